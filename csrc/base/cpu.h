@@ -1,0 +1,9 @@
+#pragma once
+
+typedef enum {
+    CT_BASELINE, /* 128-bit vectors: SSE2 or NEON */
+    CT_AVX2,     /* with FMA and POPCNT */
+} ct_isa;
+
+/* The widest instruction set that both the processor and the system support. */
+ct_isa ct_best_isa(void);

@@ -1,0 +1,124 @@
+/* `real`, its vectors, and the few intrinsics that vector extensions lack. For kernel files only.
+ * The build defines CT_REAL_BITS and CT_SUFFIX. */
+#pragma once
+
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/arith.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#else
+#error "The kernels need x86-64 or AArch64."
+#endif
+
+#if CT_REAL_BITS == 32
+typedef float real;
+typedef int32_t lane_int;
+#define REAL_MAX FLT_MAX
+#define REAL_EPSILON FLT_EPSILON
+#define BY_TYPE(for_float, for_double) for_float
+#else
+typedef double real;
+typedef int64_t lane_int;
+#define REAL_MAX DBL_MAX
+#define REAL_EPSILON DBL_EPSILON
+#define BY_TYPE(for_float, for_double) for_double
+#endif
+
+#ifdef __AVX2__
+#define VECTOR_BYTES 32
+#define NATIVE(x86, neon) BY_TYPE(_mm256_##x86##_ps, _mm256_##x86##_pd)
+#elif defined(__x86_64__)
+#define VECTOR_BYTES 16
+#define NATIVE(x86, neon) BY_TYPE(_mm_##x86##_ps, _mm_##x86##_pd)
+#else
+#define VECTOR_BYTES 16
+#define NATIVE(x86, neon) BY_TYPE(neon##_f32, neon##_f64)
+#endif
+
+enum { LANES = VECTOR_BYTES / sizeof(real) };
+
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef lane_int ivec __attribute__((vector_size(VECTOR_BYTES))); /* also a comparison's mask */
+
+CT_INLINE vec vload(const real *from) {
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+CT_INLINE void vstore(real *to, vec v) { memcpy(to, &v, sizeof v); }
+CT_INLINE vec vsplat(real x) { return NATIVE(set1, vdupq_n)(x); }
+CT_INLINE vec vmin(vec a, vec b) { return NATIVE(min, vminq)(a, b); }
+CT_INLINE vec vmax(vec a, vec b) { return NATIVE(max, vmaxq)(a, b); }
+CT_INLINE vec vsqrt(vec a) { return NATIVE(sqrt, vsqrtq)(a); }
+CT_INLINE vec vabs(vec a) { return (vec)((ivec)a & ~(ivec)vsplat(-(real)0)); }
+
+/* a * b + c: one rounding where the instruction set has FMA, else two. */
+CT_INLINE vec vfma(vec a, vec b, vec c) {
+#ifdef __AVX2__
+    return NATIVE(fmadd, )(a, b, c);
+#elif defined(__x86_64__)
+    return a * b + c;
+#else
+    return NATIVE(, vfmaq)(c, a, b);
+#endif
+}
+
+/* The same, on one value. */
+CT_INLINE real real_fma(real a, real b, real c) {
+#if defined(__AVX2__) || defined(__aarch64__)
+    return BY_TYPE(__builtin_fmaf, __builtin_fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+CT_INLINE vec vselect(ivec mask, vec yes, vec no) {
+#ifdef __AVX2__
+    return NATIVE(blendv, )(no, yes, (vec)mask);
+#else
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+#endif
+}
+
+/* Bit i is set where lane i of the mask is. */
+CT_INLINE unsigned vbits(ivec mask) {
+#ifdef __x86_64__
+    return (unsigned)NATIVE(movemask, )((vec)mask);
+#else
+    unsigned bits = 0;
+    UNROLL for (int i = 0; i < LANES; i++)
+        bits |= (unsigned)(mask[i] & (1 << i));
+    return bits;
+#endif
+}
+
+/* 0, 1, 2, ... */
+CT_INLINE ivec vlane_numbers(void) {
+    ivec numbers = {0};
+    UNROLL for (int i = 0; i < LANES; i++)
+        numbers[i] = i;
+    return numbers;
+}
+
+/* Writes LANES doubles. */
+CT_INLINE void vstore_doubles(double *to, vec v) {
+#if CT_REAL_BITS == 64
+    vstore(to, v);
+#elif defined(__AVX2__)
+    _mm256_storeu_pd(to, _mm256_cvtps_pd(_mm256_castps256_ps128(v)));
+    _mm256_storeu_pd(to + 4, _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1)));
+#else
+    UNROLL for (int i = 0; i < LANES; i++)
+        to[i] = v[i];
+#endif
+}

@@ -1,0 +1,135 @@
+#include "kernels/tiles.h"
+
+#include "kernels/simd.h"
+
+/* A panel is a run of strips. A strip holds STRIP rows, column by column. */
+enum { STRIP = 2 * LANES, TILE_ROWS = 6, LONG_TILE_STRIPS = 4, MOST_SUMS = 2 * TILE_ROWS };
+
+static void pack(const ct_points *points, ct_rows rows, void *panel) {
+    ptrdiff_t d = points->d;
+    for (ptrdiff_t i = 0; i < ct_round_up(rows.count, STRIP); i++) {
+        const real *x = (const real *)points->values + ct_row(rows, ct_min(i, rows.count - 1)) * d;
+        real *lane = (real *)panel + i / STRIP * STRIP * d + i % STRIP;
+        for (ptrdiff_t c = 0; c < d; c++)
+            lane[c * STRIP] = x[c];
+    }
+}
+
+CT_INLINE vec add_term(ct_metric metric, vec sum, vec x, vec y) {
+    switch (metric) {
+    case CT_MANHATTAN:
+        return sum + vabs(x - y);
+    case CT_CHEBYSHEV:
+        return vmax(sum, vabs(x - y));
+    case CT_HAMMING:
+        return sum + (vec)((ivec)(x != y) & (ivec)vsplat(1));
+    default:
+        return vfma(x - y, x - y, sum);
+    }
+}
+
+CT_INLINE vec add_run(ct_metric metric, vec total, vec run) {
+    return metric == CT_CHEBYSHEV ? vmax(total, run) : total + run;
+}
+
+CT_INLINE vec finish(ct_metric metric, vec total, ptrdiff_t d) {
+    switch (metric) {
+    case CT_EUCLIDEAN:
+        return vsqrt(total);
+    case CT_HAMMING:
+        return total / vsplat((real)d);
+    case CT_COSINE:
+        return vmin(total * vsplat(0.5), vsplat(2));
+    default:
+        return total;
+    }
+}
+
+/* The sums of n_rows rows against n_strips strips, over columns first..last. */
+CT_INLINE void run(ct_metric metric, int n_rows, int n_strips, const real *const *x,
+                   const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last, vec *sums) {
+    int width = 2 * n_strips;
+    UNROLL for (int s = 0; s < n_rows * width; s++)
+        sums[s] = vsplat(0);
+    for (ptrdiff_t c = first; c < last; c++) {
+        vec y[2 * LONG_TILE_STRIPS];
+        UNROLL for (int v = 0; v < width; v++) {
+            y[v] = vload(strips + (v / 2 * d + c) * STRIP + v % 2 * LANES);
+        }
+        UNROLL for (int r = 0; r < n_rows; r++) {
+            vec value = vsplat(x[r][c]);
+            UNROLL for (int v = 0; v < width; v++) {
+                sums[r * width + v] = add_term(metric, sums[r * width + v], value, y[v]);
+            }
+        }
+    }
+}
+
+CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *const *x,
+                    const real *strips, ptrdiff_t d, double *out, ptrdiff_t stride) {
+    int width = 2 * n_strips;
+    vec totals[MOST_SUMS], sums[MOST_SUMS];
+    run(metric, n_rows, n_strips, x, strips, d, 0, ct_min(d, CT_TILE_RUN), totals);
+    for (ptrdiff_t first = CT_TILE_RUN; first < d; first += CT_TILE_RUN) {
+        run(metric, n_rows, n_strips, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
+        UNROLL for (int s = 0; s < n_rows * width; s++) {
+            totals[s] = add_run(metric, totals[s], sums[s]);
+        }
+    }
+    UNROLL for (int s = 0; s < n_rows * width; s++) {
+        vstore_doubles(out + s / width * stride + s % width * LANES, finish(metric, totals[s], d));
+    }
+}
+
+/* n_rows rows against the whole panel. */
+CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_rows rows,
+                     const real *panel, ptrdiff_t count, double *out, ptrdiff_t stride) {
+    ptrdiff_t d = points->d, j = 0;
+    const real *x[TILE_ROWS];
+    UNROLL for (int r = 0; r < n_rows; r++) {
+        x[r] = (const real *)points->values + ct_row(rows, r) * d;
+    }
+    /* A lone row needs a longer tile to keep the adders busy. */
+    for (; n_rows == 1 && j + LONG_TILE_STRIPS * STRIP <= count; j += LONG_TILE_STRIPS * STRIP)
+        tile(metric, 1, LONG_TILE_STRIPS, x, panel + j * d, d, out + j, stride);
+    for (; j < count; j += STRIP) {
+        double edge[TILE_ROWS * STRIP];
+        int whole = j + STRIP <= count;
+        tile(metric, n_rows, 1, x, panel + j * d, d, whole ? out + j : edge,
+             whole ? stride : STRIP);
+        for (int r = 0; !whole && r < n_rows; r++)
+            memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));
+    }
+}
+
+CT_INLINE void block(ct_metric metric, const ct_points *points, ct_rows rows, const real *panel,
+                     ptrdiff_t count, double *out, ptrdiff_t stride) {
+    ptrdiff_t i = 0;
+    for (; i + TILE_ROWS <= rows.count; i += TILE_ROWS)
+        sweep(metric, TILE_ROWS, points, ct_slice(rows, i, TILE_ROWS), panel, count,
+              out + i * stride, stride);
+    for (; i < rows.count; i++)
+        sweep(metric, 1, points, ct_slice(rows, i, 1), panel, count, out + i * stride, stride);
+}
+
+static void distances(ct_metric metric, const ct_points *points, ct_rows rows, const void *panel,
+                      ptrdiff_t count, double *out, ptrdiff_t stride) {
+    /* Unrolled, so that each metric gets tiles of its own. */
+    UNROLL for (int known = CT_EUCLIDEAN; known <= CT_COSINE; known++) {
+        if ((ct_metric)known == metric)
+            block((ct_metric)known, points, rows, panel, count, out, stride);
+    }
+}
+
+static double pair(ct_metric metric, const void *x, const void *y, ptrdiff_t d) {
+    vec total = vsplat(0);
+    for (ptrdiff_t first = 0; first < d; first += CT_TILE_RUN) {
+        vec sum = vsplat(0);
+        for (ptrdiff_t c = first; c < ct_min(d, first + CT_TILE_RUN); c++)
+            sum = add_term(metric, sum, vsplat(((const real *)x)[c]), vsplat(((const real *)y)[c]));
+        total = add_run(metric, total, sum);
+    }
+    return finish(metric, total, d)[0];
+}
+
+const ct_tile_kernels CT_VARIANT(ct_tiles) = {pack, distances, pair};

@@ -1,0 +1,49 @@
+includes = include_directories('.')
+system = [dependency('threads'), meson.get_compiler('c').find_library('m', required: false)]
+
+# Contraction would let one distance round differently in two places.
+flags = ['-ffp-contract=off', '-fno-math-errno', '-Wshadow', '-Wvla', '-Wno-unused-parameter']
+
+sources = files(
+  'algorithms/pairwise.c',
+  'base/arena.c',
+  'base/cpu.c',
+  'base/team.c',
+)
+kernel_sources = files('kernels/scan.c', 'kernels/tiles.c')
+
+subdir('spaces')
+subdir('algorithms/kmeans')
+subdir('algorithms/medoids')
+subdir('algorithms/hierarchy')
+subdir('algorithms/density')
+subdir('algorithms/evaluation')
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mpopcnt']}
+endif
+
+kernels = []
+foreach isa, isa_flags : instruction_sets
+  foreach bits : ['32', '64']
+    suffix = f'f@bits@_@isa@'
+    kernels += static_library(
+      f'kernels_@suffix@', kernel_sources,
+      c_args: flags + isa_flags + [f'-DCT_REAL_BITS=@bits@', f'-DCT_SUFFIX=@suffix@'],
+      gnu_symbol_visibility: 'hidden',
+    )
+  endforeach
+endforeach
+
+engine = declare_dependency(
+  link_with: static_library(
+    'engine', sources,
+    c_args: flags,
+    link_whole: kernels,
+    dependencies: system,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  include_directories: includes,
+  dependencies: system,
+)

@@ -1,0 +1,133 @@
+#include "spaces/dense.h"
+
+#include <math.h>
+
+#include "base/arith.h"
+
+static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
+    const ct_points *points = &((const ct_dense *)space)->points;
+    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
+}
+
+static void pack(const ct_space *space, ct_rows rows, void *packed) {
+    const ct_dense *dense = (const ct_dense *)space;
+    dense->tiles->pack(&dense->points, rows, packed);
+}
+
+/* Euclidean distance in units of the largest difference, whose square is safe. */
+static double rescaled_distance(const ct_points *x, ptrdiff_t i, const ct_points *y, ptrdiff_t j) {
+    double unit = 0, sum = 0;
+    for (ptrdiff_t c = 0; c < x->d; c++)
+        unit = ct_greater(unit, fabs(ct_coordinate(x, i, c) - ct_coordinate(y, j, c)));
+    for (ptrdiff_t c = 0; unit > 0 && c < x->d; c++) {
+        double difference = (ct_coordinate(x, i, c) - ct_coordinate(y, j, c)) / unit;
+        sum += difference * difference;
+    }
+    return x->type == CT_FLOAT32 ? (float)(unit * sqrt(sum)) : unit * sqrt(sum);
+}
+
+static void mend_extremes(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                          double *out) {
+    double least_safe = x->points.type == CT_FLOAT32 ? 0x1p-48 : 0x1p-480;
+    for (ptrdiff_t j = 0; j < others.count; j++)
+        if (out[j] < least_safe || isinf(out[j]))
+            out[j] = rescaled_distance(&x->points, row, &y->points, ct_row(others, j));
+}
+
+static void mend_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                           double *out) {
+    bool row_is_zero = x->is_zero && x->is_zero[row];
+    for (ptrdiff_t j = 0; j < others.count; j++)
+        if (row_is_zero != (y->is_zero && y->is_zero[ct_row(others, j)]))
+            out[j] = 1;
+}
+
+static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
+                      ptrdiff_t stride) {
+    const ct_dense *x = (const ct_dense *)space, *y = (const ct_dense *)panel->space;
+    x->tiles->distances(x->metric, &x->points, rows, panel->packed, panel->rows.count, out, stride);
+    for (ptrdiff_t i = 0; (x->extreme || y->extreme) && i < rows.count; i++)
+        mend_extremes(x, ct_row(rows, i), y, panel->rows, out + i * stride);
+    for (ptrdiff_t i = 0; (x->is_zero || y->is_zero) && i < rows.count; i++)
+        mend_zero_rows(x, ct_row(rows, i), y, panel->rows, out + i * stride);
+}
+
+static const ct_space_methods methods = {panel_bytes, pack, distances};
+
+void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metric,
+                   const uint8_t *is_zero, bool extreme) {
+    *dense = (ct_dense){
+        .space = {.methods = &methods,
+                  .n = points.n,
+                  .type = points.type,
+                  .pair_work = (double)points.d + 8,
+                  .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE},
+        .points = points,
+        .metric = metric,
+        .tiles = CT_KERNELS(ct_tiles, isa, points.type),
+        .is_zero = is_zero,
+        .extreme = extreme && metric == CT_EUCLIDEAN,
+    };
+}
+
+const ct_dense *ct_as_dense(const ct_space *space) {
+    return space->methods == &methods ? (const ct_dense *)space : NULL;
+}
+
+enum { SCAN_VALUES = 1 << 16 };
+
+typedef struct {
+    const ct_points *points;
+    const ct_scan_kernels *scans;
+    ptrdiff_t task_rows;
+    ct_magnitudes *found; /* per worker */
+    bool centre;
+    char *out;
+    uint8_t *is_zero;
+} row_scan;
+
+static void scan_rows(ct_team *team, ct_task task, row_scan *scan) {
+    const ct_points *points = scan->points;
+    scan->scans = CT_KERNELS(ct_scans, team->isa, points->type);
+    scan->task_rows = ct_ceil_div(SCAN_VALUES, ct_max(points->d, 1));
+    ct_parallel(team, ct_ceil_div(points->n, scan->task_rows), 4.0 * points->n * points->d, task,
+                scan);
+}
+
+static ct_magnitudes together(ct_magnitudes a, ct_magnitudes b) {
+    return (ct_magnitudes){a.finite && b.finite, ct_greater(a.largest, b.largest),
+                           ct_lesser(a.smallest, b.smallest)};
+}
+
+static void survey_task(void *context, ptrdiff_t task, int worker) {
+    row_scan *scan = context;
+    const ct_points *points = scan->points;
+    ptrdiff_t first = task * scan->task_rows, count = ct_min(scan->task_rows, points->n - first);
+    ct_magnitudes part = scan->scans->magnitudes(ct_point(points, first), count * points->d);
+    scan->found[worker] = together(scan->found[worker], part);
+}
+
+ct_magnitudes ct_survey(ct_team *team, const ct_points *points) {
+    ct_magnitudes found[CT_MOST_THREADS], all = {true, 0, INFINITY};
+    for (int worker = 0; worker < team->size; worker++)
+        found[worker] = all;
+    scan_rows(team, survey_task, &(row_scan){.points = points, .found = found});
+    for (int worker = 0; worker < team->size; worker++)
+        all = together(all, found[worker]);
+    return all;
+}
+
+static void unit_rows_task(void *context, ptrdiff_t task, int worker) {
+    row_scan *scan = context;
+    const ct_points *points = scan->points;
+    ptrdiff_t first = task * scan->task_rows, row_bytes = points->d * ct_type_size(points->type);
+    for (ptrdiff_t i = first; i < ct_min(first + scan->task_rows, points->n); i++)
+        scan->is_zero[i] = !scan->scans->unit_row(ct_point(points, i), points->d, scan->centre,
+                                                  scan->out + i * row_bytes);
+}
+
+void ct_unit_rows(ct_team *team, const ct_points *points, bool centre, void *out,
+                  uint8_t *is_zero) {
+    scan_rows(team, unit_rows_task,
+              &(row_scan){.points = points, .centre = centre, .out = out, .is_zero = is_zero});
+}

@@ -1,0 +1,21 @@
+/* Distances that the user has computed: a square or condensed matrix, borrowed. */
+#pragma once
+
+#include "base/team.h"
+#include "spaces/space.h"
+
+typedef struct {
+    ct_space space;
+    const void *values;
+    bool condensed;
+} ct_matrix;
+
+void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,
+                    bool condensed);
+
+/* NULL for any other kind of space. */
+const ct_matrix *ct_as_matrix(const ct_space *space);
+
+/* Looks for an entry that is negative or not finite, or that breaks the symmetry or the zero
+ * diagonal by more than rounding. Gives row * n + column, with row <= column, or -1. */
+ptrdiff_t ct_matrix_fault(ct_team *team, const ct_matrix *matrix);

@@ -1,0 +1,1 @@
+sources += files('dense.c', 'matrix.c', 'space.c')

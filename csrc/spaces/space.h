@@ -1,0 +1,61 @@
+/* The one distance interface: pack some rows into a panel, then ask for the distances from any
+ * rows to the panel's.
+ *
+ * A pair's distance has the same bits however it is asked for, and from either side (a square
+ * matrix of the user's may differ from its transpose by rounding). It is finite and not negative,
+ * and 0 from a row to itself. A space that cannot give a distance fails the team and gives 0.
+ * Spaces and packed panels are only read, so that all workers can share them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/points.h"
+
+typedef struct ct_space ct_space;
+
+typedef struct {
+    const ct_space *space;
+    ct_rows rows; /* borrowed: an index must outlive the panel's use */
+    void *packed;
+} ct_panel;
+
+typedef struct {
+    /* Both are NULL for a space that packs nothing. */
+    ptrdiff_t (*panel_bytes)(const ct_space *space, ptrdiff_t count);
+    void (*pack)(const ct_space *space, ct_rows rows, void *packed);
+    void (*distances)(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
+                      ptrdiff_t stride);
+} ct_space_methods;
+
+/* The first member of each kind of space. */
+struct ct_space {
+    const ct_space_methods *methods;
+    ptrdiff_t n;
+    ct_type type;        /* holds any of its distances exactly */
+    double pair_work;    /* the rough cost of one distance, in multiply-adds */
+    bool obeys_triangle; /* up to rounding */
+};
+
+/* An empty panel with room for `capacity` rows. */
+ct_panel ct_panel_new(ct_arena *arena, const ct_space *space, ptrdiff_t capacity);
+
+/* One for each of `count` workers or blocks. */
+ct_panel *ct_panels_new(ct_arena *arena, const ct_space *space, ptrdiff_t capacity,
+                        ptrdiff_t count);
+
+static inline void ct_pack(ct_panel *panel, ct_rows rows) {
+    panel->rows = rows;
+    if (panel->space->methods->pack)
+        panel->space->methods->pack(panel->space, rows, panel->packed);
+}
+
+/* out[i * stride + j] = the distance from the i-th of `rows` to the j-th row of the panel, which
+ * may be of another space over the same columns. Multiples of 6 rows and 16 panel rows are best. */
+static inline void ct_distances(const ct_space *space, ct_rows rows, const ct_panel *panel,
+                                double *out, ptrdiff_t stride) {
+    space->methods->distances(space, rows, panel, out, stride);
+}
+
+/* The side of a square block of pairs that suits the cache and takes well under a millisecond. */
+ptrdiff_t ct_block_side(const ct_space *space);

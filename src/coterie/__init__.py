@@ -1,0 +1,13 @@
+"""Exact, fast cluster analysis."""
+
+from ._density import *  # noqa: F403
+from ._distances import cdist, pdist
+from ._evaluation import *  # noqa: F403
+from ._hierarchy import *  # noqa: F403
+from ._input import *  # noqa: F403
+from ._kmeans import *  # noqa: F403
+from ._medoids import *  # noqa: F403
+from ._result import Clustering
+from ._team import Progress, engine_info
+
+__all__ = ["Clustering", "Progress", "cdist", "engine_info", "pdist"]

@@ -1,0 +1,105 @@
+"""Distance matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _native
+from ._input import Metric, prepare, prepare_pair
+from ._machine import new_array
+from ._team import ProgressOption
+from ._types import Floats, Missing, Scale
+
+_INSTEAD = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
+
+
+def pdist(
+    X: Any,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Floats:
+    """The distance between each pair of rows, condensed.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows of d columns.
+    metric, scale, missing, threads, progress
+        The common keywords. Rows that ``missing="drop"`` leaves out have no entries.
+
+    Returns
+    -------
+    ndarray of shape (n(n - 1)/2,)
+        In SciPy's order: (0, 1), (0, 2), ..., (1, 2), ... It is float32 for float32 data.
+
+    Notes
+    -----
+    Each distance comes from direct differences, so a large offset costs no accuracy and equal rows
+    are at exactly 0. Time is O(n²d). Beyond the result, cosine and correlation keep one copy of X.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.pdist([[0, 0], [3, 4], [6, 8]])
+    array([ 5., 10.,  5.])
+    """
+    data = prepare(
+        X, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+    )
+    shape = (data.n * (data.n - 1) // 2,)
+    out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _INSTEAD)
+    _native.pdist(data.team, data.space, out)
+    return out
+
+
+def cdist(
+    X: Any,
+    Y: Any = None,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Floats:
+    """The distance from each row of X to each row of Y.
+
+    Parameters
+    ----------
+    X, Y : array or data frame
+        n and m rows over the same d columns, which frames match by name. Y is X by default.
+    metric, scale, missing, threads, progress
+        The common keywords. Scaling is learnt from X and Y together. Rows that
+        ``missing="drop"`` leaves out have no entries.
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+        float32 if both X and Y are.
+
+    Notes
+    -----
+    The distances are those of `pdist`, bit for bit. Time is O(nmd).
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.cdist([[0, 0], [1, 1]], [[3, 4]], metric="manhattan")
+    array([[7.],
+           [5.]])
+    """
+    if Y is None:
+        x = y = prepare(
+            X, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+        )
+    else:
+        x, y = prepare_pair(
+            X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+        )
+    out = new_array((x.n, y.n), x.space.dtype, f"{x.n:,} x {y.n:,} distances", _INSTEAD)
+    _native.cdist(x.team, x.space, y.space, out)
+    return out

@@ -1,0 +1,1 @@
+from ._coterie_engine import *  # noqa: F403

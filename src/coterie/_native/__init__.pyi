@@ -1,0 +1,8 @@
+# One extension; each .pxi that it includes has its stubs beside it.
+from .density import *  # noqa: F403
+from .evaluation import *  # noqa: F403
+from .hierarchy import *  # noqa: F403
+from .kmeans import *  # noqa: F403
+from .medoids import *  # noqa: F403
+from .spaces import *  # noqa: F403
+from .team import *  # noqa: F403

@@ -1,0 +1,34 @@
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+
+
+cdef extern from "base/points.h" nogil:
+    ctypedef enum ct_type:
+        CT_FLOAT32
+        CT_FLOAT64
+
+    ctypedef struct ct_points:
+        const void *values
+        ptrdiff_t n, d
+        ct_type type
+
+
+cdef void *address(array) except? NULL:
+    """Of a C-ordered NumPy array that the caller keeps alive; NULL for None."""
+    cdef Py_buffer view
+    if array is None:
+        return NULL
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void *start = view.buf
+    PyBuffer_Release(&view)
+    return start
+
+
+cdef ct_type float_type(array) except *:
+    if array.dtype.char not in "fd":
+        raise TypeError(f"expected float32 or float64, not {array.dtype}")
+    return CT_FLOAT32 if array.itemsize == 4 else CT_FLOAT64
+
+
+cdef ct_points as_points(array) except *:
+    n, d = array.shape
+    return ct_points(address(array), n, d, float_type(array))

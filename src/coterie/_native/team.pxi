@@ -1,0 +1,81 @@
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stddef cimport ptrdiff_t
+from libc.stdlib cimport getenv
+
+
+cdef extern from "base/team.h" nogil:
+    ctypedef bint cbool "bool"
+
+    ctypedef enum ct_status:
+        CT_OK
+        CT_NO_MEMORY
+        CT_STOPPED
+
+    ctypedef enum ct_isa:
+        CT_BASELINE
+        CT_AVX2
+
+    ctypedef struct ct_team:
+        int size
+        ct_isa isa
+
+    ctypedef cbool (*ct_watcher)(void *, const char *, ptrdiff_t, ptrdiff_t) noexcept nogil
+
+    ct_isa ct_best_isa()
+    void ct_team_init(ct_team *, int, ct_isa, ct_watcher, void *)
+    ct_status ct_team_finish(ct_team *)
+    void ct_fail(ct_team *, ct_status)
+
+
+INSTRUCTION_SETS = ("baseline", "avx2")[: ct_best_isa() + 1]
+cdef str widest_isa = INSTRUCTION_SETS[ct_best_isa()]
+
+
+cdef cbool watch(void *context, const char *stage, ptrdiff_t done, ptrdiff_t total) noexcept nogil:
+    with gil:
+        try:
+            PyErr_CheckSignals()
+            if stage != NULL and (<Team>context).report is not None:
+                (<Team>context).report(stage.decode(), done, total)
+        except BaseException as error:
+            (<Team>context).stop(error)
+            return True
+        return False
+
+
+cdef class Team:
+    """The threads of one public call. Each native function ends with `finish`."""
+
+    cdef ct_team c
+    cdef object report, error
+    cdef readonly str isa
+
+    def __init__(self, int size, report=None):
+        cdef const char *wanted = getenv("COTERIE_ISA")
+        self.isa = wanted.decode() if wanted != NULL and wanted[0] else widest_isa
+        if self.isa not in INSTRUCTION_SETS:
+            raise ValueError(f"COTERIE_ISA is {self.isa!r}; this machine has {INSTRUCTION_SETS}")
+        self.report = report
+        ct_team_init(&self.c, size, INSTRUCTION_SETS.index(self.isa), watch, <void *>self)
+
+    @property
+    def size(self):
+        return self.c.size
+
+    cdef void stop(self, error) noexcept:
+        """From a callback: end the C code's work, and have `finish` raise this."""
+        if self.error is None:
+            self.error = error
+        ct_fail(&self.c, CT_STOPPED)
+
+    cdef finish(self):
+        cdef ct_status status
+        with nogil:
+            status = ct_team_finish(&self.c)
+        if self.error is not None:
+            try:
+                raise self.error
+            finally:
+                self.error = None
+        if status == CT_NO_MEMORY:
+            raise MemoryError("coterie could not allocate its working memory")

@@ -1,0 +1,78 @@
+"""What every result shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._input import Data, Schema
+from ._types import Flags, Indices
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Result:
+    """A frozen record. It owns its arrays, and makes them read-only."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Clustering(Result):
+    """A flat clustering. ``np.asarray(result)`` gives its labels.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        Each input row's cluster, from 0. Noise and dropped rows have -1.
+    sizes : ndarray of int
+        The number of rows in each cluster.
+    dropped : ndarray of bool
+        The rows that missing values kept out of the fit.
+    names : ndarray or None
+        The rows' names.
+    schema : Schema or None
+        The metric, columns and scaling of the fit.
+    """
+
+    labels: Indices
+    sizes: Indices
+    dropped: Flags
+    names: NDArray[Any] | None
+    schema: Schema | None
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.sizes)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.labels, dtype) if copy else np.asarray(self.labels, dtype)
+
+    def _facts(self) -> dict[str, object]:
+        """What the repr says of the whole, beside the counts of rows and clusters."""
+        return {}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        """What the repr says of each cluster: one sequence of n_clusters values a heading."""
+        return {"size": self.sizes}
+
+    def __repr__(self) -> str:
+        facts = "".join(f", {name}={value}" for name, value in self._facts().items())
+        return f"{type(self).__name__}({len(self.labels)} rows, sizes={self.sizes}{facts})"
+
+
+def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
+    """The fields of a `Clustering`, from the labels of the rows that took part."""
+    return {
+        "labels": data.expand(labels, -1),
+        "sizes": np.bincount(labels[labels >= 0] if labels.min() < 0 else labels, minlength=k),
+        "dropped": data.dropped,
+        "names": data.names,
+        "schema": data.schema,
+    }

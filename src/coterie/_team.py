@@ -1,0 +1,96 @@
+"""The `threads` and `progress` keywords."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from ._checks import import_extra, whole_number
+from ._machine import usable_cpus
+from ._native import Team
+
+MOST_THREADS = 256
+
+
+class Progress(NamedTuple):
+    """What a `progress` function receives: `done` of at most `total` steps of a `stage`."""
+
+    stage: str
+    done: int
+    total: int
+
+    @property
+    def fraction(self) -> float:
+        """The share of the stage that is done, from 0 to 1."""
+        return self.done / self.total if self.total else 1.0
+
+
+class EngineInfo(NamedTuple):
+    """The instruction set and the number of threads that a call uses by default."""
+
+    isa: str
+    threads: int
+
+
+ProgressOption: TypeAlias = bool | Callable[[Progress], object] | None
+
+
+def engine_info() -> EngineInfo:
+    """Report the instruction set and the default number of threads.
+
+    ``COTERIE_ISA`` overrides the first. ``COTERIE_NUM_THREADS``, else ``OMP_NUM_THREADS``,
+    overrides the second.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.engine_info().isa in ("baseline", "avx2")
+    True
+    """
+    team = make_team(None, None)
+    return EngineInfo(team.isa, team.size)
+
+
+def make_team(threads: int | None, progress: ProgressOption) -> Team:
+    size = _default_threads() if threads is None else whole_number("threads", threads, 1)
+    return Team(min(size, MOST_THREADS), _reporter(progress))
+
+
+def _default_threads() -> int:
+    if ours := os.environ.get("COTERIE_NUM_THREADS", "").strip():
+        if not ours.isdecimal() or int(ours) < 1:
+            raise ValueError(f"COTERIE_NUM_THREADS must be a positive integer, not {ours!r}")
+        return int(ours)
+    # OpenMP allows a list, one count for each level of nesting.
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return (outermost.isdecimal() and int(outermost)) or usable_cpus()
+
+
+def _reporter(progress: ProgressOption) -> Callable[[str, int, int], object] | None:
+    if progress is None or progress is False:
+        return None
+    receive = _Bar() if progress is True else progress
+    if not callable(receive):
+        raise TypeError(f"progress must be True, False or a function, not {progress!r}")
+    return lambda stage, done, total: receive(Progress(stage, done, total))
+
+
+class _Bar:
+    """One tqdm bar, reused from stage to stage."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._tqdm = import_extra("tqdm.auto", "progress").tqdm
+
+    def __call__(self, progress: Progress) -> None:
+        if self._bar is None:
+            self._bar = self._tqdm(desc=progress.stage, total=progress.total)
+        elif progress.stage != self._bar.desc or progress.done < self._bar.n:
+            self._bar.set_description_str(progress.stage, refresh=False)
+            self._bar.reset(progress.total)
+        self._bar.update(progress.done - self._bar.n)
+
+    def __del__(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

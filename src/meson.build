@@ -1,0 +1,17 @@
+python = import('python').find_installation(pure: false)
+
+# threadpoolctl finds a library by the start of its file name, so this one's is distinctive.
+python.extension_module(
+  '_coterie_engine', 'coterie/_native/_coterie_engine.pyx',
+  dependencies: engine,
+  limited_api: '3.11',
+  override_options: ['optimization=1', 'warning_level=1'],
+  subdir: 'coterie/_native',
+  install: true,
+)
+
+install_subdir(
+  'coterie',
+  install_dir: python.get_install_dir(),
+  install_tag: 'python-runtime',
+)

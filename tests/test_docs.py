@@ -1,0 +1,40 @@
+"""The examples in the docstrings and in the manual run, and print what they claim."""
+
+import doctest
+import importlib
+import inspect
+import sys
+
+import pytest
+from support import ROOT
+
+import coterie as ct
+
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+MODULES = sorted(name for name in sys.modules if name.startswith("coterie."))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_docstring_examples(name):
+    assert doctest.testmod(importlib.import_module(name), globs={}, optionflags=FLAGS).failed == 0
+
+
+@pytest.mark.parametrize("name", [n for n in ct.__all__ if inspect.isfunction(getattr(ct, n))])
+def test_public_functions_have_an_example(name):
+    assert ">>> " in getattr(ct, name).__doc__
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_manual_examples(page):
+    text = page.read_text().replace("\n```", "\n\n")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0

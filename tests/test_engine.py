@@ -1,0 +1,118 @@
+"""Threads, progress, instruction sets, and being a good guest."""
+
+import os
+import subprocess
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import blobs
+
+import coterie as ct
+from coterie import _machine
+
+X = blobs(700, 30, 3)
+
+
+def test_default_threads(monkeypatch):
+    monkeypatch.delenv("COTERIE_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "")
+    assert ct.engine_info().threads == _machine.usable_cpus()
+    monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
+    assert ct.engine_info().threads == 5
+    monkeypatch.setenv("COTERIE_NUM_THREADS", "3")
+    assert ct.engine_info().threads == 3
+    monkeypatch.setenv("COTERIE_NUM_THREADS", "many")
+    with pytest.raises(ValueError, match="COTERIE_NUM_THREADS"):
+        ct.engine_info()
+
+
+@pytest.mark.parametrize(
+    ("listing", "files"),
+    [
+        ("0::/pod/app", {"pod/cpu.max": "50000 100000", "pod/app/cpu.max": "max 100000"}),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"}),
+    ],
+)
+def test_container_quota(tmp_path, monkeypatch, listing, files):
+    for name, text in {"self/cgroup": listing, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(_machine, "_PROC", tmp_path)
+    monkeypatch.setattr(_machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(_machine, "_cpu_quota", _machine._cpu_quota.__wrapped__)
+    assert _machine.usable_cpus() == 1
+
+
+def test_container_memory_limit(tmp_path, monkeypatch):
+    (tmp_path / "self").mkdir()
+    (tmp_path / "self/cgroup").write_text("0::/\n")
+    (tmp_path / "memory.max").write_text("300000000\n")
+    (tmp_path / "memory.stat").write_text("anon 200000000\nfile 90000000\n")
+    monkeypatch.setattr(_machine, "_PROC", tmp_path)
+    monkeypatch.setattr(_machine, "_CGROUPS", tmp_path)
+    with pytest.raises(MemoryError, match="200 MB, and 100 MB is free"):
+        ct.cdist(np.ones((5000, 1)))
+
+
+def test_instruction_set_is_chosen_at_run_time(isa, monkeypatch):
+    assert ct.engine_info().isa == isa
+    monkeypatch.setenv("COTERIE_ISA", "mmx")
+    with pytest.raises(ValueError, match="COTERIE_ISA is 'mmx'"):
+        ct.pdist(X)
+
+
+@pytest.mark.parametrize("threads", [0, -1, 1.5, True])
+def test_bad_threads(threads):
+    with pytest.raises((ValueError, TypeError), match="threads must be"):
+        ct.pdist(X, threads=threads)
+
+
+def test_progress_runs_from_start_to_end():
+    reports = []
+    ct.pdist(X, progress=reports.append)
+    fractions = [report.fraction for report in reports]
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1], reports[0].stage) == (0, 1, "distances")
+
+
+def test_progress_may_raise_to_stop():
+    with pytest.raises(ZeroDivisionError):
+        ct.pdist(X, progress=lambda report: 1 / 0)
+
+
+def test_only_a_bar_prints(capfd):
+    ct.pdist(X)
+    assert capfd.readouterr() == ("", "")
+    ct.pdist(X, progress=True)
+    assert "distances: 100%" in capfd.readouterr().err
+
+
+def test_many_python_threads_at_once():
+    expected = ct.pdist(X)
+    with ThreadPoolExecutor(6) as pool:
+        for found in pool.map(lambda _: ct.pdist(X, threads=3), range(24)):
+            assert np.array_equal(found, expected)
+
+
+def test_fork():
+    expected = ct.pdist(X, threads=2)
+    with warnings.catch_warnings(action="ignore"):  # other libraries have threads
+        child = os.fork()
+    if child == 0:
+        os._exit(not np.array_equal(ct.pdist(X, threads=2), expected))
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_import_loads_nothing_heavy():
+    heavy = ["narwhals", "pandas", "scipy", "sklearn", "matplotlib", "tqdm", "numpy.random"]
+    script = f"""
+import sys, numpy
+before = set(sys.modules)
+import coterie
+coterie.pdist([[1.0], [2.0]])
+assert not (set(sys.modules) - before) & set({heavy}), set(sys.modules) & set({heavy})
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
