@@ -8,6 +8,7 @@ sources = files(
   'algorithms/pairwise.c',
   'base/arena.c',
   'base/cpu.c',
+  'base/sort.c',
   'base/team.c',
 )
 kernel_sources = files('kernels/scan.c', 'kernels/tiles.c')

@@ -1,0 +1,38 @@
+/* Sorting and selection of keys that carry an index. After a stop, the items are still a
+ * permutation of what they were. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/team.h"
+
+typedef struct {
+    uint64_t key;
+    ptrdiff_t index;
+} ct_keyed;
+
+/* A key that sorts as the number does. Both zeros get the same one. */
+static inline uint64_t ct_key_of(double value) {
+    uint64_t bits;
+    value += 0.0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((uint64_t)((int64_t)bits >> 63) | (uint64_t)1 << 63);
+}
+
+static inline double ct_value_of(uint64_t key) {
+    uint64_t bits = key ^ ((uint64_t)((int64_t)~key >> 63) | (uint64_t)1 << 63);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* A stable, parallel radix sort, so not for use inside a task. Returns whether all is well. */
+bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n);
+
+/* Fills `order` with the positions of the values from least to greatest; ties keep their order. */
+bool ct_argsort(ct_team *team, const double *values, ptrdiff_t n, ptrdiff_t *order);
+
+/* Puts at items[rank] what a sort would, with no greater key before it and no lesser one after.
+ * Serial, in expected linear time; a task may call it. */
+bool ct_select(ct_team *team, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank);

@@ -1,0 +1,161 @@
+#include "spaces/kd_tree.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+#include "kernels/tiles.h"
+
+enum { SAMPLE = 32, SUBTREE_VALUES = 1 << 14, POLL_ROWS = 1 << 16 };
+
+/* The top of the tree is split a level at a time; below it, a task builds a whole subtree. */
+typedef struct {
+    ct_team *team;
+    ct_kd_tree *tree;
+    ct_rows rows;
+    ct_keyed *items; /* by position */
+    double *scratch; /* for each worker, two values a column */
+    ptrdiff_t scratch_stride;
+    int level;
+} builder;
+
+static void lay_out(ct_kd_tree *tree, ptrdiff_t node, ptrdiff_t first, ptrdiff_t count) {
+    ptrdiff_t left_leaves = ct_ceil_div(count, tree->leaf_size) / 2;
+    ptrdiff_t left = left_leaves * tree->leaf_size, right = node + 2 * left_leaves;
+    tree->nodes[node] = (ct_kd_node){first, count, left ? right : 0};
+    if (left) {
+        lay_out(tree, node + 1, first, left);
+        lay_out(tree, right, first + left, count - left);
+    } else {
+        tree->leaves[first / tree->leaf_size] = node;
+    }
+}
+
+/* By the mean absolute deviation of every step-th row. Gives -1 if those rows are all the same. */
+static ptrdiff_t widest_column(const builder *job, const ct_keyed *items, ptrdiff_t count,
+                               ptrdiff_t step, int worker) {
+    const ct_points points = job->tree->points;
+    ptrdiff_t d = points.d, origin = items[0].index, widest = -1;
+    double *restrict means = job->scratch + worker * job->scratch_stride;
+    double *restrict spreads = means + d;
+    double share = 1 / (double)ct_ceil_div(count, step), most = 0;
+    for (ptrdiff_t c = 0; c < d; c++)
+        means[c] = ct_coordinate(&points, origin, c), spreads[c] = 0;
+    for (ptrdiff_t i = 0; i < count; i += step)
+        for (ptrdiff_t c = 0; c < d; c++)
+            means[c] += share * (ct_coordinate(&points, items[i].index, c) -
+                                 ct_coordinate(&points, origin, c));
+    for (ptrdiff_t i = 0; i < count; i += step)
+        for (ptrdiff_t c = 0; c < d; c++)
+            spreads[c] += fabs(ct_coordinate(&points, items[i].index, c) - means[c]);
+    for (ptrdiff_t c = 0; c < d; c++)
+        if (spreads[c] > most)
+            most = spreads[c], widest = c;
+    return widest;
+}
+
+static void split(const builder *job, ptrdiff_t node, int worker) {
+    const ct_points points = job->tree->points;
+    const ct_kd_node *nodes = job->tree->nodes;
+    ct_keyed *items = job->items + nodes[node].first;
+    ptrdiff_t count = nodes[node].count;
+    ptrdiff_t column = widest_column(job, items, count, ct_ceil_div(count, SAMPLE), worker);
+    if (column < 0)
+        column = widest_column(job, items, count, ct_ceil_div(count, POLL_ROWS), worker);
+    column = ct_max(column, 0);
+    for (ptrdiff_t i = 0; i < count && (i == 0 || ct_poll(job->team, worker));)
+        for (ptrdiff_t end = ct_min(count, i + POLL_ROWS); i < end; i++)
+            items[i].key = ct_key_of(ct_coordinate(&points, items[i].index, column));
+    ct_select(job->team, worker, items, count, nodes[node + 1].count);
+}
+
+static void finish_leaf(const builder *job, ptrdiff_t node) {
+    ct_kd_tree *tree = job->tree;
+    const ct_points points = tree->points;
+    ptrdiff_t d = points.d, first = tree->nodes[node].first, end = first + tree->nodes[node].count;
+    double *restrict low = tree->boxes + 2 * node * d, *restrict high = low + d;
+    for (ptrdiff_t c = 0; c < d; c++)
+        low[c] = INFINITY, high[c] = -INFINITY;
+    for (ptrdiff_t p = first; p < end; p++) {
+        ptrdiff_t row = tree->order[p] = job->items[p].index;
+        for (ptrdiff_t c = 0; c < d; c++) {
+            low[c] = ct_lesser(low[c], ct_coordinate(&points, row, c));
+            high[c] = ct_greater(high[c], ct_coordinate(&points, row, c));
+        }
+    }
+    CT_KERNELS(ct_tiles, job->team->isa, points.type)
+        ->pack(&points, ct_kd_rows(tree, node), ct_kd_panel(tree, node));
+}
+
+static void enclose_children(ct_kd_tree *tree, ptrdiff_t node) {
+    ptrdiff_t d = tree->points.d;
+    const double *left = ct_kd_box(tree, node + 1);
+    const double *right = ct_kd_box(tree, tree->nodes[node].right);
+    for (ptrdiff_t c = 0; c < d; c++) {
+        tree->boxes[2 * node * d + c] = ct_lesser(left[c], right[c]);
+        tree->boxes[2 * node * d + d + c] = ct_greater(left[d + c], right[d + c]);
+    }
+}
+
+static void build_subtree(const builder *job, ptrdiff_t node, int worker) {
+    ptrdiff_t right = job->tree->nodes[node].right;
+    if (!right) {
+        finish_leaf(job, node);
+        return;
+    }
+    split(job, node, worker);
+    build_subtree(job, node + 1, worker);
+    build_subtree(job, right, worker);
+    enclose_children(job->tree, node);
+}
+
+/* The bits of `path` are the turns from the root. */
+static ptrdiff_t node_on_level(const builder *job, ptrdiff_t path) {
+    ptrdiff_t node = 0;
+    for (int bit = job->level - 1; bit >= 0; bit--)
+        node = path >> bit & 1 ? job->tree->nodes[node].right : node + 1;
+    return node;
+}
+
+static void number_task(void *context, ptrdiff_t task, int worker) {
+    builder *job = context;
+    for (ptrdiff_t p = task * POLL_ROWS; p < ct_min(job->rows.count, (task + 1) * POLL_ROWS); p++)
+        job->items[p] = (ct_keyed){0, ct_row(job->rows, p)};
+}
+
+static void split_task(void *context, ptrdiff_t task, int worker) {
+    split(context, node_on_level(context, task), worker);
+}
+
+static void subtree_task(void *context, ptrdiff_t task, int worker) {
+    build_subtree(context, node_on_level(context, task), worker);
+}
+
+bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
+                 ptrdiff_t leaf_size, ct_kd_tree *tree) {
+    ptrdiff_t n = rows.count, d = points->d, n_leaves = ct_ceil_div(n, leaf_size);
+    *tree = (ct_kd_tree){.points = *points, .n = n, .leaf_size = leaf_size, .n_leaves = n_leaves};
+    tree->n_nodes = 2 * n_leaves - 1;
+    tree->order = CT_NEW(arena, ptrdiff_t, n);
+    tree->nodes = CT_NEW(arena, ct_kd_node, tree->n_nodes);
+    tree->leaves = CT_NEW(arena, ptrdiff_t, n_leaves);
+    tree->boxes = CT_NEW(arena, double, 2 * d * tree->n_nodes);
+    tree->panel = CT_NEW(arena, char, n_leaves * leaf_size * d * ct_type_size(points->type));
+
+    ct_arena scratch = {0};
+    builder job = {.team = team, .tree = tree, .rows = rows};
+    job.items = CT_NEW(&scratch, ct_keyed, n);
+    job.scratch_stride = ct_round_up(2 * d, 32);
+    job.scratch = CT_NEW(&scratch, double, team->size *job.scratch_stride);
+    if (ct_allocated(team, arena) && ct_allocated(team, &scratch)) {
+        lay_out(tree, 0, 0, n);
+        ct_parallel(team, ct_ceil_div(n, POLL_ROWS), 8.0 * n, number_task, &job);
+        for (; (n_leaves >> job.level) > 1 && (n >> job.level) * d > SUBTREE_VALUES; job.level++)
+            ct_parallel(team, (ptrdiff_t)1 << job.level, 50.0 * n, split_task, &job);
+        ct_parallel(team, (ptrdiff_t)1 << job.level, (400.0 + 20 * d) * n, subtree_task, &job);
+        while (ct_ok(team) && job.level-- > 0)
+            for (ptrdiff_t path = 0; path < (ptrdiff_t)1 << job.level; path++)
+                enclose_children(tree, node_on_level(&job, path));
+    }
+    ct_arena_free(&scratch);
+    return ct_ok(team);
+}
