@@ -1,1 +1,1 @@
-sources += files('dense.c', 'kd_tree.c', 'matrix.c', 'space.c')
+sources += files('dense.c', 'kd_tree.c', 'matrix.c', 'space.c', 'sparse.c')

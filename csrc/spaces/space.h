@@ -37,6 +37,11 @@ struct ct_space {
     bool obeys_triangle; /* up to rounding */
 };
 
+/* For a space that computes in float64, whatever its type. */
+static inline double ct_rounded(const ct_space *space, double distance) {
+    return space->type == CT_FLOAT32 ? (float)distance : distance;
+}
+
 /* An empty panel with room for `capacity` rows. */
 ct_panel ct_panel_new(ct_arena *arena, const ct_space *space, ptrdiff_t capacity);
 

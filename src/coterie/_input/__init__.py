@@ -1,7 +1,8 @@
 """The one path from what a user passes to what C reads."""
 
-from .data import Data, Schema, prepare, prepare_pair
+from .data import Data, Rows, Schema, prepare, prepare_pair
 from .metrics import Metric
 from .scaling import Scaling, standardize
+from .sparse import Sparse as Sparse
 
-__all__ = ["Data", "Metric", "Scaling", "Schema", "prepare", "prepare_pair", "standardize"]
+__all__ = ["Data", "Metric", "Rows", "Scaling", "Schema", "prepare", "prepare_pair", "standardize"]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,10 @@ from . import metrics
 from .matrix import read_matrix, refuse_to_guess
 from .rows import check_names, read_weights, split_names
 from .scaling import METHODS, Scaling, learn_scaling, warn_if_swamped
+from .sparse import Sparse, is_sparse, read_sparse
 from .table import Table, as_frame, read_table
+
+Rows: TypeAlias = NDArray[Any] | Sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,25 @@ class Schema:
     ) -> Data:
         """New rows. A frame's columns are matched by name, and others are ignored."""
         team = make_team(threads, progress)
+        if is_sparse(X):
+            rows = read_sparse(X, "X")
+            if rows.n_columns != self.n_columns:
+                raise ValueError(
+                    f"X has {rows.n_columns} columns where {self.n_columns} are expected"
+                )
+            return self.holding(team, rows)
         table = self.read(X, "X")
         return _finish(self, team, *_complete_rows(table, self.missing, team))
+
+    def holding(self, team: _native.Team, rows: Rows) -> Data:
+        """Rows that are already prepared, such as those of `Data.keep`."""
+        data = Data(self, team, len(rows), np.zeros(len(rows), bool))
+        if isinstance(rows, Sparse):
+            data.sparse, values = rows, rows.values[:, np.newaxis]
+        else:
+            data.points = values = rows
+        _, data.largest, data.smallest = _native.survey(team, values)
+        return data
 
     def read(self, X: Any, argument: str) -> Table:
         table = read_table(_select(X, self.columns, argument), argument)
@@ -72,9 +92,33 @@ class Data:
     smallest: float = math.inf  # other than 0
     weights: Doubles | None = None
     names: NDArray[Any] | None = None  # over the input's rows
+    sparse: Sparse | None = None  # in place of the points
+
+    @property
+    def rows(self) -> Rows:
+        rows = self.points if self.sparse is None else self.sparse
+        assert rows is not None, "precomputed distances have no rows"
+        return rows
+
+    def keep(self, rows: NDArray[Any]) -> Rows:
+        """A copy of some rows, by position or flag, for a result to hold."""
+        return self.rows[rows]
+
+    def beside(self, kept: Rows) -> tuple[Data, Data]:
+        """These rows and kept ones in one form and float type, so that their spaces can meet."""
+        pair = [self.rows, kept]
+        if isinstance(kept, Sparse) != (self.sparse is not None):
+            pair = [r if isinstance(r, Sparse) else Sparse.from_dense(r) for r in pair]
+        dtype = np.promote_types(pair[0].dtype, kept.dtype)
+        mine, kept = (rows.astype(dtype, copy=False) for rows in pair)
+        if mine is not self.rows:
+            self = replace(self.schema.holding(self.team, mine), dropped=self.dropped)
+        return self, self.schema.holding(self.team, kept)
 
     @cached_property
     def space(self) -> _native.Space:
+        if self.sparse is not None:
+            return metrics.sparse_space(self.team, self.sparse, self.schema.metric)
         assert self.points is not None
         return metrics.dense_space(
             self.team, self.points, self.schema.metric, self.largest, self.smallest
@@ -109,6 +153,10 @@ def prepare(
     X, row_names = split_names(X, names)
     if metric_name == "precomputed":
         data = _prepare_matrix(X, team, scale, sample_weight)
+    elif is_sparse(X):
+        rows = read_sparse(X, "X")
+        data = Schema(metric_name, None, rows.n_columns, None, missing).holding(team, rows)
+        data.weights = read_weights(sample_weight, data.n)
     else:
         table = read_table(X)
         if metric is None and takes_distances:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from .. import _native
 from .._checks import one_of
 from .._types import Flags, Floats
+from .sparse import Sparse
 
 Metric: TypeAlias = str | None
 
@@ -35,6 +37,18 @@ def unit_rows(team: _native.Team, points: Floats, centre: bool) -> tuple[Floats,
     unit, is_zero = np.empty_like(points), np.empty(len(points), bool)
     _native.unit_rows(team, points, centre, unit, is_zero)
     return unit, is_zero
+
+
+def sparse_unit_rows(team: _native.Team, rows: Sparse) -> tuple[Sparse, Flags]:
+    """As `unit_rows`. Only the values are copied."""
+    unit, is_zero = np.empty_like(rows.values), np.empty(len(rows), bool)
+    _native.sparse_unit_rows(team, rows, unit, is_zero)
+    return replace(rows, values=unit), is_zero
+
+
+def sparse_space(team: _native.Team, rows: Sparse, metric: str) -> _native.Space:
+    rows = sparse_unit_rows(team, rows)[0] if metric == "cosine" else rows
+    return _native.SparseSpace(team, rows, metric, np.empty(len(rows)))
 
 
 def dense_space(

@@ -36,6 +36,32 @@ cdef extern from "spaces/matrix.h" nogil:
     ptrdiff_t ct_matrix_fault(ct_team *, const ct_matrix *)
 
 
+cdef extern from "base/csr.h" nogil:
+    ctypedef struct ct_csr:
+        const void *values
+        const ptrdiff_t *columns
+        const ptrdiff_t *starts
+        ptrdiff_t n, d
+        ct_type type
+
+
+cdef extern from "spaces/sparse.h" nogil:
+    ctypedef enum ct_sparse_metric:
+        CT_SPARSE_EUCLIDEAN
+        CT_SPARSE_SQEUCLIDEAN
+        CT_SPARSE_COSINE
+        CT_SPARSE_MANHATTAN
+        CT_SPARSE_CHEBYSHEV
+        CT_SPARSE_HAMMING
+        CT_SPARSE_JACCARD
+
+    ctypedef struct ct_sparse:
+        ct_space space
+
+    void ct_sparse_init(ct_team *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
+    void ct_sparse_unit_rows(ct_team *, const ct_csr *, void *, uint8_t *)
+
+
 cdef extern from "algorithms/pairwise.h" nogil:
     void ct_pdist(ct_team *, const ct_space *, void *)
     void ct_cdist(ct_team *, const ct_space *, const ct_space *, void *)
@@ -49,6 +75,23 @@ cdef dict DENSE_METRICS = {
     "hamming": CT_HAMMING,
     "cosine": CT_COSINE,
 }
+
+cdef dict SPARSE_METRICS = {
+    "euclidean": CT_SPARSE_EUCLIDEAN,
+    "sqeuclidean": CT_SPARSE_SQEUCLIDEAN,
+    "cosine": CT_SPARSE_COSINE,
+    "manhattan": CT_SPARSE_MANHATTAN,
+    "chebyshev": CT_SPARSE_CHEBYSHEV,
+    "hamming": CT_SPARSE_HAMMING,
+    "jaccard": CT_SPARSE_JACCARD,
+}
+
+
+cdef ct_csr as_csr(rows) except *:
+    """Of a `Sparse` that the caller keeps alive."""
+    n, d = rows.shape
+    return ct_csr(address(rows.values), <ptrdiff_t *>address(rows.columns),
+                  <ptrdiff_t *>address(rows.starts), n, d, float_type(rows.values))
 
 
 cdef class Space:
@@ -72,6 +115,20 @@ cdef class DenseSpace(Space):
         ct_dense_init(&self.dense, team.c.isa, as_points(points), DENSE_METRICS[metric],
                       <uint8_t *>address(is_zero), extreme)
         self.c = &self.dense.space
+
+
+cdef class SparseSpace(Space):
+    cdef ct_sparse sparse
+
+    def __init__(self, Team team, rows, str metric, sizes):
+        self.borrowed = rows, sizes
+        cdef ct_csr csr = as_csr(rows)
+        cdef ct_sparse_metric known = SPARSE_METRICS[metric]
+        cdef double *scratch = <double *>address(sizes)
+        with nogil:
+            ct_sparse_init(&team.c, &self.sparse, csr, known, scratch)
+        self.c = &self.sparse.space
+        team.finish()
 
 
 cdef class MatrixSpace(Space):
@@ -105,6 +162,15 @@ def unit_rows(Team team, values, bint centre, out, is_zero):
     cdef uint8_t *flags = <uint8_t *>address(is_zero)
     with nogil:
         ct_unit_rows(&team.c, &points, centre, rows, flags)
+    team.finish()
+
+
+def sparse_unit_rows(Team team, rows, out, is_zero):
+    cdef ct_csr csr = as_csr(rows)
+    cdef void *values = address(out)
+    cdef uint8_t *flags = <uint8_t *>address(is_zero)
+    with nogil:
+        ct_sparse_unit_rows(&team.c, &csr, values, flags)
     team.finish()
 
 

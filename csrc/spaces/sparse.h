@@ -1,0 +1,37 @@
+/* Distances between sparse rows, at a cost that follows the columns that they share.
+ *
+ * A pair's sum over all columns is the two rows' sizes less a sum over the shared columns, taken in
+ * float64 and in column order. Where that subtraction would lose more than four bits, the pair is
+ * computed by direct differences. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/csr.h"
+#include "base/team.h"
+#include "spaces/space.h"
+
+typedef enum {
+    CT_SPARSE_EUCLIDEAN,
+    CT_SPARSE_SQEUCLIDEAN,
+    CT_SPARSE_COSINE, /* of unit rows */
+    CT_SPARSE_MANHATTAN,
+    CT_SPARSE_CHEBYSHEV,
+    CT_SPARSE_HAMMING,
+    CT_SPARSE_JACCARD, /* of rows whose values are all 1 */
+} ct_sparse_metric;
+
+typedef struct {
+    ct_space space;
+    ct_csr rows;
+    ct_sparse_metric metric;
+    const double *sizes;
+    ptrdiff_t longest; /* row */
+} ct_sparse;
+
+/* Fills and borrows the n values of `sizes`. */
+void ct_sparse_init(ct_team *team, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
+                    double *sizes);
+
+/* Fills `out`, shaped and typed like the values, and the n flags of `is_zero`. */
+void ct_sparse_unit_rows(ct_team *team, const ct_csr *rows, void *out, uint8_t *is_zero);

@@ -1,0 +1,116 @@
+"""Sparse rows, read from SciPy's arrays without importing SciPy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .._types import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Compressed rows. A row's columns rise strictly."""
+
+    values: Floats
+    columns: Indices
+    starts: Indices  # where each row's entries start, and where the last row's end
+    n_columns: int
+
+    def __post_init__(self) -> None:
+        _check_layout(len(self.values), self.columns, self.starts, self.n_columns)
+
+    @classmethod
+    def from_dense(cls, rows: NDArray[Any]) -> Sparse:
+        row, column = np.nonzero(rows)
+        starts = np.searchsorted(row, np.arange(len(rows) + 1))
+        return cls(rows[row, column], np.ascontiguousarray(column), starts, rows.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.n_columns
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.values.dtype
+
+    def __getitem__(self, rows: Any) -> Sparse:
+        """A copy of some rows: positions, flags or a slice."""
+        firsts = self.starts[:-1][rows]
+        lengths = self.starts[1:][rows] - firsts
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        entries = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        return Sparse(self.values[entries], self.columns[entries], starts, self.n_columns)
+
+    def astype(self, dtype: DTypeLike, copy: bool = False) -> Sparse:
+        values = self.values.astype(dtype, copy=copy)
+        return self if values is self.values else replace(self, values=values)
+
+    def entry_rows(self) -> Indices:
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def toarray(self) -> Floats:
+        """For a few rows, such as a start."""
+        dense = np.zeros(self.shape, self.dtype)
+        dense[self.entry_rows(), self.columns] = self.values
+        return dense
+
+
+def is_sparse(X: Any) -> bool:
+    return hasattr(type(X), "tocsr")
+
+
+def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
+    """Shares X's values if they are floats in canonical order."""
+    if X.dtype.kind not in "biuf":
+        raise TypeError(f"{argument} must hold real numbers, not {X.dtype}")
+    try:
+        X = _canonical(X)
+    except ValueError as error:
+        raise ValueError(f"{argument} is a malformed sparse matrix: {error}") from None
+    count = X.indptr[-1]
+    values = np.require(X.data[:count], "f" if X.dtype.char == "f" else "d", ["C", "A", "E"])
+    columns, starts = (
+        np.require(a, np.intp, ["C", "A", "E"]) for a in (X.indices[:count], X.indptr)
+    )
+    if not (keep_zeros or values.all()):
+        kept = np.flatnonzero(values)
+        values, columns, starts = values[kept], columns[kept], np.searchsorted(kept, starts)
+    return Sparse(values, columns, starts, int(X.shape[1]))
+
+
+def _canonical(X: Any) -> Any:
+    """SciPy's conversions trust the indices, and its flags may be stale: check first."""
+    if X.format in ("csr", "csc", "bsr"):
+        shape = np.array((1, *X.shape)[-2:]) // getattr(X, "blocksize", 1)
+        n, d = shape[::-1] if X.format == "csc" else shape
+        if len(X.indptr) != n + 1 or not 0 <= X.indptr[-1] <= len(X.data):
+            raise ValueError("indptr does not fit its shape and its data")
+        _check_layout(X.indptr[-1], X.indices[: X.indptr[-1]], X.indptr, d)
+        if X.format == "csr" and X.ndim == 2 and _is_sorted(X.indices[: X.indptr[-1]], X.indptr):
+            return X
+    if X.ndim > 2:
+        raise ValueError(f"it has {X.ndim} dimensions")
+    X = X.copy().tocoo()  # a new COO array checks its coordinates
+    X.has_canonical_format = False
+    return (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
+
+
+def _check_layout(count: int, columns: Indices, starts: Indices, n_columns: int) -> None:
+    if starts[0] != 0 or starts[-1] != count or (starts[1:] < starts[:-1]).any():
+        raise ValueError("indptr must rise from 0 to the number of entries")
+    if len(columns) != count or (count and not 0 <= columns.min() <= columns.max() < n_columns):
+        raise ValueError(f"it needs an index from 0 to {n_columns - 1} for each entry")
+
+
+def _is_sorted(columns: Indices, starts: Indices) -> bool:
+    rises = np.ones(len(columns) + 1, bool)
+    np.greater(columns[1:], columns[:-1], out=rises[1:-1])
+    rises[starts] = True
+    return bool(rises.all())
