@@ -4,22 +4,75 @@
 #include <math.h>
 
 #include "base/arith.h"
+#include "kernels/symmetry.h"
 
-static inline double entry(const ct_matrix *matrix, ptrdiff_t i, ptrdiff_t j) {
+/* Where row i would have its column 0. A condensed row has only the columns above i. */
+static inline ptrdiff_t row_start(const ct_matrix *matrix, ptrdiff_t i) {
+    return matrix->condensed ? ct_condensed_index(matrix->space.n, i, 0) : i * matrix->space.n;
+}
+
+CT_INLINE void read_listed(const ct_matrix *matrix, ct_type type, ptrdiff_t row, ct_rows columns,
+                           double *restrict out) {
     ptrdiff_t n = matrix->space.n;
-    ptrdiff_t at =
-        matrix->condensed ? ct_condensed_index(n, ct_min(i, j), ct_max(i, j)) : i * n + j;
-    return ct_read(matrix->values, matrix->space.type, at);
+    bool condensed = matrix->condensed;
+    for (ptrdiff_t j = 0; j < columns.count; j++) {
+        ptrdiff_t column = columns.index[j];
+        ptrdiff_t at = condensed ? ct_condensed_index(n, ct_min(row, column), ct_max(row, column))
+                                 : row * n + column;
+        out[j] = row == column ? 0 : ct_read(matrix->values, type, at);
+    }
+}
+
+/* The part of a range of columns that is stored in the row itself. */
+CT_INLINE void read_along(const ct_matrix *matrix, ct_type type, ptrdiff_t row, ct_rows columns,
+                          double *restrict out) {
+    ptrdiff_t diagonal = row - columns.first, start = row_start(matrix, row) + columns.first;
+    const void *values = matrix->values;
+    for (ptrdiff_t j = matrix->condensed ? ct_max(0, diagonal + 1) : 0; j < columns.count; j++)
+        out[j] = ct_read(values, type, start + j);
+    if (0 <= diagonal && diagonal < columns.count)
+        out[diagonal] = 0;
+}
+
+/* The rest of a condensed block, by columns: neighbouring rows then share their cache lines. */
+CT_INLINE void read_across(const ct_matrix *matrix, ct_type type, ct_rows rows, ct_rows columns,
+                           double *restrict out, ptrdiff_t stride) {
+    enum { AHEAD = 16 };
+    ptrdiff_t last_row = 0;
+    for (ptrdiff_t i = 0; i < rows.count; i++)
+        last_row = ct_max(last_row, ct_row(rows, i));
+    ptrdiff_t count = ct_min(columns.count, last_row - columns.first);
+    const char *values = matrix->values;
+    for (ptrdiff_t j = 0; j < count; j++) {
+        ptrdiff_t column = columns.first + j, start = row_start(matrix, column);
+        ptrdiff_t later = row_start(matrix, columns.first + ct_min(j + AHEAD, count - 1));
+        for (ptrdiff_t i = 0; i < rows.count; i++) {
+            ptrdiff_t row = ct_row(rows, i);
+            if (row <= column)
+                continue;
+            __builtin_prefetch(values + (later + row) * ct_type_size(type));
+            out[i * stride + j] = ct_read(values, type, start + row);
+        }
+    }
+}
+
+CT_INLINE void read_block(const ct_matrix *matrix, ct_type type, ct_rows rows, ct_rows columns,
+                          double *out, ptrdiff_t stride) {
+    for (ptrdiff_t i = 0; i < rows.count; i++)
+        if (columns.index)
+            read_listed(matrix, type, ct_row(rows, i), columns, out + i * stride);
+        else
+            read_along(matrix, type, ct_row(rows, i), columns, out + i * stride);
+    if (matrix->condensed && !columns.index)
+        read_across(matrix, type, rows, columns, out, stride);
 }
 
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride) {
-    const ct_matrix *matrix = (const ct_matrix *)space;
-    for (ptrdiff_t i = 0; i < rows.count; i++)
-        for (ptrdiff_t j = 0; j < panel->rows.count; j++) {
-            ptrdiff_t row = ct_row(rows, i), column = ct_row(panel->rows, j);
-            out[i * stride + j] = row == column ? 0 : entry(matrix, row, column);
-        }
+    if (space->type == CT_FLOAT32)
+        read_block((const ct_matrix *)space, CT_FLOAT32, rows, panel->rows, out, stride);
+    else
+        read_block((const ct_matrix *)space, CT_FLOAT64, rows, panel->rows, out, stride);
 }
 
 static const ct_space_methods methods = {.distances = distances};
@@ -37,42 +90,128 @@ const ct_matrix *ct_as_matrix(const ct_space *space) {
     return space->methods == &methods ? (const ct_matrix *)space : NULL;
 }
 
-enum { BAND = 32 };
+enum { TILE = CT_SYMMETRY_TILE, SCRATCH = 2 * TILE * TILE, SAMPLES = 15 };
+
+/* What counts as rounding: a share of the distances' size, or of its square, since distances by
+ * way of dot products are rounded before the root is taken. `noise` is all that is left of
+ * 1 - similarity for equal rows. */
+typedef struct {
+    double linear, squared, noise;
+} rounding;
+
+static const rounding ROUNDING[] = {
+    [CT_FLOAT32] = {1e-4, 3e-5, 16 * FLT_EPSILON},
+    [CT_FLOAT64] = {2e-6, 1e-8, 16 * DBL_EPSILON},
+};
 
 typedef struct {
+    ct_team *team;
     const ct_matrix *matrix;
-    double slack;
+    const ct_symmetry_kernels *kernels;
+    rounding allowed;
+    double *scratch;
     ptrdiff_t faults[CT_MOST_THREADS];
 } inspection;
 
-static void inspect_band(void *context, ptrdiff_t band, int worker) {
+static double entry(const ct_matrix *matrix, ptrdiff_t i, ptrdiff_t j) {
+    return ct_read(matrix->values, matrix->space.type, row_start(matrix, i) + j);
+}
+
+static bool is_distance(double value) { return value >= 0 && value <= CT_LARGEST_DISTANCE; }
+
+/* The upper quartile of a sample of the row, which neither outliers nor duplicates move. */
+static double usual_distance(const inspection *job, ptrdiff_t row) {
+    ptrdiff_t n = job->matrix->space.n, samples = ct_min(n, SAMPLES), count = 0;
+    double sorted[SAMPLES], largest = 0;
+    for (ptrdiff_t s = 0; s < samples; s++) {
+        ptrdiff_t column = s * n / samples;
+        double value = entry(job->matrix, row, column);
+        if (column == row || !is_distance(value))
+            continue;
+        largest = ct_greater(largest, value);
+        if (value <= job->allowed.noise)
+            continue;
+        ptrdiff_t at = count++;
+        for (; at > 0 && sorted[at - 1] > value; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = value;
+    }
+    return count ? sorted[(count - 1) * 3 / 4] : largest;
+}
+
+static bool nearly_equal(const inspection *job, double a, double b, double usual) {
+    double size = ct_greater(usual, ct_greater(a, b)), gap = fabs(a - b);
+    return gap <= job->allowed.linear * size ||
+           (a >= 0 && gap / size * ((a + b) / size) <= job->allowed.squared);
+}
+
+static bool is_zero(const inspection *job, ptrdiff_t row) {
+    double value = entry(job->matrix, row, row);
+    return value == 0 || (isfinite(value) && nearly_equal(job, value, 0, usual_distance(job, row)));
+}
+
+static ptrdiff_t fault_in_tile(const inspection *job, ptrdiff_t top, ptrdiff_t left) {
+    ptrdiff_t n = job->matrix->space.n, right = ct_min(n, left + TILE);
+    double usual[TILE];
+    for (ptrdiff_t j = left; j < right; j++)
+        usual[j - left] = usual_distance(job, j);
+    for (ptrdiff_t i = top; i < ct_min(n, top + TILE); i++) {
+        double usual_here = usual_distance(job, i);
+        for (ptrdiff_t j = ct_max(left, i + 1); j < right; j++) {
+            double a = entry(job->matrix, i, j), b = entry(job->matrix, j, i);
+            if (!is_distance(a) || !is_distance(b) ||
+                !nearly_equal(job, a, b, ct_lesser(usual_here, usual[j - left])))
+                return i * n + j;
+        }
+    }
+    return PTRDIFF_MAX;
+}
+
+static void inspect_square(void *context, ptrdiff_t band, int worker) {
+    inspection *job = context;
+    ptrdiff_t n = job->matrix->space.n, top = band * TILE, *fault = &job->faults[worker];
+    if (*fault < top * n)
+        return;
+    for (ptrdiff_t i = top; i < ct_min(n, top + TILE); i++)
+        if (!is_zero(job, i))
+            *fault = ct_min(*fault, i * n + i);
+    for (ptrdiff_t left = top; left < n && ct_poll(job->team, worker); left += TILE)
+        if (!job->kernels->mirrored(job->matrix->values, n, top, left, job->allowed.linear,
+                                    job->scratch + worker * SCRATCH))
+            *fault = ct_min(*fault, fault_in_tile(job, top, left));
+}
+
+static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
     inspection *job = context;
     const ct_matrix *matrix = job->matrix;
-    ptrdiff_t n = matrix->space.n, fault = job->faults[worker];
-    for (ptrdiff_t left = band * BAND; left < n; left += BAND)
-        for (ptrdiff_t i = band * BAND; i < ct_min(n, (band + 1) * BAND); i++)
-            for (ptrdiff_t j = ct_max(left, i + matrix->condensed); j < ct_min(n, left + BAND);
-                 j++) {
-                double upper = entry(matrix, i, j), lower = i == j ? 0 : entry(matrix, j, i);
-                bool valid = i == j || (upper >= 0 && lower >= 0);
-                if (!valid || !(fabs(upper - lower) <= job->slack))
-                    fault = ct_min(fault, i * n + j);
-            }
-    job->faults[worker] = fault;
+    ptrdiff_t n = matrix->space.n, *fault = &job->faults[worker];
+    for (ptrdiff_t i = band * TILE; i < ct_min(n - 1, (band + 1) * TILE) && *fault > i * n; i++) {
+        ptrdiff_t offset = (row_start(matrix, i) + i + 1) * ct_type_size(matrix->space.type);
+        if (job->kernels->in_range((const char *)matrix->values + offset, n - i - 1))
+            continue;
+        for (ptrdiff_t j = i + 1; j < n; j++)
+            if (!is_distance(entry(matrix, i, j)))
+                *fault = ct_min(*fault, i * n + j);
+    }
 }
 
 ptrdiff_t ct_matrix_fault(ct_team *team, const ct_matrix *matrix) {
     ptrdiff_t n = matrix->space.n, fault = PTRDIFF_MAX;
-    /* Rounding is judged against the first row, which spans at least half of any metric's range. */
-    double scale = 0;
-    for (ptrdiff_t j = 1; j < n; j++)
-        if (isfinite(entry(matrix, 0, j)))
-            scale = ct_greater(scale, entry(matrix, 0, j));
-    inspection job = {matrix, scale * (matrix->space.type == CT_FLOAT32 ? 1e-5 : 1e-7), {0}};
+    ct_arena arena = {0};
+    inspection job = {
+        .team = team,
+        .matrix = matrix,
+        .kernels = CT_KERNELS(ct_symmetry, team->isa, matrix->space.type),
+        .allowed = ROUNDING[matrix->space.type],
+        .scratch = CT_NEW(&arena, double, matrix->condensed ? 0 : team->size * SCRATCH),
+    };
     for (int worker = 0; worker < team->size; worker++)
         job.faults[worker] = fault;
-    ct_parallel(team, ct_ceil_div(n, BAND), 8.0 * n * n, inspect_band, &job);
+    if (ct_allocated(team, &arena))
+        ct_parallel(team, ct_ceil_div(n, TILE), 4.0 * n * n,
+                    matrix->condensed ? inspect_condensed : inspect_square, &job);
     for (int worker = 0; worker < team->size; worker++)
         fault = ct_min(fault, job.faults[worker]);
+    ct_arena_free(&arena);
     return fault == PTRDIFF_MAX ? -1 : fault;
 }

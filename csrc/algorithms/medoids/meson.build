@@ -1,1 +1,2 @@
 sources += files()
+kernel_sources += files('../../kernels/symmetry.c')
