@@ -68,16 +68,21 @@ CT_INLINE void run(ct_metric metric, int n_rows, int n_strips, const real *const
 CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *const *x,
                     const real *strips, ptrdiff_t d, double *out, ptrdiff_t stride) {
     int width = 2 * n_strips;
-    vec totals[MOST_SUMS], sums[MOST_SUMS];
-    run(metric, n_rows, n_strips, x, strips, d, 0, ct_min(d, CT_TILE_RUN), totals);
-    for (ptrdiff_t first = CT_TILE_RUN; first < d; first += CT_TILE_RUN) {
+    volatile vec earlier[MOST_SUMS]; /* volatile keeps them out of the registers, which are full */
+    vec sums[MOST_SUMS];
+    for (ptrdiff_t first = 0;; first += CT_TILE_RUN) {
         run(metric, n_rows, n_strips, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
-        UNROLL for (int s = 0; s < n_rows * width; s++) {
-            totals[s] = add_run(metric, totals[s], sums[s]);
-        }
+        if (first > 0) UNROLL
+            for (int s = 0; s < n_rows * width; s++) {
+                sums[s] = add_run(metric, earlier[s], sums[s]);
+            }
+        if (first + CT_TILE_RUN >= d)
+            break;
+        UNROLL for (int s = 0; s < n_rows * width; s++)
+            earlier[s] = sums[s];
     }
     UNROLL for (int s = 0; s < n_rows * width; s++) {
-        vstore_doubles(out + s / width * stride + s % width * LANES, finish(metric, totals[s], d));
+        vstore_doubles(out + s / width * stride + s % width * LANES, finish(metric, sums[s], d));
     }
 }
 
@@ -112,13 +117,24 @@ CT_INLINE void block(ct_metric metric, const ct_points *points, ct_rows rows, co
         sweep(metric, 1, points, ct_slice(rows, i, 1), panel, count, out + i * stride, stride);
 }
 
+/* A function a metric: in one large function the compiler spills the tiles' registers. */
+#define BLOCK_FOR(name, metric)                                                                    \
+    static void name(const ct_points *points, ct_rows rows, const real *panel, ptrdiff_t count,    \
+                     double *out, ptrdiff_t stride) {                                              \
+        block(metric, points, rows, panel, count, out, stride);                                    \
+    }
+BLOCK_FOR(euclidean, CT_EUCLIDEAN)
+BLOCK_FOR(sqeuclidean, CT_SQEUCLIDEAN)
+BLOCK_FOR(manhattan, CT_MANHATTAN)
+BLOCK_FOR(chebyshev, CT_CHEBYSHEV)
+BLOCK_FOR(hamming, CT_HAMMING)
+BLOCK_FOR(cosine, CT_COSINE)
+
 static void distances(ct_metric metric, const ct_points *points, ct_rows rows, const void *panel,
                       ptrdiff_t count, double *out, ptrdiff_t stride) {
-    /* Unrolled, so that each metric gets tiles of its own. */
-    UNROLL for (int known = CT_EUCLIDEAN; known <= CT_COSINE; known++) {
-        if ((ct_metric)known == metric)
-            block((ct_metric)known, points, rows, panel, count, out, stride);
-    }
+    static __typeof__(euclidean) *const blocks[] = {euclidean, sqeuclidean, manhattan,
+                                                    chebyshev, hamming,     cosine};
+    blocks[metric](points, rows, panel, count, out, stride);
 }
 
 static double pair(ct_metric metric, const void *x, const void *y, ptrdiff_t d) {
