@@ -1,1 +1,6 @@
-__all__: list[str] = []
+from .agglomerative import agglomerative
+from .divisive import divisive
+from .lance_williams import LanceWilliams
+from .tree import Tree
+
+__all__ = ["LanceWilliams", "Tree", "agglomerative", "divisive"]

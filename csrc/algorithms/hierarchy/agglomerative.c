@@ -1,0 +1,30 @@
+#include "algorithms/hierarchy/hierarchy.h"
+#include "algorithms/hierarchy/proximities.h"
+#include "algorithms/hierarchy/spanning_tree.h"
+
+void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *linkage, bool heap_only,
+                    ct_link *links) {
+    ct_arena arena = {0};
+    ct_merges merges = {CT_NEW(&arena, ct_merge, space->n - 1), 0};
+    ct_proximities matrix;
+    bool reducible = ct_is_reducible(linkage->method);
+    if (ct_proximities_init(team, &arena, space, &matrix)) {
+        ct_stage(team, "merging", space->n - 1);
+        if (reducible && linkage->method != CT_SINGLE && !heap_only)
+            ct_merge_in_rounds(team, &matrix, linkage->method, &merges);
+        ct_merge_by_heap(team, &matrix, linkage, &merges);
+        ct_write_links(team, &merges, reducible, links);
+    }
+    ct_arena_free(&arena);
+}
+
+void ct_link_single(ct_team *team, const ct_space *space, ct_link *links) {
+    ct_arena arena = {0};
+    ct_merges merges = {CT_NEW(&arena, ct_merge, space->n - 1), 0};
+    if (ct_allocated(team, &arena)) {
+        ct_stage(team, "merging", space->n - 1);
+        ct_prim(team, space, ct_range(0, space->n), &merges);
+        ct_write_links(team, &merges, true, links);
+    }
+    ct_arena_free(&arena);
+}

@@ -1,0 +1,156 @@
+/* A round merges every pair of mutual nearest neighbours: first their rows, then their columns.
+ * The second pass also closes each row's gaps and finds the next round's neighbours, so the matrix
+ * is read in order, and shrinks. */
+#include "algorithms/hierarchy/proximities.h"
+
+enum {
+    BAND = 16,
+    LEAST_YIELD = 24, /* below one pair for so many clusters, the heap is faster */
+};
+
+typedef struct {
+    ptrdiff_t a, b;
+    ct_union joined;
+} pair;
+
+typedef struct {
+    ct_proximities *matrix;
+    ct_method method;
+    ptrdiff_t *partner;
+    pair *pairs; /* by a */
+    ptrdiff_t n_pairs;
+    ptrdiff_t *kept, n_kept; /* the clusters that go on */
+
+    /* By place among the kept. Each worker has its own minima of the columns, `stride` apart. */
+    ptrdiff_t *nearest, *owners, stride;
+    double *gap, *column_least;
+} round_job;
+
+/* Only the columns of clusters that will stand after this one: no other task reads those. */
+CT_INLINE void merge_rows_as(ct_method method, const round_job *job, pair p) {
+    const ct_proximities matrix = *job->matrix;
+    for (ptrdiff_t q = p.a + 1; q < matrix.n; q++) {
+        if (q + CT_ROWS_AHEAD < p.b)
+            __builtin_prefetch(ct_proximity(&matrix, q + CT_ROWS_AHEAD, p.b));
+        if (job->partner[q] <= p.a)
+            continue;
+        double *to_a = ct_proximity(&matrix, p.a, q);
+        double to_b = q < p.b ? *ct_proximity(&matrix, q, p.b) : *ct_proximity(&matrix, p.b, q);
+        *to_a = ct_update(method, p.joined, *to_a, to_b, matrix.size[q], NULL);
+    }
+}
+
+CT_INLINE void merge_columns_as(ct_method method, const round_job *job, ptrdiff_t row) {
+    const ct_proximities matrix = *job->matrix;
+    double size = matrix.size[row];
+    for (ptrdiff_t k = job->n_pairs - 1; k >= 0 && job->pairs[k].a > row; k--) {
+        const pair *p = &job->pairs[k];
+        double *to_a = ct_proximity(&matrix, row, p->a), to_b = *ct_proximity(&matrix, row, p->b);
+        *to_a = ct_update(method, p->joined, *to_a, to_b, size, NULL);
+    }
+}
+
+static void merge_rows(void *context, ptrdiff_t task, int worker) {
+    round_job *job = context;
+    if (job->method == CT_COMPLETE)
+        merge_rows_as(CT_COMPLETE, job, job->pairs[task]);
+    else if (job->method == CT_WARD)
+        merge_rows_as(CT_WARD, job, job->pairs[task]);
+    else
+        merge_rows_as(CT_AVERAGE, job, job->pairs[task]);
+}
+
+static void merge_columns(const round_job *job, ptrdiff_t row) {
+    if (job->method == CT_COMPLETE)
+        merge_columns_as(CT_COMPLETE, job, row);
+    else if (job->method == CT_WARD)
+        merge_columns_as(CT_WARD, job, row);
+    else
+        merge_columns_as(CT_AVERAGE, job, row);
+}
+
+static void shrink_band(void *context, ptrdiff_t band, int worker) {
+    round_job *job = context;
+    for (ptrdiff_t i = band * BAND; i < ct_min(job->n_kept - 1, (band + 1) * BAND); i++) {
+        ptrdiff_t row = job->kept[i], count = job->n_kept - i - 1;
+        double *values = ct_proximity(job->matrix, row, row + 1);
+        if (job->n_pairs) {
+            merge_columns(job, row);
+            const ptrdiff_t *columns = job->kept + i + 1;
+            _Pragma("GCC unroll 4") for (ptrdiff_t j = 0; j < count; j++) {
+                values[j] = values[columns[j] - row - 1];
+            }
+        }
+        ptrdiff_t mine = worker * job->stride + i + 1;
+        ptrdiff_t at = job->matrix->minima->fold(values, count, i, job->column_least + mine,
+                                                 job->owners + mine);
+        job->nearest[i] = i + 1 + at;
+        job->gap[i] = values[at];
+    }
+}
+
+static bool shrink(ct_team *team, round_job *job) {
+    ct_proximities *matrix = job->matrix;
+    ptrdiff_t n = 0;
+    for (ptrdiff_t i = 0; i < matrix->n; i++)
+        if (job->partner[i] >= i)
+            job->kept[n++] = i;
+    job->n_kept = n;
+    for (int worker = 0; worker < team->size; worker++)
+        for (ptrdiff_t i = 0; i < n; i++)
+            job->column_least[worker * job->stride + i] = INFINITY;
+    job->gap[n - 1] = INFINITY;
+    job->nearest[n - 1] = n - 1;
+    if (!ct_parallel(team, ct_ceil_div(n, BAND), 4.0 * n * n, shrink_band, job))
+        return false;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        ptrdiff_t old = job->kept[i];
+        matrix->start[i] = matrix->start[old] + old - i;
+        matrix->first_row[i] = matrix->first_row[old];
+        matrix->size[i] = matrix->size[old];
+        matrix->height[i] = matrix->height[old];
+        for (ptrdiff_t at = i; at < team->size * job->stride; at += job->stride) {
+            double least = job->column_least[at];
+            if (least < job->gap[i] ||
+                (least == job->gap[i] && least < INFINITY && job->owners[at] < job->nearest[i]))
+                job->gap[i] = least, job->nearest[i] = job->owners[at];
+        }
+    }
+    matrix->n = n;
+    return true;
+}
+
+static bool find_pairs(round_job *job) {
+    const ct_proximities *matrix = job->matrix;
+    job->n_pairs = ct_pair_off(matrix->n, job->nearest, job->gap, job->partner);
+    for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
+        ptrdiff_t b = job->partner[a];
+        if (b > a)
+            job->pairs[k++] = (pair){
+                a, b, ct_union_of(job->method, matrix->size[a], matrix->size[b], job->gap[a])};
+    }
+    return job->n_pairs * LEAST_YIELD >= matrix->n;
+}
+
+void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method,
+                        ct_merges *merges) {
+    ct_arena arena = {0};
+    ptrdiff_t n = matrix->n;
+    round_job job = {.matrix = matrix, .method = method, .stride = ct_round_up(n, 8)};
+    job.partner = CT_NEW(&arena, ptrdiff_t, n);
+    job.pairs = CT_NEW(&arena, pair, n / 2);
+    job.kept = CT_NEW(&arena, ptrdiff_t, n);
+    job.nearest = CT_NEW(&arena, ptrdiff_t, n);
+    job.gap = CT_NEW(&arena, double, n);
+    job.owners = CT_NEW(&arena, ptrdiff_t, job.stride * team->size);
+    job.column_least = CT_NEW(&arena, double, job.stride * team->size);
+    for (ptrdiff_t i = 0; !arena.failed && i < n; i++)
+        job.partner[i] = i;
+    while (ct_allocated(team, &arena) && shrink(team, &job) && find_pairs(&job)) {
+        ct_parallel(team, job.n_pairs, 10.0 * job.n_pairs * matrix->n, merge_rows, &job);
+        for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
+            ct_join(matrix, method, p->a, p->b, p->joined.height, merges);
+        ct_advance(team, job.n_pairs);
+    }
+    ct_arena_free(&arena);
+}

@@ -1,0 +1,27 @@
+/* What every method records, and the way from there to SciPy's linkage matrix. */
+#pragma once
+
+#include "algorithms/hierarchy/tree.h"
+#include "base/team.h"
+
+/* Joins the clusters that hold the rows a and b. */
+typedef struct {
+    ptrdiff_t a, b;
+    double height;
+} ct_merge;
+
+typedef struct {
+    ct_merge *items; /* room for one fewer than there are rows */
+    ptrdiff_t count;
+} ct_merges;
+
+static inline void ct_record(ct_merges *merges, ptrdiff_t a, ptrdiff_t b, double height) {
+    merges->items[merges->count++] = (ct_merge){a, b, height};
+}
+
+/* Takes the merges in their order, or `by_height`, where equal heights keep their order. */
+void ct_write_links(ct_team *team, const ct_merges *merges, bool by_height, ct_link *links);
+
+/* Pairs off mutual nearest neighbours among n clusters, also where nearness ties. Sets `partner`,
+ * to the cluster itself if it has none, and gives the number of pairs. */
+ptrdiff_t ct_pair_off(ptrdiff_t n, const ptrdiff_t *nearest, const double *gap, ptrdiff_t *partner);

@@ -1,0 +1,62 @@
+#include "algorithms/hierarchy/proximities.h"
+
+#include <string.h>
+
+#include "algorithms/pairwise.h"
+
+enum { TASK_VALUES = 1 << 14 };
+
+typedef struct {
+    double *values;
+    ct_rows span;
+} widening;
+
+static void widen_task(void *context, ptrdiff_t task, int worker) {
+    widening *job = context;
+    ct_rows span = ct_slice(job->span, task * TASK_VALUES, TASK_VALUES);
+    for (ptrdiff_t i = span.first; i < span.first + span.count; i++) {
+        float value;
+        memcpy(&value, (float *)job->values + i, sizeof value);
+        job->values[i] = value;
+    }
+}
+
+/* From float32 in place, the later half first: it lands beyond all that is still to be read. */
+static void widen(ct_team *team, double *values, ptrdiff_t count) {
+    for (ptrdiff_t half; count > 0; count -= half) {
+        half = ct_max(1, count / 2);
+        ct_parallel(team, ct_ceil_div(half, TASK_VALUES), 4.0 * (double)half, widen_task,
+                    &(widening){values, ct_range(count - half, half)});
+    }
+}
+
+bool ct_proximities_init(ct_team *team, ct_arena *arena, const ct_space *space,
+                         ct_proximities *matrix) {
+    ptrdiff_t n = space->n;
+    *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS(ct_minima, team->isa, CT_FLOAT64)};
+    matrix->values = CT_NEW(arena, double, n *(n - 1) / 2);
+    matrix->start = CT_NEW(arena, ptrdiff_t, n);
+    matrix->first_row = CT_NEW(arena, ptrdiff_t, n);
+    matrix->size = CT_NEW(arena, double, n);
+    matrix->height = CT_ZEROS(arena, double, n);
+    if (!ct_allocated(team, arena))
+        return false;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        matrix->start[i] = ct_condensed_index(n, i, i + 1) - (i + 1);
+        matrix->first_row[i] = i;
+        matrix->size[i] = 1;
+    }
+    ct_pdist(team, space, matrix->values);
+    if (space->type == CT_FLOAT32)
+        widen(team, matrix->values, n * (n - 1) / 2);
+    return ct_ok(team);
+}
+
+void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,
+             ct_merges *merges) {
+    if (ct_is_reducible(method))
+        height = ct_greater(height, ct_greater(matrix->height[a], matrix->height[b]));
+    ct_record(merges, matrix->first_row[a], matrix->first_row[b], height);
+    matrix->height[a] = height;
+    matrix->size[a] += matrix->size[b];
+}

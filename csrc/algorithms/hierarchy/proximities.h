@@ -1,0 +1,42 @@
+/* Merging over a matrix of the clusters' proximities, which is changed in place. */
+#pragma once
+
+#include "algorithms/hierarchy/linkage.h"
+#include "algorithms/hierarchy/merges.h"
+#include "kernels/minima.h"
+#include "spaces/space.h"
+
+/* The upper triangle. Clusters stand in the order of their first rows, and a union takes the place
+ * of its earlier part. */
+typedef struct {
+    ptrdiff_t n;
+    double *values;
+    ptrdiff_t *start; /* the proximity of i < j is values[start[i] + j] */
+    ptrdiff_t *first_row;
+    double *size;
+    double *height; /* at which the cluster was made */
+    const ct_minima_kernels *minima;
+} ct_proximities;
+
+/* A column's entries are each a cache miss, and are asked for this many rows ahead. */
+enum { CT_ROWS_AHEAD = 24 };
+
+static inline double *ct_proximity(const ct_proximities *matrix, ptrdiff_t i, ptrdiff_t j) {
+    return matrix->values + (matrix->start[i] + j);
+}
+
+/* Each row of the space as a cluster. Returns whether all is well. */
+bool ct_proximities_init(ct_team *team, ct_arena *arena, const ct_space *space,
+                         ct_proximities *matrix);
+
+/* Records the merge of a < b. Rounding may not put it below its parts in a reducible linkage. */
+void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,
+             ct_merges *merges);
+
+/* For a reducible linkage: merges all mutual nearest neighbours at once, for as long as they are
+ * many. The matrix is left with the clusters that remain. */
+void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method, ct_merges *merges);
+
+/* For any linkage: merges the nearest two, down to one cluster. O(n² log n). */
+void ct_merge_by_heap(ct_team *team, ct_proximities *matrix, const ct_linkage *linkage,
+                      ct_merges *merges);

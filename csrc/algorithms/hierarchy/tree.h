@@ -1,0 +1,31 @@
+/* Questions to a valid linkage matrix of n leaves. Nodes 0..n are the leaves, and link i makes
+ * node n + i. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/team.h"
+#include "spaces/space.h"
+
+/* A row of SciPy's matrix. */
+typedef struct {
+    double left, right, height, size;
+} ct_link;
+
+static inline ptrdiff_t ct_node_size(const ct_link *links, ptrdiff_t n, ptrdiff_t node) {
+    return node < n ? 1 : (ptrdiff_t)links[node - n].size;
+}
+
+/* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. */
+void ct_tree_starts(const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
+
+/* Keeps those of the first `n_links` that are no higher than `height` and rest on none that is.
+ * Numbers the clusters by first appearance. */
+void ct_tree_cut(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
+                 ptrdiff_t *labels);
+
+/* For each pair of leaves, in condensed order, the height of the link that joins them. */
+void ct_cophenetic(ct_team *team, const ct_link *links, ptrdiff_t n, double *out);
+
+/* Pearson's, of those heights with the distances; NaN if either are constant. */
+double ct_cophenetic_correlation(ct_team *team, const ct_link *links, const ct_space *space);

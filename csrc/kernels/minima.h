@@ -1,0 +1,17 @@
+/* The least values of the rows and columns of a matrix. Of equal values, the first is taken. */
+#pragma once
+
+#include "kernels/dispatch.h"
+
+typedef struct {
+    /* The position of the least of values[j] + barred[j], where 0 admits a value and infinity bars
+     * it; -1 if none is admitted. */
+    ptrdiff_t (*least)(const void *values, const void *barred, ptrdiff_t count);
+
+    /* The position of the least of count > 0 finite values. Where a value is below its column's
+     * least so far, it takes that place, and `owners` gets `row`. */
+    ptrdiff_t (*fold)(const void *values, ptrdiff_t count, ptrdiff_t row, void *column_least,
+                      ptrdiff_t *owners);
+} ct_minima_kernels;
+
+CT_DECLARE_KERNELS(ct_minima_kernels, ct_minima);
