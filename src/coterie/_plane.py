@@ -29,7 +29,7 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
     """On two `columns`; else on the fit's two columns, or its leading principal components."""
     table = read_table(X) if schema is None or columns else schema.read(X, "X")
     values = np.asarray(table.values, float)
-    names = table.columns or range(values.shape[1])
+    names = table.columns or tuple(range(values.shape[1]))
     if columns or len(names) <= 2:
         chosen = [names.index(name) for name in columns] if columns else [0, -1]
         x, y = (table.column_name(j % len(names)) for j in chosen)

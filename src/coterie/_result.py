@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._display import as_html, as_text, count
 from ._input import Data, Schema
 from ._types import Flags, Indices
 
@@ -20,6 +21,36 @@ class Result:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
+
+    def _extent(self) -> list[str]:
+        """What the repr's first line counts."""
+        return []
+
+    def _facts(self) -> dict[str, object]:
+        """What the repr says of the whole."""
+        return {}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        """The repr's table: one sequence of values a heading."""
+        return {}
+
+    def _note(self) -> str:
+        """The repr's last line."""
+        return ""
+
+    def _shown(self) -> tuple[str, dict[str, object], dict[str, Any], str]:
+        title = f"{type(self).__name__}: {', '.join(self._extent())}".removesuffix(": ")
+        return title, self._facts(), self._table(), self._note()
+
+    def _table(self) -> dict[str, Any]:
+        columns = self._cluster_columns()
+        return columns and {"cluster": range(len(next(iter(columns.values())))), **columns}
+
+    def __repr__(self) -> str:
+        return as_text(*self._shown())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._shown())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -54,17 +85,14 @@ class Clustering(Result):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.labels, dtype) if copy else np.asarray(self.labels, dtype)
 
-    def _facts(self) -> dict[str, object]:
-        """What the repr says of the whole, beside the counts of rows and clusters."""
-        return {}
+    def _extent(self) -> list[str]:
+        dropped = int(self.dropped.sum())
+        apart = {"noise": np.count_nonzero(self.labels < 0) - dropped, "dropped": dropped}
+        counts = [count(len(self.labels), "row"), count(self.n_clusters, "cluster")]
+        return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
 
     def _cluster_columns(self) -> dict[str, Any]:
-        """What the repr says of each cluster: one sequence of n_clusters values a heading."""
         return {"size": self.sizes}
-
-    def __repr__(self) -> str:
-        facts = "".join(f", {name}={value}" for name, value in self._facts().items())
-        return f"{type(self).__name__}({len(self.labels)} rows, sizes={self.sizes}{facts})"
 
 
 def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:

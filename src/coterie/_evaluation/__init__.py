@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Judging, choosing and comparing clusterings."""
+
+from .silhouette import Silhouette, silhouette
+
+__all__ = ["Silhouette", "silhouette"]

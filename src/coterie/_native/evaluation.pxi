@@ -1,0 +1,129 @@
+cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
+    ctypedef struct ct_nearness:
+        double *own
+        double *other
+        ptrdiff_t *neighbors
+
+    ctypedef struct ct_grouping:
+        const ptrdiff_t *rows
+        const ptrdiff_t *starts
+        ptrdiff_t k
+
+    ctypedef struct ct_pair_summary:
+        double *sums
+        double *least
+        double *squares
+        double *diameters
+        double *totals
+        double squares_across, typical, deviations
+
+    void ct_nearness_from_sums(ct_team *, const double *, const ptrdiff_t *, ptrdiff_t,
+                               const ptrdiff_t *, ptrdiff_t, ct_nearness)
+    void ct_all_pairs(ct_team *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
+
+
+cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
+    ctypedef struct ct_members:
+        const ct_space *space
+        const ptrdiff_t *rows
+        const ptrdiff_t *labels
+        ptrdiff_t n, n_clusterings
+
+    void ct_cluster_sums(ct_team *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
+                         const ct_members *, double *)
+
+
+cdef extern from "algorithms/evaluation/moments.h" nogil:
+    ctypedef struct ct_means:
+        const double *anchors
+        const double *offsets
+        ptrdiff_t k
+
+    void ct_offset_sums(ct_team *, const ct_points *, const ptrdiff_t *, const double *, ptrdiff_t,
+                        double *)
+    void ct_squares_to_own_mean(ct_team *, const ct_points *, const ptrdiff_t *, ct_means, double *)
+    void ct_squares_to_means(ct_team *, const ct_points *, const ptrdiff_t *, ptrdiff_t, ct_means,
+                             double *)
+
+
+cdef extern from "algorithms/evaluation/best_nodes.h" nogil:
+    void ct_best_nodes(ct_team *, const ptrdiff_t *, ptrdiff_t, const ptrdiff_t *,
+                       const ptrdiff_t *, ptrdiff_t, ptrdiff_t *, double *)
+
+
+cdef ct_nearness as_nearness(nearness) except *:
+    own, other, neighbors = nearness
+    return ct_nearness(<double *>address(own), <double *>address(other),
+                       <ptrdiff_t *>address(neighbors))
+
+
+cdef ct_means as_means(anchors, offsets) except *:
+    return ct_means(<double *>address(anchors), <double *>address(offsets), len(anchors))
+
+
+def nearness_from_sums(Team team, const double[:, ::1] sums, const ptrdiff_t[::1] sizes,
+                       const ptrdiff_t[::1] labels, nearness):
+    cdef ct_nearness out = as_nearness(nearness)
+    with nogil:
+        ct_nearness_from_sums(&team.c, &sums[0, 0], &sizes[0], sums.shape[0], &labels[0],
+                              sums.shape[1], out)
+    team.finish()
+
+
+def all_pairs(Team team, Space space, const ptrdiff_t[::1] rows, const ptrdiff_t[::1] starts,
+              nearness, arrays=None, double typical=0):
+    """`arrays` are those of a ct_pair_summary. Gives its squares across and its deviations."""
+    cdef ct_grouping grouping = ct_grouping(&rows[0], &starts[0], len(starts) - 1)
+    cdef ct_nearness out = as_nearness(nearness)
+    sums, least, squares, diameters, totals = arrays or 5 * [None]
+    cdef ct_pair_summary summary = ct_pair_summary(
+        <double *>address(sums), <double *>address(least), <double *>address(squares),
+        <double *>address(diameters), <double *>address(totals), 0, typical, 0)
+    with nogil:
+        ct_all_pairs(&team.c, space.c, grouping, out, &summary if summary.sums else NULL)
+    team.finish()
+    return summary.squares_across, summary.deviations
+
+
+def cluster_sums(Team team, Space space, const ptrdiff_t[::1] rows, Space others,
+                 const ptrdiff_t[::1] other_rows, const ptrdiff_t[:, ::1] labels,
+                 double[:, ::1] sums):
+    cdef ct_members members = ct_members(others.c, &other_rows[0], &labels[0, 0], labels.shape[0],
+                                         labels.shape[1])
+    with nogil:
+        ct_cluster_sums(&team.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
+    team.finish()
+
+
+def offset_sums(Team team, values, const ptrdiff_t[::1] labels, const double[:, ::1] anchors,
+                double[:, ::1] sums):
+    cdef ct_points points = as_points(values)
+    with nogil:
+        ct_offset_sums(&team.c, &points, &labels[0], &anchors[0, 0], anchors.shape[0], &sums[0, 0])
+    team.finish()
+
+
+def squares_to_own_mean(Team team, values, const ptrdiff_t[::1] labels, anchors, offsets,
+                        double[::1] squares):
+    cdef ct_points points = as_points(values)
+    cdef ct_means means = as_means(anchors, offsets)
+    with nogil:
+        ct_squares_to_own_mean(&team.c, &points, &labels[0], means, &squares[0])
+    team.finish()
+
+
+def squares_to_means(Team team, values, const ptrdiff_t[::1] rows, anchors, offsets,
+                     double[:, ::1] squares):
+    cdef ct_points points = as_points(values)
+    cdef ct_means means = as_means(anchors, offsets)
+    with nogil:
+        ct_squares_to_means(&team.c, &points, &rows[0], rows.shape[0], means, &squares[0, 0])
+    team.finish()
+
+
+def best_nodes(Team team, const ptrdiff_t[:, ::1] children, const ptrdiff_t[::1] classes,
+               const ptrdiff_t[::1] class_sizes, ptrdiff_t[::1] nodes, double[::1] scores):
+    with nogil:
+        ct_best_nodes(&team.c, &children[0, 0], classes.shape[0], &classes[0], &class_sizes[0],
+                      class_sizes.shape[0], &nodes[0], &scores[0])
+    team.finish()

@@ -1,0 +1,87 @@
+#include "algorithms/evaluation/cluster_sums.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "kernels/tally.h"
+
+enum { STEP_ROWS = 24, ENOUGH_TASKS = 16 };
+
+/* Each task packs a panel of `rows` and streams all the members past it. So each sum belongs to
+ * one task, and is taken in the members' order. */
+typedef struct {
+    ct_team *team;
+    const ct_tally_kernels *tally;
+    ct_rows rows;
+    const ct_members *members;
+    double *sums;
+    ptrdiff_t side;
+    ct_panel *panels;
+    double *scratch;
+} sweep;
+
+static bool shares_clusters_with_next(const ct_members *members, ptrdiff_t i) {
+    const ptrdiff_t *labels = members->labels + i * members->n_clusterings;
+    return i + 1 < members->n && !memcmp(labels, labels + members->n_clusterings,
+                                         (size_t)members->n_clusterings * sizeof *labels);
+}
+
+static void add_to_clusters(const sweep *job, ptrdiff_t column, ptrdiff_t member, ct_block block) {
+    const ptrdiff_t *labels = job->members->labels + member * job->members->n_clusterings;
+    for (ptrdiff_t c = 0; c < job->members->n_clusterings; c++)
+        if (labels[c] >= 0)
+            job->tally->add_columns(&block, job->sums + labels[c] * job->rows.count + column);
+}
+
+/* `pending` holds the sums of a run of alike members until it ends. */
+static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_block block,
+                      double *pending) {
+    for (ptrdiff_t start = 0, i = 0; i < block.n_rows; i++) {
+        bool goes_on = shares_clusters_with_next(job->members, first + i);
+        if (goes_on && i + 1 < block.n_rows)
+            continue;
+        ct_block run = {block.values + start * block.stride, i + 1 - start, block.width,
+                        block.stride};
+        start = i + 1;
+        if (job->members->n_clusterings == 1) {
+            add_to_clusters(job, column, first + i, run);
+            continue;
+        }
+        job->tally->add_columns(&run, pending);
+        if (!goes_on) {
+            add_to_clusters(job, column, first + i, (ct_block){pending, 1, block.width, 0});
+            memset(pending, 0, (size_t)block.width * sizeof *pending);
+        }
+    }
+}
+
+static void sweep_panel(void *context, ptrdiff_t task, int worker) {
+    const sweep *job = context;
+    const ct_members *members = job->members;
+    ct_panel *panel = &job->panels[worker];
+    double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
+    double *pending = distances + STEP_ROWS * job->side;
+    ct_pack(panel, ct_slice(job->rows, task * job->side, job->side));
+    for (ptrdiff_t i = 0; i < members->n && ct_poll(job->team, worker); i += STEP_ROWS) {
+        ct_rows step = ct_slice(ct_listed(members->rows, members->n), i, STEP_ROWS);
+        ct_distances(members->space, step, panel, distances, job->side);
+        ct_block block = {distances, step.count, panel->rows.count, job->side};
+        add_block(job, task * job->side, i, block, pending);
+    }
+    ct_advance(job->team, panel->rows.count);
+}
+
+void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+                     const ct_members *members, double *sums) {
+    sweep job = {.team = team, .rows = ct_listed(rows, n), .members = members, .sums = sums};
+    job.tally = CT_KERNELS(ct_tallies, team->isa, CT_FLOAT64);
+    job.side = ct_clamp(ct_round_up(n / ENOUGH_TASKS, 16), 32, ct_block_side(space));
+    ct_arena arena = {0};
+    job.panels = ct_panels_new(&arena, space, job.side, team->size);
+    job.scratch = CT_ZEROS(&arena, double, team->size *(STEP_ROWS + 1) * job.side);
+    ct_stage(team, "distances to clusters", n);
+    double work = (double)n * (double)members->n * space->pair_work;
+    if (ct_allocated(team, &arena))
+        ct_parallel(team, ct_ceil_div(n, job.side), work, sweep_panel, &job);
+    ct_arena_free(&arena);
+}

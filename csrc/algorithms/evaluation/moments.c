@@ -1,0 +1,128 @@
+#include "algorithms/evaluation/moments.h"
+
+#include "base/arith.h"
+#include "kernels/tally.h"
+
+enum { STEP_VALUES = 1 << 16, MOST_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 64 };
+
+typedef struct {
+    ct_team *team;
+    const ct_points *points;
+    ct_rows rows;
+    const ptrdiff_t *labels;
+    ct_means means;
+    ptrdiff_t task_rows;
+    double *out, *strips;
+} scan;
+
+static void run(scan *job, ct_task task, double work_a_value) {
+    ptrdiff_t n = job->rows.count;
+    ct_parallel(job->team, ct_ceil_div(n, job->task_rows),
+                work_a_value * (double)(n * job->points->d), task, job);
+}
+
+static ct_rows rows_of(const scan *job, ptrdiff_t task) {
+    return ct_slice(job->rows, task * job->task_rows, job->task_rows);
+}
+
+static void add_offsets(void *context, ptrdiff_t task, int worker) {
+    const scan *job = context;
+    ct_points points = *job->points;
+    ct_rows rows = rows_of(job, task);
+    ptrdiff_t d = points.d, step = ct_ceil_div(STEP_VALUES, d), end = rows.first + rows.count;
+    for (ptrdiff_t first = rows.first; first < end && ct_poll(job->team, worker); first += step)
+        for (ptrdiff_t i = first; i < ct_min(end, first + step); i++) {
+            if (job->labels[i] < 0)
+                continue;
+            const double *anchor = job->means.anchors + job->labels[i] * d;
+            double *restrict sum = job->out + (task * job->means.k + job->labels[i]) * d;
+            for (ptrdiff_t c = 0; c < d; c++)
+                sum[c] += ct_coordinate(&points, i, c) - anchor[c];
+        }
+}
+
+void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
+                    const double *anchors, ptrdiff_t k, double *sums) {
+    /* Each part has sums of its own, which together stay far smaller than the rows. */
+    ptrdiff_t n_parts = ct_clamp(points->n / (64 * k), 1, MOST_PARTS), size = k * points->d;
+    ct_arena arena = {0};
+    scan job = {team,
+                points,
+                ct_range(0, points->n),
+                labels,
+                {anchors, NULL, k},
+                .task_rows = ct_max(1, ct_ceil_div(points->n, n_parts)),
+                .out = CT_ZEROS(&arena, double, n_parts *size)};
+    if (ct_allocated(team, &arena))
+        run(&job, add_offsets, 4);
+    for (ptrdiff_t part = 0; part < n_parts && ct_poll(team, 0); part++)
+        for (ptrdiff_t at = 0; at < size; at++)
+            sums[at] += job.out[part * size + at];
+    ct_arena_free(&arena);
+}
+
+static void square_to_own(void *context, ptrdiff_t task, int worker) {
+    const scan *job = context;
+    ct_points points = *job->points;
+    ct_rows rows = rows_of(job, task);
+    for (ptrdiff_t i = rows.first; i < rows.first + rows.count; i++) {
+        double sum = 0;
+        for (ptrdiff_t c = 0, at = job->labels[i] * points.d; at >= 0 && c < points.d; c++, at++) {
+            double difference =
+                (ct_coordinate(&points, i, c) - job->means.anchors[at]) - job->means.offsets[at];
+            sum += difference * difference;
+        }
+        job->out[i] = sum;
+    }
+}
+
+void ct_squares_to_own_mean(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
+                            ct_means means, double *squares) {
+    scan job = {team,          points, ct_range(0, points->n),
+                labels,        means,  .task_rows = ct_ceil_div(STEP_VALUES, points->d),
+                .out = squares};
+    run(&job, square_to_own, 8);
+}
+
+static void square_strip(const scan *job, ptrdiff_t first, double *strip) {
+    const ct_tally_kernels *tally = CT_KERNELS(ct_tallies, job->team->isa, CT_FLOAT64);
+    ct_points points = *job->points;
+    ct_rows rows = ct_slice(job->rows, first, STRIP);
+    ptrdiff_t d = points.d;
+    for (ptrdiff_t i = 0; i < STRIP; i++)
+        for (ptrdiff_t c = 0, row = ct_row(rows, ct_min(i, rows.count - 1)); c < d; c++)
+            strip[c * STRIP + i] = ct_coordinate(&points, row, c);
+    for (ptrdiff_t j = 0; j < job->means.k; j += STEP_MEANS) {
+        double squares[STEP_MEANS * STRIP];
+        ptrdiff_t count = ct_min(STEP_MEANS, job->means.k - j);
+        tally->squares_to_means(strip, d, job->means.anchors + j * d, job->means.offsets + j * d,
+                                count, squares);
+        for (ptrdiff_t m = 0; m < count; m++)
+            for (ptrdiff_t i = 0; i < rows.count; i++)
+                job->out[(j + m) * job->rows.count + first + i] = squares[m * STRIP + i];
+    }
+}
+
+static void square_to_all(void *context, ptrdiff_t task, int worker) {
+    const scan *job = context;
+    ptrdiff_t first = task * job->task_rows, count = rows_of(job, task).count;
+    for (ptrdiff_t i = 0; i < count; i += STRIP)
+        square_strip(job, first + i, job->strips + worker * STRIP * job->points->d);
+    ct_advance(job->team, count);
+}
+
+void ct_squares_to_means(ct_team *team, const ct_points *points, const ptrdiff_t *rows, ptrdiff_t n,
+                         ct_means means, double *squares) {
+    ct_arena arena = {0};
+    scan job = {team,
+                points,
+                ct_listed(rows, n),
+                .means = means,
+                .task_rows = STRIP * ct_ceil_div(STEP_VALUES, means.k * (points->d + 8)),
+                .out = squares,
+                .strips = CT_NEW(&arena, double, team->size * STRIP * points->d)};
+    ct_stage(team, "distances to means", n);
+    if (ct_allocated(team, &arena))
+        run(&job, square_to_all, 2.0 * (double)means.k + 8);
+    ct_arena_free(&arena);
+}

@@ -1,0 +1,26 @@
+/* What a silhouette width is made of. */
+#pragma once
+
+#include "base/team.h"
+
+/* One entry a row. Start with `other` infinite, and offer the clusters in order. */
+typedef struct {
+    double *own;          /* the sum of distances to the row's own cluster */
+    double *other;        /* the least mean distance to another */
+    ptrdiff_t *neighbors; /* that cluster */
+} ct_nearness;
+
+static inline void ct_offer_cluster(const ct_nearness *nearness, ptrdiff_t row, ptrdiff_t label,
+                                    ptrdiff_t cluster, ptrdiff_t size, double sum) {
+    double mean = sum / (double)size;
+    if (cluster == label) {
+        nearness->own[row] = sum;
+    } else if (mean < nearness->other[row]) {
+        nearness->other[row] = mean;
+        nearness->neighbors[row] = cluster;
+    }
+}
+
+/* From the k x n sums of distances between whole clusters and rows. */
+void ct_nearness_from_sums(ct_team *team, const double *sums, const ptrdiff_t *sizes, ptrdiff_t k,
+                           const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out);

@@ -1,0 +1,68 @@
+"""Facts and tables, as text and as HTML."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_MOST_ROWS, _MOST_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
+
+
+def cell(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.4g}"
+    text = str(value)
+    text = text if text.isprintable() else repr(text)[1:-1]
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def as_text(title: str, facts: Mapping[str, object], table: Mapping[Any, Any], note: str) -> str:
+    lines = [title]
+    for i, fact in enumerate(_phrases(facts)):
+        if i and len(lines[-1]) + len(fact) + 2 <= _LINE:
+            lines[-1] += f", {fact}"
+        else:
+            lines.append(fact)
+    columns = _cells(table)
+    padded = [[text.rjust(max(map(len, column))) for text in column] for column in columns]
+    lines += ["  ".join(row) for row in zip(*padded, strict=True)]
+    return "\n".join(filter(None, [*lines, note]))
+
+
+def as_html(title: str, facts: Mapping[str, object], table: Mapping[Any, Any], note: str) -> str:
+    from html import escape
+
+    def line(tag: str, texts: tuple[str, ...]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    parts = [f"<p><strong>{escape(title)}</strong><br>{escape(', '.join(_phrases(facts)))}</p>"]
+    if table:
+        head, *rows = zip(*_cells(table), strict=True)
+        body = "".join(line("td", row) for row in rows)
+        parts.append(f"<table><thead>{line('th', head)}</thead><tbody>{body}</tbody></table>")
+    if note:
+        parts.append(f"<p>{escape(note)}</p>")
+    return f"<div>{''.join(parts)}</div>"
+
+
+def _phrases(facts: Mapping[str, object]) -> list[str]:
+    return [f"{name}={cell(value)}" for name, value in facts.items()]
+
+
+def _cells(table: Mapping[Any, Any]) -> list[list[str]]:
+    """By column, under its heading. The middle of a large table gives way to dots."""
+    columns = [
+        [cell(name), *("..." if i is None else cell(values[i]) for i in _ends(len(values)))]
+        for name, values in list(table.items())[:_MOST_COLUMNS]
+    ]
+    return [*columns, ["..."] * len(columns[0])] if len(table) > _MOST_COLUMNS else columns
+
+
+def _ends(n: int) -> list[int | None]:
+    return [*range(n)] if n <= _MOST_ROWS else [*range(6), None, *range(n - 3, n)]

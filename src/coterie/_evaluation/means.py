@@ -1,0 +1,157 @@
+"""Clusters' means, and the closed forms that rest on them.
+
+The squared distances from a row to a cluster's m rows add up to m times its squared distance to
+their mean, plus their scatter about it. Cosine distance is half of that between unit rows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import _native
+from .._input import Data, Rows, Sparse, metrics
+from .._labels import cluster_totals, encode
+from .._sums import blocks, distances_between
+from .._types import Doubles, Flags, Indices
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Rows whose distances are `factor` times the squared Euclidean ones, but for zero rows."""
+
+    data: Data
+    factor: float = 1
+    is_zero: Flags | None = None
+
+    @classmethod
+    def of(cls, data: Data) -> Vectors:
+        metric = data.schema.metric
+        if metric not in metrics.ANGULAR:
+            return cls(with_rows(data, data.rows, "sqeuclidean"))
+        unit: Rows
+        if isinstance(data.rows, Sparse):
+            unit, is_zero = metrics.sparse_unit_rows(data.team, data.rows)
+        else:
+            unit, is_zero = metrics.unit_rows(data.team, data.rows, metric == "correlation")
+        return cls(with_rows(data, unit, "sqeuclidean"), 0.5, is_zero if is_zero.any() else None)
+
+
+def has_closed_form(data: Data) -> bool:
+    metric = data.schema.metric
+    return metric in ("sqeuclidean", "cosine") or (metric == "correlation" and data.sparse is None)
+
+
+def with_rows(data: Data, rows: Rows, metric: str) -> Data:
+    rows = rows.astype(float) if isinstance(rows, Sparse) else rows
+    return replace(data.schema, metric=metric).holding(data.team, rows)
+
+
+@dataclass(frozen=True)
+class DenseMeans:
+    """Each mean is an anchor, one of the cluster's rows, plus an offset: so no digit is lost."""
+
+    anchors: Doubles
+    offsets: Doubles
+
+    @classmethod
+    def of(cls, data: Data, labels: Indices, sizes: Indices) -> DenseMeans:
+        assert data.points is not None
+        members = np.empty(len(sizes) + 1, np.intp)
+        members[labels] = np.arange(data.n)
+        anchors = data.points[members[:-1]].astype(float)
+        sums = np.zeros_like(anchors)
+        _native.offset_sums(data.team, data.points, labels, anchors, sums)
+        return cls(anchors, sums / sizes[:, np.newaxis])
+
+    def squares(self, data: Data, rows: Indices) -> Doubles:
+        """k x len(rows) squared distances."""
+        assert data.points is not None
+        out = np.empty((len(self.anchors), len(rows)))
+        _native.squares_to_means(data.team, data.points, rows, self.anchors, self.offsets, out)
+        return out
+
+    def squares_to_own(self, data: Data, labels: Indices) -> Doubles:
+        assert data.points is not None
+        out = np.empty(data.n)
+        _native.squares_to_own_mean(data.team, data.points, labels, self.anchors, self.offsets, out)
+        return out
+
+    def rows(self, moved: bool) -> Rows:
+        """The means; if `moved`, all by one vector that takes their common offset away."""
+        return self.anchors - moved * self.anchors[0] + self.offsets
+
+
+@dataclass(frozen=True)
+class SparseMeans:
+    """The same steps for sparse rows, whose means together have no more entries than they do."""
+
+    means: Data
+
+    @classmethod
+    def of(cls, data: Data, labels: Indices, sizes: Indices) -> SparseMeans:
+        assert data.sparse is not None
+        return cls(with_rows(data, sparse_means(data.sparse, labels, sizes), "sqeuclidean"))
+
+    def squares(self, data: Data, rows: Indices) -> Doubles:
+        return np.ascontiguousarray(
+            distances_between(self.means, np.arange(self.means.n), data, rows).T
+        )
+
+    def squares_to_own(self, data: Data, labels: Indices) -> Doubles:
+        out, rows = np.empty(data.n), np.arange(data.n)
+        for block in blocks(data.n, self.means.n):
+            out[block] = self.squares(data, rows[block])[labels[block], rows[block] - block.start]
+        return out
+
+    def rows(self, moved: bool) -> Rows:
+        return self.means.rows
+
+
+def sparse_means(rows: Sparse, labels: Indices, sizes: Indices) -> Sparse:
+    owners = labels[rows.entry_rows()]
+    kept = slice(None) if labels.min() >= 0 else owners >= 0
+    columns, used = encode(rows.columns[kept], "columns")
+    cell_of, cells = encode(owners[kept] * len(used) + columns, "cells")
+    clusters, columns = np.divmod(cells, len(used) or 1)
+    values, counts = rows.values[kept], np.bincount(cell_of)
+    means = np.bincount(cell_of, values) / sizes[clusters]
+    # A second pass takes the rounding out, so that the mean of equal rows is that row.
+    errors = np.bincount(cell_of, values - means[cell_of]) - (sizes[clusters] - counts) * means
+    means += errors / sizes[clusters]
+    stored = means != 0
+    starts = np.searchsorted(clusters[stored], np.arange(len(sizes) + 1))
+    return Sparse(means[stored], used[columns[stored]], starts, rows.n_columns)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """All that the closed forms need of k clusters."""
+
+    sizes: Indices
+    means: DenseMeans | SparseMeans
+    scatter: Doubles  # each cluster's sum of squared distances to its mean
+    zeros: Doubles  # each cluster's number of rows without a direction
+
+    @classmethod
+    def of(cls, vectors: Vectors, labels: Indices, sizes: Indices) -> Moments:
+        means = means_of(vectors.data, labels, sizes)
+        squares = means.squares_to_own(vectors.data, labels)
+        is_zero = np.zeros(len(labels)) if vectors.is_zero is None else vectors.is_zero
+        scatter, zeros = (cluster_totals(labels, len(sizes), x) for x in (squares, is_zero))
+        return cls(sizes, means, scatter, zeros)
+
+    def sums(self, vectors: Vectors, rows: Indices) -> Doubles:
+        """As `cluster_sums`, in O(kd) a row."""
+        sizes, scatter, zeros = (x[:, np.newaxis] for x in (self.sizes, self.scatter, self.zeros))
+        sums = self.means.squares(vectors.data, rows)
+        sums *= vectors.factor * sizes
+        sums += vectors.factor * scatter
+        if vectors.is_zero is not None:  # the distance from a zero row to a unit row is 1, not 1/2
+            sums += np.where(vectors.is_zero[rows], sizes - zeros, zeros) / 2
+        return sums
+
+
+def means_of(data: Data, labels: Indices, sizes: Indices) -> DenseMeans | SparseMeans:
+    return (DenseMeans if data.sparse is None else SparseMeans).of(data, labels, sizes)

@@ -1,0 +1,91 @@
+"""How near each row is to its own cluster and to the next, by the cheapest exact way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._sums import blocks, cluster_sums
+from .._types import Doubles, Indices
+from .means import Moments, Vectors, has_closed_form
+from .partition import Partition
+
+_MOST_CLUSTERS_BY_ROWS = 4096  # beyond it, blocks of sums get too narrow
+
+
+class Nearness(NamedTuple):
+    own: Doubles  # the sum of the distances to the row's own cluster
+    other: Doubles  # the least mean distance to another
+    neighbors: Indices  # that cluster
+
+    @classmethod
+    def empty(cls, n: int) -> Nearness:
+        return cls(np.zeros(n), np.full(n, np.inf), np.full(n, -1))
+
+    def fill(
+        self, team: _native.Team, block: slice, sums: Doubles, sizes: Indices, labels: Indices
+    ) -> None:
+        """From the k x len(labels) sums of distances between whole clusters and a block of rows."""
+        part = self.own[block], self.other[block], self.neighbors[block]
+        _native.nearness_from_sums(team, sums, sizes, labels, part)
+
+    def widths(self, own_sizes: Indices) -> Doubles:
+        within = self.own / np.maximum(own_sizes - 1, 1)
+        larger = np.maximum(within, self.other)
+        is_defined = (own_sizes > 1) & (larger > 0) & (larger < np.inf)
+        return np.divide(self.other - within, larger, np.zeros(len(larger)), where=is_defined)
+
+
+def measure(
+    partitions: Sequence[Partition], rows: Indices | None
+) -> tuple[Indices, list[Nearness]]:
+    """Of `rows`, or else of all clustered rows, in each partition of the same data.
+
+    Gives the rows, in the order taken. What it says of a row in no cluster means nothing.
+    """
+    first, data = partitions[0], partitions[0].data
+    # A matrix is read faster in its own order, even twice, than once by cluster.
+    is_read_in_order = data.schema.metric == "precomputed" and first.k <= _MOST_CLUSTERS_BY_ROWS
+    if rows is None and len(partitions) == 1 and not (has_closed_form(data) or is_read_in_order):
+        nearness = Nearness.empty(len(first.order))
+        _native.all_pairs(data.team, data.space, first.order, first.starts, nearness)
+        return first.order, [nearness]
+    rows = clustered_rows(partitions) if rows is None else rows
+    return rows, (_by_closed_form if has_closed_form(data) else _by_rows)(partitions, rows)
+
+
+def clustered_rows(partitions: Sequence[Partition]) -> Indices:
+    return np.flatnonzero(np.any([partition.labels >= 0 for partition in partitions], axis=0))
+
+
+def _by_closed_form(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
+    data = partitions[0].data
+    if data.schema.metric == "sqeuclidean":
+        _ = data.space  # refuses squares that would overflow
+    vectors, found = Vectors.of(data), [Nearness.empty(len(rows)) for _ in partitions]
+    for p, nearness in zip(partitions, found, strict=True):
+        moments = Moments.of(vectors, p.labels, p.sizes)
+        for block in blocks(len(rows), p.k):
+            sums = moments.sums(vectors, rows[block])
+            nearness.fill(data.team, block, sums, p.sizes, p.labels[rows[block]])
+    return found
+
+
+def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
+    """Each distance is computed once for all the partitions."""
+    data, members = partitions[0].data, clustered_rows(partitions)
+    firsts = np.cumsum([0, *(p.k for p in partitions)])
+    labels = np.column_stack([p.labels[members] for p in partitions])
+    labels = np.where(labels < 0, -1, labels + firsts[:-1])
+    if len(partitions) > 1 and data.schema.metric != "precomputed":
+        alike_together = np.lexsort(labels.T)
+        members, labels = members[alike_together], labels[alike_together]
+    found = [Nearness.empty(len(rows)) for _ in partitions]
+    for block in blocks(len(rows), firsts[-1]):
+        sums = cluster_sums(data, rows[block], data, members, labels, firsts[-1])
+        for p, nearness, own in zip(partitions, found, np.split(sums, firsts[1:-1]), strict=True):
+            nearness.fill(data.team, block, own, p.sizes, p.labels[rows[block]])
+    return found

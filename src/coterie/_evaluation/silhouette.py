@@ -1,0 +1,147 @@
+"""The silhouette."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import seed_bits, whole_number
+from .._display import count
+from .._input import Metric
+from .._result import Result
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+from . import pictures
+from .nearness import Nearness, clustered_rows, measure
+from .partition import Partition, read_partition
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Silhouette(Result):
+    """How well each row sits in its cluster. ``float(result)`` gives the mean.
+
+    Attributes
+    ----------
+    widths : ndarray
+        Each input row's width, from -1 to 1. NaN for noise, dropped rows and rows not sampled.
+    neighbors : ndarray
+        The label of each row's nearest other cluster. Where the width is NaN it is -1, or None
+        for labels that are not signed numbers.
+    mean : float
+        Over the rows.
+    clusters, sizes, cluster_means : ndarray
+        The distinct labels, sorted; each one's number of rows; and its mean width.
+    labels : ndarray of int
+        Each row's position in `clusters`, or -1.
+    """
+
+    widths: Doubles
+    neighbors: NDArray[Any]
+    mean: float
+    clusters: NDArray[Any]
+    sizes: Indices
+    cluster_means: Doubles
+    labels: Indices
+
+    def __float__(self) -> float:
+        return self.mean
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the widths, cluster by cluster and widest first. Returns the axes."""
+        return pictures.draw_silhouette(self, ax)
+
+    def _extent(self) -> list[str]:
+        scored = np.count_nonzero(~np.isnan(self.widths))
+        part = [f"{scored:,} scored"] if scored < len(self.widths) else []
+        return [count(len(self.widths), "row"), count(len(self.sizes), "cluster"), *part]
+
+    def _facts(self) -> dict[str, object]:
+        return {"mean": self.mean}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"cluster": self.clusters, "size": self.sizes, "mean": self.cluster_means}
+
+
+def silhouette(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_size: int | None = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Silhouette:
+    """Score how much nearer each row is to its own cluster than to the next.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows of d columns, or their distances.
+    labels : array or clustering
+        One label of any hashable type a row, with at least two clusters. Rows whose label is -1
+        or missing are left out, and may have missing values. A clustering also lends the columns,
+        the metric and the scale of its fit, unless the call gives others.
+    sample_size : int, optional
+        Score only so many random rows, each exactly, against all the rows.
+    metric, scale, missing, seed, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    Silhouette
+
+    Notes
+    -----
+    A row's width is (b - a) / max(a, b), where a is its mean distance to the rest of its cluster
+    and b its least mean distance to another cluster (Rousseeuw, 1987). It is 0 for a singleton,
+    and where a = b = 0. Memory is linear. Time is O(n²d), and O(nkd) for squared Euclidean, cosine
+    and correlation distances.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.silhouette([[0], [1], [10], [11]], [0, 0, 1, 1])
+    >>> result.widths.round(3)
+    array([0.905, 0.895, 0.895, 0.905])
+    """
+    partition = read_partition(X, labels, metric, scale, missing, threads, progress)
+    rows, (nearness,) = measure([partition], sample_rows([partition], sample_size, seed))
+    return silhouette_of(partition, rows, nearness)
+
+
+def sample_rows(partitions: list[Partition], size: int | None, seed: Seed) -> Indices | None:
+    """None stands for all the rows."""
+    if size is None:
+        return None
+    rows = clustered_rows(partitions)
+    if whole_number("sample_size", size, 1) >= len(rows):
+        return None
+    return np.sort(np.random.default_rng(seed_bits(seed)).choice(rows, size, replace=False))
+
+
+def silhouette_of(partition: Partition, rows: Indices, nearness: Nearness) -> Silhouette:
+    data, labels, clusters = partition.data, partition.labels[rows], partition.clusters
+    scored = nearness.widths(partition.sizes[labels])
+    widths, neighbors = np.full(data.n, np.nan), np.full(data.n, -1)
+    widths[rows], neighbors[rows] = scored, nearness.neighbors
+    sums, counts = (np.bincount(labels, each, partition.k) for each in (scored, None))
+    is_signed = clusters.dtype.kind in "if"
+    named = np.append(clusters, -1) if is_signed else np.append(clusters.astype(object), [None])
+    return Silhouette(
+        widths=data.expand(widths, np.nan),
+        neighbors=named[data.expand(neighbors, -1)],
+        mean=float(scored.mean()),
+        clusters=clusters,
+        sizes=partition.sizes,
+        cluster_means=sums / np.where(counts > 0, counts, np.nan),
+        labels=data.expand(partition.labels, -1),
+    )

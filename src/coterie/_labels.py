@@ -1,0 +1,108 @@
+"""Labels of any hashable type, as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._input.table import as_frame
+from ._types import Indices
+
+
+class Coded(NamedTuple):
+    codes: Indices  # each row's position in `groups`; -1 where the label is missing
+    groups: NDArray[Any]  # the distinct labels, sorted
+
+
+def encode(labels: Any, argument: str) -> Coded:
+    values = _one_column(labels, argument)
+    present = ~np.ma.getmaskarray(values)
+    values = np.ma.getdata(values)
+    if values.dtype.kind in "fcmM":
+        present &= ~np.isnan(values)
+    if present.all():
+        return _encode(values, argument)
+    codes = np.full(len(values), -1)
+    codes[present], groups = _encode(values[present], argument)
+    return Coded(codes, groups)
+
+
+def without_noise(coded: Coded) -> Coded:
+    """Label -1 counts as missing."""
+    codes, groups = coded
+    kept = groups != -1 if groups.dtype.kind in "ifO" else np.ones(len(groups), bool)
+    return coded if kept.all() else keep_groups(Coded(codes, groups), kept)
+
+
+def keep_groups(coded: Coded, kept: NDArray[Any]) -> Coded:
+    renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+    return Coded(renumbered[coded.codes], coded.groups[kept])
+
+
+def cluster_totals(codes: Indices, k: int, values: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Each cluster's sum of one value a row, or its number of rows."""
+    return np.bincount(codes + 1, values, k + 1)[1:]
+
+
+def sort_by_cluster(codes: Indices, k: int) -> Indices:
+    """The rows that are in a cluster, cluster by cluster."""
+    order = np.argsort(codes.astype(np.int16) if k < 2**15 else codes, kind="stable")  # radix sort
+    return order[np.count_nonzero(codes < 0) :]
+
+
+def _one_column(labels: Any, argument: str) -> NDArray[Any]:
+    if isinstance(labels, list | tuple | range):
+        if set(map(type, labels)) == {int} and (array := np.array(labels)).dtype.kind == "i":
+            return array
+        return np.fromiter(labels, object, len(labels))  # NumPy would read 1 and "1" as the same
+    frame = as_frame(labels, argument)
+    if frame is not None and frame.shape[1] == 1:
+        series = next(frame.iter_columns())
+        if not series.null_count():
+            return series.to_numpy()
+        return np.ma.array(np.fromiter(series.to_list(), object), mask=series.is_null())
+    if hasattr(labels, "linkage"):
+        raise TypeError(f"{argument} is a tree; cut it first, as in tree.cut(k=3)")
+    array = np.asanyarray(labels)
+    if array.ndim not in (1, 2) or array.shape[1:] not in ((), (1,)):
+        found = f"has shape {array.shape}" if array.ndim else f"is a {type(labels).__name__}"
+        raise ValueError(f"{argument} must have one label for each row; it {found}")
+    return array.reshape(-1)
+
+
+def _encode(values: NDArray[Any], argument: str) -> Coded:
+    if values.dtype.kind in "OUST":
+        return _encode_objects(values.tolist(), argument)
+    if values.dtype.kind == "i" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low <= 4 * len(values):
+            every = np.arange(high - low + 1) + low
+            codes = np.subtract(values, low, dtype=np.intp)
+            return keep_groups(Coded(codes, every), np.bincount(codes) > 0)
+    groups, codes = np.unique(values, return_inverse=True)
+    return Coded(codes, groups)
+
+
+def _encode_objects(items: list[Any], argument: str) -> Coded:
+    try:
+        places: dict[Hashable, int] = dict.fromkeys(items, -1)
+    except TypeError as error:
+        raise TypeError(
+            f"{argument} must hold one hashable label a row; it has an {error}"
+        ) from None
+    groups: list[Any] = [label for label in places if not _is_missing(label)]
+    try:
+        groups = sorted(groups)
+    except TypeError:
+        groups = sorted(groups, key=lambda label: (type(label).__name__, repr(label)))
+    places.update(zip(groups, range(len(groups)), strict=True))
+    codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    are_integers = all(isinstance(g, int | np.integer) and abs(int(g)) < 2**63 for g in groups)
+    return Coded(codes, np.array(groups) if are_integers else np.fromiter(groups, object))
+
+
+def _is_missing(label: Any) -> bool:
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)
