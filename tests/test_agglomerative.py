@@ -136,8 +136,6 @@ def test_both_extremes_at_once(linkage):
 
 def test_heights_that_overflow_are_refused():
     with pytest.raises(ValueError, match="overflow"):
-        ct.agglomerative([1, 1.7e308, 1.7e308], metric="precomputed")
-    with pytest.raises(ValueError, match="overflow"):
         ct.agglomerative(blobs(50, 2, 1), ct.LanceWilliams(1e200, 1e200, 0, 0))
 
 

@@ -18,12 +18,31 @@ void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *link
     ct_arena_free(&arena);
 }
 
+/* A kd-tree prunes only where there are rows enough to split each column. */
+static bool suits_kd_tree(const ct_dense *dense, ptrdiff_t n) {
+    return dense->metric != CT_HAMMING && !dense->is_zero &&
+           (double)dense->points.d <= log2((double)n) - 4;
+}
+
+static void span(ct_team *team, const ct_space *space, ct_merges *merges) {
+    ct_arena arena = {0};
+    const ct_dense *dense = ct_as_dense(space);
+    ct_distinct distinct = {.rows = ct_range(0, space->n)};
+    if (!dense || ct_merge_equal_rows(team, &arena, &dense->points, merges, &distinct)) {
+        bool spanned = dense && suits_kd_tree(dense, distinct.rows.count) &&
+                       ct_boruvka(team, space, &dense->points, dense->metric, &distinct, merges);
+        if (!spanned)
+            ct_prim(team, space, distinct.rows, merges);
+    }
+    ct_arena_free(&arena);
+}
+
 void ct_link_single(ct_team *team, const ct_space *space, ct_link *links) {
     ct_arena arena = {0};
     ct_merges merges = {CT_NEW(&arena, ct_merge, space->n - 1), 0};
     if (ct_allocated(team, &arena)) {
         ct_stage(team, "merging", space->n - 1);
-        ct_prim(team, space, ct_range(0, space->n), &merges);
+        span(team, space, &merges);
         ct_write_links(team, &merges, true, links);
     }
     ct_arena_free(&arena);

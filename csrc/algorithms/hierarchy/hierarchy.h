@@ -8,6 +8,10 @@
 void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *linkage, bool heap_only,
                     ct_link *links);
 
+/* Ward, centroid or median linkage of dense rows, in linear memory. Gives false, and no links, if
+ * the squares of their distances span more than float64 does. */
+bool ct_link_centres(ct_team *team, const ct_points *points, ct_method method, ct_link *links);
+
 /* Single linkage, in linear memory. */
 void ct_link_single(ct_team *team, const ct_space *space, ct_link *links);
 

@@ -1,6 +1,11 @@
 sources += files(
   'agglomerative.c',
+  'boruvka.c',
+  'centre_merge.c',
+  'centre_search.c',
+  'centres.c',
   'diana.c',
+  'distinct.c',
   'heap_merge.c',
   'matrix_rounds.c',
   'merges.c',
@@ -8,4 +13,4 @@ sources += files(
   'proximities.c',
   'tree.c',
 )
-kernel_sources += files('../../kernels/minima.c')
+kernel_sources += files('foreign.c', 'minima.c', 'screens.c')

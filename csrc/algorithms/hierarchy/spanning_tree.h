@@ -1,8 +1,13 @@
 /* Minimum spanning trees of some rows. Their edges, by length, are the merges of single linkage. */
 #pragma once
 
-#include "algorithms/hierarchy/merges.h"
+#include "algorithms/hierarchy/distinct.h"
 #include "spaces/dense.h"
 
 /* Prim (1957), for any space: each distance once, in linear memory. */
 void ct_prim(ct_team *team, const ct_space *space, ct_rows rows, ct_merges *merges);
+
+/* Borůvka (1926) over a kd-tree of the distinct rows of `points`, which `metric` must rank as the
+ * space does. Gives false, and records nothing, if their squares span more than float64 does. */
+bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, ct_metric metric,
+                const ct_distinct *distinct, ct_merges *merges);

@@ -90,9 +90,19 @@ def agglomerative(
     links = np.empty((data.n - 1, 4))
     if linkage == "single":
         _native.link_single(data.team, data.space, links)
-    else:
+    elif not _link_by_centres(data, linkage, links):
         _link_by_matrix(data, linkage, links)
     return fitted_tree(links, data, linkage if isinstance(linkage, str) else "Lance-Williams")
+
+
+def _link_by_centres(data: Data, linkage: Linkage, links: Doubles) -> bool:
+    """Unless the matrix is no larger than the centres, or the values span too wide a range."""
+    points = data.points
+    if not isinstance(linkage, str) or linkage not in GEOMETRIC or points is None:
+        return False
+    if data.n <= 6 * points.shape[1] or data.largest > 1e270:
+        return False
+    return _native.link_centres(data.team, points, linkage, links)
 
 
 def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:

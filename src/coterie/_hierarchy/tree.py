@@ -85,10 +85,7 @@ class Tree(Result):
         self.__post_init__()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        # Always a copy: SciPy's compiled functions refuse an array that is read-only.
-        if copy is False:
-            return np.asarray(self.linkage, dtype)
-        return np.array(self.linkage, dtype)
+        return np.array(self.linkage, dtype) if copy else np.asarray(self.linkage, dtype)
 
     @property
     def n_leaves(self) -> int:

@@ -16,6 +16,7 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
         pass
 
     void ct_link_matrix(ct_team *, const ct_space *, const ct_linkage *, cbool, ct_link *)
+    cbool ct_link_centres(ct_team *, const ct_points *, ct_method, ct_link *)
     void ct_link_single(ct_team *, const ct_space *, ct_link *)
     void ct_diana(ct_team *, const ct_space *, ct_link *)
 
@@ -59,6 +60,17 @@ def link_matrix(Team team, Space space, rule, out, bint heap_only=False):
     with nogil:
         ct_link_matrix(&team.c, space.c, &linkage, heap_only, links)
     team.finish()
+
+
+def link_centres(Team team, rows, str linkage, out):
+    cdef ct_points points = as_points(rows)
+    cdef ct_method method = LINKAGES.index(linkage)
+    cdef ct_link *links = <ct_link *>address(out)
+    cdef bint in_range
+    with nogil:
+        in_range = ct_link_centres(&team.c, &points, method, links)
+    team.finish()
+    return in_range
 
 
 def link_single(Team team, Space space, out):

@@ -1,4 +1,4 @@
-#include "kernels/minima.h"
+#include "algorithms/hierarchy/minima.h"
 
 #include "kernels/simd.h"
 

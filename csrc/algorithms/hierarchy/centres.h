@@ -1,0 +1,65 @@
+/* Clusters as centres and sizes, for Ward, centroid and median linkage without a matrix.
+ *
+ * A centre is one of its rows plus a shift, so that an offset in the data costs no accuracy; every
+ * cost that counts comes from those. Searches run over a kd-tree of rounded copies, and settle by
+ * exact costs what rounding leaves in doubt. A cluster's number is its position in that tree. A
+ * merge moves one centre and empties another position, until the tree is rebuilt. */
+#pragma once
+
+#include "algorithms/hierarchy/distinct.h"
+#include "algorithms/hierarchy/linkage.h"
+#include "spaces/kd_tree.h"
+
+typedef struct {
+    ptrdiff_t row;
+    double size;
+    double made_at; /* the cost of its merge; 0 while its centre is its row */
+} ct_cluster;
+
+typedef struct {
+    ct_method method;
+    ct_points points;
+    bool wide;      /* many columns: float32 copies, in long leaves */
+    double factor;  /* by which all lengths are multiplied, so that their squares stay in range */
+    double *origin; /* of the rounded copies */
+    double *shifts; /* d for each row */
+
+    ct_arena arena; /* holds what follows, from one rebuild to the next */
+    ct_kd_tree tree;
+    ptrdiff_t n, n_live;
+    ct_cluster *clusters;
+    void *rounded;
+    /* The cost of a merge, the square of its height, is the squared distance over the sum of the
+     * two clusters' ease. An empty position has NaN. */
+    double *ease;
+    double *most_ease;  /* by node; an upper bound */
+    ptrdiff_t *nearest; /* at the last search; the cluster itself if there is none */
+    double *cost;       /* of the merge with it */
+} ct_centres;
+
+/* Each returns whether all is well. `centres->arena` is the caller's to free, beside `arena`. */
+bool ct_centres_init(ct_team *team, ct_arena *arena, const ct_points *points,
+                     const ct_distinct *distinct, ct_method method, ct_centres *centres);
+
+/* Renumbers the clusters. */
+bool ct_centres_rebuild(ct_team *team, ct_centres *centres);
+
+static inline bool ct_is_live(const ct_centres *centres, ptrdiff_t cluster) {
+    return !isnan(centres->ease[cluster]);
+}
+
+double ct_merge_cost(const ct_centres *centres, ptrdiff_t a, ptrdiff_t b);
+
+/* Merges `a` with `b` at its cost, and gives the union, which is one of the two. */
+ptrdiff_t ct_centres_merge(ct_team *team, ct_centres *centres, ptrdiff_t a, ptrdiff_t b,
+                           ct_merges *merges);
+
+/* Memory for the searches of each worker. */
+typedef struct ct_search ct_search;
+ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *centres);
+
+/* Sets `nearest` and `cost` of the listed clusters. Neighbours in the list should be near. */
+bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_search *searches,
+                     const ptrdiff_t *clusters, ptrdiff_t count);
+
+enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64 };

@@ -1,0 +1,68 @@
+#include "algorithms/hierarchy/distinct.h"
+
+#include <math.h>
+
+#include "base/arith.h"
+#include "base/random.h"
+#include "base/sort.h"
+#include "spaces/dense.h"
+
+enum { TASK_VALUES = 1 << 15 };
+
+typedef struct {
+    const ct_points *points;
+    ptrdiff_t task_rows;
+    ct_keyed *hashes;
+} hashing;
+
+static void hash_task(void *context, ptrdiff_t task, int worker) {
+    hashing *job = context;
+    const ct_points points = *job->points;
+    ptrdiff_t first = task * job->task_rows;
+    for (ptrdiff_t row = first; row < ct_min(points.n, first + job->task_rows); row++) {
+        uint64_t hash = 0;
+        for (ptrdiff_t c = 0; c < points.d; c++)
+            hash = ct_random_bits(&(ct_random){hash ^ ct_key_of(ct_coordinate(&points, row, c))});
+        job->hashes[row] = (ct_keyed){hash, row};
+    }
+}
+
+static bool are_equal(const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
+    for (ptrdiff_t c = 0; c < points->d; c++)
+        if (ct_coordinate(points, i, c) != ct_coordinate(points, j, c))
+            return false;
+    return true;
+}
+
+bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points, ct_merges *merges,
+                         ct_distinct *distinct) {
+    ct_arena scratch = {0};
+    ptrdiff_t n = points->n, count = 0;
+    hashing job = {points, ct_ceil_div(TASK_VALUES, points->d), CT_NEW(&scratch, ct_keyed, n)};
+    ptrdiff_t *copies = CT_ZEROS(arena, ptrdiff_t, n), *rows = CT_NEW(arena, ptrdiff_t, n);
+    if (ct_allocated(team, arena) && ct_allocated(team, &scratch) &&
+        ct_parallel(team, ct_ceil_div(n, job.task_rows), 30.0 * n * points->d, hash_task, &job) &&
+        ct_sort(team, job.hashes, n)) {
+        const ct_keyed *first = job.hashes;
+        for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(team, 0)); i++) {
+            const ct_keyed *next = &job.hashes[i];
+            if (i && next->key == first->key && are_equal(points, first->index, next->index))
+                ct_record(merges, first->index, next->index, 0);
+            else
+                first = next;
+            copies[first->index]++;
+        }
+        for (ptrdiff_t row = 0; row < n; row++)
+            if (copies[row])
+                rows[count++] = row;
+        *distinct = (ct_distinct){ct_listed(rows, count), copies, ct_survey(team, points).largest};
+    }
+    ct_arena_free(&scratch);
+    return ct_ok(team);
+}
+
+double ct_safe_factor(const ct_distinct *distinct, int exponent) {
+    int present;
+    frexp(distinct->largest, &present);
+    return ldexp(1, (int)ct_min(exponent - present, 1000));
+}

@@ -1,0 +1,46 @@
+#include "algorithms/hierarchy/screens.h"
+
+#include "kernels/simd.h"
+
+CT_INLINE vec add_gap(vec sum, vec x, vec low, vec high) {
+    vec gap = x - vmin(vmax(x, low), high);
+    return vfma(gap, gap, sum);
+}
+
+static void gaps(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
+                 void *out) {
+    const real *low = box, *high = low + d;
+    for (int i = 0; i < count; i++) {
+        const real *x = (const real *)points + chosen[i] * d;
+        vec even = vsplat(0), odd = even;
+        ptrdiff_t c = 0;
+        for (; c + 2 * LANES <= d; c += 2 * LANES) {
+            even = add_gap(even, vload(x + c), vload(low + c), vload(high + c));
+            odd =
+                add_gap(odd, vload(x + c + LANES), vload(low + c + LANES), vload(high + c + LANES));
+        }
+        real sum = 0;
+        UNROLL for (int lane = 0; lane < LANES; lane++) { sum += (even + odd)[lane]; }
+        for (; c < d; c++) {
+            real gap = x[c] - (real)ct_lesser(ct_greater(x[c], low[c]), high[c]);
+            sum += gap * gap;
+        }
+        ((real *)out)[i] = sum;
+    }
+}
+
+static uint64_t within(const void *squares, const void *eases, ptrdiff_t count, double ease,
+                       double limit) {
+    const real *square = squares, *other = eases;
+    uint64_t bits = 0;
+    ptrdiff_t j = 0;
+    for (; j + LANES <= count; j += LANES) {
+        vec most = (real)limit * ((real)ease + vload(other + j));
+        bits |= (uint64_t)vbits((ivec)(vload(square + j) <= most)) << j;
+    }
+    for (; j < count; j++)
+        bits |= (uint64_t)(square[j] <= (real)limit * ((real)ease + other[j])) << j;
+    return bits;
+}
+
+const ct_screen_kernels CT_VARIANT(ct_screens) = {gaps, within};

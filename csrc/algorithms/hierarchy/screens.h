@@ -1,0 +1,19 @@
+/* The tests by which a search among centres passes over boxes and centres. */
+#pragma once
+
+#include <stdint.h>
+
+#include "kernels/dispatch.h"
+
+typedef struct {
+    /* The squared distance from each of `count` points, the chosen rows of `points`, to a box of
+     * d least and then d greatest coordinates. */
+    void (*gaps)(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
+                 void *out);
+
+    /* Bit j is set where squares[j] <= limit * (ease + eases[j]), for count <= 64. */
+    uint64_t (*within)(const void *squares, const void *eases, ptrdiff_t count, double ease,
+                       double limit);
+} ct_screen_kernels;
+
+CT_DECLARE_KERNELS(ct_screen_kernels, ct_screens);
