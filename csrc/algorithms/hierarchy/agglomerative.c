@@ -18,10 +18,8 @@ void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *link
     ct_arena_free(&arena);
 }
 
-/* A kd-tree prunes only where there are rows enough to split each column. */
 static bool suits_kd_tree(const ct_dense *dense, ptrdiff_t n) {
-    return dense->metric != CT_HAMMING && !dense->is_zero &&
-           (double)dense->points.d <= log2((double)n) - 4;
+    return dense->metric != CT_HAMMING && !dense->is_zero && dense->points.d <= 32 && n >= 400;
 }
 
 static void span(ct_team *team, const ct_space *space, ct_merges *merges) {

@@ -11,12 +11,16 @@
 
 enum { LEAF = CT_FOREIGN_LEAF, TASK_LEAVES = 64, TASK_EDGES = 1024, POLL_POINTS = 1 << 14 };
 
+/* Where a point meets more than one leaf in so many, Prim is faster. */
+enum { LEAST_PRUNING = 8, TRIAL_LEAVES = 16 };
+
 /* Points go by their positions in the tree. */
 typedef struct {
     ct_team *team;
     const ct_space *space;
     ct_kd_tree tree;
     ct_labelled_tree labelled;
+    const ct_foreign_kernels *kernels;
     double factor, *columns;
     ct_sets components;
     double *labels, *node_labels;
@@ -78,7 +82,7 @@ static void label_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-static void search_leaf(boruvka *job, ptrdiff_t leaf) {
+static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
     ptrdiff_t first = leaf * LEAF, count = ct_min(LEAF, job->tree.n - first);
     double limits[LEAF] = {0};
     unsigned searching = 0;
@@ -90,15 +94,24 @@ static void search_leaf(boruvka *job, ptrdiff_t leaf) {
         limits[i] = might_win ? limit : 0;
         searching |= (unsigned)might_win << i;
     }
-    if (searching)
-        CT_KERNELS(ct_foreign, job->team->isa, CT_FLOAT64)
-            ->search(&job->labelled, leaf, limits, job->nearest + first);
+    if (!searching)
+        return 0;
+    ptrdiff_t n_scans = job->kernels->search(&job->labelled, leaf, limits, job->nearest + first);
     for (; searching; searching &= searching - 1) {
         ptrdiff_t p = first + __builtin_ctz(searching);
         job->cost[p] = limits[p - first];
         if (job->nearest[p] >= 0)
             offer(job, p);
     }
+    return n_scans;
+}
+
+/* Tries the first round on a few leaves. */
+static bool prunes_well(boruvka *job) {
+    ptrdiff_t n_leaves = job->tree.n_leaves, n_tried = ct_min(n_leaves, TRIAL_LEAVES), n_scans = 0;
+    for (ptrdiff_t i = 0; i < n_tried && ct_poll(job->team, 0); i++)
+        n_scans += search_leaf(job, i * n_leaves / n_tried);
+    return n_scans * LEAST_PRUNING <= n_tried * LEAF * n_leaves;
 }
 
 static void search_task(void *context, ptrdiff_t task, int worker) {
@@ -150,6 +163,8 @@ static bool connect(ct_team *team, boruvka *job) {
                 labels[node] = labels[before] == labels[right] ? labels[right] : -1;
         }
         ptrdiff_t n_edges = job->edges.count;
+        if (n_edges == 0 && !prunes_well(job))
+            return false;
         if (ct_parallel(team, n_tasks, 1000.0 * n, search_task, job) && !take_edges(job))
             return false;
         ct_advance(team, job->edges.count - n_edges);
@@ -162,6 +177,7 @@ bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, c
                 const ct_distinct *distinct, ct_merges *merges) {
     ct_arena arena = {0};
     boruvka job = {.team = team, .space = space, .factor = ct_safe_factor(distinct, 480)};
+    job.kernels = CT_KERNELS(ct_foreign, team->isa, CT_FLOAT64);
     job.edges.items = merges->items + merges->count;
     ct_kd_build(team, &arena, points, distinct->rows, LEAF, &job.tree);
     ptrdiff_t room = ct_round_up(distinct->rows.count, LEAF);
@@ -174,8 +190,8 @@ bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, c
     job.best = CT_NEW(&arena, _Atomic uint64_t, room);
     job.panels = ct_panels_new(&arena, space, 1, team->size);
     job.labelled = (ct_labelled_tree){metric, &job.tree, job.columns, job.labels, job.node_labels};
-    bool in_range = !ct_allocated(team, &arena) || connect(team, &job);
-    merges->count += in_range ? job.edges.count : 0;
+    bool spanned = !ct_allocated(team, &arena) || connect(team, &job);
+    merges->count += spanned ? job.edges.count : 0;
     ct_arena_free(&arena);
-    return in_range;
+    return spanned;
 }

@@ -3,7 +3,7 @@
 #include "algorithms/hierarchy/screens.h"
 #include "kernels/tiles.h"
 
-enum { MOST_IN_GROUP = 96, NARROW_GROUP = 8 };
+enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
 
 typedef struct {
     ptrdiff_t cluster, nearest;
@@ -34,9 +34,10 @@ ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *cen
         search->team = team;
         search->worker = worker;
         search->centres = centres;
-        search->tiles = CT_KERNELS(ct_tiles, team->isa, centres->tree.points.type);
+        search->tiles = CT_KERNELS(ct_tiles, team->isa, centres->type);
         search->screens = CT_KERNELS(ct_screens, team->isa, CT_FLOAT64);
-        search->stretch = 1 + (double)n_roundings * (centres->wide ? FLT_EPSILON : DBL_EPSILON);
+        search->stretch =
+            1 + (double)n_roundings * (centres->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
         search->places = CT_NEW(arena, double, MOST_IN_GROUP *d);
     }
     return searches;
@@ -53,8 +54,8 @@ static seeker start(const ct_search *search, ptrdiff_t cluster, double *place) {
         place[c] = ct_coordinate(&rounded, cluster, c);
         length += place[c] * place[c];
     }
-    double error = centres->wide ? FLT_EPSILON * sqrt(length) + 0x1p-60
-                                 : 2 * DBL_EPSILON * sqrt(length) + 0x1p-520;
+    double error = centres->type == CT_FLOAT32 ? FLT_EPSILON * sqrt(length) + 0x1p-60
+                                               : 2 * DBL_EPSILON * sqrt(length) + 0x1p-520;
     return (seeker){cluster, cluster, ease, INFINITY, INFINITY, INFINITY, 4 * error / sqrt(ease)};
 }
 
@@ -108,12 +109,13 @@ static void descend(ct_search *search, ptrdiff_t node, const int *group, int cou
         !ct_poll(search->team, search->worker))
         return;
     ptrdiff_t children[2] = {node + 1, tree->nodes[node].right};
-    double gaps[2][MOST_IN_GROUP], lead = 0;
+    double gaps[2][MOST_IN_GROUP];
+    int lead = 0;
     for (int side = 0; side < 2; side++)
         search->screens->gaps(ct_kd_box(tree, children[side]), search->places, tree->points.d,
                               group, count, gaps[side]);
     for (int i = 0; i < count; i++)
-        lead += gaps[0][i] - gaps[1][i];
+        lead += (gaps[0][i] > gaps[1][i]) - (gaps[0][i] < gaps[1][i]);
     for (int turn = 0; turn < 2; turn++) {
         int side = turn ^ (lead > 0), hopeful[MOST_IN_GROUP], n_hopeful = 0;
         double ease = centres->most_ease[children[side]];
@@ -157,7 +159,7 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
 
 bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count) {
-    seeking job = {centres, searches, ct_listed(clusters, count), NARROW_GROUP, 8 * NARROW_GROUP};
+    seeking job = {centres, searches, ct_listed(clusters, count), NARROW_GROUP, 2 * NARROW_GROUP};
     if (centres->wide)
         job.group_size = job.task_size = ct_min(MOST_IN_GROUP, 6 * ct_ceil_div(count, 6 * 8));
     double work = centres->wide ? (double)centres->n * (double)centres->points.d / 4 : 4000;

@@ -5,11 +5,7 @@
 #include "base/sort.h"
 #include "kernels/tiles.h"
 
-enum { MOST_NARROW = 6, ORIGIN_SAMPLE = 31, TASK_VALUES = 1 << 14 };
-
-static ct_type rounded_type(const ct_centres *centres) {
-    return centres->wide ? CT_FLOAT32 : CT_FLOAT64;
-}
+enum { MOST_NARROW = 3, ORIGIN_SAMPLE = 31, TASK_VALUES = 1 << 14 };
 
 static double ease_of(ct_method method, double size) {
     return method == CT_WARD ? 0.5 / size : 0.5;
@@ -47,7 +43,7 @@ static void round_centre(ct_centres *centres, ptrdiff_t cluster) {
     const double *shift = shift_of(centres, &centres->clusters[cluster]);
     for (ptrdiff_t c = 0, row = centres->clusters[cluster].row; c < points.d; c++) {
         double centred = ct_coordinate(&points, row, c) - centres->origin[c];
-        ct_write(centres->rounded, rounded_type(centres), cluster * points.d + c,
+        ct_write(centres->rounded, centres->type, cluster * points.d + c,
                  centred * centres->factor + shift[c]);
     }
 }
@@ -116,8 +112,7 @@ static void make_room(ct_centres *centres, ptrdiff_t n) {
     *arena = (ct_arena){0};
     centres->n = centres->n_live = n;
     centres->clusters = CT_NEW(arena, ct_cluster, n);
-    centres->rounded =
-        CT_NEW(arena, char, n * centres->points.d * ct_type_size(rounded_type(centres)));
+    centres->rounded = CT_NEW(arena, char, n * centres->points.d * ct_type_size(centres->type));
     centres->ease = CT_NEW(arena, double, n);
     centres->nearest = CT_NEW(arena, ptrdiff_t, n);
     centres->cost = CT_NEW(arena, double, n);
@@ -152,7 +147,7 @@ static void move_task(void *context, ptrdiff_t task, int worker) {
     filling *job = context;
     ct_centres *centres = job->centres;
     const ct_centres *old = job->old;
-    ptrdiff_t row_bytes = centres->points.d * ct_type_size(rounded_type(centres));
+    ptrdiff_t row_bytes = centres->points.d * ct_type_size(centres->type);
     ct_rows share = share_of(centres, task);
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++) {
         ptrdiff_t from = centres->tree.order[p], nearest = old->nearest[from];
@@ -186,7 +181,7 @@ bool ct_centres_rebuild(ct_team *team, ct_centres *centres) {
             live[count] = p;
             count += ct_is_live(&old, p);
         }
-        ct_points rounded = {old.rounded, old.n, old.points.d, rounded_type(centres)};
+        ct_points rounded = {old.rounded, old.n, old.points.d, centres->type};
         ct_kd_build(team, &centres->arena, &rounded, ct_listed(live, old.n_live),
                     centres->wide ? CT_WIDE_LEAF : CT_NARROW_LEAF, &centres->tree);
         filling job = {.centres = centres, .old = &old, .renumbered = live};
@@ -226,18 +221,44 @@ static void choose_origin(ct_team *team, ct_centres *centres, ct_rows rows) {
     }
 }
 
+static bool start(ct_team *team, ct_centres *centres, const ct_distinct *distinct, ct_type type) {
+    centres->type = type;
+    centres->factor = ct_safe_factor(distinct, type == CT_FLOAT32 ? 48 : 470);
+    ct_arena_free(&centres->arena);
+    make_room(centres, distinct->rows.count);
+    return ct_allocated(team, &centres->arena) &&
+           fill(team, start_task, &(filling){.centres = centres, .distinct = distinct}) &&
+           ct_centres_rebuild(team, centres);
+}
+
+/* Whether float32 blurs many leaves, as it does tight groups that are far apart. Their every pair
+ * would then be in doubt. */
+static bool is_blurred(const ct_kd_tree *tree) {
+    ptrdiff_t d = tree->points.d, n_blurred = 0;
+    for (ptrdiff_t leaf = 0; leaf < tree->n_leaves; leaf++) {
+        const double *box = ct_kd_box(tree, tree->leaves[leaf]);
+        double length = 0x1p-70, diagonal = 0;
+        for (ptrdiff_t c = 0; c < d; c++) {
+            length += box[c] * box[c];
+            diagonal += (box[d + c] - box[c]) * (box[d + c] - box[c]);
+        }
+        n_blurred += sqrt(diagonal) < 256 * FLT_EPSILON * sqrt(length);
+    }
+    return 8 * n_blurred > tree->n_leaves;
+}
+
 bool ct_centres_init(ct_team *team, ct_arena *arena, const ct_points *points,
                      const ct_distinct *distinct, ct_method method, ct_centres *centres) {
     ptrdiff_t d = points->d;
     *centres = (ct_centres){.method = method, .points = *points, .wide = d > MOST_NARROW};
-    centres->factor = ct_safe_factor(distinct, centres->wide ? 48 : 470);
+
     centres->origin = CT_NEW(arena, double, d);
     centres->shifts = CT_NEW(arena, double, (points->n + 1) * d);
-    make_room(centres, distinct->rows.count);
-    if (!ct_allocated(team, arena) || !ct_allocated(team, &centres->arena))
+    if (!ct_allocated(team, arena))
         return false;
     memset(centres->shifts + points->n * d, 0, (size_t)d * sizeof(double));
     choose_origin(team, centres, distinct->rows);
-    return fill(team, start_task, &(filling){.centres = centres, .distinct = distinct}) &&
-           ct_centres_rebuild(team, centres);
+    if (centres->wide && start(team, centres, distinct, CT_FLOAT32) && !is_blurred(&centres->tree))
+        return true;
+    return start(team, centres, distinct, CT_FLOAT64);
 }

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     ct_method method;
     ct_points points;
-    bool wide;      /* many columns: float32 copies, in long leaves */
+    bool wide;      /* many columns, in which the tree prunes little */
+    ct_type type;   /* of the rounded copies */
     double factor;  /* by which all lengths are multiplied, so that their squares stay in range */
     double *origin; /* of the rounded copies */
     double *shifts; /* d for each row */

@@ -87,16 +87,35 @@ static ptrdiff_t greatest(const double *values, ptrdiff_t count) {
     return at;
 }
 
-/* Of the rest: lowers the greatest reach until it proves true. */
+static double true_reach(diana *job, ptrdiff_t position) {
+    double reach = 0;
+    for (ptrdiff_t j = 0, count = measure_from(job, position) ? job->count : 0; j < count; j++)
+        if (job->distances[j] > reach && !isnan(job->reach[j]))
+            reach = job->distances[j];
+    return reach;
+}
+
+/* When an outlier leaves, every reach is out of date. None is longer than by way of the medoid. */
+static void shorten_reaches(diana *job) {
+    ptrdiff_t medoid = greatest(job->to_rest, job->count);
+    for (ptrdiff_t j = 0; j < job->count; j++)
+        if (job->to_rest[j] < job->to_rest[medoid])
+            medoid = j;
+    double radius = true_reach(job, medoid);
+    for (ptrdiff_t j = 0; j < job->count && ct_ok(job->team); j++)
+        job->reach[j] = ct_lesser(1.001 * (job->distances[j] + radius), job->reach[j]);
+}
+
+/* Of the rest: lowers the greatest reach until it proves true. Gives 0 if a survey is faster. */
 static double diameter(diana *job) {
-    for (ptrdiff_t i; measure_from(job, i = greatest(job->reach, job->count));) {
-        double reach = 0;
-        for (ptrdiff_t j = 0; j < job->count; j++)
-            if (job->distances[j] > reach && !isnan(job->reach[j]))
-                reach = job->distances[j];
-        if (reach >= job->reach[i])
+    for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->team); tries++) {
+        if (tries == 1 && job->space->obeys_triangle)
+            shorten_reaches(job);
+        ptrdiff_t farthest = greatest(job->reach, job->count);
+        double reach = true_reach(job, farthest);
+        if (reach >= job->reach[farthest])
             return reach;
-        job->reach[i] = reach;
+        job->reach[farthest] = reach;
     }
     return 0;
 }

@@ -64,8 +64,8 @@ CT_INLINE void scan(ct_metric metric, const ct_labelled_tree *labelled, const re
     *limit = least < *limit ? least : *limit;
 }
 
-CT_INLINE void search_as(ct_metric metric, const ct_labelled_tree *labelled, ptrdiff_t leaf,
-                         real *limits, ptrdiff_t *found) {
+CT_INLINE ptrdiff_t search_as(ct_metric metric, const ct_labelled_tree *labelled, ptrdiff_t leaf,
+                              real *limits, ptrdiff_t *found) {
     const ct_kd_tree *tree = labelled->tree;
     const real *mine = (const real *)labelled->columns + leaf * LEAF * tree->points.d;
     const real *labels = (const real *)labelled->labels + leaf * LEAF;
@@ -82,6 +82,7 @@ CT_INLINE void search_as(ct_metric metric, const ct_labelled_tree *labelled, ptr
     }
     stack[top++] = (visit){.node = tree->leaves[leaf]};
 
+    ptrdiff_t n_scans = 0;
     while (top--) {
         ptrdiff_t node = stack[top].node, right = tree->nodes[node].right;
         unsigned hopeful = 0;
@@ -99,22 +100,22 @@ CT_INLINE void search_as(ct_metric metric, const ct_labelled_tree *labelled, ptr
             top += 2;
             continue;
         }
-        for (; hopeful; hopeful &= hopeful - 1) {
+        for (; hopeful; hopeful &= hopeful - 1, n_scans++) {
             int i = __builtin_ctz(hopeful);
             scan(metric, labelled, mine + i, labels[i], tree->nodes[node].first, limits + i,
                  found + i);
         }
     }
+    return n_scans;
 }
 
-static void search(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
-                   ptrdiff_t *found) {
+static ptrdiff_t search(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
+                        ptrdiff_t *found) {
     if (labelled->metric == CT_MANHATTAN)
-        search_as(CT_MANHATTAN, labelled, leaf, limits, found);
-    else if (labelled->metric == CT_CHEBYSHEV)
-        search_as(CT_CHEBYSHEV, labelled, leaf, limits, found);
-    else
-        search_as(CT_SQEUCLIDEAN, labelled, leaf, limits, found);
+        return search_as(CT_MANHATTAN, labelled, leaf, limits, found);
+    if (labelled->metric == CT_CHEBYSHEV)
+        return search_as(CT_CHEBYSHEV, labelled, leaf, limits, found);
+    return search_as(CT_SQEUCLIDEAN, labelled, leaf, limits, found);
 }
 
 const ct_foreign_kernels CT_VARIANT(ct_foreign) = {search};

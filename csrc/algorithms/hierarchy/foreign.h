@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     /* Where a point of the leaf has a foreigner at a cost below its limit, lowers the limit to the
      * least such cost, and sets `found` to that position. Which of several it is does not depend on
-     * the limits. */
-    void (*search)(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
-                   ptrdiff_t *found);
+     * the limits. Gives the number of times that a point met a leaf. */
+    ptrdiff_t (*search)(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
+                        ptrdiff_t *found);
 } ct_foreign_kernels;
 
 CT_DECLARE_KERNELS(ct_foreign_kernels, ct_foreign);

@@ -20,7 +20,10 @@ static void gaps(const void *box, const void *points, ptrdiff_t d, const int *ch
                 add_gap(odd, vload(x + c + LANES), vload(low + c + LANES), vload(high + c + LANES));
         }
         real sum = 0;
-        UNROLL for (int lane = 0; lane < LANES; lane++) { sum += (even + odd)[lane]; }
+        if (c) UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                sum += (even + odd)[lane];
+            }
         for (; c < d; c++) {
             real gap = x[c] - (real)ct_lesser(ct_greater(x[c], low[c]), high[c]);
             sum += gap * gap;

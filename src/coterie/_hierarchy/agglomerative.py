@@ -100,7 +100,7 @@ def _link_by_centres(data: Data, linkage: Linkage, links: Doubles) -> bool:
     points = data.points
     if not isinstance(linkage, str) or linkage not in GEOMETRIC or points is None:
         return False
-    if data.n <= 6 * points.shape[1] or data.largest > 1e270:
+    if data.n <= 120 + 8 * points.shape[1] or data.largest > 1e270:
         return False
     return _native.link_centres(data.team, points, linkage, links)
 

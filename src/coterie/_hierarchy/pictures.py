@@ -87,15 +87,17 @@ def draw_nested(ax: Axes | None, links: Doubles, names: NDArray[Any], points: Do
     depths = [0] * n
     for left, right in joined:
         depths.append(1 + max(depths[left], depths[right]))
-    step = (np.ptp(points, axis=0).max() or 1) * min(0.03, 0.2 / max(depths[-1], 1))
+    widest_step = (np.ptp(points, axis=0).max() or 1) * min(0.03, 0.2 / max(depths[-1], 1))
     angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
     outwards = np.column_stack([np.cos(angles), np.sin(angles)])
 
     # A ring is kept as its outermost point in each direction.
-    rings = [point + 0.7 * step * outwards for point in points]
+    rings = [point + 0.4 * widest_step * outwards for point in points]
     for i, (left, right) in enumerate(joined):
         left_is_outer = ((rings[left] - rings[right]) * outwards).sum(axis=1, keepdims=True) > 0
-        rings.append(ring := np.where(left_is_outer, rings[left], rings[right]) + step * outwards)
+        ring = np.where(left_is_outer, rings[left], rings[right])
+        ring += min(0.06 * np.ptp(ring, axis=0).max(), widest_step) * outwards
+        rings.append(ring)
         shade = COLORS[i % (len(COLORS) - 1)]  # yellow is too pale for a thin line
         ax.fill(*ring.T, facecolor=(GREY, 0.04), edgecolor=shade, linewidth=1.2)
         if n <= MOST_NAMED:

@@ -240,8 +240,9 @@ class Tree(Result):
         return np.flatnonzero(~self.dropped) if self.names is None else self.names[~self.dropped]
 
     def _widest_gap(self) -> int:
-        gaps = np.diff(self.heights[-7:])[::-1]
-        return 2 + int(gaps.argmax()) if len(gaps) else 1
+        top = self.heights[:-8:-1]
+        top = top[top > 0]
+        return 2 + int(np.argmin(top[1:] / top[:-1])) if len(top) > 1 else 1 + len(top)
 
     def _facts(self) -> dict[str, object]:
         facts = {
