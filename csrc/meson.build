@@ -14,6 +14,7 @@ sources = files(
 kernel_sources = files('kernels/scan.c', 'kernels/tiles.c')
 
 subdir('spaces')
+subdir('algorithms/tables')
 subdir('algorithms/kmeans')
 subdir('algorithms/medoids')
 subdir('algorithms/hierarchy')

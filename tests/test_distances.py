@@ -32,7 +32,7 @@ def test_agrees_with_scipy(isa, dtype, metric, n, d):
     assert_array_equal(ct.cdist(X[1::3], X, metric=metric), square[1::3])
 
 
-@reference_cases("dist", lambda case: case["input"]["metric"] != "binary")
+@reference_cases("dist")
 def test_agrees_with_r(case):
     X, metric = case_input(case)
     assert_allclose(ct.cdist(X, metric=metric).sum(axis=1), case["row_sums"], rtol=1e-12)

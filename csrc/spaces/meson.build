@@ -1,1 +1,12 @@
-sources += files('dense.c', 'kd_tree.c', 'matrix.c', 'space.c', 'sparse.c')
+sources += files(
+  'bits.c',
+  'dense.c',
+  'function.c',
+  'kd_tree.c',
+  'matrix.c',
+  'mixed.c',
+  'space.c',
+  'sparse.c',
+  'sphere.c',
+)
+kernel_sources += files('../kernels/bits.c', '../kernels/mixed.c')

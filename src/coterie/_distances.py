@@ -48,7 +48,13 @@ def pdist(
     array([ 5., 10.,  5.])
     """
     data = prepare(
-        X, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        threads=threads,
+        progress=progress,
+        every_row=True,
     )
     shape = (data.n * (data.n - 1) // 2,)
     out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _INSTEAD)
@@ -94,7 +100,13 @@ def cdist(
     """
     if Y is None:
         x = y = prepare(
-            X, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+            X,
+            metric=metric,
+            scale=scale,
+            missing=missing,
+            threads=threads,
+            progress=progress,
+            every_row=True,
         )
     else:
         x, y = prepare_pair(

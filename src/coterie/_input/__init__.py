@@ -1,8 +1,21 @@
 """The one path from what a user passes to what C reads."""
 
-from .data import Data, Rows, Schema, prepare, prepare_pair
-from .metrics import Metric
+from .data import Data, Rows, Schema
+from .fitting import prepare, prepare_pair
+from .metrics import Gower, Haversine, Metric
 from .scaling import Scaling, standardize
-from .sparse import Sparse as Sparse
+from .sparse import Sparse
 
-__all__ = ["Data", "Metric", "Rows", "Scaling", "Schema", "prepare", "prepare_pair", "standardize"]
+__all__ = [
+    "Data",
+    "Gower",
+    "Haversine",
+    "Metric",
+    "Rows",
+    "Scaling",
+    "Schema",
+    "Sparse",
+    "prepare",
+    "prepare_pair",
+    "standardize",
+]

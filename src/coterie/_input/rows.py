@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Doubles
-from .table import as_array, as_frame, read_table
+from .frames import is_pandas
+from .table import Source, read_table
 
 
 def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
     """X without the column of names, if `names` is one; and the names."""
     if names is None:
-        index = None if isinstance(X, np.ndarray | list | tuple) else getattr(X, "index", None)
-        return X, np.array(index) if hasattr(index, "to_numpy") else None
+        return X, _own_array(X.index) if is_pandas(X) else None
     if not isinstance(names, str | int | np.integer):
-        listed = names.to_numpy() if hasattr(names, "to_numpy") else names
-        is_array = isinstance(listed, np.ndarray)
-        return X, np.array(listed) if is_array else np.fromiter(listed, object)
-    frame = as_frame(X)
-    if frame is not None and names in frame.columns:
-        column = np.array(frame.get_column(names).to_numpy())
-        return frame.drop(names).to_native(), column
-    if frame is None and not isinstance(names, str):
-        array = as_array(X)
-        if array.ndim == 2 and -array.shape[1] <= names < array.shape[1]:
-            return np.delete(array, names, axis=1), array[:, names].copy()
-    raise ValueError(f"names={names!r} is not a column of X")
+        return X, _own_array(names)
+    source = Source(X)
+    position = source.position(names, "names")
+    others = source.select([j for j in range(source.n_columns) if j != position])
+    column = source.select([position]).columns[0]
+    is_plain = column.levels is None and not np.ma.is_masked(column.values)
+    rest = others.table if source.library in ("numpy", "pandas") else others.table.to_native()
+    return rest, np.array(column.values) if is_plain else column.objects()
+
+
+def _own_array(names: Any) -> NDArray[Any]:
+    if isinstance(names, np.ndarray) or hasattr(names, "to_numpy"):
+        return np.array(names)
+    if not isinstance(names, Iterable):
+        raise TypeError(f"names must be a sequence or a column of X, not {names!r}")
+    return np.fromiter(names, object)
 
 
 def check_names(names: NDArray[Any] | None, n: int) -> None:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._types import Floats, Indices
+from .._types import Indices
 
 
 @dataclass(frozen=True, eq=False)
 class Sparse:
     """Compressed rows. A row's columns rise strictly."""
 
-    values: Floats
+    values: NDArray[Any]
     columns: Indices
     starts: Indices  # where each row's entries start, and where the last row's end
     n_columns: int
@@ -27,7 +27,8 @@ class Sparse:
     def from_dense(cls, rows: NDArray[Any]) -> Sparse:
         row, column = np.nonzero(rows)
         starts = np.searchsorted(row, np.arange(len(rows) + 1))
-        return cls(rows[row, column], np.ascontiguousarray(column), starts, rows.shape[1])
+        values = rows[row, column].astype(rows.dtype if rows.dtype.kind == "f" else float)
+        return cls(values, np.ascontiguousarray(column), starts, rows.shape[1])
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -55,7 +56,7 @@ class Sparse:
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
-    def toarray(self) -> Floats:
+    def toarray(self) -> NDArray[Any]:
         """For a few rows, such as a start."""
         dense = np.zeros(self.shape, self.dtype)
         dense[self.entry_rows(), self.columns] = self.values

@@ -1,18 +1,19 @@
-"""Arrays, lists and data frames, read as numbers."""
+"""Arrays, lists and data frames behind one face, and read as numbers."""
 
 from __future__ import annotations
 
-import decimal
-import numbers
-from collections.abc import Hashable
+import sys
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Doubles, Floats
-
-_EXACT_INTEGERS = 2**53
+from .columns import Column, ColumnType, Numbers, column_numbers, read_column, to_numbers
+from .frames import is_pandas, narwhals_column, pandas_column
+from .sparse import is_sparse
 
 
 class Table(NamedTuple):
@@ -22,19 +23,27 @@ class Table(NamedTuple):
     temporal: tuple[int, ...] = ()  # the columns of dates and durations, read as seconds
 
     def column_name(self, position: int) -> str:
-        return f"column {position if self.columns is None else repr(self.columns[position])}"
+        return column_label(self.columns, position)
 
     def take(self, rows: NDArray[Any]) -> Table:
         fine = None if self.fine is None else self.fine[rows]
         return self._replace(values=self.values[rows], fine=fine)
 
 
+def column_label(names: Sequence[Hashable] | None, position: int) -> str:
+    return f"column {position if names is None else repr(names[position])}"
+
+
 def as_frame(X: Any, argument: str = "X") -> Any:
-    """A narwhals frame for a data frame or a series, else None."""
+    """A narwhals frame for a data frame or a series, else None. Repeated names become positions."""
     if isinstance(X, np.ndarray | list | tuple):
         return None
     import narwhals as nw
 
+    if is_pandas(X) and X.ndim == 2 and not X.columns.is_unique:
+        X = X.set_axis(range(X.shape[1]), axis=1)
+    elif (arrow := sys.modules.get("pyarrow")) and isinstance(X, arrow.RecordBatch | arrow.Array):
+        X = arrow.chunked_array([X]) if isinstance(X, arrow.Array) else arrow.table(X)
     frame = nw.from_native(X, allow_series=True, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{argument} is a lazy frame; collect it first")
@@ -47,113 +56,111 @@ def as_array(X: Any, argument: str = "X") -> NDArray[Any]:
     try:
         array = np.asanyarray(X)
     except ValueError as error:
-        raise ValueError(f"{argument} must have rows of one length") from error
+        raise ValueError(
+            f'{argument} must have rows of one length, or be sets for metric="jaccard"'
+        ) from error
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         return np.array(X, object)  # keeps the numbers that stand beside the text
     return array
 
 
+class Source:
+    """A dense table as the user gave it. Its columns are converted only when they are asked for."""
+
+    def __init__(self, X: Any, argument: str = "X") -> None:
+        self.argument, self.library, self.is_flat = argument, "numpy", False
+        self.names: tuple[Hashable, ...] | None = None
+        if is_sparse(X):
+            raise TypeError(f"{argument} cannot be sparse here; pass {argument}.toarray()")
+        if is_pandas(X):
+            self.library, self.is_flat = "pandas", X.ndim == 1
+            X = X.to_frame() if self.is_flat else X
+            self.names = tuple(X.columns.tolist())
+        elif (frame := as_frame(X, argument)) is not None:
+            self.library = frame.implementation.to_native_namespace().__name__
+            self.is_flat, self.names = not hasattr(X, "columns"), tuple(frame.columns)
+            X = frame
+        else:
+            X = as_array(X, argument)
+            X = np.asarray(X) if isinstance(X, np.matrix) else X
+            self.names, self.is_flat = X.dtype.names, X.ndim == 1 and not X.dtype.names
+            if X.ndim not in ((1,) if self.names else (1, 2)):
+                found = f"has shape {X.shape}" if X.ndim else f"is a {type(X.item()).__name__}"
+                raise ValueError(f"{argument} must be a table of rows and columns; it {found}")
+            if any(X.dtype[name].shape for name in self.names or ()):
+                raise ValueError(f"each field of {argument} must hold one value a row")
+            X = X[:, np.newaxis] if self.is_flat else X
+        self.table, self.n = X, len(X)
+        self.n_columns: int = X.shape[1] if self.names is None else len(self.names)
+        if self.n_columns == 0:
+            raise ValueError(f"{argument} has no columns")
+
+    def select(self, positions: Sequence[int]) -> Source:
+        positions, table = list(positions), self.table
+        if self.library == "pandas":
+            return Source(table.iloc[:, positions], self.argument)
+        if self.library != "numpy":
+            return Source(table[:, positions].to_native(), self.argument)
+        if self.names is None:
+            return Source(table[:, positions], self.argument)
+        return Source(table[[self.names[j] for j in positions]], self.argument)
+
+    def position(self, key: Any, option: str) -> int:
+        """Of a column given by name or, failing that, by position."""
+        if self.names is not None and key in self.names:
+            if self.names.count(key) > 1:
+                raise ValueError(f"{option} names {key!r}, which {self.argument} has twice")
+            return self.names.index(key)
+        if isinstance(key, int | np.integer) and -self.n_columns <= key < self.n_columns:
+            return int(key) % self.n_columns
+        has = f"{self.n_columns} unnamed columns" if self.names is None else list(self.names)
+        raise ValueError(
+            f"{option} names {key!r}, which is not a column of {self.argument}; it has {has}"
+        )
+
+    def block(self) -> NDArray[Any] | None:
+        """All the columns in one array, if they have one NumPy type that is not for objects."""
+        if self.library == "pandas":
+            first, *others = set(self.table.dtypes)
+            is_plain = not others and isinstance(first, np.dtype) and first.kind != "O"
+            return self.table.to_numpy() if is_plain else None
+        return self.table if self.names is None and self.table.dtype.kind not in "OUST" else None
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        labels = (column_label(self.names, j) for j in range(self.n_columns))
+        if self.library == "pandas":
+            return [pandas_column(series, next(labels)) for _, series in self.table.items()]
+        if self.library != "numpy":
+            return [narwhals_column(series, next(labels)) for series in self.table.iter_columns()]
+        arrays = self.table.T if self.names is None else [self.table[name] for name in self.names]
+        return [read_column(array, next(labels), ColumnType()) for array in arrays]
+
+    def numbers(self) -> Table:
+        if (block := self.block()) is None:
+            return join([column_numbers(column) for column in self.columns], self.names)
+        values, fine, temporal = to_numbers(block, self.argument)
+        if not (values.flags.c_contiguous and values.flags.aligned):
+            values = values.copy()
+        return Table(values, fine, self.names, tuple(range(self.n_columns)) if temporal else ())
+
+
 def read_table(X: Any, argument: str = "X") -> Table:
-    frame = as_frame(X, argument)
-    table = _read_array(as_array(X, argument), argument) if frame is None else _read_frame(frame)
-    if table.values.shape[1] == 0:
-        raise ValueError(f"{argument} has no columns")
-    return table
+    return Source(X, argument).numbers()
 
 
-def _read_array(array: NDArray[Any], argument: str) -> Table:
-    if array.dtype.names:
-        fields = [_to_floats(array[name], f"column {name!r}") for name in array.dtype.names]
-        return _join(fields, array.dtype.names, len(array))
-    if array.ndim not in (1, 2):
-        found = f"has shape {array.shape}" if array.ndim else f"is a {type(array.item()).__name__}"
-        raise ValueError(f"{argument} must be a table of rows and columns; it {found}")
-    if array.ndim == 1:
-        array = array[:, np.newaxis]
-    if array.dtype.kind in "OUST":
-        columns = [_to_floats(column, f"column {j}") for j, column in enumerate(array.T)]
-        return _join(columns, None, len(array))
-    values, fine, temporal = _to_floats(array, argument)
-    if not (values.flags.c_contiguous and values.flags.aligned):
-        values = values.copy()
-    return Table(values, fine, None, tuple(range(array.shape[1])) if temporal else ())
-
-
-def _read_frame(frame: Any) -> Table:
-    columns = [_to_floats(_to_numpy(s), f"column {s.name!r}") for s in frame.iter_columns()]
-    return _join(columns, tuple(frame.columns), len(frame))
-
-
-def _to_numpy(series: Any) -> NDArray[Any]:
-    import narwhals as nw
-
-    dtype = series.dtype
-    if dtype in (nw.Categorical, nw.Enum):
-        raise _not_numeric(f"column {series.name!r}", "categories")
-    if dtype == nw.Datetime and dtype.time_zone:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if (dtype.is_integer() or dtype == nw.Boolean) and series.null_count():
-        return np.ma.array(series.fill_null(series.max() or 0).to_numpy(), mask=series.is_null())
-    array = series.to_numpy()
-    return np.ma.array(array, mask=series.is_null()) if array.dtype == object else array
-
-
-class _Numbers(NamedTuple):
-    values: Floats
-    fine: Doubles | None = None
-    temporal: bool = False
-
-
-def _to_floats(array: NDArray[Any], what: str) -> _Numbers:
-    if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-        present = ~np.ma.getmaskarray(array)
-        found = _to_floats(array.data[present], what)
-        values = np.full(array.shape, np.nan, found.values.dtype)
-        values[present] = found.values
-        if found.fine is None:
-            return found._replace(values=values)
-        fine = np.zeros(array.shape)
-        fine[present] = found.fine
-        return found._replace(values=values, fine=fine)
-
-    array, kind = np.asarray(array), array.dtype.kind
-    if kind == "f":
-        return _Numbers(array.astype("f" if array.itemsize == 4 else "d", "C", copy=False))
-    if kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > _EXACT_INTEGERS:
-        fine = array % 2048
-        return _Numbers((array - fine).astype(float, "C"), fine.astype(float))
-    if kind in "biu":
-        return _Numbers(array.astype(float, "C"))
-    if kind in "mM":
-        whole = array.astype(f"{kind}8[s]")
-        seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
-        return _Numbers(seconds, np.nan_to_num((array - whole) / np.timedelta64(1, "s")), True)
-    if kind == "c":
-        raise TypeError(f"{what} is complex; pass its real and imaginary parts as columns")
-    return _from_objects(array.tolist(), what)
-
-
-def _from_objects(items: list[Any], what: str) -> _Numbers:
-    for kind in dict.fromkeys(map(type, items)):
-        if not issubclass(kind, numbers.Real | decimal.Decimal | np.bool_ | None):
-            example = next(item for item in items if type(item) is kind)
-            held = "text" if issubclass(kind, str | bytes) else f"{kind.__name__} objects"
-            raise _not_numeric(what, f"{held}, such as {example!r:.60}")
-    return _Numbers(np.array(items, float))
-
-
-def _not_numeric(what: str, held: str) -> ValueError:
-    return ValueError(
-        f"{what} holds {held}, where numbers are needed. Drop it, convert it to numbers, or give "
-        'it as names=; for mixed columns use kprototypes, or kmedoids with metric="gower"'
-    )
-
-
-def _join(columns: list[_Numbers], names: tuple[Hashable, ...] | None, n: int) -> Table:
-    if not columns:
-        return Table(np.empty((n, 0)))
-    values = np.ascontiguousarray(np.array([column.values for column in columns]).T)
-    fine = None
+def join(columns: Sequence[Numbers], names: tuple[Hashable, ...] | None) -> Table:
+    fine, n = None, len(columns[0].values)
     if any(column.fine is not None for column in columns):
-        fine = np.column_stack([np.zeros(n) if c.fine is None else c.fine for c in columns])
-    return Table(values, fine, names, tuple(j for j, c in enumerate(columns) if c.temporal))
+        fine = _side_by_side([np.zeros(n) if c.fine is None else c.fine for c in columns])
+    temporal = tuple(j for j, column in enumerate(columns) if column.temporal)
+    return Table(_side_by_side([column.values for column in columns]), fine, names, temporal)
+
+
+def _side_by_side(columns: list[Floats]) -> Any:
+    """A band of rows at a time, which stays in the cache while its columns are filled."""
+    dtype = np.result_type(*{column.dtype for column in columns})
+    table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
+    for first in range(0, len(table), band):
+        table[first : first + band] = np.array([c[first : first + band] for c in columns]).T
+    return table

@@ -1,10 +1,11 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 
 cdef extern from "spaces/space.h" nogil:
     ctypedef struct ct_space:
         ptrdiff_t n
         ct_type type
+        double pair_work
 
 
 cdef extern from "spaces/dense.h" nogil:
@@ -62,6 +63,60 @@ cdef extern from "spaces/sparse.h" nogil:
     void ct_sparse_unit_rows(ct_team *, const ct_csr *, void *, uint8_t *)
 
 
+cdef extern from "spaces/bits.h" nogil:
+    ctypedef struct ct_bit_rows:
+        const uint64_t *words
+        ptrdiff_t n, n_words
+
+    ctypedef struct ct_bits:
+        ct_space space
+
+    void ct_bits_init(ct_bits *, ct_isa, ct_bit_rows, ct_type)
+
+
+cdef extern from "spaces/sphere.h" nogil:
+    ctypedef struct ct_sphere:
+        ct_space space
+
+    void ct_sphere_init(ct_sphere *, ct_isa, ct_points, double, ct_type)
+
+
+cdef extern from "spaces/mixed.h" nogil:
+    ctypedef enum ct_mixed_metric:
+        CT_GOWER
+        CT_HUANG
+
+    ctypedef struct ct_mixture:
+        ct_mixed_metric metric
+        const uint8_t *kinds
+        const double *weights
+
+    ctypedef struct ct_mixed:
+        ct_space space
+        void (*undefined)(void *, ptrdiff_t, ptrdiff_t) noexcept nogil
+        void *context
+
+    void ct_mixed_init(ct_mixed *, ct_isa, ct_points, ct_mixture, cbool)
+
+
+cdef extern from "spaces/function.h" nogil:
+    ctypedef struct ct_function_rows "ct_rows":
+        ptrdiff_t count
+
+    ctypedef void (*ct_measure)(void *, ct_function_rows, void *, ct_function_rows, double *,
+                                ptrdiff_t) noexcept nogil
+
+    ctypedef struct ct_function:
+        ct_space space
+
+    ptrdiff_t ct_function_row "ct_row"(ct_function_rows, ptrdiff_t)
+    void ct_function_init(ct_function *, ptrdiff_t, ct_type, ct_measure, void *)
+
+
+cdef extern from "algorithms/tables/summary.h" nogil:
+    void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
+
+
 cdef extern from "algorithms/pairwise.h" nogil:
     void ct_pdist(ct_team *, const ct_space *, void *)
     void ct_cdist(ct_team *, const ct_space *, const ct_space *, void *)
@@ -103,6 +158,10 @@ cdef class Space:
         return self.c.n
 
     @property
+    def pair_work(self):
+        return self.c.pair_work
+
+    @property
     def dtype(self):
         return "float32" if self.c.type == CT_FLOAT32 else "float64"
 
@@ -131,6 +190,94 @@ cdef class SparseSpace(Space):
         team.finish()
 
 
+cdef class BitSpace(Space):
+    cdef ct_bits bits
+
+    def __init__(self, Team team, words, bint single):
+        self.borrowed = words
+        n, n_words = words.shape
+        ct_bits_init(&self.bits, team.c.isa, ct_bit_rows(<uint64_t *>address(words), n, n_words),
+                     CT_FLOAT32 if single else CT_FLOAT64)
+        self.c = &self.bits.space
+
+
+cdef class SphereSpace(Space):
+    cdef ct_sphere sphere
+
+    def __init__(self, Team team, directions, double radius, bint single):
+        if directions.shape[1:] != (3,) or directions.dtype != float:
+            raise ValueError("expected n x 3 unit vectors in float64")
+        self.borrowed = directions
+        ct_sphere_init(&self.sphere, team.c.isa, as_points(directions), radius,
+                       CT_FLOAT32 if single else CT_FLOAT64)
+        self.c = &self.sphere.space
+
+
+cdef class MixedSpace(Space):
+    """`complaint(row, other)` makes the error for two rows with no column in common."""
+
+    cdef ct_mixed mixed
+    cdef Team team
+    cdef object complaint
+
+    def __init__(self, Team team, rows, bint gower, kinds, weights, bint holes, complaint):
+        if not len(kinds) == len(weights) == rows.shape[1]:
+            raise ValueError("expected a kind and a weight for each column")
+        self.borrowed, self.team, self.complaint = (rows, kinds, weights), team, complaint
+        cdef ct_mixture mixture = ct_mixture(
+            CT_GOWER if gower else CT_HUANG, <uint8_t *>address(kinds), <double *>address(weights))
+        ct_mixed_init(&self.mixed, team.c.isa, as_points(rows), mixture, holes)
+        if complaint is not None:
+            self.mixed.undefined, self.mixed.context = complain, <void *>self
+        self.c = &self.mixed.space
+
+
+cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil:
+    with gil:
+        space = <MixedSpace>context
+        try:
+            if space.team.error is None:
+                space.team.stop(space.complaint(row, other))
+        except BaseException as error:
+            space.team.stop(error)
+
+
+cdef class FunctionSpace(Space):
+    cdef ct_function function
+    cdef Team team
+    cdef object measure
+
+    def __init__(self, Team team, rows, measure, bint single):
+        self.borrowed, self.team, self.measure = rows, team, measure
+        ct_function_init(&self.function, len(rows), CT_FLOAT32 if single else CT_FLOAT64,
+                         call_function, <void *>self)
+        self.c = &self.function.space
+
+    cdef double between(self, ptrdiff_t i, FunctionSpace other, ptrdiff_t j) except -1:
+        """Within a space the earlier row goes first, so that any function is symmetric."""
+        if other is self and i >= j:
+            return 0 if i == j else self.between(j, self, i)
+        PyErr_CheckSignals()
+        cdef double distance = self.measure(self.borrowed[i], other.borrowed[j])
+        return <float>distance if self.c.type == CT_FLOAT32 else distance
+
+
+cdef void call_function(void *x, ct_function_rows rows, void *y, ct_function_rows others,
+                        double *out, ptrdiff_t stride) noexcept nogil:
+    cdef ptrdiff_t i, j
+    with gil:
+        space = <FunctionSpace>x
+        for i in range(rows.count):
+            for j in range(others.count):
+                out[i * stride + j] = 0
+                try:
+                    if space.team.error is None:
+                        out[i * stride + j] = space.between(
+                            ct_function_row(rows, i), <FunctionSpace>y, ct_function_row(others, j))
+                except BaseException as error:
+                    space.team.stop(error)
+
+
 cdef class MatrixSpace(Space):
     cdef ct_matrix matrix
 
@@ -154,6 +301,16 @@ def survey(Team team, values):
         found = ct_survey(&team.c, &points)
     team.finish()
     return found.finite, found.largest, found.smallest
+
+
+def summarize(Team team, values, weights, out):
+    cdef ct_points points = as_points(values)
+    cdef const double *row_weights = <double *>address(weights)
+    cdef double *statistics = <double *>address(out)
+    cdef ptrdiff_t n_blocks = len(out)
+    with nogil:
+        ct_summarize(&team.c, &points, row_weights, n_blocks, statistics)
+    team.finish()
 
 
 def unit_rows(Team team, values, bint centre, out, is_zero):

@@ -1,3 +1,9 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from .._input.sparse import Sparse
 from .._types import Doubles, Flags, Floats
 from .team import Team
@@ -5,6 +11,8 @@ from .team import Team
 class Space:
     @property
     def n(self) -> int: ...
+    @property
+    def pair_work(self) -> float: ...
     @property
     def dtype(self) -> str: ...
 
@@ -21,11 +29,35 @@ class DenseSpace(Space):
 class SparseSpace(Space):
     def __init__(self, team: Team, rows: Sparse, metric: str, sizes: Doubles) -> None: ...
 
+class BitSpace(Space):
+    def __init__(self, team: Team, words: NDArray[np.uint64], single: bool) -> None: ...
+
+class SphereSpace(Space):
+    def __init__(self, team: Team, directions: Doubles, radius: float, single: bool) -> None: ...
+
+class MixedSpace(Space):
+    def __init__(
+        self,
+        team: Team,
+        rows: Floats,
+        gower: bool,
+        kinds: NDArray[np.uint8],
+        weights: Doubles,
+        holes: bool,
+        complaint: Callable[[int, int], Exception] | None,
+    ) -> None: ...
+
+class FunctionSpace(Space):
+    def __init__(
+        self, team: Team, rows: NDArray[Any], measure: Callable[[Any, Any], float], single: bool
+    ) -> None: ...
+
 class MatrixSpace(Space):
     def __init__(self, values: Floats, n: int) -> None: ...
     def fault(self, team: Team) -> tuple[int, int] | None: ...
 
 def survey(team: Team, values: Floats) -> tuple[bool, float, float]: ...
+def summarize(team: Team, values: Floats, weights: Doubles | None, out: Doubles) -> None: ...
 def unit_rows(team: Team, values: Floats, centre: bool, out: Floats, is_zero: Flags) -> None: ...
 def sparse_unit_rows(team: Team, rows: Sparse, out: Floats, is_zero: Flags) -> None: ...
 def pdist(team: Team, space: Space, out: Floats) -> None: ...

@@ -1,0 +1,118 @@
+#include "kernels/bits.h"
+
+#include "kernels/simd.h"
+
+#if CT_REAL_BITS == 64
+
+/* A strip holds STRIP rows word by word, and then the number of bits that each has set. */
+enum { STRIP = 2 * LANES, TILE_ROWS = 3, RUN = 255 / 8 /* words whose counts fit a byte */ };
+
+typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
+
+/* The number of bits set in each byte. */
+CT_INLINE words count_by_byte(words w) {
+#ifdef __AVX2__
+    __m256i table =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    return (words)_mm256_shuffle_epi8(table, (__m256i)(w & 0x0f0f0f0f0f0f0f0fu)) +
+           (words)_mm256_shuffle_epi8(table, (__m256i)(w >> 4 & 0x0f0f0f0f0f0f0f0fu));
+#elif defined(__x86_64__)
+    w -= w >> 1 & 0x5555555555555555u;
+    w = (w & 0x3333333333333333u) + (w >> 2 & 0x3333333333333333u);
+    return (w + (w >> 4)) & 0x0f0f0f0f0f0f0f0fu;
+#else
+    return (words)vcntq_u8((uint8x16_t)w);
+#endif
+}
+
+/* The sum of each word's bytes. */
+CT_INLINE words add_bytes(words w) {
+#ifdef __AVX2__
+    return (words)_mm256_sad_epu8((__m256i)w, _mm256_setzero_si256());
+#elif defined(__x86_64__)
+    return (words)_mm_sad_epu8((__m128i)w, _mm_setzero_si128());
+#else
+    return (words)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)w)));
+#endif
+}
+
+/* Exact below 2^52. x86 has no such conversion before AVX-512. */
+CT_INLINE vec as_reals(words counts) { return (vec)(counts | (words)vsplat(0x1p52)) - 0x1p52; }
+
+CT_INLINE words load_words(const uint64_t *from) {
+    words w;
+    memcpy(&w, from, sizeof w);
+    return w;
+}
+
+static uint64_t count_row(const uint64_t *row, ptrdiff_t n_words) {
+    uint64_t count = 0;
+    for (ptrdiff_t c = 0; c < n_words; c++)
+        count += (uint64_t)__builtin_popcountll(row[c]);
+    return count;
+}
+
+static void pack(const ct_bit_rows *bits, ct_rows rows, void *panel) {
+    ptrdiff_t d = bits->n_words;
+    for (ptrdiff_t i = 0; i < ct_round_up(rows.count, STRIP); i++) {
+        const uint64_t *row = bits->words + ct_row(rows, ct_min(i, rows.count - 1)) * d;
+        uint64_t *lane = (uint64_t *)panel + i / STRIP * STRIP * (d + 1) + i % STRIP;
+        for (ptrdiff_t c = 0; c < d; c++)
+            lane[c * STRIP] = row[c];
+        lane[d * STRIP] = count_row(row, d);
+    }
+}
+
+CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
+                    const uint64_t *strip, ptrdiff_t d, double *out, ptrdiff_t stride) {
+    words shared[2 * TILE_ROWS] = {0};
+    for (ptrdiff_t first = 0; first < d; first += RUN) {
+        words bytes[2 * TILE_ROWS] = {0};
+        for (ptrdiff_t c = first; c < ct_min(d, first + RUN); c++) {
+            UNROLL for (int s = 0; s < 2 * n_rows; s++) {
+                bytes[s] +=
+                    count_by_byte(load_words(strip + c * STRIP + s % 2 * LANES) & x[s / 2][c]);
+            }
+        }
+        UNROLL for (int s = 0; s < 2 * n_rows; s++)
+            shared[s] += add_bytes(bytes[s]);
+    }
+    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
+        words either = load_words(strip + d * STRIP + s % 2 * LANES) + sizes[s / 2] - shared[s];
+        vstore(out + s / 2 * stride + s % 2 * LANES,
+               as_reals(either - shared[s]) / vmax(as_reals(either), vsplat(1)));
+    }
+}
+
+CT_INLINE void sweep(int n_rows, const ct_bit_rows *bits, ct_rows rows, const uint64_t *panel,
+                     ptrdiff_t count, double *out, ptrdiff_t stride) {
+    ptrdiff_t d = bits->n_words;
+    const uint64_t *x[TILE_ROWS];
+    uint64_t sizes[TILE_ROWS];
+    UNROLL for (int r = 0; r < n_rows; r++) {
+        x[r] = bits->words + ct_row(rows, r) * d;
+        sizes[r] = count_row(x[r], d);
+    }
+    for (ptrdiff_t j = 0; j < count; j += STRIP) {
+        double edge[TILE_ROWS * STRIP];
+        int whole = j + STRIP <= count;
+        tile(n_rows, x, sizes, panel + j * (d + 1), d, whole ? out + j : edge,
+             whole ? stride : STRIP);
+        for (int r = 0; !whole && r < n_rows; r++)
+            memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));
+    }
+}
+
+static void distances(const ct_bit_rows *bits, ct_rows rows, const void *panel, ptrdiff_t count,
+                      double *out, ptrdiff_t stride) {
+    ptrdiff_t i = 0;
+    for (; i + TILE_ROWS <= rows.count; i += TILE_ROWS)
+        sweep(TILE_ROWS, bits, ct_slice(rows, i, TILE_ROWS), panel, count, out + i * stride,
+              stride);
+    for (; i < rows.count; i++)
+        sweep(1, bits, ct_slice(rows, i, 1), panel, count, out + i * stride, stride);
+}
+
+const ct_bit_kernels CT_VARIANT(ct_bit_tiles) = {pack, distances};
+
+#endif

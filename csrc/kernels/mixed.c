@@ -1,0 +1,105 @@
+#include "kernels/mixed.h"
+
+#include "kernels/simd.h"
+
+enum { STRIP = 2 * LANES, TILE_ROWS = 3 };
+
+typedef struct {
+    vec sum, weight;
+} tally;
+
+CT_INLINE vec where(ivec mask, vec values) { return (vec)(mask & (ivec)values); }
+
+CT_INLINE void add_term(ct_mixed_metric metric, bool holes, ct_kind kind, vec weight, vec x, vec y,
+                        tally *t) {
+    vec gap = x - y;
+    if (holes) {
+        ivec counts = (ivec)(gap == gap);
+        if (kind == CT_ASYMMETRIC)
+            counts = (ivec)(x + y > vsplat(0));
+        gap = where(counts, gap);
+        t->weight += where(counts, weight);
+    }
+    if (kind == CT_NOMINAL)
+        t->sum += where(holes ? (ivec)(gap != vsplat(0)) : (ivec)(x != y), weight);
+    else if (holes && kind == CT_ORDINAL)
+        t->sum = vfma(vselect((ivec)(vabs(gap) > vsplat(REAL_MAX)), vsplat(1), vabs(gap)), weight,
+                      t->sum);
+    else
+        t->sum = vfma(metric == CT_GOWER ? vabs(gap) : gap * gap, weight, t->sum);
+}
+
+CT_INLINE void add_column(ct_mixed_metric metric, bool holes, ct_kind kind, int n_rows, vec weight,
+                          const real *const *x, const real *strip, ptrdiff_t c, tally *tallies) {
+    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
+        add_term(metric, holes, kind, weight, vsplat(x[s / 2][c]),
+                 vload(strip + c * STRIP + s % 2 * LANES), &tallies[s]);
+    }
+}
+
+CT_INLINE void tile(ct_mixed_metric metric, bool holes, int n_rows, const ct_mixture *mixture,
+                    const real *const *x, const real *strip, ptrdiff_t d, double *out,
+                    ptrdiff_t stride) {
+    tally t[2 * TILE_ROWS];
+    UNROLL for (int s = 0; s < 2 * n_rows; s++)
+        t[s] = (tally){vsplat(0), vsplat(0)};
+    vec all = vsplat(0);
+    for (ptrdiff_t c = 0; c < d; c++) {
+        ct_kind kind = mixture->kinds[c];
+        vec weight = vsplat((real)mixture->weights[c]);
+        all += weight;
+        if (kind == CT_NOMINAL)
+            add_column(metric, holes, CT_NOMINAL, n_rows, weight, x, strip, c, t);
+        else if (kind == CT_NUMERIC || !holes || metric == CT_HUANG)
+            add_column(metric, holes, CT_NUMERIC, n_rows, weight, x, strip, c, t);
+        else if (kind == CT_ORDINAL)
+            add_column(metric, holes, CT_ORDINAL, n_rows, weight, x, strip, c, t);
+        else
+            add_column(metric, holes, CT_ASYMMETRIC, n_rows, weight, x, strip, c, t);
+    }
+    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
+        vstore_doubles(out + s / 2 * stride + s % 2 * LANES,
+                       metric == CT_HUANG ? t[s].sum : t[s].sum / (holes ? t[s].weight : all));
+    }
+}
+
+CT_INLINE void sweep(ct_mixed_metric metric, bool holes, int n_rows, const ct_mixture *mixture,
+                     const ct_points *points, ct_rows rows, const real *panel, ptrdiff_t count,
+                     double *out, ptrdiff_t stride) {
+    ptrdiff_t d = points->d;
+    const real *x[TILE_ROWS];
+    UNROLL for (int r = 0; r < n_rows; r++) {
+        x[r] = (const real *)points->values + ct_row(rows, r) * d;
+    }
+    for (ptrdiff_t j = 0; j < count; j += STRIP) {
+        double edge[TILE_ROWS * STRIP];
+        bool whole = j + STRIP <= count;
+        tile(metric, holes, n_rows, mixture, x, panel + j * d, d, whole ? out + j : edge,
+             whole ? stride : STRIP);
+        for (int r = 0; !whole && r < n_rows; r++)
+            memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));
+    }
+}
+
+CT_INLINE void block(ct_mixed_metric metric, bool holes, const ct_mixture *mixture,
+                     const ct_points *points, ct_rows rows, const real *panel, ptrdiff_t count,
+                     double *out, ptrdiff_t stride) {
+    ptrdiff_t i = 0;
+    for (; i + TILE_ROWS <= rows.count; i += TILE_ROWS)
+        sweep(metric, holes, TILE_ROWS, mixture, points, ct_slice(rows, i, TILE_ROWS), panel, count,
+              out + i * stride, stride);
+    for (; i < rows.count; i++)
+        sweep(metric, holes, 1, mixture, points, ct_slice(rows, i, 1), panel, count,
+              out + i * stride, stride);
+}
+
+static void distances(const ct_mixture *mixture, bool holes, const ct_points *points, ct_rows rows,
+                      const void *panel, ptrdiff_t count, double *out, ptrdiff_t stride) {
+    /* Unrolled, so that each case gets tiles of its own. */
+    UNROLL for (int known = 0; known < 4; known++) {
+        if (known == 2 * (int)mixture->metric + holes)
+            block(known / 2, known % 2, mixture, points, rows, panel, count, out, stride);
+    }
+}
+
+const ct_mixed_kernels CT_VARIANT(ct_mixed_tiles) = {distances};

@@ -1,0 +1,36 @@
+#include "spaces/bits.h"
+
+#include "base/arith.h"
+#include "kernels/tiles.h"
+
+static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
+    return ct_round_up(count, CT_PANEL_STRIP) * (((const ct_bits *)space)->rows.n_words + 1) * 8;
+}
+
+static void pack(const ct_space *space, ct_rows rows, void *packed) {
+    const ct_bits *bits = (const ct_bits *)space;
+    bits->tiles->pack(&bits->rows, rows, packed);
+}
+
+static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
+                      ptrdiff_t stride) {
+    const ct_bits *bits = (const ct_bits *)space;
+    bits->tiles->distances(&bits->rows, rows, panel->packed, panel->rows.count, out, stride);
+    for (ptrdiff_t i = 0; space->type == CT_FLOAT32 && i < rows.count; i++)
+        for (ptrdiff_t j = 0; j < panel->rows.count; j++)
+            out[i * stride + j] = (float)out[i * stride + j];
+}
+
+static const ct_space_methods methods = {panel_bytes, pack, distances};
+
+void ct_bits_init(ct_bits *bits, ct_isa isa, ct_bit_rows rows, ct_type type) {
+    *bits = (ct_bits){
+        .space = {.methods = &methods,
+                  .n = rows.n,
+                  .type = type,
+                  .pair_work = 4.0 * (double)rows.n_words + 8,
+                  .obeys_triangle = true},
+        .rows = rows,
+        .tiles = CT_KERNELS(ct_bit_tiles, isa, CT_FLOAT64),
+    };
+}

@@ -1,0 +1,64 @@
+#include "spaces/mixed.h"
+
+#include <math.h>
+
+#include "base/arith.h"
+
+static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
+    const ct_points *points = &((const ct_mixed *)space)->points;
+    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
+}
+
+static void pack(const ct_space *space, ct_rows rows, void *packed) {
+    const ct_mixed *mixed = (const ct_mixed *)space;
+    mixed->packer->pack(&mixed->points, rows, packed);
+}
+
+static bool are_equal(const ct_points *x, ptrdiff_t i, const ct_points *y, ptrdiff_t j) {
+    for (ptrdiff_t c = 0; c < x->d; c++) {
+        double a = ct_coordinate(x, i, c), b = ct_coordinate(y, j, c);
+        if (a != b && !(isnan(a) && isnan(b)))
+            return false;
+    }
+    return true;
+}
+
+/* For a pair with no column in common. A result's copy of a row counts as that row. */
+static double undefined_distance(const ct_mixed *x, ptrdiff_t i, const ct_mixed *y, ptrdiff_t j) {
+    if (x == y ? i == j : x->undefined && are_equal(&x->points, i, &y->points, j))
+        return 0;
+    if (!x->undefined)
+        return NAN;
+    x->undefined(x->context, i, x == y ? j : -1);
+    return 0;
+}
+
+static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
+                      ptrdiff_t stride) {
+    const ct_mixed *x = (const ct_mixed *)space, *y = (const ct_mixed *)panel->space;
+    bool holes = x->holes || y->holes;
+    ct_rows others = panel->rows;
+    x->tiles->distances(&x->mixture, holes, &x->points, rows, panel->packed, others.count, out,
+                        stride);
+    for (ptrdiff_t i = 0; holes && x->mixture.metric == CT_GOWER && i < rows.count; i++)
+        for (ptrdiff_t j = 0; j < others.count; j++)
+            if (isnan(out[i * stride + j]))
+                out[i * stride + j] = undefined_distance(x, ct_row(rows, i), y, ct_row(others, j));
+}
+
+static const ct_space_methods methods = {panel_bytes, pack, distances};
+
+void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixture mixture, bool holes) {
+    *mixed = (ct_mixed){
+        .space = {.methods = &methods,
+                  .n = points.n,
+                  .type = points.type,
+                  .pair_work = (holes ? 4.0 : 2.0) * (double)points.d + 8,
+                  .obeys_triangle = mixture.metric == CT_GOWER && !holes},
+        .points = points,
+        .mixture = mixture,
+        .holes = holes,
+        .packer = CT_KERNELS(ct_tiles, isa, points.type),
+        .tiles = CT_KERNELS(ct_mixed_tiles, isa, points.type),
+    };
+}

@@ -1,0 +1,169 @@
+"""Columns of several kinds, as one table of numbers in which a category is its position."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._types import Doubles, Flags
+from .columns import Column, ColumnType, Numbers, column_numbers, from_seconds
+from .frames import make_table
+from .guards import check_text, parse_flags, parse_numbers
+from .table import Source, Table, join
+
+KINDS = ("numeric", "nominal", "ordinal", "asymmetric")  # in the order of C's ct_kind
+Kinds: TypeAlias = str | Mapping[Any, str | Sequence[Any]] | Sequence[Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    kinds: tuple[str, ...]
+    categories: tuple[tuple[Any, ...] | None, ...]  # of nominal columns sorted, of ordinal in order
+    types: tuple[ColumnType, ...]
+    library: str
+
+    def are(self, *kinds: str) -> Flags:
+        return np.array([kind in kinds for kind in self.kinds])
+
+    def encode(self, source: Source) -> Table:
+        """Each category that the fit has not seen takes a negative code of its own."""
+        if set(self.kinds) == {"numeric"} and source.block() is not None:
+            return source.numbers()
+        return join([self._encode(j, c) for j, c in enumerate(source.columns)], source.names)
+
+    def _encode(self, j: int, column: Column) -> Numbers:
+        if self.kinds[j] == "numeric" and column.levels is None:
+            return column_numbers(column)
+        codes, levels = column.factorized()
+        if self.kinds[j] == "numeric":
+            values = parse_numbers(levels, column.label)
+        elif self.kinds[j] == "asymmetric":
+            values = parse_flags(levels, column.label)
+        else:
+            known = self._codes[j]
+            values = [known.get(v, known.get(str(v), -1 - i)) for i, v in enumerate(levels)]
+        return Numbers(np.array([*values, np.nan])[codes])
+
+    @cached_property
+    def _codes(self) -> list[dict[Any, int]]:
+        """A category also answers to its text, as a code may be read as a number or as text."""
+        listed = [list(enumerate(categories or ())) for categories in self.categories]
+        return [{str(v): i for i, v in pairs} | {v: i for i, v in pairs} for pairs in listed]
+
+    def decode(self, rows: Doubles, names: Sequence[Hashable] | None) -> Any:
+        """A table like the user's."""
+        columns = [self._decode(j, values) for j, values in enumerate(rows.T)]
+        return make_table(self.library, names or (), columns)
+
+    def _decode(self, j: int, values: Doubles) -> Column:
+        type_, categories = self.types[j], self.categories[j]
+        if categories is not None:
+            return Column("", np.where(values >= 0, values, -1).astype(int), categories, type_)
+        if type_.time:
+            return Column("", from_seconds(values, type_.time), None, type_)
+        is_single = type_.name.lower() == "float32"
+        return Column("", values.astype("f" if is_single else "d"), None, type_)
+
+    def extended(self, source: Source) -> Coding:
+        """With the categories of further rows too: the other side of `cdist`, or the next block."""
+        return self.including(
+            [
+                None if mine is None else column.factorized()[1]
+                for mine, column in zip(self.categories, source.columns, strict=True)
+            ]
+        )
+
+    def including(self, levels: Sequence[Sequence[Any] | None]) -> Coding:
+        categories = list(self.categories)
+        for j, mine in enumerate(self.categories):
+            known = self._codes[j]
+            new = [v for v in levels[j] or () if v not in known and str(v) not in known]
+            if mine is None or not new:
+                continue
+            # New levels have no place in an order that was declared: they stay unseen.
+            is_declared = self.kinds[j] == "ordinal" and any(isinstance(v, str) for v in mine)
+            if not (is_declared or self.types[j].ordered):
+                categories[j] = _sorted([*mine, *new])
+        return replace(self, categories=tuple(categories))
+
+
+def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:
+    """An option for each column: one value for all, a sequence, or a dict by name or position."""
+    if given is None:
+        return {}
+    if isinstance(given, str):
+        return dict.fromkeys(range(source.n_columns), given)
+    if hasattr(given, "items"):
+        return {source.position(key, option): value for key, value in given.items()}
+    if not isinstance(given, Sequence | np.ndarray) or len(given) != source.n_columns:
+        raise ValueError(
+            f"{option} must be a dict by column name or position, or have one entry for each of "
+            f"{source.n_columns} columns; it is {given!r:.200}"
+        )
+    return dict(enumerate(given))
+
+
+def learn_coding(source: Source, kinds: Mapping[int, Any]) -> Coding:
+    """The columns that `kinds` leaves out follow their types."""
+    found = []
+    for j, column in enumerate(source.columns):
+        if j not in kinds and column.levels is not None and not column.type.category:
+            check_text(column)
+        found.append(_kind_and_categories(column, kinds.get(j, _usual_kind(column))))
+    types = tuple(column.type for column in source.columns)
+    return Coding(tuple(k for k, _ in found), tuple(c for _, c in found), types, source.library)
+
+
+def _usual_kind(column: Column) -> str:
+    if column.type.ordered:
+        return "ordinal"
+    return "numeric" if column.levels is None and column.values.dtype != bool else "nominal"
+
+
+def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...] | None]:
+    if isinstance(kind, list | tuple):
+        if unlisted := [level for level in _used(column) if level not in kind]:
+            raise ValueError(f"{column.label} holds {unlisted[0]!r}, which kinds does not list")
+        return "ordinal", tuple(dict.fromkeys(kind))
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise ValueError(
+            f"kinds gives {kind!r} for {column.label}; a kind is one of "
+            f"{', '.join(map(repr, KINDS))}, or the list of an ordinal column's levels"
+        )
+    if kind in ("numeric", "asymmetric"):
+        return kind, None
+    levels = tuple(column.factorized()[1])
+    if column.type.ordered:
+        return kind, levels
+    return kind, _sorted(levels) if kind == "nominal" else _ranked(column, levels)
+
+
+def _used(column: Column) -> list[Any]:
+    codes, levels = column.factorized()
+    return [levels[code] for code in np.unique(codes[codes >= 0])]
+
+
+def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The order of an ordinal column whose type has none. The alphabet is no evidence of one."""
+    if not any(isinstance(level, str | bytes) for level in levels):
+        return _sorted(levels)
+    with contextlib.suppress(TypeError, ValueError):
+        return tuple(sorted(levels, key=float))
+    if column.type.name == "category" and levels != _sorted(levels):
+        return levels
+    raise ValueError(
+        f"{column.label} is to be ordinal, but its text has no order. Make it an ordered category, "
+        f"or give kinds the list of its levels, lowest first: {list(_sorted(levels))!r:.200}"
+    )
+
+
+def _sorted(levels: Iterable[Any]) -> tuple[Any, ...]:
+    try:
+        return tuple(sorted(levels))
+    except TypeError:
+        return tuple(sorted(levels, key=lambda level: (type(level).__name__, str(level))))

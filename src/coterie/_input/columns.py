@@ -1,0 +1,188 @@
+"""One column of any library's table, as a NumPy array; and such an array as numbers."""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Doubles, Floats, Indices
+
+COLLECTIONS = (set, frozenset, list, np.ndarray)
+_ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """Enough to make a column like the user's again."""
+
+    name: str = "object"  # as pandas prints it, or as narwhals calls it
+    category: bool = False
+    ordered: bool = False
+    time: str = ""  # NumPy's type, for dates and durations
+    zone: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str  # for messages
+    values: NDArray[Any]  # perhaps masked. With levels, positions among them, and -1 is missing
+    levels: Sequence[Any] | None = None
+    type: ColumnType = ColumnType()
+
+    def factorized(self) -> tuple[Indices, Sequence[Any]]:
+        """Positions and levels, whatever the type."""
+        if self.levels is not None:
+            return self.values, self.levels
+        values, kind = np.ma.getdata(self.values), self.values.dtype.kind
+        if kind == "O":
+            raise ValueError(
+                f'{self.label} holds collections. A column of sets takes metric="jaccard", alone'
+            )
+        present = ~np.ma.getmaskarray(self.values) & (values == values)
+        codes = np.full(len(values), -1)
+        distinct, codes[present] = np.unique(values[present], return_inverse=True)
+        return codes, (distinct.astype(f"{kind}8[us]") if kind in "mM" else distinct).tolist()
+
+    def objects(self) -> NDArray[Any]:
+        """With None where a value is missing."""
+        if self.levels is None and self.values.dtype == object:
+            return self.values
+        codes, levels = self.factorized()
+        return np.fromiter([*levels, None], object)[codes]
+
+
+def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
+    """Objects take the NumPy type that suits them all; failing that, they are levels."""
+    if values.dtype.kind in "OUST":
+        items = values.tolist()
+        types = set(map(type, items))
+        if types <= {float, int} and float in types:
+            return Column(label, np.array(items, float), None, type_)
+        if types != {str}:
+            items = [None if _is_absent(item) else item for item in items]
+        if any(issubclass(found, COLLECTIONS) for found in types if found.__name__ not in _ABSENT):
+            return Column(label, np.fromiter(items, object), None, type_)
+        try:
+            levels = [item for item in dict.fromkeys(items) if item is not None]
+        except TypeError as error:
+            raise TypeError(f"{label} holds an {error}") from None
+        positions = {None: -1} | {item: position for position, item in enumerate(levels)}
+        column = coded_column(np.fromiter(map(positions.get, items), int), levels, label, type_)
+        if (typed := _typed(column.levels or [])) is None:
+            return column
+        typed = np.append(typed, np.zeros(1, typed.dtype))[column.values]
+        values = np.ma.array(typed, mask=column.values < 0)
+    if values.dtype.kind in "mM":
+        type_ = replace(type_, time=values.dtype.name)
+    return Column(label, values, None, type_)
+
+
+def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: ColumnType) -> Column:
+    """Blank text is missing: it is how some readers give an empty cell."""
+    kept = [not (_is_absent(v) or (isinstance(v, str | bytes) and not v.strip())) for v in levels]
+    if not all(kept):
+        codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
+        levels = [level for level, keep in zip(levels, kept, strict=True) if keep]
+    return Column(label, codes, levels, type_)
+
+
+def _is_absent(item: Any) -> bool:
+    if isinstance(item, float | np.floating | np.datetime64 | np.timedelta64 | decimal.Decimal):
+        return bool(item != item)
+    return type(item).__name__ in _ABSENT
+
+
+def _typed(items: Sequence[Any]) -> NDArray[Any] | None:
+    types = set(map(type, items))
+
+    def all_are(wanted: Any) -> bool:
+        return all(issubclass(found, wanted) for found in types)
+
+    if not types:
+        return np.empty(0)
+    if all_are(datetime.timedelta | np.timedelta64):
+        return np.array(items, "m8[us]")
+    if all_are(numbers.Real | decimal.Decimal | np.bool_):
+        array = np.array(items)
+        return array.astype(float) if array.dtype == object else array
+    if all_are(datetime.date | np.datetime64):
+        return np.array([_in_utc(item) for item in items], "M8[us]")
+    return None
+
+
+def _in_utc(moment: Any) -> Any:
+    if getattr(moment, "tzinfo", None) is None:
+        return moment
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None)
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    fine: Doubles | None = None  # what `values` lacks of timestamps and 64-bit integers
+    temporal: bool = False  # dates and durations, in seconds
+
+
+def column_numbers(column: Column) -> Numbers:
+    if column.levels is None and column.values.dtype != object:
+        return to_numbers(column.values, column.label)
+    if column.levels is not None and not (column.values >= 0).any():
+        return Numbers(np.full(len(column.values), np.nan))
+    items = [item for item in column.levels or column.values if item is not None]
+    example = min(items[:10_000], key=_reads_as_number)
+    held = "text" if isinstance(example, str | bytes) else f"{type(example).__name__} objects"
+    raise ValueError(
+        f"{column.label} holds {'categories' if column.type.category else held}, such as "
+        f"{example!r:.60}, where numbers are needed. Drop it, convert it to numbers, or give it as "
+        'names=; for mixed columns use kprototypes, or kmedoids with metric="gower"'
+    )
+
+
+def _reads_as_number(item: Any) -> bool:
+    try:
+        float(item)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def to_numbers(array: NDArray[Any], label: str) -> Numbers:
+    """C-ordered floats, in an array of the same shape."""
+    if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+        absent = np.ma.getmaskarray(array)
+        found = to_numbers(np.where(absent, np.zeros((), array.dtype), array.data), label)
+        found.values[absent] = np.nan
+        return found
+
+    array, kind = np.asarray(array), array.dtype.kind
+    if kind == "f" and array.itemsize <= 8:
+        return Numbers(array.astype("f" if array.itemsize == 4 else "d", "C", copy=False))
+    if kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > _EXACT_INTEGERS:
+        fine = array % 2048
+        return Numbers((array - fine).astype(float, "C"), fine.astype(float))
+    if kind in "biuf":
+        with np.errstate(over="ignore"):
+            return Numbers(array.astype(float, "C"))
+    if kind in "mM":
+        whole = array.astype(f"{kind}8[s]", "C")
+        seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
+        if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
+            array = whole
+        return Numbers(seconds, np.nan_to_num((array - whole) / np.timedelta64(1, "s")), True)
+    if kind == "c":
+        raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
+    raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")
+
+
+def from_seconds(seconds: Doubles, time: str) -> NDArray[Any]:
+    """Dates or durations of a NumPy type, rounded to the microsecond or to its coarser unit."""
+    dtype = np.dtype(time)
+    half = np.ones((), np.int64).astype(dtype).astype(f"{dtype.kind}8[us]").astype(np.int64) // 2
+    return (np.round(seconds * 1e6) + half).astype(f"{dtype.kind}8[us]").astype(dtype)

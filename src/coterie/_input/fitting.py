@@ -1,0 +1,273 @@
+"""What a fit learns of its input."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._checks import one_of, warn
+from .._team import ProgressOption, make_team
+from .._types import Doubles, Flags, Missing, Scale
+from . import metrics, sets
+from .coding import Coding, by_position, learn_coding
+from .data import Data, Schema, open_rows, sparse_scaling_error
+from .matrix import read_matrix, refuse_to_guess
+from .metrics import Gower, Haversine, Metric, Prototypes
+from .missing import Batch
+from .rows import check_names, read_weights, split_names
+from .scaling import METHODS, Scaling, learn_scaling, warn_if_swamped
+from .sparse import Sparse
+from .table import Source, Table
+
+
+def prepare(
+    X: Any,
+    *,
+    metric: Metric | Prototypes = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    takes_distances: bool = True,
+    every_row: bool = False,
+) -> Data:
+    """Read, check and scale the rows of a fit. Prepared rows pass through, to be fitted again.
+
+    With `every_row`, Gower's distance drops no row, and is NaN where it is undefined.
+    """
+    if isinstance(X, Data):
+        return X
+    name, team = _check_options(metric, scale, missing, threads, progress)
+    if name == "precomputed" and names is None and np.ndim(X) == 1:
+        row_names = None  # the index of condensed distances does not name rows
+    else:
+        X, row_names = split_names(X, names)
+    if name == "precomputed":
+        data = _prepare_matrix(X, team, sample_weight)
+    else:
+        source = open_rows(X, "X")
+        schema = describe(source, metric, missing)
+        schema = replace(schema, min_present=None) if every_row else schema
+        batch = schema.batch(team, _used_columns(schema, source), "X")
+        if metric is None and takes_distances and isinstance(batch.table, Table):
+            refuse_to_guess(X, batch.table, team)
+        weights = read_weights(sample_weight, len(batch.dropped))
+        weights = None if weights is None else weights[~batch.dropped]
+        data = _with_scaling(schema, team, [batch], scale, weights).finish(team, batch)
+        data.weights = weights
+    _check_rows(data)
+    check_names(row_names, len(data.dropped))
+    data.names = row_names
+    return data
+
+
+def prepare_pair(
+    X: Any,
+    Y: Any,
+    *,
+    metric: Metric,
+    scale: Scale,
+    missing: Missing,
+    threads: int | None,
+    progress: ProgressOption,
+) -> tuple[Data, Data]:
+    """Two tables over the same columns, in one form. Ranges and categories come from both."""
+    name, team = _check_options(metric, scale, missing, threads, progress)
+    if name == "precomputed":
+        raise ValueError('Y must be None with metric="precomputed"')
+    x = open_rows(X, "X")
+    schema = replace(describe(x, metric, missing), min_present=None)
+    y = schema.open(Y, "Y")
+    schema = _with_categories_of(y, schema)
+    batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
+    schema = _with_scaling(schema, team, batches, scale, None)
+    return schema.finish(team, batches[0]).beside(schema.finish(team, batches[1]).rows)
+
+
+def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str) -> Schema:
+    """All of a schema but its scaling."""
+    name = metrics.canonical(metric)
+    if isinstance(source, Sparse):
+        return Schema(name, None, source.n_columns, None, missing, single=_is_single(source))
+    schema = Schema(name, source.names, source.n_columns, None, missing)
+    if name == "gower":
+        gower = metric if isinstance(metric, Gower) else Gower()
+        weights = gower._column_weights(source)
+        ignored = dict.fromkeys(np.flatnonzero(weights == 0).tolist(), "nominal")
+        coding = learn_coding(source, ignored | by_position(source, "kinds", gower.kinds))
+        return replace(schema, coding=coding, column_weights=weights, min_present=gower.min_present)
+    if isinstance(metric, Prototypes):
+        kinds = by_position(source, "kinds", metric.kinds)
+        kinds = {j: "nominal" if k in ("ordinal", "asymmetric") else k for j, k in kinds.items()}
+        coding = learn_coding(source, kinds)
+        unordered = tuple("nominal" if kind == "ordinal" else kind for kind in coding.kinds)
+        coding = replace(coding, kinds=unordered)
+        known = None if metric.weights is None else np.array(metric.weights)
+        return replace(schema, coding=coding, column_weights=known, min_present=0)
+    if isinstance(metric, Haversine):
+        place = metric._positions(source)
+        single = _is_single(source.select(place))
+        return replace(schema, place=place, radius=metric.radius, single=single)
+    if name == "jaccard" and sets.holds_sets(source):
+        return replace(schema, items=sets.learn_items(source))
+    if name in ("jaccard", "hamming"):
+        return replace(schema, coding=_coding_of_text(source), single=_is_single(source))
+    if callable(metric):
+        return replace(schema, function=metric, coding=_coding_of_objects(source))
+    return schema
+
+
+def _check_options(
+    metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
+) -> tuple[str, _native.Team]:
+    name = metrics.canonical(metric)
+    one_of("scale", scale, (None, *METHODS))
+    one_of("missing", missing, ("raise", "drop"))
+    if scale is not None and name in ("precomputed", "jaccard", "haversine"):
+        raise ValueError(f"scale does not apply to the {name} metric; leave it out")
+    return name, make_team(
+        1 if name == "function" else threads, progress
+    )  # a function holds the GIL
+
+
+def _prepare_matrix(X: Any, team: _native.Team, sample_weight: Any) -> Data:
+    matrix, space = read_matrix(X, team)
+    schema = Schema("precomputed", None, space.n, None, "raise")
+    data = Data(schema, team, space.n, np.zeros(space.n, bool), matrix=matrix)
+    data.space, data.weights = space, read_weights(sample_weight, space.n)
+    return data
+
+
+def _used_columns(schema: Schema, source: Source | Sparse) -> Source | Sparse:
+    return source.select(schema.place) if schema.place and isinstance(source, Source) else source
+
+
+def _is_single(source: Source | Sparse) -> bool:
+    if isinstance(source, Sparse):
+        return source.dtype == np.float32
+    block = source.block()
+    arrays = [column.values for column in source.columns] if block is None else [block]
+    return all(array.dtype.char == "f" for array in arrays)
+
+
+def _coding_of_text(source: Source) -> Coding | None:
+    """Flags count as numbers."""
+    if source.block() is not None or all(column.levels is None for column in source.columns):
+        return None
+    return learn_coding(
+        source, {j: "numeric" for j, c in enumerate(source.columns) if c.levels is None}
+    )
+
+
+def _coding_of_objects(source: Source) -> Coding | None:
+    """Says only that a function is to receive the cells as they are."""
+    if source.block() is not None:
+        return None
+    kinds = tuple(
+        "numeric" if column.levels is None and column.values.dtype != object else "nominal"
+        for column in source.columns
+    )
+    types = tuple(column.type for column in source.columns)
+    return (
+        Coding(kinds, (None,) * len(kinds), types, source.library) if "nominal" in kinds else None
+    )
+
+
+def _with_categories_of(other: Source | Sparse, schema: Schema) -> Schema:
+    single = schema.single and _is_single(other)
+    if isinstance(other, Source) and schema.items is not None:
+        return replace(schema, items=tuple(dict.fromkeys(schema.items + sets.learn_items(other))))
+    if isinstance(other, Source) and schema.coding is not None and schema.function is None:
+        return replace(schema, coding=schema.coding.extended(other), single=single)
+    return replace(schema, single=single)
+
+
+def _with_scaling(
+    schema: Schema,
+    team: _native.Team,
+    batches: Sequence[Batch],
+    scale: Scale,
+    weights: Doubles | None,
+) -> Schema:
+    tables = [batch.table for batch in batches if isinstance(batch.table, Table)]
+    if schema.metric == "hamming":
+        scale = None  # it would change nothing, but by rounding
+    if len(tables) < len(batches):
+        if scale is not None:
+            raise sparse_scaling_error("X" if isinstance(batches[0].table, Sparse) else "Y")
+        return schema
+    if schema.metric == "function" and schema.coding is not None:
+        if scale is not None:
+            raise ValueError("scale needs columns of numbers; leave it out, or drop the others")
+        return schema
+    scale = "range" if schema.metric == "gower" else scale
+    is_fine = any(table.fine is not None for table in tables)
+    if schema.metric in ("jaccard", "haversine") or not (scale or is_fine or schema.columns):
+        return schema
+
+    table = functools.reduce(_stacked, tables)
+    if scale is None and schema.metric not in ("hamming", "function"):
+        _check_units(schema, team, table, weights)
+    if scale is None and (not is_fine or schema.metric in (*metrics.ANGULAR, "function")):
+        return schema
+    return with_scaling(schema, learn_scaling(team, table, scale, weights))
+
+
+def with_scaling(schema: Schema, scaling: Scaling) -> Schema:
+    """The codes of categories stay as they are."""
+    if schema.coding is not None:
+        scaling = scaling.only(schema.coding.are("numeric", "ordinal"))
+    return replace(schema, scaling=scaling)
+
+
+def _check_units(schema: Schema, team: _native.Team, table: Table, weights: Doubles | None) -> None:
+    n_numeric = schema.n_columns if schema.coding is None else schema.coding.kinds.count("numeric")
+    if 0 < len(table.temporal) < n_numeric:
+        raise ValueError(
+            f"{table.column_name(table.temporal[0])} holds times, which have no unit in common "
+            "with the other columns. Pass scale=, or convert it to a number of days or seconds"
+        )
+    if schema.coding is None:
+        warn_if_swamped(team, table, weights)
+
+
+def _stacked(x: Table, y: Table) -> Table:
+    fine = None
+    if x.fine is not None or y.fine is not None:
+        fine = np.vstack([np.zeros(t.values.shape) if t.fine is None else t.fine for t in (x, y)])
+    return x._replace(values=np.vstack([x.values, y.values]), fine=fine)
+
+
+def _check_rows(data: Data) -> None:
+    schema = data.schema
+    for_want_of_values = schema.metric in metrics.MIXED and schema.missing != "drop"
+    if data.n == 0 and not data.dropped.size:
+        raise ValueError("X is empty")
+    if data.n == 0 and not for_want_of_values:
+        raise ValueError("every row of X has a missing value")
+    if for_want_of_values and data.n < len(data.dropped):
+        _report_dropped(data.dropped, schema.min_present or 0)
+    if data.weights is not None and not data.weights.any():
+        raise ValueError("sample_weight is zero in every row that takes part")
+
+
+def _report_dropped(dropped: Flags, min_present: float) -> None:
+    lack, mend = "no value at all", ""
+    if min_present:
+        lack = f"values for no more than {min_present:.0%} of the column weight"
+        mend = ". To keep such rows, lower min_present in Gower()"
+    if dropped.all():
+        raise ValueError(f"every row of X has {lack}{mend}")
+    rows = np.flatnonzero(dropped)
+    listed = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+    warn(
+        f"dropped {len(rows)} {'row' if len(rows) == 1 else 'rows'} ({listed}) with {lack}, which "
+        f"would look close to everything{mend}"
+    )

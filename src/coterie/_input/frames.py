@@ -1,0 +1,140 @@
+"""What differs between pandas, Polars and Arrow: taking a column out, and putting columns in."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .columns import Column, ColumnType, coded_column, read_column
+
+
+def is_pandas(X: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(X, pandas.DataFrame | pandas.Series)
+
+
+def pandas_column(series: Any, label: str) -> Column:
+    dtype = series.dtype
+    type_ = ColumnType(str(dtype))
+    if isinstance(dtype, np.dtype):
+        return read_column(series.to_numpy(), label, type_)
+    if dtype.name == "category":
+        type_ = replace(type_, category=True, ordered=bool(dtype.ordered))
+        return coded_column(series.array.codes, dtype.categories.tolist(), label, type_)
+    if hasattr(dtype, "pyarrow_dtype"):
+        column = _arrow_column(sys.modules["pyarrow"].chunked_array(series), label)
+        name = "category" if column.type.category else type_.name
+        return replace(column, type=replace(column.type, name=name))
+    if dtype.type is str:
+        codes, levels = series.array.factorize()
+        return coded_column(codes, levels.tolist(), label, type_)
+    if hasattr(dtype, "tz"):
+        in_utc = series.dt.tz_convert(None).to_numpy()
+        return read_column(in_utc, label, replace(type_, zone=str(dtype.tz)))
+    if hasattr(dtype, "freq"):
+        return read_column(series.dt.to_timestamp().to_numpy(), label, type_)
+    if hasattr(dtype, "numpy_dtype"):
+        values = series.to_numpy(dtype.numpy_dtype, na_value=0)
+        return read_column(np.ma.array(values, mask=series.array.isna()), label, type_)
+    return read_column(np.asarray(series), label, type_)
+
+
+def narwhals_column(series: Any, label: str) -> Column:
+    import narwhals as nw
+
+    if series.implementation.is_pyarrow():
+        return _arrow_column(series.to_native(), label)
+    dtype = series.dtype
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return _plain_column(series, label)
+    type_ = ColumnType(type(dtype).__name__, dtype != nw.String, dtype == nw.Enum)
+    text = series.cast(nw.String).fill_null("")
+    levels = text.unique(maintain_order=True).to_list()
+    if type_.ordered:
+        levels = list(dict.fromkeys([*dtype.categories, ""]))
+    codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int64)
+    return coded_column(codes.to_numpy(), levels, label, type_)
+
+
+def _arrow_column(chunks: Any, label: str) -> Column:
+    import narwhals as nw
+
+    if hasattr(chunks.type, "ordered"):
+        type_ = ColumnType("Categorical", True, chunks.type.ordered)
+    elif "string" in str(chunks.type) and not chunks.type.num_fields:
+        type_, chunks = ColumnType("String"), chunks.dictionary_encode()
+    else:
+        return _plain_column(nw.from_native(chunks, series_only=True), label)
+    coded = chunks.combine_chunks()
+    codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
+    return coded_column(codes, coded.dictionary.to_pylist(), label, type_)
+
+
+def _plain_column(series: Any, label: str) -> Column:
+    import narwhals as nw
+
+    dtype = series.dtype
+    type_ = ColumnType(type(dtype).__name__, zone=getattr(dtype, "time_zone", None))
+    if type_.zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if dtype in (nw.Int128, nw.UInt128, nw.Decimal) or not (
+        dtype.is_numeric() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration)
+    ):
+        return read_column(np.fromiter(series.to_list(), object), label, type_)
+    if (dtype.is_integer() or dtype == nw.Boolean) and series.null_count():
+        filled = series.fill_null(False if dtype == nw.Boolean else 0).to_numpy()
+        return read_column(np.ma.array(filled, mask=series.is_null().to_numpy()), label, type_)
+    return read_column(series.to_numpy(), label, type_)
+
+
+def make_table(library: str, names: Sequence[Hashable], columns: Sequence[Column]) -> Any:
+    """A frame of the library, with each column in its own type; or a NumPy array."""
+    if library == "numpy":
+        if all(column.levels is None and not column.type.time for column in columns):
+            return np.column_stack([column.values for column in columns])
+        return np.column_stack([column.objects() for column in columns])
+    module = importlib.import_module(library)
+    if library == "pandas":
+        frame = module.concat([_pandas_series(module, column) for column in columns], axis=1)
+        return frame.set_axis(module.Index(names), axis=1)
+    series = {name: _native_series(module, c) for name, c in zip(names, columns, strict=True)}
+    return module.table(series) if library == "pyarrow" else module.DataFrame(series)
+
+
+def _pandas_series(pandas: Any, column: Column) -> Any:
+    type_ = column.type
+    if column.levels is None:
+        series = pandas.Series(column.values)
+        return series.dt.tz_localize("UTC").dt.tz_convert(type_.zone) if type_.zone else series
+    if type_.category:
+        coded = pandas.Categorical.from_codes(column.values, list(column.levels), type_.ordered)
+        return pandas.Series(coded)
+    series = pandas.Series(column.objects(), dtype=object)
+    return series if type_.time or (column.values < 0).any() else series.astype(type_.name)
+
+
+def _native_series(library: Any, column: Column) -> Any:
+    import narwhals as nw
+
+    type_ = column.type
+    if type_.category and library.__name__ == "pyarrow":
+        codes = library.array(column.values, "int32", mask=column.values < 0)
+        return library.DictionaryArray.from_arrays(codes, column.levels, ordered=type_.ordered)
+    values: NDArray[Any] | list[Any] = column.values
+    dtype = None
+    if column.levels is not None:
+        values = column.objects().tolist()
+        if type_.name == "Enum":
+            dtype = nw.Enum(column.levels)
+        elif type_.category or type_.name.startswith(("Int", "UInt", "Float", "String")):
+            dtype = getattr(nw, type_.name)()
+    series = nw.new_series("", values, dtype, backend=library)
+    if type_.zone:
+        series = series.dt.replace_time_zone("UTC").dt.convert_time_zone(type_.zone)
+    return series.to_native()

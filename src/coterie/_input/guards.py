@@ -1,0 +1,96 @@
+"""Text that may not be the categories that it looks like."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._checks import warn
+from .columns import Column
+
+_MANY = 10  # distinct values
+_FEW_ROWS = 5  # so few may all differ by chance
+
+# With any decimal mark and grouping, a currency or percent sign, or an accountant's minus.
+_NUMBER = (
+    r"[(\s]*[-+\u2212]?[$\u20ac\u00a3\u00a5]?\s?[-+\u2212]?(?=[.,]?\d)"
+    r"(\d{1,3}([,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d*)([.,]\d*)?([eE][-+]?\d+)?"
+    r"\s?[%$\u20ac\u00a3\u00a5]?[-)\s]*"
+)
+_DATE = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*|\s*)"
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
+_FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
+_FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
+
+
+def check_text(column: Column) -> None:
+    """For a column that is nominal only because it holds text."""
+    levels, n = column.levels or (), np.count_nonzero(column.values >= 0)
+    if len(levels) >= _MANY:
+        texts = [str(level) for level in levels]
+        _refuse_numbers(column, texts)
+        if _nearly_all(_DATE, texts):
+            return warn(
+                f"{column.label} holds dates as text, such as {texts[0]!r}, so they only match or "
+                "differ. Convert it to dates, or to a category type"
+            )
+    if n > _FEW_ROWS and len(levels) >= 0.95 * n:
+        warn(
+            f"{column.label} differs in {'every' if len(levels) == n else 'nearly every'} row, "
+            "like a name or an id, so it tells nothing of groups. Give it as names=, or drop it"
+        )
+
+
+def _nearly_all(pattern: str, texts: list[str]) -> bool:
+    sample, matches = texts[:: len(texts) // 1000 + 1], re.compile(pattern).fullmatch
+    return sum(len(text) < 40 and bool(matches(text)) for text in sample) >= 0.8 * len(sample)
+
+
+def _refuse_numbers(column: Column, texts: list[str]) -> None:
+    if not _nearly_all(_NUMBER, texts):
+        return
+    odd = [text for text in texts if not text.strip().isdecimal()]  # all digits: a code
+    if odd:
+        example = next((text for text in odd if _as_number(text) is None), odd[0])
+        raise ValueError(
+            f"{column.label} holds numbers as text, among them {example!r:.60}. Convert it to "
+            "numbers (see the reader's options for missing values and the decimal mark); if they "
+            'are codes, give it a category type or the kind "nominal" in kinds='
+        )
+
+
+def _as_number(level: Any) -> float | None:
+    try:
+        return float(level)
+    except (TypeError, ValueError):
+        return None
+
+
+def _is_marker(level: Any) -> bool:
+    return str(level).strip().lower() in _MISSING
+
+
+def parse_numbers(levels: Sequence[Any], label: str) -> list[float]:
+    """For text or categories in a column of the numeric kind."""
+    values = [math.nan if _is_marker(level) else _as_number(level) for level in levels]
+    if None in values:
+        raise ValueError(
+            f"{label} is numeric, but holds {levels[values.index(None)]!r:.60}; "
+            "convert it to numbers"
+        )
+    return [value for value in values if value is not None]
+
+
+def parse_flags(levels: Sequence[Any], label: str) -> list[float]:
+    words = [str(level).strip().lower() for level in levels]
+    for level, word in zip(levels, words, strict=True):
+        if word not in _FLAGS and not _is_marker(word):
+            raise ValueError(
+                f"{label} is asymmetric, but holds {level!r:.60}; "
+                "it takes 0 and 1, False and True, or no and yes"
+            )
+    return [_FLAGS.get(word, math.nan) for word in words]

@@ -1,0 +1,123 @@
+"""From prepared rows to the space that C measures them in."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._types import Flags, Floats
+from .coding import KINDS
+from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
+from .sets import packed
+from .sparse import Sparse
+
+if TYPE_CHECKING:
+    from .data import Data
+
+
+def make_space(data: Data) -> _native.Space:
+    team, schema, rows = data.team, data.schema, data.rows
+    if isinstance(rows, Sparse):
+        return _sparse_space(data, rows)
+    if schema.metric in MIXED:
+        return _mixed_space(data, rows)
+    if schema.metric == "jaccard":
+        return _native.BitSpace(team, packed(rows), schema.single)
+    if schema.metric == "haversine":
+        return _native.SphereSpace(team, rows, schema.radius, schema.single)
+    if schema.metric == "function":
+        assert schema.function is not None
+        rows = rows.view()
+        rows.setflags(write=False)
+        measure = partial(_measure, schema.function)
+        return _native.FunctionSpace(team, rows, measure, rows.dtype == np.float32)
+    return dense_space(team, rows, schema.metric, data.largest, data.smallest)
+
+
+def dense_space(
+    team: _native.Team, points: Floats, metric: str, largest: float, smallest: float
+) -> _native.Space:
+    if metric in ANGULAR:
+        unit, is_zero = unit_rows(team, points, metric == "correlation")
+        return _native.DenseSpace(team, unit, "cosine", is_zero if is_zero.any() else None)
+    extreme = _check_range(points.dtype, points.shape[1], metric, largest, smallest)
+    return _native.DenseSpace(team, points, metric, None, extreme)
+
+
+def _sparse_space(data: Data, rows: Sparse) -> _native.Space:
+    metric = data.schema.metric
+    if metric == "cosine":
+        rows = sparse_unit_rows(data.team, rows)[0]
+    elif metric == "jaccard":
+        rows = replace(rows, values=np.ones(len(rows.values), "f" if data.schema.single else "d"))
+    else:
+        longest = int(np.diff(rows.starts).max(initial=1))
+        _check_range(rows.dtype, 2 * longest, metric, data.largest, data.smallest)
+    return _native.SparseSpace(data.team, rows, metric, np.empty(len(rows)))
+
+
+def _check_range(dtype: Any, d: int, metric: str, largest: float, smallest: float) -> bool:
+    """Refuses values whose distances do not fit the type. Tells whether their squares may not."""
+    # Sums over all pairs must fit too, which leaves float64 less than its whole range.
+    ceiling, floor = (3e38, 2e-12) if dtype == np.float32 else (1e280, 1e-138)
+    squares_overflow = largest > (ceiling / d) ** 0.5 / 2
+    if metric == "sqeuclidean" and (squares_overflow or 0 < largest < floor):
+        raise out_of_range(largest, f"squared distances in {dtype}")
+    if metric != "hamming" and largest > ceiling / d / 2:
+        raise out_of_range(largest, f"distances in {dtype}")
+    return squares_overflow or smallest < floor
+
+
+def _mixed_space(data: Data, rows: Floats) -> _native.Space:
+    schema, is_gower = data.schema, data.schema.metric == "gower"
+    assert schema.coding is not None
+    assert schema.column_weights is not None
+    complete, largest, _ = _native.survey(data.team, rows)
+    if not complete:
+        largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
+    _check_range(rows.dtype, rows.shape[1], "manhattan" if is_gower else "sqeuclidean", largest, 1)
+    return _native.MixedSpace(
+        data.team,
+        rows,
+        is_gower,
+        np.array([KINDS.index(kind) for kind in schema.coding.kinds], np.uint8),
+        np.require(schema.column_weights.reshape(rows.shape[1]), float, ["C", "A"]),
+        not complete or "asymmetric" in schema.coding.kinds,
+        None if schema.min_present is None else partial(_nothing_in_common, data.dropped),
+    )
+
+
+def _input_row(dropped: Flags, row: int) -> int:
+    return int(np.flatnonzero(~dropped)[row])
+
+
+def _nothing_in_common(dropped: Flags, row: int, other: int) -> ValueError:
+    pair = "a new row and a fitted one"
+    if other >= 0:
+        pair = "rows {} and {}".format(*sorted(_input_row(dropped, i) for i in (row, other)))
+    return ValueError(
+        f"{pair} have no column in common (two zeros of an asymmetric column do not count), so "
+        "their Gower distance is undefined. Drop one, raise min_present, or add a column that all "
+        "rows have"
+    )
+
+
+def _measure(function: Callable[[Any, Any], Any], x: NDArray[Any], y: NDArray[Any]) -> float:
+    distance = function(x, y)
+    if isinstance(distance, np.ndarray) and distance.size == 1:
+        distance = distance.item()
+    if not isinstance(distance, (float, numbers.Real, np.bool_)):
+        raise TypeError(f"metric gave {distance!r:.60} for the rows {x} and {y}, not a number")
+    if not 0 <= float(distance) <= (3e38 if x.itemsize == 4 else 1e280):
+        raise ValueError(
+            f"metric gave {distance} for the rows {x} and {y}; "
+            "distances are finite and not negative"
+        )
+    return float(distance)

@@ -1,0 +1,85 @@
+"""Statistics of each column, which can be gathered block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._types import Doubles
+from .table import Table
+
+
+class Summary(NamedTuple):
+    """Over the values that are present and of positive weight. An empty column has zeros."""
+
+    origin: Doubles  # at or near the least value; the next three are measured from it
+    low: Doubles
+    high: Doubles
+    mean: Doubles
+    deviation: Doubles  # the root of the mean square about the mean
+    count: Doubles  # type: ignore[assignment]
+    weight: Doubles
+
+    def sample_deviation(self) -> Doubles:
+        """With n - 1. Weights are counts, unless their mean is below 1: then they are shares."""
+        n = np.maximum(self.weight, self.count)
+        return self.deviation * np.sqrt(n / np.where(n > 1, n - 1, 1))
+
+
+def shifted(table: Table, origin: Doubles) -> Doubles:
+    values = table.values - origin
+    if table.fine is not None:
+        values += table.fine
+    return values
+
+
+def summarize(team: _native.Team, table: Table, weights: Doubles | None = None) -> Summary:
+    values, origin = table.values, np.zeros(table.values.shape[1])
+    if table.fine is not None:
+        origin = summarize(team, table._replace(fine=None), weights).origin
+        values = np.ascontiguousarray(shifted(table, origin))
+    blocks = np.empty((min(max(len(values) // 2048, 1), 256), 6, len(origin)))
+    _native.summarize(team, values, weights, blocks)
+    least, extent, count, weight, mean, deviation = blocks.transpose(1, 0, 2)
+    least[count == 0] = 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = _merged(
+            Summary(least, np.zeros_like(least), extent, mean, deviation, count, weight)
+        )
+    if (overflows := ~np.isfinite(found.high)).any():
+        raise ValueError(f"the range of {table.column_name(int(overflows.argmax()))} overflows")
+    if table.fine is None:
+        return found
+    low, high, mean = (found.origin + part for part in found[1:4])
+    return found._replace(origin=origin, low=low, high=high, mean=mean)
+
+
+def merge_summaries(parts: Sequence[Summary]) -> Summary:
+    return _merged(Summary(*np.array(parts).transpose(1, 0, 2)))
+
+
+def _merged(parts: Summary) -> Summary:
+    """Each field has a row for each part. Squares are taken in units of the range."""
+    if len(parts.origin) == 1:
+        return Summary(*(field[0] for field in parts))
+    present, weight = parts.count > 0, parts.weight.sum(axis=0)
+
+    def least(values: Doubles) -> Doubles:
+        return np.where(weight > 0, values.min(axis=0, where=present, initial=np.inf), 0)
+
+    origin = least(parts.origin)
+    offset = np.where(present, parts.origin - origin, 0)
+    low, high = least(offset + parts.low), -least(-offset - parts.high)
+    share, unit = (
+        parts.weight / np.where(weight > 0, weight, 1),
+        np.where(high > low, high - low, 1),
+    )
+    mean = np.clip((share * (offset + parts.mean)).sum(axis=0), low, high)
+    apart = np.where(present, offset + parts.mean - mean, 0)
+    squares = (share * ((parts.deviation / unit) ** 2 + (apart / unit) ** 2)).sum(axis=0)
+    return Summary(
+        origin, low, high, mean, np.sqrt(squares) * unit, parts.count.sum(axis=0), weight
+    )
