@@ -34,7 +34,7 @@ def accepted(D):
 
 
 @DTYPES
-@pytest.mark.parametrize("n", [2, 3, 17, 128, 129, 700])
+@pytest.mark.parametrize("n", [2, 3, 17, 256, 257, 700])
 def test_both_forms_are_read_exactly(isa, n, dtype):
     D = square(n, dtype)
     for given in D, squareform(D), np.asfortranarray(D):
@@ -60,7 +60,7 @@ def test_pitfalls():
 def test_an_invalid_entry_is_named_wherever_it_is(isa, dtype, bad):
     n, rng = 263, np.random.default_rng(0)
     good = square(n, dtype)
-    for i, j in [(0, 1), (262, 0), (261, 262), (127, 128), *rng.permutation(n)[:20].reshape(-1, 2)]:
+    for i, j in [(0, 1), (262, 0), (261, 262), (255, 256), *rng.permutation(n)[:20].reshape(-1, 2)]:
         D = good.copy()
         D[i, j] = bad
         refused(D, rf"entry \({i}, {j}\) is .*finite and not negative")
@@ -148,7 +148,7 @@ def test_other_containers():
     frames = pd.DataFrame(named), pd.DataFrame(named, dtype="Int64"), pl.DataFrame(named)
     flat = squareform(D)
     arrays = D, D.T.astype(np.uint16), D.astype(">f8"), np.kron(D, np.ones((2, 2)))[::2, ::2]
-    for given in *frames, pa.table(named), *arrays, D.tolist(), pl.Series(flat):
+    for given in *frames, pa.table(named), *arrays, D.tolist(), pd.Series(flat), pl.Series(flat):
         np.testing.assert_array_equal(read(given), D)
     refused(np.ma.masked_equal(D, D[0, 1]), r"entry \(0, 1\) is nan")
 

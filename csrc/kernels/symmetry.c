@@ -6,7 +6,7 @@ enum {
     TILE = CT_SYMMETRY_TILE,
     LINE = 64 / sizeof(real),
     PITCH = TILE + LINE, /* so that a column does not fall in one set of the cache */
-    ROWS_AHEAD = 4,
+    ROWS_AHEAD = 2,
 };
 
 CT_INLINE ivec within(vec v) {

@@ -5,7 +5,7 @@
 
 #include "kernels/dispatch.h"
 
-enum { CT_SYMMETRY_TILE = 128 };
+enum { CT_SYMMETRY_TILE = 256 };
 
 /* Leaves room to add up all the pairs. */
 static const double CT_LARGEST_DISTANCE = 1e280;

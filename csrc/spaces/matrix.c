@@ -90,6 +90,14 @@ const ct_matrix *ct_as_matrix(const ct_space *space) {
     return space->methods == &methods ? (const ct_matrix *)space : NULL;
 }
 
+const double *ct_matrix_row(const ct_space *space, ptrdiff_t row) {
+    const ct_matrix *matrix = ct_as_matrix(space);
+    if (!matrix || matrix->condensed || space->type != CT_FLOAT64)
+        return NULL;
+    const double *values = (const double *)matrix->values + row * space->n;
+    return values[row] == 0 ? values : NULL;
+}
+
 enum { TILE = CT_SYMMETRY_TILE, SCRATCH = 2 * TILE * TILE, SAMPLES = 15 };
 
 /* What counts as rounding: a share of the distances' size, or of its square, since distances by

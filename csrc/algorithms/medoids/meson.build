@@ -1,2 +1,2 @@
-sources += files()
-kernel_sources += files('../../kernels/symmetry.c')
+sources += files('assign.c', 'medoids.c', 'screen.c', 'starts.c', 'state.c', 'swaps.c')
+kernel_sources += files('../../kernels/relief.c', '../../kernels/symmetry.c')

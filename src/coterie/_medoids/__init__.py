@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""k-medoids."""
+
+from .kmedoids import KMedoidsResult, kmedoids
+
+__all__ = ["KMedoidsResult", "kmedoids"]

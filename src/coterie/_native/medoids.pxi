@@ -1,0 +1,65 @@
+from libc.stdint cimport uint64_t
+
+
+cdef extern from "algorithms/medoids/medoids.h" nogil:
+    ctypedef struct medoid_rows "ct_rows":
+        const ptrdiff_t *index
+        ptrdiff_t first, count
+
+    ctypedef enum ct_medoid_start:
+        CT_MEDOIDS_GIVEN
+        CT_MEDOIDS_BUILD
+        CT_MEDOIDS_PLUS_PLUS
+        CT_MEDOIDS_RANDOM
+
+    ctypedef struct ct_medoid_options:
+        medoid_rows members
+        const double *weights
+        ptrdiff_t k
+        ct_medoid_start start
+        cbool eager
+        ptrdiff_t max_passes
+        uint64_t seed
+
+    ctypedef struct ct_medoid_outcome:
+        ptrdiff_t n_distinct, n_passes, n_swaps
+        cbool converged
+
+    ct_medoid_outcome ct_kmedoids(ct_team *, const ct_space *, const ct_medoid_options *,
+                                  ptrdiff_t *)
+    void ct_assign_to_medoids(ct_team *, const ct_space *, const ct_space *, medoid_rows,
+                              ptrdiff_t *, double *)
+
+
+cdef dict MEDOID_STARTS = {
+    "given": CT_MEDOIDS_GIVEN,
+    "build": CT_MEDOIDS_BUILD,
+    "k-medoids++": CT_MEDOIDS_PLUS_PLUS,
+    "random": CT_MEDOIDS_RANDOM,
+}
+
+
+cdef medoid_rows listed_or_all(rows, Space space) except *:
+    return medoid_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
+
+
+def kmedoids(Team team, Space space, members, weights, medoids, str start, bint eager,
+             ptrdiff_t max_passes, uint64_t seed):
+    cdef ct_medoid_options options = ct_medoid_options(
+        listed_or_all(members, space), <double *>address(weights), len(medoids),
+        MEDOID_STARTS[start], eager, max_passes, seed)
+    cdef ptrdiff_t *rows = <ptrdiff_t *>address(medoids)
+    cdef ct_medoid_outcome outcome
+    with nogil:
+        outcome = ct_kmedoids(&team.c, space.c, &options, rows)
+    team.finish()
+    return outcome.n_distinct, outcome.n_passes, outcome.n_swaps, outcome.converged
+
+
+def assign_to_medoids(Team team, Space space, Space home, medoids, labels, distances):
+    cdef medoid_rows rows = listed_or_all(medoids, home)
+    cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
+    cdef double *least = <double *>address(distances)
+    with nogil:
+        ct_assign_to_medoids(&team.c, space.c, home.c, rows, nearest, least)
+    team.finish()

@@ -1,0 +1,39 @@
+/* k-medoids in any space, in linear memory. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/team.h"
+#include "spaces/space.h"
+
+typedef enum {
+    CT_MEDOIDS_GIVEN,
+    CT_MEDOIDS_BUILD,
+    CT_MEDOIDS_PLUS_PLUS,
+    CT_MEDOIDS_RANDOM,
+} ct_medoid_start;
+
+typedef struct {
+    ct_rows members;       /* the rows to serve, ascending; new medoids come from them */
+    const double *weights; /* one a member, above 0 and at most 1; or NULL */
+    ptrdiff_t k;           /* below 2^31 */
+    ct_medoid_start start;
+    bool eager; /* FasterPAM; else PAM */
+    ptrdiff_t max_passes;
+    uint64_t seed;
+} ct_medoid_options;
+
+typedef struct {
+    ptrdiff_t n_distinct; /* k, or if the members hold fewer distinct rows, their number */
+    ptrdiff_t n_passes, n_swaps;
+    bool converged;
+} ct_medoid_outcome;
+
+/* `medoids` holds k rows of the space: the start, if it is given, and then the answer. */
+ct_medoid_outcome ct_kmedoids(ct_team *team, const ct_space *space,
+                              const ct_medoid_options *options, ptrdiff_t *medoids);
+
+/* For each row of `space`, the first of the nearest `medoids`, which are rows of `home`, and the
+ * distance to it. */
+void ct_assign_to_medoids(ct_team *team, const ct_space *space, const ct_space *home,
+                          ct_rows medoids, ptrdiff_t *labels, double *distances);

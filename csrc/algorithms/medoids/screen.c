@@ -1,0 +1,172 @@
+#include "algorithms/medoids/screen.h"
+
+#include <float.h>
+
+#include "base/arith.h"
+#include "spaces/matrix.h"
+
+enum { CHUNK = CT_RELIEF_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
+
+/* For each candidate of a group: its relief, and its distances to the pivots and to a panel. */
+static ptrdiff_t scratch_size(const ct_medoids *s) { return GROUP * (s->panel_rows + 2 * s->k); }
+
+ct_screen ct_screen_new(ct_arena *arena, ct_medoids *s) {
+    ptrdiff_t padded = s->n_panels * s->panel_rows;
+    return (ct_screen){
+        .state = s,
+        .kernels = CT_KERNELS(ct_relief, s->team->isa, CT_FLOAT64),
+        .clients = {.first = s->first,
+                    .fallback = CT_ZEROS(arena, double, padded),
+                    .weight = s->weight,
+                    .nearest = s->nearest},
+        .removal = CT_NEW(arena, double, s->k),
+        .prospects = CT_NEW(arena, ct_prospect, s->n),
+        .scratch = CT_NEW(arena, double, s->team->size *scratch_size(s)),
+    };
+}
+
+/* No swap that helps makes one row lose more than the whole `cost`. Capping the fallback there
+ * keeps it finite for one medoid, and small beside a far outlier. */
+static void renew_fallbacks(ct_screen *screen, ptrdiff_t panel, double cost) {
+    const ct_medoids *s = screen->state;
+    ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
+    for (ptrdiff_t o = start; o < end; o++) {
+        double most = s->member_weights ? ct_lesser(cost / s->weight[o], DBL_MAX / 2) : cost;
+        screen->clients.fallback[o] = ct_lesser(s->second[o], s->first[o] + most);
+    }
+}
+
+static void renew(ct_screen *screen) {
+    ct_medoids *s = screen->state;
+    ct_sort_members(s);
+    if (!ct_ok(s->team) || !memchr(s->changed, true, (size_t)s->n_panels))
+        return;
+    double cost = ct_medoid_cost(s);
+    for (ptrdiff_t p = 0; p < s->n_panels; p++)
+        if (s->changed[p])
+            renew_fallbacks(screen, p, cost);
+    memset(s->changed, false, (size_t)s->n_panels);
+    /* A candidate as near as each row's medoid would relieve it of its whole loss. */
+    memset(screen->removal, 0, (size_t)s->k * sizeof(double));
+    screen->kernels->relieve(&screen->clients, 0, s->n, s->first, screen->removal);
+}
+
+static ct_prospect prospect(const ct_screen *screen, double gain, const double *relief) {
+    const ct_medoids *s = screen->state;
+    double error = 2 * CT_MEDOID_TIE + (double)s->n * DBL_EPSILON, least = DBL_MAX;
+    for (ptrdiff_t m = 0; m < s->n_placed; m++)
+        least = ct_lesser(least, screen->removal[m] * (1 - error) - relief[m]);
+    return (ct_prospect){gain, gain > 0 ? ct_greater(gain * (1 + error) - least, 0) : 0};
+}
+
+typedef struct {
+    ct_screen *screen;
+    ct_rows candidates;
+    ptrdiff_t group;
+    bool until_find, advances;
+    atomic_ptrdiff_t found;
+} screening;
+
+static bool is_overtaken(screening *job, ptrdiff_t place) {
+    return atomic_load_explicit(&job->found, memory_order_relaxed) < place;
+}
+
+static void report_find(screening *job, ptrdiff_t place) {
+    ptrdiff_t seen = job->found;
+    while (place < seen && !atomic_compare_exchange_weak(&job->found, &seen, place))
+        ;
+}
+
+/* Returns false if it gave up. */
+static bool sum_by_panels(screening *job, ptrdiff_t start, int worker, double *gains,
+                          double *relief) {
+    const ct_screen *screen = job->screen;
+    const ct_medoids *s = screen->state;
+    ct_rows group = ct_slice(job->candidates, start, job->group);
+    ptrdiff_t k = s->k, stride = s->panel_rows;
+    double *to_pivots = relief + GROUP * k, *distances = to_pivots + GROUP * k, work = 0;
+    if (s->prunes)
+        ct_distances(s->space, group, &s->pivots, to_pivots, k);
+    for (ptrdiff_t p = 0; p < s->n_panels; p++) {
+        ptrdiff_t live[GROUP], rows[GROUP], n_live = 0, count = s->panels[p].rows.count;
+        for (uint64_t bits = ct_reaching(s, to_pivots, group.count, p); bits; bits &= bits - 1) {
+            live[n_live] = __builtin_ctzll(bits);
+            rows[n_live] = ct_row(group, live[n_live]);
+            n_live++;
+        }
+        if (n_live)
+            ct_distances(s->space, ct_listed(rows, n_live), &s->panels[p], distances, stride);
+        for (ptrdiff_t i = 0; i < n_live; i++) {
+            double *row = distances + i * stride;
+            for (ptrdiff_t j = count; j % CHUNK; j++)
+                row[j] = 0;
+            gains[live[i]] += screen->kernels->relieve(&screen->clients, p * stride, count, row,
+                                                       relief + live[i] * k);
+        }
+        work += (double)(n_live * count) * s->space->pair_work;
+        if (work > WORK_BETWEEN_LOOKS) {
+            work = 0;
+            if (is_overtaken(job, start) || !ct_poll(s->team, worker))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The row of a matrix that can be summed where it lies, padding included; or NULL. */
+static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
+    bool fits = !s->members.index && (s->n - row) * s->n >= ct_round_up(s->n, CHUNK);
+    return fits ? ct_matrix_row(s->space, row) : NULL;
+}
+
+static void screen_task(void *context, ptrdiff_t task, int worker) {
+    screening *job = context;
+    ct_screen *screen = job->screen;
+    const ct_medoids *s = screen->state;
+    ptrdiff_t start = task * job->group, count = ct_min(job->group, job->candidates.count - start);
+    if (is_overtaken(job, start))
+        return;
+    double gains[GROUP] = {0}, *relief = screen->scratch + worker * scratch_size(s);
+    memset(relief, 0, (size_t)(count * s->k) * sizeof(double));
+    const double *stored = count == 1 ? stored_row(s, ct_row(job->candidates, start)) : NULL;
+    if (stored)
+        gains[0] = screen->kernels->relieve(&screen->clients, 0, s->n, stored, relief);
+    else if (!sum_by_panels(job, start, worker, gains, relief))
+        return;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        screen->prospects[start + i] = prospect(screen, gains[i], relief + i * s->k);
+        if (job->until_find && screen->prospects[start + i].saving > 0) {
+            report_find(job, start + i);
+            return;
+        }
+    }
+    if (job->advances)
+        ct_advance(s->team, count);
+}
+
+/* Whole tiles where it can be. A square matrix is read best one row at a time. */
+static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
+    const ct_matrix *matrix = ct_as_matrix(s->space);
+    if (matrix)
+        return matrix->condensed ? ct_clamp(wanted, 1, 8) : 1;
+    return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
+}
+
+static ptrdiff_t run(ct_screen *screen, ct_rows candidates, ptrdiff_t group, bool until_find,
+                     bool advances) {
+    const ct_medoids *s = screen->state;
+    group = group_size(s, group);
+    renew(screen);
+    screening job = {screen, candidates, group, until_find, advances, candidates.count};
+    double work = (double)candidates.count * (double)s->n * s->space->pair_work;
+    ct_parallel(s->team, ct_ceil_div(candidates.count, group), work, screen_task, &job);
+    return job.found;
+}
+
+void ct_screen_all(ct_screen *screen, ct_rows candidates, bool advances) {
+    run(screen, candidates, candidates.count / 4, false, advances);
+}
+
+ptrdiff_t ct_screen_until_find(ct_screen *screen, ct_rows candidates, ptrdiff_t group) {
+    return run(screen, candidates, group, true, false);
+}

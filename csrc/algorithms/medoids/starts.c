@@ -1,0 +1,136 @@
+#include <math.h>
+
+#include "algorithms/medoids/search.h"
+#include "base/arith.h"
+
+static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
+    ct_try_row(s, row);
+    ct_place_trial(s, row, slot);
+}
+
+/* Drawn starts. */
+
+static inline double odds(const ct_medoids *s, ptrdiff_t o, bool by_distance) {
+    return s->weight[o] * (by_distance ? s->first[o] : s->first[o] > 0);
+}
+
+/* A row apart from all medoids, or -1. */
+static ptrdiff_t draw(const ct_medoids *s, bool by_distance, ct_random *random) {
+    double total = 0, sum = 0;
+    for (ptrdiff_t o = 0; o < s->n; o++)
+        total += odds(s, o, by_distance);
+    double target = total * ct_random_unit(random);
+    for (ptrdiff_t o = 0; total > 0 && o < s->n; o++)
+        if ((sum += odds(s, o, by_distance)) > target || sum == total)
+            return s->row[o];
+    return -1;
+}
+
+static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
+    ct_reset_medoids(s, 0);
+    while (s->n_placed < s->k && ct_ok(s->team)) {
+        ptrdiff_t row = draw(s, by_distance && s->n_placed > 0, random);
+        if (row < 0)
+            return;
+        place(s, row, s->n_placed);
+        ct_advance(s->team, 1);
+    }
+}
+
+/* BUILD. A row's gain only falls as medoids are added, so an old gain bounds the new one, and most
+ * rows need not be priced again (Minoux, 1978). */
+
+/* The lowest of the rows that gain most, or -1. `queue` holds all members, keyed by minus a bound
+ * on their gain, and gets the new gains. */
+static ptrdiff_t greatest_gain(ct_screen *screen, ct_keyed *queue, ptrdiff_t *rows) {
+    ct_medoids *s = screen->state;
+    double best = 0, tied = 1 - CT_MEDOID_TIE;
+    ptrdiff_t done = 0, winner = -1;
+    if (!ct_sort(s->team, queue, s->n))
+        return -1;
+    while (done < s->n && -ct_value_of(queue[done].key) > best * tied) {
+        ptrdiff_t count = ct_min(s->n - done, 24 + done / 4);
+        for (ptrdiff_t i = 0; i < count; i++)
+            rows[i] = queue[done + i].index;
+        ct_screen_all(screen, ct_listed(rows, count), false);
+        if (!ct_ok(s->team))
+            return -1;
+        for (ptrdiff_t i = 0; i < count; i++, done++) {
+            best = ct_greater(best, screen->prospects[i].gain);
+            queue[done].key = ct_key_of(-screen->prospects[i].gain);
+        }
+    }
+    for (ptrdiff_t i = 0; i < done; i++)
+        if (-ct_value_of(queue[i].key) > best * tied && (winner < 0 || queue[i].index < winner))
+            winner = queue[i].index;
+    return winner;
+}
+
+static void build(ct_screen *screen) {
+    ct_medoids *s = screen->state;
+    /* One swap takes a lone medoid to the most central row. */
+    s->medoids[0] = ct_row(s->members, 0);
+    ct_reset_medoids(s, 1);
+    ct_swap_best(screen, 1, &(ct_medoid_outcome){0});
+
+    ct_arena arena = {0};
+    ct_keyed *queue = CT_NEW(&arena, ct_keyed, s->n);
+    ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, s->n), row;
+    if (ct_allocated(s->team, &arena)) {
+        ct_stage(s->team, "start", s->k);
+        for (ptrdiff_t i = 0; i < s->n; i++)
+            queue[i] = (ct_keyed){ct_key_of(-INFINITY), ct_row(s->members, i)};
+        while (s->n_placed < s->k && (row = greatest_gain(screen, queue, rows)) >= 0) {
+            place(s, row, s->n_placed);
+            ct_advance(s->team, 1);
+        }
+    }
+    ct_arena_free(&arena);
+}
+
+void ct_start_medoids(ct_screen *screen, ct_medoid_start start, ct_random *random) {
+    ct_medoids *s = screen->state;
+    if (start == CT_MEDOIDS_GIVEN) {
+        ct_reset_medoids(s, s->k);
+    } else if (start == CT_MEDOIDS_BUILD) {
+        build(screen);
+    } else {
+        ct_stage(s->team, "start", s->k);
+        draw_medoids(s, start == CT_MEDOIDS_PLUS_PLUS, random);
+    }
+}
+
+/* Repair. */
+
+static ptrdiff_t worst_served(const ct_medoids *s) {
+    ptrdiff_t worst = 0;
+    for (ptrdiff_t o = 1; o < s->n; o++)
+        if (s->first[o] > s->first[worst] ||
+            (s->first[o] == s->first[worst] && s->row[o] < s->row[worst]))
+            worst = o;
+    return worst;
+}
+
+ptrdiff_t ct_repair_medoids(ct_medoids *s) {
+    enum { IDLE, TIED, NEEDED };
+    ct_arena arena = {0};
+    char *roles = CT_NEW(&arena, char, s->k);
+    ptrdiff_t in_use = 0;
+    while (ct_allocated(s->team, &arena)) {
+        memset(roles, IDLE, (size_t)s->k);
+        for (ptrdiff_t o = 0; o < s->n; o++)
+            roles[s->nearest[o]] |= s->first[o] < s->second[o] ? NEEDED : TIED;
+        ptrdiff_t spare = -1;
+        in_use = 0;
+        for (ptrdiff_t m = 0; m < s->n_placed; m++) {
+            in_use += roles[m] != IDLE;
+            spare = roles[m] & NEEDED ? spare : m;
+        }
+        ptrdiff_t worst = spare < 0 ? -1 : worst_served(s);
+        if (worst < 0 || s->first[worst] == 0)
+            break;
+        place(s, s->row[worst], spare);
+    }
+    ct_arena_free(&arena);
+    return in_use;
+}

@@ -1,0 +1,275 @@
+#include "algorithms/medoids/state.h"
+
+#include <math.h>
+
+#include "base/arith.h"
+#include "kernels/relief.h"
+
+enum {
+    PACKED_ROWS = 2 * CT_RELIEF_CHUNK,
+    STREAMED_ROWS = 32 * CT_RELIEF_CHUNK, /* long reads suit a matrix */
+    TRIAL_ROWS = 2048,                    /* a task's share of one row's distances */
+    LOST_ROWS = 64,
+    MEDOIDS_AT_ONCE = 48,
+    LOSS_PARTS = 4, /* neighbours of one cluster would wait for each other's sum */
+};
+
+static const double TRIANGLE_SLACK = 1 + 1e-4;
+
+static bool packs(const ct_space *space) { return space->methods->pack; }
+
+ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
+                          const ct_medoid_options *options, ptrdiff_t *medoids) {
+    ptrdiff_t n = options->members.count, k = options->k;
+    ptrdiff_t panel_rows = packs(space) || space->pair_work > 100 ? PACKED_ROWS : STREAMED_ROWS;
+    panel_rows = ct_min(panel_rows, ct_round_up(n, CT_RELIEF_CHUNK));
+    ptrdiff_t n_panels = ct_ceil_div(n, panel_rows), padded = n_panels * panel_rows;
+    return (ct_medoids){
+        .team = team,
+        .space = space,
+        .members = options->members,
+        .member_weights = options->weights,
+        .n = n,
+        .k = k,
+        .medoids = medoids,
+        .row = CT_NEW(arena, ptrdiff_t, n),
+        .member = CT_NEW(arena, ptrdiff_t, n),
+        .weight = CT_ZEROS(arena, double, padded),
+        .first = CT_ZEROS(arena, double, padded),
+        .second = CT_ZEROS(arena, double, padded),
+        .nearest = CT_ZEROS(arena, int32_t, padded),
+        .runner_up = CT_ZEROS(arena, int32_t, padded),
+        .trial = CT_ZEROS(arena, double, padded),
+        .panel_rows = panel_rows,
+        .n_panels = n_panels,
+        .panels = ct_panels_new(arena, space, panel_rows, n_panels),
+        .changed = CT_NEW(arena, bool, n_panels),
+        .pivots = ct_panel_new(arena, space, space->obeys_triangle ? k : 1),
+        .pivot_rows = CT_NEW(arena, ptrdiff_t, k),
+        .first_run = CT_NEW(arena, ptrdiff_t, n_panels + 1),
+        .runs = CT_NEW(arena, ct_run, n_panels + k),
+        .to_pivot = CT_NEW(arena, double, n),
+        .keys = CT_NEW(arena, ct_keyed, n),
+        .lost = CT_NEW(arena, ptrdiff_t, n),
+        .lost_rows = CT_NEW(arena, ptrdiff_t, n),
+        .lost_panels = ct_panels_new(arena, space, LOST_ROWS, team->size),
+        .buffers = CT_NEW(arena, double, team->size * MEDOIDS_AT_ONCE * LOST_ROWS),
+        .losses = CT_NEW(arena, double, LOSS_PARTS *k),
+        .trial_to_pivots = CT_NEW(arena, double, k),
+    };
+}
+
+/* The two nearest. */
+
+static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t slot, double distance) {
+    if (distance >= s->second[o])
+        return;
+    bool wins = distance < s->first[o];
+    s->second[o] = wins ? s->first[o] : distance;
+    s->runner_up[o] = wins ? s->nearest[o] : (int32_t)slot;
+    s->first[o] = wins ? distance : s->first[o];
+    s->nearest[o] = wins ? (int32_t)slot : s->nearest[o];
+}
+
+typedef struct {
+    ct_medoids *state;
+    ptrdiff_t count;
+} lost_job;
+
+static void find_task(void *context, ptrdiff_t task, int worker) {
+    lost_job *job = context;
+    ct_medoids *s = job->state;
+    const ptrdiff_t *lost = s->lost + task * LOST_ROWS;
+    ct_rows rows = ct_slice(ct_listed(s->lost_rows, job->count), task * LOST_ROWS, LOST_ROWS);
+    double *buffer = s->buffers + worker * MEDOIDS_AT_ONCE * LOST_ROWS;
+    ct_pack(&s->lost_panels[worker], rows);
+    for (ptrdiff_t j = 0; j < rows.count; j++) {
+        s->first[lost[j]] = s->second[lost[j]] = INFINITY;
+        s->nearest[lost[j]] = s->runner_up[lost[j]] = 0;
+    }
+    for (ptrdiff_t m = 0; m < s->n_placed && ct_poll(s->team, worker); m += MEDOIDS_AT_ONCE) {
+        ct_rows medoids = ct_slice(ct_listed(s->medoids, s->n_placed), m, MEDOIDS_AT_ONCE);
+        ct_distances(s->space, medoids, &s->lost_panels[worker], buffer, LOST_ROWS);
+        for (ptrdiff_t j = 0; j < rows.count; j++)
+            for (ptrdiff_t i = 0; i < medoids.count; i++)
+                offer(s, lost[j], m + i, buffer[i * LOST_ROWS + j]);
+    }
+}
+
+/* From scratch, for the first `count` positions in `lost`. */
+static void find_two_nearest(ct_medoids *s, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++)
+        s->lost_rows[i] = s->row[s->lost[i]];
+    double work = (double)count * (double)s->n_placed * (s->space->pair_work + 16);
+    ct_parallel(s->team, ct_ceil_div(count, LOST_ROWS), work, find_task, &(lost_job){s, count});
+}
+
+/* The order of the members. */
+
+static void pack_task(void *context, ptrdiff_t p, int worker) {
+    ct_medoids *s = context;
+    ct_rows rows = packs(s->space) ? ct_listed(s->row, s->n) : s->members;
+    for (ptrdiff_t o = p * s->panel_rows; o < ct_min(s->n, (p + 1) * s->panel_rows); o++) {
+        s->row[o] = ct_row(s->members, s->member[o]);
+        s->weight[o] = s->member_weights ? s->member_weights[s->member[o]] : 1;
+    }
+    ct_pack(&s->panels[p], ct_slice(rows, p * s->panel_rows, s->panel_rows));
+    s->changed[p] = true;
+}
+
+static bool pack_members(ct_medoids *s) {
+    return ct_parallel(s->team, s->n_panels, 8.0 * s->n * s->space->pair_work, pack_task, s);
+}
+
+void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
+    for (ptrdiff_t o = 0; o < s->n; o++)
+        s->member[o] = s->lost[o] = o;
+    s->n_placed = count;
+    s->prunes = false;
+    s->moves_until_sort = 0;
+    if (pack_members(s))
+        find_two_nearest(s, s->n);
+}
+
+static void measure_reach(ct_medoids *s, ptrdiff_t p) {
+    ptrdiff_t o = p * s->panel_rows;
+    for (ct_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1]; run++) {
+        double reach = 0;
+        for (; o < run->end; o++)
+            reach = ct_greater(reach, s->to_pivot[o] + s->second[o]);
+        run->reach = reach * TRIANGLE_SLACK;
+    }
+}
+
+static void choose_pivots(ct_medoids *s) {
+    memcpy(s->pivot_rows, s->medoids, (size_t)s->n_placed * sizeof *s->medoids);
+    memcpy(s->to_pivot, s->first, (size_t)s->n * sizeof *s->first);
+    ct_pack(&s->pivots, ct_listed(s->pivot_rows, s->n_placed));
+    ptrdiff_t n_runs = s->first_run[0] = 0;
+    for (ptrdiff_t p = 0; p < s->n_panels; p++) {
+        ptrdiff_t end = ct_min(s->n, (p + 1) * s->panel_rows);
+        for (ptrdiff_t o = p * s->panel_rows; o < end; o++)
+            if (o + 1 == end || s->nearest[o + 1] != s->nearest[o])
+                s->runs[n_runs++] = (ct_run){.end = o + 1, .pivot = s->nearest[o]};
+        s->first_run[p + 1] = n_runs;
+        measure_reach(s, p);
+    }
+}
+
+/* Moves `size` bytes a position into the order of the keys, by way of `trial`. */
+CT_INLINE void permute(ct_medoids *s, void *values, size_t size) {
+    for (ptrdiff_t o = 0; o < s->n; o++)
+        memcpy((char *)s->trial + o * size, (char *)values + s->keys[o].index * size, size);
+    memcpy(values, s->trial, (size_t)s->n * size);
+}
+
+void ct_sort_members(ct_medoids *s) {
+    if (!packs(s->space) || s->n_panels < 3 || s->moves_until_sort > 0)
+        return;
+    s->moves_until_sort = 4 + s->n_placed / 2;
+    /* Within a cluster, by the leading bits of the reach, so that its core is ruled out sooner. */
+    for (ptrdiff_t o = 0; o < s->n; o++) {
+        uint64_t reach = ct_key_of(s->first[o] + s->second[o]) >> 46;
+        s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | reach, o};
+    }
+    if (!ct_sort(s->team, s->keys, s->n))
+        return;
+    permute(s, s->member, sizeof *s->member);
+    permute(s, s->first, sizeof *s->first);
+    permute(s, s->second, sizeof *s->second);
+    permute(s, s->nearest, sizeof *s->nearest);
+    permute(s, s->runner_up, sizeof *s->runner_up);
+    s->prunes = pack_members(s) && s->space->obeys_triangle && s->n_placed > 2;
+    if (s->prunes)
+        choose_pivots(s);
+}
+
+/* Trying one row. */
+
+double ct_medoid_cost(const ct_medoids *s) {
+    double cost = 0;
+    for (ptrdiff_t o = 0; o < s->n; o++)
+        cost += s->weight[o] * s->first[o];
+    return cost;
+}
+
+typedef struct {
+    ct_medoids *state;
+    ptrdiff_t row, task_panels;
+} trial_job;
+
+static void trial_task(void *context, ptrdiff_t task, int worker) {
+    trial_job *job = context;
+    ct_medoids *s = job->state;
+    ptrdiff_t end = ct_min(s->n_panels, (task + 1) * job->task_panels);
+    for (ptrdiff_t p = task * job->task_panels; p < end; p++) {
+        double *out = s->trial + p * s->panel_rows;
+        if (ct_reaching(s, s->trial_to_pivots, 1, p))
+            ct_distances(s->space, ct_range(job->row, 1), &s->panels[p], out, s->panel_rows);
+        else
+            for (ptrdiff_t j = 0; j < s->panel_rows; j++)
+                out[j] = INFINITY;
+    }
+}
+
+void ct_try_row(ct_medoids *s, ptrdiff_t row) {
+    if (s->prunes)
+        ct_distances(s->space, ct_range(row, 1), &s->pivots, s->trial_to_pivots, s->k);
+    trial_job job = {s, row, s->space->pair_work > 100 ? 1 : TRIAL_ROWS / s->panel_rows};
+    ct_parallel(s->team, ct_ceil_div(s->n_panels, job.task_panels),
+                (double)s->n * s->space->pair_work, trial_task, &job);
+}
+
+/* Gains and losses are each a sum of terms of one sign, so neither suffers cancellation. */
+ct_swap ct_price_trial(ct_medoids *s, ptrdiff_t row) {
+    double gain = 0, *restrict losses = s->losses, least = INFINITY;
+    memset(losses, 0, (size_t)s->n_placed * LOSS_PARTS * sizeof *losses);
+    for (ptrdiff_t o = 0; o < s->n; o++) {
+        double distance = ct_lesser(s->trial[o], s->second[o]);
+        double kept = ct_greater(distance, s->first[o]);
+        gain += s->weight[o] * (kept - distance);
+        losses[(ptrdiff_t)s->nearest[o] * LOSS_PARTS + (o & (LOSS_PARTS - 1))] +=
+            s->weight[o] * (kept - s->first[o]);
+    }
+    for (ptrdiff_t m = 0; m < s->n_placed; m++) {
+        const double *parts = losses + m * LOSS_PARTS;
+        losses[m] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        least = ct_lesser(least, losses[m]);
+    }
+    ct_swap swap = {row, -1, gain - least, CT_MEDOID_TIE * (gain + least)};
+    for (ptrdiff_t m = 0; m < s->n_placed; m++)
+        if (losses[m] <= least + CT_MEDOID_TIE * least &&
+            (swap.slot < 0 || s->medoids[m] < s->medoids[swap.slot]))
+            swap.slot = m;
+    return swap;
+}
+
+void ct_place_trial(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
+    if (!ct_ok(s->team))
+        return;
+    s->medoids[slot] = row;
+    s->n_placed = ct_max(s->n_placed, slot + 1);
+    s->moves_until_sort--;
+    ptrdiff_t n_lost = 0;
+    for (ptrdiff_t p = 0; p < s->n_panels; p++)
+        for (ptrdiff_t o = p * s->panel_rows; o < ct_min(s->n, (p + 1) * s->panel_rows); o++) {
+            double distance = s->trial[o];
+            bool served = (s->nearest[o] == slot) | (s->runner_up[o] == slot);
+            if (!served & (distance >= s->second[o]))
+                continue;
+            s->changed[p] = true;
+            if (served && distance > s->second[o]) {
+                s->lost[n_lost++] = o;
+                continue;
+            }
+            if (s->nearest[o] == slot)
+                s->first[o] = s->second[o], s->nearest[o] = s->runner_up[o];
+            if (served)
+                s->second[o] = INFINITY;
+            offer(s, o, slot, distance);
+        }
+    find_two_nearest(s, n_lost);
+    for (ptrdiff_t p = 0; s->prunes && p < s->n_panels; p++)
+        if (s->changed[p])
+            measure_reach(s, p);
+}

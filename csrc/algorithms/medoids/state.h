@@ -1,0 +1,92 @@
+/* A set of medoids, and each member's two nearest.
+ *
+ * Members stand at *positions*, in panels that are packed once and read by every candidate. Where
+ * the space packs rows, they are sorted by cluster from time to time. Sums over a cluster then
+ * vectorise, and the triangle inequality rules out whole panels. */
+#pragma once
+
+#include "algorithms/medoids/medoids.h"
+#include "base/sort.h"
+
+/* Sums that differ by less than this share of their terms are tied. Decisions then do not depend
+ * on the order of summation, and every swap truly lowers the cost. */
+static const double CT_MEDOID_TIE = 1e-12;
+
+/* Neighbouring positions that had one nearest medoid, the pivot, when they were sorted. */
+typedef struct {
+    ptrdiff_t end, pivot;
+    double reach; /* a row this far from the pivot is not among the two nearest of any of them */
+} ct_run;
+
+typedef struct {
+    ct_team *team;
+    const ct_space *space;
+    ct_rows members;
+    const double *member_weights;
+    ptrdiff_t n, k, n_placed, *medoids;
+
+    /* By position, padded with zeros to whole panels. A medoid not yet placed is infinitely far. */
+    ptrdiff_t *row, *member;
+    double *weight, *first, *second;
+    int32_t *nearest, *runner_up;
+    double *trial; /* to the row last tried; infinite where it cannot matter */
+
+    ptrdiff_t panel_rows, n_panels;
+    ct_panel *panels;
+    bool *changed; /* by panel: set here, cleared by the screen */
+    ptrdiff_t moves_until_sort;
+
+    bool prunes; /* whether the pivots and runs are in use */
+    ct_panel pivots;
+    ptrdiff_t *pivot_rows, *first_run; /* the latter by panel, and one more */
+    ct_run *runs;
+    double *to_pivot; /* by position */
+
+    /* Scratch. */
+    ct_keyed *keys;
+    ptrdiff_t *lost, *lost_rows;
+    ct_panel *lost_panels;
+    double *buffers, *losses, *trial_to_pivots;
+} ct_medoids;
+
+typedef struct {
+    ptrdiff_t row, slot; /* the row comes in, and medoids[slot] goes */
+    double saving, tie;  /* the fall in cost, and how much of it may be rounding */
+} ct_swap;
+
+ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
+                          const ct_medoid_options *options, ptrdiff_t *medoids);
+
+/* Puts the members in their own order, and places the first `count` of `medoids`. */
+void ct_reset_medoids(ct_medoids *state, ptrdiff_t count);
+
+/* Sorts the members by cluster, if that helps and the medoids have moved enough since last time. */
+void ct_sort_members(ct_medoids *state);
+
+double ct_medoid_cost(const ct_medoids *state);
+
+/* Fills `trial`, for the next two functions. */
+void ct_try_row(ct_medoids *state, ptrdiff_t row);
+
+/* The best swap for the row last tried. Of tied medoids, that of the lowest row goes. */
+ct_swap ct_price_trial(ct_medoids *state, ptrdiff_t row);
+
+/* Makes the row last tried a medoid. `slot` is one in use, or the next free one. */
+void ct_place_trial(ct_medoids *state, ptrdiff_t row, ptrdiff_t slot);
+
+/* A bit for each of `count` rows, under 64, that can matter to the panel. If the state prunes,
+ * `to_pivots` has their distances to the pivots, k a row. */
+static inline uint64_t ct_reaching(const ct_medoids *state, const double *to_pivots,
+                                   ptrdiff_t count, ptrdiff_t panel) {
+    if (!state->prunes)
+        return ((uint64_t)1 << count) - 1;
+    uint64_t all = 0;
+    for (ptrdiff_t r = state->first_run[panel]; r < state->first_run[panel + 1]; r++) {
+        ct_run run = state->runs[r];
+        uint64_t bits = 0;
+        for (ptrdiff_t i = count - 1; i >= 0; i--)
+            bits = 2 * bits + (run.reach >= to_pivots[i * state->k + run.pivot]);
+        all |= bits;
+    }
+    return all;
+}

@@ -1,0 +1,104 @@
+#include "kernels/relief.h"
+
+#include "kernels/simd.h"
+
+#if CT_REAL_BITS == 64
+
+enum {
+    CHUNK = CT_RELIEF_CHUNK,
+    WORTH_A_VECTOR = 12, /* hits of one cluster in a chunk */
+    MOST_CLUSTERS = 4,   /* of a chunk that are looked at */
+    AHEAD = 4 * CHUNK,
+};
+
+typedef int32_t slots __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Lane i of MASKS[bits] is set where bit i is. */
+#ifdef __AVX2__
+#define FOUR_MASKS(c, d)                                                                           \
+    {0, 0, c, d}, {-1, 0, c, d}, {0, -1, c, d}, { -1, -1, c, d }
+static const ivec MASKS[] = {FOUR_MASKS(0, 0), FOUR_MASKS(-1, 0), FOUR_MASKS(0, -1),
+                             FOUR_MASKS(-1, -1)};
+#else
+static const ivec MASKS[] = {{0, 0}, {-1, 0}, {0, -1}, {-1, -1}};
+#endif
+
+CT_INLINE unsigned slot_bits(slots mask) {
+#ifdef __AVX2__
+    return (unsigned)_mm256_movemask_ps((__m256)mask);
+#else
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
+#endif
+}
+
+CT_INLINE uint64_t below(const double *distances, const double *limits) {
+    uint64_t bits = 0;
+    UNROLL for (int j = 0; j < CHUNK; j += LANES)
+        bits |= (uint64_t)vbits((ivec)(vload(distances + j) < vload(limits + j))) << j;
+    return bits;
+}
+
+CT_INLINE double lane_sum(vec v) {
+    double sum = v[0];
+    UNROLL for (int lane = 1; lane < LANES; lane++)
+        sum += v[lane];
+    return sum;
+}
+
+CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
+    uint64_t bits = 0;
+    UNROLL for (int j = 0; j < CHUNK; j += 2 * LANES) {
+        slots some;
+        memcpy(&some, nearest + j, sizeof some);
+        bits |= (uint64_t)slot_bits(some == medoid) << j;
+    }
+    return bits;
+}
+
+/* For the chosen rows of a chunk: adds to the gains, and returns the relief. */
+CT_INLINE double relieve_chosen(const ct_clients *c, ptrdiff_t at, const double *distances,
+                                uint64_t chosen, vec gains[2]) {
+    vec reliefs[2] = {vsplat(0), vsplat(0)};
+    UNROLL for (int v = 0; v < CHUNK / LANES; v++, chosen >>= LANES) {
+        ptrdiff_t o = at + v * LANES;
+        vec first = vload(c->first + o), fallback = vload(c->fallback + o);
+        vec weight = (vec)((ivec)vload(c->weight + o) & MASKS[chosen % (1 << LANES)]);
+        vec distance = vmin(vload(distances + v * LANES), fallback), kept = vmax(distance, first);
+        gains[v % 2] = vfma(weight, kept - distance, gains[v % 2]);
+        reliefs[v % 2] = vfma(weight, fallback - kept, reliefs[v % 2]);
+    }
+    return lane_sum(reliefs[0] + reliefs[1]);
+}
+
+static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t count,
+                      const double *distances, double *restrict relief) {
+    const ct_clients c = *clients;
+    vec gains[2] = {vsplat(0), vsplat(0)};
+    double gain = 0;
+    for (ptrdiff_t at = start; at < start + count; at += CHUNK, distances += CHUNK) {
+        UNROLL for (int line = 0; line < CHUNK; line += 8)
+            __builtin_prefetch((void *)((uintptr_t)distances + (AHEAD + line) * sizeof(double)));
+        uint64_t hits = below(distances, c.fallback + at), unseen = hits;
+        for (int i = 0; i < MOST_CLUSTERS && __builtin_popcountll(unseen) >= WORTH_A_VECTOR; i++) {
+            int32_t medoid = c.nearest[at + __builtin_ctzll(unseen)];
+            uint64_t cluster = hits & served_by(c.nearest + at, medoid);
+            unseen &= ~cluster;
+            if (__builtin_popcountll(cluster) >= WORTH_A_VECTOR) {
+                relief[medoid] += relieve_chosen(&c, at, distances, cluster, gains);
+                hits &= ~cluster;
+            }
+        }
+        for (; hits; hits &= hits - 1) {
+            int j = __builtin_ctzll(hits);
+            ptrdiff_t o = at + j;
+            double kept = ct_greater(distances[j], c.first[o]), weight = c.weight[o];
+            gain += weight * (kept - distances[j]);
+            relief[c.nearest[o]] += weight * (c.fallback[o] - kept);
+        }
+    }
+    return gain + lane_sum(gains[0] + gains[1]);
+}
+
+const ct_relief_kernels CT_VARIANT(ct_relief) = {relieve};
+
+#endif
