@@ -6,8 +6,17 @@ from ._evaluation import *  # noqa: F403
 from ._hierarchy import *  # noqa: F403
 from ._input import *  # noqa: F403
 from ._kmeans import *  # noqa: F403
+from ._kprototypes import KPrototypesResult, kprototypes
 from ._medoids import *  # noqa: F403
 from ._result import Clustering
 from ._team import Progress, engine_info
 
-__all__ = ["Clustering", "Progress", "cdist", "engine_info", "pdist"]
+__all__ = [
+    "Clustering",
+    "KPrototypesResult",
+    "Progress",
+    "cdist",
+    "engine_info",
+    "kprototypes",
+    "pdist",
+]

@@ -1,1 +1,1 @@
-sources += files('summary.c')
+sources += files('prototype_seeding.c', 'prototypes.c', 'summary.c')

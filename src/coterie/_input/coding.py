@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Doubles, Flags
 from .columns import Column, ColumnType, Numbers, column_numbers, from_seconds
@@ -26,6 +27,10 @@ class Coding:
     categories: tuple[tuple[Any, ...] | None, ...]  # of nominal columns sorted, of ordinal in order
     types: tuple[ColumnType, ...]
     library: str
+
+    @cached_property
+    def kind_codes(self) -> NDArray[np.uint8]:
+        return np.array([KINDS.index(kind) for kind in self.kinds], np.uint8)
 
     def are(self, *kinds: str) -> Flags:
         return np.array([kind in kinds for kind in self.kinds])

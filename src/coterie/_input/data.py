@@ -214,7 +214,10 @@ class Data:
 
     def keep(self, rows: NDArray[Any]) -> Rows:
         """A copy of some rows, by position or flag, for a result to hold."""
-        return self.rows[rows]
+        if isinstance(self.rows, Sparse):
+            return self.rows[rows]
+        positions = np.asarray(rows)
+        return self.rows.take(np.flatnonzero(rows) if positions.dtype == bool else positions, 0)
 
     def beside(self, kept: Rows) -> tuple[Data, Data]:
         """These rows and kept ones in one form and float type, so that their spaces can meet."""

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._types import Flags, Floats
-from .coding import KINDS
 from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
 from .sets import packed
 from .sparse import Sparse
@@ -87,7 +86,7 @@ def _mixed_space(data: Data, rows: Floats) -> _native.Space:
         data.team,
         rows,
         is_gower,
-        np.array([KINDS.index(kind) for kind in schema.coding.kinds], np.uint8),
+        schema.coding.kind_codes,
         np.require(schema.column_weights.reshape(rows.shape[1]), float, ["C", "A"]),
         not complete or "asymmetric" in schema.coding.kinds,
         None if schema.min_present is None else partial(_nothing_in_common, data.dropped),

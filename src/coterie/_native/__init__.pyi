@@ -4,5 +4,6 @@ from .evaluation import *  # noqa: F403
 from .hierarchy import *  # noqa: F403
 from .kmeans import *  # noqa: F403
 from .medoids import *  # noqa: F403
+from .prototypes import *  # noqa: F403
 from .spaces import *  # noqa: F403
 from .team import *  # noqa: F403

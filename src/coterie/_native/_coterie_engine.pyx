@@ -4,6 +4,7 @@
 include "team.pxi"
 include "buffers.pxi"
 include "spaces.pxi"
+include "prototypes.pxi"
 include "kmeans.pxi"
 include "medoids.pxi"
 include "hierarchy.pxi"

@@ -1,0 +1,126 @@
+#include <math.h>
+#include <string.h>
+
+#include "algorithms/tables/prototypes.h"
+#include "base/arith.h"
+#include "base/random.h"
+
+enum { MOST_TRIALS = 8, STEP_ROWS = 48, TASK_CELLS = 1 << 15 };
+
+typedef struct {
+    const ct_prototype_problem *problem;
+    bool greedy;
+    ptrdiff_t task_rows, n_tasks;
+    double *gaps; /* each row's cost to the nearest prototype so far */
+    ct_panel panel;
+    bool commit;                   /* the panel's one row is chosen */
+    double (*masses)[MOST_TRIALS]; /* per task: what would be left with each of the panel's rows */
+    double *chances;               /* per task: the sum of its rows' chances */
+} seeding;
+
+static inline double chance(const seeding *job, ptrdiff_t row, double gap) {
+    double share = job->greedy && gap < INFINITY ? gap : gap > 0;
+    return ct_prototype_weight(job->problem, row) * share;
+}
+
+static ct_rows rows_of(const seeding *job, ptrdiff_t task) {
+    return ct_slice(ct_range(0, job->problem->rows->space.n), task * job->task_rows,
+                    job->task_rows);
+}
+
+static void start_task(void *context, ptrdiff_t task, int worker) {
+    seeding *job = context;
+    ct_rows mine = rows_of(job, task);
+    double sum = 0;
+    for (ptrdiff_t row = mine.first; row < mine.first + mine.count; row++)
+        sum += chance(job, row, job->gaps[row] = INFINITY);
+    job->chances[task] = sum;
+}
+
+static void try_task(void *context, ptrdiff_t task, int worker) {
+    seeding *job = context;
+    ct_rows mine = rows_of(job, task);
+    ptrdiff_t count = job->panel.rows.count;
+    double costs[STEP_ROWS][MOST_TRIALS], masses[MOST_TRIALS] = {0};
+    for (ptrdiff_t first = 0; first < mine.count; first += STEP_ROWS) {
+        ct_rows some = ct_slice(mine, first, STEP_ROWS);
+        ct_distances(&job->problem->rows->space, some, &job->panel, &costs[0][0], MOST_TRIALS);
+        for (ptrdiff_t i = 0, row = some.first; i < some.count; i++, row++) {
+            for (ptrdiff_t t = 0; t < count; t++)
+                masses[t] += chance(job, row, ct_lesser(costs[i][t], job->gaps[row]));
+            if (job->commit)
+                job->gaps[row] = ct_lesser(costs[i][0], job->gaps[row]);
+        }
+    }
+    memcpy(job->masses[task], masses, sizeof masses);
+    if (job->commit)
+        job->chances[task] = masses[0];
+}
+
+/* Should rounding carry the draw past the end, it takes the last row that has a chance. */
+static ptrdiff_t draw(const seeding *job, ct_random *random) {
+    double left = 0;
+    for (ptrdiff_t task = 0; task < job->n_tasks; task++)
+        left += job->chances[task];
+    left *= ct_random_unit(random);
+    ptrdiff_t task = 0, drawn = 0;
+    for (ptrdiff_t next = 0; next < job->n_tasks && left >= 0; next++)
+        if (job->chances[next] > 0)
+            left -= job->chances[task = next];
+    left += job->chances[task];
+    ct_rows rows = rows_of(job, task);
+    for (ptrdiff_t row = rows.first; row < rows.first + rows.count && left >= 0; row++)
+        if (chance(job, row, job->gaps[row]) > 0)
+            left -= chance(job, drawn = row, job->gaps[row]);
+    return drawn;
+}
+
+/* Which of `count` candidates leaves the least cost. A lone one is committed. */
+static ptrdiff_t try_candidates(ct_team *team, seeding *job, const double *candidates,
+                                ptrdiff_t count) {
+    const ct_mixed *rows = job->problem->rows;
+    ct_mixed packed;
+    ct_pack_prototypes(team, rows, candidates, count, &packed, &job->panel);
+    job->commit = count == 1;
+    double work = (double)rows->space.n * MOST_TRIALS * rows->space.pair_work, least = INFINITY;
+    ptrdiff_t best = 0;
+    bool done = ct_parallel(team, job->n_tasks, work, try_task, job);
+    for (ptrdiff_t t = 0; done && t < count; t++) {
+        double mass = 0;
+        for (ptrdiff_t task = 0; task < job->n_tasks; task++)
+            mass += job->masses[task][t];
+        if (mass < least)
+            least = mass, best = t;
+    }
+    return best;
+}
+
+void ct_seed_prototypes(ct_team *team, const ct_prototype_problem *problem, bool greedy,
+                        uint64_t seed, const double *usual, double *prototypes) {
+    const ct_space *space = &problem->rows->space;
+    ptrdiff_t k = problem->layout.k, d = problem->layout.d;
+    size_t row_bytes = (size_t)d * sizeof(double);
+    seeding job = {.problem = problem, .greedy = greedy, .task_rows = ct_ceil_div(TASK_CELLS, d)};
+    job.n_tasks = ct_ceil_div(space->n, job.task_rows);
+    ct_arena arena = {0};
+    job.gaps = CT_NEW(&arena, double, space->n);
+    job.masses = ct_allocate(&arena, job.n_tasks, sizeof *job.masses);
+    job.chances = CT_NEW(&arena, double, job.n_tasks);
+    job.panel = ct_panel_new(&arena, space, MOST_TRIALS);
+    double *candidates = CT_NEW(&arena, double, MOST_TRIALS *d);
+
+    ct_random random = {seed};
+    ct_stage(team, "start", k);
+    if (ct_allocated(team, &arena))
+        ct_parallel(team, job.n_tasks, 4.0 * (double)space->n, start_task, &job);
+    for (ptrdiff_t j = 0; j < k && ct_poll(team, 0); j++) {
+        ptrdiff_t n_trials = greedy && j > 0 ? MOST_TRIALS : 1;
+        for (ptrdiff_t t = 0; t < n_trials; t++)
+            ct_adopt_row(problem->rows, draw(&job, &random),
+                         memcpy(candidates + t * d, usual, row_bytes));
+        ptrdiff_t best = n_trials > 1 ? try_candidates(team, &job, candidates, n_trials) : 0;
+        try_candidates(team, &job, memcpy(prototypes + j * d, candidates + best * d, row_bytes), 1);
+        ct_advance(team, 1);
+    }
+    ct_arena_free(&arena);
+}
