@@ -160,7 +160,7 @@ def test_dissimilarities_need_not_be_a_metric(method):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 def test_sparse_rows(on_demand, metric):
-    X = sparse.random_array((400, 30), density=0.15, rng=0, format="csr")
+    X = sparse.random_array((1100, 30), density=0.15, rng=0, format="csr")
     result = ct.kmedoids(X, 5, metric=metric, seed=0)
     assert_no_swap_helps(result, ct.cdist(X, metric=metric))
     for given in X, X.toarray():
@@ -242,11 +242,19 @@ def test_clara_on_a_matrix_and_with_weights():
         np.testing.assert_array_equal(other.medoids, result.medoids)
 
 
+def test_clara_keeps_given_medoids_that_the_sample_would_not_need():
+    X = column([*range(1000), 1e6])
+    result = ct.kmedoids(X, 2, method="clara", sample_size=5, init=[1000, 3], max_iter=0, seed=0)
+    assert result.medoids.tolist() == [1000, 3]
+
+
 def test_clara_finds_k_distinct_rows_however_rare():
     X = column([0] * 5000 + [1, 2])
     assert ct.kmedoids(X, 3, method="clara", sample_size=10, seed=0).cost == 0
     with pytest.raises(ValueError, match="3 distinct rows"):
         ct.kmedoids(X, 4, method="clara", sample_size=10)
+    with pytest.raises(ValueError, match="5002 rows in all"):
+        ct.kmedoids(X, 5003, method="clara")
 
 
 @METHODS

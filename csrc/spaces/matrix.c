@@ -98,7 +98,7 @@ const double *ct_matrix_row(const ct_space *space, ptrdiff_t row) {
     return values[row] == 0 ? values : NULL;
 }
 
-enum { TILE = CT_SYMMETRY_TILE, SCRATCH = 2 * TILE * TILE, SAMPLES = 15 };
+enum { TILE = CT_SYMMETRY_TILE, SCRATCH = CT_SYMMETRY_SCRATCH, SAMPLES = 15 };
 
 /* What counts as rounding: a share of the distances' size, or of its square, since distances by
  * way of dot products are rounded before the root is taken. `noise` is all that is left of

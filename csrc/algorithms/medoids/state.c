@@ -4,11 +4,11 @@
 
 #include "base/arith.h"
 #include "kernels/relief.h"
+#include "spaces/dense.h"
 
 enum {
-    PACKED_ROWS = 2 * CT_RELIEF_CHUNK,
-    STREAMED_ROWS = 32 * CT_RELIEF_CHUNK, /* long reads suit a matrix */
-    TRIAL_ROWS = 2048,                    /* a task's share of one row's distances */
+    SLOW_PAIR = 100,   /* multiply-adds */
+    TRIAL_ROWS = 2048, /* a task's share of one row's distances, unless they are slow */
     LOST_ROWS = 64,
     MEDOIDS_AT_ONCE = 48,
     LOSS_PARTS = 4, /* neighbours of one cluster would wait for each other's sum */
@@ -18,11 +18,19 @@ static const double TRIANGLE_SLACK = 1 + 1e-4;
 
 static bool packs(const ct_space *space) { return space->methods->pack; }
 
+/* Short panels prune well and keep tiles in the cache. Long ones suit reading a matrix, and
+ * spare a sparse row most of its look-ups. */
+static ptrdiff_t chunks_in_panel(const ct_space *space) {
+    if (!packs(space))
+        return space->pair_work > SLOW_PAIR ? 2 : TRIAL_ROWS / CT_RELIEF_CHUNK;
+    return space->obeys_triangle || ct_as_dense(space) ? 2 : 8;
+}
+
 ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
                           const ct_medoid_options *options, ptrdiff_t *medoids) {
     ptrdiff_t n = options->members.count, k = options->k;
-    ptrdiff_t panel_rows = packs(space) || space->pair_work > 100 ? PACKED_ROWS : STREAMED_ROWS;
-    panel_rows = ct_min(panel_rows, ct_round_up(n, CT_RELIEF_CHUNK));
+    ptrdiff_t chunks = ct_min(chunks_in_panel(space), ct_ceil_div(n, CT_RELIEF_CHUNK));
+    ptrdiff_t panel_rows = chunks * CT_RELIEF_CHUNK;
     ptrdiff_t n_panels = ct_ceil_div(n, panel_rows), padded = n_panels * panel_rows;
     return (ct_medoids){
         .team = team,
@@ -215,7 +223,7 @@ static void trial_task(void *context, ptrdiff_t task, int worker) {
 void ct_try_row(ct_medoids *s, ptrdiff_t row) {
     if (s->prunes)
         ct_distances(s->space, ct_range(row, 1), &s->pivots, s->trial_to_pivots, s->k);
-    trial_job job = {s, row, s->space->pair_work > 100 ? 1 : TRIAL_ROWS / s->panel_rows};
+    trial_job job = {s, row, s->space->pair_work > SLOW_PAIR ? 1 : TRIAL_ROWS / s->panel_rows};
     ct_parallel(s->team, ct_ceil_div(s->n_panels, job.task_panels),
                 (double)s->n * s->space->pair_work, trial_task, &job);
 }

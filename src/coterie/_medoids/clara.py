@@ -15,9 +15,10 @@ def default_sample_size(k: int) -> int:
 
 
 def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> Found:
-    """`search` is over all rows, and the `best` medoids so far join the sample."""
+    """`search` is over all rows, and its given medoids and the `best` so far join the sample."""
     weights = _draw(search, size, np.random.default_rng(seed))
-    found = _including(search, weights, best).attempt(seed)
+    given = None if isinstance(search.start, str) else search.start
+    found = _including(search, weights, given, best).attempt(seed)
     if found.n_distinct == search.k:
         return found
     # The sample has missed rare rows. A start that is drawn from all rows has k distinct ones.
@@ -36,7 +37,9 @@ def _draw(search: Search, size: int, rng: np.random.Generator) -> Doubles:
     return np.bincount(drawn, minlength=n).astype(float)
 
 
-def _including(search: Search, weights: Doubles, rows: Indices | None) -> Search:
-    if rows is not None:
-        weights[rows] = np.maximum(weights[rows], 1)
+def _including(search: Search, weights: Doubles, *extras: Indices | None) -> Search:
+    for rows in extras:
+        if rows is not None:
+            rows = rows if search.members is None else rows[np.isin(rows, search.members)]
+            weights[rows] = np.maximum(weights[rows], 1)
     return replace(search, members=None).weighted(weights)

@@ -20,6 +20,7 @@ from .clara import default_sample_size, search_sample
 from .search import Found, Search, fastest_space
 
 _DRAWN_STARTS = ("k-medoids++", "random")
+_QUICK_TO_COUNT = 3000  # rows; finding the distinct ones takes all their distances
 _SEED_STEP = 0xD1342543DE82EF95  # any large odd number but the generator's own step
 
 
@@ -172,8 +173,7 @@ def kmedoids(
         progress=progress,
     )
     if k > data.n:
-        everyone = Search(data.team, data.space, data.n, "random", True, 0).weighted(data.weights)
-        raise too_few_rows(k, everyone.attempt(0).n_distinct)
+        raise _more_than_rows(k, data)
     start = _read_start(init, method, k, data)
     samples = size < (data.n if data.weights is None else np.count_nonzero(data.weights))
     if not (samples or (isinstance(start, str) and start in _DRAWN_STARTS)):
@@ -202,6 +202,13 @@ def _sample_size(sample_size: int | None, method: str, k: int) -> int:
     if sample_size is not None:
         raise ValueError(f'sample_size needs method="clara"; method={method!r} uses every row')
     return sys.maxsize
+
+
+def _more_than_rows(k: int, data: Data) -> ValueError:
+    if data.n > _QUICK_TO_COUNT:
+        return ValueError(f"k={k} clusters need {k} distinct rows, but X has {data.n} rows in all")
+    everyone = Search(data.team, data.space, data.n, "random", True, 0).weighted(data.weights)
+    return too_few_rows(k, everyone.attempt(0).n_distinct)
 
 
 def _read_start(init: Any, method: str, k: int, data: Data) -> str | Indices:
