@@ -10,6 +10,16 @@ import numpy as np
 _MOST_ROWS, _MOST_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
 
 
+class Heading:
+    """A user's name over a column, which as a key differs from every other heading."""
+
+    def __init__(self, name: object) -> None:
+        self.name = name
+
+    def __str__(self) -> str:
+        return str(self.name)
+
+
 def cell(value: object) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.4g}"
@@ -20,6 +30,16 @@ def cell(value: object) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listing(kinds: Mapping[Any, str]) -> str:
+    """A line of names for each kind."""
+    lines = []
+    for kind in dict.fromkeys(kinds.values()):
+        names = [cell(name) for name, its in kinds.items() if its == kind]
+        more = [f"and {len(names) - _MOST_ROWS:,} more"] if len(names) > _MOST_ROWS else []
+        lines.append(f"{kind}: {', '.join(names[:_MOST_ROWS] + more)}")
+    return "\n".join(lines)
 
 
 def as_text(title: str, facts: Mapping[str, object], table: Mapping[Any, Any], note: str) -> str:
@@ -46,8 +66,7 @@ def as_html(title: str, facts: Mapping[str, object], table: Mapping[Any, Any], n
         head, *rows = zip(*_cells(table), strict=True)
         body = "".join(line("td", row) for row in rows)
         parts.append(f"<table><thead>{line('th', head)}</thead><tbody>{body}</tbody></table>")
-    if note:
-        parts.append(f"<p>{escape(note)}</p>")
+    parts += (f"<p>{escape(text)}</p>" for text in note.splitlines())
     return f"<div>{''.join(parts)}</div>"
 
 

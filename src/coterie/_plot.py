@@ -12,11 +12,20 @@ from ._types import Doubles, Indices
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Okabe and Ito's colours. With 7 of them and 8 markers, 56 clusters each have a look of their own.
-COLORS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442")
+# Okabe and Ito's colours, and two of Tol's. With 8 markers, 72 clusters each have their own look.
+COLORS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#56B4E9",
+    "#CC79A7",
+    "#332288",
+    "#F0E442",
+    "#882255",
+)
 MARKERS = "os^DvP<>"
 GREY, INK = "#999999", "#222222"
-MOST_IN_LEGEND = 12
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
@@ -45,11 +54,11 @@ def literal(text: object) -> str:
 def draw_clusters(
     ax: Axes, points: Doubles, labels: Indices, centers: Doubles | None = None
 ) -> None:
-    """Scatter n x 2 points by cluster, with a legend or, for many clusters, a number on each."""
+    """Scatter n x 2 points by cluster, with a legend or, once colours repeat, a number on each."""
     size = float(np.clip(40 / len(points) ** 0.33, 1, 6))
     order = np.argsort(labels, kind="stable")
     clusters, starts = np.unique(labels[order], return_index=True)
-    is_crowded = len(clusters) > MOST_IN_LEGEND
+    is_crowded = labels.max() >= len(COLORS)
     for cluster, members in zip(clusters.tolist(), np.split(order, starts[1:]), strict=True):
         shown = points[members][np.isfinite(points[members]).all(axis=1)]
         if not len(shown):
@@ -65,7 +74,7 @@ def draw_clusters(
             label="noise" if cluster < 0 else None if is_crowded else str(cluster),
         )
         if is_crowded and cluster >= 0 and len(clusters) <= 150:
-            _number(ax, cluster, np.median(shown, axis=0) if centers is None else centers[cluster])
+            _number(ax, cluster, shown)
     if centers is not None:
         style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}
         ax.plot(*centers.T, "X", markersize=6 if is_crowded else 10, label="centre", **style)
@@ -76,9 +85,11 @@ def draw_clusters(
             line.set_markersize(7)
 
 
-def _number(ax: Axes, cluster: int, place: Doubles) -> None:
+def _number(ax: Axes, cluster: int, points: Doubles) -> None:
+    """At the point nearest the middle, which in a ring is not the middle itself."""
     from matplotlib.patheffects import withStroke
 
+    place = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
     ax.annotate(
         str(cluster),
         (place[0], place[1]),

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._display import as_html, as_text, count
+from ._display import as_html, as_text, count, listing
 from ._input import Data, Schema
+from ._plane import project
+from ._plot import axes, draw_clusters
+from ._profile import profile
 from ._types import Flags, Indices
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -35,8 +42,9 @@ class Result:
         return {}
 
     def _note(self) -> str:
-        """The repr's last line."""
-        return ""
+        """The repr's last lines: for mixed columns, the kind that each was given."""
+        schema = getattr(self, "schema", None)
+        return "" if schema is None or schema.coding is None else listing(schema.kinds)
 
     def _shown(self) -> tuple[str, dict[str, object], dict[str, Any], str]:
         title = f"{type(self).__name__}: {', '.join(self._extent())}".removesuffix(": ")
@@ -82,8 +90,61 @@ class Clustering(Result):
         """The number of clusters."""
         return len(self.sizes)
 
+    @property
+    def kinds(self) -> dict[Hashable, str] | None:
+        """The kind that the fit gave each column, by name or position."""
+        return None if self.schema is None else self.schema.kinds
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.labels, dtype) if copy else np.asarray(self.labels, dtype)
+
+    def profile(self, table: Any) -> Any:
+        """Describe each cluster beside the whole, in the table's own units.
+
+        Parameters
+        ----------
+        table : data frame or array
+            The rows of the fit, in the same order. It may have any columns, fitted or not.
+
+        Returns
+        -------
+        data frame of the table's kind, or a dict of columns for an array
+            A row for each cluster, one for any noise, and ``"all"``. It gives the size, the mean of
+            each column of numbers or times, and the commonest value of any other column with its
+            share. Missing values are skipped.
+        """
+        return profile(self, table)
+
+    def plot(
+        self, X: Any, columns: Sequence[Hashable] | None = None, *, ax: Axes | None = None
+    ) -> Axes:
+        """Draw the clusters, and their centres if the method has any. Returns the axes.
+
+        Parameters
+        ----------
+        X : data frame or array
+            The rows of the fit, in the same order, or their distances.
+        columns : two names or positions
+            Any two columns of X. By default the fit's own if it had at most two, and else the
+            leading principal components of the rows as the fit scaled them.
+        ax : matplotlib Axes
+            By default, those of a new figure.
+        """
+        plane = project(X, self.schema, columns)
+        if len(plane.points) != len(self.labels):
+            raise ValueError(
+                f"X has {count(len(plane.points), 'row')}, "
+                f"but the clustering has {len(self.labels):,}"
+            )
+        centers = None
+        if (medoids := getattr(self, "medoids", None)) is not None:
+            centers = plane.points[medoids]
+        elif hasattr(self, "centers"):
+            centers = plane.place(self.centers)
+        ax = axes(ax, (7.2, 4.8))
+        draw_clusters(ax, plane.points[~self.dropped], self.labels[~self.dropped], centers)
+        plane.label(ax)
+        return ax
 
     def _extent(self) -> list[str]:
         dropped = int(self.dropped.sum())

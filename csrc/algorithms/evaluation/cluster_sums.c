@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "kernels/tally.h"
 
-enum { STEP_ROWS = 24, ENOUGH_TASKS = 16 };
+enum { STEP_ROWS = 24, ENOUGH_TASKS = 8, WIDEST_UNPACKED = 1024 };
 
 /* Each task packs a panel of `rows` and streams all the members past it. So each sum belongs to
  * one task, and is taken in the members' order. */
@@ -55,13 +55,21 @@ static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_bl
     }
 }
 
+/* A matrix reads a range much faster than a list. */
+static ct_rows as_range_if_possible(ct_rows rows) {
+    for (ptrdiff_t i = 1; i < rows.count; i++)
+        if (rows.index[i] != rows.index[0] + i)
+            return rows;
+    return ct_range(rows.index[0], rows.count);
+}
+
 static void sweep_panel(void *context, ptrdiff_t task, int worker) {
     const sweep *job = context;
     const ct_members *members = job->members;
     ct_panel *panel = &job->panels[worker];
     double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
     double *pending = distances + STEP_ROWS * job->side;
-    ct_pack(panel, ct_slice(job->rows, task * job->side, job->side));
+    ct_pack(panel, as_range_if_possible(ct_slice(job->rows, task * job->side, job->side)));
     for (ptrdiff_t i = 0; i < members->n && ct_poll(job->team, worker); i += STEP_ROWS) {
         ct_rows step = ct_slice(ct_listed(members->rows, members->n), i, STEP_ROWS);
         ct_distances(members->space, step, panel, distances, job->side);
@@ -75,7 +83,9 @@ void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows
                      const ct_members *members, double *sums) {
     sweep job = {.team = team, .rows = ct_listed(rows, n), .members = members, .sums = sums};
     job.tally = CT_KERNELS(ct_tallies, team->isa, CT_FLOAT64);
-    job.side = ct_clamp(ct_round_up(n / ENOUGH_TASKS, 16), 32, ct_block_side(space));
+    /* A matrix is read from memory, which is faster in long stretches. */
+    ptrdiff_t widest = space->methods->pack ? ct_block_side(space) : WIDEST_UNPACKED;
+    job.side = ct_clamp(ct_round_up(ct_ceil_div(n, ENOUGH_TASKS), 16), 32, widest);
     ct_arena arena = {0};
     job.panels = ct_panels_new(&arena, space, job.side, team->size);
     job.scratch = CT_ZEROS(&arena, double, team->size *(STEP_ROWS + 1) * job.side);

@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "kernels/tally.h"
 
-enum { STEP_VALUES = 1 << 16, MOST_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 64 };
+enum { STEP_VALUES = 1 << 16, MOST_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 8 };
 
 typedef struct {
     ct_team *team;
@@ -84,43 +84,41 @@ void ct_squares_to_own_mean(ct_team *team, const ct_points *points, const ptrdif
     run(&job, square_to_own, 8);
 }
 
-static void square_strip(const scan *job, ptrdiff_t first, double *strip) {
-    const ct_tally_kernels *tally = CT_KERNELS(ct_tallies, job->team->isa, CT_FLOAT64);
-    ct_points points = *job->points;
-    ct_rows rows = ct_slice(job->rows, first, STRIP);
-    ptrdiff_t d = points.d;
-    for (ptrdiff_t i = 0; i < STRIP; i++)
-        for (ptrdiff_t c = 0, row = ct_row(rows, ct_min(i, rows.count - 1)); c < d; c++)
-            strip[c * STRIP + i] = ct_coordinate(&points, row, c);
-    for (ptrdiff_t j = 0; j < job->means.k; j += STEP_MEANS) {
-        double squares[STEP_MEANS * STRIP];
-        ptrdiff_t count = ct_min(STEP_MEANS, job->means.k - j);
-        tally->squares_to_means(strip, d, job->means.anchors + j * d, job->means.offsets + j * d,
-                                count, squares);
-        for (ptrdiff_t m = 0; m < count; m++)
-            for (ptrdiff_t i = 0; i < rows.count; i++)
-                job->out[(j + m) * job->rows.count + first + i] = squares[m * STRIP + i];
+static void pack_strips(ct_points points, ct_rows rows, double *strips) {
+    for (ptrdiff_t i = 0; i < ct_round_up(rows.count, STRIP); i++) {
+        double *lane = strips + i / STRIP * STRIP * points.d + i % STRIP;
+        for (ptrdiff_t c = 0, row = ct_row(rows, ct_min(i, rows.count - 1)); c < points.d; c++)
+            lane[c * STRIP] = ct_coordinate(&points, row, c);
     }
 }
 
+/* A few means at a time meet all the task's rows, and so stay in the cache. */
 static void square_to_all(void *context, ptrdiff_t task, int worker) {
     const scan *job = context;
-    ptrdiff_t first = task * job->task_rows, count = rows_of(job, task).count;
-    for (ptrdiff_t i = 0; i < count; i += STRIP)
-        square_strip(job, first + i, job->strips + worker * STRIP * job->points->d);
-    ct_advance(job->team, count);
+    const ct_tally_kernels *tally = CT_KERNELS(ct_tallies, job->team->isa, CT_FLOAT64);
+    ct_rows rows = rows_of(job, task);
+    ct_means means = job->means;
+    ptrdiff_t d = job->points->d, n = job->rows.count;
+    double *strips = job->strips + worker * job->task_rows * d, squares[STEP_MEANS * STRIP];
+    pack_strips(*job->points, rows, strips);
+    for (ptrdiff_t j = 0; j < means.k && ct_poll(job->team, worker); j += STEP_MEANS)
+        for (ptrdiff_t i = 0, count = ct_min(STEP_MEANS, means.k - j); i < rows.count; i += STRIP) {
+            tally->squares_to_means(strips + i * d, d, means.anchors + j * d, means.offsets + j * d,
+                                    count, squares);
+            double *out = job->out + j * n + task * job->task_rows + i;
+            for (ptrdiff_t m = 0; m < count; m++)
+                for (ptrdiff_t lane = 0; lane < ct_min(STRIP, rows.count - i); lane++)
+                    out[m * n + lane] = squares[m * STRIP + lane];
+        }
+    ct_advance(job->team, rows.count);
 }
 
 void ct_squares_to_means(ct_team *team, const ct_points *points, const ptrdiff_t *rows, ptrdiff_t n,
                          ct_means means, double *squares) {
     ct_arena arena = {0};
-    scan job = {team,
-                points,
-                ct_listed(rows, n),
-                .means = means,
-                .task_rows = STRIP * ct_ceil_div(STEP_VALUES, means.k * (points->d + 8)),
-                .out = squares,
-                .strips = CT_NEW(&arena, double, team->size * STRIP * points->d)};
+    scan job = {team, points, ct_listed(rows, n), .means = means, .out = squares};
+    job.task_rows = STRIP * ct_clamp(STEP_VALUES / 2 / STRIP / points->d, 1, 32);
+    job.strips = CT_NEW(&arena, double, team->size *job.task_rows * points->d);
     ct_stage(team, "distances to means", n);
     if (ct_allocated(team, &arena))
         run(&job, square_to_all, 2.0 * (double)means.k + 8);

@@ -7,6 +7,7 @@ their mean, plus their scatter about it. Cosine distance is half of that between
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +40,7 @@ class Vectors:
 
 
 def has_closed_form(data: Data) -> bool:
-    metric = data.schema.metric
-    return metric in ("sqeuclidean", "cosine") or (metric == "correlation" and data.sparse is None)
+    return data.schema.metric in ("sqeuclidean", *metrics.ANGULAR)
 
 
 def with_rows(data: Data, rows: Rows, metric: str) -> Data:
@@ -78,9 +78,8 @@ class DenseMeans:
         _native.squares_to_own_mean(data.team, data.points, labels, self.anchors, self.offsets, out)
         return out
 
-    def rows(self, moved: bool) -> Rows:
-        """The means; if `moved`, all by one vector that takes their common offset away."""
-        return self.anchors - moved * self.anchors[0] + self.offsets
+    def rows(self, origin: Any = 0) -> Rows:
+        return (self.anchors - origin) + self.offsets
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,8 @@ class SparseMeans:
             out[block] = self.squares(data, rows[block])[labels[block], rows[block] - block.start]
         return out
 
-    def rows(self, moved: bool) -> Rows:
+    def rows(self, origin: Any = 0) -> Rows:
+        """Sparse rows keep their origin."""
         return self.means.rows
 
 

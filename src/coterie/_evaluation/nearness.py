@@ -47,14 +47,19 @@ def measure(
     Gives the rows, in the order taken. What it says of a row in no cluster means nothing.
     """
     first, data = partitions[0], partitions[0].data
-    # A matrix is read faster in its own order, even twice, than once by cluster.
-    is_read_in_order = data.schema.metric == "precomputed" and first.k <= _MOST_CLUSTERS_BY_ROWS
-    if rows is None and len(partitions) == 1 and not (has_closed_form(data) or is_read_in_order):
+    if rows is None and len(partitions) == 1 and _pairs_are_cheapest(first):
         nearness = Nearness.empty(len(first.order))
         _native.all_pairs(data.team, data.space, first.order, first.starts, nearness)
         return first.order, [nearness]
     rows = clustered_rows(partitions) if rows is None else rows
     return rows, (_by_closed_form if has_closed_form(data) else _by_rows)(partitions, rows)
+
+
+def _pairs_are_cheapest(partition: Partition) -> bool:
+    if partition.data.schema.metric == "precomputed":
+        # A matrix is read faster in its own order, even twice, than once by cluster.
+        return partition.k > _MOST_CLUSTERS_BY_ROWS
+    return not has_closed_form(partition.data) or 8 * partition.k > partition.data.n
 
 
 def clustered_rows(partitions: Sequence[Partition]) -> Indices:

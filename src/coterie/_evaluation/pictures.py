@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._display import cell
+from .._input.metrics import ANGULAR
 from .._labels import cluster_totals, sort_by_cluster
 from .._plot import INK, axes, color, literal
+from .._sums import cluster_sums
 from .._types import Doubles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
+    from .compare import Comparison
+    from .partition import Partition
     from .silhouette import Silhouette
 
-_MOST_BARS = 2000
+_MOST_BARS, _MOST_BINS, _ROWS_A_BIN, _MOST_GROUPS = 2000, 500, 8, 50
 
 
 def draw_silhouette(result: Silhouette, ax: Axes | None) -> Axes:
@@ -47,6 +51,69 @@ def draw_silhouette(result: Silhouette, ax: Axes | None) -> Axes:
     )
     _name_clusters(ax.yaxis, tops + sizes / 2, result.clusters, n / 60)
     return ax
+
+
+def draw_matrix(partition: Partition, ax: Axes | None) -> Axes:
+    data, n = partition.data, len(partition.order)
+    n_bins = min(n, _MOST_BINS)
+    n_shown = min(n, n_bins * _ROWS_A_BIN)
+    rows = partition.order[np.arange(n_shown) * n // n_shown]
+    bins = np.arange(n_shown) * n_bins // n_shown
+    sums = cluster_sums(data, rows, data, rows, bins[:, np.newaxis], n_bins)
+    counts = np.bincount(bins)
+    means = np.add.reduceat(sums, np.cumsum(counts) - counts, axis=1) / np.outer(counts, counts)
+    is_angular = data.schema.metric in ANGULAR
+    similarities = 1 - means / (1 if is_angular else means.max() or 1)
+
+    ax = axes(ax, (6.6, 5.6))
+    image = ax.imshow(
+        similarities, cmap="viridis", extent=(0, n, n, 0), interpolation="antialiased"
+    )
+    title = (
+        f"{data.schema.metric} similarity"
+        if is_angular
+        else "similarity: 1 - distance / greatest shown"
+    )
+    ax.figure.colorbar(image, ax=ax, label=title, shrink=0.8)
+    for axis in ax.xaxis, ax.yaxis:
+        _name_clusters(axis, partition.starts[1:] - partition.sizes / 2, partition.clusters, n / 35)
+        axis.set_ticks(partition.starts if partition.k <= 100 else [], minor=True)
+    _turn_long_names(ax)
+    ax.set(xlabel="rows, by cluster", ylabel="rows, by cluster")
+    return ax
+
+
+def draw_comparison(result: Comparison, ax: Axes | None) -> Axes:
+    rows, columns = (
+        np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
+        for sizes in (result.sizes, result.class_sizes)
+    )
+    i, j, counts = result.cells[
+        :, np.isin(result.cells[0], rows) & np.isin(result.cells[1], columns)
+    ]
+    table = np.zeros((len(rows), len(columns)), int)
+    table[np.searchsorted(rows, i), np.searchsorted(columns, j)] = counts
+
+    side = float(np.clip(0.17 * max(table.shape), 4.8, 9))
+    ax = axes(ax, (side + 1.4, side))
+    image = ax.imshow(table, cmap="Blues", aspect="auto", vmin=0)
+    ax.figure.colorbar(image, ax=ax, label="rows")
+    if max(table.shape) <= 12:
+        for (row, column), n in np.ndenumerate(table):
+            ink = "white" if n > 0.6 * table.max() else INK
+            ax.text(column, row, str(n), ha="center", va="center", color=ink)
+    _name_clusters(ax.xaxis, np.arange(len(columns), dtype=float), result.classes[columns], 0)
+    _name_clusters(ax.yaxis, np.arange(len(rows), dtype=float), result.clusters[rows], 0)
+    _turn_long_names(ax)
+    ax.set(
+        xlabel="class", ylabel="cluster", title=f"Adjusted Rand index {result.adjusted_rand:.3f}"
+    )
+    return ax
+
+
+def _turn_long_names(ax: Axes) -> None:
+    names = [label.get_text() for label in ax.get_xticklabels()]
+    ax.tick_params(axis="x", labelrotation=90 * (len(names) * max(map(len, names)) > 45))
 
 
 def _name_clusters(axis: Axis, places: Doubles, clusters: NDArray[Any], room: float) -> None:

@@ -1,0 +1,58 @@
+"""A table's columns one at a time, in the user's own units, for profiles and pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from ._input import Schema
+from ._input.columns import Column, column_numbers
+from ._input.sparse import is_sparse
+from ._input.table import Source
+from ._types import Doubles
+
+
+class Columns:
+    """Of a frame, an array or a sparse matrix. `names` stand in for an array's positions."""
+
+    def __init__(self, table: Any, names: tuple[Hashable, ...] | None, argument: str = "X") -> None:
+        self._source: Any = table.tocsc() if is_sparse(table) else Source(table, argument)
+        self.n: int
+        self.library: str = getattr(self._source, "library", "numpy")
+        self.n, width = (
+            table.shape if is_sparse(table) else (self._source.n, self._source.n_columns)
+        )
+        fitting = names if names and len(names) == width else tuple(range(width))
+        self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
+
+    def at(self, position: int) -> Column:
+        """Flags count as categories."""
+        if is_sparse(self._source):
+            return Column("", self._source[:, [position]].toarray()[:, 0].astype(float))
+        column = self._source.columns[position]
+        if column.levels is None and column.values.dtype == bool:
+            codes, levels = column.factorized()
+            return Column(column.label, codes, levels, column.type)
+        return column
+
+
+def as_numbers(column: Column) -> Doubles:
+    """NaN where a value is missing. Times are in seconds."""
+    values, fine, _ = column_numbers(column)
+    return values.astype(float, copy=False) + (0 if fine is None else fine)
+
+
+def fitted_columns(schema: Schema, X: Any) -> Any:
+    """The columns of X that a fit read, matched as by `predict`; None if it lacks them."""
+    if is_sparse(X) or schema.metric == "precomputed":
+        shape = X.shape if hasattr(X, "shape") else np.shape(X)
+        return X if shape[1:] in ((), (schema.n_columns,)) else None
+    try:
+        source: Any = schema.open(X, "X")
+    except ValueError:
+        return None
+    if schema.place is not None:  # the metric itself picks its two columns
+        return X
+    return source.table if source.library in ("numpy", "pandas") else source.table.to_native()

@@ -1,0 +1,92 @@
+"""Whether there are clusters at all."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import seed_bits, whole_number
+from .._input import Data, Sparse, prepare
+from .._machine import require_memory
+from .._sums import blocks, distances_between
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+
+
+def hopkins(
+    X: Any,
+    *,
+    sample_size: int = 500,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> float:
+    """Measure the tendency to cluster: near 1 for clustered rows, near 0.5 for uniform ones.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows of d numeric columns.
+    sample_size : int
+        The number of random points, and of rows if there are so many, that are tried.
+    scale, missing, names, seed, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    float
+        u / (u + w). Here u is the mean Euclidean distance to the nearest row from points drawn
+        uniformly in the rows' bounding box, and w is that from rows to their nearest other row.
+
+    Notes
+    -----
+    The statistic is Hopkins and Skellam's (1954), on plain distances. It tests against uniform
+    rows, so one Gaussian blob also scores above 0.5. Time is O(nd x `sample_size`).
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.hopkins([[0.0], [0.1], [0.2], [50.0], [50.1], [50.2]], seed=0) > 0.95
+    True
+    """
+    size = whole_number("sample_size", sample_size, 1)
+    # A stream of its own: rows drawn from the same seed would lie on the random points.
+    rng = np.random.default_rng([seed_bits(seed), *b"hopkins"])
+    data = prepare(
+        X,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+        takes_distances=False,
+    )
+    shape = data.rows.shape
+    require_memory(24 * size * shape[1], f"{size:,} random points", "Lower sample_size.")
+    if isinstance(data.rows, Sparse):
+        require_memory(16 * shape[0] * shape[1], "X as a dense array", "Reduce its columns first.")
+    points = data.rows.toarray() if isinstance(data.rows, Sparse) else data.rows
+    points = points - points.min(axis=0)  # near 0, random points are not rounded onto the rows
+    if not points.any():
+        raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
+    uniform = (rng.random((size, shape[1])) * points.max(axis=0)).astype(points.dtype)
+    data, probes = (data.schema.holding(data.team, rows) for rows in (points, uniform))
+    u = _nearest(probes, np.arange(size), data).mean()
+    w = _nearest(data, rng.choice(data.n, min(size, data.n), replace=False), data).mean()
+    return float(u / (u + w))
+
+
+def _nearest(probes: Data, rows: Indices, data: Data) -> Doubles:
+    """The distance from each of `rows` to the nearest row of `data` but itself."""
+    least, every = np.full(len(rows), np.inf), np.arange(data.n)
+    for block in blocks(data.n, len(rows)):
+        distances = distances_between(probes, rows, data, every[block])
+        if probes is data:
+            inside = np.flatnonzero((block.start <= rows) & (rows < block.stop))
+            distances[rows[inside] - block.start, inside] = np.inf
+        np.minimum(least, distances.min(axis=0), out=least)
+    return least
