@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/sort.h"
 #include "kernels/tiles.h"
 
 enum { SAMPLE = 32, SUBTREE_VALUES = 1 << 14, POLL_ROWS = 1 << 16 };
@@ -56,6 +55,8 @@ static ptrdiff_t widest_column(const builder *job, const ct_keyed *items, ptrdif
 static void split(const builder *job, ptrdiff_t node, int worker) {
     const ct_points points = job->tree->points;
     const ct_kd_node *nodes = job->tree->nodes;
+    if (!points.d)
+        return;
     ct_keyed *items = job->items + nodes[node].first;
     ptrdiff_t count = nodes[node].count;
     ptrdiff_t column = widest_column(job, items, count, ct_ceil_div(count, SAMPLE), worker);
@@ -68,25 +69,25 @@ static void split(const builder *job, ptrdiff_t node, int worker) {
     ct_select(job->team, worker, items, count, nodes[node + 1].count);
 }
 
-static void finish_leaf(const builder *job, ptrdiff_t node) {
-    ct_kd_tree *tree = job->tree;
+void ct_kd_fill_leaf(ct_kd_tree *tree, ct_isa isa, ptrdiff_t node, const ct_keyed *items) {
     const ct_points points = tree->points;
-    ptrdiff_t d = points.d, first = tree->nodes[node].first, end = first + tree->nodes[node].count;
-    double *restrict low = tree->boxes + 2 * node * d, *restrict high = low + d;
-    for (ptrdiff_t c = 0; c < d; c++)
-        low[c] = INFINITY, high[c] = -INFINITY;
-    for (ptrdiff_t p = first; p < end; p++) {
-        ptrdiff_t row = tree->order[p] = job->items[p].index;
-        for (ptrdiff_t c = 0; c < d; c++) {
-            low[c] = ct_lesser(low[c], ct_coordinate(&points, row, c));
-            high[c] = ct_greater(high[c], ct_coordinate(&points, row, c));
-        }
-    }
-    CT_KERNELS(ct_tiles, job->team->isa, points.type)
+    ptrdiff_t d = points.d, count = tree->nodes[node].count;
+    for (ptrdiff_t i = 0; i < count; i++)
+        tree->order[tree->nodes[node].first + i] = items[i].index;
+    CT_KERNELS(ct_tiles, isa, points.type)
         ->pack(&points, ct_kd_rows(tree, node), ct_kd_panel(tree, node));
+    for (ptrdiff_t c = 0; c < d; c++) {
+        double low = INFINITY, high = -INFINITY;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            low = ct_lesser(low, ct_coordinate(&points, items[i].index, c));
+            high = ct_greater(high, ct_coordinate(&points, items[i].index, c));
+        }
+        tree->boxes[2 * node * d + c] = low;
+        tree->boxes[2 * node * d + d + c] = high;
+    }
 }
 
-static void enclose_children(ct_kd_tree *tree, ptrdiff_t node) {
+void ct_kd_enclose_children(ct_kd_tree *tree, ptrdiff_t node) {
     ptrdiff_t d = tree->points.d;
     const double *left = ct_kd_box(tree, node + 1);
     const double *right = ct_kd_box(tree, tree->nodes[node].right);
@@ -99,13 +100,13 @@ static void enclose_children(ct_kd_tree *tree, ptrdiff_t node) {
 static void build_subtree(const builder *job, ptrdiff_t node, int worker) {
     ptrdiff_t right = job->tree->nodes[node].right;
     if (!right) {
-        finish_leaf(job, node);
+        ct_kd_fill_leaf(job->tree, job->team->isa, node, job->items + job->tree->nodes[node].first);
         return;
     }
     split(job, node, worker);
     build_subtree(job, node + 1, worker);
     build_subtree(job, right, worker);
-    enclose_children(job->tree, node);
+    ct_kd_enclose_children(job->tree, node);
 }
 
 /* The bits of `path` are the turns from the root. */
@@ -130,22 +131,27 @@ static void subtree_task(void *context, ptrdiff_t task, int worker) {
     build_subtree(context, node_on_level(context, task), worker);
 }
 
+void ct_kd_allocate(ct_arena *arena, ct_kd_tree *tree) {
+    ptrdiff_t d = tree->points.d, positions = tree->n_leaves * tree->leaf_size;
+    tree->order = CT_NEW(arena, ptrdiff_t, positions);
+    tree->nodes = CT_NEW(arena, ct_kd_node, tree->n_nodes);
+    tree->leaves = CT_NEW(arena, ptrdiff_t, tree->n_leaves);
+    tree->boxes = CT_NEW(arena, double, 2 * d * tree->n_nodes);
+    tree->panel = ct_allocate(arena, positions * d, (size_t)ct_type_size(tree->points.type));
+}
+
 bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
                  ptrdiff_t leaf_size, ct_kd_tree *tree) {
     ptrdiff_t n = rows.count, d = points->d, n_leaves = ct_ceil_div(n, leaf_size);
     *tree = (ct_kd_tree){.points = *points, .n = n, .leaf_size = leaf_size, .n_leaves = n_leaves};
     tree->n_nodes = 2 * n_leaves - 1;
-    tree->order = CT_NEW(arena, ptrdiff_t, n);
-    tree->nodes = CT_NEW(arena, ct_kd_node, tree->n_nodes);
-    tree->leaves = CT_NEW(arena, ptrdiff_t, n_leaves);
-    tree->boxes = CT_NEW(arena, double, 2 * d * tree->n_nodes);
-    tree->panel = CT_NEW(arena, char, n_leaves * leaf_size * d * ct_type_size(points->type));
+    ct_kd_allocate(arena, tree);
 
     ct_arena scratch = {0};
     builder job = {.team = team, .tree = tree, .rows = rows};
     job.items = CT_NEW(&scratch, ct_keyed, n);
     job.scratch_stride = ct_round_up(2 * d, 32);
-    job.scratch = CT_NEW(&scratch, double, team->size *job.scratch_stride);
+    job.scratch = CT_NEW(&scratch, double, job.scratch_stride * team->size);
     if (ct_allocated(team, arena) && ct_allocated(team, &scratch)) {
         lay_out(tree, 0, 0, n);
         ct_parallel(team, ct_ceil_div(n, POLL_ROWS), 8.0 * n, number_task, &job);
@@ -154,7 +160,7 @@ bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_row
         ct_parallel(team, (ptrdiff_t)1 << job.level, (400.0 + 20 * d) * n, subtree_task, &job);
         while (ct_ok(team) && job.level-- > 0)
             for (ptrdiff_t path = 0; path < (ptrdiff_t)1 << job.level; path++)
-                enclose_children(tree, node_on_level(&job, path));
+                ct_kd_enclose_children(tree, node_on_level(&job, path));
     }
     ct_arena_free(&scratch);
     return ct_ok(team);

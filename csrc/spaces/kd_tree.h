@@ -12,6 +12,7 @@
 
 #include "base/arith.h"
 #include "base/points.h"
+#include "base/sort.h"
 #include "base/team.h"
 
 enum { CT_KD_DEPTH = 64 }; /* enough for the stack of any traversal */
@@ -35,6 +36,11 @@ typedef struct {
  * lives in `arena`. Returns whether all is well. */
 bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
                  ptrdiff_t leaf_size, ct_kd_tree *tree);
+
+/* The steps of a build, for one that splits otherwise. The first needs the tree's sizes. */
+void ct_kd_allocate(ct_arena *arena, ct_kd_tree *tree);
+void ct_kd_fill_leaf(ct_kd_tree *tree, ct_isa isa, ptrdiff_t node, const ct_keyed *items);
+void ct_kd_enclose_children(ct_kd_tree *tree, ptrdiff_t node);
 
 /* The d least coordinates of the node's rows, then the d greatest. */
 static inline const double *ct_kd_box(const ct_kd_tree *tree, ptrdiff_t node) {

@@ -1,1 +1,14 @@
-sources += files()
+sources += files(
+  'clusters.c',
+  'cores.c',
+  'graph.c',
+  'grid.c',
+  'index.c',
+  'k_distance.c',
+  'marks.c',
+  'nearest.c',
+  'principal.c',
+  'search.c',
+  'sketch.c',
+)
+kernel_sources += files('../../kernels/radius.c')

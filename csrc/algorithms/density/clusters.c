@@ -1,0 +1,202 @@
+/* The second pass: core rows within eps of each other are joined.
+ *
+ * Each leaf is first split into its own connected *groups*. It then walks the leaves before it, and
+ * a group skips any node whose core rows are known to be all in its set already. */
+#include "algorithms/density/dbscan.h"
+#include "algorithms/density/marks.h"
+#include "algorithms/density/search.h"
+#include "base/union_find.h"
+
+enum { POLL_ROWS = 1 << 16, TASK_LEAVES = 1024 };
+
+typedef struct {
+    const ct_index *index;
+    ct_marks cores;
+    ct_mask *groups;       /* by slot: the group of a core row */
+    ct_sets sets;          /* of slots; a group takes part by its lowest */
+    atomic_bool *is_whole; /* by node: its core rows are known to be in one set */
+    ptrdiff_t *labels;
+} joining;
+
+/* The groups of the batch, which merge as they are found to be in one set. */
+typedef struct {
+    int count;
+    ct_mask rows[CT_LEAF];
+} parties;
+
+static ptrdiff_t set_of(const joining *job, ptrdiff_t slot) {
+    return ct_find(job->sets, slot / CT_LEAF * CT_LEAF + ct_lowest(job->groups[slot]));
+}
+
+static ct_mask hits_of(const ct_search *search, ct_mask rows) {
+    ct_mask columns = 0;
+    CT_EACH_BIT(i, rows) { columns |= search->hits[i]; }
+    return columns;
+}
+
+/* Breadth first. Where single rows are cheap to ask for, only the unreached ones are measured. */
+static void find_groups(ct_search *search, ptrdiff_t leaf, ct_mask unreached) {
+    joining *job = search->context;
+    ct_mask found = search->index->sketch.kind == CT_OWN_COLUMNS
+                        ? 0
+                        : ct_find_hits(search, leaf, unreached, unreached);
+    while (unreached) {
+        ct_mask group = ct_bit(ct_lowest(unreached));
+        for (ct_mask front = group; front && (unreached &= ~group);) {
+            if (front & ~found)
+                ct_find_hits(search, leaf, front, unreached);
+            group |= front = hits_of(search, front) & unreached;
+        }
+        CT_EACH_BIT(i, group) { job->groups[leaf * CT_LEAF + i] = group; }
+    }
+    search->open = 0;
+}
+
+static void group_batch(ct_search *search) {
+    ct_walk(search, ((joining *)search->context)->cores.in_leaf[search->home]);
+}
+
+static bool known_whole(const joining *job, ptrdiff_t node) {
+    return job->cores.first[node] < 0 ||
+           atomic_load_explicit(&job->is_whole[node], memory_order_relaxed);
+}
+
+static bool leaf_is_whole(const joining *job, ptrdiff_t node) {
+    ptrdiff_t start = job->index->tree.nodes[node].first, set = set_of(job, job->cores.first[node]);
+    for (ct_mask left = job->cores.in_leaf[start / CT_LEAF]; left;) {
+        if (set_of(job, start + ct_lowest(left)) != set)
+            return false;
+        left &= ~job->groups[start + ct_lowest(left)];
+    }
+    return true;
+}
+
+/* Looks one level down, so what is known climbs the tree as the walks go by. */
+static bool is_whole(joining *job, ptrdiff_t node) {
+    if (known_whole(job, node))
+        return true;
+    ptrdiff_t right = job->index->tree.nodes[node].right;
+    const ptrdiff_t *first = job->cores.first;
+    bool whole = !right ? leaf_is_whole(job, node)
+                        : known_whole(job, node + 1) && known_whole(job, right) &&
+                              (first[node + 1] < 0 || first[right] < 0 ||
+                               set_of(job, first[node + 1]) == set_of(job, first[right]));
+    if (whole)
+        atomic_store_explicit(&job->is_whole[node], true, memory_order_relaxed);
+    return whole;
+}
+
+static ptrdiff_t party_slot(const ct_search *search, ct_mask party) {
+    return search->home * CT_LEAF + ct_lowest(party);
+}
+
+static ct_mask admit_apart(ct_search *search, ptrdiff_t node, ct_mask rows) {
+    joining *job = search->context;
+    const parties *own = search->scratch;
+    if (job->cores.first[node] < 0 || job->index->tree.leaves[search->home] == node)
+        return 0;
+    if (!is_whole(job, node))
+        return rows;
+    ptrdiff_t set = set_of(job, job->cores.first[node]);
+    for (int p = 0; p < own->count; p++)
+        if (own->rows[p] & rows && ct_find(job->sets, party_slot(search, own->rows[p])) == set)
+            rows &= ~own->rows[p];
+    return rows;
+}
+
+static void merge_parties(ct_search *search) {
+    const joining *job = search->context;
+    parties *own = search->scratch;
+    ptrdiff_t sets[CT_LEAF];
+    int count = 0;
+    for (int p = 0; p < own->count; p++) {
+        ct_mask party = own->rows[p];
+        int same = 0;
+        sets[count] = ct_find(job->sets, party_slot(search, party));
+        while (sets[same] != sets[count])
+            same++;
+        if (same == count)
+            own->rows[count++] = party;
+        else
+            own->rows[same] |= party;
+    }
+    own->count = count;
+}
+
+static void join_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
+    joining *job = search->context;
+    const parties *own = search->scratch;
+    ct_mask found = ct_find_hits(search, leaf, rows, job->cores.in_leaf[leaf]);
+    bool joined = false;
+    for (int p = 0; found && p < own->count; p++)
+        for (ct_mask columns = hits_of(search, own->rows[p] & found); columns;) {
+            ct_mask group = job->groups[leaf * CT_LEAF + ct_lowest(columns)];
+            joined |= ct_unite(job->sets, party_slot(search, own->rows[p]),
+                               leaf * CT_LEAF + ct_lowest(group));
+            columns &= ~group;
+        }
+    if (joined && own->count > 1)
+        merge_parties(search);
+}
+
+static void join_batch(ct_search *search) {
+    const joining *job = search->context;
+    parties *own = search->scratch;
+    ct_mask cores = job->cores.in_leaf[search->home];
+    own->count = 0;
+    for (ct_mask left = cores; left; left &= ~own->rows[own->count++])
+        own->rows[own->count] = job->groups[party_slot(search, left)];
+    ct_walk(search, cores);
+}
+
+static void label_by_set(void *context, ptrdiff_t task, int worker) {
+    const joining *job = context;
+    ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
+    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
+        ct_rows rows = ct_leaf_rows(job->index, leaf);
+        ct_mask cores = job->cores.in_leaf[leaf];
+        CT_EACH_BIT(i, ct_first_bits(rows.count) & ~cores) { job->labels[rows.index[i]] = -1; }
+        while (cores) {
+            ptrdiff_t slot = leaf * CT_LEAF + ct_lowest(cores), set = set_of(job, slot);
+            CT_EACH_BIT(i, job->groups[slot]) { job->labels[rows.index[i]] = set; }
+            cores &= ~job->groups[slot];
+        }
+    }
+}
+
+void ct_number_sets(ct_team *team, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n) {
+    ptrdiff_t n_clusters = 0;
+    for (ptrdiff_t row = 0; row < n && (row % POLL_ROWS || ct_poll(team, 0)); row++) {
+        if (labels[row] < 0)
+            continue;
+        atomic_ptrdiff_t *root = &sets.parent[labels[row]];
+        if (*root >= 0)
+            atomic_store_explicit(root, ~n_clusters++, memory_order_relaxed);
+        labels[row] = ~*root;
+    }
+}
+
+void ct_join_cores(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+                   const ct_trail *trail, ptrdiff_t *labels) {
+    ct_arena arena = {0};
+    joining job = {.index = index, .labels = labels};
+    job.groups = CT_NEW(&arena, ct_mask, ct_slots(index));
+    job.sets = ct_sets_new(&arena, ct_slots(index));
+    job.is_whole = CT_ZEROS(&arena, atomic_bool, index->tree.n_nodes);
+    ct_pass grouping = {.reach = eps, .context = &job, .batch = group_batch, .visit = find_groups};
+    ct_pass linking = {.stage = "clusters",
+                       .trail = trail,
+                       .looks_back = true,
+                       .reach = eps,
+                       .scratch_bytes = sizeof(parties),
+                       .context = &job,
+                       .batch = join_batch,
+                       .admit = admit_apart,
+                       .visit = join_leaf};
+    if (ct_mark(team, &arena, index, is_core, &job.cores) &&
+        ct_run_pass(team, index, &grouping, 1) && ct_run_pass(team, index, &linking, 1) &&
+        ct_parallel(team, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
+                    label_by_set, &job))
+        ct_number_sets(team, job.sets, labels, index->space->n);
+    ct_arena_free(&arena);
+}

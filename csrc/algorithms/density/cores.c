@@ -1,0 +1,164 @@
+/* The first pass: a row counts its neighbours, and stops when it has enough. */
+#include "algorithms/density/dbscan.h"
+#include "algorithms/density/search.h"
+#include "spaces/matrix.h"
+
+enum { TRIAL_LEAVES = 8, FEW_LEAVES = 64, TASK_LEAVES = 1024 };
+
+typedef struct {
+    const ct_index *index;
+    const ct_quorum *quorum;
+    int64_t *masses;         /* by slot; NULL for 1 each */
+    _Atomic int64_t *totals; /* by slot, when each pair is met once */
+    atomic_ptrdiff_t n_met;  /* rows that visited a leaf, during the trial */
+    uint8_t *is_core;
+    ct_trail *trail;
+} counting;
+
+typedef struct {
+    int64_t totals[CT_LEAF];
+    ptrdiff_t n_met;
+} tally;
+
+static int64_t mass_of(const counting *job, ptrdiff_t leaf, ct_mask columns) {
+    if (!job->masses)
+        return __builtin_popcount(columns);
+    int64_t sum = 0;
+    CT_EACH_BIT(j, columns) { sum += job->masses[leaf * CT_LEAF + j]; }
+    return sum;
+}
+
+static void judge(const counting *job, ptrdiff_t slot, int64_t total) {
+    bool has_mass = !job->masses || job->masses[slot];
+    job->is_core[job->index->tree.order[slot]] = has_mass && total >= job->quorum->needed;
+}
+
+/* Finds the hits, and notes them on the trail. A walk always looks in its own leaf. */
+static ct_mask meet(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
+    const counting *job = search->context;
+    rows = ct_find_hits(search, leaf, rows, ct_leaf_mask(job->index, leaf));
+    if (leaf != search->home)
+        ct_note(job->index, job->trail, search->home, rows, leaf);
+    return rows;
+}
+
+static void count_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
+    const counting *job = search->context;
+    tally *own = search->scratch;
+    ct_mask done = 0;
+    own->n_met += __builtin_popcount(rows);
+    CT_EACH_BIT(i, meet(search, leaf, rows)) {
+        own->totals[i] += mass_of(job, leaf, search->hits[i]);
+        done |= (ct_mask)(own->totals[i] >= job->quorum->needed) << i;
+    }
+    search->open &= ~done;
+}
+
+static tally *count(ct_search *search) {
+    tally *own = search->scratch;
+    *own = (tally){0};
+    ct_walk(search, ct_first_bits(search->rows.count));
+    return own;
+}
+
+static void count_batch(ct_search *search) {
+    const counting *job = search->context;
+    const tally *own = count(search);
+    ct_note(job->index, job->trail, search->home, ~search->open, -1);
+    for (int i = 0; i < search->rows.count; i++)
+        judge(job, search->home * CT_LEAF + i, own->totals[i]);
+}
+
+static void try_batch(ct_search *search) {
+    ((counting *)search->context)->n_met += count(search)->n_met;
+}
+
+/* Where rows seldom stop early and the tree prunes little, it is quicker to meet each pair once and
+ * credit both rows. A batch then visits the leaves up to its own. */
+
+static bool is_short(const counting *job, ptrdiff_t slot) {
+    return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) < job->quorum->needed;
+}
+
+static void credit(counting *job, ptrdiff_t slot, int64_t mass) {
+    if (is_short(job, slot))
+        atomic_fetch_add_explicit(&job->totals[slot], ct_min(mass, job->quorum->needed),
+                                  memory_order_relaxed);
+}
+
+static void credit_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
+    counting *job = search->context;
+    ct_mask columns = 0;
+    rows = meet(search, leaf, rows);
+    CT_EACH_BIT(i, rows) {
+        credit(job, search->home * CT_LEAF + i, mass_of(job, leaf, search->hits[i]));
+        columns |= search->hits[i];
+    }
+    if (leaf == search->home)
+        return;
+    ct_note(job->index, job->trail, leaf, columns, search->home);
+    CT_EACH_BIT(j, columns) {
+        ct_mask near = 0;
+        CT_EACH_BIT(i, is_short(job, leaf * CT_LEAF + j) ? rows : 0) {
+            near |= (search->hits[i] >> j & 1) << i;
+        }
+        credit(job, leaf * CT_LEAF + j, mass_of(job, search->home, near));
+    }
+}
+
+static void credit_batch(ct_search *search) { ct_walk(search, ct_first_bits(search->rows.count)); }
+
+static void judge_leaves(void *context, ptrdiff_t task, int worker) {
+    const counting *job = context;
+    ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
+    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
+        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+            judge(job, leaf * CT_LEAF + i, job->totals[leaf * CT_LEAF + i]);
+        }
+}
+
+/* Tries a few leaves. A user's matrix may differ from its transpose, so it is read one way. */
+static bool triangle_is_quicker(ct_team *team, counting *job, ct_pass pass) {
+    ptrdiff_t n_leaves = job->index->tree.n_leaves;
+    if (n_leaves < FEW_LEAVES || ct_is_narrow(job->index) || ct_as_matrix(job->index->space))
+        return false;
+    pass.stage = NULL;
+    pass.batch = try_batch;
+    ct_run_pass(team, job->index, &pass, ct_ceil_div(n_leaves, TRIAL_LEAVES));
+    return 5 * job->n_met > 2 * TRIAL_LEAVES * CT_LEAF * n_leaves;
+}
+
+static void count_triangle(ct_team *team, ct_arena *arena, counting *job, ct_pass pass) {
+    const ct_index *index = job->index;
+    job->totals = CT_ZEROS(arena, _Atomic int64_t, ct_slots(index));
+    pass.batch = credit_batch;
+    pass.looks_back = true;
+    pass.visit = credit_leaf;
+    if (ct_allocated(team, arena) && ct_run_pass(team, index, &pass, 1))
+        ct_parallel(team, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, judge_leaves, job);
+}
+
+void ct_find_cores(ct_team *team, const ct_index *index, double eps, const ct_quorum *quorum,
+                   uint8_t *is_core, ct_trail *trail) {
+    ct_arena arena = {0};
+    counting job = {.index = index, .quorum = quorum, .is_core = is_core, .trail = trail};
+    if (quorum->masses && (job.masses = CT_NEW(&arena, int64_t, ct_slots(index))))
+        for (ptrdiff_t leaf = 0; leaf < index->tree.n_leaves; leaf++) {
+            if (leaf % TASK_LEAVES == 0 && !ct_poll(team, 0))
+                break;
+            CT_EACH_BIT(i, ct_leaf_mask(index, leaf)) {
+                job.masses[leaf * CT_LEAF + i] = quorum->masses[ct_leaf_rows(index, leaf).index[i]];
+            }
+        }
+    ct_pass pass = {.stage = "core rows",
+                    .reach = eps,
+                    .scratch_bytes = sizeof(tally),
+                    .context = &job,
+                    .batch = count_batch,
+                    .visit = count_leaf};
+    if (ct_allocated(team, &arena) && triangle_is_quicker(team, &job, pass))
+        count_triangle(team, &arena, &job, pass);
+    else
+        ct_run_pass(team, index, &pass, 1);
+    ct_arena_free(&arena);
+}

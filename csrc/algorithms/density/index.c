@@ -1,0 +1,94 @@
+#include "algorithms/density/index.h"
+
+#include "algorithms/density/grid.h"
+
+enum { REGIONS = 384 };
+
+/* The rows are sketched twice: in their own order for the tree, then in the tree's for the fine
+ * view, which is too large to hold in both. */
+typedef struct {
+    ct_team *team;
+    ct_index *index;
+    float *coarse, *scratch;
+    double *sizes;
+} sketching;
+
+static float *scratch_of(const sketching *job, int worker) {
+    const ct_view *views = job->index->sketch.views;
+    return job->scratch + worker * CT_LEAF * (views[CT_FINE].d + views[CT_COARSE].d);
+}
+
+static void sketch_block(void *context, ptrdiff_t block, int worker) {
+    const sketching *job = context;
+    const ct_index *index = job->index;
+    ct_rows rows = ct_slice(ct_range(0, index->space->n), block * CT_LEAF, CT_LEAF);
+    ct_sketch_rows(&index->sketch, index->space, rows,
+                   job->coarse + rows.first * index->sketch.views[CT_COARSE].d,
+                   scratch_of(job, worker), job->sizes + rows.first);
+}
+
+static void finish_leaf(void *context, ptrdiff_t leaf, int worker) {
+    const sketching *job = context;
+    const ct_index *index = job->index;
+    ct_rows rows = ct_leaf_rows(index, leaf);
+    double *sizes = index->sizes + leaf * CT_LEAF;
+    for (ptrdiff_t i = 0; i < rows.count; i++)
+        sizes[i] = job->sizes[rows.index[i]];
+    if (!index->fine)
+        return;
+    ptrdiff_t d = index->sketch.views[CT_FINE].d;
+    float *fine = scratch_of(job, worker);
+    ct_sketch_rows(&index->sketch, index->space, rows, fine + CT_LEAF * d, fine, sizes);
+    CT_KERNELS(ct_tiles, job->team->isa, CT_FLOAT32)
+        ->pack(&(ct_points){fine, rows.count, d, CT_FLOAT32}, ct_range(0, rows.count),
+               ct_leaf_panel(index, CT_FINE, leaf));
+}
+
+static bool build_tree(ct_team *team, ct_index *index, const ct_points *points) {
+    index->is_grid = ct_grid_build(team, &index->arena, points, &index->tree);
+    return index->is_grid ||
+           ct_kd_build(team, &index->arena, points, ct_range(0, points->n), CT_LEAF, &index->tree);
+}
+
+static void build_over_sketch(ct_team *team, ct_index *index) {
+    ptrdiff_t n = index->space->n, n_blocks = ct_ceil_div(n, CT_LEAF);
+    ptrdiff_t d = index->sketch.views[CT_COARSE].d, fine_d = index->sketch.views[CT_FINE].d;
+    double work = (double)(n * d) * index->space->pair_work;
+    ct_arena arena = {0};
+    sketching job = {.team = team, .index = index};
+    job.coarse = CT_NEW(&arena, float, (n * d));
+    job.sizes = CT_NEW(&arena, double, n);
+    job.scratch = CT_NEW(&arena, float, (fine_d + d) * CT_LEAF * team->size);
+    if (ct_allocated(team, &arena) && ct_parallel(team, n_blocks, work, sketch_block, &job) &&
+        build_tree(team, index, &(ct_points){job.coarse, n, d, CT_FLOAT32})) {
+        index->sizes = CT_NEW(&index->arena, double, ct_slots(index));
+        index->fine = fine_d ? CT_NEW(&index->arena, float, ct_slots(index) * fine_d) : NULL;
+        if (ct_allocated(team, &index->arena))
+            ct_parallel(team, index->tree.n_leaves, work, finish_leaf, &job);
+    }
+    index->tree.points.values = NULL;
+    ct_arena_free(&arena);
+}
+
+bool ct_index_build(ct_team *team, const ct_space *space, ct_index *index) {
+    *index = (ct_index){.space = space, .isa = team->isa};
+    if (!ct_sketch_fit(team, &index->arena, space, &index->sketch))
+        return false;
+    if (index->sketch.kind == CT_OWN_COLUMNS)
+        build_tree(team, index, &index->sketch.columns);
+    else if (index->sketch.kind == CT_NO_SKETCH)
+        build_tree(team, index, &(ct_points){"", space->n, 0, CT_FLOAT32});
+    else
+        build_over_sketch(team, index);
+    while ((index->tree.n_leaves - 1) >> index->region_shift >= (ct_is_narrow(index) ? 1 : REGIONS))
+        index->region_shift++;
+    return ct_ok(team);
+}
+
+void ct_index_free(ct_index *index) { ct_arena_free(&index->arena); }
+
+const char *ct_index_structure(const ct_index *index) {
+    static const char *const names[] = {"tiles", "kd-tree", "components", "pivots"};
+    return index->is_grid && index->sketch.kind == CT_OWN_COLUMNS ? "grid"
+                                                                  : names[index->sketch.kind];
+}

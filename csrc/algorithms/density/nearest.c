@@ -1,0 +1,103 @@
+/* The third pass, and prediction: each row finds its nearest core row. */
+#include "algorithms/density/dbscan.h"
+#include "algorithms/density/marks.h"
+#include "algorithms/density/search.h"
+
+enum { FEW_QUERIES = 512 }; /* to be worth sorting into batches of rows that are near each other */
+
+typedef struct {
+    const ct_marks *cores;
+    ptrdiff_t *out;
+} seeking;
+
+static ct_mask admit_to_cores(ct_search *search, ptrdiff_t node, ct_mask rows) {
+    return ((const seeking *)search->context)->cores->first[node] < 0 ? 0 : rows;
+}
+
+/* Under a true metric, all core rows at 0 are in one cluster. Without a sketch, new rows meet the
+ * leaves in order, and so find the lowest first. */
+static bool zero_is_final(const ct_search *search) {
+    ct_sketch_kind kind = search->index->sketch.kind;
+    return kind == CT_NO_SKETCH ? search->home < 0
+                                : kind != CT_PIVOTS || search->space->obeys_triangle;
+}
+
+static void seek_in_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
+    const seeking *job = search->context;
+    const ptrdiff_t *order = search->index->tree.order + leaf * CT_LEAF;
+    ptrdiff_t *nearest = search->scratch;
+    CT_EACH_BIT(i, ct_find_hits(search, leaf, rows, job->cores->in_leaf[leaf])) {
+        double least = search->reach[i];
+        CT_EACH_BIT(j, search->hits[i]) {
+            double distance = search->distances[i][j];
+            if (distance < least || (distance == least && (size_t)order[j] < (size_t)nearest[i]))
+                least = distance, nearest[i] = order[j];
+        }
+        ct_shorten_reach(search, i, least);
+        if (least == 0 && zero_is_final(search))
+            search->open &= ~ct_bit(i);
+    }
+}
+
+static const ptrdiff_t *seek(ct_search *search, ct_mask rows) {
+    ptrdiff_t *nearest = search->scratch;
+    CT_EACH_BIT(i, rows) { nearest[i] = -1; }
+    ct_walk(search, rows);
+    return nearest;
+}
+
+static void attach_batch(ct_search *search) {
+    const seeking *job = search->context;
+    ct_mask rows = ct_first_bits(search->rows.count) & ~job->cores->in_leaf[search->home];
+    const ptrdiff_t *nearest = seek(search, rows);
+    CT_EACH_BIT(i, rows) {
+        job->out[search->rows.index[i]] = nearest[i] < 0 ? -1 : job->out[nearest[i]];
+    }
+}
+
+static void answer_batch(ct_search *search) {
+    const seeking *job = search->context;
+    const ptrdiff_t *nearest = seek(search, ct_first_bits(search->rows.count));
+    for (int i = 0; i < search->rows.count; i++)
+        job->out[ct_row(search->rows, i)] = nearest[i];
+}
+
+static ct_pass seeking_pass(seeking *job, const ct_space *queries, double eps) {
+    return (ct_pass){
+        .stage = queries ? "nearest core rows" : "border rows",
+        .queries = queries,
+        .reach = eps,
+        .measures = true,
+        .scratch_bytes = CT_LEAF * sizeof(ptrdiff_t),
+        .context = job,
+        .batch = queries ? answer_batch : attach_batch,
+        .admit = admit_to_cores,
+        .visit = seek_in_leaf,
+    };
+}
+
+void ct_attach_borders(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+                       const ct_trail *trail, ptrdiff_t *labels) {
+    ct_arena arena = {0};
+    ct_marks cores;
+    if (ct_mark(team, &arena, index, is_core, &cores)) {
+        ct_hide_copies(index, &cores);
+        seeking job = {&cores, labels};
+        ct_pass pass = seeking_pass(&job, NULL, eps);
+        pass.trail = trail;
+        ct_run_pass(team, index, &pass, 1);
+    }
+    ct_arena_free(&arena);
+}
+
+void ct_nearest_marked(ct_team *team, const ct_index *index, const ct_marks *marks,
+                       const ct_space *queries, double eps, ptrdiff_t *nearest) {
+    seeking job = {marks, nearest};
+    ct_pass pass = seeking_pass(&job, queries, eps);
+    ct_index order = {0};
+    if (index->sketch.kind == CT_OWN_COLUMNS && queries->n >= FEW_QUERIES + index->space->n / 8 &&
+        ct_index_build(team, queries, &order))
+        pass.query_order = &order;
+    ct_run_pass(team, index, &pass, 1);
+    ct_index_free(&order);
+}

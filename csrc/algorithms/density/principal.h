@@ -1,0 +1,20 @@
+/* Wide rows in float32, and their leading principal components. Only speed depends on how well the
+ * components are found; what must hold is that they are orthonormal. */
+#pragma once
+
+#include "algorithms/density/sketch.h"
+
+enum { CT_MOST_COMPONENTS = 32 };
+
+/* Coordinates are clamped to this, which keeps their squares in range and only shortens lengths. */
+#define CT_SKETCH_EDGE 0x1p40
+
+/* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
+double ct_typical_difference(ct_team *team, const ct_points *points);
+
+/* Fills the sketch's centre, scale and basis. */
+bool ct_principal_fit(ct_team *team, ct_arena *arena, ct_sketch *sketch);
+
+/* Writes a row in both views, and gives its distance from the centre. */
+double ct_principal_row(const ct_sketch *sketch, const ct_points *points, ptrdiff_t row,
+                        float *coarse, float *fine);

@@ -1,0 +1,56 @@
+/* Coordinates for the rows of any space, in which rows that are far apart can be told cheaply.
+ *
+ * The coarse view has few columns, and carries the tree. Wide rows also have a fine view. Distances
+ * in a view only screen: what a view cannot prove is asked of the space. */
+#pragma once
+
+#include "base/team.h"
+#include "kernels/tiles.h"
+#include "spaces/space.h"
+
+enum { CT_COARSE, CT_FINE, CT_VIEWS };
+
+typedef enum {
+    CT_NO_SKETCH, /* no columns: every pair is asked of the space */
+    CT_OWN_COLUMNS,
+    CT_PRINCIPAL, /* leading principal components; finely, the centred row in float32 */
+    CT_PIVOTS,    /* the distances to a few rows, which bound others by the triangle inequality */
+} ct_sketch_kind;
+
+/* A view's error on a length l from a row of size s is under l * relative + s * per_size + floor.
+ */
+typedef struct {
+    ptrdiff_t d;
+    double relative, per_size, floor;
+    bool is_complete; /* else it may also understate a length, by any amount */
+} ct_view;
+
+typedef struct {
+    ct_sketch_kind kind;
+    const ct_space *space;
+    ct_metric norm;
+    ct_type type;
+    ct_view views[CT_VIEWS];
+    double scale; /* of lengths */
+
+    ct_points columns; /* of the space, if it has any */
+    double *centre;
+    float *basis;
+    ct_panel pivots;
+} ct_sketch;
+
+/* Chooses a kind that suits the space. The sketch lives in `arena`. */
+bool ct_sketch_fit(ct_team *team, ct_arena *arena, const ct_space *space, ct_sketch *sketch);
+
+/* Writes up to CT_LEAF rows of `space`, which may be another over the same columns, in each view,
+ * and their sizes. */
+void ct_sketch_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, void *coarse,
+                    float *fine, double *sizes);
+
+/* The length, in the views, that a distance of the space stands for. */
+double ct_sketch_length(const ct_sketch *sketch, double distance);
+
+/* A pair whose sum in the view is above the outer limit is farther apart than `length`; one at or
+ * below the inner limit is not. */
+double ct_outer_limit(const ct_sketch *sketch, const ct_view *view, double length, double size);
+double ct_inner_limit(const ct_sketch *sketch, const ct_view *view, double length, double size);

@@ -1,0 +1,137 @@
+#include "kernels/radius.h"
+
+#include "kernels/simd.h"
+
+enum { STRIP = 2 * LANES, TILE_ROWS = 6, WIDE = 4, AHEAD = 32, MOST_SUMS = 2 * TILE_ROWS };
+
+/* Where a panel keeps the first column of row i. The next is STRIP further on. */
+CT_INLINE const real *lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
+    return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
+}
+
+CT_INLINE vec add_difference(ct_metric norm, vec sum, vec difference) {
+    if (norm == CT_SQEUCLIDEAN)
+        return vfma(difference, difference, sum);
+    return norm == CT_MANHATTAN ? sum + vabs(difference) : vmax(sum, vabs(difference));
+}
+
+static void unpack(const ct_batch *batch, ptrdiff_t count) {
+    real *rows = batch->rows;
+    for (ptrdiff_t i = 0, d = batch->d; i < count; i++)
+        for (ptrdiff_t c = 0; c < d; c++)
+            rows[i * d + c] = lane(batch->panel, d, i)[c * STRIP];
+}
+
+CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_batch *batch, ct_mask rows,
+                           const double *box) {
+    ct_mask near = 0;
+    for (int first = 0; first < CT_LEAF; first += WIDE * LANES) {
+        if (!(rows >> first & ct_first_bits(WIDE * LANES)))
+            continue;
+        const real *strips = lane(batch->panel, d, first);
+        vec sums[WIDE] = {0};
+        for (ptrdiff_t c = 0; c < d; c++) {
+            vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
+            UNROLL for (int v = 0; v < WIDE; v++) {
+                vec x = vload(lane(strips, d, v * LANES) + c * STRIP);
+                sums[v] = add_difference(norm, sums[v], x - vmin(vmax(x, low), high));
+            }
+        }
+        UNROLL for (int v = 0; v < WIDE; v++) {
+            vec limits = vload((const real *)batch->limits + first + v * LANES);
+            near |= vbits((ivec)(sums[v] <= limits)) << (first + v * LANES);
+        }
+    }
+    return near & rows;
+}
+
+/* The first n_rows of `rows` against the leaf, `width` vectors at a time. */
+CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width, const ct_batch *batch,
+                        ct_mask *rows, const void *leaf, ct_mask columns, ct_mask *hits) {
+    int row[TILE_ROWS];
+    ct_mask found[TILE_ROWS] = {0}, any = 0;
+    UNROLL for (int r = 0; r < n_rows; r++, *rows &= *rows - 1)
+        row[r] = ct_lowest(*rows);
+    for (int first = 0; first < CT_LEAF; first += width * LANES) {
+        if (!(columns >> first & ct_first_bits(width * LANES)))
+            continue;
+        const real *strips = lane(leaf, d, first);
+        vec sums[MOST_SUMS] = {0};
+        for (ptrdiff_t c = 0; c < d; c++) {
+            vec y[WIDE];
+            UNROLL for (int v = 0; v < width; v++) {
+                y[v] = vload(lane(strips, d, v * LANES) + c * STRIP);
+            }
+            if (n_rows > 1)
+                __builtin_prefetch(strips + (c + AHEAD) * STRIP);
+            UNROLL for (int r = 0; r < n_rows; r++) {
+                vec x = vsplat(((const real *)batch->rows)[row[r] * d + c]);
+                UNROLL for (int v = 0; v < width; v++) {
+                    sums[r * width + v] = add_difference(norm, sums[r * width + v], x - y[v]);
+                }
+            }
+        }
+        UNROLL for (int s = 0; s < n_rows * width; s++) {
+            int r = s / width, column = first + s % width * LANES;
+            vec limit = vsplat(((const real *)batch->limits)[row[r]]);
+            vstore((real *)batch->sums + row[r] * CT_LEAF + column, sums[s]);
+            found[r] |= vbits((ivec)(sums[s] <= limit)) << column;
+        }
+    }
+    UNROLL for (int r = 0; r < n_rows; r++) {
+        hits[row[r]] = found[r] & columns;
+        any |= (ct_mask)((found[r] & columns) != 0) << row[r];
+    }
+    return any;
+}
+
+CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_batch *shared, ct_mask rows,
+                           const void *leaf, ct_mask columns, ct_mask *hits) {
+    const ct_batch batch = *shared; /* so that the stores cannot alias it */
+    ct_mask any = 0;
+    while (d > 3 && __builtin_popcount(rows) >= TILE_ROWS)
+        any |= sweep(norm, d, TILE_ROWS, 2, &batch, &rows, leaf, columns, hits);
+    while (d > 3 && rows & (rows - 1))
+        any |= sweep(norm, d, 2, WIDE, &batch, &rows, leaf, columns, hits);
+    while (rows)
+        any |= sweep(norm, d, 1, WIDE, &batch, &rows, leaf, columns, hits);
+    return any;
+}
+
+/* Each norm gets loops of its own, and so do the plane and space. */
+#define SPECIALISED(test, batch, ...)                                                              \
+    (batch->norm == CT_MANHATTAN   ? test(CT_MANHATTAN, batch->d, batch, __VA_ARGS__)              \
+     : batch->norm == CT_CHEBYSHEV ? test(CT_CHEBYSHEV, batch->d, batch, __VA_ARGS__)              \
+     : batch->d == 2               ? test(CT_SQEUCLIDEAN, 2, batch, __VA_ARGS__)                   \
+     : batch->d == 3               ? test(CT_SQEUCLIDEAN, 3, batch, __VA_ARGS__)                   \
+                                   : test(CT_SQEUCLIDEAN, batch->d, batch, __VA_ARGS__))
+
+static ct_mask near_box(const ct_batch *batch, ct_mask rows, const double *box) {
+    return SPECIALISED(box_test, batch, rows, box);
+}
+
+static ct_mask near_rows(const ct_batch *batch, ct_mask rows, const void *leaf, ct_mask columns,
+                         ct_mask *hits) {
+    return SPECIALISED(row_test, batch, rows, leaf, columns, hits);
+}
+
+static ct_mask at_most(const ct_batch *batch, int row, double limit) {
+    const real *sums = (const real *)batch->sums + row * CT_LEAF;
+    ct_mask found = 0;
+    UNROLL for (int column = 0; column < CT_LEAF; column += LANES) {
+        found |= vbits((ivec)(vload(sums + column) <= vsplat((real)limit))) << column;
+    }
+    return found;
+}
+
+static ct_mask each_at_most(const void *values, const void *limits) {
+    ct_mask found = 0;
+    UNROLL for (int i = 0; i < CT_LEAF; i += LANES) {
+        found |= vbits((ivec)(vload((const real *)values + i) <= vload((const real *)limits + i)))
+                 << i;
+    }
+    return found;
+}
+
+const ct_radius_kernels CT_VARIANT(ct_radius) = {unpack, near_box, near_rows, at_most,
+                                                 each_at_most};
