@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from support import (
     assert_interruptible,
@@ -53,7 +54,7 @@ def test_agnes(case):
 @every_linkage
 @pytest.mark.parametrize("d", [1, 3, 7, 40])
 def test_every_path_agrees_with_scipy(linkage, d, isa):
-    X = blobs(1100, d, 6)
+    X = blobs(700, d, 6)
     D = pdist(X)
     expected = hierarchy.linkage(D, linkage)
     assert_same_tree(by_heap(X, linkage), expected, rtol=1e-9)
@@ -64,7 +65,7 @@ def test_every_path_agrees_with_scipy(linkage, d, isa):
 @every_linkage
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_each_merge_is_a_minimum(linkage, kind):
-    for n, d in (2, 1), (3, 2), (17, 1), (200, 2), (230, 20):
+    for n, d in (2, 1), (3, 2), (17, 1), (160, 2), (200, 6):
         X = awkward_rows(kind, n, d)
         D = pdist(X)
         assert_each_merge_is_a_minimum(ct.agglomerative(X, linkage), D, linkage)
@@ -94,16 +95,22 @@ def test_metrics(linkage, metric):
 
 
 @every_linkage
-@pytest.mark.parametrize("d", [2, 24])
+@pytest.mark.parametrize("d", [2, 9])
 def test_float32(linkage, d, isa):
     X = blobs(250, d, 4, dtype=np.float32) + np.float32(1000)
     assert_each_merge_is_a_minimum(ct.agglomerative(X, linkage), pdist(X), linkage, rtol=2e-6)
 
 
+@pytest.mark.parametrize("linkage", GEOMETRIC)
+def test_near_ties_that_float32_cannot_see(linkage, isa):
+    X = awkward_rows("lattice", 700, 5) + 1e-8 * awkward_rows("noise", 700, 5)
+    assert_same_tree(ct.agglomerative(X, linkage), by_heap(X, linkage))
+
+
 @every_linkage
-@pytest.mark.parametrize("d", [2, 24])
+@pytest.mark.parametrize("d", [2, 9])
 def test_offsets_cost_no_accuracy(linkage, d):
-    X = (blobs(400, d, 4) * 2**20).round()
+    X = (blobs(700, d, 4) * 2**20).round()
     assert_same_tree(ct.agglomerative(X + 2**52, linkage), by_heap(X, linkage))
     X[::2] += 2**50
     np.testing.assert_allclose(
@@ -112,12 +119,12 @@ def test_offsets_cost_no_accuracy(linkage, d):
 
 
 @every_linkage
-@pytest.mark.parametrize("d", [2, 24])
+@pytest.mark.parametrize("d", [2, 9])
 @pytest.mark.parametrize(
     ("dtype", "unit"), [("f8", 2.0**700), ("f8", 2.0**-700), ("f4", 2.0**100), ("f4", 2.0**-100)]
 )
 def test_extreme_units(linkage, d, dtype, unit):
-    X = blobs(300, d, 4, dtype=dtype)
+    X = blobs(700, d, 4, dtype=dtype)
     heights = ct.agglomerative(X * X.dtype.type(unit), linkage).heights
     rtol = 1e-10 if dtype == "f8" else 1e-5
     np.testing.assert_allclose(heights / unit, by_heap(X, linkage).heights, rtol=rtol)
@@ -125,11 +132,11 @@ def test_extreme_units(linkage, d, dtype, unit):
 
 @every_linkage
 def test_both_extremes_at_once(linkage):
-    X = np.vstack([[[0, 0], [3e-200, 4e-200], [3e200, 4e200]], blobs(300, 2, 3)])
+    X = np.vstack([[[0, 0], [3e-200, 4e-200], [3e200, 4e200]], blobs(700, 2, 3)])
     heights = ct.agglomerative(X, linkage).heights
     assert heights[0] == pytest.approx(5e-200, abs=0)
     assert heights[-1] == pytest.approx(
-        5e200 * ((2 * 302 / 303) ** 0.5 if linkage == "ward" else 1)
+        5e200 * ((2 * 702 / 703) ** 0.5 if linkage == "ward" else 1)
     )
     np.testing.assert_allclose(heights, by_heap(X, linkage).heights, rtol=1e-10)
 
@@ -225,13 +232,74 @@ def test_countries_need_scaling():
 @pytest.mark.parametrize("linkage", [*LINKAGES, FLEXIBLE])
 @pytest.mark.parametrize("kind", ["noise", "lattice"])
 def test_same_bits_on_any_threads(linkage, kind):
-    D = pdist(awkward_rows(kind, 1800, 3))
+    D = pdist(awkward_rows(kind, 1700, 3))
     assert_same_on_any_threads(
         lambda threads: ct.agglomerative(D, linkage, metric="precomputed", threads=threads).linkage
     )
 
 
-@pytest.mark.parametrize("linkage", ["single", "complete", "ward", "centroid"])
-def test_ctrl_c(linkage):
-    X = blobs(9000, 1000, 1, dtype=np.float32)
+@pytest.mark.parametrize("linkage", ["single", *GEOMETRIC])
+@pytest.mark.parametrize(("kind", "d"), [("noise", 3), ("lattice", 3), ("lattice", 12)])
+def test_rows_give_the_same_bits_on_any_threads(linkage, kind, d):
+    X = awkward_rows(kind, 6000 if d == 3 else 3000, d)
+    assert_same_on_any_threads(
+        lambda threads: ct.agglomerative(X, linkage, threads=threads).linkage
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine"])
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_spanning_trees_have_the_bits_of_the_heap(metric, kind, isa):
+    """Single linkage has one answer, however ties are broken."""
+    X = awkward_rows(kind, 1003, 3)
+    tree = ct.agglomerative(X, "single", metric=metric)
+    np.testing.assert_array_equal(tree.cophenetic(), by_heap(X, "single", metric).cophenetic())
+
+
+@pytest.mark.parametrize("linkage", ["single", *GEOMETRIC])
+@pytest.mark.parametrize("kind", ["noise", "lattice", "duplicates", "constant", "chain"])
+def test_more_rows_than_a_matrix_could_hold(linkage, kind):
+    X = awkward_rows(kind, 70_000, 2)
+    tree = ct.Tree(ct.agglomerative(X, linkage).linkage)
+    assert np.count_nonzero(tree.heights) == len(np.unique(X @ [1, 1j])) - 1
+    if linkage == "ward":
+        assert (tree.heights**2).sum() / 2 == pytest.approx(X.var(axis=0).sum() * len(X), rel=1e-9)
+
+
+@every_linkage
+@pytest.mark.parametrize("d", [8, 300])
+def test_sparse_rows(linkage, d):
+    X = blobs(250, d, 3) * (np.random.default_rng(1).random((250, d)) < 0.4)
+    assert_each_merge_is_a_minimum(ct.agglomerative(csr_array(X), linkage), pdist(X), linkage)
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete"])
+def test_a_function_as_the_metric(linkage):
+    X = blobs(60, 3, 3)
+    tree = ct.agglomerative(X, linkage, metric=lambda x, y: np.abs(x - y).sum())
+    assert_same_tree(tree, hierarchy.linkage(X, linkage, "cityblock"))
+    assert tree.cophenetic_correlation(X) == pytest.approx(
+        hierarchy.cophenet(tree.linkage, pdist(X, "cityblock"))[0]
+    )
+
+
+def test_places_on_the_globe():
+    X = np.random.default_rng(0).uniform([-90, -180], [90, 180], (900, 2)).round()
+    tree = ct.agglomerative(X, "single", metric=ct.Haversine())
+    expected = by_heap(X, "single", ct.Haversine())
+    np.testing.assert_allclose(tree.cophenetic(), expected.cophenetic(), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("linkage", "n", "d"),
+    [
+        ("single", 30_000, 64),
+        ("single", 200_000, 8),
+        ("complete", 6000, 2000),
+        ("ward", 30_000, 64),
+        ("centroid", 300_000, 3),
+    ],
+)
+def test_ctrl_c(linkage, n, d):
+    X = blobs(n, d, 1, dtype=np.float32)
     assert_interruptible(lambda progress: ct.agglomerative(X, linkage, progress=progress))

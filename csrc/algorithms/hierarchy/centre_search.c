@@ -7,6 +7,7 @@ enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
 
 typedef struct {
     ptrdiff_t cluster, nearest;
+    ptrdiff_t home; /* its leaf */
     double ease;
     double rough; /* the cost of the nearest so far, from the rounded copies */
     double exact; /* NaN until it is needed */
@@ -56,7 +57,11 @@ static seeker start(const ct_search *search, ptrdiff_t cluster, double *place) {
     }
     double error = centres->type == CT_FLOAT32 ? FLT_EPSILON * sqrt(length) + 0x1p-60
                                                : 2 * DBL_EPSILON * sqrt(length) + 0x1p-520;
-    return (seeker){cluster, cluster, ease, INFINITY, INFINITY, INFINITY, 4 * error / sqrt(ease)};
+    seeker s = {
+        .cluster = cluster, .nearest = cluster, .ease = ease, .slack = 4 * error / sqrt(ease)};
+    s.home = centres->tree.leaves[cluster / centres->tree.leaf_size];
+    s.rough = s.exact = s.limit = INFINITY;
+    return s;
 }
 
 static double exact_cost(const ct_search *search, seeker *s) {
@@ -75,7 +80,8 @@ static void consider(const ct_search *search, seeker *s, ptrdiff_t other, double
         if (exact >= exact_cost(search, s))
             return;
     }
-    *s = (seeker){s->cluster, other, s->ease, rough, exact, limit, s->slack};
+    s->nearest = other;
+    s->rough = rough, s->exact = exact, s->limit = limit;
 }
 
 static void scan_leaf(ct_search *search, ptrdiff_t leaf, const int *group, int count) {
@@ -122,7 +128,8 @@ static void descend(ct_search *search, ptrdiff_t node, const int *group, int cou
         for (int i = 0; i < count; i++) {
             const seeker *s = &search->seekers[group[i]];
             hopeful[n_hopeful] = group[i];
-            n_hopeful += gaps[side][i] <= s->limit * (s->ease + ease);
+            n_hopeful +=
+                (gaps[side][i] <= s->limit * (s->ease + ease)) & (s->home != children[side]);
         }
         if (n_hopeful)
             descend(search, children[side], hopeful, n_hopeful);
@@ -143,7 +150,14 @@ static void search_group(ct_centres *centres, ct_search *search, ct_rows cluster
         search->seekers[i] =
             start(search, ct_row(clusters, i), search->places + i * centres->points.d);
     }
-    descend(search, 0, group, count);
+    /* Each starts at home, since the group's way down may not suit it. */
+    for (int first = 0, end = 1; first < count; end++)
+        if (end == count || search->seekers[end].home != search->seekers[first].home) {
+            scan_leaf(search, search->seekers[first].home, group + first, end - first);
+            first = end;
+        }
+    if (centres->tree.n_leaves > 1)
+        descend(search, 0, group, count);
     for (seeker *s = search->seekers; s < search->seekers + count; s++) {
         centres->nearest[s->cluster] = s->nearest;
         centres->cost[s->cluster] = exact_cost(search, s);

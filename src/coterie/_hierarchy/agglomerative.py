@@ -9,7 +9,7 @@ import numpy as np
 from .. import _native
 from .._checks import one_of
 from .._input import Data, Metric, prepare
-from .._machine import require_memory
+from .._machine import fits_in_memory, require_memory
 from .._team import ProgressOption
 from .._types import Doubles, Missing, Scale
 from .lance_williams import LanceWilliams
@@ -73,11 +73,6 @@ def agglomerative(
     """
     if not isinstance(linkage, LanceWilliams):
         one_of("linkage", linkage, _native.LINKAGES)
-    if linkage in GEOMETRIC and metric not in (None, "euclidean", "precomputed"):
-        raise ValueError(
-            f"linkage={linkage!r} needs Euclidean distances, but metric is {metric!r}; use "
-            'linkage="average", "complete", "weighted" or "single"'
-        )
     data = prepare(
         X,
         metric=metric,
@@ -87,6 +82,11 @@ def agglomerative(
         threads=threads,
         progress=progress,
     )
+    if linkage in GEOMETRIC and data.schema.metric not in ("euclidean", "precomputed"):
+        raise ValueError(
+            f"linkage={linkage!r} needs Euclidean distances, but metric is {data.schema.metric!r}; "
+            'use linkage="average", "complete", "weighted" or "single"'
+        )
     links = np.empty((data.n - 1, 4))
     if linkage == "single":
         _native.link_single(data.team, data.space, links)
@@ -95,19 +95,31 @@ def agglomerative(
     return fitted_tree(links, data, linkage if isinstance(linkage, str) else "Lance-Williams")
 
 
+def _matrix_bytes(n: int) -> float:
+    return 4.2 * n**2  # with room for a heap on every row
+
+
 def _link_by_centres(data: Data, linkage: Linkage, links: Doubles) -> bool:
-    """Unless the matrix is no larger than the centres, or the values span too wide a range."""
-    points = data.points
-    if not isinstance(linkage, str) or linkage not in GEOMETRIC or points is None:
+    """Gives False where the matrix is the better way, or the only one."""
+    n, d = data.n, data.schema.n_columns
+    if linkage not in GEOMETRIC or data.schema.metric != "euclidean" or data.largest > 1e270:
         return False
-    if data.n <= 120 + 8 * points.shape[1] or data.largest > 1e270:
+    is_sparse = data.sparse is not None
+    if n <= 120 + 8 * d or (is_sparse and d > 64 and fits_in_memory(_matrix_bytes(n))):
         return False
-    return _native.link_centres(data.team, points, linkage, links)
+    require_memory(
+        n * (200 + (40 if is_sparse else 32) * d),
+        f"The centres of {n:,} rows of {d:,} columns",
+        'Use fewer columns, or linkage="single".',
+    )
+    points = data.points if data.sparse is None else data.sparse.toarray()
+    assert points is not None
+    return _native.link_centres(data.team, points, str(linkage), links)
 
 
 def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
     require_memory(
-        4.2 * data.n**2,  # with room for a heap on every row
+        _matrix_bytes(data.n),
         f"The distances of {data.n:,} rows, which this linkage needs,",
         'linkage="single" needs no matrix, nor do "ward", "centroid" and "median" on dense rows.',
     )
@@ -119,7 +131,7 @@ def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
             f"the coefficients of linkage give a negative height, {heights.min():g}; raise beta or "
             "gamma"
         )
-    if linkage not in ("complete", "average", "weighted") and heights.max(initial=0) > 1e300:
+    if heights.max(initial=0) > 1e300:
         raise ValueError(
             "the heights overflow; lower the unit of X or the coefficients of the linkage"
         )

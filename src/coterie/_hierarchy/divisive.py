@@ -8,10 +8,13 @@ import numpy as np
 
 from .. import _native
 from .._checks import one_of
-from .._input import Metric, prepare
+from .._input import Data, Metric, prepare
+from .._machine import fits_in_memory
 from .._team import ProgressOption
 from .._types import Missing, Scale
 from .tree import Tree, fitted_tree
+
+MOST_STORED_BYTES = 1 << 29
 
 
 def divisive(
@@ -47,7 +50,8 @@ def divisive(
     Notes
     -----
     DIANA is from Kaufman and Rousseeuw (1990), and has the heights of R's ``diana``. Splitting m
-    rows takes O(m²d) time, so even splits take O(n²d) in all. Memory is linear.
+    rows takes O(m²d) time, so even splits take O(n²d) in all. Memory is linear, but costly distances
+    (a function, or over 128 columns) are stored if they take at most 512 MiB.
 
     Examples
     --------
@@ -66,5 +70,19 @@ def divisive(
         progress=progress,
     )
     links = np.empty((data.n - 1, 4))
-    (_native.diana if method == "diana" else _native.link_single)(data.team, data.space, links)
+    if method == "mst":
+        _native.link_single(data.team, data.space, links)
+    else:
+        _native.diana(data.team, _stored_if_costly(data), links)
     return fitted_tree(links, data, method)
+
+
+def _stored_if_costly(data: Data) -> _native.Space:
+    """DIANA asks for each distance several times."""
+    metric, n_pairs = data.schema.metric, data.n * (data.n - 1) // 2
+    is_costly = metric == "function" or (metric != "precomputed" and data.schema.n_columns > 128)
+    if not (is_costly and 8 * n_pairs <= MOST_STORED_BYTES and fits_in_memory(8 * n_pairs)):
+        return data.space
+    distances = np.empty(n_pairs, data.space.dtype)
+    _native.pdist(data.team, data.space, distances)
+    return _native.MatrixSpace(distances, data.n)

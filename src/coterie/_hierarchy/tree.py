@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MOST_NESTED = 500
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False, init=False)
 class Tree(Result):
     """A hierarchy. ``Tree(Z)`` takes SciPy's linkage matrix, and ``np.asarray(tree)`` gives it.
 
