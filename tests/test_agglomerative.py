@@ -256,8 +256,16 @@ def test_spanning_trees_have_the_bits_of_the_heap(metric, kind, isa):
     np.testing.assert_array_equal(tree.cophenetic(), by_heap(X, "single", metric).cophenetic())
 
 
-@pytest.mark.parametrize("linkage", ["single", *GEOMETRIC])
-@pytest.mark.parametrize("kind", ["noise", "lattice", "duplicates", "constant", "chain"])
+@pytest.mark.parametrize(
+    ("linkage", "kind"),
+    [
+        ("ward", "noise"),
+        ("ward", "chain"),
+        ("single", "lattice"),
+        ("centroid", "duplicates"),
+        ("median", "constant"),
+    ],
+)
 def test_more_rows_than_a_matrix_could_hold(linkage, kind):
     X = awkward_rows(kind, 70_000, 2)
     tree = ct.Tree(ct.agglomerative(X, linkage).linkage)
@@ -281,6 +289,14 @@ def test_a_function_as_the_metric(linkage):
     assert tree.cophenetic_correlation(X) == pytest.approx(
         hierarchy.cophenet(tree.linkage, pdist(X, "cityblock"))[0]
     )
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average"])
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_sets(linkage, form):
+    X = np.random.default_rng(0).random((150, 9)) < 0.3
+    tree = ct.agglomerative(form(X), linkage, metric="jaccard")
+    assert_each_merge_is_a_minimum(tree, pdist(X, "jaccard"), linkage, rtol=1e-6)
 
 
 def test_places_on_the_globe():

@@ -1,6 +1,7 @@
 #include "algorithms/hierarchy/hierarchy.h"
 #include "algorithms/hierarchy/proximities.h"
 #include "algorithms/hierarchy/spanning_tree.h"
+#include "spaces/sphere.h"
 
 void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *linkage, bool heap_only,
                     ct_link *links) {
@@ -24,7 +25,8 @@ static bool suits_kd_tree(const ct_dense *dense, ptrdiff_t n) {
 
 static void span(ct_team *team, const ct_space *space, ct_merges *merges) {
     ct_arena arena = {0};
-    const ct_dense *dense = ct_as_dense(space);
+    const ct_sphere *sphere = ct_as_sphere(space); /* chords rank as arcs do */
+    const ct_dense *dense = sphere ? &sphere->chords : ct_as_dense(space);
     ct_distinct distinct = {.rows = ct_range(0, space->n)};
     if (!dense || ct_merge_equal_rows(team, &arena, &dense->points, merges, &distinct)) {
         bool spanned = dense && suits_kd_tree(dense, distinct.rows.count) &&

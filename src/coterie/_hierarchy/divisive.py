@@ -14,6 +14,7 @@ from .._team import ProgressOption
 from .._types import Missing, Scale
 from .tree import Tree, fitted_tree
 
+CHEAP_PAIR_WORK = 136  # that of 128 dense columns
 MOST_STORED_BYTES = 1 << 29
 
 
@@ -50,8 +51,8 @@ def divisive(
     Notes
     -----
     DIANA is from Kaufman and Rousseeuw (1990), and has the heights of R's ``diana``. Splitting m
-    rows takes O(m²d) time, so even splits take O(n²d) in all. Memory is linear, but costly distances
-    (a function, or over 128 columns) are stored if they take at most 512 MiB.
+    rows takes O(m²d) time, so even splits take O(n²d) in all. Memory is linear, but costly
+    distances (a function, or many columns) are stored if they take at most 512 MiB.
 
     Examples
     --------
@@ -79,9 +80,9 @@ def divisive(
 
 def _stored_if_costly(data: Data) -> _native.Space:
     """DIANA asks for each distance several times."""
-    metric, n_pairs = data.schema.metric, data.n * (data.n - 1) // 2
-    is_costly = metric == "function" or (metric != "precomputed" and data.schema.n_columns > 128)
-    if not (is_costly and 8 * n_pairs <= MOST_STORED_BYTES and fits_in_memory(8 * n_pairs)):
+    n_pairs = data.n * (data.n - 1) // 2
+    fits = 8 * n_pairs <= MOST_STORED_BYTES and fits_in_memory(8 * n_pairs)
+    if data.space.pair_work <= CHEAP_PAIR_WORK or not fits:
         return data.space
     distances = np.empty(n_pairs, data.space.dtype)
     _native.pdist(data.team, data.space, distances)
