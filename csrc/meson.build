@@ -12,6 +12,8 @@ sources = files(
   'base/team.c',
 )
 kernel_sources = files('kernels/scan.c', 'kernels/tiles.c')
+float32_kernel_sources = []
+float64_kernel_sources = []
 
 subdir('spaces')
 subdir('algorithms/tables')
@@ -31,7 +33,7 @@ foreach isa, isa_flags : instruction_sets
   foreach bits : ['32', '64']
     suffix = f'f@bits@_@isa@'
     kernels += static_library(
-      f'kernels_@suffix@', kernel_sources,
+      f'kernels_@suffix@', kernel_sources + (bits == '32' ? float32_kernel_sources : float64_kernel_sources),
       c_args: flags + isa_flags + [f'-DCT_REAL_BITS=@bits@', f'-DCT_SUFFIX=@suffix@'],
       gnu_symbol_visibility: 'hidden',
     )

@@ -5,7 +5,7 @@ python.extension_module(
   '_coterie_engine', 'coterie/_native/_coterie_engine.pyx',
   dependencies: engine,
   limited_api: '3.11',
-  override_options: ['optimization=1', 'warning_level=1'],
+  override_options: ['optimization=0', 'debug=false', 'warning_level=1'],
   subdir: 'coterie/_native',
   install: true,
 )

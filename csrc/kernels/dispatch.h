@@ -5,6 +5,7 @@
  *     source:  const ct_tile_kernels CT_VARIANT(ct_tiles) = {...};
  *     user:    const ct_tile_kernels *tiles = CT_KERNELS(ct_tiles, team->isa, points->type);
  *
+ * A file compiled for one type alone is picked with CT_KERNELS_OF(name, isa, f32).
  * Kernels start no threads and allocate nothing. */
 #pragma once
 
@@ -18,9 +19,11 @@
     extern const table name##_f32_baseline, name##_f64_baseline, name##_f32_avx2, name##_f64_avx2
 #define CT_KERNELS(name, isa, type)                                                                \
     ((isa) == CT_AVX2 ? CT_BY_TYPE(name, avx2, type) : CT_BY_TYPE(name, baseline, type))
+#define CT_KERNELS_OF(name, isa, f) ((isa) == CT_AVX2 ? &name##_##f##_avx2 : &name##_##f##_baseline)
 #else
 #define CT_DECLARE_KERNELS(table, name) extern const table name##_f32_baseline, name##_f64_baseline
 #define CT_KERNELS(name, isa, type) ((void)(isa), CT_BY_TYPE(name, baseline, type))
+#define CT_KERNELS_OF(name, isa, f) ((void)(isa), &name##_##f##_baseline)
 #endif
 
 #define CT_PASTE(a, b) a##_##b

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/points.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -42,11 +43,12 @@ typedef int64_t lane_int;
 #define NATIVE(x86, neon) BY_TYPE(neon##_f32, neon##_f64)
 #endif
 
-enum { LANES = VECTOR_BYTES / sizeof(real) };
+enum { LANES = VECTOR_BYTES / sizeof(real), DOUBLES = VECTOR_BYTES / sizeof(double) };
 
 #define UNROLL _Pragma("GCC unroll 16")
 
 typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef double dvec __attribute__((vector_size(VECTOR_BYTES)));
 typedef lane_int ivec __attribute__((vector_size(VECTOR_BYTES))); /* also a comparison's mask */
 
 CT_INLINE vec vload(const real *from) {
@@ -102,12 +104,32 @@ CT_INLINE unsigned vbits(ivec mask) {
 #endif
 }
 
+/* The same, for a mask over doubles. */
+CT_INLINE unsigned vdouble_bits(dvec mask) {
+#ifdef __AVX2__
+    return (unsigned)_mm256_movemask_pd(mask);
+#else
+    return (signbit(mask[0]) ? 1u : 0u) | (signbit(mask[1]) ? 2u : 0u);
+#endif
+}
+
 /* 0, 1, 2, ... */
 CT_INLINE ivec vlane_numbers(void) {
     ivec numbers = {0};
     UNROLL for (int i = 0; i < LANES; i++)
         numbers[i] = i;
     return numbers;
+}
+
+/* Reads DOUBLES values. */
+CT_INLINE dvec vload_doubles(const real *from) {
+#if CT_REAL_BITS == 64
+    return vload(from);
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+    return (dvec){from[0], from[1]};
+#endif
 }
 
 /* Writes LANES doubles. */
@@ -122,3 +144,34 @@ CT_INLINE void vstore_doubles(double *to, vec v) {
         to[i] = v[i];
 #endif
 }
+
+#if CT_REAL_BITS == 32
+/* Turns four vectors so that each group of four lanes is transposed. */
+CT_INLINE void vtranspose4(vec v[4]) {
+    UNROLL for (int round = 0; round < 2; round++) {
+        vec a = v[0], b = v[1], c = v[2], d = v[3];
+        v[0] = NATIVE(unpacklo, vzip1q)(a, c);
+        v[1] = NATIVE(unpackhi, vzip2q)(a, c);
+        v[2] = NATIVE(unpacklo, vzip1q)(b, d);
+        v[3] = NATIVE(unpackhi, vzip2q)(b, d);
+    }
+}
+
+/* (x - origin) * scale, taken in float64, of four values at `low` and, if there are eight lanes,
+ * four at `high`. `scaled` is origin * scale. */
+CT_INLINE vec vload_relative(const void *low, const void *high, ct_type type,
+                             const double *low_scaled, const double *high_scaled, double scale) {
+#ifdef __AVX2__
+    __m256d a = type == CT_FLOAT32 ? _mm256_cvtps_pd(_mm_loadu_ps(low)) : _mm256_loadu_pd(low);
+    __m256d b = type == CT_FLOAT32 ? _mm256_cvtps_pd(_mm_loadu_ps(high)) : _mm256_loadu_pd(high);
+    a = _mm256_fmsub_pd(a, _mm256_set1_pd(scale), _mm256_loadu_pd(low_scaled));
+    b = _mm256_fmsub_pd(b, _mm256_set1_pd(scale), _mm256_loadu_pd(high_scaled));
+    return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a));
+#else
+    vec v = {0};
+    UNROLL for (int i = 0; i < 4; i++)
+        v[i] = (float)(ct_read(low, type, i) * scale - low_scaled[i]);
+    return v;
+#endif
+}
+#endif

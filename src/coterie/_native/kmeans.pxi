@@ -1,0 +1,267 @@
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from numpy import empty
+
+
+cdef extern from "algorithms/kmeans/model.h" nogil:
+    ctypedef enum ct_rule:
+        CT_MEANS
+        CT_DIRECTIONS
+        CT_MEDIANS
+
+    ctypedef struct ct_rows:
+        const ptrdiff_t *index
+        ptrdiff_t first, count
+
+    ctypedef struct ct_sample:
+        ct_rows rows
+
+    ctypedef struct ct_wide_sum:
+        double high, low
+
+    ctypedef struct ct_tally:
+        ct_wide_sum weight
+
+    ctypedef struct ct_model:
+        ct_team *team
+        ptrdiff_t n, d, k, capacity
+        double *centres
+        double *sums
+        double *cluster_costs
+        double cost, trim_cost
+        cbool tallied
+        ct_tally *tallies
+
+    void ct_stage(ct_team *, const char *, ptrdiff_t)
+    ct_sample ct_sample_of(ct_isa, ct_rule, ct_points, const ct_csr *, const double *, double,
+                           const ct_space *)
+    ptrdiff_t ct_count_distinct(ct_team *, const ct_sample *, ptrdiff_t)
+    cbool ct_model_init(ct_model *, ct_team *, const ct_sample *, ptrdiff_t, double, double *)
+    void ct_model_free(ct_model *)
+    void ct_model_clear(ct_model *)
+    void ct_place_all(ct_model *, const double *, ptrdiff_t)
+    void ct_predict(ct_model *)
+    void ct_tally_all(ct_model *)
+    void ct_read_labels(const ct_model *, ptrdiff_t *)
+
+
+cdef extern from "algorithms/kmeans/refine.h" nogil:
+    ctypedef struct ct_random:
+        uint64_t state
+
+    ctypedef struct ct_lloyd_options:
+        ptrdiff_t max_iter
+        double tol
+        cbool incremental, split_empty, provisional
+        const char *stage
+
+    ctypedef struct ct_outcome:
+        ptrdiff_t n_iter
+        cbool converged
+
+    ct_outcome ct_settle(ct_model *, ct_lloyd_options)
+    ptrdiff_t ct_farthest_row(const ct_model *, ptrdiff_t)
+    ptrdiff_t ct_refinement_room(ptrdiff_t)
+    ct_outcome ct_refine(ct_model *, ct_lloyd_options, ct_outcome, ct_random *)
+    void ct_find_utilities(ct_model *, double *)
+
+
+cdef extern from "algorithms/kmeans/seeding.h" nogil:
+    void ct_seed_spread(ct_model *, ptrdiff_t, ct_random *)
+    void ct_seed_random(ct_model *, ptrdiff_t, ct_random *)
+    void ct_seed_groups(ct_model *, ptrdiff_t, const ptrdiff_t *)
+
+
+cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
+    ct_outcome ct_fuzzy(ct_team *, const ct_sample *, ptrdiff_t, double, ptrdiff_t, double,
+                        double *, double *, double *)
+
+
+cdef dict CENTRE_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
+
+
+def refinement_room(ptrdiff_t k):
+    return ct_refinement_room(k)
+
+
+cdef class Sample:
+    cdef ct_sample c
+    cdef Team team
+    cdef object borrowed
+
+    def __init__(self, Team team, rows, str metric, double largest, weights=None, positions=None,
+                 Space space=None):
+        cdef ct_points points = ct_points(NULL, 0, 0, CT_FLOAT64)
+        cdef ct_csr csr
+        cdef bint sparse = hasattr(rows, "starts")
+        cdef const ct_space *costs = NULL
+        if space is not None:
+            costs = space.c
+        if sparse:
+            csr = as_csr(rows)
+        else:
+            points = as_points(rows)
+        self.team, self.borrowed = team, (rows, weights, positions, space)
+        self.c = ct_sample_of(team.c.isa, CENTRE_RULES[metric], points, &csr if sparse else NULL,
+                              <double *>address(weights), largest, costs)
+        if positions is not None:
+            self.c.rows = ct_rows(<ptrdiff_t *>address(positions), 0, len(positions))
+
+    def count_distinct(self, ptrdiff_t enough):
+        with nogil:
+            enough = ct_count_distinct(&self.team.c, &self.c, enough)
+        self.team.finish()
+        return enough
+
+    def fuzzy(self, centres, double m, ptrdiff_t max_iter, double tol, memberships):
+        cdef double *moving = <double *>address(centres)
+        cdef double *out = <double *>address(memberships)
+        cdef ptrdiff_t k = len(centres)
+        cdef double cost = 0
+        cdef ct_outcome outcome
+        with nogil:
+            outcome = ct_fuzzy(&self.team.c, &self.c, k, m, max_iter, tol, moving, out, &cost)
+        self.team.finish()
+        return cost, outcome.n_iter, outcome.converged
+
+
+cdef copy_doubles(const double *values, shape):
+    out = empty(shape)
+    memcpy(address(out), values, out.nbytes)
+    return out
+
+
+cdef class Model:
+    """A k-means run. After any of its methods has raised, it can only be dropped."""
+
+    cdef ct_model c
+    cdef ct_outcome outcome
+    cdef Sample sample
+    cdef readonly object row_costs
+    cdef public bint quiet
+
+    def __init__(self, Sample sample, ptrdiff_t capacity, double trim=0):
+        self.sample, self.row_costs = sample, empty(sample.c.rows.count)
+        if not ct_model_init(&self.c, &sample.team.c, &sample.c, capacity, trim,
+                             <double *>address(self.row_costs)):
+            sample.team.finish()
+
+    def __dealloc__(self):
+        ct_model_free(&self.c)
+
+    cdef begin(self, ptrdiff_t k):
+        if not 0 < k <= self.c.capacity:
+            raise ValueError(f"no room for {k} centres")
+        ct_model_clear(&self.c)
+
+    def place(self, centres):
+        cdef const double *values = <double *>address(centres)
+        cdef ptrdiff_t k = len(centres)
+        self.begin(k)
+        if centres.shape != (k, self.c.d) or float_type(centres) != CT_FLOAT64:
+            raise ValueError(f"expected float64 centres of {self.c.d} columns")
+        with nogil:
+            ct_place_all(&self.c, values, k)
+
+    def seed(self, ptrdiff_t k, bint spread, uint64_t bits):
+        cdef ct_random random = ct_random(bits)
+        self.begin(k)
+        with nogil:
+            if not self.quiet:
+                ct_stage(self.c.team, "seeding", k)
+            if spread:
+                ct_seed_spread(&self.c, k, &random)
+            else:
+                ct_seed_random(&self.c, k, &random)
+        self.sample.team.finish()
+
+    def adopt(self, labels, ptrdiff_t k):
+        cdef const ptrdiff_t *groups = <ptrdiff_t *>address(labels)
+        self.begin(k)
+        with nogil:
+            ct_seed_groups(&self.c, k, groups)
+        self.sample.team.finish()
+
+    def predict(self):
+        with nogil:
+            ct_predict(&self.c)
+        self.sample.team.finish()
+
+    def settle(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
+               bint provisional=False, refine_bits=None):
+        cdef ct_lloyd_options options = ct_lloyd_options(
+            max_iter, tol, incremental, split_empty, provisional, NULL)
+        cdef bint refine = refine_bits is not None
+        cdef ct_random random = ct_random(refine_bits or 0)
+        if refine and self.c.k + ct_refinement_room(self.c.k) > self.c.capacity:
+            raise ValueError("no room to refine")
+        if not self.quiet:
+            options.stage = "iterating"
+        with nogil:
+            if refine:
+                self.outcome = ct_refine(&self.c, options, self.outcome, &random)
+            else:
+                self.outcome = ct_settle(&self.c, options)
+        self.sample.team.finish()
+
+    cdef tally(self):
+        if self.c.tallied:
+            return
+        with nogil:
+            ct_tally_all(&self.c)
+        self.sample.team.finish()
+
+    def utilities(self):
+        out = empty(self.c.k)
+        cdef double *values = <double *>address(out)
+        with nogil:
+            ct_find_utilities(&self.c, values)
+        self.sample.team.finish()
+        return out
+
+    def farthest_row(self):
+        return ct_farthest_row(&self.c, -1)
+
+    def labels(self):
+        out = empty(self.c.n, "intp")
+        ct_read_labels(&self.c, <ptrdiff_t *>address(out))
+        return out
+
+    def centres(self):
+        return copy_doubles(self.c.centres, (self.c.k, self.c.d))
+
+    def cluster_costs(self):
+        return copy_doubles(self.c.cluster_costs, self.c.k)
+
+    def cluster_weights(self):
+        self.tally()
+        out = empty(self.c.k)
+        cdef double *weights = <double *>address(out)
+        cdef ptrdiff_t j
+        for j in range(self.c.k):
+            weights[j] = self.c.tallies[j].weight.high + self.c.tallies[j].weight.low
+        return out
+
+    def sums(self):
+        """k x 2 x d: the high parts and the low ones. Medians have none."""
+        self.tally()
+        if self.c.sums == NULL:
+            raise ValueError("medians have no sums")
+        return copy_doubles(self.c.sums, (self.c.k, 2, self.c.d))
+
+    @property
+    def cost(self):
+        return self.c.cost
+
+    @property
+    def trim_cost(self):
+        return self.c.trim_cost
+
+    @property
+    def n_iter(self):
+        return self.outcome.n_iter
+
+    @property
+    def converged(self):
+        return self.outcome.converged

@@ -62,6 +62,11 @@ cdef class Team:
     def size(self):
         return self.c.size
 
+    def tell(self, str stage, ptrdiff_t done, ptrdiff_t total):
+        """Progress of a loop in Python."""
+        if self.report is not None:
+            self.report(stage, done, total)
+
     cdef void stop(self, error) noexcept:
         """From a callback: end the C code's work, and have `finish` raise this."""
         if self.error is None:

@@ -1,0 +1,181 @@
+/* Hamerly's test (2010) lets most labels stand. The rows that fail it are sorted by cluster and by
+ * distance, so that a batch of them shares one short list of candidates. */
+#include "algorithms/kmeans/search.h"
+#include "base/arith.h"
+
+/* Rows are tested and sorted a section at a time, and searched for a slice at a time. */
+typedef struct ct_search {
+    ct_round round;
+    ct_vicinities *vicinities;
+    ct_dense_search *dense;
+    ct_sparse_search *sparse;
+    ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
+    ct_pending *slices;
+    int32_t *places; /* capacity x CT_RINGS a worker */
+} ct_search;
+
+static ct_search *new_search(ct_model *model) {
+    ct_search search = {.round = {model, CT_KERNELS_OF(ct_nearest, model->team->isa, f32)}};
+    /* A section holds enough rows of each cluster to pay for preparing its candidates. */
+    ptrdiff_t wanted = ct_clamp(model->k * ct_clamp(16 * model->d, 128, 1024), 8192, 1 << 30);
+    search.n_sections = ct_ceil_div(model->n, wanted);
+    search.section_rows = ct_ceil_div(model->n, search.n_sections);
+    double row_work = (double)model->k * ct_row_work(&model->sample);
+    search.slice_rows = CT_WIDEST_BATCH * ct_clamp((ptrdiff_t)(3e7 / row_work), 1, 64);
+    search.slices_a_section = ct_ceil_div(search.section_rows, search.slice_rows);
+
+    ct_arena *arena = &model->arena;
+    search.slices = CT_NEW(arena, ct_pending, search.n_sections * search.slices_a_section);
+    if (ct_is_sparse(&model->sample))
+        search.sparse = ct_sparse_search_new(model);
+    else
+        search.dense = ct_dense_search_new(model);
+    ct_search *kept = CT_NEW(arena, ct_search, 1);
+    if (kept)
+        *kept = search;
+    return kept;
+}
+
+/* Loosens the bounds by the drifts, and lists the rows that they no longer decide. */
+static ptrdiff_t test_bounds(const ct_round *round, ct_bounds *bounds, ptrdiff_t count,
+                             int32_t *failed) {
+    const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
+    const ct_vicinity *vicinities = round->vicinities;
+    ptrdiff_t n_failed = 0;
+    bool thorough = round->thorough;
+    for (int32_t i = 0; i < count; i++) {
+        const ct_vicinity *vicinity = &vicinities[bounds[i].label];
+        float upper = (bounds[i].upper + vicinity->own_drift) * up, lower = bounds[i].lower;
+        /* A centre more than upper + lower from this row's is still at least `lower` away. */
+        lower -= vicinity->drift[ct_ring(vicinity, (upper + lower) * up)];
+        float by_nearest = vicinity->nearest - upper;
+        lower = (lower > by_nearest ? lower : by_nearest) * down;
+        bounds[i].upper = upper;
+        bounds[i].lower = lower;
+        failed[n_failed] = i;
+        n_failed += thorough | (upper >= lower);
+    }
+    return n_failed;
+}
+
+static inline ptrdiff_t sort_key(const ct_vicinity *vicinities, ct_bounds bounds) {
+    return (ptrdiff_t)bounds.label * CT_RINGS +
+           ct_ring(&vicinities[bounds.label], 2 * bounds.upper);
+}
+
+static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t count, int worker) {
+    const ct_model *model = search->round.model;
+    const ct_vicinity *vicinities = search->round.vicinities;
+    const ct_bounds *bounds = model->bounds + first;
+    const int32_t *failed = model->left + first;
+    ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
+    int32_t *places = search->places + worker * model->capacity * CT_RINGS, total = 0;
+    memset(places, 0, (size_t)n_keys * sizeof *places);
+    for (ptrdiff_t f = 0; f < count; f++)
+        places[sort_key(vicinities, bounds[failed[f]])]++;
+    for (ptrdiff_t key = 0; key < n_keys; key++) {
+        total += places[key];
+        places[key] = total - places[key];
+    }
+    for (ptrdiff_t f = 0; f < count; f++)
+        sorted[places[sort_key(vicinities, bounds[failed[f]])]++] = first + failed[f];
+}
+
+static void list_section(void *context, ptrdiff_t section, int worker) {
+    const ct_search *search = context;
+    const ct_model *model = search->round.model;
+    ptrdiff_t first = ct_min(section * search->section_rows, model->n);
+    ptrdiff_t count = ct_min(search->section_rows, model->n - first);
+    if (model->labelled)
+        count = test_bounds(&search->round, model->bounds + first, count, model->left + first);
+    if (model->labelled && search->dense && count)
+        sort_failures(search, first, count, worker);
+    else
+        for (ptrdiff_t f = 0; f < count; f++)
+            model->moved[first + f] = first + (model->labelled ? model->left[first + f] : f);
+    for (ptrdiff_t s = 0; s < search->slices_a_section; s++) {
+        ptrdiff_t start = ct_min(s * search->slice_rows, count);
+        search->slices[section * search->slices_a_section + s] = (ct_pending){
+            .rows = model->moved + first + start,
+            .left = model->left + first + start,
+            .count = ct_min(search->slice_rows, count - start),
+        };
+    }
+}
+
+static void search_slice(void *context, ptrdiff_t slice, int worker) {
+    const ct_search *search = context;
+    ct_pending pending = search->slices[slice];
+    if (search->dense)
+        ct_search_dense(&search->round, search->dense, &pending, worker);
+    else
+        ct_search_sparse(&search->round, search->sparse, &pending, worker);
+    search->slices[slice] = pending;
+}
+
+static void assign_section(void *context, ptrdiff_t section, int worker) {
+    const ct_search *search = context;
+    list_section(context, section, worker);
+    for (ptrdiff_t s = section * search->slices_a_section;
+         s < (section + 1) * search->slices_a_section && search->slices[s].count &&
+         ct_poll(search->round.model->team, worker);
+         s++)
+        search_slice(context, s, worker);
+}
+
+static void collect_moves(ct_model *model, const ct_search *search) {
+    double gain = 0;
+    for (ptrdiff_t s = 0; s < search->n_sections * search->slices_a_section; s++) {
+        const ct_pending *slice = &search->slices[s];
+        size_t count = (size_t)slice->n_moved;
+        memmove(model->moved + model->n_moved, slice->rows, count * sizeof *slice->rows);
+        memmove(model->left + model->n_moved, slice->left, count * sizeof *slice->left);
+        model->n_moved += slice->n_moved;
+        gain += slice->gain;
+    }
+    model->cost -= gain / model->scale / (ct_is_absolute(&model->sample) ? 1 : model->scale);
+}
+
+void ct_assign(ct_model *model, bool thorough) {
+    ct_team *team = model->team;
+    model->n_moved = 0;
+    if (!model->search && ct_ok(team))
+        model->search = new_search(model);
+    ct_search *search = model->search;
+    if (search && model->labelled && !search->vicinities) {
+        search->vicinities = ct_vicinities_new(model);
+        search->places = CT_NEW(&model->arena, int32_t, team->size * model->capacity * CT_RINGS);
+    }
+    if (!ct_allocated(team, &model->arena))
+        return;
+    search->round.thorough = thorough;
+    search->round.vicinities = model->labelled ? ct_find_vicinities(search->vicinities) : NULL;
+    if (search->sparse)
+        ct_refresh_sparse_search(search->sparse);
+
+    /* Whole sections keep a worker in its own cache. Either way, the slices are the same. */
+    double work = (double)model->n * (ct_row_work(&model->sample) + 64);
+    if (search->n_sections >= 4 * team->size || team->size == 1) {
+        ct_parallel(team, search->n_sections, work, assign_section, search);
+    } else {
+        ct_parallel(team, search->n_sections, 32.0 * model->n, list_section, search);
+        ct_parallel(team, search->n_sections * search->slices_a_section,
+                    work * (1 + model->k / 32.0), search_slice, search);
+    }
+    if (!ct_ok(team))
+        return;
+    if (model->labelled)
+        collect_moves(model, search);
+    memset(model->drifts, 0, (size_t)model->k * sizeof *model->drifts);
+    model->labelled = true;
+}
+
+void ct_predict(ct_model *model) {
+    enum { FEW = 4 }; /* rows, which cost less to decide exactly than the screen does to set up */
+    if (model->n > FEW)
+        ct_assign(model, false);
+    for (ptrdiff_t i = 0; model->n <= FEW && i < model->n; i++)
+        model->bounds[i] =
+            (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &model->row_costs[i])};
+    ct_measure_costs(model);
+}

@@ -1,0 +1,89 @@
+/* The centres are kept column by column in float32, so that each non-zero of a row meets all of
+ * them in one contiguous pass. */
+#include "algorithms/kmeans/search.h"
+#include "base/arith.h"
+
+enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS };
+
+struct ct_sparse_search {
+    const ct_model *model;
+    ptrdiff_t stride;
+    float *table;
+    double *sizes; /* the centres' costs from zero, scaled */
+    float *scores; /* a worker's start on cache lines of their own */
+};
+
+ct_sparse_search *ct_sparse_search_new(ct_model *model) {
+    ct_arena *arena = &model->arena;
+    ptrdiff_t stride = ct_round_up(model->capacity, CT_SCORE_GROUP);
+    ct_sparse_search search = {model, stride, CT_ZEROS(arena, float, model->d *stride),
+                               CT_NEW(arena, double, stride),
+                               CT_NEW(arena, float, 2 * model->team->size * stride)};
+    ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
+    if (kept)
+        *kept = search;
+    return kept;
+}
+
+static void copy_columns(void *context, ptrdiff_t task, int worker) {
+    const ct_sparse_search *search = context;
+    const ct_model *model = search->model;
+    ptrdiff_t end = ct_min(model->d, (task + 1) * TASK_COLUMNS);
+    for (ptrdiff_t first = task * TASK_COLUMNS; first < end; first += TABLE_COLUMNS)
+        for (ptrdiff_t j = 0; j < model->k; j++)
+            for (ptrdiff_t c = first;
+                 model->drifts[j] > 0 && c < ct_min(end, first + TABLE_COLUMNS); c++)
+                search->table[c * search->stride + j] =
+                    (float)(ct_centre(model, j)[c] * model->scale);
+}
+
+void ct_refresh_sparse_search(ct_sparse_search *search) {
+    const ct_model *model = search->model;
+    double factor = ct_is_absolute(&model->sample) ? 1 : model->scale;
+    for (ptrdiff_t j = 0; j < model->k; j++)
+        search->sizes[j] = ct_wide_value(model->sizes[j]) * model->scale * factor;
+    ct_parallel(model->team, ct_ceil_div(model->d, TASK_COLUMNS), 16.0 * model->k * model->d,
+                copy_columns, search);
+}
+
+static inline float as_distance(const ct_model *model, double cost, double slack) {
+    return (float)(ct_cost_to_distance(&model->sample, ct_greater(cost, 0)) * slack);
+}
+
+void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pending *pending,
+                      int worker) {
+    const ct_model *model = round->model;
+    const ct_sample *sample = &model->sample;
+    ct_screen screen = {.absolute = ct_is_absolute(sample), .scale = model->scale};
+    float *scores = search->scores + 2 * worker * search->stride;
+    const double *sizes = search->sizes;
+    for (ptrdiff_t p = 0; p < pending->count; p++) {
+        ptrdiff_t i = pending->rows[p], row = ct_row(sample->rows, i);
+        double own = round->kernels->sparse_scores(&screen, &sample->csr, row, search->table,
+                                                   search->stride, scores);
+        /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
+        double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
+        double base = screen.absolute ? 0 : own, band = kappa * own + 0x1p-80;
+        double first = INFINITY, second = INFINITY;
+        int32_t best = 0, old = model->labelled ? model->bounds[i].label : 0;
+        for (int32_t j = 0; j < model->k; j++) {
+            double least = scores[j] + sizes[j] * (1 - kappa);
+            best = least < first ? j : best;
+            second = ct_lesser(second, ct_greater(first, least));
+            first = ct_lesser(first, least);
+        }
+        double limit = first + 2 * (kappa * sizes[best] + band);
+        ct_bounds bounds = {as_distance(model, limit + base - band, 1 + 0x1p-22),
+                            as_distance(model, second + base - band, 1 - 0x1p-22), best};
+        if (second <= limit) {
+            ct_contest contest = CT_NEW_CONTEST;
+            for (int32_t j = 0; j < model->k; j++)
+                if (scores[j] + sizes[j] * (1 - kappa) <= limit)
+                    ct_enter(&contest, model, i, j);
+            bounds = ct_verdict(&contest, model, bounds.upper * (1 - 0x1p-20f));
+        }
+        bounds.lower = bounds.lower < CT_FAR ? bounds.lower : CT_FAR;
+        ct_record(model, pending, i, old, bounds,
+                  scores[old] + sizes[old] - scores[best] - sizes[best]);
+    }
+}

@@ -1,0 +1,129 @@
+#include "algorithms/kmeans/fuzzy.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "kernels/memberships.h"
+
+enum { MOST_PARTS = 64, MOST_ROWS = 128 };
+
+typedef struct {
+    double *rows, *panel, *costs, *memberships, *pulls;
+} desk;
+
+typedef struct {
+    ct_team *team;
+    const ct_sample *sample;
+    const ct_tile_kernels *tiles;
+    const ct_membership_kernels *kernels;
+    ct_points centres;
+    double m;
+    ptrdiff_t block_rows, n_parts, part_size;
+    desk *desks;
+    double *parts;       /* each: k sums of d + 1 values, then the cost */
+    double *memberships; /* NULL until the last pass */
+} fuzzy;
+
+static void load_block(const fuzzy *job, const desk *at, ct_rows block, ptrdiff_t padded,
+                       double *weights) {
+    const ct_sample *sample = job->sample;
+    ptrdiff_t d = sample->points.d, rows[MOST_ROWS];
+    bool direct = !ct_is_sparse(sample) && sample->points.type == CT_FLOAT64;
+    for (ptrdiff_t r = 0; r < padded; r++) {
+        ptrdiff_t inside = ct_min(r, block.count - 1), i = block.first + inside;
+        weights[r] = r == inside ? ct_weight(sample, i) : 0;
+        rows[r] = direct ? ct_row(sample->rows, i) : inside;
+        if (!direct && r == inside)
+            ct_copy_row(sample, i, at->rows + r * d);
+    }
+    ct_points copied = {at->rows, block.count, d, CT_FLOAT64};
+    job->tiles->pack(direct ? &sample->points : &copied, ct_listed(rows, padded), at->panel);
+}
+
+static void pass_over_part(void *context, ptrdiff_t part, int worker) {
+    const fuzzy *job = context;
+    const desk *at = &job->desks[worker];
+    ptrdiff_t n = job->sample->rows.count, k = job->centres.n, d = job->centres.d;
+    ptrdiff_t end = n * (part + 1) / job->n_parts;
+    double *sums = memset(job->parts + part * job->part_size, 0, job->part_size * sizeof(double));
+    for (ptrdiff_t first = n * part / job->n_parts; first < end && ct_poll(job->team, worker);
+         first += job->block_rows) {
+        ct_rows block = ct_slice(ct_range(0, end), first, job->block_rows);
+        ptrdiff_t count = ct_round_up(block.count, CT_PANEL_STRIP);
+        double weights[MOST_ROWS];
+        load_block(job, at, block, count, weights);
+        job->tiles->distances(CT_SQEUCLIDEAN, &job->centres, ct_range(0, k), at->panel, count,
+                              at->costs, count);
+        sums[k * (d + 1)] +=
+            job->kernels->weigh(at->costs, weights, k, count, job->m, at->memberships, at->pulls);
+        for (ptrdiff_t j = 0; !job->memberships && j < k; j++)
+            job->kernels->pull(at->panel, at->pulls + j * count, count, d,
+                               ct_point(&job->centres, j), sums + j * (d + 1));
+        for (ptrdiff_t r = 0; job->memberships && r < block.count; r++)
+            for (ptrdiff_t j = 0; j < k; j++)
+                job->memberships[(first + r) * k + j] = at->memberships[j * count + r];
+    }
+}
+
+/* Leaves the totals in the first part, and returns the cost. */
+static double pass(fuzzy *job) {
+    double work = (double)job->sample->rows.count * job->centres.n * (2.0 * job->centres.d + 32);
+    if (!ct_parallel(job->team, job->n_parts, work, pass_over_part, job))
+        return 0;
+    for (ptrdiff_t part = 1; part < job->n_parts; part++)
+        for (ptrdiff_t v = 0; v < job->part_size; v++)
+            job->parts[v] += job->parts[part * job->part_size + v];
+    return job->parts[job->centres.n * (job->centres.d + 1)];
+}
+
+static void move_centres(const fuzzy *job, double *centres) {
+    ptrdiff_t d = job->centres.d;
+    for (ptrdiff_t j = 0; j < job->centres.n; j++) {
+        const double *sum = job->parts + j * (d + 1);
+        for (ptrdiff_t c = 0; sum[d] > 0 && c < d; c++)
+            centres[j * d + c] += sum[c] / sum[d];
+    }
+}
+
+ct_outcome ct_fuzzy(ct_team *team, const ct_sample *sample, ptrdiff_t k, double m,
+                    ptrdiff_t max_iter, double tol, double *centres, double *memberships,
+                    double *cost) {
+    ptrdiff_t n = sample->rows.count, d = sample->points.d;
+    fuzzy job = {
+        .team = team,
+        .sample = sample,
+        .tiles = CT_KERNELS_OF(ct_tiles, team->isa, f64),
+        .kernels = CT_KERNELS_OF(ct_memberships, team->isa, f64),
+        .centres = {centres, k, d, CT_FLOAT64},
+        .m = m,
+        .block_rows = CT_PANEL_STRIP * ct_clamp(2048 / (d + k), 1, MOST_ROWS / CT_PANEL_STRIP),
+        .n_parts = ct_clamp(n / ct_max(512, ct_is_sparse(sample) ? d : 4 * k), 1, MOST_PARTS),
+        .part_size = ct_round_up(k * (d + 1) + 1, 8),
+    };
+    ct_arena arena = {0};
+    job.parts = CT_NEW(&arena, double, job.n_parts *job.part_size);
+    job.desks = CT_NEW(&arena, desk, team->size);
+    for (int worker = 0; job.desks && worker < team->size; worker++) {
+        ptrdiff_t rows = job.block_rows;
+        job.desks[worker] = (desk){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
+                                   CT_NEW(&arena, double, rows *k), CT_NEW(&arena, double, rows *k),
+                                   CT_NEW(&arena, double, rows *k)};
+    }
+    ct_allocated(team, &arena);
+
+    ct_outcome outcome = {0, false};
+    ct_stage(team, "iterating", max_iter);
+    for (double before = INFINITY; outcome.n_iter < max_iter && !outcome.converged;
+         before = *cost) {
+        *cost = pass(&job);
+        if (!ct_ok(team))
+            break;
+        move_centres(&job, centres);
+        outcome = (ct_outcome){outcome.n_iter + 1, before - *cost <= tol * *cost};
+        ct_advance(team, 1);
+    }
+    job.memberships = memberships;
+    *cost = pass(&job);
+    ct_arena_free(&arena);
+    return outcome;
+}

@@ -1,0 +1,118 @@
+/* The state of a k-means run: centres, labels with the bounds that let most of them stand, and
+ * each cluster's sum. After the team has failed, every step does nothing. */
+#pragma once
+
+#include <stdint.h>
+
+#include "algorithms/kmeans/sample.h"
+
+/* Bounds and drifts are float32 distances, times the model's scale. */
+#define CT_FAR 0x1p60f
+
+typedef struct {
+    float upper; /* on the distance to its centre */
+    float lower; /* on the distance to any other */
+    int32_t label;
+} ct_bounds;
+
+typedef struct {
+    ct_wide_sum weight;
+    ptrdiff_t count; /* of rows with weight */
+    bool stale;      /* its rows have changed since its centre was taken from them */
+} ct_tally;
+
+typedef struct {
+    ct_team *team;
+    ct_arena arena;
+    ct_sample sample; /* where trimmed rows have weight 0 */
+    ptrdiff_t n, d, k, capacity;
+    double scale;
+
+    double *centres;
+    ct_wide_sum *sizes; /* for sparse rows */
+    float *drifts;      /* since the last assignment */
+    double *spare;      /* d values a worker */
+
+    bool labelled;
+    ct_bounds *bounds;
+    struct ct_search *search;
+    ptrdiff_t n_moved, *moved; /* in the last assignment */
+    int32_t *left;             /* the cluster that each of those came from */
+
+    bool tallied;
+    ct_tally *tallies;
+    double *sums; /* wide: 2d values a cluster */
+
+    double cost; /* exact after ct_measure_costs, and followed closely from there */
+    double *row_costs, *cluster_costs; /* as of ct_measure_costs. A row's is not weighted */
+
+    double trim, trim_cost; /* the share of the weight to leave out; the greatest cost kept */
+    const double *full_weights;
+    double *kept_weights;
+} ct_model;
+
+/* A model without centres and with room for `capacity`. Centres stay within the sample's `largest`.
+ * It borrows the n `row_costs`. Whatever this returns, end with ct_model_free. */
+bool ct_model_init(ct_model *model, ct_team *team, const ct_sample *sample, ptrdiff_t capacity,
+                   double trim, double *row_costs);
+void ct_model_free(ct_model *model);
+
+/* Forgets the centres and the labels. */
+void ct_model_clear(ct_model *model);
+
+static inline double *ct_centre(const ct_model *model, ptrdiff_t j) {
+    return model->centres + j * model->d;
+}
+
+static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
+    return ct_row_cost(&model->sample, i, ct_centre(model, j), model->sizes[j]);
+}
+
+/* Rounded away from the truth, by more than any float64 cost is. */
+static inline float ct_upper_bound(const ct_model *model, double cost) {
+    double distance = ct_cost_to_distance(&model->sample, cost) * model->scale;
+    return (float)distance * (1 + 0x1p-22f) + 0x1p-100f;
+}
+
+static inline float ct_lower_bound(const ct_model *model, double cost) {
+    double distance = ct_cost_to_distance(&model->sample, cost) * model->scale;
+    return distance < 0x1p-100 ? 0 : distance < CT_FAR ? (float)distance * (1 - 0x1p-22f) : CT_FAR;
+}
+
+/* The cost between two centres. */
+double ct_gap(const ct_model *model, const double *a, const double *b);
+
+/* Moves centre j, or adds one if j is k. Returns the cost between the old and the new. Workers may
+ * move different centres at once. */
+double ct_place(ct_model *model, ptrdiff_t j, const double *centre);
+void ct_place_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i);
+void ct_place_all(ct_model *model, const double *centres, ptrdiff_t k);
+
+/* Hands the rows of cluster j to `heir` until the next assignment. The last cluster becomes j. */
+void ct_remove(ct_model *model, ptrdiff_t j, ptrdiff_t heir);
+
+/* Row i's nearest centre, by the plain definition. */
+int32_t ct_nearest_centre(const ct_model *model, ptrdiff_t i, double *cost);
+
+/* Copies out the n labels. */
+void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
+
+/* Computes every row's cost, and the totals. ct_add_up only totals them. */
+void ct_measure_costs(ct_model *model);
+void ct_add_up(ct_model *model);
+
+/* assign.c. Gives each row its nearest centre, the first on a tie. With `thorough`, every row's
+ * bounds become close to its two least distances. */
+void ct_assign(ct_model *model, bool thorough);
+
+/* The first assignment of a model that will make no other, measured. */
+void ct_predict(ct_model *model);
+
+/* tally.c. Brings the sums up to date with the last assignment, or takes them afresh. */
+void ct_tally_moves(ct_model *model);
+void ct_tally_all(ct_model *model);
+void ct_tally_row(ct_model *model, ptrdiff_t i, int sign); /* 1 joins its cluster; -1 leaves */
+void ct_merge_tallies(ct_model *model, ptrdiff_t from, ptrdiff_t to);
+
+/* centres.c. Takes the stale centres from their rows, by the sample's rule. */
+void ct_update_centres(ct_model *model);

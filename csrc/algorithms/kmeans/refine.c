@@ -1,0 +1,148 @@
+#include "algorithms/kmeans/refine.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/sort.h"
+
+static const double NUDGE = 0.01;
+
+typedef struct {
+    ct_model *model;
+    ct_random *random;
+    double *best, *values;
+    ptrdiff_t *order, *picks;
+    bool *frozen;
+} search;
+
+ptrdiff_t ct_refinement_room(ptrdiff_t k) { return ct_min(k, ct_max(6, k / 8)); }
+
+void ct_find_utilities(ct_model *model, double *utilities) {
+    ct_assign(model, true);
+    ct_tally_moves(model);
+    memset(utilities, 0, (size_t)model->k * sizeof *utilities);
+    const ct_sample *sample = &model->sample;
+    double unit = 1 / model->scale;
+    for (ptrdiff_t i = 0, n = ct_ok(model->team) ? model->n : 0; i < n; i++) {
+        ct_bounds bounds = model->bounds[i];
+        double next = ct_lesser(ct_distance_to_cost(sample, bounds.lower * unit), model->trim_cost);
+        double rise = next - ct_distance_to_cost(sample, bounds.upper * unit);
+        utilities[bounds.label] += ct_weight(sample, i) * ct_greater(rise, 0);
+    }
+}
+
+/* A row of each cluster, drawn in proportion to its cost: it tends to lie along the long axis. */
+static void pick_rows(const search *job) {
+    const ct_model *model = job->model;
+    for (ptrdiff_t j = 0; j < model->k; j++) {
+        job->values[j] = model->cluster_costs[j] * ct_random_unit(job->random);
+        job->picks[j] = -1;
+    }
+    for (ptrdiff_t i = 0; i < model->n; i++) {
+        int32_t j = model->bounds[i].label;
+        double rest = job->values[j];
+        job->values[j] -= ct_weight(&model->sample, i) * model->row_costs[i];
+        if ((rest >= 0) & (job->values[j] < 0))
+            job->picks[j] = i;
+    }
+}
+
+/* Gives each of the costliest clusters a twin centre, a small step away. */
+static void split_costliest(const search *job, ptrdiff_t count) {
+    ct_model *model = job->model;
+    ptrdiff_t k = model->k;
+    pick_rows(job);
+    if (!ct_argsort(model->team, model->cluster_costs, k, job->order))
+        return;
+    for (ptrdiff_t rank = k - 1; rank >= k - count; rank--) {
+        ptrdiff_t j = job->order[rank];
+        if (job->picks[j] < 0)
+            continue;
+        double *twin = model->spare;
+        ct_copy_row(&model->sample, job->picks[j], twin);
+        for (ptrdiff_t c = 0; c < model->d; c++)
+            twin[c] = ct_centre(model, j)[c] + NUDGE * (twin[c] - ct_centre(model, j)[c]);
+        if (model->sample.rule == CT_DIRECTIONS)
+            model->sample.math->normalise(twin, model->d);
+        ct_place(model, model->k, twin);
+    }
+}
+
+static ptrdiff_t nearest_other(const ct_model *model, ptrdiff_t j) {
+    ptrdiff_t nearest = j == 0;
+    double least = INFINITY;
+    for (ptrdiff_t other = 0; other < model->k; other++) {
+        double gap = ct_gap(model, ct_centre(model, j), ct_centre(model, other));
+        if (other != j && gap < least)
+            least = gap, nearest = other;
+    }
+    return nearest;
+}
+
+/* Two close centres each look useless beside the other, so a leaver's neighbour is kept. */
+static void disperse_least_useful(const search *job, ptrdiff_t k) {
+    ct_model *model = job->model;
+    double *utilities = job->values;
+    ct_find_utilities(model, utilities);
+    memset(job->frozen, 0, (size_t)model->k * sizeof(bool));
+    while (model->k > k && ct_poll(model->team, 0)) {
+        ptrdiff_t leaver = 0;
+        for (ptrdiff_t j = 1; j < model->k; j++)
+            if (job->frozen[j] != job->frozen[leaver] ? job->frozen[leaver]
+                                                      : utilities[j] < utilities[leaver])
+                leaver = j;
+        ptrdiff_t heir = nearest_other(model, leaver);
+        job->frozen[heir] = true;
+        ct_remove(model, leaver, heir);
+        utilities[leaver] = utilities[model->k];
+        job->frozen[leaver] = job->frozen[model->k];
+    }
+}
+
+ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
+                     ct_random *random) {
+    ct_team *team = model->team;
+    ptrdiff_t k = model->k, depth = ct_refinement_room(k), room = k + depth, n_halvings = 0;
+    ct_arena arena = {0};
+    search job = {model,
+                  random,
+                  CT_NEW(&arena, double, k * model->d),
+                  CT_NEW(&arena, double, room),
+                  CT_NEW(&arena, ptrdiff_t, room),
+                  CT_NEW(&arena, ptrdiff_t, room),
+                  CT_NEW(&arena, bool, room)};
+    size_t bytes = (size_t)(k * model->d) * sizeof(double);
+    if (ct_allocated(team, &arena))
+        memcpy(job.best, model->centres, bytes);
+    while (depth >> n_halvings)
+        n_halvings++;
+    ct_stage(team, "refining", n_halvings);
+
+    ct_lloyd_options breath = {.tol = 0.01 / (double)k, .provisional = true};
+    double first_cost = model->cost, best_cost = first_cost;
+    while (depth && k > 1 && best_cost > 0 && ct_ok(team)) {
+        split_costliest(&job, depth);
+        breath.max_iter = 5;
+        ct_settle(model, breath);
+        disperse_least_useful(&job, k);
+        breath.max_iter = 20;
+        ct_settle(model, breath);
+        if (!ct_ok(team))
+            break;
+        /* Mending one misplaced centre gains about a cluster's cost; a small gain is no promise. */
+        if (!(best_cost - model->cost > 0.05 * best_cost / (double)k)) {
+            depth /= 2;
+            ct_advance(team, 1);
+        }
+        if (model->cost < best_cost * (1 - 1e-12)) {
+            best_cost = model->cost;
+            memcpy(job.best, model->centres, bytes);
+        } else {
+            ct_place_all(model, job.best, k);
+            breath.max_iter = 0;
+            ct_settle(model, breath);
+        }
+    }
+    ct_arena_free(&arena);
+    return best_cost < first_cost ? ct_settle(model, options) : before;
+}

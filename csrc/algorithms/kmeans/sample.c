@@ -1,0 +1,102 @@
+#include "algorithms/kmeans/sample.h"
+
+#include "base/arith.h"
+#include "base/random.h"
+#include "base/sort.h"
+
+ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
+                       const double *weights, double largest, const ct_space *space) {
+    if (csr)
+        points = (ct_points){NULL, csr->n, csr->d, csr->type};
+    return (ct_sample){
+        .rule = rule,
+        .points = points,
+        .csr = csr ? *csr : (ct_csr){0},
+        .rows = ct_range(0, points.n),
+        .weights = weights,
+        .largest = largest,
+        .space = space,
+        .math = CT_KERNELS(ct_centre_math, isa, points.type),
+    };
+}
+
+double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column) {
+    ptrdiff_t row = ct_row(sample->rows, i);
+    if (!ct_is_sparse(sample))
+        return ct_coordinate(&sample->points, row, column);
+    const ct_csr *csr = &sample->csr;
+    ptrdiff_t low = csr->starts[row], end = csr->starts[row + 1];
+    for (ptrdiff_t high = end; low < high;) {
+        ptrdiff_t middle = (low + high) / 2;
+        if (csr->columns[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && csr->columns[low] == column ? ct_csr_value(csr, low) : 0;
+}
+
+void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out) {
+    ptrdiff_t row = ct_row(sample->rows, i);
+    const ct_csr *csr = &sample->csr;
+    for (ptrdiff_t c = 0; c < sample->points.d; c++)
+        out[c] = csr->starts ? 0 : ct_coordinate(&sample->points, row, c);
+    if (csr->starts)
+        for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
+            out[csr->columns[e]] = ct_csr_value(csr, e);
+}
+
+static uint64_t stir(uint64_t hash, uint64_t bits) {
+    return ct_random_bits(&(ct_random){hash ^ bits});
+}
+
+static uint64_t fingerprint(const ct_sample *sample, ptrdiff_t i) {
+    ptrdiff_t row = ct_row(sample->rows, i);
+    const ct_csr *csr = &sample->csr;
+    uint64_t hash = 0;
+    if (csr->starts)
+        for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
+            hash += stir(stir(0, (uint64_t)csr->columns[e]), ct_key_of(ct_csr_value(csr, e)));
+    else
+        for (ptrdiff_t c = 0; c < sample->points.d; c++)
+            hash += stir(stir(0, (uint64_t)c), ct_key_of(ct_coordinate(&sample->points, row, c)));
+    return hash;
+}
+
+static bool same_rows(const ct_sample *sample, ptrdiff_t i, ptrdiff_t j) {
+    ptrdiff_t a = ct_row(sample->rows, i), b = ct_row(sample->rows, j), differences = 0;
+    const ct_csr *csr = &sample->csr;
+    if (!csr->starts) {
+        for (ptrdiff_t c = 0; c < sample->points.d; c++)
+            differences +=
+                ct_coordinate(&sample->points, a, c) != ct_coordinate(&sample->points, b, c);
+        return differences == 0;
+    }
+    if (ct_csr_length(csr, a) != ct_csr_length(csr, b))
+        return false;
+    for (ptrdiff_t e = csr->starts[a], f = csr->starts[b]; e < csr->starts[a + 1]; e++, f++)
+        differences +=
+            csr->columns[e] != csr->columns[f] || ct_csr_value(csr, e) != ct_csr_value(csr, f);
+    return differences == 0;
+}
+
+ptrdiff_t ct_count_distinct(ct_team *team, const ct_sample *sample, ptrdiff_t enough) {
+    ptrdiff_t n_slots = 2 * ct_min(enough, sample->rows.count) + 1, found = 0;
+    ct_arena arena = {0};
+    ct_keyed *slots = CT_ZEROS(&arena, ct_keyed, n_slots); /* index: the position, plus 1 */
+    ct_allocated(team, &arena);
+    for (ptrdiff_t i = 0; i < sample->rows.count && found < enough; i++) {
+        if (i % 256 == 0 && !ct_poll(team, 0))
+            break;
+        if (ct_weight(sample, i) == 0)
+            continue;
+        uint64_t key = fingerprint(sample, i);
+        ptrdiff_t s = (ptrdiff_t)(key % (uint64_t)n_slots);
+        while (slots[s].index && !(slots[s].key == key && same_rows(sample, slots[s].index - 1, i)))
+            s = (s + 1) % n_slots;
+        found += !slots[s].index;
+        slots[s] = (ct_keyed){key, i + 1};
+    }
+    ct_arena_free(&arena);
+    return found;
+}

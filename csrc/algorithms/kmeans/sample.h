@@ -1,0 +1,84 @@
+/* The rows that a k-means run sees, dense or sparse, and the rule for their centres. A row is named
+ * by its position in the sample. */
+#pragma once
+
+#include <math.h>
+
+#include "base/team.h"
+#include "kernels/centre_math.h"
+#include "spaces/space.h"
+
+typedef enum {
+    CT_MEANS,      /* cost: the squared distance */
+    CT_DIRECTIONS, /* of unit rows, scaled to length 1. The same cost, which is 2 (1 - cosine) */
+    CT_MEDIANS,    /* cost: the Manhattan distance */
+} ct_rule;
+
+typedef struct {
+    ct_rule rule;
+    ct_points points; /* of sparse rows, only the shape and the type */
+    ct_csr csr;       /* its `starts` are NULL for dense rows */
+    ct_rows rows;
+    const double *weights; /* NULL for all 1. A row of weight 0 is labelled, and no more */
+    double largest;        /* magnitude */
+    const ct_space *space; /* whose distances are the costs; only seeding needs it */
+    const ct_centre_kernels *math;
+} ct_sample;
+
+ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
+                       const double *weights, double largest, const ct_space *space);
+
+static inline bool ct_is_sparse(const ct_sample *sample) { return sample->csr.starts != NULL; }
+static inline bool ct_is_absolute(const ct_sample *sample) { return sample->rule == CT_MEDIANS; }
+
+static inline double ct_weight(const ct_sample *sample, ptrdiff_t i) {
+    return sample->weights ? sample->weights[i] : 1;
+}
+
+static inline double ct_cost_to_distance(const ct_sample *sample, double cost) {
+    return ct_is_absolute(sample) ? cost : sqrt(cost);
+}
+
+static inline double ct_distance_to_cost(const ct_sample *sample, double distance) {
+    return ct_is_absolute(sample) ? distance : distance * distance;
+}
+
+/* The work of reading one row. */
+static inline double ct_row_work(const ct_sample *sample) {
+    const ct_csr *csr = &sample->csr;
+    return 16 + (csr->starts ? 8.0 * csr->starts[csr->n] / (csr->n + 1) : 2.0 * sample->points.d);
+}
+
+/* The cost that every label is decided by. Only sparse rows need the centre's `size`. */
+static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *centre,
+                                 ct_wide_sum size) {
+    ptrdiff_t row = ct_row(sample->rows, i);
+    bool absolute = ct_is_absolute(sample);
+    if (ct_is_sparse(sample))
+        return sample->math->sparse_cost(&sample->csr, row, centre, size, absolute);
+    return sample->math->cost(ct_point(&sample->points, row), centre, sample->points.d, absolute);
+}
+
+static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weight, double *sum) {
+    ptrdiff_t row = ct_row(sample->rows, i);
+    if (ct_is_sparse(sample))
+        sample->math->sparse_add(sum, &sample->csr, row, weight);
+    else
+        sample->math->add(sum, ct_point(&sample->points, row), sample->points.d, weight);
+}
+
+static inline void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
+    if (ct_is_sparse(sample))
+        return;
+    const char *row = ct_point(&sample->points, ct_row(sample->rows, i));
+    ptrdiff_t bytes = sample->points.d * ct_type_size(sample->points.type);
+    for (ptrdiff_t at = 0; at < bytes && at < 512; at += 64)
+        __builtin_prefetch(row + at);
+    __builtin_prefetch(row + bytes - 1);
+}
+
+double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);
+void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out);
+
+/* The number of different rows of positive weight, counted no further than `enough`. */
+ptrdiff_t ct_count_distinct(ct_team *team, const ct_sample *sample, ptrdiff_t enough);

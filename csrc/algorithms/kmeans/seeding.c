@@ -1,0 +1,228 @@
+#include "algorithms/kmeans/seeding.h"
+
+#include <string.h>
+
+#include "algorithms/kmeans/quantile.h"
+#include "base/arith.h"
+#include "kernels/tiles.h"
+
+enum { BLOCK = 1536, STEP = 96 };
+
+/* The model's `row_costs` and labels follow the seeds so far. */
+typedef struct {
+    ct_model *model;
+    ct_arena arena;
+    ptrdiff_t n_blocks;
+    double *totals; /* each block's share of the draw */
+    double cap;     /* a row that costs more would be trimmed */
+
+    ptrdiff_t *seeds;                 /* rows of the space */
+    ptrdiff_t trials[CT_PANEL_STRIP]; /* CT_TRIALS of them, repeated to fill a panel */
+    ct_panel panel;
+    double *seed_gaps; /* from each seed to each trial */
+    double *safe;      /* a row of this seed that costs no more is nearer to it than to any trial */
+    double (*gains)[CT_TRIALS]; /* each block's */
+    uint8_t *takers;            /* each row's: the trials that are nearer than its seed */
+    int winner;
+} seeding;
+
+static double share(const seeding *job, ptrdiff_t i) {
+    double cost = job->model->row_costs[i];
+    return cost <= job->cap ? cost * ct_weight(&job->model->sample, i) : 0;
+}
+
+static void total_block(void *context, ptrdiff_t block, int worker) {
+    seeding *job = context;
+    double parts[4] = {0};
+    ptrdiff_t i = block * BLOCK, end = ct_min(job->model->n, i + BLOCK);
+    for (; i + 4 <= end; i += 4)
+        for (int p = 0; p < 4; p++)
+            parts[p] += share(job, i + p);
+    for (; i < end; i++)
+        parts[0] += share(job, i);
+    job->totals[block] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+}
+
+/* Where no row has a share, the first will do: the run refills the cluster that this empties. */
+static ptrdiff_t draw(const seeding *job, ct_random *random) {
+    double total = 0;
+    for (ptrdiff_t b = 0; b < job->n_blocks; b++)
+        total += job->totals[b];
+    double rest = total * ct_random_unit(random);
+    ptrdiff_t block = 0, row = 0;
+    for (ptrdiff_t b = 0; b < job->n_blocks && rest >= 0; b++)
+        if (job->totals[b] > 0)
+            rest -= job->totals[block = b];
+    rest += job->totals[block];
+    for (ptrdiff_t i = block * BLOCK; i < ct_min(job->model->n, (block + 1) * BLOCK); i++) {
+        row = share(job, i) > 0 ? i : row;
+        if ((rest -= share(job, i)) < 0 && share(job, i) > 0)
+            break;
+    }
+    return row;
+}
+
+/* Every row costs the same, so that the draw goes by weight alone. */
+static bool begin(seeding *job, ct_model *model) {
+    *job = (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .cap = INFINITY};
+    job->totals = CT_NEW(&job->arena, double, job->n_blocks);
+    for (ptrdiff_t i = 0; i < model->n; i++)
+        model->row_costs[i] = 1;
+    return ct_allocated(model->team, &job->arena) &&
+           ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
+}
+
+void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
+    seeding job;
+    for (bool ok = begin(&job, model); ok && model->k < k; ok = ct_poll(model->team, 0)) {
+        ptrdiff_t row = draw(&job, random);
+        ct_place_at_row(model, model->k, row);
+        model->row_costs[row] = 0;
+        total_block(&job, row / BLOCK, 0);
+    }
+    ct_arena_free(&job.arena);
+}
+
+/* The costs from up to STEP of the listed rows to the trials. */
+static ptrdiff_t try_rows(const seeding *job, const ptrdiff_t *positions, ptrdiff_t remaining,
+                          double *costs) {
+    const ct_sample *sample = &job->model->sample;
+    ptrdiff_t rows[STEP], count = ct_min(STEP, remaining);
+    for (ptrdiff_t r = 0; r < count; r++)
+        rows[r] = ct_row(sample->rows, positions[r]);
+    ct_distances(sample->space, ct_listed(rows, count), &job->panel, costs, CT_PANEL_STRIP);
+    return count;
+}
+
+static void price_block(void *context, ptrdiff_t block, int worker) {
+    seeding *job = context;
+    const ct_model *model = job->model;
+    ptrdiff_t first = block * BLOCK, end = ct_min(model->n, first + BLOCK);
+    ptrdiff_t positions[BLOCK], count = 0;
+    for (ptrdiff_t i = first; i < end; i++) {
+        positions[count] = i;
+        count += model->row_costs[i] > job->safe[model->bounds[i].label];
+    }
+    memset(job->takers + first, 0, (size_t)(end - first));
+    memset(job->gains[block], 0, sizeof job->gains[block]);
+    for (ptrdiff_t p = 0; p < count; p += STEP) {
+        double costs[STEP * CT_PANEL_STRIP];
+        ptrdiff_t tried = try_rows(job, positions + p, count - p, costs);
+        model->sample.math->price_trials(costs, CT_PANEL_STRIP, ct_listed(positions + p, tried),
+                                         model->row_costs, model->sample.weights, job->cap,
+                                         job->gains[block], job->takers);
+    }
+}
+
+static void join_winner(void *context, ptrdiff_t block, int worker) {
+    seeding *job = context;
+    const ct_model *model = job->model;
+    ptrdiff_t positions[BLOCK], count = 0;
+    for (ptrdiff_t i = block * BLOCK; i < ct_min(model->n, (block + 1) * BLOCK); i++) {
+        positions[count] = i;
+        count += job->takers[i] >> job->winner & 1;
+    }
+    for (ptrdiff_t p = 0; p < count; p += STEP) {
+        double costs[STEP * CT_PANEL_STRIP];
+        for (ptrdiff_t r = 0, tried = try_rows(job, positions + p, count - p, costs); r < tried;
+             r++) {
+            model->row_costs[positions[p + r]] = costs[r * CT_PANEL_STRIP + job->winner];
+            model->bounds[positions[p + r]] = (ct_bounds){CT_FAR, 0, (int32_t)model->k};
+        }
+    }
+    if (count)
+        total_block(job, block, worker);
+}
+
+/* With trimming, the most central trial, which is no outlier. */
+static int first_winner(seeding *job) {
+    const ct_sample *sample = &job->model->sample;
+    memset(job->takers, UINT8_MAX, (size_t)job->model->n);
+    if (job->model->trim == 0)
+        return 0;
+    double costs[CT_TRIALS][CT_PANEL_STRIP], sums[CT_TRIALS] = {0};
+    ct_distances(sample->space, ct_listed(job->trials, CT_TRIALS), &job->panel, *costs,
+                 CT_PANEL_STRIP);
+    int winner = 0;
+    for (int t = 0; t < CT_TRIALS; t++) {
+        for (int other = 0; other < CT_TRIALS; other++)
+            sums[t] += ct_cost_to_distance(sample, costs[t][other]);
+        winner = sums[t] < sums[winner] ? t : winner;
+    }
+    return winner;
+}
+
+static int next_winner(seeding *job, double work) {
+    const ct_model *model = job->model;
+    ct_distances(model->sample.space, ct_listed(job->seeds, model->k), &job->panel, job->seed_gaps,
+                 CT_PANEL_STRIP);
+    for (ptrdiff_t j = 0; j < model->k; j++) {
+        double least = INFINITY;
+        for (int t = 0; t < CT_TRIALS; t++)
+            least = ct_lesser(least, job->seed_gaps[j * CT_PANEL_STRIP + t]);
+        job->safe[j] = least * ct_distance_to_cost(&model->sample, 0.5);
+    }
+    if (!ct_parallel(model->team, job->n_blocks, work, price_block, job))
+        return 0;
+    double gains[CT_TRIALS] = {0};
+    int winner = 0;
+    for (int t = 0; t < CT_TRIALS; t++) {
+        for (ptrdiff_t block = 0; block < job->n_blocks; block++)
+            gains[t] += job->gains[block][t];
+        winner = gains[t] > gains[winner] ? t : winner;
+    }
+    return winner;
+}
+
+static void add_seed(seeding *job, ct_random *random) {
+    ct_model *model = job->model;
+    const ct_sample *sample = &model->sample;
+    ptrdiff_t positions[CT_TRIALS];
+    for (int t = 0; t < CT_TRIALS; t++) {
+        positions[t] = draw(job, random);
+        job->trials[t] = job->trials[t + CT_TRIALS] = ct_row(sample->rows, positions[t]);
+    }
+    /* A float32 tile is twice as wide, and fastest when it is full. */
+    bool wide = !ct_is_sparse(sample) && sample->points.type == CT_FLOAT32;
+    ct_pack(&job->panel, ct_listed(job->trials, wide ? CT_PANEL_STRIP : CT_TRIALS));
+
+    double work = (double)model->n * ct_row_work(sample);
+    job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
+    if (!ct_parallel(model->team, job->n_blocks, work, join_winner, job))
+        return;
+    job->seeds[model->k] = job->trials[job->winner];
+    ct_place_at_row(model, model->k, positions[job->winner]);
+    if (model->trim > 0) {
+        job->cap =
+            ct_trimming_cost(model->team, model->row_costs, sample->weights, model->n, model->trim);
+        ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
+    }
+}
+
+void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
+    seeding job;
+    begin(&job, model);
+    job.seeds = CT_NEW(&job.arena, ptrdiff_t, k);
+    job.seed_gaps = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
+    job.safe = CT_NEW(&job.arena, double, k);
+    job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
+    job.takers = CT_NEW(&job.arena, uint8_t, model->n);
+    job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
+    while (model->k < k && ct_allocated(model->team, &job.arena)) {
+        add_seed(&job, random);
+        ct_advance(model->team, 1);
+    }
+    model->labelled = true; /* the labels guide the first assignment; the bounds claim nothing */
+    ct_arena_free(&job.arena);
+}
+
+void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
+    while (model->k < k)
+        ct_place_at_row(model, model->k, 0);
+    for (ptrdiff_t i = 0; i < model->n; i++)
+        model->bounds[i] = (ct_bounds){CT_FAR, 0, (int32_t)labels[i]};
+    model->labelled = true;
+    ct_tally_all(model);
+    ct_update_centres(model);
+    ct_measure_costs(model);
+}

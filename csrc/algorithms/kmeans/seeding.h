@@ -1,0 +1,15 @@
+/* Starts for a model without centres. Rows are drawn in proportion to their weights. */
+#pragma once
+
+#include "algorithms/kmeans/model.h"
+#include "base/random.h"
+
+/* Greedy k-means++ (Arthur and Vassilvitskii, 2007): each centre is the best of eight rows drawn in
+ * proportion to their cost. Rows that would be trimmed are not drawn. */
+void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random);
+
+/* k different rows. */
+void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random);
+
+/* The centres of k given groups, none of them without weight. */
+void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels);

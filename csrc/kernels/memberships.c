@@ -1,0 +1,98 @@
+#include "kernels/memberships.h"
+
+#include "kernels/simd.h"
+
+typedef uint64_t uvec __attribute__((vector_size(VECTOR_BYTES)));
+
+static const double LN2 = 0.6931471805599453;
+static const double ROUNDER = 0x1.8p52; /* adding it leaves an integer in the low bits */
+
+/* x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
+CT_INLINE vec vlog2(vec x) {
+    uvec biased = ((uvec)x + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> 52;
+    vec f = (vec)((uvec)x - ((biased - 1023) << 52));
+    vec s = (f - 1) / (f + 1), series = vsplat(0);
+    UNROLL for (int odd = 21; odd > 0; odd -= 2)
+        series = vfma(series, s * s, vsplat(1.0 / odd));
+    return vfma(s * series, vsplat(2 / LN2),
+                (vec)(biased + (uvec)vsplat(ROUNDER)) - (ROUNDER + 1023));
+}
+
+/* For x >= -1000: 2^n e^r with n whole, by Taylor's series. */
+CT_INLINE vec vexp2(vec x) {
+    vec shifted = x + ROUNDER, r = (x - (shifted - ROUNDER)) * LN2, series = vsplat(0);
+    double coefficient = 1 / 6227020800.0; /* 13! */
+    UNROLL for (int term = 13; term >= 0; coefficient *= term--) {
+        series = vfma(series, r, vsplat(coefficient));
+    }
+    return (vec)((uvec)series + ((uvec)shifted << 52));
+}
+
+CT_INLINE vec vpow(vec x, double exponent) {
+    vec log = vlog2(x) * exponent;
+    return vselect((ivec)(log > -1000) & (ivec)(x >= DBL_MIN), vexp2(log), vsplat(0));
+}
+
+CT_INLINE double total_of(vec v) {
+    double total = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++)
+        total += v[lane];
+    return total;
+}
+
+/* Ratios to the least cost lie in [0, 1], so no power of them overflows, however near 1 m is. */
+static double weigh(const double *costs, const double *weights, ptrdiff_t k, ptrdiff_t count,
+                    double m, double *memberships, double *pulls) {
+    vec objective = vsplat(0);
+    for (ptrdiff_t r = 0; r < count; r += LANES) {
+        vec least = vsplat(INFINITY), total = vsplat(0);
+        for (ptrdiff_t at = r; at < k * count; at += count)
+            least = vmin(least, vload(costs + at));
+        for (ptrdiff_t at = r; at < k * count; at += count) {
+            vec cost = vload(costs + at);
+            vec ratio = vselect((ivec)(cost == least), vsplat(1), least / cost);
+            vec share = m == 2 ? ratio : vpow(ratio, 1 / (m - 1));
+            vstore(memberships + at, share);
+            vstore(pulls + at, share * ratio);
+            total += share;
+        }
+        vec inverse = 1 / total;
+        vec factor = (m == 2 ? inverse * inverse : vpow(inverse, m)) * vload(weights + r);
+        for (ptrdiff_t at = r; at < k * count; at += count) {
+            vstore(memberships + at, vload(memberships + at) * inverse);
+            vstore(pulls + at, vload(pulls + at) * factor);
+        }
+        objective += least * total * factor;
+    }
+    return total_of(objective);
+}
+
+enum { STRIP = 2 * LANES, COLUMNS = 4 };
+
+CT_INLINE void pull_columns(int n_columns, const double *panel, const double *pulls,
+                            ptrdiff_t count, ptrdiff_t d, const double *centre, double *sum) {
+    vec sums[COLUMNS][2] = {{{0}}};
+    for (ptrdiff_t r = 0; r < count; r += STRIP) UNROLL
+        for (int s = 0; s < 2 * n_columns; s++) {
+            vec difference = vload(panel + r * d + s * LANES) - centre[s / 2];
+            sums[s / 2][s % 2] =
+                vfma(vload(pulls + r + s % 2 * LANES), difference, sums[s / 2][s % 2]);
+        }
+    UNROLL for (int c = 0; c < n_columns; c++)
+        sum[c] += total_of(sums[c][0] + sums[c][1]);
+}
+
+static void pull(const double *panel, const double *pulls, ptrdiff_t count, ptrdiff_t d,
+                 const double *centre, double *sum) {
+    ptrdiff_t c = 0;
+    for (; c + COLUMNS <= d; c += COLUMNS)
+        pull_columns(COLUMNS, panel + c * STRIP, pulls, count, d, centre + c, sum + c);
+    for (; c < d; c++)
+        pull_columns(1, panel + c * STRIP, pulls, count, d, centre + c, sum + c);
+    vec total = vsplat(0);
+    for (ptrdiff_t r = 0; r < count; r += LANES)
+        total += vload(pulls + r);
+    sum[d] += total_of(total);
+}
+
+const ct_membership_kernels CT_VARIANT(ct_memberships) = {weigh, pull};

@@ -1,0 +1,191 @@
+#include "kernels/nearest.h"
+
+#include "kernels/simd.h"
+
+enum { WIDTH = 2 * LANES };
+
+CT_INLINE vec add_size(vec sum, vec x, bool absolute) {
+    return absolute ? sum + vabs(x) : vfma(x, x, sum);
+}
+
+CT_INLINE vec to_distance(vec cost, bool absolute) { return absolute ? cost : vsqrt(cost); }
+
+CT_INLINE vec own_bound(const ct_screen *screen, vec own) {
+    return to_distance(own * (1 + 3 * screen->kappa) + screen->floor, screen->absolute);
+}
+
+CT_INLINE vec gather_lanes(const ct_screen *screen, const void *const *rows, ct_type type,
+                           float *block) {
+    ptrdiff_t d = screen->d, c = 0, size = ct_type_size(type);
+    const double *origin = screen->origin;
+    double scale = screen->scale;
+    bool absolute = screen->absolute;
+    vec own = vsplat(0), more = own;
+    for (; c + 4 <= d; c += 4) {
+        vec v[4];
+        UNROLL for (int r = 0; r < 4; r++) {
+            v[r] = vload_relative((const char *)rows[r] + c * size,
+                                  (const char *)rows[r + LANES - 4] + c * size, type, origin + c,
+                                  origin + c, scale);
+        }
+        vtranspose4(v);
+        UNROLL for (int i = 0; i < 4; i++)
+            vstore(block + (c + i) * WIDTH, v[i]);
+        own = add_size(add_size(own, v[0], absolute), v[1], absolute);
+        more = add_size(add_size(more, v[2], absolute), v[3], absolute);
+    }
+    for (; c < d; c++) {
+        double column[LANES], origins[] = {origin[c], origin[c], origin[c], origin[c]};
+        UNROLL for (int r = 0; r < LANES; r++)
+            column[r] = ct_read(rows[r], type, c);
+        vec v = vload_relative(column, column + LANES - 4, CT_FLOAT64, origins, origins, scale);
+        vstore(block + c * WIDTH, v);
+        own = add_size(own, v, absolute);
+    }
+    return own + more;
+}
+
+static float gather(const ct_screen *screen, const void *const *rows, ct_type type,
+                    ct_batch *batch) {
+    vec greatest = vsplat(0);
+    for (int lane = 0; lane < WIDTH; lane += LANES) {
+        vec own = type == CT_FLOAT32
+                      ? gather_lanes(screen, rows + lane, CT_FLOAT32, batch->block + lane)
+                      : gather_lanes(screen, rows + lane, CT_FLOAT64, batch->block + lane);
+        vstore(batch->own + lane, own);
+        greatest = vmax(greatest, own);
+    }
+    greatest = own_bound(screen, greatest);
+    float radius = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        radius = greatest[lane] > radius ? greatest[lane] : radius;
+    }
+    return radius;
+}
+
+/* For squares: -2e, then |e|^2. For absolute differences: e, then 0. */
+static void prepare(const ct_screen *screen, const double *centre, float *candidate) {
+    ptrdiff_t d = screen->d, c = 0;
+    const double *origin = screen->origin;
+    float factor = screen->absolute ? 1 : -2, size = 0;
+    vec sizes = vsplat(0);
+    for (; c + LANES <= d; c += LANES) {
+        vec e = vload_relative(centre + c, centre + c + LANES - 4, CT_FLOAT64, origin + c,
+                               origin + c + LANES - 4, screen->scale);
+        sizes = vfma(e, e, sizes);
+        vstore(candidate + c, e * factor);
+    }
+    for (int lane = 0; c > 0 && lane < LANES; lane++)
+        size += sizes[lane];
+    for (; c < d; c++) {
+        float e = (float)(centre[c] * screen->scale - origin[c]);
+        size += e * e;
+        candidate[c] = e * factor;
+    }
+    candidate[d] = screen->absolute ? 0 : size;
+}
+
+CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_t d,
+                          const float *candidates, float *scores) {
+    vec sums[CT_CANDIDATE_TILE][2];
+    UNROLL for (int j = 0; j < count; j++) {
+        sums[j][0] = sums[j][1] = vsplat(candidates[j * (d + 1) + d]);
+    }
+    for (ptrdiff_t c = 0; c < d; c++) {
+        vec y[2] = {vload(block + c * WIDTH), vload(block + c * WIDTH + LANES)};
+        UNROLL for (int j = 0; j < count; j++) {
+            vec e = vsplat(candidates[j * (d + 1) + c]);
+            UNROLL for (int v = 0; v < 2; v++) {
+                sums[j][v] = absolute ? sums[j][v] + vabs(y[v] - e) : vfma(y[v], e, sums[j][v]);
+            }
+        }
+    }
+    UNROLL for (int s = 0; s < 2 * count; s++)
+        vstore(scores + s * LANES, sums[s / 2][s % 2]);
+}
+
+CT_INLINE void score_all(bool absolute, const float *block, ptrdiff_t d, const float *candidates,
+                         ptrdiff_t count, float *scores) {
+    ptrdiff_t j = 0;
+    for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE)
+        score_tile(CT_CANDIDATE_TILE, absolute, block, d, candidates + j * (d + 1),
+                   scores + j * WIDTH);
+    UNROLL for (int rest = 1; rest < CT_CANDIDATE_TILE; rest++) {
+        if (count - j == rest)
+            score_tile(rest, absolute, block, d, candidates + j * (d + 1), scores + j * WIDTH);
+    }
+}
+
+static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t count, float others,
+                 ct_batch *batch, float *scores) {
+    bool absolute = screen->absolute;
+    if (absolute)
+        score_all(true, batch->block, screen->d, candidates, count, scores);
+    else
+        score_all(false, batch->block, screen->d, candidates, count, scores);
+
+    vec first[2] = {vsplat(REAL_MAX), vsplat(REAL_MAX)}, second[2] = {first[0], first[1]};
+    ivec best[2] = {{0}, {0}}, position = {0};
+    for (ptrdiff_t j = 0; j < count; j++, position += 1) UNROLL
+        for (int v = 0; v < 2; v++) {
+            vec score = vload(scores + j * WIDTH + v * LANES);
+            best[v] = (ivec)vselect((ivec)(score < first[v]), (vec)position, (vec)best[v]);
+            second[v] = vmin(second[v], vmax(score, first[v]));
+            first[v] = vmin(first[v], score);
+        }
+
+    float up = 1 + 3 * screen->kappa, down = 1 - 3 * screen->kappa;
+    UNROLL for (int v = 0; v < 2; v++) {
+        int lane = v * LANES;
+        vec own = vload(batch->own + lane), base = absolute ? vsplat(0) : own;
+        vec band = own * (9 * screen->kappa) + screen->floor;
+        vec most = (first[v] + base + band) * up;
+        vec least = vmax((second[v] + base - band) * down, vsplat(0));
+        vstore(batch->upper + lane, to_distance(most, absolute));
+        vstore(batch->lower + lane, to_distance(least, absolute));
+        vstore(batch->beyond + lane, (others - own_bound(screen, own)) * down);
+        vstore(batch->gain + lane, own - base - first[v]);
+        vstore(batch->limit + lane, most * (up * up) + band - base);
+        memcpy(batch->best + lane, &best[v], sizeof(ivec));
+    }
+}
+
+enum { MOST_VECTORS = 8, STEP = CT_SCORE_GROUP / LANES };
+
+CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
+                           double scale, const float *table, ptrdiff_t stride, float *scores) {
+    vec sums[MOST_VECTORS];
+    UNROLL for (int v = 0; v < n_vectors; v++)
+        sums[v] = vsplat(0);
+    for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
+        vec x = vsplat((float)(ct_csr_value(rows, e) * (absolute ? scale : -2 * scale)));
+        const float *column = table + rows->columns[e] * stride;
+        UNROLL for (int v = 0; v < n_vectors; v++) {
+            vec c = vload(column + v * LANES);
+            sums[v] = absolute ? sums[v] + (vabs(x - c) - vabs(c)) : vfma(x, c, sums[v]);
+        }
+    }
+    UNROLL for (int v = 0; v < n_vectors; v++)
+        vstore(scores + v * LANES, sums[v]);
+}
+
+static double sparse_scores(const ct_screen *screen, const ct_csr *rows, ptrdiff_t row,
+                            const float *table, ptrdiff_t stride, float *scores) {
+    double scale = screen->scale, size = 0;
+    for (ptrdiff_t j = 0; j < stride; j += MOST_VECTORS * LANES) {
+        ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
+        UNROLL for (int known = STEP; known <= MOST_VECTORS; known += STEP) {
+            if (known == n_vectors && screen->absolute)
+                sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
+            else if (known == n_vectors)
+                sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
+        }
+    }
+    for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
+        double x = ct_csr_value(rows, e) * scale;
+        size += screen->absolute ? fabs(x) : x * x;
+    }
+    return size;
+}
+
+const ct_nearest_kernels CT_VARIANT(ct_nearest) = {WIDTH, gather, prepare, rank, sparse_scores};
