@@ -231,6 +231,8 @@ def test_numbers_as_text_are_refused():
         X = pd.DataFrame({"price": pd.Series(values, dtype=object)})
         with pytest.raises(ValueError, match=f"'price' holds numbers as text.*'{example}'"):
             gower(X)
+        with pytest.raises(ValueError, match="'price' holds numbers as text"):
+            ct.cdist(X[:1], X, metric="gower")
         assert_array_equal(gower(X, kinds={"price": "nominal"}), gower(X.astype("category")))
     declared = gower(np.array([*amounts, "n/a"]), kinds="numeric")
     assert_array_equal(declared, gower([*map(float, amounts), None]))

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.spatial import distance
 
 import coterie as ct
+from coterie._input import prepare
 
 METRICS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "hamming"]
 
@@ -22,10 +23,81 @@ def documents(n, d, dtype=float, seed=0):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(("n", "d"), [(3, 2), (60, 9), (420, 150)])
-def test_agrees_with_dense_rows(dtype, metric, n, d):
+def test_agrees_with_dense_rows(isa, dtype, metric, n, d):
     X = documents(n, d, dtype)
     condensed = ct.pdist(sparse.csr_array(X), metric=metric)
     assert condensed.dtype == dtype
     expected = ct.pdist(X.astype(float), metric=metric)
     assert_allclose(condensed, expected, rtol=2e-6 if dtype == np.float32 else 1e-13)
     assert_array_equal(ct.cdist(sparse.csr_array(X), metric=metric), distance.squareform(condensed))
+
+
+def test_near_rows_and_extreme_units_cost_no_accuracy():
+    X = np.array([[1.7e9, 0, 0], [1.7e9 + 3, 4, 0], [1.7e9, 0, 1e-9]])
+    assert_allclose(ct.pdist(sparse.csr_array(X)), [5, 1e-9, 5], rtol=1e-15)
+    assert ct.pdist(sparse.csr_array(X), metric="manhattan")[1] == 1e-9
+    for unit in 1e200, 1e-200:
+        rows = sparse.csr_array([[3 * unit, 0], [0, 4 * unit]])
+        assert_allclose(ct.pdist(rows), 5 * unit, rtol=1e-15)
+        assert ct.pdist(rows, metric="cosine") == 1
+        with pytest.raises(ValueError, match=r"too (large|small)"):
+            ct.pdist(rows, metric="sqeuclidean")
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "lil", "dok", "dia"])
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.float64, np.longdouble])
+def test_every_format(form, dtype):
+    X = documents(20, 8).astype(dtype)
+    for make in sparse.csr_array, sparse.csr_matrix:
+        assert_allclose(ct.pdist(make(X).asformat(form)), ct.pdist(X), rtol=1e-14)
+    assert_allclose(ct.cdist(make(X).asformat(form), X[:3]), ct.cdist(X, X[:3]), rtol=1e-14)
+
+
+@pytest.mark.parametrize("width", [np.int32, np.int64])
+def test_unsorted_repeated_and_zero_entries(width):
+    X = sparse.csr_array((2, 4))
+    X.data = np.array([1.0, 2, 3, 0, 5, -5])
+    X.indices, X.indptr = np.array([3, 0, 3, 1, 2, 2], width), np.array([0, 4, 6], width)
+    rows = prepare(X).sparse
+    assert (rows.values.tolist(), rows.columns.tolist()) == ([2, 4], [0, 3])
+    assert rows.starts.tolist() == [0, 2, 2]
+    assert (X.data.tolist(), X.indices.tolist()) == ([1, 2, 3, 0, 5, -5], [3, 0, 3, 1, 2, 2])
+
+
+def test_rows_are_never_made_dense():
+    X = sparse.csr_array(([3.0, 4], [7, 2**40 - 1], [0, 1, 2]), shape=(2, 2**40))
+    assert ct.pdist(X) == 5
+    assert np.shares_memory(prepare(X).sparse.values, X.data)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc"])
+@pytest.mark.parametrize(
+    ("part", "values"),
+    [
+        ("indices", [0, 1, 3]),
+        ("indices", [0, -1, 2]),
+        ("indices", [0, 1]),
+        ("indptr", [0, 2, 1, 3]),
+        ("indptr", [1, 1, 2, 3]),
+        ("indptr", [0, 1, 2, 9]),
+        ("indptr", [0, 3]),
+        ("data", [1.0]),
+    ],
+)
+def test_malformed_matrices_are_refused(form, part, values):
+    X = sparse.eye_array(3, format=form)
+    setattr(X, part, np.array(values))
+    with pytest.raises(ValueError, match="malformed sparse matrix"):
+        ct.pdist(X)
+
+
+def test_missing_values_and_refusals():
+    X = sparse.csr_array([[3, 0], [0, np.nan], [0, 4]])
+    with pytest.raises(ValueError, match=r"missing value.*column 1, row 1"):
+        ct.pdist(X)
+    assert ct.pdist(X, missing="drop") == 5
+    with pytest.raises(ValueError, match="scale would fill in its zeros"):
+        ct.pdist(X[::2], scale="zscore")
+    for metric in "gower", "correlation", ct.Haversine(), np.dot:
+        with pytest.raises(TypeError, match="toarray"):
+            ct.pdist(X[::2], metric=metric)

@@ -56,8 +56,10 @@ static void fill_band(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows band = ct_slice(ct_range(0, job->x->n), task * job->band_rows, job->band_rows);
     double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
+    bool slow = (double)job->panel_rows * job->x->pair_work > 1e5;
     for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++)
-        for (ptrdiff_t i = 0; i < band.count; i += STEP_ROWS)
+        for (ptrdiff_t i = 0; i < band.count && (!slow || ct_poll(job->team, worker));
+             i += STEP_ROWS)
             fill(job, ct_slice(band, i, STEP_ROWS), &job->panels[p], buffer);
     ct_advance(job->team, band.count * job->columns.count);
 }
@@ -65,7 +67,7 @@ static void fill_band(void *context, ptrdiff_t task, int worker) {
 static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, bool condensed,
                      void *out) {
     pairwise job = {.team = team, .x = x, .y = y, .condensed = condensed, .out = out};
-    job.panel_rows = ct_min(ct_block_side(y), ct_max(y->n, 1));
+    job.panel_rows = ct_min(ct_block_side(y) * (y->likes_long_panels ? 8 : 1), ct_max(y->n, 1));
     job.band_rows = ct_block_side(x) * ct_max(1, 1024 / ct_max(y->n, 1));
     ptrdiff_t panel_bytes = y->methods->pack ? y->methods->panel_bytes(y, job.panel_rows) : 0;
     /* Few rows would read each panel too seldom to pay for fresh memory. */

@@ -32,9 +32,10 @@ typedef struct {
 struct ct_space {
     const ct_space_methods *methods;
     ptrdiff_t n;
-    ct_type type;        /* holds any of its distances exactly */
-    double pair_work;    /* the rough cost of one distance, in multiply-adds */
-    bool obeys_triangle; /* up to rounding */
+    ct_type type;           /* holds any of its distances exactly */
+    double pair_work;       /* the rough cost of one distance, in multiply-adds */
+    bool obeys_triangle;    /* up to rounding */
+    bool likes_long_panels; /* a row costs nearly as much against a short one */
 };
 
 /* For a space that computes in float64, whatever its type. */

@@ -7,26 +7,14 @@
 
 #include <stdint.h>
 
-#include "base/csr.h"
 #include "base/team.h"
+#include "kernels/inverted.h"
 #include "spaces/space.h"
-
-typedef enum {
-    CT_SPARSE_EUCLIDEAN,
-    CT_SPARSE_SQEUCLIDEAN,
-    CT_SPARSE_COSINE, /* of unit rows */
-    CT_SPARSE_MANHATTAN,
-    CT_SPARSE_CHEBYSHEV,
-    CT_SPARSE_HAMMING,
-    CT_SPARSE_JACCARD, /* of rows whose values are all 1 */
-} ct_sparse_metric;
 
 typedef struct {
     ct_space space;
-    ct_csr rows;
-    ct_sparse_metric metric;
-    const double *sizes;
-    ptrdiff_t longest; /* row */
+    ct_sized_rows rows;
+    const ct_inverted_kernels *kernels;
 } ct_sparse;
 
 /* Fills and borrows the n values of `sizes`. */

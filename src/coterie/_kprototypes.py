@@ -212,8 +212,8 @@ def default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[fl
     """alpha and 1 - alpha, from the scaled rows' summary and their tally as one cluster."""
     if layout.is_numeric.all() or not layout.is_numeric.any():
         return (1.0, 0.0) if layout.is_numeric.all() else (0.0, 1.0)
-    present = summary.count > 0
-    variances = summary.sample_deviation()[present & layout.is_numeric] ** 2
+    present = summary.n > 0
+    variances = summary.deviation()[present & layout.is_numeric] ** 2
     counts = np.split(whole, layout.offsets)[1:-1]
     impurities = [
         1 - np.sum((counts[j] / counts[j].sum()) ** 2)
@@ -239,7 +239,7 @@ def _usual_row(data: Data, layout: Layout, summary: Summary) -> tuple[Doubles, D
     widest = summary.high.max(where=layout.is_numeric, initial=0)
     if 0 < widest < 1e-138:
         raise out_of_range(widest, "squared distances")
-    usual, tally = np.where(summary.count > 0, summary.origin, np.nan)[None], layout.new_tally(1)
+    usual, tally = np.where(summary.n > 0, summary.origin, np.nan)[None], layout.new_tally(1)
     unweighted = _weighted(data, np.ones(usual.size))
     _native.prototype_step(unweighted, layout, usual, np.zeros(data.n, np.intp), tally)
     _native.move_prototypes(layout, tally, usual)

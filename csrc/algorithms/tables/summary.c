@@ -78,8 +78,8 @@ static void summarize_block(void *context, ptrdiff_t block, int worker) {
             out[CT_COUNT * d + c] = k.count[c];
             out[CT_WEIGHT * d + c] = k.weight[c];
             out[CT_MEAN * d + c] = k.mean[c] / k.factor[c];
-            out[CT_DEVIATION * d + c] =
-                k.count[c] ? sqrt(k.squares[c] / k.weight[c]) / k.factor[c] : 0;
+            out[CT_UNIT * d + c] = 1 / k.factor[c];
+            out[CT_SQUARES * d + c] = k.squares[c];
         }
     }
 }
@@ -89,4 +89,14 @@ void ct_summarize(ct_team *team, const ct_points *points, const double *weights,
     summary job = {team, points, weights, ct_ceil_div(points->n, n_blocks), out};
     ct_parallel(team, n_blocks, 32.0 * (double)points->n * (double)points->d, summarize_block,
                 &job);
+}
+
+void ct_rescale(const ct_points *points, const double *fine, const double *steps, void *out) {
+    ptrdiff_t n = points->n, d = points->d;
+    const double *origin = steps, *center = steps + d, *divisor = steps + 2 * d;
+    for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t c = 0; c < d; c++) {
+            double value = ct_coordinate(points, i, c) - origin[c] + (fine ? fine[i * d + c] : 0);
+            ct_write(out, points->type, i * d + c, (value - center[c]) / divisor[c]);
+        }
 }

@@ -1,16 +1,18 @@
-/* Statistics of each column, over the values that are present and of positive weight. */
+/* Statistics of each column, and scaling by them. */
 #pragma once
 
 #include "base/points.h"
 #include "base/team.h"
 
+/* Over the values that are present and of positive weight. */
 enum {
     CT_LEAST, /* infinite for an empty column */
     CT_RANGE,
     CT_COUNT,
     CT_WEIGHT,
-    CT_MEAN,      /* above the least value */
-    CT_DEVIATION, /* the root of the mean square about the mean */
+    CT_MEAN,    /* above the least value */
+    CT_UNIT,    /* a power of two near the range */
+    CT_SQUARES, /* their weighted sum about the mean, in that unit */
     CT_STATISTICS,
 };
 
@@ -18,3 +20,7 @@ enum {
  * NULL. */
 void ct_summarize(ct_team *team, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out);
+
+/* out = (value - origin + fine - center) / divisor, in float64 and in that order. `steps` has d of
+ * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */
+void ct_rescale(const ct_points *points, const double *fine, const double *steps, void *out);

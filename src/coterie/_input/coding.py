@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -88,12 +87,12 @@ class Coding:
         for j, mine in enumerate(self.categories):
             known = self._codes[j]
             new = [v for v in levels[j] or () if v not in known and str(v) not in known]
-            if mine is None or not new:
-                continue
-            # New levels have no place in an order that was declared: they stay unseen.
-            is_declared = self.kinds[j] == "ordinal" and any(isinstance(v, str) for v in mine)
-            if not (is_declared or self.types[j].ordered):
+            if mine is None or not new or self.types[j].ordered:
+                continue  # new levels have no place in an order that was declared
+            if self.kinds[j] == "nominal":
                 categories[j] = _sorted([*mine, *new])
+            elif _natural_order(mine) == mine:
+                categories[j] = _natural_order((*mine, *new)) or mine
         return replace(self, categories=tuple(categories))
 
 
@@ -115,19 +114,26 @@ def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:
 
 def learn_coding(source: Source, kinds: Mapping[int, Any]) -> Coding:
     """The columns that `kinds` leaves out follow their types."""
-    found = []
+    check_columns(source, kinds)
+    found = [
+        _kind_and_categories(c, kinds.get(j, _usual_kind(c))) for j, c in enumerate(source.columns)
+    ]
+    types = tuple(column.type for column in source.columns)
+    return Coding(tuple(k for k, _ in found), tuple(c for _, c in found), types, source.library)
+
+
+def check_columns(source: Source, kinds: Mapping[int, Any]) -> None:
     for j, column in enumerate(source.columns):
         if j not in kinds and column.levels is not None and not column.type.category:
             check_text(column)
-        found.append(_kind_and_categories(column, kinds.get(j, _usual_kind(column))))
-    types = tuple(column.type for column in source.columns)
-    return Coding(tuple(k for k, _ in found), tuple(c for _, c in found), types, source.library)
 
 
 def _usual_kind(column: Column) -> str:
     if column.type.ordered:
         return "ordinal"
-    return "numeric" if column.levels is None and column.values.dtype != bool else "nominal"
+    return (
+        "numeric" if column.levels is None and column.values.dtype.kind not in "bO" else "nominal"
+    )
 
 
 def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...] | None]:
@@ -155,16 +161,24 @@ def _used(column: Column) -> list[Any]:
 
 def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
     """The order of an ordinal column whose type has none. The alphabet is no evidence of one."""
-    if not any(isinstance(level, str | bytes) for level in levels):
-        return _sorted(levels)
-    with contextlib.suppress(TypeError, ValueError):
-        return tuple(sorted(levels, key=float))
+    if (natural := _natural_order(levels)) is not None:
+        return natural
     if column.type.name == "category" and levels != _sorted(levels):
         return levels
     raise ValueError(
         f"{column.label} is to be ordinal, but its text has no order. Make it an ordered category, "
         f"or give kinds the list of its levels, lowest first: {list(_sorted(levels))!r:.200}"
     )
+
+
+def _natural_order(levels: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """Text has none, unless it spells numbers."""
+    if not any(isinstance(level, str | bytes) for level in levels):
+        return _sorted(levels)
+    try:
+        return tuple(sorted(levels, key=float))
+    except (TypeError, ValueError):
+        return None
 
 
 def _sorted(levels: Iterable[Any]) -> tuple[Any, ...]:

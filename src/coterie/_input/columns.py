@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -64,7 +65,7 @@ def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
     if values.dtype.kind in "OUST":
         items = values.tolist()
         types = set(map(type, items))
-        if types <= {float, int} and float in types:
+        if types == {float}:
             return Column(label, np.array(items, float), None, type_)
         if types != {str}:
             items = [None if _is_absent(item) else item for item in items]
@@ -108,14 +109,27 @@ def _typed(items: Sequence[Any]) -> NDArray[Any] | None:
 
     if not types:
         return np.empty(0)
+    if all(hasattr(found, "asm8") for found in types):  # pandas' times, which have nanoseconds
+        return np.array([item.asm8 for item in items]) if len(types) == 1 else None
     if all_are(datetime.timedelta | np.timedelta64):
         return np.array(items, "m8[us]")
-    if all_are(numbers.Real | decimal.Decimal | np.bool_):
-        array = np.array(items)
-        return array.astype(float) if array.dtype == object else array
     if all_are(datetime.date | np.datetime64):
         return np.array([_in_utc(item) for item in items], "M8[us]")
+    if all_are(datetime.time):
+        day = datetime.date(1970, 1, 1)
+        moments = [_in_utc(datetime.datetime.combine(day, item)) for item in items]
+        return np.array(moments, "M8[us]").view("m8[us]")
+    if all_are(numbers.Real | decimal.Decimal | np.bool_):
+        array = np.array(items)
+        return np.array(list(map(_as_float, items))) if array.dtype == object else array
     return None
+
+
+def _as_float(number: Any) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf
 
 
 def _in_utc(moment: Any) -> Any:
@@ -166,7 +180,7 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
         return Numbers(array.astype("f" if array.itemsize == 4 else "d", "C", copy=False))
     if kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > _EXACT_INTEGERS:
         fine = array % 2048
-        return Numbers((array - fine).astype(float, "C"), fine.astype(float))
+        return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
     if kind in "biuf":
         with np.errstate(over="ignore"):
             return Numbers(array.astype(float, "C"))
@@ -175,7 +189,8 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
         seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
         if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
             array = whole
-        return Numbers(seconds, np.nan_to_num((array - whole) / np.timedelta64(1, "s")), True)
+        fractions = np.nan_to_num((array - whole) / np.timedelta64(1, "s"))
+        return Numbers(seconds, np.ascontiguousarray(fractions), True)
     if kind == "c":
         raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
     raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")

@@ -23,6 +23,7 @@ from .sparse import Sparse, is_sparse, read_sparse
 from .table import Source, Table
 
 Rows: TypeAlias = NDArray[Any] | Sparse
+_FLOATS = np.dtype("d"), np.dtype("f")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,12 @@ class Schema:
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
         """New rows. A frame's columns are matched by name, and others are ignored."""
-        team = make_team(1 if self.function else threads, progress)
+        team = team_for(self.metric, threads, progress)
+        if self._takes_points and _is_ready(X, self.n_columns):  # the usual case, kept cheap
+            points = X if self.scaling is None else self.scaling.apply(X)
+            finite, largest, smallest = _native.survey(team, points)
+            if finite:
+                return Data(self, team, len(X), np.zeros(len(X), bool), points, largest, smallest)
         return self.finish(team, self.batch(team, self.open(X, "X"), "X"))
 
     def read(self, X: Any, argument: str) -> Table:
@@ -153,7 +159,7 @@ class Schema:
         data = Data(self, team, len(rows), dropped)
         if isinstance(rows, Sparse):
             data.sparse = rows
-        elif self.coding is None and self.metric not in ("jaccard", "haversine"):
+        elif self._takes_points:
             data.points = rows
         else:
             data.coded = rows
@@ -166,6 +172,10 @@ class Schema:
         if self.metric == "prototypes":
             return table._replace(values=table.values.astype(float, copy=False))
         return table
+
+    @property
+    def _takes_points(self) -> bool:
+        return self.coding is None and self.metric not in ("jaccard", "haversine")
 
     @cached_property
     def _item_columns(self) -> dict[Hashable, int]:
@@ -243,6 +253,18 @@ class Data:
         expanded = np.full((len(self.dropped), *values.shape[1:]), fill, values.dtype)
         expanded[~self.dropped] = values
         return expanded
+
+
+def team_for(metric: str, threads: int | None, progress: ProgressOption) -> _native.Team:
+    """A Python function holds the GIL, so more threads would only wait for it."""
+    team = make_team(threads, progress)
+    return make_team(1, progress) if metric == "function" else team
+
+
+def _is_ready(X: Any, n_columns: int) -> bool:
+    if type(X) is not np.ndarray or X.shape[1:] != (n_columns,):
+        return False
+    return X.dtype in _FLOATS and X.flags.c_contiguous and X.flags.aligned
 
 
 def open_rows(X: Any, argument: str) -> Source | Sparse:

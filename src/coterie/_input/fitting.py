@@ -11,11 +11,11 @@ import numpy as np
 
 from .. import _native
 from .._checks import one_of, warn
-from .._team import ProgressOption, make_team
+from .._team import ProgressOption
 from .._types import Doubles, Flags, Missing, Scale
 from . import metrics, sets
-from .coding import Coding, by_position, learn_coding
-from .data import Data, Schema, open_rows, sparse_scaling_error
+from .coding import Coding, by_position, check_columns, learn_coding
+from .data import Data, Schema, open_rows, sparse_scaling_error, team_for
 from .matrix import read_matrix, refuse_to_guess
 from .metrics import Gower, Haversine, Metric, Prototypes
 from .missing import Batch
@@ -85,6 +85,13 @@ def prepare_pair(
     x = open_rows(X, "X")
     schema = replace(describe(x, metric, missing), min_present=None)
     y = schema.open(Y, "Y")
+    if (
+        schema.coding
+        and not schema.function
+        and isinstance(y, Source)
+        and y.names == schema.columns
+    ):
+        check_columns(y, _given_kinds(y, metric))
     schema = _with_categories_of(y, schema)
     batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
     schema = _with_scaling(schema, team, batches, scale, None)
@@ -100,13 +107,10 @@ def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str)
     if name == "gower":
         gower = metric if isinstance(metric, Gower) else Gower()
         weights = gower._column_weights(source)
-        ignored = dict.fromkeys(np.flatnonzero(weights == 0).tolist(), "nominal")
-        coding = learn_coding(source, ignored | by_position(source, "kinds", gower.kinds))
+        coding = learn_coding(source, _given_kinds(source, gower))
         return replace(schema, coding=coding, column_weights=weights, min_present=gower.min_present)
     if isinstance(metric, Prototypes):
-        kinds = by_position(source, "kinds", metric.kinds)
-        kinds = {j: "nominal" if k in ("ordinal", "asymmetric") else k for j, k in kinds.items()}
-        coding = learn_coding(source, kinds)
+        coding = learn_coding(source, _given_kinds(source, metric))
         unordered = tuple("nominal" if kind == "ordinal" else kind for kind in coding.kinds)
         coding = replace(coding, kinds=unordered)
         known = None if metric.weights is None else np.array(metric.weights)
@@ -124,6 +128,17 @@ def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str)
     return schema
 
 
+def _given_kinds(source: Source, metric: Metric | Prototypes) -> dict[int, Any]:
+    if isinstance(metric, Prototypes):
+        kinds = by_position(source, "kinds", metric.kinds)
+        return {j: "nominal" if k in ("ordinal", "asymmetric") else k for j, k in kinds.items()}
+    if not isinstance(metric, Gower):
+        return {}
+    ignored = np.flatnonzero(metric._column_weights(source) == 0).tolist()
+    unguarded = {j: "nominal" for j in ignored if source.columns[j].levels is not None}
+    return unguarded | by_position(source, "kinds", metric.kinds)
+
+
 def _check_options(
     metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
 ) -> tuple[str, _native.Team]:
@@ -132,9 +147,7 @@ def _check_options(
     one_of("missing", missing, ("raise", "drop"))
     if scale is not None and name in ("precomputed", "jaccard", "haversine"):
         raise ValueError(f"scale does not apply to the {name} metric; leave it out")
-    return name, make_team(
-        1 if name == "function" else threads, progress
-    )  # a function holds the GIL
+    return name, team_for(name, threads, progress)
 
 
 def _prepare_matrix(X: Any, team: _native.Team, sample_weight: Any) -> Data:

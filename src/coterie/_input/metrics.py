@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -196,7 +196,7 @@ def sparse_unit_rows(team: _native.Team, rows: Sparse) -> tuple[Sparse, Flags]:
     """As `unit_rows`. Only the values are copied."""
     unit, is_zero = np.empty_like(rows.values), np.empty(len(rows), bool)
     _native.sparse_unit_rows(team, rows, unit, is_zero)
-    return replace(rows, values=unit), is_zero
+    return rows.with_values(unit), is_zero
 
 
 def out_of_range(largest: float, what: str) -> ValueError:

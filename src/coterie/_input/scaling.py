@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from .summary import Summary, shifted, summarize
 from .table import Source, Table
 
 METHODS = ("zscore", "range", "robust")
+_BAND_VALUES = 1 << 22  # between two chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +33,19 @@ class Scaling:
     spread: Doubles
 
     def apply(self, values: Floats, fine: Doubles | None = None) -> Floats:
-        with np.errstate(over="ignore"):
-            scaled = shifted(Table(values, fine), self.origin)
-            scaled -= self.center
-            scaled /= np.where(self.spread > 0, self.spread, np.inf)
-            return scaled.astype(values.dtype, copy=False)
+        scaled = np.empty(values.shape, values.dtype)
+        step = _BAND_VALUES // values.shape[1] + 1
+        for first in range(0, len(values), step):
+            band = slice(first, first + step)
+            rest = None if fine is None else fine[band]
+            _native.rescale(np.ascontiguousarray(values[band]), rest, self._steps, scaled[band])
+        return scaled
+
+    @cached_property
+    def _steps(self) -> Doubles:
+        return np.array(
+            [self.origin, self.center, np.where(self.spread > 0, self.spread, np.inf)], float
+        )
 
     def only(self, columns: Flags) -> Scaling:
         """Leaves the other columns as they are."""
@@ -67,7 +77,7 @@ def scaling_from(summary: Summary, method: str | None) -> Scaling:
         return Scaling(None, origin, np.zeros_like(origin), np.ones_like(origin))
     if method == "range":
         return Scaling(method, origin, summary.low, summary.high - summary.low)
-    return Scaling(method, origin, summary.mean, summary.sample_deviation())
+    return Scaling(method, origin, summary.mean, summary.deviation())
 
 
 def _column_quartiles(column: Doubles, weights: Doubles | None) -> Doubles:
@@ -87,7 +97,7 @@ def _column_quartiles(column: Doubles, weights: Doubles | None) -> Doubles:
 def warn_if_swamped(team: _native.Team, table: Table, weights: Doubles | None) -> None:
     if table.columns is None or len(table.columns) < 3:
         return
-    deviations = summarize(team, table, weights).deviation
+    deviations = summarize(team, table, weights).deviation()
     variances = (deviations / (deviations.max() or 1)) ** 2
     if variances.max() > 0.95 * variances.sum():
         warn(

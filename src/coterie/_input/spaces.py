@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +33,9 @@ def make_space(data: Data) -> _native.Space:
         assert schema.function is not None
         rows = rows.view()
         rows.setflags(write=False)
-        measure = partial(_measure, schema.function)
-        return _native.FunctionSpace(team, rows, measure, rows.dtype == np.float32)
+        return _native.FunctionSpace(
+            team, rows, schema.function, _as_distance, rows.dtype == np.float32
+        )
     return dense_space(team, rows, schema.metric, data.largest, data.smallest)
 
 
@@ -55,7 +54,7 @@ def _sparse_space(data: Data, rows: Sparse) -> _native.Space:
     if metric == "cosine":
         rows = sparse_unit_rows(data.team, rows)[0]
     elif metric == "jaccard":
-        rows = replace(rows, values=np.ones(len(rows.values), "f" if data.schema.single else "d"))
+        rows = rows.with_values(np.ones(len(rows.values), "f" if data.schema.single else "d"))
     else:
         longest = int(np.diff(rows.starts).max(initial=1))
         _check_range(rows.dtype, 2 * longest, metric, data.largest, data.smallest)
@@ -108,8 +107,7 @@ def _nothing_in_common(dropped: Flags, row: int, other: int) -> ValueError:
     )
 
 
-def _measure(function: Callable[[Any, Any], Any], x: NDArray[Any], y: NDArray[Any]) -> float:
-    distance = function(x, y)
+def _as_distance(distance: Any, x: NDArray[Any], y: NDArray[Any]) -> float:
     if isinstance(distance, np.ndarray) and distance.size == 1:
         distance = distance.item()
     if not isinstance(distance, (float, numbers.Real, np.bool_)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,13 @@ class Sparse:
 
     def astype(self, dtype: DTypeLike, copy: bool = False) -> Sparse:
         values = self.values.astype(dtype, copy=copy)
-        return self if values is self.values else replace(self, values=values)
+        return self if values is self.values else self.with_values(values)
+
+    def with_values(self, values: NDArray[Any]) -> Sparse:
+        """In the same places, which need no second check."""
+        other = object.__new__(Sparse)
+        vars(other).update(vars(self), values=values.reshape(self.values.shape))
+        return other
 
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))

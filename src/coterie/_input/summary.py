@@ -19,14 +19,15 @@ class Summary(NamedTuple):
     low: Doubles
     high: Doubles
     mean: Doubles
-    deviation: Doubles  # the root of the mean square about the mean
-    count: Doubles  # type: ignore[assignment]
+    unit: Doubles  # a power of two near the range
+    squares: Doubles  # their weighted sum about the mean, in that unit
+    n: Doubles
     weight: Doubles
 
-    def sample_deviation(self) -> Doubles:
+    def deviation(self) -> Doubles:
         """With n - 1. Weights are counts, unless their mean is below 1: then they are shares."""
-        n = np.maximum(self.weight, self.count)
-        return self.deviation * np.sqrt(n / np.where(n > 1, n - 1, 1))
+        freedom = self.weight - np.minimum(self.weight / np.maximum(self.n, 1), 1)
+        return np.sqrt(self.squares / np.where(freedom > 0, freedom, 1)) * self.unit
 
 
 def shifted(table: Table, origin: Doubles) -> Doubles:
@@ -41,13 +42,13 @@ def summarize(team: _native.Team, table: Table, weights: Doubles | None = None) 
     if table.fine is not None:
         origin = summarize(team, table._replace(fine=None), weights).origin
         values = np.ascontiguousarray(shifted(table, origin))
-    blocks = np.empty((min(max(len(values) // 2048, 1), 256), 6, len(origin)))
+    blocks = np.empty((min(max(len(values) // 2048, 1), 256), 7, len(origin)))
     _native.summarize(team, values, weights, blocks)
-    least, extent, count, weight, mean, deviation = blocks.transpose(1, 0, 2)
-    least[count == 0] = 0
+    least, extent, n, weight, mean, unit, squares = blocks.transpose(1, 0, 2)
+    least[n == 0] = 0
     with np.errstate(over="ignore", invalid="ignore"):
         found = _merged(
-            Summary(least, np.zeros_like(least), extent, mean, deviation, count, weight)
+            Summary(least, np.zeros_like(least), extent, mean, unit, squares, n, weight)
         )
     if (overflows := ~np.isfinite(found.high)).any():
         raise ValueError(f"the range of {table.column_name(int(overflows.argmax()))} overflows")
@@ -62,10 +63,10 @@ def merge_summaries(parts: Sequence[Summary]) -> Summary:
 
 
 def _merged(parts: Summary) -> Summary:
-    """Each field has a row for each part. Squares are taken in units of the range."""
+    """Each field has a row for each part."""
     if len(parts.origin) == 1:
         return Summary(*(field[0] for field in parts))
-    present, weight = parts.count > 0, parts.weight.sum(axis=0)
+    present, weight = parts.n > 0, parts.weight.sum(axis=0)
 
     def least(values: Doubles) -> Doubles:
         return np.where(weight > 0, values.min(axis=0, where=present, initial=np.inf), 0)
@@ -73,13 +74,10 @@ def _merged(parts: Summary) -> Summary:
     origin = least(parts.origin)
     offset = np.where(present, parts.origin - origin, 0)
     low, high = least(offset + parts.low), -least(-offset - parts.high)
-    share, unit = (
-        parts.weight / np.where(weight > 0, weight, 1),
-        np.where(high > low, high - low, 1),
-    )
-    mean = np.clip((share * (offset + parts.mean)).sum(axis=0), low, high)
-    apart = np.where(present, offset + parts.mean - mean, 0)
-    squares = (share * ((parts.deviation / unit) ** 2 + (apart / unit) ** 2)).sum(axis=0)
-    return Summary(
-        origin, low, high, mean, np.sqrt(squares) * unit, parts.count.sum(axis=0), weight
-    )
+    means = np.where(present, offset + parts.mean, 0)
+    mean = np.clip((parts.weight / np.where(weight > 0, weight, 1) * means).sum(axis=0), low, high)
+    unit = np.ldexp(0.5, np.frexp(np.maximum(high - low, parts.unit.max(axis=0)))[1])
+    within = parts.squares * (parts.unit / unit) ** 2
+    between = parts.weight * (np.where(present, means - mean, 0) / unit) ** 2
+    squares = (within + between).sum(axis=0)
+    return Summary(origin, low, high, mean, unit, squares, parts.n.sum(axis=0), weight)

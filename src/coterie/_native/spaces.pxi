@@ -115,6 +115,7 @@ cdef extern from "spaces/function.h" nogil:
 
 cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
+    void ct_rescale(const ct_points *, const double *, const double *, void *)
 
 
 cdef extern from "algorithms/pairwise.h" nogil:
@@ -243,12 +244,14 @@ cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil
 
 
 cdef class FunctionSpace(Space):
+    """`check(distance, x, y)` converts or refuses what is not plainly a distance."""
+
     cdef ct_function function
     cdef Team team
-    cdef object measure
+    cdef object measure, check
 
-    def __init__(self, Team team, rows, measure, bint single):
-        self.borrowed, self.team, self.measure = rows, team, measure
+    def __init__(self, Team team, rows, measure, check, bint single):
+        self.borrowed, self.team, self.measure, self.check = rows, team, measure, check
         ct_function_init(&self.function, len(rows), CT_FLOAT32 if single else CT_FLOAT64,
                          call_function, <void *>self)
         self.c = &self.function.space
@@ -258,7 +261,11 @@ cdef class FunctionSpace(Space):
         if other is self and i >= j:
             return 0 if i == j else self.between(j, self, i)
         PyErr_CheckSignals()
-        cdef double distance = self.measure(self.borrowed[i], other.borrowed[j])
+        x, y = self.borrowed[i], other.borrowed[j]
+        found = self.measure(x, y)
+        cdef double distance = found if isinstance(found, float) else -1
+        if not 0 <= distance < 1e38:
+            distance = self.check(found, x, y)
         return <float>distance if self.c.type == CT_FLOAT32 else distance
 
 
@@ -311,6 +318,17 @@ def summarize(Team team, values, weights, out):
     with nogil:
         ct_summarize(&team.c, &points, row_weights, n_blocks, statistics)
     team.finish()
+
+
+def rescale(values, fine, steps, out):
+    cdef ct_points points = as_points(values)
+    if steps.shape != (3, points.d):
+        raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
+    cdef const double *rest = <double *>address(fine)
+    cdef const double *by_column = <double *>address(steps)
+    cdef void *scaled = address(out)
+    with nogil:
+        ct_rescale(&points, rest, by_column, scaled)
 
 
 def unit_rows(Team team, values, bint centre, out, is_zero):

@@ -1,0 +1,180 @@
+#include "kernels/inverted.h"
+
+#include "kernels/simd.h"
+
+typedef struct {
+    ptrdiff_t column, start, length; /* length 0: vacant */
+} slot;
+
+typedef struct {
+    ptrdiff_t row;
+    double value;
+} posting;
+
+/* A table from each column to the rows that have it: hashed, unless every column has a slot. */
+typedef struct {
+    ptrdiff_t count, n_indexed, n_slots;
+    bool hashed;
+    double sizes[]; /* then the slots, then what they point to */
+} inverted;
+
+/* A column that one row in so many has is stored in full, and takes vector arithmetic. */
+enum { FULL_SHARE = 6 };
+
+static inline bool is_full(const inverted *index, const slot *column) {
+    return column->length * FULL_SHARE >= index->n_indexed;
+}
+
+static inline slot *slots(const inverted *index) { return (slot *)(index->sizes + index->count); }
+
+static inline void *stored(const inverted *index, ptrdiff_t start) {
+    return (char *)(slots(index) + index->n_slots) + start;
+}
+
+/* The column's slot, or the vacant one that it would take. */
+static inline slot *find(const inverted *index, ptrdiff_t column) {
+    slot *table = slots(index);
+    if (!index->hashed)
+        return &table[ct_min(column, index->n_slots - 1)];
+    uint64_t hash = ((uint64_t)column * 0x9e3779b97f4a7c15u) >> 32;
+    ptrdiff_t at = (ptrdiff_t)((hash * (uint64_t)index->n_slots) >> 32);
+    while (table[at].length && table[at].column != column)
+        at = at + 1 < index->n_slots ? at + 1 : 0;
+    return &table[at];
+}
+
+static ptrdiff_t most_entries(const ct_sized_rows *y, ptrdiff_t count) {
+    ptrdiff_t mean = y->csr.starts[y->csr.n] / ct_max(y->csr.n, 1) + 1;
+    return ct_min(ct_min(count * y->longest, 2 * (count * mean + y->longest)), 1 << 30);
+}
+
+/* One is always vacant. A small table is kept emptier, as most looks into it find nothing. */
+static ptrdiff_t slots_for(const ct_sized_rows *y, ptrdiff_t entries) {
+    return ct_min(ct_min(12 * entries, 2 * entries + 8192), y->csr.d) + 1;
+}
+
+static ptrdiff_t panel_bytes(const ct_sized_rows *y, ptrdiff_t count) {
+    ptrdiff_t entries = most_entries(y, count);
+    return (ptrdiff_t)(sizeof(inverted) + (size_t)slots_for(y, entries) * sizeof(slot) +
+                       (size_t)(count + entries * FULL_SHARE) * sizeof(double));
+}
+
+/* Counts each column's rows, and gives it its room. A list of postings starts at its end. */
+static void lay_out(const ct_csr *y, ct_rows rows, inverted *index) {
+    memset(slots(index), 0, (size_t)index->n_slots * sizeof(slot));
+    for (ptrdiff_t j = 0; j < index->n_indexed; j++)
+        for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
+            slot *column = find(index, y->columns[p]);
+            column->column = y->columns[p];
+            column->length++;
+        }
+    ptrdiff_t used = 0, full_bytes = index->n_indexed * (ptrdiff_t)sizeof(double);
+    for (slot *column = slots(index); column < slots(index) + index->n_slots; column++)
+        if (is_full(index, column)) {
+            memset(stored(index, column->start = used), 0, (size_t)full_bytes);
+            used += full_bytes;
+        } else {
+            column->start = used += column->length * (ptrdiff_t)sizeof(posting);
+        }
+}
+
+static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
+    const ct_csr *y = &sized->csr;
+    ptrdiff_t n = 0, entries = 0, room = most_entries(sized, rows.count);
+    while (n < rows.count && entries + ct_csr_length(y, ct_row(rows, n)) <= room)
+        entries += ct_csr_length(y, ct_row(rows, n++));
+    inverted *index = panel;
+    ptrdiff_t n_slots = slots_for(sized, entries);
+    *index = (inverted){rows.count, n, n_slots, n_slots <= y->d};
+    for (ptrdiff_t j = 0; j < rows.count; j++)
+        index->sizes[j] = sized->sizes[ct_row(rows, j)];
+
+    lay_out(y, rows, index);
+    for (ptrdiff_t j = 0; j < n; j++)
+        for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
+            slot *column = find(index, y->columns[p]);
+            double value = ((const real *)y->values)[p];
+            if (is_full(index, column))
+                ((double *)stored(index, column->start))[j] = value;
+            else
+                *(posting *)stored(index, column->start -= sizeof(posting)) = (posting){j, value};
+        }
+}
+
+CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff_t row,
+                               const inverted *index, double *restrict sums) {
+    enum { AHEAD = 32 }; /* looked up together, so that their cache misses overlap */
+    for (ptrdiff_t p = x->starts[row], end = x->starts[row + 1]; p < end;) {
+        const slot *columns[AHEAD];
+        double values[AHEAD];
+        int found = 0;
+        for (; p < end && found < AHEAD; p++) {
+            columns[found] = find(index, x->columns[p]);
+            values[found] = ((const real *)x->values)[p];
+            __builtin_prefetch(stored(index, columns[found]->start));
+            found += columns[found]->length > 0;
+        }
+        for (int f = 0; f < found; f++) {
+            const double *full = stored(index, columns[f]->start);
+            const posting *postings = stored(index, columns[f]->start);
+            if (is_full(index, columns[f]))
+                for (ptrdiff_t j = 0; j < index->n_indexed; j++)
+                    sums[j] += ct_overlap(metric, values[f], full[j]);
+            else
+                for (ptrdiff_t e = 0; e < columns[f]->length; e++)
+                    sums[postings[e].row] += ct_overlap(metric, values[f], postings[e].value);
+        }
+    }
+}
+
+static ptrdiff_t add_overlaps(const ct_sized_rows *x, ptrdiff_t row, const void *panel,
+                              double *sums) {
+    if (x->metric == CT_SPARSE_MANHATTAN)
+        add_overlaps_by(CT_SPARSE_MANHATTAN, &x->csr, row, panel, sums);
+    else if (x->metric == CT_SPARSE_HAMMING)
+        add_overlaps_by(CT_SPARSE_HAMMING, &x->csr, row, panel, sums);
+    else
+        add_overlaps_by(CT_SPARSE_SQEUCLIDEAN, &x->csr, row, panel, sums);
+    return ((const inverted *)panel)->n_indexed;
+}
+
+/* From the sum of two rows' sizes and their overlap. */
+CT_INLINE double distance(ct_sparse_metric metric, double sizes, double shared, double d) {
+    double sum = sizes - 2 * shared;
+    switch (metric) {
+    case CT_SPARSE_HAMMING:
+        return sum / d;
+    case CT_SPARSE_JACCARD:
+        return sum / ct_greater(sizes - shared, 1);
+    case CT_SPARSE_COSINE:
+        return (sizes == 0) | (shared > 15.0 / 16) ? -1 : ct_lesser(1 - shared, 2);
+    default: {
+        double found = metric == CT_SPARSE_EUCLIDEAN ? sqrt(fabs(sum)) : sum;
+        return ct_squares_are_safe(sizes) & (16 * sum >= sizes) ? found : -1;
+    }
+    }
+}
+
+CT_INLINE bool finish_by(ct_sparse_metric metric, double size, double d, const inverted *index,
+                         double *restrict sums) {
+    int64_t signs = 0;
+    for (ptrdiff_t j = 0; j < index->count; j++) {
+        double found = (real)distance(metric, size + index->sizes[j], sums[j], d);
+        int64_t bits;
+        memcpy(&bits, &found, sizeof bits);
+        signs |= bits;
+        sums[j] = found;
+    }
+    return signs < 0;
+}
+
+static bool finish(const ct_sized_rows *x, ptrdiff_t row, const void *panel, double *sums) {
+    /* Unrolled, so that each metric gets a loop of its own. */
+    UNROLL for (int known = 0; known <= CT_SPARSE_JACCARD; known++) {
+        if ((ct_sparse_metric)known == x->metric)
+            return finish_by((ct_sparse_metric)known, x->sizes[row], (double)x->csr.d, panel, sums);
+    }
+    return false;
+}
+
+const ct_inverted_kernels CT_VARIANT(ct_inverted) = {panel_bytes, pack, add_overlaps, finish};
