@@ -241,6 +241,7 @@ def test_a_result_lends_any_metric(columns, options):
     close(found.graph_separation, expected.graph_separation)
     close(found.prototype_cohesion, expected.prototype_cohesion)
     close(ct.silhouette(penguins, result).mean, expected.silhouette)
+    close(ct.choose_k(penguins, [3], method=tree).silhouettes, expected.silhouette)
     for ax in found.plot_matrix(penguins), result.plot(penguins):
         assert np.isfinite(ax.dataLim.extents).all()
         plt.close(ax.figure)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ._input import Schema
 from ._input.columns import Column, column_numbers
 from ._input.sparse import is_sparse
 from ._input.table import Source
+from ._labels import encode
 from ._types import Doubles
 
 
@@ -28,14 +30,17 @@ class Columns:
         self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
 
     def at(self, position: int) -> Column:
-        """Flags count as categories."""
+        """Flags count as categories. Levels are sorted, unless the user gave them an order."""
         if is_sparse(self._source):
             return Column("", self._source[:, [position]].toarray()[:, 0].astype(float))
         column = self._source.columns[position]
         if column.levels is None and column.values.dtype == bool:
             codes, levels = column.factorized()
             return Column(column.label, codes, levels, column.type)
-        return column
+        if column.levels is None or column.type.ordered or column.type.name == "category":
+            return column
+        ranks, in_order = encode(list(column.levels), column.label)
+        return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
 
 
 def as_numbers(column: Column) -> Doubles:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
+    from .choose_k import Choice
     from .compare import Comparison
     from .partition import Partition
     from .silhouette import Silhouette
@@ -108,6 +109,33 @@ def draw_comparison(result: Comparison, ax: Axes | None) -> Axes:
     ax.set(
         xlabel="class", ylabel="cluster", title=f"Adjusted Rand index {result.adjusted_rand:.3f}"
     )
+    return ax
+
+
+def draw_choice(result: Choice, ax: Axes | None) -> Axes:
+    ax = axes(ax)
+    twin: Any = ax.twinx()
+    twin.spines["top"].set_visible(False)
+    curves = (
+        (ax, result.costs, "cost", result.elbow, "elbow", "o-", color(0)),
+        (twin, result.silhouettes, "mean silhouette", result.best, "peak", "s--", color(3)),
+    )
+    lines: list[Any] = []
+    labels = []
+    for side, values, name, k, verdict, style, ink in curves:
+        lines += side.plot(result.ks, values, style, color=ink, markersize=4, label=name)
+        side.set_ylabel(name, color=ink)
+        labels.append(f"{name}: no {verdict}" if k is None else f"{name}: {verdict} at k = {k}")
+        if k is not None:
+            side.plot(
+                k, values[result.ks == k], style[0], color=ink, markersize=13, fillstyle="none"
+            )
+    positive = result.costs[result.costs > 0]
+    if len(positive) == len(result.ks) and positive.max() > 30 * positive.min():
+        ax.set_yscale("log")  # a late knee would be lost at the foot of the curve
+    ax.locator_params(axis="x", integer=True, nbins=16)
+    ax.set_xlabel("number of clusters, k")
+    ax.legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax
 
 

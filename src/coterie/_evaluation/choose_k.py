@@ -1,0 +1,249 @@
+"""The number of clusters."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks import whole_number
+from .._hierarchy import Tree, agglomerative, divisive
+from .._input import Data, prepare
+from .._input.metrics import Prototypes
+from .._kmeans import kmeans
+from .._kprototypes import kprototypes
+from .._labels import encode, without_noise
+from .._medoids import kmedoids
+from .._result import Result
+from .._types import Doubles, Indices
+from . import knee, pictures
+from .nearness import Nearness, measure
+from .partition import Partition, prepare_like
+from .prototypes import sum_of_squares
+from .silhouette import sample_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_READING = ("metric", "scale", "missing", "sample_weight", "names", "threads", "progress")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Choice(Result):
+    """The cost and the silhouette of each k. ``result[k]`` is that clustering.
+
+    Attributes
+    ----------
+    ks : ndarray of int
+        Rising.
+    costs, silhouettes : ndarray
+        The method's cost and the mean width, which is NaN for one cluster.
+    strengths : ndarray
+        How sharply the cost bends at each k: the relative fall into k over that out of it. NaN at
+        both ends.
+    elbow : int or None
+        The k of the sharpest bend, if it is sharper than data without clusters can give.
+    clusterings : tuple
+        What the method gave for each of `ks`.
+    """
+
+    ks: Indices
+    costs: Doubles
+    silhouettes: Doubles
+    strengths: Doubles
+    elbow: int | None
+    clusterings: tuple[Any, ...]
+
+    @property
+    def best(self) -> int | None:
+        """The k of the highest silhouette; None if there is none."""
+        is_undefined = np.isnan(self.silhouettes).all()
+        return None if is_undefined else int(self.ks[np.nanargmax(self.silhouettes)])
+
+    @property
+    def candidates(self) -> dict[int, float]:
+        """The three sharpest bends with their strengths, whether or not one is an elbow."""
+        order = np.argsort(-self.strengths, kind="stable")[:3]
+        return {int(self.ks[i]): float(self.strengths[i]) for i in order if self.strengths[i] > 0}
+
+    def __getitem__(self, k: int) -> Any:
+        if k not in self.ks.tolist():
+            raise KeyError(f"k={k!r} was not tried; ks is {self.ks.tolist()}")
+        return self.clusterings[self.ks.tolist().index(k)]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.ks.tolist())
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the cost and the silhouette, and ring the elbow and the peak. Returns the axes."""
+        return pictures.draw_choice(self, ax)
+
+    def _extent(self) -> list[str]:
+        return [f"k from {self.ks[0]} to {self.ks[-1]}"]
+
+    def _facts(self) -> dict[str, object]:
+        return {"elbow": self.elbow, "best": self.best}
+
+    def _table(self) -> dict[str, Any]:
+        return {
+            "k": self.ks,
+            "cost": self.costs,
+            "bend": self.strengths,
+            "silhouette": self.silhouettes,
+        }
+
+    def _note(self) -> str:
+        if self.elbow is None:
+            bends = ", ".join(f"{k} ({strength:.1f})" for k, strength in self.candidates.items())
+            return "The cost has no clear elbow" + (
+                f"; it bends most at k = {bends}." if bends else "."
+            )
+        if self.elbow == self.best:
+            return f"The elbow and the silhouette agree on k = {self.best}."
+        return f"They disagree: the elbow is at k = {self.elbow}, the best width at {self.best}."
+
+
+def choose_k(
+    X: Any,
+    ks: Iterable[int] = range(1, 11),
+    *,
+    method: Callable[..., Any] | Tree = kmeans,
+    sample_size: int | None = None,
+    **options: Any,
+) -> Choice:
+    """Cluster with each k, and find the elbow of the cost and the peak of the silhouette.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows, or their distances if the method takes those.
+    ks : integers
+        The numbers of clusters to try. An elbow needs a k on either side of it.
+    method : function or Tree
+        Called as ``method(X, k, **options)``, it gives a clustering or labels. A tree of X is cut
+        at each k; `agglomerative` and `divisive` build that tree first.
+    sample_size : int, optional
+        As for `silhouette`. The fits use all the rows.
+    **options
+        For the method. The common keywords among them hold for the silhouette too, but for
+        `sample_weight`: it counts each row once.
+
+    Returns
+    -------
+    Choice
+
+    Notes
+    -----
+    The cost is the result's ``.cost``. Without one it is the SSE or, for a metric that is not
+    Euclidean, the sum over clusters of their pairs' distances over their size. X is prepared once,
+    and one pass over the pairs, O(n²d), serves the silhouettes of all the values of k.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> X = [[group + step] for group in (0, 10, 20) for step in (-1, 0, 1)]
+    >>> choice = ct.choose_k(X, range(1, 6), seed=0)
+    >>> choice.elbow, choice.best
+    (3, 3)
+    >>> choice[3].sizes
+    array([3, 3, 3])
+    """
+    if isinstance(X, Tree):
+        raise TypeError("X is a tree; pass its rows, as in choose_k(X, method=tree)")
+    tried = _read_ks(ks)
+    if sample_size is not None:
+        whole_number("sample_size", sample_size, 1)
+    data, fits = _fit_each(X, tried, method, options)
+    partitions = [
+        Partition.of(data, without_noise(encode(_labels_of(fit), "labels"))) for fit in fits
+    ]
+    costs = np.array([_known_cost(*pair) for pair in zip(fits, partitions, strict=True)])
+    silhouettes = np.full(len(tried), np.nan)
+    wanted = [i for i, p in enumerate(partitions) if p.k > 1 or (p.k and np.isnan(costs[i]))]
+    if wanted:
+        measured = [partitions[i] for i in wanted]
+        rows, found = measure(measured, sample_rows(measured, sample_size, options.get("seed")))
+        for i, nearness in zip(wanted, found, strict=True):
+            silhouettes[i], spread = _summarise(partitions[i], rows, nearness)
+            costs[i] = spread if np.isnan(costs[i]) else costs[i]
+    return Choice(
+        ks=np.array(tried),
+        costs=costs,
+        silhouettes=silhouettes,
+        strengths=knee.strengths(np.array(tried), costs, data.n),
+        elbow=knee.elbow(np.array(tried), costs, data.n),
+        clusterings=tuple(fits),
+    )
+
+
+def _read_ks(ks: Iterable[int]) -> list[int]:
+    if not isinstance(ks, Iterable):
+        raise TypeError(f"ks must be the values of k to try, such as range(1, 11), not {ks!r}")
+    if not (tried := sorted({whole_number("each of ks", k, 1) for k in ks})):
+        raise ValueError("ks is empty")
+    return tried
+
+
+def _fit_each(
+    X: Any, ks: list[int], method: Any, options: dict[str, Any]
+) -> tuple[Data, list[Any]]:
+    while isinstance(method, functools.partial) and not method.args:
+        method, options = method.func, method.keywords | options
+    reading = {name: options[name] for name in _READING if name in options}
+    if isinstance(method, Tree):
+        if unknown := options.keys() - {*_READING, "seed"}:
+            raise TypeError(f"{unknown.pop()}= does not apply to a tree that is already built")
+        return prepare_like(method.schema, X, lenient=method.dropped.any(), **reading), _cuts(
+            method, ks
+        )
+    if not callable(method):
+        raise TypeError(
+            f"method must be a function such as coterie.kmeans, or a Tree, not {method!r}"
+        )
+    if not getattr(method, "__module__", "").startswith("coterie._"):
+        fits = [method(X, k, **options) for k in ks]
+        return prepare_like(getattr(fits[0], "schema", None), X, lenient=True, **reading), fits
+
+    builds_tree = method in (agglomerative, divisive)
+    if not builds_tree and "k" not in inspect.signature(method).parameters:
+        raise TypeError(f"method must take k or build a tree, and {method.__name__} does neither")
+    if method is kprototypes:
+        reading = {"scale": "zscore", **reading, "metric": Prototypes(options.get("kinds"))}
+    data = prepare(X, **reading, takes_distances=builds_tree or method is kmedoids)
+    if builds_tree:
+        return data, _cuts(method(data, **{n: v for n, v in options.items() if n != "seed"}), ks)
+    # From the largest k, so that one which is too large is refused at once.
+    fits = [method(data, k, **options) for k in reversed(ks)][::-1]
+    # Only a fit of k-prototypes knows the weights of its columns.
+    return replace(data, schema=fits[0].schema) if method is kprototypes else data, fits
+
+
+def _cuts(tree: Tree, ks: list[int]) -> list[Any]:
+    return [tree.cut(k) for k in ks]
+
+
+def _labels_of(fit: Any) -> Any:
+    return getattr(fit, "labels_", fit)
+
+
+def _known_cost(fit: Any, partition: Partition) -> float:
+    """NaN where it takes the pass over the pairs."""
+    if hasattr(fit, "cost"):
+        return float(fit.cost)
+    is_euclidean = partition.data.schema.metric in ("euclidean", "sqeuclidean")
+    return sum_of_squares(partition) if is_euclidean and partition.k else math.nan
+
+
+def _summarise(partition: Partition, rows: Indices, nearness: Nearness) -> tuple[float, float]:
+    """The mean width, and the sum over clusters of their pairs' distances over their size."""
+    labels = partition.labels[rows]
+    kept, sizes = labels >= 0, partition.sizes[labels]
+    if not kept.any():
+        return math.nan, math.nan
+    spread = (nearness.own / sizes)[kept].mean() * partition.sizes.sum() / 2
+    return nearness.widths(sizes)[kept].mean() if partition.k > 1 else math.nan, spread
