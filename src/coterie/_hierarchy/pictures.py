@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._plot import COLORS, GREY, INK, axes, color, literal
+from .._plot import GREY, INK, axes, color, literal
 from .._types import Doubles, Indices
 from .links import children, node_heights, node_starts
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LONGEST_NAME = 40
-MOST_NAMED = 40
+MOST_NAMED, MOST_NUMBERED = 40, 16  # rows of a nested diagram
 
 
 def draw_dendrogram(
@@ -98,9 +98,9 @@ def draw_nested(ax: Axes | None, links: Doubles, names: NDArray[Any], points: Do
         ring = np.where(left_is_outer, rings[left], rings[right])
         ring += min(0.06 * np.ptp(ring, axis=0).max(), widest_step) * outwards
         rings.append(ring)
-        shade = COLORS[i % (len(COLORS) - 1)]  # yellow is too pale for a thin line
+        shade = color(i % 7)  # the next is yellow, too pale for a thin line
         ax.fill(*ring.T, facecolor=(GREY, 0.04), edgecolor=shade, linewidth=1.2)
-        if n <= MOST_NAMED:
+        if n <= MOST_NUMBERED:
             box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "edgecolor": "none"}
             x, y = ring[(90 + 47 * depths[n + i]) % 360]
             ax.text(x, y, str(i + 1), color=shade, size=8, ha="center", va="center", bbox=box)

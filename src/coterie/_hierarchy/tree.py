@@ -211,8 +211,9 @@ class Tree(Result):
     def plot_nested(self, X: Any, *, ax: Axes | None = None) -> Axes:
         """Draw the rows of a small set on a plane, with a ring around each cluster.
 
-        The rings are numbered in the order of the merges. Rows of more than two columns are laid
-        on their principal components. A tree of precomputed distances takes any coordinates.
+        Up to 16 rows, the rings are numbered in the order of the merges. Rows of more than two
+        columns are laid on their principal components. A tree of precomputed distances takes any
+        coordinates.
         """
         if self.n_leaves > MOST_NESTED:
             raise ValueError(
