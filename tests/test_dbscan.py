@@ -233,6 +233,41 @@ def test_knee_on_a_lattice():
     assert ct.dbscan(X).is_core.reshape(30, 30)[1:-1, 1:-1].all()
 
 
+def test_plots():
+    from matplotlib.figure import Figure
+
+    X = blobs(400, 2, 3)
+    result = ct.dbscan(X, 0.4)
+    ax = result.plot(X, ax=Figure().subplots())
+    drawn = {"core": [], "border": [], "noise": []}
+    for line in ax.lines:
+        role = "border" if line.get_markerfacecolor() == "white" else "core"
+        drawn["noise" if line.get_marker() == "x" else role].extend(line.get_xdata())
+    for role, values in drawn.items():
+        assert sorted(values) == sorted(X[getattr(result, f"is_{role}"), 0]) != []
+    assert [text.get_text() for text in ax.get_legend().get_texts()][:3] == list(drawn)
+
+    graph = ct.k_distance(X)
+    curve, knee = graph.plot(ax=Figure().subplots()).lines[:2]
+    equal(curve.get_ydata(), np.sort(graph.distances))
+    assert knee.get_ydata()[0] == graph.knee
+
+
+@pytest.mark.parametrize("d", [2, 7, 30])
+def test_a_stop_at_any_stage(d):
+    X, reports = blobs(2100, d, 3), []
+    ct.dbscan(X, 1, progress=reports.append)
+    assert {report.stage for report in reports} == {"core rows", "clusters", "border rows"}
+    for stage in "core rows", "clusters", "border rows":
+
+        def stop(report, stage=stage):
+            if report.stage == stage:
+                raise InterruptedError
+
+        with pytest.raises(InterruptedError):
+            ct.dbscan(X, 1, progress=stop)
+
+
 @pytest.mark.parametrize("method", [ct.k_distance, lambda X, **options: ct.dbscan(X, 5, **options)])
 def test_interrupt(method):
     X = np.random.default_rng(0).normal(size=(100_000, 64)).astype(np.float32)
