@@ -11,6 +11,7 @@ typedef struct ct_search {
     ct_sparse_search *sparse;
     ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
     ct_pending *slices;
+    int32_t *keys;   /* section_rows a worker */
     int32_t *places; /* capacity x CT_RINGS a worker */
 } ct_search;
 
@@ -36,49 +37,57 @@ static ct_search *new_search(ct_model *model) {
     return kept;
 }
 
-/* Loosens the bounds by the drifts, and lists the rows that they no longer decide. */
-static ptrdiff_t test_bounds(const ct_round *round, ct_bounds *bounds, ptrdiff_t count,
-                             int32_t *failed) {
+/* Loosens the bounds by the drifts. Returns whether they no longer decide the label. */
+static inline bool loosen(const ct_vicinity *vicinities, ct_bounds *bounds) {
     const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
-    const ct_vicinity *vicinities = round->vicinities;
-    ptrdiff_t n_failed = 0;
-    bool thorough = round->thorough;
-    for (int32_t i = 0; i < count; i++) {
-        const ct_vicinity *vicinity = &vicinities[bounds[i].label];
-        float upper = (bounds[i].upper + vicinity->own_drift) * up, lower = bounds[i].lower;
-        /* A centre more than upper + lower from this row's is still at least `lower` away. */
-        lower -= vicinity->drift[ct_ring(vicinity, (upper + lower) * up)];
-        float by_nearest = vicinity->nearest - upper;
-        lower = (lower > by_nearest ? lower : by_nearest) * down;
-        bounds[i].upper = upper;
-        bounds[i].lower = lower;
-        failed[n_failed] = i;
-        n_failed += thorough | (upper >= lower);
-    }
-    return n_failed;
+    const ct_vicinity *vicinity = &vicinities[bounds->label];
+    float upper = (bounds->upper + vicinity->own_drift) * up, lower = bounds->lower;
+    /* A centre more than upper + lower from this row's is still at least `lower` away. */
+    lower -= vicinity->drift[ct_ring(vicinity, (upper + lower) * up)];
+    float by_nearest = vicinity->nearest - upper;
+    bounds->upper = upper;
+    bounds->lower = lower = (lower > by_nearest ? lower : by_nearest) * down;
+    return upper >= lower;
 }
 
-static inline ptrdiff_t sort_key(const ct_vicinity *vicinities, ct_bounds bounds) {
-    return (ptrdiff_t)bounds.label * CT_RINGS +
-           ct_ring(&vicinities[bounds.label], 2 * bounds.upper);
+/* Failures go through a mask: a store whose address awaits the test would hold up the next row. */
+static ptrdiff_t list_failures(const ct_round *round, ct_bounds *bounds, ptrdiff_t count,
+                               int32_t *failed) {
+    const ct_vicinity *vicinities = round->vicinities;
+    ptrdiff_t n_failed = 0;
+    for (int32_t first = 0; first < count; first += 64) {
+        int size = (int)ct_min(64, count - first);
+        uint64_t mask = round->thorough ? UINT64_MAX >> (64 - size) : 0;
+        for (int i = 0; i < size; i++)
+            mask |= (uint64_t)loosen(vicinities, &bounds[first + i]) << i;
+        for (; mask; mask &= mask - 1)
+            failed[n_failed++] = first + __builtin_ctzll(mask);
+    }
+    return n_failed;
 }
 
 static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t count, int worker) {
     const ct_model *model = search->round.model;
     const ct_vicinity *vicinities = search->round.vicinities;
-    const ct_bounds *bounds = model->bounds + first;
     const int32_t *failed = model->left + first;
     ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
+    int32_t *keys = search->keys + worker * search->section_rows;
     int32_t *places = search->places + worker * model->capacity * CT_RINGS, total = 0;
+    for (ptrdiff_t f = 0; f < count; f++) {
+        ct_bounds bounds = model->bounds[first + failed[f]];
+        keys[f] = bounds.label * CT_RINGS + ct_ring(&vicinities[bounds.label], 2 * bounds.upper);
+    }
     memset(places, 0, (size_t)n_keys * sizeof *places);
     for (ptrdiff_t f = 0; f < count; f++)
-        places[sort_key(vicinities, bounds[failed[f]])]++;
+        places[keys[f]]++;
     for (ptrdiff_t key = 0; key < n_keys; key++) {
         total += places[key];
         places[key] = total - places[key];
     }
     for (ptrdiff_t f = 0; f < count; f++)
-        sorted[places[sort_key(vicinities, bounds[failed[f]])]++] = first + failed[f];
+        keys[f] = places[keys[f]]++;
+    for (ptrdiff_t f = 0; f < count; f++)
+        sorted[keys[f]] = first + failed[f];
 }
 
 static void list_section(void *context, ptrdiff_t section, int worker) {
@@ -87,7 +96,7 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
-        count = test_bounds(&search->round, model->bounds + first, count, model->left + first);
+        count = list_failures(&search->round, model->bounds + first, count, model->left + first);
     if (model->labelled && search->dense && count)
         sort_failures(search, first, count, worker);
     else
@@ -144,6 +153,7 @@ void ct_assign(ct_model *model, bool thorough) {
     ct_search *search = model->search;
     if (search && model->labelled && !search->vicinities) {
         search->vicinities = ct_vicinities_new(model);
+        search->keys = CT_NEW(&model->arena, int32_t, team->size * search->section_rows);
         search->places = CT_NEW(&model->arena, int32_t, team->size * model->capacity * CT_RINGS);
     }
     if (!ct_allocated(team, &model->arena))

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/arith.h"
 #include "base/team.h"
 #include "kernels/centre_math.h"
 #include "spaces/space.h"
@@ -67,12 +68,13 @@ static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weigh
         sample->math->add(sum, ct_point(&sample->points, row), sample->points.d, weight);
 }
 
-static inline void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
+/* Always inlined, since GCC drops the call of a function that only prefetches. */
+CT_INLINE void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
     if (ct_is_sparse(sample))
         return;
     const char *row = ct_point(&sample->points, ct_row(sample->rows, i));
     ptrdiff_t bytes = sample->points.d * ct_type_size(sample->points.type);
-    for (ptrdiff_t at = 0; at < bytes && at < 512; at += 64)
+    for (ptrdiff_t at = 0; at < bytes && at < 1024; at += 64)
         __builtin_prefetch(row + at);
     __builtin_prefetch(row + bytes - 1);
 }

@@ -5,7 +5,7 @@
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
 
-enum { MOST_PARTS = 32, BLOCK = 512, AHEAD = 6 };
+enum { MOST_PARTS = 32, BLOCK = 512, AHEAD = 12 };
 
 typedef struct {
     ct_tally *tallies;
