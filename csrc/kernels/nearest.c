@@ -104,12 +104,25 @@ CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_
         vstore(scores + s * LANES, sums[s / 2][s % 2]);
 }
 
-CT_INLINE void score_all(bool absolute, const float *block, ptrdiff_t d, const float *candidates,
+CT_INLINE void fetch(const char *row, ptrdiff_t bytes) {
+    for (ptrdiff_t at = 0; at < ct_min(bytes, 1024); at += 64)
+        __builtin_prefetch(row + at);
+    __builtin_prefetch(row + bytes - 1);
+}
+
+CT_INLINE void score_all(bool absolute, const ct_batch *batch, ptrdiff_t d, const float *candidates,
                          ptrdiff_t count, float *scores) {
-    ptrdiff_t j = 0;
-    for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE)
+    const float *block = batch->block;
+    ptrdiff_t j = 0, fetched = 0;
+    for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE) {
+        /* A few rows a tile: all at once would stall it. */
+        for (; fetched * count < batch->n_coming * (j + CT_CANDIDATE_TILE); fetched++)
+            fetch(batch->coming[fetched], batch->row_bytes);
         score_tile(CT_CANDIDATE_TILE, absolute, block, d, candidates + j * (d + 1),
                    scores + j * WIDTH);
+    }
+    for (; fetched < batch->n_coming; fetched++)
+        fetch(batch->coming[fetched], batch->row_bytes);
     UNROLL for (int rest = 1; rest < CT_CANDIDATE_TILE; rest++) {
         if (count - j == rest)
             score_tile(rest, absolute, block, d, candidates + j * (d + 1), scores + j * WIDTH);
@@ -120,9 +133,9 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
                  ct_batch *batch, float *scores) {
     bool absolute = screen->absolute;
     if (absolute)
-        score_all(true, batch->block, screen->d, candidates, count, scores);
+        score_all(true, batch, screen->d, candidates, count, scores);
     else
-        score_all(false, batch->block, screen->d, candidates, count, scores);
+        score_all(false, batch, screen->d, candidates, count, scores);
 
     vec first[2] = {vsplat(REAL_MAX), vsplat(REAL_MAX)}, second[2] = {first[0], first[1]};
     ivec best[2] = {{0}, {0}}, position = {0};
@@ -144,7 +157,6 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
         vstore(batch->upper + lane, to_distance(most, absolute));
         vstore(batch->lower + lane, to_distance(least, absolute));
         vstore(batch->beyond + lane, (others - own_bound(screen, own)) * down);
-        vstore(batch->gain + lane, own - base - first[v]);
         vstore(batch->limit + lane, most * (up * up) + band - base);
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
     }

@@ -29,9 +29,12 @@ typedef struct {
     float upper[CT_WIDEST_BATCH];  /* bound on the distance to the best candidate */
     float lower[CT_WIDEST_BATCH];  /* and to any other of them */
     float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not one */
-    float gain[CT_WIDEST_BATCH];   /* about how much less the best costs than the origin */
     float limit[CT_WIDEST_BATCH];  /* a candidate with a greater score is farther than `upper` */
     int32_t best[CT_WIDEST_BATCH];
+
+    /* Rows of a later batch, which are fetched while this one is ranked. */
+    const char *coming[CT_WIDEST_BATCH];
+    ptrdiff_t n_coming, row_bytes;
 } ct_batch;
 
 typedef struct {

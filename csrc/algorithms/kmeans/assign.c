@@ -90,6 +90,23 @@ static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t co
         sorted[keys[f]] = first + failed[f];
 }
 
+/* Where a few of the rows show that most centres are candidates anyway, reading the rows in their
+ * own order is quicker. */
+static bool worth_sorting(const ct_search *search, ptrdiff_t first, ptrdiff_t count) {
+    enum { PROBES = 32 };
+    const ct_model *model = search->round.model;
+    if (!model->labelled || !search->dense || !count || model->k <= 2 * CT_CANDIDATE_TILE)
+        return false;
+    int n_spared = 0;
+    for (int probe = 0; probe < PROBES; probe++) {
+        ct_bounds bounds = model->bounds[first + model->left[first + count * probe / PROBES]];
+        const ct_vicinity *vicinity = &search->round.vicinities[bounds.label];
+        float onward = vicinity->order[ct_min(vicinity->n_listed, model->k * 2 / 3)].onward;
+        n_spared += 2 * (bounds.upper - vicinity->own_drift) < onward || bounds.upper >= CT_FAR;
+    }
+    return n_spared > PROBES / 6;
+}
+
 static void list_section(void *context, ptrdiff_t section, int worker) {
     const ct_search *search = context;
     const ct_model *model = search->round.model;
@@ -97,7 +114,8 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
         count = list_failures(&search->round, model->bounds + first, count, model->left + first);
-    if (model->labelled && search->dense && count)
+    bool sorted = worth_sorting(search, first, count);
+    if (sorted)
         sort_failures(search, first, count, worker);
     else
         for (ptrdiff_t f = 0; f < count; f++)
@@ -108,6 +126,7 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
             .rows = model->moved + first + start,
             .left = model->left + first + start,
             .count = ct_min(search->slice_rows, count - start),
+            .sorted = sorted,
         };
     }
 }
@@ -178,12 +197,14 @@ void ct_assign(ct_model *model, bool thorough) {
         collect_moves(model, search);
     memset(model->drifts, 0, (size_t)model->k * sizeof *model->drifts);
     model->labelled = true;
+    model->measured &= model->n_moved == 0;
 }
 
 void ct_predict(ct_model *model) {
     enum { FEW = 4 }; /* rows, which cost less to decide exactly than the screen does to set up */
     if (model->n > FEW)
         ct_assign(model, false);
+    model->measured = model->n <= FEW;
     for (ptrdiff_t i = 0; model->n <= FEW && i < model->n; i++)
         model->bounds[i] =
             (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &model->row_costs[i])};

@@ -36,6 +36,7 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
         at->screen = screen;
         at->screen.origin = at->scaled_origin = CT_NEW(arena, double, d);
         at->batch.block = CT_NEW(arena, float, d *CT_WIDEST_BATCH);
+        at->batch.row_bytes = d * ct_type_size(model->sample.points.type);
         at->candidates = CT_NEW(arena, float, room *(d + 1));
         at->scores = CT_NEW(arena, float, room *CT_WIDEST_BATCH);
     }
@@ -58,12 +59,12 @@ static void set_origin(const ct_model *model, desk *at, int32_t origin) {
 
 /* Prepares and counts the centres that can matter to rows within `radius` of the origin. */
 static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *search, desk *at,
-                                 float radius, float *others) {
+                                 bool sorted, float radius, float *others) {
     const ct_model *model = round->model;
     const ct_neighbour *order = search->everyone;
     ptrdiff_t count = model->k;
     *others = CT_FAR;
-    if (round->vicinities) {
+    if (sorted) {
         const ct_vicinity *vicinity = &round->vicinities[at->origin];
         float reach = 2.001f * radius + (round->thorough ? 1.001f * vicinity->nearest : 0);
         ptrdiff_t needed = CT_CANDIDATE_TILE;
@@ -84,13 +85,13 @@ static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *s
     return count;
 }
 
-static ct_bounds decide_exactly(const ct_round *round, const desk *at, ptrdiff_t i, int lane,
-                                ptrdiff_t count) {
+static ct_contest hold_contest(const ct_round *round, const desk *at, ptrdiff_t i, int lane,
+                               ptrdiff_t count) {
     ct_contest contest = CT_NEW_CONTEST;
     for (ptrdiff_t p = 0; p < count; p++)
         if (at->scores[p * round->kernels->width + lane] <= at->batch.limit[lane])
             ct_enter(&contest, round->model, i, at->order[p].centre);
-    return ct_verdict(&contest, round->model, at->batch.upper[lane]);
+    return contest;
 }
 
 static void search_batch(const ct_round *round, const ct_dense_search *search, desk *at,
@@ -103,17 +104,25 @@ static void search_batch(const ct_round *round, const ct_dense_search *search, d
         rows[lane] =
             ct_point(&sample->points, ct_row(sample->rows, positions[lane < size ? lane : 0]));
     float others, radius = round->kernels->gather(&at->screen, rows, sample->points.type, batch);
-    ptrdiff_t count = call_candidates(round, search, at, radius, &others);
+    ptrdiff_t count = call_candidates(round, search, at, pending->sorted, radius, &others);
     round->kernels->rank(&at->screen, at->candidates, count, others, batch, at->scores);
 
     ct_pending progress = *pending; /* a local copy stays in registers */
+    int width = round->kernels->width;
     for (int lane = 0; lane < size; lane++) {
-        ct_bounds bounds = {batch->upper[lane], batch->lower[lane],
-                            at->order[batch->best[lane]].centre};
-        if (bounds.upper >= bounds.lower)
-            bounds = decide_exactly(round, at, positions[lane], lane, count);
+        ptrdiff_t i = positions[lane];
+        int32_t best = batch->best[lane];
+        int32_t old = progress.sorted ? at->origin : model->labelled ? model->bounds[i].label : 0;
+        ct_bounds bounds = {batch->upper[lane], batch->lower[lane], at->order[best].centre};
+        const float *scores = at->scores + lane;
+        double gain = scores[progress.sorted ? 0 : old * width] - scores[best * width];
+        if (bounds.upper >= bounds.lower) {
+            ct_contest contest = hold_contest(round, at, i, lane, count);
+            bounds = ct_verdict(&contest, model, bounds.upper);
+            gain = ct_exact_gain(&contest, model, i, old);
+        }
         bounds.lower = bounds.lower < batch->beyond[lane] ? bounds.lower : batch->beyond[lane];
-        ct_record(model, &progress, positions[lane], at->origin, bounds, batch->gain[lane]);
+        ct_record(model, &progress, i, old, bounds, gain);
     }
     *pending = progress;
 }
@@ -123,21 +132,29 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
     const ct_model *model = round->model;
     const ptrdiff_t *rows = pending->rows, count = pending->count, width = round->kernels->width;
     desk *at = &search->desks[worker];
+    ptrdiff_t ahead = model->d <= 32 ? 2 * width : width;
+    const ct_points points = model->sample.points;
+    const ct_rows selection = model->sample.rows;
     at->origin = -1;
-    if (count && !model->labelled) {
+    if (count && !pending->sorted) {
         double cost;
         set_origin(model, at, ct_nearest_centre(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);
-        if (model->labelled) {
+        if (pending->sorted) {
             if (model->bounds[rows[start]].label != at->origin)
                 set_origin(model, at, model->bounds[rows[start]].label);
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }
-        for (ptrdiff_t next = start + width; next < ct_min(count, end + width); next++)
-            ct_prefetch_row(&model->sample, rows[next]);
+        ptrdiff_t n_coming = ct_min(count, end + ahead) - (start + ahead);
+        for (ptrdiff_t r = 0; r < n_coming; r++) {
+            ptrdiff_t i = rows[start + ahead + r];
+            at->batch.coming[r] = ct_point(&points, ct_row(selection, i));
+            __builtin_prefetch(&model->bounds[i], 1);
+        }
+        at->batch.n_coming = n_coming;
         search_batch(round, search, at, rows + start, (int)(end - start), pending);
     }
 }

@@ -75,15 +75,16 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
         double limit = first + 2 * (kappa * sizes[best] + band);
         ct_bounds bounds = {as_distance(model, limit + base - band, 1 + 0x1p-22),
                             as_distance(model, second + base - band, 1 - 0x1p-22), best};
+        double gain = scores[old] + sizes[old] - scores[best] - sizes[best];
         if (second <= limit) {
             ct_contest contest = CT_NEW_CONTEST;
             for (int32_t j = 0; j < model->k; j++)
                 if (scores[j] + sizes[j] * (1 - kappa) <= limit)
                     ct_enter(&contest, model, i, j);
             bounds = ct_verdict(&contest, model, bounds.upper * (1 - 0x1p-20f));
+            gain = ct_exact_gain(&contest, model, i, old);
         }
         bounds.lower = bounds.lower < CT_FAR ? bounds.lower : CT_FAR;
-        ct_record(model, pending, i, old, bounds,
-                  scores[old] + sizes[old] - scores[best] - sizes[best]);
+        ct_record(model, pending, i, old, bounds, gain);
     }
 }

@@ -87,6 +87,7 @@ static void list_members(update_job *job, ct_arena *arena, ptrdiff_t n_stale) {
 }
 
 void ct_update_centres(ct_model *model) {
+    model->measured = false;
     ct_arena arena = {0};
     update_job job = {.model = model,
                       .stale = CT_NEW(&arena, ptrdiff_t, model->k),

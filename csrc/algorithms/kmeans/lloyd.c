@@ -22,7 +22,7 @@ static void trim(ct_model *model) {
     }
     if (!model->tallied)
         ct_tally_all(model);
-    ct_add_up(model);
+    ct_measure_costs(model);
 }
 
 static void relabel(ct_model *model) {
@@ -98,6 +98,7 @@ static bool sweep(ct_model *model) {
             continue;
         ct_tally_row(model, i, -1);
         model->bounds[i] = (ct_bounds){CT_FAR, 0, nearest};
+        model->measured = false;
         ct_tally_row(model, i, 1);
         moved |= ct_weight(&model->sample, i) > 0;
         ct_update_centres(model);

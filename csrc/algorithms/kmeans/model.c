@@ -39,7 +39,7 @@ void ct_model_free(ct_model *model) { ct_arena_free(&model->arena); }
 
 void ct_model_clear(ct_model *model) {
     model->k = 0;
-    model->labelled = model->tallied = false;
+    model->labelled = model->tallied = model->measured = false;
     model->sample.weights = model->full_weights;
 }
 
@@ -67,6 +67,8 @@ double ct_place(ct_model *model, ptrdiff_t j, const double *centre) {
     if (ct_is_sparse(&model->sample))
         model->sizes[j] = model->sample.math->size(centre, d, ct_is_absolute(&model->sample));
     model->tallies[j].stale = true;
+    if (model->measured)
+        model->measured = false;
     return gap;
 }
 
@@ -82,6 +84,7 @@ void ct_place_all(ct_model *model, const double *centres, ptrdiff_t k) {
 
 void ct_remove(ct_model *model, ptrdiff_t j, ptrdiff_t heir) {
     ptrdiff_t last = --model->k;
+    model->measured = false;
     ct_merge_tallies(model, j, heir);
     if (j != last) {
         ct_merge_tallies(model, last, j);
@@ -133,12 +136,10 @@ static void measure_task(void *context, ptrdiff_t task, int worker) {
 }
 
 void ct_measure_costs(ct_model *model) {
-    ct_parallel(model->team, ct_ceil_div(model->n, measure_rows(model)),
-                (double)model->n * ct_row_work(&model->sample), measure_task, model);
-    ct_add_up(model);
-}
-
-void ct_add_up(ct_model *model) {
+    if (!model->measured)
+        model->measured =
+            ct_parallel(model->team, ct_ceil_div(model->n, measure_rows(model)),
+                        (double)model->n * ct_row_work(&model->sample), measure_task, model);
     if (!ct_ok(model->team))
         return;
     memset(model->cluster_costs, 0, (size_t)model->k * sizeof(double));

@@ -43,7 +43,8 @@ typedef struct {
     ct_tally *tallies;
     double *sums; /* wide: 2d values a cluster */
 
-    double cost; /* exact after ct_measure_costs, and followed closely from there */
+    bool measured; /* `row_costs` are those of the centres and labels as they stand */
+    double cost;   /* exact after ct_measure_costs, and followed closely from there */
     double *row_costs, *cluster_costs; /* as of ct_measure_costs. A row's is not weighted */
 
     double trim, trim_cost; /* the share of the weight to leave out; the greatest cost kept */
@@ -83,7 +84,7 @@ static inline float ct_lower_bound(const ct_model *model, double cost) {
 double ct_gap(const ct_model *model, const double *a, const double *b);
 
 /* Moves centre j, or adds one if j is k. Returns the cost between the old and the new. Workers may
- * move different centres at once. */
+ * move different centres at once, if the model is not `measured`. */
 double ct_place(ct_model *model, ptrdiff_t j, const double *centre);
 void ct_place_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i);
 void ct_place_all(ct_model *model, const double *centres, ptrdiff_t k);
@@ -97,9 +98,8 @@ int32_t ct_nearest_centre(const ct_model *model, ptrdiff_t i, double *cost);
 /* Copies out the n labels. */
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
 
-/* Computes every row's cost, and the totals. ct_add_up only totals them. */
+/* Computes every row's cost, unless that is known, and the totals. */
 void ct_measure_costs(ct_model *model);
-void ct_add_up(ct_model *model);
 
 /* assign.c. Gives each row its nearest centre, the first on a tie. With `thorough`, every row's
  * bounds become close to its two least distances. */

@@ -10,6 +10,7 @@ typedef struct {
     ptrdiff_t *rows;
     int32_t *left;
     ptrdiff_t count, n_moved;
+    bool sorted; /* by label, then by distance */
     double gain; /* in scaled cost */
 } ct_pending;
 
@@ -44,6 +45,14 @@ static inline ct_bounds ct_verdict(const ct_contest *contest, const ct_model *mo
                        contest->label};
 }
 
+static inline double ct_exact_gain(const ct_contest *contest, const ct_model *model, ptrdiff_t i,
+                                   int32_t old) {
+    if (!model->labelled || old == contest->label)
+        return 0;
+    return (ct_cost(model, i, old) - contest->first) * model->scale *
+           (ct_is_absolute(&model->sample) ? 1 : model->scale);
+}
+
 static inline void ct_record(const ct_model *model, ct_pending *pending, ptrdiff_t i, int32_t old,
                              ct_bounds bounds, double gain) {
     bool moved = bounds.label != old;
@@ -54,7 +63,7 @@ static inline void ct_record(const ct_model *model, ct_pending *pending, ptrdiff
     pending->gain += moved * gain * ct_weight(&model->sample, i);
 }
 
-/* Each `new` takes its memory from the model's arena. Dense rows come sorted by label. */
+/* Each `new` takes its memory from the model's arena. */
 typedef struct ct_dense_search ct_dense_search;
 ct_dense_search *ct_dense_search_new(ct_model *model);
 void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "kernels/tiles.h"
 
-enum { BLOCK = 1536, STEP = 96 };
+enum { BLOCK = 1536, STEP = 24 };
 
 /* The model's `row_costs` and labels follow the seeds so far. */
 typedef struct {
@@ -83,52 +83,52 @@ void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
     ct_arena_free(&job.arena);
 }
 
-/* The costs from up to STEP of the listed rows to the trials. */
-static ptrdiff_t try_rows(const seeding *job, const ptrdiff_t *positions, ptrdiff_t remaining,
-                          double *costs) {
-    const ct_sample *sample = &job->model->sample;
-    ptrdiff_t rows[STEP], count = ct_min(STEP, remaining);
-    for (ptrdiff_t r = 0; r < count; r++)
-        rows[r] = ct_row(sample->rows, positions[r]);
-    ct_distances(sample->space, ct_listed(rows, count), &job->panel, costs, CT_PANEL_STRIP);
+static ptrdiff_t list_takers(const seeding *job, ptrdiff_t block, int bit, ptrdiff_t *positions) {
+    ptrdiff_t count = 0, end = ct_min(job->model->n, (block + 1) * BLOCK);
+    for (ptrdiff_t first = block * BLOCK; first < end; first += 8) {
+        uint64_t flags;
+        memcpy(&flags, job->takers + first, sizeof flags);
+        for (ptrdiff_t i = first; flags >> bit & 0x0101010101010101u && i < first + 8; i++) {
+            positions[count] = i;
+            count += job->takers[i] >> bit & 1;
+        }
+    }
     return count;
 }
 
 static void price_block(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
+    const ct_sample *sample = &model->sample;
     ptrdiff_t first = block * BLOCK, end = ct_min(model->n, first + BLOCK);
-    ptrdiff_t positions[BLOCK], count = 0;
-    for (ptrdiff_t i = first; i < end; i++) {
-        positions[count] = i;
-        count += model->row_costs[i] > job->safe[model->bounds[i].label];
-    }
-    memset(job->takers + first, 0, (size_t)(end - first));
     memset(job->gains[block], 0, sizeof job->gains[block]);
+    for (ptrdiff_t i = first; i < end; i++)
+        job->takers[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
+    ptrdiff_t positions[BLOCK], rows[STEP], count = list_takers(job, block, 0, positions);
     for (ptrdiff_t p = 0; p < count; p += STEP) {
+        ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
+        for (ptrdiff_t r = 0; r < tried.count; r++) {
+            rows[r] = ct_row(sample->rows, tried.index[r]);
+            if (p + STEP + r < count && sample->points.d > 4)
+                ct_prefetch_row(sample, tried.index[STEP + r]);
+        }
         double costs[STEP * CT_PANEL_STRIP];
-        ptrdiff_t tried = try_rows(job, positions + p, count - p, costs);
-        model->sample.math->price_trials(costs, CT_PANEL_STRIP, ct_listed(positions + p, tried),
-                                         model->row_costs, model->sample.weights, job->cap,
-                                         job->gains[block], job->takers);
+        ct_distances(sample->space, ct_listed(rows, tried.count), &job->panel, costs,
+                     CT_PANEL_STRIP);
+        sample->math->price_trials(costs, CT_PANEL_STRIP, tried, model->row_costs, sample->weights,
+                                   job->cap, job->gains[block], job->takers);
     }
 }
 
 static void join_winner(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
-    ptrdiff_t positions[BLOCK], count = 0;
-    for (ptrdiff_t i = block * BLOCK; i < ct_min(model->n, (block + 1) * BLOCK); i++) {
-        positions[count] = i;
-        count += job->takers[i] >> job->winner & 1;
-    }
-    for (ptrdiff_t p = 0; p < count; p += STEP) {
-        double costs[STEP * CT_PANEL_STRIP];
-        for (ptrdiff_t r = 0, tried = try_rows(job, positions + p, count - p, costs); r < tried;
-             r++) {
-            model->row_costs[positions[p + r]] = costs[r * CT_PANEL_STRIP + job->winner];
-            model->bounds[positions[p + r]] = (ct_bounds){CT_FAR, 0, (int32_t)model->k};
-        }
+    ptrdiff_t positions[BLOCK], count = list_takers(job, block, job->winner, positions);
+    for (ptrdiff_t p = 0; p < count; p++) {
+        if (p + 8 < count)
+            ct_prefetch_row(&model->sample, positions[p + 8]);
+        model->row_costs[positions[p]] = ct_cost(model, positions[p], model->k - 1);
+        model->bounds[positions[p]] = (ct_bounds){CT_FAR, 0, (int32_t)model->k - 1};
     }
     if (count)
         total_block(job, block, worker);
@@ -188,11 +188,9 @@ static void add_seed(seeding *job, ct_random *random) {
 
     double work = (double)model->n * ct_row_work(sample);
     job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
-    if (!ct_parallel(model->team, job->n_blocks, work, join_winner, job))
-        return;
     job->seeds[model->k] = job->trials[job->winner];
     ct_place_at_row(model, model->k, positions[job->winner]);
-    if (model->trim > 0) {
+    if (ct_parallel(model->team, job->n_blocks, work, join_winner, job) && model->trim > 0) {
         job->cap =
             ct_trimming_cost(model->team, model->row_costs, sample->weights, model->n, model->trim);
         ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
@@ -206,13 +204,14 @@ void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
     job.seed_gaps = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
     job.safe = CT_NEW(&job.arena, double, k);
     job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
-    job.takers = CT_NEW(&job.arena, uint8_t, model->n);
+    job.takers = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
     job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
     while (model->k < k && ct_allocated(model->team, &job.arena)) {
         add_seed(&job, random);
         ct_advance(model->team, 1);
     }
-    model->labelled = true; /* the labels guide the first assignment; the bounds claim nothing */
+    /* The labels guide the first assignment; the bounds claim nothing. */
+    model->labelled = model->measured = true;
     ct_arena_free(&job.arena);
 }
 

@@ -57,6 +57,8 @@ static void tally_task(void *context, ptrdiff_t task, int worker) {
         int count = 0;
         for (ptrdiff_t stop = ct_min(end, m + BLOCK); m < stop; m++) {
             ptrdiff_t i = job->afresh ? m : model->moved[m];
+            if (!job->afresh && m + 2 * AHEAD < end)
+                __builtin_prefetch(&model->bounds[model->moved[m + 2 * AHEAD]]);
             for (int sign = job->afresh ? 1 : -1; sign <= 1; sign += 2) {
                 int32_t j = sign > 0 ? model->bounds[i].label : model->left[m];
                 entries[count].row = i, entries[count].cluster = j, entries[count].sign = sign;

@@ -21,6 +21,7 @@ from .._types import Doubles, Flags, Indices, Seed
 
 MAX_ITER = 300
 TOL = 1e-6
+_MOST_CENTRES = 2**24  # a label and its ring share 31 bits
 
 _RULES = {
     None: "euclidean",
@@ -117,6 +118,8 @@ class Problem:
     ) -> _native.Model:
         """With room for k centres. One over some of the rows reports no progress."""
         n, d = self.rows.shape
+        if k > _MOST_CENTRES:
+            raise ValueError(f"k is too large: there is room for {_MOST_CENTRES:,} centres")
         require_memory(
             32 * n + k * d * (32 + 4 * self.team.size),
             f"{k:,} centres of {d:,} columns, and {n:,} labels,",

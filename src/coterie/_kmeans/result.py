@@ -261,7 +261,8 @@ def nearest(problem: Problem, centres: Doubles, positions: Indices | None = None
 def _labels_and_distances(
     problem: Problem, model: _native.Model, trim_distance: float
 ) -> tuple[Indices, Doubles]:
-    labels, distances = model.labels(), problem.as_distances(model.row_costs.copy())
+    """Uses up the model's `row_costs`."""
+    labels, distances = model.labels(), problem.as_distances(model.row_costs)
     if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
         labels[problem.empty], distances[problem.empty] = 0, 1
     if trim_distance < np.inf:
