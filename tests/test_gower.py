@@ -252,3 +252,14 @@ def test_ids_and_dates_as_text_are_warned_of():
     assert prepare(X, metric="gower", names="who").names[1] == "person 1"
     with pytest.warns(UserWarning, match="'day' holds dates as text"):
         gower(pd.DataFrame({"day": [f"2024-03-{day:02}" for day in range(1, 20)] * 2}))
+
+
+def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
+    X = pd.DataFrame({"a": [0, 4], "c": ["x", "y"], "when": pd.date_range("2024", periods=2)})
+    query = pd.DataFrame({"a": [1], "c": [None], "when": [None]})
+    assert ct.cdist(query, X, metric="gower").tolist() == [[0.25, 0.75]]
+    assert ct.cdist(X, query, metric="gower").tolist() == [[0.25], [0.75]]
+    for when in 5.0, "2024-01-01":
+        with pytest.raises(ValueError, match="'when' must hold times"):
+            ct.cdist(X, query.assign(when=when), metric="gower")
+    assert prepare(X, metric="gower").schema.prepare(pl.from_pandas(X)[:0]).n == 0

@@ -76,6 +76,12 @@ def test_jaccard_and_hamming_on_categories(levels):
         assert_array_equal(ct.cdist(X[:5], X[5:], metric=metric), square[:5, 5:])
 
 
+def test_hamming_tells_apart_what_floats_cannot():
+    values = np.array([0, 2**62, 2**62 + 1, 2**62])
+    for X in values, values.astype("M8[ns]"):
+        assert ct.pdist(X, metric="hamming").tolist() == [1, 1, 1, 1, 0, 1]
+
+
 def test_haversine_agrees_with_scikit_learn(isa):
     X = places(210)
     square = ct.cdist(X, metric=ct.Haversine(unit="rad"))

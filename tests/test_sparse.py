@@ -32,6 +32,17 @@ def test_agrees_with_dense_rows(isa, dtype, metric, n, d):
     assert_array_equal(ct.cdist(sparse.csr_array(X), metric=metric), distance.squareform(condensed))
 
 
+@pytest.mark.parametrize("metric", [*METRICS[:5], "jaccard"])
+def test_long_rows_that_overflow_a_hashed_panel(isa, metric):
+    X = documents(3500, 60)
+    X[:3200, 2:] = 0
+    narrow = sparse.csr_array(X)
+    wide = sparse.csr_array((narrow.data, narrow.indices * 1000, narrow.indptr), (3500, 60_000))
+    found = ct.cdist(wide[-9:], wide, metric=metric)
+    assert_allclose(found, ct.cdist(X[-9:], X, metric=metric), rtol=1e-13)
+    assert_array_equal(found.T, ct.cdist(wide, wide[-9:], metric=metric))
+
+
 def test_near_rows_and_extreme_units_cost_no_accuracy():
     X = np.array([[1.7e9, 0, 0], [1.7e9 + 3, 4, 0], [1.7e9, 0, 1e-9]])
     assert_allclose(ct.pdist(sparse.csr_array(X)), [5, 1e-9, 5], rtol=1e-15)
@@ -101,3 +112,11 @@ def test_missing_values_and_refusals():
     for metric in "gower", "correlation", ct.Haversine(), np.dot:
         with pytest.raises(TypeError, match="toarray"):
             ct.pdist(X[::2], metric=metric)
+
+
+def test_a_graph_is_not_taken_for_points():
+    graph = sparse.csr_array([[0, 3, 0], [3, 0, 4], [0, 4, 0]])
+    with pytest.raises(ValueError, match='metric="precomputed"'):
+        ct.pdist(graph)
+    assert ct.pdist(graph, metric="euclidean")[1] == 1
+    assert ct.pdist(sparse.triu(graph))[0] == 5

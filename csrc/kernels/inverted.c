@@ -147,10 +147,10 @@ CT_INLINE double distance(ct_sparse_metric metric, double sizes, double shared, 
     case CT_SPARSE_JACCARD:
         return sum / ct_greater(sizes - shared, 1);
     case CT_SPARSE_COSINE:
-        return (sizes == 0) | (shared > 15.0 / 16) ? -1 : ct_lesser(1 - shared, 2);
+        return ((sizes == 0) | (shared > 15.0 / 16)) ? -1 : ct_lesser(1 - shared, 2);
     default: {
         double found = metric == CT_SPARSE_EUCLIDEAN ? sqrt(fabs(sum)) : sum;
-        return ct_squares_are_safe(sizes) & (16 * sum >= sizes) ? found : -1;
+        return (ct_squares_are_safe(sizes) & (16 * sum >= sizes)) ? found : -1;
     }
     }
 }

@@ -41,6 +41,11 @@ class Coding:
         return join([self._encode(j, c) for j, c in enumerate(source.columns)], source.names)
 
     def _encode(self, j: int, column: Column) -> Numbers:
+        is_time, was_time = bool(column.type.time), bool(self.types[j].time)
+        if self.kinds[j] == "numeric" and is_time != was_time and not column.is_empty:
+            raise ValueError(
+                f"{column.label} must hold {'times' if was_time else 'numbers'}, as before"
+            )
         if self.kinds[j] == "numeric" and column.levels is None:
             return column_numbers(column)
         codes, levels = column.factorized()
@@ -114,15 +119,33 @@ def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:
 
 def learn_coding(source: Source, kinds: Mapping[int, Any]) -> Coding:
     """The columns that `kinds` leaves out follow their types."""
-    check_columns(source, kinds)
+    _check_columns(source, kinds)
     found = [
         _kind_and_categories(c, kinds.get(j, _usual_kind(c))) for j, c in enumerate(source.columns)
     ]
-    types = tuple(column.type for column in source.columns)
-    return Coding(tuple(k for k, _ in found), tuple(c for _, c in found), types, source.library)
+    return _coding(found, [column.type for column in source.columns], source.library)
 
 
-def check_columns(source: Source, kinds: Mapping[int, Any]) -> None:
+def shared_coding(coding: Coding, x: Source, y: Source, kinds: Mapping[int, Any]) -> Coding:
+    """From that of x, one for both. Where x has no value, y says what the column is."""
+    _check_columns(y, kinds)
+    found, types = list(zip(coding.kinds, coding.categories, strict=True)), list(coding.types)
+    for j, (mine, theirs) in enumerate(zip(x.columns, y.columns, strict=True)):
+        if (mine.levels is None, mine.type.time) != (
+            theirs.levels is None,
+            theirs.type.time,
+        ) and mine.is_empty:
+            found[j] = _kind_and_categories(theirs, kinds.get(j, _usual_kind(theirs)))
+            types[j] = theirs.type
+    return _coding(found, types, x.library).extended(y)
+
+
+def _coding(found: Sequence[tuple[str, Any]], types: Sequence[ColumnType], library: str) -> Coding:
+    kinds, categories = zip(*found, strict=True)
+    return Coding(kinds, categories, tuple(types), library)
+
+
+def _check_columns(source: Source, kinds: Mapping[int, Any]) -> None:
     for j, column in enumerate(source.columns):
         if j not in kinds and column.levels is not None and not column.type.category:
             check_text(column)

@@ -50,7 +50,14 @@ class Column:
         present = ~np.ma.getmaskarray(self.values) & (values == values)
         codes = np.full(len(values), -1)
         distinct, codes[present] = np.unique(values[present], return_inverse=True)
-        return codes, (distinct.astype(f"{kind}8[us]") if kind in "mM" else distinct).tolist()
+        if kind not in "mM":
+            return codes, distinct.tolist()
+        coarse = distinct.astype(f"{kind}8[us]")  # all that Python's own types hold
+        return codes, [a.item() if a == b else b for a, b in zip(coarse, distinct, strict=True)]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.factorized()[0] >= 0).any()
 
     def objects(self) -> NDArray[Any]:
         """With None where a value is missing."""
@@ -147,7 +154,7 @@ class Numbers(NamedTuple):
 def column_numbers(column: Column) -> Numbers:
     if column.levels is None and column.values.dtype != object:
         return to_numbers(column.values, column.label)
-    if column.levels is not None and not (column.values >= 0).any():
+    if column.levels is not None and column.is_empty:
         return Numbers(np.full(len(column.values), np.nan))
     items = [item for item in column.levels or column.values if item is not None]
     example = min(items[:10_000], key=_reads_as_number)
@@ -167,6 +174,14 @@ def _reads_as_number(item: Any) -> bool:
     return True
 
 
+def outgrows_floats(array: NDArray[Any]) -> bool:
+    """Whether it may hold distinct values that float64 cannot tell apart."""
+    if array.dtype.kind in "iu" and array.itemsize == 8 and array.size:
+        values = np.ma.getdata(array)
+        return max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
+    return array.dtype.kind in "mM"
+
+
 def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     """C-ordered floats, in an array of the same shape."""
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
@@ -178,7 +193,7 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     array, kind = np.asarray(array), array.dtype.kind
     if kind == "f" and array.itemsize <= 8:
         return Numbers(array.astype("f" if array.itemsize == 4 else "d", "C", copy=False))
-    if kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > _EXACT_INTEGERS:
+    if kind in "iu" and outgrows_floats(array):
         fine = array % 2048
         return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
     if kind in "biuf":

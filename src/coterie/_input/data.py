@@ -48,7 +48,8 @@ class Schema:
     def kinds(self) -> dict[Hashable, str]:
         """The kind that each column was given, by name or position."""
         kinds = self.coding.kinds if self.coding else ("numeric",) * self.n_columns
-        return dict(zip(self.columns or range(self.n_columns), kinds, strict=True))
+        names = self.columns or range(self.n_columns)
+        return {names[j]: kinds[j] for j in self.place or range(self.n_columns)}
 
     @property
     def metric_option(self) -> metrics.Metric | metrics.Prototypes:

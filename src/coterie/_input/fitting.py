@@ -14,7 +14,8 @@ from .._checks import one_of, warn
 from .._team import ProgressOption
 from .._types import Doubles, Flags, Missing, Scale
 from . import metrics, sets
-from .coding import Coding, by_position, check_columns, learn_coding
+from .coding import Coding, by_position, learn_coding, shared_coding
+from .columns import outgrows_floats
 from .data import Data, Schema, open_rows, sparse_scaling_error, team_for
 from .matrix import read_matrix, refuse_to_guess
 from .metrics import Gower, Haversine, Metric, Prototypes
@@ -56,8 +57,8 @@ def prepare(
         schema = describe(source, metric, missing)
         schema = replace(schema, min_present=None) if every_row else schema
         batch = schema.batch(team, _used_columns(schema, source), "X")
-        if metric is None and takes_distances and isinstance(batch.table, Table):
-            refuse_to_guess(X, batch.table, team)
+        if metric is None and takes_distances:
+            _refuse_to_guess(X, batch.table, team)
         weights = read_weights(sample_weight, len(batch.dropped))
         weights = None if weights is None else weights[~batch.dropped]
         data = _with_scaling(schema, team, [batch], scale, weights).finish(team, batch)
@@ -85,14 +86,14 @@ def prepare_pair(
     x = open_rows(X, "X")
     schema = replace(describe(x, metric, missing), min_present=None)
     y = schema.open(Y, "Y")
-    if (
-        schema.coding
-        and not schema.function
-        and isinstance(y, Source)
-        and y.names == schema.columns
-    ):
-        check_columns(y, _given_kinds(y, metric))
-    schema = _with_categories_of(y, schema)
+    schema = replace(schema, single=schema.single and _is_single(y))
+    if isinstance(x, Source) and isinstance(y, Source):
+        if schema.items is not None:
+            schema = replace(schema, items=sets.learn_items(x, y))
+        elif schema.coding is not None and schema.function is None:
+            schema = replace(
+                schema, coding=shared_coding(schema.coding, x, y, _given_kinds(x, metric))
+            )
     batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
     schema = _with_scaling(schema, team, batches, scale, None)
     return schema.finish(team, batches[0]).beside(schema.finish(team, batches[1]).rows)
@@ -122,7 +123,9 @@ def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str)
     if name == "jaccard" and sets.holds_sets(source):
         return replace(schema, items=sets.learn_items(source))
     if name in ("jaccard", "hamming"):
-        return replace(schema, coding=_coding_of_text(source), single=_is_single(source))
+        return replace(
+            schema, coding=_coding_of_text(source, name == "hamming"), single=_is_single(source)
+        )
     if callable(metric):
         return replace(schema, function=metric, coding=_coding_of_objects(source))
     return schema
@@ -158,6 +161,16 @@ def _prepare_matrix(X: Any, team: _native.Team, sample_weight: Any) -> Data:
     return data
 
 
+def _refuse_to_guess(X: Any, table: Table | Sparse, team: _native.Team) -> None:
+    if isinstance(table, Table):
+        refuse_to_guess(X, table, team)
+    elif table.looks_like_distances():
+        raise ValueError(
+            "X is square and symmetric with a zero diagonal, like a graph of distances. Pass "
+            'metric="precomputed" if it is one, or metric="euclidean" if it holds points'
+        )
+
+
 def _used_columns(schema: Schema, source: Source | Sparse) -> Source | Sparse:
     return source.select(schema.place) if schema.place and isinstance(source, Source) else source
 
@@ -170,13 +183,18 @@ def _is_single(source: Source | Sparse) -> bool:
     return all(array.dtype.char == "f" for array in arrays)
 
 
-def _coding_of_text(source: Source) -> Coding | None:
-    """Flags count as numbers."""
-    if source.block() is not None or all(column.levels is None for column in source.columns):
+def _coding_of_text(source: Source, is_hamming: bool) -> Coding | None:
+    """Flags count as numbers. To Hamming, values that floats would confuse are categories too."""
+    block = source.block()
+    if block is not None and not (is_hamming and outgrows_floats(block)):
         return None
-    return learn_coding(
-        source, {j: "numeric" for j, c in enumerate(source.columns) if c.levels is None}
-    )
+    kinds = {
+        j: "nominal" if is_hamming and outgrows_floats(column.values) else "numeric"
+        for j, column in enumerate(source.columns)
+        if column.levels is None
+    }
+    all_numeric = list(kinds.values()) == ["numeric"] * source.n_columns
+    return None if all_numeric else learn_coding(source, kinds)
 
 
 def _coding_of_objects(source: Source) -> Coding | None:
@@ -193,15 +211,6 @@ def _coding_of_objects(source: Source) -> Coding | None:
     )
 
 
-def _with_categories_of(other: Source | Sparse, schema: Schema) -> Schema:
-    single = schema.single and _is_single(other)
-    if isinstance(other, Source) and schema.items is not None:
-        return replace(schema, items=tuple(dict.fromkeys(schema.items + sets.learn_items(other))))
-    if isinstance(other, Source) and schema.coding is not None and schema.function is None:
-        return replace(schema, coding=schema.coding.extended(other), single=single)
-    return replace(schema, single=single)
-
-
 def _with_scaling(
     schema: Schema,
     team: _native.Team,
@@ -210,8 +219,8 @@ def _with_scaling(
     weights: Doubles | None,
 ) -> Schema:
     tables = [batch.table for batch in batches if isinstance(batch.table, Table)]
-    if schema.metric == "hamming":
-        scale = None  # it would change nothing, but by rounding
+    if schema.metric in ("hamming", "jaccard", "haversine"):
+        return schema
     if len(tables) < len(batches):
         if scale is not None:
             raise sparse_scaling_error("X" if isinstance(batches[0].table, Sparse) else "Y")
@@ -222,11 +231,11 @@ def _with_scaling(
         return schema
     scale = "range" if schema.metric == "gower" else scale
     is_fine = any(table.fine is not None for table in tables)
-    if schema.metric in ("jaccard", "haversine") or not (scale or is_fine or schema.columns):
+    if not (scale or is_fine or schema.columns):
         return schema
 
     table = functools.reduce(_stacked, tables)
-    if scale is None and schema.metric not in ("hamming", "function"):
+    if scale is None and schema.metric != "function":
         _check_units(schema, team, table, weights)
     if scale is None and (not is_fine or schema.metric in (*metrics.ANGULAR, "function")):
         return schema

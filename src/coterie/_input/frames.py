@@ -59,7 +59,7 @@ def narwhals_column(series: Any, label: str) -> Column:
     if type_.ordered:
         levels = list(dict.fromkeys([*dtype.categories, ""]))
     codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int64)
-    return coded_column(codes.to_numpy(), levels, label, type_)
+    return coded_column(np.asarray(codes.to_numpy(), np.intp), levels, label, type_)
 
 
 def _arrow_column(chunks: Any, label: str) -> Column:

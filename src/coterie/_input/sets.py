@@ -31,8 +31,8 @@ def sets_of(source: Source) -> Sequence[Any]:
     return sets
 
 
-def learn_items(source: Source) -> tuple[Hashable, ...]:
-    sets = (items for items in sets_of(source) if items is not None)
+def learn_items(*sources: Source) -> tuple[Hashable, ...]:
+    sets = (items for source in sources for items in sets_of(source) if items is not None)
     return tuple(dict.fromkeys(itertools.chain.from_iterable(sets)))
 
 

@@ -62,6 +62,18 @@ class Sparse:
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    def looks_like_distances(self) -> bool:
+        if not len(self) == self.n_columns > 1:
+            return False
+        rows = self.entry_rows()
+        if (rows == self.columns).any() or (self.values < 0).any():
+            return False
+        mirrored = np.argsort(self.columns, kind="stable")
+        same_places = np.array_equal(rows[mirrored], self.columns) and np.array_equal(
+            self.columns[mirrored], rows
+        )
+        return same_places and np.allclose(self.values[mirrored], self.values, atol=0)
+
     def toarray(self) -> NDArray[Any]:
         """For a few rows, such as a start."""
         dense = np.zeros(self.shape, self.dtype)
@@ -81,6 +93,8 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
         X = _canonical(X)
     except ValueError as error:
         raise ValueError(f"{argument} is a malformed sparse matrix: {error}") from None
+    if X.shape[1] == 0:
+        raise ValueError(f"{argument} has no columns")
     count = X.indptr[-1]
     values = np.require(X.data[:count], "f" if X.dtype.char == "f" else "d", ["C", "A", "E"])
     columns, starts = (
