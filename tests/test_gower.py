@@ -263,3 +263,12 @@ def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
         with pytest.raises(ValueError, match="'when' must hold times"):
             ct.cdist(X, query.assign(when=when), metric="gower")
     assert prepare(X, metric="gower").schema.prepare(pl.from_pandas(X)[:0]).n == 0
+
+
+def test_units_and_twin_spellings_are_warned_of():
+    with pytest.warns(UserWarning, match="holds amounts as text, such as '0.5 kg'"):
+        gower([f"{i}.5 kg" for i in range(12)] * 2)
+    for twin in "Caf\u00e9", "caf\u00e9 ", "cafe\u0301":
+        with pytest.warns(UserWarning, match="count as different categories"):
+            assert gower(["caf\u00e9", twin]) == 1
+    assert gower(["a", "A"]) == 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ _NUMBER = (
     r"\s?[%$\u20ac\u00a3\u00a5]?[-)\s]*"
 )
 _DATE = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*|\s*)"
+_AMOUNT = r"\s*[-+]?\d+([.,]\d+\s?|\s)[^\d\s]{1,8}\s*"  # with a unit
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
 _FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
 _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
@@ -30,19 +32,37 @@ _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
 def check_text(column: Column) -> None:
     """For a column that is nominal only because it holds text."""
     levels, n = column.levels or (), np.count_nonzero(column.values >= 0)
-    if len(levels) >= _MANY:
-        texts = [str(level) for level in levels]
+    texts = [str(level) for level in levels]
+    if len(texts) >= _MANY:
         _refuse_numbers(column, texts)
-        if _nearly_all(_DATE, texts):
-            return warn(
-                f"{column.label} holds dates as text, such as {texts[0]!r}, so they only match or "
-                "differ. Convert it to dates, or to a category type"
-            )
+        for pattern, what in (_DATE, "dates"), (_AMOUNT, "amounts"):
+            if _nearly_all(pattern, texts):
+                return warn(
+                    f"{column.label} holds {what} as text, such as {texts[0]!r}, so they only "
+                    "match or differ. Convert them, or give the column a category type"
+                )
     if n > _FEW_ROWS and len(levels) >= 0.95 * n:
         warn(
             f"{column.label} differs in {'every' if len(levels) == n else 'nearly every'} row, "
             "like a name or an id, so it tells nothing of groups. Give it as names=, or drop it"
         )
+    elif twins := _twins(texts):
+        warn(
+            f"{column.label} has {twins[0]!r} and {twins[1]!r}, which count as different "
+            "categories. Give them one spelling, or give the column a category type"
+        )
+
+
+def _twins(texts: list[str]) -> tuple[str, str] | None:
+    """Two spellings of one word. A lone letter's case is often the code itself."""
+    spellings: dict[str, str] = {}
+    for text in texts:
+        word = unicodedata.normalize("NFKC", text).strip()
+        if (
+            first := spellings.setdefault(word.casefold() if len(word) > 1 else word, text)
+        ) != text:
+            return first, text
+    return None
 
 
 def _nearly_all(pattern: str, texts: list[str]) -> bool:
