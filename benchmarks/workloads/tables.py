@@ -46,7 +46,7 @@ def prototype_cost(labels: Any, table: Any, _: Any) -> float:
 
 def numkong_jaccard(numkong: Any, X: Any, Y: Any) -> Any:
     panel = numkong.dots_pack(np.packbits(Y, axis=1), dtype="uint1")
-    return numkong.jaccards_packed(np.packbits(X, axis=1), panel)
+    return np.asarray(numkong.jaccards_packed(np.packbits(X, axis=1), panel))
 
 
 def kmodes_labels(kmodes: Any, _: Any, table: Any) -> Any:

@@ -100,7 +100,7 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
     columns, starts = (
         np.require(a, np.intp, ["C", "A", "E"]) for a in (X.indices[:count], X.indptr)
     )
-    if not (keep_zeros or values.all()):
+    if not (keep_zeros or (values != 0).all()):
         kept = np.flatnonzero(values)
         values, columns, starts = values[kept], columns[kept], np.searchsorted(kept, starts)
     return Sparse(values, columns, starts, int(X.shape[1]))
