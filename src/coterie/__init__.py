@@ -9,6 +9,7 @@ from ._kmeans import *  # noqa: F403
 from ._kprototypes import KPrototypesResult, kprototypes
 from ._medoids import *  # noqa: F403
 from ._result import Clustering
+from ._storage import load
 from ._team import Progress, engine_info
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "cdist",
     "engine_info",
     "kprototypes",
+    "load",
     "pdist",
 ]

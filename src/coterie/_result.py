@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -28,6 +29,22 @@ class Result:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result to an .npz file at exactly this path, for `load` to open.
+
+        A file that is already there is replaced only once the new one is whole.
+        """
+        from ._storage import save
+
+        save(self, path)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        from ._storage import layout, restore, state
+
+        if not layout.is_record(self):  # a subclass from elsewhere
+            return super().__reduce_ex__(protocol)
+        return restore, tuple(state.take_apart(self, keep_metric=True))
 
     def _extent(self) -> list[str]:
         """What the repr's first line counts."""

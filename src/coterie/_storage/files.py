@@ -1,0 +1,108 @@
+"""A result's state in an .npz file."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._result import Result
+from .state import NewerFormatError, check_version, restore, take_apart
+
+_VERSION, _TEXT = "coterie_format", "coterie_result"
+
+# What NumPy, zipfile, json and the constructors of stored values raise on bad bytes.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    state = take_apart(result, keep_metric=False)
+    for stranger in state.objects:
+        raise TypeError(
+            f"a file cannot hold {stranger!r:.60} (type {type(stranger).__name__}). Give names and "
+            "categories as text, numbers or times, compute any lazy array, or use pickle"
+        )
+    members: dict[str, Any] = {
+        _VERSION: state.version,
+        _TEXT: np.frombuffer(state.text.encode(), np.uint8),
+    }
+    target = Path(path).resolve()
+    draft = target.with_name(f".{os.urandom(8).hex()}.npz")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            np.savez(file, **members, **state.arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | None = None) -> Any:
+    """Open what ``result.save(path)`` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. It holds no pickle, and nothing in it is run.
+    metric : function, optional
+        If the fit's metric was a function, which a file cannot hold, `predict` needs it again.
+
+    Returns
+    -------
+    result
+        Of the type that was saved, with its scaling, categories and names.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, foreign, inconsistent, or of a newer format.
+
+    Notes
+    -----
+    Time and memory are linear in the file's size.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.kmeans([[0], [1], [8], [9]], 2, init=[[0], [9]]).save("fit.npz")
+    >>> ct.load("fit.npz").predict([[7]])
+    array([1])
+    """
+    with Path(path).open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as members:
+                if _VERSION not in members:
+                    raise ValueError(f"it has no member {_VERSION!r}")
+                check_version(version := int(members[_VERSION].item()))
+                result = restore(version, members[_TEXT].tobytes().decode(), members, [], metric)
+            if not isinstance(result, Result):
+                raise ValueError(f"it holds a {type(result).__name__}")
+        except NewerFormatError as error:
+            raise ValueError(f"{path}: {error}") from None
+        except _DAMAGE as error:
+            raise ValueError(
+                f"{path} is not a result that coterie saved, or it is damaged: {error}"
+            ) from error
+    return result
