@@ -86,7 +86,7 @@ def test_awkward_rows(kind, n, d, dtype, isa):
         (500, 5, "sqeuclidean", "kd-tree"),
         (500, 7, "correlation", "kd-tree"),
         (300, 300, "manhattan", "kd-tree"),
-        (300, 300, "euclidean", "kd-tree"),
+        (60, 300, "euclidean", "kd-tree"),
         (600, 70, "sqeuclidean", "components"),
         (600, 300, "cosine", "components"),
     ],

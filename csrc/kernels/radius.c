@@ -45,6 +45,25 @@ CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_batch *batch, c
     return near & rows;
 }
 
+/* The sums of n_rows rows against `width` vectors of a leaf, over the run of columns at `start`. */
+CT_INLINE void sum_run(ct_metric norm, ptrdiff_t d, int n_rows, int width, const real *rows,
+                       const int *row, const real *strips, ptrdiff_t start, vec *sums) {
+    for (ptrdiff_t c = start; c < ct_min(d, start + CT_TILE_RUN); c++) {
+        vec y[WIDE];
+        UNROLL for (int v = 0; v < width; v++) {
+            y[v] = vload(lane(strips, d, v * LANES) + c * STRIP);
+        }
+        if (n_rows > 1)
+            __builtin_prefetch(strips + (c + AHEAD) * STRIP);
+        UNROLL for (int r = 0; r < n_rows; r++) {
+            vec x = vsplat(rows[row[r] * d + c]);
+            UNROLL for (int v = 0; v < width; v++) {
+                sums[r * width + v] = add_difference(norm, sums[r * width + v], x - y[v]);
+            }
+        }
+    }
+}
+
 /* The first n_rows of `rows` against the leaf, `width` vectors at a time. */
 CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width, const ct_batch *batch,
                         ct_mask *rows, const void *leaf, ct_mask columns, ct_mask *hits) {
@@ -55,27 +74,20 @@ CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width, cons
     for (int first = 0; first < CT_LEAF; first += width * LANES) {
         if (!(columns >> first & ct_first_bits(width * LANES)))
             continue;
-        const real *strips = lane(leaf, d, first);
-        vec sums[MOST_SUMS] = {0};
-        for (ptrdiff_t c = 0; c < d; c++) {
-            vec y[WIDE];
-            UNROLL for (int v = 0; v < width; v++) {
-                y[v] = vload(lane(strips, d, v * LANES) + c * STRIP);
+        for (ptrdiff_t start = 0; start < d; start += CT_TILE_RUN) {
+            vec sums[MOST_SUMS] = {0};
+            sum_run(norm, d, n_rows, width, batch->rows, row, lane(leaf, d, first), start, sums);
+            UNROLL for (int s = 0; s < n_rows * width; s++) {
+                int r = s / width, column = first + s % width * LANES;
+                real *total = (real *)batch->sums + row[r] * CT_LEAF + column;
+                if (start)
+                    sums[s] =
+                        norm == CT_CHEBYSHEV ? vmax(vload(total), sums[s]) : vload(total) + sums[s];
+                vstore(total, sums[s]);
+                vec limit = vsplat(((const real *)batch->limits)[row[r]]);
+                if (start + CT_TILE_RUN >= d)
+                    found[r] |= vbits((ivec)(sums[s] <= limit)) << column;
             }
-            if (n_rows > 1)
-                __builtin_prefetch(strips + (c + AHEAD) * STRIP);
-            UNROLL for (int r = 0; r < n_rows; r++) {
-                vec x = vsplat(((const real *)batch->rows)[row[r] * d + c]);
-                UNROLL for (int v = 0; v < width; v++) {
-                    sums[r * width + v] = add_difference(norm, sums[r * width + v], x - y[v]);
-                }
-            }
-        }
-        UNROLL for (int s = 0; s < n_rows * width; s++) {
-            int r = s / width, column = first + s % width * LANES;
-            vec limit = vsplat(((const real *)batch->limits)[row[r]]);
-            vstore((real *)batch->sums + row[r] * CT_LEAF + column, sums[s]);
-            found[r] |= vbits((ivec)(sums[s] <= limit)) << column;
         }
     }
     UNROLL for (int r = 0; r < n_rows; r++) {

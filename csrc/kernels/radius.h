@@ -2,7 +2,8 @@
  *
  * Batches and leaves hold up to CT_LEAF rows, so a set of them is a mask. Panels are packed by the
  * tiles, with room for CT_LEAF rows. The norm is CT_SQEUCLIDEAN, CT_MANHATTAN or CT_CHEBYSHEV, and
- * up to CT_TILE_RUN columns a pair's sum has the bits that the tiles give it. */
+ * a pair's sum has the bits that the tiles give it. Up to CT_TILE_RUN columns, the sum for a box is
+ * never above that for a row in it. */
 #pragma once
 
 #include <stdint.h>

@@ -3,7 +3,7 @@
 #include "algorithms/density/search.h"
 #include "spaces/matrix.h"
 
-enum { TRIAL_LEAVES = 8, FEW_LEAVES = 64, TASK_LEAVES = 1024 };
+enum { FEW_LEAVES = 8, TASK_LEAVES = 1024 };
 
 typedef struct {
     const ct_index *index;
@@ -124,8 +124,9 @@ static bool triangle_is_quicker(ct_team *team, counting *job, ct_pass pass) {
         return false;
     pass.stage = NULL;
     pass.batch = try_batch;
-    ct_run_pass(team, job->index, &pass, ct_ceil_div(n_leaves, TRIAL_LEAVES));
-    return 5 * job->n_met > 2 * TRIAL_LEAVES * CT_LEAF * n_leaves;
+    ptrdiff_t step = ct_ceil_div(n_leaves, ct_clamp(n_leaves / 16, 1, 8));
+    ct_run_pass(team, job->index, &pass, step);
+    return 5 * job->n_met > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
 }
 
 static void count_triangle(ct_team *team, ct_arena *arena, counting *job, ct_pass pass) {

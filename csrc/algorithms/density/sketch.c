@@ -48,10 +48,12 @@ static void use_own_columns(ct_sketch *sketch) {
 static bool use_components(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
     ptrdiff_t d = sketch->columns.d;
     ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MOST_COMPONENTS);
+    count = ct_min(count, ct_ceil_div(sketch->columns.n, 128)); /* few rows repay few components */
     double summing = (double)(d + 16) * FLT_EPSILON;
+    double in_runs = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16) * FLT_EPSILON;
     sketch->kind = CT_PRINCIPAL;
     sketch->views[CT_COARSE] = view(count, 4 * summing, 6 * summing, CT_FLOAT32, false);
-    sketch->views[CT_FINE] = view(d, summing, 2 * FLT_EPSILON, CT_FLOAT32, true);
+    sketch->views[CT_FINE] = view(d, in_runs, 2 * FLT_EPSILON, CT_FLOAT32, true);
     if (!ct_principal_fit(team, arena, sketch))
         return false;
     /* A distance that is a square underflows in the rows' own unit. */
@@ -79,7 +81,8 @@ static bool use_pivots(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
 static bool wants_components(ct_team *team, const ct_sketch *sketch) {
     const ct_dense *dense = ct_as_dense(sketch->space);
     const ct_points *points = &sketch->columns;
-    if (!dense || sketch->norm != CT_SQEUCLIDEAN || points->n < FEW_ROWS || points->d > 1 << 18)
+    bool pays = points->n >= (points->d > CT_TILE_RUN ? 2 * CT_LEAF : FEW_ROWS);
+    if (!dense || sketch->norm != CT_SQEUCLIDEAN || !pays || points->d > 1 << 18)
         return false;
     /* Rows of float64 gain sooner, from the narrower type. */
     bool is_wide = points->d > (points->type == CT_FLOAT32 ? 16 : 10);
