@@ -211,7 +211,7 @@ def test_arrays_of_the_wrong_shape_or_type(name, path):
     members = members_of(name)
     for key in sorted(members.keys() - {"coterie_format", "coterie_result"}):
         array = members[key]
-        for wrong in [array[:-1], array[np.newaxis], array.astype("U3")]:
+        for wrong in [array[1:], array[np.newaxis], array.astype("U3")]:
             if not (key.endswith(("clusters", "neighbors")) and wrong.dtype.kind == "U"):
                 np.savez(path, **members | {key: wrong})
                 with pytest.raises(ValueError, match="damaged"):

@@ -42,6 +42,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     members: dict[str, Any] = {
         _VERSION: state.version,
         _TEXT: np.frombuffer(state.text.encode(), np.uint8),
+        **state.arrays,
     }
     target = Path(path).resolve()
     draft = target.with_name(f".{os.urandom(8).hex()}.npz")
@@ -49,7 +50,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            np.savez(file, **members, **state.arrays)
+            np.savez(file, **members)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -57,7 +57,7 @@ def _require(condition: Any, complaint: str) -> None:
         raise ValueError(complaint)
 
 
-def _within(values: Any, low: int, end: int) -> bool:
+def _within(values: Any, low: int, end: Any) -> bool:
     return bool(((values >= low) & (values < end)).all())
 
 
