@@ -74,6 +74,13 @@ def test_a_tree_is_cut():
         np.testing.assert_allclose(choice.costs, np.cumsum(tree.heights**2 / 2)[:-11:-1])
 
 
+def test_a_column_of_names_takes_no_part():
+    frame = table("iris.csv")
+    tree = ct.agglomerative(frame, names="species")
+    for method in tree, ct.agglomerative:
+        assert ct.choose_k(frame, method=method, names="species")[2].names[0] == "setosa"
+
+
 def test_the_cost_of_other_metrics():
     choice = ct.choose_k(
         column([0, 1, 10, 13]),
@@ -195,6 +202,8 @@ def test_bad_calls():
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             ct.choose_k(X, ks, **options)
+    with pytest.raises(ValueError, match="change its unit"):
+        ct.choose_k(X * 1e-200, [1, 2])
     with pytest.raises(TypeError, match="method=tree"):
         ct.choose_k(ct.agglomerative(X))
 

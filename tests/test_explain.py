@@ -92,6 +92,11 @@ def test_profile_of_unnamed_columns(form):
     assert "<td>1.5</td>" in profile._repr_html_()
 
 
+def test_profile_passes_over_sets():
+    profile = labelled([0, 1]).profile(pd.DataFrame({"basket": [{1}, {2}], "spent": [3, 4]}))
+    assert profile.columns.tolist() == ["size", "spent"]
+
+
 def test_plot_on_principal_components(penguins):
     frame, result = penguins
     ax = result.plot(frame)

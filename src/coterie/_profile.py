@@ -47,7 +47,7 @@ def profile(result: Clustering, table: Any) -> Any:
         if column.levels is not None:
             names += name, _free(f"{name} share", taken)
             found += _commonest(column, groups, k)
-        else:
+        elif column.values.dtype != object:  # sets and lists have neither mean nor mode
             names.append(name)
             found.append(_mean_column(column, groups, k))
     return _assembled(columns.library, _free("cluster", taken), titles, names, found)

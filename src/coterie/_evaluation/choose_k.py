@@ -24,7 +24,7 @@ from .._types import Doubles, Indices
 from . import knee, pictures
 from .nearness import Nearness, measure
 from .partition import Partition, prepare_like
-from .prototypes import sum_of_squares
+from .prototypes import check_squares, sum_of_squares
 from .silhouette import sample_rows
 
 if TYPE_CHECKING:
@@ -233,9 +233,11 @@ def _labels_of(fit: Any) -> Any:
 
 def _known_cost(fit: Any, partition: Partition) -> float:
     """NaN where it takes the pass over the pairs."""
-    if hasattr(fit, "cost"):
-        return float(fit.cost)
     is_euclidean = partition.data.schema.metric in ("euclidean", "sqeuclidean")
+    if hasattr(fit, "cost"):
+        if is_euclidean and fit.cost == 0:  # perhaps only too small for a float
+            check_squares(partition.data.largest)
+        return float(fit.cost)
     return sum_of_squares(partition) if is_euclidean and partition.k else math.nan
 
 

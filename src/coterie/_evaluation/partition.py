@@ -105,6 +105,7 @@ def prepare_like(
         fit_scale = schema.scaling.method if schema.scaling and schema.metric != "gower" else None
         if (fitted := fitted_columns(schema, X)) is not None:
             X, metric = fitted, schema.metric_option if metric is None else metric
+            options.pop("names", None)  # if it was a column, it is gone
             # Learnt afresh, a scale does no harm to a table that the user has already scaled.
             scale = scale or (None if canonical(metric) in SCALE_FREE else fit_scale)
             if schema.metric in MIXED and schema.missing == "drop":
