@@ -144,6 +144,15 @@ def test_plot_of_degenerate_rows(X):
     assert (len(lines["0"]), len(lines["noise"])) == (2, 1)
 
 
+def test_a_sparse_graph_cannot_be_drawn():
+    X = blobs(30, 2, 2)
+    graph = sparse.csr_array(ct.cdist(X))
+    result = ct.dbscan(graph, 2, metric="precomputed")
+    assert drawn(result.plot(X))
+    with pytest.raises(ValueError, match="pass the rows"):
+        result.plot(graph)
+
+
 def test_fifty_clusters_each_have_their_own_look():
     assert len({(color(j), marker(j)) for j in range(-1, 50)}) == 51
     X, labels = blobs(6000, 2, 50), np.arange(6000) % 50

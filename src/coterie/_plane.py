@@ -14,6 +14,7 @@ from ._display import cell
 from ._input import Data, Schema, prepare
 from ._input.columns import Column
 from ._input.metrics import ANGULAR, MIXED, unit_rows
+from ._input.sparse import is_sparse
 from ._plot import literal
 from ._sums import blocks, distances_between
 from ._types import Doubles
@@ -54,6 +55,8 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
         return _on_columns(Columns(X, names), list(columns), names or ())
     fitted = None if schema is None else fitted_columns(schema, X)
     if schema is not None and fitted is not None and schema.metric == "precomputed":
+        if is_sparse(X):
+            raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
         return _on_landmarks(prepare(X, metric="precomputed"))
     if fitted is None:
         fitted, schema, names = X, None, None

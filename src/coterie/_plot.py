@@ -46,6 +46,10 @@ def marker(cluster: int) -> str:
     return "x" if cluster < 0 else MARKERS[cluster % len(MARKERS)]
 
 
+def point_size(n: int) -> float:
+    return float(np.clip(40 / n**0.33, 1, 6))
+
+
 def literal(text: object) -> str:
     """What makes matplotlib show `text` as it is: between dollars it would read mathematics."""
     return str(text).replace("$", r"\$")
@@ -55,7 +59,7 @@ def draw_clusters(
     ax: Axes, points: Doubles, labels: Indices, centers: Doubles | None = None
 ) -> None:
     """Scatter n x 2 points by cluster, with a legend or, once colours repeat, a number on each."""
-    size = float(np.clip(40 / len(points) ** 0.33, 1, 6))
+    size = point_size(len(points))
     order = np.argsort(labels, kind="stable")
     clusters, starts = np.unique(labels[order], return_index=True)
     is_crowded = labels.max() >= len(COLORS)

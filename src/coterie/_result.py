@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._display import as_html, as_text, count, listing
 from ._input import Data, Schema
-from ._plane import project
+from ._plane import Plane, project
 from ._plot import axes, draw_clusters
 from ._profile import profile
 from ._types import Flags, Indices
@@ -153,15 +153,18 @@ class Clustering(Result):
                 f"X has {count(len(plane.points), 'row')}, "
                 f"but the clustering has {len(self.labels):,}"
             )
+        ax = axes(ax, (7.2, 4.8))
+        self._draw(ax, plane)
+        plane.label(ax)
+        return ax
+
+    def _draw(self, ax: Axes, plane: Plane) -> None:
         centers = None
         if (medoids := getattr(self, "medoids", None)) is not None:
             centers = plane.points[medoids]
         elif hasattr(self, "centers"):
             centers = plane.place(self.centers)
-        ax = axes(ax, (7.2, 4.8))
         draw_clusters(ax, plane.points[~self.dropped], self.labels[~self.dropped], centers)
-        plane.label(ax)
-        return ax
 
     def _extent(self) -> list[str]:
         dropped = int(self.dropped.sum())
