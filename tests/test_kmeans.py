@@ -70,9 +70,11 @@ def test_screens_never_change_a_label(isa, metric, make):
 
 
 def test_more_centres_than_each_can_list():
-    X = np.random.default_rng(0).normal(size=(5000, 12))
-    result = ct.kmeans(X, 1600, init=X[:1600], max_iter=2, tol=0)
-    assert_array_equal(result.labels, plain.lloyd(X, X[:1600], 2)[0])
+    X = np.random.default_rng(0).random((60_000, 8))
+    X[::4] = X[::4] * 4 - 1.5  # far enough out to need every centre
+    start = X[1::4][:1600]
+    peer = KMeans(1600, init=start, n_init=1, max_iter=2, tol=0).fit(X)
+    assert_array_equal(ct.kmeans(X, 1600, init=start, max_iter=2, tol=0).labels, peer.labels_)
 
 
 def test_ties_go_to_the_lowest_index(isa):

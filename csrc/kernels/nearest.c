@@ -147,6 +147,7 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
             first[v] = vmin(first[v], score);
         }
 
+    batch->doubtful = 0;
     float up = 1 + 3 * screen->kappa, down = 1 - 3 * screen->kappa;
     UNROLL for (int v = 0; v < 2; v++) {
         int lane = v * LANES;
@@ -154,9 +155,12 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
         vec band = own * (9 * screen->kappa) + screen->floor;
         vec most = (first[v] + base + band) * up;
         vec least = vmax((second[v] + base - band) * down, vsplat(0));
-        vstore(batch->upper + lane, to_distance(most, absolute));
-        vstore(batch->lower + lane, to_distance(least, absolute));
-        vstore(batch->beyond + lane, (others - own_bound(screen, own)) * down);
+        vec upper = to_distance(most, absolute), lower = to_distance(least, absolute);
+        vec beyond = (others - own_bound(screen, own)) * down;
+        batch->doubtful |= vbits((ivec)(upper >= lower)) << lane;
+        vstore(batch->upper + lane, upper);
+        vstore(batch->lower + lane, vmin(lower, beyond));
+        vstore(batch->beyond + lane, beyond);
         vstore(batch->limit + lane, most * (up * up) + band - base);
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
     }

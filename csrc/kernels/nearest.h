@@ -27,10 +27,11 @@ typedef struct {
     float *block; /* d x width: the rows, column by column */
     float own[CT_WIDEST_BATCH];
     float upper[CT_WIDEST_BATCH];  /* bound on the distance to the best candidate */
-    float lower[CT_WIDEST_BATCH];  /* and to any other of them */
-    float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not one */
+    float lower[CT_WIDEST_BATCH];  /* and to any other centre */
+    float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not a candidate */
     float limit[CT_WIDEST_BATCH];  /* a candidate with a greater score is farther than `upper` */
     int32_t best[CT_WIDEST_BATCH];
+    unsigned doubtful; /* a bit for each row whose best candidate is not proven */
 
     /* Rows of a later batch, which are fetched while this one is ranked. */
     const char *coming[CT_WIDEST_BATCH];

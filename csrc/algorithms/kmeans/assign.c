@@ -95,7 +95,8 @@ static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t co
 static bool worth_sorting(const ct_search *search, ptrdiff_t first, ptrdiff_t count) {
     enum { PROBES = 32 };
     const ct_model *model = search->round.model;
-    if (!model->labelled || !search->dense || !count || model->k <= 2 * CT_CANDIDATE_TILE)
+    if (!model->labelled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
+        !search->round.vicinities->n_listed)
         return false;
     int n_spared = 0;
     for (int probe = 0; probe < PROBES; probe++) {
@@ -202,11 +203,30 @@ void ct_assign(ct_model *model, bool thorough) {
 
 void ct_predict(ct_model *model) {
     enum { FEW = 4 }; /* rows, which cost less to decide exactly than the screen does to set up */
+    double cost;
     if (model->n > FEW)
         ct_assign(model, false);
-    model->measured = model->n <= FEW;
     for (ptrdiff_t i = 0; model->n <= FEW && i < model->n; i++)
-        model->bounds[i] =
-            (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &model->row_costs[i])};
-    ct_measure_costs(model);
+        model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &cost)};
+}
+
+void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,
+              ptrdiff_t *labels) {
+    /* One small model serves block after block: fresh memory costs more than a simple search. */
+    ptrdiff_t block = 16384 * team->size;
+    ct_sample part = *sample;
+    part.rows = ct_slice(sample->rows, 0, block);
+    ct_model model;
+    if (ct_model_init(&model, team, &part, k, 0, NULL))
+        ct_place_all(&model, centres, k);
+    for (ptrdiff_t first = 0; first < sample->rows.count && ct_ok(team); first += block) {
+        model.sample.rows = ct_slice(sample->rows, first, block);
+        model.n = model.sample.rows.count;
+        model.labelled = false;
+        ct_predict(&model);
+        if (ct_ok(team))
+            ct_read_labels(&model, labels + first);
+        ct_advance(team, model.n);
+    }
+    ct_model_free(&model);
 }

@@ -85,13 +85,47 @@ static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *s
     return count;
 }
 
-static ct_contest hold_contest(const ct_round *round, const desk *at, ptrdiff_t i, int lane,
-                               ptrdiff_t count) {
+/* Decides a row that the screen left in doubt, and returns its gain. */
+static double decide_exactly(const ct_round *round, const desk *at, ptrdiff_t i, int lane,
+                             ptrdiff_t count, int32_t old) {
+    const ct_model *model = round->model;
+    const ct_batch *batch = &at->batch;
     ct_contest contest = CT_NEW_CONTEST;
     for (ptrdiff_t p = 0; p < count; p++)
-        if (at->scores[p * round->kernels->width + lane] <= at->batch.limit[lane])
-            ct_enter(&contest, round->model, i, at->order[p].centre);
-    return contest;
+        if (at->scores[p * round->kernels->width + lane] <= batch->limit[lane])
+            ct_enter(&contest, model, i, at->order[p].centre);
+    float outside = (float)ct_lesser(batch->upper[lane], batch->beyond[lane]);
+    model->bounds[i] = ct_verdict(&contest, model, outside);
+    return model->labelled && contest.label != old ? ct_exact_gain(&contest, model, i, old) : 0;
+}
+
+static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t *positions,
+                         int size, ptrdiff_t count, ct_pending *pending) {
+    const ct_model *model = round->model;
+    const ct_batch *batch = &at->batch;
+    const ct_neighbour *order = at->order;
+    ct_bounds *bounds = model->bounds;
+    bool labelled = model->labelled;
+    int32_t old[CT_WIDEST_BATCH];
+    unsigned changed = 0;
+    for (int lane = 0; lane < size; lane++) {
+        ct_bounds *row = &bounds[positions[lane]];
+        int32_t label = order[batch->best[lane]].centre;
+        old[lane] = labelled ? row->label : label;
+        changed |= (unsigned)(label != old[lane]) << lane;
+        *row = (ct_bounds){batch->upper[lane], batch->lower[lane], label};
+    }
+    for (unsigned rest = changed | (batch->doubtful & ((1u << size) - 1)); rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest), width = round->kernels->width;
+        ptrdiff_t i = positions[lane];
+        const float *scores = at->scores + lane;
+        double gain = batch->doubtful >> lane & 1
+                          ? decide_exactly(round, at, i, lane, count, old[lane])
+                          : scores[pending->sorted ? 0 : old[lane] * width] -
+                                scores[batch->best[lane] * width];
+        if (labelled && bounds[i].label != old[lane])
+            ct_record_move(model, pending, i, old[lane], gain);
+    }
 }
 
 static void search_batch(const ct_round *round, const ct_dense_search *search, desk *at,
@@ -106,25 +140,7 @@ static void search_batch(const ct_round *round, const ct_dense_search *search, d
     float others, radius = round->kernels->gather(&at->screen, rows, sample->points.type, batch);
     ptrdiff_t count = call_candidates(round, search, at, pending->sorted, radius, &others);
     round->kernels->rank(&at->screen, at->candidates, count, others, batch, at->scores);
-
-    ct_pending progress = *pending; /* a local copy stays in registers */
-    int width = round->kernels->width;
-    for (int lane = 0; lane < size; lane++) {
-        ptrdiff_t i = positions[lane];
-        int32_t best = batch->best[lane];
-        int32_t old = progress.sorted ? at->origin : model->labelled ? model->bounds[i].label : 0;
-        ct_bounds bounds = {batch->upper[lane], batch->lower[lane], at->order[best].centre};
-        const float *scores = at->scores + lane;
-        double gain = scores[progress.sorted ? 0 : old * width] - scores[best * width];
-        if (bounds.upper >= bounds.lower) {
-            ct_contest contest = hold_contest(round, at, i, lane, count);
-            bounds = ct_verdict(&contest, model, bounds.upper);
-            gain = ct_exact_gain(&contest, model, i, old);
-        }
-        bounds.lower = bounds.lower < batch->beyond[lane] ? bounds.lower : batch->beyond[lane];
-        ct_record(model, &progress, i, old, bounds, gain);
-    }
-    *pending = progress;
+    record_batch(round, at, positions, size, count, pending);
 }
 
 void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,

@@ -85,6 +85,8 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
             gain = ct_exact_gain(&contest, model, i, old);
         }
         bounds.lower = bounds.lower < CT_FAR ? bounds.lower : CT_FAR;
-        ct_record(model, pending, i, old, bounds, gain);
+        model->bounds[i] = bounds;
+        if (model->labelled && bounds.label != old)
+            ct_record_move(model, pending, i, old, gain);
     }
 }

@@ -105,8 +105,12 @@ void ct_measure_costs(ct_model *model);
  * bounds become close to its two least distances. */
 void ct_assign(ct_model *model, bool thorough);
 
-/* The first assignment of a model that will make no other, measured. */
+/* The first assignment of a model that will make no other. */
 void ct_predict(ct_model *model);
+
+/* Each row's nearest centre, and no more. */
+void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,
+              ptrdiff_t *labels);
 
 /* tally.c. Brings the sums up to date with the last assignment, or takes them afresh. */
 void ct_tally_moves(ct_model *model);

@@ -47,20 +47,15 @@ static inline ct_bounds ct_verdict(const ct_contest *contest, const ct_model *mo
 
 static inline double ct_exact_gain(const ct_contest *contest, const ct_model *model, ptrdiff_t i,
                                    int32_t old) {
-    if (!model->labelled || old == contest->label)
-        return 0;
     return (ct_cost(model, i, old) - contest->first) * model->scale *
            (ct_is_absolute(&model->sample) ? 1 : model->scale);
 }
 
-static inline void ct_record(const ct_model *model, ct_pending *pending, ptrdiff_t i, int32_t old,
-                             ct_bounds bounds, double gain) {
-    bool moved = bounds.label != old;
-    model->bounds[i] = bounds;
+static inline void ct_record_move(const ct_model *model, ct_pending *pending, ptrdiff_t i,
+                                  int32_t old, double gain) {
     pending->rows[pending->n_moved] = i;
-    pending->left[pending->n_moved] = old;
-    pending->n_moved += moved;
-    pending->gain += moved * gain * ct_weight(&model->sample, i);
+    pending->left[pending->n_moved++] = old;
+    pending->gain += gain * ct_weight(&model->sample, i);
 }
 
 /* Each `new` takes its memory from the model's arena. */

@@ -15,6 +15,13 @@ struct ct_vicinities {
     float *distances; /* capacity a worker */
 };
 
+/* Centres of sparse rows are long and all about as far apart. And with few rows to a centre, the
+ * k^2 distances take longer than the search that they would spare. */
+static bool worth_measuring(const ct_model *model) {
+    return !ct_is_sparse(&model->sample) &&
+           (double)model->n * (model->d + 8) > (double)model->capacity * (6 * model->d + 480);
+}
+
 ct_vicinities *ct_vicinities_new(ct_model *model) {
     ct_arena *arena = &model->arena;
     ptrdiff_t room = model->capacity, workers = model->team->size;
@@ -23,7 +30,7 @@ ct_vicinities *ct_vicinities_new(ct_model *model) {
         .tiles = CT_KERNELS(ct_tiles, model->team->isa, CT_FLOAT64),
         .each = CT_NEW(arena, ct_vicinity, room),
     };
-    if (!ct_is_sparse(&model->sample)) {
+    if (worth_measuring(model)) {
         plan.most_listed = ct_min(room, ct_max(LEAST_LISTED, LISTED_IN_ALL / room));
         plan.panel = CT_NEW(arena, double, ct_round_up(room, CT_PANEL_STRIP) * model->d);
         plan.gaps = CT_NEW(arena, double, workers * STEP * room);
@@ -100,7 +107,7 @@ static void describe_some(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-/* Centres of sparse rows are long and all about as far apart: they share one ring. */
+/* All the others share one ring, and none is listed. */
 static void describe_without_distances(const ct_vicinities *plan) {
     const ct_model *model = plan->model;
     float most = 0, second = 0;
@@ -117,7 +124,7 @@ static void describe_without_distances(const ct_vicinities *plan) {
 const ct_vicinity *ct_find_vicinities(ct_vicinities *plan) {
     const ct_model *model = plan->model;
     ptrdiff_t k = model->k;
-    if (ct_is_sparse(&model->sample)) {
+    if (!plan->most_listed) {
         describe_without_distances(plan);
     } else {
         plan->tiles->pack(&(ct_points){model->centres, k, model->d, CT_FLOAT64}, ct_range(0, k),

@@ -13,7 +13,7 @@ from .._hierarchy import Tree
 from .._team import ProgressOption
 from .._types import Doubles, Indices, Missing, Scale, Seed
 from .problem import MAX_ITER, TOL, Problem, pose, seed_stream
-from .result import KMeansResult, fitted_fields, nearest
+from .result import KMeansResult, fitted_fields
 from .splitting import Priority, split_repeatedly
 
 _PRIORITIES: dict[str, Priority] = {"sse": lambda cost, _: cost, "size": lambda _, size: size}
@@ -59,7 +59,7 @@ class BisectingResult(KMeansResult):
         labels, members = np.zeros(n, np.intp), {0: np.arange(n)}
         for s, parent in enumerate(self.split_parents.tolist()):
             if len(positions := members.get(parent, labels[:0])):
-                second = nearest(problem, self.split_centers[s], positions).labels() == 1
+                second = problem.sample(positions).label(problem.gained(self.split_centers[s])) == 1
                 members[parent], members[s + 1] = positions[~second], positions[second]
                 labels[members[s + 1]] = s + 1
         if problem.empty is not None:

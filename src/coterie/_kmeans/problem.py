@@ -157,6 +157,9 @@ class Problem:
             raise ValueError(f"row {is_zero.argmax()} of init is zero, so it has no direction")
         return centres
 
+    def gained(self, centres: Doubles) -> Doubles:
+        return centres if self.gain == 1 else centres * self.gain
+
     def as_costs(self, costs: Any) -> Any:
         if self.metric == "euclidean":
             return costs / self.gain / self.gain

@@ -115,16 +115,12 @@ class KMeansResult(CentredResult):
     ) -> Indices:
         """The cluster of each row of X; -1 where the fit would drop or trim it."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        problem = Problem(data, self.scaled_centers)
-        data.team.tell("predicting", 0, data.n)
-        labels = self._label(problem)
-        data.team.tell("predicting", data.n, data.n)
-        return data.expand(labels, -1)
+        return data.expand(self._label(Problem(data, self.scaled_centers)), -1)
 
     def _label(self, problem: Problem) -> Indices:
-        model = nearest(problem, self.scaled_centers)
         if self.trim == 0 and problem.empty is None:
-            return model.labels()
+            return problem.sample().label(problem.gained(self.scaled_centers))
+        model = nearest(problem, self.scaled_centers)
         return _labels_and_distances(problem, model, self.trim_distance)[0]
 
     def update(
@@ -234,7 +230,7 @@ class KMeansResult(CentredResult):
         if len(problem.data.dropped) == len(self.labels):
             problem.data.names = self.names
         model = problem.model(k + _native.refinement_room(k), trim=self.trim)
-        model.place(self.scaled_centers * problem.gain)
+        model.place(problem.gained(self.scaled_centers))
         model.settle(0, 0)
         model.place(edit(problem, model))
         model.settle(max_iter, TOL)
@@ -253,7 +249,7 @@ class KMeansResult(CentredResult):
 def nearest(problem: Problem, centres: Doubles, positions: Indices | None = None) -> _native.Model:
     """A model with these rows at their nearest centres."""
     model = problem.model(len(centres), positions)
-    model.place(centres if problem.gain == 1 else centres * problem.gain)
+    model.place(problem.gained(centres))
     model.predict()
     return model
 

@@ -15,6 +15,7 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         ptrdiff_t first, count
 
     ctypedef struct ct_sample:
+        ct_points points
         ct_rows rows
 
     ctypedef struct ct_wide_sum:
@@ -42,6 +43,8 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
     void ct_model_clear(ct_model *)
     void ct_place_all(ct_model *, const double *, ptrdiff_t)
     void ct_predict(ct_model *)
+    void ct_label(ct_team *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *)
+    void ct_measure_costs(ct_model *)
     void ct_tally_all(ct_model *)
     void ct_read_labels(const ct_model *, ptrdiff_t *)
 
@@ -114,8 +117,26 @@ cdef class Sample:
         self.team.finish()
         return enough
 
+    cdef double *centres_at(self, centres) except NULL:
+        cdef ct_points given = as_points(centres)
+        if given.n == 0 or given.d != self.c.points.d or given.type != CT_FLOAT64:
+            raise ValueError(f"expected float64 centres of {self.c.points.d} columns")
+        return <double *>given.values
+
+    def label(self, centres):
+        out = empty(self.c.rows.count, "intp")
+        cdef const double *values = self.centres_at(centres)
+        cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
+        cdef ptrdiff_t k = len(centres)
+        with nogil:
+            if self.c.rows.index == NULL:
+                ct_stage(&self.team.c, "predicting", self.c.rows.count)
+            ct_label(&self.team.c, &self.c, values, k, labels)
+        self.team.finish()
+        return out
+
     def fuzzy(self, centres, double m, ptrdiff_t max_iter, double tol, memberships):
-        cdef double *moving = <double *>address(centres)
+        cdef double *moving = self.centres_at(centres)
         cdef double *out = <double *>address(memberships)
         cdef ptrdiff_t k = len(centres)
         cdef double cost = 0
@@ -156,11 +177,9 @@ cdef class Model:
         ct_model_clear(&self.c)
 
     def place(self, centres):
-        cdef const double *values = <double *>address(centres)
+        cdef const double *values = self.sample.centres_at(centres)
         cdef ptrdiff_t k = len(centres)
         self.begin(k)
-        if centres.shape != (k, self.c.d) or float_type(centres) != CT_FLOAT64:
-            raise ValueError(f"expected float64 centres of {self.c.d} columns")
         with nogil:
             ct_place_all(&self.c, values, k)
 
@@ -186,6 +205,7 @@ cdef class Model:
     def predict(self):
         with nogil:
             ct_predict(&self.c)
+            ct_measure_costs(&self.c)
         self.sample.team.finish()
 
     def settle(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
