@@ -59,12 +59,18 @@ def seed_bits(seed: Seed) -> int:
     raise TypeError(f"seed must be None, an integer or a numpy.random.Generator, not {seed!r}")
 
 
+class TooFewRowsError(ValueError):
+    distinct: int
+
+
 def too_few_rows(k: int, distinct: int) -> ValueError:
-    return ValueError(
+    error = TooFewRowsError(
         f"k={k} clusters need {k} distinct rows, but X has only {distinct} distinct "
         f"{'row' if distinct == 1 else 'rows'} (apart from each other, and of positive weight); "
         "lower k"
     )
+    error.distinct = distinct
+    return error
 
 
 def warn(message: str) -> None:

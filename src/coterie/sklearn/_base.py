@@ -1,0 +1,156 @@
+"""What the adapters share: reading input as scikit-learn does, and fitting a number of clusters."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._checks import TooFewRowsError, whole_number
+from .._input.rows import read_weights
+from .._types import Doubles, Floats, Seed
+from ._metrics import takes_tables
+
+_SCORED_AT_ONCE = 1 << 22  # distances
+
+
+class Adapter(ClusterMixin, BaseEstimator):
+    labels_: NDArray[np.integer[Any]]
+    n_features_in_: int
+
+    def fit_predict(self, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> NDArray[Any]:
+        """Fit, with the arguments of `fit`, and return ``labels_``."""
+        return self.fit(X, y, *args, **kwargs).labels_
+
+    def _read(self, X: Any, *, reset: bool) -> Any:
+        if takes_tables(getattr(self, "metric", None)):
+            return self._read_table(X, reset=reset)
+        floats = [np.float64, np.float32]
+        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats)
+
+    def _read_table(self, X: Any, *, reset: bool) -> Any:
+        """Keeps text, missing values and a frame's column types."""
+        if not hasattr(X, "columns"):
+            mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+            X = check_array(X, dtype=object if mixed else None, ensure_all_finite=False)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, metric = super().__sklearn_tags__(), getattr(self, "metric", None)
+        tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
+        tags.input_tags.allow_nan = takes_tables(metric)
+        tags.input_tags.sparse = not takes_tables(metric) and metric != "precomputed"
+        return tags
+
+
+class Partitioner(Adapter):
+    """An adapter that finds `n_clusters` centres."""
+
+    n_clusters: int
+    init: Any
+    random_state: Any
+    result_: Any
+    cluster_centers_: Any
+    inertia_: float
+    n_iter_: int
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X. `y` is ignored."""
+        X, k = self._read(X, reset=True), whole_number("n_clusters", self.n_clusters, 1)
+        if X.shape[0] < k:
+            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
+        options = {"sample_weight": weights_of(X, sample_weight), "seed": self._seed()}
+        init = self.init
+        while True:
+            try:
+                self.result_ = self._cluster(X, k, init, **options)
+                break
+            except TooFewRowsError as error:
+                if not 0 < error.distinct < k:
+                    raise
+                k, init = error.distinct, "random"  # any start ends on the distinct rows
+        if k < self.n_clusters:
+            warnings.warn(
+                f"Number of distinct clusters ({k}) found smaller than n_clusters "
+                f"({self.n_clusters}), as X has only {k} distinct rows of positive weight.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        self.labels_ = self.result_.labels.astype(np.int32)
+        self.cluster_centers_ = self._centers(X)
+        self.inertia_, self.n_iter_ = self.result_.cost, self.result_.n_iter
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.int32]:
+        """The cluster of each row of X."""
+        X = self._new_rows(X)
+        return self._fitted().predict(X).astype(np.int32)
+
+    def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> Any:
+        raise NotImplementedError
+
+    def _centers(self, X: Any) -> Any:
+        return self.result_.centers.astype(X.dtype)
+
+    def _fitted(self) -> Any:
+        return self.result_
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._read(X, reset=False)
+
+    def _seed(self) -> Seed:
+        if isinstance(self.random_state, int | np.integer | np.random.Generator):
+            return self.random_state
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partitioner):
+    """A partitioner that also measures rows against its centres."""
+
+    def transform(self, X: Any) -> Floats:
+        """The distance from each row of X to each centre."""
+        X = self._new_rows(X)
+        return self._fitted().transform(X)
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+        """Fit, and return each row's distance to each centre."""
+        return self.fit(X, y, sample_weight).transform(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the cost of X under the fitted centres, so that greater is better."""
+        X, result = self._new_rows(X), self._fitted()
+        blocks = gen_batches(X.shape[0], _SCORED_AT_ONCE // result.n_clusters + 1)
+        costs = np.concatenate([self._row_costs(result, X[block]) for block in blocks])
+        weights = weights_of(X, sample_weight)
+        return -float(np.nansum(costs if weights is None else costs * weights))
+
+    def _row_costs(self, result: Any, X: Any) -> Doubles:
+        return result.transform(X).min(axis=1).astype(float)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.result_.n_clusters
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def weights_of(X: Any, sample_weight: Any) -> Doubles | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight)
+    return read_weights(weights if weights.ndim else np.full(X.shape[0], weights), X.shape[0])

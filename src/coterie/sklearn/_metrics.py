@@ -1,0 +1,38 @@
+"""scikit-learn's names of metrics, in the engine's terms."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._input.metrics import NAMES, Gower, Haversine, Metric
+
+_SYNONYMS = {
+    "l1": "manhattan",
+    "cityblock": "manhattan",
+    "l2": "euclidean",
+    "infinity": "chebyshev",
+}
+_POWERS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
+
+
+def takes_tables(metric: Any) -> bool:
+    return isinstance(metric, Gower | Haversine) or metric in ("gower", "nan_euclidean")
+
+
+def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
+    """The rows and metric to give the engine. None: scikit-learn must compute the distances."""
+    if callable(metric):
+        return X, None if issparse(X) else functools.partial(metric, **params) if params else metric
+    if not isinstance(metric, str):
+        return X, metric
+    if metric in ("minkowski", "p"):
+        return X, _POWERS.get(params.get("p", 2)) if params.keys() <= {"p"} else None
+    if metric == "haversine" and X.shape[1] == 2:
+        return np.degrees(X, dtype=float), Haversine(unit="rad")
+    name = _SYNONYMS.get(metric, metric)
+    return X, name if name in NAMES and not params else None
