@@ -11,6 +11,7 @@ from ._machine import usable_cpus
 from ._native import Team
 
 MOST_THREADS = 256
+_limit: int | None = None  # threadpoolctl's
 
 
 class Progress(NamedTuple):
@@ -40,7 +41,7 @@ def engine_info() -> EngineInfo:
     """Report the instruction set and the default number of threads.
 
     ``COTERIE_ISA`` overrides the first. ``COTERIE_NUM_THREADS``, else ``OMP_NUM_THREADS``,
-    overrides the second.
+    overrides the second, and ``threadpoolctl.threadpool_limits`` overrides them both.
 
     Examples
     --------
@@ -53,11 +54,21 @@ def engine_info() -> EngineInfo:
 
 
 def make_team(threads: int | None, progress: ProgressOption) -> Team:
-    size = _default_threads() if threads is None else whole_number("threads", threads, 1)
+    size = default_threads() if threads is None else whole_number("threads", threads, 1)
     return Team(min(size, MOST_THREADS), _reporter(progress))
 
 
-def _default_threads() -> int:
+def default_threads() -> int:
+    return _limit or _unlimited_threads()
+
+
+def limit_threads(count: int) -> None:
+    """A limit ends by setting the earlier count, which must not outlast a change of affinity."""
+    global _limit
+    _limit = None if count < 1 or count == _unlimited_threads() else int(count)
+
+
+def _unlimited_threads() -> int:
     if ours := os.environ.get("COTERIE_NUM_THREADS", "").strip():
         if not ours.isdecimal() or int(ours) < 1:
             raise ValueError(f"COTERIE_NUM_THREADS must be a positive integer, not {ours!r}")
