@@ -1,21 +1,22 @@
 # Each target sets up what it needs in a local virtual environment.
 PYTHON ?= python3
 VENV ?= .venv
+WERROR ?= false
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
 C_FILES = $(shell find csrc tests -name '*.[ch]')
 CYTHON_FILES = $(wildcard src/coterie/_native/*.pyx src/coterie/_native/*.pxi)
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format docs bench wheel clean
 
 demo: $(VENV)/.coterie $(VENV)/.group-demo
 	$(BIN)/python examples/demo.py out
 
 test: $(VENV)/.coterie $(VENV)/.group-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
-lint: $(VENV)/.group-lint $(VENV)/.group-test
+lint: $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON_FILES)
@@ -27,9 +28,20 @@ format: $(VENV)/.group-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(C_FILES)
 
+docs: $(VENV)/.coterie $(VENV)/.group-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+
 bench: $(VENV)/.coterie $(VENV)/.group-bench
 	$(BIN)/asv machine --yes
 	$(BIN)/asv run --python=same --show-stderr $(ASV_FLAGS)
+
+# The sdist holds what is committed, and the wheel is built from it.
+wheel: $(VENV)/.group-wheel
+	rm -rf dist build/dist
+	$(BIN)/python -m build --outdir build/dist
+	$(BIN)/auditwheel repair --wheel-dir dist build/dist/*.whl
+	$(BIN)/abi3audit --strict --summary dist/*-cp311-abi3-*.whl
+	mv build/dist/*.tar.gz dist
 
 clean:
 	rm -rf $(VENV) build dist out .asv
@@ -40,10 +52,11 @@ $(VENV)/.created:
 	touch $@
 
 $(VENV)/.group-%: pyproject.toml | $(VENV)/.created
-	$(BIN)/python -m pip install --quiet --group $*
+	$(BIN)/python -m pip install --quiet --no-compile --group $*
 	touch $@
 
 # Editable: it rebuilds on import, with the tools of this environment.
 $(VENV)/.coterie: $(VENV)/.group-build
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable . -Cbuild-dir=build/dev
+	$(BIN)/python -m pip install --quiet --no-build-isolation --editable . \
+	    -Cbuild-dir=build/dev -Csetup-args=-Ddebug=true -Csetup-args=-Dwerror=$(WERROR)
 	touch $@

@@ -1,5 +1,9 @@
 project(
   'coterie', 'c', 'cython',
+  version: run_command(
+    'sed', '-n', 's/^__version__ = "\\(.*\\)"/\\1/p', 'src/coterie/__init__.py',
+    check: true,
+  ).stdout().strip(),
   meson_version: '>=1.4',
   default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2'],
 )

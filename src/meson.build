@@ -1,11 +1,14 @@
 python = import('python').find_installation(pure: false)
 
+# The generated C is long and does little. Debug builds, which are rebuilt often, leave it plain.
+glue = get_option('debug') ? ['optimization=0', 'debug=false'] : ['optimization=2']
+
 # threadpoolctl finds a library by the start of its file name, so this one's is distinctive.
 python.extension_module(
   '_coterie_engine', 'coterie/_native/_coterie_engine.pyx',
   dependencies: engine,
   limited_api: '3.11',
-  override_options: ['optimization=0', 'debug=false', 'warning_level=1'],
+  override_options: glue + ['warning_level=1'],
   subdir: 'coterie/_native',
   install: true,
 )

@@ -1,0 +1,42 @@
+"""The asv benchmarks of what a call costs before it does any work."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import coterie as ct
+
+from .inputs import blobs
+
+FITS: dict[str, Any] = {
+    "kmeans": lambda X: ct.kmeans(X, 8, seed=0),
+    "kmeans-scaled": lambda X: ct.kmeans(X, 8, scale="zscore", seed=0),
+    "bisecting_kmeans": lambda X: ct.bisecting_kmeans(X, 8, seed=0),
+    "fuzzy_cmeans": lambda X: ct.fuzzy_cmeans(X, 8, seed=0),
+    "kmedoids": lambda X: ct.kmedoids(X, 8, seed=0),
+    "kprototypes": lambda X: ct.kprototypes(X, 8, seed=0),
+    "dbscan": lambda X: ct.dbscan(X, 4.0),
+}
+
+
+class Import:
+    """Beyond NumPy's. An editable install adds its check for a rebuild, so time a wheel."""
+
+    def timeraw_import(self) -> tuple[str, str]:
+        return "import coterie", "import numpy"
+
+    def timeraw_import_and_load_kmeans(self) -> tuple[str, str]:
+        return "from coterie import kmeans", "import numpy"
+
+
+class OneRow:
+    params: ClassVar = list(FITS)
+    param_names: ClassVar = ["method"]
+
+    def setup(self, name: str) -> None:
+        X = blobs(2000, 16, 8, 4.0)
+        self.result, self.row = FITS[name](X), X[:1]
+        self.result.predict(self.row)  # DBSCAN builds its index
+
+    def time_predict(self, name: str) -> None:
+        self.result.predict(self.row)
