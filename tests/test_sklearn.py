@@ -77,9 +77,10 @@ def test_kmeans_from_one_start(form, init):
     assert list(mine.get_feature_names_out()) == list(theirs.get_feature_names_out())
 
 
-def test_kmeans_follows_its_centres():
-    model = make("KMeans").fit(X)
-    model.cluster_centers_ = model.cluster_centers_[::-1]
+@pytest.mark.parametrize(("metric", "lengths"), [("euclidean", 1), ("cosine", [[1], [50], [9]])])
+def test_kmeans_follows_its_centres(metric, lengths):
+    model = make("KMeans").set_params(metric=metric).fit(X)
+    model.cluster_centers_ = model.cluster_centers_[::-1] * lengths
     np.testing.assert_array_equal(model.predict(X), 2 - model.labels_)
     model.cluster_centers_ = model.cluster_centers_[:, :2]
     with pytest.raises(ValueError, match="2 columns where 3"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from .._checks import one_of, real_number, seed_bits, whole_number
@@ -113,8 +114,9 @@ class KMeans(_Lloyd):
         result, centers = self.result_, np.asarray(self.cluster_centers_)
         if np.array_equal(centers, result.centers.astype(np.result_type(centers, np.float32))):
             return result
-        checked = result.schema.prepare(centers).points
-        return replace(result, scaled_centers=np.array(checked, float))
+        centers = np.array(result.schema.prepare(centers).points, float)
+        is_cosine = result.schema.metric == "cosine"
+        return replace(result, scaled_centers=normalize(centers) if is_cosine else centers)
 
 
 class BisectingKMeans(_Lloyd):
