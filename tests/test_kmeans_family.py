@@ -254,3 +254,14 @@ def test_bisecting_passes_over_clusters_of_one_distinct_row():
 def test_bisecting_on_any_threads():
     X = blobs(40_000, 6, 8)
     assert_same_on_any_threads(lambda t: ct.bisecting_kmeans(X, 8, seed=0, threads=t).centers)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_bisecting_sees_a_small_far_group_among_many_rows(weighted):
+    X, weights = blobs(60_000, 2, 1), np.arange(60_000) % 3 if weighted else None
+    X[1:3] += 2000
+    for seed in range(5):
+        result = ct.bisecting_kmeans(
+            X, 2, n_trials=1, refine=False, sample_weight=weights, seed=seed
+        )
+        assert sorted(result.sizes) == [2, 59_998]

@@ -128,7 +128,9 @@ ct_outcome ct_settle(ct_model *model, ct_lloyd_options options) {
     if (options.stage)
         ct_stage(team, options.stage, options.max_iter);
     assign_and_refill(model, options.split_empty);
-    if (options.tol > 0)
+    if (options.rough_cost > 0)
+        model->cost = options.rough_cost;
+    else if (options.tol > 0)
         ct_measure_costs(model);
     bool cost_is_followed = model->sample.rule != CT_MEDIANS && !options.incremental;
     double measured = model->cost;

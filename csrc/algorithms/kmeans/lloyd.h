@@ -10,6 +10,7 @@ typedef struct {
     bool split_empty;  /* refill an empty cluster from the costliest, not from anywhere */
     bool provisional;  /* a step of a search: the running sums will do */
     const char *stage; /* NULL to report no progress */
+    double rough_cost; /* if not 0, it spares measuring the start for `tol` */
 } ct_lloyd_options;
 
 typedef struct {

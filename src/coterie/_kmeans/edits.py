@@ -14,30 +14,64 @@ from .._types import Doubles, Indices
 from .problem import MAX_ITER, Problem
 
 _HALVING_TOL = 1e-4  # the halves are iterated on, or split again
+_SKETCH_ROWS = 1024
 
 
 class Halves(NamedTuple):
     sides: Indices
+    row_costs: Doubles
     centres: Doubles
     costs: Doubles
     weights: Doubles
 
 
 def halve(
-    problem: Problem, positions: Indices, n_trials: int, seeds: Iterator[int]
+    problem: Problem, positions: Indices, row_costs: Doubles, n_trials: int, seeds: Iterator[int]
 ) -> Halves | None:
-    """The best of some runs of 2-means on these rows; None if they cannot be told apart."""
+    """The best of some runs of 2-means on the rows of one cluster, given what they cost in it.
+
+    None if they cannot be told apart.
+    """
     if problem.sample(positions).count_distinct(2) < 2:
         return None
-    model, best = problem.model(2, positions, seeds=True), None
+    best = None
     for _ in range(n_trials):
-        model.seed(2, True, next(seeds))
-        model.settle(MAX_ITER, _HALVING_TOL, provisional=True)
-        if model.cluster_weights().all() and (best is None or model.cost < best.costs.sum()):
+        model, rough_cost = problem.model(2, positions, seeds=True), 0.0
+        if len(positions) > 2 * _SKETCH_ROWS and row_costs.any():
+            sketch = _halve_a_sketch(problem, positions, row_costs, next(seeds))
+            model.place(sketch.centres())
+            rough_cost = sketch.cost
+        else:
+            model.seed(2, True, next(seeds))
+        model.settle(MAX_ITER, _HALVING_TOL, provisional=True, rough_cost=rough_cost)
+        if (weights := model.cluster_weights()).all() and (
+            best is None or model.cost < best.costs.sum()
+        ):
             best = Halves(
-                model.labels(), model.centres(), model.cluster_costs(), model.cluster_weights()
+                model.labels(), model.row_costs, model.centres(), model.cluster_costs(), weights
             )
     return best
+
+
+def _halve_a_sketch(
+    problem: Problem, positions: Indices, row_costs: Doubles, bits: int
+) -> _native.Model:
+    """2-means on few rows, drawn half by weight and half by cost so as to see a small far group.
+
+    Bachem, Lucic and Krause, "Scalable k-means clustering via lightweight coresets", 2018.
+    """
+    shares, weights = row_costs + row_costs.mean(), problem.weights
+    ends = np.cumsum(shares if weights is None else shares * weights[positions])
+    marks = (
+        np.arange(_SKETCH_ROWS) + np.random.default_rng(bits).random(_SKETCH_ROWS)
+    ) / _SKETCH_ROWS
+    drawn = np.searchsorted(ends[:-1], marks * ends[-1], "right")
+    sample = problem.sample(positions[drawn], ends[-1] / _SKETCH_ROWS / shares[drawn], seeds=True)
+    model = _native.Model(sample, 2)
+    model.quiet = True
+    model.seed(2, True, bits)
+    model.settle(MAX_ITER, _HALVING_TOL, provisional=True)
+    return model
 
 
 def _members(model: _native.Model) -> list[Indices]:
@@ -54,7 +88,7 @@ def split(problem: Problem, model: _native.Model, j: int | None, seeds: Iterator
     for candidate in np.argsort(-costs, kind="stable") if j is None else [j]:
         if costs[candidate] <= best_fall:
             break
-        halves = halve(problem, members[candidate], 5, seeds)
+        halves = halve(problem, members[candidate], model.row_costs[members[candidate]], 5, seeds)
         if halves and (fall := costs[candidate] - halves.costs.sum()) > best_fall:
             best, best_fall = (candidate, halves.centres), fall
     if best is None and j is None:

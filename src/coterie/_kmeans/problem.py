@@ -104,11 +104,16 @@ class Problem:
             return _native.SparseSpace(self.team, self.rows, metric, np.empty(len(self.rows)))
         return _native.DenseSpace(self.team, self.rows, metric)
 
-    def sample(self, positions: Indices | None = None, *, seeds: bool = False) -> _native.Sample:
+    def sample(
+        self,
+        positions: Indices | None = None,
+        weights: Doubles | None = None,
+        *,
+        seeds: bool = False,
+    ) -> _native.Sample:
         space = self._costs if seeds else None
-        weights = self.weights
-        if weights is not None and positions is not None:
-            weights = weights[positions]
+        if weights is None and self.weights is not None:
+            weights = self.weights if positions is None else self.weights[positions]
         return _native.Sample(
             self.team, self.rows, self.metric, self.largest, weights, positions, space
         )

@@ -33,23 +33,28 @@ def split_repeatedly(
     model, labels = problem.model(k), np.zeros(n, np.intp)
     model.adopt(labels, 1)
     splits = Splits(np.empty(k - 1, np.intp), np.empty((k - 1, 2, d)), np.empty(k - 1))
-    queue = [(0.0, 0, problem.as_costs(model.cost), np.arange(n))]
+    queue = [(0.0, 0, problem.as_costs(model.cost), np.arange(n), model.row_costs)]
     done = 0
     while done < k - 1:
         problem.team.tell("splitting", done, k - 1)
         if not queue:
             raise too_few_rows(k, done + 1)
-        _, parent, cost, positions = heapq.heappop(queue)
-        if (halves := halve(problem, positions, n_trials, seeds)) is None:
+        _, parent, cost, positions, row_costs = heapq.heappop(queue)
+        if (halves := halve(problem, positions, row_costs, n_trials, seeds)) is None:
             continue
         splits.parents[done], splits.costs[done] = parent, cost
         splits.centres[done] = halves.centres / problem.gain
         done += 1
         for side, cluster in enumerate([parent, done]):
-            members, cost = positions[halves.sides == side], problem.as_costs(halves.costs[side])
-            labels[members] = cluster
+            places, cost = (
+                np.flatnonzero(halves.sides == side),
+                problem.as_costs(halves.costs[side]),
+            )
             rank = -priority(float(cost), float(halves.weights[side]))
-            heapq.heappush(queue, (rank, cluster, cost, members))
+            heapq.heappush(
+                queue, (rank, cluster, cost, positions[places], halves.row_costs[places])
+            )
+        labels[positions[np.flatnonzero(halves.sides)]] = done
     problem.team.tell("splitting", k - 1, k - 1)
     model.adopt(labels, k)
     return splits, model

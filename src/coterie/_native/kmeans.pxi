@@ -58,6 +58,7 @@ cdef extern from "algorithms/kmeans/refine.h" nogil:
         double tol
         cbool incremental, split_empty, provisional
         const char *stage
+        double rough_cost
 
     ctypedef struct ct_outcome:
         ptrdiff_t n_iter
@@ -209,9 +210,9 @@ cdef class Model:
         self.sample.team.finish()
 
     def settle(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
-               bint provisional=False, refine_bits=None):
+               bint provisional=False, double rough_cost=0, refine_bits=None):
         cdef ct_lloyd_options options = ct_lloyd_options(
-            max_iter, tol, incremental, split_empty, provisional, NULL)
+            max_iter, tol, incremental, split_empty, provisional, NULL, rough_cost)
         cdef bint refine = refine_bits is not None
         cdef ct_random random = ct_random(refine_bits or 0)
         if refine and self.c.k + ct_refinement_room(self.c.k) > self.c.capacity:

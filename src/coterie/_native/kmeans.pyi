@@ -41,6 +41,7 @@ class Model:
         incremental: bool = False,
         split_empty: bool = False,
         provisional: bool = False,
+        rough_cost: float = 0,
         refine_bits: int | None = None,
     ) -> None: ...
     def utilities(self) -> Doubles: ...
