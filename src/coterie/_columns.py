@@ -11,7 +11,7 @@ import numpy as np
 from ._input import Schema
 from ._input.columns import Column, column_numbers
 from ._input.sparse import is_sparse
-from ._input.table import Source
+from ._input.table import Source, refuse_dask
 from ._labels import encode
 from ._types import Doubles
 
@@ -51,6 +51,7 @@ def as_numbers(column: Column) -> Doubles:
 
 def fitted_columns(schema: Schema, X: Any) -> Any:
     """The columns of X that a fit read, matched as by `predict`; None if it lacks them."""
+    refuse_dask(X, "X")
     if is_sparse(X) or schema.metric == "precomputed":
         shape = X.shape if hasattr(X, "shape") else np.shape(X)
         return X if shape[1:] in ((), (schema.n_columns,)) else None

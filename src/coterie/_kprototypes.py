@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from ._result import Clustering, clustering_fields
 from ._team import ProgressOption
 from ._types import Doubles, Flags, Indices, Missing, Scale, Seed
 
-_WEIGHT, _COST = range(2)  # the first entries of a cluster's tally
+WEIGHT, COST = range(2)  # the first entries of a cluster's tally
 
 
 class Layout(NamedTuple):
@@ -191,21 +192,32 @@ def kprototypes(
         raise too_few_rows(k, len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0)))
 
     summary = summarize(data.team, Table(rows, None, data.schema.columns), data.weights)
-    usual, whole = _usual_row(data, layout, summary)
+    usual, whole = usual_row(layout, summary, partial(_tally_of_all, data, layout))
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
     data = _weighted(data, np.where(layout.is_numeric, *shares))
 
-    best = None
-    for start in range(n_init if is_drawn else 1):
-        if is_drawn:
-            prototypes, own_seed = np.empty((k, len(usual))), (bits + (start << 40)) % 2**64
-            _native.seed_prototypes(data, layout, init == "k-means++", own_seed, usual, prototypes)
-        else:
-            prototypes = _given_start(data.schema, init, k, usual)
-        result = _fit(data, layout, prototypes, max_iter, shares[0])
-        best = result if best is None or result.cost < best.cost else best
-    assert best is not None
-    return best
+    if is_drawn:
+        starts = drawn_starts(data, k, init == "k-means++", usual, n_init, bits)
+        return cheapest_fit(data, starts, max_iter, shares[0])
+    return cheapest_fit(data, [given_start(data.schema, init, k, usual)], max_iter, shares[0])
+
+
+def drawn_starts(
+    data: Data, k: int, greedy: bool, usual: Doubles, count: int, bits: int
+) -> Iterator[Doubles]:
+    layout = Layout.of(data.schema)
+    for start in range(count):
+        prototypes, own_seed = np.empty((k, len(usual))), (bits + (start << 40)) % 2**64
+        _native.seed_prototypes(data, layout, greedy, own_seed, usual, prototypes)
+        yield prototypes
+
+
+def cheapest_fit(
+    data: Data, starts: Iterable[Doubles], max_iter: int, alpha: float
+) -> KPrototypesResult:
+    layout = Layout.of(data.schema)
+    fits = (_fit(data, layout, prototypes, max_iter, alpha) for prototypes in starts)
+    return min(fits, key=lambda result: result.cost)
 
 
 def default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
@@ -234,19 +246,26 @@ def _weighted(data: Data, column_weights: Doubles) -> Data:
     return replace(data, schema=replace(data.schema, column_weights=column_weights))
 
 
-def _usual_row(data: Data, layout: Layout, summary: Summary) -> tuple[Doubles, Doubles]:
+def _tally_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
+    unweighted, tally = _weighted(data, np.ones(prototype.size)), layout.new_tally(1)
+    _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), tally)
+    return tally
+
+
+def usual_row(
+    layout: Layout, summary: Summary, tally_against: Callable[[Doubles], Doubles]
+) -> tuple[Doubles, Doubles]:
     """The prototype of all the rows, and their tally."""
     widest = summary.high.max(where=layout.is_numeric, initial=0)
     if 0 < widest < 1e-138:
         raise out_of_range(widest, "squared distances")
-    usual, tally = np.where(summary.n > 0, summary.origin, np.nan)[None], layout.new_tally(1)
-    unweighted = _weighted(data, np.ones(usual.size))
-    _native.prototype_step(unweighted, layout, usual, np.zeros(data.n, np.intp), tally)
+    usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
+    tally = tally_against(usual)
     _native.move_prototypes(layout, tally, usual)
     return usual[0], tally[0]
 
 
-def _given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
+def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
     start = schema.scaled(schema.read(init, "init"))
     if len(start) != k:
         raise ValueError(f"init must have k={k} rows; it has {len(start)}")
@@ -255,20 +274,24 @@ def _given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
     return np.where(np.isnan(start), usual, start)
 
 
+def check_tally(tally: Doubles) -> None:
+    if not tally[:, WEIGHT].all():
+        raise too_few_rows(len(tally), int(np.count_nonzero(tally[:, WEIGHT])))
+    if not np.isfinite(tally).all():
+        raise ValueError("the weighted costs overflow; make sample_weight smaller, or pass scale=")
+
+
 def _fit(
     data: Data, layout: Layout, prototypes: Doubles, max_iter: int, alpha: float
 ) -> KPrototypesResult:
     k = len(prototypes)
     labels, tally = np.empty(data.n, np.intp), layout.new_tally(k)
     n_iter, converged = _native.fit_prototypes(data, layout, max_iter, prototypes, labels, tally)
-    if not tally[:, _WEIGHT].all():
-        raise too_few_rows(k, int(np.count_nonzero(tally[:, _WEIGHT])))
-    if not np.isfinite(tally).all():
-        raise ValueError("the weighted costs overflow; make sample_weight smaller, or pass scale=")
+    check_tally(tally)
     return KPrototypesResult(
         **clustering_fields(data, labels, k),
         prototypes=prototypes,
-        cluster_costs=tally[:, _COST].copy(),
+        cluster_costs=tally[:, COST].copy(),
         alpha=alpha,
         n_iter=n_iter,
         converged=converged,

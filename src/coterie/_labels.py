@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._input.table import as_frame
+from ._input.table import as_frame, refuse_dask
 from ._types import Indices
 
 
@@ -66,6 +66,7 @@ def _one_column(labels: Any, argument: str) -> NDArray[Any]:
         return np.ma.array(np.fromiter(series.to_list(), object), mask=series.is_null())
     if hasattr(labels, "linkage"):
         raise TypeError(f"{argument} is a tree; cut it first, as in tree.cut(k=3)")
+    refuse_dask(getattr(labels, "labels", None), f"{argument}.labels")
     array = np.asanyarray(labels)
     if array.ndim not in (1, 2) or array.shape[1:] not in ((), (1,)):
         found = f"has shape {array.shape}" if array.ndim else f"is a {type(labels).__name__}"

@@ -74,18 +74,26 @@ def read_partition(
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
     data = prepare_like(schema, X, metric, scale, lenient=(coded.codes < 0).any(), **options)
     partition = Partition.of(data, coded)
+    refuse_lost_rows(data, coded, missing)
+    require_clusters(partition.k)
+    return partition
+
+
+def refuse_lost_rows(data: Data, coded: Coded, missing: Missing) -> None:
     lost = data.dropped & (coded.codes >= 0)
     if missing == "raise" and data.schema.metric not in MIXED and lost.any():
         raise ValueError(
             f"X has a missing value (NaN) in row {lost.argmax()}, which is in a cluster. Fill it "
             'in, or pass missing="drop"'
         )
-    if partition.k < 2:
+
+
+def require_clusters(k: int) -> None:
+    if k < 2:
         raise ValueError(
-            f"labels has {count(partition.k, 'cluster')} beside noise and dropped rows; judging a "
+            f"labels has {count(k, 'cluster')} beside noise and dropped rows; judging a "
             "clustering takes at least 2"
         )
-    return partition
 
 
 def prepare_like(
@@ -101,6 +109,15 @@ def prepare_like(
 
     If `lenient`, the rows that the metric cannot take are dropped.
     """
+    X, chosen = options_like(schema, X, metric, scale, lenient)
+    return prepare(X, **options | chosen)
+
+
+def options_like(
+    schema: Schema | None, X: Any, metric: Any, scale: Any, lenient: Any
+) -> tuple[Any, dict[str, Any]]:
+    """The columns that `prepare_like` takes, and the options that it sets."""
+    options = {}
     if schema is not None and canonical(metric) != "precomputed":
         fit_scale = schema.scaling.method if schema.scaling and schema.metric != "gower" else None
         if (fitted := fitted_columns(schema, X)) is not None:
@@ -118,4 +135,4 @@ def prepare_like(
             )
     if lenient and canonical(metric) not in MIXED:
         options["missing"] = "drop"
-    return prepare(X, metric=metric, scale=scale, **options)
+    return X, {"metric": metric, "scale": scale, **options}

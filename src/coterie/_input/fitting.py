@@ -12,7 +12,7 @@ import numpy as np
 from .. import _native
 from .._checks import one_of, warn
 from .._team import ProgressOption
-from .._types import Doubles, Flags, Missing, Scale
+from .._types import Indices, Missing, Scale
 from . import metrics, sets
 from .coding import Coding, by_position, learn_coding, shared_coding
 from .columns import outgrows_floats
@@ -21,7 +21,7 @@ from .matrix import read_matrix, refuse_to_guess
 from .metrics import Gower, Haversine, Metric, Prototypes
 from .missing import Batch
 from .rows import check_names, read_weights, split_names
-from .scaling import METHODS, Scaling, learn_scaling, warn_if_swamped
+from .scaling import METHODS, Scaling, Statistics, TableStatistics, learn_scaling, warn_if_swamped
 from .sparse import Sparse
 from .table import Source, Table
 
@@ -45,7 +45,7 @@ def prepare(
     """
     if isinstance(X, Data):
         return X
-    name, team = _check_options(metric, scale, missing, threads, progress)
+    name, team = check_options(metric, scale, missing, threads, progress)
     if name == "precomputed" and names is None and np.ndim(X) == 1:
         row_names = None  # the index of condensed distances does not name rows
     else:
@@ -61,9 +61,11 @@ def prepare(
             _refuse_to_guess(X, batch.table, team)
         weights = read_weights(sample_weight, len(batch.dropped))
         weights = None if weights is None else weights[~batch.dropped]
-        data = _with_scaling(schema, team, [batch], scale, weights).finish(team, batch)
+        schema = with_learnt_scaling(schema, [batch], scale, TableStatistics(team, weights))
+        data = schema.finish(team, batch)
         data.weights = weights
-    _check_rows(data)
+    has_weight = data.weights is None or bool(data.weights.any())
+    check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
     check_names(row_names, len(data.dropped))
     data.names = row_names
     return data
@@ -80,7 +82,7 @@ def prepare_pair(
     progress: ProgressOption,
 ) -> tuple[Data, Data]:
     """Two tables over the same columns, in one form. Ranges and categories come from both."""
-    name, team = _check_options(metric, scale, missing, threads, progress)
+    name, team = check_options(metric, scale, missing, threads, progress)
     if name == "precomputed":
         raise ValueError('Y must be None with metric="precomputed"')
     x = open_rows(X, "X")
@@ -95,7 +97,7 @@ def prepare_pair(
                 schema, coding=shared_coding(schema.coding, x, y, _given_kinds(x, metric))
             )
     batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
-    schema = _with_scaling(schema, team, batches, scale, None)
+    schema = with_learnt_scaling(schema, batches, scale, TableStatistics(team))
     return schema.finish(team, batches[0]).beside(schema.finish(team, batches[1]).rows)
 
 
@@ -142,7 +144,7 @@ def _given_kinds(source: Source, metric: Metric | Prototypes) -> dict[int, Any]:
     return unguarded | by_position(source, "kinds", metric.kinds)
 
 
-def _check_options(
+def check_options(
     metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
 ) -> tuple[str, _native.Team]:
     name = metrics.canonical(metric)
@@ -211,12 +213,8 @@ def _coding_of_objects(source: Source) -> Coding | None:
     )
 
 
-def _with_scaling(
-    schema: Schema,
-    team: _native.Team,
-    batches: Sequence[Batch],
-    scale: Scale,
-    weights: Doubles | None,
+def with_learnt_scaling(
+    schema: Schema, batches: Sequence[Batch], scale: Scale, statistics: Statistics
 ) -> Schema:
     tables = [batch.table for batch in batches if isinstance(batch.table, Table)]
     if schema.metric in ("hamming", "jaccard", "haversine"):
@@ -236,10 +234,10 @@ def _with_scaling(
 
     table = functools.reduce(_stacked, tables)
     if scale is None and schema.metric != "function":
-        _check_units(schema, team, table, weights)
+        _check_units(schema, table, statistics)
     if scale is None and (not is_fine or schema.metric in (*metrics.ANGULAR, "function")):
         return schema
-    return with_scaling(schema, learn_scaling(team, table, scale, weights))
+    return with_scaling(schema, learn_scaling(statistics, table, scale))
 
 
 def with_scaling(schema: Schema, scaling: Scaling) -> Schema:
@@ -249,7 +247,7 @@ def with_scaling(schema: Schema, scaling: Scaling) -> Schema:
     return replace(schema, scaling=scaling)
 
 
-def _check_units(schema: Schema, team: _native.Team, table: Table, weights: Doubles | None) -> None:
+def _check_units(schema: Schema, table: Table, statistics: Statistics) -> None:
     n_numeric = schema.n_columns if schema.coding is None else schema.coding.kinds.count("numeric")
     if 0 < len(table.temporal) < n_numeric:
         raise ValueError(
@@ -257,7 +255,7 @@ def _check_units(schema: Schema, team: _native.Team, table: Table, weights: Doub
             "with the other columns. Pass scale=, or convert it to a number of days or seconds"
         )
     if schema.coding is None:
-        warn_if_swamped(team, table, weights)
+        warn_if_swamped(statistics, table)
 
 
 def _stacked(x: Table, y: Table) -> Table:
@@ -267,29 +265,28 @@ def _stacked(x: Table, y: Table) -> Table:
     return x._replace(values=np.vstack([x.values, y.values]), fine=fine)
 
 
-def _check_rows(data: Data) -> None:
-    schema = data.schema
+def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices, has_weight: bool) -> None:
+    """n rows take part. Of the others' positions, the first five are enough."""
     for_want_of_values = schema.metric in metrics.MIXED and schema.missing != "drop"
-    if data.n == 0 and not data.dropped.size:
+    if n_input == 0:
         raise ValueError("X is empty")
-    if data.n == 0 and not for_want_of_values:
+    if n == 0 and not for_want_of_values:
         raise ValueError("every row of X has a missing value")
-    if for_want_of_values and data.n < len(data.dropped):
-        _report_dropped(data.dropped, schema.min_present or 0)
-    if data.weights is not None and not data.weights.any():
+    if for_want_of_values and n < n_input:
+        _report_dropped(dropped, n_input - n, n, schema.min_present or 0)
+    if not has_weight:
         raise ValueError("sample_weight is zero in every row that takes part")
 
 
-def _report_dropped(dropped: Flags, min_present: float) -> None:
+def _report_dropped(rows: Indices, count: int, n_left: int, min_present: float) -> None:
     lack, mend = "no value at all", ""
     if min_present:
         lack = f"values for no more than {min_present:.0%} of the column weight"
         mend = ". To keep such rows, lower min_present in Gower()"
-    if dropped.all():
+    if not n_left:
         raise ValueError(f"every row of X has {lack}{mend}")
-    rows = np.flatnonzero(dropped)
-    listed = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+    listed = ", ".join(map(str, rows[:5])) + (", ..." if count > 5 else "")
     warn(
-        f"dropped {len(rows)} {'row' if len(rows) == 1 else 'rows'} ({listed}) with {lack}, which "
+        f"dropped {count} {'row' if count == 1 else 'rows'} ({listed}) with {lack}, which "
         f"would look close to everything{mend}"
     )

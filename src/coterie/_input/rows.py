@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._types import Doubles
 from .frames import is_pandas
-from .table import Source, read_table
+from .table import Source, read_table, refuse_dask
 
 
 def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
@@ -29,6 +29,7 @@ def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
 
 
 def _own_array(names: Any) -> NDArray[Any]:
+    refuse_dask(names, "names")
     if isinstance(names, np.ndarray) or hasattr(names, "to_numpy"):
         return np.array(names)
     if not isinstance(names, Iterable):

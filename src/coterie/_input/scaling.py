@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -56,17 +56,35 @@ class Scaling:
         return scaled * self.spread + self.center + self.origin
 
 
-def learn_scaling(
-    team: _native.Team, table: Table, method: str | None, weights: Doubles | None = None
-) -> Scaling:
-    """Missing values are skipped. Without a method, only the origin moves."""
-    scaling = scaling_from(summarize(team, table, weights), method)
+class Statistics(Protocol):
+    """What a scaling is learnt from, wherever the rows are. Missing values are skipped."""
+
+    def summary(self, table: Table) -> Summary: ...
+
+    def quartiles(self, table: Table, origin: Doubles) -> Doubles:
+        """3 x d, measured from the origin."""
+
+
+@dataclass(frozen=True)
+class TableStatistics:
+    team: _native.Team
+    weights: Doubles | None = None
+
+    def summary(self, table: Table) -> Summary:
+        return summarize(self.team, table, self.weights)
+
+    def quartiles(self, table: Table, origin: Doubles) -> Doubles:
+        if (weights := self.weights) is not None:
+            table, weights = table.take(weights > 0), weights[weights > 0]
+        return np.transpose([_column_quartiles(c, weights) for c in shifted(table, origin).T])
+
+
+def learn_scaling(statistics: Statistics, table: Table, method: str | None) -> Scaling:
+    """Without a method, only the origin moves."""
+    scaling = scaling_from(statistics.summary(table), method)
     if method != "robust":
         return scaling
-    if weights is not None:
-        table, weights = table.take(weights > 0), weights[weights > 0]
-    columns = shifted(table, scaling.origin).T
-    low, median, high = np.transpose([_column_quartiles(column, weights) for column in columns])
+    low, median, high = statistics.quartiles(table, scaling.origin)
     return replace(scaling, center=median, spread=np.where(high > low, high - low, scaling.spread))
 
 
@@ -94,10 +112,10 @@ def _column_quartiles(column: Doubles, weights: Doubles | None) -> Doubles:
     return below + (above - below) * (ranks % 1)
 
 
-def warn_if_swamped(team: _native.Team, table: Table, weights: Doubles | None) -> None:
+def warn_if_swamped(statistics: Statistics, table: Table) -> None:
     if table.columns is None or len(table.columns) < 3:
         return
-    deviations = summarize(team, table, weights).deviation()
+    deviations = statistics.summary(table).deviation()
     variances = (deviations / (deviations.max() or 1)) ** 2
     if variances.max() > 0.95 * variances.sum():
         warn(
@@ -142,7 +160,8 @@ def standardize(X: Any, method: Literal["zscore", "range", "robust"] = "zscore")
     if np.isinf(table.values).any():
         row, column = np.argwhere(np.isinf(table.values))[0]
         raise ValueError(f"X is infinite in {table.column_name(column)}, row {row}")
-    scaled = learn_scaling(make_team(None, None), table, method).apply(table.values, table.fine)
+    scaling = learn_scaling(TableStatistics(make_team(None, None)), table, method)
+    scaled = scaling.apply(table.values, table.fine)
     if is_pandas(X):
         frame = type(source.table)(scaled, X.index, source.table.columns)
         return frame.iloc[:, 0].rename(X.name) if source.is_flat else frame

@@ -34,10 +34,24 @@ def column_label(names: Sequence[Hashable] | None, position: int) -> str:
     return f"column {position if names is None else repr(names[position])}"
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__") and X.__dask_graph__() is not None
+
+
+def refuse_dask(X: Any, argument: str) -> None:
+    if is_dask(X):
+        raise TypeError(
+            f"{argument} is a Dask collection, and this works on one machine's memory. Use "
+            "coterie.dask (kmeans, kprototypes, kmedoids, dbscan, silhouette, predict), or call "
+            ".compute() on it if it fits"
+        )
+
+
 def as_frame(X: Any, argument: str = "X") -> Any:
     """A narwhals frame for a data frame or a series, else None. Repeated names become positions."""
     if isinstance(X, np.ndarray | list | tuple):
         return None
+    refuse_dask(X, argument)
     import narwhals as nw
 
     if is_pandas(X) and X.ndim == 2 and not X.columns.is_unique:

@@ -11,6 +11,7 @@ import numpy as np
 from .. import _native
 from .._checks import one_of, seed_bits, too_few_rows, whole_number
 from .._input import Data, Metric, Rows, prepare
+from .._input.table import refuse_dask
 from .._machine import new_array
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption
@@ -213,11 +214,20 @@ def _more_than_rows(k: int, data: Data) -> ValueError:
 
 def _read_start(init: Any, method: str, k: int, data: Data) -> str | Indices:
     """A start's name, or the given medoids' positions among the rows that take part."""
+    start = read_init(init, method, k, len(data.dropped))
+    if isinstance(start, str):
+        return start
+    refuse_dropped(start[data.dropped[start]])
+    return np.cumsum(~data.dropped, dtype=np.intp)[start] - 1
+
+
+def read_init(init: Any, method: str, k: int, n: int) -> str | Indices:
     if init is None:
         return "build" if method == "pam" else "k-medoids++"
     if isinstance(init, str):
         return one_of("init", init, (*_DRAWN_STARTS, "build"))
-    rows, n = np.asarray(init), len(data.dropped)
+    refuse_dask(init, "init")
+    rows = np.asarray(init)
     if rows.shape != (k,) or rows.dtype.kind not in "iu":
         raise ValueError(
             f"init must be a name, or the positions of k={k} rows as integers; it has shape "
@@ -225,9 +235,12 @@ def _read_start(init: Any, method: str, k: int, data: Data) -> str | Indices:
         )
     if (outside := rows[(rows < 0) | (rows >= n)]).size:
         raise ValueError(f"init holds {outside[0]}, but the rows of X are 0 to {n - 1}")
-    if (dropped := rows[data.dropped[rows]]).size:
+    return rows
+
+
+def refuse_dropped(dropped: Indices) -> None:
+    if dropped.size:
         raise ValueError(f"init holds row {dropped[0]}, which is dropped for its missing values")
-    return np.cumsum(~data.dropped, dtype=np.intp)[rows] - 1
 
 
 def _result(data: Data, found: Found, assignment: Assignment) -> KMedoidsResult:
