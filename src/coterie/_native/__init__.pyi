@@ -1,4 +1,5 @@
 # One extension; each .pxi that it includes has its stubs beside it.
+from .blockwise import *  # noqa: F403
 from .density import *  # noqa: F403
 from .evaluation import *  # noqa: F403
 from .hierarchy import *  # noqa: F403
