@@ -8,7 +8,7 @@ export PATH := $(BIN):$(PATH)
 C_FILES = $(shell find csrc tests -name '*.[ch]')
 CYTHON_FILES = $(wildcard src/coterie/_native/*.pyx src/coterie/_native/*.pxi)
 
-.PHONY: demo test lint format docs bench wheel clean
+.PHONY: demo test lint format docs bench compare wheel clean
 
 demo: $(VENV)/.coterie $(VENV)/.group-demo
 	$(BIN)/python examples/demo.py out
@@ -34,6 +34,9 @@ docs: $(VENV)/.coterie $(VENV)/.group-docs
 bench: $(VENV)/.coterie $(VENV)/.group-bench
 	$(BIN)/asv machine --yes
 	$(BIN)/asv run --python=same --show-stderr $(ASV_FLAGS)
+
+compare: $(VENV)/.coterie $(VENV)/.group-peers
+	$(BIN)/python -m benchmarks.compare $(WORKLOADS)
 
 # The sdist holds what is committed, and the wheel is built from it.
 wheel: $(VENV)/.group-wheel

@@ -1,0 +1,34 @@
+/* One thread's share of the machine's limits. Several threads call these at once. */
+#include <stddef.h>
+
+#ifdef __x86_64__
+#define WIDEST __attribute__((target("avx2,fma")))
+typedef float vec __attribute__((vector_size(32)));
+#else
+#define WIDEST
+typedef float vec __attribute__((vector_size(16)));
+#endif
+
+enum { CHAINS = 12 };
+
+/* Returns the number of float32 multiply-adds. Build with -ffp-contract=fast. */
+WIDEST double multiply_add(long rounds, float *sink) {
+    vec sums[CHAINS], factor = (vec){0} + *sink, step = (vec){0} + 1;
+    for (int i = 0; i < CHAINS; i++)
+        sums[i] = step * (float)i;
+    for (long round = 0; round < rounds; round++)
+        _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) sums[i] = sums[i] * factor + step;
+    for (int i = 1; i < CHAINS; i++)
+        sums[0] += sums[i];
+    *sink = sums[0][0];
+    return (double)rounds * CHAINS * sizeof(vec) / sizeof(float);
+}
+
+/* Returns the number of bytes read. */
+WIDEST double read_memory(const long *values, long count, long *sink) {
+    long mixed = 0;
+    for (long i = 0; i < count; i++)
+        mixed ^= values[i];
+    *sink = mixed;
+    return (double)count * sizeof *values;
+}
