@@ -34,7 +34,7 @@ def table(results: dict[str, Any], limits: dict[str, float]) -> str:
     lines = [
         f"The machine's limits: {limits['multiply_adds'] / 1e9:.0f} billion float32 multiply-adds "
         f"a second, and {limits['bytes'] / 1e9:.0f} GB/s from memory.\n",
-        "| Workload | Input | Seconds | MB | Fastest peer | Its MB | Speed-up | Answer | Of the limit |",
+        "| Workload | Input | Seconds | MB | Fastest peer | Its MB | Speed-up | Answer | Limit |",
         "| --- | --- | ---: | ---: | --- | ---: | ---: | ---: | ---: |",
     ]
     for name, entrants in results.items():
@@ -51,7 +51,8 @@ def table(results: dict[str, Any], limits: dict[str, float]) -> str:
         share = ""
         if name in FLOORS:
             kind, amount = FLOORS[name]
-            share = f"{amount / limits[kind] / ours['seconds']:.0%} {'memory' if kind == 'bytes' else 'FMA'}"
+            limit = "memory" if kind == "bytes" else "FMA"
+            share = f"{amount / limits[kind] / ours['seconds']:.0%} {limit}"
         cells = [name, workload.about, f"{ours['seconds']:.2g}", f"{ours['mb']:.0f}", *rival, share]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
