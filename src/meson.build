@@ -13,8 +13,16 @@ python.extension_module(
   install: true,
 )
 
+# Only modules and types are installed: no Cython source, cache or stray file.
+others = run_command(
+  'sh', '-c', 'cd "$0" && find . -type f ! -name "*.py" ! -name "*.pyi" ! -name py.typed',
+  meson.current_source_dir() / 'coterie',
+  check: true,
+).stdout().splitlines()
+
 install_subdir(
   'coterie',
+  exclude_files: others,
   install_dir: python.get_install_dir(),
   install_tag: 'python-runtime',
 )
