@@ -40,8 +40,9 @@ def test_agrees_with_r(case):
         assert_allclose(ct.pdist(X, metric=metric), case["condensed"], rtol=1e-12)
 
 
-def test_many_groups_of_columns():
-    X, Y = blobs(3, 40, 2), blobs(9000, 40, 2, seed=1)
+def test_few_rows_against_many_and_very_wide_ones():
+    X, Y = blobs(9, 40, 2), blobs(9000, 40, 2, seed=1)
+    assert_array_equal(ct.cdist(X[:3], Y), ct.cdist(X, Y)[:3])
     assert_allclose(ct.cdist(X, Y), distance.cdist(X, Y), rtol=1e-13)
     wide = blobs(250, 9000, 2)
     assert_allclose(ct.pdist(wide), distance.pdist(wide), rtol=1e-12)

@@ -5,7 +5,8 @@
 #include "base/arith.h"
 
 enum {
-    STEP_ROWS = 12,         /* at a time, so that the buffer stays in the cache */
+    STEP_ROWS = 12, /* at a time, so that the buffer stays in the cache */
+    STRIPES = 64,
     GROUP_BYTES = 16 << 20, /* the most that is packed at once */
 };
 
@@ -18,7 +19,7 @@ typedef struct {
     void *out;
     ct_rows columns;
     ct_panel *panels;
-    ptrdiff_t n_panels, panel_rows, band_rows;
+    ptrdiff_t n_panels, panel_rows, band_rows, stripe_rows;
     double *buffers;
 } pairwise;
 
@@ -52,16 +53,56 @@ static void fill(const pairwise *job, ct_rows rows, const ct_panel *panel, doubl
     }
 }
 
+static void fill_block(const pairwise *job, ct_rows rows, const ct_panel *panel, int worker) {
+    double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
+    bool slow = (double)job->panel_rows * job->x->pair_work > 1e5;
+    for (ptrdiff_t i = 0; i < rows.count && (!slow || ct_poll(job->team, worker)); i += STEP_ROWS)
+        fill(job, ct_slice(rows, i, STEP_ROWS), panel, buffer);
+    ct_advance(job->team, rows.count * panel->rows.count);
+}
+
 static void fill_band(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows band = ct_slice(ct_range(0, job->x->n), task * job->band_rows, job->band_rows);
-    double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
-    bool slow = (double)job->panel_rows * job->x->pair_work > 1e5;
     for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++)
-        for (ptrdiff_t i = 0; i < band.count && (!slow || ct_poll(job->team, worker));
-             i += STEP_ROWS)
-            fill(job, ct_slice(band, i, STEP_ROWS), &job->panels[p], buffer);
-    ct_advance(job->team, band.count * job->columns.count);
+        fill_block(job, band, &job->panels[p], worker);
+}
+
+static void fill_by_bands(pairwise *job, ct_arena *arena) {
+    const ct_space *y = job->y;
+    ptrdiff_t panel_bytes = y->methods->pack ? y->methods->panel_bytes(y, job->panel_rows) : 0;
+    ptrdiff_t most_panels =
+        ct_clamp(GROUP_BYTES / (panel_bytes + 1), 1, ct_ceil_div(y->n, job->panel_rows));
+    ptrdiff_t group_rows = most_panels * job->panel_rows;
+    job->panels = ct_panels_new(arena, y, job->panel_rows, most_panels);
+    for (ptrdiff_t first = 0; first < y->n && ct_allocated(job->team, arena); first += group_rows) {
+        job->columns = ct_slice(ct_range(0, y->n), first, group_rows);
+        job->n_panels = ct_ceil_div(job->columns.count, job->panel_rows);
+        double row_work = (double)job->columns.count * y->pair_work;
+        ct_parallel(job->team, job->n_panels, 8 * row_work, pack_panel, job);
+        ct_parallel(job->team, ct_ceil_div(job->x->n, job->band_rows), (double)job->x->n * row_work,
+                    fill_band, job);
+    }
+}
+
+static void fill_stripe(void *context, ptrdiff_t task, int worker) {
+    pairwise *job = context;
+    ct_rows stripe = ct_slice(ct_range(0, job->y->n), task * job->stripe_rows, job->stripe_rows);
+    ct_panel panel = job->panels[worker];
+    for (ptrdiff_t j = 0; j < stripe.count && ct_poll(job->team, worker); j += job->panel_rows) {
+        ct_pack(&panel, ct_slice(stripe, j, job->panel_rows));
+        fill_block(job, ct_range(0, job->x->n), &panel, worker);
+    }
+}
+
+/* With one band of rows, a panel is read once: a worker packs it and uses it while it is cached. */
+static void fill_by_stripes(pairwise *job, ct_arena *arena) {
+    const ct_space *y = job->y;
+    job->panels = ct_panels_new(arena, y, job->panel_rows, job->team->size);
+    job->stripe_rows = job->panel_rows * ct_ceil_div(y->n, STRIPES * job->panel_rows);
+    if (y->n && ct_allocated(job->team, arena))
+        ct_parallel(job->team, ct_ceil_div(y->n, job->stripe_rows),
+                    (double)(job->x->n + 8) * y->n * y->pair_work, fill_stripe, job);
 }
 
 static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, bool condensed,
@@ -69,25 +110,10 @@ static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, bool c
     pairwise job = {.team = team, .x = x, .y = y, .condensed = condensed, .out = out};
     job.panel_rows = ct_min(ct_block_side(y) * (y->likes_long_panels ? 8 : 1), ct_max(y->n, 1));
     job.band_rows = ct_block_side(x) * ct_max(1, 1024 / ct_max(y->n, 1));
-    ptrdiff_t panel_bytes = y->methods->pack ? y->methods->panel_bytes(y, job.panel_rows) : 0;
-    /* Few rows would read each panel too seldom to pay for fresh memory. */
-    ptrdiff_t group_bytes = x->n > job.band_rows ? GROUP_BYTES : GROUP_BYTES / 32;
-    ptrdiff_t most_panels =
-        ct_clamp(group_bytes / (panel_bytes + 1), 1, ct_ceil_div(y->n, job.panel_rows));
-    ptrdiff_t group_rows = most_panels * job.panel_rows;
-
     ct_arena arena = {0};
-    job.panels = ct_panels_new(&arena, y, job.panel_rows, most_panels);
     job.buffers = CT_NEW(&arena, double, team->size * STEP_ROWS * job.panel_rows);
     ct_stage(team, "distances", x->n * y->n);
-    for (ptrdiff_t first = 0; first < y->n && ct_allocated(team, &arena); first += group_rows) {
-        job.columns = ct_slice(ct_range(0, y->n), first, group_rows);
-        job.n_panels = ct_ceil_div(job.columns.count, job.panel_rows);
-        double row_work = (double)job.columns.count * y->pair_work;
-        ct_parallel(team, job.n_panels, 8 * row_work, pack_panel, &job);
-        ct_parallel(team, ct_ceil_div(x->n, job.band_rows), (double)x->n * row_work, fill_band,
-                    &job);
-    }
+    (x->n > job.band_rows ? fill_by_bands : fill_by_stripes)(&job, &arena);
     ct_arena_free(&arena);
 }
 

@@ -102,8 +102,9 @@ CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_r
         int whole = j + STRIP <= count;
         tile(metric, n_rows, 1, x, panel + j * d, d, whole ? out + j : edge,
              whole ? stride : STRIP);
-        for (int r = 0; !whole && r < n_rows; r++)
-            memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));
+        for (ptrdiff_t lane = 0; !whole && lane < count - j; lane++) UNROLL
+            for (int r = 0; r < n_rows; r++)
+                out[r * stride + j + lane] = edge[r * STRIP + lane];
     }
 }
 

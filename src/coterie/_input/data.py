@@ -71,12 +71,19 @@ class Schema:
     ) -> Data:
         """New rows. A frame's columns are matched by name, and others are ignored."""
         team = team_for(self.metric, threads, progress)
-        if self._takes_points and _is_ready(X, self.n_columns):  # the usual case, kept cheap
-            points = X if self.scaling is None else self.scaling.apply(X)
-            finite, largest, smallest = _native.survey(team, points)
-            if finite:
-                return Data(self, team, len(X), np.zeros(len(X), bool), points, largest, smallest)
-        return self.finish(team, self.batch(team, self.open(X, "X"), "X"))
+        return self.as_it_is(team, X) or self.finish(team, self.batch(team, self.open(X, "X"), "X"))
+
+    def as_it_is(self, team: _native.Team, X: Any) -> Data | None:
+        """The usual case, kept cheap: a complete array that C can read. Otherwise None."""
+        if not (self._takes_points and _is_ready(X, self.n_columns)):
+            return None
+        points = X if self.scaling is None else self.scaling.apply(X)
+        finite, largest, smallest = _native.survey(team, points)
+        return (
+            Data(self, team, len(X), np.zeros(len(X), bool), points, largest, smallest)
+            if finite
+            else None
+        )
 
     def read(self, X: Any, argument: str) -> Table:
         """A few rows, such as a start: dense, unscaled, and with their missing values."""

@@ -25,6 +25,8 @@ from .scaling import METHODS, Scaling, Statistics, TableStatistics, learn_scalin
 from .sparse import Sparse
 from .table import Source, Table
 
+_NOTHING_TO_LEARN = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", *metrics.ANGULAR)
+
 
 def prepare(
     X: Any,
@@ -46,6 +48,10 @@ def prepare(
     if isinstance(X, Data):
         return X
     name, team = check_options(metric, scale, missing, threads, progress)
+    if scale is None and sample_weight is None and names is None:
+        data = _as_it_is(X, name, missing, team)
+        if data and data.n != data.schema.n_columns:  # a square one could be distances
+            return data
     if name == "precomputed" and names is None and np.ndim(X) == 1:
         row_names = None  # the index of condensed distances does not name rows
     else:
@@ -85,6 +91,9 @@ def prepare_pair(
     name, team = check_options(metric, scale, missing, threads, progress)
     if name == "precomputed":
         raise ValueError('Y must be None with metric="precomputed"')
+    ready = _as_it_is(X, name, missing, team) if scale is None else None
+    if ready and (other := ready.schema.as_it_is(team, Y)) and X.dtype == Y.dtype:
+        return ready, other
     x = open_rows(X, "X")
     schema = replace(describe(x, metric, missing), min_present=None)
     y = schema.open(Y, "Y")
@@ -99,6 +108,12 @@ def prepare_pair(
     batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
     schema = with_learnt_scaling(schema, batches, scale, TableStatistics(team))
     return schema.finish(team, batches[0]).beside(schema.finish(team, batches[1]).rows)
+
+
+def _as_it_is(X: Any, metric: str, missing: str, team: _native.Team) -> Data | None:
+    if metric not in _NOTHING_TO_LEARN or type(X) is not np.ndarray or X.ndim != 2 or not X.size:
+        return None
+    return Schema(metric, None, X.shape[1], None, missing).as_it_is(team, X)
 
 
 def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str) -> Schema:
