@@ -39,4 +39,5 @@ assert ct.kprototypes([[1, "a"], [2, "a"], [9, "b"]], 2).n_clusters == 2
 assert names_the_extra("plot", lambda: result.plot(X))
 assert names_the_extra("progress", lambda: ct.kmeans(X, 4, progress=True))
 assert names_the_extra("sklearn", lambda: importlib.import_module("coterie.sklearn"))
+assert names_the_extra("dask", lambda: importlib.import_module("coterie.dask"))
 print("coterie", ct.__version__, ct.engine_info())

@@ -117,7 +117,7 @@ def options_like(
     schema: Schema | None, X: Any, metric: Any, scale: Any, lenient: Any
 ) -> tuple[Any, dict[str, Any]]:
     """The columns that `prepare_like` takes, and the options that it sets."""
-    options = {}
+    options: dict[str, Any] = {}
     if schema is not None and canonical(metric) != "precomputed":
         fit_scale = schema.scaling.method if schema.scaling and schema.metric != "gower" else None
         if (fitted := fitted_columns(schema, X)) is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._checks import seed_bits, whole_number
 from .._display import count
 from .._input import Metric
+from .._labels import cluster_totals
 from .._result import Result
 from .._team import ProgressOption
 from .._types import Doubles, Indices, Missing, Scale, Seed
@@ -128,20 +129,40 @@ def sample_rows(partitions: list[Partition], size: int | None, seed: Seed) -> In
     return np.sort(np.random.default_rng(seed_bits(seed)).choice(rows, size, replace=False))
 
 
-def silhouette_of(partition: Partition, rows: Indices, nearness: Nearness) -> Silhouette:
+class Scores(NamedTuple):
+    """A value for each input row, and then for each cluster."""
+
+    widths: Doubles
+    neighbors: NDArray[Any]
+    labels: Indices
+    sums: Doubles
+    counts: Indices
+
+
+def score_rows(partition: Partition, rows: Indices, nearness: Nearness) -> Scores:
     data, labels, clusters = partition.data, partition.labels[rows], partition.clusters
     scored = nearness.widths(partition.sizes[labels])
     widths, neighbors = np.full(data.n, np.nan), np.full(data.n, -1)
     widths[rows], neighbors[rows] = scored, nearness.neighbors
-    sums, counts = (np.bincount(labels, each, partition.k) for each in (scored, None))
     is_signed = clusters.dtype.kind in "if"
     named = np.append(clusters, -1) if is_signed else np.append(clusters.astype(object), [None])
+    return Scores(
+        data.expand(widths, np.nan),
+        named[data.expand(neighbors, -1)],
+        data.expand(partition.labels, -1),
+        cluster_totals(labels, partition.k, scored),
+        cluster_totals(labels, partition.k),
+    )
+
+
+def silhouette_of(partition: Partition, rows: Indices, nearness: Nearness) -> Silhouette:
+    widths, neighbors, labels, sums, counts = score_rows(partition, rows, nearness)
     return Silhouette(
-        widths=data.expand(widths, np.nan),
-        neighbors=named[data.expand(neighbors, -1)],
-        mean=float(scored.mean()),
-        clusters=clusters,
+        widths=widths,
+        neighbors=neighbors,
+        mean=float(np.nanmean(widths)),
+        clusters=partition.clusters,
         sizes=partition.sizes,
         cluster_means=sums / np.where(counts > 0, counts, np.nan),
-        labels=data.expand(partition.labels, -1),
+        labels=labels,
     )

@@ -98,9 +98,11 @@ class Schema:
     def unscaled(self, points: Floats) -> Floats:
         return points if self.scaling is None else self.scaling.undo(points)
 
-    def holding(self, team: _native.Team, rows: Rows) -> Data:
+    def holding(
+        self, team: _native.Team, rows: Rows, magnitudes: tuple[float, float] | None = None
+    ) -> Data:
         """Rows that are already prepared, such as those of `Data.keep`."""
-        return self._data(team, rows, np.zeros(len(rows), bool))
+        return self._data(team, rows, np.zeros(len(rows), bool), magnitudes)
 
     # The steps from what a user passes to Data. A fit learns the schema between them.
 

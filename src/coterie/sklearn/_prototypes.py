@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._input.coding import Kinds
-from .._kprototypes import _COST, KPrototypesResult, kprototypes
+from .._kprototypes import COST, KPrototypesResult, kprototypes
 from .._types import Scale
 from ._base import Partitioner, weights_of
 
@@ -77,7 +77,7 @@ class KPrototypes(Partitioner):
         data.weights = None if weights is None else weights[~data.dropped]
         labels, tally = np.zeros(data.n, np.intp), result._layout.new_tally(result.n_clusters)
         _native.prototype_step(data, result._layout, result.prototypes, labels, tally)
-        return -float(tally[:, _COST].sum())
+        return -float(tally[:, COST].sum())
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KPrototypesResult:
         options |= {"n_init": self.n_init, "max_iter": self.max_iter, "scale": self.scale}

@@ -1,0 +1,155 @@
+"""One iteration of k-means on one block of rows, for any scheduler to drive."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._checks import whole_number
+from ._input import Schema
+from ._input.rows import read_weights
+from ._input.table import Source
+from ._kmeans.problem import Problem, centre_rule
+from ._team import make_team
+from ._types import Doubles
+
+__all__ = ["Tally", "kmeans_step"]
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What some rows add to each of k clusters. Tallies against the same centres add with ``+``.
+
+    Attributes
+    ----------
+    sums : ndarray of shape (k, 2, d)
+    weights : ndarray of shape (k, 2)
+        Each is a high part and what rounding took from it, so the blocks' order costs no accuracy.
+    cost : float
+        Of the rows, each at its nearest centre.
+    metric : str
+    """
+
+    sums: Doubles
+    weights: Doubles
+    cost: float
+    metric: str
+
+    def __add__(self, other: Tally) -> Tally:
+        sums, weights = _add_wide(self.sums, other.sums), _add_wide(self.weights, other.weights)
+        return Tally(sums, weights, self.cost + other.cost, self.metric)
+
+    def __radd__(self, zero: int) -> Tally:
+        return self if zero == 0 else NotImplemented
+
+    @property
+    def masses(self) -> Doubles:
+        """Each cluster's weight."""
+        return self.weights.sum(axis=1)
+
+    def move(self, centers: Any) -> Doubles:
+        """The centres of the next iteration. That of an empty cluster stays."""
+        return self._means(centers, self.metric == "cosine")
+
+    def _means(self, otherwise: Any, directions: bool) -> Doubles:
+        means = np.array(otherwise, float, order="C")
+        _native.take_means(make_team(1, None), self.sums, self.weights, directions, means)
+        return means
+
+
+def _add_wide(a: Doubles, b: Doubles) -> Doubles:
+    """Knuth's two-sum."""
+    high = a[:, 0] + b[:, 0]
+    taken = high - a[:, 0]
+    lost = (a[:, 0] - (high - taken)) + (b[:, 0] - taken)
+    return np.stack([high, lost + a[:, 1] + b[:, 1]], axis=1)
+
+
+def kmeans_step(
+    X: Any,
+    centers: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: Any = None,
+    threads: int | None = 1,
+) -> Tally:
+    """Give each row of a block to its nearest centre, and add up the clusters.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The block: any number of complete rows, none included.
+    centers : array of shape (k, d)
+    metric : {"euclidean", "cosine"}, optional
+    sample_weight, threads
+        The common keywords.
+
+    Returns
+    -------
+    Tally
+        Of O(kd) bytes. ``sum(tallies).move(centers)`` completes one of Lloyd's iterations.
+
+    Notes
+    -----
+    Time is O(nkd). Nothing is kept between calls.
+
+    Examples
+    --------
+    >>> from coterie.blockwise import kmeans_step
+    >>> blocks, centers = [[[0], [10]], [[1], [11]]], [[0], [9]]
+    >>> total = sum(kmeans_step(block, centers) for block in blocks)
+    >>> total.move(centers).tolist(), total.cost
+    ([[0.5], [10.5]], 6.0)
+    """
+    start = Source(centers, "centers")
+    schema = Schema(mean_rule(metric), start.names, start.n_columns, None, "raise")
+    data = schema.prepare(X, threads=threads)
+    data.weights = read_weights(sample_weight, data.n) if data.n else None
+    problem = Problem(data)
+    centres, k = problem.read_start(centers, start.n), whole_number("len(centers)", start.n, 1)
+    if not data.n:
+        return Tally(np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.metric)
+    tally = Stepper(problem, k).step(centres)
+    return replace(tally, sums=tally.sums / problem.gain, cost=problem.as_costs(tally.cost))
+
+
+def mean_rule(metric: Any) -> str:
+    if (rule := centre_rule(metric)) == "manhattan":
+        raise ValueError(
+            'medians cannot be added up over blocks, so metric must be "euclidean" or "cosine"; '
+            'coterie.dask.kmedoids takes "manhattan"'
+        )
+    return rule
+
+
+class Stepper:
+    """A block's model from one iteration to the next, in the terms of its `Problem`.
+
+    Its bounds and running sums only save work: a new stepper gives the same answer.
+    """
+
+    def __init__(self, problem: Problem, k: int) -> None:
+        self.problem, self.model = problem, problem.model(k)
+        self._last: Tally | None = None
+        self._measured = 0.0
+
+    def step(self, centres: Doubles, afresh: bool = False) -> Tally:
+        """With `afresh`, the sums are taken from all the rows, not just from those that move."""
+        model, last = self.model, self._last
+        cost = 0.0 if last is None else last.cost + _rise(last, model.centres(), centres)
+        before = max(cost, self._measured)
+        cost -= _native.reassign(model, centres, afresh)
+        # Following the cost by its changes loses digits as it falls.
+        if last is None or not cost > 0.1 * before:
+            cost = self._measured = _native.measure_costs(model)
+        self._last = Tally(model.sums(), _native.wide_weights(model), cost, self.problem.metric)
+        return self._last
+
+
+def _rise(tally: Tally, old: Doubles, new: Doubles) -> float:
+    """In the cost, when the centres move and the labels stay."""
+    means = tally._means(old, False)
+    return float(tally.masses @ ((old - new) * ((means - new) + (means - old))).sum(axis=1))

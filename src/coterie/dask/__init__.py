@@ -1,0 +1,24 @@
+"""Clustering of Dask arrays and data frames, on a cluster or on Dask's local scheduler."""
+
+from .._checks import import_extra
+
+import_extra("dask.array", "dask")
+
+from ..blockwise import Tally, kmeans_step
+from ._dbscan import dbscan
+from ._kmeans import kmeans
+from ._kmedoids import kmedoids
+from ._kprototypes import kprototypes
+from ._predict import predict
+from ._silhouette import silhouette
+
+__all__ = [
+    "Tally",
+    "dbscan",
+    "kmeans",
+    "kmeans_step",
+    "kmedoids",
+    "kprototypes",
+    "predict",
+    "silhouette",
+]

@@ -1,0 +1,78 @@
+"""Prediction by a distributed DBSCAN: new rows visit the cells that hold its core rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .. import _native
+from .._input import Schema
+from .._team import make_team
+from .._types import Floats, Indices
+from ._cells import Cut, exchange, members, pick, places
+from ._partitions import rows_from
+from ._tasks import Task, compute, constant, lazy_array, task
+
+
+@dataclass(frozen=True)
+class Atlas:
+    schema: Schema
+    cut: Cut | int
+    cores: Sequence[Task]  # each gives a cell's core rows, its halo's included, and their labels
+    eps: float
+
+    def label(self, parts: Sequence[Task], lengths: Sequence[float], threads: int) -> da.Array:
+        return lazy_array(self._labels(parts, lengths, threads), lengths, np.intp)
+
+    def label_table(self, X: Any, threads: int) -> Indices:
+        return compute(self._labels([constant(X)], [np.nan], threads)[0])
+
+    def _labels(self, parts: Sequence[Task], lengths: Sequence[float], threads: int) -> list[Task]:
+        options, firsts = {"schema": self.schema, "threads": threads}, np.cumsum([0, *lengths])
+        routed = [
+            task(_route, part, cut=self.cut, first=firsts[i], partition=i, **options)
+            for i, part in enumerate(parts)
+        ]
+        asked = exchange([task(pick, pair, to=0) for pair in routed], len(self.cores))
+        answers = [
+            task(_answer, cores, *parcels, eps=self.eps, **options)
+            for cores, parcels in zip(self.cores, asked, strict=True)
+        ]
+        return [
+            task(_assemble, task(pick, pair, to=1), *parcels)
+            for pair, parcels in zip(routed, exchange(answers, len(parts)), strict=True)
+        ]
+
+
+def _route(
+    block: Any, schema: Schema, threads: int, cut: Cut | int, first: float, partition: int
+) -> tuple[list[Any], tuple[int, Indices]]:
+    """Each cell's rows; and the block's length, with those rows' positions in it."""
+    with rows_from(first, partition):
+        data = schema.prepare(block, threads=threads)
+    cells = members(cut, places(data), None)
+    positions = np.flatnonzero(~data.dropped)[np.concatenate(cells)]
+    return [data.keep(rows) for rows in cells], (len(data.dropped), positions)
+
+
+def _answer(
+    cores: tuple[Floats, Indices], *parcels: Floats, schema: Schema, threads: int, eps: float
+) -> list[Indices]:
+    (rows, labels), asked = cores, np.concatenate(parcels)
+    nearest = np.full(len(asked), -1, np.intp)
+    if len(asked) and len(rows):
+        new, old = schema.holding(make_team(threads, None), asked).beside(rows)
+        _native.NearestIndex(new.team, old.space).nearest(new.team, new.space, eps, nearest)
+    return np.split(
+        np.append(labels, -1)[nearest], np.cumsum([len(p) for p in parcels[:-1]], dtype=int)
+    )
+
+
+def _assemble(layout: tuple[int, Indices], *parcels: Indices) -> Indices:
+    labels = np.full(layout[0], -1, np.intp)
+    labels[layout[1]] = np.concatenate(parcels)
+    return labels

@@ -1,0 +1,86 @@
+"""Space cut into boxes at quantiles, and the rows' way to their boxes and back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._evaluation.means import Vectors
+from .._input import Data, Schema, metrics
+from .._types import Doubles, Floats, Indices
+from ._tasks import Task, task
+
+_MEASURED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
+METRICS = (*_MEASURED, *metrics.ANGULAR, "haversine")
+
+
+def places(data: Data) -> Floats:
+    """Coordinates, none of which differs by more than `reach` between neighbours."""
+    if data.sparse is not None:
+        raise TypeError("X is sparse, but coterie.dask.dbscan takes a few dense columns")
+    is_angular = data.schema.metric in metrics.ANGULAR
+    return np.asarray((Vectors.of(data).data if is_angular else data).rows)
+
+
+def reach(schema: Schema, eps: float) -> float:
+    """With room for the rounding of float32 distances and unit rows."""
+    if schema.metric in _MEASURED:
+        return (math.sqrt(eps) if schema.metric == "sqeuclidean" else eps) * (1 + 1e-5)
+    if schema.metric == "haversine":
+        return eps / schema.radius * (1 + 1e-5) + 1e-15
+    return math.sqrt(2 * eps) * (1 + 1e-5) + 1e-6
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A tree of cuts. A side is another cut, or the number of a cell."""
+
+    axis: int
+    value: float  # the last on the low side
+    low: Cut | int
+    high: Cut | int
+
+
+def cut_up(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cut | int, int]:
+    """Into at most `count` cells of about as many rows, numbered from `first`; and how many."""
+    if count < 2 or len(sample) < 2:
+        return first, 1
+    ranked, rank = np.sort(sample, axis=0), max(len(sample) * (count // 2) // count - 1, 0)
+    values = ranked[rank]
+    # The best cut leaves the fewest rows in its larger side, halo included.
+    loads = np.maximum(
+        (sample - values <= halo).sum(axis=0), (sample - values >= -halo).sum(axis=0)
+    )
+    axis = int(loads.argmin())
+    if loads[axis] == len(sample):
+        return first, 1
+    is_low = sample[:, axis] <= values[axis]
+    low, n_low = cut_up(sample[is_low], count // 2, halo, first)
+    high, n_high = cut_up(sample[~is_low], count - n_low, halo, first + n_low)
+    return Cut(axis, float(values[axis]), low, high), n_low + n_high
+
+
+def members(cut: Cut | int, points: Floats, halo: float | None) -> list[Indices]:
+    """The rows of each cell: its own, and with a halo those that are so near."""
+
+    def descend(node: Cut | int, rows: Indices) -> list[Indices]:
+        if isinstance(node, int):
+            return [rows]
+        beyond = points[rows, node.axis].astype(float) - node.value
+        low, high = (beyond <= 0, beyond > 0) if halo is None else (beyond <= halo, beyond >= -halo)
+        return descend(node.low, rows[low]) + descend(node.high, rows[high])
+
+    return descend(cut, np.arange(len(points)))
+
+
+def exchange(senders: Sequence[Task], n_receivers: int) -> list[list[Task]]:
+    """Each sender gives a list with a parcel for each receiver, and each receiver gets only its."""
+    return [[task(pick, sender, to=j) for sender in senders] for j in range(n_receivers)]
+
+
+def pick(parcels: Sequence[Any], to: int) -> Any:
+    return parcels[to]

@@ -1,0 +1,236 @@
+"""The input path, block by block: the local one, with what a fit learns taken from all blocks."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+
+from .. import _native
+from .._checks import whole_number
+from .._input import Data, Rows, Schema, Sparse
+from .._input.fitting import check_options, check_rows, with_learnt_scaling
+from .._input.frames import is_pandas
+from .._input.missing import Batch
+from .._input.rows import read_weights, split_names
+from .._input.summary import Summary, summarize
+from .._input.table import Table
+from .._team import ProgressOption, make_team
+from .._types import Doubles, Flags, Indices, Missing, Scale
+from ._describing import describe_blocks
+from ._partitions import aligned, no_rows, partitions, rows_from
+from ._statistics import BlockStatistics, merge_two
+from ._tasks import Task, compute, fold, has_room, lazy_array, persist, task
+
+_BYTES_A_ROW = 48  # beside its values: its weight, its flag, and what k-means keeps
+
+
+@dataclass
+class Block:
+    """Prepared rows on a worker: a `Data` that can travel, and be spilled."""
+
+    schema: Schema
+    rows: Rows
+    dropped: Flags
+    weights: Doubles | None
+    magnitudes: tuple[float, float]
+    first: int  # the position of its first input row
+    threads: int
+    spare: list[Any] = field(default_factory=list)  # what only saves work, and does not travel
+
+    @property
+    def positions(self) -> Indices:
+        """Of the rows that take part, in the whole input."""
+        return self.first + np.flatnonzero(~self.dropped)
+
+    def data(self, schema: Schema | None = None) -> Data:
+        team = make_team(self.threads, None)
+        data = (schema or self.schema).holding(team, self.rows, self.magnitudes)
+        data.dropped, data.weights = self.dropped, self.weights
+        return data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"spare": []}
+
+    def __sizeof__(self) -> int:
+        return _n_bytes(self.rows)
+
+
+def _n_bytes(rows: Rows) -> int:
+    arrays = (rows.values, rows.columns) if isinstance(rows, Sparse) else (rows,)
+    return sum(array.nbytes for array in arrays) + _BYTES_A_ROW * len(rows)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The client's view of the rows of one call. Blocks without any input row are left out."""
+
+    schema: Schema
+    team: _native.Team  # for the client's own work, and for progress
+    raw: list[Task]
+    sources: list[Task]  # each gives a Block, read anew from `raw`
+    blocks: list[Task]  # the same, kept in memory if `is_kept`
+    is_kept: bool
+    lengths: tuple[int, ...]
+    counts: tuple[int, ...]  # of each block's rows that take part
+    names: da.Array | None
+
+    @property
+    def n(self) -> int:
+        return sum(self.counts)
+
+    def map(self, function: Callable[..., Any], *shared: Task, **constants: Any) -> list[Task]:
+        """Over the blocks in which a row takes part."""
+        listed = zip(self.blocks, self.counts, strict=True)
+        return [task(function, block, *shared, **constants) for block, count in listed if count]
+
+    def lazy(self, function: Callable[..., Any], dtype: Any, **constants: Any) -> da.Array:
+        """A value for each input row, which holds no memory until it is computed."""
+        parts = [task(function, block, **constants) for block in self.sources]
+        return lazy_array(parts, self.lengths, dtype)
+
+
+def read(
+    X: Any,
+    *,
+    metric: Any,
+    scale: Scale,
+    missing: Missing,
+    sample_weight: Any = None,
+    names: Any = None,
+    threads: int | None,
+    progress: ProgressOption,
+    columns: Callable[[Any], Any] | None = None,
+) -> Dataset:
+    """As `prepare`. If `columns` is given, it picks those of each block."""
+    threads = 1 if threads is None else whole_number("threads", threads, 1)
+    team = check_options(metric, scale, missing, threads, progress)[1]
+    whole, known = partitions(X)
+    if isinstance(names, str | int | np.integer):
+        columns = functools.partial(_without_names, names=names)
+        columns(no_rows(X))
+    raw = whole if columns is None else [task(columns, part) for part in whole]
+    schema, lengths = describe_blocks(X if columns is None else None, raw, known, metric, missing)
+    filled = np.flatnonzero(lengths).tolist()
+    if not filled:
+        raise ValueError("X is empty")
+    whole, raw = [whole[i] for i in filled], [raw[i] for i in filled]
+    lengths = tuple(lengths[i] for i in filled)
+
+    weights: Any = [None] * len(raw)
+    if sample_weight is not None:
+        weights = aligned(sample_weight, lengths, "sample_weight").to_delayed()
+    inputs = list(zip(raw, weights, np.cumsum([0, *lengths]).tolist(), strict=False))
+
+    def each(function: Callable[..., Any], schema: Schema, **constants: Any) -> list[Task]:
+        constants |= {"schema": schema, "threads": team.size}
+        return [task(function, *pair, first=first, **constants) for *pair, first in inputs]
+
+    found = compute(fold(each(_inspect, schema, scales=scale is not None), _merge_findings))
+    if isinstance(found, Exception):
+        raise found
+    statistics = BlockStatistics(found.summary, each(_table, schema))
+    schema = with_learnt_scaling(schema, [Batch(found.form, np.empty(0, bool))], scale, statistics)
+    check_rows(schema, sum(lengths), sum(found.counts), found.dropped, found.has_weight)
+
+    sources, is_kept = each(_prepare, schema), has_room(found.n_bytes)
+    blocks = persist(each(_prepare, schema)) if is_kept else sources
+    row_names = _lazy_names(X, whole, lengths, names)
+    return Dataset(schema, team, raw, sources, blocks, is_kept, lengths, found.counts, row_names)
+
+
+def _without_names(block: Any, names: Any) -> Any:
+    return split_names(block, names)[0]
+
+
+def _names(block: Any, names: Any, dtype: Any) -> Any:
+    return np.asarray(split_names(block, names)[1], dtype)
+
+
+def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: Any) -> Any:
+    if not isinstance(names, str | int | np.integer | None):
+        return aligned(names, lengths, "names")
+    if names is None and not is_pandas(X._meta):
+        return None
+    dtype = object if names is not None else np.array(X._meta.index).dtype
+    return lazy_array([task(_names, p, names=names, dtype=dtype) for p in parts], lengths, dtype)
+
+
+def _batch(
+    block: Any, weights: Any, schema: Schema, team: _native.Team, first: int
+) -> tuple[Batch, Doubles | None]:
+    with rows_from(first):
+        batch = schema.batch(team, schema.open(block, "X"), "X")
+        weights = read_weights(weights, len(batch.dropped))
+    return batch, None if weights is None else weights[~batch.dropped]
+
+
+def _table(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Any:
+    batch, weights = _batch(block, weights, schema, make_team(threads, None), first)
+    return batch.table, weights
+
+
+def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Block:
+    team = make_team(threads, None)
+    batch, weights = _batch(block, weights, schema, team, first)
+    with rows_from(first):
+        data = schema.finish(team, batch)
+    magnitudes = data.largest, data.smallest
+    return Block(schema, data.rows, data.dropped, weights, magnitudes, first, threads)
+
+
+class Findings(NamedTuple):
+    """Of the first look at the values."""
+
+    form: Table | Sparse  # with no rows
+    summary: Summary | None  # if a scaling or a check needs it
+    counts: tuple[int, ...]
+    dropped: Indices  # the first few
+    has_weight: bool
+    n_bytes: int
+
+
+def _inspect(
+    block: Any, weights: Any, schema: Schema, threads: int, first: int, scales: bool
+) -> Findings | Exception:
+    """A fault is returned, so that the first in the rows' order is the one that is raised."""
+    team = make_team(threads, None)
+    try:
+        (table, dropped, _), weights = _batch(block, weights, schema, team, first)
+    except (TypeError, ValueError) as error:
+        return error
+    none, summary = np.empty(0, np.intp), None
+    if isinstance(table, Sparse):
+        form: Table | Sparse = table[none]
+    else:
+        form = table.take(none)
+        may_need = scales or schema.columns or schema.coding or _may_be_fine(block)
+        if may_need and table.values.dtype.kind == "f":
+            summary = summarize(team, table, weights)
+    rows = table if isinstance(table, Sparse) else table.values
+    has_weight = weights is None or bool(weights.any())
+    some = first + np.flatnonzero(dropped)[:5]
+    return Findings(form, summary, (len(rows),), some, has_weight, _n_bytes(rows))
+
+
+def _may_be_fine(block: Any) -> bool:
+    """Whether this block, or another of its type, may hold more digits than a float64."""
+    return getattr(block, "dtype", np.dtype(object)).kind != "f"
+
+
+def _merge_findings(a: Findings | Exception, b: Findings | Exception) -> Findings | Exception:
+    if isinstance(a, Exception) or isinstance(b, Exception):
+        return a if isinstance(a, Exception) else b
+    is_fine = isinstance(b.form, Table) and b.form.fine is not None
+    return Findings(
+        b.form if is_fine else a.form,
+        a.summary and b.summary and merge_two(a.summary, b.summary),
+        a.counts + b.counts,
+        np.append(a.dropped, b.dropped)[:5],
+        a.has_weight or b.has_weight,
+        a.n_bytes + b.n_bytes,
+    )

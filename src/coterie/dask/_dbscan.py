@@ -1,0 +1,287 @@
+"""Exact DBSCAN over cells of space, each with a halo of its neighbours' rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._checks import real_number
+from .._density import DBSCANResult
+from .._density.passes import Quorum, SpacePasses, read_min_samples
+from .._input import Data, Metric, Schema, Sparse, metrics
+from .._team import ProgressOption, make_team
+from .._types import Flags, Floats, Indices, Missing, Scale
+from ._atlas import Atlas
+from ._cells import METRICS, Cut, cut_up, exchange, members, pick, places, reach
+from ._dataset import Block, Dataset, read
+from ._results import LazyClustering, lazy_fields
+from ._sampling import draw
+from ._tasks import Task, gather, lazy_array, persist, task
+
+_SAMPLE_A_CELL = 256
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazyDBSCANResult(LazyClustering, DBSCANResult):
+    """A `DBSCANResult` whose labels, flags, names and core rows are Dask arrays."""
+
+    core_sizes: Indices
+    atlas: Atlas
+
+    def _predict_here(self, X: Any, **options: Any) -> Any:
+        return self.atlas.label_table(X, options.get("threads") or 1)
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "core": self.core_sizes, "border": self.sizes - self.core_sizes}
+
+
+def dbscan(
+    X: Any,
+    eps: float | None = None,
+    min_samples: int = 5,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> LazyDBSCANResult:
+    """Find the dense regions of a Dask array or data frame of a few columns, exactly.
+
+    Parameters
+    ----------
+    X : Dask array or data frame
+    eps : float
+        The radius, above 0, in scaled units. It must be given.
+    min_samples : int
+    metric : str or Haversine, optional
+        Euclidean (the default), squared Euclidean, Manhattan, Chebyshev, cosine or correlation.
+    scale, missing, sample_weight, names, threads, progress
+        The common keywords. `threads` is for each task, and 1 by default.
+
+    Returns
+    -------
+    DBSCANResult
+        With lazy labels, which are those of `coterie.dbscan`.
+
+    Notes
+    -----
+    Space is cut at quantiles into a cell for each block. A cell receives its own rows and those
+    within `eps` of it, decides which of its own are core, and clusters them all. Clusters that
+    share a core row are then joined. Each row moves once, and once more for each halo it is in.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.array as da
+    >>> X = da.from_array([[0], [1], [2], [10], [11], [12], [50]], chunks=2)
+    >>> ct.dask.dbscan(X, eps=1, min_samples=3).labels.compute()
+    array([ 0,  0,  0,  1,  1,  1, -1])
+    """
+    if eps is None:
+        raise ValueError(
+            "coterie.dask.dbscan needs eps, which sets the cells' halos. To choose it, look at "
+            "coterie.k_distance of all the rows in one typical region"
+        )
+    eps, min_samples = real_number("eps", eps, 0, strict=True), read_min_samples(min_samples)
+    if (name := metrics.canonical(metric)) not in METRICS:
+        raise ValueError(
+            f"the {name} metric has no coordinates to cut space by; coterie.dask.dbscan takes "
+            f"{', '.join(METRICS)}"
+        )
+    dataset = read(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    schema, team, halo = dataset.schema, dataset.team, reach(dataset.schema, eps)
+    sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0).rows
+    points = places(schema.holding(team, sample)).astype(float)
+    cut, n_cells = cut_up(points, len(dataset.blocks), halo)
+    rule = Rule(schema, eps, min_samples, team.size)
+
+    team.tell("cores", 0, 3)
+    parcels = exchange(dataset.map(_send, cut=cut, halo=halo), n_cells)
+    cells = persist(task(_find_cores, *some, rule=rule, me=j) for j, some in enumerate(parcels))
+    neighbours = gather(task(_owners_of_halo, cell) for cell in cells)
+
+    def with_neighbours(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
+        rims = [task(_rim, part) for part in parts]
+        return [
+            task(function, part, *(rims[other] for other in neighbours[j]), **constants)
+            for j, part in enumerate(parts)
+        ]
+
+    team.tell("clusters", 1, 3)
+    cells = persist(with_neighbours(_cluster, cells, rule=rule))
+    pieces = gather(with_neighbours(_pieces, cells))
+    team.tell("joining", 2, 3)
+    numbers, sizes, core_sizes = _join(team, pieces)
+    cells = [
+        task(_renumber, cell, ids=piece.ids, numbers=numbers[j])
+        for j, (cell, piece) in enumerate(zip(cells, pieces, strict=True))
+    ]
+    maps = persist(task(_cores_of, cell) for cell in cells)
+    return LazyDBSCANResult(
+        **lazy_fields(dataset, sizes) | _row_fields(dataset, cells, np.asarray(sample)),
+        eps=eps,
+        min_samples=min_samples,
+        core_sizes=core_sizes,
+        atlas=Atlas(schema, cut, maps, eps),
+    )
+
+
+class Rule(NamedTuple):
+    schema: Schema
+    eps: float
+    min_samples: int
+    threads: int
+
+    def data(self, rows: Floats) -> Data:
+        return self.schema.holding(make_team(self.threads, None), rows)
+
+
+class Cell(NamedTuple):
+    """Rows in the input's order, so that ties and numbers fall as they do on one machine."""
+
+    rows: Floats
+    positions: Indices
+    owners: Indices
+    is_shared: Flags  # with another cell
+    is_own: Flags
+    is_core: Flags
+    labels: Indices  # until they are joined, the position of the cluster's first core row here
+
+
+def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
+    points, positions = places(block.data()), block.positions
+    owners, near = np.empty(len(points), np.intp), members(cut, points, halo)
+    for cell, rows in enumerate(members(cut, points, None)):
+        owners[rows] = cell
+    is_shared = np.bincount(np.concatenate(near)) > 1
+    columns = block.rows, positions, block.weights, owners, is_shared
+    return [tuple(None if c is None else c[rows] for c in columns) for rows in near]
+
+
+def _find_cores(*parcels: tuple[Any, ...], rule: Rule, me: int) -> Cell:
+    """A halo row may lack neighbours here, so only its owner's word counts."""
+    columns: Any = (None if c[0] is None else np.concatenate(c) for c in zip(*parcels, strict=True))
+    rows, positions, weights, owners, is_shared = columns
+    quorum = Quorum.of(rule.min_samples, len(rows), weights)
+    is_core = SpacePasses(rule.data(rows)).cores(rule.eps, quorum)[0]
+    return Cell(rows, positions, owners, is_shared, owners == me, is_core, positions)
+
+
+def _owners_of_halo(cell: Cell) -> list[int]:
+    return np.unique(cell.owners[~cell.is_own]).tolist()
+
+
+def _rim(cell: Cell) -> tuple[Indices, Indices]:
+    """The positions and labels of its own core rows that other cells have too."""
+    shown = cell.is_own & cell.is_shared & cell.is_core
+    return cell.positions[shown], cell.labels[shown]
+
+
+def _heard(cell: Cell, rims: Sequence[tuple[Indices, Indices]]) -> tuple[Indices, Indices]:
+    """The core rows of its halo, and their labels in their owners' cells."""
+    none = cell.positions[:0]
+    positions, labels = (np.concatenate(x) for x in zip((none, none), *rims, strict=True))
+    rows = np.minimum(np.searchsorted(cell.positions, positions), len(cell.positions) - 1)
+    is_here = cell.positions[rows] == positions
+    return rows[is_here], labels[is_here]
+
+
+def _cluster(cell: Cell, *rims: tuple[Indices, Indices], rule: Rule) -> Cell:
+    is_core = cell.is_core & cell.is_own
+    is_core[_heard(cell, rims)[0]] = True
+    labels = SpacePasses(rule.data(cell.rows)).clusters(rule.eps, is_core)
+    firsts = cell.positions[is_core][np.unique(labels[is_core], return_index=True)[1]]
+    return cell._replace(is_core=is_core, labels=np.append(firsts, -1)[labels])
+
+
+class Pieces(NamedTuple):
+    """A cell's clusters."""
+
+    ids: Indices  # rising
+    sizes: Indices  # in its own rows
+    core_sizes: Indices
+    links: Indices  # m x 2: an id here and one elsewhere, which share a core row
+
+
+def _pieces(cell: Cell, *rims: tuple[Indices, Indices]) -> Pieces:
+    ids, (rows, theirs) = np.unique(cell.labels[cell.is_core]), _heard(cell, rims)
+    sizes, core_sizes = (
+        np.bincount(np.searchsorted(ids, cell.labels[cell.is_own & counted]), minlength=len(ids))
+        for counted in (cell.labels >= 0, cell.is_core)
+    )
+    links = np.unique(np.column_stack([cell.labels[rows], theirs]), axis=0)
+    return Pieces(ids, sizes, core_sizes, links)
+
+
+def _join(team: _native.Team, cells: Sequence[Pieces]) -> tuple[list[Indices], Indices, Indices]:
+    """The number of each cell's pieces; and each cluster's rows and core rows."""
+    every = Pieces(*(np.concatenate(field) for field in zip(*cells, strict=True)))
+    ids, nodes = np.unique(every.ids, return_inverse=True)
+    n, links = len(ids), np.searchsorted(ids, every.links)
+    numbers = np.empty(n, np.intp)
+    if n:
+        starts, ends = np.unique(np.vstack([links, links[:, ::-1]]), axis=0).T.copy()
+        graph = Sparse(np.ones(len(ends)), ends, np.searchsorted(starts, np.arange(n + 1)), n)
+        _native.graph_join_cores(team, graph, 1, np.ones(n, bool), numbers)
+    sizes, core_sizes = (np.bincount(numbers[nodes], x).astype(np.intp) for x in every[1:3])
+    return [numbers[np.searchsorted(ids, cell.ids)] for cell in cells], sizes, core_sizes
+
+
+def _renumber(cell: Cell, ids: Indices, numbers: Indices) -> Cell:
+    found = np.where(cell.labels < 0, -1, np.searchsorted(ids, cell.labels))
+    return cell._replace(labels=np.append(numbers, -1)[found])
+
+
+def _cores_of(cell: Cell) -> tuple[Floats, Indices]:
+    return cell.rows[cell.is_core], cell.labels[cell.is_core]
+
+
+def _row_fields(dataset: Dataset, cells: Sequence[Task], sample: Floats) -> dict[str, Any]:
+    """Takes the labels back to the input's blocks, where they are kept."""
+    lengths, ends = dataset.lengths, np.cumsum(dataset.lengths)
+    parcels = exchange([task(_send_back, cell, ends=ends) for cell in cells], len(ends))
+    found = persist(
+        task(_receive, *some, first=end - n, n=n)
+        for some, end, n in zip(parcels, ends, lengths, strict=True)
+    )
+    labels, is_core = ([task(pick, pair, to=j) for pair in found] for j in (0, 1))
+    cores = [task(_core_rows, *pair) for pair in zip(dataset.sources, is_core, strict=True)]
+    return {
+        "labels": lazy_array(labels, lengths, np.intp),
+        "is_core": lazy_array(is_core, lengths, bool),
+        "core_rows": lazy_array(cores, [math.nan] * len(cores), sample.dtype, sample.shape[1]),
+    }
+
+
+def _send_back(cell: Cell, ends: Indices) -> list[tuple[Any, ...]]:
+    own = cell.is_own & (cell.labels >= 0)
+    columns = cell.positions[own], cell.labels[own], cell.is_core[own]
+    cuts = np.searchsorted(columns[0], ends[:-1])
+    return list(zip(*(np.split(column, cuts) for column in columns), strict=True))
+
+
+def _receive(*parcels: tuple[Any, ...], first: int, n: int) -> tuple[Indices, Flags]:
+    labels, is_core = np.full(n, -1, np.intp), np.zeros(n, bool)
+    for positions, their_labels, their_flags in parcels:
+        labels[positions - first], is_core[positions - first] = their_labels, their_flags
+    return labels, is_core
+
+
+def _core_rows(block: Block, is_core: Flags) -> Any:
+    return block.rows[is_core[~block.dropped]]

@@ -1,0 +1,100 @@
+"""The columns of all the blocks, learnt from a few rows that show every category."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._input import Schema, Sparse, metrics
+from .._input.data import open_rows
+from .._input.fitting import describe
+from .._input.frames import is_pandas
+from .._input.table import Source
+from ._tasks import Task, compute, fold, task
+
+MOST_CATEGORIES = 100_000
+_WITH_CATEGORIES = (*metrics.MIXED, "hamming", "jaccard", "function")
+
+
+class Digest(NamedTuple):
+    rows: Any  # a table of the blocks' own kind
+    lengths: tuple[int, ...]  # of the blocks that it stands for
+    uncovered: frozenset[int]  # the columns of which it may lack values
+
+
+def describe_blocks(
+    X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: Any, missing: str
+) -> tuple[Schema, tuple[int, ...]]:
+    """All of the schema but its scaling, and the blocks' lengths. X may be None."""
+    name = metrics.canonical(metric)
+    if name == "precomputed":
+        raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
+    forced = () if name in _WITH_CATEGORIES else None
+    is_plain = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
+    if forced is None and is_plain and not math.isnan(X.size):  # the type says all
+        row = np.zeros((1, *X.shape[1:]), X.dtype)
+        return describe(Source(row), metric, missing), tuple(map(int, lengths))
+
+    digest = _digest_of(parts, forced, name)
+    schema = describe(open_rows(digest.rows, "X"), metric, missing)
+    if schema.items is not None:
+        raise ValueError("coterie.dask takes no column of sets; pass flags or sparse rows")
+    listed = schema.coding.categories if schema.coding else ()
+    if lacking := [j for j in digest.uncovered if listed and listed[j] is not None]:
+        schema = describe(Source(_digest_of(parts, lacking, name).rows), metric, missing)
+    return schema, digest.lengths
+
+
+def _digest_of(parts: Sequence[Task], forced: Collection[int] | None, metric: str) -> Digest:
+    options: dict[str, Any] = {"forced": forced, "every_level": metric != "function"}
+    return compute(fold([task(_digest, p, **options) for p in parts], partial(_join, **options)))
+
+
+def _digest(block: Any, forced: Collection[int] | None, every_level: bool) -> Digest:
+    """The first row; and unless `forced` is None, each column's extremes or categories.
+
+    The columns in `forced` count as categories, whatever their type. Each category comes twice if
+    it can, so that only a column of ids looks like one.
+    """
+    source = open_rows(block, "X")
+    n = len(source) if isinstance(source, Sparse) else source.n
+    kept, uncovered = [np.arange(min(n, 1))], set()
+    columns = source.columns if isinstance(source, Source) and forced is not None and n else []
+    for j, column in enumerate(columns):
+        if (column.levels is not None and every_level) or j in (forced or ()):
+            kept.append(_twice_each(column.factorized()[0], column.label))
+            continue
+        uncovered.add(j)
+        if column.values.dtype != object:
+            values = np.ma.masked_where(column.values != column.values, column.values)
+            kept.append(np.array([values.argmin(), values.argmax()]))
+    rows = np.unique(np.concatenate(kept))
+    return Digest(block.iloc[rows] if is_pandas(block) else block[rows], (n,), frozenset(uncovered))
+
+
+def _twice_each(codes: Any, label: str) -> Any:
+    used, firsts = np.unique(codes, return_index=True)
+    if len(used) > MOST_CATEGORIES:
+        raise ValueError(
+            f"{label} has over {MOST_CATEGORIES:,} categories, like a name or an id, and all would "
+            "have to go to every worker. Give it as names=, or drop it"
+        )
+    return np.append(firsts, len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
+
+
+def _join(a: Digest, b: Digest, **options: Any) -> Digest:
+    if is_pandas(a.rows):
+        from dask.dataframe.dispatch import concat  # it unites categories, as compute() does
+
+        rows = concat([a.rows, b.rows], uniform=True, ignore_order=False)
+    elif hasattr(a.rows, "tocsr"):
+        rows = a.rows
+    else:
+        rows = (np.ma if np.ma.isMA(a.rows) or np.ma.isMA(b.rows) else np).concatenate(
+            [a.rows, b.rows]
+        )
+    return Digest(_digest(rows, **options).rows, a.lengths + b.lengths, a.uncovered | b.uncovered)

@@ -1,0 +1,279 @@
+"""k-means over blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._checks import one_of, real_number, too_few_rows, whole_number
+from .._input import Rows, Sparse
+from .._kmeans import KMeansResult
+from .._kmeans import kmeans as local_kmeans
+from .._kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
+from .._kmeans.result import nearest, result_fields
+from .._kmeans.starts import METHODS
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+from ..blockwise import Stepper, Tally, mean_rule
+from ._dataset import Block, Dataset, read
+from ._results import LazyClustering, lazy_fields, with_predicted_labels
+from ._sampling import spread
+from ._tasks import add_each, compute, fold
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazyKMeansResult(LazyClustering, KMeansResult):
+    """A `KMeansResult` whose labels, distances, dropped flags and names are Dask arrays."""
+
+
+def kmeans(
+    X: Any,
+    k: int,
+    *,
+    metric: str | None = None,
+    init: Any = "k-means++",
+    n_init: int = 1,
+    empty: Literal["farthest", "split"] = "farthest",
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> LazyKMeansResult:
+    """Partition the rows of a Dask array or data frame around k centres.
+
+    Parameters
+    ----------
+    X : Dask array or data frame
+    metric : {"euclidean", "cosine"}, optional
+    init : str or array of shape (k, d)
+        The centres; or a start of `coterie.kmeans`, which then clusters and refines the weighted
+        candidates of k-means||. "k-means||" is another name for the default.
+    k, n_init, empty, max_iter, tol
+        As for `coterie.kmeans`.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords. `threads` is for each task, and 1 by default.
+
+    Returns
+    -------
+    KMeansResult
+        With lazy labels. From the same centres they are those of `coterie.kmeans`.
+
+    Notes
+    -----
+    Lloyd's iterations, each a task a block that returns O(kd) bytes. The start is from Bahmani,
+    Moseley, Vattani, Kumar and Vassilvitskii, "Scalable k-means++", 2012, and takes five passes.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.array as da
+    >>> X = da.from_array([[0], [1], [10], [11]], chunks=3)
+    >>> result = ct.dask.kmeans(X, 2, init=[[0], [9]])
+    >>> result.centers.tolist(), result.labels.compute()
+    ([[0.5], [10.5]], array([0, 0, 1, 1]))
+    """
+    k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
+    max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
+    split_empty = one_of("empty", empty, ("farthest", "split")) == "split"
+    is_drawn = isinstance(init, str) and bool(one_of("init", init, (*METHODS, "k-means||")))
+    seeds = seed_stream(seed)
+    dataset = read(
+        X,
+        metric=mean_rule(metric),
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    largest = compute(fold(dataset.map(_largest), max))
+    no_rows = np.empty((0, dataset.schema.n_columns))
+    problem = Problem(dataset.schema.holding(dataset.team, no_rows, (largest, largest)))
+    starts: Any
+    if is_drawn:
+        starts = [_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init)]
+        starts = [start * problem.gain for start in starts]
+    else:
+        starts = [problem.read_start(init, k)]
+    lloyd = Lloyd(dataset, Range(largest, problem.largest), split_empty)
+    return min((lloyd.fit(start, max_iter, tol, problem) for start in starts), key=lambda r: r.cost)
+
+
+def _largest(block: Block) -> float:
+    return block.magnitudes[0]
+
+
+class Range(NamedTuple):
+    """Magnitudes over all the blocks, so that their problems are in the same terms."""
+
+    of_rows: float
+    of_problem: float = 0  # with the start
+
+    def problem(self, block: Block) -> Problem:
+        problem = Problem(replace(block.data(), largest=self.of_rows))
+        problem.largest = max(problem.largest, self.of_problem)
+        return problem
+
+
+def _drawn_start(
+    dataset: Dataset, largest: float, k: int, init: str, seeds: Iterator[int]
+) -> Doubles:
+    candidates = spread(dataset, k, partial(_nearest_candidates, within=Range(largest)), seeds)
+    if len(candidates.weights) < k:
+        raise too_few_rows(k, len(candidates.weights))
+    data = dataset.schema.holding(dataset.team, candidates.rows)
+    data.weights = candidates.weights
+    method = "k-means++" if init == "k-means||" else init
+    return local_kmeans(data, k, init=method, seed=next(seeds)).scaled_centers
+
+
+def _nearest_candidates(
+    block: Block, rows: Rows, within: Range
+) -> tuple[Indices, Doubles | None, Doubles]:
+    problem = within.problem(block)
+    candidates = Problem(problem.data.schema.holding(problem.team, rows, (within.of_rows, 0)))
+    centres = candidates.rows.toarray() if isinstance(candidates.rows, Sparse) else candidates.rows
+    model = nearest(problem, centres.astype(float) / problem.gain)
+    costs = model.row_costs if problem.weights is None else model.row_costs * problem.weights
+    return model.labels(), problem.weights, costs
+
+
+@dataclass(frozen=True)
+class Lloyd:
+    """The rules of lloyd.c, with a pass over the blocks in place of each assignment."""
+
+    dataset: Dataset
+    within: Range
+    split_empty: bool
+
+    def fit(self, centres: Doubles, max_iter: int, tol: float, terms: Problem) -> LazyKMeansResult:
+        centres, tally = self._assign_and_refill(centres)
+        n_iter, converged, last = 0, False, False
+        while not (last and converged) and n_iter < max_iter:
+            self.dataset.team.tell("iterating", n_iter, max_iter)
+            n_iter, before = n_iter + 1, tally.cost
+            last = n_iter == max_iter or converged
+            if last and self.dataset.is_kept:  # one huge row can spoil a running sum
+                tally = self._assign(centres, afresh=True)
+            if not np.array_equal(moved := tally.move(centres), centres):
+                centres, tally = self._assign_and_refill(moved)
+            # No block remembers its labels for certain; they are still if the means are.
+            converged = np.array_equal(tally.move(centres), centres)
+            converged |= tol > 0 and before - tally.cost <= tol * tally.cost
+
+        dataset, options = self.dataset, {"centres": centres, "within": self.within}
+        sizes, costs, masses = compute(fold(dataset.map(_totals, **options), add_each))
+        result = LazyKMeansResult(
+            **lazy_fields(dataset, sizes),
+            scaled_centers=centres / terms.gain,
+            cost=float(costs.sum()),
+            n_iter=n_iter,
+            converged=converged,
+            cluster_costs=costs,
+            distances=dataset.lazy(_distances, float, **options),
+            masses=masses,
+            trim=0.0,
+            trim_distance=np.inf,
+        )
+        return with_predicted_labels(result, dataset)
+
+    def _assign(self, centres: Doubles, afresh: bool = False) -> Tally:
+        parts = self.dataset.map(_step, centres=centres, within=self.within, afresh=afresh)
+        return compute(fold(parts))
+
+    def _assign_and_refill(self, centres: Doubles) -> tuple[Doubles, Tally]:
+        tally, k = self._assign(centres), len(centres)
+        for _ in range(k):
+            if tally.masses.all():
+                break
+            parts = self.dataset.map(_farthest, centres=centres, within=self.within)
+            far: Farthest = compute(fold(parts))
+            if not far.costs.any():
+                break
+            centres = centres.copy()
+            centres[tally.masses.argmin()] = far.row(self.split_empty)
+            tally = self._assign(centres)
+        if not tally.masses.all():
+            raise too_few_rows(k, int(np.count_nonzero(tally.masses)))
+        return centres, tally
+
+
+def _take_stepper(block: Block, k: int, within: Range) -> Stepper:
+    """The block's own, if it still has one. No other task can reach it until it is put back."""
+    try:
+        return block.spare.pop()
+    except IndexError:
+        return Stepper(within.problem(block), k)
+
+
+def _step(block: Block, centres: Doubles, within: Range, afresh: bool) -> Tally:
+    stepper = _take_stepper(block, len(centres), within)
+    tally = stepper.step(centres, afresh)
+    block.spare.append(stepper)
+    return tally
+
+
+def _measured(block: Block, centres: Doubles, within: Range) -> Stepper:
+    stepper = _take_stepper(block, len(centres), within)
+    stepper.step(centres)
+    _native.measure_costs(stepper.model)
+    return stepper
+
+
+class Farthest(NamedTuple):
+    """Of each cluster: its cost, and its costliest row with weight."""
+
+    cluster_costs: Doubles
+    costs: Doubles
+    positions: Indices
+    rows: Doubles
+
+    def __add__(self, other: Any) -> Farthest:
+        theirs = other.costs > self.costs
+        merged = (np.where(theirs, b.T, a.T).T for a, b in zip(self[1:], other[1:], strict=True))
+        return Farthest(self.cluster_costs + other.cluster_costs, *merged)
+
+    def row(self, of_costliest: bool) -> Doubles:
+        first = np.lexsort((self.positions, -self.costs))[0]
+        return self.rows[self.cluster_costs.argmax() if of_costliest else first]
+
+
+def _farthest(block: Block, centres: Doubles, within: Range) -> Farthest:
+    stepper = _measured(block, centres, within)
+    problem, model = stepper.problem, stepper.model
+    labels, costs = model.labels(), model.row_costs
+    costs = costs if problem.weights is None else np.where(problem.weights > 0, costs, 0)
+    most, rows = np.zeros(len(centres)), np.zeros(len(centres), np.intp)
+    np.maximum.at(most, labels, costs)
+    farthest = np.flatnonzero(costs == most[labels])[::-1]  # so that the first is written last
+    rows[labels[farthest]] = farthest
+    values = np.vstack([problem.row(row) for row in rows.tolist()])
+    found = Farthest(model.cluster_costs(), most, block.positions[rows], values)
+    block.spare.append(stepper)
+    return found
+
+
+def _fields(block: Block, centres: Doubles, within: Range) -> dict[str, Any]:
+    stepper = _measured(block, centres, within)
+    return result_fields(stepper.problem, stepper.model, 0, np.inf)
+
+
+def _totals(block: Block, centres: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:
+    fields = _fields(block, centres, within)
+    return fields["sizes"], fields["cluster_costs"], fields["masses"]
+
+
+def _distances(block: Block, centres: Doubles, within: Range) -> Doubles:
+    if not len(block.rows):
+        return np.full(len(block.dropped), np.nan)
+    return _fields(block, centres, within)["distances"]

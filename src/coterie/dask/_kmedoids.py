@@ -1,0 +1,181 @@
+"""CLARA over blocks: the client searches samples, and the workers price their medoids."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from .._checks import one_of, too_few_rows, whole_number
+from .._input import Metric, Rows
+from .._kmeans.problem import seed_stream
+from .._medoids.assign import assign_to_kept
+from .._medoids.clara import default_sample_size
+from .._medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
+from .._medoids.search import Found, Search, fastest_space
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+from ._dataset import Block, Dataset, read
+from ._results import LazyClustering, lazy_fields, with_predicted_labels
+from ._sampling import Drawn, draw, fetch, spread
+from ._tasks import add_each, compute, fold
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazyKMedoidsResult(LazyClustering, KMedoidsResult):
+    """A `KMedoidsResult` whose labels, dropped flags and names are Dask arrays."""
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "medoid": self.medoids, "cost": self.cluster_costs}
+
+
+def kmedoids(
+    X: Any,
+    k: int,
+    *,
+    metric: Metric = None,
+    method: Literal["clara"] = "clara",
+    init: Any = None,
+    n_init: int | None = None,
+    max_iter: int | None = None,
+    sample_size: int | None = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> LazyKMedoidsResult:
+    """Choose k rows of a Dask array or data frame as medoids, by CLARA.
+
+    Parameters
+    ----------
+    X : Dask array or data frame
+    k, init, n_init, max_iter, sample_size
+        As for ``coterie.kmedoids(method="clara")``.
+    metric, scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords, but for precomputed distances. `threads` is 1 by default.
+
+    Returns
+    -------
+    KMedoidsResult
+        With lazy labels. Its cost is that of all the rows.
+
+    Notes
+    -----
+    From Kaufman and Rousseeuw, Finding Groups in Data (1990). Each of the `n_init` samples takes
+    one pass to draw and one of nk distances to price. The best medoids so far join each sample.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.array as da
+    >>> X = da.from_array([[0], [1], [2], [10], [11], [15]], chunks=4)
+    >>> result = ct.dask.kmedoids(X, 2, seed=0)
+    >>> result.medoids, result.cost
+    (array([1, 4]), 7.0)
+    """
+    k, seeds = whole_number("k", k, 1), seed_stream(seed)
+    one_of("method", method, ("clara",))
+    runs = 5 if n_init is None else whole_number("n_init", n_init, 1)
+    passes = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter, 0)
+    size = default_sample_size(k) if sample_size is None else sample_size
+    size = whole_number("sample_size", size, k)
+    dataset = read(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    start = read_init(init, method, k, sum(dataset.lengths))
+    clara, extras = Clara(dataset, k, start, passes, seeds), []
+    if not isinstance(start, str):
+        extras = [fetch(dataset, start)]
+        refuse_dropped(start[~np.isin(start, extras[0].positions)])
+
+    best: tuple[LazyKMedoidsResult, Drawn] | None = None
+    for run in range(runs):
+        dataset.team.tell("samples", run, runs)
+        sample = _sample(dataset, size, next(seeds))
+        found, medoids = clara.search([sample, *extras, *(best[1:] if best else ())])
+        result = _priced(dataset, found, medoids)
+        best = (result, medoids) if best is None or result.cost < best[0].cost else best
+    assert best is not None
+    return with_predicted_labels(best[0], dataset)
+
+
+def _sample(dataset: Dataset, size: int, bits: int) -> Drawn:
+    """Each row stands for its weight over its chance of being drawn."""
+    drawn = draw(dataset, min(size, dataset.n) + 1, bits)
+    if len(drawn.keys) <= size:
+        return drawn
+    chances = -np.expm1(-drawn.weights * drawn.keys[size])
+    return drawn._replace(weights=drawn.weights / chances).take(slice(size))
+
+
+@dataclass(frozen=True)
+class Clara:
+    dataset: Dataset
+    k: int
+    start: str | Indices  # positions in the input
+    max_iter: int
+    seeds: Iterator[int]
+
+    def search(self, parts: list[Drawn]) -> tuple[Found, Drawn]:
+        """Among a sample, and rows that join it."""
+        found, medoids = self._attempt(parts)
+        if found.n_distinct < self.k:  # the sample has missed rare rows
+            rare = spread(self.dataset, self.k, _nearest_candidates, self.seeds)
+            found, medoids = self._attempt([*parts, rare])
+        if found.n_distinct < self.k:
+            raise too_few_rows(self.k, found.n_distinct)
+        return found, medoids
+
+    def _attempt(self, parts: list[Drawn]) -> tuple[Found, Drawn]:
+        rows, least = parts[0], parts[0].weights.min()
+        for extra in parts[1:]:
+            rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
+        rows = rows.take(np.unique(rows.positions, return_index=True)[1])
+        data = self.dataset.schema.holding(self.dataset.team, rows.rows)
+        search = Search(data.team, fastest_space(data), self.k, "random", True, self.max_iter)
+        if self.k > data.n:  # only to count the distinct rows
+            search = replace(search, k=data.n, max_iter=0)
+        elif isinstance(self.start, str):
+            search = replace(search, start=self.start)
+        else:
+            search = replace(search, start=np.searchsorted(rows.positions, self.start))
+        found = search.weighted(rows.weights).attempt(next(self.seeds))
+        return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
+
+
+def _nearest_candidates(block: Block, rows: Rows) -> tuple[Indices, Doubles | None, Doubles]:
+    labels, costs = assign_to_kept(block.data(), rows)
+    return labels, block.weights, costs
+
+
+def _price(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
+    labels, costs = assign_to_kept(block.data(), medoids)
+    return np.bincount(labels, None, len(medoids)), np.bincount(labels, costs, len(medoids)).astype(
+        float
+    )
+
+
+def _priced(dataset: Dataset, found: Found, medoids: Drawn) -> LazyKMedoidsResult:
+    sizes, costs = compute(fold(dataset.map(_price, medoids=medoids.rows), add_each))
+    return LazyKMedoidsResult(
+        **lazy_fields(dataset, sizes),
+        medoids=medoids.positions,
+        cost=float(costs.sum()),
+        cluster_costs=costs,
+        n_iter=found.n_iter,
+        n_swaps=found.n_swaps,
+        converged=found.converged,
+        medoid_rows=medoids.rows,
+    )

@@ -1,0 +1,224 @@
+"""k-prototypes over blocks."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._checks import one_of, real_number, too_few_rows, whole_number
+from .._input import Rows, Schema
+from .._input.coding import Kinds
+from .._input.metrics import Prototypes
+from .._input.summary import Summary, summarize
+from .._input.table import Table
+from .._kmeans.problem import MAX_ITER, seed_stream
+from .._kprototypes import (
+    COST,
+    WEIGHT,
+    KPrototypesResult,
+    Layout,
+    cheapest_fit,
+    check_tally,
+    default_shares,
+    drawn_starts,
+    given_start,
+    usual_row,
+)
+from .._medoids.assign import assign_to_kept
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+from ._dataset import Block, Dataset, read
+from ._results import LazyClustering, lazy_fields, with_predicted_labels
+from ._sampling import spread
+from ._statistics import merge_two
+from ._tasks import compute, fold
+
+_TRIALS = 10  # fits of the candidates, for each start
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazyKPrototypesResult(LazyClustering, KPrototypesResult):
+    """A `KPrototypesResult` whose labels, dropped flags and names are Dask arrays."""
+
+
+def kprototypes(
+    X: Any,
+    k: int,
+    *,
+    alpha: float | None = None,
+    kinds: Kinds = None,
+    init: Any = "k-means++",
+    n_init: int = 1,
+    max_iter: int = MAX_ITER,
+    scale: Scale = "zscore",
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> LazyKPrototypesResult:
+    """Cluster a Dask data frame of numbers and categories around means and modes.
+
+    Parameters
+    ----------
+    X : Dask data frame or array
+        Its partitions may have different categories.
+    init : "k-means++", "random" or a table of k prototypes
+        By name, a start is the best of ten such fits of the weighted candidates of k-means||.
+    k, alpha, kinds, n_init, max_iter
+        As for `coterie.kprototypes`.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords. `threads` is for each task, and 1 by default.
+
+    Returns
+    -------
+    KPrototypesResult
+        With lazy labels. From the same prototypes they are those of `coterie.kprototypes`.
+
+    Notes
+    -----
+    Huang's iterations (1998). Each is a task a block, which returns two sums for each cluster and
+    numeric column, and a count for each cluster and category.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.dataframe as dd
+    >>> X = dd.from_dict({"age": [20, 24, 50, 60], "home": ["rent", "rent", "own", "own"]}, 2)
+    >>> ct.dask.kprototypes(X, 2, init=[[20, "rent"], [60, "own"]]).centers
+        age  home
+    0  22.0  rent
+    1  55.0   own
+    """
+    k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
+    max_iter, seeds = whole_number("max_iter", max_iter, 1), seed_stream(seed)
+    alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
+    methods = "k-means++", "k-means||", "random"
+    is_drawn = isinstance(init, str) and bool(one_of("init", init, methods))
+    dataset = read(
+        X,
+        metric=Prototypes(kinds),
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    layout = Layout.of(dataset.schema)
+    summary = compute(fold(dataset.map(_summary), merge_two))
+    unweighted = _weighted(dataset, np.ones(dataset.schema.n_columns))
+    usual, whole = usual_row(layout, summary, lambda row: _pass(unweighted, row).tally)
+    shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
+    dataset = _weighted(dataset, np.where(layout.is_numeric, *shares))
+    starts = (
+        [_drawn_start(dataset, k, init != "random", usual, seeds) for _ in range(n_init)]
+        if is_drawn
+        else [given_start(dataset.schema, init, k, usual)]
+    )
+    return min(
+        (_fit(dataset, start, max_iter, shares[0]) for start in starts), key=lambda r: r.cost
+    )
+
+
+def _weighted(dataset: Dataset, column_weights: Doubles) -> Dataset:
+    return replace(dataset, schema=replace(dataset.schema, column_weights=column_weights))
+
+
+def _summary(block: Block) -> Summary:
+    data = block.data()
+    return summarize(
+        data.team, Table(np.asarray(data.rows), None, data.schema.columns), data.weights
+    )
+
+
+def _drawn_start(
+    dataset: Dataset, k: int, greedy: bool, usual: Doubles, seeds: Iterator[int]
+) -> Doubles:
+    nearest = partial(_nearest_candidates, schema=dataset.schema, usual=usual)
+    candidates = spread(dataset, k, nearest, seeds)
+    if len(candidates.weights) < k:
+        raise too_few_rows(k, len(candidates.weights))
+    data = dataset.schema.holding(dataset.team, _filled(candidates.rows, usual))
+    data.weights = candidates.weights
+    starts = drawn_starts(data, k, greedy, usual, _TRIALS, next(seeds))
+    return cheapest_fit(data, starts, MAX_ITER, 0.0).prototypes.copy()
+
+
+def _filled(rows: Any, usual: Doubles) -> Doubles:
+    """A candidate with holes would look close to everything."""
+    return np.where(np.isnan(rows), usual, rows)
+
+
+def _nearest_candidates(
+    block: Block, rows: Rows, schema: Schema, usual: Doubles
+) -> tuple[Indices, Doubles | None, Doubles]:
+    labels, costs = assign_to_kept(block.data(schema), _filled(rows, usual))
+    return labels, block.weights, costs
+
+
+class Pass(NamedTuple):
+    tally: Doubles
+    sizes: Indices
+    fingerprint: int  # of the labels: no block remembers them for certain
+    farthest_cost: float
+    farthest: Doubles
+
+    def __add__(self, other: Any) -> Pass:
+        far = other if other.farthest_cost > self.farthest_cost else self
+        fingerprint = hash((self.fingerprint, other.fingerprint))
+        return Pass(self.tally + other.tally, self.sizes + other.sizes, fingerprint, *far[3:])
+
+
+def _pass(dataset: Dataset, prototypes: Doubles) -> Pass:
+    return compute(fold(dataset.map(_step, schema=dataset.schema, prototypes=prototypes.copy())))
+
+
+def _step(block: Block, schema: Schema, prototypes: Doubles) -> Pass:
+    data, layout, k = block.data(schema), Layout.of(schema), len(prototypes)
+    labels, tally = np.zeros(data.n, np.intp), layout.new_tally(k)
+    _, row, cost = _native.prototype_step(data, layout, prototypes, labels, tally)
+    fingerprint = zlib.crc32((labels if data.weights is None else labels[data.weights > 0]).data)
+    return Pass(
+        tally, np.bincount(labels, minlength=k), fingerprint, cost, np.array(data.rows[row])
+    )
+
+
+def _whole_pass(dataset: Dataset, prototypes: Doubles) -> Pass:
+    """Repeated while an empty cluster can take the farthest row."""
+    found = _pass(dataset, prototypes)
+    while not found.tally[:, WEIGHT].all() and found.farthest_cost > 0:
+        empty = found.tally[:, WEIGHT].argmin()
+        prototypes[empty] = _filled(found.farthest, prototypes[empty])
+        found = _pass(dataset, prototypes)
+    check_tally(found.tally)
+    return found
+
+
+def _fit(dataset: Dataset, prototypes: Doubles, max_iter: int, alpha: float) -> Any:
+    """By the rules of ct_kprototypes."""
+    layout, n_iter, still, before = Layout.of(dataset.schema), 0, False, None
+    while True:
+        dataset.team.tell("k-prototypes", n_iter, max_iter)
+        found = _whole_pass(dataset, prototypes)
+        moved, before = found.fingerprint != before, found.fingerprint
+        if n_iter == max_iter if moved else still:
+            break
+        n_iter, still = min(n_iter + 1, max_iter), not moved
+        if not _native.move_prototypes(layout, found.tally, prototypes) and still:
+            break
+    result = LazyKPrototypesResult(
+        **lazy_fields(dataset, found.sizes),
+        prototypes=prototypes,
+        cluster_costs=found.tally[:, COST].copy(),
+        alpha=alpha,
+        n_iter=n_iter,
+        converged=not moved,
+    )
+    return with_predicted_labels(result, dataset)

@@ -1,0 +1,96 @@
+"""A Dask collection as blocks of whole rows, as the user gave them."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Alias
+
+from .._input.table import as_array, is_dask
+from ._tasks import Task, gather, lazy_array, task
+
+_ROW = re.compile(r"(.*(?:, | in )row )(\d+)", re.DOTALL)
+
+
+def partitions(X: Any) -> tuple[list[Task], list[float]]:
+    """The blocks, and their lengths; NaN where Dask does not know one."""
+    if not (is_dask(X) and hasattr(X, "ndim") and hasattr(type(X), "to_delayed")):
+        raise TypeError(
+            f"X must be a Dask array or data frame, not {type(X).__name__}. For rows in memory, "
+            "use the functions of coterie itself, or wrap them with dask.array.from_array"
+        )
+    if not isinstance(X, da.Array):
+        parts = _mended(X.to_delayed())
+        return parts, [math.nan] * len(parts)
+    if X.ndim not in (1, 2):
+        raise ValueError(f"X must be a table of rows and columns; it has shape {X.shape}")
+    if X.ndim == 2 and X.numblocks[1] > 1:
+        X = _with_known_columns(X).rechunk({1: -1})
+    return X.to_delayed().ravel().tolist(), list(X.chunks[0])
+
+
+def _mended(parts: list[Task]) -> list[Task]:
+    """The aliases of `from_delayed` do not know their keys, so an array cannot fuse them."""
+    name, listed = f"partitions-{uuid.uuid4().hex}", dict(parts[0].dask).items()
+    layer = {
+        key: Alias(key, node.target) if isinstance(node, Alias) else node for key, node in listed
+    }
+    graph = HighLevelGraph.from_collections(name, layer)
+    return [Delayed(part.key, graph, layer=name) for part in parts]
+
+
+def _with_known_columns(X: da.Array) -> da.Array:
+    return X.copy().compute_chunk_sizes() if math.isnan(X.shape[1]) else X
+
+
+def no_rows(X: Any) -> Any:
+    """A table with the columns of X."""
+    if isinstance(X, da.Array):
+        return np.empty((0, *_with_known_columns(X).shape[1:]) if X.ndim == 2 else 0, X.dtype)
+    return X._meta
+
+
+def aligned(values: Any, lengths: Sequence[int], argument: str) -> da.Array:
+    """One value a row, lazy or not, in chunks of these lengths."""
+    if not is_dask(values):
+        values = da.from_array(as_array(values, argument), chunks=-1, name=False, asarray=False)
+    elif not isinstance(values, da.Array):
+        values = _as_lazy_array(values)
+    elif math.isnan(values.size):
+        values = values.copy().compute_chunk_sizes()
+    if values.shape not in ((n := sum(lengths),), (n, 1)):
+        raise ValueError(
+            f"{argument} must have one value for each of {n} rows; its shape is {values.shape}"
+        )
+    return (values if values.ndim == 1 else values[:, 0]).rechunk((tuple(lengths),))
+
+
+def _as_lazy_array(frame: Any) -> da.Array:
+    """Of objects, where NumPy lacks the type."""
+    parts, table = partitions(frame)[0], frame._meta
+    is_plain = table.ndim == 1 and isinstance(table.dtype, np.dtype)
+    dtype, width = table.dtype if is_plain else object, table.shape[1] if table.ndim > 1 else None
+    lengths = gather(task(len, part) for part in parts)
+    return lazy_array([task(np.asarray, p, dtype=dtype) for p in parts], lengths, dtype, width)
+
+
+@contextlib.contextmanager
+def rows_from(first: float, partition: int | None = None) -> Iterator[None]:
+    """An error about a row of a block gives the row's position in the whole, if that is known."""
+    try:
+        yield
+    except ValueError as error:
+        if found := _ROW.match(str(error)):
+            row = f"{found[2]} of partition {partition}"
+            row = row if math.isnan(first) else str(int(first) + int(found[2]))
+            error.args = (found[1] + row + str(error)[found.end() :],)
+        raise

@@ -1,0 +1,96 @@
+"""Labels for the rows of a Dask collection, from any fitted result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from .._checks import whole_number
+from .._density import DBSCANResult
+from .._medoids import KMedoidsResult
+from .._types import Indices
+from ._partitions import no_rows, partitions, rows_from
+from ._tasks import Task, constant, lazy_array, task
+
+
+def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
+    """Label the rows of a Dask array or data frame, lazily.
+
+    Parameters
+    ----------
+    result : clustering
+        Any that has a ``predict``: local, loaded, or from this module.
+    X : Dask array or data frame
+    threads : int, optional
+        Of each task; by default 1.
+
+    Returns
+    -------
+    Dask array
+        ``result.predict`` of each block. Bad values raise when it is computed.
+
+    Notes
+    -----
+    Only what predicts goes to the workers: centres, medoids or core rows. The core rows of a
+    distributed DBSCAN stay where they are, and the new rows go to them.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.array as da
+    >>> result = ct.kmeans([[0], [1], [8], [9]], 2, init=[[0], [9]])
+    >>> ct.dask.predict(result, da.from_array([[2], [7]], chunks=1)).compute()
+    array([0, 1])
+    """
+    if not (hasattr(result, "predict") and hasattr(result, "schema")):
+        raise TypeError(
+            f"result must be a clustering that can predict, not a {type(result).__name__}"
+        )
+    threads = 1 if threads is None else whole_number("threads", threads, 1)
+    parts, lengths = partitions(X)
+    if result.schema.metric != "precomputed":
+        result.schema.open(no_rows(X), "X")  # the wrong columns fail at once
+    if hasattr(result, "atlas"):
+        return result.atlas.label(parts, lengths, threads)
+    return label_parts(predictor(result), parts, lengths, threads)
+
+
+def label_parts(
+    result: Any, parts: Sequence[Task], lengths: Sequence[float], threads: int
+) -> da.Array:
+    shared, firsts = constant(result), np.cumsum([0, *lengths])
+    labels = [
+        task(_label, part, shared, threads=threads, first=firsts[i], partition=i)
+        for i, part in enumerate(parts)
+    ]
+    return lazy_array(labels, lengths, np.intp)
+
+
+def _label(block: Any, result: Any, threads: int, first: float, partition: int) -> Indices:
+    if not block.shape[0]:
+        return np.empty(0, np.intp)
+    with rows_from(first, partition):
+        return result.predict(block, threads=threads)
+
+
+def predictor(result: Any) -> Any:
+    """The local result of just the rows that `result` predicts by."""
+    if result.schema.metric == "precomputed":  # new rows have a column for each fitted one
+        return result
+    local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
+    values = {field.name: getattr(result, field.name) for field in fields(local)}
+    labels, k = np.empty(0, np.intp), result.n_clusters
+    if local is KMedoidsResult:
+        labels = values["medoids"] = np.arange(k)
+    elif local is DBSCANResult:
+        labels, values["core_rows"] = dask.compute(result.labels[result.is_core], result.core_rows)
+        values["is_core"] = np.ones(len(labels), bool)
+    for name, shape in ("distances", (0,)), ("memberships", (0, k)):
+        if name in values:
+            values[name] = np.empty(shape)
+    rows = {"labels": labels, "dropped": np.zeros(len(labels), bool), "names": None}
+    return local(**values | rows | {"sizes": np.bincount(labels, minlength=k)})

@@ -1,0 +1,90 @@
+"""Results whose fields of one value a row are lazy Dask arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import dask
+
+from .._display import count
+from .._input.table import is_dask, refuse_dask
+from .._result import Clustering, Result
+from .._types import Indices
+from ._dataset import Block, Dataset
+from ._predict import label_parts, predict, predictor
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Lazy(Result):
+    """Comes first among the bases of a lazy result, and its local class second."""
+
+    def compute(self) -> Any:
+        """The local result: this gathers a few values for each row on the client."""
+        local: Any = type(self).__bases__[1]
+        values = {field.name: getattr(self, field.name) for field in fields(local)}
+        lazy = {name: value for name, value in values.items() if is_dask(value)}
+        return local(**values | dask.compute(lazy)[0])
+
+    def save(self, path: Any) -> None:
+        raise TypeError(
+            "the rows of this result are lazy. Save result.compute() if they fit in memory, or "
+            "result.predictor(), which only predicts"
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazyClustering(Lazy, Clustering):
+    n_dropped: int
+
+    def predict(self, X: Any, **options: Any) -> Any:
+        """Lazy labels for a Dask collection, and an array for any other table."""
+        return predict(self, X, **options) if is_dask(X) else self._predict_here(X, **options)
+
+    def _predict_here(self, X: Any, **options: Any) -> Any:
+        return super().predict(X, **options)  # type: ignore[misc]
+
+    def predictor(self) -> Any:
+        """A small local result that predicts as this one does, and can be saved.
+
+        It stands for no rows but those that it predicts by: medoids or core rows.
+        """
+        return predictor(self)
+
+    def profile(self, table: Any) -> Any:
+        refuse_dask(table, "table")
+        return self.compute().profile(table)
+
+    def plot(self, X: Any, columns: Sequence[Hashable] | None = None, **options: Any) -> Any:
+        refuse_dask(X, "X")
+        return self.compute().plot(X, columns, **options)
+
+    def _extent(self) -> list[str]:
+        n = len(self.labels)
+        apart = {"noise": n - self.n_dropped - int(self.sizes.sum()), "dropped": self.n_dropped}
+        counts = [count(n, "row"), count(self.n_clusters, "cluster")]
+        return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
+
+
+def lazy_fields(dataset: Dataset, sizes: Indices) -> dict[str, Any]:
+    """The fields of a `LazyClustering`, with the labels yet to come."""
+    return {
+        "labels": None,
+        "sizes": sizes,
+        "dropped": dataset.lazy(_dropped, bool),
+        "names": dataset.names,
+        "schema": dataset.schema,
+        "n_dropped": sum(dataset.lengths) - dataset.n,
+    }
+
+
+def _dropped(block: Block) -> Any:
+    return block.dropped
+
+
+def with_predicted_labels(result: Any, dataset: Dataset) -> Any:
+    return replace(
+        result,
+        labels=label_parts(predictor(result), dataset.raw, dataset.lengths, dataset.team.size),
+    )

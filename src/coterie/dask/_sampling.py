@@ -1,0 +1,123 @@
+"""Random rows from all the blocks. A row's luck depends on its position, not on its block."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._input import Rows, Sparse
+from .._types import Doubles, Indices
+from ._dataset import Block, Dataset
+from ._tasks import compute, constant, fold
+
+# Each row's nearest candidate, its weight, and its weight times its cost.
+Nearest: TypeAlias = Callable[[Block, Rows], tuple[Indices, Doubles | None, Doubles]]
+
+_ROUNDS = 4
+
+
+class Drawn(NamedTuple):
+    """The rows with the least keys, least first (Efraimidis and Spirakis, 2006)."""
+
+    rows: Rows
+    positions: Indices
+    weights: Doubles
+    keys: Doubles
+
+    def take(self, some: Any) -> Drawn:
+        return Drawn(self.rows[some], *(field[some] for field in self[1:]))
+
+    def plus(self, other: Drawn) -> Drawn:
+        rest = (np.append(a, b) for a, b in zip(self[1:], other[1:], strict=True))
+        return Drawn(stack([self.rows, other.rows]), *rest)
+
+
+def stack(parts: Sequence[Any]) -> Rows:
+    if not isinstance(parts[0], Sparse):
+        return np.concatenate(parts)
+    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    values, columns = (
+        np.concatenate([getattr(p, x) for p in parts]) for x in ("values", "columns")
+    )
+    return Sparse(values, columns, np.cumsum(lengths), parts[0].n_columns)
+
+
+def draw(dataset: Dataset, size: int, bits: int) -> Drawn:
+    """Without replacement, and by weight. Fewer, if fewer rows have any."""
+    parts = dataset.map(_draw, size=size, bits=bits)
+    return compute(fold(parts, partial(_least, size=size)))
+
+
+def fetch(dataset: Dataset, positions: Indices) -> Drawn:
+    """Those of these input rows that take part, in the input's order."""
+    return compute(fold(dataset.map(_fetch, wanted=positions), Drawn.plus))
+
+
+def _fetch(block: Block, wanted: Indices) -> Drawn:
+    rows = np.flatnonzero(np.isin(block.positions, wanted))
+    return _drawn(block, rows, np.zeros(len(rows)))
+
+
+def _drawn(block: Block, rows: Indices, keys: Doubles) -> Drawn:
+    weights = np.ones(len(rows)) if block.weights is None else block.weights[rows]
+    return Drawn(block.rows[rows], block.positions[rows], weights, keys)
+
+
+def _draw(block: Block, size: int, bits: int, chances: Doubles | None = None) -> Drawn:
+    stream = np.random.PCG64(bits)
+    stream.advance(block.first)
+    luck = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
+    keys = -np.log1p(-luck)
+    if (chances := block.weights if chances is None else chances) is not None:
+        with np.errstate(over="ignore"):
+            keys = np.divide(keys, chances, np.full(len(keys), np.nan), where=chances > 0)
+    rows = np.argpartition(keys, size)[:size] if size < len(keys) else np.arange(len(keys))
+    rows = rows[~np.isnan(keys[rows])]
+    rows = rows[np.lexsort((rows, keys[rows]))]
+    return _drawn(block, rows, keys[rows])
+
+
+def _least(a: Drawn, b: Drawn, size: int) -> Drawn:
+    both = a.plus(b)
+    return both.take(np.argsort(both.keys, kind="stable")[:size])
+
+
+def spread(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Drawn:
+    """The candidates of k-means|| (Bahmani et al., 2012), each with the weight that is nearest.
+
+    They are distinct, and there are at least k unless the rows have fewer.
+    """
+    size = min(max(2 * k, 64), dataset.n)
+    candidates = draw(dataset, size, next(seeds))
+    for done in itertools.count(1):
+        dataset.team.tell("seeding", min(done, _ROUNDS), _ROUNDS)
+        if not len(candidates.keys):
+            break
+        options = {"nearest": nearest, "size": size, "bits": next(seeds)}
+        parts = dataset.map(_round, constant(candidates.rows), **options)
+        masses, more = compute(fold(parts, partial(_merge_rounds, size=size)))
+        candidates = candidates._replace(weights=masses).take(masses > 0)
+        if not len(more.keys) or (done >= _ROUNDS and len(candidates.keys) >= k):
+            break
+        if np.isin(more.positions, candidates.positions).all():  # not at 0 from themselves
+            break
+        candidates = candidates.plus(more)
+    return candidates
+
+
+def _round(
+    block: Block, candidates: Rows, nearest: Nearest, size: int, bits: int
+) -> tuple[Doubles, Drawn]:
+    labels, weights, costs = nearest(block, candidates)
+    masses = np.bincount(labels, weights, len(candidates)).astype(float)
+    return masses, _draw(block, size, bits, costs)
+
+
+def _merge_rounds(
+    a: tuple[Doubles, Drawn], b: tuple[Doubles, Drawn], size: int
+) -> tuple[Doubles, Drawn]:
+    return a[0] + b[0], _least(a[1], b[1], size)

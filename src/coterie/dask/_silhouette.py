@@ -1,0 +1,313 @@
+"""The silhouette over blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import one_of, seed_bits, whole_number
+from .._columns import fitted_columns
+from .._display import count
+from .._evaluation.means import DenseMeans, Moments, Vectors
+from .._evaluation.nearness import Nearness
+from .._evaluation.partition import Partition, options_like, refuse_lost_rows, require_clusters
+from .._evaluation.silhouette import Scores, Silhouette, score_rows
+from .._input import Data, Metric, Rows, metrics
+from .._labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
+from .._result import Clustering
+from .._sums import blocks, cluster_sums
+from .._team import ProgressOption
+from .._types import Doubles, Indices, Missing, Scale, Seed
+from ._dataset import Block, Dataset, read
+from ._partitions import aligned, no_rows, partitions, rows_from
+from ._results import Lazy
+from ._sampling import stack
+from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LazySilhouette(Lazy, Silhouette):
+    """A `Silhouette` whose widths, neighbors and labels are Dask arrays."""
+
+    n_scored: int
+
+    def plot(self, **options: Any) -> Any:
+        return self.compute().plot(**options)
+
+    def _extent(self) -> list[str]:
+        n = len(self.widths)
+        part = [f"{self.n_scored:,} scored"] if self.n_scored < n else []
+        return [count(n, "row"), count(len(self.sizes), "cluster"), *part]
+
+
+def silhouette(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_size: int | None = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> LazySilhouette:
+    """Score a clustering of a Dask array or data frame.
+
+    Parameters
+    ----------
+    X : Dask array or data frame
+    labels : Dask array or series, array, or clustering
+        As for `coterie.silhouette`, in any chunks.
+    sample_size : int, optional
+        Score only so many random rows, each exactly, against all the rows.
+    metric, scale, missing, seed, threads, progress
+        The common keywords, but for precomputed distances. `threads` is 1 by default.
+
+    Returns
+    -------
+    Silhouette
+        With lazy widths, which are those of `coterie.silhouette`.
+
+    Notes
+    -----
+    Rousseeuw (1987). Squared Euclidean, cosine and correlation distances have closed forms, in
+    O(nkd) time. Others take O(n²d) and a task for each pair of blocks, or with a sample of s rows
+    O(nsd) and a task a block.
+
+    Examples
+    --------
+    >>> import coterie as ct, coterie.dask, dask.array as da
+    >>> X = da.from_array([[0], [1], [10], [11]], chunks=3)
+    >>> ct.dask.silhouette(X, [0, 0, 1, 1]).widths.compute().round(3)
+    array([0.905, 0.895, 0.895, 0.905])
+    """
+    one_of("missing", missing, ("raise", "drop"))
+    size = None if sample_size is None else whole_number("sample_size", sample_size, 1)
+    bits, schema = seed_bits(seed), labels.schema if isinstance(labels, Clustering) else None
+    partitions(X)  # refuses anything else
+    template = no_rows(X)
+    # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
+    options = options_like(schema, template, metric, scale, True)[1]
+    if schema is not None and fitted_columns(schema, template) is not None:
+        options["columns"] = partial(fitted_columns, schema)
+    options.setdefault("missing", missing)
+    dataset = read(X, **options, threads=threads, progress=progress)
+    labels = labels.labels if isinstance(labels, Clustering) else labels
+    given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
+
+    pairs = list(zip(dataset.blocks, given, strict=True))
+    keep = persist if dataset.is_kept else list
+    parts = keep(task(_partition, *pair, missing=missing) for pair in pairs)
+    clusters, sizes, counts = compute(fold([task(_census, p) for p in parts], _merge_censuses))
+    require_clusters(len(clusters))
+    known = constant((clusters, sizes))
+    parts = keep(task(_among, part, known) for part in parts)
+    chosen = _chosen(counts, size, bits)
+    filled = [part for part, n in zip(parts, counts, strict=True) if n]
+
+    if dataset.schema.metric in ("sqeuclidean", *metrics.ANGULAR) and not hasattr(X._meta, "tocsr"):
+        moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
+        scores = keep(
+            task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
+        )
+    else:
+        sums = (
+            _pair_sums(parts, filled) if chosen[0] is None else _sample_sums(parts, filled, chosen)
+        )
+        scores = persist(
+            task(_by_sums, p, s, ranks=r) for p, s, r in zip(parts, sums, chosen, strict=True)
+        )
+    return _result(dataset, scores, clusters, sizes)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A block with its labels."""
+
+    block: Block
+    labels: Indices  # of the rows that take part: a position in `clusters`, or -1
+    clusters: NDArray[Any]
+    sizes: Indices
+
+    def rows(self, ranks: Indices | None = None) -> Indices:
+        """Those that are in a cluster, or some of them."""
+        rows = np.flatnonzero(self.labels >= 0)
+        return rows if ranks is None else rows[ranks]
+
+    def __sizeof__(self) -> int:
+        return self.block.__sizeof__()
+
+
+def _partition(block: Block, labels: Any, missing: Missing) -> Part:
+    data, coded = block.data(), without_noise(encode(labels, "labels"))
+    with rows_from(block.first):
+        refuse_lost_rows(data, coded, missing)
+    own = Partition.of(data, coded)
+    return Part(block, own.labels, own.clusters, own.sizes)
+
+
+class Census(NamedTuple):
+    clusters: NDArray[Any]
+    sizes: Indices
+    counts: tuple[int, ...]  # of each block's rows that are in a cluster
+
+
+def _census(part: Part) -> Census:
+    return Census(part.clusters, part.sizes, (int(part.sizes.sum()),))
+
+
+def _together(a: NDArray[Any], b: NDArray[Any]) -> Coded:
+    return encode(np.concatenate([x for x in (a, b) if len(x)] or [a]), "labels")
+
+
+def _merge_censuses(a: Census, b: Census) -> Census:
+    codes, clusters = _together(a.clusters, b.clusters)
+    sizes = cluster_totals(codes, len(clusters), np.append(a.sizes, b.sizes)).astype(np.intp)
+    return Census(clusters, sizes, a.counts + b.counts)
+
+
+def _among(part: Part, known: tuple[NDArray[Any], Indices]) -> Part:
+    """With the clusters of all the blocks."""
+    codes = _together(known[0], part.clusters).codes[len(known[0]) :]
+    return Part(part.block, np.append(codes, -1)[part.labels], *known)
+
+
+def _chosen(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
+    """Which of each block's clustered rows are scored; None is all. One machine draws the same."""
+    if size is None or size >= sum(counts):
+        return [None] * len(counts)
+    ranks = np.sort(np.random.default_rng(bits).choice(sum(counts), size, replace=False))
+    ends = np.cumsum(counts)
+    shares = np.split(ranks, np.searchsorted(ranks, ends[:-1]))
+    return [share - first for share, first in zip(shares, ends - counts, strict=True)]
+
+
+def _vectors(data: Data) -> Vectors:
+    if data.schema.metric == "sqeuclidean":
+        _ = data.space  # refuses squares that would overflow
+        return Vectors.of(data)
+    vectors = Vectors.of(data)  # another block may have zero rows
+    return (
+        vectors if vectors.is_zero is not None else replace(vectors, is_zero=np.zeros(data.n, bool))
+    )
+
+
+def _moments(part: Part) -> Moments:
+    """With zeros for the clusters that the block lacks."""
+    data, k = part.block.data(), len(part.sizes)
+    own = Partition.of(
+        replace(data, dropped=np.zeros(data.n, bool)), Coded(part.labels, np.arange(k))
+    )
+    found: Any = Moments.of(_vectors(data), own.labels, own.sizes)
+
+    def padded(values: NDArray[Any]) -> NDArray[Any]:
+        every = np.zeros((k, *values.shape[1:]), values.dtype)
+        every[own.clusters] = values
+        return every
+
+    means = DenseMeans(padded(found.means.anchors), padded(found.means.offsets))
+    return Moments(padded(found.sizes), means, padded(found.scatter), padded(found.zeros))
+
+
+def _merge_moments(a: Any, b: Any) -> Moments:
+    """Chan, Golub and LeVeque (1979)."""
+    sizes = a.sizes + b.sizes
+    share = b.sizes / np.maximum(sizes, 1)
+    anchors = np.where(a.sizes[:, np.newaxis] > 0, a.means.anchors, b.means.anchors)
+    gaps = b.means.rows(anchors) - a.means.offsets
+    means = DenseMeans(anchors, a.means.offsets + gaps * share[:, np.newaxis])
+    between = a.sizes * share * (gaps**2).sum(axis=1)
+    return Moments(sizes, means, a.scatter + b.scatter + between, a.zeros + b.zeros)
+
+
+def _by_moments(part: Part, moments: Moments, ranks: Indices | None) -> Scores:
+    data, rows = part.block.data(), part.rows(ranks)
+    nearness, vectors = Nearness.empty(len(rows)), _vectors(data) if len(rows) else None
+    for some in blocks(len(rows), len(part.sizes)):
+        assert vectors is not None
+        sums = moments.sums(vectors, rows[some])
+        nearness.fill(data.team, some, sums, part.sizes, part.labels[rows[some]])
+    return _scores(part, rows, nearness)
+
+
+def _pair_sums(parts: Sequence[Task], filled: Sequence[Task]) -> list[Task]:
+    """A running sum for each block, so that a worker holds few of them at once."""
+    sums = []
+    for part in parts:
+        total, rows = None, task(_kept_rows, part, ranks=None)
+        for other in filled:
+            total = task(_sums_to, other, rows, total)
+        sums.append(total)
+    return sums
+
+
+def _sample_sums(parts: Sequence[Task], filled: Sequence[Task], chosen: Any) -> list[Task]:
+    kept = gather(task(_kept_rows, p, ranks=r) for p, r in zip(parts, chosen, strict=True))
+    sample = constant(stack(kept))
+    sums = compute(fold([task(_sums_to, part, sample) for part in filled]))
+    ends = np.cumsum([len(rows) for rows in kept])
+    return [constant(some.copy()) for some in np.split(sums, ends[:-1], axis=1)]
+
+
+def _kept_rows(part: Part, ranks: Indices | None) -> Rows:
+    return part.block.rows[part.rows(ranks)]
+
+
+def _sums_to(part: Part, rows: Rows, total: Doubles | None = None) -> Doubles:
+    """k x len(rows): the distances to the block's share of each cluster, added to `total`."""
+    k = len(part.sizes)
+    if not len(rows):
+        return np.empty((k, 0))
+    mine, theirs = part.block.data().beside(rows)
+    members = sort_by_cluster(part.labels, k)
+    labels = part.labels[members, np.newaxis]
+    sums = cluster_sums(theirs, np.arange(len(rows)), mine, members, labels, k)
+    return sums if total is None else sums + total
+
+
+def _by_sums(part: Part, sums: Doubles, ranks: Indices | None) -> Scores:
+    rows = part.rows(ranks)
+    nearness = Nearness.empty(len(rows))
+    if len(rows):
+        nearness.fill(part.block.data().team, slice(None), sums, part.sizes, part.labels[rows])
+    return _scores(part, rows, nearness)
+
+
+def _scores(part: Part, rows: Indices, nearness: Nearness) -> Scores:
+    partition = Partition(part.block.data(), part.labels, part.clusters, part.sizes)
+    return score_rows(partition, rows, nearness)
+
+
+def _result(
+    dataset: Dataset, scores: Sequence[Task], clusters: NDArray[Any], sizes: Indices
+) -> LazySilhouette:
+    totals = [task(_totals, part) for part in scores]
+    sums, counts = compute(fold(totals, add_each))
+    types: dict[str, Any] = {"widths": float, "labels": np.intp}
+    types["neighbors"] = clusters.dtype if clusters.dtype.kind in "if" else object
+    lazy: dict[str, Any] = {
+        name: lazy_array([task(_field, s, name=name) for s in scores], dataset.lengths, dtype)
+        for name, dtype in types.items()
+    }
+    return LazySilhouette(
+        **lazy,
+        mean=float(sums.sum() / counts.sum()),
+        clusters=clusters,
+        sizes=sizes,
+        cluster_means=sums / np.where(counts > 0, counts, np.nan),
+        n_scored=int(counts.sum()),
+    )
+
+
+def _totals(scores: Scores) -> tuple[Doubles, Indices]:
+    return scores.sums, scores.counts
+
+
+def _field(scores: Scores, name: str) -> NDArray[Any]:
+    return getattr(scores, name)

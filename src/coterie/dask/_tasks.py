@@ -1,0 +1,91 @@
+"""The few shapes of task graph that the methods need. Every task is a pure function."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import dask
+import dask.array as da
+from dask.highlevelgraph import HighLevelGraph
+from dask.utils import funcname
+from numpy.typing import DTypeLike
+
+from .._machine import fits_in_memory
+
+Task: TypeAlias = Any  # a dask.delayed value
+
+FAN_IN = 32
+_KEPT_SHARE = 0.3  # beside a persisted input of the same size, that is where Dask starts to spill
+
+
+def task(function: Callable[..., Any], *inputs: Task | None, **constants: Any) -> Task:
+    """Constants travel with the function, where Dask does not take them apart."""
+    name = f"{funcname(function).strip('_')}-{uuid.uuid4().hex}"
+    bound = dask.delayed(functools.partial(function, **constants), name=name, traverse=False)
+    return bound(*inputs, dask_key_name=name)
+
+
+def constant(value: Any) -> Task:
+    """A value that many tasks read, and that travels to each worker once."""
+    return task(_given, value=value)
+
+
+def _given(value: Any) -> Any:
+    return value
+
+
+def fold(parts: Sequence[Task], merge: Callable[[Any, Any], Any] = operator.add) -> Task:
+    """Merges in order, on the workers."""
+    while len(parts) > 1:
+        groups = (parts[first : first + FAN_IN] for first in range(0, len(parts), FAN_IN))
+        parts = [task(_merge, *group, merge=merge) for group in groups]
+    return parts[0]
+
+
+def _merge(*parts: Any, merge: Callable[[Any, Any], Any]) -> Any:
+    return functools.reduce(merge, parts)
+
+
+def add_each(a: Sequence[Any], b: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(map(operator.add, a, b))
+
+
+def compute(value: Task) -> Any:
+    return value.compute(optimize_graph=False)
+
+
+def gather(parts: Iterable[Task]) -> list[Any]:
+    return list(compute(task(_listed, *parts)))
+
+
+def _listed(*parts: Any) -> tuple[Any, ...]:
+    return parts
+
+
+def persist(parts: Iterable[Task]) -> list[Task]:
+    return list(dask.persist(*parts, optimize_graph=False))
+
+
+def has_room(n_bytes: float) -> bool:
+    """Whether to keep so much in memory: the workers', or without a cluster this machine's."""
+    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
+    if hasattr(client, "scheduler_info"):
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        limits = [worker["memory_limit"] for worker in workers.values()]
+        if limits and all(limits):
+            return n_bytes <= _KEPT_SHARE * sum(limits)
+    return fits_in_memory(int(n_bytes / _KEPT_SHARE))
+
+
+def lazy_array(
+    parts: Sequence[Task], lengths: Sequence[float], dtype: DTypeLike, width: int | None = None
+) -> da.Array:
+    """From a task for each chunk of rows. A length may be NaN, for unknown."""
+    name, across = f"rows-{uuid.uuid4().hex}", () if width is None else ((width,),)
+    layer = {(name, i, *(0 for _ in across)): (_given, part.key) for i, part in enumerate(parts)}
+    graph = HighLevelGraph.from_collections(name, layer, dependencies=parts)
+    return da.Array(graph, name, (tuple(lengths), *across), dtype=dtype)
