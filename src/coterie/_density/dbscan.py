@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,8 +12,7 @@ import numpy as np
 from .. import _native
 from .._checks import real_number
 from .._input import Data, Metric, Rows
-from .._plane import project
-from .._plot import axes
+from .._plane import Plane
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption, make_team
 from .._types import Flags, Indices, Missing, Scale
@@ -81,23 +79,9 @@ class DBSCANResult(Clustering):
         index.nearest(data.team, data.space, self.eps, nearest)
         return data.expand(self._core_labels[nearest], -1)
 
-    def plot(
-        self, X: Any, columns: Sequence[Hashable] | None = None, *, ax: Axes | None = None
-    ) -> Axes:
-        """Draw core rows filled, border rows hollow and noise as crosses. Returns the axes.
-
-        The arguments are those of `Clustering.plot`. After a fit on a sparse graph, X is the rows
-        from which the graph was built.
-        """
-        plane = project(X, self.schema, columns)
-        if len(plane.points) != len(self.labels):
-            raise ValueError(
-                f"X has {len(plane.points):,} rows, but the clustering has {len(self.labels):,}"
-            )
-        ax, shown = axes(ax, (7.2, 4.8)), ~self.dropped
+    def _draw(self, ax: Axes, plane: Plane) -> None:
+        shown = ~self.dropped
         draw_roles(ax, plane.points[shown], self.labels[shown], self.is_border[shown])
-        plane.label(ax)
-        return ax
 
     @cached_property
     def _core_labels(self) -> Indices:

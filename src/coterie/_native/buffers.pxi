@@ -11,6 +11,12 @@ cdef extern from "base/points.h" nogil:
         ptrdiff_t n, d
         ct_type type
 
+    ctypedef struct ct_rows:
+        const ptrdiff_t *index
+        ptrdiff_t first, count
+
+    ptrdiff_t ct_row(ct_rows, ptrdiff_t)
+
 
 cdef void *address(array) except? NULL:
     """Of a C-ordered NumPy array that the caller keeps alive; NULL for None."""

@@ -10,10 +10,6 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         CT_DIRECTIONS
         CT_MEDIANS
 
-    ctypedef struct ct_rows:
-        const ptrdiff_t *index
-        ptrdiff_t first, count
-
     ctypedef struct ct_sample:
         ct_points points
         ct_rows rows

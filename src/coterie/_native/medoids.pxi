@@ -1,11 +1,4 @@
-from libc.stdint cimport uint64_t
-
-
 cdef extern from "algorithms/medoids/medoids.h" nogil:
-    ctypedef struct medoid_rows "ct_rows":
-        const ptrdiff_t *index
-        ptrdiff_t first, count
-
     ctypedef enum ct_medoid_start:
         CT_MEDOIDS_GIVEN
         CT_MEDOIDS_BUILD
@@ -13,7 +6,7 @@ cdef extern from "algorithms/medoids/medoids.h" nogil:
         CT_MEDOIDS_RANDOM
 
     ctypedef struct ct_medoid_options:
-        medoid_rows members
+        ct_rows members
         const double *weights
         ptrdiff_t k
         ct_medoid_start start
@@ -27,7 +20,7 @@ cdef extern from "algorithms/medoids/medoids.h" nogil:
 
     ct_medoid_outcome ct_kmedoids(ct_team *, const ct_space *, const ct_medoid_options *,
                                   ptrdiff_t *)
-    void ct_assign_to_medoids(ct_team *, const ct_space *, const ct_space *, medoid_rows,
+    void ct_assign_to_medoids(ct_team *, const ct_space *, const ct_space *, ct_rows,
                               ptrdiff_t *, double *)
 
 
@@ -39,8 +32,8 @@ cdef dict MEDOID_STARTS = {
 }
 
 
-cdef medoid_rows listed_or_all(rows, Space space) except *:
-    return medoid_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
+cdef ct_rows listed_or_all(rows, Space space) except *:
+    return ct_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
 
 
 def kmedoids(Team team, Space space, members, weights, medoids, str start, bint eager,
@@ -57,7 +50,7 @@ def kmedoids(Team team, Space space, members, weights, medoids, str start, bint 
 
 
 def assign_to_medoids(Team team, Space space, Space home, medoids, labels, distances):
-    cdef medoid_rows rows = listed_or_all(medoids, home)
+    cdef ct_rows rows = listed_or_all(medoids, home)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
     cdef double *least = <double *>address(distances)
     with nogil:

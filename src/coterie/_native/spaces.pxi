@@ -100,16 +100,12 @@ cdef extern from "spaces/mixed.h" nogil:
 
 
 cdef extern from "spaces/function.h" nogil:
-    ctypedef struct ct_function_rows "ct_rows":
-        ptrdiff_t count
-
-    ctypedef void (*ct_measure)(void *, ct_function_rows, void *, ct_function_rows, double *,
+    ctypedef void (*ct_measure)(void *, ct_rows, void *, ct_rows, double *,
                                 ptrdiff_t) noexcept nogil
 
     ctypedef struct ct_function:
         ct_space space
 
-    ptrdiff_t ct_function_row "ct_row"(ct_function_rows, ptrdiff_t)
     void ct_function_init(ct_function *, ptrdiff_t, ct_type, ct_measure, void *)
 
 
@@ -269,7 +265,7 @@ cdef class FunctionSpace(Space):
         return <float>distance if self.c.type == CT_FLOAT32 else distance
 
 
-cdef void call_function(void *x, ct_function_rows rows, void *y, ct_function_rows others,
+cdef void call_function(void *x, ct_rows rows, void *y, ct_rows others,
                         double *out, ptrdiff_t stride) noexcept nogil:
     cdef ptrdiff_t i, j
     with gil:
@@ -280,7 +276,7 @@ cdef void call_function(void *x, ct_function_rows rows, void *y, ct_function_row
                 try:
                     if space.team.error is None:
                         out[i * stride + j] = space.between(
-                            ct_function_row(rows, i), <FunctionSpace>y, ct_function_row(others, j))
+                            ct_row(rows, i), <FunctionSpace>y, ct_row(others, j))
                 except BaseException as error:
                     space.team.stop(error)
 
