@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ._input import Schema
 from ._input.columns import Column, column_numbers
-from ._input.sparse import is_sparse
-from ._input.table import Source, refuse_dask
+from ._input.data import open_rows
+from ._input.sparse import Sparse, is_sparse
+from ._input.table import refuse_dask
 from ._labels import encode
 from ._types import Doubles
 
@@ -20,19 +22,17 @@ class Columns:
     """Of a frame, an array or a sparse matrix. `names` stand in for an array's positions."""
 
     def __init__(self, table: Any, names: tuple[Hashable, ...] | None, argument: str = "X") -> None:
-        self._source: Any = table.tocsc() if is_sparse(table) else Source(table, argument)
-        self.n: int
+        self._source: Any = open_rows(table, argument)
+        self.n: int = table.shape[0] if is_sparse(table) else self._source.n
         self.library: str = getattr(self._source, "library", "numpy")
-        self.n, width = (
-            table.shape if is_sparse(table) else (self._source.n, self._source.n_columns)
-        )
+        width = self._source.n_columns
         fitting = names if names and len(names) == width else tuple(range(width))
         self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
 
     def at(self, position: int) -> Column:
         """Flags count as categories. Levels are sorted, unless the user gave them an order."""
-        if is_sparse(self._source):
-            return Column("", self._source[:, [position]].toarray()[:, 0].astype(float))
+        if isinstance(self._source, Sparse):
+            return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
         column = self._source.columns[position]
         if column.levels is None and column.values.dtype == bool:
             codes, levels = column.factorized()
@@ -41,6 +41,10 @@ class Columns:
             return column
         ranks, in_order = encode(list(column.levels), column.label)
         return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
+
+    @cached_property
+    def _by_column(self) -> Sparse:
+        return self._source.transposed()
 
 
 def as_numbers(column: Column) -> Doubles:

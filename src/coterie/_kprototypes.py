@@ -41,9 +41,12 @@ class Layout(NamedTuple):
     def is_numeric(self) -> Flags:
         return self.kinds == 0
 
-    def new_tally(self, k: int) -> Doubles:
+    def require_room(self, k: int) -> None:
         what = f"Counting {self.offsets[-1]:,} categories in each of {k:,} clusters"
         require_memory(24 * k * int(self.offsets[-1]), what, "Drop the columns that hold ids.")
+
+    def new_tally(self, k: int) -> Doubles:
+        self.require_room(k)
         return np.empty((k, self.offsets[-1]))
 
 
@@ -93,7 +96,9 @@ class KPrototypesResult(Clustering):
         """
         data = self.schema.prepare(X, threads=threads, progress=progress)
         labels = np.zeros(data.n, np.intp)
+        data.team.tell("predicting", 0, data.n)
         _native.prototype_step(data, self._layout, self.prototypes, labels, None)
+        data.team.tell("predicting", data.n, data.n)
         return data.expand(labels, -1)
 
     @cached_property
@@ -191,6 +196,7 @@ def kprototypes(
         counted = rows if data.weights is None else rows[data.weights > 0]
         raise too_few_rows(k, len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0)))
 
+    layout.require_room(k)
     summary = summarize(data.team, Table(rows, None, data.schema.columns), data.weights)
     usual, whole = usual_row(layout, summary, partial(_tally_of_all, data, layout))
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)

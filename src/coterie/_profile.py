@@ -70,10 +70,12 @@ def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
     values, groups = values[present], groups[present]
     counts = np.append(cluster_totals(groups, k), len(values))
     counts = np.where(counts > 0, counts, np.nan)
+    unit = 2.0**64 if np.abs(values).max(initial=0) > 1e280 else 1  # keeps the sums in range
+    values /= unit
     with np.errstate(invalid="ignore"):
         rough = np.append(cluster_totals(groups, k, values), values.sum()) / counts
         errors = np.append(cluster_totals(groups, k, values - rough[groups]), 0)  # of long sums
-    return rough + np.nan_to_num(errors / counts, posinf=0, neginf=0)
+    return (rough + np.nan_to_num(errors / counts, posinf=0, neginf=0)) * unit
 
 
 def _commonest(column: Column, groups: Indices, k: int) -> tuple[Column, Column]:

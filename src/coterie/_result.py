@@ -180,7 +180,9 @@ def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
     """The fields of a `Clustering`, from the labels of the rows that took part."""
     return {
         "labels": data.expand(labels, -1),
-        "sizes": np.bincount(labels[labels >= 0] if labels.min() < 0 else labels, minlength=k),
+        "sizes": np.bincount(
+            labels[labels >= 0] if labels.min(initial=0) < 0 else labels, minlength=k
+        ),
         "dropped": data.dropped,
         "names": data.names,
         "schema": data.schema,

@@ -216,8 +216,12 @@ void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
 }
 
 void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
+    /* A group whose directions cancel keeps this row, so it must be one that has a direction. */
+    ptrdiff_t row = 0;
+    while (row + 1 < model->n && ct_weight(&model->sample, row) == 0)
+        row++;
     while (model->k < k)
-        ct_place_at_row(model, model->k, 0);
+        ct_place_at_row(model, model->k, row);
     for (ptrdiff_t i = 0; i < model->n; i++)
         model->bounds[i] = (ct_bounds){CT_FAR, 0, (int32_t)labels[i]};
     model->labelled = true;

@@ -235,7 +235,7 @@ def _known_cost(fit: Any, partition: Partition) -> float:
     """NaN where it takes the pass over the pairs."""
     is_euclidean = partition.data.schema.metric in ("euclidean", "sqeuclidean")
     if hasattr(fit, "cost"):
-        if is_euclidean and fit.cost == 0:  # perhaps only too small for a float
+        if is_euclidean and fit.cost < 1e-280:  # perhaps too small for a float
             check_squares(partition.data.largest)
         return float(fit.cost)
     return sum_of_squares(partition) if is_euclidean and partition.k else math.nan

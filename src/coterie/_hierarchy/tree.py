@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _native
 from .._checks import one_of, real_number, whole_number
 from .._input import Data, Metric, Schema, prepare
-from .._input.rows import check_names
+from .._input.rows import check_names, read_names
 from .._machine import new_array
 from .._plane import project
 from .._result import Clustering, Result
@@ -75,8 +75,7 @@ class Tree(Result):
         dropped = np.zeros(len(links) + 1, bool) if dropped is None else np.array(dropped, bool)
         if dropped.ndim != 1 or np.count_nonzero(~dropped) != len(links) + 1:
             raise ValueError(f"dropped must be flags that leave {len(links) + 1} rows")
-        if names is not None:
-            names = names.copy() if isinstance(names, np.ndarray) else np.fromiter(names, object)
+        names = None if names is None else read_names(names)
         check_names(names, len(dropped))
         self._hold(linkage=links, names=names, dropped=dropped, method=method, schema=schema)
 
@@ -232,7 +231,8 @@ class Tree(Result):
         if (k is None) == (height is None):
             raise ValueError("a cut needs either k or height, and not both")
         n_links = self.n_leaves - (1 if k is None else whole_number("k", k, 1, self.n_leaves))
-        limit = math.inf if height in (None, math.inf) else real_number("height", height)
+        keeps_all = height is None or (isinstance(height, float) and height == math.inf)
+        limit = math.inf if keeps_all else real_number("height", height)
         labels = np.empty(self.n_leaves, np.intp)
         _native.tree_cut(make_team(1, None), self.linkage, n_links, limit, labels)
         return labels

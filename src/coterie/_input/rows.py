@@ -16,9 +16,9 @@ from .table import Source, read_table, refuse_dask
 def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
     """X without the column of names, if `names` is one; and the names."""
     if names is None:
-        return X, _own_array(X.index) if is_pandas(X) else None
+        return X, read_names(X.index) if is_pandas(X) else None
     if not isinstance(names, str | int | np.integer):
-        return X, _own_array(names)
+        return X, read_names(names)
     source = Source(X)
     position = source.position(names, "names")
     others = source.select([j for j in range(source.n_columns) if j != position])
@@ -28,7 +28,7 @@ def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
     return rest, np.array(column.values) if is_plain else column.objects()
 
 
-def _own_array(names: Any) -> NDArray[Any]:
+def read_names(names: Any) -> NDArray[Any]:
     refuse_dask(names, "names")
     if isinstance(names, np.ndarray) or hasattr(names, "to_numpy"):
         return np.array(names)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._machine import require_memory
 from .._types import Indices
 
 
@@ -62,20 +63,28 @@ class Sparse:
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    def transposed(self) -> Sparse:
+        order = np.argsort(self.columns, kind="stable")
+        starts = np.searchsorted(self.columns[order], np.arange(self.n_columns + 1))
+        return Sparse(self.values[order], self.entry_rows()[order], starts, len(self))
+
     def looks_like_distances(self) -> bool:
         if not len(self) == self.n_columns > 1:
             return False
         rows = self.entry_rows()
         if (rows == self.columns).any() or (self.values < 0).any():
             return False
-        mirrored = np.argsort(self.columns, kind="stable")
-        same_places = np.array_equal(rows[mirrored], self.columns) and np.array_equal(
-            self.columns[mirrored], rows
+        mirrored = self.transposed()
+        return (
+            np.array_equal(mirrored.starts, self.starts)
+            and np.array_equal(mirrored.columns, self.columns)
+            and np.allclose(mirrored.values, self.values, atol=0)
         )
-        return same_places and np.allclose(self.values[mirrored], self.values, atol=0)
 
     def toarray(self) -> NDArray[Any]:
         """For a few rows, such as a start."""
+        what = f"{len(self):,} dense rows of {self.n_columns:,} columns"
+        require_memory(len(self) * self.n_columns * 8, what, "Drop rare columns.")
         dense = np.zeros(self.shape, self.dtype)
         dense[self.entry_rows(), self.columns] = self.values
         return dense
@@ -111,7 +120,7 @@ def _canonical(X: Any) -> Any:
     if X.format in ("csr", "csc", "bsr"):
         shape = np.array((1, *X.shape)[-2:]) // getattr(X, "blocksize", 1)
         n, d = shape[::-1] if X.format == "csc" else shape
-        if len(X.indptr) != n + 1 or not 0 <= X.indptr[-1] <= len(X.data):
+        if len(X.indptr) != n + 1 or not 0 <= X.indptr[-1] <= len(X.data) == len(X.indices):
             raise ValueError("indptr does not fit its shape and its data")
         _check_layout(X.indptr[-1], X.indices[: X.indptr[-1]], X.indptr, d)
         if X.format == "csr" and X.ndim == 2 and _is_sorted(X.indices[: X.indptr[-1]], X.indptr):

@@ -58,6 +58,7 @@ class BisectingResult(KMeansResult):
         n = problem.data.n
         labels, members = np.zeros(n, np.intp), {0: np.arange(n)}
         for s, parent in enumerate(self.split_parents.tolist()):
+            problem.team.tell("predicting", s, len(self.split_parents))
             if len(positions := members.get(parent, labels[:0])):
                 second = problem.sample(positions).label(problem.gained(self.split_centers[s])) == 1
                 members[parent], members[s + 1] = positions[~second], positions[second]
@@ -121,7 +122,7 @@ def bisecting_kmeans(
     """
     k, n_trials = whole_number("k", k, 1), whole_number("n_trials", n_trials, 1)
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
-    refine, priority = bool(one_of("refine", refine, (True, False))), _priority(split)
+    refine = bool(one_of("refine", refine, (True, False)))
     seeds = seed_stream(seed)
     problem = pose(
         X,
@@ -133,6 +134,7 @@ def bisecting_kmeans(
         threads=threads,
         progress=progress,
     )
+    priority = _priority(split, problem)
     problem.require_distinct(k)
     splits, model = split_repeatedly(problem, k, priority, n_trials, seeds)
     if refine:
@@ -148,7 +150,7 @@ def bisecting_kmeans(
     )
 
 
-def _priority(split: str | Priority) -> Priority:
+def _priority(split: str | Priority, problem: Problem) -> Priority:
     if not callable(split):
         return _PRIORITIES[one_of("split", split, _PRIORITIES)]
-    return lambda cost, size: real_number("split(sse, size)", split(cost, size))
+    return lambda cost, size: real_number("split(sse, size)", split(problem.as_costs(cost), size))

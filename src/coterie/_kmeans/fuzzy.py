@@ -9,7 +9,8 @@ import numpy as np
 
 from .. import _native
 from .._checks import real_number, warn, whole_number
-from .._machine import new_array
+from .._input import Data
+from .._machine import require_memory
 from .._result import clustering_fields
 from .._team import ProgressOption
 from .._types import Doubles, Flags, Floats, Indices, Missing, Scale, Seed
@@ -39,17 +40,23 @@ class FuzzyResult(CentredResult):
         """For each row and cluster, whether the membership is at least `threshold`."""
         return self.memberships >= real_number("threshold", threshold, 0, 1)
 
-    def predict_memberships(self, X: Any, *, threads: int | None = None) -> Floats:
+    def predict_memberships(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Floats:
         """The memberships of new rows."""
-        problem = Problem(self.schema.prepare(X, threads=threads), self.scaled_centers)
-        return problem.data.expand(self._memberships(problem), np.nan)
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        return data.expand(self._memberships(data), np.nan)
 
-    def predict(self, X: Any, *, threads: int | None = None) -> Indices:
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
         """The cluster of each row's greatest membership; -1 for a dropped row."""
-        problem = Problem(self.schema.prepare(X, threads=threads), self.scaled_centers)
-        return problem.data.expand(self._memberships(problem).argmax(axis=1), -1)
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        return data.expand(self._memberships(data).argmax(axis=1), -1)
 
-    def _memberships(self, problem: Problem) -> Doubles:
+    def _memberships(self, data: Data) -> Doubles:
+        problem = Problem(data, self.scaled_centers)
+        _require_room(problem, self.n_clusters)
         return _iterate(problem, self.scaled_centers * problem.gain, self.m, 0, 0)[0]
 
     def _facts(self) -> dict[str, object]:
@@ -121,9 +128,12 @@ def fuzzy_cmeans(
         progress=progress,
     )
     centres = read_init(problem, init, k)
+    _require_room(problem, k)
     if isinstance(centres, str):
         model = problem.model(k, seeds=True)
         begin(problem, model, centres, k, seeds)
+        if centres != "k-means++":
+            model.settle(0, 0)  # parts centres that start on equal rows, as iterations never would
         centres = model.centres()
     memberships, cost, n_iter, converged = _iterate(problem, centres, m, max_iter, tol)
     _warn_if_centres_coincide(problem, centres, m)
@@ -138,11 +148,19 @@ def fuzzy_cmeans(
     )
 
 
+def _require_room(problem: Problem, k: int) -> None:
+    n, d = problem.rows.shape
+    require_memory(
+        8 * n * k + 256 * d * problem.team.size,  # each thread holds some rows, dense
+        f"The memberships of {n:,} rows of {d:,} columns in {k:,} clusters",
+        "Use kmeans, or lower k.",
+    )
+
+
 def _iterate(
     problem: Problem, centres: Doubles, m: float, max_iter: int, tol: float
 ) -> tuple[Doubles, float, int, bool]:
-    shape = problem.data.n, len(centres)
-    memberships: Any = new_array(shape, "float64", "The memberships", "Use kmeans, or lower k.")
+    memberships = np.empty((problem.data.n, len(centres)))
     return memberships, *problem.sample().fuzzy(centres, m, max_iter, tol, memberships)
 
 

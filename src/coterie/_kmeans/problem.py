@@ -72,6 +72,8 @@ class Problem:
             self._take_directions()
             return
         typical = 0.0 if centres is None else _native.survey(self.team, centres)[1]
+        if centres is None and 0 < self.largest < 1e-280:  # centres would lose digits
+            raise metrics.out_of_range(self.largest, "centres")
         if 0 < (typical or self.largest) < 1e-60:
             self.gain = 2.0 ** min(-math.frexp(typical or self.largest)[1], 1000)
         self._allow(max(self.largest, typical))

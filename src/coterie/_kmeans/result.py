@@ -120,11 +120,18 @@ class KMeansResult(CentredResult):
     def _label(self, problem: Problem) -> Indices:
         if self.trim == 0 and problem.empty is None:
             return problem.sample().label(problem.gained(self.scaled_centers))
+        problem.team.tell("predicting", 0, 1)
         model = nearest(problem, self.scaled_centers)
+        problem.team.tell("predicting", 1, 1)
         return _labels_and_distances(problem, model, self.trim_distance)[0]
 
     def update(
-        self, X_new: Any, *, sample_weight: Any = None, threads: int | None = None
+        self,
+        X_new: Any,
+        *,
+        sample_weight: Any = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
     ) -> KMeansResult:
         """Fold a batch into the centres, each the mean of all the rows that it has been given.
 
@@ -135,7 +142,8 @@ class KMeansResult(CentredResult):
                 'a median cannot be updated without its earlier rows; with metric="manhattan", '
                 "call kmeans on all the rows with init=result.centers"
             )
-        problem = self._problem(X_new, sample_weight, threads, None)
+        problem = self._problem(X_new, sample_weight, threads, progress)
+        problem.team.tell("updating", 0, 1)
         model = nearest(problem, self.scaled_centers)
         if self.trim:
             kept = _labels_and_distances(problem, model, self.trim_distance)[0] >= 0
@@ -155,6 +163,7 @@ class KMeansResult(CentredResult):
         model = nearest(problem, centres)
         fields = result_fields(problem, model, self.trim, self.trim_distance)
         fields.update(masses=masses, n_iter=1, converged=False)
+        problem.team.tell("updating", 1, 1)
         return KMeansResult(**fields)
 
     def split(

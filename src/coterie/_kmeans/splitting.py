@@ -28,12 +28,15 @@ class Splits(NamedTuple):
 def split_repeatedly(
     problem: Problem, k: int, priority: Priority, n_trials: int, seeds: Iterator[int]
 ) -> tuple[Splits, _native.Model]:
-    """The splits, and a model of the k leaves with each centre taken from its rows."""
+    """The splits, and a model of the k leaves with each centre taken from its rows.
+
+    `priority` receives costs in the model's terms, where those of tiny rows do not vanish.
+    """
     n, d = problem.rows.shape
     model, labels = problem.model(k), np.zeros(n, np.intp)
     model.adopt(labels, 1)
     splits = Splits(np.empty(k - 1, np.intp), np.empty((k - 1, 2, d)), np.empty(k - 1))
-    queue = [(0.0, 0, problem.as_costs(model.cost), np.arange(n), model.row_costs)]
+    queue = [(0.0, 0, model.cost, np.arange(n), model.row_costs)]
     done = 0
     while done < k - 1:
         problem.team.tell("splitting", done, k - 1)
@@ -42,15 +45,12 @@ def split_repeatedly(
         _, parent, cost, positions, row_costs = heapq.heappop(queue)
         if (halves := halve(problem, positions, row_costs, n_trials, seeds)) is None:
             continue
-        splits.parents[done], splits.costs[done] = parent, cost
+        splits.parents[done], splits.costs[done] = parent, problem.as_costs(cost)
         splits.centres[done] = halves.centres / problem.gain
         done += 1
         for side, cluster in enumerate([parent, done]):
-            places, cost = (
-                np.flatnonzero(halves.sides == side),
-                problem.as_costs(halves.costs[side]),
-            )
-            rank = -priority(float(cost), float(halves.weights[side]))
+            places, cost = np.flatnonzero(halves.sides == side), float(halves.costs[side])
+            rank = -priority(cost, float(halves.weights[side]))
             heapq.heappush(
                 queue, (rank, cluster, cost, positions[places], halves.row_costs[places])
             )

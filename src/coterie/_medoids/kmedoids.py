@@ -11,7 +11,7 @@ import numpy as np
 from .. import _native
 from .._checks import one_of, seed_bits, too_few_rows, whole_number
 from .._input import Data, Metric, Rows, prepare
-from .._input.table import refuse_dask
+from .._input.table import as_array, refuse_dask
 from .._machine import new_array
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption
@@ -227,7 +227,7 @@ def read_init(init: Any, method: str, k: int, n: int) -> str | Indices:
     if isinstance(init, str):
         return one_of("init", init, (*_DRAWN_STARTS, "build"))
     refuse_dask(init, "init")
-    rows = np.asarray(init)
+    rows = as_array(init, "init")
     if rows.shape != (k,) or rows.dtype.kind not in "iu":
         raise ValueError(
             f"init must be a name, or the positions of k={k} rows as integers; it has shape "

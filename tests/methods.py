@@ -1,0 +1,69 @@
+"""Every public function behind one face, for the tests of what they all promise."""
+
+import dataclasses
+import functools
+import inspect
+
+import numpy as np
+import pytest
+
+import coterie as ct
+
+
+class Method(functools.partial):
+    """Called with X and the common keywords."""
+
+    def takes(self, keyword):
+        passed_on = self.func is ct.choose_k and keyword != "labels"
+        return passed_on or keyword in inspect.signature(self.func).parameters
+
+    def __call__(self, X, **options):
+        if self.takes("labels") and "labels" not in options:
+            options["labels"] = np.arange(len(X)) % 3
+        return super().__call__(X, **options)
+
+
+CLUSTERINGS = {
+    "kmeans": Method(ct.kmeans, k=4, seed=0),
+    "trimmed": Method(ct.kmeans, k=4, trim=0.1, init="random", seed=0),
+    "incremental": Method(ct.kmeans, k=4, update="incremental", init="hierarchical", seed=0),
+    "bisecting": Method(ct.bisecting_kmeans, k=6, refine=False, seed=0),
+    "fuzzy": Method(ct.fuzzy_cmeans, k=4, seed=0),
+    "kmedoids": Method(ct.kmedoids, k=4, seed=0),
+    "pam": Method(ct.kmedoids, k=4, method="pam"),
+    "clara": Method(ct.kmedoids, k=4, method="clara", sample_size=40, seed=0),
+    "kprototypes": Method(ct.kprototypes, k=4, n_init=2, seed=0),
+    "dbscan": Method(ct.dbscan),
+}
+TREES = {
+    "ward": Method(ct.agglomerative),
+    "single": Method(ct.agglomerative, linkage="single"),
+    "average": Method(ct.agglomerative, linkage="average"),
+    "centroid": Method(ct.agglomerative, linkage="centroid"),
+    "diana": Method(ct.divisive),
+}
+METHODS = {
+    **CLUSTERINGS,
+    **TREES,
+    "pdist": Method(ct.pdist),
+    "cdist": Method(ct.cdist),
+    "k_distance": Method(ct.k_distance),
+    "silhouette": Method(ct.silhouette),
+    "evaluate": Method(ct.evaluate),
+    "hopkins": Method(ct.hopkins, seed=0),
+    "choose_k": Method(ct.choose_k, ks=range(1, 7), seed=0),
+}
+
+
+def each(methods=METHODS, taking=None):
+    """A mark that runs a test on each of the methods, as `method`."""
+    chosen = {name: m for name, m in methods.items() if taking is None or m.takes(taking)}
+    return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
+
+
+def numbers(result):
+    """All that a function has computed."""
+    if not dataclasses.is_dataclass(result):
+        return [numbers(part) for part in result] if isinstance(result, tuple) else result
+    names = {field.name for field in dataclasses.fields(result)} - {"schema", "names"}
+    return {name: numbers(getattr(result, name)) for name in names}
