@@ -146,15 +146,28 @@ CT_INLINE void vstore_doubles(double *to, vec v) {
 }
 
 #if CT_REAL_BITS == 32
+/* Within each group of four lanes: a0 b0 a1 b1, and a2 b2 a3 b3. */
+CT_INLINE void vinterleave(vec a, vec b, vec out[2]) {
+    out[0] = NATIVE(unpacklo, vzip1q)(a, b);
+    out[1] = NATIVE(unpackhi, vzip2q)(a, b);
+}
+
 /* Turns four vectors so that each group of four lanes is transposed. */
 CT_INLINE void vtranspose4(vec v[4]) {
     UNROLL for (int round = 0; round < 2; round++) {
-        vec a = v[0], b = v[1], c = v[2], d = v[3];
-        v[0] = NATIVE(unpacklo, vzip1q)(a, c);
-        v[1] = NATIVE(unpackhi, vzip2q)(a, c);
-        v[2] = NATIVE(unpacklo, vzip1q)(b, d);
-        v[3] = NATIVE(unpackhi, vzip2q)(b, d);
+        vec b = v[1], d = v[3];
+        vinterleave(v[0], v[2], v);
+        vinterleave(b, d, v + 2);
     }
+}
+
+/* Four values at `low` and, if there are eight lanes, four at `high`. */
+CT_INLINE vec vload_halves(const void *low, const void *high) {
+#ifdef __AVX2__
+    return _mm256_loadu2_m128(high, low);
+#else
+    return vload(low);
+#endif
 }
 
 /* (x - origin) * scale, taken in float64, of four values at `low` and, if there are eight lanes,

@@ -37,35 +37,6 @@ static ct_search *new_search(ct_model *model) {
     return kept;
 }
 
-/* Loosens the bounds by the drifts. Returns whether they no longer decide the label. */
-static inline bool loosen(const ct_vicinity *vicinities, ct_bounds *bounds) {
-    const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
-    const ct_vicinity *vicinity = &vicinities[bounds->label];
-    float upper = (bounds->upper + vicinity->own_drift) * up, lower = bounds->lower;
-    /* A centre more than upper + lower from this row's is still at least `lower` away. */
-    lower -= vicinity->drift[ct_ring(vicinity, (upper + lower) * up)];
-    float by_nearest = vicinity->nearest - upper;
-    bounds->upper = upper;
-    bounds->lower = lower = (lower > by_nearest ? lower : by_nearest) * down;
-    return upper >= lower;
-}
-
-/* Failures go through a mask: a store whose address awaits the test would hold up the next row. */
-static ptrdiff_t list_failures(const ct_round *round, ct_bounds *bounds, ptrdiff_t count,
-                               int32_t *failed) {
-    const ct_vicinity *vicinities = round->vicinities;
-    ptrdiff_t n_failed = 0;
-    for (int32_t first = 0; first < count; first += 64) {
-        int size = (int)ct_min(64, count - first);
-        uint64_t mask = round->thorough ? UINT64_MAX >> (64 - size) : 0;
-        for (int i = 0; i < size; i++)
-            mask |= (uint64_t)loosen(vicinities, &bounds[first + i]) << i;
-        for (; mask; mask &= mask - 1)
-            failed[n_failed++] = first + __builtin_ctzll(mask);
-    }
-    return n_failed;
-}
-
 static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t count, int worker) {
     const ct_model *model = search->round.model;
     const ct_vicinity *vicinities = search->round.vicinities;
@@ -114,7 +85,9 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
-        count = list_failures(&search->round, model->bounds + first, count, model->left + first);
+        count = CT_KERNELS_OF(ct_bound_tests, model->team->isa, f32)
+                    ->loosen(search->round.vicinities, model->bounds + first, (int32_t)count,
+                             search->round.thorough, model->left + first);
     bool sorted = worth_sorting(search, first, count);
     if (sorted)
         sort_failures(search, first, count, worker);

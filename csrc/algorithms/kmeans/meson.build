@@ -14,5 +14,5 @@ sources += files(
   'vicinity.c',
 )
 kernel_sources += files('../../kernels/centre_math.c')
-float32_kernel_sources += files('../../kernels/nearest.c')
+float32_kernel_sources += files('../../kernels/bounds.c', '../../kernels/nearest.c')
 float64_kernel_sources += files('../../kernels/memberships.c')

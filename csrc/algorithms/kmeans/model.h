@@ -5,15 +5,10 @@
 #include <stdint.h>
 
 #include "algorithms/kmeans/sample.h"
+#include "kernels/bounds.h"
 
 /* Bounds and drifts are float32 distances, times the model's scale. */
 #define CT_FAR 0x1p60f
-
-typedef struct {
-    float upper; /* on the distance to its centre */
-    float lower; /* on the distance to any other */
-    int32_t label;
-} ct_bounds;
 
 typedef struct {
     ct_wide_sum weight;
