@@ -4,6 +4,8 @@ VENV ?= .venv
 WERROR ?= false
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# Packages are installed uncompiled, so that only what is imported gets compiled, and only once.
+unexport PYTHONDONTWRITEBYTECODE
 
 C_FILES = $(shell find csrc tests -name '*.[ch]')
 CYTHON_FILES = $(wildcard src/coterie/_native/*.pyx src/coterie/_native/*.pxi)

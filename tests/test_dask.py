@@ -70,7 +70,7 @@ def customers(n=600):
     frame = pd.DataFrame(
         {
             "age": 10 * group + 6 * rng.standard_normal(n),
-            "since": np.datetime64("2020", "ns") + rng.integers(10**16, size=n),
+            "since": np.datetime64("2020", "ns") + rng.integers(10**16, size=n).astype("m8[ns]"),
             "town": pd.Categorical(np.array(list("edcba"))[group + rng.integers(2, size=n)]),
             "plan": np.array(["free", "pro", "team"])[rng.integers(3, size=n) * (group > 1)],
             "zone": group + rng.integers(3, size=n),

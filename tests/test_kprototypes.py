@@ -196,7 +196,7 @@ def test_centers_have_the_columns_and_types_of_the_input():
             "flag": [True, True, False, False],
             "code": np.int16([7, 7, 3, 3]),
             "when": pd.date_range("2024-03-01", periods=4, freq="2D", tz="Europe/Paris"),
-            "wait": pd.to_timedelta([1, 3, 20, 22], "h"),
+            "wait": pd.to_timedelta([1, 3, 20, 22], "h").as_unit("us"),
         }
     )
     expected = X.iloc[[0, 2]].reset_index(drop=True)

@@ -19,7 +19,7 @@ def read_distances(X: Any) -> Floats:
     array = X if as_frame(X) is not None else as_array(X)
     if hasattr(X, "iloc") and X.ndim == 2 and all(dtype in ("f4", "f8") for dtype in X.dtypes):
         array = X.to_numpy()
-    by_columns = isinstance(array, np.ndarray) and array.ndim == 2 and np.isfortran(array)
+    by_columns = isinstance(array, np.ndarray) and array.ndim == 2 and array.flags.fnc
     return read_table(array.T).values.T if by_columns else read_table(array).values
 
 
