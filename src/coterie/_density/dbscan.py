@@ -14,7 +14,7 @@ from .._checks import real_number
 from .._input import Data, Metric, Rows
 from .._plane import Plane
 from .._result import Clustering, clustering_fields
-from .._team import ProgressOption, make_team
+from .._team import ProgressOption, default_threads, make_team
 from .._types import Flags, Indices, Missing, Scale
 from .graph import nearest_core_columns
 from .knee import k_distances_and_knee
@@ -71,6 +71,8 @@ class DBSCANResult(Clustering):
             nearest = nearest_core_columns(make_team(threads, progress), X, self.is_core, self.eps)
             return np.where(nearest < 0, -1, self.labels[nearest])
         assert self.schema is not None
+        if threads is None and self not in _INDEXES:
+            threads = default_threads()  # for the index, even if X is one row
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if not (data.n and self.n_clusters):
             return np.full(len(data.dropped), -1, np.intp)

@@ -70,6 +70,8 @@ class Schema:
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
         """New rows. A frame's columns are matched by name, and others are ignored."""
+        if threads is None and type(X) is np.ndarray and X.shape[:1] == (1,):
+            threads = 1  # counting the CPUs would be a fifth of a one-row call
         team = team_for(self.metric, threads, progress)
         return self.as_it_is(team, X) or self.finish(team, self.batch(team, self.open(X, "X"), "X"))
 
