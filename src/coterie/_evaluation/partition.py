@@ -109,8 +109,10 @@ def prepare_like(
 
     If `lenient`, the rows that the metric cannot take are dropped.
     """
-    X, chosen = options_like(schema, X, metric, scale, lenient)
-    return prepare(X, **options | chosen)
+    fitted, chosen = options_like(schema, X, metric, scale, lenient)
+    if fitted is not X:
+        options.pop("names", None)  # if it was a column, it is gone
+    return prepare(fitted, **options | chosen)
 
 
 def options_like(
@@ -122,7 +124,6 @@ def options_like(
         fit_scale = schema.scaling.method if schema.scaling and schema.metric != "gower" else None
         if (fitted := fitted_columns(schema, X)) is not None:
             X, metric = fitted, schema.metric_option if metric is None else metric
-            options.pop("names", None)  # if it was a column, it is gone
             # Learnt afresh, a scale does no harm to a table that the user has already scaled.
             scale = scale or (None if canonical(metric) in SCALE_FREE else fit_scale)
             if schema.metric in MIXED and schema.missing == "drop":
