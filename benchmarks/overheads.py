@@ -17,16 +17,18 @@ FITS: dict[str, Any] = {
     "kprototypes": lambda X: ct.kprototypes(X, 8, seed=0),
     "dbscan": lambda X: ct.dbscan(X, 4.0),
 }
+# An editable install checks for a rebuild when it is first looked up.
+BEFOREHAND = "import importlib.util, numpy; importlib.util.find_spec('coterie')"
 
 
 class Import:
-    """Beyond NumPy's. An editable install adds its check for a rebuild, so time a wheel."""
+    """Beyond NumPy's."""
 
     def timeraw_import(self) -> tuple[str, str]:
-        return "import coterie", "import numpy"
+        return "import coterie", BEFOREHAND
 
     def timeraw_import_and_load_kmeans(self) -> tuple[str, str]:
-        return "from coterie import kmeans", "import numpy"
+        return "from coterie import kmeans", BEFOREHAND
 
 
 class OneRow:
