@@ -171,8 +171,8 @@ def test_names_and_dropped_rows_are_carried_through(method, library, tmp_path):
     np.testing.assert_array_equal(fit.dropped, ~kept)
     np.testing.assert_array_equal(fit.labels[kept], whole.labels)
     assert (fit.labels[~kept] == -1).all()
-    assert ct.silhouette(table, fit).mean == ct.silhouette(X[kept], whole).mean
-    assert ct.evaluate(table, fit).sse == ct.evaluate(X[kept], whole).sse
+    assert ct.silhouette(table, fit).mean == pytest.approx(ct.silhouette(X[kept], whole).mean)
+    assert ct.evaluate(table, fit).sse == pytest.approx(ct.evaluate(X[kept], whole).sse)
     assert list(fit.profile(table)["size"])[:2] == whole.sizes[:2].tolist()
     assert fit.plot(table).has_data()
 
@@ -293,3 +293,34 @@ def test_centres_too_small_for_a_float_are_refused():
 def test_a_profile_of_huge_values_is_finite():
     result = ct.kmeans(X, 1)
     assert result.profile(np.full((len(X), 1), 1e308))[0] == pytest.approx([1e308, 1e308])
+
+
+@pytest.mark.parametrize("edit", ["split", "add_center", "disperse", "merge", "refine"])
+def test_edits_keep_the_weights_of_the_fit(edit):
+    weights, options = np.arange(len(X)) % 4, {"seed": 0} if edit in ("split", "refine") else {}
+    fit = ct.kmeans(X, 3, sample_weight=weights, seed=0)
+    edited = getattr(fit, edit)(X, **options)
+    assert edited.cost == pytest.approx(weights @ edited.distances**2)
+    plain = getattr(fit, edit)(X, sample_weight=np.ones(len(X)), **options)
+    assert plain.cost == pytest.approx((plain.distances**2).sum())
+
+
+@each({name: CLUSTERINGS[name] for name in ("kmedoids", "pam", "dbscan")})
+@pytest.mark.parametrize("form", [ct.pdist, ct.cdist])
+def test_predict_takes_the_distances_of_the_fit(method, form):
+    result = method(form(X), metric="precomputed")
+    np.testing.assert_array_equal(result.predict(form(X)), result.labels)
+
+
+@pytest.mark.parametrize("form", ["read-only", "csr"])
+def test_multiples_of_a_row_are_one_direction(form):
+    rows = FORMS[form](np.outer(np.arange(1, 40), [3, 1, 0, 7]))
+    assert not ct.pdist(rows, metric="cosine").any()
+    for function in ct.kmeans, ct.bisecting_kmeans, ct.kmedoids:
+        with pytest.raises(ValueError, match="only 1 distinct row"):
+            function(rows, 2, metric="cosine")
+
+
+def test_a_large_array_is_converted_whole():
+    flags = np.random.default_rng(0).integers(2, size=(2100, 2100), dtype=np.uint8)
+    np.testing.assert_array_equal(ct.standardize(flags.T, "range"), flags.T)

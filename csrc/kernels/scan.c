@@ -52,8 +52,16 @@ CT_INLINE double sum(const real *x, ptrdiff_t d, double factor, double first, do
 
 static bool unit_row(const void *row, ptrdiff_t d, bool centre, void *out) {
     const real *x = row;
-    /* A power of two is exact, and keeps the squares in range. */
     double largest = magnitudes(x, d).largest;
+    /* Equal ratios round alike, so multiples of a row get its bits. Narrowing does that for floats.
+     */
+    if (sizeof(real) == sizeof(double) && !centre && largest > 0) {
+        for (ptrdiff_t c = 0; c < d; c++)
+            ((real *)out)[c] = (real)(x[c] / largest);
+        x = out;
+        largest = 1;
+    }
+    /* A power of two is exact, and keeps the squares in range. */
     double factor = largest > 0x1p300 ? 0x1p-600 : largest < 0x1p-300 ? 0x1p600 : 1;
     /* Taking the first value off first leaves nothing of an offset or of a constant row. */
     double first = centre ? x[0] * factor : 0;

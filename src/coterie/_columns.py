@@ -22,8 +22,9 @@ class Columns:
     """Of a frame, an array or a sparse matrix. `names` stand in for an array's positions."""
 
     def __init__(self, table: Any, names: tuple[Hashable, ...] | None, argument: str = "X") -> None:
-        self._source: Any = open_rows(table, argument)
-        self.n: int = table.shape[0] if is_sparse(table) else self._source.n
+        source = open_rows(table, argument)
+        self._source: Any = source
+        self.n = len(source) if isinstance(source, Sparse) else source.n
         self.library: str = getattr(self._source, "library", "numpy")
         width = self._source.n_columns
         fitting = names if names and len(names) == width else tuple(range(width))

@@ -166,6 +166,8 @@ static void choose_pivots(ct_medoids *s) {
 
 /* Moves `size` bytes a position into the order of the keys, by way of `trial`. */
 CT_INLINE void permute(ct_medoids *s, void *values, size_t size) {
+    if (!ct_poll(s->team, 0))
+        return;
     for (ptrdiff_t o = 0; o < s->n; o++)
         memcpy((char *)s->trial + o * size, (char *)values + s->keys[o].index * size, size);
     memcpy(values, s->trial, (size_t)s->n * size);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -68,6 +69,11 @@ class DBSCANResult(Clustering):
         distances to the fitted rows; it may be sparse. The first call indexes the core rows.
         """
         if self.core_rows is None:
+            if np.shape(X) == (math.comb(len(self.labels), 2),):  # the fit's own, condensed
+                passes = prepare_passes(
+                    X, metric="precomputed", threads=threads, progress=progress
+                )[1]
+                return passes.clusters(self.eps, self.is_core)
             nearest = nearest_core_columns(make_team(threads, progress), X, self.is_core, self.eps)
             return np.where(nearest < 0, -1, self.labels[nearest])
         assert self.schema is not None

@@ -37,7 +37,7 @@ def _knee(distances: Doubles, weights: Doubles | None = None) -> float:
         heights = np.sort(distances[shown])
         ranks = np.arange(1.0, len(heights) + 1)
     else:
-        order = np.argsort(distances[shown], kind="stable")
+        order = np.argsort(distances[shown])
         heights, ranks = distances[shown][order], np.cumsum(weights[shown][order])
     high, highest = heights[np.searchsorted(ranks, np.array([0.9, 0.99]) * ranks[-1])]
     end = np.searchsorted(heights, min(highest, FAR * high), "right")

@@ -8,6 +8,9 @@ import numpy as np
 
 from .._checks import seed_bits, whole_number
 from .._input import Data, Sparse, prepare
+from .._input.scaling import scaling_from
+from .._input.summary import summarize
+from .._input.table import Table
 from .._machine import require_memory
 from .._sums import blocks, distances_between
 from .._team import ProgressOption
@@ -70,10 +73,11 @@ def hopkins(
     if isinstance(data.rows, Sparse):
         require_memory(16 * shape[0] * shape[1], "X as a dense array", "Reduce its columns first.")
     points = data.rows.toarray() if isinstance(data.rows, Sparse) else data.rows
-    points = points - points.min(axis=0)  # near 0, random points are not rounded onto the rows
-    if not points.any():
+    box = summarize(data.team, Table(points))
+    points = scaling_from(box, None).apply(points)  # near 0, no random point is rounded onto a row
+    if not box.high.any():
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
-    uniform = (rng.random((size, shape[1])) * points.max(axis=0)).astype(points.dtype)
+    uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
     data, probes = (data.schema.holding(data.team, rows) for rows in (points, uniform))
     u = _nearest(probes, np.arange(size), data).mean()
     w = _nearest(data, rng.choice(data.n, min(size, data.n), replace=False), data).mean()

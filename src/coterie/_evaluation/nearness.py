@@ -86,7 +86,7 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
     labels = np.column_stack([p.labels[members] for p in partitions])
     labels = np.where(labels < 0, -1, labels + firsts[:-1])
     if len(partitions) > 1 and data.schema.metric != "precomputed":
-        alike_together = np.lexsort(labels.T)
+        alike_together = np.lexsort(labels.T.astype(np.min_scalar_type(-firsts[-1])))
         members, labels = members[alike_together], labels[alike_together]
     found = [Nearness.empty(len(rows)) for _ in partitions]
     for block in blocks(len(rows), firsts[-1]):

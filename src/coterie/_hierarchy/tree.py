@@ -231,7 +231,9 @@ class Tree(Result):
         if (k is None) == (height is None):
             raise ValueError("a cut needs either k or height, and not both")
         n_links = self.n_leaves - (1 if k is None else whole_number("k", k, 1, self.n_leaves))
-        keeps_all = height is None or (isinstance(height, float) and height == math.inf)
+        keeps_all = height is None or (
+            isinstance(height, float | np.floating) and height == math.inf
+        )
         limit = math.inf if keeps_all else real_number("height", height)
         labels = np.empty(self.n_leaves, np.intp)
         _native.tree_cut(make_team(1, None), self.linkage, n_links, limit, labels)

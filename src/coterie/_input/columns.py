@@ -6,7 +6,7 @@ import datetime
 import decimal
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from .._types import Doubles, Floats, Indices
 COLLECTIONS = (set, frozenset, list, np.ndarray)
 _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _EXACT_INTEGERS = 2**53
+_BAND_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -161,8 +162,9 @@ def column_numbers(column: Column) -> Numbers:
     held = "text" if isinstance(example, str | bytes) else f"{type(example).__name__} objects"
     raise ValueError(
         f"{column.label} holds {'categories' if column.type.category else held}, such as "
-        f"{example!r:.60}, where numbers are needed. Drop it, convert it to numbers, or give it as "
-        'names=; for mixed columns use kprototypes, or kmedoids with metric="gower"'
+        f"{example!r:.60}, where numbers are needed. Drop it, convert it to numbers, or give it to "
+        "a fit as names=; for mixed columns use kprototypes, or kmedoids with "
+        'metric="gower"'
     )
 
 
@@ -192,13 +194,13 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
 
     array, kind = np.asarray(array), array.dtype.kind
     if kind == "f" and array.itemsize <= 8:
-        return Numbers(array.astype("f" if array.itemsize == 4 else "d", "C", copy=False))
+        return Numbers(_converted(array, "f" if array.itemsize == 4 else "d"))
     if kind in "iu" and outgrows_floats(array):
         fine = array % 2048
         return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
     if kind in "biuf":
         with np.errstate(over="ignore"):
-            return Numbers(array.astype(float, "C"))
+            return Numbers(_converted(array, "d"))
     if kind in "mM":
         whole = array.astype(f"{kind}8[s]", "C")
         seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
@@ -209,6 +211,21 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     if kind == "c":
         raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
     raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")
+
+
+def bands(array: NDArray[Any]) -> Iterator[slice]:
+    """Runs of rows, each short enough for Ctrl-C to wait for NumPy."""
+    step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
+    return (slice(first, first + step) for first in range(0, len(array), step))
+
+
+def _converted(array: NDArray[Any], dtype: str) -> Floats:
+    if array.size <= _BAND_VALUES or (array.dtype == dtype and array.flags.c_contiguous):
+        return array.astype(dtype, "C", copy=False)
+    converted = np.empty(array.shape, dtype)
+    for band in bands(array):
+        converted[band] = array[band]
+    return converted
 
 
 def from_seconds(seconds: Doubles, time: str) -> NDArray[Any]:

@@ -12,12 +12,12 @@ from .. import _native
 from .._checks import one_of, warn
 from .._team import make_team
 from .._types import Doubles, Flags, Floats
+from .columns import bands
 from .frames import is_pandas
 from .summary import Summary, shifted, summarize
 from .table import Source, Table
 
 METHODS = ("zscore", "range", "robust")
-_BAND_VALUES = 1 << 22  # between two chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,7 @@ class Scaling:
 
     def apply(self, values: Floats, fine: Doubles | None = None) -> Floats:
         scaled = np.empty(values.shape, values.dtype)
-        step = _BAND_VALUES // values.shape[1] + 1
-        for first in range(0, len(values), step):
-            band = slice(first, first + step)
+        for band in bands(values):
             rest = None if fine is None else fine[band]
             _native.rescale(np.ascontiguousarray(values[band]), rest, self._steps, scaled[band])
         return scaled
@@ -74,9 +72,14 @@ class TableStatistics:
         return summarize(self.team, table, self.weights)
 
     def quartiles(self, table: Table, origin: Doubles) -> Doubles:
-        if (weights := self.weights) is not None:
-            table, weights = table.take(weights > 0), weights[weights > 0]
-        return np.transpose([_column_quartiles(c, weights) for c in shifted(table, origin).T])
+        rows = slice(None) if self.weights is None else self.weights > 0
+        weights, found = None if self.weights is None else self.weights[rows], []
+        for j in range(len(origin)):
+            column = Table(
+                table.values[rows, j], None if table.fine is None else table.fine[rows, j]
+            )
+            found.append(_column_quartiles(shifted(column, origin[j : j + 1]), weights))
+        return np.transpose(found)
 
 
 def learn_scaling(statistics: Statistics, table: Table, method: str | None) -> Scaling:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._checks import too_few_rows
+from .._labels import cluster_totals, sort_by_cluster
 from .._types import Doubles, Indices
 from .problem import MAX_ITER, Problem
 
@@ -77,9 +78,8 @@ def _halve_a_sketch(
 def _members(model: _native.Model) -> list[Indices]:
     """The rows of each cluster, but for those that are trimmed."""
     labels, k = model.labels(), len(model.cluster_costs())
-    labels[model.row_costs > model.trim_cost] = k
-    ends = np.cumsum(np.bincount(labels, minlength=k))
-    return np.split(np.argsort(labels, kind="stable"), ends)[:k]
+    labels[model.row_costs > model.trim_cost] = -1
+    return np.split(sort_by_cluster(labels, k), np.cumsum(cluster_totals(labels, k))[:-1])
 
 
 def split(problem: Problem, model: _native.Model, j: int | None, seeds: Iterator[int]) -> Doubles:

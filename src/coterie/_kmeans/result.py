@@ -72,9 +72,9 @@ class CentredResult(Clustering):
 class KMeansResult(CentredResult):
     """What `kmeans` returns.
 
-    `split`, `add_center`, `disperse`, `merge` and `refine` take the rows again, with their
-    ``sample_weight``. Each changes the centres, runs up to ``max_iter`` of Lloyd's iterations from
-    there, and returns a new result.
+    `split`, `add_center`, `disperse`, `merge` and `refine` take the rows again, which keep their
+    weights unless ``sample_weight`` gives others. Each changes the centres, runs up to ``max_iter``
+    of Lloyd's iterations from there, and returns a new result.
 
     Attributes
     ----------
@@ -86,6 +86,8 @@ class KMeansResult(CentredResult):
         The weight behind each centre; for cosine, the length of the sum of its unit rows.
     trim, trim_distance : float
         The share that was trimmed, and the greatest distance that is kept.
+    sample_weight : ndarray of shape (n,) or None
+        The weights of the fit; 0 for a dropped row.
 
     Examples
     --------
@@ -104,6 +106,7 @@ class KMeansResult(CentredResult):
     masses: Doubles
     trim: float
     trim_distance: float
+    sample_weight: Doubles | None = None
 
     @property
     def total_cohesion(self) -> float | None:
@@ -213,10 +216,19 @@ class KMeansResult(CentredResult):
         return None if j is None else whole_number(name, j, 0, self.n_clusters - 1)
 
     def _problem(
-        self, X: Any, sample_weight: Any, threads: int | None, progress: ProgressOption
+        self,
+        X: Any,
+        sample_weight: Any,
+        threads: int | None,
+        progress: ProgressOption,
+        again: bool = False,
     ) -> Problem:
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        names = split_names(X, None)[1]
+        if again and len(data.dropped) == len(self.labels):
+            names = self.names
+            sample_weight = self.sample_weight if sample_weight is None else sample_weight
+        else:
+            names = split_names(X, None)[1]
         weights = read_weights(sample_weight, len(data.dropped))
         weights = None if weights is None or not data.n else weights[~data.dropped]
         return Problem(replace(data, weights=weights, names=names), self.scaled_centers)
@@ -234,10 +246,8 @@ class KMeansResult(CentredResult):
         progress: ProgressOption = None,
     ) -> KMeansResult:
         max_iter, k = whole_number("max_iter", max_iter, 0), self.n_clusters
-        problem = self._problem(X, sample_weight, threads, progress)
+        problem = self._problem(X, sample_weight, threads, progress, again=True)
         problem.require_distinct(k)
-        if len(problem.data.dropped) == len(self.labels):
-            problem.data.names = self.names
         model = problem.model(k + _native.refinement_room(k), trim=self.trim)
         model.place(problem.gained(self.scaled_centers))
         model.settle(0, 0)
@@ -297,6 +307,7 @@ def result_fields(
         "masses": masses,
         "trim": trim,
         "trim_distance": trim_distance,
+        "sample_weight": None if data.weights is None else data.expand(data.weights, 0),
     }
 
 

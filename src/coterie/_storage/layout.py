@@ -47,6 +47,7 @@ KMEANS = CENTRED | {
     "cluster_costs": doubles("k"),
     "distances": doubles("n"),
     "masses": doubles("k"),
+    "sample_weight": doubles("n", None),
     "trim": NUMBER,
     "trim_distance": NUMBER,
 }
