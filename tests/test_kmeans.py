@@ -289,6 +289,11 @@ def test_does_not_stop_early_beside_an_outlier():
     assert max(ct.kmeans(X, 3, seed=seed).cost for seed in range(20)) <= 20850
 
 
+def test_few_clusters_are_refined_on_every_seed():
+    X = ct.standardize(table("penguins.csv").iloc[:, 2:6].dropna().to_numpy())
+    assert max(ct.kmeans(X, 5, seed=seed).cost for seed in range(100)) < 235  # one trap is at 283
+
+
 def test_small_far_group():
     result = ct.kmeans(column([0, 1] * 4995 + [1000] * 10), 2, seed=0)
     assert (sorted(result.centers[:, 0]), result.cost) == ([0.5, 1000], 2497.5)

@@ -130,10 +130,10 @@ ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome befor
         if (!ct_ok(team))
             break;
         /* Mending one misplaced centre gains about a cluster's cost. A round that ends where it
-         * began leaves nothing for a shallower one to try. */
+         * began leaves little for a shallower one to try, unless it gave every cluster a twin. */
         double mended = (best_cost - model->cost) / best_cost * (double)k;
         if (!(mended > 0.1 * (double)depth)) {
-            depth = fabs(mended) < 0.002 ? 0 : depth / 2;
+            depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
             ct_advance(team, 1);
         }
         if (model->cost < best_cost * (1 - 1e-12)) {
