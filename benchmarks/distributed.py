@@ -36,6 +36,7 @@ def generated(n: int, rows: int) -> da.Array:
 @contextlib.contextmanager
 def cluster(memory_limit: int | str = "auto") -> Iterator[Client]:
     options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory_limit}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
     with (
         LocalCluster(n_workers=WORKERS, threads_per_worker=1, **options) as workers,
         Client(workers) as client,

@@ -214,6 +214,13 @@ def test_rare_rows_are_found_and_too_few_are_counted(method):
             fit(4, init=column(range(4)))
 
 
+def test_seeding_passes_over_rows_without_a_direction():
+    X = np.zeros((600, 2))
+    X[[7, 300, 599]] = [[1, 0], [0, 2], [-3, 0]]
+    result = cd.kmeans(chunked(X), 3, metric="cosine", seed=0)
+    assert sorted(result.centers.tolist()) == [[-1, 0], [0, 1], [1, 0]]
+
+
 def test_the_step_can_be_driven_by_hand():
     X, weights = blobs(600, 3, 4), np.arange(600) % 3
     for metric in "euclidean", "cosine":
@@ -298,6 +305,13 @@ def test_medoids_of_a_mixed_table(metric):
     local = ct.kmedoids(frame, 3, **options)
     assert result.cost == pytest.approx(local.cost)
     assert_array_equal(result.labels, local.labels)
+
+
+def test_an_undefined_distance_names_the_rows_of_the_whole():
+    X = np.full((600, 2), np.nan)
+    X[300, 0] = X[500, 1] = 1
+    with pytest.warns(UserWarning, match="dropped"), pytest.raises(ValueError, match="300 and 500"):
+        cd.kmedoids(chunked(X), 1, metric=ct.Gower(min_present=0))
 
 
 # DBSCAN
@@ -424,6 +438,8 @@ def test_bad_values_in_one_block(bad, client):
     X = frame.to_numpy()
     assert_same_error(lambda: ct.kmeans(frame, 2), lambda: cd.kmeans(framed(frame), 2))
     assert_same_error(lambda: ct.dbscan(X, 1), lambda: cd.dbscan(chunked(X), 1))
+    labels = np.arange(600) % 2
+    assert_same_error(lambda: ct.silhouette(X, labels), lambda: cd.silhouette(chunked(X), labels))
     assert_same_error(lambda: fit.predict(X[:400]), cd.predict(fit, chunked(X)[:400]).compute)
     with pytest.raises(ValueError, match="row 82 of partition 3"):
         cd.predict(fit, framed(frame[:400], UNEVEN[:4])).compute()

@@ -106,7 +106,7 @@ def dbscan(
         progress=progress,
     )
     schema, team, halo = dataset.schema, dataset.team, reach(dataset.schema, eps)
-    sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0).rows
+    sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0, by_weight=False).rows
     points = places(schema.holding(team, sample)).astype(float)
     cut, n_cells = cut_up(points, len(dataset.blocks), halo)
     rule = Rule(schema, eps, min_samples, team.size)

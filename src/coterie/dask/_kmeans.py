@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _native
 from .._checks import one_of, real_number, too_few_rows, whole_number
-from .._input import Rows, Sparse
+from .._input import Rows
 from .._kmeans import KMeansResult
 from .._kmeans import kmeans as local_kmeans
 from .._kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
@@ -141,11 +141,14 @@ def _nearest_candidates(
     block: Block, rows: Rows, within: Range
 ) -> tuple[Indices, Doubles | None, Doubles]:
     problem = within.problem(block)
-    candidates = Problem(problem.data.schema.holding(problem.team, rows, (within.of_rows, 0)))
-    centres = candidates.rows.toarray() if isinstance(candidates.rows, Sparse) else candidates.rows
-    model = nearest(problem, centres.astype(float) / problem.gain)
-    costs = model.row_costs if problem.weights is None else model.row_costs * problem.weights
-    return model.labels(), problem.weights, costs
+    weights = np.ones(problem.data.n) if problem.weights is None else problem.weights
+    candidates = Problem(block.schema.holding(problem.team, rows, (within.of_rows, 0)))
+    usable = np.arange(len(rows)) if candidates.empty is None else np.flatnonzero(~candidates.empty)
+    if not len(usable):  # none has a direction
+        return np.zeros(len(weights), np.intp), 0 * weights, weights
+    centres = np.vstack([candidates.row(j) for j in usable.tolist()])
+    model = nearest(problem, centres / problem.gain)
+    return usable[model.labels()], weights, model.row_costs * weights
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .._checks import one_of, too_few_rows, whole_number
-from .._input import Metric, Rows
+from .._input import Data, Metric, Rows
 from .._kmeans.problem import seed_stream
 from .._medoids.assign import assign_to_kept
 from .._medoids.clara import default_sample_size
@@ -144,6 +146,11 @@ class Clara:
             rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
         rows = rows.take(np.unique(rows.positions, return_index=True)[1])
         data = self.dataset.schema.holding(self.dataset.team, rows.rows)
+        with _rows_at(rows.positions):
+            found = self._search(data, rows)
+        return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
+
+    def _search(self, data: Data, rows: Drawn) -> Found:
         search = Search(data.team, fastest_space(data), self.k, "random", True, self.max_iter)
         if self.k > data.n:  # only to count the distinct rows
             search = replace(search, k=data.n, max_iter=0)
@@ -151,8 +158,19 @@ class Clara:
             search = replace(search, start=self.start)
         else:
             search = replace(search, start=np.searchsorted(rows.positions, self.start))
-        found = search.weighted(rows.weights).attempt(next(self.seeds))
-        return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
+        return search.weighted(rows.weights).attempt(next(self.seeds))
+
+
+@contextlib.contextmanager
+def _rows_at(positions: Indices) -> Iterator[None]:
+    """An error about a pair of a sample's rows gives their positions in the whole."""
+    try:
+        yield
+    except ValueError as error:
+        if pair := re.match(r"rows (\d+) and (\d+)(.*)", str(error)):
+            a, b = positions[int(pair[1])], positions[int(pair[2])]
+            error.args = (f"rows {a} and {b}{pair[3]}",)
+        raise
 
 
 def _nearest_candidates(block: Block, rows: Rows) -> tuple[Indices, Doubles | None, Doubles]:

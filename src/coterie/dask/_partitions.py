@@ -59,14 +59,18 @@ def no_rows(X: Any) -> Any:
     return X._meta
 
 
+def as_lazy_array(values: Any, argument: str) -> da.Array:
+    """With known chunks."""
+    if not is_dask(values):
+        return da.from_array(as_array(values, argument), chunks=-1, name=False, asarray=False)
+    if not isinstance(values, da.Array):
+        return _from_frame(values)
+    return values.copy().compute_chunk_sizes() if math.isnan(values.size) else values
+
+
 def aligned(values: Any, lengths: Sequence[int], argument: str) -> da.Array:
     """One value a row, lazy or not, in chunks of these lengths."""
-    if not is_dask(values):
-        values = da.from_array(as_array(values, argument), chunks=-1, name=False, asarray=False)
-    elif not isinstance(values, da.Array):
-        values = _as_lazy_array(values)
-    elif math.isnan(values.size):
-        values = values.copy().compute_chunk_sizes()
+    values = as_lazy_array(values, argument)
     if values.shape not in ((n := sum(lengths),), (n, 1)):
         raise ValueError(
             f"{argument} must have one value for each of {n} rows; its shape is {values.shape}"
@@ -74,7 +78,7 @@ def aligned(values: Any, lengths: Sequence[int], argument: str) -> da.Array:
     return (values if values.ndim == 1 else values[:, 0]).rechunk((tuple(lengths),))
 
 
-def _as_lazy_array(frame: Any) -> da.Array:
+def _from_frame(frame: Any) -> da.Array:
     """Of objects, where NumPy lacks the type."""
     parts, table = partitions(frame)[0], frame._meta
     is_plain = table.ndim == 1 and isinstance(table.dtype, np.dtype)

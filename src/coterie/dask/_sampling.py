@@ -46,9 +46,9 @@ def stack(parts: Sequence[Any]) -> Rows:
     return Sparse(values, columns, np.cumsum(lengths), parts[0].n_columns)
 
 
-def draw(dataset: Dataset, size: int, bits: int) -> Drawn:
-    """Without replacement, and by weight. Fewer, if fewer rows have any."""
-    parts = dataset.map(_draw, size=size, bits=bits)
+def draw(dataset: Dataset, size: int, bits: int, by_weight: bool = True) -> Drawn:
+    """Without replacement. Fewer, if fewer rows have a chance."""
+    parts = dataset.map(_draw_by_weight if by_weight else _draw, size=size, bits=bits)
     return compute(fold(parts, partial(_least, size=size)))
 
 
@@ -67,12 +67,16 @@ def _drawn(block: Block, rows: Indices, keys: Doubles) -> Drawn:
     return Drawn(block.rows[rows], block.positions[rows], weights, keys)
 
 
+def _draw_by_weight(block: Block, size: int, bits: int) -> Drawn:
+    return _draw(block, size, bits, block.weights)
+
+
 def _draw(block: Block, size: int, bits: int, chances: Doubles | None = None) -> Drawn:
     stream = np.random.PCG64(bits)
     stream.advance(block.first)
     luck = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
     keys = -np.log1p(-luck)
-    if (chances := block.weights if chances is None else chances) is not None:
+    if chances is not None:
         with np.errstate(over="ignore"):
             keys = np.divide(keys, chances, np.full(len(keys), np.nan), where=chances > 0)
     rows = np.argpartition(keys, size)[:size] if size < len(keys) else np.arange(len(keys))

@@ -24,7 +24,7 @@ from .._sums import blocks, cluster_sums
 from .._team import ProgressOption
 from .._types import Doubles, Indices, Missing, Scale, Seed
 from ._dataset import Block, Dataset, read
-from ._partitions import aligned, no_rows, partitions, rows_from
+from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
 from ._results import Lazy
 from ._sampling import stack
 from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
@@ -93,12 +93,16 @@ def silhouette(
     partitions(X)  # refuses anything else
     template = no_rows(X)
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
-    options = options_like(schema, template, metric, scale, True)[1]
+    if isinstance(labels, Clustering):
+        labels, lenient = labels.labels, labels.sizes.sum() < len(labels.labels)
+    else:
+        labels = as_lazy_array(labels, "labels")
+        lenient = any(gather(task(_has_noise, part) for part in partitions(labels)[0]))
+    options = options_like(schema, template, metric, scale, lenient)[1]
     if schema is not None and fitted_columns(schema, template) is not None:
         options["columns"] = partial(fitted_columns, schema)
     options.setdefault("missing", missing)
     dataset = read(X, **options, threads=threads, progress=progress)
-    labels = labels.labels if isinstance(labels, Clustering) else labels
     given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
 
     pairs = list(zip(dataset.blocks, given, strict=True))
@@ -142,6 +146,10 @@ class Part:
 
     def __sizeof__(self) -> int:
         return self.block.__sizeof__()
+
+
+def _has_noise(labels: Any) -> bool:
+    return bool((without_noise(encode(labels, "labels")).codes < 0).any())
 
 
 def _partition(block: Block, labels: Any, missing: Missing) -> Part:
