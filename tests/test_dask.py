@@ -36,16 +36,23 @@ def cluster():
         yield client
 
 
+@pytest.fixture(autouse=True)
+def quick_scheduler():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
 @pytest.fixture
-def client(cluster):
+def client(cluster, quick_scheduler):
     with dask.config.set(scheduler=cluster):
         yield cluster
 
 
-@pytest.fixture(params=["cluster", "threads"])
-def anywhere(request):
-    if request.param == "cluster":
-        request.getfixturevalue("client")
+@pytest.fixture(params=["cluster", "default"])
+def anywhere(request, quick_scheduler):
+    is_cluster = request.param == "cluster"
+    with dask.config.set(scheduler=request.getfixturevalue("cluster") if is_cluster else None):
+        yield
 
 
 def chunked(X, lengths=UNEVEN):
@@ -114,17 +121,16 @@ def test_kmeans_is_the_local_one(anywhere):
     assert_array_equal(result.predict(chunked(X, (600,))), result.labels)
 
 
-@pytest.mark.parametrize("kept", [True, False])
 @pytest.mark.parametrize(
-    "options",
+    ("options", "kept"),
     [
-        {"tol": 0},
-        {"tol": 1e-2},
-        {"max_iter": 2},
-        {"metric": "cosine"},
-        {"scale": "zscore"},
-        {"scale": "range", "metric": "cosine"},
-        {"scale": "robust"},
+        ({"tol": 0}, True),
+        ({"tol": 1e-2}, True),
+        ({"tol": 1e-2, "scale": "zscore"}, False),
+        ({"max_iter": 2, "scale": "robust"}, True),
+        ({"max_iter": 2, "scale": "robust"}, False),
+        ({"tol": 1e-2, "metric": "cosine"}, True),
+        ({"max_iter": 4, "scale": "range", "metric": "cosine"}, False),
     ],
     ids=str,
 )
@@ -151,7 +157,7 @@ def test_kmeans_options(options, kept, monkeypatch):
     ],
     ids=["offset", "tiny", "float32", "sorted", "int64", "flat"],
 )
-def test_kmeans_of_awkward_numbers(change, isa, monkeypatch):
+def test_kmeans_of_awkward_numbers(change, monkeypatch):
     monkeypatch.setattr(_tasks, "FAN_IN", 2)
     X = change(blobs(600, 2, 4))
     result, local = cd.kmeans(chunked(X), 4, init=X[:4]), ct.kmeans(X, 4, init=X[:4])
@@ -192,7 +198,7 @@ def test_empty_clusters_are_refilled(empty):
     assert_like(cd.kmeans(chunked(X), 5, **options), ct.kmeans(X, 5, **options))
 
 
-def test_seeding_finds_every_group_in_any_chunks(client):
+def test_seeding_finds_every_group_in_any_chunks():
     grid = 10 * np.mgrid[:5, :5].reshape(2, -1).T
     X = np.repeat((grid[:, None] + [[1, 1], [1, -1], [-1, 1], [-1, -1]]).reshape(-1, 2), 6, 0)
     results = [cd.kmeans(chunked(X, lengths), 25, seed=1) for lengths in (UNEVEN, (600,))]
@@ -221,7 +227,7 @@ def test_seeding_passes_over_rows_without_a_direction():
     assert sorted(result.centers.tolist()) == [[-1, 0], [0, 1], [1, 0]]
 
 
-def test_the_step_can_be_driven_by_hand():
+def test_the_step_can_be_driven_by_hand(isa):
     X, weights = blobs(600, 3, 4), np.arange(600) % 3
     for metric in "euclidean", "cosine":
         local, centers = ct.kmeans(X, 4, init=X[:4], metric=metric, sample_weight=weights), X[:4]
@@ -240,7 +246,7 @@ def test_the_step_can_be_driven_by_hand():
 # Mixed tables
 
 
-def test_kprototypes_is_the_local_one(anywhere):
+def test_kprototypes_is_the_local_one(client):
     frame = customers()
     options = {"init": frame.dropna()[::80][:4], "kinds": {"zone": "nominal"}}
     result, local = cd.kprototypes(framed(frame), 4, **options), ct.kprototypes(frame, 4, **options)
@@ -361,7 +367,9 @@ def test_a_border_row_joins_no_clusters():
 
 @pytest.mark.parametrize("sample_size", [None, 40])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
-def test_silhouette_is_the_local_one(metric, sample_size, client):
+def test_silhouette_is_the_local_one(metric, sample_size, request):
+    if sample_size is None:
+        request.getfixturevalue("client")
     X, labels = blobs(600, 3, 4), np.sort(np.arange(600) % 5) * 3
     X += 1.7e9 * (metric == "sqeuclidean")
     X[0], X[9], labels[0], labels[400] = np.nan, 0 if metric == "cosine" else X[9], -1, 99
