@@ -519,6 +519,20 @@ def test_single_machine_functions_point_here(call):
         call(np.eye(4), da.eye(4, 2))
 
 
+def test_arrays_that_have_travelled_are_aligned():
+    odd = np.zeros(33, np.uint8)[1:].view(float).reshape(2, 2)
+    block = _dataset.Block(None, odd, np.zeros(2, bool), None, (0, 0), 0, 1)
+    spare = block.spare
+    assert not odd.flags.aligned
+
+    def check(block, pair, other):
+        return [array.flags.aligned for array in (block.rows, pair[0][0], other)]
+
+    inputs = _tasks.constant(block), _tasks.constant(([odd], 1))
+    assert _tasks.compute(_tasks.task(check, *inputs, other=odd)) == [True] * 3
+    assert block.spare is spare
+
+
 def test_a_worker_may_die_in_mid_fit(client):
     X, doomed = blobs(600, 3, 4, 1.0), []
 

@@ -56,7 +56,8 @@ class Tally:
 
     def _means(self, otherwise: Any, directions: bool) -> Doubles:
         means = np.array(otherwise, float, order="C")
-        _native.take_means(make_team(1, None), self.sums, self.weights, directions, means)
+        sums, weights = self.sums.copy(), self.weights.copy()  # aligned, however they travelled
+        _native.take_means(make_team(1, None), sums, weights, directions, means)
         return means
 
 

@@ -14,6 +14,7 @@ from .._result import Clustering, Result
 from .._types import Indices
 from ._dataset import Block, Dataset
 from ._predict import label_parts, predict, predictor
+from ._tasks import realigned
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -25,7 +26,7 @@ class Lazy(Result):
         local: Any = type(self).__bases__[1]
         values = {field.name: getattr(self, field.name) for field in fields(local)}
         lazy = {name: value for name, value in values.items() if is_dask(value)}
-        return local(**values | dask.compute(lazy)[0])
+        return local(**values | realigned(dask.compute(lazy)[0]))
 
     def save(self, path: Any) -> None:
         raise TypeError(

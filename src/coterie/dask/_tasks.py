@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import operator
 import uuid
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias
 
 import dask
 import dask.array as da
+import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from dask.utils import funcname
 from numpy.typing import DTypeLike
@@ -19,14 +21,45 @@ from .._machine import fits_in_memory
 Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
+_PLAIN = ("coding", "spare")  # fields that may be long, or are shared, and hold nothing to mend
 _KEPT_SHARE = 0.3  # beside a persisted input of the same size, that is where Dask starts to spill
 
 
 def task(function: Callable[..., Any], *inputs: Task | None, **constants: Any) -> Task:
     """Constants travel with the function, where Dask does not take them apart."""
     name = f"{funcname(function).strip('_')}-{uuid.uuid4().hex}"
-    bound = dask.delayed(functools.partial(function, **constants), name=name, traverse=False)
+    bound = dask.delayed(functools.partial(_run, function, constants), name=name, traverse=False)
     return bound(*inputs, dask_key_name=name)
+
+
+def _run(function: Callable[..., Any], constants: dict[str, Any], *inputs: Any) -> Any:
+    return function(*realigned(inputs), **realigned(constants))
+
+
+def realigned(value: Any) -> Any:
+    """An array that has travelled lies anywhere in its message, and C needs it aligned.
+
+    Records and containers that can change are mended in place, so that a kept one is mended once.
+    """
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned else value.copy()
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(realigned, value))
+    if isinstance(value, list):
+        return [realigned(item) for item in value]
+    if isinstance(value, dict):
+        for key, item in list(value.items()):
+            if key not in _PLAIN:
+                value[key] = realigned(item)
+    elif isinstance(value, functools.partial):
+        realigned(value.keywords)
+    elif dataclasses.is_dataclass(value) and _is_ours(value):
+        realigned(vars(value))
+    return value
+
+
+def _is_ours(value: Any) -> bool:
+    return type(value).__module__.startswith("coterie.")
 
 
 def constant(value: Any) -> Task:
@@ -55,7 +88,7 @@ def add_each(a: Sequence[Any], b: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def compute(value: Task) -> Any:
-    return value.compute(optimize_graph=False)
+    return realigned(value.compute(optimize_graph=False))
 
 
 def gather(parts: Iterable[Task]) -> list[Any]:
