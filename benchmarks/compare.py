@@ -22,7 +22,7 @@ from .limits import measure_limits
 from .report import OURS, chart, table
 from .workloads import ALL
 
-MOST_CALLS, ENOUGH_SECONDS = 9, 2.5
+MOST_CALLS, ENOUGH_SECONDS = 9, 1.5
 
 
 def resident_mb(field: str) -> float:
