@@ -11,10 +11,7 @@ sources = files(
   'base/sort.c',
   'base/team.c',
 )
-kernel_sources = files('kernels/scan.c', 'kernels/tiles.c')
-float32_kernel_sources = []
-float64_kernel_sources = []
-
+subdir('kernels')
 subdir('spaces')
 subdir('algorithms/tables')
 subdir('algorithms/kmeans')
@@ -33,7 +30,7 @@ foreach isa, isa_flags : instruction_sets
   foreach bits : ['32', '64']
     suffix = f'f@bits@_@isa@'
     kernels += static_library(
-      f'kernels_@suffix@', kernel_sources + (bits == '32' ? float32_kernel_sources : float64_kernel_sources),
+      f'kernels_@suffix@', kernel_sources[bits],
       c_args: flags + isa_flags + [f'-DCT_REAL_BITS=@bits@', f'-DCT_SUFFIX=@suffix@'],
       gnu_symbol_visibility: 'hidden',
     )

@@ -2,7 +2,6 @@
 
 #include "kernels/simd.h"
 
-#if CT_REAL_BITS == 64
 
 /* A strip holds STRIP rows word by word, and then the number of bits that each has set. */
 enum { STRIP = 2 * LANES, TILE_ROWS = 3, RUN = 255 / 8 /* words whose counts fit a byte */ };
@@ -114,5 +113,3 @@ static void distances(const ct_bit_rows *bits, ct_rows rows, const void *panel, 
 }
 
 const ct_bit_kernels CT_VARIANT(ct_bit_tiles) = {pack, distances};
-
-#endif

@@ -2,7 +2,6 @@
 
 #include "kernels/simd.h"
 
-#if CT_REAL_BITS == 64
 
 enum {
     CHUNK = CT_RELIEF_CHUNK,
@@ -100,5 +99,3 @@ static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t coun
 }
 
 const ct_relief_kernels CT_VARIANT(ct_relief) = {relieve};
-
-#endif

@@ -1,7 +1,5 @@
 #include "kernels/tally.h"
 
-#undef CT_REAL_BITS
-#define CT_REAL_BITS 64
 #include "kernels/simd.h"
 
 enum { CHAINS = 4, STRIP_VECTORS = CT_TALLY_STRIP / LANES, TILE_MEANS = 8 / STRIP_VECTORS };

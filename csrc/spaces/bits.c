@@ -31,6 +31,6 @@ void ct_bits_init(ct_bits *bits, ct_isa isa, ct_bit_rows rows, ct_type type) {
                   .pair_work = 4.0 * (double)rows.n_words + 8,
                   .obeys_triangle = true},
         .rows = rows,
-        .tiles = CT_KERNELS(ct_bit_tiles, isa, CT_FLOAT64),
+        .tiles = CT_KERNELS_OF(ct_bit_tiles, isa, f64),
     };
 }

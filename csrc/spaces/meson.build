@@ -9,4 +9,3 @@ sources += files(
   'sparse.c',
   'sphere.c',
 )
-kernel_sources += files('../kernels/bits.c', '../kernels/inverted.c', '../kernels/mixed.c')

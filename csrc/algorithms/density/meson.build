@@ -11,4 +11,3 @@ sources += files(
   'search.c',
   'sketch.c',
 )
-kernel_sources += files('../../kernels/radius.c')

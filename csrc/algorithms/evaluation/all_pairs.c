@@ -173,7 +173,7 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
                 .nearness = nearness,
                 .summary = summary,
                 .n = n};
-    job.tally = CT_KERNELS(ct_tallies, team->isa, CT_FLOAT64);
+    job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
     job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, ct_block_side(space));
     job.slot_size = job.side * (summary ? CT_STATISTICS : 1);
 

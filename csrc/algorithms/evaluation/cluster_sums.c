@@ -82,7 +82,7 @@ static void sweep_panel(void *context, ptrdiff_t task, int worker) {
 void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums) {
     sweep job = {.team = team, .rows = ct_listed(rows, n), .members = members, .sums = sums};
-    job.tally = CT_KERNELS(ct_tallies, team->isa, CT_FLOAT64);
+    job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
     /* A matrix is read from memory, which is faster in long stretches. */
     ptrdiff_t widest = space->methods->pack ? ct_block_side(space) : WIDEST_UNPACKED;
     job.side = ct_clamp(ct_round_up(ct_ceil_div(n, ENOUGH_TASKS), 16), 32, widest);

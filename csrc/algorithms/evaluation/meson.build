@@ -1,2 +1,1 @@
 sources += files('all_pairs.c', 'best_nodes.c', 'cluster_sums.c', 'moments.c', 'nearness.c')
-kernel_sources += files('../../kernels/tally.c')

@@ -95,7 +95,7 @@ static void pack_strips(ct_points points, ct_rows rows, double *strips) {
 /* A few means at a time meet all the task's rows, and so stay in the cache. */
 static void square_to_all(void *context, ptrdiff_t task, int worker) {
     const scan *job = context;
-    const ct_tally_kernels *tally = CT_KERNELS(ct_tallies, job->team->isa, CT_FLOAT64);
+    const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->team->isa, f64);
     ct_rows rows = rows_of(job, task);
     ct_means means = job->means;
     ptrdiff_t d = job->points->d, n = job->rows.count;

@@ -4,10 +4,11 @@
  * lose: the edges are the same whenever it arrives. */
 #include <math.h>
 
-#include "algorithms/hierarchy/foreign.h"
+#include "kernels/foreign.h"
 #include "algorithms/hierarchy/spanning_tree.h"
 #include "base/sort.h"
 #include "base/union_find.h"
+#include "spaces/kd_tree.h"
 
 enum { LEAF = CT_FOREIGN_LEAF, TASK_LEAVES = 64, TASK_EDGES = 1024, POLL_POINTS = 1 << 14 };
 
@@ -177,7 +178,7 @@ bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, c
                 const ct_distinct *distinct, ct_merges *merges) {
     ct_arena arena = {0};
     boruvka job = {.team = team, .space = space, .factor = ct_safe_factor(distinct, 480)};
-    job.kernels = CT_KERNELS(ct_foreign, team->isa, CT_FLOAT64);
+    job.kernels = CT_KERNELS_OF(ct_foreign, team->isa, f64);
     job.edges.items = merges->items + merges->count;
     ct_kd_build(team, &arena, points, distinct->rows, LEAF, &job.tree);
     ptrdiff_t room = ct_round_up(distinct->rows.count, LEAF);

@@ -1,6 +1,6 @@
 /* A group of clusters descends the tree together, so that a leaf meets many of them in one tile. */
 #include "algorithms/hierarchy/centres.h"
-#include "algorithms/hierarchy/screens.h"
+#include "kernels/screens.h"
 #include "kernels/tiles.h"
 
 enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
@@ -36,7 +36,7 @@ ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *cen
         search->worker = worker;
         search->centres = centres;
         search->tiles = CT_KERNELS(ct_tiles, team->isa, centres->type);
-        search->screens = CT_KERNELS(ct_screens, team->isa, CT_FLOAT64);
+        search->screens = CT_KERNELS_OF(ct_screens, team->isa, f64);
         search->stretch =
             1 + (double)n_roundings * (centres->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
         search->places = CT_NEW(arena, double, MOST_IN_GROUP *d);

@@ -13,4 +13,3 @@ sources += files(
   'proximities.c',
   'tree.c',
 )
-kernel_sources += files('foreign.c', 'minima.c', 'screens.c')

@@ -33,7 +33,7 @@ static void widen(ct_team *team, double *values, ptrdiff_t count) {
 bool ct_proximities_init(ct_team *team, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix) {
     ptrdiff_t n = space->n;
-    *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS(ct_minima, team->isa, CT_FLOAT64)};
+    *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS_OF(ct_minima, team->isa, f64)};
     matrix->values = CT_NEW(arena, double, n *(n - 1) / 2);
     matrix->start = CT_NEW(arena, ptrdiff_t, n);
     matrix->first_row = CT_NEW(arena, ptrdiff_t, n);

@@ -3,7 +3,7 @@
 
 #include "algorithms/hierarchy/linkage.h"
 #include "algorithms/hierarchy/merges.h"
-#include "algorithms/hierarchy/minima.h"
+#include "kernels/minima.h"
 #include "spaces/space.h"
 
 /* The upper triangle. Clusters stand in the order of their first rows, and a union takes the place

@@ -16,7 +16,8 @@ typedef struct ct_search {
 } ct_search;
 
 static ct_search *new_search(ct_model *model) {
-    ct_search search = {.round = {model, CT_KERNELS_OF(ct_nearest, model->team->isa, f32)}};
+    ct_search search = {.round.model = model};
+    search.round.kernels = CT_KERNELS_OF(ct_nearest, model->team->isa, f32);
     /* A section holds enough rows of each cluster to pay for preparing its candidates. */
     ptrdiff_t wanted = ct_clamp(model->k * ct_clamp(16 * model->d, 128, 1024), 8192, 1 << 30);
     search.n_sections = ct_ceil_div(model->n, wanted);

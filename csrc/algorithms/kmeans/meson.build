@@ -13,6 +13,3 @@ sources += files(
   'tally.c',
   'vicinity.c',
 )
-kernel_sources += files('../../kernels/centre_math.c')
-float32_kernel_sources += files('../../kernels/bounds.c', '../../kernels/nearest.c')
-float64_kernel_sources += files('../../kernels/memberships.c')

@@ -14,7 +14,7 @@ ct_screen ct_screen_new(ct_arena *arena, ct_medoids *s) {
     ptrdiff_t padded = s->n_panels * s->panel_rows;
     return (ct_screen){
         .state = s,
-        .kernels = CT_KERNELS(ct_relief, s->team->isa, CT_FLOAT64),
+        .kernels = CT_KERNELS_OF(ct_relief, s->team->isa, f64),
         .clients = {.first = s->first,
                     .fallback = CT_ZEROS(arena, double, padded),
                     .weight = s->weight,

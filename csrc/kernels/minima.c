@@ -1,4 +1,4 @@
-#include "algorithms/hierarchy/minima.h"
+#include "kernels/minima.h"
 
 #include "kernels/simd.h"
 

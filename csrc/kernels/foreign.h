@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/tiles.h"
-#include "spaces/kd_tree.h"
+#include "base/kd_nodes.h"
 
 enum { CT_FOREIGN_LEAF = 16 };
 

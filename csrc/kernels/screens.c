@@ -1,4 +1,4 @@
-#include "algorithms/hierarchy/screens.h"
+#include "kernels/screens.h"
 
 #include "kernels/simd.h"
 

@@ -1,4 +1,6 @@
-#include "algorithms/hierarchy/foreign.h"
+#include "kernels/foreign.h"
+
+#include <stdbool.h>
 
 #include "kernels/simd.h"
 

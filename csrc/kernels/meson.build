@@ -1,0 +1,21 @@
+kernels_of_both_types = files(
+  'centre_math.c',
+  'inverted.c',
+  'mixed.c',
+  'radius.c',
+  'scan.c',
+  'symmetry.c',
+  'tiles.c',
+)
+kernel_sources = {
+  '32': kernels_of_both_types + files('bounds.c', 'nearest.c'),
+  '64': kernels_of_both_types + files(
+    'bits.c',
+    'foreign.c',
+    'memberships.c',
+    'minima.c',
+    'relief.c',
+    'screens.c',
+    'tally.c',
+  ),
+}
