@@ -2,7 +2,6 @@
 
 #include "kernels/simd.h"
 
-
 /* A strip holds STRIP rows word by word, and then the number of bits that each has set. */
 enum { STRIP = 2 * LANES, TILE_ROWS = 3, RUN = 255 / 8 /* words whose counts fit a byte */ };
 

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "kernels/simd.h"
+#include "kernels/terms.h"
 
 enum { LEAF = CT_FOREIGN_LEAF, WIDTH = LEAF / LANES };
 
@@ -11,13 +11,6 @@ typedef struct {
     vec gaps[WIDTH];
     ptrdiff_t node;
 } visit;
-
-/* Gaps and costs are summed alike, so that rounding cannot put a box beyond its points. */
-CT_INLINE vec add_term(ct_metric metric, vec sum, vec difference) {
-    return metric == CT_MANHATTAN   ? sum + vabs(difference)
-           : metric == CT_CHEBYSHEV ? vmax(sum, vabs(difference))
-                                    : vfma(difference, difference, sum);
-}
 
 CT_INLINE real least_of(const vec *values) {
     vec least = values[0];
@@ -37,7 +30,7 @@ CT_INLINE visit approach(ct_metric metric, const ct_kd_tree *tree, const real *m
         vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
         UNROLL for (int v = 0; v < WIDTH; v++) {
             vec x = vload(mine + c * LEAF + v * LANES);
-            to.gaps[v] = add_term(metric, to.gaps[v], x - vmin(vmax(x, low), high));
+            to.gaps[v] = add_gap(metric, to.gaps[v], x, low, high);
         }
     }
     return to;
@@ -55,7 +48,7 @@ CT_INLINE void scan(ct_metric metric, const ct_labelled_tree *labelled, const re
     for (ptrdiff_t c = 0; c < d; c++) UNROLL
         for (int v = 0; v < WIDTH; v++) {
             vec difference = vsplat(point[c * LEAF]) - vload(theirs + c * LEAF + v * LANES);
-            costs[v] = add_term(metric, costs[v], difference);
+            costs[v] = add_difference(metric, costs[v], difference);
         }
     real least = least_of(costs);
     unsigned where = 1u << LEAF;

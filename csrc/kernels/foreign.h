@@ -1,8 +1,8 @@
 /* For the points of one leaf of a kd-tree at once, the nearest point that has another label. */
 #pragma once
 
-#include "kernels/tiles.h"
 #include "base/kd_nodes.h"
+#include "kernels/tiles.h"
 
 enum { CT_FOREIGN_LEAF = 16 };
 

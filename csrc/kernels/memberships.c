@@ -33,13 +33,6 @@ CT_INLINE vec vpow(vec x, double exponent) {
     return vselect((ivec)(log > -1000) & (ivec)(x >= DBL_MIN), vexp2(log), vsplat(0));
 }
 
-CT_INLINE double total_of(vec v) {
-    double total = 0;
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        total += v[lane];
-    return total;
-}
-
 /* Ratios to the least cost lie in [0, 1], so no power of them overflows, however near 1 m is. */
 static double weigh(const double *costs, const double *weights, ptrdiff_t k, ptrdiff_t count,
                     double m, double *memberships, double *pulls) {
@@ -64,7 +57,7 @@ static double weigh(const double *costs, const double *weights, ptrdiff_t k, ptr
         }
         objective += least * total * factor;
     }
-    return total_of(objective);
+    return vsum(objective);
 }
 
 enum { STRIP = 2 * LANES, COLUMNS = 4 };
@@ -79,7 +72,7 @@ CT_INLINE void pull_columns(int n_columns, const double *panel, const double *pu
                 vfma(vload(pulls + r + s % 2 * LANES), difference, sums[s / 2][s % 2]);
         }
     UNROLL for (int c = 0; c < n_columns; c++)
-        sum[c] += total_of(sums[c][0] + sums[c][1]);
+        sum[c] += vsum(sums[c][0] + sums[c][1]);
 }
 
 static void pull(const double *panel, const double *pulls, ptrdiff_t count, ptrdiff_t d,
@@ -92,7 +85,7 @@ static void pull(const double *panel, const double *pulls, ptrdiff_t count, ptrd
     vec total = vsplat(0);
     for (ptrdiff_t r = 0; r < count; r += LANES)
         total += vload(pulls + r);
-    sum[d] += total_of(total);
+    sum[d] += vsum(total);
 }
 
 const ct_membership_kernels CT_VARIANT(ct_memberships) = {weigh, pull};

@@ -104,12 +104,6 @@ CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_
         vstore(scores + s * LANES, sums[s / 2][s % 2]);
 }
 
-CT_INLINE void fetch(const char *row, ptrdiff_t bytes) {
-    for (ptrdiff_t at = 0; at < ct_min(bytes, 1024); at += 64)
-        __builtin_prefetch(row + at);
-    __builtin_prefetch(row + bytes - 1);
-}
-
 CT_INLINE void score_all(bool absolute, const ct_batch *batch, ptrdiff_t d, const float *candidates,
                          ptrdiff_t count, float *scores) {
     const float *block = batch->block;
@@ -117,12 +111,12 @@ CT_INLINE void score_all(bool absolute, const ct_batch *batch, ptrdiff_t d, cons
     for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE) {
         /* A few rows a tile: all at once would stall it. */
         for (; fetched * count < batch->n_coming * (j + CT_CANDIDATE_TILE); fetched++)
-            fetch(batch->coming[fetched], batch->row_bytes);
+            ct_prefetch(batch->coming[fetched], batch->row_bytes);
         score_tile(CT_CANDIDATE_TILE, absolute, block, d, candidates + j * (d + 1),
                    scores + j * WIDTH);
     }
     for (; fetched < batch->n_coming; fetched++)
-        fetch(batch->coming[fetched], batch->row_bytes);
+        ct_prefetch(batch->coming[fetched], batch->row_bytes);
     UNROLL for (int rest = 1; rest < CT_CANDIDATE_TILE; rest++) {
         if (count - j == rest)
             score_tile(rest, absolute, block, d, candidates + j * (d + 1), scores + j * WIDTH);

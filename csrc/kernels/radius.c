@@ -1,18 +1,12 @@
 #include "kernels/radius.h"
 
-#include "kernels/simd.h"
+#include "kernels/terms.h"
 
 enum { STRIP = 2 * LANES, TILE_ROWS = 6, WIDE = 4, AHEAD = 32, MOST_SUMS = 2 * TILE_ROWS };
 
 /* Where a panel keeps the first column of row i. The next is STRIP further on. */
 CT_INLINE const real *lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
     return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
-}
-
-CT_INLINE vec add_difference(ct_metric norm, vec sum, vec difference) {
-    if (norm == CT_SQEUCLIDEAN)
-        return vfma(difference, difference, sum);
-    return norm == CT_MANHATTAN ? sum + vabs(difference) : vmax(sum, vabs(difference));
 }
 
 static void unpack(const ct_batch *batch, ptrdiff_t count) {
@@ -34,7 +28,7 @@ CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_batch *batch, c
             vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
             UNROLL for (int v = 0; v < WIDE; v++) {
                 vec x = vload(lane(strips, d, v * LANES) + c * STRIP);
-                sums[v] = add_difference(norm, sums[v], x - vmin(vmax(x, low), high));
+                sums[v] = add_gap(norm, sums[v], x, low, high);
             }
         }
         UNROLL for (int v = 0; v < WIDE; v++) {

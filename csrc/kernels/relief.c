@@ -2,7 +2,6 @@
 
 #include "kernels/simd.h"
 
-
 enum {
     CHUNK = CT_RELIEF_CHUNK,
     WORTH_A_VECTOR = 12, /* hits of one cluster in a chunk */
@@ -37,13 +36,6 @@ CT_INLINE uint64_t below(const double *distances, const double *limits) {
     return bits;
 }
 
-CT_INLINE double lane_sum(vec v) {
-    double sum = v[0];
-    UNROLL for (int lane = 1; lane < LANES; lane++)
-        sum += v[lane];
-    return sum;
-}
-
 CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
     uint64_t bits = 0;
     UNROLL for (int j = 0; j < CHUNK; j += 2 * LANES) {
@@ -66,7 +58,7 @@ CT_INLINE double relieve_chosen(const ct_clients *c, ptrdiff_t at, const double 
         gains[v % 2] = vfma(weight, kept - distance, gains[v % 2]);
         reliefs[v % 2] = vfma(weight, fallback - kept, reliefs[v % 2]);
     }
-    return lane_sum(reliefs[0] + reliefs[1]);
+    return vsum(reliefs[0] + reliefs[1]);
 }
 
 static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t count,
@@ -95,7 +87,7 @@ static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t coun
             relief[c.nearest[o]] += weight * (c.fallback[o] - kept);
         }
     }
-    return gain + lane_sum(gains[0] + gains[1]);
+    return gain + vsum(gains[0] + gains[1]);
 }
 
 const ct_relief_kernels CT_VARIANT(ct_relief) = {relieve};

@@ -1,11 +1,6 @@
 #include "kernels/screens.h"
 
-#include "kernels/simd.h"
-
-CT_INLINE vec add_gap(vec sum, vec x, vec low, vec high) {
-    vec gap = x - vmin(vmax(x, low), high);
-    return vfma(gap, gap, sum);
-}
+#include "kernels/terms.h"
 
 static void gaps(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
                  void *out) {
@@ -15,15 +10,11 @@ static void gaps(const void *box, const void *points, ptrdiff_t d, const int *ch
         vec even = vsplat(0), odd = even;
         ptrdiff_t c = 0;
         for (; c + 2 * LANES <= d; c += 2 * LANES) {
-            even = add_gap(even, vload(x + c), vload(low + c), vload(high + c));
-            odd =
-                add_gap(odd, vload(x + c + LANES), vload(low + c + LANES), vload(high + c + LANES));
+            even = add_gap(CT_SQEUCLIDEAN, even, vload(x + c), vload(low + c), vload(high + c));
+            odd = add_gap(CT_SQEUCLIDEAN, odd, vload(x + c + LANES), vload(low + c + LANES),
+                          vload(high + c + LANES));
         }
-        real sum = 0;
-        if (c) UNROLL
-            for (int lane = 0; lane < LANES; lane++) {
-                sum += (even + odd)[lane];
-            }
+        real sum = c ? vsum(even + odd) : 0;
         for (; c < d; c++) {
             real gap = x[c] - (real)ct_lesser(ct_greater(x[c], low[c]), high[c]);
             sum += gap * gap;

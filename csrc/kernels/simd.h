@@ -22,13 +22,11 @@
 typedef float real;
 typedef int32_t lane_int;
 #define REAL_MAX FLT_MAX
-#define REAL_EPSILON FLT_EPSILON
 #define BY_TYPE(for_float, for_double) for_float
 #else
 typedef double real;
 typedef int64_t lane_int;
 #define REAL_MAX DBL_MAX
-#define REAL_EPSILON DBL_EPSILON
 #define BY_TYPE(for_float, for_double) for_double
 #endif
 
@@ -75,13 +73,11 @@ CT_INLINE vec vfma(vec a, vec b, vec c) {
 #endif
 }
 
-/* The same, on one value. */
-CT_INLINE real real_fma(real a, real b, real c) {
-#if defined(__AVX2__) || defined(__aarch64__)
-    return BY_TYPE(__builtin_fmaf, __builtin_fma)(a, b, c);
-#else
-    return a * b + c;
-#endif
+CT_INLINE real vsum(vec v) {
+    real sum = v[0];
+    UNROLL for (int lane = 1; lane < LANES; lane++)
+        sum += v[lane];
+    return sum;
 }
 
 CT_INLINE vec vselect(ivec mask, vec yes, vec no) {
@@ -111,14 +107,6 @@ CT_INLINE unsigned vdouble_bits(dvec mask) {
 #else
     return (signbit(mask[0]) ? 1u : 0u) | (signbit(mask[1]) ? 2u : 0u);
 #endif
-}
-
-/* 0, 1, 2, ... */
-CT_INLINE ivec vlane_numbers(void) {
-    ivec numbers = {0};
-    UNROLL for (int i = 0; i < LANES; i++)
-        numbers[i] = i;
-    return numbers;
 }
 
 /* Reads DOUBLES values. */

@@ -1,6 +1,6 @@
 #include "kernels/tiles.h"
 
-#include "kernels/simd.h"
+#include "kernels/terms.h"
 
 /* A panel is a run of strips. A strip holds STRIP rows, column by column. */
 enum { STRIP = 2 * LANES, TILE_ROWS = 6, LONG_TILE_STRIPS = 4, MOST_SUMS = 2 * TILE_ROWS };
@@ -16,16 +16,9 @@ static void pack(const ct_points *points, ct_rows rows, void *panel) {
 }
 
 CT_INLINE vec add_term(ct_metric metric, vec sum, vec x, vec y) {
-    switch (metric) {
-    case CT_MANHATTAN:
-        return sum + vabs(x - y);
-    case CT_CHEBYSHEV:
-        return vmax(sum, vabs(x - y));
-    case CT_HAMMING:
+    if (metric == CT_HAMMING)
         return sum + (vec)((ivec)(x != y) & (ivec)vsplat(1));
-    default:
-        return vfma(x - y, x - y, sum);
-    }
+    return add_difference(metric, sum, x - y);
 }
 
 CT_INLINE vec add_run(ct_metric metric, vec total, vec run) {
@@ -138,15 +131,4 @@ static void distances(ct_metric metric, const ct_points *points, ct_rows rows, c
     blocks[metric](points, rows, panel, count, out, stride);
 }
 
-static double pair(ct_metric metric, const void *x, const void *y, ptrdiff_t d) {
-    vec total = vsplat(0);
-    for (ptrdiff_t first = 0; first < d; first += CT_TILE_RUN) {
-        vec sum = vsplat(0);
-        for (ptrdiff_t c = first; c < ct_min(d, first + CT_TILE_RUN); c++)
-            sum = add_term(metric, sum, vsplat(((const real *)x)[c]), vsplat(((const real *)y)[c]));
-        total = add_run(metric, total, sum);
-    }
-    return finish(metric, total, d)[0];
-}
-
-const ct_tile_kernels CT_VARIANT(ct_tiles) = {pack, distances, pair};
+const ct_tile_kernels CT_VARIANT(ct_tiles) = {pack, distances};

@@ -2,7 +2,7 @@
  *
  * Each lane holds a different pair. A pair's terms are added in column order, CT_TILE_RUN at a
  * time, and the runs' totals are added in order; so its distance has the same bits wherever it
- * falls in a tile, from either side, and from `pair`. */
+ * falls in a tile, and from either side. */
 #pragma once
 
 #include "kernels/dispatch.h"
@@ -28,7 +28,6 @@ typedef struct {
     void (*distances)(ct_metric metric, const ct_points *points, ct_rows rows, const void *panel,
                       ptrdiff_t count, double *out, ptrdiff_t stride);
 
-    double (*pair)(ct_metric metric, const void *x, const void *y, ptrdiff_t d);
 } ct_tile_kernels;
 
 CT_DECLARE_KERNELS(ct_tile_kernels, ct_tiles);

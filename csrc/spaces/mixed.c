@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/arith.h"
+#include "base/rows.h"
 
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
     const ct_points *points = &((const ct_mixed *)space)->points;
@@ -14,18 +15,9 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     mixed->packer->pack(&mixed->points, rows, packed);
 }
 
-static bool are_equal(const ct_points *x, ptrdiff_t i, const ct_points *y, ptrdiff_t j) {
-    for (ptrdiff_t c = 0; c < x->d; c++) {
-        double a = ct_coordinate(x, i, c), b = ct_coordinate(y, j, c);
-        if (a != b && !(isnan(a) && isnan(b)))
-            return false;
-    }
-    return true;
-}
-
 /* For a pair with no column in common. A result's copy of a row counts as that row. */
 static double undefined_distance(const ct_mixed *x, ptrdiff_t i, const ct_mixed *y, ptrdiff_t j) {
-    if (x == y ? i == j : x->undefined && are_equal(&x->points, i, &y->points, j))
+    if (x == y ? i == j : x->undefined && ct_points_equal(&x->points, i, &y->points, j))
         return 0;
     if (!x->undefined)
         return NAN;

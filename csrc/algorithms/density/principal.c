@@ -4,14 +4,10 @@
 
 #include "base/arith.h"
 #include "base/random.h"
+#include "base/rows.h"
 #include "base/sort.h"
 
 enum { WIDTH = CT_MOST_COMPONENTS, FEW_ROWS = 15, MOST_ROWS = 256, ITERATIONS = 3 };
-
-static double median(ct_team *team, ct_keyed *items, ptrdiff_t count) {
-    ct_select(team, 0, items, count, count / 2);
-    return count ? ct_value_of(items[count / 2].key) : 0;
-}
 
 double ct_typical_difference(ct_team *team, const ct_points *points) {
     ct_random random = {0};
@@ -26,17 +22,8 @@ double ct_typical_difference(ct_team *team, const ct_points *points) {
         if (largest > 0)
             items[count++] = (ct_keyed){ct_key_of(largest), 0};
     }
-    return median(team, items, count);
-}
-
-/* Medians, since an outlier would carry a mean away from all the other rows. */
-static void find_centre(ct_team *team, const ct_points *points, double *centre) {
-    for (ptrdiff_t c = 0; c < points->d && (c % 4096 || ct_poll(team, 0)); c++) {
-        ct_keyed items[FEW_ROWS];
-        for (int i = 0; i < FEW_ROWS; i++)
-            items[i] = (ct_keyed){ct_key_of(ct_coordinate(points, i * points->n / FEW_ROWS, c)), 0};
-        centre[c] = median(team, items, FEW_ROWS);
-    }
+    ct_select(team, 0, items, count, count / 2);
+    return count ? ct_value_of(items[count / 2].key) : 0;
 }
 
 /* Fills all WIDTH components. */
@@ -103,7 +90,7 @@ bool ct_principal_fit(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
         int exponent;
         frexp(ct_typical_difference(team, points), &exponent);
         sketch->scale = ldexp(1, (int)ct_min(-exponent, 1000));
-        find_centre(team, points, sketch->centre);
+        ct_middle_point(team, points, ct_range(0, points->n), sketch->centre);
     }
     ct_random random = {0};
     for (int iteration = 0; iteration < ITERATIONS && ct_ok(team); iteration++) {

@@ -4,10 +4,10 @@
  * lose: the edges are the same whenever it arrives. */
 #include <math.h>
 
-#include "kernels/foreign.h"
 #include "algorithms/hierarchy/spanning_tree.h"
 #include "base/sort.h"
 #include "base/union_find.h"
+#include "kernels/foreign.h"
 #include "spaces/kd_tree.h"
 
 enum { LEAF = CT_FOREIGN_LEAF, TASK_LEAVES = 64, TASK_EDGES = 1024, POLL_POINTS = 1 << 14 };

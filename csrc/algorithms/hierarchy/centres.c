@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/sort.h"
+#include "base/rows.h"
 #include "kernels/tiles.h"
 
-enum { MOST_NARROW = 3, ORIGIN_SAMPLE = 31, TASK_VALUES = 1 << 14 };
+enum { MOST_NARROW = 3, TASK_VALUES = 1 << 14 };
 
 static double ease_of(ct_method method, double size) {
     return method == CT_WARD ? 0.5 / size : 0.5;
@@ -208,19 +208,6 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-/* Amid the rows, whatever their outliers: the copies are finest there. */
-static void choose_origin(ct_team *team, ct_centres *centres, ct_rows rows) {
-    ct_keyed sample[ORIGIN_SAMPLE];
-    for (ptrdiff_t c = 0; c < centres->points.d; c++) {
-        for (ptrdiff_t i = 0; i < ORIGIN_SAMPLE; i++) {
-            ptrdiff_t row = ct_row(rows, i * rows.count / ORIGIN_SAMPLE);
-            sample[i] = (ct_keyed){ct_key_of(ct_coordinate(&centres->points, row, c)), i};
-        }
-        ct_select(team, 0, sample, ORIGIN_SAMPLE, ORIGIN_SAMPLE / 2);
-        centres->origin[c] = ct_value_of(sample[ORIGIN_SAMPLE / 2].key);
-    }
-}
-
 static bool start(ct_team *team, ct_centres *centres, const ct_distinct *distinct, ct_type type) {
     centres->type = type;
     centres->factor = ct_safe_factor(distinct, type == CT_FLOAT32 ? 48 : 470);
@@ -257,7 +244,8 @@ bool ct_centres_init(ct_team *team, ct_arena *arena, const ct_points *points,
     if (!ct_allocated(team, arena))
         return false;
     memset(centres->shifts + points->n * d, 0, (size_t)d * sizeof(double));
-    choose_origin(team, centres, distinct->rows);
+    ct_middle_point(team, points, distinct->rows,
+                    centres->origin); /* the copies are finest there */
     if (centres->wide && start(team, centres, distinct, CT_FLOAT32) && !is_blurred(&centres->tree))
         return true;
     return start(team, centres, distinct, CT_FLOAT64);

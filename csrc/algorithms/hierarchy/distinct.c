@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "base/random.h"
+#include "base/rows.h"
 #include "base/sort.h"
 #include "spaces/dense.h"
 
@@ -19,19 +19,8 @@ static void hash_task(void *context, ptrdiff_t task, int worker) {
     hashing *job = context;
     const ct_points points = *job->points;
     ptrdiff_t first = task * job->task_rows;
-    for (ptrdiff_t row = first; row < ct_min(points.n, first + job->task_rows); row++) {
-        uint64_t hash = 0;
-        for (ptrdiff_t c = 0; c < points.d; c++)
-            hash = ct_random_bits(&(ct_random){hash ^ ct_key_of(ct_coordinate(&points, row, c))});
-        job->hashes[row] = (ct_keyed){hash, row};
-    }
-}
-
-static bool are_equal(const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
-    for (ptrdiff_t c = 0; c < points->d; c++)
-        if (ct_coordinate(points, i, c) != ct_coordinate(points, j, c))
-            return false;
-    return true;
+    for (ptrdiff_t row = first; row < ct_min(points.n, first + job->task_rows); row++)
+        job->hashes[row] = (ct_keyed){ct_hash_point(&points, row), row};
 }
 
 bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points, ct_merges *merges,
@@ -46,7 +35,8 @@ bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points
         const ct_keyed *first = job.hashes;
         for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(team, 0)); i++) {
             const ct_keyed *next = &job.hashes[i];
-            if (i && next->key == first->key && are_equal(points, first->index, next->index))
+            if (i && next->key == first->key &&
+                ct_points_equal(points, first->index, points, next->index))
                 ct_record(merges, first->index, next->index, 0);
             else
                 first = next;

@@ -1,7 +1,7 @@
 #include "algorithms/kmeans/sample.h"
 
 #include "base/arith.h"
-#include "base/random.h"
+#include "base/rows.h"
 #include "base/sort.h"
 
 ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
@@ -46,32 +46,22 @@ void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out) {
             out[csr->columns[e]] = ct_csr_value(csr, e);
 }
 
-static uint64_t stir(uint64_t hash, uint64_t bits) {
-    return ct_random_bits(&(ct_random){hash ^ bits});
-}
-
 static uint64_t fingerprint(const ct_sample *sample, ptrdiff_t i) {
     ptrdiff_t row = ct_row(sample->rows, i);
     const ct_csr *csr = &sample->csr;
+    if (!csr->starts)
+        return ct_hash_point(&sample->points, row);
     uint64_t hash = 0;
-    if (csr->starts)
-        for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
-            hash += stir(stir(0, (uint64_t)csr->columns[e]), ct_key_of(ct_csr_value(csr, e)));
-    else
-        for (ptrdiff_t c = 0; c < sample->points.d; c++)
-            hash += stir(stir(0, (uint64_t)c), ct_key_of(ct_coordinate(&sample->points, row, c)));
+    for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
+        hash = ct_stir(ct_stir(hash, (uint64_t)csr->columns[e]), ct_key_of(ct_csr_value(csr, e)));
     return hash;
 }
 
 static bool same_rows(const ct_sample *sample, ptrdiff_t i, ptrdiff_t j) {
     ptrdiff_t a = ct_row(sample->rows, i), b = ct_row(sample->rows, j), differences = 0;
     const ct_csr *csr = &sample->csr;
-    if (!csr->starts) {
-        for (ptrdiff_t c = 0; c < sample->points.d; c++)
-            differences +=
-                ct_coordinate(&sample->points, a, c) != ct_coordinate(&sample->points, b, c);
-        return differences == 0;
-    }
+    if (!csr->starts)
+        return ct_points_equal(&sample->points, a, &sample->points, b);
     if (ct_csr_length(csr, a) != ct_csr_length(csr, b))
         return false;
     for (ptrdiff_t e = csr->starts[a], f = csr->starts[b]; e < csr->starts[a + 1]; e++, f++)

@@ -68,15 +68,11 @@ static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weigh
         sample->math->add(sum, ct_point(&sample->points, row), sample->points.d, weight);
 }
 
-/* Always inlined, since GCC drops the call of a function that only prefetches. */
 CT_INLINE void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
-    if (ct_is_sparse(sample))
-        return;
-    const char *row = ct_point(&sample->points, ct_row(sample->rows, i));
-    ptrdiff_t bytes = sample->points.d * ct_type_size(sample->points.type);
-    for (ptrdiff_t at = 0; at < bytes && at < 1024; at += 64)
-        __builtin_prefetch(row + at);
-    __builtin_prefetch(row + bytes - 1);
+    const ct_points *points = &sample->points;
+    if (!ct_is_sparse(sample))
+        ct_prefetch(ct_point(points, ct_row(sample->rows, i)),
+                    points->d * ct_type_size(points->type));
 }
 
 double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);

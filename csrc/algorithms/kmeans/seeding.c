@@ -4,6 +4,7 @@
 
 #include "algorithms/kmeans/quantile.h"
 #include "base/arith.h"
+#include "base/draw.h"
 #include "kernels/tiles.h"
 
 enum { BLOCK = 1536, STEP = 24 };
@@ -26,7 +27,8 @@ typedef struct {
     int winner;
 } seeding;
 
-static double share(const seeding *job, ptrdiff_t i) {
+static double share(const void *context, ptrdiff_t i) {
+    const seeding *job = context;
     double cost = job->model->row_costs[i];
     return cost <= job->cap ? cost * ct_weight(&job->model->sample, i) : 0;
 }
@@ -45,21 +47,7 @@ static void total_block(void *context, ptrdiff_t block, int worker) {
 
 /* Where no row has a share, the first will do: the run refills the cluster that this empties. */
 static ptrdiff_t draw(const seeding *job, ct_random *random) {
-    double total = 0;
-    for (ptrdiff_t b = 0; b < job->n_blocks; b++)
-        total += job->totals[b];
-    double rest = total * ct_random_unit(random);
-    ptrdiff_t block = 0, row = 0;
-    for (ptrdiff_t b = 0; b < job->n_blocks && rest >= 0; b++)
-        if (job->totals[b] > 0)
-            rest -= job->totals[block = b];
-    rest += job->totals[block];
-    for (ptrdiff_t i = block * BLOCK; i < ct_min(job->model->n, (block + 1) * BLOCK); i++) {
-        row = share(job, i) > 0 ? i : row;
-        if ((rest -= share(job, i)) < 0 && share(job, i) > 0)
-            break;
-    }
-    return row;
+    return ct_max(0, ct_draw(random, job->model->n, BLOCK, job->totals, share, job));
 }
 
 /* Every row costs the same, so that the draw goes by weight alone. */

@@ -2,6 +2,7 @@
 
 #include "algorithms/medoids/search.h"
 #include "base/arith.h"
+#include "base/draw.h"
 
 static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
     ct_try_row(s, row);
@@ -10,26 +11,30 @@ static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
 
 /* Drawn starts. */
 
-static inline double odds(const ct_medoids *s, ptrdiff_t o, bool by_distance) {
-    return s->weight[o] * (by_distance ? s->first[o] : s->first[o] > 0);
+static double odds_by_distance(const void *state, ptrdiff_t o) {
+    const ct_medoids *s = state;
+    return s->weight[o] * s->first[o];
+}
+
+static double odds_by_weight(const void *state, ptrdiff_t o) {
+    const ct_medoids *s = state;
+    return s->weight[o] * (s->first[o] > 0);
 }
 
 /* A row apart from all medoids, or -1. */
-static ptrdiff_t draw(const ct_medoids *s, bool by_distance, ct_random *random) {
-    double total = 0, sum = 0;
+CT_INLINE ptrdiff_t draw(const ct_medoids *s, ct_share odds, ct_random *random) {
+    double total = 0;
     for (ptrdiff_t o = 0; o < s->n; o++)
-        total += odds(s, o, by_distance);
-    double target = total * ct_random_unit(random);
-    for (ptrdiff_t o = 0; total > 0 && o < s->n; o++)
-        if ((sum += odds(s, o, by_distance)) > target || sum == total)
-            return s->row[o];
-    return -1;
+        total += odds(s, o);
+    ptrdiff_t drawn = ct_draw(random, s->n, s->n, &total, odds, s);
+    return drawn < 0 ? -1 : s->row[drawn];
 }
 
 static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
     ct_reset_medoids(s, 0);
     while (s->n_placed < s->k && ct_ok(s->team)) {
-        ptrdiff_t row = draw(s, by_distance && s->n_placed > 0, random);
+        ptrdiff_t row = by_distance && s->n_placed > 0 ? draw(s, odds_by_distance, random)
+                                                       : draw(s, odds_by_weight, random);
         if (row < 0)
             return;
         place(s, row, s->n_placed);

@@ -3,7 +3,7 @@
 
 #include "algorithms/tables/prototypes.h"
 #include "base/arith.h"
-#include "base/random.h"
+#include "base/draw.h"
 
 enum { MOST_TRIALS = 8, STEP_ROWS = 48, TASK_CELLS = 1 << 15 };
 
@@ -57,22 +57,14 @@ static void try_task(void *context, ptrdiff_t task, int worker) {
         job->chances[task] = masses[0];
 }
 
-/* Should rounding carry the draw past the end, it takes the last row that has a chance. */
+static double present_chance(const void *context, ptrdiff_t row) {
+    return chance(context, row, ((const seeding *)context)->gaps[row]);
+}
+
+/* Where no row has a chance, the first will do. */
 static ptrdiff_t draw(const seeding *job, ct_random *random) {
-    double left = 0;
-    for (ptrdiff_t task = 0; task < job->n_tasks; task++)
-        left += job->chances[task];
-    left *= ct_random_unit(random);
-    ptrdiff_t task = 0, drawn = 0;
-    for (ptrdiff_t next = 0; next < job->n_tasks && left >= 0; next++)
-        if (job->chances[next] > 0)
-            left -= job->chances[task = next];
-    left += job->chances[task];
-    ct_rows rows = rows_of(job, task);
-    for (ptrdiff_t row = rows.first; row < rows.first + rows.count && left >= 0; row++)
-        if (chance(job, row, job->gaps[row]) > 0)
-            left -= chance(job, drawn = row, job->gaps[row]);
-    return drawn;
+    ptrdiff_t n = job->problem->rows->space.n;
+    return ct_max(0, ct_draw(random, n, job->task_rows, job->chances, present_chance, job));
 }
 
 /* Which of `count` candidates leaves the least cost. A lone one is committed. */

@@ -1,0 +1,17 @@
+/* One column's part in a distance. The searches rely on getting the same bits as the tiles. */
+#pragma once
+
+#include "kernels/simd.h"
+#include "kernels/tiles.h"
+
+/* Any other metric than these two sums squares. */
+CT_INLINE vec add_difference(ct_metric metric, vec sum, vec difference) {
+    if (metric == CT_MANHATTAN)
+        return sum + vabs(difference);
+    return metric == CT_CHEBYSHEV ? vmax(sum, vabs(difference)) : vfma(difference, difference, sum);
+}
+
+/* To a box. It is summed as a difference is, so rounding cannot put a box beyond its points. */
+CT_INLINE vec add_gap(ct_metric metric, vec sum, vec x, vec low, vec high) {
+    return add_difference(metric, sum, x - vmin(vmax(x, low), high));
+}
