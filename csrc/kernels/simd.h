@@ -10,8 +10,10 @@
 #include "base/arith.h"
 #include "base/points.h"
 
-#ifdef __x86_64__
+#ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #else

@@ -60,8 +60,9 @@ static void split(const builder *job, ptrdiff_t node, int worker) {
     ct_keyed *items = job->items + nodes[node].first;
     ptrdiff_t count = nodes[node].count;
     ptrdiff_t column = widest_column(job, items, count, ct_ceil_div(count, SAMPLE), worker);
+    ptrdiff_t most_rows = ct_clamp(64 * POLL_ROWS / points.d, SAMPLE, POLL_ROWS);
     if (column < 0)
-        column = widest_column(job, items, count, ct_ceil_div(count, POLL_ROWS), worker);
+        column = widest_column(job, items, count, ct_ceil_div(count, most_rows), worker);
     column = ct_max(column, 0);
     for (ptrdiff_t i = 0; i < count && (i == 0 || ct_poll(job->team, worker));)
         for (ptrdiff_t end = ct_min(count, i + POLL_ROWS); i < end; i++)

@@ -42,7 +42,7 @@ bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points
                 first = next;
             copies[first->index]++;
         }
-        for (ptrdiff_t row = 0; row < n; row++)
+        for (ptrdiff_t row = 0; row < n && (row % TASK_VALUES || ct_poll(team, 0)); row++)
             if (copies[row])
                 rows[count++] = row;
         *distinct = (ct_distinct){ct_listed(rows, count), copies, ct_survey(team, points).largest};

@@ -9,7 +9,7 @@ enum { POLL_MERGES = 1 << 14, AHEAD = 16 };
 static void number_clusters(ct_team *team, const ct_merges *merges, const ct_keyed *order,
                             ct_sets sets, ptrdiff_t *node_of_root, ct_link *links) {
     ptrdiff_t n = merges->count + 1;
-    for (ptrdiff_t i = 0; i < n; i++)
+    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(team, 0)); i++)
         node_of_root[i] = i;
     /* A pass of its own, in which the reads do not wait for each other. */
     for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(team, 0)); i++) {
@@ -37,7 +37,7 @@ void ct_write_links(ct_team *team, const ct_merges *merges, bool by_height, ct_l
     ptrdiff_t *node_of_root = CT_NEW(&arena, ptrdiff_t, merges->count + 1);
     ct_sets sets = ct_sets_new(&arena, merges->count + 1);
     if (ct_allocated(team, &arena)) {
-        for (ptrdiff_t i = 0; i < merges->count; i++)
+        for (ptrdiff_t i = 0; i < merges->count && (i % POLL_MERGES || ct_poll(team, 0)); i++)
             order[i] = (ct_keyed){ct_key_of(merges->items[i].height), i};
         if (!by_height || ct_sort(team, order, merges->count))
             number_clusters(team, merges, order, sets, node_of_root, links);

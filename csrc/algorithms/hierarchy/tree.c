@@ -14,22 +14,26 @@ void ct_tree_starts(const ct_link *links, ptrdiff_t n, ptrdiff_t *starts) {
     }
 }
 
+static bool goes_on(ct_team *team, ptrdiff_t step) {
+    return step % (1 << 14) ? ct_ok(team) : ct_poll(team, 0);
+}
+
 void ct_tree_cut(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
                  ptrdiff_t *labels) {
     ct_arena arena = {0};
     ptrdiff_t *top = CT_NEW(&arena, ptrdiff_t, n + n_links); /* -1 for a link that is undone */
     ptrdiff_t *number = CT_ZEROS(&arena, ptrdiff_t, n + n_links);
     if (ct_allocated(team, &arena)) {
-        for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t i = 0; i < n && goes_on(team, i); i++)
             top[i] = i;
-        for (ptrdiff_t i = 0; i < n_links; i++) {
+        for (ptrdiff_t i = 0; i < n_links && goes_on(team, i); i++) {
             bool whole = top[(ptrdiff_t)links[i].left] >= 0 && top[(ptrdiff_t)links[i].right] >= 0;
             top[n + i] = whole && links[i].height <= height ? n + i : -1;
         }
-        for (ptrdiff_t i = n_links - 1; i >= 0; i--)
+        for (ptrdiff_t i = n_links - 1; i >= 0 && goes_on(team, i); i--)
             if (top[n + i] >= 0)
                 top[(ptrdiff_t)links[i].left] = top[(ptrdiff_t)links[i].right] = top[n + i];
-        for (ptrdiff_t i = 0, k = 0; i < n; i++) {
+        for (ptrdiff_t i = 0, k = 0; i < n && goes_on(team, i); i++) {
             if (!number[top[i]])
                 number[top[i]] = ++k;
             labels[i] = number[top[i]] - 1;

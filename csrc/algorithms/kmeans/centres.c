@@ -5,6 +5,8 @@
 #include "algorithms/kmeans/quantile.h"
 #include "base/arith.h"
 
+enum { POLL_ROWS = 1 << 16 };
+
 typedef struct {
     ct_model *model;
     ptrdiff_t *stale;
@@ -18,9 +20,12 @@ static double median(const update_job *job, ptrdiff_t j, ptrdiff_t column, int w
     const ct_sample *sample = &model->sample;
     ptrdiff_t count = model->tallies[j].count, *members = job->members + job->starts[j];
     ct_weighted *items = job->items + job->starts[j];
-    for (ptrdiff_t m = 0; m < count; m++)
+    for (ptrdiff_t m = 0; m < count; m++) {
+        if (m && m % POLL_ROWS == 0 && !ct_poll(model->team, worker))
+            return 0;
         items[m] =
             (ct_weighted){ct_row_value(sample, members[m], column), ct_weight(sample, members[m])};
+    }
     double half = ct_wide_value(model->tallies[j].weight) / 2, next;
     double middle = ct_quantile(model->team, worker, items, count, half, &next);
     return (middle + next) / 2;
@@ -80,6 +85,8 @@ static void list_members(update_job *job, ct_arena *arena, ptrdiff_t n_stale) {
     job->members = CT_NEW(arena, ptrdiff_t, total);
     job->items = CT_NEW(arena, ct_weighted, total);
     for (ptrdiff_t i = model->n - 1; !arena->failed && i >= 0; i--) {
+        if (i % POLL_ROWS == 0 && !ct_poll(model->team, 0))
+            return;
         int32_t j = model->bounds[i].label;
         if (model->tallies[j].stale && ct_weight(&model->sample, i) > 0)
             job->members[--job->starts[j]] = i;

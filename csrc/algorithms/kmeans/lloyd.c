@@ -10,9 +10,11 @@ static void trim(ct_model *model) {
         return;
     const double *full = model->full_weights;
     model->trim_cost = ct_trimming_cost(model->team, model->row_costs, full, model->n, model->trim);
+    const double *before = model->sample.weights; /* the full ones, the first time */
     model->sample.weights = model->kept_weights;
-    for (ptrdiff_t i = 0; i < model->n; i++) {
+    for (ptrdiff_t i = 0; i < model->n && (i % 1024 || ct_poll(model->team, 0)); i++) {
         double weight = model->row_costs[i] > model->trim_cost ? 0 : full ? full[i] : 1;
+        model->kept_weights[i] = before ? before[i] : 1;
         bool changes = model->tallied && weight != model->kept_weights[i];
         if (changes)
             ct_tally_row(model, i, -1);

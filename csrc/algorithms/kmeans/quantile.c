@@ -5,6 +5,8 @@
 #include "base/arith.h"
 #include "base/random.h"
 
+enum { POLL_ITEMS = 1 << 16 };
+
 /* Moves the items below `bound` to the front, without a branch. Returns their number. */
 static ptrdiff_t partition(ct_weighted *items, ptrdiff_t n, double bound, double *weight) {
     ptrdiff_t count = 0;
@@ -26,7 +28,7 @@ double ct_quantile(ct_team *team, int worker, ct_weighted *items, ptrdiff_t n, d
     const ct_weighted *end = items + n;
     for (;;) {
         double pivot = *next = items[ct_random_below(&random, n)].value, less, equal;
-        if (n > 1 << 16 && !ct_poll(team, worker))
+        if (n > POLL_ITEMS && !ct_poll(team, worker))
             return pivot;
         ptrdiff_t n_less = partition(items, n, pivot, &less);
         if (n_less && less >= rank) {
@@ -53,7 +55,7 @@ double ct_trimming_cost(ct_team *team, const double *costs, const double *weight
     ct_weighted *items = CT_NEW(&arena, ct_weighted, n);
     double total = 0, cost = INFINITY, next;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; items && i < n; i++) {
+    for (ptrdiff_t i = 0; items && i < n && (i % POLL_ITEMS || ct_poll(team, 0)); i++) {
         items[count] = (ct_weighted){costs[i], weights ? weights[i] : 1};
         total += items[count].weight;
         count += items[count].weight > 0;

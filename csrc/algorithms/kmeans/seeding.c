@@ -7,7 +7,7 @@
 #include "base/draw.h"
 #include "kernels/tiles.h"
 
-enum { BLOCK = 1536, STEP = 24 };
+enum { BLOCK = 1536, STEP = 24, SLOW_ROW = 4096 };
 
 /* The model's `row_costs` and labels follow the seeds so far. */
 typedef struct {
@@ -93,7 +93,8 @@ static void price_block(void *context, ptrdiff_t block, int worker) {
     for (ptrdiff_t i = first; i < end; i++)
         job->takers[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
     ptrdiff_t positions[BLOCK], rows[STEP], count = list_takers(job, block, 0, positions);
-    for (ptrdiff_t p = 0; p < count; p += STEP) {
+    bool slow = ct_row_work(sample) > SLOW_ROW;
+    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->team, worker)); p += STEP) {
         ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
         for (ptrdiff_t r = 0; r < tried.count; r++) {
             rows[r] = ct_row(sample->rows, tried.index[r]);
@@ -112,7 +113,8 @@ static void join_winner(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
     ptrdiff_t positions[BLOCK], count = list_takers(job, block, job->winner, positions);
-    for (ptrdiff_t p = 0; p < count; p++) {
+    bool slow = ct_row_work(&model->sample) > SLOW_ROW;
+    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->team, worker)); p++) {
         if (p + 8 < count)
             ct_prefetch_row(&model->sample, positions[p + 8]);
         model->row_costs[positions[p]] = ct_cost(model, positions[p], model->k - 1);
