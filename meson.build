@@ -1,5 +1,5 @@
 project(
-  'coterie', 'c', 'cython',
+  'coterie', 'c',
   version: run_command(
     'sed', '-n', 's/^__version__ = "\\(.*\\)"/\\1/p', 'src/coterie/__init__.py',
     check: true,
@@ -9,4 +9,9 @@ project(
 )
 
 subdir('csrc')
-subdir('src')
+if get_option('engine_tests')
+  subdir('tests/c')
+else
+  add_languages('cython', native: false)
+  subdir('src')
+endif

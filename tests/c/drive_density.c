@@ -1,0 +1,90 @@
+#include "algorithms/density/dbscan.h"
+#include "algorithms/density/marks.h"
+#include "scenarios.h"
+
+static ct_quorum quorum_of(const run *r) {
+    const input *in = r->input;
+    int64_t *masses = in->weights ? NEW(int64_t, in->space.n) : NULL;
+    for (ptrdiff_t i = 0; masses && i < in->space.n; i++)
+        masses[i] = (int64_t)in->weights[i];
+    return (ct_quorum){masses, r->scenario->k, r->scenario->k};
+}
+
+/* Makes the first row core, and some others not, unless it is to find the blobs. */
+static double choose_eps(const run *r, const double *k_distances) {
+    return k_distances[0] * (wants(r, FINDS_BLOBS) ? 5 : 1);
+}
+
+static void absorb_clusters(run *r, const double *k_distances, const uint8_t *is_core,
+                            const ptrdiff_t *labels) {
+    for (ptrdiff_t i = 0; i < r->input->space.n; i++)
+        CHECK(is_core[i] == (k_distances[i] <= choose_eps(r, k_distances)));
+    ABSORB(r, k_distances, r->input->space.n);
+    absorb_labels(r, labels);
+}
+
+static void cluster(run *r, ct_index *index) {
+    ptrdiff_t n = index->space->n, *labels = NEW(ptrdiff_t, n), *nearest = NEW(ptrdiff_t, n);
+    ct_quorum quorum = quorum_of(r);
+    double *k_distances = NEW(double, n);
+    uint8_t *is_core = NEW(uint8_t, n);
+    ct_trail *trail = ZEROS(ct_trail, ct_trail_length(index));
+    ct_k_distances(r->team, index, &quorum, k_distances);
+    if (!finish(r))
+        return;
+    double eps = choose_eps(r, k_distances);
+    ct_find_cores(r->team, index, eps, &quorum, is_core, trail);
+    if (!finish(r))
+        return;
+    ct_join_cores(r->team, index, eps, is_core, trail, labels);
+    if (!finish(r))
+        return;
+    ct_attach_borders(r->team, index, eps, is_core, trail, labels);
+    if (!finish(r))
+        return;
+    absorb_clusters(r, k_distances, is_core, labels);
+
+    ct_marks marks;
+    if (ct_mark(r->team, &index->arena, index, is_core, &marks))
+        ct_hide_copies(index, &marks);
+    if (!finish(r))
+        return;
+    ct_nearest_marked(r->team, index, &marks, index->space, eps, nearest);
+    if (finish(r))
+        ABSORB(r, nearest, n);
+}
+
+/* The scenario's name says which structure it is meant to reach. */
+void drive_dbscan(run *r) {
+    ct_index index;
+    ct_index_build(r->team, &r->input->space, &index);
+    if (finish(r)) {
+        CHECK(strstr(r->scenario->name, ct_index_structure(&index)));
+        cluster(r, &index);
+    }
+    ct_index_free(&index);
+}
+
+/* The input is a square sparse matrix, and is taken as the graph. */
+void drive_graph_dbscan(run *r) {
+    const ct_csr *graph = &r->input->csr;
+    ptrdiff_t n = graph->n, *labels = NEW(ptrdiff_t, n), *nearest = NEW(ptrdiff_t, n);
+    ct_quorum quorum = quorum_of(r);
+    double *k_distances = NEW(double, n);
+    uint8_t *is_core = NEW(uint8_t, n);
+    ct_graph_k_distances(r->team, graph, &quorum, k_distances);
+    if (!finish(r))
+        return;
+    double eps = choose_eps(r, k_distances);
+    ct_graph_find_cores(r->team, graph, eps, &quorum, is_core);
+    if (!finish(r))
+        return;
+    ct_graph_join_cores(r->team, graph, eps, is_core, labels);
+    if (!finish(r))
+        return;
+    ct_graph_nearest_cores(r->team, graph, eps, is_core, nearest);
+    if (!finish(r))
+        return;
+    absorb_clusters(r, k_distances, is_core, labels);
+    ABSORB(r, nearest, n);
+}

@@ -1,0 +1,94 @@
+/* The clustering that is judged is the input's blobs. */
+#include "algorithms/evaluation/all_pairs.h"
+#include "algorithms/evaluation/cluster_sums.h"
+#include "algorithms/evaluation/moments.h"
+#include "scenarios.h"
+
+enum { K = N_BLOBS };
+
+static ct_grouping group_rows(const input *in) {
+    ptrdiff_t *rows = NEW(ptrdiff_t, in->space.n), *starts = ZEROS(ptrdiff_t, K + 1);
+    for (ptrdiff_t j = 0, count = 0; j < K; starts[++j] = count)
+        for (ptrdiff_t i = 0; i < in->space.n; i++)
+            if (in->blobs[i] == j)
+                rows[count++] = i;
+    return (ct_grouping){rows, starts, K};
+}
+
+static ct_nearness new_nearness(ptrdiff_t n) {
+    return (ct_nearness){NEW(double, n), filled(n, INFINITY), NEW(ptrdiff_t, n)};
+}
+
+static bool visit_pairs(run *r, ct_grouping grouping, ct_nearness nearness) {
+    ptrdiff_t n = r->input->space.n;
+    ct_pair_summary summary = {.sums = ZEROS(double, (K * K)),
+                               .least = filled(K * K, INFINITY),
+                               .squares = ZEROS(double, K),
+                               .diameters = ZEROS(double, K),
+                               .totals = ZEROS(double, n),
+                               .typical = 1};
+    ct_all_pairs(r->team, &r->input->space, grouping, nearness,
+                 wants(r, SUMMARISED) ? &summary : NULL);
+    if (!finish(r))
+        return false;
+    ABSORB(r, nearness.own, n);
+    ABSORB(r, nearness.other, n);
+    ABSORB(r, nearness.neighbors, n);
+    ABSORB(r, summary.sums, K * K);
+    ABSORB(r, summary.least, K * K);
+    ABSORB(r, summary.squares, K);
+    ABSORB(r, summary.diameters, K);
+    ABSORB(r, summary.totals, n);
+    ABSORB(r, ((double[]){summary.squares_across, summary.deviations}), 2);
+    return true;
+}
+
+/* By both ways, which must agree. The second also takes a clustering that has one cluster. */
+void drive_silhouette(run *r) {
+    const input *in = r->input;
+    ptrdiff_t n = in->space.n, sizes[K], *labels = NEW(ptrdiff_t, 2 * n);
+    ct_grouping grouping = group_rows(in);
+    ct_nearness by_pairs = new_nearness(n), by_sums = new_nearness(n);
+    if (!visit_pairs(r, grouping, by_pairs))
+        return;
+    for (ptrdiff_t i = 0; i < n; i++)
+        labels[2 * i] = in->blobs[grouping.rows[i]], labels[2 * i + 1] = K;
+    for (ptrdiff_t j = 0; j < K; j++)
+        sizes[j] = grouping.starts[j + 1] - grouping.starts[j];
+    double *sums = ZEROS(double, ((K + 1) * n));
+    ct_cluster_sums(r->team, &in->space, counted_from(0, n), n,
+                    &(ct_members){&in->space, grouping.rows, labels, n, 2}, sums);
+    if (!finish(r))
+        return;
+    ct_nearness_from_sums(r->team, sums, sizes, K, in->blobs, n, by_sums);
+    if (!finish(r))
+        return;
+    ABSORB(r, sums, (K + 1) * n);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        CHECK(is_near(by_pairs.own[i], by_sums.own[grouping.rows[i]], 1e-12));
+        CHECK(is_near(by_pairs.other[i], by_sums.other[grouping.rows[i]], 1e-12));
+    }
+}
+
+void drive_means(run *r) {
+    const input *in = r->input;
+    ptrdiff_t n = in->points.n, d = in->points.d;
+    double *anchors = NEW(double, (K * d)), *offsets = ZEROS(double, (K * d));
+    double *own = NEW(double, n), *all = NEW(double, (K * n));
+    for (ptrdiff_t at = 0; at < K * d; at++)
+        anchors[at] = ct_read(in->points.values, in->points.type, at);
+    ct_offset_sums(r->team, &in->points, in->blobs, anchors, K, offsets);
+    if (!finish(r))
+        return;
+    ct_means means = {anchors, offsets, K};
+    ct_squares_to_own_mean(r->team, &in->points, in->blobs, means, own);
+    if (!finish(r))
+        return;
+    ct_squares_to_means(r->team, &in->points, counted_from(0, n), n, means, all);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t i = 0; i < n; i++)
+        CHECK(is_near(all[in->blobs[i] * n + i], own[i], 1e-12));
+    ABSORB(r, own, n);
+    ABSORB(r, all, K * n);
+}

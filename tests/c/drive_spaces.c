@@ -1,0 +1,93 @@
+#include "algorithms/pairwise.h"
+#include "algorithms/tables/summary.h"
+#include "scenarios.h"
+#include "spaces/kd_tree.h"
+
+void drive_sort(run *r) {
+    const double *values = r->input->points.values;
+    ptrdiff_t n = r->input->points.n, *order = NEW(ptrdiff_t, n);
+    ct_argsort(r->team, values, n, order);
+    if (!finish(r))
+        return;
+    ABSORB(r, order, n);
+    ct_keyed *items = NEW(ct_keyed, n);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        items[i] = (ct_keyed){ct_key_of(values[i]), i};
+        CHECK(i == 0 || values[order[i - 1]] < values[order[i]] ||
+              (values[order[i - 1]] == values[order[i]] && order[i - 1] < order[i]));
+    }
+    ct_select(r->team, 0, items, n, n / 3);
+    if (finish(r))
+        CHECK(ct_value_of(items[n / 3].key) == values[order[n / 3]]);
+}
+
+void drive_kd_tree(run *r) {
+    const ct_points *points = &r->input->points;
+    ct_arena arena = {0};
+    ct_kd_tree tree;
+    ct_kd_build(r->team, &arena, points, ct_range(0, points->n), CT_PANEL_STRIP, &tree);
+    if (finish(r)) {
+        ABSORB(r, tree.order, tree.n);
+        ABSORB(r, tree.boxes, 2 * points->d * tree.n_nodes);
+    }
+    ct_arena_free(&arena);
+}
+
+static void scan_sparse_rows(run *r, const ct_csr *csr) {
+    ptrdiff_t bytes = csr->starts[csr->n] * ct_type_size(csr->type);
+    char *units = NEW(char, bytes);
+    uint8_t *is_zero = NEW(uint8_t, csr->n);
+    double *sizes = NEW(double, csr->n);
+    ct_sparse_unit_rows(r->team, csr, units, is_zero);
+    ct_sparse_init(r->team, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, sizes);
+    if (!finish(r))
+        return;
+    ABSORB(r, units, bytes);
+    ABSORB(r, is_zero, csr->n);
+    ABSORB(r, sizes, csr->n);
+}
+
+static void scan_dense_rows(run *r, const ct_points *points) {
+    enum { BLOCKS = 5 };
+    ptrdiff_t bytes = points->n * points->d * ct_type_size(points->type);
+    char *units = NEW(char, bytes);
+    uint8_t *is_zero = NEW(uint8_t, points->n);
+    double *summary = NEW(double, (BLOCKS * CT_STATISTICS * points->d));
+    ct_magnitudes found = ct_survey(r->team, points);
+    ct_unit_rows(r->team, points, true, units, is_zero);
+    ct_summarize(r->team, points, r->input->weights, BLOCKS, summary);
+    if (!finish(r))
+        return;
+    ABSORB(r, ((double[]){found.finite, found.largest, found.smallest}), 3);
+    ABSORB(r, units, bytes);
+    ABSORB(r, is_zero, points->n);
+    ABSORB(r, summary, BLOCKS * CT_STATISTICS * points->d);
+}
+
+/* The passes that prepare an input. */
+void drive_scans(run *r) {
+    const input *in = r->input;
+    if (in->recipe.form == SPARSE) {
+        scan_sparse_rows(r, &in->csr);
+    } else if (in->recipe.form == DENSE) {
+        scan_dense_rows(r, &in->points);
+    } else {
+        ptrdiff_t fault = ct_matrix_fault(r->team, &in->matrix);
+        if (finish(r))
+            CHECK(fault == -1);
+    }
+}
+
+void drive_distances(run *r) {
+    const ct_space *space = &r->input->space;
+    ptrdiff_t n = space->n, size = ct_type_size(space->type);
+    char *condensed = NEW(char, (n * (n - 1) / 2 * size)), *square = NEW(char, (n * n * size));
+    ct_pdist(r->team, space, condensed);
+    if (!finish(r))
+        return;
+    ct_cdist(r->team, space, space, square);
+    if (!finish(r))
+        return;
+    ABSORB(r, condensed, n * (n - 1) / 2 * size);
+    ABSORB(r, square, n * n * size);
+}

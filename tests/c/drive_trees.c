@@ -1,0 +1,78 @@
+#include "algorithms/evaluation/best_nodes.h"
+#include "algorithms/hierarchy/hierarchy.h"
+#include "scenarios.h"
+
+enum { MOST_COPHENETIC_ROWS = 400 };
+
+static ct_link *new_links(const run *r) { return NEW(ct_link, r->input->space.n - 1); }
+
+static bool match_blobs(run *r, const ct_link *links, ptrdiff_t n) {
+    ptrdiff_t *children = NEW(ptrdiff_t, 2 * (n - 1)), sizes[N_BLOBS] = {0}, nodes[N_BLOBS];
+    double scores[N_BLOBS] = {0};
+    for (ptrdiff_t i = 0; i < 2 * (n - 1); i++)
+        children[i] = (ptrdiff_t)(i % 2 ? links[i / 2].right : links[i / 2].left);
+    for (ptrdiff_t i = 0; i < n; i++)
+        sizes[r->input->blobs[i]]++;
+    ct_best_nodes(r->team, children, n, r->input->blobs, sizes, N_BLOBS, nodes, scores);
+    if (!finish(r))
+        return false;
+    ABSORB(r, nodes, N_BLOBS);
+    ABSORB(r, scores, N_BLOBS);
+    return true;
+}
+
+/* Ends the call that made the tree, and asks it every question. */
+static void examine(run *r, const ct_link *links) {
+    if (!finish(r))
+        return;
+    ptrdiff_t n = r->input->space.n, *labels = NEW(ptrdiff_t, n);
+    CHECK(links[n - 2].size == (double)n);
+    ABSORB(r, links, n - 1);
+    ct_tree_cut(r->team, links, n, n - N_BLOBS, INFINITY, labels);
+    if (!finish(r))
+        return;
+    absorb_labels(r, labels);
+    if (!match_blobs(r, links, n) || n > MOST_COPHENETIC_ROWS)
+        return;
+    double *heights = NEW(double, (n * (n - 1) / 2));
+    ct_cophenetic(r->team, links, n, heights);
+    if (!finish(r))
+        return;
+    double correlation = ct_cophenetic_correlation(r->team, links, &r->input->space);
+    if (!finish(r))
+        return;
+    ABSORB(r, heights, n * (n - 1) / 2);
+    ABSORB(r, &correlation, 1);
+}
+
+static void average(void *context, double a, double b, const double *sizes, ptrdiff_t count,
+                    ct_coefficients *out) {
+    for (ptrdiff_t q = 0; q < count; q++)
+        out[q] = (ct_coefficients){a / (a + b), b / (a + b), 0, 0};
+}
+
+void drive_matrix_linkage(run *r) {
+    ct_link *links = new_links(r);
+    ct_linkage linkage = {.method = r->scenario->k};
+    linkage.vary = linkage.method == CT_CUSTOM ? average : NULL;
+    ct_link_matrix(r->team, &r->input->space, &linkage, wants(r, HEAP_ONLY), links);
+    examine(r, links);
+}
+
+void drive_centre_linkage(run *r) {
+    ct_link *links = new_links(r);
+    CHECK(ct_link_centres(r->team, &r->input->points, r->scenario->k, links) || !ct_ok(r->team));
+    examine(r, links);
+}
+
+void drive_single_linkage(run *r) {
+    ct_link *links = new_links(r);
+    ct_link_single(r->team, &r->input->space, links);
+    examine(r, links);
+}
+
+void drive_diana(run *r) {
+    ct_link *links = new_links(r);
+    ct_diana(r->team, &r->input->space, links);
+    examine(r, links);
+}

@@ -1,0 +1,68 @@
+/* Every distance by its definition, in float64. */
+#include "inputs.h"
+
+double plain_metric(ct_metric metric, const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
+    double squares = 0, sum = 0, most = 0, unequal = 0, dot = 0;
+    for (ptrdiff_t c = 0; c < points->d; c++) {
+        double x = ct_coordinate(points, i, c), y = ct_coordinate(points, j, c);
+        squares += (x - y) * (x - y);
+        sum += fabs(x - y);
+        most = fmax(most, fabs(x - y));
+        unequal += x != y;
+        dot += x * y;
+    }
+    return (double[]){
+        [CT_EUCLIDEAN] = sqrt(squares),
+        [CT_SQEUCLIDEAN] = squares,
+        [CT_MANHATTAN] = sum,
+        [CT_CHEBYSHEV] = most,
+        [CT_HAMMING] = unequal / (double)points->d,
+        [CT_COSINE] = unequal ? 1 - dot : 0,
+    }[metric];
+}
+
+static double jaccard(const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
+    double either = 0;
+    for (ptrdiff_t c = 0; c < points->d; c++)
+        either += ct_coordinate(points, i, c) || ct_coordinate(points, j, c);
+    return either ? plain_metric(CT_MANHATTAN, points, i, j) / either : 0;
+}
+
+static double mixed(ct_mixture mixture, const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
+    double sum = 0, weight = 0;
+    for (ptrdiff_t c = 0; c < points->d; c++) {
+        double x = ct_coordinate(points, i, c), y = ct_coordinate(points, j, c);
+        if (isnan(x) || isnan(y) || (mixture.kinds[c] == CT_ASYMMETRIC && !x && !y))
+            continue;
+        double gap = mixture.kinds[c] == CT_NOMINAL ? x != y : fabs(x - y);
+        sum += mixture.weights[c] * (mixture.metric == CT_HUANG ? gap * gap : gap);
+        weight += mixture.weights[c];
+    }
+    return mixture.metric == CT_HUANG ? sum : sum / weight;
+}
+
+static double angle(const double *a, const double *b) {
+    double dot = 0, crossed = 0;
+    for (int c = 0; c < 3; c++) {
+        dot += a[c] * b[c];
+        crossed = hypot(crossed, a[c] * b[(c + 1) % 3] - b[c] * a[(c + 1) % 3]);
+    }
+    return atan2(crossed, dot);
+}
+
+double plain_distance(const input *in, ptrdiff_t i, ptrdiff_t j) {
+    static const ct_metric of_sparse[] = {
+        [CT_SPARSE_EUCLIDEAN] = CT_EUCLIDEAN, [CT_SPARSE_SQEUCLIDEAN] = CT_SQEUCLIDEAN,
+        [CT_SPARSE_COSINE] = CT_COSINE,       [CT_SPARSE_MANHATTAN] = CT_MANHATTAN,
+        [CT_SPARSE_CHEBYSHEV] = CT_CHEBYSHEV, [CT_SPARSE_HAMMING] = CT_HAMMING,
+    };
+    recipe r = in->recipe;
+    if (r.form == BITS || (r.form == SPARSE && r.metric == CT_SPARSE_JACCARD))
+        return jaccard(&in->points, i, j);
+    if (r.form == MIXED || r.form == HOLED)
+        return mixed(in->mixed.mixture, &in->points, i, j);
+    if (r.form == SPHERE)
+        return angle(ct_point(&in->points, i), ct_point(&in->points, j));
+    return plain_metric(r.form == SPARSE ? of_sparse[r.metric] : (ct_metric)r.metric, &in->points,
+                        i, j);
+}

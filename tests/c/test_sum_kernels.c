@@ -1,0 +1,103 @@
+/* The kernels that reduce distances to sums and minima. All are in float64. */
+#include "kernels/minima.h"
+#include "kernels/relief.h"
+#include "kernels/tally.h"
+#include "suites.h"
+
+static ct_random random_source;
+
+static double *some(ptrdiff_t count) {
+    return random_values(&random_source, CT_FLOAT64, count, 0, 1);
+}
+
+static void check_minima(ct_isa isa, ptrdiff_t count) {
+    const ct_minima_kernels *kernels = CT_KERNELS_OF(ct_minima, isa, f64);
+    double *values = some(count), *barred = some(count), *before = some(count);
+    double *least = memcpy(NEW(double, count), before, (size_t)count * sizeof(double));
+    ptrdiff_t *owners = ZEROS(ptrdiff_t, count), lowest = 0, admitted = -1;
+    for (ptrdiff_t j = 0; j < count; j++) {
+        values[j] = floor(32 * values[j]) / 32; /* for ties */
+        barred[j] = barred[j] < 0.5 ? 0 : INFINITY;
+        lowest = values[j] < values[lowest] ? j : lowest;
+        if (!barred[j] && (admitted < 0 || values[j] < values[admitted]))
+            admitted = j;
+    }
+    CHECK(kernels->least(values, barred, count) == admitted);
+    CHECK(kernels->fold(values, count, 7, least, owners) == lowest);
+    for (ptrdiff_t j = 0; j < count; j++)
+        CHECK(least[j] == fmin(before[j], values[j]) && owners[j] == 7 * (values[j] < before[j]));
+}
+
+/* The first chunk is of one cluster, and the later ones of more and more. */
+static void check_relief(ct_isa isa, ptrdiff_t count) {
+    enum { K = 9 };
+    ptrdiff_t padded = ct_round_up(count, CT_RELIEF_CHUNK);
+    ct_clients clients = {ZEROS(double, padded), ZEROS(double, padded), ZEROS(double, padded),
+                          ZEROS(int32_t, padded)};
+    double *distances = some(padded), relief[K] = {0}, plain[K] = {0}, gain = 0;
+    for (ptrdiff_t o = 0; o < count; o++) {
+        double first = clients.first[o] = ct_random_unit(&random_source) / 2;
+        double fallback = clients.fallback[o] = first + ct_random_unit(&random_source);
+        double weight = clients.weight[o] = 0.1 + ct_random_unit(&random_source);
+        clients.nearest[o] = (int32_t)(o % ct_min(K, 1 + 2 * (o / CT_RELIEF_CHUNK)));
+        gain += weight * fmax(first - distances[o], 0);
+        plain[clients.nearest[o]] += weight * fmax(fallback - fmax(distances[o], first), 0);
+    }
+    CHECK(
+        is_near(CT_KERNELS_OF(ct_relief, isa, f64)->relieve(&clients, 0, count, distances, relief),
+                gain, 1e-13));
+    for (ptrdiff_t m = 0; m < K; m++)
+        CHECK(is_near(relief[m], plain[m], 1e-13));
+}
+
+static void check_tallies(ct_isa isa, ptrdiff_t width) {
+    enum { ROWS = 5 };
+    const ct_tally_kernels *kernels = CT_KERNELS_OF(ct_tallies, isa, f64);
+    ptrdiff_t stride = width + 1;
+    ct_block block = {some(ROWS * stride), ROWS, width, stride};
+    double by_row[ROWS], plain_by_row[ROWS] = {0}, *by_column = filled(width, 0.5);
+    double *statistics = filled(CT_STATISTICS * stride, 0.5);
+    kernels->sum_rows(&block, by_row);
+    kernels->add_columns(&block, by_column);
+    kernels->describe_columns(&block, 0.25, statistics);
+    for (ptrdiff_t j = 0; j < width; j++) {
+        double plain[CT_STATISTICS] = {0.5, 0.5, 0.5, 0.5, 0.5};
+        for (ptrdiff_t i = 0; i < ROWS; i++) {
+            double x = block.values[i * stride + j];
+            plain_by_row[i] += x;
+            plain[CT_SUM] += x;
+            plain[CT_SQUARES] += x * x;
+            plain[CT_DEVIATIONS] += (x - 0.25) * (x - 0.25);
+            plain[CT_LEAST] = fmin(plain[CT_LEAST], x);
+            plain[CT_MOST] = fmax(plain[CT_MOST], x);
+        }
+        CHECK(is_near(by_column[j], plain[CT_SUM], 1e-13));
+        for (int s = 0; s < CT_STATISTICS; s++)
+            CHECK(is_near(statistics[s * stride + j], plain[s], 1e-13));
+    }
+    for (ptrdiff_t i = 0; i < ROWS; i++)
+        CHECK(is_near(by_row[i], plain_by_row[i], 1e-13));
+}
+
+static void check_squares_to_means(ct_isa isa, ptrdiff_t d) {
+    enum { K = 7, STRIP = CT_TALLY_STRIP };
+    double *strip = some(STRIP * d), *anchors = some(K * d), *offsets = some(K * d), out[K * STRIP];
+    CT_KERNELS_OF(ct_tallies, isa, f64)->squares_to_means(strip, d, anchors, offsets, K, out);
+    for (ptrdiff_t at = 0; at < K * STRIP; at++) {
+        double sum = 0;
+        for (ptrdiff_t c = 0, mean = at / STRIP * d; c < d; c++)
+            sum += pow(strip[c * STRIP + at % STRIP] - anchors[mean + c] - offsets[mean + c], 2);
+        CHECK(is_near(out[at], sum, 1e-13));
+    }
+}
+
+void test_sum_kernels(ct_isa isa, ct_type type) {
+    for (ptrdiff_t count = 1; type == CT_FLOAT64 && count < 400; count += 1 + count / 8) {
+        describe("sums: instruction set %d, %td values", isa, count);
+        check_minima(isa, count);
+        check_relief(isa, count);
+        check_tallies(isa, count);
+        check_squares_to_means(isa, count);
+        release_to(0);
+    }
+}
