@@ -78,6 +78,7 @@ class Dataset:
     lengths: tuple[int, ...]
     counts: tuple[int, ...]  # of each block's rows that take part
     names: da.Array | None
+    is_weighted: bool
 
     @property
     def n(self) -> int:
@@ -140,7 +141,10 @@ def read(
     sources, is_kept = each(_prepare, schema), has_room(found.n_bytes)
     blocks = persist(each(_prepare, schema)) if is_kept else sources
     row_names = _lazy_names(X, whole, lengths, names)
-    return Dataset(schema, team, raw, sources, blocks, is_kept, lengths, found.counts, row_names)
+    is_weighted = sample_weight is not None
+    return Dataset(
+        schema, team, raw, sources, blocks, is_kept, lengths, found.counts, row_names, is_weighted
+    )
 
 
 def _without_names(block: Any, names: Any) -> Any:

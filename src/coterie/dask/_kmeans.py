@@ -28,7 +28,7 @@ from ._tasks import add_each, compute, fold
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyKMeansResult(LazyClustering, KMeansResult):
-    """A `KMeansResult` whose labels, distances, dropped flags and names are Dask arrays."""
+    """A `KMeansResult` whose fields with a value for each row are Dask arrays."""
 
 
 def kmeans(
@@ -187,6 +187,7 @@ class Lloyd:
             masses=masses,
             trim=0.0,
             trim_distance=np.inf,
+            sample_weight=dataset.lazy(_weights, float) if dataset.is_weighted else None,
         )
         return with_predicted_labels(result, dataset)
 
@@ -274,6 +275,12 @@ def _fields(block: Block, centres: Doubles, within: Range) -> dict[str, Any]:
 def _totals(block: Block, centres: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:
     fields = _fields(block, centres, within)
     return fields["sizes"], fields["cluster_costs"], fields["masses"]
+
+
+def _weights(block: Block) -> Doubles:
+    weights = np.zeros(len(block.dropped))
+    weights[~block.dropped] = block.weights
+    return weights
 
 
 def _distances(block: Block, centres: Doubles, within: Range) -> Doubles:

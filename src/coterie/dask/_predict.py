@@ -92,5 +92,6 @@ def predictor(result: Any) -> Any:
     for name, shape in ("distances", (0,)), ("memberships", (0, k)):
         if name in values:
             values[name] = np.empty(shape)
+    values.pop("sample_weight", None)
     rows = {"labels": labels, "dropped": np.zeros(len(labels), bool), "names": None}
     return local(**values | rows | {"sizes": np.bincount(labels, minlength=k)})
