@@ -1,4 +1,4 @@
-/* Between them, these give every job of the engine several tasks. Sizes are the least that do. */
+/* Between them, these give several tasks to every job that the engine may share out. */
 #include "scenarios.h"
 
 #include "algorithms/hierarchy/linkage.h"
