@@ -145,7 +145,7 @@ def score_rows(partition: Partition, rows: Indices, nearness: Nearness) -> Score
     widths, neighbors = np.full(data.n, np.nan), np.full(data.n, -1)
     widths[rows], neighbors[rows] = scored, nearness.neighbors
     is_signed = clusters.dtype.kind in "if"
-    named = np.append(clusters, -1) if is_signed else np.append(clusters.astype(object), [None])
+    named = np.concatenate([clusters, [-1]] if is_signed else [clusters.astype(object), [None]])
     return Scores(
         data.expand(widths, np.nan),
         named[data.expand(neighbors, -1)],
