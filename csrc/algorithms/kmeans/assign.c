@@ -156,6 +156,8 @@ void ct_assign(ct_model *model, bool thorough) {
     search->round.vicinities = model->labelled ? ct_find_vicinities(search->vicinities) : NULL;
     if (search->sparse)
         ct_refresh_sparse_search(search->sparse);
+    else
+        ct_refresh_dense_search(&search->round, search->dense, model);
 
     /* Whole sections keep a worker in its own cache. Either way, the slices are the same. */
     double work = (double)model->n * (ct_row_work(&model->sample) + 64);

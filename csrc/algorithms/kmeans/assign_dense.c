@@ -1,4 +1,4 @@
-#include "algorithms/kmeans/search.h"
+#include "algorithms/kmeans/sieve.h"
 #include "base/arith.h"
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
@@ -10,11 +10,14 @@ typedef struct {
     int32_t origin;
     const ct_neighbour *order;
     ptrdiff_t n_prepared;
+    float ruled_out[CT_WIDEST_BATCH];
 } __attribute__((aligned(64))) desk;
 
 struct ct_dense_search {
     desk *desks;
     ct_neighbour *everyone;
+    ct_sieve *sieve;
+    bool sifts; /* in this round */
 };
 
 ct_dense_search *ct_dense_search_new(ct_model *model) {
@@ -45,12 +48,24 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
     if (!search)
         return NULL;
     for (int32_t j = 0; j < room; j++)
-        everyone[j] = (ct_neighbour){j, 0};
-    *search = (ct_dense_search){desks, everyone};
+        everyone[j] = (ct_neighbour){j, 0, 0};
+    *search = (ct_dense_search){.desks = desks, .everyone = everyone};
     return search;
 }
 
-static void set_origin(const ct_model *model, desk *at, int32_t origin) {
+void ct_refresh_dense_search(const ct_round *round, ct_dense_search *search, ct_model *model) {
+    search->sifts = ct_ok(model->team) && round->vicinities && round->vicinities->n_listed &&
+                    !round->thorough && ct_sieve_suits(model, &search->desks->screen);
+    if (search->sifts && !search->sieve)
+        search->sieve = ct_sieve_new(model);
+    if (search->sifts && ct_allocated(model->team, &model->arena))
+        ct_refresh_sieve(search->sieve);
+}
+
+static void set_origin(const ct_model *model, const ct_dense_search *search, desk *at,
+                       int32_t origin) {
+    if (search->sifts)
+        ct_restart_sieve(search->sieve, (int)(at - search->desks));
     for (ptrdiff_t c = 0; c < model->d; c++)
         at->scaled_origin[c] = ct_centre(model, origin)[c] * model->scale;
     at->origin = origin;
@@ -77,6 +92,9 @@ static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *s
             *others = order[needed].onward;
         }
     }
+    if (search->sifts && order != search->everyone)
+        count = ct_sift(round, search->sieve, (int)(at - search->desks), &at->screen, &at->batch,
+                        &order, count, at->ruled_out);
     if (order != at->order)
         at->order = order, at->n_prepared = 0;
     for (; at->n_prepared < count; at->n_prepared++)
@@ -121,7 +139,7 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
         const float *scores = at->scores + lane;
         double gain = batch->doubtful >> lane & 1
                           ? decide_exactly(round, at, i, lane, count, old[lane])
-                          : scores[pending->sorted ? 0 : old[lane] * width] -
+                          : scores[order[0].centre == old[lane] ? 0 : old[lane] * width] -
                                 scores[batch->best[lane] * width];
         if (labelled && bounds[i].label != old[lane])
             ct_record_move(model, pending, i, old[lane], gain);
@@ -140,6 +158,10 @@ static void search_batch(const ct_round *round, const ct_dense_search *search, d
     float others, radius = round->kernels->gather(&at->screen, rows, sample->points.type, batch);
     ptrdiff_t count = call_candidates(round, search, at, pending->sorted, radius, &others);
     round->kernels->rank(&at->screen, at->candidates, count, others, batch, at->scores);
+    for (int lane = 0; search->sifts && at->order != search->everyone && lane < size; lane++) {
+        batch->lower[lane] = (float)ct_lesser(batch->lower[lane], at->ruled_out[lane]);
+        batch->beyond[lane] = (float)ct_lesser(batch->beyond[lane], at->ruled_out[lane]);
+    }
     record_batch(round, at, positions, size, count, pending);
 }
 
@@ -154,13 +176,13 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
     at->origin = -1;
     if (count && !pending->sorted) {
         double cost;
-        set_origin(model, at, ct_nearest_centre(model, rows[count / 2], &cost));
+        set_origin(model, search, at, ct_nearest_centre(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);
         if (pending->sorted) {
             if (model->bounds[rows[start]].label != at->origin)
-                set_origin(model, at, model->bounds[rows[start]].label);
+                set_origin(model, search, at, model->bounds[rows[start]].label);
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }

@@ -10,6 +10,7 @@ sources += files(
   'refine.c',
   'sample.c',
   'seeding.c',
+  'sieve.c',
   'tally.c',
   'vicinity.c',
 )

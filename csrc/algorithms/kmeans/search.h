@@ -61,6 +61,7 @@ static inline void ct_record_move(const ct_model *model, ct_pending *pending, pt
 /* Each `new` takes its memory from the model's arena. */
 typedef struct ct_dense_search ct_dense_search;
 ct_dense_search *ct_dense_search_new(ct_model *model);
+void ct_refresh_dense_search(const ct_round *round, ct_dense_search *search, ct_model *model);
 void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,
                      int worker);
 

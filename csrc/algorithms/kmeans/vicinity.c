@@ -78,11 +78,11 @@ static void describe(const ct_vicinities *plan, int32_t own, const float *distan
     for (int32_t j = 0; j < model->k; j++) {
         int32_t ring = ct_ring(vicinity, distances[j]);
         if (ring < n_rings && j != own)
-            order[places[ring]++] = (ct_neighbour){j, distances[j]};
+            order[places[ring]++] = (ct_neighbour){j, distances[j], distances[j]};
         else
             unlisted = lesser(unlisted, distances[j]);
     }
-    order[0] = (ct_neighbour){own, 0};
+    order[0] = (ct_neighbour){own, 0, 0};
     order[vicinity->n_listed].onward = unlisted;
     for (int32_t p = vicinity->n_listed - 1; p > 0; p--)
         order[p].onward = unlisted = lesser(unlisted, order[p].onward);
