@@ -75,6 +75,7 @@ def chart(results: dict[str, Any]) -> Any:
     axes.set(xscale="log", xlabel="Speed-up over the fastest peer (1 is a tie)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.12, y=0.01)
+    axes.set_xlim(left=min(1, *ratios.values()) / 2)  # room for the label of a loss
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
