@@ -13,9 +13,9 @@ kernel_sources = {
     'bits.c',
     'foreign.c',
     'memberships.c',
+    'merge_screens.c',
     'minima.c',
     'relief.c',
-    'screens.c',
     'tally.c',
   ),
 }

@@ -9,14 +9,14 @@ CT_INLINE const real *lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
     return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
 }
 
-static void unpack(const ct_batch *batch, ptrdiff_t count) {
+static void unpack(const ct_radius_batch *batch, ptrdiff_t count) {
     real *rows = batch->rows;
     for (ptrdiff_t i = 0, d = batch->d; i < count; i++)
         for (ptrdiff_t c = 0; c < d; c++)
             rows[i * d + c] = lane(batch->panel, d, i)[c * STRIP];
 }
 
-CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_batch *batch, ct_mask rows,
+CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *batch, ct_mask rows,
                            const double *box) {
     ct_mask near = 0;
     for (int first = 0; first < CT_LEAF; first += WIDE * LANES) {
@@ -59,8 +59,9 @@ CT_INLINE void sum_run(ct_metric norm, ptrdiff_t d, int n_rows, int width, const
 }
 
 /* The first n_rows of `rows` against the leaf, `width` vectors at a time. */
-CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width, const ct_batch *batch,
-                        ct_mask *rows, const void *leaf, ct_mask columns, ct_mask *hits) {
+CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width,
+                        const ct_radius_batch *batch, ct_mask *rows, const void *leaf,
+                        ct_mask columns, ct_mask *hits) {
     int row[TILE_ROWS];
     ct_mask found[TILE_ROWS] = {0}, any = 0;
     UNROLL for (int r = 0; r < n_rows; r++, *rows &= *rows - 1)
@@ -91,9 +92,9 @@ CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width, cons
     return any;
 }
 
-CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_batch *shared, ct_mask rows,
+CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *shared, ct_mask rows,
                            const void *leaf, ct_mask columns, ct_mask *hits) {
-    const ct_batch batch = *shared; /* so that the stores cannot alias it */
+    const ct_radius_batch batch = *shared; /* so that the stores cannot alias it */
     ct_mask any = 0;
     while (d > 3 && __builtin_popcount(rows) >= TILE_ROWS)
         any |= sweep(norm, d, TILE_ROWS, 2, &batch, &rows, leaf, columns, hits);
@@ -112,16 +113,16 @@ CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_batch *shared, 
      : batch->d == 3               ? test(CT_SQEUCLIDEAN, 3, batch, __VA_ARGS__)                   \
                                    : test(CT_SQEUCLIDEAN, batch->d, batch, __VA_ARGS__))
 
-static ct_mask near_box(const ct_batch *batch, ct_mask rows, const double *box) {
+static ct_mask near_box(const ct_radius_batch *batch, ct_mask rows, const double *box) {
     return SPECIALISED(box_test, batch, rows, box);
 }
 
-static ct_mask near_rows(const ct_batch *batch, ct_mask rows, const void *leaf, ct_mask columns,
-                         ct_mask *hits) {
+static ct_mask near_rows(const ct_radius_batch *batch, ct_mask rows, const void *leaf,
+                         ct_mask columns, ct_mask *hits) {
     return SPECIALISED(row_test, batch, rows, leaf, columns, hits);
 }
 
-static ct_mask at_most(const ct_batch *batch, int row, double limit) {
+static ct_mask at_most(const ct_radius_batch *batch, int row, double limit) {
     const real *sums = (const real *)batch->sums + row * CT_LEAF;
     ct_mask found = 0;
     UNROLL for (int column = 0; column < CT_LEAF; column += LANES) {

@@ -30,22 +30,22 @@ typedef struct {
     const void *panel; /* the same rows, packed */
     void *limits;      /* one a row */
     void *sums;        /* CT_LEAF a row, as `near_rows` left them */
-} ct_batch;
+} ct_radius_batch;
 
 typedef struct {
     /* Fills the first `count` rows from the panel. */
-    void (*unpack)(const ct_batch *batch, ptrdiff_t count);
+    void (*unpack)(const ct_radius_batch *batch, ptrdiff_t count);
 
     /* Those of `rows` that are within their limits of a box: d lows, then d highs. */
-    ct_mask (*near_box)(const ct_batch *batch, ct_mask rows, const double *box);
+    ct_mask (*near_box)(const ct_radius_batch *batch, ct_mask rows, const double *box);
 
     /* Sets hits[i], for each of `rows`, to the leaf's `columns` within its limit. Gives the rows
      * that have any. */
-    ct_mask (*near_rows)(const ct_batch *batch, ct_mask rows, const void *leaf, ct_mask columns,
-                         ct_mask *hits);
+    ct_mask (*near_rows)(const ct_radius_batch *batch, ct_mask rows, const void *leaf,
+                         ct_mask columns, ct_mask *hits);
 
     /* The columns whose sum with the row is at most `limit`. */
-    ct_mask (*at_most)(const ct_batch *batch, int row, double limit);
+    ct_mask (*at_most)(const ct_radius_batch *batch, int row, double limit);
 
     /* Which of CT_LEAF values are at most their own limits. */
     ct_mask (*each_at_most)(const void *values, const void *limits);

@@ -1,7 +1,7 @@
 /* The kernels of the searches through trees. On whole numbers, they are exact. */
 #include "kernels/foreign.h"
+#include "kernels/merge_screens.h"
 #include "kernels/radius.h"
-#include "kernels/screens.h"
 #include "spaces/kd_tree.h"
 #include "suites.h"
 
@@ -31,7 +31,7 @@ static void check_radius(ct_isa isa, const ct_points *points, ct_metric norm) {
     ptrdiff_t d = points->d, bytes = CT_LEAF * ct_type_size(points->type);
     char *panels = NEW(char, 2 * bytes * d);
     CT_KERNELS(ct_tiles, isa, points->type)->pack(points, ct_range(0, N), panels);
-    ct_batch batch = {
+    ct_radius_batch batch = {
         norm, d, NEW(char, (bytes * d)), panels, NEW(char, bytes), ZEROS(char, (bytes * CT_LEAF))};
     kernels->unpack(&batch, CT_LEAF);
     CHECK(!memcmp(batch.rows, points->values, (size_t)(bytes * d)));
@@ -61,7 +61,7 @@ static void check_radius(ct_isa isa, const ct_points *points, ct_metric norm) {
 }
 
 static void check_screens(ct_isa isa, const ct_points *points) {
-    const ct_screen_kernels *kernels = CT_KERNELS_OF(ct_screens, isa, f64);
+    const ct_merge_screen_kernels *kernels = CT_KERNELS_OF(ct_merge_screens, isa, f64);
     static const int chosen[] = {5, 0, N - 1};
     double gaps[COUNT(chosen)], *box = some_box(points->d);
     kernels->gaps(box, points->values, points->d, chosen, COUNT(chosen), gaps);

@@ -4,7 +4,7 @@
  * a group skips any node whose core rows are known to be all in its set already. */
 #include "algorithms/density/dbscan.h"
 #include "algorithms/density/marks.h"
-#include "algorithms/density/search.h"
+#include "algorithms/density/walk.h"
 #include "base/union_find.h"
 
 enum { POLL_ROWS = 1 << 16, TASK_LEAVES = 1024 };
@@ -28,32 +28,32 @@ static ptrdiff_t set_of(const joining *job, ptrdiff_t slot) {
     return ct_find(job->sets, slot / CT_LEAF * CT_LEAF + ct_lowest(job->groups[slot]));
 }
 
-static ct_mask hits_of(const ct_search *search, ct_mask rows) {
+static ct_mask hits_of(const ct_walker *walker, ct_mask rows) {
     ct_mask columns = 0;
-    CT_EACH_BIT(i, rows) { columns |= search->hits[i]; }
+    CT_EACH_BIT(i, rows) { columns |= walker->hits[i]; }
     return columns;
 }
 
 /* Breadth first. Where single rows are cheap to ask for, only the unreached ones are measured. */
-static void find_groups(ct_search *search, ptrdiff_t leaf, ct_mask unreached) {
-    joining *job = search->context;
-    ct_mask found = search->index->sketch.kind == CT_OWN_COLUMNS
+static void find_groups(ct_walker *walker, ptrdiff_t leaf, ct_mask unreached) {
+    joining *job = walker->context;
+    ct_mask found = walker->index->sketch.kind == CT_OWN_COLUMNS
                         ? 0
-                        : ct_find_hits(search, leaf, unreached, unreached);
+                        : ct_find_hits(walker, leaf, unreached, unreached);
     while (unreached) {
         ct_mask group = ct_bit(ct_lowest(unreached));
         for (ct_mask front = group; front && (unreached &= ~group);) {
             if (front & ~found)
-                ct_find_hits(search, leaf, front, unreached);
-            group |= front = hits_of(search, front) & unreached;
+                ct_find_hits(walker, leaf, front, unreached);
+            group |= front = hits_of(walker, front) & unreached;
         }
         CT_EACH_BIT(i, group) { job->groups[leaf * CT_LEAF + i] = group; }
     }
-    search->open = 0;
+    walker->open = 0;
 }
 
-static void group_batch(ct_search *search) {
-    ct_walk(search, ((joining *)search->context)->cores.in_leaf[search->home]);
+static void group_batch(ct_walker *walker) {
+    ct_walk(walker, ((joining *)walker->context)->cores.in_leaf[walker->home]);
 }
 
 static bool known_whole(const joining *job, ptrdiff_t node) {
@@ -86,33 +86,33 @@ static bool is_whole(joining *job, ptrdiff_t node) {
     return whole;
 }
 
-static ptrdiff_t party_slot(const ct_search *search, ct_mask party) {
-    return search->home * CT_LEAF + ct_lowest(party);
+static ptrdiff_t party_slot(const ct_walker *walker, ct_mask party) {
+    return walker->home * CT_LEAF + ct_lowest(party);
 }
 
-static ct_mask admit_apart(ct_search *search, ptrdiff_t node, ct_mask rows) {
-    joining *job = search->context;
-    const parties *own = search->scratch;
-    if (job->cores.first[node] < 0 || job->index->tree.leaves[search->home] == node)
+static ct_mask admit_apart(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    joining *job = walker->context;
+    const parties *own = walker->scratch;
+    if (job->cores.first[node] < 0 || job->index->tree.leaves[walker->home] == node)
         return 0;
     if (!is_whole(job, node))
         return rows;
     ptrdiff_t set = set_of(job, job->cores.first[node]);
     for (int p = 0; p < own->count; p++)
-        if (own->rows[p] & rows && ct_find(job->sets, party_slot(search, own->rows[p])) == set)
+        if (own->rows[p] & rows && ct_find(job->sets, party_slot(walker, own->rows[p])) == set)
             rows &= ~own->rows[p];
     return rows;
 }
 
-static void merge_parties(ct_search *search) {
-    const joining *job = search->context;
-    parties *own = search->scratch;
+static void merge_parties(ct_walker *walker) {
+    const joining *job = walker->context;
+    parties *own = walker->scratch;
     ptrdiff_t sets[CT_LEAF];
     int count = 0;
     for (int p = 0; p < own->count; p++) {
         ct_mask party = own->rows[p];
         int same = 0;
-        sets[count] = ct_find(job->sets, party_slot(search, party));
+        sets[count] = ct_find(job->sets, party_slot(walker, party));
         while (sets[same] != sets[count])
             same++;
         if (same == count)
@@ -123,30 +123,30 @@ static void merge_parties(ct_search *search) {
     own->count = count;
 }
 
-static void join_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    joining *job = search->context;
-    const parties *own = search->scratch;
-    ct_mask found = ct_find_hits(search, leaf, rows, job->cores.in_leaf[leaf]);
+static void join_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    joining *job = walker->context;
+    const parties *own = walker->scratch;
+    ct_mask found = ct_find_hits(walker, leaf, rows, job->cores.in_leaf[leaf]);
     bool joined = false;
     for (int p = 0; found && p < own->count; p++)
-        for (ct_mask columns = hits_of(search, own->rows[p] & found); columns;) {
+        for (ct_mask columns = hits_of(walker, own->rows[p] & found); columns;) {
             ct_mask group = job->groups[leaf * CT_LEAF + ct_lowest(columns)];
-            joined |= ct_unite(job->sets, party_slot(search, own->rows[p]),
+            joined |= ct_unite(job->sets, party_slot(walker, own->rows[p]),
                                leaf * CT_LEAF + ct_lowest(group));
             columns &= ~group;
         }
     if (joined && own->count > 1)
-        merge_parties(search);
+        merge_parties(walker);
 }
 
-static void join_batch(ct_search *search) {
-    const joining *job = search->context;
-    parties *own = search->scratch;
-    ct_mask cores = job->cores.in_leaf[search->home];
+static void join_batch(ct_walker *walker) {
+    const joining *job = walker->context;
+    parties *own = walker->scratch;
+    ct_mask cores = job->cores.in_leaf[walker->home];
     own->count = 0;
     for (ct_mask left = cores; left; left &= ~own->rows[own->count++])
-        own->rows[own->count] = job->groups[party_slot(search, left)];
-    ct_walk(search, cores);
+        own->rows[own->count] = job->groups[party_slot(walker, left)];
+    ct_walk(walker, cores);
 }
 
 static void label_by_set(void *context, ptrdiff_t task, int worker) {

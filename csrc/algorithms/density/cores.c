@@ -1,6 +1,6 @@
 /* The first pass: a row counts its neighbours, and stops when it has enough. */
 #include "algorithms/density/dbscan.h"
-#include "algorithms/density/search.h"
+#include "algorithms/density/walk.h"
 #include "spaces/matrix.h"
 
 enum { FEW_LEAVES = 8, TASK_LEAVES = 1024 };
@@ -34,43 +34,43 @@ static void judge(const counting *job, ptrdiff_t slot, int64_t total) {
 }
 
 /* Finds the hits, and notes them on the trail. A walk always looks in its own leaf. */
-static ct_mask meet(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    const counting *job = search->context;
-    rows = ct_find_hits(search, leaf, rows, ct_leaf_mask(job->index, leaf));
-    if (leaf != search->home)
-        ct_note(job->index, job->trail, search->home, rows, leaf);
+static ct_mask meet(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const counting *job = walker->context;
+    rows = ct_find_hits(walker, leaf, rows, ct_leaf_mask(job->index, leaf));
+    if (leaf != walker->home)
+        ct_note(job->index, job->trail, walker->home, rows, leaf);
     return rows;
 }
 
-static void count_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    const counting *job = search->context;
-    tally *own = search->scratch;
+static void count_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const counting *job = walker->context;
+    tally *own = walker->scratch;
     ct_mask done = 0;
     own->n_met += __builtin_popcount(rows);
-    CT_EACH_BIT(i, meet(search, leaf, rows)) {
-        own->totals[i] += mass_of(job, leaf, search->hits[i]);
+    CT_EACH_BIT(i, meet(walker, leaf, rows)) {
+        own->totals[i] += mass_of(job, leaf, walker->hits[i]);
         done |= (ct_mask)(own->totals[i] >= job->quorum->needed) << i;
     }
-    search->open &= ~done;
+    walker->open &= ~done;
 }
 
-static tally *count(ct_search *search) {
-    tally *own = search->scratch;
+static tally *count(ct_walker *walker) {
+    tally *own = walker->scratch;
     *own = (tally){0};
-    ct_walk(search, ct_first_bits(search->rows.count));
+    ct_walk(walker, ct_first_bits(walker->rows.count));
     return own;
 }
 
-static void count_batch(ct_search *search) {
-    const counting *job = search->context;
-    const tally *own = count(search);
-    ct_note(job->index, job->trail, search->home, ~search->open, -1);
-    for (int i = 0; i < search->rows.count; i++)
-        judge(job, search->home * CT_LEAF + i, own->totals[i]);
+static void count_batch(ct_walker *walker) {
+    const counting *job = walker->context;
+    const tally *own = count(walker);
+    ct_note(job->index, job->trail, walker->home, ~walker->open, -1);
+    for (int i = 0; i < walker->rows.count; i++)
+        judge(job, walker->home * CT_LEAF + i, own->totals[i]);
 }
 
-static void try_batch(ct_search *search) {
-    ((counting *)search->context)->n_met += count(search)->n_met;
+static void try_batch(ct_walker *walker) {
+    ((counting *)walker->context)->n_met += count(walker)->n_met;
 }
 
 /* Where rows seldom stop early and the tree prunes little, it is quicker to meet each pair once and
@@ -86,27 +86,27 @@ static void credit(counting *job, ptrdiff_t slot, int64_t mass) {
                                   memory_order_relaxed);
 }
 
-static void credit_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    counting *job = search->context;
+static void credit_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    counting *job = walker->context;
     ct_mask columns = 0;
-    rows = meet(search, leaf, rows);
+    rows = meet(walker, leaf, rows);
     CT_EACH_BIT(i, rows) {
-        credit(job, search->home * CT_LEAF + i, mass_of(job, leaf, search->hits[i]));
-        columns |= search->hits[i];
+        credit(job, walker->home * CT_LEAF + i, mass_of(job, leaf, walker->hits[i]));
+        columns |= walker->hits[i];
     }
-    if (leaf == search->home)
+    if (leaf == walker->home)
         return;
-    ct_note(job->index, job->trail, leaf, columns, search->home);
+    ct_note(job->index, job->trail, leaf, columns, walker->home);
     CT_EACH_BIT(j, columns) {
         ct_mask near = 0;
         CT_EACH_BIT(i, is_short(job, leaf * CT_LEAF + j) ? rows : 0) {
-            near |= (search->hits[i] >> j & 1) << i;
+            near |= (walker->hits[i] >> j & 1) << i;
         }
-        credit(job, leaf * CT_LEAF + j, mass_of(job, search->home, near));
+        credit(job, leaf * CT_LEAF + j, mass_of(job, walker->home, near));
     }
 }
 
-static void credit_batch(ct_search *search) { ct_walk(search, ct_first_bits(search->rows.count)); }
+static void credit_batch(ct_walker *walker) { ct_walk(walker, ct_first_bits(walker->rows.count)); }
 
 static void judge_leaves(void *context, ptrdiff_t task, int worker) {
     const counting *job = context;

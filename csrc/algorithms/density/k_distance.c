@@ -1,6 +1,6 @@
 /* Each row's reach shrinks to the distance of the quorum that it has found so far. */
-#include "algorithms/density/search.h"
 #include "algorithms/density/shortlist.h"
+#include "algorithms/density/walk.h"
 
 enum { MOST_ENTRIES = 1 << 20 }; /* for one worker; with long lists, fewer rows walk together */
 
@@ -16,39 +16,39 @@ typedef struct {
     ct_neighbor entries[];
 } shortlists;
 
-static void offer_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    const measuring *job = search->context;
-    const ptrdiff_t *order = search->index->tree.order + leaf * CT_LEAF;
-    CT_EACH_BIT(i, ct_find_hits(search, leaf, rows, ct_leaf_mask(search->index, leaf))) {
-        ct_shortlist *list = &((shortlists *)search->scratch)->lists[i];
-        CT_EACH_BIT(j, search->hits[i]) {
+static void offer_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const measuring *job = walker->context;
+    const ptrdiff_t *order = walker->index->tree.order + leaf * CT_LEAF;
+    CT_EACH_BIT(i, ct_find_hits(walker, leaf, rows, ct_leaf_mask(walker->index, leaf))) {
+        ct_shortlist *list = &((shortlists *)walker->scratch)->lists[i];
+        CT_EACH_BIT(j, walker->hits[i]) {
             if (job->is_short)
-                ct_offer_to_few(list, search->distances[i][j]);
+                ct_offer_to_few(list, walker->distances[i][j]);
             else
                 ct_offer(list,
-                         (ct_neighbor){search->distances[i][j], ct_mass(job->quorum, order[j])});
+                         (ct_neighbor){walker->distances[i][j], ct_mass(job->quorum, order[j])});
         }
-        ct_shorten_reach(search, i, ct_quorum_distance(list));
-        if (search->reach[i] == 0)
-            search->open &= ~ct_bit(i);
+        ct_shorten_reach(walker, i, ct_quorum_distance(list));
+        if (walker->reach[i] == 0)
+            walker->open &= ~ct_bit(i);
     }
 }
 
-static void measure_batch(ct_search *search) {
-    const measuring *job = search->context;
-    shortlists *own = search->scratch;
-    for (ptrdiff_t first = 0; first < search->rows.count; first += job->at_once) {
-        ptrdiff_t end = ct_min(search->rows.count, first + job->at_once);
+static void measure_batch(ct_walker *walker) {
+    const measuring *job = walker->context;
+    shortlists *own = walker->scratch;
+    for (ptrdiff_t first = 0; first < walker->rows.count; first += job->at_once) {
+        ptrdiff_t end = ct_min(walker->rows.count, first + job->at_once);
         ct_mask rows = 0;
         for (ptrdiff_t i = first; i < end; i++) {
             own->lists[i] = ct_shortlist_new(own->entries + (i - first) * job->room, job->quorum);
             if (job->is_short)
                 ct_start_few(&own->lists[i]);
-            rows |= (ct_mask)(ct_mass(job->quorum, search->rows.index[i]) > 0) << i;
+            rows |= (ct_mask)(ct_mass(job->quorum, walker->rows.index[i]) > 0) << i;
         }
-        ct_walk(search, rows);
+        ct_walk(walker, rows);
         for (ptrdiff_t i = first; i < end; i++)
-            job->out[search->rows.index[i]] = ct_quorum_distance(&own->lists[i]);
+            job->out[walker->rows.index[i]] = ct_quorum_distance(&own->lists[i]);
     }
 }
 

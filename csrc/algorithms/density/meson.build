@@ -8,6 +8,6 @@ sources += files(
   'marks.c',
   'nearest.c',
   'principal.c',
-  'search.c',
   'sketch.c',
+  'walk.c',
 )

@@ -1,7 +1,7 @@
 /* The third pass, and prediction: each row finds its nearest core row. */
 #include "algorithms/density/dbscan.h"
 #include "algorithms/density/marks.h"
-#include "algorithms/density/search.h"
+#include "algorithms/density/walk.h"
 
 enum { FEW_QUERIES = 512 }; /* to be worth sorting into batches of rows that are near each other */
 
@@ -10,56 +10,56 @@ typedef struct {
     ptrdiff_t *out;
 } seeking;
 
-static ct_mask admit_to_cores(ct_search *search, ptrdiff_t node, ct_mask rows) {
-    return ((const seeking *)search->context)->cores->first[node] < 0 ? 0 : rows;
+static ct_mask admit_to_cores(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    return ((const seeking *)walker->context)->cores->first[node] < 0 ? 0 : rows;
 }
 
 /* Under a true metric, all core rows at 0 are in one cluster. Without a sketch, new rows meet the
  * leaves in order, and so find the lowest first. */
-static bool zero_is_final(const ct_search *search) {
-    ct_sketch_kind kind = search->index->sketch.kind;
-    return kind == CT_NO_SKETCH ? search->home < 0
-                                : kind != CT_PIVOTS || search->space->obeys_triangle;
+static bool zero_is_final(const ct_walker *walker) {
+    ct_sketch_kind kind = walker->index->sketch.kind;
+    return kind == CT_NO_SKETCH ? walker->home < 0
+                                : kind != CT_PIVOTS || walker->space->obeys_triangle;
 }
 
-static void seek_in_leaf(ct_search *search, ptrdiff_t leaf, ct_mask rows) {
-    const seeking *job = search->context;
-    const ptrdiff_t *order = search->index->tree.order + leaf * CT_LEAF;
-    ptrdiff_t *nearest = search->scratch;
-    CT_EACH_BIT(i, ct_find_hits(search, leaf, rows, job->cores->in_leaf[leaf])) {
-        double least = search->reach[i];
-        CT_EACH_BIT(j, search->hits[i]) {
-            double distance = search->distances[i][j];
+static void seek_in_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const seeking *job = walker->context;
+    const ptrdiff_t *order = walker->index->tree.order + leaf * CT_LEAF;
+    ptrdiff_t *nearest = walker->scratch;
+    CT_EACH_BIT(i, ct_find_hits(walker, leaf, rows, job->cores->in_leaf[leaf])) {
+        double least = walker->reach[i];
+        CT_EACH_BIT(j, walker->hits[i]) {
+            double distance = walker->distances[i][j];
             if (distance < least || (distance == least && (size_t)order[j] < (size_t)nearest[i]))
                 least = distance, nearest[i] = order[j];
         }
-        ct_shorten_reach(search, i, least);
-        if (least == 0 && zero_is_final(search))
-            search->open &= ~ct_bit(i);
+        ct_shorten_reach(walker, i, least);
+        if (least == 0 && zero_is_final(walker))
+            walker->open &= ~ct_bit(i);
     }
 }
 
-static const ptrdiff_t *seek(ct_search *search, ct_mask rows) {
-    ptrdiff_t *nearest = search->scratch;
+static const ptrdiff_t *seek(ct_walker *walker, ct_mask rows) {
+    ptrdiff_t *nearest = walker->scratch;
     CT_EACH_BIT(i, rows) { nearest[i] = -1; }
-    ct_walk(search, rows);
+    ct_walk(walker, rows);
     return nearest;
 }
 
-static void attach_batch(ct_search *search) {
-    const seeking *job = search->context;
-    ct_mask rows = ct_first_bits(search->rows.count) & ~job->cores->in_leaf[search->home];
-    const ptrdiff_t *nearest = seek(search, rows);
+static void attach_batch(ct_walker *walker) {
+    const seeking *job = walker->context;
+    ct_mask rows = ct_first_bits(walker->rows.count) & ~job->cores->in_leaf[walker->home];
+    const ptrdiff_t *nearest = seek(walker, rows);
     CT_EACH_BIT(i, rows) {
-        job->out[search->rows.index[i]] = nearest[i] < 0 ? -1 : job->out[nearest[i]];
+        job->out[walker->rows.index[i]] = nearest[i] < 0 ? -1 : job->out[nearest[i]];
     }
 }
 
-static void answer_batch(ct_search *search) {
-    const seeking *job = search->context;
-    const ptrdiff_t *nearest = seek(search, ct_first_bits(search->rows.count));
-    for (int i = 0; i < search->rows.count; i++)
-        job->out[ct_row(search->rows, i)] = nearest[i];
+static void answer_batch(ct_walker *walker) {
+    const seeking *job = walker->context;
+    const ptrdiff_t *nearest = seek(walker, ct_first_bits(walker->rows.count));
+    for (int i = 0; i < walker->rows.count; i++)
+        job->out[ct_row(walker->rows, i)] = nearest[i];
 }
 
 static ct_pass seeking_pass(seeking *job, const ct_space *queries, double eps) {

@@ -133,7 +133,7 @@ static bool take_edges(boruvka *job) {
         atomic_store_explicit(&job->best[(ptrdiff_t)job->labels[p]], ct_key_of(INFINITY),
                               memory_order_relaxed);
         if (ct_unite(job->components, p, job->nearest[p]))
-            ct_record(&job->edges, order[p], order[job->nearest[p]], 0);
+            ct_add_merge(&job->edges, order[p], order[job->nearest[p]], 0);
     }
     return true;
 }

@@ -16,7 +16,7 @@ enum {
 typedef struct {
     ct_team *team;
     ct_centres centres;
-    ct_search *searches;
+    ct_centre_search *searches;
     ct_merges *merges;
     ptrdiff_t *listed, *partner;
     ct_heap heap;
@@ -111,7 +111,7 @@ static void merge_by_heap(merger *job) {
 
 static void merge_all(merger *job, ct_arena *arena) {
     ct_centres *centres = &job->centres;
-    job->searches = ct_searches_new(job->team, arena, centres);
+    job->searches = ct_centre_searches_new(job->team, arena, centres);
     job->listed = CT_NEW(arena, ptrdiff_t, centres->n);
     job->partner = CT_NEW(arena, ptrdiff_t, centres->n);
     if (!ct_allocated(job->team, arena))

@@ -1,6 +1,6 @@
 /* A group of clusters descends the tree together, so that a leaf meets many of them in one tile. */
 #include "algorithms/hierarchy/centres.h"
-#include "kernels/screens.h"
+#include "kernels/merge_screens.h"
 #include "kernels/tiles.h"
 
 enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
@@ -15,28 +15,29 @@ typedef struct {
     double slack; /* what the copies' rounding can add to the root of a cost */
 } seeker;
 
-struct ct_search {
+struct ct_centre_search {
     ct_team *team;
     int worker;
     const ct_centres *centres;
     const ct_tile_kernels *tiles;
-    const ct_screen_kernels *screens;
+    const ct_merge_screen_kernels *screens;
     double stretch; /* what rounding in the sums can multiply the root of a cost by */
     seeker seekers[MOST_IN_GROUP];
     double *places; /* their rounded centres */
     double squares[MOST_IN_GROUP * CT_WIDE_LEAF];
 };
 
-ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *centres) {
-    ct_search *searches = CT_NEW(arena, ct_search, team->size);
+ct_centre_search *ct_centre_searches_new(ct_team *team, ct_arena *arena,
+                                         const ct_centres *centres) {
+    ct_centre_search *searches = CT_NEW(arena, ct_centre_search, team->size);
     ptrdiff_t d = centres->points.d, n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16;
     for (int worker = 0; searches && worker < team->size; worker++) {
-        ct_search *search = &searches[worker];
+        ct_centre_search *search = &searches[worker];
         search->team = team;
         search->worker = worker;
         search->centres = centres;
         search->tiles = CT_KERNELS(ct_tiles, team->isa, centres->type);
-        search->screens = CT_KERNELS_OF(ct_screens, team->isa, f64);
+        search->screens = CT_KERNELS_OF(ct_merge_screens, team->isa, f64);
         search->stretch =
             1 + (double)n_roundings * (centres->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
         search->places = CT_NEW(arena, double, MOST_IN_GROUP *d);
@@ -47,7 +48,7 @@ ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *cen
 /* A copy is off by at most ε/2 of its length, and another's length is at most this one's plus
  * their distance. So a distance is off by ε of this length, by a share of itself, and by what
  * underflows. Two costs are compared, and the slack covers both errors twice. */
-static seeker start(const ct_search *search, ptrdiff_t cluster, double *place) {
+static seeker start(const ct_centre_search *search, ptrdiff_t cluster, double *place) {
     const ct_centres *centres = search->centres;
     const ct_points rounded = centres->tree.points;
     double length = 0, ease = centres->ease[cluster];
@@ -64,13 +65,13 @@ static seeker start(const ct_search *search, ptrdiff_t cluster, double *place) {
     return s;
 }
 
-static double exact_cost(const ct_search *search, seeker *s) {
+static double exact_cost(const ct_centre_search *search, seeker *s) {
     if (isnan(s->exact))
         s->exact = ct_merge_cost(search->centres, s->cluster, s->nearest);
     return s->exact;
 }
 
-static void consider(const ct_search *search, seeker *s, ptrdiff_t other, double square) {
+static void consider(const ct_centre_search *search, seeker *s, ptrdiff_t other, double square) {
     double rough = square / (s->ease + search->centres->ease[other]), exact = NAN;
     if (rough > s->limit)
         return;
@@ -84,7 +85,7 @@ static void consider(const ct_search *search, seeker *s, ptrdiff_t other, double
     s->rough = rough, s->exact = exact, s->limit = limit;
 }
 
-static void scan_leaf(ct_search *search, ptrdiff_t leaf, const int *group, int count) {
+static void scan_leaf(ct_centre_search *search, ptrdiff_t leaf, const int *group, int count) {
     const ct_centres *centres = search->centres;
     const ct_kd_tree *tree = &centres->tree;
     ptrdiff_t rows[MOST_IN_GROUP], first = tree->nodes[leaf].first, width = tree->nodes[leaf].count;
@@ -104,7 +105,7 @@ static void scan_leaf(ct_search *search, ptrdiff_t leaf, const int *group, int c
     }
 }
 
-static void descend(ct_search *search, ptrdiff_t node, const int *group, int count) {
+static void descend(ct_centre_search *search, ptrdiff_t node, const int *group, int count) {
     const ct_centres *centres = search->centres;
     const ct_kd_tree *tree = &centres->tree;
     if (!tree->nodes[node].right) {
@@ -138,12 +139,12 @@ static void descend(ct_search *search, ptrdiff_t node, const int *group, int cou
 
 typedef struct {
     ct_centres *centres;
-    ct_search *searches;
+    ct_centre_search *searches;
     ct_rows clusters;
     ptrdiff_t group_size, task_size;
 } seeking;
 
-static void search_group(ct_centres *centres, ct_search *search, ct_rows clusters) {
+static void search_group(ct_centres *centres, ct_centre_search *search, ct_rows clusters) {
     int group[MOST_IN_GROUP], count = (int)clusters.count;
     for (int i = 0; i < count; i++) {
         group[i] = i;
@@ -171,7 +172,7 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
         search_group(job->centres, &job->searches[worker], ct_slice(share, i, job->group_size));
 }
 
-bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_search *searches,
+bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_centre_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count) {
     seeking job = {centres, searches, ct_listed(clusters, count), NARROW_GROUP, 2 * NARROW_GROUP};
     if (centres->wide)

@@ -85,7 +85,7 @@ ptrdiff_t ct_centres_merge(ct_team *team, ct_centres *centres, ptrdiff_t a, ptrd
     ct_cluster *x = &centres->clusters[kept], *y = &centres->clusters[gone];
     if (centres->method == CT_WARD) /* rounding may not put a merge below its parts */
         cost = ct_greater(cost, ct_greater(x->made_at, y->made_at));
-    ct_record(merges, x->row, y->row, sqrt(cost) / centres->factor);
+    ct_add_merge(merges, x->row, y->row, sqrt(cost) / centres->factor);
 
     const ct_points *points = &centres->points;
     const void *row_x = ct_point(points, x->row), *row_y = ct_point(points, y->row);

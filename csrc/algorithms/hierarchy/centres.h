@@ -56,11 +56,11 @@ ptrdiff_t ct_centres_merge(ct_team *team, ct_centres *centres, ptrdiff_t a, ptrd
                            ct_merges *merges);
 
 /* Memory for the searches of each worker. */
-typedef struct ct_search ct_search;
-ct_search *ct_searches_new(ct_team *team, ct_arena *arena, const ct_centres *centres);
+typedef struct ct_centre_search ct_centre_search;
+ct_centre_search *ct_centre_searches_new(ct_team *team, ct_arena *arena, const ct_centres *centres);
 
 /* Sets `nearest` and `cost` of the listed clusters. Neighbours in the list should be near. */
-bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_search *searches,
+bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_centre_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count);
 
 enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64 };

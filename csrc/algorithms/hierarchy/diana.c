@@ -160,7 +160,7 @@ static part split(diana *job, part cluster, double height) {
             splinter[s++] = job->rows[j];
         else if (!isnan(job->reach[j]))
             rest[r++] = job->rows[j];
-    ct_record(&job->splits, *splinter, *rest, height);
+    ct_add_merge(&job->splits, *splinter, *rest, height);
     ct_advance(job->team, 1);
     set_aside(job, (part){cluster.first, moved});
     return (part){cluster.first + moved, cluster.count - moved};
@@ -172,7 +172,7 @@ static void divide(diana *job, part cluster) {
     double widest = job->reach[greatest(job->reach, job->count)], height = widest;
     if (widest == 0) {
         for (ptrdiff_t i = cluster.count - 1; i > 0; i--)
-            ct_record(&job->splits, job->rows[0], job->rows[i], 0);
+            ct_add_merge(&job->splits, job->rows[0], job->rows[i], 0);
         ct_advance(job->team, cluster.count - 1);
         return;
     }

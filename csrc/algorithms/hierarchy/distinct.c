@@ -37,7 +37,7 @@ bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points
             const ct_keyed *next = &job.hashes[i];
             if (i && next->key == first->key &&
                 ct_points_equal(points, first->index, points, next->index))
-                ct_record(merges, first->index, next->index, 0);
+                ct_add_merge(merges, first->index, next->index, 0);
             else
                 first = next;
             copies[first->index]++;

@@ -15,7 +15,7 @@ typedef struct {
     ptrdiff_t count;
 } ct_merges;
 
-static inline void ct_record(ct_merges *merges, ptrdiff_t a, ptrdiff_t b, double height) {
+static inline void ct_add_merge(ct_merges *merges, ptrdiff_t a, ptrdiff_t b, double height) {
     merges->items[merges->count++] = (ct_merge){a, b, height};
 }
 

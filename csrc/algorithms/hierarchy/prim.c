@@ -64,7 +64,7 @@ static void add_closest(prim *job, ct_merges *merges) {
         if (b->closest >= 0 && (!best || b->gap[b->closest] < best->gap[best->closest]))
             best = b;
     job->newest = best->rows[best->closest];
-    ct_record(merges, best->from[best->closest], job->newest, best->gap[best->closest]);
+    ct_add_merge(merges, best->from[best->closest], job->newest, best->gap[best->closest]);
     best->gap[best->closest] = NAN;
     best->n_joined++;
 }

@@ -56,7 +56,7 @@ void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b,
              ct_merges *merges) {
     if (ct_is_reducible(method))
         height = ct_greater(height, ct_greater(matrix->height[a], matrix->height[b]));
-    ct_record(merges, matrix->first_row[a], matrix->first_row[b], height);
+    ct_add_merge(merges, matrix->first_row[a], matrix->first_row[b], height);
     matrix->height[a] = height;
     matrix->size[a] += matrix->size[b];
 }

@@ -4,7 +4,7 @@
 
 #include "algorithms/density/trail.h"
 
-typedef struct ct_search ct_search;
+typedef struct ct_walker ct_walker;
 
 typedef struct {
     const char *stage;
@@ -18,13 +18,13 @@ typedef struct {
     void *context;
 
     /* Handles the batch that has been loaded, by calls of ct_walk. */
-    void (*batch)(ct_search *search);
+    void (*batch)(ct_walker *walker);
     /* Optional: those of `rows` that have any business in the node. */
-    ct_mask (*admit)(ct_search *search, ptrdiff_t node, ct_mask rows);
-    void (*visit)(ct_search *search, ptrdiff_t leaf, ct_mask rows);
+    ct_mask (*admit)(ct_walker *walker, ptrdiff_t node, ct_mask rows);
+    void (*visit)(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
 } ct_pass;
 
-struct ct_search {
+struct ct_walker {
     ct_team *team;
     int worker;
     const ct_index *index;
@@ -44,7 +44,7 @@ struct ct_search {
     const ct_radius_kernels *kernels;
     bool is_exact, trusts_inner;
     double exact_limit, work, screen_gain;
-    ct_batch batches[CT_VIEWS];
+    ct_radius_batch batches[CT_VIEWS];
     void *packed_batch;
     double sizes[CT_LEAF], inner[CT_LEAF];
     ct_panel panel;
@@ -58,10 +58,10 @@ struct ct_search {
 /* Runs the pass on every batch, or on every `step`-th. Returns whether all is well. */
 bool ct_run_pass(ct_team *team, const ct_index *index, const ct_pass *pass, ptrdiff_t step);
 
-void ct_walk(ct_search *search, ct_mask rows);
+void ct_walk(ct_walker *walker, ct_mask rows);
 
 /* Sets hits[i], for each of `rows`, to the leaf's `columns` within its reach, and gives the rows
  * that have any. A pass that measures gets their distances, and maybe a few hits out of reach. */
-ct_mask ct_find_hits(ct_search *search, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
+ct_mask ct_find_hits(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
 
-void ct_shorten_reach(ct_search *search, int row, double reach);
+void ct_shorten_reach(ct_walker *walker, int row, double reach);

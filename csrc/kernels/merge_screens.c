@@ -1,4 +1,4 @@
-#include "kernels/screens.h"
+#include "kernels/merge_screens.h"
 
 #include "kernels/terms.h"
 
@@ -37,4 +37,4 @@ static uint64_t within(const void *squares, const void *eases, ptrdiff_t count, 
     return bits;
 }
 
-const ct_screen_kernels CT_VARIANT(ct_screens) = {gaps, within};
+const ct_merge_screen_kernels CT_VARIANT(ct_merge_screens) = {gaps, within};

@@ -14,6 +14,6 @@ typedef struct {
     /* Bit j is set where squares[j] <= limit * (ease + eases[j]), for count <= 64. */
     uint64_t (*within)(const void *squares, const void *eases, ptrdiff_t count, double ease,
                        double limit);
-} ct_screen_kernels;
+} ct_merge_screen_kernels;
 
-CT_DECLARE_KERNELS(ct_screen_kernels, ct_screens);
+CT_DECLARE_KERNELS(ct_merge_screen_kernels, ct_merge_screens);
