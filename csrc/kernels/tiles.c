@@ -38,12 +38,10 @@ CT_INLINE vec finish(ct_metric metric, vec total, ptrdiff_t d) {
     }
 }
 
-/* The sums of n_rows rows against n_strips strips, over columns first..last. */
+/* Adds columns first..last to the sums of n_rows rows against n_strips strips. */
 CT_INLINE void run(ct_metric metric, int n_rows, int n_strips, const real *const *x,
                    const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last, vec *sums) {
     int width = 2 * n_strips;
-    UNROLL for (int s = 0; s < n_rows * width; s++)
-        sums[s] = vsplat(0);
     for (ptrdiff_t c = first; c < last; c++) {
         vec y[2 * LONG_TILE_STRIPS];
         UNROLL for (int v = 0; v < width; v++) {
@@ -64,6 +62,8 @@ CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *cons
     volatile vec earlier[MOST_SUMS]; /* volatile keeps them out of the registers, which are full */
     vec sums[MOST_SUMS];
     for (ptrdiff_t first = 0;; first += CT_TILE_RUN) {
+        UNROLL for (int s = 0; s < n_rows * width; s++)
+            sums[s] = vsplat(0);
         run(metric, n_rows, n_strips, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
         if (first > 0) UNROLL
             for (int s = 0; s < n_rows * width; s++) {
@@ -79,6 +79,47 @@ CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *cons
     }
 }
 
+CT_INLINE void take_roots(real *strip) {
+    vstore(strip, vsqrt(vload(strip)));
+    vstore(strip + LANES, vsqrt(vload(strip + LANES)));
+}
+
+/* Float64 roots take as long as a dozen columns, in a unit of their own. So a tile here stores its
+ * squares, and a row of those gets its roots after every `pace` columns of the next tile. */
+CT_INLINE void staggered_tiles(int pace, const real *const *x, const real *panel, ptrdiff_t d,
+                               ptrdiff_t count, real *out, ptrdiff_t stride) {
+    for (ptrdiff_t j = 0; j < count; j += STRIP) {
+        vec sums[MOST_SUMS] = {0};
+        ptrdiff_t c = 0;
+        for (; j && c < pace * TILE_ROWS; c += pace) {
+            take_roots(out + c / pace * stride + j - STRIP);
+            run(CT_EUCLIDEAN, TILE_ROWS, 1, x, panel + j * d, d, c, c + pace, sums);
+        }
+        run(CT_EUCLIDEAN, TILE_ROWS, 1, x, panel + j * d, d, c, d, sums);
+        real *row = out + j;
+        UNROLL for (int r = 0; r < TILE_ROWS; r++, row += stride) {
+            vstore(row, sums[2 * r]);
+            vstore(row + LANES, sums[2 * r + 1]);
+        }
+    }
+    for (int r = 0; r < TILE_ROWS; r++)
+        take_roots(out + r * stride + count - STRIP);
+}
+
+/* Gives the number of the panel's rows that it has dealt with. */
+__attribute__((noinline)) static ptrdiff_t staggered(const real *const x[restrict TILE_ROWS],
+                                                     const real *panel, ptrdiff_t d,
+                                                     ptrdiff_t count, real *out, ptrdiff_t stride) {
+    if (d < TILE_ROWS || d > 64 || count < 2 * STRIP)
+        return 0;
+    count -= count % STRIP;
+    if (d < 2 * TILE_ROWS)
+        staggered_tiles(1, x, panel, d, count, out, stride);
+    else
+        staggered_tiles(2, x, panel, d, count, out, stride);
+    return count;
+}
+
 /* n_rows rows against the whole panel. */
 CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_rows rows,
                      const real *panel, ptrdiff_t count, double *out, ptrdiff_t stride) {
@@ -87,6 +128,8 @@ CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_r
     UNROLL for (int r = 0; r < n_rows; r++) {
         x[r] = (const real *)points->values + ct_row(rows, r) * d;
     }
+    if (CT_REAL_BITS == 64 && metric == CT_EUCLIDEAN && n_rows == TILE_ROWS)
+        j = staggered(x, panel, d, count, (real *)out, stride);
     /* A lone row needs a longer tile to keep the adders busy. */
     for (; n_rows == 1 && j + LONG_TILE_STRIPS * STRIP <= count; j += LONG_TILE_STRIPS * STRIP)
         tile(metric, 1, LONG_TILE_STRIPS, x, panel + j * d, d, out + j, stride);
