@@ -256,6 +256,29 @@ def test_spanning_trees_have_the_bits_of_the_heap(metric, kind, isa):
     np.testing.assert_array_equal(tree.cophenetic(), by_heap(X, "single", metric).cophenetic())
 
 
+def hard_on_bands(kind, n):
+    i, j = np.triu_indices(n, 1)
+    rng = np.random.default_rng(0)
+    if kind == "hubs":  # each row is nearer to all before it than they are to each other
+        return 10.0 * (n - j) + (j - i) / n
+    if kind == "two sides":  # and the later rows are far apart too, so that a band overflows
+        return np.where((i < 500) == (j < 500), 2, 1) + rng.random(len(i)) / 9
+    if kind == "ties":
+        return np.minimum(rng.integers(2500, size=len(i)), 9.0)
+    return pdist(awkward_rows(kind, n, 40))
+
+
+@pytest.mark.parametrize("kind", ["hubs", "two sides", "ties", *AWKWARD])
+def test_a_tree_grown_by_bands(kind, isa):
+    D = hard_on_bands(kind, 900)
+    tree = ct.agglomerative(D, "single", metric="precomputed")
+    np.testing.assert_array_equal(tree.cophenetic(), hierarchy.cophenet(hierarchy.single(D)))
+    square, members = squareform(D), [[row] for row in range(900)]
+    for left, right, height, _ in tree.linkage:  # among ties too, each merge is at a true distance
+        assert square[np.ix_(members[int(left)], members[int(right)])].min() == height
+        members.append(members[int(left)] + members[int(right)])
+
+
 @pytest.mark.parametrize(
     ("linkage", "kind"),
     [

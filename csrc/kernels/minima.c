@@ -50,4 +50,26 @@ static ptrdiff_t fold(const void *values, ptrdiff_t count, ptrdiff_t row, void *
     return at;
 }
 
-const ct_minima_kernels CT_VARIANT(ct_minima) = {least, fold};
+static bool any_below(const void *values, ptrdiff_t count, double limit) {
+    const real *x = values;
+    ivec below = {0};
+    ptrdiff_t j = 0;
+    for (; j + LANES <= count; j += LANES)
+        below |= (ivec)(vabs(vload(x + j)) < vsplat(limit));
+    bool any = vbits(below);
+    for (; j < count; j++)
+        any |= fabs(x[j]) < limit;
+    return any;
+}
+
+static void lower_each(void *values, const void *others, ptrdiff_t count) {
+    real *x = values;
+    const real *y = others;
+    ptrdiff_t j = 0;
+    for (; j + LANES <= count; j += LANES)
+        vstore(x + j, vmin(vload(x + j), vload(y + j)));
+    for (; j < count; j++)
+        x[j] = ct_lesser(x[j], y[j]);
+}
+
+const ct_minima_kernels CT_VARIANT(ct_minima) = {least, fold, any_below, lower_each};

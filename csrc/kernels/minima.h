@@ -1,6 +1,8 @@
 /* The least values of the rows and columns of a matrix. Of equal values, the first is taken. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "kernels/dispatch.h"
 
 typedef struct {
@@ -12,6 +14,12 @@ typedef struct {
      * least so far, it takes that place, and `owners` gets `row`. */
     ptrdiff_t (*fold)(const void *values, ptrdiff_t count, ptrdiff_t row, void *column_least,
                       ptrdiff_t *owners);
+
+    /* Whether any value's magnitude is below the limit. */
+    bool (*any_below)(const void *values, ptrdiff_t count, double limit);
+
+    /* Lowers each value to the other, if that is less. */
+    void (*lower)(void *values, const void *others, ptrdiff_t count);
 } ct_minima_kernels;
 
 CT_DECLARE_KERNELS(ct_minima_kernels, ct_minima);

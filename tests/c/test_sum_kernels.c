@@ -26,6 +26,13 @@ static void check_minima(ct_isa isa, ptrdiff_t count) {
     CHECK(kernels->fold(values, count, 7, least, owners) == lowest);
     for (ptrdiff_t j = 0; j < count; j++)
         CHECK(least[j] == fmin(before[j], values[j]) && owners[j] == 7 * (values[j] < before[j]));
+
+    kernels->lower(before, values, count);
+    CHECK(!memcmp(before, least, (size_t)count * sizeof(double)));
+    double limit = values[lowest];
+    values[count / 2] *= -1;
+    CHECK(!kernels->any_below(values, count, limit));
+    CHECK(kernels->any_below(values, count, limit + 0.01));
 }
 
 /* The first chunk is of one cluster, and the later ones of more and more. */

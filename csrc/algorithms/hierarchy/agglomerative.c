@@ -32,7 +32,7 @@ static void span(ct_team *team, const ct_space *space, ct_merges *merges) {
         bool spanned = dense && suits_kd_tree(dense, distinct.rows.count) &&
                        ct_boruvka(team, space, &dense->points, dense->metric, &distinct, merges);
         if (!spanned)
-            ct_prim(team, space, distinct.rows, merges);
+            ct_span_by_bands(team, space, distinct.rows, merges);
     }
     ct_arena_free(&arena);
 }

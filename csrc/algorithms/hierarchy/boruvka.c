@@ -12,7 +12,7 @@
 
 enum { LEAF = CT_FOREIGN_LEAF, TASK_LEAVES = 64, TASK_EDGES = 1024, POLL_POINTS = 1 << 14 };
 
-/* Where a point meets more than one leaf in so many, Prim is faster. */
+/* Where a point meets more than one leaf in so many, meeting all pairs is faster. */
 enum { LEAST_PRUNING = 8, TRIAL_LEAVES = 16 };
 
 /* Points go by their positions in the tree. */

@@ -111,8 +111,9 @@ static bool shrink(ct_team *team, round_job *job) {
         matrix->height[i] = matrix->height[old];
         for (ptrdiff_t at = i; at < team->size * job->stride; at += job->stride) {
             double least = job->column_least[at];
+            /* On a tie the row's own stands: copies then point each to the next, and pair off. */
             if (least < job->gap[i] ||
-                (least == job->gap[i] && least < INFINITY && job->owners[at] < job->nearest[i]))
+                (least == job->gap[i] && job->nearest[i] < i && job->owners[at] < job->nearest[i]))
                 job->gap[i] = least, job->nearest[i] = job->owners[at];
         }
     }

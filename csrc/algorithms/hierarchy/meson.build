@@ -1,5 +1,6 @@
 sources += files(
   'agglomerative.c',
+  'bands.c',
   'boruvka.c',
   'centre_merge.c',
   'centre_search.c',
@@ -9,7 +10,6 @@ sources += files(
   'heap_merge.c',
   'matrix_rounds.c',
   'merges.c',
-  'prim.c',
   'proximities.c',
   'tree.c',
 )

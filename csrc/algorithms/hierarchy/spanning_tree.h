@@ -4,8 +4,8 @@
 #include "algorithms/hierarchy/distinct.h"
 #include "spaces/dense.h"
 
-/* Prim (1957), for any space: each distance once, in linear memory. */
-void ct_prim(ct_team *team, const ct_space *space, ct_rows rows, ct_merges *merges);
+/* For any space: each distance once, in linear memory. */
+void ct_span_by_bands(ct_team *team, const ct_space *space, ct_rows rows, ct_merges *merges);
 
 /* Borůvka (1926) over a kd-tree of the distinct rows of `points`, which `metric` must rank as the
  * space does. Gives false, and records nothing, if the tree prunes too little or their squares span

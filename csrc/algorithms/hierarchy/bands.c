@@ -1,0 +1,232 @@
+/* The tree grows by a band of rows at a time, so that all distances come in tiles.
+ *
+ * A new row *touches* a cluster of the tree so far if it is nearer to it than the height at which
+ * that cluster merges. Its edges to the lowest clusters that it touches are all that it needs, and
+ * they are few. Kruskal's algorithm picks the next tree from those, the band's own tree and the old
+ * one. An edge may end at any row of the cluster, as long as the older of equal edges comes first.
+ */
+#include <math.h>
+
+#include "algorithms/hierarchy/spanning_tree.h"
+#include "base/arith.h"
+#include "base/sort.h"
+#include "base/union_find.h"
+#include "kernels/minima.h"
+
+enum { BAND = 384, STEP_ROWS = 12, MOST_TASKS = BAND / CT_PANEL_STRIP };
+
+/* The dendrogram is a list of rows, in which the larger part of a cluster comes first. */
+typedef struct {
+    ptrdiff_t first, last, size; /* at the root of a cluster */
+    ptrdiff_t next, seam;        /* the row after this one, and the edge that joins it on */
+} leaf;
+
+typedef struct {
+    ct_team *team;
+    const ct_space *space;
+    const ct_minima_kernels *minima;
+    ct_rows old, band;
+
+    ct_merges tree; /* by height */
+    ct_sets clusters;
+    leaf *leaves;
+    ptrdiff_t *order, *seams; /* the old rows by position, and the edges after them */
+
+    ptrdiff_t width, depth; /* of a panel, and of a stack of clusters */
+    ct_panel *panels;
+    double *buffers;
+    double *block; /* the band's own distances, above the diagonal */
+    ptrdiff_t block_side;
+
+    ct_merge *edges; /* the candidates: room for a tree, then `room` for each task */
+    ptrdiff_t room, n_found[MOST_TASKS];
+    ct_keyed *sorted;
+} spanning;
+
+static double within_band(const spanning *job, ptrdiff_t i, ptrdiff_t j) {
+    return job->block[ct_min(i, j) * job->block_side + ct_max(i, j)];
+}
+
+static ptrdiff_t first_edge(const spanning *job, ptrdiff_t task) {
+    return job->old.count + job->band.count + task * job->room;
+}
+
+/* A cluster, and its distances to the rows of a panel: -infinity once a part has been touched. */
+typedef struct {
+    ptrdiff_t position;
+    double *distances;
+} cluster;
+
+/* A row that is nearer to the nearest one than to the cluster can go by way of that. */
+static void add_touches(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster part,
+                        double height) {
+    double *distances = part.distances;
+    ptrdiff_t first = task * job->width, nearest = 0;
+    for (ptrdiff_t j = 1; j < count; j++)
+        nearest = fabs(distances[j]) < fabs(distances[nearest]) ? j : nearest;
+    for (ptrdiff_t j = 0; j < count; j++) {
+        if (fabs(distances[j]) >= height)
+            continue;
+        bool is_needed =
+            j == nearest || within_band(job, first + j, first + nearest) > distances[j];
+        if (is_needed && job->n_found[task] < job->room)
+            job->edges[first_edge(job, task) + job->n_found[task]++] =
+                (ct_merge){job->order[part.position], ct_row(job->band, first + j), distances[j]};
+        distances[j] = -INFINITY;
+    }
+}
+
+static void join(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster left, cluster right) {
+    double height = job->tree.items[job->seams[right.position - 1]].height;
+    if (job->minima->any_below(left.distances, count, height))
+        add_touches(job, task, count, left, height);
+    if (job->minima->any_below(right.distances, count, height))
+        add_touches(job, task, count, right, height);
+    job->minima->lower(left.distances, right.distances, count);
+}
+
+static void measure_band(spanning *job, ptrdiff_t task, const ct_panel *panel, int worker) {
+    ptrdiff_t first = task * job->width;
+    ct_rows above = ct_slice(job->band, 0, first + panel->rows.count - 1);
+    for (ptrdiff_t i = 0; i < above.count && ct_poll(job->team, worker); i += STEP_ROWS)
+        ct_distances(job->space, ct_slice(above, i, STEP_ROWS), panel,
+                     job->block + i * job->block_side + first, job->block_side);
+}
+
+/* Takes one panel of the band up the dendrogram. */
+static void touch_task(void *context, ptrdiff_t task, int worker) {
+    spanning *job = context;
+    ct_panel panel = job->panels[worker];
+    ct_pack(&panel, ct_slice(job->band, task * job->width, job->width));
+    measure_band(job, task, &panel, worker);
+
+    ptrdiff_t count = panel.rows.count, width = job->width, top = -1;
+    double *buffer = job->buffers + worker * (STEP_ROWS + job->depth) * width;
+    ct_rows rows = ct_listed(job->order, job->old.count);
+    cluster stack[64];
+    job->n_found[task] = 0;
+    for (ptrdiff_t p = 0; p < rows.count; p++) {
+        if (p % STEP_ROWS == 0) {
+            if (!ct_poll(job->team, worker))
+                return;
+            ct_distances(job->space, ct_slice(rows, p, STEP_ROWS), &panel, buffer, width);
+        }
+        cluster newest = {p, buffer + p % STEP_ROWS * width};
+        for (; top >= 0 && job->seams[newest.position - 1] < job->seams[p]; newest = stack[top--])
+            join(job, task, count, stack[top], newest);
+        top++;
+        stack[top] = (cluster){newest.position, buffer + (STEP_ROWS + top) * width};
+        if (newest.position == p)
+            memcpy(stack[top].distances, newest.distances, (size_t)count * sizeof(double));
+    }
+    if (top == 0)
+        add_touches(job, task, count, stack[0], INFINITY);
+}
+
+/* Prim (1957). */
+static void span_band(const spanning *job, ct_merges *edges) {
+    ptrdiff_t outside[BAND], from[BAND], count = job->band.count - 1, newest = count;
+    double gaps[BAND];
+    for (ptrdiff_t i = 0; i < count; i++)
+        outside[i] = i, from[i] = newest, gaps[i] = INFINITY;
+    while (count > 0) {
+        ptrdiff_t at = 0;
+        double least = INFINITY;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            double distance = within_band(job, newest, outside[i]);
+            if (distance < gaps[i])
+                gaps[i] = distance, from[i] = newest;
+            if (gaps[i] < least)
+                least = gaps[i], at = i;
+        }
+        newest = outside[at];
+        ct_add_merge(edges, ct_row(job->band, from[at]), ct_row(job->band, newest), least);
+        count--;
+        outside[at] = outside[count], from[at] = from[count], gaps[at] = gaps[count];
+    }
+}
+
+static void take_edge(spanning *job, ct_merge edge) {
+    ptrdiff_t a = ct_find(job->clusters, edge.a), b = ct_find(job->clusters, edge.b);
+    if (!ct_unite(job->clusters, a, b))
+        return;
+    leaf *leaves = job->leaves, *root = &leaves[ct_min(a, b)];
+    bool a_is_larger = leaves[a].size >= leaves[b].size;
+    leaf left = leaves[a_is_larger ? a : b], right = leaves[a_is_larger ? b : a];
+    leaves[left.last].next = right.first;
+    leaves[left.last].seam = job->tree.count;
+    root->first = left.first, root->last = right.last, root->size = left.size + right.size;
+    job->tree.items[job->tree.count++] = edge;
+}
+
+/* Kruskal (1956), over the first `count` of `sorted`. Lays the dendrogram out. */
+static void pick_tree(spanning *job, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < job->old.count; i++) {
+        ptrdiff_t row = ct_row(job->old, i);
+        atomic_init(&job->clusters.parent[row], row);
+        job->leaves[row] = (leaf){row, row, 1, row, PTRDIFF_MAX};
+    }
+    job->tree.count = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        take_edge(job, job->edges[job->sorted[i].index]);
+    ptrdiff_t row = job->leaves[ct_find(job->clusters, ct_row(job->old, 0))].first;
+    for (ptrdiff_t p = 0; p < job->old.count; p++, row = job->leaves[row].next)
+        job->order[p] = row, job->seams[p] = job->leaves[row].seam;
+}
+
+static ptrdiff_t list_edges(spanning *job, ptrdiff_t count, ptrdiff_t first, ptrdiff_t n_edges) {
+    for (ptrdiff_t i = first; i < first + n_edges; i++)
+        job->sorted[count++] = (ct_keyed){ct_key_of(job->edges[i].height), i};
+    return count;
+}
+
+/* Gives false if the edges found no room. Those of one row always do. */
+static bool add_band(spanning *job) {
+    ptrdiff_t n_tasks = ct_ceil_div(job->band.count, job->width);
+    double n_pairs = (double)job->band.count * (double)(job->old.count + job->band.count / 2);
+    if (!ct_parallel(job->team, n_tasks, n_pairs * job->space->pair_work, touch_task, job))
+        return false;
+    ct_merges own = {job->edges, job->tree.count};
+    memcpy(own.items, job->tree.items, (size_t)own.count * sizeof *own.items);
+    span_band(job, &own);
+    ptrdiff_t count = list_edges(job, 0, 0, own.count);
+    for (ptrdiff_t task = 0; task < n_tasks; task++) {
+        if (job->n_found[task] == job->room)
+            return false;
+        count = list_edges(job, count, first_edge(job, task), job->n_found[task]);
+    }
+    job->old.count += job->band.count;
+    if (ct_sort(job->team, job->sorted, count))
+        pick_tree(job, count);
+    ct_advance(job->team, job->band.count);
+    return true;
+}
+
+void ct_span_by_bands(ct_team *team, const ct_space *space, ct_rows rows, ct_merges *merges) {
+    ct_arena arena = {0};
+    ptrdiff_t n = rows.count, side = ct_min(n, BAND);
+    spanning job = {.team = team, .space = space, .old = ct_slice(rows, 0, 0), .block_side = side};
+    job.minima = CT_KERNELS_OF(ct_minima, team->isa, f64);
+    job.tree.items = merges->items + merges->count;
+    job.clusters = ct_sets_new(&arena, space->n);
+    job.leaves = CT_NEW(&arena, leaf, space->n);
+    job.order = CT_NEW(&arena, ptrdiff_t, n);
+    job.seams = CT_NEW(&arena, ptrdiff_t, n);
+    job.width = space->likes_long_panels  ? BAND / 2
+                : space->pair_work < 2000 ? ct_min(BAND / 4, ct_block_side(space))
+                                          : CT_PANEL_STRIP;
+    job.depth = 1 + (ptrdiff_t)log2((double)n);
+    job.panels = ct_panels_new(&arena, space, ct_min(side, job.width), team->size);
+    job.buffers = CT_NEW(&arena, double, (STEP_ROWS + job.depth) * job.width * team->size);
+    job.block = CT_NEW(&arena, double, (side * side));
+    job.room = n > BAND ? 2 * n + 4 * job.width : 1;
+    ptrdiff_t most_edges = n + ct_ceil_div(side, job.width) * job.room;
+    job.edges = CT_NEW(&arena, ct_merge, most_edges);
+    job.sorted = CT_NEW(&arena, ct_keyed, most_edges);
+    for (ptrdiff_t size = BAND; job.old.count < n && ct_allocated(team, &arena);) {
+        job.band = ct_slice(rows, job.old.count, size);
+        size = add_band(&job) ? ct_min(2 * size, BAND) : job.band.count / 2;
+    }
+    merges->count += job.tree.count;
+    ct_arena_free(&arena);
+}
