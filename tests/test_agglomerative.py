@@ -84,6 +84,14 @@ def test_rows_past_their_budget_of_repairs(linkage, jitter):
     assert_each_merge_is_a_minimum(by_heap(D, linkage, "precomputed"), D, linkage)
 
 
+@pytest.mark.parametrize("linkage", GEOMETRIC)
+def test_centres_past_their_budget_of_repairs(linkage):
+    """The pile at the origin is nearest to all, and each merge moves it away from the rest."""
+    X = np.zeros((480, 40))
+    X[:40] = np.diag(1 + 1e-9 * np.random.default_rng(0).random(40))
+    assert_each_merge_is_a_minimum(ct.agglomerative(X, linkage), pdist(X), linkage, rtol=1e-12)
+
+
 @pytest.mark.parametrize("linkage", ["single", "complete", "average", "weighted"])
 @pytest.mark.parametrize(
     "metric", ["sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation", "hamming"]
@@ -254,6 +262,14 @@ def test_spanning_trees_have_the_bits_of_the_heap(metric, kind, isa):
     X = awkward_rows(kind, 1003, 3)
     tree = ct.agglomerative(X, "single", metric=metric)
     np.testing.assert_array_equal(tree.cophenetic(), by_heap(X, "single", metric).cophenetic())
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_a_shell_around_a_core(share):
+    X = awkward_rows("noise", 2000, 3)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    X[: int(share * len(X))] *= 1e-6
+    assert_same_tree(ct.agglomerative(X, "single"), hierarchy.single(X))
 
 
 def hard_on_bands(kind, n):

@@ -19,8 +19,10 @@ void ct_link_matrix(ct_team *team, const ct_space *space, const ct_linkage *link
     ct_arena_free(&arena);
 }
 
+/* Whether the rows are enough to be worth a trial. */
 static bool suits_kd_tree(const ct_dense *dense, ptrdiff_t n) {
-    return dense->metric != CT_HAMMING && !dense->is_zero && dense->points.d <= 32 && n >= 400;
+    double d = (double)dense->points.d;
+    return dense->metric != CT_HAMMING && !dense->is_zero && (double)n >= 300 + 8 * d * d;
 }
 
 static void span(ct_team *team, const ct_space *space, ct_merges *merges) {

@@ -1,7 +1,9 @@
 /* In each round every component takes its shortest edge to another. A point keeps its nearest
  * foreigner for as long as that stays foreign, and searches only if it might beat its component's
  * best so far. That best is shared between workers, but it only spares them searches that would
- * lose: the edges are the same whenever it arrives. */
+ * lose: the edges are the same whenever it arrives.
+ *
+ * One component may rest in each round, since its edge can be found from the other end. */
 #include <math.h>
 
 #include "algorithms/hierarchy/spanning_tree.h"
@@ -10,7 +12,13 @@
 #include "kernels/foreign.h"
 #include "spaces/kd_tree.h"
 
-enum { LEAF = CT_FOREIGN_LEAF, TASK_LEAVES = 64, TASK_EDGES = 1024, POLL_POINTS = 1 << 14 };
+enum {
+    LEAF = CT_FOREIGN_LEAF,
+    TASK_LEAVES = 64,
+    TASK_EDGES = 1024,
+    AHEAD = 8,
+    POLL_POINTS = 1 << 14
+};
 
 /* Where a point meets more than one leaf in so many, meeting all pairs is faster. */
 enum { LEAST_PRUNING = 8, TRIAL_LEAVES = 16 };
@@ -25,6 +33,7 @@ typedef struct {
     double factor, *columns;
     ct_sets components;
     double *labels, *node_labels;
+    double resting;         /* a label, or -1 */
     ptrdiff_t *nearest;     /* -1 if unknown */
     double *cost;           /* to the nearest, or a lower bound on it */
     _Atomic uint64_t *best; /* by label, as a key */
@@ -83,6 +92,29 @@ static void label_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
+/* The most crowded component rests. Seen from a tight crowd, such as the core of a shell, many
+ * boxes can be equally near, whereas the crowd's own boxes prune well. */
+static void label_nodes(boruvka *job) {
+    const ct_kd_tree *tree = &job->tree;
+    double *labels = job->node_labels, most = 0;
+    job->resting = -1;
+    for (ptrdiff_t node = tree->n_nodes - 1, d = tree->points.d; node >= 0; node--) {
+        ptrdiff_t right = tree->nodes[node].right;
+        if (!right)
+            continue;
+        labels[node] = labels[node + 1] == labels[right] ? labels[right] : -1;
+        if (labels[node] < 0)
+            continue;
+        double width = 0;
+        for (const double *low = ct_kd_box(tree, node), *end = low + d; low < end; low++)
+            width += low[d] - *low;
+        if ((double)tree->nodes[node].count > most * width)
+            most = (double)tree->nodes[node].count / width, job->resting = labels[node];
+    }
+    if (job->resting >= 0)
+        job->best[(ptrdiff_t)job->resting] = ct_key_of(INFINITY);
+}
+
 static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
     ptrdiff_t first = leaf * LEAF, count = ct_min(LEAF, job->tree.n - first);
     double limits[LEAF] = {0};
@@ -91,7 +123,8 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
         /* Just above the best, so that a tie with it is found too. */
         uint64_t best = best_of(job, p);
         double limit = ct_value_of(best + (best < ct_key_of(INFINITY)));
-        bool might_win = (job->nearest[p] < 0) & (job->cost[p] < limit);
+        bool might_win =
+            (job->nearest[p] < 0) & (job->cost[p] < limit) & (job->labels[p] != job->resting);
         limits[i] = might_win ? limit : 0;
         searching |= (unsigned)might_win << i;
     }
@@ -107,12 +140,13 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
     return n_scans;
 }
 
-/* Tries the first round on a few leaves. */
+/* Tries the first round on a few leaves. In many columns, the later rounds cost far more. */
 static bool prunes_well(boruvka *job) {
     ptrdiff_t n_leaves = job->tree.n_leaves, n_tried = ct_min(n_leaves, TRIAL_LEAVES), n_scans = 0;
     for (ptrdiff_t i = 0; i < n_tried && ct_poll(job->team, 0); i++)
         n_scans += search_leaf(job, i * n_leaves / n_tried);
-    return n_scans * LEAST_PRUNING <= n_tried * LEAF * n_leaves;
+    ptrdiff_t least_pruning = ct_max(LEAST_PRUNING, job->tree.points.d / 3);
+    return n_scans * least_pruning <= n_tried * LEAF * n_leaves;
 }
 
 static void search_task(void *context, ptrdiff_t task, int worker) {
@@ -142,9 +176,12 @@ static bool take_edges(boruvka *job) {
 static void measure_task(void *context, ptrdiff_t task, int worker) {
     boruvka *job = context;
     ct_panel panel = job->panels[worker];
-    for (ptrdiff_t i = task * TASK_EDGES; i < ct_min(job->edges.count, (task + 1) * TASK_EDGES);
-         i++) {
+    ptrdiff_t end = ct_min(job->edges.count, (task + 1) * TASK_EDGES);
+    for (ptrdiff_t i = task * TASK_EDGES; i < end; i++) {
         ct_merge *edge = &job->edges.items[i];
+        const ct_merge *soon = &job->edges.items[ct_min(i + AHEAD, end - 1)];
+        __builtin_prefetch(ct_point(&job->tree.points, soon->a));
+        __builtin_prefetch(ct_point(&job->tree.points, soon->b));
         ct_pack(&panel, ct_range(edge->b, 1));
         ct_distances(job->space, ct_range(edge->a, 1), &panel, &edge->height, 1);
     }
@@ -157,12 +194,7 @@ static bool connect(ct_team *team, boruvka *job) {
         tree->boxes[i] *= job->factor;
     ct_parallel(team, n_tasks, 50.0 * n, start_task, job);
     while (job->edges.count < n - 1 && ct_parallel(team, n_tasks, 50.0 * n, label_task, job)) {
-        for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--) {
-            double *labels = job->node_labels;
-            ptrdiff_t right = tree->nodes[node].right, before = node + 1;
-            if (right)
-                labels[node] = labels[before] == labels[right] ? labels[right] : -1;
-        }
+        label_nodes(job);
         ptrdiff_t n_edges = job->edges.count;
         if (n_edges == 0 && !prunes_well(job))
             return false;

@@ -1,7 +1,10 @@
 /* Ward's linkage merges all mutual nearest neighbours in rounds, for as long as that pays. The
  * rest, and all of centroid and median, goes through a heap of each cluster's cost at its last
  * search. Of any two clusters, the younger has seen the older, so no pair costs less than the top;
- * and if the top's pair is still as it was, it is the one to merge. */
+ * and if the top's pair is still as it was, it is the one to merge.
+ *
+ * A hub that recedes with each merge would send every cluster searching each time. So one that has
+ * used up its repairs leaves the younger clusters, of which the hub is one, to find it. */
 #include "algorithms/hierarchy/centres.h"
 #include "algorithms/hierarchy/hierarchy.h"
 #include "base/heap.h"
@@ -87,8 +90,10 @@ static void search_for(merger *job, ptrdiff_t cluster) {
             job->listed[count++] = soon;
     }
     ct_find_nearest(job->team, centres, job->searches, job->listed, count);
-    for (ptrdiff_t i = 0; i < count; i++)
+    for (ptrdiff_t i = 0; i < count; i++) {
         ct_heap_set(&job->heap, job->listed[i], centres->cost[job->listed[i]]);
+        centres->clusters[job->listed[i]].n_repairs++;
+    }
 }
 
 /* Until the tree needs rebuilding. */

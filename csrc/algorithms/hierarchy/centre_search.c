@@ -7,7 +7,8 @@ enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
 
 typedef struct {
     ptrdiff_t cluster, nearest;
-    ptrdiff_t home; /* its leaf */
+    ptrdiff_t home;   /* its leaf */
+    ptrdiff_t latest; /* birth that it looks at */
     double ease;
     double rough; /* the cost of the nearest so far, from the rounded copies */
     double exact; /* NaN until it is needed */
@@ -61,6 +62,8 @@ static seeker start(const ct_centre_search *search, ptrdiff_t cluster, double *p
     seeker s = {
         .cluster = cluster, .nearest = cluster, .ease = ease, .slack = 4 * error / sqrt(ease)};
     s.home = centres->tree.leaves[cluster / centres->tree.leaf_size];
+    const ct_cluster *own = &centres->clusters[cluster];
+    s.latest = own->n_repairs > CT_MOST_REPAIRS ? own->birth : PTRDIFF_MAX;
     s.rough = s.exact = s.limit = INFINITY;
     return s;
 }
@@ -99,7 +102,9 @@ static void scan_leaf(ct_centre_search *search, ptrdiff_t leaf, const int *group
         uint64_t near = search->screens->within(squares, eases, width, s->ease, s->limit);
         for (; near; near &= near - 1) {
             int j = __builtin_ctzll(near);
-            if (first + j != s->cluster)
+            bool is_old =
+                s->latest == PTRDIFF_MAX || centres->clusters[first + j].birth <= s->latest;
+            if (is_old && first + j != s->cluster)
                 consider(search, s, first + j, squares[j]);
         }
     }

@@ -97,6 +97,8 @@ ptrdiff_t ct_centres_merge(ct_team *team, ct_centres *centres, ptrdiff_t a, ptrd
                    share * difference(centres, points->type, row_x, row_y, shift_x, shift_y, c);
     x->size += y->size;
     x->made_at = cost;
+    x->birth = merges->count;
+    x->n_repairs = 0;
     centres->ease[kept] = ease_of(centres->method, x->size);
     centres->ease[gone] = NAN;
     centres->nearest[kept] = kept;
@@ -200,7 +202,7 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     ct_rows share = share_of(centres, task);
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++) {
         ptrdiff_t row = ct_row(job->distinct->rows, p);
-        centres->clusters[p] = (ct_cluster){row, (double)job->distinct->copies[row], 0};
+        centres->clusters[p] = (ct_cluster){.row = row, .size = (double)job->distinct->copies[row]};
         centres->ease[p] = ease_of(centres->method, centres->clusters[p].size);
         centres->nearest[p] = p;
         centres->cost[p] = 0;

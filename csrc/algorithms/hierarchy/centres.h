@@ -13,7 +13,9 @@
 typedef struct {
     ptrdiff_t row;
     double size;
-    double made_at; /* the cost of its merge; 0 while its centre is its row */
+    double made_at;  /* the cost of its merge; 0 while its centre is its row */
+    ptrdiff_t birth; /* the number of merges up to its own; 0 likewise */
+    ptrdiff_t n_repairs;
 } ct_cluster;
 
 typedef struct {
@@ -59,8 +61,10 @@ ptrdiff_t ct_centres_merge(ct_team *team, ct_centres *centres, ptrdiff_t a, ptrd
 typedef struct ct_centre_search ct_centre_search;
 ct_centre_search *ct_centre_searches_new(ct_team *team, ct_arena *arena, const ct_centres *centres);
 
-/* Sets `nearest` and `cost` of the listed clusters. Neighbours in the list should be near. */
+/* Sets `nearest` and `cost` of the listed clusters. Neighbours in the list should be near. A
+ * cluster that has had more than CT_MOST_REPAIRS passes over those that are younger, and may find
+ * none. */
 bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_centre_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count);
 
-enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64 };
+enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64, CT_MOST_REPAIRS = 6 };
