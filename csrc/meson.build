@@ -8,6 +8,7 @@ sources = files(
   'algorithms/pairwise.c',
   'base/arena.c',
   'base/cpu.c',
+  'base/quantile.c',
   'base/sort.c',
   'base/team.c',
 )

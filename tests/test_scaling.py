@@ -73,9 +73,18 @@ def test_weights_are_repeats(method, n):
     assert_allclose(shares.points, ct.standardize(X, method), atol=1e-10)
 
 
-def test_same_on_any_threads():
+@pytest.mark.parametrize("n", [3, 7, 10, 49, 1001])
+@pytest.mark.parametrize("weight", [0.1, 0.3, 0.7, 1e-50])
+def test_equal_shares_give_the_plain_quartiles(n, weight):
+    X = blobs(n, 2, 2)
+    shares = prepare(X, scale="robust", sample_weight=np.full(n, weight))
+    assert_allclose(shares.points, plain(X, "robust"), atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["zscore", "robust"])
+def test_same_on_any_threads(method):
     X = blobs(30_000, 8, 2)
-    assert_same_on_any_threads(lambda threads: prepare(X, scale="zscore", threads=threads).points)
+    assert_same_on_any_threads(lambda threads: prepare(X, scale=method, threads=threads).points)
 
 
 def test_the_result_is_of_the_inputs_kind():

@@ -82,24 +82,32 @@ bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n) {
         pass.to = pass.from;
         pass.from = sorted;
     }
-    if (pass.from != items)
-        memcpy(items, pass.from, (size_t)n * sizeof *items);
+    for (ptrdiff_t i = 0; pass.from != items && i < n; i += CHUNK, ct_poll(team, 0))
+        memcpy(items + i, pass.from + i, (size_t)ct_min(CHUNK, n - i) * sizeof *items);
+    ct_arena_free(&arena);
+    return ct_ok(team);
+}
+
+static bool argsort(ct_team *team, const double *reals, const int64_t *integers, ptrdiff_t n,
+                    ptrdiff_t *order) {
+    ct_arena arena = {0};
+    ct_keyed *items = CT_NEW(&arena, ct_keyed, n);
+    ct_allocated(team, &arena);
+    for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(team, 0)); i++)
+        items[i] = (ct_keyed){reals ? ct_key_of(reals[i]) : (uint64_t)integers[i] ^ 1ull << 63, i};
+    if (ct_ok(team) && ct_sort(team, items, n))
+        for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(team, 0)); i++)
+            order[i] = items[i].index;
     ct_arena_free(&arena);
     return ct_ok(team);
 }
 
 bool ct_argsort(ct_team *team, const double *values, ptrdiff_t n, ptrdiff_t *order) {
-    ct_arena arena = {0};
-    ct_keyed *items = CT_NEW(&arena, ct_keyed, n);
-    if (ct_allocated(team, &arena)) {
-        for (ptrdiff_t i = 0; i < n; i++)
-            items[i] = (ct_keyed){ct_key_of(values[i]), i};
-        ct_sort(team, items, n);
-        for (ptrdiff_t i = 0; i < n; i++)
-            order[i] = items[i].index;
-    }
-    ct_arena_free(&arena);
-    return ct_ok(team);
+    return argsort(team, values, NULL, n, order);
+}
+
+bool ct_argsort_integers(ct_team *team, const int64_t *values, ptrdiff_t n, ptrdiff_t *order) {
+    return argsort(team, NULL, values, n, order);
 }
 
 /* Moves the keys below `pivot` to the front and counts them. Always swaps, so as not to branch. */

@@ -32,6 +32,7 @@ bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n);
 
 /* Fills `order` with the positions of the values from least to greatest; ties keep their order. */
 bool ct_argsort(ct_team *team, const double *values, ptrdiff_t n, ptrdiff_t *order);
+bool ct_argsort_integers(ct_team *team, const int64_t *values, ptrdiff_t n, ptrdiff_t *order);
 
 /* Puts at items[rank] what a sort would, with no greater key before it and no lesser one after.
  * Serial, in expected linear time; a task may call it. */

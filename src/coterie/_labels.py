@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._input.table import as_frame, refuse_dask
+from ._sorting import argsort, factorize
 from ._types import Indices
 
 
@@ -49,8 +50,7 @@ def cluster_totals(codes: Indices, k: int, values: NDArray[Any] | None = None) -
 
 def sort_by_cluster(codes: Indices, k: int) -> Indices:
     """The rows that are in a cluster, cluster by cluster."""
-    order = np.argsort(codes.astype(np.int16) if k < 2**15 else codes, kind="stable")  # radix sort
-    return order[np.count_nonzero(codes < 0) :]
+    return argsort(codes + 1)[np.count_nonzero(codes < 0) :]  # -1 would vary every bit
 
 
 def _one_column(labels: Any, argument: str) -> NDArray[Any]:
@@ -77,14 +77,8 @@ def _one_column(labels: Any, argument: str) -> NDArray[Any]:
 def _encode(values: NDArray[Any], argument: str) -> Coded:
     if values.dtype.kind in "OUST":
         return _encode_objects(values.tolist(), argument)
-    if values.dtype.kind == "i" and len(values):
-        low, high = int(values.min()), int(values.max())
-        if high - low <= 4 * len(values):
-            every = np.arange(high - low + 1) + low
-            codes = np.subtract(values, low, dtype=np.intp)
-            return keep_groups(Coded(codes, every), np.bincount(codes) > 0)
-    groups, codes = np.unique(values, return_inverse=True)
-    return Coded(codes, groups)
+    codes, groups = factorize(values)
+    return Coded(codes, groups.astype(np.intp) if groups.dtype.kind == "i" else groups)
 
 
 def _encode_objects(items: list[Any], argument: str) -> Coded:

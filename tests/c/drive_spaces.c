@@ -56,12 +56,15 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ct_magnitudes found = ct_survey(r->team, points);
     ct_unit_rows(r->team, points, true, units, is_zero);
     ct_summarize(r->team, points, r->input->weights, BLOCKS, summary);
+    double *quartiles = NEW(double, 3 * points->d);
+    ct_quartiles(r->team, points, NULL, summary, r->input->weights, quartiles);
     if (!finish(r))
         return;
     ABSORB(r, ((double[]){found.finite, found.largest, found.smallest}), 3);
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, points->n);
     ABSORB(r, summary, BLOCKS * CT_STATISTICS * points->d);
+    ABSORB(r, quartiles, 3 * points->d);
 }
 
 /* The passes that prepare an input. */

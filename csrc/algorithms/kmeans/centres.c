@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "algorithms/kmeans/model.h"
-#include "algorithms/kmeans/quantile.h"
 #include "base/arith.h"
+#include "base/quantile.h"
 
 enum { POLL_ROWS = 1 << 16 };
 

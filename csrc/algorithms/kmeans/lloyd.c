@@ -1,7 +1,7 @@
 #include "algorithms/kmeans/lloyd.h"
 
-#include "algorithms/kmeans/quantile.h"
 #include "base/arith.h"
+#include "base/quantile.h"
 
 /* Gives weight 0 to the costliest rows, and back to the others (Cuesta-Albertos et al., 1997). */
 static void trim(ct_model *model) {

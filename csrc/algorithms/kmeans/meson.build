@@ -6,7 +6,6 @@ sources += files(
   'fuzzy.c',
   'lloyd.c',
   'model.c',
-  'quantile.c',
   'refine.c',
   'sample.c',
   'seeding.c',

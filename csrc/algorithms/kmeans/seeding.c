@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "algorithms/kmeans/quantile.h"
 #include "base/arith.h"
 #include "base/draw.h"
+#include "base/quantile.h"
 #include "kernels/tiles.h"
 
 enum { BLOCK = 1536, STEP = 24, SLOW_ROW = 4096 };

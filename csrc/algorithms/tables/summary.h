@@ -21,6 +21,11 @@ enum {
 void ct_summarize(ct_team *team, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out);
 
+/* Fills 3 x d values: the quartiles of value - origin + fine, or zeros for an empty column. Weights
+ * are counts, unless their mean is below 1: then they are shares. They and `fine` may be NULL. */
+void ct_quartiles(ct_team *team, const ct_points *points, const double *fine, const double *origin,
+                  const double *weights, double *out);
+
 /* out = (value - origin + fine - center) / divisor, in float64 and in that order. `steps` has d of
  * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */
 void ct_rescale(const ct_points *points, const double *fine, const double *steps, void *out);

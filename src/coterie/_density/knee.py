@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._input import Data
+from .._sorting import argsort, sort, take
 from .._types import Doubles
 from .passes import Passes, Quorum
 
@@ -34,11 +35,11 @@ def _knee(distances: Doubles, weights: Doubles | None = None) -> float:
     if not shown.any():
         return 1.0  # all that can be neighbours are copies, so any eps gives the same
     if weights is None:
-        heights = np.sort(distances[shown])
+        heights = sort(distances[shown])
         ranks = np.arange(1.0, len(heights) + 1)
     else:
-        order = np.argsort(distances[shown])
-        heights, ranks = distances[shown][order], np.cumsum(weights[shown][order])
+        order = argsort(distances[shown])
+        heights, ranks = take(distances[shown], order), np.cumsum(take(weights[shown], order))
     high, highest = heights[np.searchsorted(ranks, np.array([0.9, 0.99]) * ranks[-1])]
     end = np.searchsorted(heights, min(highest, FAR * high), "right")
     depths = ranks[:end] / ranks[end - 1] * (heights[end - 1] - heights[0]) - heights[:end]
@@ -53,7 +54,8 @@ def _knee_of_distinct_rows(data: Data, passes: Passes, min_samples: int) -> floa
     is_present = np.ones(data.n, bool) if data.weights is None else data.weights > 0
     copies = passes.clusters(0, is_present)
     firsts = np.zeros(data.n)
-    firsts[np.flatnonzero(is_present)[np.unique(copies[is_present], return_index=True)[1]]] = 1
+    # Clusters are numbered by their first row, so each first copy raises the running maximum.
+    firsts[np.diff(np.maximum.accumulate(np.where(is_present, copies, -1)), prepend=-1) > 0] = 1
     min_samples = max(min_samples, 2)
     if firsts.sum() > 4 * min_samples:
         distances = passes.k_distances(Quorum.of(min_samples, data.n, firsts))

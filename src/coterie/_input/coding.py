@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._sorting import factorize
 from .._types import Doubles, Flags
 from .columns import Column, ColumnType, Numbers, column_numbers, from_seconds
 from .frames import make_table
@@ -179,7 +180,7 @@ def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...
 
 def _used(column: Column) -> list[Any]:
     codes, levels = column.factorized()
-    return [levels[code] for code in np.unique(codes[codes >= 0])]
+    return [levels[code] for code in factorize(codes[codes >= 0])[1]]
 
 
 def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:

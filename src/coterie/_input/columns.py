@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._sorting import factorize
 from .._types import Doubles, Floats, Indices
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
 _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _EXACT_INTEGERS = 2**53
-_BAND_VALUES = 1 << 22
+_BAND_VALUES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Column:
             )
         present = ~np.ma.getmaskarray(self.values) & (values == values)
         codes = np.full(len(values), -1)
-        distinct, codes[present] = np.unique(values[present], return_inverse=True)
+        codes[present], distinct = factorize(values[present])
         if kind not in "mM":
             return codes, distinct.tolist()
         coarse = distinct.astype(f"{kind}8[us]")  # all that Python's own types hold

@@ -13,6 +13,7 @@ from .. import _native
 from .._checks import one_of, real_number
 from .._types import Doubles, Flags, Floats
 from .coding import Kinds, by_position
+from .columns import bands
 from .sparse import Sparse
 from .table import Source, Table, column_label
 
@@ -172,13 +173,20 @@ def unit_of(radius: float) -> str:
 
 def directions(places: Table, dropped: Flags) -> Doubles:
     """Unit vectors, from latitudes and longitudes. Each place on the globe has only one."""
-    lat, lon = places.values.astype(float).T
+    lat = places.values[:, 0]
     if (impossible := np.abs(lat) > 90).any():
         row = impossible.argmax()
         raise ValueError(
             f"the latitude in row {np.flatnonzero(~dropped)[row]} is {lat[row]}; it must lie from "
             "-90 to 90. Are lat and lon the right way round, and in degrees?"
         )
+    found = np.empty((len(lat), 3))
+    for band in bands(found):
+        found[band] = _unit_vectors(*places.values[band].astype(float).T)
+    return found
+
+
+def _unit_vectors(lat: Doubles, lon: Doubles) -> Doubles:
     lon = np.fmod(lon, 360)
     lon = np.radians(lon - 360 * (lon > 180) + 360 * (lon <= -180))
     ring = np.sin(np.radians(90 - np.abs(lat)))

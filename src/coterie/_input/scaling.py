@@ -14,7 +14,7 @@ from .._team import make_team
 from .._types import Doubles, Flags, Floats
 from .columns import bands
 from .frames import is_pandas
-from .summary import Summary, shifted, summarize
+from .summary import Summary, summarize
 from .table import Source, Table
 
 METHODS = ("zscore", "range", "robust")
@@ -72,14 +72,9 @@ class TableStatistics:
         return summarize(self.team, table, self.weights)
 
     def quartiles(self, table: Table, origin: Doubles) -> Doubles:
-        rows = slice(None) if self.weights is None else self.weights > 0
-        weights, found = None if self.weights is None else self.weights[rows], []
-        for j in range(len(origin)):
-            column = Table(
-                table.values[rows, j], None if table.fine is None else table.fine[rows, j]
-            )
-            found.append(_column_quartiles(shifted(column, origin[j : j + 1]), weights))
-        return np.transpose(found)
+        found = np.empty((3, len(origin)))
+        _native.quartiles(self.team, table.values, table.fine, origin, self.weights, found)
+        return found
 
 
 def learn_scaling(statistics: Statistics, table: Table, method: str | None) -> Scaling:
@@ -99,20 +94,6 @@ def scaling_from(summary: Summary, method: str | None) -> Scaling:
     if method == "range":
         return Scaling(method, origin, summary.low, summary.high - summary.low)
     return Scaling(method, origin, summary.mean, summary.deviation())
-
-
-def _column_quartiles(column: Doubles, weights: Doubles | None) -> Doubles:
-    shares, present = np.array([0.25, 0.5, 0.75]), ~np.isnan(column)
-    if not present.any():
-        return np.zeros(3)
-    if weights is None:
-        return np.quantile(column[present], shares)
-    order = np.argsort(column)[: present.sum()]
-    ends = np.cumsum(weights[order] / min(1, weights[order].mean()))
-    ranks = shares * (ends[-1] - 1)
-    around = np.searchsorted(ends, np.floor(ranks) + np.array([[0], [1]]), "right")
-    below, above = column[order[np.minimum(around, len(order) - 1)]]
-    return below + (above - below) * (ranks % 1)
 
 
 def warn_if_swamped(statistics: Statistics, table: Table) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._machine import require_memory
+from .._sorting import argsort
 from .._types import Indices
 
 
@@ -64,7 +65,7 @@ class Sparse:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     def transposed(self) -> Sparse:
-        order = np.argsort(self.columns, kind="stable")
+        order = argsort(self.columns)
         starts = np.searchsorted(self.columns[order], np.arange(self.n_columns + 1))
         return Sparse(self.values[order], self.entry_rows()[order], starts, len(self))
 

@@ -7,4 +7,5 @@ from .kmeans import *  # noqa: F403
 from .medoids import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .spaces import *  # noqa: F403
+from .tables import *  # noqa: F403
 from .team import *  # noqa: F403

@@ -4,6 +4,7 @@
 include "team.pxi"
 include "buffers.pxi"
 include "spaces.pxi"
+include "tables.pxi"
 include "prototypes.pxi"
 include "kmeans.pxi"
 include "blockwise.pxi"

@@ -109,11 +109,6 @@ cdef extern from "spaces/function.h" nogil:
     void ct_function_init(ct_function *, ptrdiff_t, ct_type, ct_measure, void *)
 
 
-cdef extern from "algorithms/tables/summary.h" nogil:
-    void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
-    void ct_rescale(const ct_points *, const double *, const double *, void *)
-
-
 cdef extern from "algorithms/pairwise.h" nogil:
     void ct_pdist(ct_team *, const ct_space *, void *)
     void ct_cdist(ct_team *, const ct_space *, const ct_space *, void *)
@@ -304,27 +299,6 @@ def survey(Team team, values):
         found = ct_survey(&team.c, &points)
     team.finish()
     return found.finite, found.largest, found.smallest
-
-
-def summarize(Team team, values, weights, out):
-    cdef ct_points points = as_points(values)
-    cdef const double *row_weights = <double *>address(weights)
-    cdef double *statistics = <double *>address(out)
-    cdef ptrdiff_t n_blocks = len(out)
-    with nogil:
-        ct_summarize(&team.c, &points, row_weights, n_blocks, statistics)
-    team.finish()
-
-
-def rescale(values, fine, steps, out):
-    cdef ct_points points = as_points(values)
-    if steps.shape != (3, points.d):
-        raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
-    cdef const double *rest = <double *>address(fine)
-    cdef const double *by_column = <double *>address(steps)
-    cdef void *scaled = address(out)
-    with nogil:
-        ct_rescale(&points, rest, by_column, scaled)
 
 
 def unit_rows(Team team, values, bint centre, out, is_zero):

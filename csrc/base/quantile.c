@@ -1,4 +1,4 @@
-#include "algorithms/kmeans/quantile.h"
+#include "base/quantile.h"
 
 #include <math.h>
 

@@ -1,0 +1,59 @@
+from libc.stdint cimport int64_t
+
+
+cdef extern from "base/sort.h" nogil:
+    cbool ct_argsort(ct_team *, const double *, ptrdiff_t, ptrdiff_t *)
+    cbool ct_argsort_integers(ct_team *, const int64_t *, ptrdiff_t, ptrdiff_t *)
+
+
+cdef extern from "algorithms/tables/summary.h" nogil:
+    void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
+    void ct_quartiles(ct_team *, const ct_points *, const double *, const double *, const double *,
+                      double *)
+    void ct_rescale(const ct_points *, const double *, const double *, void *)
+
+
+def argsort(Team team, values, order):
+    """Of float64 or int64."""
+    cdef const void *keys = address(values)
+    cdef ptrdiff_t *positions = <ptrdiff_t *>address(order)
+    cdef ptrdiff_t n = len(values)
+    cdef bint integers = values.dtype.kind == "i"
+    with nogil:
+        if integers:
+            ct_argsort_integers(&team.c, <int64_t *>keys, n, positions)
+        else:
+            ct_argsort(&team.c, <double *>keys, n, positions)
+    team.finish()
+
+
+def quartiles(Team team, values, fine, origin, weights, out):
+    cdef ct_points points = as_points(values)
+    cdef const double *rest = <double *>address(fine)
+    cdef const double *least = <double *>address(origin)
+    cdef const double *row_weights = <double *>address(weights)
+    cdef double *found = <double *>address(out)
+    with nogil:
+        ct_quartiles(&team.c, &points, rest, least, row_weights, found)
+    team.finish()
+
+
+def summarize(Team team, values, weights, out):
+    cdef ct_points points = as_points(values)
+    cdef const double *row_weights = <double *>address(weights)
+    cdef double *statistics = <double *>address(out)
+    cdef ptrdiff_t n_blocks = len(out)
+    with nogil:
+        ct_summarize(&team.c, &points, row_weights, n_blocks, statistics)
+    team.finish()
+
+
+def rescale(values, fine, steps, out):
+    cdef ct_points points = as_points(values)
+    if steps.shape != (3, points.d):
+        raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
+    cdef const double *rest = <double *>address(fine)
+    cdef const double *by_column = <double *>address(steps)
+    cdef void *scaled = address(out)
+    with nogil:
+        ct_rescale(&points, rest, by_column, scaled)

@@ -1,0 +1,64 @@
+"""Sorts that Ctrl-C can stop. NumPy's hold it up for seconds on many millions of values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._types import Indices
+
+_QUICK_ENOUGH = 1 << 18  # values, for NumPy
+
+
+def argsort(values: NDArray[Any], team: _native.Team | None = None) -> Indices:
+    """A stable order of numbers or times, none of them NaN. Without a team, on one thread."""
+    kind = values.dtype.kind
+    if kind not in "biufmM" or values.itemsize > 8:
+        return np.argsort(values, kind="stable")
+    keys = np.require(values, float if kind == "f" else np.int64, ["C", "A"])
+    if kind == "u" and values.itemsize == 8:
+        keys = keys ^ -(2**63)  # the upper half had wrapped round
+    order = np.empty(len(values), np.intp)
+    _native.argsort(team or _native.Team(1), keys, order)
+    return order
+
+
+def sort(values: NDArray[Any], team: _native.Team | None = None) -> NDArray[Any]:
+    """None may be NaN. NumPy's sort is much the faster, so it serves for as long as it can."""
+    if len(values) < 16 * _QUICK_ENOUGH:
+        return np.sort(values)
+    return take(values, argsort(values, team))
+
+
+def take(values: NDArray[Any], order: Indices) -> NDArray[Any]:
+    """``values[order]``, whose scattered reads can take as long as the sort."""
+    taken = np.empty(len(order), values.dtype)
+    for first in range(0, len(order), _QUICK_ENOUGH):
+        taken[first : first + _QUICK_ENOUGH] = values[order[first : first + _QUICK_ENOUGH]]
+    return taken
+
+
+def factorize(
+    values: NDArray[Any], team: _native.Team | None = None
+) -> tuple[Indices, NDArray[Any]]:
+    """Each value's position among the distinct ones, and those in order. None may be NaN."""
+    n = len(values)
+    if values.dtype.kind == "i" and n and int(values.max()) - (low := int(values.min())) <= 4 * n:
+        offsets = np.subtract(values, low, dtype=np.intp)
+        is_used = np.bincount(offsets) > 0
+        codes = offsets if is_used.all() else (np.cumsum(is_used) - 1)[offsets]
+        return codes, (np.flatnonzero(is_used) + low).astype(values.dtype)
+    order = np.argsort(values) if n < _QUICK_ENOUGH else argsort(values, team)
+    codes, distinct, count = np.empty(n, np.intp), [values[:0]], 0
+    for first in range(0, n, _QUICK_ENOUGH):
+        rows = order[first : first + _QUICK_ENOUGH]
+        ranked, is_new = values[rows], np.empty(len(rows), bool)
+        is_new[0] = not first or ranked[0] != values[order[first - 1]]
+        is_new[1:] = ranked[1:] != ranked[:-1]
+        codes[rows] = np.cumsum(is_new) + (count - 1)
+        distinct.append(ranked[is_new])
+        count += len(distinct[-1])
+    return codes, np.concatenate(distinct)
