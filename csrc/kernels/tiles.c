@@ -79,6 +79,8 @@ CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *cons
     }
 }
 
+enum { WIDEST_STAGGERED = 64 };
+
 CT_INLINE void take_roots(real *strip) {
     vstore(strip, vsqrt(vload(strip)));
     vstore(strip + LANES, vsqrt(vload(strip + LANES)));
@@ -86,8 +88,11 @@ CT_INLINE void take_roots(real *strip) {
 
 /* Float64 roots take as long as a dozen columns, in a unit of their own. So a tile here stores its
  * squares, and a row of those gets its roots after every `pace` columns of the next tile. */
-CT_INLINE void staggered_tiles(int pace, const real *const *x, const real *panel, ptrdiff_t d,
-                               ptrdiff_t count, real *out, ptrdiff_t stride) {
+CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const real *panel,
+                               ptrdiff_t d, ptrdiff_t count, real *out, ptrdiff_t stride) {
+    const real *x[TILE_ROWS];
+    UNROLL for (int r = 0; r < TILE_ROWS; r++)
+        x[r] = rows[r];
     for (ptrdiff_t j = 0; j < count; j += STRIP) {
         vec sums[MOST_SUMS] = {0};
         ptrdiff_t c = 0;
@@ -107,16 +112,20 @@ CT_INLINE void staggered_tiles(int pace, const real *const *x, const real *panel
 }
 
 /* Gives the number of the panel's rows that it has dealt with. */
-__attribute__((noinline)) static ptrdiff_t staggered(const real *const x[restrict TILE_ROWS],
-                                                     const real *panel, ptrdiff_t d,
-                                                     ptrdiff_t count, real *out, ptrdiff_t stride) {
-    if (d < TILE_ROWS || d > 64 || count < 2 * STRIP)
+__attribute__((noinline)) static ptrdiff_t staggered(const real *const *x, const real *panel,
+                                                     ptrdiff_t d, ptrdiff_t count, real *out,
+                                                     ptrdiff_t stride) {
+    if (d < TILE_ROWS || d > WIDEST_STAGGERED || count < 4 * STRIP)
         return 0;
     count -= count % STRIP;
+    real copies[TILE_ROWS][WIDEST_STAGGERED]; /* one register then finds them all */
+    for (ptrdiff_t c = 0; c < d; c += LANES) UNROLL
+        for (int r = 0; r < TILE_ROWS; r++)
+            vstore(copies[r] + ct_min(c, d - LANES), vload(x[r] + ct_min(c, d - LANES)));
     if (d < 2 * TILE_ROWS)
-        staggered_tiles(1, x, panel, d, count, out, stride);
+        staggered_tiles(1, copies, panel, d, count, out, stride);
     else
-        staggered_tiles(2, x, panel, d, count, out, stride);
+        staggered_tiles(2, copies, panel, d, count, out, stride);
     return count;
 }
 

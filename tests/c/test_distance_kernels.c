@@ -3,7 +3,7 @@
 #include "suites.h"
 
 /* Sizes around the edges of the vectors, tiles and runs. */
-static const ptrdiff_t WIDTHS[] = {1, 3, 8, 65, 300}, COUNTS[] = {1, 7, 16, 75};
+static const ptrdiff_t WIDTHS[] = {1, 3, 8, 13, 65, 300}, COUNTS[] = {1, 7, 16, 75};
 
 static void check_block(const input *in, ct_rows rows, ct_rows columns) {
     ct_arena arena = {0};
