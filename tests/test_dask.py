@@ -374,6 +374,7 @@ def test_silhouette_is_the_local_one(metric, sample_size, request):
     X += 1.7e9 * (metric == "sqeuclidean")
     X[0], X[9], labels[0], labels[400] = np.nan, 0 if metric == "cosine" else X[9], -1, 99
     options = {"metric": metric, "sample_size": sample_size, "seed": 2}
+    options["sample_weight"] = np.arange(600) % 7 / 4 if sample_size or metric == "cosine" else None
     result = cd.silhouette(chunked(X), da.from_array(labels, 111), **options)
     assert_like(result, ct.silhouette(X, labels, **options))
 

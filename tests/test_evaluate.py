@@ -106,6 +106,19 @@ def test_every_measure_follows_its_definition(isa, metric, form, n, k):
         close(result.davies_bouldin, ratios.max(axis=1).mean())
 
 
+@pytest.mark.parametrize("k", [3, 500])
+def test_a_matrix_gives_what_its_rows_give(isa, k):
+    X, shuffled = blobs(1100, 3, 3), np.random.default_rng(0).integers(-1, k, 1100)
+    for labels in shuffled, np.sort(shuffled):
+        expected = ct.evaluate(X, labels, metric="chebyshev")
+        for distances in ct.pdist, ct.cdist:
+            found = ct.evaluate(distances(X, metric="chebyshev"), labels, metric="precomputed")
+            for name in "graph_separation", "min_separation", "diameters", "prototype_cohesion":
+                close(getattr(found, name), getattr(expected, name))
+            for name in "cluster_sse", "ssb", "dunn", "matrix_correlation", "silhouette":
+                close(getattr(found, name), getattr(expected, name))
+
+
 def test_without_the_pairs():
     X, labels = blobs(90, 3, 3), np.arange(90) % 3
     for metric in "euclidean", "cosine", "manhattan":

@@ -2,61 +2,97 @@
 
 #include "kernels/simd.h"
 
-enum { CHAINS = 4, STRIP_VECTORS = CT_TALLY_STRIP / LANES, TILE_MEANS = 8 / STRIP_VECTORS };
+enum { CHAINS = 8, STRIP_VECTORS = CT_TALLY_STRIP / LANES, TILE_MEANS = 8 / STRIP_VECTORS };
 
-static void sum_rows(const ct_block *block, double *sums) {
-    for (ptrdiff_t i = 0; i < block->n_rows; i++) {
-        const double *row = block->values + i * block->stride;
+/* n_rows rows from i on. */
+CT_INLINE void sum_some_rows(int n_rows, ct_block b, ptrdiff_t i, const double *weights,
+                             double *sums) {
+    const double *values = b.values + i * b.stride;
+    double totals[CHAINS / 2] = {0};
+    ptrdiff_t j = 0;
+    if (b.width >= 2 * LANES) {
         vec chains[CHAINS] = {0};
-        ptrdiff_t j = 0;
-        for (; j + CHAINS * LANES <= block->width; j += CHAINS * LANES) UNROLL
-            for (int c = 0; c < CHAINS; c++)
-                chains[c] += vload(row + j + c * LANES);
-        vec all = (chains[0] + chains[1]) + (chains[2] + chains[3]);
-        double sum = 0;
-        for (; j < block->width; j++)
-            sum += row[j];
-        UNROLL for (int lane = 0; lane < LANES; lane++)
-            sum += all[lane];
-        sums[i] = sum;
+        for (; j + 2 * LANES <= b.width; j += 2 * LANES) UNROLL
+            for (int c = 0; c < 2 * n_rows; c++) {
+                ptrdiff_t at = j + c % 2 * LANES;
+                chains[c] =
+                    vfma(vload(values + c / 2 * b.stride + at), vload(weights + at), chains[c]);
+            }
+        UNROLL for (int r = 0; r < n_rows; r++)
+            totals[r] = vsum(chains[2 * r] + chains[2 * r + 1]);
     }
+    for (; j < b.width; j++) UNROLL
+        for (int r = 0; r < n_rows; r++)
+            totals[r] += values[r * b.stride + j] * weights[j];
+    UNROLL for (int r = 0; r < n_rows; r++)
+        sums[i + r] = totals[r];
 }
 
-static void add_columns(const ct_block *block, double *sums) {
+static void sum_rows(const ct_block *block, const double *weights, double *sums) {
     ct_block b = *block;
-    ptrdiff_t j = 0;
-    for (; j + CHAINS * LANES <= b.width; j += CHAINS * LANES) {
+    ptrdiff_t i = 0;
+    for (; i + CHAINS / 2 <= b.n_rows; i += CHAINS / 2)
+        sum_some_rows(CHAINS / 2, b, i, weights, sums);
+    for (; i < b.n_rows; i++)
+        sum_some_rows(1, b, i, weights, sums);
+}
+
+/* Without weights, the minima are taken. It gives the first column that it has left. */
+CT_INLINE ptrdiff_t fold_vectors(int n_vectors, ct_block b, ptrdiff_t j, const double *weights,
+                                 double *out) {
+    for (; j + n_vectors * LANES <= b.width; j += n_vectors * LANES) {
         vec chains[CHAINS];
-        UNROLL for (int c = 0; c < CHAINS; c++)
-            chains[c] = vload(sums + j + c * LANES);
+        UNROLL for (int c = 0; c < n_vectors; c++)
+            chains[c] = vload(out + j + c * LANES);
         for (ptrdiff_t i = 0; i < b.n_rows; i++) UNROLL
-            for (int c = 0; c < CHAINS; c++)
-                chains[c] += vload(b.values + i * b.stride + j + c * LANES);
-        UNROLL for (int c = 0; c < CHAINS; c++)
-            vstore(sums + j + c * LANES, chains[c]);
+            for (int c = 0; c < n_vectors; c++) {
+                vec x = vload(b.values + i * b.stride + j + c * LANES);
+                chains[c] = weights ? vfma(x, vsplat(weights[i]), chains[c]) : vmin(x, chains[c]);
+            }
+        UNROLL for (int c = 0; c < n_vectors; c++)
+            vstore(out + j + c * LANES, chains[c]);
     }
-    for (; j < b.width; j++)
-        for (ptrdiff_t i = 0; i < b.n_rows; i++)
-            sums[j] += b.values[i * b.stride + j];
+    return j;
+}
+
+CT_INLINE void fold_columns(ct_block b, const double *weights, double *out) {
+    ptrdiff_t j = fold_vectors(CHAINS, b, 0, weights, out);
+    for (j = fold_vectors(2, b, j, weights, out); j < b.width; j++)
+        for (ptrdiff_t i = 0; i < b.n_rows; i++) {
+            double x = b.values[i * b.stride + j];
+            out[j] = weights ? vfma(vsplat(x), vsplat(weights[i]), vsplat(out[j]))[0]
+                             : ct_lesser(x, out[j]);
+        }
+}
+
+__attribute__((nonnull)) static void add_columns(const ct_block *block, const double *weights,
+                                                 double *sums) {
+    fold_columns(*block, weights, sums);
+}
+
+static void lower_columns(const ct_block *block, double *least) {
+    fold_columns(*block, NULL, least);
 }
 
 /* LANES columns from j on, or only column j. */
-CT_INLINE void describe(int whole, ct_block b, ptrdiff_t j, vec typical, double *statistics) {
-    vec kept[CT_STATISTICS];
-    UNROLL for (int s = 0; s < CT_STATISTICS; s++) {
+CT_INLINE void describe(int whole, ct_block b, ptrdiff_t j, const double *weights, vec typical,
+                        double *statistics) {
+    vec kept[CT_PAIR_STATISTICS];
+    UNROLL for (int s = 0; s < CT_PAIR_STATISTICS; s++) {
         const double *from = statistics + s * b.stride + j;
         kept[s] = whole ? vload(from) : vsplat(*from);
     }
     for (ptrdiff_t i = 0; i < b.n_rows; i++) {
         const double *from = b.values + i * b.stride + j;
         vec x = whole ? vload(from) : vsplat(*from);
-        kept[CT_SUM] += x;
-        kept[CT_SQUARES] = vfma(x, x, kept[CT_SQUARES]);
-        kept[CT_DEVIATIONS] = vfma(x - typical, x - typical, kept[CT_DEVIATIONS]);
-        kept[CT_LEAST] = vmin(kept[CT_LEAST], x);
-        kept[CT_MOST] = vmax(kept[CT_MOST], x);
+        vec weight = vsplat(weights[i]), weighted = weight * x, deviation = x - typical;
+        kept[CT_PAIR_SUM] += weighted;
+        kept[CT_PAIR_SQUARES] = vfma(weighted, x, kept[CT_PAIR_SQUARES]);
+        kept[CT_PAIR_DEVIATIONS] = vfma(weight * deviation, deviation, kept[CT_PAIR_DEVIATIONS]);
+        kept[CT_PAIR_LEAST] = vmin(kept[CT_PAIR_LEAST], x);
+        kept[CT_PAIR_MOST] = vmax(kept[CT_PAIR_MOST], x);
     }
-    UNROLL for (int s = 0; s < CT_STATISTICS; s++) {
+    UNROLL for (int s = 0; s < CT_PAIR_STATISTICS; s++) {
         if (whole)
             vstore(statistics + s * b.stride + j, kept[s]);
         else
@@ -64,13 +100,14 @@ CT_INLINE void describe(int whole, ct_block b, ptrdiff_t j, vec typical, double 
     }
 }
 
-static void describe_columns(const ct_block *block, double typical, double *statistics) {
+static void describe_columns(const ct_block *block, const double *weights, double typical,
+                             double *statistics) {
     ct_block b = *block;
     ptrdiff_t j = 0;
     for (; j + LANES <= b.width; j += LANES)
-        describe(1, b, j, vsplat(typical), statistics);
+        describe(1, b, j, weights, vsplat(typical), statistics);
     for (; j < b.width; j++)
-        describe(0, b, j, vsplat(typical), statistics);
+        describe(0, b, j, weights, vsplat(typical), statistics);
 }
 
 CT_INLINE void means_tile(int k, const double *strip, ptrdiff_t d, const double *anchors,
@@ -98,4 +135,4 @@ static void squares_to_means(const double *strip, ptrdiff_t d, const double *anc
 }
 
 const ct_tally_kernels CT_VARIANT(ct_tallies) = {sum_rows, add_columns, describe_columns,
-                                                 squares_to_means};
+                                                 lower_columns, squares_to_means};

@@ -11,15 +11,27 @@ typedef struct {
     ptrdiff_t n_rows, width, stride;
 } ct_block;
 
-/* What is kept of each column of a block. CT_DEVIATIONS sums the squares about a given value. */
-typedef enum { CT_SUM, CT_SQUARES, CT_DEVIATIONS, CT_LEAST, CT_MOST, CT_STATISTICS } ct_statistic;
+/* What is kept of each column of a block. CT_PAIR_DEVIATIONS sums the squares about a given value.
+ */
+typedef enum {
+    CT_PAIR_SUM,
+    CT_PAIR_SQUARES,
+    CT_PAIR_DEVIATIONS,
+    CT_PAIR_LEAST,
+    CT_PAIR_MOST,
+    CT_PAIR_STATISTICS
+} ct_statistic;
 
 typedef struct {
-    void (*sum_rows)(const ct_block *block, double *sums);
-    void (*add_columns)(const ct_block *block, double *sums);
+    /* sums[i] = the sum of row i, by the columns' weights. */
+    void (*sum_rows)(const ct_block *block, const double *weights, double *sums);
 
-    /* Updates statistics[statistic * block->stride + j]. */
-    void (*describe_columns)(const ct_block *block, double typical, double *statistics);
+    /* These update a value for each column: sums[j], statistics[statistic * block->stride + j]
+     * and least[j]. The weights are the rows'. */
+    void (*add_columns)(const ct_block *block, const double *weights, double *sums);
+    void (*describe_columns)(const ct_block *block, const double *weights, double typical,
+                             double *statistics);
+    void (*lower_columns)(const ct_block *block, double *least);
 
     /* `strip` holds CT_TALLY_STRIP rows, column by column. With k x d anchors and offsets,
      * out[j * CT_TALLY_STRIP + i] = |(row i - anchor j) - offset j|². */

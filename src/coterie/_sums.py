@@ -21,15 +21,22 @@ def blocks(n: int, width: int) -> Iterator[slice]:
 
 
 def cluster_sums(
-    data: Data, rows: Indices, others: Data, members: Indices, labels: Indices, k: int
+    data: Data,
+    rows: Indices,
+    others: Data,
+    members: Indices,
+    labels: Indices,
+    k: int,
+    weights: Doubles | None = None,
 ) -> Doubles:
     """k x len(rows): the sum of the distances from each of `rows` to each cluster of `members`.
 
     `labels` has a line for each member and a column for each clustering, whose clusters are
-    numbered together; -1 is in none. Members with equal lines are cheaper side by side.
+    numbered together; -1 is in none. Members with equal lines are cheaper side by side. The
+    weights are of all the rows of `others`.
     """
     sums = np.zeros((k, len(rows)))
-    _native.cluster_sums(data.team, data.space, rows, others.space, members, labels, sums)
+    _native.cluster_sums(data.team, data.space, rows, others.space, members, labels, weights, sums)
     return sums
 
 

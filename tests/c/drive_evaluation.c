@@ -12,21 +12,43 @@ static ct_grouping group_rows(const input *in) {
         for (ptrdiff_t i = 0; i < in->space.n; i++)
             if (in->blobs[i] == j)
                 rows[count++] = i;
-    return (ct_grouping){rows, starts, K};
+    return (ct_grouping){rows, starts, K, in->weights};
 }
 
 static ct_nearness new_nearness(ptrdiff_t n) {
-    return (ct_nearness){NEW(double, n), filled(n, INFINITY), NEW(ptrdiff_t, n)};
+    return (ct_nearness){NEW(double, n), filled(n, INFINITY), NEW(ptrdiff_t, n), ZEROS(double, n)};
+}
+
+static ct_pair_summary new_summary(void) {
+    return (ct_pair_summary){K,
+                             1,
+                             NEW(double, (K * CT_PAIR_STATISTICS)),
+                             NEW(double, (K * CT_PAIR_STATISTICS)),
+                             NEW(double, (K * K)),
+                             NEW(double, (K * K))};
+}
+
+static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary) {
+    ABSORB(r, summary.within, K * CT_PAIR_STATISTICS);
+    ABSORB(r, summary.across, K * CT_PAIR_STATISTICS);
+    ABSORB(r, summary.sums, K * K);
+    ABSORB(r, summary.least, K * K);
+    if (!ct_as_matrix(&r->input->space))
+        return true;
+    ct_pair_summary again = new_summary();
+    ct_summarise_matrix(r->team, &r->input->space, grouping, &again);
+    if (!finish(r))
+        return false;
+    for (ptrdiff_t at = 0; at < K * K; at++)
+        CHECK(is_near(again.sums[at], summary.sums[at], 1e-12) &&
+              again.least[at] == summary.least[at]);
+    ABSORB(r, again.across, K * CT_PAIR_STATISTICS);
+    return true;
 }
 
 static bool visit_pairs(run *r, ct_grouping grouping, ct_nearness nearness) {
     ptrdiff_t n = r->input->space.n;
-    ct_pair_summary summary = {.sums = ZEROS(double, (K * K)),
-                               .least = filled(K * K, INFINITY),
-                               .squares = ZEROS(double, K),
-                               .diameters = ZEROS(double, K),
-                               .totals = ZEROS(double, n),
-                               .typical = 1};
+    ct_pair_summary summary = new_summary();
     ct_all_pairs(r->team, &r->input->space, grouping, nearness,
                  wants(r, SUMMARISED) ? &summary : NULL);
     if (!finish(r))
@@ -34,33 +56,42 @@ static bool visit_pairs(run *r, ct_grouping grouping, ct_nearness nearness) {
     ABSORB(r, nearness.own, n);
     ABSORB(r, nearness.other, n);
     ABSORB(r, nearness.neighbors, n);
-    ABSORB(r, summary.sums, K * K);
-    ABSORB(r, summary.least, K * K);
-    ABSORB(r, summary.squares, K);
-    ABSORB(r, summary.diameters, K);
-    ABSORB(r, summary.totals, n);
-    ABSORB(r, ((double[]){summary.squares_across, summary.deviations}), 2);
-    return true;
+    ABSORB(r, nearness.total, n);
+    return !wants(r, SUMMARISED) || check_summary(r, grouping, summary);
+}
+
+static void check_least(run *r) {
+    const input *in = r->input;
+    ptrdiff_t n = in->space.n;
+    double *least = filled(n, INFINITY), plain = INFINITY;
+    ct_least_distances(r->team, &in->space, counted_from(0, n), n, &in->space, least);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t i = 0; i < n - 1; i++)
+        plain = fmin(plain, plain_distance(in, i, n - 1));
+    CHECK(is_near(least[n - 1], plain, 1e-5));
+    ABSORB(r, least, n);
 }
 
 /* By both ways, which must agree. The second also takes a clustering that has one cluster. */
 void drive_silhouette(run *r) {
     const input *in = r->input;
-    ptrdiff_t n = in->space.n, sizes[K], *labels = NEW(ptrdiff_t, 2 * n);
+    ptrdiff_t n = in->space.n, *labels = NEW(ptrdiff_t, 2 * n);
+    double masses[K] = {0};
     ct_grouping grouping = group_rows(in);
     ct_nearness by_pairs = new_nearness(n), by_sums = new_nearness(n);
     if (!visit_pairs(r, grouping, by_pairs))
         return;
     for (ptrdiff_t i = 0; i < n; i++)
         labels[2 * i] = in->blobs[grouping.rows[i]], labels[2 * i + 1] = K;
-    for (ptrdiff_t j = 0; j < K; j++)
-        sizes[j] = grouping.starts[j + 1] - grouping.starts[j];
+    for (ptrdiff_t i = 0; i < n; i++)
+        masses[in->blobs[i]] += ct_weight_at(in->weights, i);
     double *sums = ZEROS(double, ((K + 1) * n));
     ct_cluster_sums(r->team, &in->space, counted_from(0, n), n,
-                    &(ct_members){&in->space, grouping.rows, labels, n, 2}, sums);
+                    &(ct_members){&in->space, grouping.rows, labels, n, 2, in->weights}, sums);
     if (!finish(r))
         return;
-    ct_nearness_from_sums(r->team, sums, sizes, K, in->blobs, n, by_sums);
+    ct_nearness_from_sums(r->team, sums, masses, K, in->blobs, n, by_sums);
     if (!finish(r))
         return;
     ABSORB(r, sums, (K + 1) * n);
@@ -68,6 +99,7 @@ void drive_silhouette(run *r) {
         CHECK(is_near(by_pairs.own[i], by_sums.own[grouping.rows[i]], 1e-12));
         CHECK(is_near(by_pairs.other[i], by_sums.other[grouping.rows[i]], 1e-12));
     }
+    check_least(r);
 }
 
 void drive_means(run *r) {
@@ -77,7 +109,7 @@ void drive_means(run *r) {
     double *own = NEW(double, n), *all = NEW(double, (K * n));
     for (ptrdiff_t at = 0; at < K * d; at++)
         anchors[at] = ct_read(in->points.values, in->points.type, at);
-    ct_offset_sums(r->team, &in->points, in->blobs, anchors, K, offsets);
+    ct_offset_sums(r->team, &in->points, in->blobs, in->weights, anchors, K, offsets);
     if (!finish(r))
         return;
     ct_means means = {anchors, offsets, K};

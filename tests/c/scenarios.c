@@ -93,9 +93,9 @@ const scenario SCENARIOS[] = {
     {"DBSCAN, graph", drive_graph_dbscan, {UNIFORM, 800, 800, F32, SPARSE, WEIGHTED}, 4},
 
     {"silhouette", drive_silhouette, {BLOBS, 600, 4, F32}},
-    {"indices, condensed", drive_silhouette, {UNIFORM, 300, 2, F64, CONDENSED}, 0, SUMMARISED},
+    {"indices, condensed", drive_silhouette, {UNIFORM, 300, 2, F64, CONDENSED, WEIGHTED}, 0, SUMMARISED},
     {"indices, sparse", drive_silhouette, {BLOBS, 250, 60, F32, SPARSE}, 0, SUMMARISED},
-    {"indices, means", drive_means, {BLOBS, 2000, 35, F32}},
+    {"indices, means", drive_means, {BLOBS, 2000, 35, F32, WEIGHTED}},
 };
 /* clang-format on */
 

@@ -68,8 +68,10 @@ static uint64_t digest_of_last_rows(ct_team *team, const ct_space *space) {
         for (ptrdiff_t j = 0; j < COUNT(medoids); j++)
             ABSORB(&r, &(ptrdiff_t){medoids[j] - first}, 1);
     }
-    ct_nearness nearness = {NEW(double, FEW), filled(FEW, INFINITY), NEW(ptrdiff_t, FEW)};
-    ct_all_pairs(team, space, (ct_grouping){rows, (ptrdiff_t[]){0, 40, FEW}, 2}, nearness, NULL);
+    ct_nearness nearness = {NEW(double, FEW), filled(FEW, INFINITY), NEW(ptrdiff_t, FEW),
+                            ZEROS(double, FEW)};
+    ct_all_pairs(team, space, (ct_grouping){rows, (ptrdiff_t[]){0, 40, FEW}, 2, NULL}, nearness,
+                 NULL);
     ABSORB(&r, nearness.own, FEW);
     ABSORB(&r, nearness.other, FEW);
     CHECK(finish(&r));

@@ -63,23 +63,25 @@ static void check_tallies(ct_isa isa, ptrdiff_t width) {
     ptrdiff_t stride = width + 1;
     ct_block block = {some(ROWS * stride), ROWS, width, stride};
     double by_row[ROWS], plain_by_row[ROWS] = {0}, *by_column = filled(width, 0.5);
-    double *statistics = filled(CT_STATISTICS * stride, 0.5);
-    kernels->sum_rows(&block, by_row);
-    kernels->add_columns(&block, by_column);
-    kernels->describe_columns(&block, 0.25, statistics);
+    double *statistics = filled(CT_PAIR_STATISTICS * stride, 0.5);
+    double *of_rows = some(ROWS), *of_columns = some(width), *least = filled(width, 0.5);
+    kernels->sum_rows(&block, of_columns, by_row);
+    kernels->add_columns(&block, of_rows, by_column);
+    kernels->describe_columns(&block, of_rows, 0.25, statistics);
+    kernels->lower_columns(&block, least);
     for (ptrdiff_t j = 0; j < width; j++) {
-        double plain[CT_STATISTICS] = {0.5, 0.5, 0.5, 0.5, 0.5};
+        double plain[CT_PAIR_STATISTICS] = {0.5, 0.5, 0.5, 0.5, 0.5};
         for (ptrdiff_t i = 0; i < ROWS; i++) {
             double x = block.values[i * stride + j];
-            plain_by_row[i] += x;
-            plain[CT_SUM] += x;
-            plain[CT_SQUARES] += x * x;
-            plain[CT_DEVIATIONS] += (x - 0.25) * (x - 0.25);
-            plain[CT_LEAST] = fmin(plain[CT_LEAST], x);
-            plain[CT_MOST] = fmax(plain[CT_MOST], x);
+            plain_by_row[i] += of_columns[j] * x;
+            plain[CT_PAIR_SUM] += of_rows[i] * x;
+            plain[CT_PAIR_SQUARES] += of_rows[i] * x * x;
+            plain[CT_PAIR_DEVIATIONS] += of_rows[i] * (x - 0.25) * (x - 0.25);
+            plain[CT_PAIR_LEAST] = fmin(plain[CT_PAIR_LEAST], x);
+            plain[CT_PAIR_MOST] = fmax(plain[CT_PAIR_MOST], x);
         }
-        CHECK(is_near(by_column[j], plain[CT_SUM], 1e-13));
-        for (int s = 0; s < CT_STATISTICS; s++)
+        CHECK(is_near(by_column[j], plain[CT_PAIR_SUM], 1e-13) && least[j] == plain[CT_PAIR_LEAST]);
+        for (int s = 0; s < CT_PAIR_STATISTICS; s++)
             CHECK(is_near(statistics[s * stride + j], plain[s], 1e-13));
     }
     for (ptrdiff_t i = 0; i < ROWS; i++)

@@ -4,15 +4,14 @@
  * afterwards. Either way a row meets the clusters in order, so it needs only one open sum. */
 #include "algorithms/evaluation/all_pairs.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/arith.h"
-#include "kernels/tally.h"
 
 enum {
     STEP_ROWS = 12,
-    LEAST_CHUNK = 8 * STEP_ROWS,
     MOST_CHUNKS = 128,
+    GATHERED_COLUMNS = 48, /* by one task */
     SLOT_VALUES = 1 << 20, /* of all slots: with many clusters the band narrows */
 };
 
@@ -22,23 +21,20 @@ typedef struct {
     const ct_tally_kernels *tally;
     const ptrdiff_t *rows, *starts;
     ct_nearness nearness;
-    ct_pair_summary *summary;
-    ptrdiff_t n, side, slot_size;
+    const ct_pair_summary *summary;
+    ptrdiff_t n, k, side, slot_size;
     ptrdiff_t *labels;
-    double *open, *slots, *scratch;
+    double *weights, *masses, *open, *slots, *scratch;
     ct_panel band;
     ptrdiff_t band_start, band_end, chunk_rows;
 } pass;
 
 static inline void add_to_row(const pass *job, ptrdiff_t row, ptrdiff_t cluster, double sum,
                               bool is_last) {
-    if (job->summary)
-        job->summary->totals[row] += sum;
     sum += job->open[row];
     job->open[row] = is_last ? 0 : sum;
     if (is_last)
-        ct_offer_cluster(&job->nearness, row, job->labels[row], cluster,
-                         job->starts[cluster + 1] - job->starts[cluster], sum);
+        ct_offer_cluster(&job->nearness, row, job->labels[row], cluster, job->masses[cluster], sum);
 }
 
 static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
@@ -49,7 +45,7 @@ static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
         ct_block part = {block.values + start - job->band_start, block.n_rows, end - start,
                          block.stride};
         double sums[STEP_ROWS];
-        job->tally->sum_rows(&part, sums);
+        job->tally->sum_rows(&part, job->weights + start, sums);
         for (ptrdiff_t i = 0; i < block.n_rows; i++)
             add_to_row(job, first_row + i, cluster, sums[i], end == job->starts[cluster + 1]);
     }
@@ -68,10 +64,10 @@ static void add_to_columns(const pass *job, ptrdiff_t chunk, ptrdiff_t first_row
         ct_block part = {block.values + (start - first_row) * block.stride, end - start,
                          block.width, block.stride};
         if (job->summary)
-            job->tally->describe_columns(&part, job->summary->typical,
+            job->tally->describe_columns(&part, job->weights + start, job->summary->typical,
                                          slot_of(job, chunk, cluster));
         else
-            job->tally->add_columns(&part, slot_of(job, chunk, cluster));
+            job->tally->add_columns(&part, job->weights + start, slot_of(job, chunk, cluster));
     }
 }
 
@@ -81,10 +77,10 @@ static ct_rows chunk_of(const pass *job, ptrdiff_t chunk) {
 }
 
 static void clear_slot(const pass *job, double *slot) {
-    for (ptrdiff_t j = 0; j < job->slot_size; j++)
-        slot[j] = 0;
-    for (ptrdiff_t j = 0; job->summary && j < job->side; j++)
-        slot[CT_LEAST * job->side + j] = INFINITY;
+    if (job->summary)
+        ct_clear_statistics(slot, job->side);
+    else
+        memset(slot, 0, (size_t)job->side * sizeof *slot);
 }
 
 static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
@@ -111,85 +107,96 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
     ct_advance(job->team, rows.count * width);
 }
 
-static void summarise_slot(const pass *job, ptrdiff_t cluster, const double *slot, ptrdiff_t last) {
-    ct_pair_summary *summary = job->summary;
-    ptrdiff_t k = job->labels[job->n - 1] + 1, side = job->side;
-    for (ptrdiff_t start = job->band_start, end; start < last; start = end) {
-        ptrdiff_t own = job->labels[start], cell = own * k + cluster;
-        end = ct_min(last, job->starts[own + 1]);
-        double sum = 0, squares = 0, deviations = 0, least = summary->least[cell], most = 0;
-        for (ptrdiff_t j = start - job->band_start; j < end - job->band_start; j++) {
-            sum += slot[CT_SUM * side + j];
-            squares += slot[CT_SQUARES * side + j];
-            deviations += slot[CT_DEVIATIONS * side + j];
-            least = ct_lesser(least, slot[CT_LEAST * side + j]);
-            most = ct_greater(most, slot[CT_MOST * side + j]);
+/* The chunks, and so the slots, that have rows of a cluster. */
+static ct_rows chunks_of(const pass *job, ptrdiff_t cluster) {
+    ptrdiff_t first = ct_max(0, job->starts[cluster] - job->band_start) / job->chunk_rows;
+    ptrdiff_t end = ct_ceil_div(job->starts[cluster + 1] - job->band_start, job->chunk_rows);
+    return ct_range(first, end - first);
+}
+
+/* The band's rows beyond a cluster have met it as streamed rows. */
+static ptrdiff_t columns_up_to(const pass *job, ptrdiff_t cluster) {
+    return ct_min(job->band_end, job->starts[cluster + 1]) - job->band_start;
+}
+
+static void gather_columns(void *context, ptrdiff_t task, int worker) {
+    const pass *job = context;
+    ptrdiff_t first = task * GATHERED_COLUMNS;
+    for (ptrdiff_t cluster = job->labels[job->band_start + first]; cluster < job->k; cluster++) {
+        ptrdiff_t count = ct_min(GATHERED_COLUMNS, columns_up_to(job, cluster) - first);
+        ct_rows chunks = chunks_of(job, cluster);
+        for (ptrdiff_t c = 0; c < chunks.count; c++) {
+            const double *sums = slot_of(job, chunks.first + c, cluster) + first;
+            for (ptrdiff_t j = 0; j < count; j++)
+                add_to_row(job, job->band_start + first + j, cluster, sums[j],
+                           c == chunks.count - 1);
         }
-        summary->sums[cell] += sum;
-        summary->least[cell] = least;
-        summary->deviations += deviations;
-        *(own == cluster ? &summary->squares[own] : &summary->squares_across) += squares;
-        if (own == cluster)
-            summary->diameters[own] = ct_greater(summary->diameters[own], most);
     }
 }
 
-static void gather_chunk(const pass *job, ptrdiff_t chunk) {
-    ct_rows rows = chunk_of(job, chunk);
-    ptrdiff_t last = rows.first + rows.count;
-    for (ptrdiff_t cluster = job->labels[rows.first]; cluster <= job->labels[last - 1]; cluster++) {
-        const double *slot = slot_of(job, chunk, cluster);
-        ptrdiff_t cluster_end = job->starts[cluster + 1];
-        ptrdiff_t end = ct_min(job->band_end, cluster_end); /* later columns met it as rows */
-        for (ptrdiff_t column = job->band_start; column < end; column++)
-            add_to_row(job, column, cluster, slot[column - job->band_start], cluster_end <= last);
-        if (job->summary)
-            summarise_slot(job, cluster, slot, end);
-    }
+static void summarise_cluster(void *context, ptrdiff_t task, int worker) {
+    const pass *job = context;
+    ptrdiff_t start = job->band_start, cluster = job->labels[start] + task;
+    ct_rows chunks = chunks_of(job, cluster);
+    for (ptrdiff_t c = 0; c < chunks.count; c++)
+        ct_enter_pairs(job->summary, cluster,
+                       (ct_described){slot_of(job, chunks.first + c, cluster), job->weights + start,
+                                      job->labels + start, columns_up_to(job, cluster), job->side});
 }
 
 static void visit_band(pass *job, ptrdiff_t start) {
     ptrdiff_t remaining = job->n - start, width = ct_min(job->side, remaining);
+    ptrdiff_t least_steps = ct_clamp((ptrdiff_t)(256 / job->space->pair_work), 1, 8);
     job->band_start = start;
     job->band_end = start + width;
     job->chunk_rows =
-        ct_max(LEAST_CHUNK, ct_round_up(ct_ceil_div(remaining, MOST_CHUNKS), STEP_ROWS));
+        STEP_ROWS * ct_max(least_steps, ct_ceil_div(remaining, MOST_CHUNKS * STEP_ROWS));
     ct_pack(&job->band, ct_listed(job->rows + start, width));
     ptrdiff_t n_chunks = ct_ceil_div(remaining, job->chunk_rows);
+    ptrdiff_t n_clusters = job->k - job->labels[start];
+    double gathering = 8.0 * (n_chunks + n_clusters) * width;
     ct_parallel(job->team, n_chunks, (double)(remaining * width) * job->space->pair_work,
                 stream_chunk, job);
-    for (ptrdiff_t chunk = 0; chunk < n_chunks && ct_poll(job->team, 0); chunk++)
-        gather_chunk(job, chunk);
+    ct_parallel(job->team, ct_ceil_div(width, GATHERED_COLUMNS), gathering, gather_columns, job);
+    if (job->summary)
+        ct_parallel(job->team, n_clusters, gathering, summarise_cluster, job);
 }
 
 void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
-                  ct_pair_summary *summary) {
-    ptrdiff_t n = grouping.starts[grouping.k];
-    ptrdiff_t n_slots = grouping.k + ct_min(MOST_CHUNKS, ct_ceil_div(n, LEAST_CHUNK));
+                  const ct_pair_summary *summary) {
+    ptrdiff_t k = grouping.k, n = grouping.starts[k];
+    ptrdiff_t n_slots = k + ct_min(MOST_CHUNKS, ct_ceil_div(n, STEP_ROWS));
     pass job = {.team = team,
                 .space = space,
                 .rows = grouping.rows,
                 .starts = grouping.starts,
                 .nearness = nearness,
                 .summary = summary,
-                .n = n};
+                .n = n,
+                .k = k};
     job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
     job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, ct_block_side(space));
-    job.slot_size = job.side * (summary ? CT_STATISTICS : 1);
+    job.slot_size = job.side * (summary ? CT_PAIR_STATISTICS : 1);
 
     ct_arena arena = {0};
     job.labels = CT_NEW(&arena, ptrdiff_t, n);
+    job.weights = CT_NEW(&arena, double, n);
+    job.masses = CT_ZEROS(&arena, double, k);
     job.open = CT_ZEROS(&arena, double, n);
     job.slots = CT_NEW(&arena, double, n_slots *job.slot_size);
     job.scratch = CT_NEW(&arena, double, team->size * STEP_ROWS * job.side);
     job.band = ct_panel_new(&arena, space, job.side);
-    if (ct_allocated(team, &arena)) {
-        for (ptrdiff_t j = 0; j < grouping.k; j++)
-            for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++)
+    if (ct_allocated(team, &arena) && (!summary || ct_open_summary(team, summary))) {
+        for (ptrdiff_t j = 0; j < k; j++)
+            for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++) {
                 job.labels[i] = j;
+                job.masses[j] += job.weights[i] = ct_weight_at(grouping.weights, grouping.rows[i]);
+            }
         ct_stage(team, "pairs", n * (n + job.side) / 2);
         for (ptrdiff_t start = 0; start < n && ct_ok(team); start += job.side)
             visit_band(&job, start);
+        if (summary)
+            ct_close_summary(team, summary);
     }
     ct_arena_free(&arena);
 }

@@ -1,7 +1,9 @@
 #include "algorithms/evaluation/cluster_sums.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "algorithms/evaluation/grouping.h"
 #include "base/arith.h"
 #include "kernels/tally.h"
 
@@ -14,7 +16,7 @@ typedef struct {
     const ct_tally_kernels *tally;
     ct_rows rows;
     const ct_members *members;
-    double *sums;
+    double *out;
     ptrdiff_t side;
     ct_panel *panels;
     double *scratch;
@@ -26,17 +28,21 @@ static bool shares_clusters_with_next(const ct_members *members, ptrdiff_t i) {
                                          (size_t)members->n_clusterings * sizeof *labels);
 }
 
-static void add_to_clusters(const sweep *job, ptrdiff_t column, ptrdiff_t member, ct_block block) {
+static void add_to_clusters(const sweep *job, ptrdiff_t column, ptrdiff_t member, ct_block block,
+                            const double *weights) {
     const ptrdiff_t *labels = job->members->labels + member * job->members->n_clusterings;
     for (ptrdiff_t c = 0; c < job->members->n_clusterings; c++)
         if (labels[c] >= 0)
-            job->tally->add_columns(&block, job->sums + labels[c] * job->rows.count + column);
+            job->tally->add_columns(&block, weights,
+                                    job->out + labels[c] * job->rows.count + column);
 }
 
 /* `pending` holds the sums of a run of alike members until it ends. */
 static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_block block,
                       double *pending) {
+    double weights[STEP_ROWS];
     for (ptrdiff_t start = 0, i = 0; i < block.n_rows; i++) {
+        weights[i - start] = ct_weight_at(job->members->weights, job->members->rows[first + i]);
         bool goes_on = shares_clusters_with_next(job->members, first + i);
         if (goes_on && i + 1 < block.n_rows)
             continue;
@@ -44,12 +50,13 @@ static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_bl
                         block.stride};
         start = i + 1;
         if (job->members->n_clusterings == 1) {
-            add_to_clusters(job, column, first + i, run);
+            add_to_clusters(job, column, first + i, run, weights);
             continue;
         }
-        job->tally->add_columns(&run, pending);
+        job->tally->add_columns(&run, weights, pending);
         if (!goes_on) {
-            add_to_clusters(job, column, first + i, (ct_block){pending, 1, block.width, 0});
+            add_to_clusters(job, column, first + i, (ct_block){pending, 1, block.width, 0},
+                            &(double){1});
             memset(pending, 0, (size_t)block.width * sizeof *pending);
         }
     }
@@ -63,7 +70,7 @@ static ct_rows as_range_if_possible(ct_rows rows) {
     return ct_range(rows.index[0], rows.count);
 }
 
-static void sweep_panel(void *context, ptrdiff_t task, int worker) {
+static void sum_panel(void *context, ptrdiff_t task, int worker) {
     const sweep *job = context;
     const ct_members *members = job->members;
     ct_panel *panel = &job->panels[worker];
@@ -79,19 +86,50 @@ static void sweep_panel(void *context, ptrdiff_t task, int worker) {
     ct_advance(job->team, panel->rows.count);
 }
 
-void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
-                     const ct_members *members, double *sums) {
-    sweep job = {.team = team, .rows = ct_listed(rows, n), .members = members, .sums = sums};
+static void search_panel(void *context, ptrdiff_t task, int worker) {
+    const sweep *job = context;
+    const ct_space *others = job->members->space;
+    ct_panel *panel = &job->panels[worker];
+    double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
+    ct_rows rows = ct_slice(job->rows, task * job->side, job->side);
+    ct_pack(panel, rows);
+    ptrdiff_t itself = panel->space == others ? 0 : rows.count; /* the next to meet itself */
+    for (ptrdiff_t i = 0; i < others->n && ct_poll(job->team, worker); i += STEP_ROWS) {
+        ct_rows step = ct_slice(ct_range(0, others->n), i, STEP_ROWS);
+        ct_distances(others, step, panel, distances, job->side);
+        for (; itself < rows.count && rows.index[itself] < i + step.count; itself++)
+            distances[(rows.index[itself] - i) * job->side + itself] = INFINITY;
+        job->tally->lower_columns(&(ct_block){distances, step.count, rows.count, job->side},
+                                  job->out + task * job->side);
+    }
+    ct_advance(job->team, rows.count);
+}
+
+static void sweep_panels(ct_team *team, const ct_space *space, ct_rows rows,
+                         const ct_members *members, ct_task task, double *out) {
+    sweep job = {.team = team, .rows = rows, .members = members, .out = out};
     job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
     /* A matrix is read from memory, which is faster in long stretches. */
     ptrdiff_t widest = space->methods->pack ? ct_block_side(space) : WIDEST_UNPACKED;
-    job.side = ct_clamp(ct_round_up(ct_ceil_div(n, ENOUGH_TASKS), 16), 32, widest);
+    job.side = ct_clamp(ct_round_up(ct_ceil_div(rows.count, ENOUGH_TASKS), 16), 32, widest);
     ct_arena arena = {0};
     job.panels = ct_panels_new(&arena, space, job.side, team->size);
     job.scratch = CT_ZEROS(&arena, double, team->size *(STEP_ROWS + 1) * job.side);
-    ct_stage(team, "distances to clusters", n);
-    double work = (double)n * (double)members->n * space->pair_work;
+    double work = (double)rows.count * (double)members->n * space->pair_work;
     if (ct_allocated(team, &arena))
-        ct_parallel(team, ct_ceil_div(n, job.side), work, sweep_panel, &job);
+        ct_parallel(team, ct_ceil_div(rows.count, job.side), work, task, &job);
     ct_arena_free(&arena);
+}
+
+void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+                     const ct_members *members, double *sums) {
+    ct_stage(team, "distances to clusters", n);
+    sweep_panels(team, space, ct_listed(rows, n), members, sum_panel, sums);
+}
+
+void ct_least_distances(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+                        const ct_space *others, double *least) {
+    ct_stage(team, "nearest rows", n);
+    ct_members all = {.space = others, .n = others->n};
+    sweep_panels(team, space, ct_listed(rows, n), &all, search_panel, least);
 }

@@ -1,4 +1,4 @@
-/* Sums of distances from some rows to clusters of others, of the same space or of another. */
+/* Sums and minima of the distances from some rows to others, of the same space or of another. */
 #pragma once
 
 #include "base/team.h"
@@ -11,8 +11,14 @@ typedef struct {
     const ptrdiff_t *rows;
     const ptrdiff_t *labels; /* n x n_clusterings; -1 is in no cluster */
     ptrdiff_t n, n_clusterings;
+    const double *weights; /* by row of the space; NULL stands for ones */
 } ct_members;
 
-/* sums[j * n + i] += the distances from rows[i] to the members of cluster j. */
+/* sums[j * n + i] += the distances from rows[i] to the members of cluster j, by their weights. */
 void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums);
+
+/* least[i] falls to the distance from rows[i] to the nearest row of `others` that is not itself.
+ * The rows must rise. */
+void ct_least_distances(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+                        const ct_space *others, double *least);

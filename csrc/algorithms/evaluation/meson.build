@@ -1,1 +1,8 @@
-sources += files('all_pairs.c', 'best_nodes.c', 'cluster_sums.c', 'moments.c', 'nearness.c')
+sources += files(
+  'all_pairs.c',
+  'best_nodes.c',
+  'cluster_sums.c',
+  'moments.c',
+  'nearness.c',
+  'pair_summary.c',
+)

@@ -1,5 +1,6 @@
 #include "algorithms/evaluation/moments.h"
 
+#include "algorithms/evaluation/grouping.h"
 #include "base/arith.h"
 #include "kernels/tally.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const ptrdiff_t *labels;
     ct_means means;
     ptrdiff_t task_rows;
+    const double *weights;
     double *out, *strips;
 } scan;
 
@@ -36,13 +38,14 @@ static void add_offsets(void *context, ptrdiff_t task, int worker) {
                 continue;
             const double *anchor = job->means.anchors + job->labels[i] * d;
             double *restrict sum = job->out + (task * job->means.k + job->labels[i]) * d;
+            double weight = ct_weight_at(job->weights, i);
             for (ptrdiff_t c = 0; c < d; c++)
-                sum[c] += ct_coordinate(&points, i, c) - anchor[c];
+                sum[c] += weight * (ct_coordinate(&points, i, c) - anchor[c]);
         }
 }
 
 void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
-                    const double *anchors, ptrdiff_t k, double *sums) {
+                    const double *weights, const double *anchors, ptrdiff_t k, double *sums) {
     /* Each part has sums of its own, which together stay far smaller than the rows. */
     ptrdiff_t n_parts = ct_clamp(points->n / (64 * k), 1, MOST_PARTS), size = k * points->d;
     ct_arena arena = {0};
@@ -52,6 +55,7 @@ void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *lab
                 labels,
                 {anchors, NULL, k},
                 .task_rows = ct_max(1, ct_ceil_div(points->n, n_parts)),
+                .weights = weights,
                 .out = CT_ZEROS(&arena, double, n_parts *size)};
     if (ct_allocated(team, &arena))
         run(&job, add_offsets, 4);

@@ -12,9 +12,10 @@ typedef struct {
     ptrdiff_t k;
 } ct_means;
 
-/* sums[j] += the rows of cluster j, each less the anchor. Here and below, label -1 is skipped. */
+/* sums[j] += the rows of cluster j, each less the anchor and times its weight, if there are any.
+ * Here and below, label -1 is skipped. */
 void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
-                    const double *anchors, ptrdiff_t k, double *sums);
+                    const double *weights, const double *anchors, ptrdiff_t k, double *sums);
 
 /* squares[i] = the squared distance from row i to its cluster's mean. */
 void ct_squares_to_own_mean(ct_team *team, const ct_points *points, const ptrdiff_t *labels,

@@ -5,8 +5,8 @@
 enum { TASK_ROWS = 512 };
 
 typedef struct {
-    const double *sums;
-    const ptrdiff_t *sizes, *labels;
+    const double *sums, *masses;
+    const ptrdiff_t *labels;
     ptrdiff_t k, n;
     ct_nearness out;
 } offers;
@@ -15,11 +15,11 @@ static void offer_clusters(void *context, ptrdiff_t task, int worker) {
     offers job = *(offers *)context;
     for (ptrdiff_t j = 0; j < job.k; j++)
         for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(job.n, (task + 1) * TASK_ROWS); i++)
-            ct_offer_cluster(&job.out, i, job.labels[i], j, job.sizes[j], job.sums[j * job.n + i]);
+            ct_offer_cluster(&job.out, i, job.labels[i], j, job.masses[j], job.sums[j * job.n + i]);
 }
 
-void ct_nearness_from_sums(ct_team *team, const double *sums, const ptrdiff_t *sizes, ptrdiff_t k,
+void ct_nearness_from_sums(ct_team *team, const double *sums, const double *masses, ptrdiff_t k,
                            const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out) {
-    offers job = {sums, sizes, labels, k, n, out};
+    offers job = {sums, masses, labels, k, n, out};
     ct_parallel(team, ct_ceil_div(n, TASK_ROWS), 16.0 * k * n, offer_clusters, &job);
 }

@@ -1,18 +1,20 @@
-/* What a silhouette width is made of. */
+/* What a silhouette width is made of. Sums and means are by the other rows' weights. */
 #pragma once
 
 #include "base/team.h"
 
-/* One entry a row. Start with `other` infinite, and offer the clusters in order. */
+/* One entry a row. Start with `other` infinite and `total` 0, and offer the clusters in order. */
 typedef struct {
     double *own;          /* the sum of distances to the row's own cluster */
     double *other;        /* the least mean distance to another */
     ptrdiff_t *neighbors; /* that cluster */
+    double *total;        /* the sum of distances to all the clusters */
 } ct_nearness;
 
 static inline void ct_offer_cluster(const ct_nearness *nearness, ptrdiff_t row, ptrdiff_t label,
-                                    ptrdiff_t cluster, ptrdiff_t size, double sum) {
-    double mean = sum / (double)size;
+                                    ptrdiff_t cluster, double mass, double sum) {
+    double mean = sum / mass;
+    nearness->total[row] += sum;
     if (cluster == label) {
         nearness->own[row] = sum;
     } else if (mean < nearness->other[row]) {
@@ -22,5 +24,5 @@ static inline void ct_offer_cluster(const ct_nearness *nearness, ptrdiff_t row, 
 }
 
 /* From the k x n sums of distances between whole clusters and rows. */
-void ct_nearness_from_sums(ct_team *team, const double *sums, const ptrdiff_t *sizes, ptrdiff_t k,
+void ct_nearness_from_sums(ct_team *team, const double *sums, const double *masses, ptrdiff_t k,
                            const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out);

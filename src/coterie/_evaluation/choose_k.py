@@ -23,7 +23,7 @@ from .._result import Result
 from .._types import Doubles, Indices
 from . import knee, pictures
 from .nearness import Nearness, measure
-from .partition import Partition, prepare_like
+from .partition import Partition, check_masses, prepare_like
 from .prototypes import check_squares, sum_of_squares
 from .silhouette import sample_rows
 
@@ -130,8 +130,7 @@ def choose_k(
     sample_size : int, optional
         As for `silhouette`. The fits use all the rows.
     **options
-        For the method. The common keywords among them hold for the silhouette too, but for
-        `sample_weight`: it counts each row once.
+        For the method. The common keywords among them hold for the silhouette too.
 
     Returns
     -------
@@ -162,6 +161,7 @@ def choose_k(
     partitions = [
         Partition.of(data, without_noise(encode(_labels_of(fit), "labels"))) for fit in fits
     ]
+    check_masses(partitions[0].masses)
     costs = np.array([_known_cost(*pair) for pair in zip(fits, partitions, strict=True)])
     silhouettes = np.full(len(tried), np.nan)
     wanted = [i for i, p in enumerate(partitions) if p.k > 1 or (p.k and np.isnan(costs[i]))]
@@ -198,9 +198,8 @@ def _fit_each(
     if isinstance(method, Tree):
         if unknown := options.keys() - {*_READING, "seed"}:
             raise TypeError(f"{unknown.pop()}= does not apply to a tree that is already built")
-        return prepare_like(method.schema, X, lenient=method.dropped.any(), **reading), _cuts(
-            method, ks
-        )
+        data = prepare_like(method.schema, X, lenient=method.dropped.any(), **reading)
+        return data, _cuts(method, ks)
     if not callable(method):
         raise TypeError(
             f"method must be a function such as coterie.kmeans, or a Tree, not {method!r}"
@@ -243,9 +242,9 @@ def _known_cost(fit: Any, partition: Partition) -> float:
 
 def _summarise(partition: Partition, rows: Indices, nearness: Nearness) -> tuple[float, float]:
     """The mean width, and the sum over clusters of their pairs' distances over their size."""
-    labels = partition.labels[rows]
-    kept, sizes = labels >= 0, partition.sizes[labels]
-    if not kept.any():
+    scored = partition.totals(np.ones(len(rows)), rows).sum()
+    if not scored:
         return math.nan, math.nan
-    spread = (nearness.own / sizes)[kept].mean() * partition.sizes.sum() / 2
-    return nearness.widths(sizes)[kept].mean() if partition.k > 1 else math.nan, spread
+    width = partition.totals(nearness.widths(partition, rows), rows).sum() / scored
+    spread = (partition.totals(nearness.own, rows) / partition.masses).sum() / 2
+    return width if partition.k > 1 else math.nan, spread * (partition.masses.sum() / scored)

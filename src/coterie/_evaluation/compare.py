@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from .. import _native
 from .._display import Heading, count
 from .._hierarchy import Tree
-from .._labels import Coded, encode
+from .._input.rows import read_weights
+from .._labels import Coded, encode, keep_groups
 from .._machine import require_memory
 from .._result import Result
 from .._team import make_team
 from .._types import Doubles, Indices
 from . import pictures
+from .partition import check_counts, count_pairs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +37,7 @@ class Comparison(Result):
     clusters, classes : ndarray
         The distinct labels on each side, sorted. A missing label comes last, as None.
     sizes, class_sizes : ndarray of int
-        Their numbers of rows.
+        Their numbers of rows, by weight.
     cells : ndarray of shape (3, m)
         The row, the column and the count of each cell of `table` that is not zero.
     """
@@ -79,9 +81,8 @@ class Comparison(Result):
     @property
     def cluster_entropy(self) -> Doubles:
         """The entropy of the classes within each cluster, in bits."""
-        return np.bincount(self.cells[0], self._precisions * np.log2(1 / self._precisions)).astype(
-            float
-        )
+        terms = self._precisions * np.log2(1 / self._precisions)
+        return np.bincount(self.cells[0], terms).astype(float)
 
     @property
     def entropy(self) -> float:
@@ -101,9 +102,7 @@ class Comparison(Result):
     @cached_property
     def pairs(self) -> tuple[int, int, int, int]:
         """The pairs together in neither, only in a cluster, only in a class, and in both."""
-        both, in_cluster, in_class = (
-            int(x @ (x - 1)) // 2 for x in (self.cells[2], self.sizes, self.class_sizes)
-        )
+        both, in_cluster, in_class = map(count_pairs, (self.cells[2], self.sizes, self.class_sizes))
         neither = math.comb(int(self.sizes.sum()), 2) - in_cluster - in_class + both
         return neither, in_cluster - both, in_class - both, both
 
@@ -180,18 +179,8 @@ class Comparison(Result):
         return [count(self.sizes.sum(), "row"), count(len(self.clusters), "cluster"), classes]
 
     def _facts(self) -> dict[str, object]:
-        names = (
-            "purity",
-            "entropy",
-            "f_measure",
-            "rand",
-            "adjusted_rand",
-            "jaccard",
-            "gamma",
-            "nmi",
-            "vi",
-        )
-        return {name: getattr(self, name) for name in names}
+        names = "purity entropy f_measure rand adjusted_rand jaccard gamma nmi vi"
+        return {name: getattr(self, name) for name in names.split()}
 
     def _cluster_columns(self) -> dict[Any, Any]:
         is_narrow = len(self.classes) <= _MOST_CLASSES_SHOWN
@@ -251,8 +240,8 @@ class TreeComparison(Result):
 @overload
 def compare(labels: Tree, classes: Any) -> TreeComparison: ...
 @overload
-def compare(labels: Any, classes: Any) -> Comparison: ...
-def compare(labels: Any, classes: Any) -> Comparison | TreeComparison:
+def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparison: ...
+def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparison | TreeComparison:
     """Measure how well clusters agree with true classes, or with other clusters.
 
     Parameters
@@ -262,6 +251,8 @@ def compare(labels: Any, classes: Any) -> Comparison | TreeComparison:
         missing labels. For a tree, each class is matched with its best node.
     classes : array or clustering
         Likewise, for the same rows in the same order.
+    sample_weight : array of whole numbers, optional
+        So many copies of each row. Not for a tree.
 
     Returns
     -------
@@ -283,17 +274,32 @@ def compare(labels: Any, classes: Any) -> Comparison | TreeComparison:
     (0.75, 0.5)
     """
     if isinstance(labels, Tree):
+        if sample_weight is not None:
+            raise TypeError(
+                "sample_weight does not apply to a tree; cut it first, as in tree.cut(k=3)"
+            )
         return _compare_tree(labels, _groups(classes, "classes", len(labels.dropped)))
-    rows, clusters = _groups(labels, "labels")
-    columns, kinds = _groups(classes, "classes", len(rows))
-    places, counts = np.unique(rows * len(kinds) + columns, return_counts=True)
+    sides = [_groups(labels, "labels")]
+    sides.append(_groups(classes, "classes", len(sides[0].codes)))
+    weights = read_weights(sample_weight, len(sides[0].codes))
+    if weights is not None:
+        check_counts(weights)
+        kept = weights > 0
+        sides, weights = [_used(codes[kept], groups) for codes, groups in sides], weights[kept]
+    (rows, clusters), (columns, kinds) = sides
+    keys = rows * len(kinds) + columns
+    places, counts = np.unique(keys, return_counts=True)
+    if weights is not None:
+        counts = np.bincount(np.searchsorted(places, keys), weights).astype(np.intp)
+    cells = np.array([*np.divmod(places, len(kinds)), counts])
+    sizes, class_sizes = (np.bincount(side, cells[2]).astype(np.intp) for side in cells[:2])
     return Comparison(
-        clusters=clusters,
-        classes=kinds,
-        sizes=np.bincount(rows),
-        class_sizes=np.bincount(columns),
-        cells=np.array([*np.divmod(places, len(kinds)), counts]),
+        clusters=clusters, classes=kinds, sizes=sizes, class_sizes=class_sizes, cells=cells
     )
+
+
+def _used(codes: Indices, groups: NDArray[Any]) -> Coded:
+    return keep_groups(Coded(codes, groups), np.bincount(codes, None, len(groups)) > 0)
 
 
 def _groups(labels: Any, argument: str, n: int | None = None) -> Coded:

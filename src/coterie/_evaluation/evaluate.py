@@ -22,7 +22,7 @@ from .._team import ProgressOption, make_team
 from .._types import Doubles, Indices, Missing, Scale
 from . import pictures, prototypes
 from .pairs import ratio, visit_pairs
-from .partition import Partition, prepare_like, read_partition
+from .partition import Partition, check_counts, prepare_like, read_partition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,8 @@ class Evaluation(Result):
     Attributes
     ----------
     clusters, sizes : ndarray
-        The distinct labels, sorted, and each one's number of rows. Other arrays follow this order.
+        The distinct labels, sorted, and each one's number of rows or sum of weights. Other arrays
+        follow this order.
     labels : ndarray of int
         Each input row's position in `clusters`, or -1.
     graph_separation : ndarray of shape (k, k)
@@ -70,7 +71,7 @@ class Evaluation(Result):
     """
 
     clusters: NDArray[Any]
-    sizes: Indices
+    sizes: NDArray[Any]
     labels: Indices
     schema: Schema
     graph_separation: Doubles | None = None
@@ -106,13 +107,13 @@ class Evaluation(Result):
         """The k x k mean distances across two clusters. The diagonal is `mean_graph_cohesion`."""
         if self.graph_separation is None:
             return None
-        pairs = np.outer(self.sizes, self.sizes) - np.diag(self.sizes)
+        pairs = np.outer(self.sizes, 1.0 * self.sizes) - np.diag(self.sizes)
         return self.graph_separation / np.maximum(pairs, 1)
 
     @property
     def mean_graph_cohesion(self) -> Doubles | None:
         """The mean distance between two different rows of each cluster; 0 for a singleton."""
-        pairs = np.maximum(self.sizes * (self.sizes - 1), 1)
+        pairs = np.maximum(self.sizes * (self.sizes - 1.0), 1)
         return None if self.graph_cohesion is None else self.graph_cohesion / pairs
 
     @property
@@ -150,10 +151,8 @@ class Evaluation(Result):
     def _center_distances(self, block: slice) -> Doubles | None:
         if self._centers is None:
             return None if self._medoid_separation is None else self._medoid_separation[block]
-        centers, every = (
-            self.schema.holding(make_team(None, None), self._centers),
-            np.arange(len(self.sizes)),
-        )
+        centers = self.schema.holding(make_team(None, None), self._centers)
+        every = np.arange(centers.n)
         return distances_between(centers, every, centers, every[block])
 
     def validity(self, measure: str, weights: Any = None, *, similarity: bool = False) -> float:
@@ -184,7 +183,7 @@ class Evaluation(Result):
             return float(self._by_cluster(measure, similarity) @ self._weights(weights, similarity))
 
     def _by_cluster(self, measure: str, similarity: bool) -> Doubles:
-        sizes, across = self.sizes, self.graph_separation
+        sizes, across = self.sizes.astype(float), self.graph_separation
         if measure == "graph_separation" and across is not None:
             across = across.sum(axis=1, where=~np.eye(len(sizes), dtype=bool))
         distances, n_terms = {
@@ -224,21 +223,14 @@ class Evaluation(Result):
 
     def _extent(self) -> list[str]:
         return [
-            count(self.sizes.sum(), "row"),
+            count(int(self.sizes.sum()), "row"),
             count(len(self.sizes), "cluster"),
             self.schema.metric,
         ]
 
     def _facts(self) -> dict[str, object]:
-        names = [
-            "sse",
-            "ssb",
-            "tss",
-            "silhouette",
-            "matrix_correlation",
-            "dunn",
-            "calinski_harabasz",
-        ]
+        names = ["sse", "ssb", "tss", "silhouette", "matrix_correlation", "dunn"]
+        names += ["calinski_harabasz"]
         names += ["davies_bouldin"] if len(self.sizes) <= 2000 else []  # too slow for a repr
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
@@ -264,6 +256,7 @@ def evaluate(
     pairwise: bool = True,
     scale: Scale = None,
     missing: Missing = "raise",
+    sample_weight: Any = None,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Evaluation:
@@ -276,8 +269,8 @@ def evaluate(
     pairwise : bool
         False skips the pass over the pairs, and leaves None what needs it. That includes medoids,
         and the sums of squares of a metric that is not Euclidean.
-    metric, scale, missing, threads, progress
-        The common keywords.
+    metric, scale, missing, sample_weight, threads, progress
+        The common keywords. A weight must be a whole number: so many copies of the row.
 
     Returns
     -------
@@ -298,26 +291,39 @@ def evaluate(
     (4.0, 100.0, 4.0, 0.2)
     """
     one_of("pairwise", pairwise, (True, False))
-    partition = read_partition(X, labels, metric, scale, missing, threads, progress)
-    data, sizes = partition.data, partition.sizes
+    partition = read_partition(
+        X,
+        labels,
+        metric,
+        scale,
+        missing,
+        sample_weight=sample_weight,
+        threads=threads,
+        progress=progress,
+    )
+    data, sizes = partition.data, partition.masses
+    if data.weights is not None:
+        check_counts(data.weights)
     fields: dict[str, Any] = {}
     found = prototypes.centers(partition)
     if found is not None:
         fields["_centers"] = found.data.rows
     if pairwise:
-        pairs = visit_pairs(partition)
+        pairs, n = visit_pairs(partition), sizes.sum()
+        scatter, widths = pairs.within.squares / sizes, pairs.nearness.widths(partition, pairs.rows)
+        total_scatter = (pairs.within.squares.sum() + pairs.across.squares.sum()) / n
         fields |= {
             "graph_separation": pairs.sums,
             "min_separation": pairs.least,
-            "diameters": pairs.diameters,
-            "cluster_sse": pairs.scatter,
-            "ssb": pairs.total_scatter - float(pairs.scatter.sum()),
-            "silhouette": float(pairs.nearness.widths(np.repeat(sizes, sizes)).mean()),
-            "matrix_correlation": pairs.correlation,
+            "diameters": pairs.within.most.copy(),
+            "cluster_sse": scatter,
+            "ssb": float(total_scatter - scatter.sum()),
+            "silhouette": float(partition.totals(widths, pairs.rows).sum() / n),
+            "matrix_correlation": pairs.correlation(sizes.astype(np.intp)),
             "dunn": pairs.dunn,
         }
         if found is None:
-            found = prototypes.medoids(partition, pairs.nearness.own, pairs.totals)
+            found = prototypes.medoids(partition, pairs.rows, pairs.nearness)
             fields["medoids"] = np.flatnonzero(~data.dropped)[found.rows]
             fields["_medoid_separation"] = distances_between(data, found.rows, data, found.rows)
     if found is not None:
@@ -330,7 +336,7 @@ def evaluate(
             }
     return Evaluation(
         clusters=partition.clusters,
-        sizes=sizes,
+        sizes=partition.sizes if data.weights is None else sizes,
         labels=data.expand(partition.labels, -1),
         schema=data.schema,
         **fields,

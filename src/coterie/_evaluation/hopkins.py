@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import _native
 from .._checks import seed_bits, whole_number
 from .._input import Data, Sparse, prepare
 from .._input.scaling import scaling_from
 from .._input.summary import summarize
 from .._input.table import Table
 from .._machine import require_memory
-from .._sums import blocks, distances_between
 from .._team import ProgressOption
 from .._types import Doubles, Indices, Missing, Scale, Seed
 
@@ -80,17 +80,12 @@ def hopkins(
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
     data, probes = (data.schema.holding(data.team, rows) for rows in (points, uniform))
     u = _nearest(probes, np.arange(size), data).mean()
-    w = _nearest(data, rng.choice(data.n, min(size, data.n), replace=False), data).mean()
+    w = _nearest(data, np.sort(rng.choice(data.n, min(size, data.n), replace=False)), data).mean()
     return float(u / (u + w))
 
 
 def _nearest(probes: Data, rows: Indices, data: Data) -> Doubles:
     """The distance from each of `rows` to the nearest row of `data` but itself."""
-    least, every = np.full(len(rows), np.inf), np.arange(data.n)
-    for block in blocks(data.n, len(rows)):
-        distances = distances_between(probes, rows, data, every[block])
-        if probes is data:
-            inside = np.flatnonzero((block.start <= rows) & (rows < block.stop))
-            distances[rows[inside] - block.start, inside] = np.inf
-        np.minimum(least, distances.min(axis=0), out=least)
+    least = np.full(len(rows), np.inf)
+    _native.least_distances(data.team, probes.space, rows, data.space, least)
     return least

@@ -13,9 +13,10 @@ import numpy as np
 
 from .. import _native
 from .._input import Data, Rows, Sparse, metrics
-from .._labels import cluster_totals, encode
+from .._labels import encode
 from .._sums import blocks, distances_between
 from .._types import Doubles, Flags, Indices
+from .partition import Partition
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,16 @@ class DenseMeans:
     offsets: Doubles
 
     @classmethod
-    def of(cls, data: Data, labels: Indices, sizes: Indices) -> DenseMeans:
+    def of(cls, data: Data, partition: Partition) -> DenseMeans:
         assert data.points is not None
-        members = np.empty(len(sizes) + 1, np.intp)
-        members[labels] = np.arange(data.n)
+        members = np.empty(partition.k + 1, np.intp)
+        members[partition.labels] = np.arange(data.n)
         anchors = data.points[members[:-1]].astype(float)
         sums = np.zeros_like(anchors)
-        _native.offset_sums(data.team, data.points, labels, anchors, sums)
-        return cls(anchors, sums / sizes[:, np.newaxis])
+        _native.offset_sums(
+            data.team, data.points, partition.labels, partition.data.weights, anchors, sums
+        )
+        return cls(anchors, sums / partition.masses[:, np.newaxis])
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         """k x len(rows) squared distances."""
@@ -89,9 +92,9 @@ class SparseMeans:
     means: Data
 
     @classmethod
-    def of(cls, data: Data, labels: Indices, sizes: Indices) -> SparseMeans:
+    def of(cls, data: Data, partition: Partition) -> SparseMeans:
         assert data.sparse is not None
-        return cls(with_rows(data, sparse_means(data.sparse, labels, sizes), "sqeuclidean"))
+        return cls(with_rows(data, sparse_means(data.sparse, partition), "sqeuclidean"))
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         return np.ascontiguousarray(
@@ -109,19 +112,21 @@ class SparseMeans:
         return self.means.rows
 
 
-def sparse_means(rows: Sparse, labels: Indices, sizes: Indices) -> Sparse:
-    owners = labels[rows.entry_rows()]
-    kept = slice(None) if labels.min() >= 0 else owners >= 0
+def sparse_means(rows: Sparse, partition: Partition) -> Sparse:
+    entry_rows, weights = rows.entry_rows(), partition.data.weights
+    owners = partition.labels[entry_rows]
+    kept = slice(None) if partition.labels.min() >= 0 else owners >= 0
     columns, used = encode(rows.columns[kept], "columns")
     cell_of, cells = encode(owners[kept] * len(used) + columns, "cells")
     clusters, columns = np.divmod(cells, len(used) or 1)
-    values, counts = rows.values[kept], np.bincount(cell_of)
-    means = np.bincount(cell_of, values) / sizes[clusters]
+    values, masses = rows.values[kept], partition.masses[clusters]
+    shares = np.ones(len(values)) if weights is None else weights[entry_rows[kept]]
+    means = np.bincount(cell_of, shares * values) / masses
     # A second pass takes the rounding out, so that the mean of equal rows is that row.
-    errors = np.bincount(cell_of, values - means[cell_of]) - (sizes[clusters] - counts) * means
-    means += errors / sizes[clusters]
+    absent = masses - np.bincount(cell_of, shares)
+    means += (np.bincount(cell_of, shares * (values - means[cell_of])) - absent * means) / masses
     stored = means != 0
-    starts = np.searchsorted(clusters[stored], np.arange(len(sizes) + 1))
+    starts = np.searchsorted(clusters[stored], np.arange(partition.k + 1))
     return Sparse(means[stored], used[columns[stored]], starts, rows.n_columns)
 
 
@@ -129,29 +134,30 @@ def sparse_means(rows: Sparse, labels: Indices, sizes: Indices) -> Sparse:
 class Moments:
     """All that the closed forms need of k clusters."""
 
-    sizes: Indices
+    masses: Doubles
     means: DenseMeans | SparseMeans
     scatter: Doubles  # each cluster's sum of squared distances to its mean
-    zeros: Doubles  # each cluster's number of rows without a direction
+    zeros: Doubles  # each cluster's weight of rows without a direction
 
     @classmethod
-    def of(cls, vectors: Vectors, labels: Indices, sizes: Indices) -> Moments:
-        means = means_of(vectors.data, labels, sizes)
-        squares = means.squares_to_own(vectors.data, labels)
-        is_zero = np.zeros(len(labels)) if vectors.is_zero is None else vectors.is_zero
-        scatter, zeros = (cluster_totals(labels, len(sizes), x) for x in (squares, is_zero))
-        return cls(sizes, means, scatter, zeros)
+    def of(cls, vectors: Vectors, partition: Partition) -> Moments:
+        means = means_of(vectors.data, partition)
+        scatter = partition.totals(means.squares_to_own(vectors.data, partition.labels))
+        zeros = (
+            np.zeros(partition.k) if vectors.is_zero is None else partition.totals(vectors.is_zero)
+        )
+        return cls(partition.masses, means, scatter, zeros)
 
     def sums(self, vectors: Vectors, rows: Indices) -> Doubles:
         """As `cluster_sums`, in O(kd) a row."""
-        sizes, scatter, zeros = (x[:, np.newaxis] for x in (self.sizes, self.scatter, self.zeros))
+        masses, scatter, zeros = (x[:, np.newaxis] for x in (self.masses, self.scatter, self.zeros))
         sums = self.means.squares(vectors.data, rows)
-        sums *= vectors.factor * sizes
+        sums *= vectors.factor * masses
         sums += vectors.factor * scatter
         if vectors.is_zero is not None:  # the distance from a zero row to a unit row is 1, not 1/2
-            sums += np.where(vectors.is_zero[rows], sizes - zeros, zeros) / 2
+            sums += np.where(vectors.is_zero[rows], masses - zeros, zeros) / 2
         return sums
 
 
-def means_of(data: Data, labels: Indices, sizes: Indices) -> DenseMeans | SparseMeans:
-    return (DenseMeans if data.sparse is None else SparseMeans).of(data, labels, sizes)
+def means_of(data: Data, partition: Partition) -> DenseMeans | SparseMeans:
+    return (DenseMeans if data.sparse is None else SparseMeans).of(data, partition)

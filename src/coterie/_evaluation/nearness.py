@@ -13,29 +13,33 @@ from .._types import Doubles, Indices
 from .means import Moments, Vectors, has_closed_form
 from .partition import Partition
 
-_MOST_CLUSTERS_BY_ROWS = 4096  # beyond it, blocks of sums get too narrow
-
 
 class Nearness(NamedTuple):
+    """Sums and means are by the other rows' weights."""
+
     own: Doubles  # the sum of the distances to the row's own cluster
     other: Doubles  # the least mean distance to another
     neighbors: Indices  # that cluster
+    total: Doubles  # the sum of the distances to all the clusters
 
     @classmethod
     def empty(cls, n: int) -> Nearness:
-        return cls(np.zeros(n), np.full(n, np.inf), np.full(n, -1))
+        return cls(np.zeros(n), np.full(n, np.inf), np.full(n, -1), np.zeros(n))
 
-    def fill(
-        self, team: _native.Team, block: slice, sums: Doubles, sizes: Indices, labels: Indices
-    ) -> None:
-        """From the k x len(labels) sums of distances between whole clusters and a block of rows."""
-        part = self.own[block], self.other[block], self.neighbors[block]
-        _native.nearness_from_sums(team, sums, sizes, labels, part)
+    def fill(self, partition: Partition, rows: Indices, block: slice, sums: Doubles) -> None:
+        """From the sums of distances between the k clusters and `rows[block]`."""
+        part = self.own[block], self.other[block], self.neighbors[block], self.total[block]
+        labels = partition.labels[rows[block]]
+        _native.nearness_from_sums(partition.data.team, sums, partition.masses, labels, part)
 
-    def widths(self, own_sizes: Indices) -> Doubles:
-        within = self.own / np.maximum(own_sizes - 1, 1)
+    def widths(self, partition: Partition, rows: Indices) -> Doubles:
+        """A row is compared with its cluster less one copy of itself, or all of a lighter self."""
+        weights = partition.data.weights
+        itself = 1 if weights is None else np.minimum(weights[rows], 1)
+        rest = partition.masses[partition.labels[rows]] - itself
+        within = self.own / np.where(rest > 0, rest, np.inf)
         larger = np.maximum(within, self.other)
-        is_defined = (own_sizes > 1) & (larger > 0) & (larger < np.inf)
+        is_defined = (rest > 0) & (larger > 0) & (larger < np.inf)
         return np.divide(self.other - within, larger, np.zeros(len(larger)), where=is_defined)
 
 
@@ -49,17 +53,26 @@ def measure(
     first, data = partitions[0], partitions[0].data
     if rows is None and len(partitions) == 1 and _pairs_are_cheapest(first):
         nearness = Nearness.empty(len(first.order))
-        _native.all_pairs(data.team, data.space, first.order, first.starts, nearness)
+        _native.all_pairs(data.team, data.space, first.grouping, nearness)
         return first.order, [nearness]
     rows = clustered_rows(partitions) if rows is None else rows
     return rows, (_by_closed_form if has_closed_form(data) else _by_rows)(partitions, rows)
 
 
 def _pairs_are_cheapest(partition: Partition) -> bool:
-    if partition.data.schema.metric == "precomputed":
-        # A matrix is read faster in its own order, even twice, than once by cluster.
-        return partition.k > _MOST_CLUSTERS_BY_ROWS
-    return not has_closed_form(partition.data) or 8 * partition.k > partition.data.n
+    if has_closed_form(partition.data):
+        return 4 * partition.k > len(partition.order)
+    return not reads_by_rows(partition)
+
+
+def reads_by_rows(partition: Partition) -> bool:
+    """A matrix is read faster in its own order, even twice, than once in another.
+
+    But that way has a sum for each row and cluster.
+    """
+    if partition.data.matrix is None or 6 * partition.k > len(partition.order):
+        return False
+    return bool((np.diff(partition.order) < 0).any())
 
 
 def clustered_rows(partitions: Sequence[Partition]) -> Indices:
@@ -72,10 +85,9 @@ def _by_closed_form(partitions: Sequence[Partition], rows: Indices) -> list[Near
         _ = data.space  # refuses squares that would overflow
     vectors, found = Vectors.of(data), [Nearness.empty(len(rows)) for _ in partitions]
     for p, nearness in zip(partitions, found, strict=True):
-        moments = Moments.of(vectors, p.labels, p.sizes)
+        moments = Moments.of(vectors, p)
         for block in blocks(len(rows), p.k):
-            sums = moments.sums(vectors, rows[block])
-            nearness.fill(data.team, block, sums, p.sizes, p.labels[rows[block]])
+            nearness.fill(p, rows, block, moments.sums(vectors, rows[block]))
     return found
 
 
@@ -90,7 +102,7 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
         members, labels = members[alike_together], labels[alike_together]
     found = [Nearness.empty(len(rows)) for _ in partitions]
     for block in blocks(len(rows), firsts[-1]):
-        sums = cluster_sums(data, rows[block], data, members, labels, firsts[-1])
+        sums = cluster_sums(data, rows[block], data, members, labels, firsts[-1], data.weights)
         for p, nearness, own in zip(partitions, found, np.split(sums, firsts[1:-1]), strict=True):
-            nearness.fill(data.team, block, own, p.sizes, p.labels[rows[block]])
+            nearness.fill(p, rows, block, own)
     return found

@@ -1,4 +1,4 @@
-"""All that `evaluate` takes from its one pass over the pairs."""
+"""All that `evaluate` takes from the pairs."""
 
 from __future__ import annotations
 
@@ -10,26 +10,48 @@ import numpy as np
 from .. import _native
 from .._machine import require_memory
 from .._sums import distances_between
-from .._types import Doubles
-from .nearness import Nearness
-from .partition import Partition
+from .._types import Doubles, Indices
+from .nearness import Nearness, measure, reads_by_rows
+from .partition import Partition, count_pairs
 from .prototypes import check_squares
 
 
+class Statistics(NamedTuple):
+    """Of distinct pairs, with a value for each cluster. The order is ct_statistic's."""
+
+    sums: Doubles
+    squares: Doubles
+    deviations: Doubles  # squares about the typical distance
+    least: Doubles
+    most: Doubles
+
+
 class Pairs(NamedTuple):
-    nearness: Nearness  # in the partition's order
-    totals: Doubles  # each row's sum of distances, likewise
+    rows: Indices  # those of `nearness`
+    nearness: Nearness
     sums: Doubles  # k x k, over ordered pairs
     least: Doubles  # k x k; 0 on the diagonal
-    diameters: Doubles
-    scatter: Doubles  # each cluster's squared distances over distinct pairs, divided by its size
-    total_scatter: float  # the same of all rows
-    correlation: float
+    within: Statistics
+    across: Statistics  # a pair counts for just one of its clusters
+    typical: float
 
     @property
     def dunn(self) -> float:
-        least = self.least.min(where=~np.eye(len(self.least), dtype=bool), initial=np.inf)
-        return ratio(least, self.diameters.max())
+        return ratio(self.across.least.min(), self.within.most.max())
+
+    def correlation(self, sizes: Indices) -> float:
+        """Pearson's, of distance against being in different clusters, from the two kinds' means."""
+        n_pairs = math.comb(int(sizes.sum()), 2)
+        n_within = count_pairs(sizes)
+        n_across = n_pairs - n_within
+        within, across = self.within.sums.sum(), self.across.sums.sum()
+        deviations = self.within.deviations.sum() + self.across.deviations.sum()
+        variance = deviations / n_pairs - ((within + across) / n_pairs - self.typical) ** 2
+        if n_within == 0 or variance <= 0:
+            return math.nan
+        gap = across / n_across - within / n_within
+        balance = math.sqrt(n_within * n_across) / n_pairs
+        return float(np.clip(gap / math.sqrt(variance) * balance, -1, 1))
 
 
 def ratio(good: float, bad: float) -> float:
@@ -38,49 +60,26 @@ def ratio(good: float, bad: float) -> float:
 
 
 def visit_pairs(partition: Partition) -> Pairs:
-    data, order, k, n = partition.data, partition.order, partition.k, len(partition.order)
+    data, order, k = partition.data, partition.order, partition.k
     require_memory(
-        32 * k * k, f"The separations of {k:,} clusters", "Pass pairwise=False, or use silhouette."
+        16 * k * k, f"The separations of {k:,} clusters", "Pass pairwise=False, or use silhouette."
     )
     from_first = distances_between(data, order[1:], data, order[:1])
     check_squares(from_first.max())
     typical = float(np.median(from_first))
 
-    nearness, totals = Nearness.empty(n), np.zeros(n)
-    sums, least, squares, diameters = (
-        np.zeros((k, k)),
-        np.full((k, k), np.inf),
-        np.zeros(k),
-        np.zeros(k),
+    within, across = np.empty((2, k, len(Statistics._fields)))
+    sums, least = np.empty((k, k)), np.empty((k, k))
+    summary = typical, within, across, sums, least
+    if reads_by_rows(partition):
+        rows, (nearness,) = measure([partition], None)
+        _native.summarise_matrix(data.team, data.space, partition.grouping, summary)
+    else:
+        rows, nearness = order, Nearness.empty(len(order))
+        _native.all_pairs(data.team, data.space, partition.grouping, nearness, summary)
+    pairs = Pairs(
+        rows, nearness, sums, least, Statistics(*within.T), Statistics(*across.T), typical
     )
-    arrays = sums, least, squares, diameters, totals
-    across, deviations = _native.all_pairs(
-        data.team, data.space, order, partition.starts, nearness, arrays, typical
-    )
-    correlation = _correlation(partition, sums, typical, deviations)
-    np.fill_diagonal(least, 0)
-    return Pairs(
-        nearness,
-        totals,
-        sums + sums.T,
-        np.minimum(least, least.T),
-        diameters,
-        squares / partition.sizes,
-        float(squares.sum() + across) / n,
-        correlation,
-    )
-
-
-def _correlation(partition: Partition, upper: Doubles, typical: float, deviations: float) -> float:
-    """Pearson's, of distance against being in different clusters, from the two kinds' means."""
-    n_pairs = math.comb(len(partition.order), 2)
-    n_within = int(partition.sizes @ (partition.sizes - 1)) // 2
-    n_across = n_pairs - n_within
-    within, across = np.trace(upper), np.triu(upper, 1).sum()
-    variance = deviations / n_pairs - ((within + across) / n_pairs - typical) ** 2
-    if n_within == 0 or variance <= 0:
-        return math.nan
-    balance = math.sqrt(n_within * n_across) / n_pairs
-    return float(
-        np.clip((across / n_across - within / n_within) * balance / math.sqrt(variance), -1, 1)
-    )
+    if data.weights is not None:  # a row's copies are at 0 from each other
+        pairs.within.deviations[:] += partition.totals((data.weights - 1) / 2) * typical**2
+    return pairs

@@ -16,18 +16,18 @@ from .._input import Data, Metric, Schema, prepare
 from .._input.metrics import MIXED, SCALE_FREE, canonical
 from .._labels import Coded, cluster_totals, encode, keep_groups, sort_by_cluster, without_noise
 from .._result import Clustering
-from .._team import ProgressOption
-from .._types import Indices, Missing, Scale
+from .._types import Doubles, Indices, Missing, Scale
 
 
 @dataclass(frozen=True)
 class Partition:
-    """Prepared rows in k clusters, none of them empty."""
+    """Prepared rows in k clusters, none of them empty. A row of weight 0 is in none."""
 
     data: Data
     labels: Indices  # of the prepared rows: a position in `clusters`, or -1
     clusters: NDArray[Any]  # the user's labels, sorted
-    sizes: Indices
+    sizes: Indices  # in rows
+    masses: Doubles  # by weight
 
     @classmethod
     def of(cls, data: Data, coded: Coded) -> Partition:
@@ -38,10 +38,14 @@ class Partition:
                 f"but X has {count(len(data.dropped), 'row')}"
             )
         labels = coded.codes[~data.dropped] if data.n < len(data.dropped) else coded.codes
-        sizes = cluster_totals(labels, len(coded.groups))
-        if sizes.all():
-            return cls(data, labels, coded.groups, sizes)
-        return cls(data, *keep_groups(Coded(labels, coded.groups), sizes > 0), sizes[sizes > 0])
+        if data.weights is not None:
+            labels = np.where(data.weights > 0, labels, -1)
+        clusters, sizes = coded.groups, cluster_totals(labels, len(coded.groups))
+        if not sizes.all():
+            labels, clusters = keep_groups(Coded(labels, clusters), sizes > 0)
+            sizes = sizes[sizes > 0]
+        masses = sizes if data.weights is None else cluster_totals(labels, len(sizes), data.weights)
+        return cls(data, labels, clusters, sizes, masses.astype(float))
 
     @property
     def k(self) -> int:
@@ -57,6 +61,20 @@ class Partition:
         """Where each cluster starts in `order`, and where the last one ends."""
         return np.concatenate([[0], np.cumsum(self.sizes)])
 
+    @property
+    def grouping(self) -> tuple[Indices, Indices, Doubles | None]:
+        return self.order, self.starts, self.data.weights
+
+    def totals(self, values: NDArray[Any], rows: Indices | slice = slice(None)) -> Doubles:
+        """Each cluster's sum, by weight, of a value for each of `rows`."""
+        weights = self.data.weights
+        values = values if weights is None else values * weights[rows]
+        return cluster_totals(self.labels[rows], self.k, values).astype(float, copy=False)
+
+    def as_one_cluster(self) -> Partition:
+        sizes, masses = self.sizes.sum(keepdims=True), self.masses.sum(keepdims=True)
+        return Partition(self.data, np.minimum(self.labels, 0), self.clusters[:1], sizes, masses)
+
 
 def read_partition(
     X: Any,
@@ -64,18 +82,18 @@ def read_partition(
     metric: Metric,
     scale: Scale,
     missing: Missing,
-    threads: int | None,
-    progress: ProgressOption,
+    **options: Any,
 ) -> Partition:
     coded = without_noise(encode(labels, "labels"))
     one_of("missing", missing, ("raise", "drop"))
     schema = labels.schema if isinstance(labels, Clustering) else None
-    options = {"missing": missing, "threads": threads, "progress": progress}
+    options["missing"] = missing
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
     data = prepare_like(schema, X, metric, scale, lenient=(coded.codes < 0).any(), **options)
     partition = Partition.of(data, coded)
     refuse_lost_rows(data, coded, missing)
     require_clusters(partition.k)
+    check_masses(partition.masses)
     return partition
 
 
@@ -94,6 +112,32 @@ def require_clusters(k: int) -> None:
             f"labels has {count(k, 'cluster')} beside noise and dropped rows; judging a "
             "clustering takes at least 2"
         )
+
+
+def check_masses(masses: Doubles) -> None:
+    """Within these limits, weights times distances stay in range."""
+    if len(masses) and not 1e-20 <= masses.sum() <= 1e20:
+        raise ValueError(
+            f"sample_weight adds up to {masses.sum():.3g}; to judge a clustering, rescale it to a "
+            "sum from 1e-20 to 1e20"
+        )
+
+
+def check_counts(weights: Doubles) -> None:
+    """For the measures that count pairs or degrees of freedom."""
+    if (is_broken := weights % 1 != 0).any():
+        raise ValueError(
+            f"sample_weight has {weights[is_broken.argmax()]}, but these measures count pairs of "
+            "rows, so a weight is a whole number of copies. Scale the weights up and round them"
+        )
+    if not 0 < weights.sum() <= 1e12:
+        raise ValueError(f"sample_weight must add up to 1 to 1e12, not {weights.sum():.3g}")
+
+
+def count_pairs(sizes: Indices) -> int:
+    """Within groups of these sizes."""
+    exact = sizes if sizes.sum() < 2**31 else sizes.astype(object)
+    return int(exact @ (exact - 1)) // 2
 
 
 def prepare_like(

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from .._checks import seed_bits, whole_number
 from .._display import count
 from .._input import Metric
-from .._labels import cluster_totals
 from .._result import Result
 from .._team import ProgressOption
 from .._types import Doubles, Indices, Missing, Scale, Seed
@@ -35,7 +34,7 @@ class Silhouette(Result):
         The label of each row's nearest other cluster. Where the width is NaN it is -1, or None
         for labels that are not signed numbers.
     mean : float
-        Over the rows.
+        Over the rows, by weight.
     clusters, sizes, cluster_means : ndarray
         The distinct labels, sorted; each one's number of rows; and its mean width.
     labels : ndarray of int
@@ -76,6 +75,7 @@ def silhouette(
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
+    sample_weight: Any = None,
     sample_size: int | None = None,
     seed: Seed = None,
     threads: int | None = None,
@@ -93,8 +93,8 @@ def silhouette(
         the metric and the scale of its fit, unless the call gives others.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, seed, threads, progress
-        The common keywords.
+    metric, scale, missing, sample_weight, seed, threads, progress
+        The common keywords. Rows of weight 0 are left out.
 
     Returns
     -------
@@ -114,9 +114,26 @@ def silhouette(
     >>> result.widths.round(3)
     array([0.905, 0.895, 0.895, 0.905])
     """
-    partition = read_partition(X, labels, metric, scale, missing, threads, progress)
+    partition = read_partition(
+        X,
+        labels,
+        metric,
+        scale,
+        missing,
+        sample_weight=sample_weight,
+        threads=threads,
+        progress=progress,
+    )
     rows, (nearness,) = measure([partition], sample_rows([partition], sample_size, seed))
-    return silhouette_of(partition, rows, nearness)
+    widths, neighbors, positions, sums, masses = score_rows(partition, rows, nearness)
+    return Silhouette(
+        widths=widths,
+        neighbors=neighbors,
+        labels=positions,
+        clusters=partition.clusters,
+        sizes=partition.sizes,
+        **mean_widths(sums, masses),
+    )
 
 
 def sample_rows(partitions: list[Partition], size: int | None, seed: Seed) -> Indices | None:
@@ -135,13 +152,12 @@ class Scores(NamedTuple):
     widths: Doubles
     neighbors: NDArray[Any]
     labels: Indices
-    sums: Doubles
-    counts: Indices
+    sums: Doubles  # of the widths, by weight
+    masses: Doubles  # of the rows that were scored
 
 
 def score_rows(partition: Partition, rows: Indices, nearness: Nearness) -> Scores:
-    data, labels, clusters = partition.data, partition.labels[rows], partition.clusters
-    scored = nearness.widths(partition.sizes[labels])
+    data, clusters, scored = partition.data, partition.clusters, nearness.widths(partition, rows)
     widths, neighbors = np.full(data.n, np.nan), np.full(data.n, -1)
     widths[rows], neighbors[rows] = scored, nearness.neighbors
     is_signed = clusters.dtype.kind in "if"
@@ -150,19 +166,14 @@ def score_rows(partition: Partition, rows: Indices, nearness: Nearness) -> Score
         data.expand(widths, np.nan),
         named[data.expand(neighbors, -1)],
         data.expand(partition.labels, -1),
-        cluster_totals(labels, partition.k, scored),
-        cluster_totals(labels, partition.k),
+        partition.totals(scored, rows),
+        partition.totals(np.ones(len(rows)), rows),
     )
 
 
-def silhouette_of(partition: Partition, rows: Indices, nearness: Nearness) -> Silhouette:
-    widths, neighbors, labels, sums, counts = score_rows(partition, rows, nearness)
-    return Silhouette(
-        widths=widths,
-        neighbors=neighbors,
-        mean=float(np.nanmean(widths)),
-        clusters=partition.clusters,
-        sizes=partition.sizes,
-        cluster_means=sums / np.where(counts > 0, counts, np.nan),
-        labels=labels,
-    )
+def mean_widths(sums: Doubles, masses: Doubles) -> dict[str, Any]:
+    """Two fields of a `Silhouette`."""
+    return {
+        "mean": float(sums.sum() / masses.sum()),
+        "cluster_means": sums / np.where(masses > 0, masses, np.nan),
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,6 +90,17 @@ class Sparse:
         dense = np.zeros(self.shape, self.dtype)
         dense[self.entry_rows(), self.columns] = self.values
         return dense
+
+
+def stack(parts: Sequence[Any]) -> Sparse | NDArray[Any]:
+    """Dense or sparse rows, one part after another."""
+    if not isinstance(parts[0], Sparse):
+        return np.concatenate(parts)
+    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    values, columns = (
+        np.concatenate([getattr(p, x) for p in parts]) for x in ("values", "columns")
+    )
+    return Sparse(values, columns, np.cumsum(lengths), parts[0].n_columns)
 
 
 def is_sparse(X: Any) -> bool:

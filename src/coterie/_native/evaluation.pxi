@@ -3,23 +3,26 @@ cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
         double *own
         double *other
         ptrdiff_t *neighbors
+        double *total
 
     ctypedef struct ct_grouping:
         const ptrdiff_t *rows
         const ptrdiff_t *starts
         ptrdiff_t k
+        const double *weights
 
     ctypedef struct ct_pair_summary:
+        ptrdiff_t k
+        double typical
+        double *within
+        double *across
         double *sums
         double *least
-        double *squares
-        double *diameters
-        double *totals
-        double squares_across, typical, deviations
 
-    void ct_nearness_from_sums(ct_team *, const double *, const ptrdiff_t *, ptrdiff_t,
+    void ct_nearness_from_sums(ct_team *, const double *, const double *, ptrdiff_t,
                                const ptrdiff_t *, ptrdiff_t, ct_nearness)
     void ct_all_pairs(ct_team *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
+    void ct_summarise_matrix(ct_team *, const ct_space *, ct_grouping, ct_pair_summary *)
 
 
 cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
@@ -28,9 +31,12 @@ cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
         const ptrdiff_t *rows
         const ptrdiff_t *labels
         ptrdiff_t n, n_clusterings
+        const double *weights
 
     void ct_cluster_sums(ct_team *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
                          const ct_members *, double *)
+    void ct_least_distances(ct_team *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
+                            const ct_space *, double *)
 
 
 cdef extern from "algorithms/evaluation/moments.h" nogil:
@@ -39,8 +45,8 @@ cdef extern from "algorithms/evaluation/moments.h" nogil:
         const double *offsets
         ptrdiff_t k
 
-    void ct_offset_sums(ct_team *, const ct_points *, const ptrdiff_t *, const double *, ptrdiff_t,
-                        double *)
+    void ct_offset_sums(ct_team *, const ct_points *, const ptrdiff_t *, const double *,
+                        const double *, ptrdiff_t, double *)
     void ct_squares_to_own_mean(ct_team *, const ct_points *, const ptrdiff_t *, ct_means, double *)
     void ct_squares_to_means(ct_team *, const ct_points *, const ptrdiff_t *, ptrdiff_t, ct_means,
                              double *)
@@ -52,54 +58,81 @@ cdef extern from "algorithms/evaluation/best_nodes.h" nogil:
 
 
 cdef ct_nearness as_nearness(nearness) except *:
-    own, other, neighbors = nearness
+    own, other, neighbors, total = nearness
     return ct_nearness(<double *>address(own), <double *>address(other),
-                       <ptrdiff_t *>address(neighbors))
+                       <ptrdiff_t *>address(neighbors), <double *>address(total))
+
+
+cdef ct_grouping as_grouping(grouping) except *:
+    rows, starts, weights = grouping
+    return ct_grouping(<ptrdiff_t *>address(rows), <ptrdiff_t *>address(starts), len(starts) - 1,
+                       <double *>address(weights))
+
+
+cdef ct_pair_summary as_pair_summary(summary) except *:
+    typical, within, across, sums, least = summary
+    return ct_pair_summary(len(sums), typical, <double *>address(within), <double *>address(across),
+                           <double *>address(sums), <double *>address(least))
 
 
 cdef ct_means as_means(anchors, offsets) except *:
     return ct_means(<double *>address(anchors), <double *>address(offsets), len(anchors))
 
 
-def nearness_from_sums(Team team, const double[:, ::1] sums, const ptrdiff_t[::1] sizes,
+def nearness_from_sums(Team team, const double[:, ::1] sums, const double[::1] masses,
                        const ptrdiff_t[::1] labels, nearness):
     cdef ct_nearness out = as_nearness(nearness)
     with nogil:
-        ct_nearness_from_sums(&team.c, &sums[0, 0], &sizes[0], sums.shape[0], &labels[0],
+        ct_nearness_from_sums(&team.c, &sums[0, 0], &masses[0], sums.shape[0], &labels[0],
                               sums.shape[1], out)
     team.finish()
 
 
-def all_pairs(Team team, Space space, const ptrdiff_t[::1] rows, const ptrdiff_t[::1] starts,
-              nearness, arrays=None, double typical=0):
-    """`arrays` are those of a ct_pair_summary. Gives its squares across and its deviations."""
-    cdef ct_grouping grouping = ct_grouping(&rows[0], &starts[0], len(starts) - 1)
+def all_pairs(Team team, Space space, grouping, nearness, summary=None):
+    cdef ct_grouping groups = as_grouping(grouping)
     cdef ct_nearness out = as_nearness(nearness)
-    sums, least, squares, diameters, totals = arrays or 5 * [None]
-    cdef ct_pair_summary summary = ct_pair_summary(
-        <double *>address(sums), <double *>address(least), <double *>address(squares),
-        <double *>address(diameters), <double *>address(totals), 0, typical, 0)
+    cdef ct_pair_summary pairs
+    cdef ct_pair_summary *wanted = NULL
+    if summary is not None:
+        pairs = as_pair_summary(summary)
+        wanted = &pairs
     with nogil:
-        ct_all_pairs(&team.c, space.c, grouping, out, &summary if summary.sums else NULL)
+        ct_all_pairs(&team.c, space.c, groups, out, wanted)
     team.finish()
-    return summary.squares_across, summary.deviations
+
+
+def summarise_matrix(Team team, Space space, grouping, summary):
+    cdef ct_grouping groups = as_grouping(grouping)
+    cdef ct_pair_summary pairs = as_pair_summary(summary)
+    with nogil:
+        ct_summarise_matrix(&team.c, space.c, groups, &pairs)
+    team.finish()
 
 
 def cluster_sums(Team team, Space space, const ptrdiff_t[::1] rows, Space others,
-                 const ptrdiff_t[::1] other_rows, const ptrdiff_t[:, ::1] labels,
+                 const ptrdiff_t[::1] other_rows, const ptrdiff_t[:, ::1] labels, weights,
                  double[:, ::1] sums):
     cdef ct_members members = ct_members(others.c, &other_rows[0], &labels[0, 0], labels.shape[0],
-                                         labels.shape[1])
+                                         labels.shape[1], <double *>address(weights))
     with nogil:
         ct_cluster_sums(&team.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
     team.finish()
 
 
-def offset_sums(Team team, values, const ptrdiff_t[::1] labels, const double[:, ::1] anchors,
-                double[:, ::1] sums):
-    cdef ct_points points = as_points(values)
+def least_distances(Team team, Space space, const ptrdiff_t[::1] rows, Space others,
+                    double[::1] least):
     with nogil:
-        ct_offset_sums(&team.c, &points, &labels[0], &anchors[0, 0], anchors.shape[0], &sums[0, 0])
+        ct_least_distances(&team.c, space.c, &rows[0], rows.shape[0], others.c, &least[0])
+    team.finish()
+
+
+def offset_sums(Team team, values, const ptrdiff_t[::1] labels, weights,
+                const double[:, ::1] anchors, double[:, ::1] sums):
+    cdef ct_points points = as_points(values)
+    cdef const double *each = <double *>address(weights)
+    with nogil:
+        ct_offset_sums(&team.c, &points, &labels[0], each, &anchors[0, 0], anchors.shape[0],
+                       &sums[0, 0])
     team.finish()
 
 

@@ -1,23 +1,24 @@
+from typing import TypeAlias
+
 from .._types import Doubles, Floats, Indices
 from .spaces import Space
 from .team import Team
 
+_Grouping: TypeAlias = tuple[Indices, Indices, Doubles | None]
+_Nearness: TypeAlias = tuple[Doubles, Doubles, Indices, Doubles]
+_Summary: TypeAlias = tuple[float, Doubles, Doubles, Doubles, Doubles]
+
 def nearness_from_sums(
-    team: Team,
-    sums: Doubles,
-    sizes: Indices,
-    labels: Indices,
-    nearness: tuple[Doubles, Doubles, Indices],
+    team: Team, sums: Doubles, masses: Doubles, labels: Indices, nearness: _Nearness
 ) -> None: ...
 def all_pairs(
     team: Team,
     space: Space,
-    rows: Indices,
-    starts: Indices,
-    nearness: tuple[Doubles, Doubles, Indices],
-    arrays: tuple[Doubles, ...] | None = None,
-    typical: float = 0,
-) -> tuple[float, float]: ...
+    grouping: _Grouping,
+    nearness: _Nearness,
+    summary: _Summary | None = None,
+) -> None: ...
+def summarise_matrix(team: Team, space: Space, grouping: _Grouping, summary: _Summary) -> None: ...
 def cluster_sums(
     team: Team,
     space: Space,
@@ -25,10 +26,19 @@ def cluster_sums(
     others: Space,
     other_rows: Indices,
     labels: Indices,
+    weights: Doubles | None,
     sums: Doubles,
 ) -> None: ...
+def least_distances(
+    team: Team, space: Space, rows: Indices, others: Space, least: Doubles
+) -> None: ...
 def offset_sums(
-    team: Team, values: Floats, labels: Indices, anchors: Doubles, sums: Doubles
+    team: Team,
+    values: Floats,
+    labels: Indices,
+    weights: Doubles | None,
+    anchors: Doubles,
+    sums: Doubles,
 ) -> None: ...
 def squares_to_own_mean(
     team: Team,

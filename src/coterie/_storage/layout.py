@@ -104,7 +104,10 @@ def _clustering(result: Any) -> None:
     labels, k = result.labels, len(result.sizes)
     if isinstance(labels, np.ndarray):  # and not lazy
         _require(_within(labels, -1, k), f"a label is outside -1 to {k - 1}")
-        _require((np.bincount(labels + 1, None, k + 1)[1:] == result.sizes).all(), "wrong sizes")
+        counts, sizes = np.bincount(labels + 1, None, k + 1)[1:], result.sizes
+        _require(
+            (counts <= sizes if sizes.dtype == float else counts == sizes).all(), "wrong sizes"
+        )
 
 
 def _centred(result: Any) -> None:
@@ -302,7 +305,8 @@ RECORDS = {
     ),
     "Evaluation": Record(
         "_evaluation.evaluate",
-        {"clusters": KEYS, "sizes": indices("k"), "labels": indices("n"), "schema": ("Schema",)}
+        {"clusters": KEYS, "labels": indices("n"), "schema": ("Schema",)}
+        | {"sizes": indices("k", Array("f8", "k"))}  # floats are sums of weights
         | dict.fromkeys(
             ["graph_separation", "min_separation", "_medoid_separation"], doubles("kk", None)
         )

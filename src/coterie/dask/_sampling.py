@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._input import Rows, Sparse
+from .._input import Rows
+from .._input.sparse import stack
 from .._types import Doubles, Indices
 from ._dataset import Block, Dataset
 from ._tasks import compute, constant, fold
@@ -34,16 +35,6 @@ class Drawn(NamedTuple):
     def plus(self, other: Drawn) -> Drawn:
         rest = (np.append(a, b) for a, b in zip(self[1:], other[1:], strict=True))
         return Drawn(stack([self.rows, other.rows]), *rest)
-
-
-def stack(parts: Sequence[Any]) -> Rows:
-    if not isinstance(parts[0], Sparse):
-        return np.concatenate(parts)
-    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    values, columns = (
-        np.concatenate([getattr(p, x) for p in parts]) for x in ("values", "columns")
-    )
-    return Sparse(values, columns, np.cumsum(lengths), parts[0].n_columns)
 
 
 def draw(dataset: Dataset, size: int, bits: int, by_weight: bool = True) -> Drawn:

@@ -15,9 +15,16 @@ from .._columns import fitted_columns
 from .._display import count
 from .._evaluation.means import DenseMeans, Moments, Vectors
 from .._evaluation.nearness import Nearness
-from .._evaluation.partition import Partition, options_like, refuse_lost_rows, require_clusters
-from .._evaluation.silhouette import Scores, Silhouette, score_rows
+from .._evaluation.partition import (
+    Partition,
+    check_masses,
+    options_like,
+    refuse_lost_rows,
+    require_clusters,
+)
+from .._evaluation.silhouette import Scores, Silhouette, mean_widths, score_rows
 from .._input import Data, Metric, Rows, metrics
+from .._input.sparse import stack
 from .._labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
 from .._result import Clustering
 from .._sums import blocks, cluster_sums
@@ -26,7 +33,6 @@ from .._types import Doubles, Indices, Missing, Scale, Seed
 from ._dataset import Block, Dataset, read
 from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
 from ._results import Lazy
-from ._sampling import stack
 from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
 
 
@@ -52,6 +58,7 @@ def silhouette(
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
+    sample_weight: Any = None,
     sample_size: int | None = None,
     seed: Seed = None,
     threads: int | None = None,
@@ -66,7 +73,7 @@ def silhouette(
         As for `coterie.silhouette`, in any chunks.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, seed, threads, progress
+    metric, scale, missing, sample_weight, seed, threads, progress
         The common keywords, but for precomputed distances. `threads` is 1 by default.
 
     Returns
@@ -102,15 +109,16 @@ def silhouette(
     if schema is not None and fitted_columns(schema, template) is not None:
         options["columns"] = partial(fitted_columns, schema)
     options.setdefault("missing", missing)
-    dataset = read(X, **options, threads=threads, progress=progress)
+    dataset = read(X, **options, sample_weight=sample_weight, threads=threads, progress=progress)
     given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
 
     pairs = list(zip(dataset.blocks, given, strict=True))
     keep = persist if dataset.is_kept else list
     parts = keep(task(_partition, *pair, missing=missing) for pair in pairs)
-    clusters, sizes, counts = compute(fold([task(_census, p) for p in parts], _merge_censuses))
-    require_clusters(len(clusters))
-    known = constant((clusters, sizes))
+    census = compute(fold([task(_census, p) for p in parts], _merge_censuses))
+    require_clusters(len(census.clusters))
+    check_masses(census.masses)
+    known, counts = constant(census._replace(counts=())), census.counts
     parts = keep(task(_among, part, known) for part in parts)
     chosen = _chosen(counts, size, bits)
     filled = [part for part, n in zip(parts, counts, strict=True) if n]
@@ -127,7 +135,7 @@ def silhouette(
         scores = persist(
             task(_by_sums, p, s, ranks=r) for p, s, r in zip(parts, sums, chosen, strict=True)
         )
-    return _result(dataset, scores, clusters, sizes)
+    return _result(dataset, scores, census.clusters, census.sizes)
 
 
 @dataclass(frozen=True)
@@ -138,6 +146,11 @@ class Part:
     labels: Indices  # of the rows that take part: a position in `clusters`, or -1
     clusters: NDArray[Any]
     sizes: Indices
+    masses: Doubles
+
+    def partition(self) -> Partition:
+        """The block may lack some of its clusters."""
+        return Partition(self.block.data(), self.labels, self.clusters, self.sizes, self.masses)
 
     def rows(self, ranks: Indices | None = None) -> Indices:
         """Those that are in a cluster, or some of them."""
@@ -157,17 +170,18 @@ def _partition(block: Block, labels: Any, missing: Missing) -> Part:
     with rows_from(block.first):
         refuse_lost_rows(data, coded, missing)
     own = Partition.of(data, coded)
-    return Part(block, own.labels, own.clusters, own.sizes)
+    return Part(block, own.labels, own.clusters, own.sizes, own.masses)
 
 
 class Census(NamedTuple):
     clusters: NDArray[Any]
     sizes: Indices
+    masses: Doubles
     counts: tuple[int, ...]  # of each block's rows that are in a cluster
 
 
 def _census(part: Part) -> Census:
-    return Census(part.clusters, part.sizes, (int(part.sizes.sum()),))
+    return Census(part.clusters, part.sizes, part.masses, (int(part.sizes.sum()),))
 
 
 def _together(a: NDArray[Any], b: NDArray[Any]) -> Coded:
@@ -177,13 +191,16 @@ def _together(a: NDArray[Any], b: NDArray[Any]) -> Coded:
 def _merge_censuses(a: Census, b: Census) -> Census:
     codes, clusters = _together(a.clusters, b.clusters)
     sizes = cluster_totals(codes, len(clusters), np.append(a.sizes, b.sizes)).astype(np.intp)
-    return Census(clusters, sizes, a.counts + b.counts)
+    masses = cluster_totals(codes, len(clusters), np.append(a.masses, b.masses))
+    return Census(clusters, sizes, masses, a.counts + b.counts)
 
 
-def _among(part: Part, known: tuple[NDArray[Any], Indices]) -> Part:
+def _among(part: Part, known: Census) -> Part:
     """With the clusters of all the blocks."""
-    codes = _together(known[0], part.clusters).codes[len(known[0]) :]
-    return Part(part.block, np.append(codes, -1)[part.labels], *known)
+    codes = _together(known.clusters, part.clusters).codes[len(known.clusters) :]
+    return Part(
+        part.block, np.append(codes, -1)[part.labels], known.clusters, known.sizes, known.masses
+    )
 
 
 def _chosen(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
@@ -212,7 +229,7 @@ def _moments(part: Part) -> Moments:
     own = Partition.of(
         replace(data, dropped=np.zeros(data.n, bool)), Coded(part.labels, np.arange(k))
     )
-    found: Any = Moments.of(_vectors(data), own.labels, own.sizes)
+    found: Any = Moments.of(_vectors(data), own)
 
     def padded(values: NDArray[Any]) -> NDArray[Any]:
         every = np.zeros((k, *values.shape[1:]), values.dtype)
@@ -220,28 +237,28 @@ def _moments(part: Part) -> Moments:
         return every
 
     means = DenseMeans(padded(found.means.anchors), padded(found.means.offsets))
-    return Moments(padded(found.sizes), means, padded(found.scatter), padded(found.zeros))
+    return Moments(padded(found.masses), means, padded(found.scatter), padded(found.zeros))
 
 
 def _merge_moments(a: Any, b: Any) -> Moments:
     """Chan, Golub and LeVeque (1979)."""
-    sizes = a.sizes + b.sizes
-    share = b.sizes / np.maximum(sizes, 1)
-    anchors = np.where(a.sizes[:, np.newaxis] > 0, a.means.anchors, b.means.anchors)
+    masses = a.masses + b.masses
+    share = b.masses / np.where(masses > 0, masses, 1)
+    anchors = np.where(a.masses[:, np.newaxis] > 0, a.means.anchors, b.means.anchors)
     gaps = b.means.rows(anchors) - a.means.offsets
     means = DenseMeans(anchors, a.means.offsets + gaps * share[:, np.newaxis])
-    between = a.sizes * share * (gaps**2).sum(axis=1)
-    return Moments(sizes, means, a.scatter + b.scatter + between, a.zeros + b.zeros)
+    between = a.masses * share * (gaps**2).sum(axis=1)
+    return Moments(masses, means, a.scatter + b.scatter + between, a.zeros + b.zeros)
 
 
 def _by_moments(part: Part, moments: Moments, ranks: Indices | None) -> Scores:
-    data, rows = part.block.data(), part.rows(ranks)
-    nearness, vectors = Nearness.empty(len(rows)), _vectors(data) if len(rows) else None
-    for some in blocks(len(rows), len(part.sizes)):
-        assert vectors is not None
-        sums = moments.sums(vectors, rows[some])
-        nearness.fill(data.team, some, sums, part.sizes, part.labels[rows[some]])
-    return _scores(part, rows, nearness)
+    partition, rows = part.partition(), part.rows(ranks)
+    nearness = Nearness.empty(len(rows))
+    if len(rows):
+        vectors = _vectors(partition.data)
+        for some in blocks(len(rows), partition.k):
+            nearness.fill(partition, rows, some, moments.sums(vectors, rows[some]))
+    return score_rows(partition, rows, nearness)
 
 
 def _pair_sums(parts: Sequence[Task], filled: Sequence[Task]) -> list[Task]:
@@ -275,20 +292,15 @@ def _sums_to(part: Part, rows: Rows, total: Doubles | None = None) -> Doubles:
     mine, theirs = part.block.data().beside(rows)
     members = sort_by_cluster(part.labels, k)
     labels = part.labels[members, np.newaxis]
-    sums = cluster_sums(theirs, np.arange(len(rows)), mine, members, labels, k)
+    sums = cluster_sums(theirs, np.arange(len(rows)), mine, members, labels, k, mine.weights)
     return sums if total is None else sums + total
 
 
 def _by_sums(part: Part, sums: Doubles, ranks: Indices | None) -> Scores:
-    rows = part.rows(ranks)
+    partition, rows = part.partition(), part.rows(ranks)
     nearness = Nearness.empty(len(rows))
     if len(rows):
-        nearness.fill(part.block.data().team, slice(None), sums, part.sizes, part.labels[rows])
-    return _scores(part, rows, nearness)
-
-
-def _scores(part: Part, rows: Indices, nearness: Nearness) -> Scores:
-    partition = Partition(part.block.data(), part.labels, part.clusters, part.sizes)
+        nearness.fill(partition, rows, slice(None), sums)
     return score_rows(partition, rows, nearness)
 
 
@@ -296,7 +308,7 @@ def _result(
     dataset: Dataset, scores: Sequence[Task], clusters: NDArray[Any], sizes: Indices
 ) -> LazySilhouette:
     totals = [task(_totals, part) for part in scores]
-    sums, counts = compute(fold(totals, add_each))
+    sums, masses, n_scored = compute(fold(totals, add_each))
     types: dict[str, Any] = {"widths": float, "labels": np.intp}
     types["neighbors"] = clusters.dtype if clusters.dtype.kind in "if" else object
     lazy: dict[str, Any] = {
@@ -305,16 +317,15 @@ def _result(
     }
     return LazySilhouette(
         **lazy,
-        mean=float(sums.sum() / counts.sum()),
+        **mean_widths(sums, masses),
         clusters=clusters,
         sizes=sizes,
-        cluster_means=sums / np.where(counts > 0, counts, np.nan),
-        n_scored=int(counts.sum()),
+        n_scored=n_scored,
     )
 
 
-def _totals(scores: Scores) -> tuple[Doubles, Indices]:
-    return scores.sums, scores.counts
+def _totals(scores: Scores) -> tuple[Doubles, Doubles, int]:
+    return scores.sums, scores.masses, int(np.count_nonzero(~np.isnan(scores.widths)))
 
 
 def _field(scores: Scores, name: str) -> NDArray[Any]:

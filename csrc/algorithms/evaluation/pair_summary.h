@@ -1,0 +1,36 @@
+/* What the indices need of the pairs, cluster by cluster. A pair counts as the product of its
+ * rows' weights. */
+#pragma once
+
+#include "algorithms/evaluation/grouping.h"
+#include "base/team.h"
+#include "kernels/tally.h"
+#include "spaces/space.h"
+
+/* Each pair is entered once, under either of its two clusters. */
+typedef struct {
+    ptrdiff_t k;
+    double typical;          /* given: any distance, to keep CT_PAIR_DEVIATIONS small */
+    double *within, *across; /* k x CT_PAIR_STATISTICS */
+    double *sums, *least;    /* k x k. In the end, over ordered pairs; `least` is 0 within */
+} ct_pair_summary;
+
+/* The statistics of no pairs, for `width` columns. */
+void ct_clear_statistics(double *statistics, ptrdiff_t width);
+
+bool ct_open_summary(ct_team *team, const ct_pair_summary *summary);
+void ct_close_summary(ct_team *team, const ct_pair_summary *summary);
+
+/* Rows whose `statistics` against the members of one cluster are known. Label -1 is skipped. */
+typedef struct {
+    const double *statistics, *weights;
+    const ptrdiff_t *labels;
+    ptrdiff_t count, stride;
+} ct_described;
+
+/* Tasks may enter different clusters at once. */
+void ct_enter_pairs(const ct_pair_summary *summary, ptrdiff_t cluster, ct_described columns);
+
+/* The whole summary, from the upper triangle of a space that packs nothing, read along its rows. */
+void ct_summarise_matrix(ct_team *team, const ct_space *space, ct_grouping grouping,
+                         const ct_pair_summary *summary);
