@@ -5,7 +5,7 @@
 
 enum {
     BAND = 16,
-    LEAST_YIELD = 10, /* below one pair for so many clusters, the heap is faster */
+    LEAST_YIELD = 16, /* below one pair for so many clusters, the heap is faster */
 };
 
 typedef struct {
