@@ -86,7 +86,7 @@ def test_awkward_rows(kind, n, d, dtype, isa):
         (500, 5, "sqeuclidean", "kd-tree"),
         (500, 7, "correlation", "kd-tree"),
         (300, 300, "manhattan", "kd-tree"),
-        (60, 300, "euclidean", "kd-tree"),
+        (60, 300, "euclidean", "tiles"),
         (600, 70, "sqeuclidean", "components"),
         (600, 300, "cosine", "components"),
     ],
@@ -133,6 +133,7 @@ def test_haversine(spread, dtype):
     X = blobs(1100, 2, 5) * spread + [60, 179.9]
     X = np.column_stack([X[:, 0].clip(-90, 90), (X[:, 1] + 180) % 360 - 180])
     check(X.astype(dtype), None, ct.Haversine())
+    check(X.astype(dtype), None, ct.Haversine(), 300, [0.5])
 
 
 def test_function():
@@ -145,6 +146,14 @@ def test_function():
 def test_weights(n, d, metric):
     weights = np.random.default_rng(1).integers(4, size=n)
     check(blobs(n, d, 4).round(), None, metric, 9, weights=weights)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("d", "metric"), [(1, "chebyshev"), (2, "euclidean"), (4, "manhattan")])
+def test_large_quorums_count_whole_nodes(kind, d, metric, isa):
+    X = awkward(kind, 1100, d, np.float32 if d == 2 else np.float64)
+    weights = np.arange(len(X)) % 3 if kind in ("blobs", "lattice") else None
+    check(X, None, metric, 600 if kind == "duplicates" else 300, [0.5], weights)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -1,5 +1,7 @@
 #include "kernels/radius.h"
 
+#include <stdbool.h>
+
 #include "kernels/terms.h"
 
 enum { STRIP = 2 * LANES, TILE_ROWS = 6, WIDE = 4, AHEAD = 32, MOST_SUMS = 2 * TILE_ROWS };
@@ -17,7 +19,7 @@ static void unpack(const ct_radius_batch *batch, ptrdiff_t count) {
 }
 
 CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *batch, ct_mask rows,
-                           const double *box) {
+                           const double *box, bool to_far_corner) {
     ct_mask near = 0;
     for (int first = 0; first < CT_LEAF; first += WIDE * LANES) {
         if (!(rows >> first & ct_first_bits(WIDE * LANES)))
@@ -28,7 +30,8 @@ CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *b
             vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
             UNROLL for (int v = 0; v < WIDE; v++) {
                 vec x = vload(lane(strips, d, v * LANES) + c * STRIP);
-                sums[v] = add_gap(norm, sums[v], x, low, high);
+                sums[v] = to_far_corner ? add_difference(norm, sums[v], vmax(x - low, high - x))
+                                        : add_gap(norm, sums[v], x, low, high);
             }
         }
         UNROLL for (int v = 0; v < WIDE; v++) {
@@ -114,7 +117,11 @@ CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *s
                                    : test(CT_SQEUCLIDEAN, batch->d, batch, __VA_ARGS__))
 
 static ct_mask near_box(const ct_radius_batch *batch, ct_mask rows, const double *box) {
-    return SPECIALISED(box_test, batch, rows, box);
+    return SPECIALISED(box_test, batch, rows, box, false);
+}
+
+static ct_mask near_whole_box(const ct_radius_batch *batch, ct_mask rows, const double *box) {
+    return SPECIALISED(box_test, batch, rows, box, true);
 }
 
 static ct_mask near_rows(const ct_radius_batch *batch, ct_mask rows, const void *leaf,
@@ -140,5 +147,5 @@ static ct_mask each_at_most(const void *values, const void *limits) {
     return found;
 }
 
-const ct_radius_kernels CT_VARIANT(ct_radius) = {unpack, near_box, near_rows, at_most,
-                                                 each_at_most};
+const ct_radius_kernels CT_VARIANT(ct_radius) = {unpack,    near_box, near_whole_box,
+                                                 near_rows, at_most,  each_at_most};

@@ -3,7 +3,7 @@
  * Batches and leaves hold up to CT_LEAF rows, so a set of them is a mask. Panels are packed by the
  * tiles, with room for CT_LEAF rows. The norm is CT_SQEUCLIDEAN, CT_MANHATTAN or CT_CHEBYSHEV, and
  * a pair's sum has the bits that the tiles give it. Up to CT_TILE_RUN columns, the sum for a box is
- * never above that for a row in it. */
+ * never above that for a row in it, nor that for its farthest corner below. */
 #pragma once
 
 #include <stdint.h>
@@ -38,6 +38,9 @@ typedef struct {
 
     /* Those of `rows` that are within their limits of a box: d lows, then d highs. */
     ct_mask (*near_box)(const ct_radius_batch *batch, ct_mask rows, const double *box);
+
+    /* The same, for its farthest corner. */
+    ct_mask (*near_whole_box)(const ct_radius_batch *batch, ct_mask rows, const double *box);
 
     /* Sets hits[i], for each of `rows`, to the leaf's `columns` within its limit. Gives the rows
      * that have any. */

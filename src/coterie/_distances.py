@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from . import _native
-from ._input import Metric, prepare, prepare_pair
+from ._input import Data, Metric, prepare, prepare_pair
 from ._machine import new_array
 from ._team import ProgressOption
 from ._types import Floats, Missing, Scale
@@ -115,3 +117,10 @@ def cdist(
     out = new_array((x.n, y.n), x.space.dtype, f"{x.n:,} x {y.n:,} distances", _INSTEAD)
     _native.cdist(x.team, x.space, y.space, out)
     return out
+
+
+def stored(data: Data) -> _native.Space:
+    """The same distances, each computed once and kept. The caller answers for the memory."""
+    distances = np.empty(data.n * (data.n - 1) // 2, data.space.dtype)
+    _native.pdist(data.team, data.space, distances)
+    return _native.MatrixSpace(distances, data.n)

@@ -83,6 +83,7 @@ const scenario SCENARIOS[] = {
     {"DBSCAN, grid in space", drive_dbscan, {BLOBS, 1100, 3, F64}, 5, FINDS_BLOBS},
     {"DBSCAN, grid on the sphere", drive_dbscan, {UNIFORM, 1100, 3, F64, SPHERE, WEIGHTED}, 6},
     {"DBSCAN, kd-tree of copies", drive_dbscan, {LATTICE, 1300, 1, F64}, 40},
+    {"DBSCAN, grid by nodes", drive_dbscan, {UNIFORM, 1100, 2, F64, WEIGHTED}, 260},
     {"DBSCAN, kd-tree", drive_dbscan, {UNIFORM, 700, 5, F32, DENSE, CT_CHEBYSHEV}, 4},
     {"DBSCAN, kd-tree by pairs", drive_dbscan, {UNIFORM, 400, 9, F64, WEIGHTED}, 9},
     {"DBSCAN, components", drive_dbscan, {BLOBS, 600, 20, F32}, 4, FINDS_BLOBS},

@@ -17,6 +17,16 @@ static double plain_gap(ct_metric norm, const ct_points *points, ptrdiff_t i, co
     return plain_metric(norm, &(ct_points){pair, 2, d, CT_FLOAT64}, 0, 1);
 }
 
+/* To the farthest corner. */
+static double plain_span(ct_metric norm, const ct_points *points, ptrdiff_t i, const double *box) {
+    ptrdiff_t d = points->d;
+    double *corner = NEW(double, 2 * d);
+    for (ptrdiff_t c = 0; c < d; c++)
+        corner[c] = corner[d + c] =
+            box[c + d * (2 * ct_coordinate(points, i, c) < box[c] + box[d + c])];
+    return plain_gap(norm, points, i, corner);
+}
+
 static double *some_box(ptrdiff_t d) {
     double *box = NEW(double, 2 * d);
     for (ptrdiff_t c = 0; c < d; c++)
@@ -40,6 +50,9 @@ static void check_radius(ct_isa isa, const ct_points *points, ct_metric norm) {
     for (int i = 0; i < CT_LEAF; i++)
         ct_write(batch.limits, points->type, i, plain_gap(norm, points, i, box) - i % 3 + 1);
     CHECK(kernels->near_box(&batch, rows, box) == (rows & 0xdb6db6db));
+    for (int i = 0; i < CT_LEAF; i++)
+        ct_write(batch.limits, points->type, i, plain_span(norm, points, i, box) - i % 3 + 1);
+    CHECK(kernels->near_whole_box(&batch, rows, box) == (rows & 0xdb6db6db));
 
     for (int i = 0; i < CT_LEAF; i++)
         ct_write(batch.limits, points->type, i, i % 5 ? plain_metric(norm, points, i, N - 1) : -1);

@@ -5,10 +5,13 @@
 
 enum { FEW_LEAVES = 8, TASK_LEAVES = 1024 };
 
+enum { LARGE_QUORUM = 8 * CT_LEAF }; /* for which it pays to count whole nodes */
+
 typedef struct {
     const ct_index *index;
     const ct_quorum *quorum;
     int64_t *masses;         /* by slot; NULL for 1 each */
+    int64_t *node_masses;    /* capped at the quorum; only for a large one */
     _Atomic int64_t *totals; /* by slot, when each pair is met once */
     atomic_ptrdiff_t n_met;  /* rows that visited a leaf, during the trial */
     uint8_t *is_core;
@@ -42,16 +45,27 @@ static ct_mask meet(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     return rows;
 }
 
-static void count_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+static void add_mass(ct_walker *walker, int row, int64_t mass) {
     const counting *job = walker->context;
     tally *own = walker->scratch;
-    ct_mask done = 0;
-    own->n_met += __builtin_popcount(rows);
+    own->totals[row] += mass;
+    walker->open &= ~((ct_mask)(own->totals[row] >= job->quorum->needed) << row);
+}
+
+static void count_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    ((tally *)walker->scratch)->n_met += __builtin_popcount(rows);
     CT_EACH_BIT(i, meet(walker, leaf, rows)) {
-        own->totals[i] += mass_of(job, leaf, walker->hits[i]);
-        done |= (ct_mask)(own->totals[i] >= job->quorum->needed) << i;
+        add_mass(walker, i, mass_of(walker->context, leaf, walker->hits[i]));
     }
-    walker->open &= ~done;
+}
+
+/* A node that lies wholly within a row's reach counts at once, so only the rim is walked. */
+static ct_mask count_node(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    const counting *job = walker->context;
+    ct_mask covering = ct_find_covering(walker, node, rows);
+    CT_EACH_BIT(i, covering) { add_mass(walker, i, job->node_masses[node]); }
+    ct_note(job->index, job->trail, walker->home, covering, -1);
+    return rows & ~covering;
 }
 
 static tally *count(ct_walker *walker) {
@@ -139,23 +153,44 @@ static void count_triangle(ct_team *team, ct_arena *arena, counting *job, ct_pas
         ct_parallel(team, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, judge_leaves, job);
 }
 
+static void weigh_slots(ct_team *team, ct_arena *arena, counting *job) {
+    const ct_index *index = job->index;
+    job->masses = CT_NEW(arena, int64_t, ct_slots(index));
+    for (ptrdiff_t leaf = 0; job->masses && leaf < index->tree.n_leaves; leaf++) {
+        if (leaf % TASK_LEAVES == 0 && !ct_poll(team, 0))
+            return;
+        CT_EACH_BIT(i, ct_leaf_mask(index, leaf)) {
+            job->masses[leaf * CT_LEAF + i] =
+                job->quorum->masses[ct_leaf_rows(index, leaf).index[i]];
+        }
+    }
+}
+
+static void weigh_nodes(ct_team *team, ct_arena *arena, counting *job) {
+    const ct_kd_tree *tree = &job->index->tree;
+    int64_t *masses = job->node_masses = CT_NEW(arena, int64_t, tree->n_nodes);
+    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_allocated(team, arena); node--) {
+        ptrdiff_t right = tree->nodes[node].right, leaf = tree->nodes[node].first / CT_LEAF;
+        int64_t mass = right ? masses[node + 1] + masses[right]
+                             : mass_of(job, leaf, ct_leaf_mask(job->index, leaf));
+        masses[node] = ct_min(mass, job->quorum->needed);
+    }
+}
+
 void ct_find_cores(ct_team *team, const ct_index *index, double eps, const ct_quorum *quorum,
                    uint8_t *is_core, ct_trail *trail) {
     ct_arena arena = {0};
     counting job = {.index = index, .quorum = quorum, .is_core = is_core, .trail = trail};
-    if (quorum->masses && (job.masses = CT_NEW(&arena, int64_t, ct_slots(index))))
-        for (ptrdiff_t leaf = 0; leaf < index->tree.n_leaves; leaf++) {
-            if (leaf % TASK_LEAVES == 0 && !ct_poll(team, 0))
-                break;
-            CT_EACH_BIT(i, ct_leaf_mask(index, leaf)) {
-                job.masses[leaf * CT_LEAF + i] = quorum->masses[ct_leaf_rows(index, leaf).index[i]];
-            }
-        }
+    if (quorum->masses)
+        weigh_slots(team, &arena, &job);
+    if (ct_is_narrow(index) && quorum->most_rows >= LARGE_QUORUM)
+        weigh_nodes(team, &arena, &job);
     ct_pass pass = {.stage = "core rows",
                     .reach = eps,
                     .scratch_bytes = sizeof(tally),
                     .context = &job,
                     .batch = count_batch,
+                    .admit = job.node_masses ? count_node : NULL,
                     .visit = count_leaf};
     if (ct_allocated(team, &arena) && triangle_is_quicker(team, &job, pass))
         count_triangle(team, &arena, &job, pass);

@@ -161,6 +161,16 @@ ct_mask ct_find_hits(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask co
     return ask_space(walker, leaf, rows, unsure);
 }
 
+ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    ct_radius_batch batch = walker->batches[CT_COARSE];
+    if (!walker->is_exact) {
+        if (!walker->trusts_inner || walker->index->sketch.type != CT_FLOAT64)
+            return 0;
+        batch.limits = (void *)walker->inner;
+    }
+    return walker->kernels->near_whole_box(&batch, rows, ct_kd_box(&walker->index->tree, node));
+}
+
 /* How far a row of the batch is from a node, roughly. */
 static double gap(const ct_walker *walker, int row, ptrdiff_t node) {
     const ct_radius_batch *batch = &walker->batches[CT_COARSE];

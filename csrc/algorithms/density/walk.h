@@ -64,4 +64,7 @@ void ct_walk(ct_walker *walker, ct_mask rows);
  * that have any. A pass that measures gets their distances, and maybe a few hits out of reach. */
 ct_mask ct_find_hits(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
 
+/* Of `rows`, some that reach every row of the node. For a narrow index. */
+ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
+
 void ct_shorten_reach(ct_walker *walker, int row, double reach);

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._checks import whole_number
+from .._distances import stored
 from .._input import Data, Sparse, prepare
 from .._input.sparse import is_sparse
 from .._types import Doubles, Flags, Indices
 from .graph import prepare_graph
 
 MASS_BITS = 46
+MOST_STORED_ROWS = 1024
 Trail: TypeAlias = NDArray[np.uint32]
 
 
@@ -42,7 +44,9 @@ class SpacePasses:
 
     def __init__(self, data: Data) -> None:
         self.team, self.n = data.team, data.n
-        self.index = _native.NeighborIndex(data.team, data.space)
+        # The passes meet some pairs several times, which few long rows cannot repay by pruning.
+        is_few = data.n <= min(MOST_STORED_ROWS, data.space.pair_work / 2)
+        self.index = _native.NeighborIndex(data.team, stored(data) if is_few else data.space)
 
     def cores(self, eps: float, quorum: Quorum) -> tuple[Flags, Trail | None]:
         """The core rows, and notes that speed `clusters` at the same eps."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._checks import one_of
+from .._distances import stored
 from .._input import Data, Metric, prepare
 from .._machine import fits_in_memory
 from .._team import ProgressOption
@@ -80,10 +81,7 @@ def divisive(
 
 def _stored_if_costly(data: Data) -> _native.Space:
     """DIANA asks for each distance several times."""
-    n_pairs = data.n * (data.n - 1) // 2
-    fits = 8 * n_pairs <= MOST_STORED_BYTES and fits_in_memory(8 * n_pairs)
-    if data.space.pair_work <= CHEAP_PAIR_WORK or not fits:
-        return data.space
-    distances = np.empty(n_pairs, data.space.dtype)
-    _native.pdist(data.team, data.space, distances)
-    return _native.MatrixSpace(distances, data.n)
+    n_bytes = 4 * data.n**2
+    is_costly = data.space.pair_work > CHEAP_PAIR_WORK
+    fits = n_bytes <= MOST_STORED_BYTES and fits_in_memory(n_bytes)
+    return stored(data) if is_costly and fits else data.space
