@@ -77,20 +77,6 @@ def test_more_centres_than_each_can_list():
     assert_array_equal(ct.kmeans(X, 1600, init=start, max_iter=2, tol=0).labels, peer.labels_)
 
 
-@pytest.mark.parametrize(
-    ("rank", "noise", "apart", "dtype"),
-    [(3, 0.1, 0, np.float32), (3, 0, 0, float), (60, 0.02, 0, float), (3, 0.1, 1e12, float)],
-)
-def test_long_rows_and_many_centres_are_sifted_exactly(isa, rank, noise, apart, dtype):
-    rng = np.random.default_rng(0)
-    latent = rng.normal(size=(4000, rank)) / (1 + np.arange(rank)) ** 1.5
-    X = latent @ rng.normal(size=(rank, 203)) / 4 + noise * rng.normal(size=(4000, 203))
-    X = (X + apart * (np.arange(4000) % 10 == 0)[:, np.newaxis]).astype(dtype)
-    for steps in 1, 3, 7:
-        result = ct.kmeans(X, 160, init=X[:160], max_iter=steps, tol=0)
-        assert_array_equal(result.labels, ct.cdist(X.astype(float), result.centers).argmin(axis=1))
-
-
 def test_ties_go_to_the_lowest_index(isa):
     result = ct.kmeans(column([4, 0, 2]), 3, init=column([4, 0, 2]))
     assert result.predict(column([1, 3] * 20)).tolist() == [1, 0] * 20

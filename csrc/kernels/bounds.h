@@ -17,8 +17,7 @@ enum { CT_RINGS = 64, CT_RING_SHIFT = 20 };
 
 typedef struct {
     int32_t centre;
-    float onward;   /* no centre from this place in the order on is nearer than this */
-    float distance; /* to this one, a little low */
+    float onward; /* no centre from this place in the order on is nearer than this */
 } ct_neighbour;
 
 typedef struct {

@@ -8,14 +8,8 @@ CT_INLINE double term(double difference, bool absolute) {
 
 typedef int64_t dbits __attribute__((vector_size(VECTOR_BYTES)));
 
-CT_INLINE dvec doubles_at(const double *from) {
-    dvec v;
-    memcpy(&v, from, sizeof v);
-    return v;
-}
-
 CT_INLINE dvec terms(const real *x, const double *centre, bool absolute) {
-    dvec difference = vload_doubles(x) - doubles_at(centre);
+    dvec difference = vload_doubles(x) - dload(centre);
     return absolute ? (dvec)((dbits)difference & INT64_MAX) : difference * difference;
 }
 
@@ -114,7 +108,7 @@ static double normalise(double *centre, ptrdiff_t d) {
     double total = 0;
     ptrdiff_t c = 0;
     for (; c + DOUBLES <= d; c += DOUBLES)
-        squares += doubles_at(centre + c) * doubles_at(centre + c);
+        squares += dload(centre + c) * dload(centre + c);
     for (; c < d; c++)
         total += centre[c] * centre[c];
     for (int lane = 0; lane < DOUBLES; lane++)
@@ -134,7 +128,7 @@ static void price_trials(const double *tried, ptrdiff_t stride, ct_rows rows, co
         double own = costs[row], capped = ct_lesser(own, cap), weight = weights ? weights[row] : 1;
         unsigned cheaper = 0;
         UNROLL for (int v = 0; v < CT_TRIALS / DOUBLES; v++) {
-            dvec trial = doubles_at(tried + r * stride + v * DOUBLES);
+            dvec trial = dload(tried + r * stride + v * DOUBLES);
             sums[v] += (dvec)((dbits)(capped - trial) & (dbits)(trial < capped)) * weight;
             cheaper |= vdouble_bits((dvec)(trial < own)) << v * DOUBLES;
         }

@@ -2,6 +2,7 @@ kernels_of_both_types = files(
   'centre_math.c',
   'inverted.c',
   'mixed.c',
+  'projection.c',
   'radius.c',
   'scan.c',
   'symmetry.c',

@@ -14,6 +14,10 @@ CT_INLINE vec own_bound(const ct_screen *screen, vec own) {
     return to_distance(own * (1 + 3 * screen->kappa) + screen->floor, screen->absolute);
 }
 
+CT_INLINE vec error_band(const ct_screen *screen, vec own) {
+    return own * (9 * screen->kappa) + screen->floor;
+}
+
 CT_INLINE vec gather_lanes(const ct_screen *screen, const void *const *rows, ct_type type,
                            float *block) {
     ptrdiff_t d = screen->d, c = 0, size = ct_type_size(type);
@@ -146,7 +150,7 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
     UNROLL for (int v = 0; v < 2; v++) {
         int lane = v * LANES;
         vec own = vload(batch->own + lane), base = absolute ? vsplat(0) : own;
-        vec band = own * (9 * screen->kappa) + screen->floor;
+        vec band = error_band(screen, own);
         vec most = (first[v] + base + band) * up;
         vec least = vmax((second[v] + base - band) * down, vsplat(0));
         vec upper = to_distance(most, absolute), lower = to_distance(least, absolute);
@@ -157,6 +161,32 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
         vstore(batch->beyond + lane, beyond);
         vstore(batch->limit + lane, most * (up * up) + band - base);
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
+    }
+}
+
+static void mark(const ct_screen *screen, const float *scores, ptrdiff_t count, const float *reach,
+                 ct_batch *batch, unsigned *marks) {
+    float up = 1 + 3 * screen->kappa, down = 1 - 3 * screen->kappa;
+    vec base[2], limit[2], least[2];
+    UNROLL for (int v = 0; v < 2; v++) {
+        vec own = vload(batch->own + v * LANES), within = vload(reach + v * LANES);
+        base[v] = own - error_band(screen, own);
+        limit[v] = within * within * (up * up) - base[v];
+        least[v] = vsplat(REAL_MAX);
+    }
+    for (ptrdiff_t j = 0; j < count; j++) {
+        unsigned bits = 0;
+        UNROLL for (int v = 0; v < 2; v++) {
+            vec score = vload(scores + j * WIDTH + v * LANES);
+            ivec near = (ivec)(score <= limit[v]);
+            least[v] = vmin(least[v], vselect(near, vsplat(REAL_MAX), score));
+            bits |= vbits(near) << v * LANES;
+        }
+        marks[j] = bits;
+    }
+    UNROLL for (int v = 0; v < 2; v++) {
+        vec lower = vsqrt(vmax((least[v] + base[v]) * down, vsplat(0)));
+        vstore(batch->lower + v * LANES, vmin(lower, vload(batch->beyond + v * LANES)));
     }
 }
 
@@ -198,4 +228,5 @@ static double sparse_scores(const ct_screen *screen, const ct_csr *rows, ptrdiff
     return size;
 }
 
-const ct_nearest_kernels CT_VARIANT(ct_nearest) = {WIDTH, gather, prepare, rank, sparse_scores};
+const ct_nearest_kernels CT_VARIANT(ct_nearest) = {WIDTH, gather, prepare,
+                                                   rank,  mark,   sparse_scores};

@@ -53,6 +53,11 @@ typedef struct {
     void (*rank)(const ct_screen *screen, const float *candidates, ptrdiff_t count, float others,
                  ct_batch *batch, float *scores);
 
+    /* After `rank`: sets a lane's bit in the mark of each candidate that may be within that lane's
+     * `reach`, and makes `lower` a bound on the distance to any centre that is not marked. */
+    void (*mark)(const ct_screen *screen, const float *scores, ptrdiff_t count, const float *reach,
+                 ct_batch *batch, unsigned *marks);
+
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
      * multiple of CT_SCORE_GROUP). A score is the cost less the centre's cost from zero, and less
      * the row's where costs are squares. Returns the row's. */

@@ -111,6 +111,23 @@ CT_INLINE unsigned vdouble_bits(dvec mask) {
 #endif
 }
 
+CT_INLINE dvec dload(const double *from) {
+    dvec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* As vfma, of doubles, with `a` in every lane. */
+CT_INLINE dvec dfma(double a, dvec b, dvec c) {
+#ifdef __AVX2__
+    return _mm256_fmadd_pd(_mm256_set1_pd(a), b, c);
+#elif defined(__x86_64__)
+    return a * b + c;
+#else
+    return vfmaq_n_f64(c, b, a);
+#endif
+}
+
 /* Reads DOUBLES values. */
 CT_INLINE dvec vload_doubles(const real *from) {
 #if CT_REAL_BITS == 64

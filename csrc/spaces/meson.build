@@ -1,4 +1,5 @@
 sources += files(
+  'axes.c',
   'bits.c',
   'dense.c',
   'function.c',

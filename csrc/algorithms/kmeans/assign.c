@@ -4,19 +4,21 @@
 #include "base/arith.h"
 
 /* Rows are tested and sorted a section at a time, and searched for a slice at a time. */
-typedef struct ct_search {
+typedef struct ct_assigner {
     ct_round round;
     ct_vicinities *vicinities;
     ct_dense_search *dense;
     ct_sparse_search *sparse;
     ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
+    ptrdiff_t n_iterations;
+    bool uses_shadows;
     ct_pending *slices;
     int32_t *keys;   /* section_rows a worker */
     int32_t *places; /* capacity x CT_RINGS a worker */
-} ct_search;
+} ct_assigner;
 
-static ct_search *new_search(ct_model *model) {
-    ct_search search = {.round.model = model};
+static ct_assigner *new_assigner(ct_model *model) {
+    ct_assigner search = {.round.model = model};
     search.round.kernels = CT_KERNELS_OF(ct_nearest, model->team->isa, f32);
     /* A section holds enough rows of each cluster to pay for preparing its candidates. */
     ptrdiff_t wanted = ct_clamp(model->k * ct_clamp(16 * model->d, 128, 1024), 8192, 1 << 30);
@@ -32,13 +34,13 @@ static ct_search *new_search(ct_model *model) {
         search.sparse = ct_sparse_search_new(model);
     else
         search.dense = ct_dense_search_new(model);
-    ct_search *kept = CT_NEW(arena, ct_search, 1);
+    ct_assigner *kept = CT_NEW(arena, ct_assigner, 1);
     if (kept)
         *kept = search;
     return kept;
 }
 
-static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t count, int worker) {
+static void sort_failures(const ct_assigner *search, ptrdiff_t first, ptrdiff_t count, int worker) {
     const ct_model *model = search->round.model;
     const ct_vicinity *vicinities = search->round.vicinities;
     const int32_t *failed = model->left + first;
@@ -64,7 +66,7 @@ static void sort_failures(const ct_search *search, ptrdiff_t first, ptrdiff_t co
 
 /* Where a few of the rows show that most centres are candidates anyway, reading the rows in their
  * own order is quicker. */
-static bool worth_sorting(const ct_search *search, ptrdiff_t first, ptrdiff_t count) {
+static bool worth_sorting(const ct_assigner *search, ptrdiff_t first, ptrdiff_t count) {
     enum { PROBES = 32 };
     const ct_model *model = search->round.model;
     if (!model->labelled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
@@ -81,7 +83,7 @@ static bool worth_sorting(const ct_search *search, ptrdiff_t first, ptrdiff_t co
 }
 
 static void list_section(void *context, ptrdiff_t section, int worker) {
-    const ct_search *search = context;
+    const ct_assigner *search = context;
     const ct_model *model = search->round.model;
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
@@ -107,7 +109,7 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
 }
 
 static void search_slice(void *context, ptrdiff_t slice, int worker) {
-    const ct_search *search = context;
+    const ct_assigner *search = context;
     ct_pending pending = search->slices[slice];
     if (search->dense)
         ct_search_dense(&search->round, search->dense, &pending, worker);
@@ -117,7 +119,7 @@ static void search_slice(void *context, ptrdiff_t slice, int worker) {
 }
 
 static void assign_section(void *context, ptrdiff_t section, int worker) {
-    const ct_search *search = context;
+    const ct_assigner *search = context;
     list_section(context, section, worker);
     for (ptrdiff_t s = section * search->slices_a_section;
          s < (section + 1) * search->slices_a_section && search->slices[s].count &&
@@ -126,7 +128,7 @@ static void assign_section(void *context, ptrdiff_t section, int worker) {
         search_slice(context, s, worker);
 }
 
-static void collect_moves(ct_model *model, const ct_search *search) {
+static void collect_moves(ct_model *model, const ct_assigner *search) {
     double gain = 0;
     for (ptrdiff_t s = 0; s < search->n_sections * search->slices_a_section; s++) {
         const ct_pending *slice = &search->slices[s];
@@ -139,12 +141,23 @@ static void collect_moves(ct_model *model, const ct_search *search) {
     model->cost -= gain / model->scale / (ct_is_absolute(&model->sample) ? 1 : model->scale);
 }
 
-void ct_assign(ct_model *model, bool thorough) {
+/* The centres change ever less, so the choice is reviewed ever more seldom. */
+static const ct_shadows *choose_shadows(ct_model *model, ct_assigner *search) {
+    ptrdiff_t done = search->n_iterations++;
+    if ((done & (done - 1)) == 0)
+        search->uses_shadows = ct_shadows_pay(model);
+    const ct_shadows *shadows = search->uses_shadows ? ct_row_shadows(model, model->k) : NULL;
+    if (shadows)
+        ct_cast_centres(model);
+    return shadows;
+}
+
+static void search_all(ct_model *model, ct_purpose purpose) {
     ct_team *team = model->team;
     model->n_moved = 0;
-    if (!model->search && ct_ok(team))
-        model->search = new_search(model);
-    ct_search *search = model->search;
+    if (!model->assigner && ct_ok(team))
+        model->assigner = new_assigner(model);
+    ct_assigner *search = model->assigner;
     if (search && model->labelled && !search->vicinities) {
         search->vicinities = ct_vicinities_new(model);
         search->keys = CT_NEW(&model->arena, int32_t, team->size * search->section_rows);
@@ -152,12 +165,14 @@ void ct_assign(ct_model *model, bool thorough) {
     }
     if (!ct_allocated(team, &model->arena))
         return;
-    search->round.thorough = thorough;
-    search->round.vicinities = model->labelled ? ct_find_vicinities(search->vicinities) : NULL;
+    ct_round *round = &search->round;
+    round->thorough = purpose == CT_THOROUGH;
+    round->shadows = purpose == CT_ITERATION ? choose_shadows(model, search) : NULL;
+    round->vicinities = model->labelled && ct_ok(team)
+                            ? ct_find_vicinities(search->vicinities, round->shadows)
+                            : NULL;
     if (search->sparse)
         ct_refresh_sparse_search(search->sparse);
-    else
-        ct_refresh_dense_search(&search->round, search->dense, model);
 
     /* Whole sections keep a worker in its own cache. Either way, the slices are the same. */
     double work = (double)model->n * (ct_row_work(&model->sample) + 64);
@@ -177,13 +192,14 @@ void ct_assign(ct_model *model, bool thorough) {
     model->measured &= model->n_moved == 0;
 }
 
-void ct_predict(ct_model *model) {
+void ct_assign(ct_model *model, ct_purpose purpose) {
     enum { FEW = 4 }; /* rows, which cost less to decide exactly than the screen does to set up */
     double cost;
-    if (model->n > FEW)
-        ct_assign(model, false);
-    for (ptrdiff_t i = 0; model->n <= FEW && i < model->n; i++)
-        model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &cost)};
+    if (purpose != CT_PREDICTION || model->n > FEW)
+        search_all(model, purpose);
+    else
+        for (ptrdiff_t i = 0; i < model->n; i++)
+            model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &cost)};
 }
 
 void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,
@@ -199,7 +215,7 @@ void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptr
         model.sample.rows = ct_slice(sample->rows, first, block);
         model.n = model.sample.rows.count;
         model.labelled = false;
-        ct_predict(&model);
+        ct_assign(&model, CT_PREDICTION);
         if (ct_ok(team))
             ct_read_labels(&model, labels + first);
         ct_advance(team, model.n);

@@ -1,8 +1,10 @@
-#include "algorithms/kmeans/sieve.h"
+#include "algorithms/kmeans/search.h"
 #include "base/arith.h"
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
 typedef struct {
+    ct_points rows, centres; /* or their shadows */
+    ct_rows selection;
     ct_screen screen;
     ct_batch batch;
     double *scaled_origin;
@@ -10,36 +12,23 @@ typedef struct {
     int32_t origin;
     const ct_neighbour *order;
     ptrdiff_t n_prepared;
-    float ruled_out[CT_WIDEST_BATCH];
+    unsigned *marks;
 } __attribute__((aligned(64))) desk;
 
 struct ct_dense_search {
     desk *desks;
     ct_neighbour *everyone;
-    ct_sieve *sieve;
-    bool sifts; /* in this round */
 };
 
 ct_dense_search *ct_dense_search_new(ct_model *model) {
     ct_arena *arena = &model->arena;
     ptrdiff_t d = model->d, room = model->capacity;
-    double kappa = (1.25 * (double)d + 32) * 0x1p-24;
-    ct_screen screen = {d,
-                        ct_is_absolute(&model->sample),
-                        model->scale,
-                        NULL,
-                        (float)kappa,
-                        (float)(d + 1) * 0x1p-100f};
-    if (kappa > 0.05) /* rows this long leave every decision to float64 */
-        screen.kappa = 0.05f, screen.floor = 0x1p110f;
-
     desk *desks = CT_NEW(arena, desk, model->team->size);
     for (int worker = 0; desks && worker < model->team->size; worker++) {
         desk *at = &desks[worker];
-        at->screen = screen;
-        at->screen.origin = at->scaled_origin = CT_NEW(arena, double, d);
+        at->scaled_origin = CT_NEW(arena, double, d);
         at->batch.block = CT_NEW(arena, float, d *CT_WIDEST_BATCH);
-        at->batch.row_bytes = d * ct_type_size(model->sample.points.type);
+        at->marks = CT_NEW(arena, unsigned, room);
         at->candidates = CT_NEW(arena, float, room *(d + 1));
         at->scores = CT_NEW(arena, float, room *CT_WIDEST_BATCH);
     }
@@ -48,37 +37,47 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
     if (!search)
         return NULL;
     for (int32_t j = 0; j < room; j++)
-        everyone[j] = (ct_neighbour){j, 0, 0};
+        everyone[j] = (ct_neighbour){j, 0};
     *search = (ct_dense_search){.desks = desks, .everyone = everyone};
     return search;
 }
 
-void ct_refresh_dense_search(const ct_round *round, ct_dense_search *search, ct_model *model) {
-    search->sifts = ct_ok(model->team) && round->vicinities && round->vicinities->n_listed &&
-                    !round->thorough && ct_sieve_suits(model, &search->desks->screen);
-    if (search->sifts && !search->sieve)
-        search->sieve = ct_sieve_new(model);
-    if (search->sifts && ct_allocated(model->team, &model->arena))
-        ct_refresh_sieve(search->sieve);
+static void clear_desk(const ct_round *round, desk *at) {
+    const ct_model *model = round->model;
+    const ct_shadows *shadows = round->shadows;
+    at->rows = shadows ? shadows->rows : model->sample.points;
+    at->selection = shadows ? ct_range(0, model->n) : model->sample.rows;
+    at->centres =
+        shadows ? shadows->centres : (ct_points){model->centres, model->k, model->d, CT_FLOAT64};
+    ptrdiff_t d = at->rows.d;
+    double kappa = (1.25 * (double)d + 32) * 0x1p-24;
+    at->screen = (ct_screen){d,
+                             ct_is_absolute(&model->sample),
+                             shadows ? 1 : model->scale,
+                             at->scaled_origin,
+                             (float)kappa,
+                             (float)(d + 1) * 0x1p-100f};
+    if (kappa > 0.05) /* rows this long leave every decision to float64 */
+        at->screen.kappa = 0.05f, at->screen.floor = 0x1p110f;
+    at->batch.row_bytes = d * ct_type_size(at->rows.type);
+    at->origin = -1;
 }
 
-static void set_origin(const ct_model *model, const ct_dense_search *search, desk *at,
-                       int32_t origin) {
-    if (search->sifts)
-        ct_restart_sieve(search->sieve, (int)(at - search->desks));
-    for (ptrdiff_t c = 0; c < model->d; c++)
-        at->scaled_origin[c] = ct_centre(model, origin)[c] * model->scale;
+static void set_origin(desk *at, int32_t origin) {
+    const double *centre = ct_point(&at->centres, origin);
+    for (ptrdiff_t c = 0; c < at->centres.d; c++)
+        at->scaled_origin[c] = centre[c] * at->screen.scale;
     at->origin = origin;
     at->n_prepared = 0;
 }
 
-/* Prepares and counts the centres that can matter to rows within `radius` of the origin. */
-static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *search, desk *at,
-                                 bool sorted, float radius, float *others) {
+/* Ranks and counts the centres that can matter to rows within `radius` of the origin. */
+static ptrdiff_t rank_candidates(const ct_round *round, const ct_dense_search *search, desk *at,
+                                 bool sorted, float radius) {
     const ct_model *model = round->model;
     const ct_neighbour *order = search->everyone;
     ptrdiff_t count = model->k;
-    *others = CT_FAR;
+    float others = CT_FAR;
     if (sorted) {
         const ct_vicinity *vicinity = &round->vicinities[at->origin];
         float reach = 2.001f * radius + (round->thorough ? 1.001f * vicinity->nearest : 0);
@@ -89,17 +88,15 @@ static ptrdiff_t call_candidates(const ct_round *round, const ct_dense_search *s
         if (needed == model->k || vicinity->order[needed].onward > reach) {
             order = vicinity->order;
             count = needed;
-            *others = order[needed].onward;
+            others = order[needed].onward;
         }
     }
-    if (search->sifts && order != search->everyone)
-        count = ct_sift(round, search->sieve, (int)(at - search->desks), &at->screen, &at->batch,
-                        &order, count, at->ruled_out);
     if (order != at->order)
         at->order = order, at->n_prepared = 0;
     for (; at->n_prepared < count; at->n_prepared++)
-        round->kernels->prepare(&at->screen, ct_centre(model, order[at->n_prepared].centre),
-                                at->candidates + at->n_prepared * (model->d + 1));
+        round->kernels->prepare(&at->screen, ct_point(&at->centres, order[at->n_prepared].centre),
+                                at->candidates + at->n_prepared * (at->screen.d + 1));
+    round->kernels->rank(&at->screen, at->candidates, count, others, &at->batch, at->scores);
     return count;
 }
 
@@ -146,23 +143,69 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
     }
 }
 
+/* A row's contest, and how far from its shadow that of a better centre can be. */
+typedef struct {
+    ct_contest contest[CT_WIDEST_BATCH];
+    double size[CT_WIDEST_BATCH];
+    float reach[CT_WIDEST_BATCH];
+} heats;
+
+static void enter_lane(const ct_round *round, heats *lanes, int lane, ptrdiff_t i, int32_t j) {
+    ct_contest *contest = &lanes->contest[lane];
+    ct_enter(contest, round->model, i, j);
+    double upper = ct_upper_bound(round->model, contest->first);
+    lanes->size[lane] = round->shadows->sizes[contest->label] + upper;
+    lanes->reach[lane] = (float)ct_shadow_reach(round->shadows, upper, lanes->size[lane]);
+}
+
+/* Shadows only rule centres out. A row's own centre, and the one whose shadow is nearest, set the
+ * distance to beat; then every centre whose shadow is within it is computed exactly. */
+static void decide_by_shadows(const ct_round *round, const ct_dense_search *search, desk *at,
+                              const ptrdiff_t *positions, int size, float radius,
+                              ct_pending *pending) {
+    const ct_model *model = round->model;
+    ct_batch *batch = &at->batch;
+    int32_t own = pending->sorted ? at->origin : -1;
+    heats lanes = {0};
+    for (int lane = 0; lane < size; lane++) {
+        lanes.contest[lane] = CT_NEW_CONTEST;
+        if (own >= 0)
+            enter_lane(round, &lanes, lane, positions[lane], own);
+        radius = (float)ct_greater(radius, lanes.reach[lane]);
+    }
+    ptrdiff_t count = rank_candidates(round, search, at, pending->sorted, radius);
+    for (int lane = 0; lane < size; lane++)
+        if (at->order[batch->best[lane]].centre != own)
+            enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].centre);
+    round->kernels->mark(&at->screen, at->scores, count, lanes.reach, batch, at->marks);
+    for (ptrdiff_t p = 0; p < count; p++)
+        for (unsigned rest = at->marks[p] & ((1u << size) - 1); rest; rest &= rest - 1) {
+            int lane = __builtin_ctz(rest);
+            if (at->order[p].centre != own && p != batch->best[lane])
+                ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].centre);
+        }
+    for (int lane = 0; lane < size; lane++) {
+        const ct_contest *contest = &lanes.contest[lane];
+        ptrdiff_t i = positions[lane];
+        int32_t old = model->labelled ? model->bounds[i].label : contest->label;
+        double outside = ct_shadow_bound(round->shadows, batch->lower[lane], lanes.size[lane]);
+        model->bounds[i] = ct_verdict(contest, model, (float)outside);
+        if (contest->label != old)
+            ct_record_move(model, pending, i, old, ct_exact_gain(contest, model, i, old));
+    }
+}
+
 static void search_batch(const ct_round *round, const ct_dense_search *search, desk *at,
                          const ptrdiff_t *positions, int size, ct_pending *pending) {
-    const ct_model *model = round->model;
-    const ct_sample *sample = &model->sample;
-    ct_batch *batch = &at->batch;
     const void *rows[CT_WIDEST_BATCH];
     for (int lane = 0; lane < round->kernels->width; lane++)
-        rows[lane] =
-            ct_point(&sample->points, ct_row(sample->rows, positions[lane < size ? lane : 0]));
-    float others, radius = round->kernels->gather(&at->screen, rows, sample->points.type, batch);
-    ptrdiff_t count = call_candidates(round, search, at, pending->sorted, radius, &others);
-    round->kernels->rank(&at->screen, at->candidates, count, others, batch, at->scores);
-    for (int lane = 0; search->sifts && at->order != search->everyone && lane < size; lane++) {
-        batch->lower[lane] = (float)ct_lesser(batch->lower[lane], at->ruled_out[lane]);
-        batch->beyond[lane] = (float)ct_lesser(batch->beyond[lane], at->ruled_out[lane]);
-    }
-    record_batch(round, at, positions, size, count, pending);
+        rows[lane] = ct_point(&at->rows, ct_row(at->selection, positions[lane < size ? lane : 0]));
+    float radius = round->kernels->gather(&at->screen, rows, at->rows.type, &at->batch);
+    if (round->shadows)
+        decide_by_shadows(round, search, at, positions, size, radius, pending);
+    else
+        record_batch(round, at, positions, size,
+                     rank_candidates(round, search, at, pending->sorted, radius), pending);
 }
 
 void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,
@@ -170,19 +213,19 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
     const ct_model *model = round->model;
     const ptrdiff_t *rows = pending->rows, count = pending->count, width = round->kernels->width;
     desk *at = &search->desks[worker];
-    ptrdiff_t ahead = model->d <= 32 ? 2 * width : width;
-    const ct_points points = model->sample.points;
-    const ct_rows selection = model->sample.rows;
-    at->origin = -1;
+    clear_desk(round, at);
+    ptrdiff_t ahead = at->rows.d <= 32 ? 2 * width : width;
+    const ct_points points = at->rows;
+    const ct_rows selection = at->selection;
     if (count && !pending->sorted) {
         double cost;
-        set_origin(model, search, at, ct_nearest_centre(model, rows[count / 2], &cost));
+        set_origin(at, ct_nearest_centre(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);
         if (pending->sorted) {
             if (model->bounds[rows[start]].label != at->origin)
-                set_origin(model, search, at, model->bounds[rows[start]].label);
+                set_origin(at, model->bounds[rows[start]].label);
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }

@@ -28,7 +28,7 @@ static void trim(ct_model *model) {
 }
 
 static void relabel(ct_model *model) {
-    ct_assign(model, false);
+    ct_assign(model, CT_ITERATION);
     if (model->tallied || model->trim == 0)
         ct_tally_moves(model);
     if (model->trim > 0)

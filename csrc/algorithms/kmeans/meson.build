@@ -9,7 +9,7 @@ sources += files(
   'refine.c',
   'sample.c',
   'seeding.c',
-  'sieve.c',
+  'shadows.c',
   'tally.c',
   'vicinity.c',
 )

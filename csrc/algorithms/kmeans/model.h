@@ -30,7 +30,8 @@ typedef struct {
 
     bool labelled;
     ct_bounds *bounds;
-    struct ct_search *search;
+    struct ct_assigner *assigner;
+    struct ct_shadows *shadows;
     ptrdiff_t n_moved, *moved; /* in the last assignment */
     int32_t *left;             /* the cluster that each of those came from */
 
@@ -96,12 +97,14 @@ void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
 /* Computes every row's cost, unless that is known, and the totals. */
 void ct_measure_costs(ct_model *model);
 
-/* assign.c. Gives each row its nearest centre, the first on a tie. With `thorough`, every row's
- * bounds become close to its two least distances. */
-void ct_assign(ct_model *model, bool thorough);
+typedef enum {
+    CT_ITERATION,
+    CT_THOROUGH,   /* every row's bounds become close to its two least distances */
+    CT_PREDICTION, /* the first assignment of a model that will make no other */
+} ct_purpose;
 
-/* The first assignment of a model that will make no other. */
-void ct_predict(ct_model *model);
+/* assign.c. Gives each row its nearest centre, the first on a tie. */
+void ct_assign(ct_model *model, ct_purpose purpose);
 
 /* Each row's nearest centre, and no more. */
 void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,

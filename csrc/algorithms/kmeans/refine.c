@@ -18,7 +18,7 @@ typedef struct {
 ptrdiff_t ct_refinement_room(ptrdiff_t k) { return ct_min(k, ct_max(6, k / 8)); }
 
 void ct_find_utilities(ct_model *model, double *utilities) {
-    ct_assign(model, true);
+    ct_assign(model, CT_THOROUGH);
     ct_tally_moves(model);
     memset(utilities, 0, (size_t)model->k * sizeof *utilities);
     const ct_sample *sample = &model->sample;

@@ -18,6 +18,7 @@ typedef struct {
     const ct_model *model;
     const ct_nearest_kernels *kernels;
     const ct_vicinity *vicinities; /* NULL at the first assignment */
+    const ct_shadows *shadows;     /* if not NULL, they stand in for the rows and centres */
     bool thorough;
 } ct_round;
 
@@ -61,7 +62,6 @@ static inline void ct_record_move(const ct_model *model, ct_pending *pending, pt
 /* Each `new` takes its memory from the model's arena. */
 typedef struct ct_dense_search ct_dense_search;
 ct_dense_search *ct_dense_search_new(ct_model *model);
-void ct_refresh_dense_search(const ct_round *round, ct_dense_search *search, ct_model *model);
 void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,
                      int worker);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "algorithms/kmeans/shadows.h"
 #include "base/arith.h"
 #include "base/draw.h"
 #include "base/quantile.h"
@@ -25,6 +26,10 @@ typedef struct {
     double (*gains)[CT_TRIALS]; /* each block's */
     uint8_t *takers;            /* each row's: the trials that are nearer than its seed */
     int winner;
+
+    const ct_shadows *shadows; /* may be NULL */
+    float *trial_shadows;      /* a panel */
+    double trial_size;         /* the longest of them */
 } seeding;
 
 static double share(const void *context, ptrdiff_t i) {
@@ -84,6 +89,41 @@ static ptrdiff_t list_takers(const seeding *job, ptrdiff_t block, int bit, ptrdi
     return count;
 }
 
+static void pack_shadows(seeding *job, const ptrdiff_t *positions) {
+    const ct_points *shadows = &job->shadows->rows;
+    CT_KERNELS_OF(ct_tiles, job->model->team->isa, f32)
+        ->pack(shadows, ct_listed(positions, CT_PANEL_STRIP), job->trial_shadows);
+    double most = 0;
+    for (int t = 0; t < CT_TRIALS; t++)
+        for (ptrdiff_t c = 0; c < shadows->d; c++)
+            most = ct_greater(most, fabs(ct_coordinate(shadows, positions[t], c)));
+    job->trial_size = most * sqrt((double)shadows->d);
+}
+
+/* Drops the rows that shadows show to be nearer to their seeds than to any trial, for as long as
+ * that drops some. */
+static ptrdiff_t sift(const seeding *job, ptrdiff_t *positions, ptrdiff_t count) {
+    const ct_model *model = job->model;
+    const ct_tile_kernels *tiles = CT_KERNELS_OF(ct_tiles, model->team->isa, f32);
+    ptrdiff_t kept = 0, p = 0;
+    while (p < count && kept <= STEP + p * 3 / 4) {
+        ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
+        double costs[STEP][CT_PANEL_STRIP];
+        tiles->distances(CT_SQEUCLIDEAN, &job->shadows->rows, tried, job->trial_shadows,
+                         CT_PANEL_STRIP, *costs, CT_PANEL_STRIP);
+        for (ptrdiff_t r = 0; r < tried.count; r++, p++) {
+            ptrdiff_t i = positions[kept] = positions[p];
+            double least = INFINITY, own = ct_upper_bound(model, model->row_costs[i]);
+            for (int t = 0; t < CT_TRIALS; t++)
+                least = ct_lesser(least, costs[r][t]);
+            double reach = ct_shadow_reach(job->shadows, own, job->trial_size);
+            kept += job->takers[i] = least <= reach * reach;
+        }
+    }
+    memmove(positions + kept, positions + p, (size_t)(count - p) * sizeof *positions);
+    return kept + count - p;
+}
+
 static void price_block(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
@@ -93,6 +133,8 @@ static void price_block(void *context, ptrdiff_t block, int worker) {
     for (ptrdiff_t i = first; i < end; i++)
         job->takers[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
     ptrdiff_t positions[BLOCK], rows[STEP], count = list_takers(job, block, 0, positions);
+    if (job->shadows)
+        count = sift(job, positions, count);
     bool slow = ct_row_work(sample) > SLOW_ROW;
     for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->team, worker)); p += STEP) {
         ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
@@ -167,14 +209,16 @@ static int next_winner(seeding *job, double work) {
 static void add_seed(seeding *job, ct_random *random) {
     ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
-    ptrdiff_t positions[CT_TRIALS];
+    ptrdiff_t positions[CT_PANEL_STRIP];
     for (int t = 0; t < CT_TRIALS; t++) {
-        positions[t] = draw(job, random);
+        positions[t] = positions[t + CT_TRIALS] = draw(job, random);
         job->trials[t] = job->trials[t + CT_TRIALS] = ct_row(sample->rows, positions[t]);
     }
     /* A float32 tile is twice as wide, and fastest when it is full. */
     bool wide = !ct_is_sparse(sample) && sample->points.type == CT_FLOAT32;
     ct_pack(&job->panel, ct_listed(job->trials, wide ? CT_PANEL_STRIP : CT_TRIALS));
+    if (job->shadows)
+        pack_shadows(job, positions);
 
     double work = (double)model->n * ct_row_work(sample);
     job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
@@ -196,6 +240,8 @@ void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
     job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
     job.takers = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
     job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
+    if ((job.shadows = ct_row_shadows(model, k)))
+        job.trial_shadows = CT_NEW(&job.arena, float, (CT_PANEL_STRIP * job.shadows->rows.d));
     while (model->k < k && ct_allocated(model->team, &job.arena)) {
         add_seed(&job, random);
         ct_advance(model->team, 1);

@@ -8,6 +8,8 @@ enum { STEP = 6, LISTED_IN_ALL = 1 << 21, LEAST_LISTED = 96 };
 struct ct_vicinities {
     const ct_model *model;
     const ct_tile_kernels *tiles;
+    const ct_shadows *shadows;
+    ct_points centres; /* or their shadows */
     ct_vicinity *each;
     ptrdiff_t most_listed;
     void *panel;
@@ -78,11 +80,11 @@ static void describe(const ct_vicinities *plan, int32_t own, const float *distan
     for (int32_t j = 0; j < model->k; j++) {
         int32_t ring = ct_ring(vicinity, distances[j]);
         if (ring < n_rings && j != own)
-            order[places[ring]++] = (ct_neighbour){j, distances[j], distances[j]};
+            order[places[ring]++] = (ct_neighbour){j, distances[j]};
         else
             unlisted = lesser(unlisted, distances[j]);
     }
-    order[0] = (ct_neighbour){own, 0, 0};
+    order[0] = (ct_neighbour){own, 0};
     order[vicinity->n_listed].onward = unlisted;
     for (int32_t p = vicinity->n_listed - 1; p > 0; p--)
         order[p].onward = unlisted = lesser(unlisted, order[p].onward);
@@ -93,15 +95,19 @@ static void describe_some(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = plan->model;
     ptrdiff_t k = model->k;
     bool absolute = ct_is_absolute(&model->sample);
-    ct_points centres = {model->centres, k, model->d, CT_FLOAT64};
     ct_rows rows = ct_slice(ct_range(0, k), task * STEP, STEP);
     double *gaps = plan->gaps + worker * STEP * model->capacity;
     float *distances = plan->distances + worker * model->capacity;
-    plan->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &centres, rows, plan->panel, k,
-                           gaps, k);
+    plan->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &plan->centres, rows,
+                           plan->panel, k, gaps, k);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
-        for (ptrdiff_t j = 0; j < k; j++)
-            distances[j] = (float)(gaps[r * k + j] * model->scale * (1 - 0x1p-22));
+        const ct_shadows *shadows = plan->shadows;
+        for (ptrdiff_t j = 0; j < k; j++) {
+            double gap = gaps[r * k + j];
+            gap = shadows ? ct_shadow_bound(shadows, gap, shadows->sizes[rows.first + r])
+                          : gap * model->scale;
+            distances[j] = (float)(gap * (1 - 0x1p-22));
+        }
         distances[rows.first + r] = CT_FAR;
         describe(plan, (int32_t)(rows.first + r), distances);
     }
@@ -121,15 +127,17 @@ static void describe_without_distances(const ct_vicinities *plan) {
     }
 }
 
-const ct_vicinity *ct_find_vicinities(ct_vicinities *plan) {
+const ct_vicinity *ct_find_vicinities(ct_vicinities *plan, const ct_shadows *shadows) {
     const ct_model *model = plan->model;
     ptrdiff_t k = model->k;
     if (!plan->most_listed) {
         describe_without_distances(plan);
     } else {
-        plan->tiles->pack(&(ct_points){model->centres, k, model->d, CT_FLOAT64}, ct_range(0, k),
-                          plan->panel);
-        ct_parallel(model->team, ct_ceil_div(k, STEP), (double)k * k * (model->d + 64),
+        plan->shadows = shadows;
+        plan->centres =
+            shadows ? shadows->centres : (ct_points){model->centres, k, model->d, CT_FLOAT64};
+        plan->tiles->pack(&plan->centres, ct_range(0, k), plan->panel);
+        ct_parallel(model->team, ct_ceil_div(k, STEP), (double)k * k * (plan->centres.d + 64),
                     describe_some, plan);
     }
     return plan->each;

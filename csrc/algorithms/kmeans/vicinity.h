@@ -3,12 +3,12 @@
  * (Phillips, 2002), and only the drift of centres that near loosens its lower bound. */
 #pragma once
 
-#include "algorithms/kmeans/model.h"
+#include "algorithms/kmeans/shadows.h"
 
 typedef struct ct_vicinities ct_vicinities;
 
 /* In the model's arena. */
 ct_vicinities *ct_vicinities_new(ct_model *model);
 
-/* One for each centre as it stands now. */
-const ct_vicinity *ct_find_vicinities(ct_vicinities *vicinities);
+/* One for each centre as it stands now. With `shadows`, distances are bounded by theirs. */
+const ct_vicinity *ct_find_vicinities(ct_vicinities *vicinities, const ct_shadows *shadows);

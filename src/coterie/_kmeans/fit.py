@@ -80,7 +80,8 @@ def kmeans(
     -----
     The labels are those of Lloyd's plain iterations [1]_ in float64; bounds [2]_ only skip work.
     The start is from [3]_, the refinement from [4]_ and trimming from [5]_. An iteration takes
-    O(nkd) time at worst. Memory is about 50 bytes a row and O(kd); cosine adds a copy of X.
+    O(nkd) time at worst. Memory is about 50 bytes a row and O(kd). Long rows add up to 256 bytes
+    each if k is large, and cosine adds a copy of X.
 
     References
     ----------

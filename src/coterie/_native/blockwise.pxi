@@ -4,7 +4,6 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         double (*normalise)(double *, ptrdiff_t)
 
     const ct_centre_kernels *centre_kernels "CT_CENTRE_KERNELS"(ct_isa)
-    void ct_assign(ct_model *, cbool)
     void ct_tally_moves(ct_model *)
     void ct_measure_costs(ct_model *)
 
@@ -22,7 +21,7 @@ def reassign(Model model, const double[:, ::1] centres, bint afresh):
         raise ValueError("the centres do not fit the model")
     with nogil:
         ct_place_all(&model.c, &centres[0, 0], centres.shape[0])
-        ct_assign(&model.c, False)
+        ct_assign(&model.c, CT_ITERATION)
         if afresh:
             ct_tally_all(&model.c)
         else:

@@ -10,6 +10,10 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         CT_DIRECTIONS
         CT_MEDIANS
 
+    ctypedef enum ct_purpose:
+        CT_ITERATION
+        CT_PREDICTION
+
     ctypedef struct ct_sample:
         ct_points points
         ct_rows rows
@@ -38,7 +42,7 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
     void ct_model_free(ct_model *)
     void ct_model_clear(ct_model *)
     void ct_place_all(ct_model *, const double *, ptrdiff_t)
-    void ct_predict(ct_model *)
+    void ct_assign(ct_model *, ct_purpose)
     void ct_label(ct_team *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *)
     void ct_measure_costs(ct_model *)
     void ct_tally_all(ct_model *)
@@ -201,7 +205,7 @@ cdef class Model:
 
     def predict(self):
         with nogil:
-            ct_predict(&self.c)
+            ct_assign(&self.c, CT_PREDICTION)
             ct_measure_costs(&self.c)
         self.sample.team.finish()
 
