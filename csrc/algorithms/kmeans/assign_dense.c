@@ -139,7 +139,7 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
                           : scores[order[0].centre == old[lane] ? 0 : old[lane] * width] -
                                 scores[batch->best[lane] * width];
         if (labelled && bounds[i].label != old[lane])
-            ct_record_move(model, pending, i, old[lane], gain);
+            ct_note_move(model, pending, i, old[lane], gain);
     }
 }
 
@@ -191,7 +191,7 @@ static void decide_by_shadows(const ct_round *round, const ct_dense_search *sear
         double outside = ct_shadow_bound(round->shadows, batch->lower[lane], lanes.size[lane]);
         model->bounds[i] = ct_verdict(contest, model, (float)outside);
         if (contest->label != old)
-            ct_record_move(model, pending, i, old, ct_exact_gain(contest, model, i, old));
+            ct_note_move(model, pending, i, old, ct_exact_gain(contest, model, i, old));
     }
 }
 

@@ -87,6 +87,6 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
         bounds.lower = bounds.lower < CT_FAR ? bounds.lower : CT_FAR;
         model->bounds[i] = bounds;
         if (model->labelled && bounds.label != old)
-            ct_record_move(model, pending, i, old, gain);
+            ct_note_move(model, pending, i, old, gain);
     }
 }

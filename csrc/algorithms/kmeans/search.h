@@ -52,8 +52,8 @@ static inline double ct_exact_gain(const ct_contest *contest, const ct_model *mo
            (ct_is_absolute(&model->sample) ? 1 : model->scale);
 }
 
-static inline void ct_record_move(const ct_model *model, ct_pending *pending, ptrdiff_t i,
-                                  int32_t old, double gain) {
+static inline void ct_note_move(const ct_model *model, ct_pending *pending, ptrdiff_t i,
+                                int32_t old, double gain) {
     pending->rows[pending->n_moved] = i;
     pending->left[pending->n_moved++] = old;
     pending->gain += gain * ct_weight(&model->sample, i);

@@ -8,7 +8,7 @@ ct_medoid_outcome ct_kmedoids(ct_team *team, const ct_space *space,
     ct_arena arena = {0};
     ct_random random = {options->seed};
     ct_medoids state = ct_medoids_new(team, &arena, space, options, medoids);
-    ct_screen screen = ct_screen_new(&arena, &state);
+    ct_swap_screen screen = ct_swap_screen_new(&arena, &state);
     ptrdiff_t *order = CT_NEW(&arena, ptrdiff_t, state.n);
     if (ct_allocated(team, &arena)) {
         ct_start_medoids(&screen, options->start, &random);

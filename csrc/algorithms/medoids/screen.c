@@ -10,9 +10,9 @@ enum { CHUNK = CT_RELIEF_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
 /* For each candidate of a group: its relief, and its distances to the pivots and to a panel. */
 static ptrdiff_t scratch_size(const ct_medoids *s) { return GROUP * (s->panel_rows + 2 * s->k); }
 
-ct_screen ct_screen_new(ct_arena *arena, ct_medoids *s) {
+ct_swap_screen ct_swap_screen_new(ct_arena *arena, ct_medoids *s) {
     ptrdiff_t padded = s->n_panels * s->panel_rows;
-    return (ct_screen){
+    return (ct_swap_screen){
         .state = s,
         .kernels = CT_KERNELS_OF(ct_relief, s->team->isa, f64),
         .clients = {.first = s->first,
@@ -27,7 +27,7 @@ ct_screen ct_screen_new(ct_arena *arena, ct_medoids *s) {
 
 /* No swap that helps makes one row lose more than the whole `cost`. Capping the fallback there
  * keeps it finite for one medoid, and small beside a far outlier. */
-static void renew_fallbacks(ct_screen *screen, ptrdiff_t panel, double cost) {
+static void renew_fallbacks(ct_swap_screen *screen, ptrdiff_t panel, double cost) {
     const ct_medoids *s = screen->state;
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
     for (ptrdiff_t o = start; o < end; o++) {
@@ -36,7 +36,7 @@ static void renew_fallbacks(ct_screen *screen, ptrdiff_t panel, double cost) {
     }
 }
 
-static void renew(ct_screen *screen) {
+static void renew(ct_swap_screen *screen) {
     ct_medoids *s = screen->state;
     ct_sort_members(s);
     if (!ct_ok(s->team) || !memchr(s->changed, true, (size_t)s->n_panels))
@@ -51,7 +51,7 @@ static void renew(ct_screen *screen) {
     screen->kernels->relieve(&screen->clients, 0, s->n, s->first, screen->removal);
 }
 
-static ct_prospect prospect(const ct_screen *screen, double gain, const double *relief) {
+static ct_prospect prospect(const ct_swap_screen *screen, double gain, const double *relief) {
     const ct_medoids *s = screen->state;
     double error = 2 * CT_MEDOID_TIE + (double)s->n * DBL_EPSILON, least = DBL_MAX;
     for (ptrdiff_t m = 0; m < s->n_placed; m++)
@@ -60,7 +60,7 @@ static ct_prospect prospect(const ct_screen *screen, double gain, const double *
 }
 
 typedef struct {
-    ct_screen *screen;
+    ct_swap_screen *screen;
     ct_rows candidates;
     ptrdiff_t group;
     bool until_find, advances;
@@ -80,7 +80,7 @@ static void report_find(screening *job, ptrdiff_t place) {
 /* Returns false if it gave up. */
 static bool sum_by_panels(screening *job, ptrdiff_t start, int worker, double *gains,
                           double *relief) {
-    const ct_screen *screen = job->screen;
+    const ct_swap_screen *screen = job->screen;
     const ct_medoids *s = screen->state;
     ct_rows group = ct_slice(job->candidates, start, job->group);
     ptrdiff_t k = s->k, stride = s->panel_rows;
@@ -121,7 +121,7 @@ static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
 
 static void screen_task(void *context, ptrdiff_t task, int worker) {
     screening *job = context;
-    ct_screen *screen = job->screen;
+    ct_swap_screen *screen = job->screen;
     const ct_medoids *s = screen->state;
     ptrdiff_t start = task * job->group, count = ct_min(job->group, job->candidates.count - start);
     if (is_overtaken(job, start))
@@ -152,7 +152,7 @@ static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
     return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
 }
 
-static ptrdiff_t run(ct_screen *screen, ct_rows candidates, ptrdiff_t group, bool until_find,
+static ptrdiff_t run(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group, bool until_find,
                      bool advances) {
     const ct_medoids *s = screen->state;
     group = group_size(s, group);
@@ -163,10 +163,10 @@ static ptrdiff_t run(ct_screen *screen, ct_rows candidates, ptrdiff_t group, boo
     return job.found;
 }
 
-void ct_screen_all(ct_screen *screen, ct_rows candidates, bool advances) {
+void ct_screen_all(ct_swap_screen *screen, ct_rows candidates, bool advances) {
     run(screen, candidates, candidates.count / 4, false, advances);
 }
 
-ptrdiff_t ct_screen_until_find(ct_screen *screen, ct_rows candidates, ptrdiff_t group) {
+ptrdiff_t ct_screen_until_find(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group) {
     return run(screen, candidates, group, true, false);
 }

@@ -17,13 +17,13 @@ typedef struct {
     double *removal;        /* by medoid: what its rows would lose if it went */
     ct_prospect *prospects; /* room for all members */
     double *scratch;
-} ct_screen;
+} ct_swap_screen;
 
-ct_screen ct_screen_new(ct_arena *arena, ct_medoids *state);
+ct_swap_screen ct_swap_screen_new(ct_arena *arena, ct_medoids *state);
 
 /* Fills a prospect for each candidate, and if asked counts each as a step of progress. */
-void ct_screen_all(ct_screen *screen, ct_rows candidates, bool advances);
+void ct_screen_all(ct_swap_screen *screen, ct_rows candidates, bool advances);
 
 /* The place of the first candidate that may save anything, or their count. Tasks take up to `group`
  * candidates each, and the work on those that follow a find is lost. */
-ptrdiff_t ct_screen_until_find(ct_screen *screen, ct_rows candidates, ptrdiff_t group);
+ptrdiff_t ct_screen_until_find(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group);

@@ -47,7 +47,7 @@ static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
 
 /* The lowest of the rows that gain most, or -1. `queue` holds all members, keyed by minus a bound
  * on their gain, and gets the new gains. */
-static ptrdiff_t greatest_gain(ct_screen *screen, ct_keyed *queue, ptrdiff_t *rows) {
+static ptrdiff_t greatest_gain(ct_swap_screen *screen, ct_keyed *queue, ptrdiff_t *rows) {
     ct_medoids *s = screen->state;
     double best = 0, tied = 1 - CT_MEDOID_TIE;
     ptrdiff_t done = 0, winner = -1;
@@ -71,7 +71,7 @@ static ptrdiff_t greatest_gain(ct_screen *screen, ct_keyed *queue, ptrdiff_t *ro
     return winner;
 }
 
-static void build(ct_screen *screen) {
+static void build(ct_swap_screen *screen) {
     ct_medoids *s = screen->state;
     /* One swap takes a lone medoid to the most central row. */
     s->medoids[0] = ct_row(s->members, 0);
@@ -93,7 +93,7 @@ static void build(ct_screen *screen) {
     ct_arena_free(&arena);
 }
 
-void ct_start_medoids(ct_screen *screen, ct_medoid_start start, ct_random *random) {
+void ct_start_medoids(ct_swap_screen *screen, ct_medoid_start start, ct_random *random) {
     ct_medoids *s = screen->state;
     if (start == CT_MEDOIDS_GIVEN) {
         ct_reset_medoids(s, s->k);

@@ -25,7 +25,7 @@ static ct_swap price(ct_medoids *state, ptrdiff_t row) {
 
 static bool helps(ct_swap swap) { return swap.saving > swap.tie; }
 
-void ct_swap_eagerly(ct_screen *screen, ct_rows candidates, ptrdiff_t max_passes,
+void ct_swap_eagerly(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t max_passes,
                      ct_medoid_outcome *outcome) {
     enum { MOST_AT_ONCE = 4096 };
     ct_medoids *state = screen->state;
@@ -56,7 +56,7 @@ void ct_swap_eagerly(ct_screen *screen, ct_rows candidates, ptrdiff_t max_passes
 }
 
 /* The lowest row among those tied for the best swap. */
-static ct_swap best_swap(ct_screen *screen) {
+static ct_swap best_swap(ct_swap_screen *screen) {
     ct_medoids *state = screen->state;
     const ct_prospect *prospects = screen->prospects;
     ct_swap best = {0};
@@ -78,7 +78,7 @@ static ct_swap best_swap(ct_screen *screen) {
     return best;
 }
 
-void ct_swap_best(ct_screen *screen, ptrdiff_t max_passes, ct_medoid_outcome *outcome) {
+void ct_swap_best(ct_swap_screen *screen, ptrdiff_t max_passes, ct_medoid_outcome *outcome) {
     ct_medoids *state = screen->state;
     while (!outcome->converged && outcome->n_passes < max_passes && ct_ok(state->team)) {
         outcome->n_passes++;
