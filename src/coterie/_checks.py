@@ -17,10 +17,11 @@ import numpy as np
 from ._types import Seed
 
 Option = TypeVar("Option")
+_CHOICE_TYPES = (str, type(None), bool, np.bool_)
 
 
 def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not low <= value <= high:
         valid = f"at least {low}" if value < low and high == sys.maxsize else f"{low} to {high}"
@@ -43,7 +44,7 @@ def real_number(
 
 
 def one_of(name: str, value: Option, choices: Collection[Any]) -> Option:
-    if not (isinstance(value, str | bool | np.bool_ | None) and value in choices):
+    if not (isinstance(value, _CHOICE_TYPES) and value in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; it is {value!r}")
     return value
 

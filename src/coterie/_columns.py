@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ._cached import cached_property
 from ._input import Schema
 from ._input.columns import Column, column_numbers
 from ._input.data import open_rows
@@ -66,4 +66,4 @@ def fitted_columns(schema: Schema, X: Any) -> Any:
         return None
     if schema.place is not None:  # the metric itself picks its two columns
         return X
-    return source.table if source.library in ("numpy", "pandas") else source.table.to_native()
+    return source.table

@@ -114,7 +114,7 @@ def cdist(
         x, y = prepare_pair(
             X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
         )
-    out = new_array((x.n, y.n), x.space.dtype, f"{x.n:,} x {y.n:,} distances", _INSTEAD)
+    out = new_array((x.n, y.n), x.space.dtype, "{:,} x {:,} distances", _INSTEAD)
     _native.cdist(x.team, x.space, y.space, out)
     return out
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._cached import cached_property
 from ._checks import one_of, real_number, seed_bits, too_few_rows, whole_number
 from ._input import Data, Schema, prepare
 from ._input.coding import Coding, Kinds

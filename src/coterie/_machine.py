@@ -6,6 +6,7 @@ import functools
 import math
 import os
 import resource
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,24 +21,31 @@ _NOT_WORTH_ASKING = 32 << 20
 
 def usable_cpus() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(min(allowed or 1, _cpu_quota()))
+    return min(allowed or 1, _cpu_quota())
 
 
 def fits_in_memory(n_bytes: float) -> bool:
     return n_bytes < _NOT_WORTH_ASKING or n_bytes <= _free_memory()
 
 
-def require_memory(n_bytes: float, what: str, alternative: str) -> None:
-    """Refuse before allocating: the system may grant the memory, and kill the process later."""
+def require_memory(
+    n_bytes: float, what: str, alternative: str, figures: tuple[int, ...] = ()
+) -> None:
+    """Refuse before allocating: the system may grant the memory, and kill the process later.
+
+    `figures` fill the fields of `what`, so that a small call need not pay for formatting them.
+    """
     if not fits_in_memory(n_bytes):
         raise MemoryError(
-            f"{what} would take {_in_words(n_bytes)}, and {_in_words(_free_memory())} is free. "
-            f"{alternative}"
+            f"{what.format(*figures) if figures else what} would take {_in_words(n_bytes)}, and "
+            f"{_in_words(_free_memory())} is free. {alternative}"
         )
 
 
 def new_array(shape: tuple[int, ...], dtype: str, what: str, alternative: str) -> Floats:
-    require_memory(math.prod(shape) * np.dtype(dtype).itemsize, what, alternative)
+    """`what` may have fields for the shape."""
+    if 8 * (size := math.prod(shape)) >= _NOT_WORTH_ASKING:
+        require_memory(size * np.dtype(dtype).itemsize, what, alternative, shape)
     return np.empty(shape, dtype)
 
 
@@ -67,8 +75,8 @@ def _control_groups(controller: str) -> Iterator[Path]:
 
 
 @functools.cache
-def _cpu_quota() -> float:
-    quota = math.inf
+def _cpu_quota() -> int:
+    quota = sys.maxsize
     for group in _control_groups("cpu"):
         files = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
         words = " ".join(_text(group / name) for name in files).split()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 from ._checks import import_extra, whole_number
 from ._machine import usable_cpus
-from ._native import Team
+from ._native import Team, thread_variables
 
 MOST_THREADS = 256
 _limit: int | None = None  # threadpoolctl's
@@ -55,7 +54,7 @@ def engine_info() -> EngineInfo:
 
 def make_team(threads: int | None, progress: ProgressOption) -> Team:
     size = default_threads() if threads is None else whole_number("threads", threads, 1)
-    return Team(min(size, MOST_THREADS), _reporter(progress))
+    return Team(min(size, MOST_THREADS), None if progress is None else _reporter(progress))
 
 
 def default_threads() -> int:
@@ -69,17 +68,20 @@ def limit_threads(count: int) -> None:
 
 
 def _unlimited_threads() -> int:
-    if ours := os.environ.get("COTERIE_NUM_THREADS", "").strip():
+    ours, openmp = thread_variables()
+    if not (ours or openmp):
+        return usable_cpus()
+    if ours := ours.strip():
         if not ours.isdecimal() or int(ours) < 1:
             raise ValueError(f"COTERIE_NUM_THREADS must be a positive integer, not {ours!r}")
         return int(ours)
     # OpenMP allows a list, one count for each level of nesting.
-    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    outermost = openmp.partition(",")[0].strip()
     return (outermost.isdecimal() and int(outermost)) or usable_cpus()
 
 
 def _reporter(progress: ProgressOption) -> Callable[[str, int, int], object] | None:
-    if progress is None or progress is False:
+    if progress is False:
         return None
     receive = _Bar() if progress is True else progress
     if not callable(receive):

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .. import _native
+from .._cached import cached_property
 from .._checks import real_number
-from .._input import Data, Metric, Rows
+from .._input import Data, Kept, Metric, Rows
 from .._plane import Plane
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption, default_threads, make_team
@@ -24,10 +23,6 @@ from .picture import draw_roles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# The indexes of a result's core rows, by the form of the new rows. They are kept outside the
-# result, which stays plain data that can be copied and pickled.
-_INDEXES: WeakKeyDictionary[DBSCANResult, dict[object, _native.NearestIndex]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -77,12 +72,12 @@ class DBSCANResult(Clustering):
             nearest = nearest_core_columns(make_team(threads, progress), X, self.is_core, self.eps)
             return np.where(nearest < 0, -1, self.labels[nearest])
         assert self.schema is not None
-        if threads is None and self not in _INDEXES:
+        if threads is None and not self._kept.built:
             threads = default_threads()  # for the index, even if X is one row
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if not (data.n and self.n_clusters):
             return np.full(len(data.dropped), -1, np.intp)
-        data, index = self._index_for(data, self.core_rows)
+        data, index = self._kept.meet(data)
         nearest = np.empty(data.n, np.intp)
         index.nearest(data.team, data.space, self.eps, nearest)
         return data.expand(self._core_labels[nearest], -1)
@@ -96,15 +91,10 @@ class DBSCANResult(Clustering):
         """Ends with the label for no core row, at position -1."""
         return np.append(self.labels[self.is_core], -1)
 
-    def _index_for(self, data: Data, cores: Rows) -> tuple[Data, _native.NearestIndex]:
-        if _form(data.rows) != _form(cores):
-            data = data.beside(cores[:1])[0]
-        # A function's space reports its errors to one call, so it cannot serve the next.
-        known = {} if data.schema.metric == "function" else _INDEXES.setdefault(self, {})
-        key = _form(data.rows), data.team.isa
-        if key not in known:
-            known[key] = _native.NearestIndex(data.team, data.beside(cores)[1].space)
-        return data, known[key]
+    @cached_property
+    def _kept(self) -> Kept[_native.NearestIndex]:
+        assert self.core_rows is not None
+        return Kept(self.core_rows, _index_of)
 
     def _facts(self) -> dict[str, object]:
         return {"eps": self.eps, "min_samples": self.min_samples}
@@ -114,8 +104,8 @@ class DBSCANResult(Clustering):
         return {"size": self.sizes, "core": cores, "border": self.sizes - cores}
 
 
-def _form(rows: Rows) -> object:
-    return type(rows), rows.dtype
+def _index_of(cores: Data) -> _native.NearestIndex:
+    return _native.NearestIndex(cores.team, cores.space)
 
 
 def dbscan(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._cached import cached_property
 from .._display import Heading, count
 from .._hierarchy import Tree
 from .._input.rows import read_weights

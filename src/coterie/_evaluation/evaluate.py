@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._cached import cached_property
 from .._checks import one_of
 from .._display import count
 from .._input import Metric, Rows, Schema

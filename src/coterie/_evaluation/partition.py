@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._cached import cached_property
 from .._checks import one_of
 from .._columns import fitted_columns
 from .._display import count

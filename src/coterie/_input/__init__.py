@@ -2,6 +2,7 @@
 
 from .data import Data, Rows, Schema
 from .fitting import prepare, prepare_pair
+from .kept import Kept
 from .metrics import Gower, Haversine, Metric
 from .scaling import Scaling, standardize
 from .sparse import Sparse
@@ -10,6 +11,7 @@ __all__ = [
     "Data",
     "Gower",
     "Haversine",
+    "Kept",
     "Metric",
     "Rows",
     "Scaling",

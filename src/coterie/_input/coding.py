@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._cached import cached_property
 from .._sorting import factorize
 from .._types import Doubles, Flags
 from .columns import Column, ColumnType, Numbers, column_numbers, from_seconds
@@ -32,12 +32,16 @@ class Coding:
     def kind_codes(self) -> NDArray[np.uint8]:
         return np.array([KINDS.index(kind) for kind in self.kinds], np.uint8)
 
+    @cached_property
+    def is_numeric(self) -> bool:
+        return set(self.kinds) == {"numeric"}
+
     def are(self, *kinds: str) -> Flags:
         return np.array([kind in kinds for kind in self.kinds])
 
     def encode(self, source: Source) -> Table:
         """Each category that the fit has not seen takes a negative code of its own."""
-        if set(self.kinds) == {"numeric"} and source.block() is not None:
+        if self.is_numeric and source.block() is not None:
             return source.numbers()
         return join([self._encode(j, c) for j, c in enumerate(source.columns)], source.names)
 

@@ -18,8 +18,10 @@ from .._types import Doubles, Floats, Indices
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
 _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
-_EXACT_INTEGERS = 2**53
-_BAND_VALUES = 1 << 20
+_MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decimal)
+EXACT_INTEGERS = 2**53
+_SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
+BAND_VALUES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Column:
             raise ValueError(
                 f'{self.label} holds collections. A column of sets takes metric="jaccard", alone'
             )
+        if len(values) == 1 and values is self.values and kind not in "mM":  # as in `predict`
+            (item,) = values.tolist()
+            return (np.zeros(1, np.intp), [item]) if item == item else (np.full(1, -1), [])
         present = ~np.ma.getmaskarray(self.values) & (values == values)
         codes = np.full(len(values), -1)
         codes[present], distinct = factorize(values[present])
@@ -74,18 +79,14 @@ def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
     if values.dtype.kind in "OUST":
         items = values.tolist()
         types = set(map(type, items))
-        if types == {float}:
-            return Column(label, np.array(items, float), None, type_)
-        if types != {str}:
-            items = [None if _is_absent(item) else item for item in items]
+        if types == {str} and (column := listed_column(items, label, type_)).levels:
+            return column
+        if types == {float} or types == {bool} or (types == {int} and max(map(abs, items)) < 2**63):
+            return Column(label, np.array(items), None, type_)
+        items = [None if _is_absent(item) else item for item in items]
         if any(issubclass(found, COLLECTIONS) for found in types if found.__name__ not in _ABSENT):
             return Column(label, np.fromiter(items, object), None, type_)
-        try:
-            levels = [item for item in dict.fromkeys(items) if item is not None]
-        except TypeError as error:
-            raise TypeError(f"{label} holds an {error}") from None
-        positions = {None: -1} | {item: position for position, item in enumerate(levels)}
-        column = coded_column(np.fromiter(map(positions.get, items), int), levels, label, type_)
+        column = listed_column(items, label, type_)
         if (typed := _typed(column.levels or [])) is None:
             return column
         typed = np.append(typed, np.zeros(1, typed.dtype))[column.values]
@@ -95,9 +96,19 @@ def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
     return Column(label, values, None, type_)
 
 
+def listed_column(items: list[Any], label: str, type_: ColumnType) -> Column:
+    """Each distinct item but None is a level."""
+    try:
+        levels = [item for item in dict.fromkeys(items) if item is not None]
+    except TypeError as error:
+        raise TypeError(f"{label} holds an {error}") from None
+    positions = {item: position for position, item in enumerate(levels)} | {None: -1}
+    return coded_column(np.fromiter(map(positions.get, items), int), levels, label, type_)
+
+
 def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: ColumnType) -> Column:
     """Blank text is missing: it is how some readers give an empty cell."""
-    kept = [not (_is_absent(v) or (isinstance(v, str | bytes) and not v.strip())) for v in levels]
+    kept = [bool(v.strip()) if isinstance(v, (str, bytes)) else not _is_absent(v) for v in levels]
     if not all(kept):
         codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
         levels = [level for level, keep in zip(levels, kept, strict=True) if keep]
@@ -105,7 +116,7 @@ def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: Colum
 
 
 def _is_absent(item: Any) -> bool:
-    if isinstance(item, float | np.floating | np.datetime64 | np.timedelta64 | decimal.Decimal):
+    if isinstance(item, _MAY_BE_NAN):
         return bool(item != item)
     return type(item).__name__ in _ABSENT
 
@@ -181,7 +192,7 @@ def outgrows_floats(array: NDArray[Any]) -> bool:
     """Whether it may hold distinct values that float64 cannot tell apart."""
     if array.dtype.kind in "iu" and array.itemsize == 8 and array.size:
         values = np.ma.getdata(array)
-        return max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
+        return max(int(values.max()), -int(values.min())) > EXACT_INTEGERS
     return array.dtype.kind in "mM"
 
 
@@ -194,14 +205,11 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
         return found
 
     array, kind = np.asarray(array), array.dtype.kind
-    if kind == "f" and array.itemsize <= 8:
-        return Numbers(_converted(array, "f" if array.itemsize == 4 else "d"))
     if kind in "iu" and outgrows_floats(array):
         fine = array % 2048
         return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
     if kind in "biuf":
-        with np.errstate(over="ignore"):
-            return Numbers(_converted(array, "d"))
+        return Numbers(as_floats(array))
     if kind in "mM":
         whole = array.astype(f"{kind}8[s]", "C")
         seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
@@ -216,16 +224,22 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
 
 def bands(array: NDArray[Any]) -> Iterator[slice]:
     """Runs of rows, each short enough for Ctrl-C to wait for NumPy."""
-    step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
+    step = BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
     return (slice(first, first + step) for first in range(0, len(array), step))
 
 
-def _converted(array: NDArray[Any], dtype: str) -> Floats:
-    if array.size <= _BAND_VALUES or (array.dtype == dtype and array.flags.c_contiguous):
-        return array.astype(dtype, "C", copy=False)
+def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
+    """As C reads them. Only float32 stays narrow, unless they are to be `double`."""
+    given, flags = array.dtype, array.flags
+    dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
+    if given == dtype and flags.c_contiguous and flags.aligned:
+        return array
+    if array.size <= BAND_VALUES and given.itemsize <= 8:
+        return array.astype(dtype, "C")
     converted = np.empty(array.shape, dtype)
-    for band in bands(array):
-        converted[band] = array[band]
+    with np.errstate(over="ignore"):
+        for band in bands(array):
+            converted[band] = array[band]
     return converted
 
 

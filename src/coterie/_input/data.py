@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._cached import cached_property
 from .._team import ProgressOption, make_team
 from .._types import Doubles, Flags, Floats
 from . import metrics, sets
 from .coding import Coding
+from .columns import EXACT_INTEGERS, as_floats
 from .missing import Batch, complete, complete_objects, present_enough, survey
 from .scaling import Scaling
 from .spaces import make_space
 from .sparse import Sparse, is_sparse, read_sparse
-from .table import Source, Table
+from .table import Source, Table, as_array
 
 Rows: TypeAlias = NDArray[Any] | Sparse
-_FLOATS = np.dtype("d"), np.dtype("f")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,22 +70,37 @@ class Schema:
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
         """New rows. A frame's columns are matched by name, and others are ignored."""
-        if threads is None and type(X) is np.ndarray and X.shape[:1] == (1,):
-            threads = 1  # counting the CPUs would be a fifth of a one-row call
-        team = team_for(self.metric, threads, progress)
+        X = listed_rows(X, "X")
+        if (
+            threads is None
+            and progress is None
+            and type(X) is np.ndarray
+            and X.size == self.n_columns
+        ):
+            team = _native.Team(1)  # counting the CPUs would be a fifth of a one-row call
+        else:
+            team = team_for(self.metric, threads, progress)
         return self.as_it_is(team, X) or self.finish(team, self.batch(team, self.open(X, "X"), "X"))
 
     def as_it_is(self, team: _native.Team, X: Any) -> Data | None:
-        """The usual case, kept cheap: a complete array that C can read. Otherwise None."""
-        if not (self._takes_points and _is_ready(X, self.n_columns)):
+        """The usual case, kept cheap: a complete array of numbers. Otherwise None."""
+        if type(X) is not np.ndarray or X.shape[1:] != self._plain_row:
             return None
-        points = X if self.scaling is None else self.scaling.apply(X)
-        finite, largest, smallest = _native.survey(team, points)
-        return (
-            Data(self, team, len(X), np.zeros(len(X), bool), points, largest, smallest)
-            if finite
-            else None
-        )
+        kind = X.dtype.kind
+        if kind not in "fiub":
+            return None
+        rows = as_floats(X, self.metric == "prototypes")
+        if kind != "f" and _native.survey(team, rows)[1] >= EXACT_INTEGERS:
+            return None
+        if self.scaling is not None:
+            rows = self.scaling.apply(rows)
+        finite, largest, smallest = _native.survey(team, rows)
+        if not finite:
+            return None
+        n = len(rows)
+        if self.coding is None:
+            return Data(self, team, n, np.zeros(n, bool), rows, largest, smallest)
+        return Data(self, team, n, np.zeros(n, bool), None, largest, smallest, coded=rows)
 
     def read(self, X: Any, argument: str) -> Table:
         """A few rows, such as a start: dense, unscaled, and with their missing values."""
@@ -190,6 +205,14 @@ class Schema:
         return self.coding is None and self.metric not in ("jaccard", "haversine")
 
     @cached_property
+    def _plain_row(self) -> tuple[int] | None:
+        """The shape of a row, if numbers need nothing but scaling."""
+        is_plain = self._takes_points or (
+            self.metric in metrics.MIXED and self.coding and self.coding.is_numeric
+        )
+        return (self.n_columns,) if is_plain else None
+
+    @cached_property
     def _item_columns(self) -> dict[Hashable, int]:
         return {item: column for column, item in enumerate(self.items or ())}
 
@@ -229,7 +252,9 @@ class Data:
 
     @property
     def rows(self) -> Rows:
-        for rows in self.points, self.sparse, self.coded:
+        if self.points is not None:
+            return self.points
+        for rows in self.coded, self.sparse:
             if rows is not None:
                 return rows
         raise ValueError('this needs the rows themselves, not metric="precomputed"')
@@ -243,20 +268,25 @@ class Data:
 
     def beside(self, kept: Rows) -> tuple[Data, Data]:
         """These rows and kept ones in one form and float type, so that their spaces can meet."""
-        mine = self.rows
-        if isinstance(kept, Sparse) != isinstance(mine, Sparse):
-            mine, kept = (
-                r if isinstance(r, Sparse) else Sparse.from_dense(r) for r in (mine, kept)
-            )
-        if mine.shape[1:] != kept.shape[1:] and self.schema.items is None:
+        data = self.suited_to(kept)
+        if isinstance(data.rows, Sparse) and not isinstance(kept, Sparse):
+            kept = Sparse.from_dense(kept)
+        return data, self.schema.holding(self.team, kept.astype(data.rows.dtype, copy=False))
+
+    def suited_to(self, kept: Rows) -> Data:
+        """Sparse if the kept rows are, and in a float type that holds both."""
+        rows = mine = self.rows
+        if rows.shape[1:] != kept.shape[1:] and self.schema.items is None:
             raise ValueError(f"rows of shape {kept.shape} were not kept by this fit")
-        if mine.dtype != kept.dtype:
-            dtype = np.promote_types(mine.dtype, kept.dtype)
-            mine, kept = mine.astype(dtype, copy=False), kept.astype(dtype, copy=False)
-        if mine is not self.rows:
-            changed = self.schema.holding(self.team, mine)
-            self = replace(changed, dropped=self.dropped, weights=self.weights, names=self.names)
-        return self, self.schema.holding(self.team, kept)
+        if isinstance(kept, Sparse) and not isinstance(rows, Sparse):
+            rows = Sparse.from_dense(rows)
+        if rows.dtype != kept.dtype:
+            rows = rows.astype(np.promote_types(rows.dtype, kept.dtype), copy=False)
+        if rows is mine:
+            return self
+        data = self.schema._data(self.team, rows, self.dropped)
+        data.weights, data.names = self.weights, self.names
+        return data
 
     def expand(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
         """One value a row that took part, to one an input row."""
@@ -273,10 +303,9 @@ def team_for(metric: str, threads: int | None, progress: ProgressOption) -> _nat
     return make_team(1, progress) if metric == "function" else team
 
 
-def _is_ready(X: Any, n_columns: int) -> bool:
-    if type(X) is not np.ndarray or X.shape[1:] != (n_columns,):
-        return False
-    return X.dtype in _FLOATS and X.flags.c_contiguous and X.flags.aligned
+def listed_rows(X: Any, argument: str) -> Any:
+    """A list of rows is read as an array."""
+    return as_array(X, argument) if type(X) is list else X
 
 
 def open_rows(X: Any, argument: str) -> Source | Sparse:

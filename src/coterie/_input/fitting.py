@@ -16,7 +16,7 @@ from .._types import Indices, Missing, Scale
 from . import metrics, sets
 from .coding import Coding, by_position, learn_coding, shared_coding
 from .columns import outgrows_floats
-from .data import Data, Schema, open_rows, sparse_scaling_error, team_for
+from .data import Data, Schema, listed_rows, open_rows, sparse_scaling_error, team_for
 from .matrix import read_matrix, refuse_to_guess
 from .metrics import Gower, Haversine, Metric, Prototypes
 from .missing import Batch
@@ -25,7 +25,14 @@ from .scaling import METHODS, Scaling, Statistics, TableStatistics, learn_scalin
 from .sparse import Sparse
 from .table import Source, Table
 
-_NOTHING_TO_LEARN = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", *metrics.ANGULAR)
+_NOTHING_TO_LEARN = (
+    "euclidean",
+    "sqeuclidean",
+    "manhattan",
+    "chebyshev",
+    "hamming",
+    *metrics.ANGULAR,
+)
 
 
 def prepare(
@@ -49,8 +56,10 @@ def prepare(
         return X
     name, team = check_options(metric, scale, missing, threads, progress)
     if scale is None and sample_weight is None and names is None:
-        data = _as_it_is(X, name, missing, team)
-        if data and data.n != data.schema.n_columns:  # a square one could be distances
+        X = listed_rows(X, "X")
+        if data := _as_it_is(X, name, missing, team):
+            if metric is None and takes_distances and data.n == data.schema.n_columns:
+                refuse_to_guess(X, Table(np.asarray(data.rows)), team)
             return data
     if name == "precomputed" and names is None and np.ndim(X) == 1:
         row_names = None  # the index of condensed distances does not name rows
@@ -91,9 +100,10 @@ def prepare_pair(
     name, team = check_options(metric, scale, missing, threads, progress)
     if name == "precomputed":
         raise ValueError('Y must be None with metric="precomputed"')
+    X, Y = listed_rows(X, "X"), listed_rows(Y, "Y")
     ready = _as_it_is(X, name, missing, team) if scale is None else None
-    if ready and (other := ready.schema.as_it_is(team, Y)) and X.dtype == Y.dtype:
-        return ready, other
+    if ready and (other := ready.schema.as_it_is(team, Y)):
+        return (ready, other) if X.dtype == Y.dtype else ready.beside(other.rows)
     x = open_rows(X, "X")
     schema = replace(describe(x, metric, missing), min_present=None)
     y = schema.open(Y, "Y")
@@ -113,7 +123,12 @@ def prepare_pair(
 def _as_it_is(X: Any, metric: str, missing: str, team: _native.Team) -> Data | None:
     if metric not in _NOTHING_TO_LEARN or type(X) is not np.ndarray or X.ndim != 2 or not X.size:
         return None
-    return Schema(metric, None, X.shape[1], None, missing).as_it_is(team, X)
+    return _plain_schema(metric, X.shape[1], missing).as_it_is(team, X)
+
+
+@functools.lru_cache
+def _plain_schema(metric: str, n_columns: int, missing: str) -> Schema:
+    return Schema(metric, None, n_columns, None, missing)
 
 
 def describe(source: Source | Sparse, metric: Metric | Prototypes, missing: str) -> Schema:
@@ -163,9 +178,12 @@ def check_options(
     metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
 ) -> tuple[str, _native.Team]:
     name = metrics.canonical(metric)
-    one_of("scale", scale, (None, *METHODS))
     one_of("missing", missing, ("raise", "drop"))
-    if scale is not None and name in ("precomputed", "jaccard", "haversine"):
+    if (
+        scale is not None
+        and one_of("scale", scale, (None, *METHODS))
+        and name in ("precomputed", "jaccard", "haversine")
+    ):
         raise ValueError(f"scale does not apply to the {name} metric; leave it out")
     return name, team_for(name, threads, progress)
 

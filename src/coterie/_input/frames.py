@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import sys
 from collections.abc import Hashable, Sequence
@@ -11,19 +12,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Column, ColumnType, coded_column, read_column
+from .columns import Column, ColumnType, coded_column, listed_column, read_column
+
+_POLARS_NUMBERS = {"Boolean", "Float32", "Float64"}
+_POLARS_NUMBERS |= {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
+_FEW_ROWS = 1000
 
 
 def is_pandas(X: Any) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(X, pandas.DataFrame | pandas.Series)
+    return pandas is not None and isinstance(X, (pandas.DataFrame, pandas.Series))
+
+
+def is_polars_frame(X: Any) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(X, polars.DataFrame)
+
+
+def pandas_block(frame: Any) -> NDArray[Any] | None:
+    first, *others = set(frame.dtypes.to_numpy().tolist())
+    is_plain = not others and isinstance(first, np.dtype) and first.kind != "O"
+    return frame.to_numpy() if is_plain else None
 
 
 def pandas_column(series: Any, label: str) -> Column:
     dtype = series.dtype
-    type_ = ColumnType(str(dtype))
     if isinstance(dtype, np.dtype):
-        return read_column(series.to_numpy(), label, type_)
+        return read_column(series.to_numpy(), label, _plain_type(dtype))
+    type_ = ColumnType(str(dtype))
     if dtype.name == "category":
         type_ = replace(type_, category=True, ordered=bool(dtype.ordered))
         return coded_column(series.array.codes, dtype.categories.tolist(), label, type_)
@@ -43,6 +59,23 @@ def pandas_column(series: Any, label: str) -> Column:
         values = series.to_numpy(dtype.numpy_dtype, na_value=0)
         return read_column(np.ma.array(values, mask=series.array.isna()), label, type_)
     return read_column(np.asarray(series), label, type_)
+
+
+def polars_column(series: Any, label: str) -> Column:
+    """The commonest kinds skip narwhals, which takes longer than a few rows do."""
+    name = type(series.dtype).__name__
+    if name in _POLARS_NUMBERS and not series.null_count():
+        return Column(label, series.to_numpy(), None, _plain_type(name))
+    if name in ("String", "Categorical") and len(series) <= _FEW_ROWS:
+        return listed_column(series.to_list(), label, ColumnType(name, name != "String"))
+    import narwhals as nw
+
+    return narwhals_column(nw.from_native(series, series_only=True), label)
+
+
+@functools.lru_cache
+def _plain_type(dtype: object) -> ColumnType:
+    return ColumnType(str(dtype))
 
 
 def narwhals_column(series: Any, label: str) -> Column:

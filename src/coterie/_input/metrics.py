@@ -150,10 +150,11 @@ Metric: TypeAlias = str | Gower | Haversine | Callable[[Any, Any], float] | None
 
 
 def canonical(metric: Any) -> str:
-    if metric is None or isinstance(metric, str):
+    if metric is None:
+        return "euclidean"
+    if isinstance(metric, str):
         if metric == "haversine":
             raise ValueError("pass metric=ct.Haversine(), which takes degrees and gives km")
-        metric = "euclidean" if metric is None else metric
         return one_of("metric", "manhattan" if metric == "cityblock" else metric, NAMES)
     for known in Gower, Haversine, Prototypes:
         if metric is known:

@@ -24,8 +24,7 @@ def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
     others = source.select([j for j in range(source.n_columns) if j != position])
     column = source.select([position]).columns[0]
     is_plain = column.levels is None and not np.ma.is_masked(column.values)
-    rest = others.table if source.library in ("numpy", "pandas") else others.table.to_native()
-    return rest, np.array(column.values) if is_plain else column.objects()
+    return others.table, np.array(column.values) if is_plain else column.objects()
 
 
 def read_names(names: Any) -> NDArray[Any]:

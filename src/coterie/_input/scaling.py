@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from .. import _native
+from .._cached import cached_property
 from .._checks import one_of, warn
 from .._team import make_team
 from .._types import Doubles, Flags, Floats
-from .columns import bands
+from .columns import BAND_VALUES, bands
 from .frames import is_pandas
 from .summary import Summary, summarize
 from .table import Source, Table
@@ -34,6 +34,9 @@ class Scaling:
 
     def apply(self, values: Floats, fine: Doubles | None = None) -> Floats:
         scaled = np.empty(values.shape, values.dtype)
+        if values.size <= BAND_VALUES:
+            _native.rescale(np.ascontiguousarray(values), fine, self._steps, scaled)
+            return scaled
         for band in bands(values):
             rest = None if fine is None else fine[band]
             _native.rescale(np.ascontiguousarray(values[band]), rest, self._steps, scaled[band])
@@ -160,7 +163,7 @@ def standardize(X: Any, method: Literal["zscore", "range", "robust"] = "zscore")
 def _like_frame(source: Source, values: Floats) -> Any:
     import narwhals as nw
 
-    frame = source.table
+    frame = nw.from_native(source.table)
     scaled = nw.from_numpy(values, frame.columns, backend=frame.implementation)
     scaled = scaled.with_columns(nw.all().fill_nan(None))
     return (scaled.get_column(frame.columns[0]) if source.is_flat else scaled).to_native()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._types import Flags, Floats
+from .columns import as_floats
 from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
 from .sets import packed
 from .sparse import Sparse
@@ -36,17 +37,13 @@ def make_space(data: Data) -> _native.Space:
         return _native.FunctionSpace(
             team, rows, schema.function, _as_distance, rows.dtype == np.float32
         )
-    return dense_space(team, rows, schema.metric, data.largest, data.smallest)
-
-
-def dense_space(
-    team: _native.Team, points: Floats, metric: str, largest: float, smallest: float
-) -> _native.Space:
-    if metric in ANGULAR:
-        unit, is_zero = unit_rows(team, points, metric == "correlation")
-        return _native.DenseSpace(team, unit, "cosine", is_zero if is_zero.any() else None)
-    extreme = _check_range(points.dtype, points.shape[1], metric, largest, smallest)
-    return _native.DenseSpace(team, points, metric, None, extreme)
+    if schema.metric in ANGULAR:
+        unit, is_zero = unit_rows(team, rows, schema.metric == "correlation")
+        return _native.DenseSpace(
+            team, unit, "cosine", is_zero if np.count_nonzero(is_zero) else None
+        )
+    extreme = _check_range(rows.dtype, rows.shape[1], schema.metric, data.largest, data.smallest)
+    return _native.DenseSpace(team, rows, schema.metric, None, extreme)
 
 
 def _sparse_space(data: Data, rows: Sparse) -> _native.Space:
@@ -63,6 +60,8 @@ def _sparse_space(data: Data, rows: Sparse) -> _native.Space:
 
 def _check_range(dtype: Any, d: int, metric: str, largest: float, smallest: float) -> bool:
     """Refuses values whose distances do not fit the type. Tells whether their squares may not."""
+    if largest < 1e12 and smallest > 1e-11:  # safe in any type, at any width that memory allows
+        return False
     # Sums over all pairs must fit too, which leaves float64 less than its whole range.
     ceiling, floor = (3e38, 2e-12) if dtype == np.float32 else (1e280, 1e-138)
     squares_overflow = largest > (ceiling / d) ** 0.5 / 2
@@ -80,15 +79,19 @@ def _mixed_space(data: Data, rows: Floats) -> _native.Space:
     complete, largest, _ = _native.survey(data.team, rows)
     if not complete:
         largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
-    _check_range(rows.dtype, rows.shape[1], "manhattan" if is_gower else "sqeuclidean", largest, 1)
+    _check_range(
+        rows.dtype, rows.shape[1], "manhattan" if is_gower else "sqeuclidean", largest, largest
+    )
     return _native.MixedSpace(
         data.team,
         rows,
         is_gower,
         schema.coding.kind_codes,
-        np.require(schema.column_weights.reshape(rows.shape[1]), float, ["C", "A"]),
+        as_floats(schema.column_weights, True),
         not complete or "asymmetric" in schema.coding.kinds,
-        None if schema.min_present is None else partial(_nothing_in_common, data.dropped),
+        None
+        if schema.min_present is None or not is_gower
+        else partial(_nothing_in_common, data.dropped),
     )
 
 

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._cached import cached_property
 from .._types import Doubles, Floats
 from .columns import Column, ColumnType, Numbers, column_numbers, read_column, to_numbers
-from .frames import is_pandas, narwhals_column, pandas_column
+from .frames import (
+    is_pandas,
+    is_polars_frame,
+    narwhals_column,
+    pandas_block,
+    pandas_column,
+    polars_column,
+)
 from .sparse import is_sparse
 
 
@@ -49,7 +56,7 @@ def refuse_dask(X: Any, argument: str) -> None:
 
 def as_frame(X: Any, argument: str = "X") -> Any:
     """A narwhals frame for a data frame or a series, else None. Repeated names become positions."""
-    if isinstance(X, np.ndarray | list | tuple):
+    if isinstance(X, (np.ndarray, list, tuple)):
         return None
     refuse_dask(X, argument)
     import narwhals as nw
@@ -90,10 +97,12 @@ class Source:
             self.library, self.is_flat = "pandas", X.ndim == 1
             X = X.to_frame() if self.is_flat else X
             self.names = tuple(X.columns.tolist())
+        elif is_polars_frame(X):
+            self.library, self.names = "polars", tuple(X.columns)
         elif (frame := as_frame(X, argument)) is not None:
             self.library = frame.implementation.to_native_namespace().__name__
             self.is_flat, self.names = not hasattr(X, "columns"), tuple(frame.columns)
-            X = frame
+            X = frame.to_native()
         else:
             X = as_array(X, argument)
             X = np.asarray(X) if isinstance(X, np.matrix) else X
@@ -114,7 +123,7 @@ class Source:
         if self.library == "pandas":
             return Source(table.iloc[:, positions], self.argument)
         if self.library != "numpy":
-            return Source(table[:, positions].to_native(), self.argument)
+            return Source(as_frame(table)[:, positions].to_native(), self.argument)
         if self.names is None:
             return Source(table[:, positions], self.argument)
         return Source(table[[self.names[j] for j in positions]], self.argument)
@@ -135,9 +144,7 @@ class Source:
     def block(self) -> NDArray[Any] | None:
         """All the columns in one array, if they have one NumPy type that is not for objects."""
         if self.library == "pandas":
-            first, *others = set(self.table.dtypes)
-            is_plain = not others and isinstance(first, np.dtype) and first.kind != "O"
-            return self.table.to_numpy() if is_plain else None
+            return pandas_block(self.table)
         return self.table if self.names is None and self.table.dtype.kind not in "OUST" else None
 
     @cached_property
@@ -145,8 +152,13 @@ class Source:
         labels = (column_label(self.names, j) for j in range(self.n_columns))
         if self.library == "pandas":
             return [pandas_column(series, next(labels)) for _, series in self.table.items()]
+        if self.library == "polars":
+            return [polars_column(series, next(labels)) for series in self.table.get_columns()]
         if self.library != "numpy":
-            return [narwhals_column(series, next(labels)) for series in self.table.iter_columns()]
+            return [
+                narwhals_column(series, next(labels))
+                for series in as_frame(self.table).iter_columns()
+            ]
         arrays = self.table.T if self.names is None else [self.table[name] for name in self.names]
         return [read_column(array, next(labels), ColumnType()) for array in arrays]
 
@@ -154,8 +166,7 @@ class Source:
         if (block := self.block()) is None:
             return join([column_numbers(column) for column in self.columns], self.names)
         values, fine, temporal = to_numbers(block, self.argument)
-        if not (values.flags.c_contiguous and values.flags.aligned):
-            values = values.copy()
+        values = np.ascontiguousarray(values)
         return Table(values, fine, self.names, tuple(range(self.n_columns)) if temporal else ())
 
 
@@ -175,6 +186,9 @@ def _side_by_side(columns: list[Floats]) -> Any:
     """A band of rows at a time, which stays in the cache while its columns are filled."""
     dtype = np.result_type(*{column.dtype for column in columns})
     table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
+    if len(table) <= band:
+        table.T[...] = columns
+        return table
     for first in range(0, len(table), band):
         table[first : first + band] = np.array([c[first : first + band] for c in columns]).T
     return table

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from .._cached import cached_property
 from .._checks import one_of, real_number, whole_number
 from .._hierarchy import Tree
 from .._team import ProgressOption
@@ -55,14 +55,7 @@ class BisectingResult(KMeansResult):
     def _label(self, problem: Problem) -> Indices:
         if self.refined:
             return super()._label(problem)
-        n = problem.data.n
-        labels, members = np.zeros(n, np.intp), {0: np.arange(n)}
-        for s, parent in enumerate(self.split_parents.tolist()):
-            problem.team.tell("predicting", s, len(self.split_parents))
-            if len(positions := members.get(parent, labels[:0])):
-                second = problem.sample(positions).label(problem.gained(self.split_centers[s])) == 1
-                members[parent], members[s + 1] = positions[~second], positions[second]
-                labels[members[s + 1]] = s + 1
+        labels = problem.sample().descend(self.split_parents, problem.gained(self.split_centers))
         if problem.empty is not None:
             labels[problem.empty] = 0
         return labels

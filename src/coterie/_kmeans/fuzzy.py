@@ -57,7 +57,7 @@ class FuzzyResult(CentredResult):
     def _memberships(self, data: Data) -> Doubles:
         problem = Problem(data, self.scaled_centers)
         _require_room(problem, self.n_clusters)
-        return _iterate(problem, self.scaled_centers * problem.gain, self.m, 0, 0)[0]
+        return _iterate(problem, problem.gained(self.scaled_centers), self.m, 0, 0)[0]
 
     def _facts(self) -> dict[str, object]:
         return {"m": self.m} | super()._facts()
@@ -152,8 +152,9 @@ def _require_room(problem: Problem, k: int) -> None:
     n, d = problem.rows.shape
     require_memory(
         8 * n * k + 256 * d * problem.team.size,  # each thread holds some rows, dense
-        f"The memberships of {n:,} rows of {d:,} columns in {k:,} clusters",
+        "The memberships of {:,} rows of {:,} columns in {:,} clusters",
         "Use kmeans, or lower k.",
+        (n, d, k),
     )
 
 

@@ -6,12 +6,12 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .. import _native
+from .._cached import cached_property
 from .._checks import seed_bits, too_few_rows
 from .._input import Data, metrics, prepare
 from .._input.data import Rows
@@ -34,7 +34,7 @@ _RULES = {
 
 
 def centre_rule(metric: Any) -> str:
-    if isinstance(metric, str | None) and metric in _RULES:
+    if (metric is None or isinstance(metric, str)) and metric in _RULES:
         return _RULES[metric]
     if isinstance(metric, str):
         metrics.canonical(metric)  # an unknown name has its own error
@@ -86,7 +86,7 @@ class Problem:
         else:
             self.rows, is_zero = metrics.unit_rows(self.team, self.rows, False)
         self.largest = 1
-        if is_zero.any():
+        if np.count_nonzero(is_zero):
             self.empty = is_zero
             self.weights = np.where(is_zero, 0.0, 1.0 if self.weights is None else self.weights)
 
@@ -129,8 +129,9 @@ class Problem:
             raise ValueError(f"k is too large: there is room for {_MOST_CENTRES:,} centres")
         require_memory(
             32 * n + k * d * (32 + 4 * self.team.size),
-            f"{k:,} centres of {d:,} columns, and {n:,} labels,",
+            "{:,} centres of {:,} columns, and {:,} labels,",
             "Lower k, or drop rare columns.",
+            (k, d, n),
         )
         model = _native.Model(self.sample(positions, seeds=seeds), k, trim)
         model.quiet = positions is not None

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .. import _native
+from .._cached import cached_property
 from .._checks import too_few_rows, whole_number
 from .._input import Schema
 from .._input.rows import read_weights, split_names

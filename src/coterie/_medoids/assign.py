@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _native
-from .._input import Data, Rows
+from .._input import Data, Kept, Rows
 from .._input.matrix import read_distances, read_matrix
 from .._team import make_team
 from .._types import Doubles, Floats, Indices
@@ -35,6 +36,19 @@ def assign_to_kept(data: Data, medoid_rows: Rows) -> Assignment:
     """To medoids that `Data.keep` took from other rows of the same schema."""
     new, home = data.beside(medoid_rows)
     return _weighed(data, *_nearest(new, home.space, None))
+
+
+def kept_medoids(medoid_rows: Rows) -> Kept[_native.Space]:
+    return Kept(medoid_rows, _lasting_space)
+
+
+def nearest_kept(data: Data, medoids: Kept[_native.Space]) -> Indices:
+    return _nearest(*medoids.meet(data), None)[0]
+
+
+def _lasting_space(home: Data) -> _native.Space:
+    """With a team of its own: the call's would keep its progress bar open."""
+    return replace(home, team=make_team(1, None)).space
 
 
 def _nearest(data: Data, home: _native.Space, medoids: Indices | None) -> tuple[Indices, Doubles]:

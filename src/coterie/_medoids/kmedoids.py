@@ -9,14 +9,15 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import _native
+from .._cached import cached_property
 from .._checks import one_of, seed_bits, too_few_rows, whole_number
-from .._input import Data, Metric, Rows, prepare
+from .._input import Data, Kept, Metric, Rows, prepare
 from .._input.table import as_array, refuse_dask
 from .._machine import new_array
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption
 from .._types import Doubles, Floats, Indices, Missing, Scale, Seed
-from .assign import Assignment, assign, assign_to_kept, medoid_columns
+from .assign import Assignment, assign, kept_medoids, medoid_columns, nearest_kept
 from .clara import default_sample_size, search_sample
 from .search import Found, Search, fastest_space
 
@@ -65,7 +66,12 @@ class KMedoidsResult(Clustering):
             return np.asarray(self.transform(X).argmin(axis=1))
         assert self.schema is not None
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(assign_to_kept(data, self.medoid_rows).labels, -1)
+        return data.expand(nearest_kept(data, self._kept), -1)
+
+    @cached_property
+    def _kept(self) -> Kept[_native.Space]:
+        assert self.medoid_rows is not None
+        return kept_medoids(self.medoid_rows)
 
     def transform(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -75,10 +81,11 @@ class KMedoidsResult(Clustering):
             return medoid_columns(X, len(self.labels), self.medoids)
         assert self.schema is not None
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        new, home = data.beside(self.medoid_rows)
-        what = f"{new.n:,} x {home.n:,} distances"
-        out = new_array((new.n, home.n), new.space.dtype, what, "Pass blocks of rows.")
-        _native.cdist(data.team, new.space, home.space, out)
+        new, home = self._kept.meet(data)
+        out = new_array(
+            (new.n, home.n), home.dtype, "{:,} x {:,} distances", "Pass blocks of rows."
+        )
+        _native.cdist(data.team, new.space, home, out)
         return data.expand(out, np.nan)
 
     def _facts(self) -> dict[str, object]:

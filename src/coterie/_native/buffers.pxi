@@ -1,4 +1,6 @@
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer)
+from libc.string cimport strpbrk
 
 
 cdef extern from "base/points.h" nogil:
@@ -36,5 +38,12 @@ cdef ct_type float_type(array) except *:
 
 
 cdef ct_points as_points(array) except *:
-    n, d = array.shape
-    return ct_points(address(array), n, d, float_type(array))
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+    try:
+        if view.ndim != 2 or strpbrk(view.format, "fd") == NULL or strpbrk(view.format, "ZT>"):
+            raise TypeError(f"expected rows of float32 or float64, not {array.shape} {array.dtype}")
+        return ct_points(view.buf, view.shape[0], view.shape[1],
+                         CT_FLOAT32 if view.itemsize == 4 else CT_FLOAT64)
+    finally:
+        PyBuffer_Release(&view)

@@ -82,6 +82,11 @@ cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
                         double *, double *, double *)
 
 
+cdef extern from "algorithms/kmeans/descend.h" nogil:
+    void ct_descend(ct_team *, const ct_sample *, const ptrdiff_t *, const double *, ptrdiff_t,
+                    ptrdiff_t *)
+
+
 cdef dict CENTRE_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
 
 
@@ -98,7 +103,7 @@ cdef class Sample:
                  Space space=None):
         cdef ct_points points = ct_points(NULL, 0, 0, CT_FLOAT64)
         cdef ct_csr csr
-        cdef bint sparse = hasattr(rows, "starts")
+        cdef bint sparse = not PyObject_CheckBuffer(rows)
         cdef const ct_space *costs = NULL
         if space is not None:
             costs = space.c
@@ -133,6 +138,23 @@ cdef class Sample:
             if self.c.rows.index == NULL:
                 ct_stage(&self.team.c, "predicting", self.c.rows.count)
             ct_label(&self.team.c, &self.c, values, k, labels)
+        self.team.finish()
+        return out
+
+    def descend(self, parents, halves):
+        out = empty(self.c.rows.count, "intp")
+        cdef const ptrdiff_t *divided = <ptrdiff_t *>address(parents)
+        cdef const double *values = <double *>address(halves)
+        cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
+        cdef ptrdiff_t s, n_splits = len(parents), d = self.c.points.d
+        if (*halves.shape, halves.itemsize, parents.itemsize) != (n_splits, 2, d, 8, 8):
+            raise ValueError("expected two float64 centres for each split")
+        for s in range(n_splits):
+            if not 0 <= divided[s] <= s:
+                raise ValueError("a split divides a cluster that is not yet there")
+        with nogil:
+            ct_stage(&self.team.c, "predicting", self.c.rows.count * n_splits)
+            ct_descend(&self.team.c, &self.c, divided, values, n_splits, labels)
         self.team.finish()
         return out
 

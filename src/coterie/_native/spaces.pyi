@@ -42,7 +42,7 @@ class MixedSpace(Space):
         rows: Floats,
         gower: bool,
         kinds: NDArray[np.uint8],
-        weights: Doubles,
+        weights: Floats,
         holes: bool,
         complaint: Callable[[int, int], Exception] | None,
     ) -> None: ...

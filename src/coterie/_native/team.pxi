@@ -28,7 +28,18 @@ cdef extern from "base/team.h" nogil:
 
 
 INSTRUCTION_SETS = ("baseline", "avx2")[: ct_best_isa() + 1]
-cdef str widest_isa = INSTRUCTION_SETS[ct_best_isa()]
+cdef ct_isa widest_isa = ct_best_isa()
+cdef tuple isa_names = INSTRUCTION_SETS
+
+
+cdef str variable(const char *name):
+    """From the environment, at a tenth of the cost of os.environ."""
+    cdef const char *value = getenv(name)
+    return "" if value == NULL else value.decode("utf-8", "replace")
+
+
+def thread_variables():
+    return variable("COTERIE_NUM_THREADS"), variable("OMP_NUM_THREADS")
 
 
 cdef cbool watch(void *context, const char *stage, ptrdiff_t done, ptrdiff_t total) noexcept nogil:
@@ -51,12 +62,14 @@ cdef class Team:
     cdef readonly str isa
 
     def __init__(self, int size, report=None):
-        cdef const char *wanted = getenv("COTERIE_ISA")
-        self.isa = wanted.decode() if wanted != NULL and wanted[0] else widest_isa
-        if self.isa not in INSTRUCTION_SETS:
-            raise ValueError(f"COTERIE_ISA is {self.isa!r}; this machine has {INSTRUCTION_SETS}")
-        self.report = report
-        ct_team_init(&self.c, size, INSTRUCTION_SETS.index(self.isa), watch, <void *>self)
+        cdef ct_isa isa = widest_isa
+        wanted = variable("COTERIE_ISA")
+        if wanted:
+            if wanted not in isa_names:
+                raise ValueError(f"COTERIE_ISA is {wanted!r}; this machine has {isa_names}")
+            isa = <ct_isa>isa_names.index(wanted)
+        self.isa, self.report = isa_names[isa], report
+        ct_team_init(&self.c, size, isa, watch, <void *>self)
 
     @property
     def size(self):

@@ -2,6 +2,8 @@ from collections.abc import Callable
 
 INSTRUCTION_SETS: tuple[str, ...]
 
+def thread_variables() -> tuple[str, str]: ...
+
 class Team:
     def __init__(
         self, size: int, report: Callable[[str, int, int], object] | None = None
