@@ -12,7 +12,7 @@ typedef struct graph_job {
     const ct_quorum *quorum;
     const uint8_t *is_core;
     ct_sets sets;
-    ct_neighbor *heaps;
+    ct_keyed *shortlists; /* room for each worker's */
     void *out;
 } graph_job;
 
@@ -92,12 +92,12 @@ void ct_graph_nearest_cores(ct_team *team, const ct_csr *graph, double eps, cons
 static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
     const ct_quorum *quorum = job->quorum;
-    ct_shortlist list = ct_shortlist_new(job->heaps + worker * (quorum->most_rows + 8), quorum);
-    ct_offer(&list, (ct_neighbor){0, ct_mass(quorum, row)});
+    ct_keyed *room = job->shortlists + worker * ct_shortlist_room(quorum);
+    ct_shortlist list = ct_shortlist_new(job->team, worker, quorum, room);
+    ct_offer(&list, 0, ct_mass(quorum, row));
     for (ptrdiff_t p = graph->starts[row]; ct_mass(quorum, row) && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row)
-            ct_offer(&list,
-                     (ct_neighbor){ct_csr_value(graph, p), ct_mass(quorum, graph->columns[p])});
+            ct_offer(&list, ct_csr_value(graph, p), ct_mass(quorum, graph->columns[p]));
     ((double *)job->out)[row] = ct_quorum_distance(&list);
 }
 
@@ -105,7 +105,7 @@ void ct_graph_k_distances(ct_team *team, const ct_csr *graph, const ct_quorum *q
                           double *out) {
     ct_arena arena = {0};
     graph_job job = {.handle = measure_row, .quorum = quorum, .out = out};
-    job.heaps = CT_NEW(&arena, ct_neighbor, (quorum->most_rows + 8) * team->size);
+    job.shortlists = CT_NEW(&arena, ct_keyed, ct_shortlist_room(quorum) * team->size);
     if (ct_allocated(team, &arena))
         for_each_row(team, "k-distances", graph, job);
     ct_arena_free(&arena);

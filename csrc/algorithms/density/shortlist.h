@@ -1,72 +1,65 @@
-/* The nearest rows met so far, as few as make up a quorum: a heap with the farthest on top. */
+/* The nearest rows met so far. They pile up unsorted, and are cut back to a quorum whenever they
+ * make two, so that a row costs a constant time. */
 #pragma once
 
 #include <math.h>
 
 #include "algorithms/density/dbscan.h"
+#include "base/sort.h"
 
 typedef struct {
-    double distance;
-    int64_t mass;
-} ct_neighbor;
-
-typedef struct {
-    ct_neighbor *heap; /* with room for the quorum's most_rows + 1 */
+    ct_team *team;
+    int worker;
+    const ct_quorum *quorum;
+    ct_keyed *rows; /* each has its distance as the key, and its mass as the index */
     ptrdiff_t count;
-    int64_t spare; /* the mass beyond what is needed */
+    int64_t mass;
+    double reach; /* of the quorum at the last cut; infinite before the first */
 } ct_shortlist;
 
-static inline ct_shortlist ct_shortlist_new(ct_neighbor *heap, const ct_quorum *quorum) {
-    return (ct_shortlist){heap, 0, -quorum->needed};
+static inline ptrdiff_t ct_shortlist_room(const ct_quorum *quorum) { return 2 * quorum->most_rows; }
+
+static inline ct_shortlist ct_shortlist_new(ct_team *team, int worker, const ct_quorum *quorum,
+                                            ct_keyed *room) {
+    return (ct_shortlist){team, worker, quorum, room, .reach = INFINITY};
 }
 
-static inline double ct_quorum_distance(const ct_shortlist *list) {
-    return list->spare < 0 ? INFINITY : list->heap[0].distance;
-}
-
-static inline void ct_replace_farthest(ct_shortlist *list, ct_neighbor entry) {
-    ct_neighbor *heap = list->heap;
-    ptrdiff_t at = 0;
-    for (ptrdiff_t child; (child = 2 * at + 1) < list->count; at = child) {
-        child += heap[ct_min(child + 1, list->count - 1)].distance > heap[child].distance;
-        if (heap[child].distance <= entry.distance)
+/* Cuts the list back, and gives its reach. */
+static inline double ct_quorum_distance(ct_shortlist *list) {
+    int64_t lacking = list->quorum->needed;
+    if (list->mass < lacking)
+        return INFINITY;
+    ct_keyed *rows = list->rows;
+    ptrdiff_t first = 0, end = list->count;
+    /* The first guess is right if the masses are equal. */
+    ptrdiff_t last = (ptrdiff_t)((double)end * ((double)lacking - 0.5) / (double)list->mass);
+    for (;; last = (first + end) / 2) {
+        ct_select(list->team, list->worker, rows + first, end - first, last - first);
+        int64_t nearer = 0;
+        for (ptrdiff_t i = first; i < last; i++)
+            nearer += rows[i].index;
+        if (nearer >= lacking) {
+            end = last;
+            continue;
+        }
+        lacking -= nearer;
+        if (rows[last].index >= lacking)
             break;
-        heap[at] = heap[child];
+        lacking -= rows[last].index;
+        first = last + 1;
     }
-    heap[at] = entry;
+    rows[last].index = lacking; /* no more of it will ever be needed */
+    list->count = last + 1;
+    list->mass = list->quorum->needed;
+    return list->reach = ct_value_of(rows[last].key);
 }
 
-static inline void ct_offer(ct_shortlist *list, ct_neighbor entry) {
-    ct_neighbor *heap = list->heap;
-    if (!entry.mass || entry.distance >= ct_quorum_distance(list))
+static inline void ct_offer(ct_shortlist *list, double distance, int64_t mass) {
+    if (!mass || distance >= list->reach)
         return;
-    list->spare += entry.mass;
-    if (list->count && list->spare >= heap[0].mass && entry.distance < heap[0].distance) {
-        list->spare -= heap[0].mass;
-        ct_replace_farthest(list, entry);
-    } else {
-        ptrdiff_t at = list->count++;
-        for (; at && heap[(at - 1) / 2].distance < entry.distance; at = (at - 1) / 2)
-            heap[at] = heap[(at - 1) / 2];
-        heap[at] = entry;
-    }
-    while (list->spare >= heap[0].mass) {
-        list->spare -= heap[0].mass;
-        list->count--;
-        ct_replace_farthest(list, heap[list->count]);
-    }
-}
-
-/* A few rows of mass 1 are better kept sorted, which is a heap too and takes no branches. */
-static inline void ct_start_few(ct_shortlist *list) {
-    for (; list->spare < 0; list->spare++)
-        list->heap[list->count++].distance = INFINITY;
-}
-
-static inline void ct_offer_to_few(ct_shortlist *list, double distance) {
-    ct_neighbor *heap = list->heap;
-    ptrdiff_t last = list->count - 1;
-    for (ptrdiff_t i = 0; i < last; i++)
-        heap[i].distance = ct_lesser(heap[i].distance, ct_greater(heap[i + 1].distance, distance));
-    heap[last].distance = ct_lesser(heap[last].distance, distance);
+    list->rows[list->count++] = (ct_keyed){ct_key_of(distance), mass};
+    list->mass += mass;
+    int64_t enough = list->quorum->needed * (list->reach < INFINITY ? 2 : 1);
+    if (list->mass >= enough || list->count == ct_shortlist_room(list->quorum))
+        ct_quorum_distance(list);
 }
