@@ -96,6 +96,12 @@ def test_geometric_structures(n, d, metric, structure, dtype, isa):
     check(blobs(n, d, 5, dtype=dtype), structure, metric)
 
 
+def test_rows_that_overflow_the_sketch():
+    X = blobs(600, 20, 4) * 1e-200
+    X[::9] = blobs(67, 20, 2) * 1e200
+    check(X, "components", shares=[0.5, 0.95])
+
+
 @pytest.mark.parametrize("d", [4, 40])
 def test_rows_without_a_direction(d):
     X = np.random.default_rng(0).normal(size=(600, d))

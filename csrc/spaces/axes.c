@@ -63,7 +63,7 @@ static double take_sample(ct_team *team, const ct_axes *axes, const ct_points *p
         double square = kernels->relative(row, axes->origin, axes->scale, axes->d, y);
         double inverse = square > 1e-200 ? 1 / sqrt(square) : 0;
         for (ptrdiff_t c = 0; c < axes->d; c++)
-            y[c] *= inverse;
+            y[c] = inverse ? y[c] * inverse : 0; /* it may have overflowed */
         total += inverse;
     }
     return total;

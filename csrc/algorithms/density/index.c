@@ -9,22 +9,23 @@ enum { REGIONS = 384 };
 typedef struct {
     ct_team *team;
     ct_index *index;
-    float *coarse, *scratch;
+    float *coarse;
     double *sizes;
+    float *fine;   /* a leaf for each worker */
+    double *spare; /* likewise */
 } sketching;
 
-static float *scratch_of(const sketching *job, int worker) {
-    const ct_view *views = job->index->sketch.views;
-    return job->scratch + worker * CT_LEAF * (views[CT_FINE].d + views[CT_COARSE].d);
+static double *spare_of(const sketching *job, int worker) {
+    return job->spare + worker * ct_spare_length(&job->index->sketch);
 }
 
 static void sketch_block(void *context, ptrdiff_t block, int worker) {
     const sketching *job = context;
     const ct_index *index = job->index;
     ct_rows rows = ct_slice(ct_range(0, index->space->n), block * CT_LEAF, CT_LEAF);
+    float *coarse = job->coarse + rows.first * index->sketch.views[CT_COARSE].d;
     ct_sketch_rows(&index->sketch, index->space, rows,
-                   job->coarse + rows.first * index->sketch.views[CT_COARSE].d,
-                   scratch_of(job, worker), job->sizes + rows.first);
+                   (ct_sketched){coarse, NULL, job->sizes + rows.first, spare_of(job, worker)});
 }
 
 static void finish_leaf(void *context, ptrdiff_t leaf, int worker) {
@@ -37,8 +38,9 @@ static void finish_leaf(void *context, ptrdiff_t leaf, int worker) {
     if (!index->fine)
         return;
     ptrdiff_t d = index->sketch.views[CT_FINE].d;
-    float *fine = scratch_of(job, worker);
-    ct_sketch_rows(&index->sketch, index->space, rows, fine + CT_LEAF * d, fine, sizes);
+    float *fine = job->fine + worker * CT_LEAF * d;
+    ct_sketch_rows(&index->sketch, index->space, rows,
+                   (ct_sketched){NULL, fine, sizes, spare_of(job, worker)});
     CT_KERNELS(ct_tiles, job->team->isa, CT_FLOAT32)
         ->pack(&(ct_points){fine, rows.count, d, CT_FLOAT32}, ct_range(0, rows.count),
                ct_leaf_panel(index, CT_FINE, leaf));
@@ -58,7 +60,8 @@ static void build_over_sketch(ct_team *team, ct_index *index) {
     sketching job = {.team = team, .index = index};
     job.coarse = CT_NEW(&arena, float, (n * d));
     job.sizes = CT_NEW(&arena, double, n);
-    job.scratch = CT_NEW(&arena, float, (fine_d + d) * CT_LEAF * team->size);
+    job.fine = CT_NEW(&arena, float, (fine_d * CT_LEAF * team->size));
+    job.spare = CT_NEW(&arena, double, ct_spare_length(&index->sketch) * team->size);
     if (ct_allocated(team, &arena) && ct_parallel(team, n_blocks, work, sketch_block, &job) &&
         build_tree(team, index, &(ct_points){job.coarse, n, d, CT_FLOAT32})) {
         index->sizes = CT_NEW(&index->arena, double, ct_slots(index));

@@ -1,5 +1,4 @@
-/* Wide rows in float32, and their leading principal components. Only speed depends on how well the
- * components are found; what must hold is that they are orthonormal. */
+/* Wide rows in float32, and their leading principal components. */
 #pragma once
 
 #include "algorithms/density/sketch.h"
@@ -12,9 +11,9 @@ enum { CT_MOST_COMPONENTS = 32 };
 /* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
 double ct_typical_difference(ct_team *team, const ct_points *points);
 
-/* Fills the sketch's centre, scale and basis. */
+/* Fills the sketch's scale and axes. */
 bool ct_principal_fit(ct_team *team, ct_arena *arena, ct_sketch *sketch);
 
-/* Writes a row in both views, and gives its distance from the centre. */
-double ct_principal_row(const ct_sketch *sketch, const ct_points *points, ptrdiff_t row,
-                        float *coarse, float *fine);
+/* A row's size is its distance from the axes' origin. */
+void ct_principal_rows(const ct_sketch *sketch, const ct_points *points, ct_rows rows,
+                       ct_sketched out);

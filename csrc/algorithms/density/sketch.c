@@ -44,15 +44,14 @@ static void use_own_columns(ct_sketch *sketch) {
         sketch->views[CT_COARSE].floor = 1e-14;
 }
 
-/* Rounding to float32 moves a row by 2^-24 of its size, and each component by d times as much. */
+/* Rounding to float32 moves a row by 2^-24 of its size, in either view. */
 static bool use_components(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
     ptrdiff_t d = sketch->columns.d;
     ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MOST_COMPONENTS);
     count = ct_min(count, ct_ceil_div(sketch->columns.n, 128)); /* few rows repay few components */
-    double summing = (double)(d + 16) * FLT_EPSILON;
     double in_runs = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16) * FLT_EPSILON;
     sketch->kind = CT_PRINCIPAL;
-    sketch->views[CT_COARSE] = view(count, 4 * summing, 6 * summing, CT_FLOAT32, false);
+    sketch->views[CT_COARSE] = view(count, in_runs, 2 * FLT_EPSILON, CT_FLOAT32, false);
     sketch->views[CT_FINE] = view(d, in_runs, 2 * FLT_EPSILON, CT_FLOAT32, true);
     if (!ct_principal_fit(team, arena, sketch))
         return false;
@@ -121,19 +120,16 @@ static void pivot_rows(const ct_sketch *sketch, const ct_space *space, ct_rows r
     }
 }
 
-void ct_sketch_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, void *coarse,
-                    float *fine, double *sizes) {
+void ct_sketch_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, ct_sketched out) {
     const ct_points *points = columns_of(space);
     ptrdiff_t bytes = sketch->views[CT_COARSE].d * ct_type_size(sketch->type);
     if (sketch->kind == CT_PIVOTS)
-        pivot_rows(sketch, space, rows, coarse, sizes);
-    for (ptrdiff_t i = 0; points && i < rows.count; i++) {
-        void *out = (char *)coarse + i * bytes;
-        sizes[i] = 0;
-        if (sketch->kind == CT_PRINCIPAL)
-            sizes[i] = ct_principal_row(sketch, points, ct_row(rows, i), out, fine + i * points->d);
-        else
-            memcpy(out, ct_point(points, ct_row(rows, i)), (size_t)bytes);
+        pivot_rows(sketch, space, rows, out.coarse, out.sizes);
+    if (sketch->kind == CT_PRINCIPAL)
+        ct_principal_rows(sketch, points, rows, out);
+    for (ptrdiff_t i = 0; sketch->kind == CT_OWN_COLUMNS && i < rows.count; i++) {
+        memcpy((char *)out.coarse + i * bytes, ct_point(points, ct_row(rows, i)), (size_t)bytes);
+        out.sizes[i] = 0;
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/team.h"
 #include "kernels/tiles.h"
+#include "spaces/axes.h"
 #include "spaces/space.h"
 
 enum { CT_COARSE, CT_FINE, CT_VIEWS };
@@ -34,18 +35,27 @@ typedef struct {
     double scale; /* of lengths */
 
     ct_points columns; /* of the space, if it has any */
-    double *centre;
-    float *basis;
+    ct_axes axes;
     ct_panel pivots;
 } ct_sketch;
 
 /* Chooses a kind that suits the space. The sketch lives in `arena`. */
 bool ct_sketch_fit(ct_team *team, ct_arena *arena, const ct_space *space, ct_sketch *sketch);
 
-/* Writes up to CT_LEAF rows of `space`, which may be another over the same columns, in each view,
- * and their sizes. */
-void ct_sketch_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, void *coarse,
-                    float *fine, double *sizes);
+/* Where rows are written. Of principal components' two views, either may be NULL. */
+typedef struct {
+    void *coarse;
+    float *fine;
+    double *sizes;
+    double *spare; /* ct_spare_length values to work in */
+} ct_sketched;
+
+static inline ptrdiff_t ct_spare_length(const ct_sketch *sketch) {
+    return CT_PROJECTED_ROWS * sketch->views[CT_FINE].d;
+}
+
+/* Writes up to CT_LEAF rows of `space`, which may be another over the same columns. */
+void ct_sketch_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, ct_sketched out);
 
 /* The length, in the views, that a distance of the space stands for. */
 double ct_sketch_length(const ct_sketch *sketch, double distance);

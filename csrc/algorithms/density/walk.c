@@ -221,8 +221,9 @@ static void load_views(ct_walker *walker) {
     ct_radius_batch *batches = walker->batches;
     ptrdiff_t count = walker->rows.count;
     if (walker->home < 0) {
-        ct_sketch_rows(&index->sketch, walker->space, walker->rows, batches[CT_COARSE].rows,
-                       batches[CT_FINE].rows, walker->sizes);
+        ct_sketch_rows(&index->sketch, walker->space, walker->rows,
+                       (ct_sketched){batches[CT_COARSE].rows, batches[CT_FINE].rows, walker->sizes,
+                                     walker->spare});
         ct_points coarse = {batches[CT_COARSE].rows, count, batches[CT_COARSE].d,
                             index->sketch.type};
         CT_KERNELS(ct_tiles, index->isa, coarse.type)
@@ -259,6 +260,7 @@ static void start_walker(ct_team *team, ct_arena *arena, const ct_index *index, 
     walker->space = pass->queries ? pass->queries : index->space;
     walker->kernels = CT_KERNELS(ct_radius, index->isa, sketch->type);
     walker->scratch = CT_NEW(arena, char, (ptrdiff_t)pass->scratch_bytes);
+    walker->spare = CT_NEW(arena, double, pass->queries ? ct_spare_length(sketch) : 0);
     walker->panel = ct_panel_new(arena, walker->space, CT_LEAF);
 
     ptrdiff_t bytes = CT_LEAF * ct_type_size(sketch->type);

@@ -46,6 +46,7 @@ struct ct_walker {
     double exact_limit, work, screen_gain;
     ct_radius_batch batches[CT_VIEWS];
     void *packed_batch;
+    double *spare;
     double sizes[CT_LEAF], inner[CT_LEAF];
     ct_panel panel;
     ct_mask in_panel;

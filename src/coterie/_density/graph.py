@@ -12,6 +12,7 @@ from .._input import Data, Sparse, prepare
 from .._input.matrix import read_distances
 from .._input.rows import check_names, read_weights, split_names
 from .._input.sparse import is_sparse, read_sparse
+from .._sorting import factorize
 from .._types import Flags, Indices
 
 BLOCK_VALUES = 1 << 18
@@ -58,7 +59,7 @@ def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
     values, mirrored = graph.values, flipped.values
     if not np.array_equal(graph.starts, flipped.starts) or (graph.columns != flipped.columns).any():
         places = [rows * n + graph.columns, flipped.entry_rows() * n + flipped.columns]
-        merged, at = np.unique(np.concatenate(places), return_inverse=True)
+        at, merged = factorize(np.concatenate(places))
         own, other = at[: len(values)], at[len(values) :]
         values, mirrored = np.empty((2, len(merged)), values.dtype)
         values[other], mirrored[own] = flipped.values, graph.values

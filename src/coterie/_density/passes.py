@@ -12,6 +12,7 @@ from .._checks import whole_number
 from .._distances import stored
 from .._input import Data, Sparse, prepare
 from .._input.sparse import is_sparse
+from .._sorting import sort
 from .._types import Doubles, Flags, Indices
 from .graph import prepare_graph
 
@@ -34,7 +35,7 @@ class Quorum(NamedTuple):
         unit = 2 ** (MASS_BITS - min_samples.bit_length())
         # Rounding up lets 0.3 and 0.7 make 1, and keeps the least weight above 0.
         masses = np.ceil(np.minimum(weights, min_samples) * unit)
-        lightest = np.cumsum(np.sort(masses[masses > 0]))
+        lightest = np.cumsum(sort(masses[masses > 0]))
         most_rows = int(np.searchsorted(lightest, min_samples * unit)) + 1
         return cls(masses.astype(np.int64), min_samples * unit, most_rows)
 
