@@ -26,7 +26,7 @@ static void examine(run *r, const ct_link *links) {
     if (!finish(r))
         return;
     ptrdiff_t n = r->input->space.n, *labels = NEW(ptrdiff_t, n);
-    CHECK(links[n - 2].size == (double)n);
+    CHECK(ct_tree_check(r->team, links, n, labels) == CT_VALID_LINK);
     ABSORB(r, links, n - 1);
     ct_tree_cut(r->team, links, n, n - N_BLOBS, INFINITY, labels);
     if (!finish(r))

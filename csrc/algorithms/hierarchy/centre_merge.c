@@ -14,6 +14,7 @@ enum {
     CLUSTERS_PER_SEARCH = 64, /* a round's passes over so many take as long as one search */
     RIDERS = 5,
     POLL_MERGES = 64,
+    POLL_CLUSTERS = 4096,
 };
 
 typedef struct {
@@ -34,6 +35,11 @@ static bool goes_on(merger *job) {
     return job->centres.n_live > 1 && !job->underflowed && ct_ok(job->team);
 }
 
+/* The test of a loop over the clusters. */
+static bool within(merger *job, ptrdiff_t cluster) {
+    return cluster < job->centres.n && (cluster % POLL_CLUSTERS || ct_poll(job->team, 0));
+}
+
 static ptrdiff_t merge(merger *job, ptrdiff_t a, ptrdiff_t b) {
     job->underflowed |= job->centres.cost[a] < CT_LEAST_SQUARE;
     if (job->merges->count % POLL_MERGES == 0) {
@@ -47,7 +53,7 @@ static ptrdiff_t merge(merger *job, ptrdiff_t a, ptrdiff_t b) {
 static ptrdiff_t search_for_all(merger *job) {
     ct_centres *centres = &job->centres;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; i < centres->n; i++) {
+    for (ptrdiff_t i = 0; within(job, i); i++) {
         job->listed[count] = i;
         count += (centres->nearest[i] == i) & ct_is_live(centres, i);
     }
@@ -59,11 +65,11 @@ static void merge_in_rounds(merger *job) {
     ct_centres *centres = &job->centres;
     for (bool pays = true; pays && goes_on(job);) {
         ptrdiff_t n = centres->n, *partner = job->partner, *nearest = centres->nearest;
-        ptrdiff_t n_pairs = ct_pair_off(n, nearest, centres->cost, partner);
-        for (ptrdiff_t i = 0; i < n && ct_ok(job->team); i++)
+        ptrdiff_t n_pairs = ct_pair_off(job->team, n, nearest, centres->cost, partner);
+        for (ptrdiff_t i = 0; within(job, i); i++)
             if (partner[i] > i)
                 merge(job, i, partner[i]);
-        for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t i = 0; within(job, i); i++)
             nearest[i] = partner[nearest[i]] == nearest[i] ? nearest[i] : i;
         if (!goes_on(job) || (is_sparse(centres) && !ct_centres_rebuild(job->team, centres)))
             return;
@@ -101,7 +107,7 @@ static void merge_by_heap(merger *job) {
     ct_centres *centres = &job->centres;
     job->heap.n = centres->n;
     ct_heap_fill(&job->heap, INFINITY);
-    for (ptrdiff_t i = 0; i < centres->n && (i % 4096 || ct_poll(job->team, 0)); i++)
+    for (ptrdiff_t i = 0; within(job, i); i++)
         if (ct_is_live(centres, i))
             ct_heap_set(&job->heap, i, centres->cost[i]);
     while (goes_on(job) && !is_sparse(centres)) {

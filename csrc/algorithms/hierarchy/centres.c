@@ -183,6 +183,7 @@ bool ct_centres_rebuild(ct_team *team, ct_centres *centres) {
             live[count] = p;
             count += ct_is_live(&old, p);
         }
+        ct_poll(team, 0);
         ct_points rounded = {old.rounded, old.n, old.points.d, centres->type};
         ct_kd_build(team, &centres->arena, &rounded, ct_listed(live, old.n_live),
                     centres->wide ? CT_WIDE_LEAF : CT_NARROW_LEAF, &centres->tree);
@@ -192,8 +193,9 @@ bool ct_centres_rebuild(ct_team *team, ct_centres *centres) {
         centres->tree.points.values = centres->rounded;
         centres->tree.points.n = centres->n;
     }
+    ct_poll(team, 0);
     ct_arena_free(&old.arena);
-    return ct_ok(team);
+    return ct_poll(team, 0);
 }
 
 static void start_task(void *context, ptrdiff_t task, int worker) {

@@ -121,9 +121,9 @@ static bool shrink(ct_team *team, round_job *job) {
     return true;
 }
 
-static bool find_pairs(round_job *job) {
+static bool find_pairs(ct_team *team, round_job *job) {
     const ct_proximities *matrix = job->matrix;
-    job->n_pairs = ct_pair_off(matrix->n, job->nearest, job->gap, job->partner);
+    job->n_pairs = ct_pair_off(team, matrix->n, job->nearest, job->gap, job->partner);
     for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
         ptrdiff_t b = job->partner[a];
         if (b > a)
@@ -147,7 +147,7 @@ void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method,
     job.column_least = CT_NEW(&arena, double, job.stride * team->size);
     for (ptrdiff_t i = 0; !arena.failed && i < n; i++)
         job.partner[i] = i;
-    while (ct_allocated(team, &arena) && shrink(team, &job) && find_pairs(&job)) {
+    while (ct_allocated(team, &arena) && shrink(team, &job) && find_pairs(team, &job)) {
         ct_parallel(team, job.n_pairs, 10.0 * job.n_pairs * matrix->n, merge_rows, &job);
         for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
             ct_join(matrix, method, p->a, p->b, p->joined.height, merges);

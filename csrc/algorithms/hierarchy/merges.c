@@ -45,12 +45,12 @@ void ct_write_links(ct_team *team, const ct_merges *merges, bool by_height, ct_l
     ct_arena_free(&arena);
 }
 
-ptrdiff_t ct_pair_off(ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
+ptrdiff_t ct_pair_off(ct_team *team, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
                       ptrdiff_t *partner) {
     ptrdiff_t n_pairs = 0;
     for (ptrdiff_t i = 0; i < n; i++)
         partner[i] = i;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(team, 0)); i++) {
         ptrdiff_t j = nearest[i];
         if (j != i && gap[i] == gap[j] && partner[i] == i && partner[j] == j) {
             partner[i] = j;

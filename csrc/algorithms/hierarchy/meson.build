@@ -5,6 +5,7 @@ sources += files(
   'centre_merge.c',
   'centre_search.c',
   'centres.c',
+  'cophenetic.c',
   'diana.c',
   'distinct.c',
   'heap_merge.c',

@@ -1,21 +1,49 @@
 #include "algorithms/hierarchy/tree.h"
 
-#include <float.h>
 #include <math.h>
 
-#include "base/arith.h"
+static bool goes_on(ct_team *team, ptrdiff_t step) {
+    return step % (1 << 14) ? ct_ok(team) : ct_poll(team, 0);
+}
 
-void ct_tree_starts(const ct_link *links, ptrdiff_t n, ptrdiff_t *starts) {
+/* Of link i, once those before it have passed. */
+static ct_link_fault check_link(const ct_link *links, ptrdiff_t n, ptrdiff_t i, bool *is_joined) {
+    double parts[2] = {links[i].left, links[i].right}, size = 0;
+    for (int side = 0; side < 2; side++) {
+        if (!(parts[side] >= 0 && parts[side] < (double)(n + i)))
+            return CT_NO_SUCH_NODE;
+        ptrdiff_t node = (ptrdiff_t)parts[side];
+        if ((double)node != parts[side])
+            return CT_NO_SUCH_NODE;
+        if (is_joined[node])
+            return CT_JOINED_TWICE;
+        is_joined[node] = true;
+        size += (double)ct_node_size(links, n, node);
+    }
+    if (!(links[i].height >= 0 && links[i].height < INFINITY))
+        return CT_BAD_HEIGHT;
+    return size == links[i].size ? CT_VALID_LINK : CT_BAD_SIZE;
+}
+
+ct_link_fault ct_tree_check(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *link) {
+    ct_arena arena = {0};
+    bool *is_joined = CT_ZEROS(&arena, bool, 2 * n);
+    ct_link_fault fault = CT_VALID_LINK;
+    if (ct_allocated(team, &arena))
+        for (ptrdiff_t i = 0; i < n - 1 && !fault && goes_on(team, i); i++)
+            fault = check_link(links, n, *link = i, is_joined);
+    ct_arena_free(&arena);
+    return fault;
+}
+
+bool ct_tree_starts(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *starts) {
     starts[2 * n - 2] = 0;
-    for (ptrdiff_t i = n - 2; i >= 0; i--) {
+    for (ptrdiff_t i = n - 2; i >= 0 && goes_on(team, i); i--) {
         ptrdiff_t left = (ptrdiff_t)links[i].left;
         starts[left] = starts[n + i];
         starts[(ptrdiff_t)links[i].right] = starts[n + i] + ct_node_size(links, n, left);
     }
-}
-
-static bool goes_on(ct_team *team, ptrdiff_t step) {
-    return step % (1 << 14) ? ct_ok(team) : ct_poll(team, 0);
+    return ct_ok(team);
 }
 
 void ct_tree_cut(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
@@ -40,172 +68,4 @@ void ct_tree_cut(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t n_l
         }
     }
     ct_arena_free(&arena);
-}
-
-/* Two leaves are joined by the latest of the links between their positions. */
-typedef struct {
-    ptrdiff_t *position; /* of each leaf */
-    ptrdiff_t *leaf;     /* at each position */
-    ptrdiff_t *seam;     /* the link that joins position p to p - 1; 0 at the start */
-} layout;
-
-static bool lay_out(ct_team *team, ct_arena *arena, const ct_link *links, ptrdiff_t n, layout *at) {
-    at->position = CT_NEW(arena, ptrdiff_t, 2 * n - 1);
-    at->leaf = CT_NEW(arena, ptrdiff_t, n);
-    at->seam = CT_ZEROS(arena, ptrdiff_t, n);
-    if (!ct_allocated(team, arena))
-        return false;
-    ct_tree_starts(links, n, at->position);
-    for (ptrdiff_t i = 0; i < n; i++)
-        at->leaf[at->position[i]] = i;
-    for (ptrdiff_t i = 0; i < n - 1; i++)
-        at->seam[at->position[(ptrdiff_t)links[i].right]] = i;
-    return true;
-}
-
-typedef struct {
-    ct_team *team;
-    const ct_link *links;
-    ptrdiff_t n;
-    layout at;
-    double *by_position; /* n for each worker */
-    double *out;
-} cophenetic;
-
-enum { BAND = 32 };
-
-static void fill_band(void *context, ptrdiff_t band, int worker) {
-    cophenetic *job = context;
-    ptrdiff_t n = job->n, *seam = job->at.seam, *position = job->at.position;
-    double *heights = job->by_position + worker * n;
-    for (ptrdiff_t i = band * BAND; i < ct_min(n - 1, (band + 1) * BAND); i++) {
-        for (ptrdiff_t p = position[i] + 1, latest = 0; p < n; p++)
-            heights[p] = job->links[latest = ct_max(latest, seam[p])].height;
-        for (ptrdiff_t p = position[i], latest = 0; p > 0; p--)
-            heights[p - 1] = job->links[latest = ct_max(latest, seam[p])].height;
-        double *out = job->out + ct_condensed_index(n, i, i + 1);
-        for (ptrdiff_t j = i + 1; j < n; j++)
-            *out++ = heights[position[j]];
-    }
-}
-
-void ct_cophenetic(ct_team *team, const ct_link *links, ptrdiff_t n, double *out) {
-    ct_arena arena = {0};
-    cophenetic job = {.team = team, .links = links, .n = n, .out = out};
-    job.by_position = CT_NEW(&arena, double, n * team->size);
-    if (lay_out(team, &arena, links, n, &job.at))
-        ct_parallel(team, ct_ceil_div(n, BAND), 8.0 * n * n, fill_band, &job);
-    ct_arena_free(&arena);
-}
-
-/* Of distances x, moved and scaled to about [-1, 1], and of heights y, centred and scaled. */
-typedef struct {
-    double x, xx, xy;
-} moments;
-
-enum { STEP_ROWS = 12 };
-
-typedef struct {
-    ct_team *team;
-    const ct_space *space;
-    layout at;
-    double *y; /* by link */
-    double origin, unit;
-    ptrdiff_t side;
-    ct_panel *panels;
-    double *buffers;
-    moments *sums; /* by panel */
-} correlation;
-
-/* Adds the pairs of one row with the positions first..end, given the latest link before them. */
-static void add_row(const correlation *job, const double *distances, ptrdiff_t first, ptrdiff_t end,
-                    ptrdiff_t latest, moments *total) {
-    moments sum = {0};
-    double per_unit = 1 / job->unit;
-    for (ptrdiff_t p = first; p < end; p++) {
-        double x = (distances[p - first] - job->origin) * per_unit;
-        latest = ct_max(latest, job->at.seam[p]);
-        sum = (moments){sum.x + x, sum.xx + x * x, sum.xy + x * job->y[latest]};
-    }
-    *total = (moments){total->x + sum.x, total->xx + sum.xx, total->xy + sum.xy};
-}
-
-/* The positions of one panel against all that come before them, the nearest first. */
-static void add_panel(void *context, ptrdiff_t task, int worker) {
-    correlation *job = context;
-    ct_rows all = ct_listed(job->at.leaf, job->space->n);
-    ct_panel *panel = &job->panels[worker];
-    ct_pack(panel, ct_slice(all, task * job->side, job->side));
-    ptrdiff_t first = task * job->side, end = first + panel->rows.count, latest = 0;
-    double *buffer = job->buffers + worker * STEP_ROWS * job->side;
-    moments sum = {0};
-    for (ptrdiff_t stop = end; stop > 0 && ct_poll(job->team, worker); stop -= STEP_ROWS) {
-        ptrdiff_t start = ct_max(0, stop - STEP_ROWS);
-        ct_distances(job->space, ct_slice(all, start, stop - start), panel, buffer, job->side);
-        for (ptrdiff_t p = stop - 1; p >= start; p--) {
-            ptrdiff_t skip = ct_max(0, p + 1 - first);
-            latest = p < first ? ct_max(latest, job->at.seam[p + 1]) : 0;
-            add_row(job, buffer + (p - start) * job->side + skip, first + skip, end, latest, &sum);
-        }
-    }
-    job->sums[task] = sum;
-    ct_advance(job->team, (end * (end - 1) - first * (first - 1)) / 2);
-}
-
-/* The first row's distances span at least half of any metric's range. */
-static void choose_unit(correlation *job) {
-    ptrdiff_t n = job->space->n;
-    double low = INFINITY, high = 0;
-    for (ptrdiff_t first = 1; first < n && ct_poll(job->team, 0); first += job->side) {
-        ct_pack(job->panels, ct_slice(ct_range(0, n), first, job->side));
-        ct_distances(job->space, ct_range(0, 1), job->panels, job->buffers, job->side);
-        for (ptrdiff_t j = 0; j < job->panels->rows.count; j++)
-            low = ct_lesser(low, job->buffers[j]), high = ct_greater(high, job->buffers[j]);
-    }
-    job->origin = low;
-    job->unit = high > 0 ? ct_greater(high, DBL_MIN) : 1;
-}
-
-static double pairs_joined(const ct_link *links, ptrdiff_t n, ptrdiff_t i) {
-    double left = (double)ct_node_size(links, n, (ptrdiff_t)links[i].left);
-    return left * (links[i].size - left);
-}
-
-/* Gives the sum over pairs of the squares. */
-static double centre_heights(const ct_link *links, ptrdiff_t n, double *y) {
-    double unit = DBL_MIN, mean = 0, squares = 0;
-    for (ptrdiff_t i = 0; i < n - 1; i++)
-        unit = ct_greater(unit, links[i].height);
-    for (ptrdiff_t i = 0; i < n - 1; i++) {
-        y[i] = (links[i].height - links[n - 2].height) / unit;
-        mean += y[i] * pairs_joined(links, n, i) / (0.5 * (double)n * (double)(n - 1));
-    }
-    for (ptrdiff_t i = 0; i < n - 1; i++) {
-        y[i] -= mean;
-        squares += y[i] * y[i] * pairs_joined(links, n, i);
-    }
-    return squares;
-}
-
-double ct_cophenetic_correlation(ct_team *team, const ct_link *links, const ct_space *space) {
-    ct_arena arena = {0};
-    correlation job = {.team = team, .space = space, .side = ct_block_side(space)};
-    ptrdiff_t n = space->n, n_panels = ct_ceil_div(n, job.side), n_pairs = n * (n - 1) / 2;
-    job.y = CT_NEW(&arena, double, n);
-    job.panels = ct_panels_new(&arena, space, job.side, team->size);
-    job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * team->size);
-    job.sums = CT_NEW(&arena, moments, n_panels);
-    moments sum = {0};
-    double yy = 0;
-    if (lay_out(team, &arena, links, n, &job.at)) {
-        yy = centre_heights(links, n, job.y);
-        ct_stage(team, "cophenetic correlation", n_pairs);
-        choose_unit(&job);
-        ct_parallel(team, n_panels, (double)n_pairs * space->pair_work, add_panel, &job);
-        for (const moments *part = job.sums; ct_ok(team) && part < job.sums + n_panels; part++)
-            sum = (moments){sum.x + part->x, sum.xx + part->xx, sum.xy + part->xy};
-    }
-    ct_arena_free(&arena);
-    double xx = sum.xx - sum.x * sum.x / (double)ct_max(n_pairs, 1);
-    return xx > 0 && yy > 0 ? ct_greater(-1, ct_lesser(1, sum.xy / sqrt(xx * yy))) : NAN;
 }

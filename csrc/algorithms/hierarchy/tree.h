@@ -16,8 +16,20 @@ static inline ptrdiff_t ct_node_size(const ct_link *links, ptrdiff_t n, ptrdiff_
     return node < n ? 1 : (ptrdiff_t)links[node - n].size;
 }
 
-/* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. */
-void ct_tree_starts(const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
+typedef enum {
+    CT_VALID_LINK,
+    CT_NO_SUCH_NODE,
+    CT_JOINED_TWICE,
+    CT_BAD_HEIGHT,
+    CT_BAD_SIZE
+} ct_link_fault;
+
+/* The one function here that takes any matrix. Gives its first fault, and sets `link` to where. */
+ct_link_fault ct_tree_check(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *link);
+
+/* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. Returns whether
+ * all is well. */
+bool ct_tree_starts(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
 
 /* Keeps those of the first `n_links` that are no higher than `height` and rest on none that is.
  * Numbers the clusters by first appearance. */

@@ -6,12 +6,14 @@ import re
 from collections.abc import Sequence
 
 from .._types import Doubles
-from .links import children, node_heights, parent_heights
+from .links import children, node_heights
 
 
 def newick(links: Doubles, names: Sequence[str]) -> str:
     n, joined = len(names), children(links).tolist()
-    endings = [f":{length!r}" for length in (parent_heights(links) - node_heights(links)).tolist()]
+    lengths = -node_heights(links)
+    lengths[children(links)] += links[:, 2:3]
+    endings = [f":{length!r}" for length in lengths.tolist()]
     endings[-1] = ";"
     pieces: list[str] = []
     waiting: list[int | str] = [2 * n - 2]

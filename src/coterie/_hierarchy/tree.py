@@ -18,7 +18,7 @@ from .._plane import project
 from .._result import Clustering, Result
 from .._team import ProgressOption, make_team
 from .._types import Doubles, Flags, Indices
-from .links import node_starts, parent_heights, read_links
+from .links import node_starts, read_links
 from .newick import newick
 from .pictures import draw_dendrogram, draw_nested
 
@@ -111,8 +111,10 @@ class Tree(Result):
         height), and NaN if that height is 0.
         """
         top = self.heights.max(initial=0)
-        firsts = parent_heights(self.linkage)[: self.n_leaves]
-        return float(1 - np.mean(firsts / top)) if top else math.nan
+        if not top:
+            return math.nan
+        n_firsts = sum(side < self.n_leaves for side in self.linkage.T[:2])
+        return float(1 - np.sum(self.heights / top * n_firsts) / self.n_leaves)
 
     def cut(self, k: int | None = None, *, height: float | None = None) -> Clustering:
         """A flat clustering, numbered by first appearance. Give one of the two arguments.

@@ -20,7 +20,8 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
     void ct_link_single(ct_team *, const ct_space *, ct_link *)
     void ct_diana(ct_team *, const ct_space *, ct_link *)
 
-    void ct_tree_starts(const ct_link *, ptrdiff_t, ptrdiff_t *)
+    int ct_tree_check(ct_team *, const ct_link *, ptrdiff_t, ptrdiff_t *)
+    cbool ct_tree_starts(ct_team *, const ct_link *, ptrdiff_t, ptrdiff_t *)
     void ct_tree_cut(ct_team *, const ct_link *, ptrdiff_t, ptrdiff_t, double, ptrdiff_t *)
     void ct_cophenetic(ct_team *, const ct_link *, ptrdiff_t, double *)
     double ct_cophenetic_correlation(ct_team *, const ct_link *, const ct_space *)
@@ -87,12 +88,24 @@ def diana(Team team, Space space, out):
     team.finish()
 
 
-def tree_starts(linkage, out):
+def tree_check(Team team, linkage):
+    """A ct_link_fault, which is 0 for none, and the row that has it."""
+    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef ptrdiff_t n = len(linkage) + 1, row = 0
+    cdef int fault
+    with nogil:
+        fault = ct_tree_check(&team.c, links, n, &row)
+    team.finish()
+    return fault, row
+
+
+def tree_starts(Team team, linkage, out):
     cdef const ct_link *links = <ct_link *>address(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
     cdef ptrdiff_t *starts = <ptrdiff_t *>address(out)
     with nogil:
-        ct_tree_starts(links, n, starts)
+        ct_tree_starts(&team.c, links, n, starts)
+    team.finish()
 
 
 def tree_cut(Team team, linkage, ptrdiff_t n_links, double height, out):
