@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import warnings
 from typing import Any, Self
 
@@ -54,7 +55,7 @@ class Adapter(ClusterMixin, BaseEstimator):
         return tags
 
 
-class Partitioner(Adapter):
+class Partitioner(Adapter, abc.ABC):
     """An adapter that finds `n_clusters` centres."""
 
     n_clusters: int
@@ -97,8 +98,9 @@ class Partitioner(Adapter):
         X = self._new_rows(X)
         return self._fitted().predict(X).astype(np.int32)
 
+    @abc.abstractmethod
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> Any:
-        raise NotImplementedError
+        """The engine's result. The options are `sample_weight` and `seed`."""
 
     def _centers(self, X: Any) -> Any:
         return self.result_.centers.astype(X.dtype)
