@@ -13,9 +13,9 @@ from .. import _native
 from .._input import Schema
 from .._team import make_team
 from .._types import Floats, Indices
-from ._cells import Cut, exchange, members, pick, places
+from ._cells import Cut, members, places
 from ._partitions import rows_from
-from ._tasks import Task, compute, constant, lazy_array, task
+from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
 
 
 @dataclass(frozen=True)
@@ -33,23 +33,24 @@ class Atlas:
 
     def _labels(self, parts: Sequence[Task], lengths: Sequence[float], threads: int) -> list[Task]:
         options, firsts = {"schema": self.schema, "threads": threads}, np.cumsum([0, *lengths])
+        cut = constant(self.cut)
         routed = [
-            task(_route, part, cut=self.cut, first=firsts[i], partition=i, **options)
+            task(_route, part, cut, first=firsts[i], partition=i, **options)
             for i, part in enumerate(parts)
         ]
         asked = exchange([task(pick, pair, to=0) for pair in routed], len(self.cores))
         answers = [
-            task(_answer, cores, *parcels, eps=self.eps, **options)
+            task(_answer, cores, parcels, eps=self.eps, **options)
             for cores, parcels in zip(self.cores, asked, strict=True)
         ]
         return [
-            task(_assemble, task(pick, pair, to=1), *parcels)
+            task(_assemble, task(pick, pair, to=1), parcels)
             for pair, parcels in zip(routed, exchange(answers, len(parts)), strict=True)
         ]
 
 
 def _route(
-    block: Any, schema: Schema, threads: int, cut: Cut | int, first: float, partition: int
+    block: Any, cut: Cut | int, schema: Schema, threads: int, first: float, partition: int
 ) -> tuple[list[Any], tuple[int, Indices]]:
     """Each cell's rows; and the block's length, with those rows' positions in it."""
     with rows_from(first, partition):
@@ -60,19 +61,18 @@ def _route(
 
 
 def _answer(
-    cores: tuple[Floats, Indices], *parcels: Floats, schema: Schema, threads: int, eps: float
+    cores: tuple[Floats, Indices], parcels: list[Floats], schema: Schema, threads: int, eps: float
 ) -> list[Indices]:
     (rows, labels), asked = cores, np.concatenate(parcels)
     nearest = np.full(len(asked), -1, np.intp)
     if len(asked) and len(rows):
         new, old = schema.holding(make_team(threads, None), asked).beside(rows)
         _native.NearestIndex(new.team, old.space).nearest(new.team, new.space, eps, nearest)
-    return np.split(
-        np.append(labels, -1)[nearest], np.cumsum([len(p) for p in parcels[:-1]], dtype=int)
-    )
+    ends = np.cumsum([len(parcel) for parcel in parcels])
+    return np.split(np.append(labels, -1)[nearest], ends[:-1])
 
 
-def _assemble(layout: tuple[int, Indices], *parcels: Indices) -> Indices:
+def _assemble(layout: tuple[int, Indices], parcels: list[Indices]) -> Indices:
     labels = np.full(layout[0], -1, np.intp)
     labels[layout[1]] = np.concatenate(parcels)
     return labels

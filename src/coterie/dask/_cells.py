@@ -1,18 +1,15 @@
-"""Space cut into boxes at quantiles, and the rows' way to their boxes and back."""
+"""Space cut into boxes at quantiles."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._evaluation.means import Vectors
 from .._input import Data, Schema, metrics
 from .._types import Doubles, Floats, Indices
-from ._tasks import Task, task
 
 _MEASURED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
 METRICS = (*_MEASURED, *metrics.ANGULAR, "haversine")
@@ -75,12 +72,3 @@ def members(cut: Cut | int, points: Floats, halo: float | None) -> list[Indices]
         return descend(node.low, rows[low]) + descend(node.high, rows[high])
 
     return descend(cut, np.arange(len(points)))
-
-
-def exchange(senders: Sequence[Task], n_receivers: int) -> list[list[Task]]:
-    """Each sender gives a list with a parcel for each receiver, and each receiver gets only its."""
-    return [[task(pick, sender, to=j) for sender in senders] for j in range(n_receivers)]
-
-
-def pick(parcels: Sequence[Any], to: int) -> Any:
-    return parcels[to]

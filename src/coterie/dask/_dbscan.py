@@ -17,11 +17,11 @@ from .._input import Data, Metric, Schema, Sparse, metrics
 from .._team import ProgressOption, make_team
 from .._types import Flags, Floats, Indices, Missing, Scale
 from ._atlas import Atlas
-from ._cells import METRICS, Cut, cut_up, exchange, members, pick, places, reach
+from ._cells import METRICS, Cut, cut_up, members, places, reach
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
-from ._tasks import Task, gather, lazy_array, persist, task
+from ._tasks import Task, constant, exchange, gather, lazy_array, persist, pick, task
 
 _SAMPLE_A_CELL = 256
 
@@ -75,7 +75,7 @@ def dbscan(
     -----
     Space is cut at quantiles into a cell for each block. A cell receives its own rows and those
     within `eps` of it, decides which of its own are core, and clusters them all. Clusters that
-    share a core row are then joined. Each row moves once, and once more for each halo it is in.
+    share a core row are then joined. A row travels to its cell and to each halo that it is in.
 
     Examples
     --------
@@ -112,8 +112,8 @@ def dbscan(
     rule = Rule(schema, eps, min_samples, team.size)
 
     team.tell("cores", 0, 3)
-    parcels = exchange(dataset.map(_send, cut=cut, halo=halo), n_cells)
-    cells = persist(task(_find_cores, *some, rule=rule, me=j) for j, some in enumerate(parcels))
+    parcels = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
+    cells = persist(task(_find_cores, some, rule=rule, me=j) for j, some in enumerate(parcels))
     neighbours = gather(task(_owners_of_halo, cell) for cell in cells)
 
     def with_neighbours(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
@@ -174,7 +174,7 @@ def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
     return [tuple(None if c is None else c[rows] for c in columns) for rows in near]
 
 
-def _find_cores(*parcels: tuple[Any, ...], rule: Rule, me: int) -> Cell:
+def _find_cores(parcels: list[tuple[Any, ...]], rule: Rule, me: int) -> Cell:
     """A halo row may lack neighbours here, so only its owner's word counts."""
     columns: Any = (None if c[0] is None else np.concatenate(c) for c in zip(*parcels, strict=True))
     rows, positions, weights, owners, is_shared = columns
@@ -255,9 +255,10 @@ def _cores_of(cell: Cell) -> tuple[Floats, Indices]:
 def _row_fields(dataset: Dataset, cells: Sequence[Task], sample: Floats) -> dict[str, Any]:
     """Takes the labels back to the input's blocks, where they are kept."""
     lengths, ends = dataset.lengths, np.cumsum(dataset.lengths)
-    parcels = exchange([task(_send_back, cell, ends=ends) for cell in cells], len(ends))
+    shared = constant(ends)
+    parcels = exchange([task(_send_back, cell, shared) for cell in cells], len(ends))
     found = persist(
-        task(_receive, *some, first=end - n, n=n)
+        task(_receive, some, first=end - n, n=n)
         for some, end, n in zip(parcels, ends, lengths, strict=True)
     )
     labels, is_core = ([task(pick, pair, to=j) for pair in found] for j in (0, 1))
@@ -276,7 +277,7 @@ def _send_back(cell: Cell, ends: Indices) -> list[tuple[Any, ...]]:
     return list(zip(*(np.split(column, cuts) for column in columns), strict=True))
 
 
-def _receive(*parcels: tuple[Any, ...], first: int, n: int) -> tuple[Indices, Flags]:
+def _receive(parcels: list[tuple[Any, ...]], first: int, n: int) -> tuple[Indices, Flags]:
     labels, is_core = np.full(n, -1, np.intp), np.zeros(n, bool)
     for positions, their_labels, their_flags in parcels:
         labels[positions - first], is_core[positions - first] = their_labels, their_flags

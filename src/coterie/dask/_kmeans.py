@@ -99,10 +99,9 @@ def kmeans(
     largest = compute(fold(dataset.map(_largest), max))
     no_rows = np.empty((0, dataset.schema.n_columns))
     problem = Problem(dataset.schema.holding(dataset.team, no_rows, (largest, largest)))
-    starts: Any
     if is_drawn:
-        starts = [_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init)]
-        starts = [start * problem.gain for start in starts]
+        drawn = (_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init))
+        starts = [problem.gained(start) for start in drawn]
     else:
         starts = [problem.read_start(init, k)]
     lloyd = Lloyd(dataset, Range(largest, problem.largest), split_empty)

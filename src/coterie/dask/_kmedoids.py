@@ -180,9 +180,8 @@ def _nearest_candidates(block: Block, rows: Rows) -> tuple[Indices, Doubles | No
 
 def _price(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
     labels, costs = assign_to_kept(block.data(), medoids)
-    return np.bincount(labels, None, len(medoids)), np.bincount(labels, costs, len(medoids)).astype(
-        float
-    )
+    k = len(medoids)
+    return np.bincount(labels, None, k), np.bincount(labels, costs, k).astype(float)
 
 
 def _priced(dataset: Dataset, found: Found, medoids: Drawn) -> LazyKMedoidsResult:

@@ -21,6 +21,7 @@ from .._machine import fits_in_memory
 Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
+FAN_OUT = 16
 _PLAIN = ("coding", "spare")  # fields that may be long, or are shared, and hold nothing to mend
 _KEPT_SHARE = 0.3  # beside a persisted input of the same size, that is where Dask starts to spill
 
@@ -81,6 +82,45 @@ def fold(parts: Sequence[Task], merge: Callable[[Any, Any], Any] = operator.add)
 
 def _merge(*parts: Any, merge: Callable[[Any, Any], Any]) -> Any:
     return functools.reduce(merge, parts)
+
+
+def exchange(senders: Sequence[Task], n_receivers: int) -> list[Task]:
+    """Each sender gives a list with a parcel for each receiver, who gets a list of its parcels.
+
+    A task for each sender and receiver would swamp the scheduler. So many parcels go by stages, in
+    each of which a task hears from at most FAN_OUT others.
+    """
+    return _deliver([task(_bundled, sender) for sender in senders], n_receivers)
+
+
+def _bundled(parcels: Sequence[Any]) -> list[list[Any]]:
+    return [[parcel] for parcel in parcels]
+
+
+def _deliver(senders: Sequence[Task], n_receivers: int) -> list[Task]:
+    """The same for bundles of parcels, which are joined in the senders' order."""
+    if min(len(senders), n_receivers) <= FAN_OUT:
+        shares = ([task(pick, sender, to=j) for sender in senders] for j in range(n_receivers))
+        return [task(_joined, *bundles) for bundles in shares]
+    received, step = [], -(-n_receivers // FAN_OUT)
+    for first in range(0, n_receivers, step):
+        shares_of_some = [task(pick, sender, to=slice(first, first + step)) for sender in senders]
+        groups = (shares_of_some[i : i + FAN_OUT] for i in range(0, len(senders), FAN_OUT))
+        relays = [task(_each_joined, *group) for group in groups]
+        received += _deliver(relays, min(step, n_receivers - first))
+    return received
+
+
+def _joined(*bundles: list[Any]) -> list[Any]:
+    return [parcel for bundle in bundles for parcel in bundle]
+
+
+def _each_joined(*shares: list[list[Any]]) -> list[list[Any]]:
+    return list(map(_joined, *shares))
+
+
+def pick(parts: Sequence[Any], to: int | slice) -> Any:
+    return parts[to]
 
 
 def add_each(a: Sequence[Any], b: Sequence[Any]) -> tuple[Any, ...]:
