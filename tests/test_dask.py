@@ -181,6 +181,9 @@ def test_frames_keep_their_names():
     frame["id"] = [f"row {i}" for i in range(600)]
     options = {"init": frame[:3], "names": "id"}
     assert_like(cd.kmeans(framed(frame), 3, **options), ct.kmeans(frame, 3, **options))
+    for labels in np.arange(600) % 3, ct.kmeans(frame, 3, **options):
+        expected = ct.silhouette(frame, labels, names="id")
+        assert_like(cd.silhouette(framed(frame), labels, names="id"), expected)
 
 
 def test_sparse_blocks():
@@ -355,6 +358,23 @@ def test_dbscan_on_a_lattice_full_of_ties(metric, eps, d):
     options = {"metric": metric, "missing": "drop", "sample_weight": weights}
     lazy = chunked(X, (1, *[75] * 7, 74))
     assert_like(cd.dbscan(lazy, eps, 4, **options), ct.dbscan(X, eps, 4, **options))
+
+
+def test_dbscan_exchanges_by_stages(monkeypatch):
+    monkeypatch.setattr(_tasks, "FAN_OUT", 2)
+    X = blobs(600, 2, 6)
+    lazy, local = chunked(X, (1, *[75] * 7, 74)), ct.dbscan(X, 0.4)
+    result = cd.dbscan(lazy, 0.4)
+    assert_like(result, local)
+    assert_array_equal(result.predict(lazy[:400] + 0.2), local.predict(X[:400] + 0.2))
+
+
+def test_an_exchange_has_far_fewer_tasks_than_pairs(monkeypatch):
+    monkeypatch.setattr(_tasks, "FAN_OUT", 4)
+    senders = [_tasks.constant([(i, j) for j in range(61)]) for i in range(64)]
+    received = _tasks.task(lambda *parts: parts, *_tasks.exchange(senders, 61))
+    assert len(received.dask) < 64 * 61 / 3
+    assert _tasks.compute(received) == tuple([(i, j) for i in range(64)] for j in range(61))
 
 
 def test_a_border_row_joins_no_clusters():

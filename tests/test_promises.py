@@ -178,6 +178,14 @@ def test_names_and_dropped_rows_are_carried_through(method, library, tmp_path):
 
 
 @each()
+def test_a_column_of_names_takes_no_part(method):
+    frame = pd.DataFrame(X, columns=COLUMNS).assign(id=NAMES)
+    np.testing.assert_equal(numbers(method(frame, names="id")), numbers(method(X)))
+    if method.func is ct.cdist:
+        np.testing.assert_equal(method(frame, Y=frame[:9], names="id"), method(X, Y=X[:9]))
+
+
+@each()
 def test_a_bad_value_is_named(method):
     frame = pd.DataFrame(X, columns=COLUMNS)
     frame.loc[17, "b"] = np.inf

@@ -49,6 +49,9 @@ def test_a_light_row_leaves_out_all_of_itself():
     X, labels, _, _ = weighted_rows()
     shares = np.full(len(X), 1 / len(X))
     close(ct.silhouette(X, labels, sample_weight=shares).widths, ct.silhouette(X, labels).widths)
+    light, plain = ct.evaluate(X, labels, sample_weight=shares), ct.evaluate(X, labels)
+    for name in "mean_graph_separation", "matrix_correlation", "calinski_harabasz", "silhouette":
+        close(getattr(light, name), getattr(plain, name))
     result = ct.silhouette(column([0, 1, 10]), [0, 0, 1], sample_weight=[1.5, 0.5, 0.5])
     close(result.widths, [1 - 0.5 / 10, 1 - 1 / 9, 0])
 
@@ -88,11 +91,10 @@ def test_billions_of_copies():
 
 def test_weights_that_a_measure_cannot_take():
     X, labels = column([0, 1, 10, 11]), [0, 0, 1, 1]
-    for measure, first in (ct.evaluate, X), (ct.compare, labels):
-        with pytest.raises(ValueError, match=r"0\.5.*whole number"):
-            measure(first, labels, sample_weight=[1, 0.5, 1, 1])
-        with pytest.raises(ValueError, match="1e12"):
-            measure(first, labels, sample_weight=[1e12] * 4)
+    with pytest.raises(ValueError, match=r"0\.5 in row 1.*whole number"):
+        ct.compare(labels, labels, sample_weight=[1, 0.5, 1, 1])
+    with pytest.raises(ValueError, match="1e15"):
+        ct.compare(labels, labels, sample_weight=[1e15] * 4)
     with pytest.raises(ValueError, match="rescale"):
         ct.silhouette(X, labels, sample_weight=[1e90] * 4)
     with pytest.raises(ValueError, match="1 cluster"):

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _native
 from ._input import Data, Metric, prepare, prepare_pair
+from ._input.rows import split_names
 from ._machine import new_array
 from ._team import ProgressOption
 from ._types import Floats, Missing, Scale
@@ -21,6 +22,7 @@ def pdist(
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
+    names: Any = None,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Floats:
@@ -30,7 +32,7 @@ def pdist(
     ----------
     X : array or data frame
         n rows of d columns.
-    metric, scale, missing, threads, progress
+    metric, scale, missing, names, threads, progress
         The common keywords. Rows that ``missing="drop"`` leaves out have no entries.
 
     Returns
@@ -54,6 +56,7 @@ def pdist(
         metric=metric,
         scale=scale,
         missing=missing,
+        names=names,
         threads=threads,
         progress=progress,
         every_row=True,
@@ -71,6 +74,7 @@ def cdist(
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
+    names: Any = None,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Floats:
@@ -80,7 +84,7 @@ def cdist(
     ----------
     X, Y : array or data frame
         n and m rows over the same d columns, which frames match by name. Y is X by default.
-    metric, scale, missing, threads, progress
+    metric, scale, missing, names, threads, progress
         The common keywords. Scaling is learnt from X and Y together. Rows that
         ``missing="drop"`` leaves out have no entries.
 
@@ -106,11 +110,14 @@ def cdist(
             metric=metric,
             scale=scale,
             missing=missing,
+            names=names,
             threads=threads,
             progress=progress,
             every_row=True,
         )
     else:
+        if names is not None:
+            X, Y = (split_names(table, names)[0] for table in (X, Y))
         x, y = prepare_pair(
             X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
         )

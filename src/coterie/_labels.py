@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._input.table import as_frame, refuse_dask
-from ._sorting import argsort, factorize
+from ._sorting import argsort, factorize, sort
 from ._types import Indices
 
 
@@ -46,6 +46,13 @@ def keep_groups(coded: Coded, kept: NDArray[Any]) -> Coded:
 def cluster_totals(codes: Indices, k: int, values: NDArray[Any] | None = None) -> NDArray[Any]:
     """Each cluster's sum of one value a row, or its number of rows."""
     return np.bincount(codes + 1, values, k + 1)[1:]
+
+
+def count_distinct(keys: Indices) -> tuple[Indices, Indices]:
+    """The distinct keys in order, and how often each occurs."""
+    ranked = sort(keys)
+    starts = np.flatnonzero(np.diff(ranked, prepend=ranked[:1] - 1))
+    return ranked[starts], np.diff(starts, append=len(keys))
 
 
 def sort_by_cluster(codes: Indices, k: int) -> Indices:

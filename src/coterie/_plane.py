@@ -69,13 +69,11 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
     if schema is None:
         data = prepare(fitted, metric="euclidean", missing="drop")
     else:
-        data = (schema if schema.metric in MIXED else replace(schema, missing="drop")).prepare(
-            fitted
-        )
+        lenient = schema if schema.metric in MIXED else replace(schema, missing="drop")
+        data = lenient.prepare(fitted)
     is_plain = data.points is not None and data.schema.metric in _GEOMETRIC
-    plane = (
-        _on_components if is_plain and len(table.names) <= _WIDEST_COVARIANCE else _on_landmarks
-    )(data)
+    is_narrow = len(table.names) <= _WIDEST_COVARIANCE
+    plane = _on_components(data) if is_plain and is_narrow else _on_landmarks(data)
     return plane if schema else plane._replace(place=lambda centers: None)
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._checks import import_extra
+from ._labels import count_distinct
+from ._sorting import argsort
 from ._types import Doubles, Indices
 
 if TYPE_CHECKING:
@@ -60,10 +62,10 @@ def draw_clusters(
 ) -> None:
     """Scatter n x 2 points by cluster, with a legend or, once colours repeat, a number on each."""
     size = point_size(len(points))
-    order = np.argsort(labels, kind="stable")
-    clusters, starts = np.unique(labels[order], return_index=True)
+    clusters, sizes = count_distinct(labels)
+    groups = np.split(argsort(labels + 1), np.cumsum(sizes[:-1]))
     is_crowded = labels.max() >= len(COLORS)
-    for cluster, members in zip(clusters.tolist(), np.split(order, starts[1:]), strict=True):
+    for cluster, members in zip(clusters.tolist(), groups, strict=True):
         shown = points[members][np.isfinite(points[members]).all(axis=1)]
         if not len(shown):
             continue

@@ -12,7 +12,7 @@ from ._columns import Columns, as_numbers
 from ._display import as_html, as_text, count
 from ._input.columns import Column, from_seconds
 from ._input.frames import make_table
-from ._labels import cluster_totals
+from ._labels import cluster_totals, count_distinct
 from ._types import Doubles, Indices
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _commonest(column: Column, groups: Indices, k: int) -> tuple[Column, Column]
     present = column.values >= 0
     codes, groups, width = column.values[present], groups[present], len(column.levels or [None])
     keys = np.append(groups, np.full(len(codes), k)) * width + np.tile(codes, 2)
-    cells, counts = np.unique(keys[keys >= 0], return_counts=True)
+    cells, counts = count_distinct(keys[keys >= 0])
     owners, categories = np.divmod(cells, width)
     firsts = np.lexsort((-counts, owners))[np.unique(owners, return_index=True)[1]]
     modes, shares = np.full(k + 1, -1), np.full(k + 1, np.nan)

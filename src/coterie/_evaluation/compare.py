@@ -14,13 +14,12 @@ from .._cached import cached_property
 from .._display import Heading, count
 from .._hierarchy import Tree
 from .._input.rows import read_weights
-from .._labels import Coded, encode, keep_groups
+from .._labels import Coded, count_distinct, encode, keep_groups
 from .._machine import require_memory
 from .._result import Result
 from .._team import make_team
 from .._types import Doubles, Indices
 from . import pictures
-from .partition import check_counts, count_pairs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,7 +101,9 @@ class Comparison(Result):
     @cached_property
     def pairs(self) -> tuple[int, int, int, int]:
         """The pairs together in neither, only in a cluster, only in a class, and in both."""
-        both, in_cluster, in_class = map(count_pairs, (self.cells[2], self.sizes, self.class_sizes))
+        both, in_cluster, in_class = map(
+            _count_pairs, (self.cells[2], self.sizes, self.class_sizes)
+        )
         neither = math.comb(int(self.sizes.sum()), 2) - in_cluster - in_class + both
         return neither, in_cluster - both, in_class - both, both
 
@@ -283,12 +284,12 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
     sides.append(_groups(classes, "classes", len(sides[0].codes)))
     weights = read_weights(sample_weight, len(sides[0].codes))
     if weights is not None:
-        check_counts(weights)
+        _check_counts(weights)
         kept = weights > 0
         sides, weights = [_used(codes[kept], groups) for codes, groups in sides], weights[kept]
     (rows, clusters), (columns, kinds) = sides
     keys = rows * len(kinds) + columns
-    places, counts = np.unique(keys, return_counts=True)
+    places, counts = count_distinct(keys)
     if weights is not None:
         counts = np.bincount(np.searchsorted(places, keys), weights).astype(np.intp)
     cells = np.array([*np.divmod(places, len(kinds)), counts])
@@ -296,6 +297,21 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
     return Comparison(
         clusters=clusters, classes=kinds, sizes=sizes, class_sizes=class_sizes, cells=cells
     )
+
+
+def _check_counts(weights: Doubles) -> None:
+    if (is_broken := weights % 1 != 0).any():
+        raise ValueError(
+            f"sample_weight is {weights[is_broken.argmax()]} in row {is_broken.argmax()}, but "
+            "compare counts rows and pairs, so it takes whole numbers. Scale them up and round them"
+        )
+    if not 0 < weights.sum() <= 1e15:
+        raise ValueError(f"sample_weight must add up to 1 to 1e15, not {weights.sum():.3g}")
+
+
+def _count_pairs(sizes: Indices) -> int:
+    exact = sizes if sizes.sum() < 2**31 else sizes.astype(object)
+    return int(exact @ (exact - 1)) // 2
 
 
 def _used(codes: Indices, groups: NDArray[Any]) -> Coded:

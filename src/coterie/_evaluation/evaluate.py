@@ -14,7 +14,7 @@ from .._checks import one_of
 from .._display import count
 from .._input import Metric, Rows, Schema
 from .._input.metrics import ANGULAR
-from .._labels import Coded
+from .._labels import Coded, cluster_totals
 from .._machine import require_memory
 from .._result import Result
 from .._sums import blocks, distances_between
@@ -22,7 +22,7 @@ from .._team import ProgressOption, make_team
 from .._types import Doubles, Indices, Missing, Scale
 from . import pictures, prototypes
 from .pairs import ratio, visit_pairs
-from .partition import Partition, check_counts, prepare_like, read_partition
+from .partition import Partition, prepare_like, read_partition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,14 +107,25 @@ class Evaluation(Result):
         """The k x k mean distances across two clusters. The diagonal is `mean_graph_cohesion`."""
         if self.graph_separation is None:
             return None
-        pairs = np.outer(self.sizes, 1.0 * self.sizes) - np.diag(self.sizes)
-        return self.graph_separation / np.maximum(pairs, 1)
+        pairs = np.outer(self.sizes, 1.0 * self.sizes)
+        np.fill_diagonal(pairs, self._pairs_within)
+        return self.graph_separation / pairs
 
     @property
     def mean_graph_cohesion(self) -> Doubles | None:
         """The mean distance between two different rows of each cluster; 0 for a singleton."""
-        pairs = np.maximum(self.sizes * (self.sizes - 1.0), 1)
-        return None if self.graph_cohesion is None else self.graph_cohesion / pairs
+        return None if self.graph_cohesion is None else self.graph_cohesion / self._pairs_within
+
+    @property
+    def _counts(self) -> Doubles:
+        """Weights count copies, unless a cluster's are below 1 on average."""
+        return np.maximum(1.0 * self.sizes, cluster_totals(self.labels, len(self.sizes)))
+
+    @property
+    def _pairs_within(self) -> Doubles:
+        """Ordered, and by weight. Infinite in place of none, so that a mean is then 0."""
+        counts = self._counts
+        return np.where(counts > 1, (self.sizes / counts) * self.sizes * (counts - 1), np.inf)
 
     @property
     def prototype_separation(self) -> Doubles | None:
@@ -128,7 +139,7 @@ class Evaluation(Result):
         """SSB / (k - 1) over SSE / (n - k): higher is better. NaN if all are singletons."""
         if self.sse is None or self.ssb is None:
             return None
-        n, k = int(self.sizes.sum()), len(self.sizes)
+        n, k = float(self._counts.sum()), len(self.sizes)
         return ratio(self.ssb / (k - 1), self.sse / (n - k)) if n > k else math.nan
 
     @cached_property
@@ -223,7 +234,7 @@ class Evaluation(Result):
 
     def _extent(self) -> list[str]:
         return [
-            count(int(self.sizes.sum()), "row"),
+            count(int(np.count_nonzero(self.labels >= 0)), "row"),
             count(len(self.sizes), "cluster"),
             self.schema.metric,
         ]
@@ -257,6 +268,7 @@ def evaluate(
     scale: Scale = None,
     missing: Missing = "raise",
     sample_weight: Any = None,
+    names: Any = None,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Evaluation:
@@ -269,8 +281,8 @@ def evaluate(
     pairwise : bool
         False skips the pass over the pairs, and leaves None what needs it. That includes medoids,
         and the sums of squares of a metric that is not Euclidean.
-    metric, scale, missing, sample_weight, threads, progress
-        The common keywords. A weight must be a whole number: so many copies of the row.
+    metric, scale, missing, sample_weight, names, threads, progress
+        The common keywords. Rows of weight 0 are left out.
 
     Returns
     -------
@@ -298,12 +310,11 @@ def evaluate(
         scale,
         missing,
         sample_weight=sample_weight,
+        names=names,
         threads=threads,
         progress=progress,
     )
     data, sizes = partition.data, partition.masses
-    if data.weights is not None:
-        check_counts(data.weights)
     fields: dict[str, Any] = {}
     found = prototypes.centers(partition)
     if found is not None:
@@ -319,7 +330,7 @@ def evaluate(
             "cluster_sse": scatter,
             "ssb": float(total_scatter - scatter.sum()),
             "silhouette": float(partition.totals(widths, pairs.rows).sum() / n),
-            "matrix_correlation": pairs.correlation(sizes.astype(np.intp)),
+            "matrix_correlation": pairs.correlation(partition),
             "dunn": pairs.dunn,
         }
         if found is None:

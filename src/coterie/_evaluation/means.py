@@ -13,10 +13,12 @@ import numpy as np
 
 from .. import _native
 from .._input import Data, Rows, Sparse, metrics
-from .._labels import encode
-from .._sums import blocks, distances_between
+from .._labels import encode, sort_by_cluster
+from .._sums import distances_between
 from .._types import Doubles, Flags, Indices
 from .partition import Partition
+
+_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,13 @@ class SparseMeans:
         )
 
     def squares_to_own(self, data: Data, labels: Indices) -> Doubles:
-        out, rows = np.empty(data.n), np.arange(data.n)
-        for block in blocks(data.n, self.means.n):
-            out[block] = self.squares(data, rows[block])[labels[block], rows[block] - block.start]
+        """Cluster by cluster, so that a block of rows meets few means."""
+        out, order = np.zeros(data.n), sort_by_cluster(labels, self.means.n)
+        for first in range(0, len(order), _BLOCK_ROWS):
+            rows = order[first : first + _BLOCK_ROWS]
+            own = labels[rows]
+            squares = distances_between(self.means, np.arange(own[0], own[-1] + 1), data, rows)
+            out[rows] = squares[np.arange(len(rows)), own - own[0]]
         return out
 
     def rows(self, origin: Any = 0) -> Rows:

@@ -9,7 +9,7 @@ import numpy as np
 from .._input import Rows, Sparse
 from .._input.sparse import stack
 from .._labels import encode
-from .._types import Doubles, Floats
+from .._types import Doubles, Floats, Indices
 from .partition import Partition
 
 _SORTED_AT_ONCE = 1 << 21  # values, so that Ctrl-C gets its turn
@@ -20,17 +20,17 @@ def medians(partition: Partition) -> tuple[Rows, Doubles]:
     rows: Any = partition.data.rows
     weights, median = partition.data.weights, _sparse if isinstance(rows, Sparse) else _dense
     found = [
-        median(rows[members], None if weights is None else weights[members])
+        median(rows, members, None if weights is None else weights[members])
         for members in np.split(partition.order, partition.starts[1:-1])
     ]
     return stack([row for row, _ in found]), np.array([cost for _, cost in found])
 
 
-def _dense(rows: Floats, weights: Doubles | None) -> tuple[Doubles, float]:
-    (n, d), cost = rows.shape, 0.0
+def _dense(rows: Floats, members: Indices, weights: Doubles | None) -> tuple[Doubles, float]:
+    n, d, cost = len(members), rows.shape[1], 0.0
     median, step = np.empty(d), _SORTED_AT_ONCE // n + 1
     for first in range(0, d, step):
-        columns = rows[:, first : first + step].T.astype(float, "C")
+        columns = rows[members, first : first + step].T.astype(float, "C")
         median[first : first + step] = middles = _middles(columns, weights)
         gaps = np.abs(columns - middles[:, np.newaxis])
         cost += (gaps if weights is None else gaps * weights).sum()
@@ -47,14 +47,15 @@ def _middles(columns: Doubles, weights: Doubles | None) -> Doubles:
     return (columns[each, low] + columns[each, high]) / 2
 
 
-def _sparse(rows: Sparse, weights: Doubles | None) -> tuple[Sparse, float]:
+def _sparse(rows: Sparse, members: Indices, weights: Doubles | None) -> tuple[Sparse, float]:
     """Only a column that half of the weight has can have a median other than 0."""
+    rows = rows[members]
     (places, columns), owners = encode(rows.columns, "columns"), rows.entry_rows()
     shares = np.ones(len(rows)) if weights is None else weights
     is_common = 2 * np.bincount(places, shares[owners]) >= shares.sum()
     common, dense = is_common[places], np.zeros((len(rows), is_common.sum()))
     dense[owners[common], (np.cumsum(is_common) - 1)[places[common]]] = rows.values[common]
-    (values,), cost = _dense(dense, weights)
+    (values,), cost = _dense(dense, np.arange(len(rows)), weights)
     stored = np.flatnonzero(values)
     starts = np.array([0, len(stored)])
     row = Sparse(values[stored], columns[is_common][stored], starts, rows.n_columns)

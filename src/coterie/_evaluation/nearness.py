@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
+from .._sorting import argsort
 from .._sums import blocks, cluster_sums
 from .._types import Doubles, Indices
 from .means import Moments, Vectors, has_closed_form
@@ -33,10 +34,7 @@ class Nearness(NamedTuple):
         _native.nearness_from_sums(partition.data.team, sums, partition.masses, labels, part)
 
     def widths(self, partition: Partition, rows: Indices) -> Doubles:
-        """A row is compared with its cluster less one copy of itself, or all of a lighter self."""
-        weights = partition.data.weights
-        itself = 1 if weights is None else np.minimum(weights[rows], 1)
-        rest = partition.masses[partition.labels[rows]] - itself
+        rest = partition.masses[partition.labels[rows]] - partition.own_copies(rows)
         within = self.own / np.where(rest > 0, rest, np.inf)
         larger = np.maximum(within, self.other)
         is_defined = (rest > 0) & (larger > 0) & (larger < np.inf)
@@ -98,11 +96,19 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
     labels = np.column_stack([p.labels[members] for p in partitions])
     labels = np.where(labels < 0, -1, labels + firsts[:-1])
     if len(partitions) > 1 and data.schema.metric != "precomputed":
-        alike_together = np.lexsort(labels.T.astype(np.min_scalar_type(-firsts[-1])))
-        members, labels = members[alike_together], labels[alike_together]
+        order = _alike_together(labels)
+        members, labels = members[order], labels[order]
     found = [Nearness.empty(len(rows)) for _ in partitions]
     for block in blocks(len(rows), firsts[-1]):
         sums = cluster_sums(data, rows[block], data, members, labels, firsts[-1], data.weights)
         for p, nearness, own in zip(partitions, found, np.split(sums, firsts[1:-1]), strict=True):
             nearness.fill(p, rows, block, own)
     return found
+
+
+def _alike_together(labels: Indices) -> Indices:
+    """An order of the lines, by the last column first."""
+    order = np.arange(len(labels))
+    for column in labels.T:
+        order = order[argsort(column[order] + 1)]
+    return order

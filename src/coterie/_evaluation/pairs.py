@@ -12,7 +12,7 @@ from .._machine import require_memory
 from .._sums import distances_between
 from .._types import Doubles, Indices
 from .nearness import Nearness, measure, reads_by_rows
-from .partition import Partition, count_pairs
+from .partition import Partition
 from .prototypes import check_squares
 
 
@@ -39,13 +39,16 @@ class Pairs(NamedTuple):
     def dunn(self) -> float:
         return ratio(self.across.least.min(), self.within.most.max())
 
-    def correlation(self, sizes: Indices) -> float:
+    def correlation(self, partition: Partition) -> float:
         """Pearson's, of distance against being in different clusters, from the two kinds' means."""
-        n_pairs = math.comb(int(sizes.sum()), 2)
-        n_within = count_pairs(sizes)
-        n_across = n_pairs - n_within
+        masses, weights, copies = partition.masses, partition.data.weights, partition.own_copies()
+        n_within = partition.totals(masses[partition.labels] - copies).sum() / 2
+        n_across = masses[1:] @ np.cumsum(masses[:-1])
+        n_pairs = n_within + n_across
         within, across = self.within.sums.sum(), self.across.sums.sum()
         deviations = self.within.deviations.sum() + self.across.deviations.sum()
+        if weights is not None:  # a row's copies are at 0 from each other
+            deviations += partition.totals(weights - copies).sum() / 2 * self.typical**2
         variance = deviations / n_pairs - ((within + across) / n_pairs - self.typical) ** 2
         if n_within == 0 or variance <= 0:
             return math.nan
@@ -65,7 +68,7 @@ def visit_pairs(partition: Partition) -> Pairs:
         16 * k * k, f"The separations of {k:,} clusters", "Pass pairwise=False, or use silhouette."
     )
     from_first = distances_between(data, order[1:], data, order[:1])
-    check_squares(from_first.max())
+    check_squares(from_first.max() * max(1, partition.masses.sum() / 1e12))
     typical = float(np.median(from_first))
 
     within, across = np.empty((2, k, len(Statistics._fields)))
@@ -77,9 +80,4 @@ def visit_pairs(partition: Partition) -> Pairs:
     else:
         rows, nearness = order, Nearness.empty(len(order))
         _native.all_pairs(data.team, data.space, partition.grouping, nearness, summary)
-    pairs = Pairs(
-        rows, nearness, sums, least, Statistics(*within.T), Statistics(*across.T), typical
-    )
-    if data.weights is not None:  # a row's copies are at 0 from each other
-        pairs.within.deviations[:] += partition.totals((data.weights - 1) / 2) * typical**2
-    return pairs
+    return Pairs(rows, nearness, sums, least, Statistics(*within.T), Statistics(*across.T), typical)

@@ -71,6 +71,10 @@ class Partition:
         values = values if weights is None else values * weights[rows]
         return cluster_totals(self.labels[rows], self.k, values).astype(float, copy=False)
 
+    def own_copies(self, rows: Indices | slice = slice(None)) -> Any:
+        """What is not paired with a row: one copy of itself, or all of it if it is lighter."""
+        return 1.0 if self.data.weights is None else np.minimum(self.data.weights[rows], 1)
+
     def as_one_cluster(self) -> Partition:
         sizes, masses = self.sizes.sum(keepdims=True), self.masses.sum(keepdims=True)
         return Partition(self.data, np.minimum(self.labels, 0), self.clusters[:1], sizes, masses)
@@ -121,23 +125,6 @@ def check_masses(masses: Doubles) -> None:
             f"sample_weight adds up to {masses.sum():.3g}; to judge a clustering, rescale it to a "
             "sum from 1e-20 to 1e20"
         )
-
-
-def check_counts(weights: Doubles) -> None:
-    """For the measures that count pairs or degrees of freedom."""
-    if (is_broken := weights % 1 != 0).any():
-        raise ValueError(
-            f"sample_weight has {weights[is_broken.argmax()]}, but these measures count pairs of "
-            "rows, so a weight is a whole number of copies. Scale the weights up and round them"
-        )
-    if not 0 < weights.sum() <= 1e12:
-        raise ValueError(f"sample_weight must add up to 1 to 1e12, not {weights.sum():.3g}")
-
-
-def count_pairs(sizes: Indices) -> int:
-    """Within groups of these sizes."""
-    exact = sizes if sizes.sum() < 2**31 else sizes.astype(object)
-    return int(exact @ (exact - 1)) // 2
 
 
 def prepare_like(

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._input import Data, Rows, Sparse
 from .._input.metrics import out_of_range
+from .._sorting import argsort
 from .._sums import distances_between
 from .._types import Doubles, Indices
 from .means import Moments, Vectors, means_of, with_rows
@@ -36,7 +37,8 @@ def centers(partition: Partition) -> Prototypes | None:
 
 def medoids(partition: Partition, rows: Indices, nearness: Nearness) -> Prototypes:
     data = partition.data
-    places = np.lexsort((nearness.own, partition.labels[rows]))[partition.starts[:-1]]
+    by_cost = argsort(nearness.own)
+    places = by_cost[argsort(partition.labels[rows[by_cost]])[partition.starts[:-1]]]
     overall = rows[nearness.total == nearness.total.min()].min(keepdims=True)
     from_overall = distances_between(data, rows[places], data, overall)[0]
     return Prototypes(data, rows[places], nearness.own[places], from_overall)

@@ -76,6 +76,7 @@ def silhouette(
     scale: Scale = None,
     missing: Missing = "raise",
     sample_weight: Any = None,
+    names: Any = None,
     sample_size: int | None = None,
     seed: Seed = None,
     threads: int | None = None,
@@ -93,7 +94,7 @@ def silhouette(
         the metric and the scale of its fit, unless the call gives others.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, sample_weight, seed, threads, progress
+    metric, scale, missing, sample_weight, names, seed, threads, progress
         The common keywords. Rows of weight 0 are left out.
 
     Returns
@@ -121,6 +122,7 @@ def silhouette(
         scale,
         missing,
         sample_weight=sample_weight,
+        names=names,
         threads=threads,
         progress=progress,
     )

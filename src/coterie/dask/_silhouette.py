@@ -59,6 +59,7 @@ def silhouette(
     scale: Scale = None,
     missing: Missing = "raise",
     sample_weight: Any = None,
+    names: Any = None,
     sample_size: int | None = None,
     seed: Seed = None,
     threads: int | None = None,
@@ -73,7 +74,7 @@ def silhouette(
         As for `coterie.silhouette`, in any chunks.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, sample_weight, seed, threads, progress
+    metric, scale, missing, sample_weight, names, seed, threads, progress
         The common keywords, but for precomputed distances. `threads` is 1 by default.
 
     Returns
@@ -108,6 +109,8 @@ def silhouette(
     options = options_like(schema, template, metric, scale, lenient)[1]
     if schema is not None and fitted_columns(schema, template) is not None:
         options["columns"] = partial(fitted_columns, schema)
+    else:
+        options["names"] = names
     options.setdefault("missing", missing)
     dataset = read(X, **options, sample_weight=sample_weight, threads=threads, progress=progress)
     given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
