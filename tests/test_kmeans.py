@@ -294,6 +294,30 @@ def test_few_clusters_are_refined_on_every_seed():
     assert max(ct.kmeans(X, 5, seed=seed).cost for seed in range(100)) < 235  # one trap is at 283
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_outliers", [0, 600])
+def test_refines_many_rows_to_a_centre(weighted, n_outliers):
+    """The coreset must hold the two rows that cost nothing, and none that is trimmed."""
+    rng = np.random.default_rng(0)
+    truth = np.repeat([0, 1, 2, 3, -1], [20_000, 20_000, 20_000, 2, n_outliers])
+    X = column(np.array([0, 30, 60, 5000, 0])[truth] + rng.normal(size=len(truth)) * (truth < 3))
+    X[truth < 0] = rng.uniform(-2e6, -1e6, (n_outliers, 1))
+    weights = np.where(truth == 1, 3.0, 1) if weighted else None
+    options = {
+        "init": column([-1, 1, 45, 5000]),
+        "sample_weight": weights,
+        "trim": (n_outliers + 0.5) / (weights.sum() if weighted else len(X)) if n_outliers else 0,
+    }
+    assert ct.compare(ct.kmeans(X, 4, **options).labels, truth).adjusted_rand < 0.6
+    for seed in range(5):
+        one, three = (
+            ct.kmeans(X, 4, refine=True, seed=seed, threads=threads, **options)
+            for threads in (1, 3)
+        )
+        assert_allclose(np.sort(one.centers[:, 0]), [0, 30, 60, 5000], atol=0.1)
+        assert_array_equal(one.centers, three.centers)
+
+
 def test_small_far_group():
     result = ct.kmeans(column([0, 1] * 4995 + [1000] * 10), 2, seed=0)
     assert (sorted(result.centers[:, 0]), result.cost) == ([0.5, 1000], 2497.5)

@@ -26,6 +26,9 @@ static ct_assigner *new_assigner(ct_model *model) {
     search.section_rows = ct_ceil_div(model->n, search.n_sections);
     double row_work = (double)model->k * ct_row_work(&model->sample);
     search.slice_rows = CT_WIDEST_BATCH * ct_clamp((ptrdiff_t)(3e7 / row_work), 1, 64);
+    if (row_work > 1e5) /* even a few such rows are worth sharing out */
+        search.slice_rows =
+            ct_min(search.slice_rows, ct_round_up(1 + model->n / 8, 2 * CT_WIDEST_BATCH));
     search.slices_a_section = ct_ceil_div(search.section_rows, search.slice_rows);
 
     ct_arena *arena = &model->arena;

@@ -68,7 +68,7 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
         int32_t best = 0, old = model->labelled ? model->bounds[i].label : 0;
         for (int32_t j = 0; j < model->k; j++) {
             double least = scores[j] + sizes[j] * (1 - kappa);
-            best = least < first ? j : best;
+            best += (j - best) & -(least < first); /* a branch here is seldom foreseen */
             second = ct_lesser(second, ct_greater(first, least));
             first = ct_lesser(first, least);
         }

@@ -3,6 +3,7 @@ sources += files(
   'assign_dense.c',
   'assign_sparse.c',
   'centres.c',
+  'coreset.c',
   'descend.c',
   'fuzzy.c',
   'lloyd.c',

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "algorithms/kmeans/coreset.h"
 #include "base/arith.h"
 #include "base/sort.h"
 
+enum { DRAWS_A_CENTRE = 1024 };
 static const double NUDGE = 0.01;
 
 typedef struct {
@@ -99,8 +101,24 @@ static void disperse_least_useful(const search *job, ptrdiff_t k) {
     }
 }
 
-ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
-                     ct_random *random) {
+/* A run within the search. */
+static void settle_briefly(ct_model *model, ptrdiff_t k, ptrdiff_t max_iter) {
+    ct_settle(model, (ct_lloyd_options){max_iter, .tol = 0.01 / (double)k, .provisional = true});
+}
+
+/* Of a model that cost `*least` with the centres `best`: keeps the cheaper of those and its own. */
+static void keep_cheaper(ct_model *model, double *best, double *least) {
+    if (model->cost < *least * (1 - 1e-12)) {
+        *least = model->cost;
+        memcpy(best, model->centres, (size_t)(model->k * model->d) * sizeof *best);
+    } else {
+        ct_place_all(model, best, model->k);
+        settle_briefly(model, model->k, 0);
+    }
+}
+
+/* Returns whether that lowered the cost. */
+static bool breathe(ct_model *model, ct_random *random) {
     ct_team *team = model->team;
     ptrdiff_t k = model->k, depth = ct_refinement_room(k), room = k + depth, n_halvings = 0;
     ct_arena arena = {0};
@@ -111,22 +129,18 @@ ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome befor
                   CT_NEW(&arena, ptrdiff_t, room),
                   CT_NEW(&arena, ptrdiff_t, room),
                   CT_NEW(&arena, bool, room)};
-    size_t bytes = (size_t)(k * model->d) * sizeof(double);
     if (ct_allocated(team, &arena))
-        memcpy(job.best, model->centres, bytes);
+        memcpy(job.best, model->centres, (size_t)(k * model->d) * sizeof *job.best);
     while (depth >> n_halvings)
         n_halvings++;
     ct_stage(team, "refining", n_halvings);
 
-    ct_lloyd_options breath = {.tol = 0.01 / (double)k, .provisional = true};
     double first_cost = model->cost, best_cost = first_cost;
     while (depth && k > 1 && best_cost > 0 && ct_ok(team)) {
         split_costliest(&job, depth);
-        breath.max_iter = 5;
-        ct_settle(model, breath);
+        settle_briefly(model, k, 5);
         disperse_least_useful(&job, k);
-        breath.max_iter = 20;
-        ct_settle(model, breath);
+        settle_briefly(model, k, 20);
         if (!ct_ok(team))
             break;
         /* Mending one misplaced centre gains about a cluster's cost. A round that ends where it
@@ -136,15 +150,66 @@ ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome befor
             depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
             ct_advance(team, 1);
         }
-        if (model->cost < best_cost * (1 - 1e-12)) {
-            best_cost = model->cost;
-            memcpy(job.best, model->centres, bytes);
-        } else {
-            ct_place_all(model, job.best, k);
-            breath.max_iter = 0;
-            ct_settle(model, breath);
-        }
+        keep_cheaper(model, job.best, &best_cost);
     }
     ct_arena_free(&arena);
-    return best_cost < first_cost ? ct_settle(model, options) : before;
+    return best_cost < first_cost;
+}
+
+/* Half by cost, so as to see a small far group; the rest by weight, within all and within each
+ * cluster, so as to miss none. Trimmed rows have no weight. */
+static void set_odds(const ct_model *model, double *floors, double *odds) {
+    double total = 0;
+    for (ptrdiff_t j = 0; j < model->k; j++)
+        total += ct_wide_value(model->tallies[j].weight);
+    for (ptrdiff_t j = 0; j < model->k; j++)
+        floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->tallies[j].weight);
+    for (ptrdiff_t i = 0; i < model->n; i++)
+        odds[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
+}
+
+/* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
+ * better. */
+static bool breathe_through(ct_model *model, const ct_sample *coreset, ct_arena *arena,
+                            ct_random *random) {
+    ptrdiff_t k = model->k;
+    double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
+    ct_model small;
+    if (ct_model_init(&small, model->team, coreset, model->capacity, 0,
+                      CT_NEW(arena, double, coreset->rows.count)) &&
+        ct_allocated(model->team, arena)) {
+        memcpy(before, model->centres, (size_t)(k * model->d) * sizeof *before);
+        ct_place_all(&small, before, k);
+        settle_briefly(&small, k, 20);
+        double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
+        if (breathe(&small, random) && small.cost < worthwhile && ct_ok(model->team)) {
+            ct_place_all(model, small.centres, k);
+            settle_briefly(model, k, 20);
+            keep_cheaper(model, before, &least);
+        }
+    }
+    ct_model_free(&small);
+    return least < first;
+}
+
+ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
+                     ct_random *random) {
+    ptrdiff_t n_draws = DRAWS_A_CENTRE * (model->k + 2);
+    ct_sample coreset = model->sample;
+    ct_arena arena = {0};
+    ptrdiff_t count = 0;
+    if (2 * model->n > 3 * n_draws && model->k > 1 && model->cost > 0) {
+        double *floors = CT_NEW(&arena, double, model->k), *odds = CT_NEW(&arena, double, model->n);
+        double *weights = CT_NEW(&arena, double, n_draws);
+        ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
+        if (ct_allocated(model->team, &arena)) {
+            set_odds(model, floors, odds);
+            count = ct_draw_coreset(&coreset, odds, n_draws, random, rows, weights);
+            coreset.rows = ct_listed(rows, count), coreset.weights = weights;
+        }
+    }
+    bool lowered =
+        count ? breathe_through(model, &coreset, &arena, random) : breathe(model, random);
+    ct_arena_free(&arena);
+    return lowered ? ct_settle(model, options) : before;
 }

@@ -8,7 +8,8 @@
 ptrdiff_t ct_refinement_room(ptrdiff_t k);
 
 /* Breathing k-means (Fritzke, 2020): splits the costliest clusters, disperses the least useful, and
- * keeps what lowers the cost. The model ends settled, with as many centres as it began with. */
+ * keeps what lowers the cost. With many rows to a centre, it searches on a coreset. The model ends
+ * settled, with as many centres as it began with. */
 ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
                      ct_random *random);
 

@@ -15,7 +15,7 @@ from .._types import Doubles, Indices
 from .problem import MAX_ITER, Problem
 
 _HALVING_TOL = 1e-4  # the halves are iterated on, or split again
-_SKETCH_ROWS = 1024
+_DRAWS_A_TRIAL = 512
 
 
 class Halves(NamedTuple):
@@ -31,48 +31,48 @@ def halve(
 ) -> Halves | None:
     """The best of some runs of 2-means on the rows of one cluster, given what they cost in it.
 
-    None if they cannot be told apart.
+    Among many rows the runs are made on a coreset, and the best goes on with all the rows. None if
+    they cannot be told apart.
     """
-    if problem.sample(positions).count_distinct(2) < 2:
+    sample, n_draws = problem.sample(positions, seeds=True), _DRAWS_A_TRIAL * (n_trials + 1)
+    if sample.count_distinct(2) < 2:
         return None
     best = None
-    for _ in range(n_trials):
-        model, rough_cost = problem.model(2, positions, seeds=True), 0.0
-        if len(positions) > 2 * _SKETCH_ROWS and row_costs.any():
-            sketch = _halve_a_sketch(problem, positions, row_costs, next(seeds))
-            model.place(sketch.centres())
-            rough_cost = sketch.cost
-        else:
-            model.seed(2, True, next(seeds))
-        model.settle(MAX_ITER, _HALVING_TOL, provisional=True, rough_cost=rough_cost)
-        if (weights := model.cluster_weights()).all() and (
-            best is None or model.cost < best.costs.sum()
-        ):
-            best = Halves(
-                model.labels(), model.row_costs, model.centres(), model.cluster_costs(), weights
-            )
-    return best
+    if len(positions) > 2 * n_draws and (mean := row_costs.mean()) > 0:
+        # Half by cost, so as to see a small far group.
+        drawn, weights = sample.draw_coreset(row_costs / mean + 1, n_draws, next(seeds))
+        if len(drawn):
+            best = _best_halves(problem.sample(drawn, weights, seeds=True), n_trials, seeds)
+    if best is None:
+        best = _best_halves(sample, n_trials, seeds)
+    else:
+        best = _settled_halves(sample, best.centres(), rough_cost=best.cost)
+    if best is None:
+        return None
+    return Halves(
+        best.labels(), best.row_costs, best.centres(), best.cluster_costs(), best.cluster_weights()
+    )
 
 
-def _halve_a_sketch(
-    problem: Problem, positions: Indices, row_costs: Doubles, bits: int
-) -> _native.Model:
-    """2-means on few rows, drawn half by weight and half by cost so as to see a small far group.
+def _best_halves(
+    sample: _native.Sample, n_trials: int, seeds: Iterator[int]
+) -> _native.Model | None:
+    runs = (_settled_halves(sample, next(seeds)) for _ in range(n_trials))
+    return min(filter(None, runs), key=lambda model: model.cost, default=None)
 
-    Bachem, Lucic and Krause, "Scalable k-means clustering via lightweight coresets", 2018.
-    """
-    shares, weights = row_costs + row_costs.mean(), problem.weights
-    ends = np.cumsum(shares if weights is None else shares * weights[positions])
-    marks = (
-        np.arange(_SKETCH_ROWS) + np.random.default_rng(bits).random(_SKETCH_ROWS)
-    ) / _SKETCH_ROWS
-    drawn = np.searchsorted(ends[:-1], marks * ends[-1], "right")
-    sample = problem.sample(positions[drawn], ends[-1] / _SKETCH_ROWS / shares[drawn], seeds=True)
+
+def _settled_halves(
+    sample: _native.Sample, start: Doubles | int, rough_cost: float = 0
+) -> _native.Model | None:
+    """From two centres, or from a seed. None if one half ends empty."""
     model = _native.Model(sample, 2)
     model.quiet = True
-    model.seed(2, True, bits)
-    model.settle(MAX_ITER, _HALVING_TOL, provisional=True)
-    return model
+    if isinstance(start, int):
+        model.seed(2, True, start)
+    else:
+        model.place(start)
+    model.settle(MAX_ITER, _HALVING_TOL, provisional=True, rough_cost=rough_cost)
+    return model if model.cluster_weights().all() else None
 
 
 def _members(model: _native.Model) -> list[Indices]:

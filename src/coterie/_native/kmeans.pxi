@@ -77,6 +77,11 @@ cdef extern from "algorithms/kmeans/seeding.h" nogil:
     void ct_seed_groups(ct_model *, ptrdiff_t, const ptrdiff_t *)
 
 
+cdef extern from "algorithms/kmeans/coreset.h" nogil:
+    ptrdiff_t ct_draw_coreset(const ct_sample *, const double *, ptrdiff_t, ct_random *,
+                              ptrdiff_t *, double *)
+
+
 cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
     ct_outcome ct_fuzzy(ct_team *, const ct_sample *, ptrdiff_t, double, ptrdiff_t, double,
                         double *, double *, double *)
@@ -122,6 +127,17 @@ cdef class Sample:
             enough = ct_count_distinct(&self.team.c, &self.c, enough)
         self.team.finish()
         return enough
+
+    def draw_coreset(self, const double[::1] odds, ptrdiff_t count, uint64_t bits):
+        rows, weights = empty(count, "intp"), empty(count)
+        cdef ptrdiff_t *drawn = <ptrdiff_t *>address(rows)
+        cdef double *masses = <double *>address(weights)
+        cdef ct_random random = ct_random(bits)
+        if odds.shape[0] != self.c.rows.count:
+            raise ValueError("expected odds for each row")
+        with nogil:
+            count = ct_draw_coreset(&self.c, &odds[0], count, &random, drawn, masses)
+        return rows[:count], weights[:count]
 
     cdef double *centres_at(self, centres) except NULL:
         cdef ct_points given = as_points(centres)

@@ -1,0 +1,12 @@
+/* A few weighted rows that cost about what all the rows do, wherever the centres are (Bachem, Lucic
+ * and Krause, 2018). A coreset only proposes centres: all the rows then judge and settle them. */
+#pragma once
+
+#include "algorithms/kmeans/sample.h"
+#include "base/random.h"
+
+/* Makes `n_draws` in proportion to weight times `odds`, which are positive. Writes the rows that
+ * were drawn, as the sample's `rows` would list them, and their new weights. Returns their number:
+ * 0 if the odds are out of range. */
+ptrdiff_t ct_draw_coreset(const ct_sample *sample, const double *odds, ptrdiff_t n_draws,
+                          ct_random *random, ptrdiff_t *rows, double *weights);
