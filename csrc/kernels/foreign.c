@@ -6,12 +6,6 @@
 
 enum { LEAF = CT_FOREIGN_LEAF, WIDTH = LEAF / LANES };
 
-/* A node that waits, with its gap to each of the leaf's points. */
-typedef struct {
-    vec gaps[WIDTH];
-    ptrdiff_t node;
-} visit;
-
 CT_INLINE real least_of(const vec *values) {
     vec least = values[0];
     UNROLL for (int v = 1; v < WIDTH; v++) { least = vmin(least, values[v]); }
@@ -22,23 +16,37 @@ CT_INLINE real least_of(const vec *values) {
     return result;
 }
 
-CT_INLINE visit approach(ct_metric metric, const ct_kd_tree *tree, const real *mine,
-                         ptrdiff_t node) {
-    const double *box = ct_kd_box(tree, node);
-    visit to = {.node = node};
-    for (ptrdiff_t c = 0, d = tree->points.d; c < d; c++) {
+/* The points of a leaf, as bits, that are within their limits of a box. */
+CT_INLINE unsigned near_box(ct_metric metric, ptrdiff_t d, const real *mine, const real *limits,
+                            const double *box) {
+    vec gaps[WIDTH] = {0};
+    for (ptrdiff_t c = 0; c < d; c++) {
         vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
         UNROLL for (int v = 0; v < WIDTH; v++) {
-            vec x = vload(mine + c * LEAF + v * LANES);
-            to.gaps[v] = add_gap(metric, to.gaps[v], x, low, high);
+            gaps[v] = add_gap(metric, gaps[v], vload(mine + c * LEAF + v * LANES), low, high);
         }
     }
-    return to;
+    unsigned near = 0;
+    UNROLL for (int v = 0; v < WIDTH; v++) {
+        near |= vbits((ivec)(gaps[v] < vload(limits + v * LANES))) << v * LANES;
+    }
+    return near;
 }
 
-CT_INLINE void scan(ct_metric metric, const ct_labelled_tree *labelled, const real *point,
-                    real label, ptrdiff_t first, real *limit, ptrdiff_t *found) {
-    ptrdiff_t d = labelled->tree->points.d;
+/* Whether the first of two boxes is the farther from a third. */
+CT_INLINE bool is_farther(ptrdiff_t d, const double *one, const double *other, const double *home) {
+    double lead = 0;
+    for (ptrdiff_t c = 0; c < d; c++) {
+        double x = (home[c] + home[d + c]) / 2;
+        double a = x - ct_lesser(ct_greater(x, one[c]), one[d + c]);
+        double b = x - ct_lesser(ct_greater(x, other[c]), other[d + c]);
+        lead += a * a - b * b;
+    }
+    return lead > 0;
+}
+
+CT_INLINE void scan(ct_metric metric, ptrdiff_t d, const ct_labelled_tree *labelled,
+                    const real *point, real label, ptrdiff_t first, real *limit, ptrdiff_t *found) {
     const real *theirs = (const real *)labelled->columns + first * d;
     vec costs[WIDTH];
     UNROLL for (int v = 0; v < WIDTH; v++) {
@@ -59,58 +67,60 @@ CT_INLINE void scan(ct_metric metric, const ct_labelled_tree *labelled, const re
     *limit = least < *limit ? least : *limit;
 }
 
-CT_INLINE ptrdiff_t search_as(ct_metric metric, const ct_labelled_tree *labelled, ptrdiff_t leaf,
-                              real *limits, ptrdiff_t *found) {
-    const ct_kd_tree *tree = labelled->tree;
-    const real *mine = (const real *)labelled->columns + leaf * LEAF * tree->points.d;
+CT_INLINE ptrdiff_t search_as(ct_metric metric, ptrdiff_t d, const ct_labelled_tree *labelled,
+                              ptrdiff_t leaf, real *limits, ptrdiff_t *found) {
+    const ct_kd_node *nodes = labelled->tree->nodes;
+    const double *boxes = labelled->tree->boxes;
+    const real *mine = (const real *)labelled->columns + leaf * LEAF * d;
     const real *labels = (const real *)labelled->labels + leaf * LEAF;
     const real *node_labels = labelled->node_labels;
 
     /* From the leaf outwards: itself, then the sibling of each of its ancestors. */
-    visit stack[2 * CT_KD_DEPTH];
+    ptrdiff_t stack[2 * CT_KD_DEPTH], home = labelled->tree->leaves[leaf];
     int top = 0;
-    for (ptrdiff_t node = 0; node != tree->leaves[leaf];) {
-        ptrdiff_t right = tree->nodes[node].right;
-        bool goes_right = tree->leaves[leaf] >= right;
-        stack[top++] = approach(metric, tree, mine, goes_right ? node + 1 : right);
-        node = goes_right ? right : node + 1;
+    for (ptrdiff_t node = 0; node != home;) {
+        ptrdiff_t right = nodes[node].right;
+        stack[top++] = home >= right ? node + 1 : right;
+        node = home >= right ? right : node + 1;
     }
-    stack[top++] = (visit){.node = tree->leaves[leaf]};
+    stack[top++] = home;
 
     ptrdiff_t n_scans = 0;
     while (top--) {
-        ptrdiff_t node = stack[top].node, right = tree->nodes[node].right;
-        unsigned hopeful = 0;
+        ptrdiff_t node = stack[top], right = nodes[node].right;
+        unsigned hopeful = near_box(metric, d, mine, limits, boxes + 2 * d * node), foreign = 0;
         UNROLL for (int v = 0; v < WIDTH; v++) {
-            ivec near = (ivec)(stack[top].gaps[v] < vload(limits + v * LANES));
-            ivec foreign = (ivec)(vload(labels + v * LANES) != node_labels[node]);
-            hopeful |= vbits(near & foreign) << v * LANES;
+            foreign |= vbits((ivec)(vload(labels + v * LANES) != node_labels[node])) << v * LANES;
         }
+        hopeful &= foreign;
         if (hopeful && right) {
-            visit one = approach(metric, tree, mine, node + 1);
-            visit other = approach(metric, tree, mine, right);
-            int one_is_nearer = least_of(one.gaps) <= least_of(other.gaps);
-            stack[top + one_is_nearer] = one;
-            stack[top + !one_is_nearer] = other;
+            bool right_first = is_farther(d, boxes + 2 * d * (node + 1), boxes + 2 * d * right,
+                                          boxes + 2 * d * home);
+            stack[top + !right_first] = node + 1;
+            stack[top + right_first] = right;
             top += 2;
             continue;
         }
         for (; hopeful; hopeful &= hopeful - 1, n_scans++) {
             int i = __builtin_ctz(hopeful);
-            scan(metric, labelled, mine + i, labels[i], tree->nodes[node].first, limits + i,
+            scan(metric, d, labelled, mine + i, labels[i], nodes[node].first, limits + i,
                  found + i);
         }
     }
     return n_scans;
 }
 
+/* Each norm gets loops of its own, and so do the plane and space. */
 static ptrdiff_t search(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
                         ptrdiff_t *found) {
+    ptrdiff_t d = labelled->tree->points.d;
     if (labelled->metric == CT_MANHATTAN)
-        return search_as(CT_MANHATTAN, labelled, leaf, limits, found);
+        return search_as(CT_MANHATTAN, d, labelled, leaf, limits, found);
     if (labelled->metric == CT_CHEBYSHEV)
-        return search_as(CT_CHEBYSHEV, labelled, leaf, limits, found);
-    return search_as(CT_SQEUCLIDEAN, labelled, leaf, limits, found);
+        return search_as(CT_CHEBYSHEV, d, labelled, leaf, limits, found);
+    return d == 2   ? search_as(CT_SQEUCLIDEAN, 2, labelled, leaf, limits, found)
+           : d == 3 ? search_as(CT_SQEUCLIDEAN, 3, labelled, leaf, limits, found)
+                    : search_as(CT_SQEUCLIDEAN, d, labelled, leaf, limits, found);
 }
 
 const ct_foreign_kernels CT_VARIANT(ct_foreign) = {search};
