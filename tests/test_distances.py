@@ -123,3 +123,30 @@ def test_too_large_a_matrix_is_refused():
 def test_interruptible():
     X = blobs(4000, 4000, 2, dtype=np.float32)
     assert_interruptible(lambda progress: ct.cdist(X, metric="chebyshev", progress=progress))
+
+
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cityblock", "chebyshev", "correlation", "hamming"]
+)
+@pytest.mark.parametrize("dtype", ["f", "d"])
+@pytest.mark.parametrize("d", [3, 31, 32, 259, 4101])
+def test_few_rows_on_either_side_give_the_same_bits(isa, metric, dtype, d):
+    X = np.random.default_rng(d).normal(size=(75, d)).round(1).astype(dtype)
+    whole = ct.cdist(X, metric=metric)
+    assert_allclose(whole, distance.cdist(X, X, metric), rtol=1e-5, atol=1e-6)
+    assert_array_equal(distance.squareform(ct.pdist(X, metric=metric)), whole)
+    for few in 1, 2, 7, 9:
+        assert_array_equal(ct.cdist(X[-few:], X, metric=metric), whole[-few:])
+        assert_array_equal(ct.cdist(X, X[-few:], metric=metric), whole[:, -few:])
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+def test_long_rows_give_the_tiles_bits(isa, dtype):
+    X = np.random.default_rng(0).normal(size=(60, 600)).astype(dtype)
+    assert_array_equal(ct.pdist(np.pad(X, ((0, 0), (0, 4000)))), ct.pdist(X))
+
+
+@pytest.mark.parametrize("d", [1, 7, 8, 63, 64, 65, 200])
+def test_flags_are_any_bytes_but_zero(d):
+    X = np.random.default_rng(d).choice(np.uint8([0, 0, 0, 1, 2, 128, 255]), (20, d))
+    assert_allclose(ct.pdist(X.view(bool), metric="jaccard"), distance.pdist(X > 0, "jaccard"))

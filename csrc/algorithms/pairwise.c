@@ -5,21 +5,23 @@
 #include "base/arith.h"
 
 enum {
-    STEP_ROWS = 12, /* at a time, so that the buffer stays in the cache */
+    FEW = 8, /* rows, too few to fill a panel or to repay its packing */
     STRIPES = 64,
     GROUP_BYTES = 16 << 20, /* the most that is packed at once */
 };
+
+typedef enum { SQUARE, CONDENSED, TRANSPOSED } output_layout;
 
 /* The columns are taken a group of panels at a time. Each task fills a band of rows, so that it
  * has fresh pages of the output to itself. */
 typedef struct {
     ct_team *team;
     const ct_space *x, *y;
-    bool condensed;
+    output_layout layout;
     void *out;
     ct_rows columns;
     ct_panel *panels;
-    ptrdiff_t n_panels, panel_rows, band_rows, stripe_rows;
+    ptrdiff_t n_panels, panel_rows, band_rows, stripe_rows, step_rows;
     double *buffers;
 } pairwise;
 
@@ -28,13 +30,18 @@ static void pack_panel(void *context, ptrdiff_t p, int worker) {
     ct_pack(&job->panels[p], ct_slice(job->columns, p * job->panel_rows, job->panel_rows));
 }
 
-static void store(const pairwise *job, ptrdiff_t row, ct_rows columns, const double *distances) {
-    ptrdiff_t n = job->y->n, skip = job->condensed ? ct_max(0, row + 1 - columns.first) : 0;
+static void store_row(const pairwise *job, ptrdiff_t row, ct_rows columns,
+                      const double *distances) {
+    ptrdiff_t n = job->y->n,
+              skip = job->layout == CONDENSED ? ct_max(0, row + 1 - columns.first) : 0;
     if (skip >= columns.count)
         return;
     ptrdiff_t first = columns.first + skip, count = columns.count - skip;
-    ptrdiff_t at = job->condensed ? ct_condensed_index(n, row, first) : row * n + first;
-    if (job->x->type == CT_FLOAT64)
+    ptrdiff_t at = job->layout == CONDENSED ? ct_condensed_index(n, row, first) : row * n + first;
+    if (job->layout == TRANSPOSED)
+        for (ptrdiff_t j = 0; j < count; j++)
+            ct_write(job->out, job->x->type, (first + j) * job->x->n + row, distances[j]);
+    else if (job->x->type == CT_FLOAT64)
         memcpy((double *)job->out + at, distances + skip, (size_t)count * sizeof(double));
     else
         for (ptrdiff_t j = 0; j < count; j++)
@@ -43,29 +50,31 @@ static void store(const pairwise *job, ptrdiff_t row, ct_rows columns, const dou
 
 static void fill(const pairwise *job, ct_rows rows, const ct_panel *panel, double *buffer) {
     ct_rows columns = panel->rows;
-    if (!job->condensed && job->x->type == CT_FLOAT64) {
+    if (job->layout == SQUARE && job->x->type == CT_FLOAT64) {
         double *corner = (double *)job->out + rows.first * job->y->n + columns.first;
         ct_distances(job->x, rows, panel, corner, job->y->n);
-    } else if (!job->condensed || rows.first + 1 < columns.first + columns.count) {
+    } else if (job->layout != CONDENSED || rows.first + 1 < columns.first + columns.count) {
         ct_distances(job->x, rows, panel, buffer, columns.count);
         for (ptrdiff_t i = 0; i < rows.count; i++)
-            store(job, rows.first + i, columns, buffer + i * columns.count);
+            store_row(job, rows.first + i, columns, buffer + i * columns.count);
     }
 }
 
 static void fill_block(const pairwise *job, ct_rows rows, const ct_panel *panel, int worker) {
-    double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
+    double *buffer = job->buffers + worker * job->step_rows * job->panel_rows;
     bool slow = (double)job->panel_rows * job->x->pair_work > 1e5;
-    for (ptrdiff_t i = 0; i < rows.count && (!slow || ct_poll(job->team, worker)); i += STEP_ROWS)
-        fill(job, ct_slice(rows, i, STEP_ROWS), panel, buffer);
-    ct_advance(job->team, rows.count * panel->rows.count);
+    for (ptrdiff_t i = 0; i < rows.count && (!slow || ct_poll(job->team, worker));
+         i += job->step_rows)
+        fill(job, ct_slice(rows, i, job->step_rows), panel, buffer);
 }
 
 static void fill_band(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows band = ct_slice(ct_range(0, job->x->n), task * job->band_rows, job->band_rows);
-    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++)
+    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++) {
         fill_block(job, band, &job->panels[p], worker);
+        ct_advance(job->team, band.count * job->panels[p].rows.count);
+    }
 }
 
 static void fill_by_bands(pairwise *job, ct_arena *arena) {
@@ -88,39 +97,66 @@ static void fill_by_bands(pairwise *job, ct_arena *arena) {
 static void fill_stripe(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows stripe = ct_slice(ct_range(0, job->y->n), task * job->stripe_rows, job->stripe_rows);
-    ct_panel panel = job->panels[worker];
+    ct_panel panel = job->panels ? job->panels[worker] : (ct_panel){.space = job->y};
     for (ptrdiff_t j = 0; j < stripe.count && ct_poll(job->team, worker); j += job->panel_rows) {
         ct_pack(&panel, ct_slice(stripe, j, job->panel_rows));
         fill_block(job, ct_range(0, job->x->n), &panel, worker);
     }
+    ct_advance(job->team, job->x->n * stripe.count);
 }
 
 /* With one band of rows, a panel is read once: a worker packs it and uses it while it is cached. */
 static void fill_by_stripes(pairwise *job, ct_arena *arena) {
     const ct_space *y = job->y;
-    job->panels = ct_panels_new(arena, y, job->panel_rows, job->team->size);
+    if (job->x->n > 1 || !y->reads_unpacked)
+        job->panels = ct_panels_new(arena, y, job->panel_rows, job->team->size);
     job->stripe_rows = job->panel_rows * ct_ceil_div(y->n, STRIPES * job->panel_rows);
     if (y->n && ct_allocated(job->team, arena))
         ct_parallel(job->team, ct_ceil_div(y->n, job->stripe_rows),
                     (double)(job->x->n + 8) * y->n * y->pair_work, fill_stripe, job);
 }
 
-static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, bool condensed,
+static void choose_blocks(pairwise *job) {
+    const ct_space *x = job->x, *y = job->y;
+    job->step_rows = 12; /* so that the buffer stays in the cache */
+    job->band_rows = ct_block_side(x) * ct_max(1, 1024 / ct_max(y->n, 1));
+    job->panel_rows = ct_block_side(y) * (y->likes_long_panels ? 8 : 1);
+    if (y->pair_work > 1024 && !y->likes_long_panels) {
+        /* Few long rows must still make several tasks, and be read from memory only a few times. */
+        job->band_rows = ct_clamp(x->n / 48 * 6, 24, 48);
+        job->panel_rows = ct_clamp(y->n / 64 * 16, 16, 48);
+        job->step_rows = y->pair_work < 1e5 ? job->band_rows : 12;
+    } else if (x->n < FEW && !y->likes_long_panels) {
+        job->panel_rows = 64 * ct_clamp((ptrdiff_t)(128 / (y->pair_work + 1)), 1, 8);
+    }
+    job->panel_rows = ct_clamp(y->n, 1, job->panel_rows);
+}
+
+static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, output_layout layout,
                      void *out) {
-    pairwise job = {.team = team, .x = x, .y = y, .condensed = condensed, .out = out};
-    job.panel_rows = ct_min(ct_block_side(y) * (y->likes_long_panels ? 8 : 1), ct_max(y->n, 1));
-    job.band_rows = ct_block_side(x) * ct_max(1, 1024 / ct_max(y->n, 1));
+    pairwise job = {.team = team, .x = x, .y = y, .layout = layout, .out = out};
+    choose_blocks(&job);
     ct_arena arena = {0};
-    job.buffers = CT_NEW(&arena, double, team->size * STEP_ROWS * job.panel_rows);
+    job.buffers = CT_NEW(&arena, double, team->size *job.step_rows *job.panel_rows);
     ct_stage(team, "distances", x->n * y->n);
     (x->n > job.band_rows ? fill_by_bands : fill_by_stripes)(&job, &arena);
     ct_arena_free(&arena);
 }
 
 void ct_pdist(ct_team *team, const ct_space *space, void *out) {
-    fill_all(team, space, space, true, out);
+    fill_all(team, space, space, CONDENSED, out);
+}
+
+/* Tiles want many rows in the panel; an inverted index is cheapest to build of the few. */
+static bool is_better_turned(const ct_space *x, const ct_space *y) {
+    if (y->likes_long_panels)
+        return x->n < FEW && y->n > x->n;
+    return y->methods->pack && y->n < FEW && x->n > y->n;
 }
 
 void ct_cdist(ct_team *team, const ct_space *x, const ct_space *y, void *out) {
-    fill_all(team, x, y, false, out);
+    if (is_better_turned(x, y))
+        fill_all(team, y, x, x->n == 1 || y->n == 1 ? SQUARE : TRANSPOSED, out);
+    else
+        fill_all(team, x, y, SQUARE, out);
 }

@@ -1,6 +1,7 @@
 kernels_of_both_types = files(
   'centre_math.c',
   'inverted.c',
+  'long_rows.c',
   'mixed.c',
   'projection.c',
   'radius.c',

@@ -1,6 +1,6 @@
 #include "kernels/scan.h"
 
-#include "kernels/simd.h"
+#include "kernels/strips.h"
 
 typedef struct {
     vec largest, smallest;
@@ -30,47 +30,144 @@ static ct_magnitudes magnitudes(const void *values, ptrdiff_t count) {
     return found;
 }
 
-/* The float64 sum of x * factor - first - mean, or of its squares. Split, so that it vectorises. */
-CT_INLINE double sum(const real *x, ptrdiff_t d, double factor, double first, double mean,
-                     bool squares) {
-    enum { PARTS = 8 };
-    double parts[PARTS] = {0}, total = 0;
+/* A power of two, which is exact, that keeps the squares in range. */
+CT_INLINE double safe_factor(double largest) {
+    return largest > 0x1p300 ? 0x1p-600 : largest < 0x1p-300 ? 0x1p600 : 1;
+}
+
+/* A float64 row is first divided by its largest value. Equal ratios round alike, so multiples of
+ * the row get its bits. Narrowing does that for float32. */
+CT_INLINE bool takes_ratios(bool centre) { return CT_REAL_BITS == 64 && !centre; }
+
+/* x * factor - first - mean, in float64. Taking the first value off first leaves nothing of an
+ * offset or of a constant row. */
+typedef struct {
+    double factor, first, mean;
+} shift;
+
+#define SHIFTED(centre, s, x) ((centre) ? (x) * (s).factor - (s).first - (s).mean : (x))
+
+CT_INLINE double sum(bool centre, bool squares, const real *x, ptrdiff_t d, shift s) {
+    dvec parts[4] = {0};
+    double total = 0;
     ptrdiff_t c = 0;
-    for (; c + PARTS <= d; c += PARTS)
-        for (int p = 0; p < PARTS; p++) {
-            double value = x[c + p] * factor - first - mean;
+    for (; c + 4 * DOUBLES <= d; c += 4 * DOUBLES) {
+        UNROLL for (int p = 0; p < 4; p++) {
+            dvec value = SHIFTED(centre, s, vload_doubles(x + c + p * DOUBLES));
             parts[p] += squares ? value * value : value;
         }
+    }
     for (; c < d; c++) {
-        double value = x[c] * factor - first - mean;
+        double value = SHIFTED(centre, s, (double)x[c]);
         total += squares ? value * value : value;
     }
-    for (int p = 0; p < PARTS; p++)
-        total += parts[p];
+    parts[0] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    UNROLL for (int lane = 0; lane < DOUBLES; lane++)
+        total += parts[0][lane];
     return total;
 }
 
-static bool unit_row(const void *row, ptrdiff_t d, bool centre, void *out) {
-    const real *x = row;
-    double largest = magnitudes(x, d).largest;
-    /* Equal ratios round alike, so multiples of a row get its bits. Narrowing does that for floats.
-     */
-    if (sizeof(real) == sizeof(double) && !centre && largest > 0) {
-        for (ptrdiff_t c = 0; c < d; c++)
-            ((real *)out)[c] = (real)(x[c] / largest);
-        x = out;
-        largest = 1;
-    }
-    /* A power of two is exact, and keeps the squares in range. */
-    double factor = largest > 0x1p300 ? 0x1p-600 : largest < 0x1p-300 ? 0x1p600 : 1;
-    /* Taking the first value off first leaves nothing of an offset or of a constant row. */
-    double first = centre ? x[0] * factor : 0;
-    double mean = centre ? sum(x, d, factor, first, 0, false) / (double)d : 0;
-    double length = sqrt(sum(x, d, factor, first, mean, true));
-    double divisor = length > 0 ? length : 1;
-    for (ptrdiff_t c = 0; c < d; c++)
-        ((real *)out)[c] = (real)((x[c] * factor - first - mean) / divisor);
-    return length > 0;
+CT_INLINE double largest_of(const real *x, ptrdiff_t d) {
+    vec most = vsplat(0);
+    double largest = 0;
+    ptrdiff_t c = 0;
+    for (; c + STRIP <= d; c += STRIP)
+        most = vmax(most, vmax(vabs(vload(x + c)), vabs(vload(x + c + LANES))));
+    for (; c < d; c++)
+        largest = ct_greater(largest, fabs(x[c]));
+    UNROLL for (int lane = 0; lane < LANES; lane++)
+        largest = ct_greater(largest, most[lane]);
+    return largest;
 }
 
-const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, unit_row};
+CT_INLINE bool unit_row_by(bool centre, const real *x, ptrdiff_t d, real *out) {
+    double largest = CT_REAL_BITS == 64 ? largest_of(x, d) : 1;
+    if (takes_ratios(centre) && largest > 0) {
+        for (ptrdiff_t c = 0; c < d; c++)
+            out[c] = (real)(x[c] / largest);
+        x = out;
+    }
+    shift s = {safe_factor(largest), 0, 0};
+    if (centre) {
+        s.first = x[0] * s.factor;
+        s.mean = sum(true, false, x, d, s) / (double)d;
+    }
+    double squares = sum(centre, true, x, d, s), inverse = squares > 0 ? 1 / sqrt(squares) : 0;
+    for (ptrdiff_t c = 0; c < d; c++)
+        out[c] = (real)(SHIFTED(centre, s, (double)x[c]) * inverse);
+    return squares > 0;
+}
+
+static bool unit_row(const void *row, ptrdiff_t d, bool centre, void *out) {
+    return centre ? unit_row_by(true, row, d, out) : unit_row_by(false, row, d, out);
+}
+
+enum { SHORT_ROW = 31, PARTS = STRIP / DOUBLES };
+
+/* As unit_row, with a row in each lane: a short one alone would only wait for its own results. */
+CT_INLINE void unit_strip(bool centre, const ct_points *points, ct_rows rows, real *out,
+                          uint8_t *is_zero) {
+    ptrdiff_t d = points->d;
+    real strip[SHORT_ROW * STRIP];
+    pack_strip(points, rows, 0, d, strip);
+    dvec values[SHORT_ROW][PARTS];
+    double inverses[STRIP];
+    UNROLL for (int p = 0; p < PARTS; p++) {
+        const real *part = strip + p * DOUBLES;
+        dvec mean = {0}, squares = {0}, largest = mean + 1, factor = largest;
+#if CT_REAL_BITS == 64
+        largest = vsplat(0x1p-1074);
+        for (ptrdiff_t c = 0; c < d; c++)
+            largest = vmax(largest, vabs(vload(part + c * STRIP)));
+#endif
+        for (int lane = 0; centre && lane < DOUBLES; lane++)
+            factor[lane] = safe_factor(largest[lane]);
+        dvec first = vload_doubles(part) * factor;
+        for (ptrdiff_t c = 0; centre && c < d; c++)
+            mean += vload_doubles(part + c * STRIP) * factor - first;
+        mean = centre ? mean / (double)d : mean;
+        for (ptrdiff_t c = 0; c < d; c++) {
+            dvec value = vload_doubles(part + c * STRIP);
+            value = takes_ratios(centre) ? value / largest
+                    : centre             ? value * factor - first - mean
+                                         : value;
+            values[c][p] = value;
+            squares += value * value;
+        }
+        memcpy(inverses + p * DOUBLES, &squares, sizeof squares);
+    }
+    for (ptrdiff_t r = 0; r < rows.count; r++)
+        is_zero[r] = inverses[r] == 0;
+    for (int r = 0; r < STRIP; r++)
+        inverses[r] = 1 / sqrt(inverses[r] + DBL_MIN);
+    for (ptrdiff_t c = 0; c < d; c++) {
+        UNROLL for (int p = 0; p < PARTS; p++) {
+            dvec unit = values[c][p] * dload(inverses + p * DOUBLES);
+            UNROLL for (int lane = 0; lane < DOUBLES; lane++)
+                if (p * DOUBLES + lane < rows.count)
+                    out[(p * DOUBLES + lane) * d + c] = (real)unit[lane];
+        }
+    }
+}
+
+CT_INLINE void unit_rows_by(bool centre, ct_points x, real *out, uint8_t *is_zero) {
+    ptrdiff_t i = 0;
+    if (x.d > SHORT_ROW)
+        for (; i < x.n; i++)
+            is_zero[i] = !unit_row(ct_point(&x, i), x.d, centre, out + i * x.d);
+    for (; i + STRIP <= x.n; i += STRIP)
+        unit_strip(centre, &x, ct_range(i, STRIP), out + i * x.d, is_zero + i);
+    if (i < x.n)
+        unit_strip(centre, &x, ct_range(i, x.n - i), out + i * x.d, is_zero + i);
+}
+
+static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool centre, void *out,
+                      uint8_t *is_zero) {
+    ct_points x = {values, n, d, BY_TYPE(CT_FLOAT32, CT_FLOAT64)};
+    if (centre)
+        unit_rows_by(true, x, out, is_zero);
+    else
+        unit_rows_by(false, x, out, is_zero);
+}
+
+const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, unit_row, unit_rows};

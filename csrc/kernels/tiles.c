@@ -1,59 +1,18 @@
 #include "kernels/tiles.h"
 
-#include "kernels/terms.h"
+#include "kernels/strips.h"
 
-/* A panel is a run of strips. A strip holds STRIP rows, column by column. */
-enum { STRIP = 2 * LANES, TILE_ROWS = 6, LONG_TILE_STRIPS = 4, MOST_SUMS = 2 * TILE_ROWS };
+enum { MOST_SUMS = 2 * TILE_ROWS };
 
+/* A panel is a run of strips. */
 static void pack(const ct_points *points, ct_rows rows, void *panel) {
-    ptrdiff_t d = points->d;
-    for (ptrdiff_t i = 0; i < ct_round_up(rows.count, STRIP); i++) {
-        const real *x = (const real *)points->values + ct_row(rows, ct_min(i, rows.count - 1)) * d;
-        real *lane = (real *)panel + i / STRIP * STRIP * d + i % STRIP;
-        for (ptrdiff_t c = 0; c < d; c++)
-            lane[c * STRIP] = x[c];
-    }
-}
-
-CT_INLINE vec add_term(ct_metric metric, vec sum, vec x, vec y) {
-    if (metric == CT_HAMMING)
-        return sum + (vec)((ivec)(x != y) & (ivec)vsplat(1));
-    return add_difference(metric, sum, x - y);
-}
-
-CT_INLINE vec add_run(ct_metric metric, vec total, vec run) {
-    return metric == CT_CHEBYSHEV ? vmax(total, run) : total + run;
-}
-
-CT_INLINE vec finish(ct_metric metric, vec total, ptrdiff_t d) {
-    switch (metric) {
-    case CT_EUCLIDEAN:
-        return vsqrt(total);
-    case CT_HAMMING:
-        return total / vsplat((real)d);
-    case CT_COSINE:
-        return vmin(total * vsplat(0.5), vsplat(2));
-    default:
-        return total;
-    }
-}
-
-/* Adds columns first..last to the sums of n_rows rows against n_strips strips. */
-CT_INLINE void run(ct_metric metric, int n_rows, int n_strips, const real *const *x,
-                   const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last, vec *sums) {
-    int width = 2 * n_strips;
-    for (ptrdiff_t c = first; c < last; c++) {
-        vec y[2 * LONG_TILE_STRIPS];
-        UNROLL for (int v = 0; v < width; v++) {
-            y[v] = vload(strips + (v / 2 * d + c) * STRIP + v % 2 * LANES);
-        }
-        UNROLL for (int r = 0; r < n_rows; r++) {
-            vec value = vsplat(x[r][c]);
-            UNROLL for (int v = 0; v < width; v++) {
-                sums[r * width + v] = add_term(metric, sums[r * width + v], value, y[v]);
-            }
-        }
-    }
+    ct_points source = *points; /* a copy, which the stores cannot touch */
+    real *strip = panel;
+    ptrdiff_t i = 0, d = source.d;
+    for (; !rows.index && i + STRIP <= rows.count; i += STRIP)
+        pack_strip(&source, ct_range(rows.first + i, STRIP), 0, d, strip + i * d);
+    for (; i < rows.count; i += STRIP)
+        pack_strip(&source, ct_slice(rows, i, STRIP), 0, d, strip + i * d);
 }
 
 CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *const *x,

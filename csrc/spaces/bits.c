@@ -1,5 +1,7 @@
 #include "spaces/bits.h"
 
+#include <string.h>
+
 #include "base/arith.h"
 #include "kernels/tiles.h"
 
@@ -22,6 +24,27 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
 }
 
 static const ct_space_methods methods = {panel_bytes, pack, distances};
+
+/* Bit i tells whether byte i is other than 0. The product gathers the bytes' top bits. */
+static inline uint64_t eight_flags(const uint8_t *flags) {
+    const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+    uint64_t bytes;
+    memcpy(&bytes, flags, sizeof bytes);
+    return ((((bytes & low) + low) | bytes) & ~low) * 0x0002040810204081 >> 56;
+}
+
+void ct_pack_flags(ct_team *team, const uint8_t *flags, ptrdiff_t n, ptrdiff_t d, uint64_t *words) {
+    for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(team, 0)); i++, flags += d)
+        for (ptrdiff_t first = 0; first < d; first += 64) {
+            uint64_t word = 0;
+            ptrdiff_t c = 0, width = ct_min(64, d - first);
+            for (; c + 8 <= width; c += 8)
+                word |= eight_flags(flags + first + c) << c;
+            for (; c < width; c++)
+                word |= (uint64_t)(flags[first + c] != 0) << c;
+            *words++ = word;
+        }
+}
 
 void ct_bits_init(ct_bits *bits, ct_isa isa, ct_bit_rows rows, ct_type type) {
     *bits = (ct_bits){

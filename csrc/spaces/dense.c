@@ -4,8 +4,12 @@
 
 #include "base/arith.h"
 
+enum { LONG_ROW_BYTES = 16 << 10 };
+
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
     const ct_points *points = &((const ct_dense *)space)->points;
+    if (points->d * ct_type_size(points->type) > LONG_ROW_BYTES)
+        return 0;
     return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
 }
 
@@ -45,7 +49,11 @@ static void mend_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, 
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride) {
     const ct_dense *x = (const ct_dense *)space, *y = (const ct_dense *)panel->space;
-    x->tiles->distances(x->metric, &x->points, rows, panel->packed, panel->rows.count, out, stride);
+    if (!panel->packed)
+        x->unpacked->distances(x->metric, &x->points, rows, &y->points, panel->rows, out, stride);
+    else
+        x->tiles->distances(x->metric, &x->points, rows, panel->packed, panel->rows.count, out,
+                            stride);
     for (ptrdiff_t i = 0; (x->extreme || y->extreme) && i < rows.count; i++)
         mend_extremes(x, ct_row(rows, i), y, panel->rows, out + i * stride);
     for (ptrdiff_t i = 0; (x->is_zero || y->is_zero) && i < rows.count; i++)
@@ -61,10 +69,12 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
                   .n = points.n,
                   .type = points.type,
                   .pair_work = (double)points.d + 8,
-                  .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE},
+                  .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE,
+                  .reads_unpacked = true},
         .points = points,
         .metric = metric,
         .tiles = CT_KERNELS(ct_tiles, isa, points.type),
+        .unpacked = CT_KERNELS(ct_long_rows, isa, points.type),
         .is_zero = is_zero,
         .extreme = extreme && metric == CT_EUCLIDEAN,
     };
@@ -86,12 +96,12 @@ typedef struct {
     uint8_t *is_zero;
 } row_scan;
 
-static void scan_rows(ct_team *team, ct_task task, row_scan *scan) {
+static void scan_rows(ct_team *team, ct_task task, double value_work, row_scan *scan) {
     const ct_points *points = scan->points;
     scan->scans = CT_KERNELS(ct_scans, team->isa, points->type);
     scan->task_rows = ct_ceil_div(SCAN_VALUES, ct_max(points->d, 1));
-    ct_parallel(team, ct_ceil_div(points->n, scan->task_rows), 4.0 * points->n * points->d, task,
-                scan);
+    ct_parallel(team, ct_ceil_div(points->n, scan->task_rows), value_work * points->n * points->d,
+                task, scan);
 }
 
 static ct_magnitudes together(ct_magnitudes a, ct_magnitudes b) {
@@ -111,7 +121,7 @@ ct_magnitudes ct_survey(ct_team *team, const ct_points *points) {
     ct_magnitudes found[CT_MOST_THREADS], all = {true, 0, INFINITY};
     for (int worker = 0; worker < team->size; worker++)
         found[worker] = all;
-    scan_rows(team, survey_task, &(row_scan){.points = points, .found = found});
+    scan_rows(team, survey_task, 4, &(row_scan){.points = points, .found = found});
     for (int worker = 0; worker < team->size; worker++)
         all = together(all, found[worker]);
     return all;
@@ -121,13 +131,13 @@ static void unit_rows_task(void *context, ptrdiff_t task, int worker) {
     row_scan *scan = context;
     const ct_points *points = scan->points;
     ptrdiff_t first = task * scan->task_rows, row_bytes = points->d * ct_type_size(points->type);
-    for (ptrdiff_t i = first; i < ct_min(first + scan->task_rows, points->n); i++)
-        scan->is_zero[i] = !scan->scans->unit_row(ct_point(points, i), points->d, scan->centre,
-                                                  scan->out + i * row_bytes);
+    scan->scans->unit_rows(ct_point(points, first), ct_min(scan->task_rows, points->n - first),
+                           points->d, scan->centre, scan->out + first * row_bytes,
+                           scan->is_zero + first);
 }
 
 void ct_unit_rows(ct_team *team, const ct_points *points, bool centre, void *out,
                   uint8_t *is_zero) {
-    scan_rows(team, unit_rows_task,
+    scan_rows(team, unit_rows_task, 16,
               &(row_scan){.points = points, .centre = centre, .out = out, .is_zero = is_zero});
 }

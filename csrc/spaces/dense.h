@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/team.h"
+#include "kernels/long_rows.h"
 #include "kernels/scan.h"
 #include "kernels/tiles.h"
 #include "spaces/space.h"
@@ -13,6 +14,7 @@ typedef struct {
     ct_points points;
     ct_metric metric;
     const ct_tile_kernels *tiles;
+    const ct_long_row_kernels *unpacked;
     const uint8_t *is_zero; /* cosine: the rows without a direction; NULL if there is none */
     bool extreme;           /* Euclidean: squares may leave the range of the type */
 } ct_dense;

@@ -4,8 +4,10 @@
 
 ct_panel ct_panel_new(ct_arena *arena, const ct_space *space, ptrdiff_t capacity) {
     ct_panel panel = {.space = space};
-    if (space->methods->panel_bytes)
-        panel.packed = CT_NEW(arena, char, space->methods->panel_bytes(space, capacity));
+    ptrdiff_t bytes =
+        space->methods->panel_bytes ? space->methods->panel_bytes(space, capacity) : 0;
+    if (bytes)
+        panel.packed = CT_NEW(arena, char, bytes);
     return panel;
 }
 

@@ -17,7 +17,7 @@ typedef struct ct_space ct_space;
 typedef struct {
     const ct_space *space;
     ct_rows rows; /* borrowed: an index must outlive the panel's use */
-    void *packed;
+    void *packed; /* NULL if the rows are read where they are */
 } ct_panel;
 
 typedef struct {
@@ -36,6 +36,7 @@ struct ct_space {
     double pair_work;       /* the rough cost of one distance, in multiply-adds */
     bool obeys_triangle;    /* up to rounding */
     bool likes_long_panels; /* a row costs nearly as much against a short one */
+    bool reads_unpacked;    /* a panel may have no room, which suits a single row */
 };
 
 /* For a space that computes in float64, whatever its type. */
@@ -52,7 +53,7 @@ ct_panel *ct_panels_new(ct_arena *arena, const ct_space *space, ptrdiff_t capaci
 
 static inline void ct_pack(ct_panel *panel, ct_rows rows) {
     panel->rows = rows;
-    if (panel->space->methods->pack)
+    if (panel->packed)
         panel->space->methods->pack(panel->space, rows, panel->packed);
 }
 

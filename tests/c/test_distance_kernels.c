@@ -10,6 +10,8 @@ static void check_block(const input *in, ct_rows rows, ct_rows columns) {
     ct_panel panel = ct_panel_new(&arena, &in->space, columns.count);
     ptrdiff_t stride = columns.count + 1;
     double *out = filled(rows.count * stride, -1);
+    if (in->space.reads_unpacked && columns.count % 2 == 0)
+        panel.packed = NULL;
     ct_pack(&panel, columns);
     ct_distances(&in->space, rows, &panel, out, stride);
     for (ptrdiff_t i = 0; i < rows.count; i++) {
@@ -31,6 +33,7 @@ static void check_space(ct_isa isa, recipe r) {
     for (ptrdiff_t c = 0; c < COUNT(COUNTS); c++)
         check_block(in, ct_listed(listed, COUNT(listed)), ct_range(2, COUNTS[c]));
     check_block(in, ct_range(5, 13), ct_listed(listed, COUNT(listed)));
+    check_block(in, ct_range(5, 1), ct_listed(listed, COUNT(listed)));
     release_to(mark);
 }
 
@@ -67,7 +70,9 @@ static void check_scans(ct_isa isa, ct_type type, ptrdiff_t d) {
         double length = 0;
         for (ptrdiff_t c = 0; c < d; c++)
             length = hypot(length, ct_read(x, type, c) - centred * mean);
-        CHECK(scans->unit_row(x, d, centred, unit) == (length > 0));
+        uint8_t is_zero;
+        scans->unit_rows(x, 1, d, centred, unit, &is_zero);
+        CHECK(is_zero == (length == 0));
         for (ptrdiff_t c = 0; c < d; c++)
             CHECK(is_near(ct_read(unit, type, c) * length, ct_read(x, type, c) - centred * mean,
                           10 * tolerance_of(type)));

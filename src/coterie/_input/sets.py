@@ -67,9 +67,3 @@ def encode_pairs(values: Floats, coding: Coding) -> NDArray[Any] | Sparse:
     starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
     rows = Sparse(np.ones(starts[-1], bool), items[present], starts, int(firsts[-1]))
     return rows.toarray() if rows.n_columns <= 32 * len(widths) else rows.astype(float)
-
-
-def packed(flags: Flags) -> NDArray[np.uint64]:
-    words = np.zeros((len(flags), (flags.shape[1] + 63) // 64), np.uint64)
-    words.view(np.uint8)[:, : (flags.shape[1] + 7) // 8] = np.packbits(flags, axis=1)
-    return words

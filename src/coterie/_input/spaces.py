@@ -13,7 +13,6 @@ from .. import _native
 from .._types import Flags, Floats
 from .columns import as_floats
 from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
-from .sets import packed
 from .sparse import Sparse
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ def make_space(data: Data) -> _native.Space:
     if schema.metric in MIXED:
         return _mixed_space(data, rows)
     if schema.metric == "jaccard":
-        return _native.BitSpace(team, packed(rows), schema.single)
+        return _native.BitSpace(team, np.ascontiguousarray(rows, bool), schema.single)
     if schema.metric == "haversine":
         return _native.SphereSpace(team, rows, schema.radius, schema.single)
     if schema.metric == "function":

@@ -1,5 +1,7 @@
 from libc.stdint cimport uint8_t, uint64_t
 
+from numpy import empty
+
 
 cdef extern from "spaces/space.h" nogil:
     ctypedef struct ct_space:
@@ -71,6 +73,7 @@ cdef extern from "spaces/bits.h" nogil:
     ctypedef struct ct_bits:
         ct_space space
 
+    void ct_pack_flags(ct_team *, const uint8_t *, ptrdiff_t, ptrdiff_t, uint64_t *)
     void ct_bits_init(ct_bits *, ct_isa, ct_bit_rows, ct_type)
 
 
@@ -185,10 +188,18 @@ cdef class SparseSpace(Space):
 cdef class BitSpace(Space):
     cdef ct_bits bits
 
-    def __init__(self, Team team, words, bint single):
-        self.borrowed = words
-        n, n_words = words.shape
-        ct_bits_init(&self.bits, team.c.isa, ct_bit_rows(<uint64_t *>address(words), n, n_words),
+    def __init__(self, Team team, flags, bint single):
+        if flags.itemsize != 1:
+            raise TypeError(f"expected flags, not {flags.dtype}")
+        cdef ptrdiff_t n, d
+        n, d = flags.shape
+        self.borrowed = empty((n, (d + 63) // 64), "uint64")
+        cdef const uint8_t *values = <uint8_t *>address(flags)
+        cdef uint64_t *words = <uint64_t *>address(self.borrowed)
+        with nogil:
+            ct_pack_flags(&team.c, values, n, d, words)
+        team.finish()
+        ct_bits_init(&self.bits, team.c.isa, ct_bit_rows(words, n, (d + 63) // 64),
                      CT_FLOAT32 if single else CT_FLOAT64)
         self.c = &self.bits.space
 

@@ -1,0 +1,122 @@
+#include "kernels/long_rows.h"
+
+#include <stdbool.h>
+
+#include "kernels/strips.h"
+
+/* A square of pairs advances by a run of columns at a time, whose strips are packed on the way. */
+enum { SIDE = 48 };
+
+typedef vec strip_totals[2 * SIDE];
+
+CT_INLINE void add_strip(ct_metric metric, const ct_points *points, ct_rows rows, ptrdiff_t first,
+                         ptrdiff_t width, const real *strip, strip_totals totals) {
+    for (ptrdiff_t i = 0; i < rows.count; i += TILE_ROWS) {
+        const real *x[TILE_ROWS];
+        vec sums[2 * TILE_ROWS] = {0}, *total = totals + 2 * i;
+        UNROLL for (int r = 0; r < TILE_ROWS; r++)
+            x[r] = row_or_last(points, rows, i + r) + first;
+        run(metric, TILE_ROWS, 1, x, strip, width, 0, width, sums);
+        UNROLL for (int s = 0; s < 2 * TILE_ROWS; s++)
+            total[s] = add_run(metric, total[s], sums[s]);
+    }
+}
+
+/* Gives each kind of term a copy of the function. */
+#define BY_TERM(metric, function, ...)                                                             \
+    ((metric) == CT_MANHATTAN   ? function(CT_MANHATTAN, __VA_ARGS__)                              \
+     : (metric) == CT_CHEBYSHEV ? function(CT_CHEBYSHEV, __VA_ARGS__)                              \
+     : (metric) == CT_HAMMING   ? function(CT_HAMMING, __VA_ARGS__)                                \
+                                : function(CT_SQEUCLIDEAN, __VA_ARGS__))
+
+/* Not inlined, so that the tiles have the registers to themselves. */
+__attribute__((noinline)) static void add_strip_by(ct_metric metric, const ct_points *x,
+                                                   ct_rows rows, ptrdiff_t first, ptrdiff_t width,
+                                                   const real *strip, strip_totals totals) {
+    BY_TERM(metric, add_strip, x, rows, first, width, strip, totals);
+}
+
+/* Of which `count` may be fewer than LANES, or none. */
+CT_INLINE void store_some(double *out, vec found, ptrdiff_t count) {
+    if (count >= LANES)
+        vstore_doubles(out, found);
+    else
+        for (ptrdiff_t lane = 0; lane < count; lane++)
+            out[lane] = found[lane];
+}
+
+static void square(ct_metric metric, const ct_points *x, ct_rows rows, const ct_points *y,
+                   ct_rows others, double *out, ptrdiff_t stride) {
+    strip_totals totals[SIDE / STRIP];
+    memset(totals, 0, (size_t)ct_ceil_div(others.count, STRIP) * sizeof *totals);
+    _Alignas(64) real strip[CT_TILE_RUN * STRIP];
+    for (ptrdiff_t first = 0; first < x->d; first += CT_TILE_RUN)
+        for (ptrdiff_t j = 0; j < others.count; j += STRIP) {
+            ptrdiff_t width = ct_min(CT_TILE_RUN, x->d - first);
+            pack_strip(y, ct_slice(others, j, STRIP), first, width, strip);
+            add_strip_by(metric, x, rows, first, width, strip, totals[j / STRIP]);
+        }
+    for (ptrdiff_t i = 0; i < rows.count; i++)
+        for (ptrdiff_t j = 0; j < others.count; j += LANES)
+            store_some(out + i * stride + j,
+                       finish(metric, totals[j / STRIP][2 * i + j / LANES % 2], x->d),
+                       others.count - j);
+}
+
+enum { WIDTH = 8, VECTORS = WIDTH / LANES }; /* so that a register holds each row's address */
+
+/* A lone row uses each value once, so it takes them straight from the shuffles. */
+CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const ct_points *points,
+                          ct_rows others, double *out) {
+    const real *y[WIDTH];
+    UNROLL for (int lane = 0; lane < WIDTH; lane++)
+        y[lane] = row_or_last(points, others, lane);
+    /* The next rows, as the hardware loses track of many short streams. */
+    bool fetch_ahead = !others.index && points->d < 4096;
+    vec totals[VECTORS] = {0};
+    for (ptrdiff_t c = 0, d = points->d; c < d;) {
+        vec sums[VECTORS] = {0}, group[GROUP];
+        ptrdiff_t end = ct_min(d, c + CT_TILE_RUN);
+        for (; c + GROUP <= end; c += GROUP) {
+            UNROLL for (int v = 0; v < VECTORS; v++) {
+                load_group(y + v * LANES, c, group);
+                UNROLL for (int i = 0; i < GROUP; i++)
+                    sums[v] = add_term(term, sums[v], vsplat(x[c + i]), group[i]);
+            }
+            if (fetch_ahead) {
+                uintptr_t ahead = (uintptr_t)y[0] + (size_t)(d + c) * WIDTH * sizeof(real);
+                __builtin_prefetch((const void *)ahead);
+                __builtin_prefetch((const void *)(ahead + 64));
+            }
+        }
+        for (; c < end; c++) {
+            UNROLL for (int v = 0; v < VECTORS; v++)
+                sums[v] = add_term(term, sums[v], vsplat(x[c]), load_column(y + v * LANES, c));
+        }
+        UNROLL for (int v = 0; v < VECTORS; v++)
+            totals[v] = add_run(term, totals[v], sums[v]);
+    }
+    UNROLL for (int v = 0; v < VECTORS; v++)
+        store_some(out + v * LANES, finish(metric, totals[v], points->d), others.count - v * LANES);
+}
+
+CT_INLINE void lone_row(ct_metric term, ct_metric metric, const real *x, ct_points y,
+                        ct_rows others, double *out) {
+    ptrdiff_t j = 0;
+    for (; !others.index && j + WIDTH <= others.count; j += WIDTH)
+        lone_strip(term, metric, x, &y, ct_range(others.first + j, WIDTH), out + j);
+    for (; j < others.count; j += WIDTH)
+        lone_strip(term, metric, x, &y, ct_slice(others, j, WIDTH), out + j);
+}
+
+static void distances(ct_metric metric, const ct_points *x, ct_rows rows, const ct_points *y,
+                      ct_rows others, double *out, ptrdiff_t stride) {
+    if (rows.count == 1)
+        return BY_TERM(metric, lone_row, metric, ct_point(x, ct_row(rows, 0)), *y, others, out);
+    for (ptrdiff_t i = 0; i < rows.count; i += SIDE)
+        for (ptrdiff_t j = 0; j < others.count; j += SIDE)
+            square(metric, x, ct_slice(rows, i, SIDE), y, ct_slice(others, j, SIDE),
+                   out + i * stride + j, stride);
+}
+
+const ct_long_row_kernels CT_VARIANT(ct_long_rows) = {distances};
