@@ -120,13 +120,15 @@ static void choose_blocks(pairwise *job) {
     const ct_space *x = job->x, *y = job->y;
     job->step_rows = 12; /* so that the buffer stays in the cache */
     job->band_rows = ct_block_side(x) * ct_max(1, 1024 / ct_max(y->n, 1));
-    job->panel_rows = ct_block_side(y) * (y->likes_long_panels ? 8 : 1);
-    if (y->pair_work > 1024 && !y->likes_long_panels) {
-        /* Few long rows must still make several tasks, and be read from memory only a few times. */
+    job->panel_rows = ct_block_side(y);
+    bool are_long = y->pair_work > 1024; /* even a few such rows must make several tasks */
+    if (y->likes_long_panels) {
+        job->panel_rows = ct_clamp(are_long ? y->n / 6 : y->n, FEW, 8 * job->panel_rows);
+    } else if (are_long) {
         job->band_rows = ct_clamp(x->n / 48 * 6, 24, 48);
         job->panel_rows = ct_clamp(y->n / 64 * 16, 16, 48);
-        job->step_rows = y->pair_work < 1e5 ? job->band_rows : 12;
-    } else if (x->n < FEW && !y->likes_long_panels) {
+        job->step_rows = y->pair_work < 1e5 ? job->band_rows : 12; /* each step rereads the panel */
+    } else if (x->n < FEW) {
         job->panel_rows = 64 * ct_clamp((ptrdiff_t)(128 / (y->pair_work + 1)), 1, 8);
     }
     job->panel_rows = ct_clamp(y->n, 1, job->panel_rows);

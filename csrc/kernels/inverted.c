@@ -13,9 +13,9 @@ typedef struct {
 
 /* A table from each column to the rows that have it: hashed, unless every column has a slot. */
 typedef struct {
-    ptrdiff_t count, n_indexed, n_slots;
+    ptrdiff_t count, n_indexed, n_slots, n_words;
     bool hashed;
-    double sizes[]; /* then the slots, then what they point to */
+    double sizes[]; /* then the filter, the slots, then what they point to */
 } inverted;
 
 /* A column that one row in so many has is stored in full, and takes vector arithmetic. */
@@ -25,22 +25,44 @@ static inline bool is_full(const inverted *index, const slot *column) {
     return column->length * FULL_SHARE >= index->n_indexed;
 }
 
-static inline slot *slots(const inverted *index) { return (slot *)(index->sizes + index->count); }
+/* A bit for each column, modulo a power of two. It turns most absent columns away without a branch.
+ */
+static inline uint64_t *filter(const inverted *index) {
+    return (uint64_t *)(index->sizes + index->count);
+}
+
+static inline uint64_t *filter_word(const inverted *index, ptrdiff_t column) {
+    return filter(index) + (column >> 6 & (index->n_words - 1));
+}
+
+static inline slot *slots(const inverted *index) {
+    return (slot *)(filter(index) + index->n_words);
+}
 
 static inline void *stored(const inverted *index, ptrdiff_t start) {
     return (char *)(slots(index) + index->n_slots) + start;
 }
 
+static inline ptrdiff_t first_place(const inverted *index, ptrdiff_t column) {
+    if (!index->hashed)
+        return ct_min(column, index->n_slots - 1);
+    uint64_t hash = ((uint64_t)column * 0x9e3779b97f4a7c15u) >> 32;
+    return (ptrdiff_t)((hash * (uint64_t)index->n_slots) >> 32);
+}
+
 /* The column's slot, or the vacant one that it would take. */
 static inline slot *find(const inverted *index, ptrdiff_t column) {
     slot *table = slots(index);
-    if (!index->hashed)
-        return &table[ct_min(column, index->n_slots - 1)];
-    uint64_t hash = ((uint64_t)column * 0x9e3779b97f4a7c15u) >> 32;
-    ptrdiff_t at = (ptrdiff_t)((hash * (uint64_t)index->n_slots) >> 32);
-    while (table[at].length && table[at].column != column)
+    ptrdiff_t at = first_place(index, column);
+    while (index->hashed && table[at].length && table[at].column != column)
         at = at + 1 < index->n_slots ? at + 1 : 0;
     return &table[at];
+}
+
+/* Of entry p, in a run of entries that ends at `end`. */
+CT_INLINE slot *find_in_turn(const inverted *index, const ct_csr *y, ptrdiff_t p, ptrdiff_t end) {
+    __builtin_prefetch(slots(index) + first_place(index, y->columns[ct_min(p + 12, end - 1)]));
+    return find(index, y->columns[p]);
 }
 
 static ptrdiff_t most_entries(const ct_sized_rows *y, ptrdiff_t count) {
@@ -48,25 +70,35 @@ static ptrdiff_t most_entries(const ct_sized_rows *y, ptrdiff_t count) {
     return ct_min(ct_min(count * y->longest, 2 * (count * mean + y->longest)), 1 << 30);
 }
 
-/* One is always vacant. A small table is kept emptier, as most looks into it find nothing. */
+/* One is always vacant. A small table can afford to be emptier, and so to collide less. */
 static ptrdiff_t slots_for(const ct_sized_rows *y, ptrdiff_t entries) {
     return ct_min(ct_min(12 * entries, 2 * entries + 8192), y->csr.d) + 1;
+}
+
+static ptrdiff_t words_for(const ct_sized_rows *y, ptrdiff_t entries) {
+    ptrdiff_t n_words = 1;
+    while (n_words < entries && 64 * n_words < y->csr.d)
+        n_words *= 2;
+    return n_words;
 }
 
 static ptrdiff_t panel_bytes(const ct_sized_rows *y, ptrdiff_t count) {
     ptrdiff_t entries = most_entries(y, count);
     return (ptrdiff_t)(sizeof(inverted) + (size_t)slots_for(y, entries) * sizeof(slot) +
-                       (size_t)(count + entries * FULL_SHARE) * sizeof(double));
+                       (size_t)(count + words_for(y, entries) + entries * FULL_SHARE) *
+                           sizeof(double));
 }
 
 /* Counts each column's rows, and gives it its room. A list of postings starts at its end. */
 static void lay_out(const ct_csr *y, ct_rows rows, inverted *index) {
+    memset(filter(index), 0, (size_t)index->n_words * sizeof(uint64_t));
     memset(slots(index), 0, (size_t)index->n_slots * sizeof(slot));
     for (ptrdiff_t j = 0; j < index->n_indexed; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
-            slot *column = find(index, y->columns[p]);
+            slot *column = find_in_turn(index, y, p, y->starts[row + 1]);
             column->column = y->columns[p];
             column->length++;
+            *filter_word(index, y->columns[p]) |= (uint64_t)1 << (y->columns[p] & 63);
         }
     ptrdiff_t used = 0, full_bytes = index->n_indexed * (ptrdiff_t)sizeof(double);
     for (slot *column = slots(index); column < slots(index) + index->n_slots; column++)
@@ -85,14 +117,14 @@ static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
         entries += ct_csr_length(y, ct_row(rows, n++));
     inverted *index = panel;
     ptrdiff_t n_slots = slots_for(sized, entries);
-    *index = (inverted){rows.count, n, n_slots, n_slots <= y->d};
+    *index = (inverted){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d};
     for (ptrdiff_t j = 0; j < rows.count; j++)
         index->sizes[j] = sized->sizes[ct_row(rows, j)];
 
     lay_out(y, rows, index);
     for (ptrdiff_t j = 0; j < n; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
-            slot *column = find(index, y->columns[p]);
+            slot *column = find_in_turn(index, y, p, y->starts[row + 1]);
             double value = ((const real *)y->values)[p];
             if (is_full(index, column))
                 ((double *)stored(index, column->start))[j] = value;
@@ -106,23 +138,26 @@ CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff
     enum { AHEAD = 32 }; /* looked up together, so that their cache misses overlap */
     for (ptrdiff_t p = x->starts[row], end = x->starts[row + 1]; p < end;) {
         const slot *columns[AHEAD];
-        double values[AHEAD];
+        ptrdiff_t entries[AHEAD];
         int found = 0;
         for (; p < end && found < AHEAD; p++) {
-            columns[found] = find(index, x->columns[p]);
-            values[found] = ((const real *)x->values)[p];
-            __builtin_prefetch(stored(index, columns[found]->start));
-            found += columns[found]->length > 0;
+            entries[found] = p;
+            found += *filter_word(index, x->columns[p]) >> (x->columns[p] & 63) & 1;
         }
         for (int f = 0; f < found; f++) {
+            columns[f] = find(index, x->columns[entries[f]]);
+            __builtin_prefetch(stored(index, columns[f]->start));
+        }
+        for (int f = 0; f < found; f++) {
+            double value = ((const real *)x->values)[entries[f]];
             const double *full = stored(index, columns[f]->start);
             const posting *postings = stored(index, columns[f]->start);
             if (is_full(index, columns[f]))
                 for (ptrdiff_t j = 0; j < index->n_indexed; j++)
-                    sums[j] += ct_overlap(metric, values[f], full[j]);
+                    sums[j] += ct_overlap(metric, value, full[j]);
             else
                 for (ptrdiff_t e = 0; e < columns[f]->length; e++)
-                    sums[postings[e].row] += ct_overlap(metric, values[f], postings[e].value);
+                    sums[postings[e].row] += ct_overlap(metric, value, postings[e].value);
         }
     }
 }

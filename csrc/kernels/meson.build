@@ -1,5 +1,6 @@
 kernels_of_both_types = files(
   'centre_math.c',
+  'columns.c',
   'inverted.c',
   'long_rows.c',
   'mixed.c',

@@ -36,7 +36,7 @@ class Columns:
             return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
         column = self._source.columns[position]
         if column.levels is None and column.values.dtype == bool:
-            codes, levels = column.factorized()
+            codes, levels = column.factorized
             return Column(column.label, codes, levels, column.type)
         if column.levels is None or column.type.ordered or column.type.name == "category":
             return column

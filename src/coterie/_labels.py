@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._input.table import as_frame, refuse_dask
-from ._sorting import argsort, factorize, sort
+from ._sorting import argsort, factorize_present, sort
 from ._types import Indices
 
 
@@ -20,15 +20,10 @@ class Coded(NamedTuple):
 
 def encode(labels: Any, argument: str) -> Coded:
     values = _one_column(labels, argument)
-    present = ~np.ma.getmaskarray(values)
-    values = np.ma.getdata(values)
-    if values.dtype.kind in "fcmM":
-        present &= ~np.isnan(values)
-    if present.all():
-        return _encode(values, argument)
-    codes = np.full(len(values), -1)
-    codes[present], groups = _encode(values[present], argument)
-    return Coded(codes, groups)
+    if values.dtype.kind in "OUST":
+        return _encode_objects(values.tolist(), argument)  # a masked label becomes None
+    codes, groups = factorize_present(values)
+    return Coded(codes, groups.astype(np.intp) if groups.dtype.kind == "i" else groups)
 
 
 def without_noise(coded: Coded) -> Coded:
@@ -79,13 +74,6 @@ def _one_column(labels: Any, argument: str) -> NDArray[Any]:
         found = f"has shape {array.shape}" if array.ndim else f"is a {type(labels).__name__}"
         raise ValueError(f"{argument} must have one label for each row; it {found}")
     return array.reshape(-1)
-
-
-def _encode(values: NDArray[Any], argument: str) -> Coded:
-    if values.dtype.kind in "OUST":
-        return _encode_objects(values.tolist(), argument)
-    codes, groups = factorize(values)
-    return Coded(codes, groups.astype(np.intp) if groups.dtype.kind == "i" else groups)
 
 
 def _encode_objects(items: list[Any], argument: str) -> Coded:

@@ -105,7 +105,7 @@ def _coordinates(column: Column, shown: Column) -> Doubles:
     """On the axis of `shown`. A category's rows are spread a little, to be told apart."""
     if shown.levels is None:
         return as_numbers(column) / (_SECONDS_A_DAY if shown.values.dtype.kind == "M" else 1)
-    codes, levels = column.factorized()
+    codes, levels = column.factorized
     places = {level: place for place, level in enumerate(shown.levels)}
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
     return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + spread

@@ -11,6 +11,7 @@ from . import _native
 from ._types import Indices
 
 _QUICK_ENOUGH = 1 << 18  # values, for NumPy
+_FEW = 500  # values, which are sooner sorted than counted
 
 
 def argsort(values: NDArray[Any], team: _native.Team | None = None) -> Indices:
@@ -46,11 +47,8 @@ def factorize(
 ) -> tuple[Indices, NDArray[Any]]:
     """Each value's position among the distinct ones, and those in order. None may be NaN."""
     n = len(values)
-    if values.dtype.kind == "i" and n and int(values.max()) - (low := int(values.min())) <= 4 * n:
-        offsets = np.subtract(values, low, dtype=np.intp)
-        is_used = np.bincount(offsets) > 0
-        codes = offsets if is_used.all() else (np.cumsum(is_used) - 1)[offsets]
-        return codes, (np.flatnonzero(is_used) + low).astype(values.dtype)
+    if n > _FEW and (counted := _by_counting(values)):
+        return counted
     order = np.argsort(values) if n < _QUICK_ENOUGH else argsort(values, team)
     codes, distinct, count = np.empty(n, np.intp), [values[:0]], 0
     for first in range(0, n, _QUICK_ENOUGH):
@@ -62,3 +60,32 @@ def factorize(
         distinct.append(ranked[is_new])
         count += len(distinct[-1])
     return codes, np.concatenate(distinct)
+
+
+def factorize_present(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
+    """The same, with -1 for a value that is NaN or masked."""
+    plain = np.asarray(values)
+    present = plain == plain
+    if type(values) is not np.ndarray:
+        present &= ~np.ma.getmaskarray(values)
+    if np.count_nonzero(present) == len(plain):
+        return factorize(plain)
+    codes = np.full(len(plain), -1)
+    codes[present], distinct = factorize(plain[present])
+    return codes, distinct
+
+
+def _by_counting(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]] | None:
+    """For whole numbers in a narrow range, which need no sort."""
+    if values.dtype.kind not in "biuf" or values.itemsize > 8:
+        return None
+    low, high = values.min().item(), values.max().item()
+    if not -(2**53) < low <= high < min(2**53, low + 4 * len(values)):
+        return None
+    whole = values.astype(np.intp, copy=False)
+    if values.dtype.kind == "f" and (whole != values).any():
+        return None
+    offsets = whole - int(low)
+    is_used = np.bincount(offsets) > 0
+    codes = offsets if is_used.all() else (np.cumsum(is_used) - 1)[offsets]
+    return codes, (np.flatnonzero(is_used) + int(low)).astype(values.dtype)

@@ -1,3 +1,4 @@
+#include "algorithms/kmeans/descend.h"
 #include "algorithms/kmeans/fuzzy.h"
 #include "algorithms/kmeans/refine.h"
 #include "algorithms/kmeans/seeding.h"
@@ -85,9 +86,15 @@ static bool fit(run *r, ct_model *model) {
 static void predict(run *r, const ct_sample *sample, const ct_model *fitted) {
     ptrdiff_t *labels = NEW(ptrdiff_t, fitted->n);
     ct_label(r->team, sample, fitted->centres, fitted->k, labels);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t i = 0; i < fitted->n; i++)
+        CHECK(labels[i] == fitted->bounds[i].label);
+    static const ptrdiff_t parents[] = {0, 1, 0};
+    ct_descend(r->team, sample, parents, fitted->centres, ct_min(COUNT(parents), fitted->k / 2),
+               labels);
     if (finish(r))
-        for (ptrdiff_t i = 0; i < fitted->n; i++)
-            CHECK(labels[i] == fitted->bounds[i].label);
+        ABSORB(r, labels, fitted->n);
 }
 
 void drive_kmeans(run *r) {

@@ -1,6 +1,7 @@
 #include "algorithms/pairwise.h"
 #include "algorithms/tables/summary.h"
 #include "scenarios.h"
+#include "spaces/bits.h"
 #include "spaces/kd_tree.h"
 
 void drive_sort(run *r) {
@@ -17,8 +18,15 @@ void drive_sort(run *r) {
               (values[order[i - 1]] == values[order[i]] && order[i - 1] < order[i]));
     }
     ct_select(r->team, 0, items, n, n / 3);
+    if (!finish(r))
+        return;
+    CHECK(ct_value_of(items[n / 3].key) == values[order[n / 3]]);
+    int64_t *integers = NEW(int64_t, n);
+    for (ptrdiff_t i = 0; i < n; i++)
+        integers[i] = n / 2 - i;
+    ct_argsort_integers(r->team, integers, n, order);
     if (finish(r))
-        CHECK(ct_value_of(items[n / 3].key) == values[order[n / 3]]);
+        CHECK(order[0] == n - 1 && order[n - 1] == 0);
 }
 
 void drive_kd_tree(run *r) {
@@ -58,8 +66,16 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ct_summarize(r->team, points, r->input->weights, BLOCKS, summary);
     double *quartiles = NEW(double, 3 * points->d);
     ct_quartiles(r->team, points, NULL, summary, r->input->weights, quartiles);
+    double *steps = NEW(double, 3 * points->d);
+    for (ptrdiff_t c = 0; c < 3 * points->d; c++)
+        steps[c] = (double)c + 1;
+    char *scaled = NEW(char, bytes);
+    ct_rescale(r->team, points, NULL, steps, scaled);
+    ct_pack_flags(r->team, points->values, points->n, points->d,
+                  NEW(uint64_t, points->n *ct_ceil_div(points->d, 64)));
     if (!finish(r))
         return;
+    ABSORB(r, scaled, bytes);
     ABSORB(r, ((double[]){found.finite, found.largest, found.smallest}), 3);
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, points->n);

@@ -1,102 +1,123 @@
 #include "algorithms/tables/summary.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/arith.h"
+#include "kernels/columns.h"
 
-enum { CHUNK = 128, POLL_ROWS = 4096 }; /* columns at a time, in scratch that no worker shares */
+enum { POLL_ROWS = 1 << 14, TASK_VALUES = 1 << 16, FOLDED_WIDTH = 32 };
 
 typedef struct {
     ct_team *team;
+    const ct_column_kernels *kernels;
     const ct_points *points;
     const double *weights;
-    ptrdiff_t block_rows;
+    ptrdiff_t block_rows, n_chunks;
+    ptrdiff_t fold; /* short rows are taken so many at a time, as one that fills the vectors */
     double *out;
 } summary;
 
-/* The sums are in units of a power of two near the range, so that no square overflows or vanishes.
- */
-typedef struct {
-    double least[CHUNK], most[CHUNK], factor[CHUNK];
-    double count[CHUNK], weight[CHUNK], mean[CHUNK], squares[CHUNK];
-} chunk;
-
-typedef enum { EXTREMES, MEAN, SQUARES } pass;
-
-CT_INLINE void add_value(pass p, chunk *k, ptrdiff_t c, double value, double weight) {
-    if (p == EXTREMES) {
-        k->least[c] = ct_lesser(value, k->least[c]);
-        k->most[c] = ct_greater(value, k->most[c]);
-        k->count[c] += value == value ? 1.0 : 0.0;
-        k->weight[c] += value == value ? weight : 0.0;
-    } else {
-        double share = (value - k->least[c]) * k->factor[c];
-        if (p == MEAN) /* ct_greater turns NaN into 0 */
-            k->mean[c] += weight * ct_greater(share, 0);
-        else
-            k->squares[c] += weight * ct_greater((share - k->mean[c]) * (share - k->mean[c]), 0);
+/* Brings the sums of the folds together, and gives each the outcome. */
+static void unfold(ct_column_pass pass, ct_column_sums *k, ptrdiff_t d, ptrdiff_t width) {
+    for (ptrdiff_t c = width - 1; c >= d; c--)
+        if (pass == CT_EXTREMES_PASS) {
+            k->least[c - d] = ct_lesser(k->least[c - d], k->least[c]);
+            k->most[c - d] = ct_greater(k->most[c - d], k->most[c]);
+            k->count[c - d] += k->count[c];
+            k->weight[c - d] += k->weight[c];
+        } else {
+            double *sums = pass == CT_MEAN_PASS ? k->mean : k->squares;
+            sums[c - d] += sums[c];
+        }
+    for (ptrdiff_t c = 0; c < d && pass == CT_EXTREMES_PASS; c++) {
+        double range = ct_lesser(ct_greater(k->most[c] - k->least[c], 0x1p-1000), 0x1p1000);
+        uint64_t bits;
+        memcpy(&bits, &range, sizeof bits);
+        bits = (2046 - (bits >> 52)) << 52; /* the exponent, negated */
+        memcpy(&k->factor[c], &bits, sizeof bits);
     }
+    for (ptrdiff_t c = 0; c < d && pass == CT_MEAN_PASS; c++)
+        k->mean[c] /= k->count[c] ? k->weight[c] : 1;
+    for (ptrdiff_t c = d; c < width; c++)
+        k->least[c] = k->least[c - d], k->factor[c] = k->factor[c - d], k->mean[c] = k->mean[c - d];
 }
 
-CT_INLINE void add_rows(pass p, const summary *job, ct_rows rows, ct_rows columns, chunk *k,
-                        int worker) {
-    for (ptrdiff_t i = 0; i < rows.count && (i % POLL_ROWS || ct_poll(job->team, worker)); i++) {
-        const void *row = ct_point(job->points, rows.first + i);
-        double weight = job->weights ? job->weights[rows.first + i] : 1;
-        if (weight > 0 && job->points->type == CT_FLOAT32)
-            for (ptrdiff_t c = 0; c < columns.count; c++)
-                add_value(p, k, c, ((const float *)row)[columns.first + c], weight);
-        else if (weight > 0)
-            for (ptrdiff_t c = 0; c < columns.count; c++)
-                add_value(p, k, c, ((const double *)row)[columns.first + c], weight);
-    }
+static void add_rows(ct_column_pass pass, const summary *job, ct_rows rows, ct_rows columns,
+                     ct_column_sums *k) {
+    const ct_points *points = job->points;
+    const char *start = ct_point(points, rows.first);
+    ptrdiff_t size = ct_type_size(points->type), fold = job->fold, rest = rows.count % fold;
+    job->kernels->add_rows(pass, start + columns.first * size, rows.count / fold, fold * points->d,
+                           fold * columns.count, job->weights ? job->weights + rows.first : NULL,
+                           k);
+    if (rest)
+        job->kernels->add_rows(pass, start + (rows.count - rest) * points->d * size, 1, 0,
+                               rest * points->d, NULL, k);
 }
 
-static void summarize_block(void *context, ptrdiff_t block, int worker) {
+static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
     const summary *job = context;
-    ptrdiff_t d = job->points->d;
+    ptrdiff_t d = job->points->d, block = task / job->n_chunks;
     ct_rows rows = ct_slice(ct_range(0, job->points->n), block * job->block_rows, job->block_rows);
-    for (ptrdiff_t first = 0; first < d; first += CHUNK) {
-        ct_rows columns = ct_slice(ct_range(0, d), first, CHUNK);
-        chunk k = {0};
-        for (ptrdiff_t c = 0; c < columns.count; c++)
-            k.least[c] = INFINITY, k.most[c] = -INFINITY;
-        add_rows(EXTREMES, job, rows, columns, &k, worker);
-        for (ptrdiff_t c = 0; c < columns.count; c++) {
-            double range = ct_lesser(ct_greater(k.most[c] - k.least[c], 0x1p-1000), 0x1p1000);
-            k.factor[c] = ldexp(1, -ilogb(range));
-        }
-        add_rows(MEAN, job, rows, columns, &k, worker);
-        for (ptrdiff_t c = 0; c < columns.count; c++)
-            k.mean[c] /= k.count[c] ? k.weight[c] : 1;
-        add_rows(SQUARES, job, rows, columns, &k, worker);
-
-        double *out = job->out + block * CT_STATISTICS * d + first;
-        for (ptrdiff_t c = 0; c < columns.count; c++) {
-            out[CT_LEAST * d + c] = k.least[c];
-            out[CT_RANGE * d + c] = ct_greater(k.most[c] - k.least[c], 0);
-            out[CT_COUNT * d + c] = k.count[c];
-            out[CT_WEIGHT * d + c] = k.weight[c];
-            out[CT_MEAN * d + c] = k.mean[c] / k.factor[c];
-            out[CT_UNIT * d + c] = 1 / k.factor[c];
-            out[CT_SQUARES * d + c] = k.squares[c];
-        }
+    ct_rows columns = ct_slice(ct_range(0, d), task % job->n_chunks * CT_CHUNK, CT_CHUNK);
+    ct_column_sums k = {0};
+    for (ptrdiff_t c = 0; c < CT_CHUNK; c++)
+        k.least[c] = INFINITY, k.most[c] = -INFINITY;
+    for (ct_column_pass pass = 0; pass <= CT_SQUARES_PASS; pass++) {
+        for (ptrdiff_t i = 0; i < rows.count && (!i || ct_poll(job->team, worker)); i += POLL_ROWS)
+            add_rows(pass, job, ct_slice(rows, i, POLL_ROWS), columns, &k);
+        unfold(pass, &k, columns.count, job->fold * columns.count);
+    }
+    double *out = job->out + block * CT_STATISTICS * d + columns.first;
+    for (ptrdiff_t c = 0; c < columns.count; c++) {
+        out[CT_LEAST * d + c] = k.count[c] ? k.least[c] : 0;
+        out[CT_RANGE * d + c] = ct_greater(k.most[c] - k.least[c], 0);
+        out[CT_COUNT * d + c] = k.count[c];
+        out[CT_WEIGHT * d + c] = k.weight[c];
+        out[CT_MEAN * d + c] = k.mean[c] / k.factor[c];
+        out[CT_UNIT * d + c] = 1 / k.factor[c];
+        out[CT_SQUARES * d + c] = k.squares[c];
     }
 }
 
 void ct_summarize(ct_team *team, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out) {
-    summary job = {team, points, weights, ct_ceil_div(points->n, n_blocks), out};
-    ct_parallel(team, n_blocks, 32.0 * (double)points->n * (double)points->d, summarize_block,
-                &job);
+    summary job = {
+        .team = team,
+        .kernels = CT_KERNELS(ct_columns, team->isa, points->type),
+        .points = points,
+        .weights = weights,
+        .block_rows = ct_ceil_div(points->n, n_blocks),
+        .n_chunks = ct_ceil_div(points->d, CT_CHUNK),
+        .fold = weights || points->d >= FOLDED_WIDTH ? 1 : FOLDED_WIDTH / ct_max(points->d, 1),
+        .out = out,
+    };
+    ct_parallel(team, n_blocks * job.n_chunks, 16.0 * (double)points->n * (double)points->d,
+                summarize_chunk, &job);
 }
 
-void ct_rescale(const ct_points *points, const double *fine, const double *steps, void *out) {
-    ptrdiff_t n = points->n, d = points->d;
-    const double *origin = steps, *center = steps + d, *divisor = steps + 2 * d;
-    for (ptrdiff_t i = 0; i < n; i++)
-        for (ptrdiff_t c = 0; c < d; c++) {
-            double value = ct_coordinate(points, i, c) - origin[c] + (fine ? fine[i * d + c] : 0);
-            ct_write(out, points->type, i * d + c, (value - center[c]) / divisor[c]);
-        }
+typedef struct {
+    const ct_column_kernels *kernels;
+    const ct_points *points;
+    const double *fine, *steps;
+    ptrdiff_t task_rows;
+    char *out;
+} rescaling;
+
+static void rescale_rows(void *context, ptrdiff_t task, int worker) {
+    const rescaling *job = context;
+    ptrdiff_t first = task * job->task_rows, d = job->points->d;
+    job->kernels->rescale(ct_point(job->points, first), job->fine ? job->fine + first * d : NULL,
+                          ct_min(job->task_rows, job->points->n - first), d, job->steps,
+                          job->out + first * d * ct_type_size(job->points->type));
+}
+
+void ct_rescale(ct_team *team, const ct_points *points, const double *fine, const double *steps,
+                void *out) {
+    ptrdiff_t task_rows = TASK_VALUES / (points->d + 1) + 1;
+    rescaling job = {
+        CT_KERNELS(ct_columns, team->isa, points->type), points, fine, steps, task_rows, out};
+    ct_parallel(team, points->d ? ct_ceil_div(points->n, task_rows) : 0,
+                8.0 * (double)points->n * (double)points->d, rescale_rows, &job);
 }

@@ -6,7 +6,7 @@
 
 /* Over the values that are present and of positive weight. */
 enum {
-    CT_LEAST, /* infinite for an empty column */
+    CT_LEAST, /* 0 for an empty column */
     CT_RANGE,
     CT_COUNT,
     CT_WEIGHT,
@@ -28,4 +28,5 @@ void ct_quartiles(ct_team *team, const ct_points *points, const double *fine, co
 
 /* out = (value - origin + fine - center) / divisor, in float64 and in that order. `steps` has d of
  * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */
-void ct_rescale(const ct_points *points, const double *fine, const double *steps, void *out);
+void ct_rescale(ct_team *team, const ct_points *points, const double *fine, const double *steps,
+                void *out);

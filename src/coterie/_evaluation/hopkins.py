@@ -74,7 +74,9 @@ def hopkins(
         require_memory(16 * shape[0] * shape[1], "X as a dense array", "Reduce its columns first.")
     points = data.rows.toarray() if isinstance(data.rows, Sparse) else data.rows
     box = summarize(data.team, Table(points))
-    points = scaling_from(box, None).apply(points)  # near 0, no random point is rounded onto a row
+    points = scaling_from(box, None).apply(
+        data.team, points
+    )  # near 0, no random point is rounded onto a row
     if not box.high.any():
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)

@@ -53,7 +53,7 @@ class Coding:
             )
         if self.kinds[j] == "numeric" and column.levels is None:
             return column_numbers(column)
-        codes, levels = column.factorized()
+        codes, levels = column.factorized
         if self.kinds[j] == "numeric":
             values = parse_numbers(levels, column.label)
         elif self.kinds[j] == "asymmetric":
@@ -87,7 +87,7 @@ class Coding:
         """With the categories of further rows too: the other side of `cdist`, or the next block."""
         return self.including(
             [
-                None if mine is None else column.factorized()[1]
+                None if mine is None else column.factorized[1]
                 for mine, column in zip(self.categories, source.columns, strict=True)
             ]
         )
@@ -176,14 +176,14 @@ def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...
         )
     if kind in ("numeric", "asymmetric"):
         return kind, None
-    levels = tuple(column.factorized()[1])
+    levels = tuple(column.factorized[1])
     if column.type.ordered:
         return kind, levels
     return kind, _sorted(levels) if kind == "nominal" else _ranked(column, levels)
 
 
 def _used(column: Column) -> list[Any]:
-    codes, levels = column.factorized()
+    codes, levels = column.factorized
     return [levels[code] for code in factorize(codes[codes >= 0])[1]]
 
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._sorting import factorize
+from .._cached import cached_property
+from .._sorting import factorize_present
 from .._types import Doubles, Floats, Indices
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
@@ -21,7 +22,7 @@ _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decimal)
 EXACT_INTEGERS = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
-BAND_VALUES = 1 << 20
+_BAND_VALUES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Column:
     levels: Sequence[Any] | None = None
     type: ColumnType = ColumnType()
 
+    @cached_property
     def factorized(self) -> tuple[Indices, Sequence[Any]]:
         """Positions and levels, whatever the type."""
         if self.levels is not None:
@@ -54,9 +56,7 @@ class Column:
         if len(values) == 1 and values is self.values and kind not in "mM":  # as in `predict`
             (item,) = values.tolist()
             return (np.zeros(1, np.intp), [item]) if item == item else (np.full(1, -1), [])
-        present = ~np.ma.getmaskarray(self.values) & (values == values)
-        codes = np.full(len(values), -1)
-        codes[present], distinct = factorize(values[present])
+        codes, distinct = factorize_present(self.values)
         if kind not in "mM":
             return codes, distinct.tolist()
         coarse = distinct.astype(f"{kind}8[us]")  # all that Python's own types hold
@@ -64,13 +64,13 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.factorized()[0] >= 0).any()
+        return not (self.factorized[0] >= 0).any()
 
     def objects(self) -> NDArray[Any]:
         """With None where a value is missing."""
         if self.levels is None and self.values.dtype == object:
             return self.values
-        codes, levels = self.factorized()
+        codes, levels = self.factorized
         return np.fromiter([*levels, None], object)[codes]
 
 
@@ -224,7 +224,7 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
 
 def bands(array: NDArray[Any]) -> Iterator[slice]:
     """Runs of rows, each short enough for Ctrl-C to wait for NumPy."""
-    step = BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
+    step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
     return (slice(first, first + step) for first in range(0, len(array), step))
 
 
@@ -234,7 +234,7 @@ def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
     dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
     if given == dtype and flags.c_contiguous and flags.aligned:
         return array
-    if array.size <= BAND_VALUES and given.itemsize <= 8:
+    if array.size <= _BAND_VALUES and given.itemsize <= 8:
         return array.astype(dtype, "C")
     converted = np.empty(array.shape, dtype)
     with np.errstate(over="ignore"):

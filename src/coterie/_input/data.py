@@ -93,7 +93,7 @@ class Schema:
         if kind != "f" and _native.survey(team, rows)[1] >= EXACT_INTEGERS:
             return None
         if self.scaling is not None:
-            rows = self.scaling.apply(rows)
+            rows = self.scaling.apply(team, rows)
         finite, largest, smallest = _native.survey(team, rows)
         if not finite:
             return None
@@ -107,9 +107,9 @@ class Schema:
         source = self.open(X, argument)
         return Table(source.toarray()) if isinstance(source, Sparse) else self._numbers(source)
 
-    def scaled(self, table: Table) -> Floats:
+    def scaled(self, table: Table, team: _native.Team | None = None) -> Floats:
         if self.scaling is not None:
-            return self.scaling.apply(table.values, table.fine)
+            return self.scaling.apply(team or _native.Team(1), table.values, table.fine)
         return table.values if table.fine is None else table.values + table.fine
 
     def unscaled(self, points: Floats) -> Floats:
@@ -167,9 +167,9 @@ class Schema:
         elif self.metric == "jaccard" and self.coding is not None:
             rows = sets.encode_pairs(table.values, self.coding)
         elif self.metric == "jaccard":
-            rows = self.scaled(table).astype(bool, copy=False)
+            rows = self.scaled(table, team).astype(bool, copy=False)
         else:
-            rows = self.scaled(table)
+            rows = self.scaled(table, team)
             if rows is not table.values and not survey(team, rows)[0] and np.isinf(rows).any():
                 raise ValueError(f"X overflows {rows.dtype} when it is scaled")
             if self.metric == "gower" and self.coding and "ordinal" in self.coding.kinds:

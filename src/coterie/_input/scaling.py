@@ -12,7 +12,6 @@ from .._cached import cached_property
 from .._checks import one_of, warn
 from .._team import make_team
 from .._types import Doubles, Flags, Floats
-from .columns import BAND_VALUES, bands
 from .frames import is_pandas
 from .summary import Summary, summarize
 from .table import Source, Table
@@ -32,14 +31,9 @@ class Scaling:
     center: Doubles
     spread: Doubles
 
-    def apply(self, values: Floats, fine: Doubles | None = None) -> Floats:
+    def apply(self, team: _native.Team, values: Floats, fine: Doubles | None = None) -> Floats:
         scaled = np.empty(values.shape, values.dtype)
-        if values.size <= BAND_VALUES:
-            _native.rescale(np.ascontiguousarray(values), fine, self._steps, scaled)
-            return scaled
-        for band in bands(values):
-            rest = None if fine is None else fine[band]
-            _native.rescale(np.ascontiguousarray(values[band]), rest, self._steps, scaled[band])
+        _native.rescale(team, np.ascontiguousarray(values), fine, self._steps, scaled)
         return scaled
 
     @cached_property
@@ -144,11 +138,12 @@ def standardize(X: Any, method: Literal["zscore", "range", "robust"] = "zscore")
     one_of("method", method, METHODS)
     source = Source(X)
     table = source.numbers()
-    if np.isinf(table.values).any():
+    team = make_team(None, None)
+    if not _native.survey(team, table.values)[0] and np.isinf(table.values).any():
         row, column = np.argwhere(np.isinf(table.values))[0]
         raise ValueError(f"X is infinite in {table.column_name(column)}, row {row}")
-    scaling = learn_scaling(TableStatistics(make_team(None, None)), table, method)
-    scaled = scaling.apply(table.values, table.fine)
+    scaling = learn_scaling(TableStatistics(team), table, method)
+    scaled = scaling.apply(team, table.values, table.fine)
     if is_pandas(X):
         frame = type(source.table)(scaled, X.index, source.table.columns)
         return frame.iloc[:, 0].rename(X.name) if source.is_flat else frame

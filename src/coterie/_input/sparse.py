@@ -58,9 +58,9 @@ class Sparse:
 
     def with_values(self, values: NDArray[Any]) -> Sparse:
         """In the same places, which need no second check."""
-        other = object.__new__(Sparse)
-        vars(other).update(vars(self), values=values.reshape(self.values.shape))
-        return other
+        return _trusted(
+            values.reshape(self.values.shape), self.columns, self.starts, self.n_columns
+        )
 
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
@@ -125,7 +125,14 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
     if not (keep_zeros or (values != 0).all()):
         kept = np.flatnonzero(values)
         values, columns, starts = values[kept], columns[kept], np.searchsorted(kept, starts)
-    return Sparse(values, columns, starts, int(X.shape[1]))
+    return _trusted(values, columns, starts, int(X.shape[1]))
+
+
+def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
+    """Of a layout that has been checked."""
+    rows = object.__new__(Sparse)
+    vars(rows).update(values=values, columns=columns, starts=starts, n_columns=n_columns)
+    return rows
 
 
 def _canonical(X: Any) -> Any:
@@ -142,7 +149,9 @@ def _canonical(X: Any) -> Any:
         raise ValueError(f"it has {X.ndim} dimensions")
     X = X.copy().tocoo()  # a new COO array checks its coordinates
     X.has_canonical_format = False
-    return (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
+    X = (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
+    _check_layout(X.indptr[-1], X.indices[: X.indptr[-1]], X.indptr, X.shape[1])
+    return X
 
 
 def _check_layout(count: int, columns: Indices, starts: Indices, n_columns: int) -> None:

@@ -42,10 +42,11 @@ def summarize(team: _native.Team, table: Table, weights: Doubles | None = None) 
     if table.fine is not None:
         origin = summarize(team, table._replace(fine=None), weights).origin
         values = np.ascontiguousarray(shifted(table, origin))
-    blocks = np.empty((min(max(len(values) // 2048, 1), 256), 7, len(origin)))
+    blocks = np.empty(
+        (min(max(min(len(values) // 2048, values.size >> 15), 1), 256), 7, len(origin))
+    )
     _native.summarize(team, values, weights, blocks)
     least, extent, n, weight, mean, unit, squares = blocks.transpose(1, 0, 2)
-    least[n == 0] = 0
     with np.errstate(over="ignore", invalid="ignore"):
         found = _merged(
             Summary(least, np.zeros_like(least), extent, mean, unit, squares, n, weight)

@@ -10,7 +10,7 @@ cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
     void ct_quartiles(ct_team *, const ct_points *, const double *, const double *, const double *,
                       double *)
-    void ct_rescale(const ct_points *, const double *, const double *, void *)
+    void ct_rescale(ct_team *, const ct_points *, const double *, const double *, void *)
 
 
 def argsort(Team team, values, order):
@@ -48,7 +48,7 @@ def summarize(Team team, values, weights, out):
     team.finish()
 
 
-def rescale(values, fine, steps, out):
+def rescale(Team team, values, fine, steps, out):
     cdef ct_points points = as_points(values)
     if steps.shape != (3, points.d):
         raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
@@ -56,4 +56,5 @@ def rescale(values, fine, steps, out):
     cdef const double *by_column = <double *>address(steps)
     cdef void *scaled = address(out)
     with nogil:
-        ct_rescale(&points, rest, by_column, scaled)
+        ct_rescale(&team.c, &points, rest, by_column, scaled)
+    team.finish()

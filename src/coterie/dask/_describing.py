@@ -66,7 +66,7 @@ def _digest(block: Any, forced: Collection[int] | None, every_level: bool) -> Di
     columns = source.columns if isinstance(source, Source) and forced is not None and n else []
     for j, column in enumerate(columns):
         if (column.levels is not None and every_level) or j in (forced or ()):
-            kept.append(_twice_each(column.factorized()[0], column.label))
+            kept.append(_twice_each(column.factorized[0], column.label))
             continue
         uncovered.add(j)
         if column.values.dtype != object:
