@@ -43,6 +43,8 @@ def test_a_scale_is_learnt_by_weight_and_the_result_is_saved(tmp_path):
     ct.evaluate(X, labels, scale="zscore", sample_weight=weights).save(tmp_path / "result")
     expected = ct.evaluate(X[copies], labels[copies], scale="zscore")
     close(ct.load(tmp_path / "result").calinski_harabasz, expected.calinski_harabasz)
+    ct.evaluate(X, labels, sample_weight=weights / 1000).save(tmp_path / "result")
+    close(ct.load(tmp_path / "result").sizes, expected.sizes / 1000)
 
 
 def test_a_light_row_leaves_out_all_of_itself():

@@ -60,7 +60,8 @@ def check_clustering(result: Any) -> None:
     if isinstance(labels, np.ndarray):  # and not lazy
         require(_within(labels, -1, k), f"a label is outside -1 to {k - 1}")
         counts, sizes = np.bincount(labels + 1, None, k + 1)[1:], result.sizes
-        require((counts <= sizes if sizes.dtype == float else counts == sizes).all(), "wrong sizes")
+        agree = (counts > 0) & (sizes > 0) if sizes.dtype == float else counts == sizes
+        require(agree.all(), "wrong sizes")
 
 
 def check_centred(result: Any) -> None:
