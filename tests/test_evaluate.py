@@ -286,6 +286,12 @@ def test_hopkins(d):
     assert ct.hopkins(blobs(3000, d, 4, spread=50), seed=0) > 0.9
 
 
+def test_hopkins_measures_each_row_to_its_nearest_other(isa):
+    X = column(np.repeat(np.arange(300), 2))
+    assert ct.hopkins(X, seed=0) == 1  # each has a twin
+    assert ct.hopkins(X[::2], sample_size=20_000, seed=0) == pytest.approx(0.2, abs=0.003)
+
+
 def test_hopkins_ignores_offsets_units_and_form():
     X = blobs(5000, 3, 3).round(0)
     expected = ct.hopkins(X, seed=1)

@@ -89,6 +89,14 @@ def test_thousands_of_clusters_narrow_the_band_and_cut_the_blocks():
     np.testing.assert_allclose(ct.silhouette(X, labels).widths[scored], sampled[scored], atol=1e-12)
 
 
+def test_many_sparse_rows_widen_the_band():
+    X, labels = np.maximum(blobs(6500, 6, 4), 0), random_labels(6500, 40) + 1
+    expected = ct.silhouette(X, labels).widths
+    np.testing.assert_allclose(
+        ct.silhouette(sparse.csr_array(X), labels).widths, expected, atol=1e-12
+    )
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_a_sample_is_scored_against_all_rows(metric):
     X, labels = blobs(900, 4, 3), random_labels(900, 5)

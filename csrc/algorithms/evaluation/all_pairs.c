@@ -162,6 +162,12 @@ static void visit_band(pass *job, ptrdiff_t start) {
         ct_parallel(job->team, n_clusters, gathering, summarise_cluster, job);
 }
 
+/* The pairs within a band are computed twice, so it stays a small part of the rows. */
+static ptrdiff_t widest_band(const ct_space *space, ptrdiff_t n) {
+    ptrdiff_t side = ct_block_side(space);
+    return space->likes_long_panels ? side * ct_clamp(n / (16 * side), 1, 8) : side;
+}
+
 void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
                   const ct_pair_summary *summary) {
     ptrdiff_t k = grouping.k, n = grouping.starts[k];
@@ -175,7 +181,7 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
                 .n = n,
                 .k = k};
     job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
-    job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, ct_block_side(space));
+    job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, widest_band(space, n));
     job.slot_size = job.side * (summary ? CT_PAIR_STATISTICS : 1);
 
     ct_arena arena = {0};

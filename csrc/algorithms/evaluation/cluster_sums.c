@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "kernels/tally.h"
 
-enum { STEP_ROWS = 24, ENOUGH_TASKS = 8, WIDEST_UNPACKED = 1024 };
+enum { STEP_ROWS = 24, ENOUGH_TASKS = 8, LONG_PANEL = 1024 };
 
 /* Each task packs a panel of `rows` and streams all the members past it. So each sum belongs to
  * one task, and is taken in the members' order. */
@@ -109,8 +109,8 @@ static void sweep_panels(ct_team *team, const ct_space *space, ct_rows rows,
                          const ct_members *members, ct_task task, double *out) {
     sweep job = {.team = team, .rows = rows, .members = members, .out = out};
     job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
-    /* A matrix is read from memory, which is faster in long stretches. */
-    ptrdiff_t widest = space->methods->pack ? ct_block_side(space) : WIDEST_UNPACKED;
+    bool is_matrix = !space->methods->pack; /* memory is read faster in long stretches */
+    ptrdiff_t widest = is_matrix || space->likes_long_panels ? LONG_PANEL : ct_block_side(space);
     job.side = ct_clamp(ct_round_up(ct_ceil_div(rows.count, ENOUGH_TASKS), 16), 32, widest);
     ct_arena arena = {0};
     job.panels = ct_panels_new(&arena, space, job.side, team->size);
