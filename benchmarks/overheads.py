@@ -12,6 +12,7 @@ FITS: dict[str, Any] = {
     "kmeans": lambda X: ct.kmeans(X, 8, seed=0),
     "kmeans-scaled": lambda X: ct.kmeans(X, 8, scale="zscore", seed=0),
     "bisecting_kmeans": lambda X: ct.bisecting_kmeans(X, 8, seed=0),
+    "bisecting_kmeans-unrefined": lambda X: ct.bisecting_kmeans(X, 8, refine=False, seed=0),
     "fuzzy_cmeans": lambda X: ct.fuzzy_cmeans(X, 8, seed=0),
     "kmedoids": lambda X: ct.kmedoids(X, 8, seed=0),
     "kprototypes": lambda X: ct.kprototypes(X, 8, seed=0),
@@ -42,3 +43,15 @@ class OneRow:
 
     def time_predict(self, name: str) -> None:
         self.result.predict(self.row)
+
+
+class FewRows:
+    def setup(self) -> None:
+        self.X = blobs(31, 3, 3, 4.0)
+        self.Y = self.X[:3]
+
+    def time_pdist(self) -> None:
+        ct.pdist(self.X)
+
+    def time_cdist(self) -> None:
+        ct.cdist(self.X, self.Y)

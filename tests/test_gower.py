@@ -254,6 +254,31 @@ def test_ids_and_dates_as_text_are_warned_of():
         gower(pd.DataFrame({"day": [f"2024-03-{day:02}" for day in range(1, 20)] * 2}))
 
 
+@pytest.mark.parametrize("form", ["%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%d%b%Y"])
+def test_dates_with_the_names_of_months_are_warned_of(form):
+    with pytest.warns(UserWarning, match="holds dates as text"):
+        gower(pd.date_range("2024", periods=15, freq="9D").strftime(form).tolist() * 2)
+
+
+def test_a_marker_that_the_reader_took_for_text_is_warned_of():
+    with pytest.warns(UserWarning, match="'rooms' holds numbers as text, beside 'NA'"):
+        gower(pl.DataFrame({"rooms": ["1", "2", "NA", "4"] * 2}))
+
+
+def test_a_file_read_with_the_wrong_separator_is_refused():
+    for X in pd.DataFrame({"x;y": [5, 25]}), pl.DataFrame({"x\ty": ["1\t2", "3\t4"]}):
+        with pytest.raises(ValueError, match=r"single column.* as its separator"):
+            gower(X)
+    assert gower(pd.DataFrame({"income; net": [5, 25]})) == 1
+
+
+def test_a_row_of_totals_is_warned_of():
+    X = pd.DataFrame({"sales": [3.5, 4, None, 5, 6, 2], "where": list("ababab")})
+    with pytest.warns(UserWarning, match="sum of the others in column 'sales'"):
+        gower(pd.concat([X, pd.DataFrame({"sales": [20.5], "where": ["Total"]})]))
+    gower(pd.DataFrame({"flag": np.isin(np.arange(200), [150, 199]).astype(int)}))
+
+
 def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
     X = pd.DataFrame({"a": [0, 4], "c": ["x", "y"], "when": pd.date_range("2024", periods=2)})
     query = pd.DataFrame({"a": [1], "c": [None], "when": [None]})
@@ -268,7 +293,7 @@ def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
 def test_units_and_twin_spellings_are_warned_of():
     with pytest.warns(UserWarning, match="holds amounts as text, such as '0.5 kg'"):
         gower([f"{i}.5 kg" for i in range(12)] * 2)
-    for twin in "Caf\u00e9", "caf\u00e9 ", "cafe\u0301":
+    for twin in "Caf\u00e9", "caf\u00e9 ", "cafe\u0301", "caf\u00e9.":
         with pytest.warns(UserWarning, match="count as different categories"):
             assert gower(["caf\u00e9", twin]) == 1
     assert gower(["a", "A"]) == 1

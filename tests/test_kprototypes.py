@@ -21,7 +21,7 @@ from support import (
 
 import coterie as ct
 from coterie import _native
-from coterie._input.fitting import describe, with_scaling
+from coterie._input.learning import describe, with_scaling
 from coterie._input.metrics import Prototypes
 from coterie._input.scaling import scaling_from
 from coterie._input.summary import merge_summaries, summarize

@@ -1,6 +1,7 @@
 """Options, starts, labels and matrices that make no sense never get as far as C."""
 
 import inspect
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,18 @@ def test_odd_options(method):
     for value in ODD_VALUES:
         with may_refuse():
             method(value, **{"labels": [0, 1]} if method.takes("labels") else {})
+
+
+@pytest.mark.parametrize("value", [np.array(3), np.array([1, 2]), pd.NA, Fraction(10**400)])
+def test_absurd_options_are_refused_by_name(value):
+    frame = pd.DataFrame(X, columns=list("abc"))
+    for name, call in {
+        "kinds": lambda: ct.kprototypes(X, 2, kinds=value),
+        "lat": lambda: ct.pdist(frame, metric=ct.Haversine(lat=value)),
+        "alpha": lambda: ct.kprototypes(X, 2, alpha=value),
+    }.items():
+        with pytest.raises((TypeError, ValueError), match=name):
+            call()
 
 
 def test_odd_options_of_results():

@@ -35,7 +35,10 @@ def real_number(
     """A finite number from `low` to `high`; with `strict`, above `low`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    number = math.inf if isinstance(value, int) and value.bit_length() > 1023 else float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
     if not (math.isfinite(number) and low <= number <= high) or (strict and number == low):
         lower = f", {'above' if strict else 'at least'} {low:g}" if low > -math.inf else ""
         upper = f", at most {high:g}" if high < math.inf else ""

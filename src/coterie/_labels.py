@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._input.columns import is_absent
 from ._input.table import as_frame, refuse_dask
-from ._sorting import argsort, factorize_present, sort
+from ._sorting import argsort, factorize_present, sort, sort_objects
 from ._types import Indices
 
 
@@ -83,16 +84,8 @@ def _encode_objects(items: list[Any], argument: str) -> Coded:
         raise TypeError(
             f"{argument} must hold one hashable label a row; it has an {error}"
         ) from None
-    groups: list[Any] = [label for label in places if not _is_missing(label)]
-    try:
-        groups = sorted(groups)
-    except TypeError:
-        groups = sorted(groups, key=lambda label: (type(label).__name__, repr(label)))
+    groups = sort_objects([label for label in places if not is_absent(label)])
     places.update(zip(groups, range(len(groups)), strict=True))
     codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
     are_integers = all(isinstance(g, int | np.integer) and abs(int(g)) < 2**63 for g in groups)
     return Coded(codes, np.array(groups) if are_integers else np.fromiter(groups, object))
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)

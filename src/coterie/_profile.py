@@ -10,7 +10,8 @@ import numpy as np
 
 from ._columns import Columns, as_numbers
 from ._display import as_html, as_text, count
-from ._input.columns import Column, from_seconds
+from ._input.columns import Column
+from ._input.floats import from_seconds
 from ._input.frames import make_table
 from ._labels import cluster_totals, count_distinct
 from ._types import Doubles, Indices

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,14 @@ def sort(values: NDArray[Any], team: _native.Team | None = None) -> NDArray[Any]
     if len(values) < 16 * _QUICK_ENOUGH:
         return np.sort(values)
     return take(values, argsort(values, team))
+
+
+def sort_objects(items: Collection[Any]) -> tuple[Any, ...]:
+    """Those that cannot be compared go by their type, and then by their text."""
+    try:
+        return tuple(sorted(items))
+    except TypeError:
+        return tuple(sorted(items, key=lambda item: (type(item).__name__, str(item))))
 
 
 def take(values: NDArray[Any], order: Indices) -> NDArray[Any]:

@@ -182,7 +182,7 @@ def choose_k(
 
 
 def _read_ks(ks: Iterable[int]) -> list[int]:
-    if not isinstance(ks, Iterable):
+    if not np.iterable(ks):
         raise TypeError(f"ks must be the values of k to try, such as range(1, 11), not {ks!r}")
     if not (tried := sorted({whole_number("each of ks", k, 1) for k in ks})):
         raise ValueError("ks is empty")

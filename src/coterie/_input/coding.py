@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._cached import cached_property
-from .._sorting import factorize
+from .._sorting import factorize, sort_objects
 from .._types import Doubles, Flags
-from .columns import Column, ColumnType, Numbers, column_numbers, from_seconds
+from .columns import Column, ColumnType, column_numbers
+from .floats import Numbers, from_seconds
 from .frames import make_table
 from .guards import check_text, parse_flags, parse_numbers
 from .table import Source, Table, join
@@ -100,7 +101,7 @@ class Coding:
             if mine is None or not new or self.types[j].ordered:
                 continue  # new levels have no place in an order that was declared
             if self.kinds[j] == "nominal":
-                categories[j] = _sorted([*mine, *new])
+                categories[j] = sort_objects([*mine, *new])
             elif _natural_order(mine) == mine:
                 categories[j] = _natural_order((*mine, *new)) or mine
         return replace(self, categories=tuple(categories))
@@ -114,7 +115,8 @@ def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:
         return dict.fromkeys(range(source.n_columns), given)
     if hasattr(given, "items"):
         return {source.position(key, option): value for key, value in given.items()}
-    if not isinstance(given, Sequence | np.ndarray) or len(given) != source.n_columns:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(given, Sequence) or len(given) != source.n_columns:
         raise ValueError(
             f"{option} must be a dict by column name or position, or have one entry for each of "
             f"{source.n_columns} columns; it is {given!r:.200}"
@@ -179,7 +181,7 @@ def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...
     levels = tuple(column.factorized[1])
     if column.type.ordered:
         return kind, levels
-    return kind, _sorted(levels) if kind == "nominal" else _ranked(column, levels)
+    return kind, sort_objects(levels) if kind == "nominal" else _ranked(column, levels)
 
 
 def _used(column: Column) -> list[Any]:
@@ -191,26 +193,19 @@ def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
     """The order of an ordinal column whose type has none. The alphabet is no evidence of one."""
     if (natural := _natural_order(levels)) is not None:
         return natural
-    if column.type.name == "category" and levels != _sorted(levels):
+    if column.type.name == "category" and levels != sort_objects(levels):
         return levels
     raise ValueError(
         f"{column.label} is to be ordinal, but its text has no order. Make it an ordered category, "
-        f"or give kinds the list of its levels, lowest first: {list(_sorted(levels))!r:.200}"
+        f"or give kinds the list of its levels, lowest first: {list(sort_objects(levels))!r:.200}"
     )
 
 
 def _natural_order(levels: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """Text has none, unless it spells numbers."""
     if not any(isinstance(level, str | bytes) for level in levels):
-        return _sorted(levels)
+        return sort_objects(levels)
     try:
         return tuple(sorted(levels, key=float))
     except (TypeError, ValueError):
         return None
-
-
-def _sorted(levels: Iterable[Any]) -> tuple[Any, ...]:
-    try:
-        return tuple(sorted(levels))
-    except TypeError:
-        return tuple(sorted(levels, key=lambda level: (type(level).__name__, str(level))))

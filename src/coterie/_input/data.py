@@ -16,7 +16,7 @@ from .._team import ProgressOption, make_team
 from .._types import Doubles, Flags, Floats
 from . import metrics, sets
 from .coding import Coding
-from .columns import EXACT_INTEGERS, as_floats
+from .floats import EXACT_INTEGERS, as_floats
 from .missing import Batch, complete, complete_objects, present_enough, survey
 from .scaling import Scaling
 from .spaces import make_space
@@ -89,6 +89,8 @@ class Schema:
         kind = X.dtype.kind
         if kind not in "fiub":
             return None
+        if self.metric == "jaccard":
+            return None if kind == "f" else self.holding(team, X.astype(bool, copy=False))
         rows = as_floats(X, self.metric == "prototypes")
         if kind != "f" and _native.survey(team, rows)[1] >= EXACT_INTEGERS:
             return None
@@ -206,10 +208,11 @@ class Schema:
 
     @cached_property
     def _plain_row(self) -> tuple[int] | None:
-        """The shape of a row, if numbers need nothing but scaling."""
-        is_plain = self._takes_points or (
-            self.metric in metrics.MIXED and self.coding and self.coding.is_numeric
-        )
+        """The shape of a row, if its numbers stand for themselves."""
+        if self.coding is None:
+            is_plain = self.place is None and self.items is None
+        else:
+            is_plain = self.metric in metrics.MIXED and self.coding.is_numeric
         return (self.n_columns,) if is_plain else None
 
     @cached_property

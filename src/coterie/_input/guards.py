@@ -1,4 +1,4 @@
-"""Text that may not be the categories that it looks like."""
+"""Signs that a table is not what it was read as: most often, text that is not categories."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from .._checks import warn
 from .columns import Column
+from .table import Source, Table
 
 _MANY = 10  # distinct values
 _FEW_ROWS = 5  # so few may all differ by chance
@@ -22,9 +23,14 @@ _NUMBER = (
     r"(\d{1,3}([,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d*)([.,]\d*)?([eE][-+]?\d+)?"
     r"\s?[%$\u20ac\u00a3\u00a5]?[-)\s]*"
 )
-_DATE = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*|\s*)"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+_DATE = (
+    r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
+    rf"|(\d\d?\.?[-/ ]?{_MONTH}|{_MONTH} \d\d?),?[-/ ]?(\d\d){{1,2}})([ T]\d\d?:.*|\s*)"
+)
 _AMOUNT = r"\s*[-+]?\d+([.,]\d+\s?|\s)[^\d\s]{1,8}\s*"  # with a unit
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
+_WRITTEN_FOR_MISSING = {"NA", "NaN", "nan", "NULL", "null", "#N/A"}  # by programs, not as an answer
 _FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
 _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
 
@@ -41,6 +47,12 @@ def check_text(column: Column) -> None:
                     f"{column.label} holds {what} as text, such as {texts[0]!r}, so they only "
                     "match or differ. Convert them, or give the column a category type"
                 )
+    elif marker := _unread_marker(texts):
+        return warn(
+            f"{column.label} holds numbers as text, beside {marker!r}, so they only match or "
+            "differ. Tell the reader that it marks a missing value, or give the column a category "
+            "type"
+        )
     if n > _FEW_ROWS and len(levels) >= 0.95 * n:
         warn(
             f"{column.label} differs in {'every' if len(levels) == n else 'nearly every'} row, "
@@ -53,11 +65,45 @@ def check_text(column: Column) -> None:
         )
 
 
+def _unread_marker(texts: list[str]) -> str | None:
+    """Of missing values, if it is all that keeps a column from being numbers."""
+    words = [text for text in texts if text in _WRITTEN_FOR_MISSING or _as_number(text) is None]
+    is_marker = len(words) == 1 and len(texts) > 2 and words[0] in _WRITTEN_FOR_MISSING
+    return words[0] if is_marker else None
+
+
+def refuse_unsplit(source: Source) -> None:
+    """A file that was read with the wrong separator has its whole header as one name."""
+    if source.names and source.n_columns == 1 and not source.is_flat:
+        name = source.names[0]
+        if isinstance(name, str) and (found := re.search(r"\S([;\t])\S", name)):
+            raise ValueError(
+                f"{source.argument} has a single column, named {name!r:.80}. Read the file with "
+                f"{found[1]!r} as its separator, or rename the column"
+            )
+
+
+def warn_if_totalled(table: Table) -> None:
+    values = table.values
+    if len(values) <= _FEW_ROWS or values.dtype == object:
+        return
+    with np.errstate(over="ignore"):
+        stands_out = values[-1] > 2 * np.fmax.reduce(np.abs(values[:-1][:100]))
+        for j in np.flatnonzero(stands_out)[:3].tolist():
+            total = float(np.nansum(values[:-1, j], dtype=float))
+            is_sum = math.isclose(values[-1, j], total, rel_tol=1e-6)
+            if is_sum and total > 2 * np.nanmax(values[:-1, j]):
+                return warn(
+                    f"the last row holds the sum of the others in {table.column_name(j)}. If it is "
+                    "a row of totals, drop it"
+                )
+
+
 def _twins(texts: list[str]) -> tuple[str, str] | None:
     """Two spellings of one word. A lone letter's case is often the code itself."""
     spellings: dict[str, str] = {}
     for text in texts:
-        word = unicodedata.normalize("NFKC", text).strip()
+        word = unicodedata.normalize("NFKC", text).strip().removesuffix(".")
         if (
             first := spellings.setdefault(word.casefold() if len(word) > 1 else word, text)
         ) != text:

@@ -13,7 +13,7 @@ from .. import _native
 from .._checks import one_of, real_number
 from .._types import Doubles, Flags, Floats
 from .coding import Kinds, by_position
-from .columns import bands
+from .floats import bands
 from .sparse import Sparse
 from .table import Source, Table, column_label
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._types import Flags, Floats
-from .columns import as_floats
+from .floats import as_floats
 from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
 from .sparse import Sparse
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from .._cached import cached_property
 from .._types import Doubles, Floats
-from .columns import Column, ColumnType, Numbers, column_numbers, read_column, to_numbers
+from .columns import Column, ColumnType, column_numbers, read_column
+from .floats import Numbers, to_numbers
 from .frames import (
     is_pandas,
     is_polars_frame,
@@ -130,7 +131,7 @@ class Source:
 
     def position(self, key: Any, option: str) -> int:
         """Of a column given by name or, failing that, by position."""
-        if self.names is not None and key in self.names:
+        if self.names is not None and isinstance(key, Hashable) and key in set(self.names):
             if self.names.count(key) > 1:
                 raise ValueError(f"{option} names {key!r}, which {self.argument} has twice")
             return self.names.index(key)

@@ -13,8 +13,9 @@ import numpy as np
 from .. import _native
 from .._checks import whole_number
 from .._input import Data, Rows, Schema, Sparse
-from .._input.fitting import check_options, check_rows, with_learnt_scaling
+from .._input.fitting import check_options, check_rows
 from .._input.frames import is_pandas
+from .._input.learning import with_learnt_scaling
 from .._input.missing import Batch
 from .._input.rows import read_weights, split_names
 from .._input.summary import Summary, summarize

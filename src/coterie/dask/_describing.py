@@ -11,8 +11,8 @@ import numpy as np
 
 from .._input import Schema, Sparse, metrics
 from .._input.data import open_rows
-from .._input.fitting import describe
 from .._input.frames import is_pandas
+from .._input.learning import describe
 from .._input.table import Source
 from ._tasks import Task, compute, fold, task
 

@@ -1,0 +1,84 @@
+"""Arrays of any NumPy type as the floats that C reads, and times back from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Doubles, Floats
+
+EXACT_INTEGERS = 2**53
+_SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
+_BAND_VALUES = 1 << 20
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    fine: Doubles | None = None  # what `values` lacks of timestamps and 64-bit integers
+    temporal: bool = False  # dates and durations, in seconds
+
+
+def outgrows_floats(array: NDArray[Any]) -> bool:
+    """Whether it may hold distinct values that float64 cannot tell apart."""
+    if array.dtype.kind in "iu" and array.itemsize == 8 and array.size:
+        values = np.ma.getdata(array)
+        return max(int(values.max()), -int(values.min())) > EXACT_INTEGERS
+    return array.dtype.kind in "mM"
+
+
+def to_numbers(array: NDArray[Any], label: str) -> Numbers:
+    """C-ordered floats, in an array of the same shape."""
+    if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+        absent = np.ma.getmaskarray(array)
+        found = to_numbers(np.where(absent, np.zeros((), array.dtype), array.data), label)
+        found.values[absent] = np.nan
+        return found
+
+    array, kind = np.asarray(array), array.dtype.kind
+    if kind in "iu" and outgrows_floats(array):
+        fine = array % 2048
+        return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
+    if kind in "biuf":
+        return Numbers(as_floats(array))
+    if kind in "mM":
+        whole = array.astype(f"{kind}8[s]", "C")
+        seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
+        if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
+            array = whole
+        fractions = np.nan_to_num((array - whole) / np.timedelta64(1, "s"))
+        return Numbers(seconds, np.ascontiguousarray(fractions), True)
+    if kind == "c":
+        raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
+    raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")
+
+
+def bands(array: NDArray[Any]) -> Iterator[slice]:
+    """Runs of rows, each short enough for Ctrl-C to wait for NumPy."""
+    step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
+    return (slice(first, first + step) for first in range(0, len(array), step))
+
+
+def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
+    """As C reads them. Only float32 stays narrow, unless they are to be `double`."""
+    given, flags = array.dtype, array.flags
+    dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
+    if given == dtype and flags.c_contiguous and flags.aligned:
+        return array
+    if array.size <= _BAND_VALUES and given.itemsize <= 8:
+        return array.astype(dtype, "C")
+    converted = np.empty(array.shape, dtype)
+    with np.errstate(over="ignore"):
+        for band in bands(array):
+            converted[band] = array[band]
+    return converted
+
+
+def from_seconds(seconds: Doubles, time: str) -> NDArray[Any]:
+    """Dates or durations of a NumPy type, rounded to the microsecond or to its coarser unit."""
+    dtype = np.dtype(time)
+    half = np.ones((), np.int64).astype(dtype).astype(f"{dtype.kind}8[us]").astype(np.int64) // 2
+    return (np.round(seconds * 1e6) + half).astype(f"{dtype.kind}8[us]").astype(dtype)
