@@ -118,8 +118,9 @@ def test_sets(n, structure, metric):
 @pytest.mark.parametrize(
     ("metric", "structure"), [("cosine", "tiles"), ("jaccard", None), ("euclidean", "pivots")]
 )
-def test_sparse_rows(metric, structure):
-    X = blobs(600, 60, 6, spread=2)
+@pytest.mark.parametrize("d", [60, 200])  # the longer rows take long panels
+def test_sparse_rows(metric, structure, d):
+    X = blobs(600, d, 6, spread=2)
     check(sparse.csr_array(np.where(X > 2.5, X, 0)), structure, metric)
 
 

@@ -2,7 +2,10 @@
 
 #include "algorithms/density/grid.h"
 
-enum { REGIONS = 384 };
+enum {
+    REGIONS = 384,
+    COSTLY_PAIR = 48, /* sparse rows of fewer than 16 values gain nothing from long panels */
+};
 
 /* The rows are sketched twice: in their own order for the tree, then in the tree's for the fine
  * view, which is too large to hold in both. */
@@ -73,6 +76,22 @@ static void build_over_sketch(ct_team *team, ct_index *index) {
     ct_arena_free(&arena);
 }
 
+static void pack_long_panel(void *context, ptrdiff_t p, int worker) {
+    const ct_index *index = context;
+    ct_rows rows = ct_listed(index->tree.order, index->space->n);
+    ct_pack(&index->long_panels[p], ct_slice(rows, p * CT_LONG_PANEL, CT_LONG_PANEL));
+}
+
+/* Such a space has no columns, and so no grid: its slots have no gaps. */
+static void pack_long_panels(ct_team *team, ct_index *index) {
+    const ct_space *space = index->space;
+    ptrdiff_t count = ct_ceil_div(space->n, CT_LONG_PANEL);
+    index->long_panels =
+        ct_panels_new(&index->arena, space, ct_min(space->n, CT_LONG_PANEL), count);
+    if (ct_allocated(team, &index->arena))
+        ct_parallel(team, count, 16 * (double)space->n * space->pair_work, pack_long_panel, index);
+}
+
 bool ct_index_build(ct_team *team, const ct_space *space, ct_index *index) {
     *index = (ct_index){.space = space, .isa = team->isa};
     if (!ct_sketch_fit(team, &index->arena, space, &index->sketch))
@@ -83,6 +102,8 @@ bool ct_index_build(ct_team *team, const ct_space *space, ct_index *index) {
         build_tree(team, index, &(ct_points){"", space->n, 0, CT_FLOAT32});
     else
         build_over_sketch(team, index);
+    if (space->likes_long_panels && space->pair_work > COSTLY_PAIR)
+        pack_long_panels(team, index);
     while ((index->tree.n_leaves - 1) >> index->region_shift >= (ct_is_narrow(index) ? 1 : REGIONS))
         index->region_shift++;
     return ct_ok(team);

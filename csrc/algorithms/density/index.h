@@ -7,15 +7,18 @@
 #include "kernels/radius.h"
 #include "spaces/kd_tree.h"
 
+enum { CT_LONG_PANEL = 16 * CT_LEAF };
+
 typedef struct {
     const ct_space *space; /* borrowed */
     ct_sketch sketch;
     ct_kd_tree tree;
     ct_isa isa; /* which laid the panels out */
     bool is_grid;
-    float *fine;      /* by slot, packed; NULL without a fine view */
-    double *sizes;    /* by slot; NULL if they are all 0 */
-    int region_shift; /* from a leaf to its region in a trail */
+    float *fine;           /* by slot, packed; NULL without a fine view */
+    double *sizes;         /* by slot; NULL if they are all 0 */
+    ct_panel *long_panels; /* of all the slots, where they may pay; else NULL */
+    int region_shift;      /* from a leaf to its region in a trail */
     ct_arena arena;
 } ct_index;
 

@@ -3,6 +3,7 @@ sources += files(
   'cores.c',
   'graph.c',
   'grid.c',
+  'hits.c',
   'index.c',
   'k_distance.c',
   'marks.c',

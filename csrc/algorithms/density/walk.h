@@ -53,6 +53,9 @@ struct ct_walker {
     ptrdiff_t panel_rows[CT_LEAF];
     uint8_t row_at[CT_LEAF]; /* each place of the panel */
     double answers[CT_LEAF][CT_LEAF];
+    const ct_panel *long_panel; /* the last that was asked */
+    ct_mask answered;           /* the rows that asked it */
+    double *long_answers;
     unsigned n_visits;
 };
 
@@ -69,3 +72,8 @@ ct_mask ct_find_hits(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask co
 ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
 
 void ct_shorten_reach(ct_walker *walker, int row, double reach);
+
+/* For the walk itself. */
+void ct_start_walker(ct_team *team, ct_arena *arena, const ct_index *index, const ct_pass *pass,
+                     ct_walker *walker);
+void ct_load_batch(ct_walker *walker);

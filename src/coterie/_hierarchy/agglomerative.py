@@ -55,7 +55,7 @@ def agglomerative(
 
     Notes
     -----
-    Single linkage is a minimum spanning tree (Borůvka, 1926; Prim, 1957), in linear memory. Ward,
+    Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory. Ward,
     centroid and median on dense rows keep only centres and sizes. In a few columns all four take
     about O(n log n) time, and in many about O(n²d).
 
@@ -126,7 +126,7 @@ def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
     rule = linkage if isinstance(linkage, str) else linkage._rule()
     _native.link_matrix(data.team, data.space, rule, links)
     heights = links[:, 2]
-    if heights.min(initial=0) < 0:
+    if isinstance(linkage, LanceWilliams) and heights.min(initial=0) < 0:
         raise ValueError(
             f"the coefficients of linkage give a negative height, {heights.min():g}; raise beta or "
             "gamma"
