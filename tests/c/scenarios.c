@@ -91,7 +91,7 @@ const scenario SCENARIOS[] = {
     {"DBSCAN, components of vast rows", drive_dbscan, {VAST, 520, 2, F64}, 4},
     {"DBSCAN, pivots", drive_dbscan, {BLOBS, 520, 100, F32, BITS}, 4},
     {"DBSCAN, tiles", drive_dbscan, {UNIFORM, 300, 2, F64, CONDENSED}, 4},
-    {"DBSCAN, sparse tiles", drive_dbscan, {UNIFORM, 300, 200, F32, SPARSE, CT_SPARSE_COSINE}, 4},
+    {"DBSCAN, sparse tiles", drive_dbscan, {UNIFORM, 300, 800, F32, SPARSE, CT_SPARSE_COSINE}, 4},
     {"DBSCAN, graph", drive_graph_dbscan, {UNIFORM, 800, 800, F32, SPARSE, WEIGHTED}, 4},
 
     {"silhouette", drive_silhouette, {BLOBS, 600, 4, F32}},

@@ -181,7 +181,7 @@ bool ct_find_nearest(ct_team *team, ct_centres *centres, ct_centre_search *searc
                      const ptrdiff_t *clusters, ptrdiff_t count) {
     seeking job = {centres, searches, ct_listed(clusters, count), NARROW_GROUP, 2 * NARROW_GROUP};
     if (centres->wide)
-        job.group_size = job.task_size = ct_min(MOST_IN_GROUP, 6 * ct_ceil_div(count, 6 * 8));
+        job.group_size = job.task_size = ct_clamp(6 * ct_ceil_div(count, 6 * 8), 6, MOST_IN_GROUP);
     double work = centres->wide ? (double)centres->n * (double)centres->points.d / 4 : 4000;
     return ct_parallel(team, ct_ceil_div(count, job.task_size), work * (double)count, search_task,
                        &job);

@@ -55,9 +55,9 @@ def agglomerative(
 
     Notes
     -----
-    Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory. Ward,
-    centroid and median on dense rows keep only centres and sizes. In a few columns all four take
-    about O(n log n) time, and in many about O(n²d).
+    Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory.
+    Ward, centroid and median on dense rows keep only centres and sizes. In a few columns all four
+    take about O(n log n) time, and in many about O(n²d).
 
     Anything else works on one float64 copy of the condensed distances, 4n² bytes, by mutual
     nearest neighbours and a heap (Müllner, 2011): O(n²) in practice and O(n² log n) at worst.
