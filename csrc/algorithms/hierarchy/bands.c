@@ -13,7 +13,7 @@
 #include "base/union_find.h"
 #include "kernels/minima.h"
 
-enum { BAND = 384, STEP_ROWS = 12, MOST_TASKS = BAND / CT_PANEL_STRIP };
+enum { BAND = 384, STEP_ROWS = 24, MOST_TASKS = BAND / CT_PANEL_STRIP };
 
 /* The dendrogram is a list of rows, in which the larger part of a cluster comes first. */
 typedef struct {
