@@ -89,6 +89,13 @@ def test_thousands_of_clusters_narrow_the_band_and_cut_the_blocks():
     np.testing.assert_allclose(ct.silhouette(X, labels).widths[scored], sampled[scored], atol=1e-12)
 
 
+@pytest.mark.parametrize(("n", "d"), [(101, 2100), (400, 1100)])
+def test_long_rows_go_in_longer_steps(n, d):
+    X, labels = blobs(n, d, 3), random_labels(n, 3) + 1
+    expected, _ = plain(ct.cdist(X), labels)
+    np.testing.assert_allclose(ct.silhouette(X, labels).widths, expected, atol=1e-12)
+
+
 def test_many_sparse_rows_widen_the_band():
     X, labels = np.maximum(blobs(6500, 6, 4), 0), random_labels(6500, 40) + 1
     expected = ct.silhouette(X, labels).widths

@@ -9,7 +9,8 @@
 #include "base/arith.h"
 
 enum {
-    STEP_ROWS = 12,
+    STEP_ROWS = 12, /* so that their distances stay in the cache */
+    LONGEST_STEP = 48,
     MOST_CHUNKS = 128,
     GATHERED_COLUMNS = 48, /* by one task */
     SLOT_VALUES = 1 << 20, /* of all slots: with many clusters the band narrows */
@@ -22,7 +23,7 @@ typedef struct {
     const ptrdiff_t *rows, *starts;
     ct_nearness nearness;
     const ct_pair_summary *summary;
-    ptrdiff_t n, k, side, slot_size;
+    ptrdiff_t n, k, side, step_rows, slot_size;
     ptrdiff_t *labels;
     double *weights, *masses, *open, *slots, *scratch;
     ct_panel band;
@@ -44,7 +45,7 @@ static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
         end = ct_min(last, job->starts[cluster + 1]);
         ct_block part = {block.values + start - job->band_start, block.n_rows, end - start,
                          block.stride};
-        double sums[STEP_ROWS];
+        double sums[LONGEST_STEP];
         job->tally->sum_rows(&part, job->weights + start, sums);
         for (ptrdiff_t i = 0; i < block.n_rows; i++)
             add_to_row(job, first_row + i, cluster, sums[i], end == job->starts[cluster + 1]);
@@ -87,12 +88,12 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
     const pass *job = context;
     ct_rows rows = chunk_of(job, chunk);
     ptrdiff_t last = rows.first + rows.count, width = job->band_end - job->band_start;
-    double *distances = job->scratch + worker * STEP_ROWS * job->side;
+    double *distances = job->scratch + worker * job->step_rows * job->side;
     for (ptrdiff_t cluster = job->labels[rows.first]; cluster <= job->labels[last - 1]; cluster++)
         clear_slot(job, slot_of(job, chunk, cluster));
     for (ptrdiff_t first = rows.first; first < last && ct_poll(job->team, worker);
-         first += STEP_ROWS) {
-        ptrdiff_t end = ct_min(last, first + STEP_ROWS);
+         first += job->step_rows) {
+        ptrdiff_t end = ct_min(last, first + job->step_rows);
         ct_distances(job->space, ct_listed(job->rows + first, end - first), &job->band, distances,
                      job->side);
         /* A row of the band itself takes only the columns before it. */
@@ -150,7 +151,7 @@ static void visit_band(pass *job, ptrdiff_t start) {
     job->band_start = start;
     job->band_end = start + width;
     job->chunk_rows =
-        STEP_ROWS * ct_max(least_steps, ct_ceil_div(remaining, MOST_CHUNKS * STEP_ROWS));
+        job->step_rows * ct_max(least_steps, ct_ceil_div(remaining, MOST_CHUNKS * job->step_rows));
     ct_pack(&job->band, ct_listed(job->rows + start, width));
     ptrdiff_t n_chunks = ct_ceil_div(remaining, job->chunk_rows);
     ptrdiff_t n_clusters = job->k - job->labels[start];
@@ -168,6 +169,12 @@ static ptrdiff_t widest_band(const ct_space *space, ptrdiff_t n) {
     return space->likes_long_panels ? side * ct_clamp(n / (16 * side), 1, 8) : side;
 }
 
+/* Each step reads the whole band, which for long rows is beyond the cache. */
+static ptrdiff_t step_rows(const ct_space *space, ptrdiff_t n) {
+    bool are_long = 1024 < space->pair_work && space->pair_work < 1e5 && !space->likes_long_panels;
+    return are_long ? (n < 8 * LONGEST_STEP ? LONGEST_STEP / 2 : LONGEST_STEP) : STEP_ROWS;
+}
+
 void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
                   const ct_pair_summary *summary) {
     ptrdiff_t k = grouping.k, n = grouping.starts[k];
@@ -182,6 +189,7 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
                 .k = k};
     job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
     job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, widest_band(space, n));
+    job.step_rows = step_rows(space, n);
     job.slot_size = job.side * (summary ? CT_PAIR_STATISTICS : 1);
 
     ct_arena arena = {0};
@@ -190,7 +198,7 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
     job.masses = CT_ZEROS(&arena, double, k);
     job.open = CT_ZEROS(&arena, double, n);
     job.slots = CT_NEW(&arena, double, n_slots *job.slot_size);
-    job.scratch = CT_NEW(&arena, double, team->size * STEP_ROWS * job.side);
+    job.scratch = CT_NEW(&arena, double, job.step_rows *job.side * team->size);
     job.band = ct_panel_new(&arena, space, job.side);
     if (ct_allocated(team, &arena) && (!summary || ct_open_summary(team, summary))) {
         for (ptrdiff_t j = 0; j < k; j++)

@@ -64,13 +64,8 @@ def _pairs_are_cheapest(partition: Partition) -> bool:
 
 
 def reads_by_rows(partition: Partition) -> bool:
-    """A matrix is read faster in its own order, even twice, than once in another.
-
-    But that way has a sum for each row and cluster.
-    """
-    if partition.data.matrix is None or 6 * partition.k > len(partition.order):
-        return False
-    return bool((np.diff(partition.order) < 0).any())
+    """A matrix is read faster in its own order, even twice, than once in another."""
+    return partition.data.matrix is not None and bool((np.diff(partition.order) < 0).any())
 
 
 def clustered_rows(partitions: Sequence[Partition]) -> Indices:
