@@ -3,8 +3,8 @@
 enum { WIDEST = 64, BLOCK = CT_PROJECTED_ROWS, PROBES = 5 * BLOCK };
 
 static bool could_pay(const ct_model *model, ptrdiff_t k) {
-    return !ct_is_sparse(&model->sample) && !ct_is_absolute(&model->sample) && model->d >= 96 &&
-           model->d <= 1 << 16 && k >= 48 && model->n >= 2048 && (double)model->n * k >= 1 << 19;
+    return !ct_is_sparse(&model->sample) && !ct_is_absolute(&model->sample) && model->d >= 192 &&
+           model->d <= 1 << 16 && k >= 96 && model->n >= 2048 && (double)model->n * k >= 1 << 19;
 }
 
 /* Finds the axes, the first time. */
@@ -132,10 +132,10 @@ static double count_survivors(const ct_model *model) {
 
 /* Costs are measured ones, in units of screening one candidate for one row. */
 bool ct_shadows_pay(ct_model *model) {
-    const double gathering = 20, exact = 6 + 480.0 / (double)model->d;
+    const double gathering = 20, exact = 6 + 1500.0 / (double)model->d;
     double candidates = could_pay(model, model->k) ? count_candidates(model) : 0;
     if (candidates < gathering || !shadows_of(model))
         return false;
     double share = (double)model->shadows->rows.d / (double)model->d;
-    return (count_survivors(model) + 1) * exact < (1 - share) * (candidates + gathering);
+    return (count_survivors(model) + 1) * exact < (1 - share) * candidates + gathering;
 }
