@@ -2,6 +2,7 @@
 #include "algorithms/kmeans/fuzzy.h"
 #include "algorithms/kmeans/refine.h"
 #include "algorithms/kmeans/seeding.h"
+#include "algorithms/kmeans/shadows.h"
 #include "algorithms/tables/prototypes.h"
 #include "scenarios.h"
 
@@ -77,8 +78,10 @@ static bool fit(run *r, ct_model *model) {
     ABSORB(r, &settled.n_iter, 1);
     double *utilities = NEW(double, model->k);
     ct_find_utilities(model, utilities);
+    bool shadows_pay = ct_ok(r->team) && ct_shadows_pay(model);
     if (!finish(r))
         return false;
+    CHECK(shadows_pay == (r->input->recipe.shape == FLAT));
     ABSORB(r, utilities, model->k);
     return true;
 }

@@ -16,6 +16,8 @@ static double draw_value(recipe r, ct_random *random, ptrdiff_t row, ptrdiff_t b
         return floor(N_LEVELS * unit);
     case CHAIN:
         return (double)(row * row);
+    case FLAT:
+        return ct_random_unit(&(ct_random){(uint64_t)(10 * row + c % 10)}) + 0.01 * unit;
     case SPECKS:
         return centre + 1e-9 * unit;
     case VAST:

@@ -20,6 +20,7 @@ typedef enum {
     CHAIN,   /* a line with growing gaps, so that few rows are each other's nearest */
     SPECKS,  /* blobs so tight that float32 cannot tell their rows apart */
     VAST,    /* blobs whose squares overflow */
+    FLAT,    /* near a plane of ten dimensions */
 } shape;
 
 typedef enum { DENSE, SPARSE, BITS, MIXED, HOLED, SPHERE, SQUARE, CONDENSED, FUNCTION } form;
