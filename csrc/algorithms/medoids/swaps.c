@@ -25,6 +25,26 @@ static ct_swap price(ct_medoids *state, ptrdiff_t row) {
 
 static bool helps(ct_swap swap) { return swap.saving > swap.tie; }
 
+/* The first swap that helps, among the `seen` candidates that it looked at. One is expected about
+ * `gap` candidates on. */
+static ct_swap next_swap(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t gap,
+                         ptrdiff_t *seen) {
+    ptrdiff_t found = ct_screen_until_find(screen, candidates, gap / 6);
+    *seen = ct_min(found + 1, candidates.count);
+    if (found == candidates.count)
+        return (ct_swap){0};
+    ct_swap swap = price(screen->state, ct_row(candidates, found));
+    /* A false find is a tie, and ties come in crowds: the screen should not stop at each. */
+    ct_rows rest = ct_slice(candidates, *seen, helps(swap) ? 0 : gap / 2);
+    if (rest.count)
+        ct_screen_all(screen, rest, false);
+    for (ptrdiff_t i = 0; i < rest.count && !helps(swap) && ct_ok(screen->state->team);
+         i++, ++*seen)
+        if (screen->prospects[i].saving > 0)
+            swap = price(screen->state, ct_row(rest, i));
+    return swap;
+}
+
 void ct_swap_eagerly(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t max_passes,
                      ct_medoid_outcome *outcome) {
     enum { MOST_AT_ONCE = 4096 };
@@ -37,13 +57,11 @@ void ct_swap_eagerly(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t max_p
         for (ptrdiff_t at = 0; at < n && quiet < n && ct_ok(team);) {
             ptrdiff_t gap = ct_max(usual_gap, quiet);
             ptrdiff_t count = ct_min(ct_min(32 + 4 * gap, MOST_AT_ONCE), n - quiet);
-            ct_rows batch = ct_slice(candidates, at, count);
-            ptrdiff_t found = ct_screen_until_find(screen, batch, gap / 6);
-            ptrdiff_t seen = ct_min(found + 1, batch.count);
+            ptrdiff_t seen;
+            ct_swap swap = next_swap(screen, ct_slice(candidates, at, count), gap, &seen);
             at += seen;
             quiet += seen;
             ct_advance(team, seen);
-            ct_swap swap = found < batch.count ? price(state, ct_row(batch, found)) : (ct_swap){0};
             if (helps(swap)) {
                 ct_place_trial(state, swap.row, swap.slot);
                 outcome->n_swaps++;
