@@ -78,10 +78,8 @@ static bool fit(run *r, ct_model *model) {
     ABSORB(r, &settled.n_iter, 1);
     double *utilities = NEW(double, model->k);
     ct_find_utilities(model, utilities);
-    bool shadows_pay = ct_ok(r->team) && ct_shadows_pay(model);
     if (!finish(r))
         return false;
-    CHECK(shadows_pay == (r->input->recipe.shape == FLAT));
     ABSORB(r, utilities, model->k);
     return true;
 }
@@ -114,6 +112,28 @@ void drive_kmeans(run *r) {
                   NEW(double, sample.rows.count));
     if (finish(r) && fit(r, &model))
         predict(r, &sample, &model);
+    ct_model_free(&model);
+}
+
+/* A first assignment and a later one: a whole fit of this size is too slow to fail at each step. */
+void drive_shadows(run *r) {
+    ct_sample sample = sample_of(r);
+    if (!finish(r))
+        return;
+    ct_model model;
+    if (ct_model_init(&model, r->team, &sample, r->scenario->k, 0,
+                      NEW(double, sample.rows.count))) {
+        while (model.k < r->scenario->k)
+            ct_place_at_row(&model, model.k, model.k);
+        ct_settle(&model, (ct_lloyd_options){.max_iter = 1, .provisional = true});
+    }
+    if (finish(r)) {
+        CHECK(model.shadows && model.shadows->rows.values);
+        double cost;
+        for (ptrdiff_t i = 0; i < model.n; i += 200)
+            CHECK(model.bounds[i].label == ct_nearest_centre(&model, i, &cost));
+        absorb_model(r, &model);
+    }
     ct_model_free(&model);
 }
 

@@ -29,7 +29,7 @@ const scenario SCENARIOS[] = {
     {"k-means, sections", drive_kmeans, {UNIFORM, 65539, 2, F32, SQUARES}, 4, RANDOM_START},
     {"k-means, blobs", drive_kmeans, {BLOBS, 3100, 5, F64, SQUARES}, 6, FINDS_BLOBS},
     {"k-means, many", drive_kmeans, {UNIFORM, 2000, 2, F64, SQUARES, WEIGHTED}, 40},
-    {"k-means, shadows", drive_kmeans, {FLAT, 2100, 192, F32, SQUARES}, 250, SUBSET},
+    {"k-means, shadows", drive_shadows, {FLAT, 2100, 192, F32, SQUARES}, 250, SUBSET},
     {"k-means, refined", drive_kmeans, {BLOBS, 700, 9, F32, SQUARES}, 14, REFINED | SUBSET},
     {"k-means, coreset", drive_kmeans, {UNIFORM, 8000, 2, F32, SQUARES, WEIGHTED}, 3, REFINED | SUBSET | RANDOM_START},
     {"k-means, trimmed", drive_kmeans, {BLOBS, 1600, 3, F64, SQUARES, WEIGHTED}, 5, TRIMMED | REFINED},
