@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +14,7 @@ from methods import CLUSTERINGS, METHODS, each, numbers
 from support import assert_interruptible, assert_same_on_any_threads, blobs
 
 import coterie as ct
+from coterie._input.spaces import make_space
 
 X = blobs(700, 24, 5)  # enough work to start threads
 
@@ -59,6 +61,25 @@ def test_a_fork_while_another_thread_computes():
                 os._exit(1)
         assert busy.result().n_clusters == 50
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_call_does_not_wait_for_another_threads_input(monkeypatch):
+    """If it did, a child that is forked meanwhile would wait for ever."""
+    entered, released = threading.Event(), threading.Event()
+
+    def held_up(data):
+        if threading.current_thread() is not threading.main_thread():
+            entered.set()
+            assert released.wait(60)
+        return make_space(data)
+
+    monkeypatch.setattr("coterie._input.data.make_space", held_up)
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(ct.pdist, X)
+        entered.wait(60)
+        mine = ct.pdist(X)
+        released.set()
+        np.testing.assert_array_equal(other.result(), mine)
 
 
 # Those that their own family's tests do not interrupt.
