@@ -45,6 +45,18 @@ class OneRow:
         self.result.predict(self.row)
 
 
+class OneMixedRow:
+    def setup(self) -> None:
+        rows = [
+            [*row[:6], *(f"level {x // 4:g}" for x in row[6:])]
+            for row in blobs(2000, 12, 8, 4.0).tolist()
+        ]
+        self.result, self.row = ct.kprototypes(rows, 8, seed=0), rows[:1]
+
+    def time_predict(self) -> None:
+        self.result.predict(self.row)
+
+
 class FewRows:
     def setup(self) -> None:
         self.X = blobs(31, 3, 3, 4.0)

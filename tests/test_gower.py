@@ -14,6 +14,7 @@ from support import assert_same_on_any_threads, case_input, reference_cases, tab
 import coterie as ct
 from coterie import _native
 from coterie._input import prepare
+from coterie._input.metrics import Prototypes
 
 KINDS = ["numeric", "nominal", "ordinal", "asymmetric"]
 PENGUINS = ["island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "sex"]
@@ -277,6 +278,19 @@ def test_a_row_of_totals_is_warned_of():
     with pytest.warns(UserWarning, match="sum of the others in column 'sales'"):
         gower(pd.concat([X, pd.DataFrame({"sales": [20.5], "where": ["Total"]})]))
     gower(pd.DataFrame({"flag": np.isin(np.arange(200), [150, 199]).astype(int)}))
+
+
+@pytest.mark.parametrize(
+    "metric", [ct.Gower(kinds={3: ["", "s", "m"], 4: "nominal"}), Prototypes({4: "nominal"})]
+)
+def test_a_lone_row_is_read_as_in_a_batch(metric):
+    fitted = [[1.5, "x", True, "s", 7], [4, "y", False, "m", 8], [2, "1", True, "m", 9]]
+    schema = prepare(fitted, metric=metric, scale="zscore").schema
+    odd = [None, np.nan, "", "z", "x", "7", 1, 8.0, 2**60 + 1, True]
+    rows = fitted + [[*fitted[0][:j], v, *fitted[0][j + 1 :]] for j in (1, 3, 4) for v in odd]
+    rows += [[v, *fitted[1][1:]] for v in (None, np.nan, "3", 2**60 + 1, True)]
+    for row in rows:
+        assert_array_equal(schema.prepare([row]).rows, schema.prepare([row, row]).rows[:1])
 
 
 def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():

@@ -13,7 +13,7 @@ from .._cached import cached_property
 from .._sorting import factorize, sort_objects
 from .._types import Doubles, Flags
 from .columns import Column, ColumnType, column_numbers
-from .floats import Numbers, from_seconds
+from .floats import EXACT_INTEGERS, Numbers, from_seconds
 from .frames import make_table
 from .guards import check_text, parse_flags, parse_numbers
 from .table import Source, Table, join
@@ -45,6 +45,22 @@ class Coding:
         if self.is_numeric and source.block() is not None:
             return source.numbers()
         return join([self._encode(j, c) for j, c in enumerate(source.columns)], source.names)
+
+    def encode_row(self, cells: list[Any]) -> Doubles | None:
+        """As `encode`, without making a column of each cell. None if any is unusual."""
+        row = []
+        for cell, kind, type_, known in zip(
+            cells, self.kinds, self.types, self._codes, strict=True
+        ):
+            if kind == "numeric":
+                if type(cell) not in (float, int) or type_.time or not abs(cell) < EXACT_INTEGERS:
+                    return None
+                row.append(cell)
+            elif type(cell) in (str, int, float, bool) and cell in known and str(cell).strip():
+                row.append(known[cell])
+            else:
+                return None
+        return np.array([row], float)
 
     def _encode(self, j: int, column: Column) -> Numbers:
         is_time, was_time = bool(column.type.time), bool(self.types[j].time)

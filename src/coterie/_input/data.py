@@ -83,12 +83,16 @@ class Schema:
         return self.as_it_is(team, X) or self.finish(team, self.batch(team, self.open(X, "X"), "X"))
 
     def as_it_is(self, team: _native.Team, X: Any) -> Data | None:
-        """The usual case, kept cheap: a complete array of numbers. Otherwise None."""
-        if type(X) is not np.ndarray or X.shape[1:] != self._plain_row:
+        """The usual cases, kept cheap: complete numbers, or one complete mixed row. Else None."""
+        if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,):
             return None
         kind = X.dtype.kind
-        if kind not in "fiub":
-            return None
+        if not (self._is_plain and kind in "fiub"):
+            if self.coding is None or self.metric not in metrics.MIXED or len(X) != 1:
+                return None
+            if kind not in "fiubOU" or (X := self.coding.encode_row(X[0].tolist())) is None:
+                return None
+            kind = "f"
         if self.metric == "jaccard":
             return None if kind == "f" else self.holding(team, X.astype(bool, copy=False))
         rows = as_floats(X, self.metric == "prototypes")
@@ -207,13 +211,11 @@ class Schema:
         return self.coding is None and self.metric not in ("jaccard", "haversine")
 
     @cached_property
-    def _plain_row(self) -> tuple[int] | None:
-        """The shape of a row, if its numbers stand for themselves."""
+    def _is_plain(self) -> bool:
+        """Whether the numbers of a row stand for themselves."""
         if self.coding is None:
-            is_plain = self.place is None and self.items is None
-        else:
-            is_plain = self.metric in metrics.MIXED and self.coding.is_numeric
-        return (self.n_columns,) if is_plain else None
+            return self.place is None and self.items is None
+        return self.metric in metrics.MIXED and self.coding.is_numeric
 
     @cached_property
     def _item_columns(self) -> dict[Hashable, int]:

@@ -113,7 +113,7 @@ def _as_it_is(X: Any, metric: str, missing: str, team: _native.Team) -> Data | N
     return _plain_schema(metric, X.shape[1], missing).as_it_is(team, X)
 
 
-@functools.lru_cache
+@functools.lru_cache(typed=True)
 def _plain_schema(metric: str, n_columns: int, missing: str) -> Schema:
     return Schema(metric, None, n_columns, None, missing)
 
