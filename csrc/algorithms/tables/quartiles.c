@@ -4,13 +4,14 @@
 #include "base/arith.h"
 #include "base/quantile.h"
 
-enum { TASK_VALUES = 1 << 14, POLL_ROWS = 1 << 16 };
+enum { POLL_ROWS = 1 << 16 };
 
 typedef struct {
     ct_team *team;
     const ct_points *points;
     const double *fine, *origin, *weights;
-    ptrdiff_t task_columns;
+    ptrdiff_t n_tasks;
+    ct_weighted *items; /* room for a column, for each task */
     double *out;
 } quartiles;
 
@@ -49,22 +50,25 @@ static double interpolated(const quartiles *job, ct_weighted *items, ptrdiff_t c
 static void quartiles_task(void *context, ptrdiff_t task, int worker) {
     const quartiles *job = context;
     ptrdiff_t d = job->points->d;
-    ct_arena arena = {0};
-    ct_weighted *items = CT_NEW(&arena, ct_weighted, job->points->n);
-    for (ptrdiff_t c = task * job->task_columns;
-         c < ct_min(d, (task + 1) * job->task_columns) && ct_allocated(job->team, &arena); c++) {
+    ct_weighted *items = job->items + task * job->points->n;
+    for (ptrdiff_t c = d * task / job->n_tasks;
+         c < d * (task + 1) / job->n_tasks && ct_poll(job->team, worker); c++) {
         double total;
         ptrdiff_t count = gather(job, c, items, &total, worker);
         for (int q = 0; q < 3; q++)
             job->out[q * d + c] =
                 count ? interpolated(job, items, count, total, (q + 1) / 4.0, worker) : 0;
     }
-    ct_arena_free(&arena);
 }
 
 void ct_quartiles(ct_team *team, const ct_points *points, const double *fine, const double *origin,
                   const double *weights, double *out) {
-    quartiles job = {team, points, fine, origin, weights, TASK_VALUES / (points->n + 1) + 1, out};
-    ct_parallel(team, ct_ceil_div(points->d, job.task_columns),
-                200.0 * (double)points->n * (double)points->d, quartiles_task, &job);
+    /* Columns do not meet, so here the cut may follow the threads, and so may the memory. */
+    ptrdiff_t n_tasks = ct_min(team->size, points->d);
+    ct_arena arena = {0};
+    ct_weighted *items = CT_NEW(&arena, ct_weighted, (n_tasks * points->n));
+    if (ct_allocated(team, &arena))
+        ct_parallel(team, n_tasks, 200.0 * (double)points->n * (double)points->d, quartiles_task,
+                    &(quartiles){team, points, fine, origin, weights, n_tasks, items, out});
+    ct_arena_free(&arena);
 }
