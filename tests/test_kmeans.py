@@ -272,6 +272,20 @@ def test_empty_cluster(empty):
     assert result.cost == 0.5
 
 
+def test_many_empty_clusters_restart_one_after_another():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(30_000, 3)), np.arange(30_000) % 3
+    X[::3] += 50  # rows without weight, which hold the last centre until it moves
+    start = np.vstack([np.zeros((19, 3)), X[0]])
+    centres = start.copy()
+    for j in range(1, 20):
+        centres[j] = X[(ct.cdist(X, centres).min(axis=1) * (weights > 0)).argmax()]
+    result = ct.kmeans(X, 20, init=start, sample_weight=weights, max_iter=1, threads=3)
+    expected = ct.kmeans(X, 20, init=centres, sample_weight=weights, max_iter=1)
+    assert_allclose(result.centers, expected.centers)
+    assert_array_equal(result.labels, result.predict(X))
+
+
 def test_empty_cluster_rules_differ():
     X, start = column([-3] * 9 + [3] * 9 + [100] * 9 + [105]), column([0, 100, 1000])
     assert ct.kmeans(X, 3, init=start).centers[2] == 105

@@ -27,8 +27,7 @@ static void trim(ct_model *model) {
     ct_measure_costs(model);
 }
 
-static void relabel(ct_model *model) {
-    ct_assign(model, CT_ITERATION);
+static void follow_moves(ct_model *model) {
     if (model->tallied || model->trim == 0)
         ct_tally_moves(model);
     if (model->trim > 0)
@@ -59,7 +58,8 @@ static ptrdiff_t first_empty(const ct_model *model) {
 
 /* A centre put on a row that no other centre is on stays in use, so k rounds are enough. */
 static void assign_and_refill(ct_model *model, bool split_empty) {
-    relabel(model);
+    ct_assign(model, CT_ITERATION);
+    follow_moves(model);
     for (ptrdiff_t round = 0; round < model->k && ct_ok(model->team); round++) {
         ptrdiff_t empty = first_empty(model), donor = split_empty ? 0 : -1;
         if (empty < 0)
@@ -71,8 +71,8 @@ static void assign_and_refill(ct_model *model, bool split_empty) {
             ct_ok(model->team) ? ct_farthest_row(model, model->cost > 0 ? donor : -1) : -1;
         if (row < 0)
             return;
-        ct_place_at_row(model, empty, row);
-        relabel(model);
+        ct_restart_cluster(model, empty, row);
+        follow_moves(model);
     }
 }
 

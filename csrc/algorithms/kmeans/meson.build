@@ -4,6 +4,7 @@ sources += files(
   'assign_sparse.c',
   'centres.c',
   'coreset.c',
+  'costs.c',
   'descend.c',
   'fuzzy.c',
   'lloyd.c',

@@ -117,36 +117,3 @@ void ct_read_labels(const ct_model *model, ptrdiff_t *labels) {
     for (ptrdiff_t i = 0; i < model->n; i++)
         labels[i] = model->bounds[i].label;
 }
-
-enum { MEASURE_WORK = 1 << 18 };
-
-static ptrdiff_t measure_rows(const ct_model *model) {
-    return 1 + (ptrdiff_t)(MEASURE_WORK / ct_row_work(&model->sample));
-}
-
-static void measure_task(void *context, ptrdiff_t task, int worker) {
-    const ct_model *model = context;
-    ptrdiff_t first = task * measure_rows(model),
-              end = ct_min(model->n, first + measure_rows(model));
-    for (ptrdiff_t i = first; i < end; i++) {
-        if (model->sample.rows.index && i + 8 < end)
-            ct_prefetch_row(&model->sample, i + 8);
-        model->row_costs[i] = ct_cost(model, i, model->bounds[i].label);
-    }
-}
-
-void ct_measure_costs(ct_model *model) {
-    if (!model->measured)
-        model->measured =
-            ct_parallel(model->team, ct_ceil_div(model->n, measure_rows(model)),
-                        (double)model->n * ct_row_work(&model->sample), measure_task, model);
-    if (!ct_ok(model->team))
-        return;
-    memset(model->cluster_costs, 0, (size_t)model->k * sizeof(double));
-    for (ptrdiff_t i = 0; i < model->n; i++)
-        model->cluster_costs[model->bounds[i].label] +=
-            ct_weight(&model->sample, i) * model->row_costs[i];
-    model->cost = 0;
-    for (ptrdiff_t j = 0; j < model->k; j++)
-        model->cost += model->cluster_costs[j];
-}

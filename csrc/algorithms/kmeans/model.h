@@ -94,8 +94,12 @@ int32_t ct_nearest_centre(const ct_model *model, ptrdiff_t i, double *cost);
 /* Copies out the n labels. */
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
 
-/* Computes every row's cost, unless that is known, and the totals. */
+/* costs.c. Computes every row's cost, unless that is known, and the totals. */
 void ct_measure_costs(ct_model *model);
+
+/* Moves the empty cluster j of a measured model to a row. The outcome is that of an assignment, for
+ * one distance a row. */
+void ct_restart_cluster(ct_model *model, ptrdiff_t j, ptrdiff_t row);
 
 typedef enum {
     CT_ITERATION,
