@@ -272,6 +272,15 @@ def test_a_shell_around_a_core(share):
     assert_same_tree(ct.agglomerative(X, "single"), hierarchy.single(X))
 
 
+def test_a_search_that_pauses():
+    """From the ring's centre every box is nearer than any row: more than one call can visit."""
+    angles = np.linspace(0, 2 * np.pi, 40_000, endpoint=False)
+    X = np.zeros((40_001, 32))
+    X[1:, :2] = np.column_stack([np.cos(angles), np.sin(angles)])
+    X[1:] *= 1 + 1e-9 * np.random.default_rng(0).random((40_000, 1))
+    assert ct.agglomerative(X, "single").heights[-1] == ct.cdist(X[:1], X[1:]).min()
+
+
 def hard_on_bands(kind, n):
     i, j = np.triu_indices(n, 1)
     rng = np.random.default_rng(0)

@@ -4,7 +4,7 @@
 
 #include "kernels/terms.h"
 
-enum { LEAF = CT_FOREIGN_LEAF, WIDTH = LEAF / LANES };
+enum { LEAF = CT_FOREIGN_LEAF, WIDTH = LEAF / LANES, WORK_TO_PAUSE = 1 << 17 };
 
 CT_INLINE real least_of(const vec *values) {
     vec least = values[0];
@@ -68,7 +68,8 @@ CT_INLINE void scan(ct_metric metric, ptrdiff_t d, const ct_labelled_tree *label
 }
 
 CT_INLINE ptrdiff_t search_as(ct_metric metric, ptrdiff_t d, const ct_labelled_tree *labelled,
-                              ptrdiff_t leaf, real *limits, ptrdiff_t *found) {
+                              ptrdiff_t leaf, real *limits, ptrdiff_t *found,
+                              ct_foreign_path *path) {
     const ct_kd_node *nodes = labelled->tree->nodes;
     const double *boxes = labelled->tree->boxes;
     const real *mine = (const real *)labelled->columns + leaf * LEAF * d;
@@ -76,18 +77,20 @@ CT_INLINE ptrdiff_t search_as(ct_metric metric, ptrdiff_t d, const ct_labelled_t
     const real *node_labels = labelled->node_labels;
 
     /* From the leaf outwards: itself, then the sibling of each of its ancestors. */
-    ptrdiff_t stack[2 * CT_KD_DEPTH], home = labelled->tree->leaves[leaf];
-    int top = 0;
-    for (ptrdiff_t node = 0; node != home;) {
-        ptrdiff_t right = nodes[node].right;
-        stack[top++] = home >= right ? node + 1 : right;
-        node = home >= right ? right : node + 1;
+    ptrdiff_t *restrict stack = path->waiting, home = labelled->tree->leaves[leaf];
+    int top = path->count;
+    if (!top) {
+        for (ptrdiff_t node = 0; node != home;) {
+            ptrdiff_t right = nodes[node].right;
+            stack[top++] = home >= right ? node + 1 : right;
+            node = home >= right ? right : node + 1;
+        }
+        stack[top++] = home;
     }
-    stack[top++] = home;
 
     ptrdiff_t n_scans = 0;
-    while (top--) {
-        ptrdiff_t node = stack[top], right = nodes[node].right;
+    for (ptrdiff_t work = 0; top && work < WORK_TO_PAUSE; work += d + 8) {
+        ptrdiff_t node = stack[--top], right = nodes[node].right;
         unsigned hopeful = near_box(metric, d, mine, limits, boxes + 2 * d * node), foreign = 0;
         UNROLL for (int v = 0; v < WIDTH; v++) {
             foreign |= vbits((ivec)(vload(labels + v * LANES) != node_labels[node])) << v * LANES;
@@ -107,20 +110,21 @@ CT_INLINE ptrdiff_t search_as(ct_metric metric, ptrdiff_t d, const ct_labelled_t
                  found + i);
         }
     }
+    path->count = top;
     return n_scans;
 }
 
 /* Each norm gets loops of its own, and so do the plane and space. */
 static ptrdiff_t search(const ct_labelled_tree *labelled, ptrdiff_t leaf, void *limits,
-                        ptrdiff_t *found) {
+                        ptrdiff_t *found, ct_foreign_path *path) {
     ptrdiff_t d = labelled->tree->points.d;
     if (labelled->metric == CT_MANHATTAN)
-        return search_as(CT_MANHATTAN, d, labelled, leaf, limits, found);
+        return search_as(CT_MANHATTAN, d, labelled, leaf, limits, found, path);
     if (labelled->metric == CT_CHEBYSHEV)
-        return search_as(CT_CHEBYSHEV, d, labelled, leaf, limits, found);
-    return d == 2   ? search_as(CT_SQEUCLIDEAN, 2, labelled, leaf, limits, found)
-           : d == 3 ? search_as(CT_SQEUCLIDEAN, 3, labelled, leaf, limits, found)
-                    : search_as(CT_SQEUCLIDEAN, d, labelled, leaf, limits, found);
+        return search_as(CT_CHEBYSHEV, d, labelled, leaf, limits, found, path);
+    return d == 2   ? search_as(CT_SQEUCLIDEAN, 2, labelled, leaf, limits, found, path)
+           : d == 3 ? search_as(CT_SQEUCLIDEAN, 3, labelled, leaf, limits, found, path)
+                    : search_as(CT_SQEUCLIDEAN, d, labelled, leaf, limits, found, path);
 }
 
 const ct_foreign_kernels CT_VARIANT(ct_foreign) = {search};

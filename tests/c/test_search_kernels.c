@@ -108,7 +108,8 @@ static void check_foreign(ct_isa isa, const ct_points *points, ct_metric norm) {
     double *limits = filled(N, INFINITY);
     ptrdiff_t *found = ZEROS(ptrdiff_t, N);
     for (ptrdiff_t p = 0; p < N; p += LEAF)
-        CT_KERNELS_OF(ct_foreign, isa, f64)->search(&labelled, p / LEAF, limits + p, found + p);
+        CT_KERNELS_OF(ct_foreign, isa, f64)
+            ->search(&labelled, p / LEAF, limits + p, found + p, &(ct_foreign_path){0});
     for (ptrdiff_t p = 0; p < N; p++) {
         CHECK(labels[found[p]] != labels[p]);
         CHECK(limits[p] == plain_metric(norm, points, tree.order[p], tree.order[found[p]]));

@@ -115,7 +115,7 @@ static void label_nodes(boruvka *job) {
         job->best[(ptrdiff_t)job->resting] = ct_key_of(INFINITY);
 }
 
-static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
+static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf, int worker) {
     ptrdiff_t first = leaf * LEAF, count = ct_min(LEAF, job->tree.n - first);
     double limits[LEAF] = {0};
     unsigned searching = 0;
@@ -130,7 +130,12 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
     }
     if (!searching)
         return 0;
-    ptrdiff_t n_scans = job->kernels->search(&job->labelled, leaf, limits, job->nearest + first);
+    ptrdiff_t n_scans = 0;
+    ct_foreign_path path;
+    path.count = 0;
+    do
+        n_scans += job->kernels->search(&job->labelled, leaf, limits, job->nearest + first, &path);
+    while (path.count && ct_poll(job->team, worker));
     for (; searching; searching &= searching - 1) {
         ptrdiff_t p = first + __builtin_ctz(searching);
         job->cost[p] = limits[p - first];
@@ -144,7 +149,7 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf) {
 static bool prunes_well(boruvka *job) {
     ptrdiff_t n_leaves = job->tree.n_leaves, n_tried = ct_min(n_leaves, TRIAL_LEAVES), n_scans = 0;
     for (ptrdiff_t i = 0; i < n_tried && ct_poll(job->team, 0); i++)
-        n_scans += search_leaf(job, i * n_leaves / n_tried);
+        n_scans += search_leaf(job, i * n_leaves / n_tried, 0);
     ptrdiff_t least_pruning = ct_max(LEAST_PRUNING, job->tree.points.d / 3);
     return n_scans * least_pruning <= n_tried * LEAF * n_leaves;
 }
@@ -153,7 +158,7 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
     boruvka *job = context;
     ct_rows leaves = leaves_of(job, task);
     for (ptrdiff_t i = 0; i < leaves.count && (i % 2 || ct_poll(job->team, worker)); i++)
-        search_leaf(job, leaves.first + i);
+        search_leaf(job, leaves.first + i, worker);
 }
 
 /* Tied edges can close a cycle, and then any one of them may be left out. */
