@@ -64,6 +64,11 @@ static inline bool ct_ok(ct_team *team) {
 /* As ct_ok, after letting the watcher run if it is due. Serial code passes worker 0. */
 bool ct_poll(ct_team *team, int worker);
 
+/* For step i of a serial loop whose steps are cheap: polls now and then. */
+static inline bool ct_goes_on(ct_team *team, ptrdiff_t i) {
+    return (i & 0xffff) || ct_poll(team, 0);
+}
+
 /* Records the first failure. Safe from any worker. */
 void ct_fail(ct_team *team, ct_status status);
 

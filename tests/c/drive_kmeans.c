@@ -145,12 +145,10 @@ void drive_fuzzy(run *r) {
     double *centres = NEW(double, (k * d)), *memberships = NEW(double, (n * k)), cost;
     for (ptrdiff_t j = 0; j < k; j++)
         ct_copy_row(&sample, j, centres + j * d);
-    ct_fuzzy(r->team, &sample, k, 1.5, 3, 0, centres, memberships, &cost);
+    ptrdiff_t *labels = NEW(ptrdiff_t, n);
+    ct_fuzzy(r->team, &sample, k, 1.5, 3, 0, centres, labels, memberships, &cost);
     if (!finish(r))
         return;
-    ptrdiff_t *labels = ZEROS(ptrdiff_t, n);
-    for (ptrdiff_t at = 0; at < n * k; at++)
-        labels[at / k] = memberships[at] > 0.5 ? at % k : labels[at / k];
     absorb_labels(r, labels);
     ABSORB(r, centres, k * d);
     ABSORB(r, memberships, n * k);

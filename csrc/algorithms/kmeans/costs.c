@@ -37,7 +37,7 @@ void ct_measure_costs(ct_model *model) {
     if (!ct_ok(model->team))
         return;
     memset(model->cluster_costs, 0, (size_t)model->k * sizeof(double));
-    for (ptrdiff_t i = 0; i < model->n; i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
         model->cluster_costs[model->bounds[i].label] +=
             ct_weight(&model->sample, i) * model->row_costs[i];
     model->cost = 0;

@@ -20,8 +20,9 @@ typedef struct {
     double m;
     ptrdiff_t block_rows, n_parts, part_size;
     desk *desks;
-    double *parts;       /* each: k sums of d + 1 values, then the cost */
-    double *memberships; /* NULL until the last pass */
+    double *parts;     /* each: k sums of d + 1 values, then the cost */
+    ptrdiff_t *labels; /* NULL until the last pass */
+    double *memberships;
 } fuzzy;
 
 static void load_block(const fuzzy *job, const desk *at, ct_rows block, ptrdiff_t padded,
@@ -40,6 +41,19 @@ static void load_block(const fuzzy *job, const desk *at, ct_rows block, ptrdiff_
     job->tiles->pack(direct ? &sample->points : &copied, ct_listed(rows, padded), at->panel);
 }
 
+static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships, ptrdiff_t stride) {
+    ptrdiff_t k = job->centres.n, label = 0;
+    double most = 0;
+    for (ptrdiff_t j = 0; j < k; j++) {
+        double membership = memberships[j * stride];
+        label += (j - label) & -(ptrdiff_t)(membership > most); /* no branch to guess wrong */
+        most = ct_greater(most, membership);
+        if (job->memberships)
+            job->memberships[i * k + j] = membership;
+    }
+    job->labels[i] = label;
+}
+
 static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     const fuzzy *job = context;
     const desk *at = &job->desks[worker];
@@ -56,12 +70,11 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
                               at->costs, count);
         sums[k * (d + 1)] +=
             job->kernels->weigh(at->costs, weights, k, count, job->m, at->memberships, at->pulls);
-        for (ptrdiff_t j = 0; !job->memberships && j < k; j++)
+        for (ptrdiff_t j = 0; !job->labels && j < k; j++)
             job->kernels->pull(at->panel, at->pulls + j * count, count, d,
                                ct_point(&job->centres, j), sums + j * (d + 1));
-        for (ptrdiff_t r = 0; job->memberships && r < block.count; r++)
-            for (ptrdiff_t j = 0; j < k; j++)
-                job->memberships[(first + r) * k + j] = at->memberships[j * count + r];
+        for (ptrdiff_t r = 0; job->labels && r < block.count; r++)
+            report_row(job, first + r, at->memberships + r, count);
     }
 }
 
@@ -86,8 +99,8 @@ static void move_centres(const fuzzy *job, double *centres) {
 }
 
 ct_outcome ct_fuzzy(ct_team *team, const ct_sample *sample, ptrdiff_t k, double m,
-                    ptrdiff_t max_iter, double tol, double *centres, double *memberships,
-                    double *cost) {
+                    ptrdiff_t max_iter, double tol, double *centres, ptrdiff_t *labels,
+                    double *memberships, double *cost) {
     ptrdiff_t n = sample->rows.count, d = sample->points.d;
     fuzzy job = {
         .team = team,
@@ -122,7 +135,7 @@ ct_outcome ct_fuzzy(ct_team *team, const ct_sample *sample, ptrdiff_t k, double 
         outcome = (ct_outcome){outcome.n_iter + 1, before - *cost <= tol * *cost};
         ct_advance(team, 1);
     }
-    job.memberships = memberships;
+    job.labels = labels, job.memberships = memberships;
     *cost = pass(&job);
     ct_arena_free(&arena);
     return outcome;

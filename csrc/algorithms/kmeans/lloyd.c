@@ -37,7 +37,7 @@ static void follow_moves(ct_model *model) {
 static ptrdiff_t costliest_row(const ct_model *model, ptrdiff_t j, const double *weights) {
     ptrdiff_t found = -1;
     double most = 0;
-    for (ptrdiff_t i = 0; i < model->n; i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
         if (model->row_costs[i] > most && (j < 0 || model->bounds[i].label == j) &&
             (!weights || weights[i] > 0))
             most = model->row_costs[found = i];
@@ -69,7 +69,7 @@ static void assign_and_refill(ct_model *model, bool split_empty) {
             donor = model->cluster_costs[j] > model->cluster_costs[donor] ? j : donor;
         ptrdiff_t row =
             ct_ok(model->team) ? ct_farthest_row(model, model->cost > 0 ? donor : -1) : -1;
-        if (row < 0)
+        if (row < 0 || !ct_ok(model->team))
             return;
         ct_restart_cluster(model, empty, row);
         follow_moves(model);

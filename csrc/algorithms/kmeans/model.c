@@ -93,7 +93,7 @@ void ct_remove(ct_model *model, ptrdiff_t j, ptrdiff_t heir) {
         /* Never 0: a change of number must reach whatever is kept by number. */
         model->drifts[j] = model->drifts[last] + 0x1p-100f;
     }
-    for (ptrdiff_t i = 0; i < model->n; i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++) {
         ct_bounds *bounds = &model->bounds[i];
         if (bounds->label == j)
             *bounds = (ct_bounds){CT_FAR, 0, (int32_t)heir};

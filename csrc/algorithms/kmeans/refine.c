@@ -25,7 +25,7 @@ void ct_find_utilities(ct_model *model, double *utilities) {
     memset(utilities, 0, (size_t)model->k * sizeof *utilities);
     const ct_sample *sample = &model->sample;
     double unit = 1 / model->scale;
-    for (ptrdiff_t i = 0, n = ct_ok(model->team) ? model->n : 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++) {
         ct_bounds bounds = model->bounds[i];
         double next = ct_lesser(ct_distance_to_cost(sample, bounds.lower * unit), model->trim_cost);
         double rise = next - ct_distance_to_cost(sample, bounds.upper * unit);
@@ -40,7 +40,7 @@ static void pick_rows(const search *job) {
         job->values[j] = model->cluster_costs[j] * ct_random_unit(job->random);
         job->picks[j] = -1;
     }
-    for (ptrdiff_t i = 0; i < model->n; i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++) {
         int32_t j = model->bounds[i].label;
         double rest = job->values[j];
         job->values[j] -= ct_weight(&model->sample, i) * model->row_costs[i];
@@ -164,7 +164,7 @@ static void set_odds(const ct_model *model, double *floors, double *odds) {
         total += ct_wide_value(model->tallies[j].weight);
     for (ptrdiff_t j = 0; j < model->k; j++)
         floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->tallies[j].weight);
-    for (ptrdiff_t i = 0; i < model->n; i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
         odds[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
 }
 
@@ -204,7 +204,7 @@ ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome befor
         ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
         if (ct_allocated(model->team, &arena)) {
             set_odds(model, floors, odds);
-            count = ct_draw_coreset(&coreset, odds, n_draws, random, rows, weights);
+            count = ct_draw_coreset(model->team, &coreset, odds, n_draws, random, rows, weights);
             coreset.rows = ct_listed(rows, count), coreset.weights = weights;
         }
     }

@@ -59,7 +59,7 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 static bool begin(seeding *job, ct_model *model) {
     *job = (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .cap = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
-    for (ptrdiff_t i = 0; i < model->n; i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
         model->row_costs[i] = 1;
     return ct_allocated(model->team, &job->arena) &&
            ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
@@ -258,7 +258,7 @@ void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
         row++;
     while (model->k < k)
         ct_place_at_row(model, model->k, row);
-    for (ptrdiff_t i = 0; i < model->n; i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
         model->bounds[i] = (ct_bounds){CT_FAR, 0, (int32_t)labels[i]};
     model->labelled = true;
     ct_tally_all(model);

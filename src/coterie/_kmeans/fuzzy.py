@@ -9,7 +9,6 @@ import numpy as np
 
 from .. import _native
 from .._checks import real_number, warn, whole_number
-from .._input import Data
 from .._machine import require_memory
 from .._result import clustering_fields
 from .._team import ProgressOption
@@ -45,19 +44,21 @@ class FuzzyResult(CentredResult):
     ) -> Floats:
         """The memberships of new rows."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(self._memberships(data), np.nan)
+        problem = Problem(data, self.scaled_centers)
+        memberships = _new_memberships(problem, self.n_clusters)
+        self._label(problem, memberships)
+        return data.expand(memberships, np.nan)
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:
         """The cluster of each row's greatest membership; -1 for a dropped row."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(self._memberships(data).argmax(axis=1), -1)
+        return data.expand(self._label(Problem(data, self.scaled_centers), None), -1)
 
-    def _memberships(self, data: Data) -> Doubles:
-        problem = Problem(data, self.scaled_centers)
-        _require_room(problem, self.n_clusters)
-        return _iterate(problem, problem.gained(self.scaled_centers), self.m, 0, 0)[0]
+    def _label(self, problem: Problem, memberships: Doubles | None) -> Indices:
+        centres = problem.gained(self.scaled_centers)
+        return problem.sample().fuzzy(centres, self.m, 0, 0, memberships)[0]
 
     def _facts(self) -> dict[str, object]:
         return {"m": self.m} | super()._facts()
@@ -128,17 +129,17 @@ def fuzzy_cmeans(
         progress=progress,
     )
     centres = read_init(problem, init, k)
-    _require_room(problem, k)
+    memberships = _new_memberships(problem, k)
     if isinstance(centres, str):
         model = problem.model(k, seeds=True)
         begin(problem, model, centres, k, seeds)
         if centres != "k-means++":
             model.settle(0, 0)  # parts centres that start on equal rows, as iterations never would
         centres = model.centres()
-    memberships, cost, n_iter, converged = _iterate(problem, centres, m, max_iter, tol)
+    labels, cost, n_iter, converged = problem.sample().fuzzy(centres, m, max_iter, tol, memberships)
     _warn_if_centres_coincide(problem, centres, m)
     return FuzzyResult(
-        **clustering_fields(problem.data, memberships.argmax(axis=1), k),
+        **clustering_fields(problem.data, labels, k),
         scaled_centers=centres / problem.gain,
         cost=problem.as_costs(cost),
         n_iter=n_iter,
@@ -148,7 +149,7 @@ def fuzzy_cmeans(
     )
 
 
-def _require_room(problem: Problem, k: int) -> None:
+def _new_memberships(problem: Problem, k: int) -> Doubles:
     n, d = problem.rows.shape
     require_memory(
         8 * n * k + 256 * d * problem.team.size,  # each thread holds some rows, dense
@@ -156,13 +157,7 @@ def _require_room(problem: Problem, k: int) -> None:
         "Use kmeans, or lower k.",
         (n, d, k),
     )
-
-
-def _iterate(
-    problem: Problem, centres: Doubles, m: float, max_iter: int, tol: float
-) -> tuple[Doubles, float, int, bool]:
-    memberships = np.empty((problem.data.n, len(centres)))
-    return memberships, *problem.sample().fuzzy(centres, m, max_iter, tol, memberships)
+    return np.empty((n, k))
 
 
 def _warn_if_centres_coincide(problem: Problem, centres: Doubles, m: float) -> None:

@@ -13,6 +13,7 @@ from .._cached import cached_property
 from .._checks import too_few_rows, whole_number
 from .._input import Schema
 from .._input.rows import read_weights, split_names
+from .._labels import cluster_totals
 from .._machine import new_array
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption
@@ -296,7 +297,7 @@ def result_fields(
     if trim or problem.empty is not None:  # the model has not counted the same rows
         row_costs = distances**2 if problem.metric == "euclidean" else distances
         row_costs = row_costs if data.weights is None else row_costs * data.weights
-        costs = np.bincount(labels + 1, row_costs, len(centres) + 1)[1:]
+        costs = cluster_totals(labels, len(centres), row_costs)
     return clustering_fields(data, labels, len(centres)) | {
         "scaled_centers": centres,
         "cost": float(costs.sum()),

@@ -78,13 +78,13 @@ cdef extern from "algorithms/kmeans/seeding.h" nogil:
 
 
 cdef extern from "algorithms/kmeans/coreset.h" nogil:
-    ptrdiff_t ct_draw_coreset(const ct_sample *, const double *, ptrdiff_t, ct_random *,
-                              ptrdiff_t *, double *)
+    ptrdiff_t ct_draw_coreset(ct_team *, const ct_sample *, const double *, ptrdiff_t,
+                              ct_random *, ptrdiff_t *, double *)
 
 
 cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
     ct_outcome ct_fuzzy(ct_team *, const ct_sample *, ptrdiff_t, double, ptrdiff_t, double,
-                        double *, double *, double *)
+                        double *, ptrdiff_t *, double *, double *)
 
 
 cdef extern from "algorithms/kmeans/descend.h" nogil:
@@ -136,7 +136,8 @@ cdef class Sample:
         if odds.shape[0] != self.c.rows.count:
             raise ValueError("expected odds for each row")
         with nogil:
-            count = ct_draw_coreset(&self.c, &odds[0], count, &random, drawn, masses)
+            count = ct_draw_coreset(&self.team.c, &self.c, &odds[0], count, &random, drawn, masses)
+        self.team.finish()
         return rows[:count], weights[:count]
 
     cdef double *centres_at(self, centres) except NULL:
@@ -175,15 +176,18 @@ cdef class Sample:
         return out
 
     def fuzzy(self, centres, double m, ptrdiff_t max_iter, double tol, memberships):
+        labels = empty(self.c.rows.count, "intp")
+        cdef ptrdiff_t *greatest = <ptrdiff_t *>address(labels)
         cdef double *moving = self.centres_at(centres)
         cdef double *out = <double *>address(memberships)
         cdef ptrdiff_t k = len(centres)
         cdef double cost = 0
         cdef ct_outcome outcome
         with nogil:
-            outcome = ct_fuzzy(&self.team.c, &self.c, k, m, max_iter, tol, moving, out, &cost)
+            outcome = ct_fuzzy(&self.team.c, &self.c, k, m, max_iter, tol, moving, greatest, out,
+                               &cost)
         self.team.finish()
-        return cost, outcome.n_iter, outcome.converged
+        return labels, cost, outcome.n_iter, outcome.converged
 
 
 cdef copy_doubles(const double *values, shape):
