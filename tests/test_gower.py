@@ -267,10 +267,12 @@ def test_a_marker_that_the_reader_took_for_text_is_warned_of():
 
 
 def test_a_file_read_with_the_wrong_separator_is_refused():
-    for X in pd.DataFrame({"x;y": [5, 25]}), pl.DataFrame({"x\ty": ["1\t2", "3\t4"]}):
+    decimal_commas = pd.read_csv(io.StringIO("x;y\n1,5;2,5\n3,5;4,25"))
+    for X in decimal_commas, pl.DataFrame({"x\ty": ["1\t2", "3\t4"]}):
         with pytest.raises(ValueError, match=r"single column.* as its separator"):
             gower(X)
-    assert gower(pd.DataFrame({"income; net": [5, 25]})) == 1
+    assert gower(pd.DataFrame({"P01;P02": [5, 25]})) == 1
+    assert gower(pl.DataFrame({"yes;no": ["yes", "no"]})) == 1
 
 
 def test_a_row_of_totals_is_warned_of():

@@ -73,14 +73,19 @@ def _unread_marker(texts: list[str]) -> str | None:
 
 
 def refuse_unsplit(source: Source) -> None:
-    """A file that was read with the wrong separator has its whole header as one name."""
-    if source.names and source.n_columns == 1 and not source.is_flat:
-        name = source.names[0]
-        if isinstance(name, str) and (found := re.search(r"\S([;\t])\S", name)):
-            raise ValueError(
-                f"{source.argument} has a single column, named {name!r:.80}. Read the file with "
-                f"{found[1]!r} as its separator, or rename the column"
-            )
+    """A file that was read with the wrong separator has it in its one name, and in its rows."""
+    name = source.names[0] if source.names and source.n_columns == 1 else None
+    if not (isinstance(name, str) and (found := re.search(r"\S([;\t])\S", name))):
+        return
+    levels = source.columns[0].levels
+    cells = [] if levels is None else list(levels[:1])
+    if source.library == "pandas":  # decimal commas push all but a row's end into the index
+        cells += source.table.index[:1].to_frame().to_numpy().ravel().tolist()
+    if any(found[1] in str(cell) for cell in cells):
+        raise ValueError(
+            f"{source.argument} has a single column, named {name!r:.80}. Read the file with "
+            f"{found[1]!r} as its separator, or rename the column"
+        )
 
 
 def warn_if_totalled(table: Table) -> None:
