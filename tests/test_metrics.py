@@ -140,6 +140,13 @@ def test_a_function_of_two_rows():
     assert not lopsided.diagonal().any()
 
 
+@pytest.mark.parametrize("n", [2, 30, 130])
+def test_pdist_calls_a_function_once_a_pair(n):
+    calls = []
+    ct.pdist(np.arange(n)[:, np.newaxis], metric=lambda a, b: calls.append((a[0], b[0])) or 1.0)
+    assert len(calls) == len(set(calls)) == n * (n - 1) // 2
+
+
 def test_a_function_receives_text_and_sets_as_they_are():
     assert ct.pdist(
         ["a", "abc", "ab"], metric=lambda a, b: abs(len(a[0]) - len(b[0]))

@@ -48,11 +48,24 @@ static void store_row(const pairwise *job, ptrdiff_t row, ct_rows columns,
             ((float *)job->out)[at + j] = (float)distances[skip + j];
 }
 
+/* Only the pairs above the diagonal, where the panel can be cut: a user's function is slow. */
+static void fill_triangle(const pairwise *job, ct_rows rows, ct_panel panel, double *buffer) {
+    ct_rows columns = panel.rows;
+    ptrdiff_t end = ct_min(rows.first + rows.count, columns.first + columns.count - 1);
+    for (ptrdiff_t row = rows.first; row < end; row++) {
+        panel.rows = ct_slice(columns, ct_max(0, row + 1 - columns.first), columns.count);
+        ct_distances(job->x, ct_range(row, 1), &panel, buffer, columns.count);
+        store_row(job, row, panel.rows, buffer);
+    }
+}
+
 static void fill(const pairwise *job, ct_rows rows, const ct_panel *panel, double *buffer) {
     ct_rows columns = panel->rows;
     if (job->layout == SQUARE && job->x->type == CT_FLOAT64) {
         double *corner = (double *)job->out + rows.first * job->y->n + columns.first;
         ct_distances(job->x, rows, panel, corner, job->y->n);
+    } else if (job->layout == CONDENSED && !job->y->methods->pack && job->y->pair_work > 1e4) {
+        fill_triangle(job, rows, *panel, buffer);
     } else if (job->layout != CONDENSED || rows.first + 1 < columns.first + columns.count) {
         ct_distances(job->x, rows, panel, buffer, columns.count);
         for (ptrdiff_t i = 0; i < rows.count; i++)
