@@ -72,6 +72,17 @@ def test_format_1_still_opens(name):
     assert type(result).__name__ in repr(result)
 
 
+def test_only_a_weighted_evaluation_takes_format_2(path):
+    X, labels = column([0, 1, 10, 11]), [0, 0, 1, 1]
+    for version, weights in (1, None), (2, [1, 1.5, 2, 2]):
+        ct.evaluate(X, labels, sample_weight=weights).save(path)
+        with np.load(path) as members:
+            assert members["coterie_format"] == version
+    stored = ct.load(FOLDER / "format-2/evaluation.npz")
+    assert stored.sizes.tolist() == [2.5, 4]
+    assert stored.sse == pytest.approx(1.6)
+
+
 def test_format_1_keeps_scaling_categories_and_names():
     means = ct.load(FOLDER / "format-1/kmeans.npz")
     assert_allclose(sorted(means.centers.tolist()), [[1, 37.5], [11, 862.5]])
@@ -201,8 +212,8 @@ def members_of(name):
 
 
 def test_newer_format(path):
-    np.savez(path, **members_of("tree") | {"coterie_format": 2})
-    with pytest.raises(ValueError, match="format 2, from a newer coterie"):
+    np.savez(path, **members_of("tree") | {"coterie_format": 3})
+    with pytest.raises(ValueError, match="format 3, from a newer coterie"):
         ct.load(path)
 
 

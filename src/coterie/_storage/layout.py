@@ -1,4 +1,4 @@
-"""The records of format 1: each one's fields, with their types and shapes.
+"""The stored records: each one's fields, with their types and shapes.
 
 A change here is a change of format. It needs a new number, and a migration in `state`.
 """
@@ -182,7 +182,7 @@ RECORDS = {
     "Evaluation": Record(
         "_evaluation.evaluate",
         {"clusters": KEYS, "labels": indices("n"), "schema": ("Schema",)}
-        | {"sizes": indices("k", Array("f8", "k"))}  # floats are sums of weights
+        | {"sizes": indices("k", Array("f8", "k"))}  # floats from format 2 on
         | dict.fromkeys(
             ["graph_separation", "min_separation", "_medoid_separation"], doubles("kk", None)
         )
@@ -244,6 +244,11 @@ def build(name: str, fields: dict[str, Any], unchecked: list[Any]) -> Any:
     except ValueError as error:
         raise ValueError(f"in its {name}, {error}") from error
     return built
+
+
+def oldest_format(result: Any) -> int:
+    """That can hold it, so that as many releases as possible can open it."""
+    return 2 if type(result).__name__ == "Evaluation" and result.sizes.dtype == float else 1
 
 
 def _fits(value: Any, choice: Any, lengths: dict[str, int]) -> bool:

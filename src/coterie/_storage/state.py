@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from . import layout
 from .scalars import CODECS, type_name
 
-FORMAT = 1
+FORMAT = 2  # the newest. Each so far only adds to the one before, so none needs migrating
 
 
 class State(NamedTuple):
@@ -59,7 +59,7 @@ def take_apart(result: Any, *, keep_metric: bool) -> State:
         objects.append(value)
         return ["object", len(objects) - 1]
 
-    return State(FORMAT, json.dumps(encode(result, "")), arrays, objects)
+    return State(layout.oldest_format(result), json.dumps(encode(result, "")), arrays, objects)
 
 
 def restore(
@@ -91,7 +91,7 @@ def restore(
                 return objects[position]
             case [str(name), *parts] if name in CODECS:
                 return CODECS[name].build(*map(decode, parts))
-        raise ValueError(f"{node!r:.80} is nothing that format {FORMAT} has")
+        raise ValueError(f"{node!r:.80} is nothing that format {version} has")
 
     return decode(json.loads(text))
 
