@@ -1,7 +1,11 @@
 #include "hooks.h"
 
 #include <errno.h>
+#ifdef __SANITIZE_ADDRESS__ /* Clang's copy of the header is in a package of its own */
 #include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#endif
 
 #include "support.h"
 
