@@ -1,18 +1,18 @@
 /* One thread's share of the machine's limits. Several threads call these at once. */
 #include <stddef.h>
 
-#ifdef __x86_64__
-#define WIDEST __attribute__((target("avx2,fma")))
+#ifdef __AVX512F__
+typedef float vec __attribute__((vector_size(64)));
+#elif defined(__AVX__)
 typedef float vec __attribute__((vector_size(32)));
 #else
-#define WIDEST
 typedef float vec __attribute__((vector_size(16)));
 #endif
 
 enum { CHAINS = 12 };
 
 /* Returns the number of float32 multiply-adds. Build with -ffp-contract=fast. */
-WIDEST double multiply_add(long rounds, float *sink) {
+double multiply_add(long rounds, float *sink) {
     vec sums[CHAINS], factor = (vec){0} + *sink, step = (vec){0} + 1;
     for (int i = 0; i < CHAINS; i++)
         sums[i] = step * (float)i;
@@ -25,7 +25,7 @@ WIDEST double multiply_add(long rounds, float *sink) {
 }
 
 /* Returns the number of bytes read. */
-WIDEST double read_memory(const long *values, long count, long *sink) {
+double read_memory(const long *values, long count, long *sink) {
     long mixed = 0;
     for (long i = 0; i < count; i++)
         mixed ^= values[i];

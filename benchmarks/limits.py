@@ -28,7 +28,7 @@ def measure_limits() -> dict[str, float]:
     """A second's float32 multiply-adds, and bytes read from memory."""
     with tempfile.TemporaryDirectory() as folder:
         source, built = Path(__file__).with_suffix(".c"), Path(folder, "limits.so")
-        flags = ["-O3", "-ffp-contract=fast", "-shared", "-fPIC"]
+        flags = ["-O3", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
         subprocess.run(["cc", *flags, source, "-o", built], check=True)
         library = ctypes.CDLL(str(built))
     library.multiply_add.restype = library.read_memory.restype = ctypes.c_double

@@ -23,7 +23,9 @@ subdir('algorithms/evaluation')
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mpopcnt']}
+  avx2 = ['-mavx2', '-mfma', '-mpopcnt']
+  avx512 = ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mavx512vpopcntdq']
+  instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512}
 endif
 
 kernels = []

@@ -1,10 +1,12 @@
 """Threads, progress, instruction sets, and being a good guest."""
 
 import os
+import platform
 import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,6 +64,16 @@ def test_instruction_set_is_chosen_at_run_time(isa, monkeypatch):
     monkeypatch.setenv("COTERIE_ISA", "mmx")
     with pytest.raises(ValueError, match="COTERIE_ISA is 'mmx'"):
         ct.pdist(X)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="one instruction set")
+def test_the_widest_instruction_set_is_the_default(monkeypatch):
+    monkeypatch.delenv("COTERIE_ISA", raising=False)
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    avx2 = {"avx2", "fma", "popcnt"}
+    avx512 = avx2 | {"avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512_vpopcntdq"}
+    widest = "avx512" if avx512 <= flags else "avx2" if avx2 <= flags else "baseline"
+    assert ct.engine_info().isa == widest
 
 
 @pytest.mark.parametrize("threads", [0, -1, 1.5, True])

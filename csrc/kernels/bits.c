@@ -3,12 +3,19 @@
 #include "kernels/simd.h"
 
 /* A strip holds STRIP rows word by word, and then the number of bits that each has set. */
-enum { STRIP = 2 * LANES, TILE_ROWS = 3, RUN = 255 / 8 /* words whose counts fit a byte */ };
+enum { TILE_SUMS = 6, TILE_ROWS = TILE_SUMS / STRIP_VECTORS };
 
 typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
 
+#if VECTOR_BYTES == 64
+enum { RUN = 1 << 30 };
+CT_INLINE words count_by_part(words w) { return (words)_mm512_popcnt_epi64((__m512i)w); }
+CT_INLINE words add_parts(words w) { return w; }
+#else
+enum { RUN = 255 / 8 }; /* words whose counts fit a byte */
+
 /* The number of bits set in each byte. */
-CT_INLINE words count_by_byte(words w) {
+CT_INLINE words count_by_part(words w) {
 #ifdef __AVX2__
     __m256i table =
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
@@ -24,7 +31,7 @@ CT_INLINE words count_by_byte(words w) {
 }
 
 /* The sum of each word's bytes. */
-CT_INLINE words add_bytes(words w) {
+CT_INLINE words add_parts(words w) {
 #ifdef __AVX2__
     return (words)_mm256_sad_epu8((__m256i)w, _mm256_setzero_si256());
 #elif defined(__x86_64__)
@@ -33,8 +40,9 @@ CT_INLINE words add_bytes(words w) {
     return (words)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)w)));
 #endif
 }
+#endif
 
-/* Exact below 2^52. x86 has no such conversion before AVX-512. */
+/* Exact below 2^52. Only AVX-512 has such a conversion on x86. */
 CT_INLINE vec as_reals(words counts) { return (vec)(counts | (words)vsplat(0x1p52)) - 0x1p52; }
 
 CT_INLINE words load_words(const uint64_t *from) {
@@ -63,21 +71,23 @@ static void pack(const ct_bit_rows *bits, ct_rows rows, void *panel) {
 
 CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
                     const uint64_t *strip, ptrdiff_t d, double *out, ptrdiff_t stride) {
-    words shared[2 * TILE_ROWS] = {0};
+    words shared[TILE_SUMS] = {0};
     for (ptrdiff_t first = 0; first < d; first += RUN) {
-        words bytes[2 * TILE_ROWS] = {0};
+        words parts[TILE_SUMS] = {0};
         for (ptrdiff_t c = first; c < ct_min(d, first + RUN); c++) {
-            UNROLL for (int s = 0; s < 2 * n_rows; s++) {
-                bytes[s] +=
-                    count_by_byte(load_words(strip + c * STRIP + s % 2 * LANES) & x[s / 2][c]);
+            UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
+                parts[s] +=
+                    count_by_part(load_words(strip + c * STRIP + s % STRIP_VECTORS * LANES) &
+                                  x[s / STRIP_VECTORS][c]);
             }
         }
-        UNROLL for (int s = 0; s < 2 * n_rows; s++)
-            shared[s] += add_bytes(bytes[s]);
+        UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++)
+            shared[s] += add_parts(parts[s]);
     }
-    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
-        words either = load_words(strip + d * STRIP + s % 2 * LANES) + sizes[s / 2] - shared[s];
-        vstore(out + s / 2 * stride + s % 2 * LANES,
+    UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
+        words either = load_words(strip + d * STRIP + s % STRIP_VECTORS * LANES) +
+                       sizes[s / STRIP_VECTORS] - shared[s];
+        vstore(out + s / STRIP_VECTORS * stride + s % STRIP_VECTORS * LANES,
                as_reals(either - shared[s]) / vmax(as_reals(either), vsplat(1)));
     }
 }

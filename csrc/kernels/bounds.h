@@ -43,9 +43,10 @@ static inline int32_t ct_ring(const ct_vicinity *vicinity, float distance) {
 
 typedef struct {
     /* Loosens the bounds by the drifts, and lists the rows whose label they no longer decide, or
-     * `all` rows. Returns their number. */
+     * `all` rows. Returns their number. A listed row's key is its label x CT_RINGS, plus the ring
+     * of twice its upper bound. */
     ptrdiff_t (*loosen)(const ct_vicinity *vicinities, ct_bounds *bounds, int32_t count, bool all,
-                        int32_t *failed);
+                        int32_t *failed, int32_t *keys);
 } ct_bound_kernels;
 
 CT_DECLARE_KERNELS(ct_bound_kernels, ct_bound_tests);

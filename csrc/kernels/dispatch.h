@@ -12,19 +12,22 @@
 #include "base/cpu.h"
 #include "base/points.h"
 
-#define CT_BY_TYPE(name, isa, type) ((type) == CT_FLOAT32 ? &name##_f32_##isa : &name##_f64_##isa)
-
 #ifdef __x86_64__
-#define CT_DECLARE_KERNELS(table, name)                                                            \
-    extern const table name##_f32_baseline, name##_f64_baseline, name##_f32_avx2, name##_f64_avx2
-#define CT_KERNELS(name, isa, type)                                                                \
-    ((isa) == CT_AVX2 ? CT_BY_TYPE(name, avx2, type) : CT_BY_TYPE(name, baseline, type))
-#define CT_KERNELS_OF(name, isa, f) ((isa) == CT_AVX2 ? &name##_##f##_avx2 : &name##_##f##_baseline)
+#define CT_DECLARE_VARIANTS(table, name)                                                           \
+    extern const table name##_baseline, name##_avx2, name##_avx512
+#define CT_BY_ISA(name, isa)                                                                       \
+    ((isa) == CT_AVX512 ? &name##_avx512 : (isa) == CT_AVX2 ? &name##_avx2 : &name##_baseline)
 #else
-#define CT_DECLARE_KERNELS(table, name) extern const table name##_f32_baseline, name##_f64_baseline
-#define CT_KERNELS(name, isa, type) ((void)(isa), CT_BY_TYPE(name, baseline, type))
-#define CT_KERNELS_OF(name, isa, f) ((void)(isa), &name##_##f##_baseline)
+#define CT_DECLARE_VARIANTS(table, name) extern const table name##_baseline
+#define CT_BY_ISA(name, isa) ((void)(isa), &name##_baseline)
 #endif
+
+#define CT_DECLARE_KERNELS(table, name)                                                            \
+    CT_DECLARE_VARIANTS(table, name##_f32);                                                        \
+    CT_DECLARE_VARIANTS(table, name##_f64)
+#define CT_KERNELS_OF(name, isa, f) CT_BY_ISA(name##_##f, isa)
+#define CT_KERNELS(name, isa, type)                                                                \
+    ((type) == CT_FLOAT32 ? CT_KERNELS_OF(name, isa, f32) : CT_KERNELS_OF(name, isa, f64))
 
 #define CT_PASTE(a, b) a##_##b
 #define CT_JOIN(a, b) CT_PASTE(a, b)

@@ -5,19 +5,19 @@
 #include "kernels/strips.h"
 
 /* A square of pairs advances by a run of columns at a time, whose strips are packed on the way. */
-enum { SIDE = 48 };
+enum { SIDE = 48, STRIP_SUMS = 2 * TILE_ROWS, STRIP_ROWS = STRIP_SUMS / STRIP_VECTORS };
 
-typedef vec strip_totals[2 * SIDE];
+typedef vec strip_totals[STRIP_VECTORS * SIDE];
 
 CT_INLINE void add_strip(ct_metric metric, const ct_points *points, ct_rows rows, ptrdiff_t first,
                          ptrdiff_t width, const real *strip, strip_totals totals) {
-    for (ptrdiff_t i = 0; i < rows.count; i += TILE_ROWS) {
-        const real *x[TILE_ROWS];
-        vec sums[2 * TILE_ROWS] = {0}, *total = totals + 2 * i;
-        UNROLL for (int r = 0; r < TILE_ROWS; r++)
+    for (ptrdiff_t i = 0; i < rows.count; i += STRIP_ROWS) {
+        const real *x[STRIP_ROWS];
+        vec sums[STRIP_SUMS] = {0}, *total = totals + STRIP_VECTORS * i;
+        UNROLL for (int r = 0; r < STRIP_ROWS; r++)
             x[r] = row_or_last(points, rows, i + r) + first;
-        run(metric, TILE_ROWS, 1, x, strip, width, 0, width, sums);
-        UNROLL for (int s = 0; s < 2 * TILE_ROWS; s++)
+        run(metric, STRIP_ROWS, STRIP_VECTORS, x, strip, width, 0, width, sums);
+        UNROLL for (int s = 0; s < STRIP_SUMS; s++)
             total[s] = add_run(metric, total[s], sums[s]);
     }
 }
@@ -58,12 +58,16 @@ static void square(ct_metric metric, const ct_points *x, ct_rows rows, const ct_
         }
     for (ptrdiff_t i = 0; i < rows.count; i++)
         for (ptrdiff_t j = 0; j < others.count; j += LANES)
-            store_some(out + i * stride + j,
-                       finish(metric, totals[j / STRIP][2 * i + j / LANES % 2], x->d),
-                       others.count - j);
+            store_some(
+                out + i * stride + j,
+                finish(metric, totals[j / STRIP][STRIP_VECTORS * i + j % STRIP / LANES], x->d),
+                others.count - j);
 }
 
-enum { WIDTH = 8, VECTORS = WIDTH / LANES }; /* so that a register holds each row's address */
+enum {
+    WIDTH = LANES > 8 ? LANES : 8,
+    VECTORS = WIDTH / LANES
+}; /* so that a register holds each row's address */
 
 /* A lone row uses each value once, so it takes them straight from the shuffles. */
 CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const ct_points *points,
@@ -79,7 +83,7 @@ CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const
         ptrdiff_t end = ct_min(d, c + CT_TILE_RUN);
         for (; c + GROUP <= end; c += GROUP) {
             UNROLL for (int v = 0; v < VECTORS; v++) {
-                load_group(y + v * LANES, c, group);
+                vload_columns(y + v * LANES, c, group);
                 UNROLL for (int i = 0; i < GROUP; i++)
                     sums[v] = add_term(term, sums[v], vsplat(x[c + i]), group[i]);
             }

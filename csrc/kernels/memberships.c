@@ -60,19 +60,18 @@ static double weigh(const double *costs, const double *weights, ptrdiff_t k, ptr
     return vsum(objective);
 }
 
-enum { STRIP = 2 * LANES, COLUMNS = 4 };
+enum { CHAINS = 8, COLUMNS = CHAINS / STRIP_VECTORS };
 
 CT_INLINE void pull_columns(int n_columns, const double *panel, const double *pulls,
                             ptrdiff_t count, ptrdiff_t d, const double *centre, double *sum) {
-    vec sums[COLUMNS][2] = {{{0}}};
+    vec sums[CHAINS] = {0};
     for (ptrdiff_t r = 0; r < count; r += STRIP) UNROLL
-        for (int s = 0; s < 2 * n_columns; s++) {
-            vec difference = vload(panel + r * d + s * LANES) - centre[s / 2];
-            sums[s / 2][s % 2] =
-                vfma(vload(pulls + r + s % 2 * LANES), difference, sums[s / 2][s % 2]);
+        for (int s = 0; s < STRIP_VECTORS * n_columns; s++) {
+            vec difference = vload(panel + r * d + s * LANES) - centre[s / STRIP_VECTORS];
+            sums[s] = vfma(vload(pulls + r + s % STRIP_VECTORS * LANES), difference, sums[s]);
         }
     UNROLL for (int c = 0; c < n_columns; c++)
-        sum[c] += vsum(sums[c][0] + sums[c][1]);
+        sum[c] += vsum(STRIP_VECTORS == 1 ? sums[c] : sums[2 * c] + sums[2 * c + 1]);
 }
 
 static void pull(const double *panel, const double *pulls, ptrdiff_t count, ptrdiff_t d,

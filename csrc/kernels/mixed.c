@@ -2,7 +2,7 @@
 
 #include "kernels/simd.h"
 
-enum { STRIP = 2 * LANES, TILE_ROWS = 3 };
+enum { TILE_SUMS = 6, TILE_ROWS = TILE_SUMS / STRIP_VECTORS };
 
 typedef struct {
     vec sum, weight;
@@ -31,17 +31,17 @@ CT_INLINE void add_term(ct_mixed_metric metric, bool holes, ct_kind kind, vec we
 
 CT_INLINE void add_column(ct_mixed_metric metric, bool holes, ct_kind kind, int n_rows, vec weight,
                           const real *const *x, const real *strip, ptrdiff_t c, tally *tallies) {
-    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
-        add_term(metric, holes, kind, weight, vsplat(x[s / 2][c]),
-                 vload(strip + c * STRIP + s % 2 * LANES), &tallies[s]);
+    UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
+        add_term(metric, holes, kind, weight, vsplat(x[s / STRIP_VECTORS][c]),
+                 vload(strip + c * STRIP + s % STRIP_VECTORS * LANES), &tallies[s]);
     }
 }
 
 CT_INLINE void tile(ct_mixed_metric metric, bool holes, int n_rows, const ct_mixture *mixture,
                     const real *const *x, const real *strip, ptrdiff_t d, double *out,
                     ptrdiff_t stride) {
-    tally t[2 * TILE_ROWS];
-    UNROLL for (int s = 0; s < 2 * n_rows; s++)
+    tally t[TILE_SUMS];
+    UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++)
         t[s] = (tally){vsplat(0), vsplat(0)};
     vec all = vsplat(0);
     for (ptrdiff_t c = 0; c < d; c++) {
@@ -57,8 +57,8 @@ CT_INLINE void tile(ct_mixed_metric metric, bool holes, int n_rows, const ct_mix
         else
             add_column(metric, holes, CT_ASYMMETRIC, n_rows, weight, x, strip, c, t);
     }
-    UNROLL for (int s = 0; s < 2 * n_rows; s++) {
-        vstore_doubles(out + s / 2 * stride + s % 2 * LANES,
+    UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
+        vstore_doubles(out + s / STRIP_VECTORS * stride + s % STRIP_VECTORS * LANES,
                        metric == CT_HUANG ? t[s].sum : t[s].sum / (holes ? t[s].weight : all));
     }
 }

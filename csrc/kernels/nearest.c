@@ -18,31 +18,55 @@ CT_INLINE vec error_band(const ct_screen *screen, vec own) {
     return own * (9 * screen->kappa) + screen->floor;
 }
 
+/* x * scale - origin, taken in float64, of two vectors of each. */
+CT_INLINE vec relative(const dvec x[2], const dvec origin[2], double scale) {
+    return vnarrow(dfma(scale, x[0], -origin[0]), dfma(scale, x[1], -origin[1]));
+}
+
+/* A vector takes columns c..c + 4 of rows[0], then of rows[4], and so on. This is half of one. */
+CT_INLINE dvec load_half(int half, const void *const *rows, ct_type type, ptrdiff_t c) {
+    const void *at =
+        (const char *)rows[half * DOUBLES / 4 * 4] + (c + half * DOUBLES % 4) * ct_type_size(type);
+#if VECTOR_BYTES == 64
+    const void *next = (const char *)rows[half * DOUBLES + 4] + c * ct_type_size(type);
+    return type == CT_FLOAT32 ? _mm512_cvtps_pd(_mm256_loadu2_m128(next, at))
+                              : _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(at)),
+                                                   _mm256_loadu_pd(next), 1);
+#else
+    return type == CT_FLOAT32 ? vload_doubles(at) : dload(at);
+#endif
+}
+
 CT_INLINE vec gather_lanes(const ct_screen *screen, const void *const *rows, ct_type type,
                            float *block) {
-    ptrdiff_t d = screen->d, c = 0, size = ct_type_size(type);
+    ptrdiff_t d = screen->d, c = 0;
     const double *origin = screen->origin;
     double scale = screen->scale;
     bool absolute = screen->absolute;
     vec own = vsplat(0), more = own;
     for (; c + 4 <= d; c += 4) {
+        const void *origins[LANES];
+        UNROLL for (int r = 0; r < LANES; r++)
+            origins[r] = origin;
+        dvec from[] = {load_half(0, origins, CT_FLOAT64, c), load_half(1, origins, CT_FLOAT64, c)};
         vec v[4];
         UNROLL for (int r = 0; r < 4; r++) {
-            v[r] = vload_relative((const char *)rows[r] + c * size,
-                                  (const char *)rows[r + LANES - 4] + c * size, type, origin + c,
-                                  origin + c, scale);
+            dvec x[] = {load_half(0, rows + r, type, c), load_half(1, rows + r, type, c)};
+            v[r] = relative(x, from, scale);
         }
-        vtranspose4(v);
+        vtranspose(v);
         UNROLL for (int i = 0; i < 4; i++)
             vstore(block + (c + i) * WIDTH, v[i]);
         own = add_size(add_size(own, v[0], absolute), v[1], absolute);
         more = add_size(add_size(more, v[2], absolute), v[3], absolute);
     }
     for (; c < d; c++) {
-        double column[LANES], origins[] = {origin[c], origin[c], origin[c], origin[c]};
+        double column[LANES];
         UNROLL for (int r = 0; r < LANES; r++)
             column[r] = ct_read(rows[r], type, c);
-        vec v = vload_relative(column, column + LANES - 4, CT_FLOAT64, origins, origins, scale);
+        dvec from = origin[c] - (dvec){0};
+        vec v =
+            relative((dvec[]){dload(column), dload(column + DOUBLES)}, (dvec[]){from, from}, scale);
         vstore(block + c * WIDTH, v);
         own = add_size(own, v, absolute);
     }
@@ -74,13 +98,13 @@ static void prepare(const ct_screen *screen, const double *centre, float *candid
     float factor = screen->absolute ? 1 : -2, size = 0;
     vec sizes = vsplat(0);
     for (; c + LANES <= d; c += LANES) {
-        vec e = vload_relative(centre + c, centre + c + LANES - 4, CT_FLOAT64, origin + c,
-                               origin + c + LANES - 4, screen->scale);
+        vec e = relative((dvec[]){dload(centre + c), dload(centre + c + DOUBLES)},
+                         (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, screen->scale);
         sizes = vfma(e, e, sizes);
         vstore(candidate + c, e * factor);
     }
-    for (int lane = 0; c > 0 && lane < LANES; lane++)
-        size += sizes[lane];
+    if (c > 0)
+        size = vsum(sizes);
     for (; c < d; c++) {
         float e = (float)(centre[c] * screen->scale - origin[c]);
         size += e * e;
@@ -190,7 +214,7 @@ static void mark(const ct_screen *screen, const float *scores, ptrdiff_t count, 
     }
 }
 
-enum { MOST_VECTORS = 8, STEP = CT_SCORE_GROUP / LANES };
+enum { MOST_VECTORS = 8 };
 
 CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
                            double scale, const float *table, ptrdiff_t stride, float *scores) {
@@ -214,7 +238,7 @@ static double sparse_scores(const ct_screen *screen, const ct_csr *rows, ptrdiff
     double scale = screen->scale, size = 0;
     for (ptrdiff_t j = 0; j < stride; j += MOST_VECTORS * LANES) {
         ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
-        UNROLL for (int known = STEP; known <= MOST_VECTORS; known += STEP) {
+        UNROLL for (int known = 1; known <= MOST_VECTORS; known++) {
             if (known == n_vectors && screen->absolute)
                 sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
             else if (known == n_vectors)

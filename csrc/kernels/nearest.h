@@ -13,7 +13,7 @@
 #include "base/csr.h"
 #include "kernels/dispatch.h"
 
-enum { CT_WIDEST_BATCH = 16, CT_CANDIDATE_TILE = 6, CT_SCORE_GROUP = 8 };
+enum { CT_WIDEST_BATCH = 32, CT_CANDIDATE_TILE = 6 };
 
 typedef struct {
     ptrdiff_t d;
@@ -34,7 +34,7 @@ typedef struct {
     unsigned doubtful; /* a bit for each row whose best candidate is not proven */
 
     /* Rows of a later batch, which are fetched while this one is ranked. */
-    const char *coming[CT_WIDEST_BATCH];
+    const void *const *coming;
     ptrdiff_t n_coming, row_bytes;
 } ct_batch;
 
@@ -59,7 +59,7 @@ typedef struct {
                  ct_batch *batch, unsigned *marks);
 
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
-     * multiple of CT_SCORE_GROUP). A score is the cost less the centre's cost from zero, and less
+     * multiple of half the width). A score is the cost less the centre's cost from zero, and less
      * the row's where costs are squares. Returns the row's. */
     double (*sparse_scores)(const ct_screen *screen, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores);

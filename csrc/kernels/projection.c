@@ -22,25 +22,31 @@ static double relative(const void *row, const double *origin, double scale, ptrd
     return total;
 }
 
-static void multiply(ct_strided left, const double *right, ptrdiff_t width, double *out) {
+CT_INLINE void multiply_tile(int n_vectors, ct_strided left, const double *right, ptrdiff_t width,
+                             double *out) {
     const double *rows[CT_PROJECTED_ROWS];
     UNROLL for (int r = 0; r < CT_PROJECTED_ROWS; r++)
         rows[r] = left.values + ct_min(r, left.n_rows - 1) * left.row_step;
-    for (ptrdiff_t j = 0; j < width; j += 2 * DOUBLES) {
-        dvec sums[CT_PROJECTED_ROWS][2] = {0};
-        for (ptrdiff_t c = 0; c < left.n_columns; c++) {
-            dvec y[2] = {dload(right + c * width + j), dload(right + c * width + j + DOUBLES)};
-            UNROLL for (int s = 0; s < 2 * CT_PROJECTED_ROWS; s++) {
-                sums[s / 2][s % 2] =
-                    dfma(rows[s / 2][c * left.column_step], y[s % 2], sums[s / 2][s % 2]);
-            }
+    dvec sums[CT_PROJECTED_ROWS][2] = {0};
+    for (ptrdiff_t c = 0; c < left.n_columns; c++) UNROLL
+        for (int s = 0; s < n_vectors * CT_PROJECTED_ROWS; s++) {
+            int r = s / n_vectors, v = s % n_vectors;
+            sums[r][v] = dfma(rows[r][c * left.column_step], dload(right + c * width + v * DOUBLES),
+                              sums[r][v]);
         }
-        UNROLL for (int s = 0; s < 2 * CT_PROJECTED_ROWS; s++) {
-            dvec sum = sums[s / 2][s % 2];
-            if (s / 2 < left.n_rows)
-                memcpy(out + s / 2 * width + j + s % 2 * DOUBLES, &sum, sizeof sum);
-        }
+    UNROLL for (int s = 0; s < n_vectors * CT_PROJECTED_ROWS; s++) {
+        dvec sum = sums[s / n_vectors][s % n_vectors];
+        if (s / n_vectors < left.n_rows)
+            memcpy(out + s / n_vectors * width + s % n_vectors * DOUBLES, &sum, sizeof sum);
     }
+}
+
+static void multiply(ct_strided left, const double *right, ptrdiff_t width, double *out) {
+    ptrdiff_t j = 0;
+    for (; j + 2 * DOUBLES <= width; j += 2 * DOUBLES)
+        multiply_tile(2, left, right + j, width, out + j);
+    if (j < width)
+        multiply_tile(1, left, right + j, width, out + j);
 }
 
 const ct_projection_kernels CT_VARIANT(ct_projection) = {relative, multiply};

@@ -4,18 +4,18 @@
 
 #include "kernels/terms.h"
 
-enum { STRIP = 2 * LANES, TILE_ROWS = 6, WIDE = 4, AHEAD = 32, MOST_SUMS = 2 * TILE_ROWS };
-
-/* Where a panel keeps the first column of row i. The next is STRIP further on. */
-CT_INLINE const real *lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
-    return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
-}
+enum {
+    TILE_ROWS = 6,
+    WIDE = CT_LEAF / LANES < 4 ? CT_LEAF / LANES : 4, /* vectors */
+    AHEAD = 32,
+    MOST_SUMS = 2 * TILE_ROWS,
+};
 
 static void unpack(const ct_radius_batch *batch, ptrdiff_t count) {
     real *rows = batch->rows;
     for (ptrdiff_t i = 0, d = batch->d; i < count; i++)
         for (ptrdiff_t c = 0; c < d; c++)
-            rows[i * d + c] = lane(batch->panel, d, i)[c * STRIP];
+            rows[i * d + c] = panel_lane(batch->panel, d, i)[c * STRIP];
 }
 
 CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *batch, ct_mask rows,
@@ -24,12 +24,12 @@ CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *b
     for (int first = 0; first < CT_LEAF; first += WIDE * LANES) {
         if (!(rows >> first & ct_first_bits(WIDE * LANES)))
             continue;
-        const real *strips = lane(batch->panel, d, first);
+        const real *strips = panel_lane(batch->panel, d, first);
         vec sums[WIDE] = {0};
         for (ptrdiff_t c = 0; c < d; c++) {
             vec low = vsplat((real)box[c]), high = vsplat((real)box[d + c]);
             UNROLL for (int v = 0; v < WIDE; v++) {
-                vec x = vload(lane(strips, d, v * LANES) + c * STRIP);
+                vec x = vload(panel_lane(strips, d, v * LANES) + c * STRIP);
                 sums[v] = to_far_corner ? add_difference(norm, sums[v], vmax(x - low, high - x))
                                         : add_gap(norm, sums[v], x, low, high);
             }
@@ -48,7 +48,7 @@ CT_INLINE void sum_run(ct_metric norm, ptrdiff_t d, int n_rows, int width, const
     for (ptrdiff_t c = start; c < ct_min(d, start + CT_TILE_RUN); c++) {
         vec y[WIDE];
         UNROLL for (int v = 0; v < width; v++) {
-            y[v] = vload(lane(strips, d, v * LANES) + c * STRIP);
+            y[v] = vload(panel_lane(strips, d, v * LANES) + c * STRIP);
         }
         if (n_rows > 1)
             __builtin_prefetch(strips + (c + AHEAD) * STRIP);
@@ -74,7 +74,8 @@ CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width,
             continue;
         for (ptrdiff_t start = 0; start < d; start += CT_TILE_RUN) {
             vec sums[MOST_SUMS] = {0};
-            sum_run(norm, d, n_rows, width, batch->rows, row, lane(leaf, d, first), start, sums);
+            sum_run(norm, d, n_rows, width, batch->rows, row, panel_lane(leaf, d, first), start,
+                    sums);
             UNROLL for (int s = 0; s < n_rows * width; s++) {
                 int r = s / width, column = first + s % width * LANES;
                 real *total = (real *)batch->sums + row[r] * CT_LEAF + column;

@@ -11,18 +11,27 @@ enum {
 
 typedef int32_t slots __attribute__((vector_size(VECTOR_BYTES)));
 
-/* Lane i of MASKS[bits] is set where bit i is. */
-#ifdef __AVX2__
+/* Clears the lanes whose bits are clear. */
+CT_INLINE vec keep_lanes(uint64_t bits, vec values) {
+#if VECTOR_BYTES == 64
+    return _mm512_maskz_mov_pd((__mmask8)bits, values);
+#else
+#if VECTOR_BYTES == 32
 #define FOUR_MASKS(c, d)                                                                           \
     {0, 0, c, d}, {-1, 0, c, d}, {0, -1, c, d}, { -1, -1, c, d }
-static const ivec MASKS[] = {FOUR_MASKS(0, 0), FOUR_MASKS(-1, 0), FOUR_MASKS(0, -1),
-                             FOUR_MASKS(-1, -1)};
+    static const ivec MASKS[] = {FOUR_MASKS(0, 0), FOUR_MASKS(-1, 0), FOUR_MASKS(0, -1),
+                                 FOUR_MASKS(-1, -1)};
 #else
-static const ivec MASKS[] = {{0, 0}, {-1, 0}, {0, -1}, {-1, -1}};
+    static const ivec MASKS[] = {{0, 0}, {-1, 0}, {0, -1}, {-1, -1}};
 #endif
+    return (vec)((ivec)values & MASKS[bits % (1 << LANES)]);
+#endif
+}
 
 CT_INLINE unsigned slot_bits(slots mask) {
-#ifdef __AVX2__
+#if VECTOR_BYTES == 64
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif VECTOR_BYTES == 32
     return (unsigned)_mm256_movemask_ps((__m256)mask);
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
@@ -53,7 +62,7 @@ CT_INLINE double relieve_chosen(const ct_clients *c, ptrdiff_t at, const double 
     UNROLL for (int v = 0; v < CHUNK / LANES; v++, chosen >>= LANES) {
         ptrdiff_t o = at + v * LANES;
         vec first = vload(c->first + o), fallback = vload(c->fallback + o);
-        vec weight = (vec)((ivec)vload(c->weight + o) & MASKS[chosen % (1 << LANES)]);
+        vec weight = keep_lanes(chosen, vload(c->weight + o));
         vec distance = vmin(vload(distances + v * LANES), fallback), kept = vmax(distance, first);
         gains[v % 2] = vfma(weight, kept - distance, gains[v % 2]);
         reliefs[v % 2] = vfma(weight, fallback - kept, reliefs[v % 2]);

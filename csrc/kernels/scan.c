@@ -71,7 +71,7 @@ CT_INLINE double largest_of(const real *x, ptrdiff_t d) {
     vec most = vsplat(0);
     double largest = 0;
     ptrdiff_t c = 0;
-    for (; c + STRIP <= d; c += STRIP)
+    for (; c + 2 * LANES <= d; c += 2 * LANES)
         most = vmax(most, vmax(vabs(vload(x + c)), vabs(vload(x + c + LANES))));
     for (; c < d; c++)
         largest = ct_greater(largest, fabs(x[c]));

@@ -1,5 +1,6 @@
 /* `real`, its vectors, and the few intrinsics that vector extensions lack. For kernel files only.
- * The build defines CT_REAL_BITS and CT_SUFFIX. */
+ * The build defines CT_REAL_BITS and CT_SUFFIX. A file that 64-byte vectors would slow down first
+ * defines NARROW_VECTORS. */
 #pragma once
 
 #include <float.h>
@@ -32,7 +33,10 @@ typedef int64_t lane_int;
 #define BY_TYPE(for_float, for_double) for_double
 #endif
 
-#ifdef __AVX2__
+#if defined(__AVX512F__) && !defined(NARROW_VECTORS)
+#define VECTOR_BYTES 64
+#define NATIVE(x86, neon) BY_TYPE(_mm512_##x86##_ps, _mm512_##x86##_pd)
+#elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define NATIVE(x86, neon) BY_TYPE(_mm256_##x86##_ps, _mm256_##x86##_pd)
 #elif defined(__x86_64__)
@@ -43,7 +47,13 @@ typedef int64_t lane_int;
 #define NATIVE(x86, neon) BY_TYPE(neon##_f32, neon##_f64)
 #endif
 
-enum { LANES = VECTOR_BYTES / sizeof(real), DOUBLES = VECTOR_BYTES / sizeof(double) };
+enum {
+    LANES = VECTOR_BYTES / sizeof(real),
+    DOUBLES = VECTOR_BYTES / sizeof(double),
+    GROUP = 16 / sizeof(real), /* shuffles are cheap only within so many lanes */
+    STRIP_VECTORS = VECTOR_BYTES == 64 ? 1 : 2,
+    STRIP = STRIP_VECTORS * LANES, /* the rows that a panel holds side by side */
+};
 
 #define UNROLL _Pragma("GCC unroll 16")
 
@@ -76,14 +86,18 @@ CT_INLINE vec vfma(vec a, vec b, vec c) {
 }
 
 CT_INLINE real vsum(vec v) {
+#if VECTOR_BYTES == 64
+    return NATIVE(reduce_add, )(v);
+#else
     real sum = v[0];
     UNROLL for (int lane = 1; lane < LANES; lane++)
         sum += v[lane];
     return sum;
+#endif
 }
 
 CT_INLINE vec vselect(ivec mask, vec yes, vec no) {
-#ifdef __AVX2__
+#if VECTOR_BYTES == 32
     return NATIVE(blendv, )(no, yes, (vec)mask);
 #else
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
@@ -92,7 +106,9 @@ CT_INLINE vec vselect(ivec mask, vec yes, vec no) {
 
 /* Bit i is set where lane i of the mask is. */
 CT_INLINE unsigned vbits(ivec mask) {
-#ifdef __x86_64__
+#if VECTOR_BYTES == 64
+    return BY_TYPE(_mm512_movepi32_mask, _mm512_movepi64_mask)((__m512i)mask);
+#elif defined(__x86_64__)
     return (unsigned)NATIVE(movemask, )((vec)mask);
 #else
     unsigned bits = 0;
@@ -104,7 +120,9 @@ CT_INLINE unsigned vbits(ivec mask) {
 
 /* The same, for a mask over doubles. */
 CT_INLINE unsigned vdouble_bits(dvec mask) {
-#ifdef __AVX2__
+#if VECTOR_BYTES == 64
+    return _mm512_movepi64_mask((__m512i)mask);
+#elif VECTOR_BYTES == 32
     return (unsigned)_mm256_movemask_pd(mask);
 #else
     return (signbit(mask[0]) ? 1u : 0u) | (signbit(mask[1]) ? 2u : 0u);
@@ -119,7 +137,9 @@ CT_INLINE dvec dload(const double *from) {
 
 /* As vfma, of doubles, with `a` in every lane. */
 CT_INLINE dvec dfma(double a, dvec b, dvec c) {
-#ifdef __AVX2__
+#if VECTOR_BYTES == 64
+    return _mm512_fmadd_pd(_mm512_set1_pd(a), b, c);
+#elif VECTOR_BYTES == 32
     return _mm256_fmadd_pd(_mm256_set1_pd(a), b, c);
 #elif defined(__x86_64__)
     return a * b + c;
@@ -132,7 +152,9 @@ CT_INLINE dvec dfma(double a, dvec b, dvec c) {
 CT_INLINE dvec vload_doubles(const real *from) {
 #if CT_REAL_BITS == 64
     return vload(from);
-#elif defined(__AVX2__)
+#elif VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif VECTOR_BYTES == 32
     return _mm256_cvtps_pd(_mm_loadu_ps(from));
 #else
     return (dvec){from[0], from[1]};
@@ -143,7 +165,10 @@ CT_INLINE dvec vload_doubles(const real *from) {
 CT_INLINE void vstore_doubles(double *to, vec v) {
 #if CT_REAL_BITS == 64
     vstore(to, v);
-#elif defined(__AVX2__)
+#elif VECTOR_BYTES == 64
+    _mm512_storeu_pd(to, _mm512_cvtps_pd(_mm512_castps512_ps256(v)));
+    _mm512_storeu_pd(to + 8, _mm512_cvtps_pd(_mm512_extractf32x8_ps(v, 1)));
+#elif VECTOR_BYTES == 32
     _mm256_storeu_pd(to, _mm256_cvtps_pd(_mm256_castps256_ps128(v)));
     _mm256_storeu_pd(to + 4, _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1)));
 #else
@@ -153,45 +178,55 @@ CT_INLINE void vstore_doubles(double *to, vec v) {
 }
 
 #if CT_REAL_BITS == 32
-/* Within each group of four lanes: a0 b0 a1 b1, and a2 b2 a3 b3. */
+CT_INLINE vec vnarrow(dvec low, dvec high) {
+#if VECTOR_BYTES == 64
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+#elif VECTOR_BYTES == 32
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#else
+    return (vec){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+#endif
+}
+#endif
+
+/* Within each group of lanes: a0 b0 a1 b1, and a2 b2 a3 b3. */
 CT_INLINE void vinterleave(vec a, vec b, vec out[2]) {
     out[0] = NATIVE(unpacklo, vzip1q)(a, b);
     out[1] = NATIVE(unpackhi, vzip2q)(a, b);
 }
 
-/* Turns four vectors so that each group of four lanes is transposed. */
-CT_INLINE void vtranspose4(vec v[4]) {
-    UNROLL for (int round = 0; round < 2; round++) {
-        vec b = v[1], d = v[3];
-        vinterleave(v[0], v[2], v);
-        vinterleave(b, d, v + 2);
+/* Turns the vectors so that each group of lanes is transposed. */
+CT_INLINE void vtranspose(vec v[GROUP]) {
+    UNROLL for (int round = 1; round < GROUP; round *= 2) {
+        vec turned[GROUP];
+        UNROLL for (int i = 0; i < GROUP / 2; i++)
+            vinterleave(v[i], v[i + GROUP / 2], turned + 2 * i);
+        UNROLL for (int i = 0; i < GROUP; i++)
+            v[i] = turned[i];
     }
 }
 
-/* Four values at `low` and, if there are eight lanes, four at `high`. */
-CT_INLINE vec vload_halves(const void *low, const void *high) {
-#ifdef __AVX2__
-    return _mm256_loadu2_m128(high, low);
+/* Columns c..c + GROUP of LANES rows, a column in each vector. */
+CT_INLINE void vload_columns(const real *const *x, ptrdiff_t c, vec v[GROUP]) {
+    UNROLL for (int i = 0; i < GROUP; i++) {
+#if VECTOR_BYTES == 16
+        v[i] = vload(x[i] + c);
 #else
-    return vload(low);
+        __m256 low = _mm256_loadu2_m128((void *)(x[i + GROUP] + c), (void *)(x[i] + c));
+#if VECTOR_BYTES == 32
+        v[i] = (vec)low;
+#else
+        __m256 high =
+            _mm256_loadu2_m128((void *)(x[i + 3 * GROUP] + c), (void *)(x[i + 2 * GROUP] + c));
+        v[i] = (vec)_mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
 #endif
+#endif
+    }
+    vtranspose(v);
 }
 
-/* (x - origin) * scale, taken in float64, of four values at `low` and, if there are eight lanes,
- * four at `high`. `scaled` is origin * scale. */
-CT_INLINE vec vload_relative(const void *low, const void *high, ct_type type,
-                             const double *low_scaled, const double *high_scaled, double scale) {
-#ifdef __AVX2__
-    __m256d a = type == CT_FLOAT32 ? _mm256_cvtps_pd(_mm_loadu_ps(low)) : _mm256_loadu_pd(low);
-    __m256d b = type == CT_FLOAT32 ? _mm256_cvtps_pd(_mm_loadu_ps(high)) : _mm256_loadu_pd(high);
-    a = _mm256_fmsub_pd(a, _mm256_set1_pd(scale), _mm256_loadu_pd(low_scaled));
-    b = _mm256_fmsub_pd(b, _mm256_set1_pd(scale), _mm256_loadu_pd(high_scaled));
-    return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a));
-#else
-    vec v = {0};
-    UNROLL for (int i = 0; i < 4; i++)
-        v[i] = (float)(ct_read(low, type, i) * scale - low_scaled[i]);
-    return v;
-#endif
+/* Where a panel of d columns keeps the first of its row i. The next is STRIP further on. */
+CT_INLINE const real *panel_lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
+    return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
 }
-#endif

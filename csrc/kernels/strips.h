@@ -3,34 +3,10 @@
 
 #include "kernels/terms.h"
 
-enum { STRIP = 2 * LANES, TILE_ROWS = 6, LONG_TILE_STRIPS = 4 };
-
-/* Shuffles are cheap only within 128 bits, which hold this many values. */
-enum { GROUP = 16 / sizeof(real) };
+enum { TILE_ROWS = 6, WIDEST_TILE = 8 /* vectors */ };
 
 CT_INLINE const real *row_or_last(const ct_points *points, ct_rows rows, ptrdiff_t i) {
     return (const real *)points->values + ct_row(rows, ct_min(i, rows.count - 1)) * points->d;
-}
-
-/* Columns c..c + GROUP of LANES rows, a column in each vector. */
-CT_INLINE void load_group(const real *const *x, ptrdiff_t c, vec v[GROUP]) {
-    vec turned[GROUP];
-    UNROLL for (int i = 0; i < GROUP; i++) {
-#ifdef __AVX2__
-        v[i] =
-            (vec)_mm256_loadu2_m128((const float *)(x[i + GROUP] + c), (const float *)(x[i] + c));
-#else
-        v[i] = vload(x[i] + c);
-#endif
-    }
-    UNROLL for (int round = 1; round < GROUP; round *= 2) {
-        UNROLL for (int i = 0; i < GROUP / 2; i++) {
-            turned[2 * i] = NATIVE(unpacklo, vzip1q)(v[i], v[i + GROUP / 2]);
-            turned[2 * i + 1] = NATIVE(unpackhi, vzip2q)(v[i], v[i + GROUP / 2]);
-        }
-        UNROLL for (int i = 0; i < GROUP; i++)
-            v[i] = turned[i];
-    }
 }
 
 CT_INLINE vec load_column(const real *const *x, ptrdiff_t c) {
@@ -50,7 +26,7 @@ CT_INLINE void pack_strip(const ct_points *points, ct_rows rows, ptrdiff_t first
             x[lane] = row_or_last(points, rows, start + lane) + first;
         ptrdiff_t c = 0;
         for (vec v[GROUP]; c + GROUP <= width; c += GROUP) {
-            load_group(x, c, v);
+            vload_columns(x, c, v);
             UNROLL for (int i = 0; i < GROUP; i++)
                 vstore(strip + (c + i) * STRIP + start, v[i]);
         }
@@ -82,14 +58,13 @@ CT_INLINE vec finish(ct_metric metric, vec total, ptrdiff_t d) {
     }
 }
 
-/* Adds columns first..last to the sums of n_rows rows against n_strips strips. */
-CT_INLINE void run(ct_metric metric, int n_rows, int n_strips, const real *const *x,
+/* Adds columns first..last to the sums of n_rows rows against `width` vectors of strips. */
+CT_INLINE void run(ct_metric metric, int n_rows, int width, const real *const *x,
                    const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last, vec *sums) {
-    int width = 2 * n_strips;
     for (ptrdiff_t c = first; c < last; c++) {
-        vec y[2 * LONG_TILE_STRIPS];
+        vec y[WIDEST_TILE];
         UNROLL for (int v = 0; v < width; v++) {
-            y[v] = vload(strips + (v / 2 * d + c) * STRIP + v % 2 * LANES);
+            y[v] = vload(panel_lane(strips, d, v * LANES) + c * STRIP);
         }
         UNROLL for (int r = 0; r < n_rows; r++) {
             vec value = vsplat(x[r][c]);

@@ -2,7 +2,7 @@
 
 #include "kernels/simd.h"
 
-enum { CHAINS = 8, STRIP_VECTORS = CT_TALLY_STRIP / LANES, TILE_MEANS = 8 / STRIP_VECTORS };
+enum { CHAINS = 8, TALLY_VECTORS = CT_TALLY_STRIP / LANES, TILE_MEANS = 8 / TALLY_VECTORS };
 
 /* n_rows rows from i on. */
 CT_INLINE void sum_some_rows(int n_rows, ct_block b, ptrdiff_t i, const double *weights,
@@ -112,15 +112,15 @@ static void describe_columns(const ct_block *block, const double *weights, doubl
 
 CT_INLINE void means_tile(int k, const double *strip, ptrdiff_t d, const double *anchors,
                           const double *offsets, double *out) {
-    vec sums[TILE_MEANS * STRIP_VECTORS] = {0};
+    vec sums[TILE_MEANS * TALLY_VECTORS] = {0};
     for (ptrdiff_t c = 0; c < d; c++) UNROLL
-        for (int s = 0; s < k * STRIP_VECTORS; s++) {
-            ptrdiff_t at = s / STRIP_VECTORS * d + c;
-            vec x = vload(strip + c * CT_TALLY_STRIP + s % STRIP_VECTORS * LANES);
+        for (int s = 0; s < k * TALLY_VECTORS; s++) {
+            ptrdiff_t at = s / TALLY_VECTORS * d + c;
+            vec x = vload(strip + c * CT_TALLY_STRIP + s % TALLY_VECTORS * LANES);
             vec difference = (x - vsplat(anchors[at])) - vsplat(offsets[at]);
             sums[s] = vfma(difference, difference, sums[s]);
         }
-    UNROLL for (int s = 0; s < k * STRIP_VECTORS; s++)
+    UNROLL for (int s = 0; s < k * TALLY_VECTORS; s++)
         vstore(out + s * LANES, sums[s]);
 }
 

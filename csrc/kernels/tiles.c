@@ -2,7 +2,7 @@
 
 #include "kernels/strips.h"
 
-enum { MOST_SUMS = 2 * TILE_ROWS };
+enum { TILE_WIDTH = 2 * LANES, MOST_SUMS = 2 * TILE_ROWS };
 
 /* A panel is a run of strips. */
 static void pack(const ct_points *points, ct_rows rows, void *panel) {
@@ -15,15 +15,14 @@ static void pack(const ct_points *points, ct_rows rows, void *panel) {
         pack_strip(&source, ct_slice(rows, i, STRIP), 0, d, strip + i * d);
 }
 
-CT_INLINE void tile(ct_metric metric, int n_rows, int n_strips, const real *const *x,
+CT_INLINE void tile(ct_metric metric, int n_rows, int width, const real *const *x,
                     const real *strips, ptrdiff_t d, double *out, ptrdiff_t stride) {
-    int width = 2 * n_strips;
     volatile vec earlier[MOST_SUMS]; /* volatile keeps them out of the registers, which are full */
     vec sums[MOST_SUMS];
     for (ptrdiff_t first = 0;; first += CT_TILE_RUN) {
         UNROLL for (int s = 0; s < n_rows * width; s++)
             sums[s] = vsplat(0);
-        run(metric, n_rows, n_strips, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
+        run(metric, n_rows, width, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
         if (first > 0) UNROLL
             for (int s = 0; s < n_rows * width; s++) {
                 sums[s] = add_run(metric, earlier[s], sums[s]);
@@ -52,14 +51,14 @@ CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const re
     const real *x[TILE_ROWS];
     UNROLL for (int r = 0; r < TILE_ROWS; r++)
         x[r] = rows[r];
-    for (ptrdiff_t j = 0; j < count; j += STRIP) {
+    for (ptrdiff_t j = 0; j < count; j += TILE_WIDTH) {
         vec sums[MOST_SUMS] = {0};
         ptrdiff_t c = 0;
         for (; j && c < pace * TILE_ROWS; c += pace) {
-            take_roots(out + c / pace * stride + j - STRIP);
-            run(CT_EUCLIDEAN, TILE_ROWS, 1, x, panel + j * d, d, c, c + pace, sums);
+            take_roots(out + c / pace * stride + j - TILE_WIDTH);
+            run(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, c + pace, sums);
         }
-        run(CT_EUCLIDEAN, TILE_ROWS, 1, x, panel + j * d, d, c, d, sums);
+        run(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, d, sums);
         real *row = out + j;
         UNROLL for (int r = 0; r < TILE_ROWS; r++, row += stride) {
             vstore(row, sums[2 * r]);
@@ -67,16 +66,16 @@ CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const re
         }
     }
     for (int r = 0; r < TILE_ROWS; r++)
-        take_roots(out + r * stride + count - STRIP);
+        take_roots(out + r * stride + count - TILE_WIDTH);
 }
 
 /* Gives the number of the panel's rows that it has dealt with. */
 __attribute__((noinline)) static ptrdiff_t staggered(const real *const *x, const real *panel,
                                                      ptrdiff_t d, ptrdiff_t count, real *out,
                                                      ptrdiff_t stride) {
-    if (d < TILE_ROWS || d > WIDEST_STAGGERED || count < 4 * STRIP)
+    if (d < ct_max(TILE_ROWS, LANES) || d > WIDEST_STAGGERED || count < 32)
         return 0;
-    count -= count % STRIP;
+    count -= count % TILE_WIDTH;
     real copies[TILE_ROWS][WIDEST_STAGGERED]; /* one register then finds them all */
     for (ptrdiff_t c = 0; c < d; c += LANES) UNROLL
         for (int r = 0; r < TILE_ROWS; r++)
@@ -99,12 +98,14 @@ CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_r
     if (CT_REAL_BITS == 64 && metric == CT_EUCLIDEAN && n_rows == TILE_ROWS)
         j = staggered(x, panel, d, count, (real *)out, stride);
     /* A lone row needs a longer tile to keep the adders busy. */
-    for (; n_rows == 1 && j + LONG_TILE_STRIPS * STRIP <= count; j += LONG_TILE_STRIPS * STRIP)
-        tile(metric, 1, LONG_TILE_STRIPS, x, panel + j * d, d, out + j, stride);
+    for (; n_rows == 1 && j + WIDEST_TILE * LANES <= count; j += WIDEST_TILE * LANES)
+        tile(metric, 1, WIDEST_TILE, x, panel + j * d, d, out + j, stride);
+    for (; STRIP_VECTORS == 1 && j + TILE_WIDTH <= count; j += TILE_WIDTH)
+        tile(metric, n_rows, 2, x, panel + j * d, d, out + j, stride);
     for (; j < count; j += STRIP) {
         double edge[TILE_ROWS * STRIP];
         int whole = j + STRIP <= count;
-        tile(metric, n_rows, 1, x, panel + j * d, d, whole ? out + j : edge,
+        tile(metric, n_rows, STRIP_VECTORS, x, panel + j * d, d, whole ? out + j : edge,
              whole ? stride : STRIP);
         for (ptrdiff_t lane = 0; !whole && lane < count - j; lane++) UNROLL
             for (int r = 0; r < n_rows; r++)

@@ -58,7 +58,7 @@ static inline void ct_pack(ct_panel *panel, ct_rows rows) {
 }
 
 /* out[i * stride + j] = the distance from the i-th of `rows` to the j-th row of the panel, which
- * may be of another space over the same columns. Multiples of 6 rows and 16 panel rows are best. */
+ * may be of another space over the same columns. Multiples of 6 rows and 32 panel rows are best. */
 static inline void ct_distances(const ct_space *space, ct_rows rows, const ct_panel *panel,
                                 double *out, ptrdiff_t stride) {
     space->methods->distances(space, rows, panel, out, stride);

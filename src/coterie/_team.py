@@ -45,7 +45,7 @@ def engine_info() -> EngineInfo:
     Examples
     --------
     >>> import coterie as ct
-    >>> ct.engine_info().isa in ("baseline", "avx2")
+    >>> ct.engine_info().isa in ("baseline", "avx2", "avx512")
     True
     """
     team = make_team(None, None)

@@ -109,14 +109,14 @@ static void check_dense_screen(problem p, bool absolute) {
 }
 
 static void check_sparse_screen(problem p, bool absolute) {
-    ptrdiff_t stride = ct_round_up(p.k, CT_SCORE_GROUP);
+    const ct_nearest_kernels *kernels = CT_KERNELS_OF(ct_nearest, p.isa, f32);
+    ptrdiff_t stride = ct_round_up(p.k, kernels->width / 2);
     float *table = ZEROS(float, (p.d * stride)), *scores = NEW(float, stride);
     for (ptrdiff_t at = 0; at < p.k * p.d; at++)
         table[at % p.d * stride + at / p.d] = (float)p.centres[at];
     for (ptrdiff_t i = 0; i < N; i++) {
-        double own = CT_KERNELS_OF(ct_nearest, p.isa, f32)
-                         ->sparse_scores(&(ct_screen){.absolute = absolute, .scale = 1}, &p.in->csr,
-                                         i, table, stride, scores);
+        double own = kernels->sparse_scores(&(ct_screen){.absolute = absolute, .scale = 1},
+                                            &p.in->csr, i, table, stride, scores);
         for (ptrdiff_t j = 0; j < p.k; j++)
             CHECK(is_near(scores[j] + plain_cost(p, -1, j, absolute) + (absolute ? 0 : own),
                           plain_cost(p, i, j, absolute), 1e-5));
@@ -134,21 +134,24 @@ static void check_bounds(problem p) {
             vicinities[j].drift[ring] = 0.01f * ring;
     }
     int32_t count = (int32_t)(2 * p.k - p.d), *failed = NEW(int32_t, count), n_plain = 0;
+    int32_t *keys = NEW(int32_t, count);
     ct_bounds *bounds = NEW(ct_bounds, count), *before = NEW(ct_bounds, count);
     for (int32_t i = 0; i < count; i++)
         bounds[i] = before[i] = (ct_bounds){(float)ct_random_unit(&random) * 2,
                                             (float)ct_random_unit(&random) * 3, i % 3};
     const ct_bound_kernels *kernels = CT_KERNELS_OF(ct_bound_tests, p.isa, f32);
-    ptrdiff_t n_failed = kernels->loosen(vicinities, bounds, count, false, failed);
+    ptrdiff_t n_failed = kernels->loosen(vicinities, bounds, count, false, failed, keys);
     for (int32_t i = 0; i < count; i++) {
         const ct_vicinity *around = &vicinities[i % 3];
         float upper = (before[i].upper + around->own_drift) * up;
         float drift = around->drift[ct_ring(around, (upper + before[i].lower) * up)];
         float lower = fmaxf(before[i].lower - drift, around->nearest - upper) * down;
         CHECK(bounds[i].upper == upper && bounds[i].lower == lower && bounds[i].label == i % 3);
+        CHECK(upper < lower || keys[n_plain] == i % 3 * CT_RINGS + ct_ring(around, 2 * upper));
         CHECK(upper < lower || failed[n_plain++] == i);
     }
-    CHECK(n_failed == n_plain && kernels->loosen(vicinities, bounds, count, true, failed) == count);
+    CHECK(n_failed == n_plain &&
+          kernels->loosen(vicinities, bounds, count, true, failed, keys) == count);
 }
 
 static void check_memberships(problem p, double m) {

@@ -25,16 +25,17 @@ static ct_assigner *new_assigner(ct_model *model) {
     search.n_sections = ct_ceil_div(model->n, wanted);
     search.section_rows = ct_ceil_div(model->n, search.n_sections);
     double row_work = (double)model->k * ct_row_work(&model->sample);
-    search.slice_rows = CT_WIDEST_BATCH * ct_clamp((ptrdiff_t)(3e7 / row_work), 1, 64);
+    search.slice_rows = CT_WIDEST_BATCH * ct_clamp((ptrdiff_t)(1.5e7 / row_work), 1,
+                                                   CT_LONGEST_SLICE / CT_WIDEST_BATCH);
     if (row_work > 1e5) /* even a few such rows are worth sharing out */
         search.slice_rows =
-            ct_min(search.slice_rows, ct_round_up(1 + model->n / 8, 2 * CT_WIDEST_BATCH));
+            ct_min(search.slice_rows, ct_round_up(1 + model->n / 8, CT_WIDEST_BATCH));
     search.slices_a_section = ct_ceil_div(search.section_rows, search.slice_rows);
 
     ct_arena *arena = &model->arena;
     search.slices = CT_NEW(arena, ct_pending, search.n_sections * search.slices_a_section);
     if (ct_is_sparse(&model->sample))
-        search.sparse = ct_sparse_search_new(model);
+        search.sparse = ct_sparse_search_new(model, search.round.kernels);
     else
         search.dense = ct_dense_search_new(model);
     ct_assigner *kept = CT_NEW(arena, ct_assigner, 1);
@@ -45,15 +46,10 @@ static ct_assigner *new_assigner(ct_model *model) {
 
 static void sort_failures(const ct_assigner *search, ptrdiff_t first, ptrdiff_t count, int worker) {
     const ct_model *model = search->round.model;
-    const ct_vicinity *vicinities = search->round.vicinities;
     const int32_t *failed = model->left + first;
     ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
     int32_t *keys = search->keys + worker * search->section_rows;
     int32_t *places = search->places + worker * model->capacity * CT_RINGS, total = 0;
-    for (ptrdiff_t f = 0; f < count; f++) {
-        ct_bounds bounds = model->bounds[first + failed[f]];
-        keys[f] = bounds.label * CT_RINGS + ct_ring(&vicinities[bounds.label], 2 * bounds.upper);
-    }
     memset(places, 0, (size_t)n_keys * sizeof *places);
     for (ptrdiff_t f = 0; f < count; f++)
         places[keys[f]]++;
@@ -93,7 +89,8 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     if (model->labelled)
         count = CT_KERNELS_OF(ct_bound_tests, model->team->isa, f32)
                     ->loosen(search->round.vicinities, model->bounds + first, (int32_t)count,
-                             search->round.thorough, model->left + first);
+                             search->round.thorough, model->left + first,
+                             search->keys + worker * search->section_rows);
     bool sorted = worth_sorting(search, first, count);
     if (sorted)
         sort_failures(search, first, count, worker);

@@ -130,7 +130,8 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
         changed |= (unsigned)(label != old[lane]) << lane;
         *row = (ct_bounds){batch->upper[lane], batch->lower[lane], label};
     }
-    for (unsigned rest = changed | (batch->doubtful & ((1u << size) - 1)); rest; rest &= rest - 1) {
+    for (unsigned rest = changed | (batch->doubtful & (unsigned)((1ull << size) - 1)); rest;
+         rest &= rest - 1) {
         int lane = __builtin_ctz(rest), width = round->kernels->width;
         ptrdiff_t i = positions[lane];
         const float *scores = at->scores + lane;
@@ -179,7 +180,8 @@ static void decide_by_shadows(const ct_round *round, const ct_dense_search *sear
             enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].centre);
     round->kernels->mark(&at->screen, at->scores, count, lanes.reach, batch, at->marks);
     for (ptrdiff_t p = 0; p < count; p++)
-        for (unsigned rest = at->marks[p] & ((1u << size) - 1); rest; rest &= rest - 1) {
+        for (unsigned rest = at->marks[p] & (unsigned)((1ull << size) - 1); rest;
+             rest &= rest - 1) {
             int lane = __builtin_ctz(rest);
             if (at->order[p].centre != own && p != batch->best[lane])
                 ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].centre);
@@ -196,10 +198,14 @@ static void decide_by_shadows(const ct_round *round, const ct_dense_search *sear
 }
 
 static void search_batch(const ct_round *round, const ct_dense_search *search, desk *at,
-                         const ptrdiff_t *positions, int size, ct_pending *pending) {
-    const void *rows[CT_WIDEST_BATCH];
-    for (int lane = 0; lane < round->kernels->width; lane++)
-        rows[lane] = ct_point(&at->rows, ct_row(at->selection, positions[lane < size ? lane : 0]));
+                         const void *const *rows, const ptrdiff_t *positions, int size,
+                         ct_pending *pending) {
+    const void *padded[CT_WIDEST_BATCH];
+    if (size < round->kernels->width) {
+        for (int lane = 0; lane < round->kernels->width; lane++)
+            padded[lane] = rows[lane < size ? lane : 0];
+        rows = padded;
+    }
     float radius = round->kernels->gather(&at->screen, rows, at->rows.type, &at->batch);
     if (round->shadows)
         decide_by_shadows(round, search, at, positions, size, radius, pending);
@@ -217,6 +223,9 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
     ptrdiff_t ahead = at->rows.d <= 32 ? 2 * width : width;
     const ct_points points = at->rows;
     const ct_rows selection = at->selection;
+    const void *addresses[CT_LONGEST_SLICE];
+    for (ptrdiff_t p = 0; p < count; p++)
+        addresses[p] = ct_point(&points, ct_row(selection, rows[p]));
     if (count && !pending->sorted) {
         double cost;
         set_origin(at, ct_nearest_centre(model, rows[count / 2], &cost));
@@ -229,13 +238,12 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }
-        ptrdiff_t n_coming = ct_min(count, end + ahead) - (start + ahead);
-        for (ptrdiff_t r = 0; r < n_coming; r++) {
-            ptrdiff_t i = rows[start + ahead + r];
-            at->batch.coming[r] = ct_point(&points, ct_row(selection, i));
-            __builtin_prefetch(&model->bounds[i], 1);
-        }
-        at->batch.n_coming = n_coming;
-        search_batch(round, search, at, rows + start, (int)(end - start), pending);
+        ptrdiff_t coming = ct_min(count, start + ahead);
+        at->batch.coming = addresses + coming;
+        at->batch.n_coming = ct_min(count, end + ahead) - coming;
+        for (ptrdiff_t p = coming; p < coming + at->batch.n_coming; p++)
+            __builtin_prefetch(&model->bounds[rows[p]], 1);
+        search_batch(round, search, at, addresses + start, rows + start, (int)(end - start),
+                     pending);
     }
 }

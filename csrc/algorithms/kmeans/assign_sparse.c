@@ -3,22 +3,22 @@
 #include "algorithms/kmeans/search.h"
 #include "base/arith.h"
 
-enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS };
+enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };
 
 struct ct_sparse_search {
     const ct_model *model;
     ptrdiff_t stride;
     float *table;
     double *sizes; /* the centres' costs from zero, scaled */
-    float *scores; /* a worker's start on cache lines of their own */
+    float *scores; /* a gap keeps each worker's on cache lines of their own */
 };
 
-ct_sparse_search *ct_sparse_search_new(ct_model *model) {
+ct_sparse_search *ct_sparse_search_new(ct_model *model, const ct_nearest_kernels *kernels) {
     ct_arena *arena = &model->arena;
-    ptrdiff_t stride = ct_round_up(model->capacity, CT_SCORE_GROUP);
+    ptrdiff_t stride = ct_round_up(model->capacity, kernels->width / 2);
     ct_sparse_search search = {model, stride, CT_ZEROS(arena, float, model->d *stride),
                                CT_NEW(arena, double, stride),
-                               CT_NEW(arena, float, 2 * model->team->size * stride)};
+                               CT_NEW(arena, float, model->team->size *(stride + GAP))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
     if (kept)
         *kept = search;
@@ -55,7 +55,7 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
     const ct_model *model = round->model;
     const ct_sample *sample = &model->sample;
     ct_screen screen = {.absolute = ct_is_absolute(sample), .scale = model->scale};
-    float *scores = search->scores + 2 * worker * search->stride;
+    float *scores = search->scores + worker * (search->stride + GAP);
     const double *sizes = search->sizes;
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p], row = ct_row(sample->rows, i);

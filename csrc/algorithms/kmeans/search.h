@@ -4,8 +4,10 @@
 #include "algorithms/kmeans/vicinity.h"
 #include "kernels/nearest.h"
 
-/* Some rows to search for. Those that move end up first in `rows`, with their old labels in
- * `left`. */
+enum { CT_LONGEST_SLICE = 2048 };
+
+/* Up to CT_LONGEST_SLICE rows to search for. Those that move end up first in `rows`, with their old
+ * labels in `left`. */
 typedef struct {
     ptrdiff_t *rows;
     int32_t *left;
@@ -66,7 +68,7 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
                      int worker);
 
 typedef struct ct_sparse_search ct_sparse_search;
-ct_sparse_search *ct_sparse_search_new(ct_model *model);
+ct_sparse_search *ct_sparse_search_new(ct_model *model, const ct_nearest_kernels *kernels);
 void ct_refresh_sparse_search(ct_sparse_search *search);
 void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pending *pending,
                       int worker);

@@ -14,6 +14,7 @@ cdef extern from "base/team.h" nogil:
     ctypedef enum ct_isa:
         CT_BASELINE
         CT_AVX2
+        CT_AVX512
 
     ctypedef struct ct_team:
         int size
@@ -27,7 +28,7 @@ cdef extern from "base/team.h" nogil:
     void ct_fail(ct_team *, ct_status)
 
 
-INSTRUCTION_SETS = ("baseline", "avx2")[: ct_best_isa() + 1]
+INSTRUCTION_SETS = ("baseline", "avx2", "avx512")[: ct_best_isa() + 1]
 cdef ct_isa widest_isa = ct_best_isa()
 cdef tuple isa_names = INSTRUCTION_SETS
 
