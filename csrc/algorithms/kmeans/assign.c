@@ -35,7 +35,7 @@ static ct_assigner *new_assigner(ct_model *model) {
     ct_arena *arena = &model->arena;
     search.slices = CT_NEW(arena, ct_pending, search.n_sections * search.slices_a_section);
     if (ct_is_sparse(&model->sample))
-        search.sparse = ct_sparse_search_new(model, search.round.kernels);
+        search.sparse = ct_sparse_search_new(model);
     else
         search.dense = ct_dense_search_new(model);
     ct_assigner *kept = CT_NEW(arena, ct_assigner, 1);

@@ -7,16 +7,24 @@ enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };
 
 struct ct_sparse_search {
     const ct_model *model;
+    const ct_nearest_kernels *kernels;
     ptrdiff_t stride;
     float *table;
     double *sizes; /* the centres' costs from zero, scaled */
     float *scores; /* a gap keeps each worker's on cache lines of their own */
 };
 
-ct_sparse_search *ct_sparse_search_new(ct_model *model, const ct_nearest_kernels *kernels) {
+/* Vectors that the centres do not fill would only push the table out of the cache. */
+static const ct_nearest_kernels *fitting_kernels(const ct_model *model) {
+    ct_isa enough = model->capacity <= 4 ? CT_BASELINE : model->capacity <= 8 ? CT_AVX2 : CT_AVX512;
+    return CT_KERNELS_OF(ct_nearest, ct_min(enough, model->team->isa), f32);
+}
+
+ct_sparse_search *ct_sparse_search_new(ct_model *model) {
+    const ct_nearest_kernels *kernels = fitting_kernels(model);
     ct_arena *arena = &model->arena;
     ptrdiff_t stride = ct_round_up(model->capacity, kernels->width / 2);
-    ct_sparse_search search = {model, stride, CT_ZEROS(arena, float, model->d *stride),
+    ct_sparse_search search = {model, kernels, stride, CT_ZEROS(arena, float, model->d *stride),
                                CT_NEW(arena, double, stride),
                                CT_NEW(arena, float, model->team->size *(stride + GAP))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
@@ -59,7 +67,7 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
     const double *sizes = search->sizes;
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p], row = ct_row(sample->rows, i);
-        double own = round->kernels->sparse_scores(&screen, &sample->csr, row, search->table,
+        double own = search->kernels->sparse_scores(&screen, &sample->csr, row, search->table,
                                                    search->stride, scores);
         /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
         double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;

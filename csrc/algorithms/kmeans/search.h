@@ -68,7 +68,7 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
                      int worker);
 
 typedef struct ct_sparse_search ct_sparse_search;
-ct_sparse_search *ct_sparse_search_new(ct_model *model, const ct_nearest_kernels *kernels);
+ct_sparse_search *ct_sparse_search_new(ct_model *model);
 void ct_refresh_sparse_search(ct_sparse_search *search);
 void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pending *pending,
                       int worker);

@@ -28,10 +28,11 @@ class Sparse:
 
     @classmethod
     def from_dense(cls, rows: NDArray[Any]) -> Sparse:
-        row, column = np.nonzero(rows)
-        starts = np.searchsorted(row, np.arange(len(rows) + 1))
-        values = rows[row, column].astype(rows.dtype if rows.dtype.kind == "f" else float)
-        return cls(values, np.ascontiguousarray(column), starts, rows.shape[1])
+        n, d = rows.shape
+        places = np.flatnonzero(rows != 0)
+        starts = np.searchsorted(places, np.arange(n + 1) * d)
+        values = rows.take(places).astype(rows.dtype if rows.dtype.kind == "f" else float)
+        return _trusted(values, places - places // d * d, starts, d)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
