@@ -81,6 +81,18 @@ def test_distances_that_would_overflow_are_refused():
         ct.pdist([[-1e308], [1e308]], metric="manhattan")
 
 
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("n", "d"), [(30001, 3), (2501, 70), (301, 1100)])
+def test_rows_scaled_on_the_way_give_the_bits_of_a_copy(isa, metric, dtype, n, d):
+    X = blobs(n, d, 3).astype(dtype)
+    X[[2, n // 2]], X[-1] = 0, 7
+    copied = ct.cdist(X[:8], X, metric=metric)
+    for few in 1, 5, 7:
+        assert np.array_equal(ct.cdist(X[:few], X, metric=metric, threads=3), copied[:few])
+        assert np.array_equal(ct.cdist(X, X[:few], metric=metric, threads=3), copied[:few].T)
+
+
 def test_cosine_of_parallel_and_zero_rows():
     assert ct.pdist([[1, 1], [1, 1]], metric="cosine") == 0
     assert ct.pdist([[3e-17, 4e-17], [6e-17, 8e-17]], metric="cosine") < 1e-15

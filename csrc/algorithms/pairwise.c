@@ -164,6 +164,8 @@ void ct_pdist(ct_team *team, const ct_space *space, void *out) {
 
 /* Tiles want many rows in the panel; an inverted index is cheapest to build of the few. */
 static bool is_better_turned(const ct_space *x, const ct_space *y) {
+    if (!x->methods->distances || !y->methods->distances)
+        return !x->methods->distances;
     if (y->likes_long_panels)
         return x->n < FEW && y->n > x->n;
     return y->methods->pack && y->n < FEW && x->n > y->n;

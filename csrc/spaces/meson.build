@@ -2,6 +2,7 @@ sources += files(
   'axes.c',
   'bits.c',
   'dense.c',
+  'directions.c',
   'function.c',
   'kd_tree.c',
   'matrix.c',

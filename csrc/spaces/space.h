@@ -24,6 +24,7 @@ typedef struct {
     /* Both are NULL for a space that packs nothing. */
     ptrdiff_t (*panel_bytes)(const ct_space *space, ptrdiff_t count);
     void (*pack)(const ct_space *space, ct_rows rows, void *packed);
+    /* NULL for one that only fills panels, which only ct_cdist takes. */
     void (*distances)(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride);
 } ct_space_methods;

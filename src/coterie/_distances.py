@@ -9,6 +9,7 @@ import numpy as np
 from . import _native
 from ._input import Data, Metric, prepare, prepare_pair
 from ._input.rows import split_names
+from ._input.spaces import space_against
 from ._machine import new_array
 from ._team import ProgressOption
 from ._types import Floats, Missing, Scale
@@ -121,8 +122,14 @@ def cdist(
         x, y = prepare_pair(
             X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
         )
-    out = new_array((x.n, y.n), x.space.dtype, "{:,} x {:,} distances", _INSTEAD)
-    _native.cdist(x.team, x.space, y.space, out)
+    return between(x, y, _INSTEAD)
+
+
+def between(x: Data, y: Data, instead: str) -> Floats:
+    """The distances of prepared rows. `instead` is the advice if they do not fit in memory."""
+    spaces = space_against(x, y.n), space_against(y, x.n)
+    out = new_array((x.n, y.n), spaces[0].dtype, "{:,} x {:,} distances", instead)
+    _native.cdist(x.team, *spaces, out)
     return out
 
 

@@ -2,6 +2,7 @@
 #include "algorithms/tables/summary.h"
 #include "scenarios.h"
 #include "spaces/bits.h"
+#include "spaces/directions.h"
 #include "spaces/kd_tree.h"
 
 void drive_sort(run *r) {
@@ -95,6 +96,30 @@ void drive_scans(run *r) {
         if (finish(r))
             CHECK(fault == -1);
     }
+}
+
+/* The first few rows against all, from either side. */
+void drive_directions(run *r) {
+    enum { FEW = 5 };
+    ct_points all = r->input->points, few = all;
+    few.n = FEW;
+    char *units = NEW(char, (FEW * all.d * ct_type_size(all.type)));
+    ct_unit_rows(r->team, &few, false, units, NEW(uint8_t, FEW));
+    few.values = units;
+    ct_dense dense;
+    ct_directions directions;
+    ct_dense_init(&dense, r->team->isa, few, CT_COSINE, NULL, false);
+    ct_directions_init(&directions, r->team->isa, all, false, NEW(uint8_t, all.n));
+    ptrdiff_t bytes = FEW * all.n * ct_type_size(all.type);
+    char *wide = NEW(char, bytes), *tall = NEW(char, bytes);
+    ct_cdist(r->team, &dense.space, &directions.dense.space, wide);
+    ct_cdist(r->team, &directions.dense.space, &dense.space, tall);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t at = 0; at < FEW * all.n; at++)
+        CHECK(ct_read(wide, all.type, at) ==
+              ct_read(tall, all.type, at % all.n * FEW + at / all.n));
+    ABSORB(r, wide, bytes);
 }
 
 void drive_distances(run *r) {

@@ -24,7 +24,10 @@ ct_sparse_search *ct_sparse_search_new(ct_model *model) {
     const ct_nearest_kernels *kernels = fitting_kernels(model);
     ct_arena *arena = &model->arena;
     ptrdiff_t stride = ct_round_up(model->capacity, kernels->width / 2);
-    ct_sparse_search search = {model, kernels, stride, CT_ZEROS(arena, float, model->d *stride),
+    ct_sparse_search search = {model,
+                               kernels,
+                               stride,
+                               CT_ZEROS(arena, float, model->d *stride),
                                CT_NEW(arena, double, stride),
                                CT_NEW(arena, float, model->team->size *(stride + GAP))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
@@ -68,7 +71,7 @@ void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pendin
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p], row = ct_row(sample->rows, i);
         double own = search->kernels->sparse_scores(&screen, &sample->csr, row, search->table,
-                                                   search->stride, scores);
+                                                    search->stride, scores);
         /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
         double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
         double base = screen.absolute ? 0 : own, band = kappa * own + 0x1p-80;

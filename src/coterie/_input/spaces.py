@@ -18,6 +18,9 @@ from .sparse import Sparse
 if TYPE_CHECKING:
     from .data import Data
 
+_FEW_ROWS, _MANY_ROWS = 7, 256
+_LONGEST = 4096  # columns; longer rows are better not packed
+
 
 def make_space(data: Data) -> _native.Space:
     team, schema, rows = data.team, data.schema, data.rows
@@ -43,6 +46,15 @@ def make_space(data: Data) -> _native.Space:
         )
     extreme = _check_range(rows.dtype, rows.shape[1], schema.metric, data.largest, data.smallest)
     return _native.DenseSpace(team, rows, schema.metric, None, extreme)
+
+
+def space_against(data: Data, n_others: int) -> _native.Space:
+    """For one `cdist`. Many rows that meet only a few are not worth a copy at unit length."""
+    metric, points = data.schema.metric, data.points
+    is_lopsided = n_others <= _FEW_ROWS and data.n >= _MANY_ROWS
+    if metric in ANGULAR and points is not None and is_lopsided and points.shape[1] <= _LONGEST:
+        return _native.DirectionSpace(data.team, points, metric == "correlation")
+    return data.space
 
 
 def _sparse_space(data: Data, rows: Sparse) -> _native.Space:

@@ -11,10 +11,10 @@ import numpy as np
 from .. import _native
 from .._cached import cached_property
 from .._checks import too_few_rows, whole_number
+from .._distances import between
 from .._input import Schema
 from .._input.rows import read_weights, split_names
 from .._labels import cluster_totals
-from .._machine import new_array
 from .._result import Clustering, clustering_fields
 from .._team import ProgressOption
 from .._types import Doubles, Floats, Indices, Seed
@@ -61,9 +61,7 @@ class CentredResult(Clustering):
         largest = np.abs(self.scaled_centers).max()
         dtype = data.rows.dtype if 1e-30 < largest < 1e30 else np.dtype(float)
         data, centres = data.beside(self.scaled_centers.astype(dtype))
-        out = new_array((data.n, centres.n), data.space.dtype, "The distances", "Pass fewer rows.")
-        _native.cdist(data.team, data.space, centres.space, out)
-        return data.expand(out, np.nan)
+        return data.expand(between(data, centres, "Pass fewer rows."), np.nan)
 
     def _facts(self) -> dict[str, object]:
         return {"cost": self.cost, "iterations": self.n_iter, "converged": self.converged}

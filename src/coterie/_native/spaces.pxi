@@ -31,6 +31,13 @@ cdef extern from "spaces/dense.h" nogil:
     void ct_unit_rows(ct_team *, const ct_points *, cbool, void *, uint8_t *)
 
 
+cdef extern from "spaces/directions.h" nogil:
+    ctypedef struct ct_directions:
+        ct_dense dense
+
+    void ct_directions_init(ct_directions *, ct_isa, ct_points, cbool, uint8_t *)
+
+
 cdef extern from "spaces/matrix.h" nogil:
     ctypedef struct ct_matrix:
         ct_space space
@@ -169,6 +176,18 @@ cdef class DenseSpace(Space):
         ct_dense_init(&self.dense, team.c.isa, as_points(points), DENSE_METRICS[metric],
                       <uint8_t *>address(is_zero), extreme)
         self.c = &self.dense.space
+
+
+cdef class DirectionSpace(Space):
+    """For `cdist` alone, against a DenseSpace of unit rows."""
+
+    cdef ct_directions directions
+
+    def __init__(self, Team team, points, bint centre):
+        self.borrowed = points, empty(len(points), bool)
+        ct_directions_init(&self.directions, team.c.isa, as_points(points), centre,
+                           <uint8_t *>address(self.borrowed[1]))
+        self.c = &self.directions.dense.space
 
 
 cdef class SparseSpace(Space):

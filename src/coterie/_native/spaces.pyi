@@ -26,6 +26,9 @@ class DenseSpace(Space):
         extreme: bool = False,
     ) -> None: ...
 
+class DirectionSpace(Space):
+    def __init__(self, team: Team, points: Floats, centre: bool) -> None: ...
+
 class SparseSpace(Space):
     def __init__(self, team: Team, rows: Sparse, metric: str, sizes: Doubles) -> None: ...
 
