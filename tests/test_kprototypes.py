@@ -203,7 +203,7 @@ def test_centers_have_the_columns_and_types_of_the_input():
     expected = expected.assign(
         single=np.float32([1.5, 8.5]),
         when=expected["when"] + pd.Timedelta(days=1),
-        wait=expected["wait"] + pd.Timedelta(hours=1),
+        wait=expected["wait"] + np.timedelta64(1, "h"),
     )
 
     def polars(frame):

@@ -187,7 +187,7 @@ def test_a_column_of_names_takes_no_part(method):
 
 @each()
 def test_a_bad_value_is_named(method):
-    frame = pd.DataFrame(X, columns=COLUMNS)
+    frame = pd.DataFrame(X, columns=COLUMNS, copy=True)
     frame.loc[17, "b"] = np.inf
     with pytest.raises(ValueError, match="column 'b', row 17"):
         method(frame)

@@ -44,7 +44,7 @@ def pandas_column(series: Any, label: str) -> Column:
         type_ = replace(type_, category=True, ordered=bool(dtype.ordered))
         return coded_column(series.array.codes, dtype.categories.tolist(), label, type_)
     if hasattr(dtype, "pyarrow_dtype"):
-        column = _arrow_column(sys.modules["pyarrow"].chunked_array(series), label)
+        column = _arrow_column(series.array.__arrow_array__(), label)
         name = "category" if column.type.category else type_.name
         return replace(column, type=replace(column.type, name=name))
     if dtype.type is str:
