@@ -564,6 +564,7 @@ def test_a_worker_may_die_in_mid_fit(client):
             assert held[doomed[0]]
             workers = client.cluster.workers.values()
             nanny = next(w for w in workers if w.worker_address == doomed[0])
+            nanny.close_gracefully()  # no restart, in the midst of which the cluster cannot close
             os.kill(nanny.pid, signal.SIGKILL)
 
     result = cd.kmeans(chunked(X), 6, init=X[:6], progress=end_a_worker)
