@@ -99,6 +99,19 @@ def test_the_result_is_of_the_inputs_kind():
     assert ct.standardize(np.ma.masked_equal([1, 9, 2, 3], 9)).tolist() == scaled
 
 
+def test_a_column_needs_no_name():
+    values, scaled = [1, None, 2, 3], [-1, None, 0, 1]
+    series = ct.standardize(pl.Series(values))
+    assert (series.name, series.to_list()) == ("", scaled)
+    assert ct.standardize(pa.array(values)).to_pylist() == scaled
+    for names in ["", "column_0"], ["column_1", ""]:
+        columns = dict.fromkeys(names, values)
+        expected = dict.fromkeys(names, scaled)
+        assert ct.standardize(pl.DataFrame(columns)).to_dict(as_series=False) == expected
+        assert ct.standardize(pa.table(columns)).to_pydict() == expected
+        assert ct.kprototypes(pl.DataFrame(columns).drop_nulls(), 2).centers.columns == names
+
+
 def test_refusals():
     with pytest.raises(ValueError, match="method must be one of"):
         ct.standardize([1, 2], "minmax")

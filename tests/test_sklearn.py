@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from joblib import Parallel, delayed
 from scipy import sparse
@@ -229,3 +230,14 @@ def test_joblib_workers_and_pickles():
         np.testing.assert_array_equal(
             model.predict(X) if name in CENTRED else model.labels_, expected
         )
+
+
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view()])
+@pytest.mark.parametrize("kind", [pa.table, pa.record_batch])
+def test_arrow_tables_give_their_own_rows(kind, text):
+    X = kind({"x": [0.0, 1, 2, 7, 8, 9], "s": pa.array(list("aaabbb"), text)})
+    middles = [{"x": 1, "s": "a"}, {"x": 8, "s": "b"}]
+    medoids = ours.KMedoids(2, metric="gower").fit(X).cluster_centers_
+    assert sorted(medoids.to_pylist(), key=str) == middles
+    cores = ours.DBSCAN(0.06, min_samples=3, metric="gower").fit(X).components_
+    assert cores.to_pylist() == middles

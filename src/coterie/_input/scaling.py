@@ -159,6 +159,9 @@ def _like_frame(source: Source, values: Floats) -> Any:
     import narwhals as nw
 
     frame = nw.from_native(source.table)
-    scaled = nw.from_numpy(values, frame.columns, backend=frame.implementation)
+    scaled = nw.from_numpy(values, backend=frame.implementation)
     scaled = scaled.with_columns(nw.all().fill_nan(None))
-    return (scaled.get_column(frame.columns[0]) if source.is_flat else scaled).to_native()
+    if source.is_flat:
+        return scaled[:, 0].alias(frame.columns[0]).to_native()
+    # Named last, as the steps above mistake an empty name for none.
+    return scaled.rename(dict(zip(scaled.columns, frame.columns, strict=True))).to_native()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import sys
 import warnings
 from typing import Any, Self
 
@@ -15,12 +16,12 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_random_state, gen_batches
+from sklearn.utils import _safe_indexing, check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import TooFewRowsError, whole_number
 from .._input.rows import read_weights
-from .._types import Doubles, Floats, Seed
+from .._types import Doubles, Floats, Indices, Seed
 from ._metrics import takes_tables
 
 _SCORED_AT_ONCE = 1 << 22  # distances
@@ -149,6 +150,15 @@ class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Par
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def rows_at(X: Any, positions: Indices) -> Any:
+    arrow = sys.modules.get("pyarrow")
+    if not (arrow and isinstance(X, arrow.Table | arrow.RecordBatch)):
+        return _safe_indexing(X, positions)
+    # Arrow cannot take rows from views of strings, which Polars hands to it.
+    fields = [f.with_type(arrow.large_string()) if f.type == "string_view" else f for f in X.schema]
+    return X.cast(arrow.schema(fields, X.schema.metadata)).take(positions)
 
 
 def weights_of(X: Any, sample_weight: Any) -> Doubles | None:

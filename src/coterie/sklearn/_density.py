@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils import _safe_indexing
 
 from .._checks import one_of, whole_number
 from .._density import DBSCANResult, dbscan
 from .._types import Indices
-from ._base import Adapter, weights_of
+from ._base import Adapter, rows_at, weights_of
 from ._metrics import translate
 
 
@@ -89,7 +88,7 @@ class DBSCAN(Adapter):
         )
         self.labels_ = self.result_.labels.copy()
         self.core_sample_indices_ = np.flatnonzero(self.result_.is_core)
-        self.components_ = _safe_indexing(X, self.core_sample_indices_)
+        self.components_ = rows_at(X, self.core_sample_indices_)
         return self
 
     def _neighbours(self, X: Any, params: dict[str, Any]) -> Any:

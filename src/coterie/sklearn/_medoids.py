@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
-from sklearn.utils import _safe_indexing
 
 from .._medoids import KMedoidsResult, kmedoids
 from .._types import Indices
-from ._base import DistanceTransformer
+from ._base import DistanceTransformer, rows_at
 from ._metrics import translate
 
 
@@ -81,7 +80,7 @@ class KMedoids(DistanceTransformer):
         return kmedoids(rows, k, metric=metric, method=method, init=init, **options)
 
     def _centers(self, X: Any) -> Any:
-        return None if self.metric == "precomputed" else _safe_indexing(X, self.result_.medoids)
+        return None if self.metric == "precomputed" else rows_at(X, self.result_.medoids)
 
     def _new_rows(self, X: Any) -> Any:
         X = super()._new_rows(X)

@@ -28,7 +28,7 @@ class KPrototypes(Partitioner):
     labels_, n_iter_, n_features_in_, feature_names_in_
         As for `KMeans`.
     cluster_centers_ : array or frame
-        The prototypes, with the columns and types of X.
+        The prototypes, with the columns, categories and units of X.
     inertia_ : float
         The cost, in scaled units.
     alpha_ : float
