@@ -87,7 +87,6 @@ def photograph(folder: Path) -> None:
 def main() -> None:
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "out")
     folder.mkdir(parents=True, exist_ok=True)
-    plt.switch_backend("Agg")
     penguins(folder)
     photograph(folder)
     print(f"\nThe pictures are in {folder}/")
