@@ -1,6 +1,6 @@
 #include "kernels/bounds.h"
 
-#define NARROW_VECTORS
+#define NARROW_VECTORS /* the look-ups set the pace, one a row */
 #include "kernels/simd.h"
 
 enum { BLOCK = 64, VECTORS = BLOCK / LANES };
@@ -63,6 +63,7 @@ CT_INLINE uint64_t loosen_block(const ct_vicinity *vicinities, ct_bounds *bounds
     return fails;
 }
 
+/* Failures go through a mask: a store whose address awaits the test would hold up the next rows. */
 static ptrdiff_t loosen(const ct_vicinity *vicinities, ct_bounds *bounds, int32_t count, bool all,
                         int32_t *failed, int32_t *keys) {
     ptrdiff_t n_failed = 0;

@@ -64,10 +64,8 @@ static void square(ct_metric metric, const ct_points *x, ct_rows rows, const ct_
                 others.count - j);
 }
 
-enum {
-    WIDTH = LANES > 8 ? LANES : 8,
-    VECTORS = WIDTH / LANES
-}; /* few, as each row's address wants a register */
+/* Few, as each row's address wants a register. */
+enum { WIDTH = LANES > 8 ? LANES : 8, VECTORS = WIDTH / LANES };
 
 /* A lone row uses each value once, so it takes them straight from the shuffles. */
 CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const ct_points *points,

@@ -5,12 +5,17 @@
  * falls in a tile, and from either side. */
 #pragma once
 
+#include "base/arith.h"
 #include "kernels/dispatch.h"
 
 enum {
     CT_TILE_RUN = 256,   /* short sums keep float32 accurate on wide rows */
     CT_PANEL_STRIP = 16, /* a packed panel has room for a multiple of this many rows */
 };
+
+static inline ptrdiff_t ct_packed_bytes(const ct_points *points, ptrdiff_t count) {
+    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
+}
 
 typedef enum {
     CT_EUCLIDEAN,

@@ -10,7 +10,7 @@ static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
     const ct_points *points = &((const ct_dense *)space)->points;
     if (points->d * ct_type_size(points->type) > LONG_ROW_BYTES)
         return 0;
-    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
+    return ct_packed_bytes(points, count);
 }
 
 static void pack(const ct_space *space, ct_rows rows, void *packed) {

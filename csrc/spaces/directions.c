@@ -1,20 +1,14 @@
 #include "spaces/directions.h"
 
-#include "base/arith.h"
-
-static ptrdiff_t packed_bytes(const ct_points *points, ptrdiff_t count) {
-    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
-}
-
 /* The unit rows lie behind the packed ones. */
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
-    return 2 * packed_bytes(&((const ct_dense *)space)->points, count);
+    return 2 * ct_packed_bytes(&((const ct_dense *)space)->points, count);
 }
 
 static void pack(const ct_space *space, ct_rows rows, void *packed) {
     const ct_directions *directions = (const ct_directions *)space;
     const ct_points *raw = &directions->dense.points;
-    void *units = (char *)packed + packed_bytes(raw, rows.count);
+    void *units = (char *)packed + ct_packed_bytes(raw, rows.count);
     directions->scans->unit_rows(ct_point(raw, rows.first), rows.count, raw->d, directions->centre,
                                  units, directions->is_zero + rows.first);
     directions->dense.tiles->pack(&(ct_points){units, rows.count, raw->d, raw->type},

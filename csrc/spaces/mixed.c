@@ -6,8 +6,7 @@
 #include "base/rows.h"
 
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
-    const ct_points *points = &((const ct_mixed *)space)->points;
-    return ct_round_up(count, CT_PANEL_STRIP) * points->d * ct_type_size(points->type);
+    return ct_packed_bytes(&((const ct_mixed *)space)->points, count);
 }
 
 static void pack(const ct_space *space, ct_rows rows, void *packed) {

@@ -1,5 +1,6 @@
 #include "algorithms/kmeans/search.h"
 #include "base/arith.h"
+#include "base/mask.h"
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
 typedef struct {
@@ -130,9 +131,8 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
         changed |= (unsigned)(label != old[lane]) << lane;
         *row = (ct_bounds){batch->upper[lane], batch->lower[lane], label};
     }
-    for (unsigned rest = changed | (batch->doubtful & (unsigned)((1ull << size) - 1)); rest;
-         rest &= rest - 1) {
-        int lane = __builtin_ctz(rest), width = round->kernels->width;
+    CT_EACH_BIT(lane, changed | (batch->doubtful & ct_first_bits(size))) {
+        int width = round->kernels->width;
         ptrdiff_t i = positions[lane];
         const float *scores = at->scores + lane;
         double gain = batch->doubtful >> lane & 1
@@ -180,9 +180,7 @@ static void decide_by_shadows(const ct_round *round, const ct_dense_search *sear
             enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].centre);
     round->kernels->mark(&at->screen, at->scores, count, lanes.reach, batch, at->marks);
     for (ptrdiff_t p = 0; p < count; p++)
-        for (unsigned rest = at->marks[p] & (unsigned)((1ull << size) - 1); rest;
-             rest &= rest - 1) {
-            int lane = __builtin_ctz(rest);
+        CT_EACH_BIT(lane, at->marks[p] & ct_first_bits(size)) {
             if (at->order[p].centre != own && p != batch->best[lane])
                 ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].centre);
         }
