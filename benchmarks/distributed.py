@@ -22,9 +22,9 @@ D, K, WORKERS = 16, 50, 2
 
 def block(rows: int, number: int) -> Any:
     """Gaussians of deviation 1 that overlap, around centres that all the blocks share."""
-    rng, centres = np.random.default_rng(number + 1), np.random.default_rng(0).normal(0, 1, (K, D))
+    rng, centers = np.random.default_rng(number + 1), np.random.default_rng(0).normal(0, 1, (K, D))
     values = rng.standard_normal((rows, D))
-    values += centres[rng.integers(K, size=rows)]
+    values += centers[rng.integers(K, size=rows)]
     return values
 
 

@@ -10,7 +10,7 @@ sources = files(
   'base/cpu.c',
   'base/quantile.c',
   'base/sort.c',
-  'base/team.c',
+  'base/thread_pool.c',
 )
 subdir('kernels')
 subdir('spaces')

@@ -89,8 +89,8 @@ def case_input(case):
 
 def blobs(n, d, groups, spread=4.0, seed=0, dtype=float):
     rng = np.random.default_rng(seed)
-    centres = spread * rng.standard_normal((groups, d))
-    return (centres[rng.integers(groups, size=n)] + rng.standard_normal((n, d))).astype(dtype)
+    centers = spread * rng.standard_normal((groups, d))
+    return (centers[rng.integers(groups, size=n)] + rng.standard_normal((n, d))).astype(dtype)
 
 
 def column(values):

@@ -50,7 +50,7 @@ def by_heap(X, linkage, metric="euclidean"):
     """The general engine alone."""
     data = prepare(X, metric=metric)
     links = np.empty((data.n - 1, 4))
-    _native.link_matrix(data.team, data.space, linkage, links, heap_only=True)
+    _native.link_matrix(data.pool, data.space, linkage, links, heap_only=True)
     return ct.Tree(links)
 
 

@@ -86,9 +86,9 @@ def cosine_cost(labels: Any, X: Any, start: Any) -> float:
     return float(X.shape[0] - np.linalg.norm(sums, axis=1).sum())
 
 
-def scipy_spherical(sparse: Any, X: Any, centres: Any) -> Any:
+def scipy_spherical(sparse: Any, X: Any, centers: Any) -> Any:
     """No library offers this, so the peer is the loop that a user would write."""
-    labels = np.argmax(X @ centres.T, axis=1)
+    labels = np.argmax(X @ centers.T, axis=1)
     for _ in range(STEPS):
         sums = (membership_matrix(labels) @ X).toarray()
         moved = np.argmax(X @ (sums.T / np.linalg.norm(sums, axis=1)), axis=1)

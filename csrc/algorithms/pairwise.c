@@ -15,7 +15,7 @@ typedef enum { SQUARE, CONDENSED, TRANSPOSED } output_layout;
 /* The columns are taken a group of panels at a time. Each task fills a band of rows, so that it
  * has fresh pages of the output to itself. */
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *x, *y;
     output_layout layout;
     void *out;
@@ -76,7 +76,7 @@ static void fill(const pairwise *job, ct_rows rows, const ct_panel *panel, doubl
 static void fill_block(const pairwise *job, ct_rows rows, const ct_panel *panel, int worker) {
     double *buffer = job->buffers + worker * job->step_rows * job->panel_rows;
     bool slow = (double)job->panel_rows * job->x->pair_work > 1e5;
-    for (ptrdiff_t i = 0; i < rows.count && (!slow || ct_poll(job->team, worker));
+    for (ptrdiff_t i = 0; i < rows.count && (!slow || ct_poll(job->pool, worker));
          i += job->step_rows)
         fill(job, ct_slice(rows, i, job->step_rows), panel, buffer);
 }
@@ -84,9 +84,9 @@ static void fill_block(const pairwise *job, ct_rows rows, const ct_panel *panel,
 static void fill_band(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows band = ct_slice(ct_range(0, job->x->n), task * job->band_rows, job->band_rows);
-    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++) {
+    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->pool, worker); p++) {
         fill_block(job, band, &job->panels[p], worker);
-        ct_advance(job->team, band.count * job->panels[p].rows.count);
+        ct_advance(job->pool, band.count * job->panels[p].rows.count);
     }
 }
 
@@ -97,12 +97,12 @@ static void fill_by_bands(pairwise *job, ct_arena *arena) {
         ct_clamp(GROUP_BYTES / (panel_bytes + 1), 1, ct_ceil_div(y->n, job->panel_rows));
     ptrdiff_t group_rows = most_panels * job->panel_rows;
     job->panels = ct_panels_new(arena, y, job->panel_rows, most_panels);
-    for (ptrdiff_t first = 0; first < y->n && ct_allocated(job->team, arena); first += group_rows) {
+    for (ptrdiff_t first = 0; first < y->n && ct_allocated(job->pool, arena); first += group_rows) {
         job->columns = ct_slice(ct_range(0, y->n), first, group_rows);
         job->n_panels = ct_ceil_div(job->columns.count, job->panel_rows);
         double row_work = (double)job->columns.count * y->pair_work;
-        ct_parallel(job->team, job->n_panels, 8 * row_work, pack_panel, job);
-        ct_parallel(job->team, ct_ceil_div(job->x->n, job->band_rows), (double)job->x->n * row_work,
+        ct_parallel(job->pool, job->n_panels, 8 * row_work, pack_panel, job);
+        ct_parallel(job->pool, ct_ceil_div(job->x->n, job->band_rows), (double)job->x->n * row_work,
                     fill_band, job);
     }
 }
@@ -111,21 +111,21 @@ static void fill_stripe(void *context, ptrdiff_t task, int worker) {
     pairwise *job = context;
     ct_rows stripe = ct_slice(ct_range(0, job->y->n), task * job->stripe_rows, job->stripe_rows);
     ct_panel panel = job->panels ? job->panels[worker] : (ct_panel){.space = job->y};
-    for (ptrdiff_t j = 0; j < stripe.count && ct_poll(job->team, worker); j += job->panel_rows) {
+    for (ptrdiff_t j = 0; j < stripe.count && ct_poll(job->pool, worker); j += job->panel_rows) {
         ct_pack(&panel, ct_slice(stripe, j, job->panel_rows));
         fill_block(job, ct_range(0, job->x->n), &panel, worker);
     }
-    ct_advance(job->team, job->x->n * stripe.count);
+    ct_advance(job->pool, job->x->n * stripe.count);
 }
 
 /* With one band of rows, a panel is read once: a worker packs it and uses it while it is cached. */
 static void fill_by_stripes(pairwise *job, ct_arena *arena) {
     const ct_space *y = job->y;
     if (job->x->n > 1 || !y->reads_unpacked)
-        job->panels = ct_panels_new(arena, y, job->panel_rows, job->team->size);
+        job->panels = ct_panels_new(arena, y, job->panel_rows, job->pool->size);
     job->stripe_rows = job->panel_rows * ct_ceil_div(y->n, STRIPES * job->panel_rows);
-    if (y->n && ct_allocated(job->team, arena))
-        ct_parallel(job->team, ct_ceil_div(y->n, job->stripe_rows),
+    if (y->n && ct_allocated(job->pool, arena))
+        ct_parallel(job->pool, ct_ceil_div(y->n, job->stripe_rows),
                     (double)(job->x->n + 8) * y->n * y->pair_work, fill_stripe, job);
 }
 
@@ -147,19 +147,19 @@ static void choose_blocks(pairwise *job) {
     job->panel_rows = ct_clamp(y->n, 1, job->panel_rows);
 }
 
-static void fill_all(ct_team *team, const ct_space *x, const ct_space *y, output_layout layout,
+static void fill_all(ct_pool *pool, const ct_space *x, const ct_space *y, output_layout layout,
                      void *out) {
-    pairwise job = {.team = team, .x = x, .y = y, .layout = layout, .out = out};
+    pairwise job = {.pool = pool, .x = x, .y = y, .layout = layout, .out = out};
     choose_blocks(&job);
     ct_arena arena = {0};
-    job.buffers = CT_NEW(&arena, double, team->size *job.step_rows *job.panel_rows);
-    ct_stage(team, "distances", x->n * y->n);
+    job.buffers = CT_NEW(&arena, double, pool->size *job.step_rows *job.panel_rows);
+    ct_stage(pool, "distances", x->n * y->n);
     (x->n > job.band_rows ? fill_by_bands : fill_by_stripes)(&job, &arena);
     ct_arena_free(&arena);
 }
 
-void ct_pdist(ct_team *team, const ct_space *space, void *out) {
-    fill_all(team, space, space, CONDENSED, out);
+void ct_pdist(ct_pool *pool, const ct_space *space, void *out) {
+    fill_all(pool, space, space, CONDENSED, out);
 }
 
 /* Tiles want many rows in the panel; an inverted index is cheapest to build of the few. */
@@ -171,9 +171,9 @@ static bool is_better_turned(const ct_space *x, const ct_space *y) {
     return y->methods->pack && y->n < FEW && x->n > y->n;
 }
 
-void ct_cdist(ct_team *team, const ct_space *x, const ct_space *y, void *out) {
+void ct_cdist(ct_pool *pool, const ct_space *x, const ct_space *y, void *out) {
     if (is_better_turned(x, y))
-        fill_all(team, y, x, x->n == 1 || y->n == 1 ? SQUARE : TRANSPOSED, out);
+        fill_all(pool, y, x, x->n == 1 || y->n == 1 ? SQUARE : TRANSPOSED, out);
     else
-        fill_all(team, x, y, SQUARE, out);
+        fill_all(pool, x, y, SQUARE, out);
 }

@@ -22,13 +22,13 @@ static ptrdiff_t partition(ct_weighted *items, ptrdiff_t n, double bound, double
     return count;
 }
 
-double ct_quantile(ct_team *team, int worker, ct_weighted *items, ptrdiff_t n, double rank,
+double ct_quantile(ct_pool *pool, int worker, ct_weighted *items, ptrdiff_t n, double rank,
                    double *next) {
     ct_random random = {0};
     const ct_weighted *end = items + n;
     for (;;) {
         double pivot = *next = items[ct_random_below(&random, n)].value, less, equal;
-        if (n > POLL_ITEMS && !ct_poll(team, worker))
+        if (n > POLL_ITEMS && !ct_poll(pool, worker))
             return pivot;
         ptrdiff_t n_less = partition(items, n, pivot, &less);
         if (n_less && less >= rank) {
@@ -49,20 +49,20 @@ double ct_quantile(ct_team *team, int worker, ct_weighted *items, ptrdiff_t n, d
     }
 }
 
-double ct_trimming_cost(ct_team *team, const double *costs, const double *weights, ptrdiff_t n,
+double ct_trimming_cost(ct_pool *pool, const double *costs, const double *weights, ptrdiff_t n,
                         double trim) {
     ct_arena arena = {0};
     ct_weighted *items = CT_NEW(&arena, ct_weighted, n);
     double total = 0, cost = INFINITY, next;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; items && i < n && (i % POLL_ITEMS || ct_poll(team, 0)); i++) {
+    for (ptrdiff_t i = 0; items && i < n && (i % POLL_ITEMS || ct_poll(pool, 0)); i++) {
         items[count] = (ct_weighted){costs[i], weights ? weights[i] : 1};
         total += items[count].weight;
         count += items[count].weight > 0;
     }
     /* The slack makes 0.07 of 100 rows 7, however that product rounds. */
-    if (ct_allocated(team, &arena) && count)
-        cost = ct_quantile(team, 0, items, count, total * (1 - trim) * (1 - 1e-13), &next);
+    if (ct_allocated(pool, &arena) && count)
+        cost = ct_quantile(pool, 0, items, count, total * (1 - trim) * (1 - 1e-13), &next);
     ct_arena_free(&arena);
     return cost;
 }

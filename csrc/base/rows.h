@@ -33,16 +33,16 @@ static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
 
 /* Each column's median over an even spread of `rows`: a point amid them, whatever their outliers.
  */
-static inline void ct_middle_point(ct_team *team, const ct_points *points, ct_rows rows,
+static inline void ct_middle_point(ct_pool *pool, const ct_points *points, ct_rows rows,
                                    double *out) {
     enum { SAMPLE = 31 };
-    for (ptrdiff_t c = 0; c < points->d && (c % 4096 || ct_poll(team, 0)); c++) {
+    for (ptrdiff_t c = 0; c < points->d && (c % 4096 || ct_poll(pool, 0)); c++) {
         ct_keyed sample[SAMPLE];
         for (ptrdiff_t i = 0; i < SAMPLE; i++) {
             ptrdiff_t row = ct_row(rows, i * rows.count / SAMPLE);
             sample[i] = (ct_keyed){ct_key_of(ct_coordinate(points, row, c)), i};
         }
-        ct_select(team, 0, sample, SAMPLE, SAMPLE / 2);
+        ct_select(pool, 0, sample, SAMPLE, SAMPLE / 2);
         out[c] = ct_value_of(sample[SAMPLE / 2].key);
     }
 }

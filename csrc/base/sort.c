@@ -57,10 +57,10 @@ static void counts_to_places(radix_pass *pass, ptrdiff_t n_chunks) {
         }
 }
 
-bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n) {
+bool ct_sort(ct_pool *pool, ct_keyed *items, ptrdiff_t n) {
     if (n <= 64) {
         insertion_sort(items, n);
-        return ct_ok(team);
+        return ct_ok(pool);
     }
     ptrdiff_t n_chunks = ct_ceil_div(n, CHUNK);
     int digit_bits = n < 4096 ? 8 : MOST_DIGIT_BITS;
@@ -68,53 +68,53 @@ bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n) {
     radix_pass pass = {.from = items, .n = n, .n_digits = 1 << digit_bits};
     pass.to = CT_NEW(&arena, ct_keyed, n);
     pass.places = CT_NEW(&arena, ptrdiff_t, n_chunks *pass.n_digits);
-    if (ct_allocated(team, &arena))
-        ct_parallel(team, n_chunks, 4.0 * n, find_varying_bits, &pass);
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, n_chunks, 4.0 * n, find_varying_bits, &pass);
     while (pass.varying) {
         pass.shift = __builtin_ctzll(pass.varying);
         pass.varying &= ~(((uint64_t)pass.n_digits - 1) << pass.shift);
-        if (!ct_parallel(team, n_chunks, 8.0 * n, count_digits, &pass))
+        if (!ct_parallel(pool, n_chunks, 8.0 * n, count_digits, &pass))
             break;
         counts_to_places(&pass, n_chunks);
-        if (!ct_parallel(team, n_chunks, 16.0 * n, scatter, &pass))
+        if (!ct_parallel(pool, n_chunks, 16.0 * n, scatter, &pass))
             break;
         ct_keyed *sorted = pass.to;
         pass.to = pass.from;
         pass.from = sorted;
     }
-    for (ptrdiff_t i = 0; pass.from != items && i < n; i += CHUNK, ct_poll(team, 0))
+    for (ptrdiff_t i = 0; pass.from != items && i < n; i += CHUNK, ct_poll(pool, 0))
         memcpy(items + i, pass.from + i, (size_t)ct_min(CHUNK, n - i) * sizeof *items);
     ct_arena_free(&arena);
-    return ct_ok(team);
+    return ct_ok(pool);
 }
 
-static bool argsort(ct_team *team, const double *reals, const int64_t *integers, ptrdiff_t n,
+static bool argsort(ct_pool *pool, const double *reals, const int64_t *integers, ptrdiff_t n,
                     ptrdiff_t *order) {
     ct_arena arena = {0};
     ct_keyed *items = CT_NEW(&arena, ct_keyed, n);
-    ct_allocated(team, &arena);
-    for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(team, 0)); i++)
+    ct_allocated(pool, &arena);
+    for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(pool, 0)); i++)
         items[i] = (ct_keyed){reals ? ct_key_of(reals[i]) : (uint64_t)integers[i] ^ 1ull << 63, i};
-    if (ct_ok(team) && ct_sort(team, items, n))
-        for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(team, 0)); i++)
+    if (ct_ok(pool) && ct_sort(pool, items, n))
+        for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(pool, 0)); i++)
             order[i] = items[i].index;
     ct_arena_free(&arena);
-    return ct_ok(team);
+    return ct_ok(pool);
 }
 
-bool ct_argsort(ct_team *team, const double *values, ptrdiff_t n, ptrdiff_t *order) {
-    return argsort(team, values, NULL, n, order);
+bool ct_argsort(ct_pool *pool, const double *values, ptrdiff_t n, ptrdiff_t *order) {
+    return argsort(pool, values, NULL, n, order);
 }
 
-bool ct_argsort_integers(ct_team *team, const int64_t *values, ptrdiff_t n, ptrdiff_t *order) {
-    return argsort(team, NULL, values, n, order);
+bool ct_argsort_integers(ct_pool *pool, const int64_t *values, ptrdiff_t n, ptrdiff_t *order) {
+    return argsort(pool, NULL, values, n, order);
 }
 
 /* Moves the keys below `pivot` to the front and counts them. Always swaps, so as not to branch. */
-static ptrdiff_t partition(ct_team *team, int worker, ct_keyed *items, ptrdiff_t n,
+static ptrdiff_t partition(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t n,
                            uint64_t pivot) {
     ct_keyed *front = items;
-    for (ptrdiff_t i = 0; i < n && (i == 0 || ct_poll(team, worker));)
+    for (ptrdiff_t i = 0; i < n && (i == 0 || ct_poll(pool, worker));)
         for (ptrdiff_t end = ct_min(n, i + CHUNK); i < end; i++) {
             ct_keyed item;
             bool below = items[i].key < pivot;
@@ -130,7 +130,7 @@ static uint64_t any_key(ct_random *random, const ct_keyed *items, ptrdiff_t n) {
     return items[(ptrdiff_t)(ct_random_unit(random) * (double)n)].key;
 }
 
-static uint64_t choose_pivot(ct_team *team, int worker, ct_random *random, const ct_keyed *items,
+static uint64_t choose_pivot(ct_pool *pool, int worker, ct_random *random, const ct_keyed *items,
                              ptrdiff_t n, ptrdiff_t rank) {
     if (n < 16 * SAMPLE) {
         uint64_t a = items[n / 4].key, b = items[3 * n / 4].key, c = any_key(random, items, n);
@@ -143,21 +143,21 @@ static uint64_t choose_pivot(ct_team *team, int worker, ct_random *random, const
         sample[i] = (ct_keyed){any_key(random, items, n), 0};
     /* Aims a little towards the middle, so that the rank falls in the smaller part. */
     ptrdiff_t aim = (ptrdiff_t)(SAMPLE * (0.04 + 0.92 * (double)rank / (double)n));
-    ct_select(team, worker, sample, SAMPLE, aim);
+    ct_select(pool, worker, sample, SAMPLE, aim);
     return sample[aim].key;
 }
 
-bool ct_select(ct_team *team, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank) {
+bool ct_select(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank) {
     ct_random random = {(uint64_t)n};
     while (n > FEW) {
-        uint64_t pivot = choose_pivot(team, worker, &random, items, n, rank);
-        ptrdiff_t cut = partition(team, worker, items, n, pivot);
+        uint64_t pivot = choose_pivot(pool, worker, &random, items, n, rank);
+        ptrdiff_t cut = partition(pool, worker, items, n, pivot);
         if (cut == 0) { /* the pivot is the least key: set all its copies aside */
-            cut = pivot == UINT64_MAX ? n : partition(team, worker, items, n, pivot + 1);
+            cut = pivot == UINT64_MAX ? n : partition(pool, worker, items, n, pivot + 1);
             if (rank < cut)
-                return ct_ok(team);
+                return ct_ok(pool);
         }
-        if (!ct_ok(team))
+        if (!ct_ok(pool))
             return false;
         if (rank < cut)
             n = cut;
@@ -165,5 +165,5 @@ bool ct_select(ct_team *team, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_
             items += cut, n -= cut, rank -= cut;
     }
     insertion_sort(items, n);
-    return ct_ok(team);
+    return ct_ok(pool);
 }

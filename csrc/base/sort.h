@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 typedef struct {
     uint64_t key;
@@ -28,12 +28,12 @@ static inline double ct_value_of(uint64_t key) {
 }
 
 /* A stable, parallel radix sort, so not for use inside a task. Returns whether all is well. */
-bool ct_sort(ct_team *team, ct_keyed *items, ptrdiff_t n);
+bool ct_sort(ct_pool *pool, ct_keyed *items, ptrdiff_t n);
 
 /* Fills `order` with the positions of the values from least to greatest; ties keep their order. */
-bool ct_argsort(ct_team *team, const double *values, ptrdiff_t n, ptrdiff_t *order);
-bool ct_argsort_integers(ct_team *team, const int64_t *values, ptrdiff_t n, ptrdiff_t *order);
+bool ct_argsort(ct_pool *pool, const double *values, ptrdiff_t n, ptrdiff_t *order);
+bool ct_argsort_integers(ct_pool *pool, const int64_t *values, ptrdiff_t n, ptrdiff_t *order);
 
 /* Puts at items[rank] what a sort would, with no greater key before it and no lesser one after.
  * Serial, in expected linear time; a task may call it. */
-bool ct_select(ct_team *team, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank);
+bool ct_select(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank);

@@ -16,16 +16,16 @@ typedef struct {
 enum { CT_RINGS = 64, CT_RING_SHIFT = 20 };
 
 typedef struct {
-    int32_t centre;
+    int32_t center;
     float onward; /* no centre from this place in the order on is nearer than this */
-} ct_neighbour;
+} ct_neighbor;
 
 typedef struct {
     float own_drift; /* the kernel reads the first three fields by their places */
     float nearest;   /* bound on the distance to any other centre */
     int32_t first_code;
     int32_t n_listed;
-    ct_neighbour *order;   /* itself first; one more entry bounds the centres that are not listed */
+    ct_neighbor *order;    /* itself first; one more entry bounds the centres that are not listed */
     float drift[CT_RINGS]; /* the greatest of the others in this ring or within */
 } ct_vicinity;
 

@@ -3,7 +3,7 @@
  *
  *     header:  CT_DECLARE_KERNELS(ct_tile_kernels, ct_tiles);
  *     source:  const ct_tile_kernels CT_VARIANT(ct_tiles) = {...};
- *     user:    const ct_tile_kernels *tiles = CT_KERNELS(ct_tiles, team->isa, points->type);
+ *     user:    const ct_tile_kernels *tiles = CT_KERNELS(ct_tiles, pool->isa, points->type);
  *
  * A file compiled for one type alone is picked with CT_KERNELS_OF(name, isa, f32).
  * Kernels start no threads and allocate nothing. */

@@ -63,11 +63,11 @@ static double weigh(const double *costs, const double *weights, ptrdiff_t k, ptr
 enum { CHAINS = 8, COLUMNS = CHAINS / STRIP_VECTORS };
 
 CT_INLINE void pull_columns(int n_columns, const double *panel, const double *pulls,
-                            ptrdiff_t count, ptrdiff_t d, const double *centre, double *sum) {
+                            ptrdiff_t count, ptrdiff_t d, const double *center, double *sum) {
     vec sums[CHAINS] = {0};
     for (ptrdiff_t r = 0; r < count; r += STRIP) UNROLL
         for (int s = 0; s < STRIP_VECTORS * n_columns; s++) {
-            vec difference = vload(panel + r * d + s * LANES) - centre[s / STRIP_VECTORS];
+            vec difference = vload(panel + r * d + s * LANES) - center[s / STRIP_VECTORS];
             sums[s] = vfma(vload(pulls + r + s % STRIP_VECTORS * LANES), difference, sums[s]);
         }
     UNROLL for (int c = 0; c < n_columns; c++)
@@ -75,12 +75,12 @@ CT_INLINE void pull_columns(int n_columns, const double *panel, const double *pu
 }
 
 static void pull(const double *panel, const double *pulls, ptrdiff_t count, ptrdiff_t d,
-                 const double *centre, double *sum) {
+                 const double *center, double *sum) {
     ptrdiff_t c = 0;
     for (; c + COLUMNS <= d; c += COLUMNS)
-        pull_columns(COLUMNS, panel + c * STRIP, pulls, count, d, centre + c, sum + c);
+        pull_columns(COLUMNS, panel + c * STRIP, pulls, count, d, center + c, sum + c);
     for (; c < d; c++)
-        pull_columns(1, panel + c * STRIP, pulls, count, d, centre + c, sum + c);
+        pull_columns(1, panel + c * STRIP, pulls, count, d, center + c, sum + c);
     vec total = vsplat(0);
     for (ptrdiff_t r = 0; r < count; r += LANES)
         total += vload(pulls + r);

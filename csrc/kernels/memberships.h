@@ -13,7 +13,7 @@ typedef struct {
     /* Adds the sum of pull x (row - centre) to sum[0..d), and that of the pulls to sum[d]. The rows
      * are a panel of the float64 tiles. */
     void (*pull)(const double *panel, const double *pulls, ptrdiff_t count, ptrdiff_t d,
-                 const double *centre, double *sum);
+                 const double *center, double *sum);
 } ct_membership_kernels;
 
 CT_DECLARE_KERNELS(ct_membership_kernels, ct_memberships);

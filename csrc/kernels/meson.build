@@ -1,5 +1,5 @@
 kernels_of_both_types = files(
-  'centre_math.c',
+  'center_math.c',
   'columns.c',
   'inverted.c',
   'long_rows.c',

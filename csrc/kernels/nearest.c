@@ -92,13 +92,13 @@ static float gather(const ct_screen *screen, const void *const *rows, ct_type ty
 }
 
 /* For squares: -2e, then |e|^2. For absolute differences: e, then 0. */
-static void prepare(const ct_screen *screen, const double *centre, float *candidate) {
+static void prepare(const ct_screen *screen, const double *center, float *candidate) {
     ptrdiff_t d = screen->d, c = 0;
     const double *origin = screen->origin;
     float factor = screen->absolute ? 1 : -2, size = 0;
     vec sizes = vsplat(0);
     for (; c + LANES <= d; c += LANES) {
-        vec e = relative((dvec[]){dload(centre + c), dload(centre + c + DOUBLES)},
+        vec e = relative((dvec[]){dload(center + c), dload(center + c + DOUBLES)},
                          (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, screen->scale);
         sizes = vfma(e, e, sizes);
         vstore(candidate + c, e * factor);
@@ -106,7 +106,7 @@ static void prepare(const ct_screen *screen, const double *centre, float *candid
     if (c > 0)
         size = vsum(sizes);
     for (; c < d; c++) {
-        float e = (float)(centre[c] * screen->scale - origin[c]);
+        float e = (float)(center[c] * screen->scale - origin[c]);
         size += e * e;
         candidate[c] = e * factor;
     }

@@ -46,7 +46,7 @@ typedef struct {
                     ct_batch *batch);
 
     /* Writes a candidate's d + 1 values. */
-    void (*prepare)(const ct_screen *screen, const double *centre, float *candidate);
+    void (*prepare)(const ct_screen *screen, const double *center, float *candidate);
 
     /* Fills the rest of the batch, and `count` x width scores. Centres that are not candidates are
      * at least `others` from the origin. */

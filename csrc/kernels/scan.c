@@ -37,7 +37,7 @@ CT_INLINE double safe_factor(double largest) {
 
 /* A float64 row is first divided by its largest value. Equal ratios round alike, so multiples of
  * the row get its bits. Narrowing does that for float32. */
-CT_INLINE bool takes_ratios(bool centre) { return CT_REAL_BITS == 64 && !centre; }
+CT_INLINE bool takes_ratios(bool center) { return CT_REAL_BITS == 64 && !center; }
 
 /* x * factor - first - mean, in float64. Taking the first value off first leaves nothing of an
  * offset or of a constant row. */
@@ -45,20 +45,20 @@ typedef struct {
     double factor, first, mean;
 } shift;
 
-#define SHIFTED(centre, s, x) ((centre) ? (x) * (s).factor - (s).first - (s).mean : (x))
+#define SHIFTED(center, s, x) ((center) ? (x) * (s).factor - (s).first - (s).mean : (x))
 
-CT_INLINE double sum(bool centre, bool squares, const real *x, ptrdiff_t d, shift s) {
+CT_INLINE double sum(bool center, bool squares, const real *x, ptrdiff_t d, shift s) {
     dvec parts[4] = {0};
     double total = 0;
     ptrdiff_t c = 0;
     for (; c + 4 * DOUBLES <= d; c += 4 * DOUBLES) {
         UNROLL for (int p = 0; p < 4; p++) {
-            dvec value = SHIFTED(centre, s, vload_doubles(x + c + p * DOUBLES));
+            dvec value = SHIFTED(center, s, vload_doubles(x + c + p * DOUBLES));
             parts[p] += squares ? value * value : value;
         }
     }
     for (; c < d; c++) {
-        double value = SHIFTED(centre, s, (double)x[c]);
+        double value = SHIFTED(center, s, (double)x[c]);
         total += squares ? value * value : value;
     }
     parts[0] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
@@ -80,32 +80,32 @@ CT_INLINE double largest_of(const real *x, ptrdiff_t d) {
     return largest;
 }
 
-CT_INLINE bool unit_row_by(bool centre, const real *x, ptrdiff_t d, real *out) {
+CT_INLINE bool unit_row_by(bool center, const real *x, ptrdiff_t d, real *out) {
     double largest = CT_REAL_BITS == 64 ? largest_of(x, d) : 1;
-    if (takes_ratios(centre) && largest > 0) {
+    if (takes_ratios(center) && largest > 0) {
         for (ptrdiff_t c = 0; c < d; c++)
             out[c] = (real)(x[c] / largest);
         x = out;
     }
     shift s = {safe_factor(largest), 0, 0};
-    if (centre) {
+    if (center) {
         s.first = x[0] * s.factor;
         s.mean = sum(true, false, x, d, s) / (double)d;
     }
-    double squares = sum(centre, true, x, d, s), inverse = squares > 0 ? 1 / sqrt(squares) : 0;
+    double squares = sum(center, true, x, d, s), inverse = squares > 0 ? 1 / sqrt(squares) : 0;
     for (ptrdiff_t c = 0; c < d; c++)
-        out[c] = (real)(SHIFTED(centre, s, (double)x[c]) * inverse);
+        out[c] = (real)(SHIFTED(center, s, (double)x[c]) * inverse);
     return squares > 0;
 }
 
-static bool unit_row(const void *row, ptrdiff_t d, bool centre, void *out) {
-    return centre ? unit_row_by(true, row, d, out) : unit_row_by(false, row, d, out);
+static bool unit_row(const void *row, ptrdiff_t d, bool center, void *out) {
+    return center ? unit_row_by(true, row, d, out) : unit_row_by(false, row, d, out);
 }
 
 enum { SHORT_ROW = 31, PARTS = STRIP / DOUBLES };
 
 /* As unit_row, with a row in each lane: a short one alone would only wait for its own results. */
-CT_INLINE void unit_strip(bool centre, const ct_points *points, ct_rows rows, real *out,
+CT_INLINE void unit_strip(bool center, const ct_points *points, ct_rows rows, real *out,
                           uint8_t *is_zero) {
     ptrdiff_t d = points->d;
     real strip[SHORT_ROW * STRIP];
@@ -120,16 +120,16 @@ CT_INLINE void unit_strip(bool centre, const ct_points *points, ct_rows rows, re
         for (ptrdiff_t c = 0; c < d; c++)
             largest = vmax(largest, vabs(vload(part + c * STRIP)));
 #endif
-        for (int lane = 0; centre && lane < DOUBLES; lane++)
+        for (int lane = 0; center && lane < DOUBLES; lane++)
             factor[lane] = safe_factor(largest[lane]);
         dvec first = vload_doubles(part) * factor;
-        for (ptrdiff_t c = 0; centre && c < d; c++)
+        for (ptrdiff_t c = 0; center && c < d; c++)
             mean += vload_doubles(part + c * STRIP) * factor - first;
-        mean = centre ? mean / (double)d : mean;
+        mean = center ? mean / (double)d : mean;
         for (ptrdiff_t c = 0; c < d; c++) {
             dvec value = vload_doubles(part + c * STRIP);
-            value = takes_ratios(centre) ? value / largest
-                    : centre             ? value * factor - first - mean
+            value = takes_ratios(center) ? value / largest
+                    : center             ? value * factor - first - mean
                                          : value;
             values[c][p] = value;
             squares += value * value;
@@ -150,21 +150,21 @@ CT_INLINE void unit_strip(bool centre, const ct_points *points, ct_rows rows, re
     }
 }
 
-CT_INLINE void unit_rows_by(bool centre, ct_points x, real *out, uint8_t *is_zero) {
+CT_INLINE void unit_rows_by(bool center, ct_points x, real *out, uint8_t *is_zero) {
     ptrdiff_t i = 0;
     if (x.d > SHORT_ROW)
         for (; i < x.n; i++)
-            is_zero[i] = !unit_row(ct_point(&x, i), x.d, centre, out + i * x.d);
+            is_zero[i] = !unit_row(ct_point(&x, i), x.d, center, out + i * x.d);
     for (; i + STRIP <= x.n; i += STRIP)
-        unit_strip(centre, &x, ct_range(i, STRIP), out + i * x.d, is_zero + i);
+        unit_strip(center, &x, ct_range(i, STRIP), out + i * x.d, is_zero + i);
     if (i < x.n)
-        unit_strip(centre, &x, ct_range(i, x.n - i), out + i * x.d, is_zero + i);
+        unit_strip(center, &x, ct_range(i, x.n - i), out + i * x.d, is_zero + i);
 }
 
-static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool centre, void *out,
+static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *out,
                       uint8_t *is_zero) {
     ct_points x = {values, n, d, BY_TYPE(CT_FLOAT32, CT_FLOAT64)};
-    if (centre)
+    if (center)
         unit_rows_by(true, x, out, is_zero);
     else
         unit_rows_by(false, x, out, is_zero);

@@ -17,10 +17,10 @@ typedef struct {
 
     /* Scales a row to unit length, after centring it if asked. A row without a direction becomes
      * zeros, and gives false. */
-    bool (*unit_row)(const void *row, ptrdiff_t d, bool centre, void *out);
+    bool (*unit_row)(const void *row, ptrdiff_t d, bool center, void *out);
 
     /* The same, for n rows in a run. The last bits may differ from unit_row's. */
-    void (*unit_rows)(const void *values, ptrdiff_t n, ptrdiff_t d, bool centre, void *out,
+    void (*unit_rows)(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *out,
                       uint8_t *is_zero);
 } ct_scan_kernels;
 

@@ -23,22 +23,22 @@ static void multiply_rows(void *context, ptrdiff_t task, int worker) {
         ->multiply(job.left, job.right, job.width, job.out + first * job.width);
 }
 
-static void multiply(ct_team *team, ct_strided left, const double *right, ptrdiff_t width,
+static void multiply(ct_pool *pool, ct_strided left, const double *right, ptrdiff_t width,
                      double *out) {
-    ct_parallel(team, ct_ceil_div(left.n_rows, CT_PROJECTED_ROWS),
+    ct_parallel(pool, ct_ceil_div(left.n_rows, CT_PROJECTED_ROWS),
                 (double)left.n_rows * left.n_columns * width, multiply_rows,
-                &(product){left, right, width, out, team->isa});
+                &(product){left, right, width, out, pool->isa});
 }
 
 /* Gram and Schmidt's. An axis that keeps no more than `least` of its squared length becomes 0. */
-static void orthonormalise(ct_team *team, const ct_axes *axes, double least, double *spare) {
+static void orthonormalise(ct_pool *pool, const ct_axes *axes, double least, double *spare) {
     ptrdiff_t count = axes->count;
     double *end = axes->basis + axes->d * count, *before = spare, *restrict dots = spare + count;
     memset(before, 0, (size_t)count * sizeof *before);
     for (const double *row = axes->basis; row < end; row += count)
         for (ptrdiff_t j = 0; j < count; j++)
             before[j] += row[j] * row[j];
-    for (ptrdiff_t a = 0; a < count && ct_poll(team, 0); a++) {
+    for (ptrdiff_t a = 0; a < count && ct_poll(pool, 0); a++) {
         memset(dots, 0, (size_t)count * sizeof *dots);
         for (const double *row = axes->basis; row < end; row += count)
             for (ptrdiff_t j = a; j < count; j++)
@@ -53,12 +53,12 @@ static void orthonormalise(ct_team *team, const ct_axes *axes, double least, dou
 }
 
 /* Each row at unit length, so that none dominates. Returns the sum of the inverse lengths. */
-static double take_sample(ct_team *team, const ct_axes *axes, const ct_points *points, ct_rows rows,
+static double take_sample(ct_pool *pool, const ct_axes *axes, const ct_points *points, ct_rows rows,
                           ptrdiff_t n_sampled, double *sample) {
     const ct_projection_kernels *kernels = CT_KERNELS(ct_projection, axes->isa, points->type);
     ct_random random = {0};
     double total = 0;
-    for (double *y = sample; y < sample + n_sampled * axes->d && ct_poll(team, 0); y += axes->d) {
+    for (double *y = sample; y < sample + n_sampled * axes->d && ct_poll(pool, 0); y += axes->d) {
         const void *row = ct_point(points, ct_row(rows, ct_random_below(&random, rows.count)));
         double square = kernels->relative(row, axes->origin, axes->scale, axes->d, y);
         double inverse = square > 1e-200 ? 1 / sqrt(square) : 0;
@@ -70,36 +70,36 @@ static double take_sample(ct_team *team, const ct_axes *axes, const ct_points *p
 }
 
 /* Weiszfeld's steps towards the geometric median, and then subspace iteration. */
-ct_axes ct_find_axes(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
+ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                      ptrdiff_t n_sampled, ptrdiff_t count, double scale) {
     ptrdiff_t d = points->d;
     ct_axes axes = {
-        team->isa, d, count, scale, CT_NEW(arena, double, d), CT_NEW(arena, double, (d * count))};
+        pool->isa, d, count, scale, CT_NEW(arena, double, d), CT_NEW(arena, double, (d * count))};
     ct_arena scratch = {0};
     double *sample = CT_NEW(&scratch, double, (n_sampled * d));
     double *parts = CT_NEW(&scratch, double, (n_sampled * count));
     double *spare = CT_NEW(&scratch, double, 2 * count);
-    if (ct_allocated(team, arena) && ct_allocated(team, &scratch))
-        ct_middle_point(team, points, rows, axes.origin);
-    for (int step = 0; step <= RECENTRINGS && ct_ok(team); step++) {
+    if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch))
+        ct_middle_point(pool, points, rows, axes.origin);
+    for (int step = 0; step <= RECENTRINGS && ct_ok(pool); step++) {
         ptrdiff_t n_taken = step < RECENTRINGS ? ct_ceil_div(n_sampled, 2) : n_sampled;
-        double total = take_sample(team, &axes, points, rows, n_taken, sample);
-        for (ptrdiff_t i = 0; step < RECENTRINGS && total > 0 && i < n_taken && ct_poll(team, 0);
+        double total = take_sample(pool, &axes, points, rows, n_taken, sample);
+        for (ptrdiff_t i = 0; step < RECENTRINGS && total > 0 && i < n_taken && ct_poll(pool, 0);
              i++)
             for (ptrdiff_t c = 0; c < d; c++)
                 axes.origin[c] += sample[i * d + c] * (1 / total / scale);
     }
     ct_random random = {0};
-    for (ptrdiff_t v = 0; ct_ok(team) && v < n_sampled * count; v++)
+    for (ptrdiff_t v = 0; ct_ok(pool) && v < n_sampled * count; v++)
         parts[v] = ct_random_unit(&random) - 0.5;
-    for (int step = 0; step <= POWER_STEPS && ct_ok(team); step++) {
+    for (int step = 0; step <= POWER_STEPS && ct_ok(pool); step++) {
         if (step > 0)
-            multiply(team, (ct_strided){sample, n_sampled, d, d, 1}, axes.basis, count, parts);
-        multiply(team, (ct_strided){sample, d, n_sampled, 1, d}, parts, count, axes.basis);
-        orthonormalise(team, &axes, 1e-12, spare);
+            multiply(pool, (ct_strided){sample, n_sampled, d, d, 1}, axes.basis, count, parts);
+        multiply(pool, (ct_strided){sample, d, n_sampled, 1, d}, parts, count, axes.basis);
+        orthonormalise(pool, &axes, 1e-12, spare);
     }
-    if (ct_ok(team)) /* once leaves them less than square where they were nearly dependent */
-        orthonormalise(team, &axes, 0.99, spare);
+    if (ct_ok(pool)) /* once leaves them less than square where they were nearly dependent */
+        orthonormalise(pool, &axes, 0.99, spare);
     ct_arena_free(&scratch);
     return axes;
 }

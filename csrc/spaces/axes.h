@@ -2,7 +2,7 @@
  * what holds is that each is zero or a unit vector at right angles to the rest. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "kernels/projection.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 } ct_axes;
 
 /* From `n_sampled` of `rows`. `count` is a multiple of CT_AXIS_GROUP. They live in `arena`. */
-ct_axes ct_find_axes(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
+ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                      ptrdiff_t n_sampled, ptrdiff_t count, double scale);
 
 /* For each of up to CT_PROJECTED_ROWS rows, writes its d scaled values from the origin, their

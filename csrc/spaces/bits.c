@@ -33,9 +33,9 @@ static inline uint64_t eight_flags(const uint8_t *flags) {
     return ((((bytes & low) + low) | bytes) & ~low) * 0x0002040810204081 >> 56;
 }
 
-void ct_pack_flags(ct_team *team, const uint8_t *flags, ptrdiff_t n, ptrdiff_t d, uint64_t *words) {
+void ct_pack_flags(ct_pool *pool, const uint8_t *flags, ptrdiff_t n, ptrdiff_t d, uint64_t *words) {
     ptrdiff_t unpolled = d < 4096 ? 1023 : 0;
-    for (ptrdiff_t i = 0; i < n && (i & unpolled || ct_poll(team, 0)); i++, flags += d)
+    for (ptrdiff_t i = 0; i < n && (i & unpolled || ct_poll(pool, 0)); i++, flags += d)
         for (ptrdiff_t first = 0; first < d; first += 64) {
             uint64_t word = 0;
             ptrdiff_t c = 0, width = ct_min(64, d - first);

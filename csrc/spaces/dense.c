@@ -91,16 +91,16 @@ typedef struct {
     const ct_scan_kernels *scans;
     ptrdiff_t task_rows;
     ct_magnitudes *found; /* per worker */
-    bool centre;
+    bool center;
     char *out;
     uint8_t *is_zero;
 } row_scan;
 
-static void scan_rows(ct_team *team, ct_task task, double value_work, row_scan *scan) {
+static void scan_rows(ct_pool *pool, ct_task task, double value_work, row_scan *scan) {
     const ct_points *points = scan->points;
-    scan->scans = CT_KERNELS(ct_scans, team->isa, points->type);
+    scan->scans = CT_KERNELS(ct_scans, pool->isa, points->type);
     scan->task_rows = ct_ceil_div(SCAN_VALUES, ct_max(points->d, 1));
-    ct_parallel(team, ct_ceil_div(points->n, scan->task_rows), value_work * points->n * points->d,
+    ct_parallel(pool, ct_ceil_div(points->n, scan->task_rows), value_work * points->n * points->d,
                 task, scan);
 }
 
@@ -117,12 +117,12 @@ static void survey_task(void *context, ptrdiff_t task, int worker) {
     scan->found[worker] = together(scan->found[worker], part);
 }
 
-ct_magnitudes ct_survey(ct_team *team, const ct_points *points) {
+ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points) {
     ct_magnitudes found[CT_MOST_THREADS], all = {true, 0, INFINITY};
-    for (int worker = 0; worker < team->size; worker++)
+    for (int worker = 0; worker < pool->size; worker++)
         found[worker] = all;
-    scan_rows(team, survey_task, 4, &(row_scan){.points = points, .found = found});
-    for (int worker = 0; worker < team->size; worker++)
+    scan_rows(pool, survey_task, 4, &(row_scan){.points = points, .found = found});
+    for (int worker = 0; worker < pool->size; worker++)
         all = together(all, found[worker]);
     return all;
 }
@@ -132,12 +132,12 @@ static void unit_rows_task(void *context, ptrdiff_t task, int worker) {
     const ct_points *points = scan->points;
     ptrdiff_t first = task * scan->task_rows, row_bytes = points->d * ct_type_size(points->type);
     scan->scans->unit_rows(ct_point(points, first), ct_min(scan->task_rows, points->n - first),
-                           points->d, scan->centre, scan->out + first * row_bytes,
+                           points->d, scan->center, scan->out + first * row_bytes,
                            scan->is_zero + first);
 }
 
-void ct_unit_rows(ct_team *team, const ct_points *points, bool centre, void *out,
+void ct_unit_rows(ct_pool *pool, const ct_points *points, bool center, void *out,
                   uint8_t *is_zero) {
-    scan_rows(team, unit_rows_task, 16,
-              &(row_scan){.points = points, .centre = centre, .out = out, .is_zero = is_zero});
+    scan_rows(pool, unit_rows_task, 16,
+              &(row_scan){.points = points, .center = center, .out = out, .is_zero = is_zero});
 }

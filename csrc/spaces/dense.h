@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "kernels/long_rows.h"
 #include "kernels/scan.h"
 #include "kernels/tiles.h"
@@ -26,7 +26,7 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
 /* NULL for any other kind of space. */
 const ct_dense *ct_as_dense(const ct_space *space);
 
-ct_magnitudes ct_survey(ct_team *team, const ct_points *points);
+ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points);
 
 /* Fills `out`, shaped and typed like `points`, and the n flags of `is_zero`. */
-void ct_unit_rows(ct_team *team, const ct_points *points, bool centre, void *out, uint8_t *is_zero);
+void ct_unit_rows(ct_pool *pool, const ct_points *points, bool center, void *out, uint8_t *is_zero);

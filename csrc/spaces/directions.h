@@ -8,10 +8,10 @@
 typedef struct {
     ct_dense dense;
     const ct_scan_kernels *scans;
-    bool centre;
+    bool center;
     uint8_t *is_zero;
 } ct_directions;
 
 /* `is_zero` has room for n flags, which packing fills. */
-void ct_directions_init(ct_directions *directions, ct_isa isa, ct_points points, bool centre,
+void ct_directions_init(ct_directions *directions, ct_isa isa, ct_points points, bool center,
                         uint8_t *is_zero);

@@ -8,7 +8,7 @@ enum { SAMPLE = 32, SUBTREE_VALUES = 1 << 14, POLL_ROWS = 1 << 16 };
 
 /* The top of the tree is split a level at a time; below it, a task builds a whole subtree. */
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     ct_kd_tree *tree;
     ct_rows rows;
     ct_keyed *items; /* by position */
@@ -64,10 +64,10 @@ static void split(const builder *job, ptrdiff_t node, int worker) {
     if (column < 0)
         column = widest_column(job, items, count, ct_ceil_div(count, most_rows), worker);
     column = ct_max(column, 0);
-    for (ptrdiff_t i = 0; i < count && (i == 0 || ct_poll(job->team, worker));)
+    for (ptrdiff_t i = 0; i < count && (i == 0 || ct_poll(job->pool, worker));)
         for (ptrdiff_t end = ct_min(count, i + POLL_ROWS); i < end; i++)
             items[i].key = ct_key_of(ct_coordinate(&points, items[i].index, column));
-    ct_select(job->team, worker, items, count, nodes[node + 1].count);
+    ct_select(job->pool, worker, items, count, nodes[node + 1].count);
 }
 
 void ct_kd_fill_leaf(ct_kd_tree *tree, ct_isa isa, ptrdiff_t node, const ct_keyed *items) {
@@ -101,7 +101,7 @@ void ct_kd_enclose_children(ct_kd_tree *tree, ptrdiff_t node) {
 static void build_subtree(const builder *job, ptrdiff_t node, int worker) {
     ptrdiff_t right = job->tree->nodes[node].right;
     if (!right) {
-        ct_kd_fill_leaf(job->tree, job->team->isa, node, job->items + job->tree->nodes[node].first);
+        ct_kd_fill_leaf(job->tree, job->pool->isa, node, job->items + job->tree->nodes[node].first);
         return;
     }
     split(job, node, worker);
@@ -141,7 +141,7 @@ void ct_kd_allocate(ct_arena *arena, ct_kd_tree *tree) {
     tree->panel = ct_allocate(arena, positions * d, (size_t)ct_type_size(tree->points.type));
 }
 
-bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
+bool ct_kd_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                  ptrdiff_t leaf_size, ct_kd_tree *tree) {
     ptrdiff_t n = rows.count, d = points->d, n_leaves = ct_ceil_div(n, leaf_size);
     *tree = (ct_kd_tree){.points = *points, .n = n, .leaf_size = leaf_size, .n_leaves = n_leaves};
@@ -149,20 +149,20 @@ bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_row
     ct_kd_allocate(arena, tree);
 
     ct_arena scratch = {0};
-    builder job = {.team = team, .tree = tree, .rows = rows};
+    builder job = {.pool = pool, .tree = tree, .rows = rows};
     job.items = CT_NEW(&scratch, ct_keyed, n);
     job.scratch_stride = ct_round_up(2 * d, 32);
-    job.scratch = CT_NEW(&scratch, double, job.scratch_stride * team->size);
-    if (ct_allocated(team, arena) && ct_allocated(team, &scratch)) {
+    job.scratch = CT_NEW(&scratch, double, job.scratch_stride * pool->size);
+    if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch)) {
         lay_out(tree, 0, 0, n);
-        ct_parallel(team, ct_ceil_div(n, POLL_ROWS), 8.0 * n, number_task, &job);
+        ct_parallel(pool, ct_ceil_div(n, POLL_ROWS), 8.0 * n, number_task, &job);
         for (; (n_leaves >> job.level) > 1 && (n >> job.level) * d > SUBTREE_VALUES; job.level++)
-            ct_parallel(team, (ptrdiff_t)1 << job.level, 50.0 * n, split_task, &job);
-        ct_parallel(team, (ptrdiff_t)1 << job.level, (400.0 + 20 * d) * n, subtree_task, &job);
-        while (ct_ok(team) && job.level-- > 0)
+            ct_parallel(pool, (ptrdiff_t)1 << job.level, 50.0 * n, split_task, &job);
+        ct_parallel(pool, (ptrdiff_t)1 << job.level, (400.0 + 20 * d) * n, subtree_task, &job);
+        while (ct_ok(pool) && job.level-- > 0)
             for (ptrdiff_t path = 0; path < (ptrdiff_t)1 << job.level; path++)
                 ct_kd_enclose_children(tree, node_on_level(&job, path));
     }
     ct_arena_free(&scratch);
-    return ct_ok(team);
+    return ct_ok(pool);
 }

@@ -4,11 +4,11 @@
 #include "base/arith.h"
 #include "base/kd_nodes.h"
 #include "base/sort.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 /* Over `rows` of `points`, at least one. `leaf_size` is a multiple of CT_PANEL_STRIP. The tree
  * lives in `arena`. Returns whether all is well. */
-bool ct_kd_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_rows rows,
+bool ct_kd_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                  ptrdiff_t leaf_size, ct_kd_tree *tree);
 
 /* The steps of a build, for one that splits otherwise. The first needs the tree's sizes. */

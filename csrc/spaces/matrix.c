@@ -113,7 +113,7 @@ static const rounding ROUNDING[] = {
 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_matrix *matrix;
     const ct_symmetry_kernels *kernels;
     rounding allowed;
@@ -183,7 +183,7 @@ static void inspect_square(void *context, ptrdiff_t band, int worker) {
     for (ptrdiff_t i = top; i < ct_min(n, top + TILE); i++)
         if (!is_zero(job, i))
             *fault = ct_min(*fault, i * n + i);
-    for (ptrdiff_t left = top; left < n && ct_poll(job->team, worker); left += TILE)
+    for (ptrdiff_t left = top; left < n && ct_poll(job->pool, worker); left += TILE)
         if (!job->kernels->mirrored(job->matrix->values, n, top, left, job->allowed.linear,
                                     job->scratch + worker * SCRATCH))
             *fault = ct_min(*fault, fault_in_tile(job, top, left));
@@ -203,22 +203,22 @@ static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
     }
 }
 
-ptrdiff_t ct_matrix_fault(ct_team *team, const ct_matrix *matrix) {
+ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix) {
     ptrdiff_t n = matrix->space.n, fault = PTRDIFF_MAX;
     ct_arena arena = {0};
     inspection job = {
-        .team = team,
+        .pool = pool,
         .matrix = matrix,
-        .kernels = CT_KERNELS(ct_symmetry, team->isa, matrix->space.type),
+        .kernels = CT_KERNELS(ct_symmetry, pool->isa, matrix->space.type),
         .allowed = ROUNDING[matrix->space.type],
-        .scratch = CT_NEW(&arena, double, matrix->condensed ? 0 : team->size * SCRATCH),
+        .scratch = CT_NEW(&arena, double, matrix->condensed ? 0 : pool->size * SCRATCH),
     };
-    for (int worker = 0; worker < team->size; worker++)
+    for (int worker = 0; worker < pool->size; worker++)
         job.faults[worker] = fault;
-    if (ct_allocated(team, &arena))
-        ct_parallel(team, ct_ceil_div(n, TILE), 4.0 * n * n,
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, ct_ceil_div(n, TILE), 4.0 * n * n,
                     matrix->condensed ? inspect_condensed : inspect_square, &job);
-    for (int worker = 0; worker < team->size; worker++)
+    for (int worker = 0; worker < pool->size; worker++)
         fault = ct_min(fault, job.faults[worker]);
     ct_arena_free(&arena);
     return fault == PTRDIFF_MAX ? -1 : fault;

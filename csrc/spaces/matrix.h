@@ -1,7 +1,7 @@
 /* Distances that the user has computed: a square or condensed matrix, borrowed. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "spaces/space.h"
 
 typedef struct {
@@ -22,4 +22,4 @@ const double *ct_matrix_row(const ct_space *space, ptrdiff_t row);
 
 /* Looks for an entry that is negative, NaN or too large, or that breaks the symmetry or the zero
  * diagonal by more than rounding. Gives row * n + column, with row <= column, or -1. */
-ptrdiff_t ct_matrix_fault(ct_team *team, const ct_matrix *matrix);
+ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix);

@@ -3,7 +3,7 @@
  *
  * A pair's distance has the same bits however it is asked for, and from either side (a square
  * matrix of the user's may differ from its transpose by rounding). It is finite and not negative,
- * and 0 from a row to itself. A space that cannot give a distance fails the team and gives 0.
+ * and 0 from a row to itself. A space that cannot give a distance fails the pool and gives 0.
  * Spaces and packed panels are only read, so that all workers can share them. */
 #pragma once
 

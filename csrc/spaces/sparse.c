@@ -114,9 +114,9 @@ typedef struct {
     uint8_t *is_zero;
 } row_scan;
 
-static void scan_rows(ct_team *team, ct_task task, row_scan *scan) {
+static void scan_rows(ct_pool *pool, ct_task task, row_scan *scan) {
     const ct_csr *rows = scan->rows;
-    ct_parallel(team, ct_ceil_div(rows->n, TASK_ROWS), 16.0 * (double)rows->starts[rows->n], task,
+    ct_parallel(pool, ct_ceil_div(rows->n, TASK_ROWS), 16.0 * (double)rows->starts[rows->n], task,
                 scan);
 }
 
@@ -131,9 +131,9 @@ static void sizes_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_sparse_init(ct_team *team, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
+void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
                     double *sizes) {
-    scan_rows(team, sizes_task, &(row_scan){.rows = &rows, .metric = metric, .out = sizes});
+    scan_rows(pool, sizes_task, &(row_scan){.rows = &rows, .metric = metric, .out = sizes});
     ptrdiff_t longest = 0;
     for (ptrdiff_t i = 0; i < rows.n; i++)
         longest = ct_max(longest, ct_csr_length(&rows, i));
@@ -146,7 +146,7 @@ void ct_sparse_init(ct_team *team, ct_sparse *sparse, ct_csr rows, ct_sparse_met
                   .obeys_triangle = metric != CT_SPARSE_SQEUCLIDEAN && metric != CT_SPARSE_COSINE,
                   .likes_long_panels = metric != CT_SPARSE_CHEBYSHEV},
         .rows = {rows, metric, sizes, longest},
-        .kernels = CT_KERNELS(ct_inverted, team->isa, rows.type),
+        .kernels = CT_KERNELS(ct_inverted, pool->isa, rows.type),
     };
 }
 
@@ -161,8 +161,8 @@ static void unit_rows_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_sparse_unit_rows(ct_team *team, const ct_csr *rows, void *out, uint8_t *is_zero) {
-    const ct_scan_kernels *scans = CT_KERNELS(ct_scans, team->isa, rows->type);
-    scan_rows(team, unit_rows_task,
+void ct_sparse_unit_rows(ct_pool *pool, const ct_csr *rows, void *out, uint8_t *is_zero) {
+    const ct_scan_kernels *scans = CT_KERNELS(ct_scans, pool->isa, rows->type);
+    scan_rows(pool, unit_rows_task,
               &(row_scan){.rows = rows, .scans = scans, .out = out, .is_zero = is_zero});
 }

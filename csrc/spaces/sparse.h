@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "kernels/inverted.h"
 #include "spaces/space.h"
 
@@ -18,8 +18,8 @@ typedef struct {
 } ct_sparse;
 
 /* Fills and borrows the n values of `sizes`. */
-void ct_sparse_init(ct_team *team, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
+void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
                     double *sizes);
 
 /* Fills `out`, shaped and typed like the values, and the n flags of `is_zero`. */
-void ct_sparse_unit_rows(ct_team *team, const ct_csr *rows, void *out, uint8_t *is_zero);
+void ct_sparse_unit_rows(ct_pool *pool, const ct_csr *rows, void *out, uint8_t *is_zero);

@@ -4,7 +4,7 @@ import importlib
 import threading
 from typing import TYPE_CHECKING
 
-from . import _threadpoolctl
+from ._core import threadpoolctl as _threadpoolctl
 
 __version__ = "0.2.0"
 __all__ = [
@@ -48,19 +48,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ._density.dbscan import DBSCANResult, dbscan
-    from ._density.k_distance import KDistance, k_distance
-    from ._distances import cdist, pdist
+    from ._core.result import Clustering
+    from ._core.threads import Progress, engine_info
     from ._evaluation.choose_k import Choice, choose_k
     from ._evaluation.compare import Comparison, TreeComparison, compare
     from ._evaluation.evaluate import Evaluation, evaluate
     from ._evaluation.hopkins import hopkins
     from ._evaluation.silhouette import Silhouette, silhouette
-    from ._hierarchy import LanceWilliams, Tree
-    from ._hierarchy.agglomerative import agglomerative
-    from ._hierarchy.divisive import divisive
     from ._input import Gower, Haversine, standardize
-    from ._kmeans import (
+    from ._methods.density.dbscan import DBSCANResult, dbscan
+    from ._methods.density.k_distance import KDistance, k_distance
+    from ._methods.distances import cdist, pdist
+    from ._methods.hierarchy import LanceWilliams, Tree
+    from ._methods.hierarchy.agglomerative import agglomerative
+    from ._methods.hierarchy.divisive import divisive
+    from ._methods.kmeans import (
         BisectingResult,
         FuzzyResult,
         KMeansResult,
@@ -68,26 +70,25 @@ if TYPE_CHECKING:
         fuzzy_cmeans,
         kmeans,
     )
-    from ._kprototypes import KPrototypesResult, kprototypes
-    from ._medoids.kmedoids import KMedoidsResult, kmedoids
-    from ._result import Clustering
+    from ._methods.kprototypes import KPrototypesResult, kprototypes
+    from ._methods.medoids.kmedoids import KMedoidsResult, kmedoids
     from ._storage import load
-    from ._team import Progress, engine_info
 else:
     # A family is imported when one of its names is first used.
     _HOMES = {
-        "._density": "DBSCANResult KDistance dbscan k_distance",
-        "._distances": "cdist pdist",
+        "._methods.density": "DBSCANResult KDistance dbscan k_distance",
+        "._methods.distances": "cdist pdist",
         "._evaluation": "Choice Comparison Evaluation Silhouette TreeComparison "
         "choose_k compare evaluate hopkins silhouette",
-        "._hierarchy": "LanceWilliams Tree agglomerative divisive",
+        "._methods.hierarchy": "LanceWilliams Tree agglomerative divisive",
         "._input": "Gower Haversine standardize",
-        "._kmeans": "BisectingResult FuzzyResult KMeansResult bisecting_kmeans fuzzy_cmeans kmeans",
-        "._kprototypes": "KPrototypesResult kprototypes",
-        "._medoids": "KMedoidsResult kmedoids",
-        "._result": "Clustering",
+        "._methods.kmeans": "BisectingResult FuzzyResult KMeansResult "
+        "bisecting_kmeans fuzzy_cmeans kmeans",
+        "._methods.kprototypes": "KPrototypesResult kprototypes",
+        "._methods.medoids": "KMedoidsResult kmedoids",
+        "._core.result": "Clustering",
         "._storage": "load",
-        "._team": "Progress engine_info",
+        "._core.threads": "Progress engine_info",
     }
     # Two threads that import families which use each other could meet a half-made module.
     _importing = threading.RLock()

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._checks import whole_number
+from ._core.checks import whole_number
+from ._core.threads import make_pool
+from ._core.types import Doubles
 from ._input import Schema
 from ._input.rows import read_weights
 from ._input.table import Source
-from ._kmeans.problem import Problem, centre_rule
-from ._team import make_team
-from ._types import Doubles
+from ._methods.kmeans.problem import Problem, center_rule
 
 __all__ = ["Tally", "kmeans_step"]
 
@@ -57,7 +57,7 @@ class Tally:
     def _means(self, otherwise: Any, directions: bool) -> Doubles:
         means = np.array(otherwise, float, order="C")
         sums, weights = self.sums.copy(), self.weights.copy()  # aligned, however they travelled
-        _native.take_means(make_team(1, None), sums, weights, directions, means)
+        _native.take_means(make_pool(1, None), sums, weights, directions, means)
         return means
 
 
@@ -110,15 +110,15 @@ def kmeans_step(
     data = schema.prepare(X, threads=threads)
     data.weights = read_weights(sample_weight, data.n) if data.n else None
     problem = Problem(data)
-    centres, k = problem.read_start(centers, start.n), whole_number("len(centers)", start.n, 1)
+    centers, k = problem.read_start(centers, start.n), whole_number("len(centers)", start.n, 1)
     if not data.n:
         return Tally(np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.metric)
-    tally = Stepper(problem, k).step(centres)
+    tally = Stepper(problem, k).step(centers)
     return replace(tally, sums=tally.sums / problem.gain, cost=problem.as_costs(tally.cost))
 
 
 def mean_rule(metric: Any) -> str:
-    if (rule := centre_rule(metric)) == "manhattan":
+    if (rule := center_rule(metric)) == "manhattan":
         raise ValueError(
             'medians cannot be added up over blocks, so metric must be "euclidean" or "cosine"; '
             'coterie.dask.kmedoids takes "manhattan"'
@@ -137,12 +137,12 @@ class Stepper:
         self._last: Tally | None = None
         self._measured = 0.0
 
-    def step(self, centres: Doubles, afresh: bool = False) -> Tally:
+    def step(self, centers: Doubles, afresh: bool = False) -> Tally:
         """With `afresh`, the sums are taken from all the rows, not just from those that move."""
         model, last = self.model, self._last
-        cost = 0.0 if last is None else last.cost + _rise(last, model.centres(), centres)
+        cost = 0.0 if last is None else last.cost + _rise(last, model.centers(), centers)
         before = max(cost, self._measured)
-        cost -= _native.reassign(model, centres, afresh)
+        cost -= _native.reassign(model, centers, afresh)
         # Following the cost by its changes loses digits as it falls.
         if last is None or not cost > 0.1 * before:
             cost = self._measured = _native.measure_costs(model)

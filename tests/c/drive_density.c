@@ -29,27 +29,27 @@ static void cluster(run *r, ct_index *index) {
     double *k_distances = NEW(double, n);
     uint8_t *is_core = NEW(uint8_t, n);
     ct_trail *trail = ZEROS(ct_trail, ct_trail_length(index));
-    ct_k_distances(r->team, index, &quorum, k_distances);
+    ct_k_distances(r->pool, index, &quorum, k_distances);
     if (!finish(r))
         return;
     double eps = choose_eps(r, k_distances);
-    ct_find_cores(r->team, index, eps, &quorum, is_core, trail);
+    ct_find_cores(r->pool, index, eps, &quorum, is_core, trail);
     if (!finish(r))
         return;
-    ct_join_cores(r->team, index, eps, is_core, trail, labels);
+    ct_join_cores(r->pool, index, eps, is_core, trail, labels);
     if (!finish(r))
         return;
-    ct_attach_borders(r->team, index, eps, is_core, trail, labels);
+    ct_attach_borders(r->pool, index, eps, is_core, trail, labels);
     if (!finish(r))
         return;
     absorb_clusters(r, k_distances, is_core, labels);
 
     ct_marks marks;
-    if (ct_mark(r->team, &index->arena, index, is_core, &marks))
+    if (ct_mark(r->pool, &index->arena, index, is_core, &marks))
         ct_hide_copies(index, &marks);
     if (!finish(r))
         return;
-    ct_nearest_marked(r->team, index, &marks, index->space, eps, nearest);
+    ct_nearest_marked(r->pool, index, &marks, index->space, eps, nearest);
     if (finish(r))
         ABSORB(r, nearest, n);
 }
@@ -57,7 +57,7 @@ static void cluster(run *r, ct_index *index) {
 /* The scenario's name says which structure it is meant to reach. */
 void drive_dbscan(run *r) {
     ct_index index;
-    ct_index_build(r->team, &r->input->space, &index);
+    ct_index_build(r->pool, &r->input->space, &index);
     if (finish(r)) {
         CHECK(strstr(r->scenario->name, ct_index_structure(&index)));
         cluster(r, &index);
@@ -72,17 +72,17 @@ void drive_graph_dbscan(run *r) {
     ct_quorum quorum = quorum_of(r);
     double *k_distances = NEW(double, n);
     uint8_t *is_core = NEW(uint8_t, n);
-    ct_graph_k_distances(r->team, graph, &quorum, k_distances);
+    ct_graph_k_distances(r->pool, graph, &quorum, k_distances);
     if (!finish(r))
         return;
     double eps = choose_eps(r, k_distances);
-    ct_graph_find_cores(r->team, graph, eps, &quorum, is_core);
+    ct_graph_find_cores(r->pool, graph, eps, &quorum, is_core);
     if (!finish(r))
         return;
-    ct_graph_join_cores(r->team, graph, eps, is_core, labels);
+    ct_graph_join_cores(r->pool, graph, eps, is_core, labels);
     if (!finish(r))
         return;
-    ct_graph_nearest_cores(r->team, graph, eps, is_core, nearest);
+    ct_graph_nearest_cores(r->pool, graph, eps, is_core, nearest);
     if (!finish(r))
         return;
     absorb_clusters(r, k_distances, is_core, labels);

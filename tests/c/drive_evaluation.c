@@ -36,7 +36,7 @@ static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary)
     if (!ct_as_matrix(&r->input->space))
         return true;
     ct_pair_summary again = new_summary();
-    ct_summarise_matrix(r->team, &r->input->space, grouping, &again);
+    ct_summarise_matrix(r->pool, &r->input->space, grouping, &again);
     if (!finish(r))
         return false;
     for (ptrdiff_t at = 0; at < K * K; at++)
@@ -49,7 +49,7 @@ static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary)
 static bool visit_pairs(run *r, ct_grouping grouping, ct_nearness nearness) {
     ptrdiff_t n = r->input->space.n;
     ct_pair_summary summary = new_summary();
-    ct_all_pairs(r->team, &r->input->space, grouping, nearness,
+    ct_all_pairs(r->pool, &r->input->space, grouping, nearness,
                  wants(r, SUMMARISED) ? &summary : NULL);
     if (!finish(r))
         return false;
@@ -64,7 +64,7 @@ static void check_least(run *r) {
     const input *in = r->input;
     ptrdiff_t n = in->space.n;
     double *least = filled(n, INFINITY), plain = INFINITY;
-    ct_least_distances(r->team, &in->space, counted_from(0, n), n, &in->space, least);
+    ct_least_distances(r->pool, &in->space, counted_from(0, n), n, &in->space, least);
     if (!finish(r))
         return;
     for (ptrdiff_t i = 0; i < n - 1; i++)
@@ -87,11 +87,11 @@ void drive_silhouette(run *r) {
     for (ptrdiff_t i = 0; i < n; i++)
         masses[in->blobs[i]] += ct_weight_at(in->weights, i);
     double *sums = ZEROS(double, ((K + 1) * n));
-    ct_cluster_sums(r->team, &in->space, counted_from(0, n), n,
+    ct_cluster_sums(r->pool, &in->space, counted_from(0, n), n,
                     &(ct_members){&in->space, grouping.rows, labels, n, 2, in->weights}, sums);
     if (!finish(r))
         return;
-    ct_nearness_from_sums(r->team, sums, masses, K, in->blobs, n, by_sums);
+    ct_nearness_from_sums(r->pool, sums, masses, K, in->blobs, n, by_sums);
     if (!finish(r))
         return;
     ABSORB(r, sums, (K + 1) * n);
@@ -109,14 +109,14 @@ void drive_means(run *r) {
     double *own = NEW(double, n), *all = NEW(double, (K * n));
     for (ptrdiff_t at = 0; at < K * d; at++)
         anchors[at] = ct_read(in->points.values, in->points.type, at);
-    ct_offset_sums(r->team, &in->points, in->blobs, in->weights, anchors, K, offsets);
+    ct_offset_sums(r->pool, &in->points, in->blobs, in->weights, anchors, K, offsets);
     if (!finish(r))
         return;
     ct_means means = {anchors, offsets, K};
-    ct_squares_to_own_mean(r->team, &in->points, in->blobs, means, own);
+    ct_squares_to_own_mean(r->pool, &in->points, in->blobs, means, own);
     if (!finish(r))
         return;
-    ct_squares_to_means(r->team, &in->points, counted_from(0, n), n, means, all);
+    ct_squares_to_means(r->pool, &in->points, counted_from(0, n), n, means, all);
     if (!finish(r))
         return;
     for (ptrdiff_t i = 0; i < n; i++)

@@ -20,15 +20,15 @@ static ct_sample sample_of(const run *r) {
     const ct_space *costs = &in->space;
     if (rule == CT_DIRECTIONS && sparse) {
         ct_sparse *squares = NEW(ct_sparse, 1);
-        ct_sparse_init(r->team, squares, in->csr, CT_SPARSE_SQEUCLIDEAN, NEW(double, in->csr.n));
+        ct_sparse_init(r->pool, squares, in->csr, CT_SPARSE_SQEUCLIDEAN, NEW(double, in->csr.n));
         costs = &squares->space;
     } else if (rule == CT_DIRECTIONS) {
         ct_dense *squares = NEW(ct_dense, 1);
-        ct_dense_init(squares, r->team->isa, in->points, CT_SQEUCLIDEAN, NULL, false);
+        ct_dense_init(squares, r->pool->isa, in->points, CT_SQEUCLIDEAN, NULL, false);
         costs = &squares->space;
     }
-    ct_sample sample = ct_sample_of(r->team->isa, rule, in->points, sparse ? &in->csr : NULL,
-                                    in->weights, ct_survey(r->team, &in->points).largest, costs);
+    ct_sample sample = ct_sample_of(r->pool->isa, rule, in->points, sparse ? &in->csr : NULL,
+                                    in->weights, ct_survey(r->pool, &in->points).largest, costs);
     if (wants(r, SUBSET))
         sample.rows = ct_listed(counted_from(1, in->points.n - 1), in->points.n - 1);
     return sample;
@@ -37,7 +37,7 @@ static ct_sample sample_of(const run *r) {
 /* Given groups are the blobs; any more centres start as copies, and so with empty clusters. */
 static bool seed(run *r, ct_model *model, ct_random *random) {
     ptrdiff_t k = r->scenario->k;
-    ct_stage(r->team, "seeding", k);
+    ct_stage(r->pool, "seeding", k);
     if (wants(r, GIVEN_START))
         ct_seed_groups(model, N_BLOBS, r->input->blobs);
     else
@@ -45,7 +45,7 @@ static bool seed(run *r, ct_model *model, ct_random *random) {
     if (!finish(r))
         return false;
     while (model->k < k)
-        ct_place(model, model->k, model->centres);
+        ct_place(model, model->k, model->centers);
     return true;
 }
 
@@ -53,7 +53,7 @@ static void absorb_model(run *r, const ct_model *model) {
     ptrdiff_t *labels = ZEROS(ptrdiff_t, r->input->points.n);
     ct_read_labels(model, labels);
     absorb_labels(r, labels);
-    ABSORB(r, model->centres, model->k * model->d);
+    ABSORB(r, model->centers, model->k * model->d);
     ABSORB(r, model->row_costs, model->n);
     ABSORB(r, &model->cost, 1);
 }
@@ -86,13 +86,13 @@ static bool fit(run *r, ct_model *model) {
 
 static void predict(run *r, const ct_sample *sample, const ct_model *fitted) {
     ptrdiff_t *labels = NEW(ptrdiff_t, fitted->n);
-    ct_label(r->team, sample, fitted->centres, fitted->k, labels);
+    ct_label(r->pool, sample, fitted->centers, fitted->k, labels);
     if (!finish(r))
         return;
     for (ptrdiff_t i = 0; i < fitted->n; i++)
         CHECK(labels[i] == fitted->bounds[i].label);
     static const ptrdiff_t parents[] = {0, 1, 0};
-    ct_descend(r->team, sample, parents, fitted->centres, ct_min(COUNT(parents), fitted->k / 2),
+    ct_descend(r->pool, sample, parents, fitted->centers, ct_min(COUNT(parents), fitted->k / 2),
                labels);
     if (finish(r))
         ABSORB(r, labels, fitted->n);
@@ -103,12 +103,12 @@ void drive_kmeans(run *r) {
     ct_sample sample = sample_of(r);
     if (!finish(r))
         return;
-    ptrdiff_t n_distinct = ct_count_distinct(r->team, &sample, k);
+    ptrdiff_t n_distinct = ct_count_distinct(r->pool, &sample, k);
     if (!finish(r))
         return;
     CHECK(n_distinct == k);
     ct_model model;
-    ct_model_init(&model, r->team, &sample, k + ct_refinement_room(k), wants(r, TRIMMED) ? 0.1 : 0,
+    ct_model_init(&model, r->pool, &sample, k + ct_refinement_room(k), wants(r, TRIMMED) ? 0.1 : 0,
                   NEW(double, sample.rows.count));
     if (finish(r) && fit(r, &model))
         predict(r, &sample, &model);
@@ -121,7 +121,7 @@ void drive_shadows(run *r) {
     if (!finish(r))
         return;
     ct_model model;
-    if (ct_model_init(&model, r->team, &sample, r->scenario->k, 0,
+    if (ct_model_init(&model, r->pool, &sample, r->scenario->k, 0,
                       NEW(double, sample.rows.count))) {
         while (model.k < r->scenario->k)
             ct_place_at_row(&model, model.k, model.k);
@@ -131,7 +131,7 @@ void drive_shadows(run *r) {
         CHECK(model.shadows && model.shadows->rows.values);
         double cost;
         for (ptrdiff_t i = 0; i < model.n; i += 200)
-            CHECK(model.bounds[i].label == ct_nearest_centre(&model, i, &cost));
+            CHECK(model.bounds[i].label == ct_nearest_center(&model, i, &cost));
         absorb_model(r, &model);
     }
     ct_model_free(&model);
@@ -142,15 +142,15 @@ void drive_fuzzy(run *r) {
     if (!finish(r))
         return;
     ptrdiff_t n = sample.rows.count, k = r->scenario->k, d = sample.points.d;
-    double *centres = NEW(double, (k * d)), *memberships = NEW(double, (n * k)), cost;
+    double *centers = NEW(double, (k * d)), *memberships = NEW(double, (n * k)), cost;
     for (ptrdiff_t j = 0; j < k; j++)
-        ct_copy_row(&sample, j, centres + j * d);
+        ct_copy_row(&sample, j, centers + j * d);
     ptrdiff_t *labels = NEW(ptrdiff_t, n);
-    ct_fuzzy(r->team, &sample, k, 1.5, 3, 0, centres, labels, memberships, &cost);
+    ct_fuzzy(r->pool, &sample, k, 1.5, 3, 0, centers, labels, memberships, &cost);
     if (!finish(r))
         return;
     absorb_labels(r, labels);
-    ABSORB(r, centres, k * d);
+    ABSORB(r, centers, k * d);
     ABSORB(r, memberships, n * k);
     ABSORB(r, &cost, 1);
 }
@@ -165,11 +165,11 @@ void drive_prototypes(run *r) {
     double *prototypes = ZEROS(double, (k * d)), *tally = NEW(double, (k * offsets[d]));
     ptrdiff_t *labels = NEW(ptrdiff_t, rows->points.n);
     if (!wants(r, GIVEN_START))
-        ct_seed_prototypes(r->team, &problem, !wants(r, RANDOM_START), 1, ZEROS(double, d),
+        ct_seed_prototypes(r->pool, &problem, !wants(r, RANDOM_START), 1, ZEROS(double, d),
                            prototypes);
     if (!finish(r))
         return;
-    ct_kprototypes(r->team, &problem, ITERATIONS, prototypes, labels, tally);
+    ct_kprototypes(r->pool, &problem, ITERATIONS, prototypes, labels, tally);
     if (!finish(r))
         return;
     absorb_labels(r, labels);

@@ -27,13 +27,13 @@ void drive_medoids(run *r) {
     };
     if (r->input->weights)
         weigh_members(r->input, &options);
-    ct_medoid_outcome found = ct_kmedoids(r->team, space, &options, medoids);
+    ct_medoid_outcome found = ct_kmedoids(r->pool, space, &options, medoids);
     if (!finish(r))
         return;
     CHECK(found.n_distinct == k);
     ptrdiff_t *labels = NEW(ptrdiff_t, space->n);
     double *distances = NEW(double, space->n);
-    ct_assign_to_medoids(r->team, space, space, ct_listed(medoids, k), labels, distances);
+    ct_assign_to_medoids(r->pool, space, space, ct_listed(medoids, k), labels, distances);
     if (!finish(r))
         return;
     absorb_labels(r, labels);

@@ -8,7 +8,7 @@
 void drive_sort(run *r) {
     const double *values = r->input->points.values;
     ptrdiff_t n = r->input->points.n, *order = NEW(ptrdiff_t, n);
-    ct_argsort(r->team, values, n, order);
+    ct_argsort(r->pool, values, n, order);
     if (!finish(r))
         return;
     ABSORB(r, order, n);
@@ -18,14 +18,14 @@ void drive_sort(run *r) {
         CHECK(i == 0 || values[order[i - 1]] < values[order[i]] ||
               (values[order[i - 1]] == values[order[i]] && order[i - 1] < order[i]));
     }
-    ct_select(r->team, 0, items, n, n / 3);
+    ct_select(r->pool, 0, items, n, n / 3);
     if (!finish(r))
         return;
     CHECK(ct_value_of(items[n / 3].key) == values[order[n / 3]]);
     int64_t *integers = NEW(int64_t, n);
     for (ptrdiff_t i = 0; i < n; i++)
         integers[i] = n / 2 - i;
-    ct_argsort_integers(r->team, integers, n, order);
+    ct_argsort_integers(r->pool, integers, n, order);
     if (finish(r))
         CHECK(order[0] == n - 1 && order[n - 1] == 0);
 }
@@ -34,7 +34,7 @@ void drive_kd_tree(run *r) {
     const ct_points *points = &r->input->points;
     ct_arena arena = {0};
     ct_kd_tree tree;
-    ct_kd_build(r->team, &arena, points, ct_range(0, points->n), CT_PANEL_STRIP, &tree);
+    ct_kd_build(r->pool, &arena, points, ct_range(0, points->n), CT_PANEL_STRIP, &tree);
     if (finish(r)) {
         ABSORB(r, tree.order, tree.n);
         ABSORB(r, tree.boxes, 2 * points->d * tree.n_nodes);
@@ -47,8 +47,8 @@ static void scan_sparse_rows(run *r, const ct_csr *csr) {
     char *units = NEW(char, bytes);
     uint8_t *is_zero = NEW(uint8_t, csr->n);
     double *sizes = NEW(double, csr->n);
-    ct_sparse_unit_rows(r->team, csr, units, is_zero);
-    ct_sparse_init(r->team, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, sizes);
+    ct_sparse_unit_rows(r->pool, csr, units, is_zero);
+    ct_sparse_init(r->pool, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, sizes);
     if (!finish(r))
         return;
     ABSORB(r, units, bytes);
@@ -62,17 +62,17 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     char *units = NEW(char, bytes);
     uint8_t *is_zero = NEW(uint8_t, points->n);
     double *summary = NEW(double, (BLOCKS * CT_STATISTICS * points->d));
-    ct_magnitudes found = ct_survey(r->team, points);
-    ct_unit_rows(r->team, points, true, units, is_zero);
-    ct_summarize(r->team, points, r->input->weights, BLOCKS, summary);
+    ct_magnitudes found = ct_survey(r->pool, points);
+    ct_unit_rows(r->pool, points, true, units, is_zero);
+    ct_summarize(r->pool, points, r->input->weights, BLOCKS, summary);
     double *quartiles = NEW(double, 3 * points->d);
-    ct_quartiles(r->team, points, NULL, summary, r->input->weights, quartiles);
+    ct_quartiles(r->pool, points, NULL, summary, r->input->weights, quartiles);
     double *steps = NEW(double, 3 * points->d);
     for (ptrdiff_t c = 0; c < 3 * points->d; c++)
         steps[c] = (double)c + 1;
     char *scaled = NEW(char, bytes);
-    ct_rescale(r->team, points, NULL, steps, scaled);
-    ct_pack_flags(r->team, points->values, points->n, points->d,
+    ct_rescale(r->pool, points, NULL, steps, scaled);
+    ct_pack_flags(r->pool, points->values, points->n, points->d,
                   NEW(uint64_t, points->n *ct_ceil_div(points->d, 64)));
     if (!finish(r))
         return;
@@ -92,7 +92,7 @@ void drive_scans(run *r) {
     } else if (in->recipe.form == DENSE) {
         scan_dense_rows(r, &in->points);
     } else {
-        ptrdiff_t fault = ct_matrix_fault(r->team, &in->matrix);
+        ptrdiff_t fault = ct_matrix_fault(r->pool, &in->matrix);
         if (finish(r))
             CHECK(fault == -1);
     }
@@ -104,16 +104,16 @@ void drive_directions(run *r) {
     ct_points all = r->input->points, few = all;
     few.n = FEW;
     char *units = NEW(char, (FEW * all.d * ct_type_size(all.type)));
-    ct_unit_rows(r->team, &few, false, units, NEW(uint8_t, FEW));
+    ct_unit_rows(r->pool, &few, false, units, NEW(uint8_t, FEW));
     few.values = units;
     ct_dense dense;
     ct_directions directions;
-    ct_dense_init(&dense, r->team->isa, few, CT_COSINE, NULL, false);
-    ct_directions_init(&directions, r->team->isa, all, false, NEW(uint8_t, all.n));
+    ct_dense_init(&dense, r->pool->isa, few, CT_COSINE, NULL, false);
+    ct_directions_init(&directions, r->pool->isa, all, false, NEW(uint8_t, all.n));
     ptrdiff_t bytes = FEW * all.n * ct_type_size(all.type);
     char *wide = NEW(char, bytes), *tall = NEW(char, bytes);
-    ct_cdist(r->team, &dense.space, &directions.dense.space, wide);
-    ct_cdist(r->team, &directions.dense.space, &dense.space, tall);
+    ct_cdist(r->pool, &dense.space, &directions.dense.space, wide);
+    ct_cdist(r->pool, &directions.dense.space, &dense.space, tall);
     if (!finish(r))
         return;
     for (ptrdiff_t at = 0; at < FEW * all.n; at++)
@@ -126,10 +126,10 @@ void drive_distances(run *r) {
     const ct_space *space = &r->input->space;
     ptrdiff_t n = space->n, size = ct_type_size(space->type);
     char *condensed = NEW(char, (n * (n - 1) / 2 * size)), *square = NEW(char, (n * n * size));
-    ct_pdist(r->team, space, condensed);
+    ct_pdist(r->pool, space, condensed);
     if (!finish(r))
         return;
-    ct_cdist(r->team, space, space, square);
+    ct_cdist(r->pool, space, space, square);
     if (!finish(r))
         return;
     ABSORB(r, condensed, n * (n - 1) / 2 * size);

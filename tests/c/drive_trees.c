@@ -13,7 +13,7 @@ static bool match_blobs(run *r, const ct_link *links, ptrdiff_t n) {
         children[i] = (ptrdiff_t)(i % 2 ? links[i / 2].right : links[i / 2].left);
     for (ptrdiff_t i = 0; i < n; i++)
         sizes[r->input->blobs[i]]++;
-    ct_best_nodes(r->team, children, n, r->input->blobs, sizes, N_BLOBS, nodes, scores);
+    ct_best_nodes(r->pool, children, n, r->input->blobs, sizes, N_BLOBS, nodes, scores);
     if (!finish(r))
         return false;
     ABSORB(r, nodes, N_BLOBS);
@@ -26,19 +26,19 @@ static void examine(run *r, const ct_link *links) {
     if (!finish(r))
         return;
     ptrdiff_t n = r->input->space.n, *labels = NEW(ptrdiff_t, n);
-    CHECK(ct_tree_check(r->team, links, n, labels) == CT_VALID_LINK);
+    CHECK(ct_tree_check(r->pool, links, n, labels) == CT_VALID_LINK);
     ABSORB(r, links, n - 1);
-    ct_tree_cut(r->team, links, n, n - N_BLOBS, INFINITY, labels);
+    ct_tree_cut(r->pool, links, n, n - N_BLOBS, INFINITY, labels);
     if (!finish(r))
         return;
     absorb_labels(r, labels);
     if (!match_blobs(r, links, n) || n > MOST_COPHENETIC_ROWS)
         return;
     double *heights = NEW(double, (n * (n - 1) / 2));
-    ct_cophenetic(r->team, links, n, heights);
+    ct_cophenetic(r->pool, links, n, heights);
     if (!finish(r))
         return;
-    double correlation = ct_cophenetic_correlation(r->team, links, &r->input->space);
+    double correlation = ct_cophenetic_correlation(r->pool, links, &r->input->space);
     if (!finish(r))
         return;
     ABSORB(r, heights, n * (n - 1) / 2);
@@ -55,24 +55,24 @@ void drive_matrix_linkage(run *r) {
     ct_link *links = new_links(r);
     ct_linkage linkage = {.method = r->scenario->k};
     linkage.vary = linkage.method == CT_CUSTOM ? average : NULL;
-    ct_link_matrix(r->team, &r->input->space, &linkage, wants(r, HEAP_ONLY), links);
+    ct_link_matrix(r->pool, &r->input->space, &linkage, wants(r, HEAP_ONLY), links);
     examine(r, links);
 }
 
-void drive_centre_linkage(run *r) {
+void drive_center_linkage(run *r) {
     ct_link *links = new_links(r);
-    CHECK(ct_link_centres(r->team, &r->input->points, r->scenario->k, links) || !ct_ok(r->team));
+    CHECK(ct_link_centers(r->pool, &r->input->points, r->scenario->k, links) || !ct_ok(r->pool));
     examine(r, links);
 }
 
 void drive_single_linkage(run *r) {
     ct_link *links = new_links(r);
-    ct_link_single(r->team, &r->input->space, links);
+    ct_link_single(r->pool, &r->input->space, links);
     examine(r, links);
 }
 
 void drive_diana(run *r) {
     ct_link *links = new_links(r);
-    ct_diana(r->team, &r->input->space, links);
+    ct_diana(r->pool, &r->input->space, links);
     examine(r, links);
 }

@@ -89,7 +89,7 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, t
 }
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     ct_task task;
     void *context;
     atomic_int n_arrived;
@@ -99,8 +99,8 @@ typedef struct {
 static void meet(void *context, ptrdiff_t task, int worker) {
     meeting *m = context;
     atomic_fetch_add_explicit(&m->n_arrived, 1, memory_order_relaxed);
-    bool has_company = worker > 0 || m->team->n_started > 0;
-    while (has_company && ct_ok(m->team) &&
+    bool has_company = worker > 0 || m->pool->n_started > 0;
+    while (has_company && ct_ok(m->pool) &&
            atomic_load_explicit(&m->n_arrived, memory_order_relaxed) < 2)
         os_nap();
     m->task(m->context, task, worker);
@@ -114,15 +114,15 @@ static int count_call(ct_task task) {
     return ++jobs[i].n_calls;
 }
 
-bool __real_ct_parallel(ct_team *, ptrdiff_t, double, ct_task, void *);
-bool __wrap_ct_parallel(ct_team *team, ptrdiff_t n_tasks, double work, ct_task task,
+bool __real_ct_parallel(ct_pool *, ptrdiff_t, double, ct_task, void *);
+bool __wrap_ct_parallel(ct_pool *pool, ptrdiff_t n_tasks, double work, ct_task task,
                         void *context) {
     if (plan.abridge_above && work > plan.abridge_above) {
         task(context, n_tasks - 1, 0);
-        return ct_ok(team);
+        return ct_ok(pool);
     }
-    if (team->size > 1 && n_tasks > 1 && count_call(task) <= MEETINGS)
-        return __real_ct_parallel(team, n_tasks, INFINITY, meet,
-                                  &(meeting){team, task, context, 0});
-    return __real_ct_parallel(team, n_tasks, work, task, context);
+    if (pool->size > 1 && n_tasks > 1 && count_call(task) <= MEETINGS)
+        return __real_ct_parallel(pool, n_tasks, INFINITY, meet,
+                                  &(meeting){pool, task, context, 0});
+    return __real_ct_parallel(pool, n_tasks, work, task, context);
 }

@@ -1,7 +1,7 @@
 /* Stand-ins, put in by the linker, for the engine's allocator, threads, clock and ct_parallel. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 /* A *point* is one allocation, thread creation or poll of a run, numbered from 0. */
 typedef enum { NO_FAULT, ALLOCATION, THREAD, POLL } fault_kind;
@@ -24,5 +24,5 @@ typedef struct {
 void begin_run(fault_plan plan);
 fault_report end_run(void);
 
-/* The team's watcher. */
+/* The pool's watcher. */
 bool stop_if_planned(void *context, const char *stage, ptrdiff_t done, ptrdiff_t total);

@@ -1,7 +1,7 @@
 #include "inputs.h"
 
 static double draw_value(recipe r, ct_random *random, ptrdiff_t row, ptrdiff_t blob, ptrdiff_t c) {
-    double unit = ct_random_unit(random), centre = 20.0 * (double)((blob + c) % N_BLOBS) - 50;
+    double unit = ct_random_unit(random), center = 20.0 * (double)((blob + c) % N_BLOBS) - 50;
     if (r.form == SPARSE || r.form == BITS) {
         bool is_topic = r.shape == BLOBS && c % (4 * N_BLOBS) == blob;
         if (!is_topic && ct_random_below(random, r.form == BITS ? 10 : 40))
@@ -19,11 +19,11 @@ static double draw_value(recipe r, ct_random *random, ptrdiff_t row, ptrdiff_t b
     case FLAT:
         return ct_random_unit(&(ct_random){(uint64_t)(10 * row + c % 10)}) + 0.01 * unit;
     case SPECKS:
-        return centre + 1e-9 * unit;
+        return center + 1e-9 * unit;
     case VAST:
-        return (centre + unit) * (r.type == CT_FLOAT32 ? 1e25 : 1e200);
+        return (center + unit) * (r.type == CT_FLOAT32 ? 1e25 : 1e200);
     default:
-        return centre + unit;
+        return center + unit;
     }
 }
 
@@ -103,25 +103,25 @@ static void measure(void *x, ct_rows rows, void *y, ct_rows others, double *out,
                 ct_rounded(&in->space, plain_distance(in, ct_row(rows, i), ct_row(others, j)));
 }
 
-static void make_space(ct_team *team, input *in, void *values, const uint8_t *is_zero) {
+static void make_space(ct_pool *pool, input *in, void *values, const uint8_t *is_zero) {
     recipe r = in->recipe;
     switch (r.form) {
     case DENSE:
-        ct_dense_init(&in->dense, team->isa, in->points, r.metric, is_zero, r.shape == VAST);
+        ct_dense_init(&in->dense, pool->isa, in->points, r.metric, is_zero, r.shape == VAST);
         break;
     case SPARSE:
         in->csr = compress(&in->points);
-        ct_sparse_init(team, &in->sparse, in->csr, r.metric, NEW(double, r.n));
+        ct_sparse_init(pool, &in->sparse, in->csr, r.metric, NEW(double, r.n));
         break;
     case BITS:
-        ct_bits_init(&in->bits, team->isa, pack_bits(&in->points), r.type);
+        ct_bits_init(&in->bits, pool->isa, pack_bits(&in->points), r.type);
         break;
     case MIXED:
     case HOLED:
-        ct_mixed_init(&in->mixed, team->isa, in->points, mix_columns(in, values), r.form == HOLED);
+        ct_mixed_init(&in->mixed, pool->isa, in->points, mix_columns(in, values), r.form == HOLED);
         break;
     case SPHERE:
-        ct_sphere_init(&in->sphere, team->isa, in->points, 1, r.type);
+        ct_sphere_init(&in->sphere, pool->isa, in->points, 1, r.type);
         break;
     case SQUARE:
     case CONDENSED:
@@ -138,8 +138,8 @@ static bool has_unit_rows(recipe r) {
 }
 
 input *make_input(recipe r, ct_isa isa) {
-    ct_team team;
-    ct_team_init(&team, 1, isa, NULL, NULL);
+    ct_pool pool;
+    ct_pool_init(&pool, 1, isa, NULL, NULL);
     input *in = ZEROS(input, 1);
     void *values = NEW(char, (r.n * r.d * ct_type_size(r.type)));
     in->recipe = r;
@@ -147,8 +147,8 @@ input *make_input(recipe r, ct_isa isa) {
     draw_rows(in, values);
     uint8_t *is_zero = ZEROS(uint8_t, r.n);
     if (has_unit_rows(r))
-        ct_unit_rows(&team, &in->points, false, values, is_zero);
-    make_space(&team, in, values, memchr(is_zero, 1, (size_t)r.n) ? is_zero : NULL);
-    CHECK(ct_team_finish(&team) == CT_OK);
+        ct_unit_rows(&pool, &in->points, false, values, is_zero);
+    make_space(&pool, in, values, memchr(is_zero, 1, (size_t)r.n) ? is_zero : NULL);
+    CHECK(ct_pool_finish(&pool) == CT_OK);
     return in;
 }

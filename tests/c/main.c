@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
     every_point = argc > 3 && !strcmp(argv[3], "--every-point");
     if (!strcmp(suite, "kernels")) {
         for_each_variant(test_distance_kernels);
-        for_each_variant(test_centre_kernels);
+        for_each_variant(test_center_kernels);
         for_each_variant(test_search_kernels);
         for_each_variant(test_sum_kernels);
     } else if (!strcmp(suite, "offsets")) {

@@ -19,7 +19,7 @@ engine_tests = executable(
     'run.c',
     'scenarios.c',
     'support.c',
-    'test_centre_kernels.c',
+    'test_center_kernels.c',
     'test_distance_kernels.c',
     'test_offsets.c',
     'test_scenarios.c',

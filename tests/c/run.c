@@ -2,7 +2,7 @@
 
 bool finish(run *r) {
     CHECK(r->status == CT_OK);
-    r->status = ct_team_finish(r->team);
+    r->status = ct_pool_finish(r->pool);
     return r->status == CT_OK;
 }
 
@@ -35,12 +35,12 @@ outcome perform(const scenario *s, const input *in, ct_isa isa, int threads, fau
     rubbish = rubbishes[(plan.at + threads) % COUNT(rubbishes)];
     ptrdiff_t mark = memory_mark();
     begin_run(plan);
-    ct_team team;
-    ct_team_init(&team, threads, isa, stop_if_planned, NULL);
-    run r = {s, in, &team, CT_OK, 0};
+    ct_pool pool;
+    ct_pool_init(&pool, threads, isa, stop_if_planned, NULL);
+    run r = {s, in, &pool, CT_OK, 0};
     s->drive(&r);
     outcome result = {r.status, r.digest, end_run()};
-    CHECK(result.faults.n_leaked == 0 && team.n_started == 0);
+    CHECK(result.faults.n_leaked == 0 && pool.n_started == 0);
     release_to(mark);
     return result;
 }

@@ -34,7 +34,7 @@ extern const ptrdiff_t N_SCENARIOS;
 struct run {
     const scenario *scenario;
     const input *input;
-    ct_team *team;
+    ct_pool *pool;
     ct_status status;
     uint64_t digest;
 };
@@ -62,6 +62,6 @@ outcome perform(const scenario *scenario, const input *input, ct_isa isa, int th
 typedef void driver(run *run);
 driver drive_sort, drive_kd_tree, drive_scans, drive_distances, drive_directions;
 driver drive_kmeans, drive_shadows, drive_fuzzy, drive_prototypes, drive_medoids;
-driver drive_matrix_linkage, drive_centre_linkage, drive_single_linkage, drive_diana;
+driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_silhouette, drive_means;

@@ -12,7 +12,7 @@ void test_stops(const scenario *scenario);
 void test_answer(const scenario *scenario);
 
 void test_distance_kernels(ct_isa isa, ct_type type);
-void test_centre_kernels(ct_isa isa, ct_type type);
+void test_center_kernels(ct_isa isa, ct_type type);
 void test_search_kernels(ct_isa isa, ct_type type);
 void test_sum_kernels(ct_isa isa, ct_type type);
 void test_offsets(ct_isa isa, ct_type type);

@@ -66,15 +66,15 @@ static void check_scans(ct_isa isa, ct_type type, ptrdiff_t d) {
     }
     ct_magnitudes found = scans->magnitudes(x, d);
     CHECK(found.finite && found.largest == largest && found.smallest == smallest);
-    for (int centred = 0; centred < 2; centred++) {
+    for (int centered = 0; centered < 2; centered++) {
         double length = 0;
         for (ptrdiff_t c = 0; c < d; c++)
-            length = hypot(length, ct_read(x, type, c) - centred * mean);
+            length = hypot(length, ct_read(x, type, c) - centered * mean);
         uint8_t is_zero;
-        scans->unit_rows(x, 1, d, centred, unit, &is_zero);
+        scans->unit_rows(x, 1, d, centered, unit, &is_zero);
         CHECK(is_zero == (length == 0));
         for (ptrdiff_t c = 0; c < d; c++)
-            CHECK(is_near(ct_read(unit, type, c) * length, ct_read(x, type, c) - centred * mean,
+            CHECK(is_near(ct_read(unit, type, c) * length, ct_read(x, type, c) - centered * mean,
                           10 * tolerance_of(type)));
     }
     for (ptrdiff_t c = 0; c < d; c++) {

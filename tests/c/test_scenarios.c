@@ -20,12 +20,12 @@ void test_answer(const scenario *s) {
 }
 
 void test_threads(const scenario *s) {
-    static const int teams[] = {2, 3, 7};
+    static const int pools[] = {2, 3, 7};
     ct_isa isa = ct_best_isa();
     const input *in = make_input(s->recipe, isa);
     uint64_t digest = undisturbed(s, in, isa, 1).digest;
-    for (ptrdiff_t i = 0; i < COUNT(teams); i++) {
-        outcome shared = undisturbed(s, in, isa, teams[i]);
+    for (ptrdiff_t i = 0; i < COUNT(pools); i++) {
+        outcome shared = undisturbed(s, in, isa, pools[i]);
         CHECK(shared.digest == digest && shared.faults.n_threads > 0);
     }
     /* A stop reaches the other workers in the middle of their tasks. */

@@ -92,11 +92,11 @@ static void check_screens(ct_isa isa, const ct_points *points) {
 
 static void check_foreign(ct_isa isa, const ct_points *points, ct_metric norm) {
     enum { LEAF = CT_FOREIGN_LEAF };
-    ct_team team;
-    ct_team_init(&team, 1, isa, NULL, NULL);
+    ct_pool pool;
+    ct_pool_init(&pool, 1, isa, NULL, NULL);
     ct_arena arena = {0};
     ct_kd_tree tree;
-    CHECK(ct_kd_build(&team, &arena, points, ct_range(0, N), LEAF, &tree));
+    CHECK(ct_kd_build(&pool, &arena, points, ct_range(0, N), LEAF, &tree));
     ptrdiff_t d = points->d;
     double *columns = NEW(double, (N * d)), labels[N];
     for (ptrdiff_t p = 0; p < N; p++) {

@@ -164,9 +164,9 @@ static void label_by_set(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_number_sets(ct_team *team, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n) {
+void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n) {
     ptrdiff_t n_clusters = 0;
-    for (ptrdiff_t row = 0; row < n && (row % POLL_ROWS || ct_poll(team, 0)); row++) {
+    for (ptrdiff_t row = 0; row < n && (row % POLL_ROWS || ct_poll(pool, 0)); row++) {
         if (labels[row] < 0)
             continue;
         atomic_ptrdiff_t *root = &sets.parent[labels[row]];
@@ -176,7 +176,7 @@ void ct_number_sets(ct_team *team, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n)
     }
 }
 
-void ct_join_cores(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                    const ct_trail *trail, ptrdiff_t *labels) {
     ct_arena arena = {0};
     joining job = {.index = index, .labels = labels};
@@ -193,10 +193,10 @@ void ct_join_cores(ct_team *team, const ct_index *index, double eps, const uint8
                        .batch = join_batch,
                        .admit = admit_apart,
                        .visit = join_leaf};
-    if (ct_mark(team, &arena, index, is_core, &job.cores) &&
-        ct_run_pass(team, index, &grouping, 1) && ct_run_pass(team, index, &linking, 1) &&
-        ct_parallel(team, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
+    if (ct_mark(pool, &arena, index, is_core, &job.cores) &&
+        ct_run_pass(pool, index, &grouping, 1) && ct_run_pass(pool, index, &linking, 1) &&
+        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
                     label_by_set, &job))
-        ct_number_sets(team, job.sets, labels, index->space->n);
+        ct_number_sets(pool, job.sets, labels, index->space->n);
     ct_arena_free(&arena);
 }

@@ -132,32 +132,32 @@ static void judge_leaves(void *context, ptrdiff_t task, int worker) {
 }
 
 /* Tries a few leaves. A user's matrix may differ from its transpose, so it is read one way. */
-static bool triangle_is_quicker(ct_team *team, counting *job, ct_pass pass) {
+static bool triangle_is_quicker(ct_pool *pool, counting *job, ct_pass pass) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
     if (n_leaves < FEW_LEAVES || ct_is_narrow(job->index) || ct_as_matrix(job->index->space))
         return false;
     pass.stage = NULL;
     pass.batch = try_batch;
     ptrdiff_t step = ct_ceil_div(n_leaves, ct_clamp(n_leaves / 16, 1, 8));
-    ct_run_pass(team, job->index, &pass, step);
+    ct_run_pass(pool, job->index, &pass, step);
     return 5 * job->n_met > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
 }
 
-static void count_triangle(ct_team *team, ct_arena *arena, counting *job, ct_pass pass) {
+static void count_triangle(ct_pool *pool, ct_arena *arena, counting *job, ct_pass pass) {
     const ct_index *index = job->index;
     job->totals = CT_ZEROS(arena, _Atomic int64_t, ct_slots(index));
     pass.batch = credit_batch;
     pass.looks_back = true;
     pass.visit = credit_leaf;
-    if (ct_allocated(team, arena) && ct_run_pass(team, index, &pass, 1))
-        ct_parallel(team, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, judge_leaves, job);
+    if (ct_allocated(pool, arena) && ct_run_pass(pool, index, &pass, 1))
+        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, judge_leaves, job);
 }
 
-static void weigh_slots(ct_team *team, ct_arena *arena, counting *job) {
+static void weigh_slots(ct_pool *pool, ct_arena *arena, counting *job) {
     const ct_index *index = job->index;
     job->masses = CT_NEW(arena, int64_t, ct_slots(index));
     for (ptrdiff_t leaf = 0; job->masses && leaf < index->tree.n_leaves; leaf++) {
-        if (leaf % TASK_LEAVES == 0 && !ct_poll(team, 0))
+        if (leaf % TASK_LEAVES == 0 && !ct_poll(pool, 0))
             return;
         CT_EACH_BIT(i, ct_leaf_mask(index, leaf)) {
             job->masses[leaf * CT_LEAF + i] =
@@ -166,10 +166,10 @@ static void weigh_slots(ct_team *team, ct_arena *arena, counting *job) {
     }
 }
 
-static void weigh_nodes(ct_team *team, ct_arena *arena, counting *job) {
+static void weigh_nodes(ct_pool *pool, ct_arena *arena, counting *job) {
     const ct_kd_tree *tree = &job->index->tree;
     int64_t *masses = job->node_masses = CT_NEW(arena, int64_t, tree->n_nodes);
-    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_allocated(team, arena); node--) {
+    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_allocated(pool, arena); node--) {
         ptrdiff_t right = tree->nodes[node].right, leaf = tree->nodes[node].first / CT_LEAF;
         int64_t mass = right ? masses[node + 1] + masses[right]
                              : mass_of(job, leaf, ct_leaf_mask(job->index, leaf));
@@ -177,14 +177,14 @@ static void weigh_nodes(ct_team *team, ct_arena *arena, counting *job) {
     }
 }
 
-void ct_find_cores(ct_team *team, const ct_index *index, double eps, const ct_quorum *quorum,
+void ct_find_cores(ct_pool *pool, const ct_index *index, double eps, const ct_quorum *quorum,
                    uint8_t *is_core, ct_trail *trail) {
     ct_arena arena = {0};
     counting job = {.index = index, .quorum = quorum, .is_core = is_core, .trail = trail};
     if (quorum->masses)
-        weigh_slots(team, &arena, &job);
+        weigh_slots(pool, &arena, &job);
     if (ct_is_narrow(index) && quorum->most_rows >= LARGE_QUORUM)
-        weigh_nodes(team, &arena, &job);
+        weigh_nodes(pool, &arena, &job);
     ct_pass pass = {.stage = "core rows",
                     .reach = eps,
                     .scratch_bytes = sizeof(tally),
@@ -192,9 +192,9 @@ void ct_find_cores(ct_team *team, const ct_index *index, double eps, const ct_qu
                     .batch = count_batch,
                     .admit = job.node_masses ? count_node : NULL,
                     .visit = count_leaf};
-    if (ct_allocated(team, &arena) && triangle_is_quicker(team, &job, pass))
-        count_triangle(team, &arena, &job, pass);
+    if (ct_allocated(pool, &arena) && triangle_is_quicker(pool, &job, pass))
+        count_triangle(pool, &arena, &job, pass);
     else
-        ct_run_pass(team, index, &pass, 1);
+        ct_run_pass(pool, index, &pass, 1);
     ct_arena_free(&arena);
 }

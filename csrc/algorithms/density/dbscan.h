@@ -22,30 +22,30 @@ static inline int64_t ct_mass(const ct_quorum *quorum, ptrdiff_t row) {
 }
 
 /* Also fills the trail, which speeds the next two passes at the same eps. They can do without. */
-void ct_find_cores(ct_team *team, const ct_index *index, double eps, const ct_quorum *quorum,
+void ct_find_cores(ct_pool *pool, const ct_index *index, double eps, const ct_quorum *quorum,
                    uint8_t *is_core, ct_trail *trail);
 
 /* Numbers the clusters of core rows by their first rows. Other rows get -1. */
-void ct_join_cores(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                    const ct_trail *trail, ptrdiff_t *labels);
 
 /* Turns labels that are roots of `sets` into numbers, by first appearance. Spoils the sets. */
-void ct_number_sets(ct_team *team, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n);
+void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n);
 
 /* Gives each other row the label of its nearest core row within eps. */
-void ct_attach_borders(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+void ct_attach_borders(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                        const ct_trail *trail, ptrdiff_t *labels);
 
 /* The least eps at which each row is core; infinite if there is none. */
-void ct_k_distances(ct_team *team, const ct_index *index, const ct_quorum *quorum, double *out);
+void ct_k_distances(ct_pool *pool, const ct_index *index, const ct_quorum *quorum, double *out);
 
 /* The same passes over a graph of distances, which stores each pair both ways. */
-void ct_graph_find_cores(ct_team *team, const ct_csr *graph, double eps, const ct_quorum *quorum,
+void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps, const ct_quorum *quorum,
                          uint8_t *is_core);
-void ct_graph_join_cores(ct_team *team, const ct_csr *graph, double eps, const uint8_t *is_core,
+void ct_graph_join_cores(ct_pool *pool, const ct_csr *graph, double eps, const uint8_t *is_core,
                          ptrdiff_t *labels);
-void ct_graph_k_distances(ct_team *team, const ct_csr *graph, const ct_quorum *quorum, double *out);
+void ct_graph_k_distances(ct_pool *pool, const ct_csr *graph, const ct_quorum *quorum, double *out);
 
 /* Each row's nearest core column within eps, or -1. The graph need not be square. */
-void ct_graph_nearest_cores(ct_team *team, const ct_csr *graph, double eps, const uint8_t *is_core,
+void ct_graph_nearest_cores(ct_pool *pool, const ct_csr *graph, double eps, const uint8_t *is_core,
                             ptrdiff_t *nearest);

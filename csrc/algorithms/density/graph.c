@@ -5,7 +5,7 @@
 enum { TASK_ROWS = 256 };
 
 typedef struct graph_job {
-    ct_team *team;
+    ct_pool *pool;
     const ct_csr *graph;
     void (*handle)(const struct graph_job *job, ptrdiff_t row, int worker);
     double eps;
@@ -21,16 +21,16 @@ static void handle_rows(void *context, ptrdiff_t task, int worker) {
     const ptrdiff_t *starts = job->graph->starts;
     ptrdiff_t end = ct_min(job->graph->n, (task + 1) * TASK_ROWS);
     for (ptrdiff_t row = task * TASK_ROWS; row < end; row++)
-        if (starts[row + 1] - starts[row] < 1024 || ct_poll(job->team, worker))
+        if (starts[row + 1] - starts[row] < 1024 || ct_poll(job->pool, worker))
             job->handle(job, row, worker);
-    ct_advance(job->team, end - task * TASK_ROWS);
+    ct_advance(job->pool, end - task * TASK_ROWS);
 }
 
-static bool for_each_row(ct_team *team, const char *stage, const ct_csr *graph, graph_job job) {
-    job.team = team;
+static bool for_each_row(ct_pool *pool, const char *stage, const ct_csr *graph, graph_job job) {
+    job.pool = pool;
     job.graph = graph;
-    ct_stage(team, stage, graph->n);
-    return ct_parallel(team, ct_ceil_div(graph->n, TASK_ROWS), 16.0 * graph->starts[graph->n],
+    ct_stage(pool, stage, graph->n);
+    return ct_parallel(pool, ct_ceil_div(graph->n, TASK_ROWS), 16.0 * graph->starts[graph->n],
                        handle_rows, &job);
 }
 
@@ -43,10 +43,10 @@ static void count_row(const graph_job *job, ptrdiff_t row, int worker) {
     ((uint8_t *)job->out)[row] = mass && lacking <= 0;
 }
 
-void ct_graph_find_cores(ct_team *team, const ct_csr *graph, double eps, const ct_quorum *quorum,
+void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps, const ct_quorum *quorum,
                          uint8_t *is_core) {
     graph_job job = {.handle = count_row, .eps = eps, .quorum = quorum, .out = is_core};
-    for_each_row(team, "core rows", graph, job);
+    for_each_row(pool, "core rows", graph, job);
 }
 
 static void join_row(const graph_job *job, ptrdiff_t row, int worker) {
@@ -60,15 +60,15 @@ static void label_row(const graph_job *job, ptrdiff_t row, int worker) {
     ((ptrdiff_t *)job->out)[row] = job->is_core[row] ? ct_find(job->sets, row) : -1;
 }
 
-void ct_graph_join_cores(ct_team *team, const ct_csr *graph, double eps, const uint8_t *is_core,
+void ct_graph_join_cores(ct_pool *pool, const ct_csr *graph, double eps, const uint8_t *is_core,
                          ptrdiff_t *labels) {
     ct_arena arena = {0};
     graph_job job = {.handle = join_row, .eps = eps, .is_core = is_core, .out = labels};
     job.sets = ct_sets_new(&arena, graph->n);
-    if (ct_allocated(team, &arena) && for_each_row(team, "clusters", graph, job)) {
+    if (ct_allocated(pool, &arena) && for_each_row(pool, "clusters", graph, job)) {
         job.handle = label_row;
-        if (for_each_row(team, NULL, graph, job))
-            ct_number_sets(team, job.sets, labels, graph->n);
+        if (for_each_row(pool, NULL, graph, job))
+            ct_number_sets(pool, job.sets, labels, graph->n);
     }
     ct_arena_free(&arena);
 }
@@ -83,17 +83,17 @@ static void seek_in_row(const graph_job *job, ptrdiff_t row, int worker) {
     ((ptrdiff_t *)job->out)[row] = nearest;
 }
 
-void ct_graph_nearest_cores(ct_team *team, const ct_csr *graph, double eps, const uint8_t *is_core,
+void ct_graph_nearest_cores(ct_pool *pool, const ct_csr *graph, double eps, const uint8_t *is_core,
                             ptrdiff_t *nearest) {
     graph_job job = {.handle = seek_in_row, .eps = eps, .is_core = is_core, .out = nearest};
-    for_each_row(team, "nearest core rows", graph, job);
+    for_each_row(pool, "nearest core rows", graph, job);
 }
 
 static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
     const ct_quorum *quorum = job->quorum;
     ct_keyed *room = job->shortlists + worker * ct_shortlist_room(quorum);
-    ct_shortlist list = ct_shortlist_new(job->team, worker, quorum, room);
+    ct_shortlist list = ct_shortlist_new(job->pool, worker, quorum, room);
     ct_offer(&list, 0, ct_mass(quorum, row));
     for (ptrdiff_t p = graph->starts[row]; ct_mass(quorum, row) && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row)
@@ -101,12 +101,12 @@ static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
     ((double *)job->out)[row] = ct_quorum_distance(&list);
 }
 
-void ct_graph_k_distances(ct_team *team, const ct_csr *graph, const ct_quorum *quorum,
+void ct_graph_k_distances(ct_pool *pool, const ct_csr *graph, const ct_quorum *quorum,
                           double *out) {
     ct_arena arena = {0};
     graph_job job = {.handle = measure_row, .quorum = quorum, .out = out};
-    job.shortlists = CT_NEW(&arena, ct_keyed, ct_shortlist_room(quorum) * team->size);
-    if (ct_allocated(team, &arena))
-        for_each_row(team, "k-distances", graph, job);
+    job.shortlists = CT_NEW(&arena, ct_keyed, ct_shortlist_room(quorum) * pool->size);
+    if (ct_allocated(pool, &arena))
+        for_each_row(pool, "k-distances", graph, job);
     ct_arena_free(&arena);
 }

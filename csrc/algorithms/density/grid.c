@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     ct_kd_tree tree;
     double origin[3], cells_per_unit, last_cell;
     ct_keyed *items;
@@ -35,8 +35,8 @@ static void place_cells(grid *job) {
         for (int i = 0; i < SAMPLE; i++)
             sample[i].key =
                 ct_key_of(ct_coordinate(points, ct_random_below(&random, points->n), c));
-        ct_select(job->team, 0, sample, SAMPLE, SAMPLE - 1 - TRIMMED);
-        ct_select(job->team, 0, sample, SAMPLE - 1 - TRIMMED, TRIMMED);
+        ct_select(job->pool, 0, sample, SAMPLE, SAMPLE - 1 - TRIMMED);
+        ct_select(job->pool, 0, sample, SAMPLE - 1 - TRIMMED, TRIMMED);
         double low = ct_value_of(sample[TRIMMED].key);
         double range = ct_value_of(sample[SAMPLE - 1 - TRIMMED].key) - low;
         job->origin[c] = low - range / 2;
@@ -103,7 +103,7 @@ static void lay_out(grid *job, ptrdiff_t start, ptrdiff_t count) {
     ct_kd_tree *tree = &job->tree;
     ptrdiff_t node = tree->n_nodes++, first = tree->n_leaves * CT_LEAF, right = 0;
     if (count > CT_LEAF) {
-        if (count > TASK_ROWS && !ct_poll(job->team, 0))
+        if (count > TASK_ROWS && !ct_poll(job->pool, 0))
             return;
         ptrdiff_t *known = &job->lefts[node - tree->n_leaves];
         ptrdiff_t left = tree->nodes ? *known : (*known = left_count(job->items + start, count));
@@ -127,42 +127,42 @@ static void fill_leaves(void *context, ptrdiff_t task, int worker) {
         ptrdiff_t start = job->starts[leaf], stop = ct_min(tree->n, start + 2 * CT_LEAF);
         for (ptrdiff_t ahead = start + CT_LEAF; ahead < stop; ahead++)
             __builtin_prefetch(ct_point(&tree->points, job->items[ahead].index));
-        ct_kd_fill_leaf(tree, job->team->isa, tree->leaves[leaf], job->items + start);
+        ct_kd_fill_leaf(tree, job->pool->isa, tree->leaves[leaf], job->items + start);
     }
 }
 
-static void grow_tree(ct_team *team, ct_arena *arena, ct_arena *scratch, grid *job) {
+static void grow_tree(ct_pool *pool, ct_arena *arena, ct_arena *scratch, grid *job) {
     ct_kd_tree *tree = &job->tree;
     job->lefts = CT_NEW(scratch, ptrdiff_t, tree->n);
-    if (!ct_allocated(team, scratch))
+    if (!ct_allocated(pool, scratch))
         return;
     lay_out(job, 0, tree->n);
     ct_kd_allocate(arena, tree);
     job->starts = CT_NEW(scratch, ptrdiff_t, tree->n_leaves);
-    if (!ct_allocated(team, arena) || !ct_allocated(team, scratch))
+    if (!ct_allocated(pool, arena) || !ct_allocated(pool, scratch))
         return;
     tree->n_nodes = tree->n_leaves = 0;
     lay_out(job, 0, tree->n);
-    ct_parallel(team, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 50.0 * tree->n, fill_leaves, job);
-    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_ok(team); node--)
+    ct_parallel(pool, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 50.0 * tree->n, fill_leaves, job);
+    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_ok(pool); node--)
         if (tree->nodes[node].right)
             ct_kd_enclose_children(tree, node);
 }
 
-bool ct_grid_build(ct_team *team, ct_arena *arena, const ct_points *points, ct_kd_tree *tree) {
+bool ct_grid_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_kd_tree *tree) {
     ptrdiff_t n = points->n;
     if (points->d < 1 || points->d > 3 || n < FEW_ROWS)
         return false;
     ct_arena scratch = {0};
-    grid job = {.team = team, .tree = {.points = *points, .n = n, .leaf_size = CT_LEAF}};
+    grid job = {.pool = pool, .tree = {.points = *points, .n = n, .leaf_size = CT_LEAF}};
     job.items = CT_NEW(&scratch, ct_keyed, n);
     place_cells(&job);
-    bool suits = ct_allocated(team, &scratch) && job.cells_per_unit > 0 &&
-                 ct_parallel(team, ct_ceil_div(n, TASK_ROWS), 20.0 * n, find_cells, &job) &&
-                 ct_sort(team, job.items, n) && !is_crowded(job.items, n);
+    bool suits = ct_allocated(pool, &scratch) && job.cells_per_unit > 0 &&
+                 ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 20.0 * n, find_cells, &job) &&
+                 ct_sort(pool, job.items, n) && !is_crowded(job.items, n);
     if (suits)
-        grow_tree(team, arena, &scratch, &job);
+        grow_tree(pool, arena, &scratch, &job);
     *tree = job.tree;
     ct_arena_free(&scratch);
-    return suits && ct_ok(team);
+    return suits && ct_ok(pool);
 }

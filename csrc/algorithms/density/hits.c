@@ -225,10 +225,10 @@ void ct_load_batch(ct_walker *walker) {
     walker->in_panel = walker->answered = 0;
 }
 
-void ct_start_walker(ct_team *team, ct_arena *arena, const ct_index *index, const ct_pass *pass,
+void ct_start_walker(ct_pool *pool, ct_arena *arena, const ct_index *index, const ct_pass *pass,
                      ct_walker *walker) {
     const ct_sketch *sketch = &index->sketch;
-    walker->team = team;
+    walker->pool = pool;
     walker->index = index;
     walker->pass = *pass;
     walker->context = pass->context;

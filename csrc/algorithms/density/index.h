@@ -24,7 +24,7 @@ typedef struct {
 
 /* The space has at least one row. Free the index even if this fails. Once built, it is only read.
  */
-bool ct_index_build(ct_team *team, const ct_space *space, ct_index *index);
+bool ct_index_build(ct_pool *pool, const ct_space *space, ct_index *index);
 void ct_index_free(ct_index *index);
 
 /* "grid", "kd-tree", "components", "pivots" or "tiles". */

@@ -73,11 +73,11 @@ static void offer_batch(ct_walker *walker) {
     const measuring *job = walker->context;
     shortlists *own = walker->scratch;
     ptrdiff_t at_once = rows_at_once(job->quorum), room = ct_shortlist_room(job->quorum);
-    for (ptrdiff_t first = 0; first < walker->rows.count && ct_ok(walker->team); first += at_once) {
+    for (ptrdiff_t first = 0; first < walker->rows.count && ct_ok(walker->pool); first += at_once) {
         ptrdiff_t end = ct_min(walker->rows.count, first + at_once);
         ct_mask rows = 0;
         for (ptrdiff_t i = first; i < end; i++) {
-            own->lists[i] = ct_shortlist_new(walker->team, walker->worker, job->quorum,
+            own->lists[i] = ct_shortlist_new(walker->pool, walker->worker, job->quorum,
                                              own->entries + (i - first) * room);
             rows |= (ct_mask)(ct_mass(job->quorum, walker->rows.index[i]) > 0) << i;
         }
@@ -87,7 +87,7 @@ static void offer_batch(ct_walker *walker) {
     }
 }
 
-void ct_k_distances(ct_team *team, const ct_index *index, const ct_quorum *quorum, double *out) {
+void ct_k_distances(ct_pool *pool, const ct_index *index, const ct_quorum *quorum, double *out) {
     bool is_few = !quorum->masses && quorum->needed <= FEW;
     size_t n_entries = (size_t)(rows_at_once(quorum) * ct_shortlist_room(quorum));
     ct_pass pass = {
@@ -100,5 +100,5 @@ void ct_k_distances(ct_team *team, const ct_index *index, const ct_quorum *quoru
         .batch = is_few ? rank_batch : offer_batch,
         .visit = is_few ? rank_leaf : offer_leaf,
     };
-    ct_run_pass(team, index, &pass, 1);
+    ct_run_pass(pool, index, &pass, 1);
 }

@@ -32,13 +32,13 @@ static void mark_leaves(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-bool ct_mark(ct_team *team, ct_arena *arena, const ct_index *index, const uint8_t *flags,
+bool ct_mark(ct_pool *pool, ct_arena *arena, const ct_index *index, const uint8_t *flags,
              ct_marks *marks) {
     const ct_kd_tree *tree = &index->tree;
     marks->in_leaf = CT_NEW(arena, ct_mask, tree->n_leaves);
     ptrdiff_t *first = marks->first = CT_NEW(arena, ptrdiff_t, tree->n_nodes);
-    if (!ct_allocated(team, arena) ||
-        !ct_parallel(team, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 16.0 * tree->n, mark_leaves,
+    if (!ct_allocated(pool, arena) ||
+        !ct_parallel(pool, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 16.0 * tree->n, mark_leaves,
                      &(marking){index, flags, marks}))
         return false;
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--)

@@ -76,28 +76,28 @@ static ct_pass seeking_pass(seeking *job, const ct_space *queries, double eps) {
     };
 }
 
-void ct_attach_borders(ct_team *team, const ct_index *index, double eps, const uint8_t *is_core,
+void ct_attach_borders(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                        const ct_trail *trail, ptrdiff_t *labels) {
     ct_arena arena = {0};
     ct_marks cores;
-    if (ct_mark(team, &arena, index, is_core, &cores)) {
+    if (ct_mark(pool, &arena, index, is_core, &cores)) {
         ct_hide_copies(index, &cores);
         seeking job = {&cores, labels};
         ct_pass pass = seeking_pass(&job, NULL, eps);
         pass.trail = trail;
-        ct_run_pass(team, index, &pass, 1);
+        ct_run_pass(pool, index, &pass, 1);
     }
     ct_arena_free(&arena);
 }
 
-void ct_nearest_marked(ct_team *team, const ct_index *index, const ct_marks *marks,
+void ct_nearest_marked(ct_pool *pool, const ct_index *index, const ct_marks *marks,
                        const ct_space *queries, double eps, ptrdiff_t *nearest) {
     seeking job = {marks, nearest};
     ct_pass pass = seeking_pass(&job, queries, eps);
     ct_index order = {0};
     if (index->sketch.kind == CT_OWN_COLUMNS && queries->n >= FEW_QUERIES + index->space->n / 8 &&
-        ct_index_build(team, queries, &order))
+        ct_index_build(pool, queries, &order))
         pass.query_order = &order;
-    ct_run_pass(team, index, &pass, 1);
+    ct_run_pass(pool, index, &pass, 1);
     ct_index_free(&order);
 }

@@ -9,10 +9,10 @@ enum { CT_MOST_COMPONENTS = 32 };
 #define CT_SKETCH_EDGE 0x1p40
 
 /* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
-double ct_typical_difference(ct_team *team, const ct_points *points);
+double ct_typical_difference(ct_pool *pool, const ct_points *points);
 
 /* Fills the sketch's scale and axes. */
-bool ct_principal_fit(ct_team *team, ct_arena *arena, ct_sketch *sketch);
+bool ct_principal_fit(ct_pool *pool, ct_arena *arena, ct_sketch *sketch);
 
 /* A row's size is its distance from the axes' origin. */
 void ct_principal_rows(const ct_sketch *sketch, const ct_points *points, ct_rows rows,

@@ -8,7 +8,7 @@
 #include "base/sort.h"
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     int worker;
     const ct_quorum *quorum;
     ct_keyed *rows; /* each has its distance as the key, and its mass as the index */
@@ -19,9 +19,9 @@ typedef struct {
 
 static inline ptrdiff_t ct_shortlist_room(const ct_quorum *quorum) { return 2 * quorum->most_rows; }
 
-static inline ct_shortlist ct_shortlist_new(ct_team *team, int worker, const ct_quorum *quorum,
+static inline ct_shortlist ct_shortlist_new(ct_pool *pool, int worker, const ct_quorum *quorum,
                                             ct_keyed *room) {
-    return (ct_shortlist){team, worker, quorum, room, .reach = INFINITY};
+    return (ct_shortlist){pool, worker, quorum, room, .reach = INFINITY};
 }
 
 /* Cuts the list back, and gives its reach. */
@@ -34,7 +34,7 @@ static inline double ct_quorum_distance(ct_shortlist *list) {
     /* The first guess is right if the masses are equal. */
     ptrdiff_t last = (ptrdiff_t)((double)end * ((double)lacking - 0.5) / (double)list->mass);
     for (;; last = (first + end) / 2) {
-        ct_select(list->team, list->worker, rows + first, end - first, last - first);
+        ct_select(list->pool, list->worker, rows + first, end - first, last - first);
         int64_t nearer = 0;
         for (ptrdiff_t i = first; i < last; i++)
             nearer += rows[i].index;

@@ -45,7 +45,7 @@ static void use_own_columns(ct_sketch *sketch) {
 }
 
 /* Rounding to float32 moves a row by 2^-24 of its size, in either view. */
-static bool use_components(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
+static bool use_components(ct_pool *pool, ct_arena *arena, ct_sketch *sketch) {
     ptrdiff_t d = sketch->columns.d;
     ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MOST_COMPONENTS);
     count = ct_min(count, ct_ceil_div(sketch->columns.n, 128)); /* few rows repay few components */
@@ -53,7 +53,7 @@ static bool use_components(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
     sketch->kind = CT_PRINCIPAL;
     sketch->views[CT_COARSE] = view(count, in_runs, 2 * FLT_EPSILON, CT_FLOAT32, false);
     sketch->views[CT_FINE] = view(d, in_runs, 2 * FLT_EPSILON, CT_FLOAT32, true);
-    if (!ct_principal_fit(team, arena, sketch))
+    if (!ct_principal_fit(pool, arena, sketch))
         return false;
     /* A distance that is a square underflows in the rows' own unit. */
     for (int v = 0; v < CT_VIEWS && ct_as_dense(sketch->space)->metric != CT_EUCLIDEAN; v++)
@@ -61,13 +61,13 @@ static bool use_components(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
     return true;
 }
 
-static bool use_pivots(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
+static bool use_pivots(ct_pool *pool, ct_arena *arena, ct_sketch *sketch) {
     sketch->kind = CT_PIVOTS;
     sketch->norm = CT_CHEBYSHEV;
     sketch->views[CT_COARSE] = view(PIVOTS, 1e-4, 1e-4, CT_FLOAT32, false);
     sketch->pivots = ct_panel_new(arena, sketch->space, PIVOTS);
     ptrdiff_t *rows = CT_NEW(arena, ptrdiff_t, PIVOTS);
-    if (!ct_allocated(team, arena))
+    if (!ct_allocated(pool, arena))
         return false;
     ct_random random = {0};
     for (int i = 0; i < PIVOTS; i++)
@@ -77,7 +77,7 @@ static bool use_pivots(ct_team *team, ct_arena *arena, ct_sketch *sketch) {
 }
 
 /* They also bring rows whose squares leave the range of their type back into it. */
-static bool wants_components(ct_team *team, const ct_sketch *sketch) {
+static bool wants_components(ct_pool *pool, const ct_sketch *sketch) {
     const ct_dense *dense = ct_as_dense(sketch->space);
     const ct_points *points = &sketch->columns;
     bool pays = points->n >= (points->d > CT_TILE_RUN ? 2 * CT_LEAF : FEW_ROWS);
@@ -87,24 +87,24 @@ static bool wants_components(ct_team *team, const ct_sketch *sketch) {
     bool is_wide = points->d > (points->type == CT_FLOAT32 ? 16 : 10);
     if (is_wide || !dense->extreme)
         return is_wide;
-    double typical = ct_typical_difference(team, points),
+    double typical = ct_typical_difference(pool, points),
            least = 0x1p20 * least_length(points->type);
     return typical > 1 / least || (typical > 0 && typical < least);
 }
 
-bool ct_sketch_fit(ct_team *team, ct_arena *arena, const ct_space *space, ct_sketch *sketch) {
+bool ct_sketch_fit(ct_pool *pool, ct_arena *arena, const ct_space *space, ct_sketch *sketch) {
     *sketch = (ct_sketch){.space = space, .norm = CT_SQEUCLIDEAN, .type = CT_FLOAT32, .scale = 1};
     if (!columns_of(space))
-        return space->obeys_triangle && space->n >= FEW_ROWS ? use_pivots(team, arena, sketch)
+        return space->obeys_triangle && space->n >= FEW_ROWS ? use_pivots(pool, arena, sketch)
                                                              : true;
     const ct_dense *dense = ct_as_dense(space);
     sketch->columns = *columns_of(space);
     if (dense && (dense->metric == CT_MANHATTAN || dense->metric == CT_CHEBYSHEV))
         sketch->norm = dense->metric;
-    if (wants_components(team, sketch))
-        return use_components(team, arena, sketch);
+    if (wants_components(pool, sketch))
+        return use_components(pool, arena, sketch);
     use_own_columns(sketch);
-    return ct_ok(team);
+    return ct_ok(pool);
 }
 
 static void pivot_rows(const ct_sketch *sketch, const ct_space *space, ct_rows rows, float *coarse,

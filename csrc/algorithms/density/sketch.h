@@ -4,7 +4,7 @@
  * in a view only screen: what a view cannot prove is asked of the space. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "kernels/tiles.h"
 #include "spaces/axes.h"
 #include "spaces/space.h"
@@ -40,7 +40,7 @@ typedef struct {
 } ct_sketch;
 
 /* Chooses a kind that suits the space. The sketch lives in `arena`. */
-bool ct_sketch_fit(ct_team *team, ct_arena *arena, const ct_space *space, ct_sketch *sketch);
+bool ct_sketch_fit(ct_pool *pool, ct_arena *arena, const ct_space *space, ct_sketch *sketch);
 
 /* Where rows are written. Of principal components' two views, either may be NULL. */
 typedef struct {

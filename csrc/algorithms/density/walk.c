@@ -34,7 +34,7 @@ static void walk(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
         return;
     if ((walker->work += (double)(CT_LEAF * (d + 4))) > WORK_TO_POLL) {
         walker->work = 0;
-        if (!ct_poll(walker->team, walker->worker))
+        if (!ct_poll(walker->pool, walker->worker))
             walker->open = 0;
     }
     if (!at->right) {
@@ -72,13 +72,13 @@ static void run_batches(void *context, ptrdiff_t task, int worker) {
         walker->rows = job->batching ? ct_leaf_rows(job->batching, b * job->step)
                                      : ct_slice(ct_range(0, walker->space->n), b * job->batch_rows,
                                                 job->batch_rows);
-        if (ct_ok(walker->team))
+        if (ct_ok(walker->pool))
             walker->pass.batch(walker);
     }
-    ct_advance(walker->team, job->task_batches);
+    ct_advance(walker->pool, job->task_batches);
 }
 
-bool ct_run_pass(ct_team *team, const ct_index *index, const ct_pass *pass, ptrdiff_t step) {
+bool ct_run_pass(ct_pool *pool, const ct_index *index, const ct_pass *pass, ptrdiff_t step) {
     ct_walker *walkers[CT_MOST_THREADS];
     pass_job job = {walkers, pass->queries ? pass->query_order : index, .step = step};
     /* In few dimensions, rows that come in no order do best to find their own ways. */
@@ -91,16 +91,16 @@ bool ct_run_pass(ct_team *team, const ct_index *index, const ct_pass *pass, ptrd
     ptrdiff_t partners = ct_is_narrow(index) ? ct_min(index->space->n, 100) : index->space->n / 4;
 
     ct_arena arena = {0};
-    for (int worker = 0; worker < (n_tasks > 1 ? team->size : 1); worker++)
+    for (int worker = 0; worker < (n_tasks > 1 ? pool->size : 1); worker++)
         if ((walkers[worker] = CT_ZEROS(&arena, ct_walker, 1))) {
             walkers[worker]->worker = worker;
-            ct_start_walker(team, &arena, index, pass, walkers[worker]);
+            ct_start_walker(pool, &arena, index, pass, walkers[worker]);
         }
     if (pass->stage)
-        ct_stage(team, pass->stage, job.n_batches);
-    if (ct_allocated(team, &arena))
-        ct_parallel(team, n_tasks, (double)n_rows * (double)partners * index->space->pair_work,
+        ct_stage(pool, pass->stage, job.n_batches);
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, n_tasks, (double)n_rows * (double)partners * index->space->pair_work,
                     run_batches, &job);
     ct_arena_free(&arena);
-    return ct_ok(team);
+    return ct_ok(pool);
 }

@@ -25,7 +25,7 @@ typedef struct {
 } ct_pass;
 
 struct ct_walker {
-    ct_team *team;
+    ct_pool *pool;
     int worker;
     const ct_index *index;
     void *context, *scratch;
@@ -60,7 +60,7 @@ struct ct_walker {
 };
 
 /* Runs the pass on every batch, or on every `step`-th. Returns whether all is well. */
-bool ct_run_pass(ct_team *team, const ct_index *index, const ct_pass *pass, ptrdiff_t step);
+bool ct_run_pass(ct_pool *pool, const ct_index *index, const ct_pass *pass, ptrdiff_t step);
 
 void ct_walk(ct_walker *walker, ct_mask rows);
 
@@ -74,6 +74,6 @@ ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
 void ct_shorten_reach(ct_walker *walker, int row, double reach);
 
 /* For the walk itself. */
-void ct_start_walker(ct_team *team, ct_arena *arena, const ct_index *index, const ct_pass *pass,
+void ct_start_walker(ct_pool *pool, ct_arena *arena, const ct_index *index, const ct_pass *pass,
                      ct_walker *walker);
 void ct_load_batch(ct_walker *walker);

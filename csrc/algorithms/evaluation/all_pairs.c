@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     const ct_tally_kernels *tally;
     const ptrdiff_t *rows, *starts;
@@ -91,7 +91,7 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
     double *distances = job->scratch + worker * job->step_rows * job->side;
     for (ptrdiff_t cluster = job->labels[rows.first]; cluster <= job->labels[last - 1]; cluster++)
         clear_slot(job, slot_of(job, chunk, cluster));
-    for (ptrdiff_t first = rows.first; first < last && ct_poll(job->team, worker);
+    for (ptrdiff_t first = rows.first; first < last && ct_poll(job->pool, worker);
          first += job->step_rows) {
         ptrdiff_t end = ct_min(last, first + job->step_rows);
         ct_distances(job->space, ct_listed(job->rows + first, end - first), &job->band, distances,
@@ -105,7 +105,7 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
             add_to_columns(job, chunk, row, block);
         }
     }
-    ct_advance(job->team, rows.count * width);
+    ct_advance(job->pool, rows.count * width);
 }
 
 /* The chunks, and so the slots, that have rows of a cluster. */
@@ -156,11 +156,11 @@ static void visit_band(pass *job, ptrdiff_t start) {
     ptrdiff_t n_chunks = ct_ceil_div(remaining, job->chunk_rows);
     ptrdiff_t n_clusters = job->k - job->labels[start];
     double gathering = 8.0 * (n_chunks + n_clusters) * width;
-    ct_parallel(job->team, n_chunks, (double)(remaining * width) * job->space->pair_work,
+    ct_parallel(job->pool, n_chunks, (double)(remaining * width) * job->space->pair_work,
                 stream_chunk, job);
-    ct_parallel(job->team, ct_ceil_div(width, GATHERED_COLUMNS), gathering, gather_columns, job);
+    ct_parallel(job->pool, ct_ceil_div(width, GATHERED_COLUMNS), gathering, gather_columns, job);
     if (job->summary)
-        ct_parallel(job->team, n_clusters, gathering, summarise_cluster, job);
+        ct_parallel(job->pool, n_clusters, gathering, summarise_cluster, job);
 }
 
 /* The pairs within a band are computed twice, so it stays a small part of the rows. */
@@ -175,11 +175,11 @@ static ptrdiff_t step_rows(const ct_space *space, ptrdiff_t n) {
     return are_long ? (n < 8 * LONGEST_STEP ? LONGEST_STEP / 2 : LONGEST_STEP) : STEP_ROWS;
 }
 
-void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
+void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
                   const ct_pair_summary *summary) {
     ptrdiff_t k = grouping.k, n = grouping.starts[k];
     ptrdiff_t n_slots = k + ct_min(MOST_CHUNKS, ct_ceil_div(n, STEP_ROWS));
-    pass job = {.team = team,
+    pass job = {.pool = pool,
                 .space = space,
                 .rows = grouping.rows,
                 .starts = grouping.starts,
@@ -187,7 +187,7 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
                 .summary = summary,
                 .n = n,
                 .k = k};
-    job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
+    job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
     job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, widest_band(space, n));
     job.step_rows = step_rows(space, n);
     job.slot_size = job.side * (summary ? CT_PAIR_STATISTICS : 1);
@@ -198,19 +198,19 @@ void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct
     job.masses = CT_ZEROS(&arena, double, k);
     job.open = CT_ZEROS(&arena, double, n);
     job.slots = CT_NEW(&arena, double, n_slots *job.slot_size);
-    job.scratch = CT_NEW(&arena, double, job.step_rows *job.side * team->size);
+    job.scratch = CT_NEW(&arena, double, job.step_rows *job.side * pool->size);
     job.band = ct_panel_new(&arena, space, job.side);
-    if (ct_allocated(team, &arena) && (!summary || ct_open_summary(team, summary))) {
+    if (ct_allocated(pool, &arena) && (!summary || ct_open_summary(pool, summary))) {
         for (ptrdiff_t j = 0; j < k; j++)
             for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++) {
                 job.labels[i] = j;
                 job.masses[j] += job.weights[i] = ct_weight_at(grouping.weights, grouping.rows[i]);
             }
-        ct_stage(team, "pairs", n * (n + job.side) / 2);
-        for (ptrdiff_t start = 0; start < n && ct_ok(team); start += job.side)
+        ct_stage(pool, "pairs", n * (n + job.side) / 2);
+        for (ptrdiff_t start = 0; start < n && ct_ok(pool); start += job.side)
             visit_band(&job, start);
         if (summary)
-            ct_close_summary(team, summary);
+            ct_close_summary(pool, summary);
     }
     ct_arena_free(&arena);
 }

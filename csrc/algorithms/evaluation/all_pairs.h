@@ -5,5 +5,5 @@
 #include "algorithms/evaluation/pair_summary.h"
 
 /* `nearness` is in the order of the grouping's rows. `summary` may be NULL. */
-void ct_all_pairs(ct_team *team, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
+void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
                   const ct_pair_summary *summary);

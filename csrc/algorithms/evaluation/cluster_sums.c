@@ -12,7 +12,7 @@ enum { STEP_ROWS = 24, ENOUGH_TASKS = 8, LONG_PANEL = 1024 };
 /* Each task packs a panel of `rows` and streams all the members past it. So each sum belongs to
  * one task, and is taken in the members' order. */
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_tally_kernels *tally;
     ct_rows rows;
     const ct_members *members;
@@ -77,13 +77,13 @@ static void sum_panel(void *context, ptrdiff_t task, int worker) {
     double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
     double *pending = distances + STEP_ROWS * job->side;
     ct_pack(panel, as_range_if_possible(ct_slice(job->rows, task * job->side, job->side)));
-    for (ptrdiff_t i = 0; i < members->n && ct_poll(job->team, worker); i += STEP_ROWS) {
+    for (ptrdiff_t i = 0; i < members->n && ct_poll(job->pool, worker); i += STEP_ROWS) {
         ct_rows step = ct_slice(ct_listed(members->rows, members->n), i, STEP_ROWS);
         ct_distances(members->space, step, panel, distances, job->side);
         ct_block block = {distances, step.count, panel->rows.count, job->side};
         add_block(job, task * job->side, i, block, pending);
     }
-    ct_advance(job->team, panel->rows.count);
+    ct_advance(job->pool, panel->rows.count);
 }
 
 static void search_panel(void *context, ptrdiff_t task, int worker) {
@@ -94,7 +94,7 @@ static void search_panel(void *context, ptrdiff_t task, int worker) {
     ct_rows rows = ct_slice(job->rows, task * job->side, job->side);
     ct_pack(panel, rows);
     ptrdiff_t itself = panel->space == others ? 0 : rows.count; /* the next to meet itself */
-    for (ptrdiff_t i = 0; i < others->n && ct_poll(job->team, worker); i += STEP_ROWS) {
+    for (ptrdiff_t i = 0; i < others->n && ct_poll(job->pool, worker); i += STEP_ROWS) {
         ct_rows step = ct_slice(ct_range(0, others->n), i, STEP_ROWS);
         ct_distances(others, step, panel, distances, job->side);
         for (; itself < rows.count && rows.index[itself] < i + step.count; itself++)
@@ -102,34 +102,34 @@ static void search_panel(void *context, ptrdiff_t task, int worker) {
         job->tally->lower_columns(&(ct_block){distances, step.count, rows.count, job->side},
                                   job->out + task * job->side);
     }
-    ct_advance(job->team, rows.count);
+    ct_advance(job->pool, rows.count);
 }
 
-static void sweep_panels(ct_team *team, const ct_space *space, ct_rows rows,
+static void sweep_panels(ct_pool *pool, const ct_space *space, ct_rows rows,
                          const ct_members *members, ct_task task, double *out) {
-    sweep job = {.team = team, .rows = rows, .members = members, .out = out};
-    job.tally = CT_KERNELS_OF(ct_tallies, team->isa, f64);
+    sweep job = {.pool = pool, .rows = rows, .members = members, .out = out};
+    job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
     bool is_matrix = !space->methods->pack; /* memory is read faster in long stretches */
     ptrdiff_t widest = is_matrix || space->likes_long_panels ? LONG_PANEL : ct_block_side(space);
     job.side = ct_clamp(ct_round_up(ct_ceil_div(rows.count, ENOUGH_TASKS), 16), 32, widest);
     ct_arena arena = {0};
-    job.panels = ct_panels_new(&arena, space, job.side, team->size);
-    job.scratch = CT_ZEROS(&arena, double, team->size *(STEP_ROWS + 1) * job.side);
+    job.panels = ct_panels_new(&arena, space, job.side, pool->size);
+    job.scratch = CT_ZEROS(&arena, double, pool->size *(STEP_ROWS + 1) * job.side);
     double work = (double)rows.count * (double)members->n * space->pair_work;
-    if (ct_allocated(team, &arena))
-        ct_parallel(team, ct_ceil_div(rows.count, job.side), work, task, &job);
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, ct_ceil_div(rows.count, job.side), work, task, &job);
     ct_arena_free(&arena);
 }
 
-void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+void ct_cluster_sums(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums) {
-    ct_stage(team, "distances to clusters", n);
-    sweep_panels(team, space, ct_listed(rows, n), members, sum_panel, sums);
+    ct_stage(pool, "distances to clusters", n);
+    sweep_panels(pool, space, ct_listed(rows, n), members, sum_panel, sums);
 }
 
-void ct_least_distances(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+void ct_least_distances(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                         const ct_space *others, double *least) {
-    ct_stage(team, "nearest rows", n);
+    ct_stage(pool, "nearest rows", n);
     ct_members all = {.space = others, .n = others->n};
-    sweep_panels(team, space, ct_listed(rows, n), &all, search_panel, least);
+    sweep_panels(pool, space, ct_listed(rows, n), &all, search_panel, least);
 }

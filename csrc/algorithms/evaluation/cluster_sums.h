@@ -1,7 +1,7 @@
 /* Sums and minima of the distances from some rows to others, of the same space or of another. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "spaces/space.h"
 
 /* Rows that each belong to one cluster of each of several clusterings, whose clusters are
@@ -15,10 +15,10 @@ typedef struct {
 } ct_members;
 
 /* sums[j * n + i] += the distances from rows[i] to the members of cluster j, by their weights. */
-void ct_cluster_sums(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+void ct_cluster_sums(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums);
 
 /* least[i] falls to the distance from rows[i] to the nearest row of `others` that is not itself.
  * The rows must rise. */
-void ct_least_distances(ct_team *team, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
+void ct_least_distances(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                         const ct_space *others, double *least);

@@ -7,7 +7,7 @@
 enum { STEP_VALUES = 1 << 16, MOST_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 8 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_points *points;
     ct_rows rows;
     const ptrdiff_t *labels;
@@ -19,7 +19,7 @@ typedef struct {
 
 static void run(scan *job, ct_task task, double work_a_value) {
     ptrdiff_t n = job->rows.count;
-    ct_parallel(job->team, ct_ceil_div(n, job->task_rows),
+    ct_parallel(job->pool, ct_ceil_div(n, job->task_rows),
                 work_a_value * (double)(n * job->points->d), task, job);
 }
 
@@ -32,7 +32,7 @@ static void add_offsets(void *context, ptrdiff_t task, int worker) {
     ct_points points = *job->points;
     ct_rows rows = rows_of(job, task);
     ptrdiff_t d = points.d, step = ct_ceil_div(STEP_VALUES, d), end = rows.first + rows.count;
-    for (ptrdiff_t first = rows.first; first < end && ct_poll(job->team, worker); first += step)
+    for (ptrdiff_t first = rows.first; first < end && ct_poll(job->pool, worker); first += step)
         for (ptrdiff_t i = first; i < ct_min(end, first + step); i++) {
             if (job->labels[i] < 0)
                 continue;
@@ -44,12 +44,12 @@ static void add_offsets(void *context, ptrdiff_t task, int worker) {
         }
 }
 
-void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
+void ct_offset_sums(ct_pool *pool, const ct_points *points, const ptrdiff_t *labels,
                     const double *weights, const double *anchors, ptrdiff_t k, double *sums) {
     /* Each part has sums of its own, which together stay far smaller than the rows. */
     ptrdiff_t n_parts = ct_clamp(points->n / (64 * k), 1, MOST_PARTS), size = k * points->d;
     ct_arena arena = {0};
-    scan job = {team,
+    scan job = {pool,
                 points,
                 ct_range(0, points->n),
                 labels,
@@ -57,9 +57,9 @@ void ct_offset_sums(ct_team *team, const ct_points *points, const ptrdiff_t *lab
                 .task_rows = ct_max(1, ct_ceil_div(points->n, n_parts)),
                 .weights = weights,
                 .out = CT_ZEROS(&arena, double, n_parts *size)};
-    if (ct_allocated(team, &arena))
+    if (ct_allocated(pool, &arena))
         run(&job, add_offsets, 4);
-    for (ptrdiff_t part = 0; part < n_parts && ct_poll(team, 0); part++)
+    for (ptrdiff_t part = 0; part < n_parts && ct_poll(pool, 0); part++)
         for (ptrdiff_t at = 0; at < size; at++)
             sums[at] += job.out[part * size + at];
     ct_arena_free(&arena);
@@ -80,9 +80,9 @@ static void square_to_own(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_squares_to_own_mean(ct_team *team, const ct_points *points, const ptrdiff_t *labels,
+void ct_squares_to_own_mean(ct_pool *pool, const ct_points *points, const ptrdiff_t *labels,
                             ct_means means, double *squares) {
-    scan job = {team,          points, ct_range(0, points->n),
+    scan job = {pool,          points, ct_range(0, points->n),
                 labels,        means,  .task_rows = ct_ceil_div(STEP_VALUES, points->d),
                 .out = squares};
     run(&job, square_to_own, 8);
@@ -99,13 +99,13 @@ static void pack_strips(ct_points points, ct_rows rows, double *strips) {
 /* A few means at a time meet all the task's rows, and so stay in the cache. */
 static void square_to_all(void *context, ptrdiff_t task, int worker) {
     const scan *job = context;
-    const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->team->isa, f64);
+    const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->pool->isa, f64);
     ct_rows rows = rows_of(job, task);
     ct_means means = job->means;
     ptrdiff_t d = job->points->d, n = job->rows.count;
     double *strips = job->strips + worker * job->task_rows * d, squares[STEP_MEANS * STRIP];
     pack_strips(*job->points, rows, strips);
-    for (ptrdiff_t j = 0; j < means.k && ct_poll(job->team, worker); j += STEP_MEANS)
+    for (ptrdiff_t j = 0; j < means.k && ct_poll(job->pool, worker); j += STEP_MEANS)
         for (ptrdiff_t i = 0, count = ct_min(STEP_MEANS, means.k - j); i < rows.count; i += STRIP) {
             tally->squares_to_means(strips + i * d, d, means.anchors + j * d, means.offsets + j * d,
                                     count, squares);
@@ -114,17 +114,17 @@ static void square_to_all(void *context, ptrdiff_t task, int worker) {
                 for (ptrdiff_t lane = 0; lane < ct_min(STRIP, rows.count - i); lane++)
                     out[m * n + lane] = squares[m * STRIP + lane];
         }
-    ct_advance(job->team, rows.count);
+    ct_advance(job->pool, rows.count);
 }
 
-void ct_squares_to_means(ct_team *team, const ct_points *points, const ptrdiff_t *rows, ptrdiff_t n,
+void ct_squares_to_means(ct_pool *pool, const ct_points *points, const ptrdiff_t *rows, ptrdiff_t n,
                          ct_means means, double *squares) {
     ct_arena arena = {0};
-    scan job = {team, points, ct_listed(rows, n), .means = means, .out = squares};
+    scan job = {pool, points, ct_listed(rows, n), .means = means, .out = squares};
     job.task_rows = STRIP * ct_clamp(STEP_VALUES / 2 / STRIP / points->d, 1, 32);
-    job.strips = CT_NEW(&arena, double, team->size *job.task_rows * points->d);
-    ct_stage(team, "distances to means", n);
-    if (ct_allocated(team, &arena))
+    job.strips = CT_NEW(&arena, double, pool->size *job.task_rows * points->d);
+    ct_stage(pool, "distances to means", n);
+    if (ct_allocated(pool, &arena))
         run(&job, square_to_all, 2.0 * (double)means.k + 8);
     ct_arena_free(&arena);
 }

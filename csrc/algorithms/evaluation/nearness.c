@@ -18,8 +18,8 @@ static void offer_clusters(void *context, ptrdiff_t task, int worker) {
             ct_offer_cluster(&job.out, i, job.labels[i], j, job.masses[j], job.sums[j * job.n + i]);
 }
 
-void ct_nearness_from_sums(ct_team *team, const double *sums, const double *masses, ptrdiff_t k,
+void ct_nearness_from_sums(ct_pool *pool, const double *sums, const double *masses, ptrdiff_t k,
                            const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out) {
     offers job = {sums, masses, labels, k, n, out};
-    ct_parallel(team, ct_ceil_div(n, TASK_ROWS), 16.0 * k * n, offer_clusters, &job);
+    ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 16.0 * k * n, offer_clusters, &job);
 }

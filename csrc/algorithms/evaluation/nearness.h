@@ -1,7 +1,7 @@
 /* What a silhouette width is made of. Sums and means are by the other rows' weights. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 /* One entry a row. Start with `other` infinite and `total` 0, and offer the clusters in order. */
 typedef struct {
@@ -24,5 +24,5 @@ static inline void ct_offer_cluster(const ct_nearness *nearness, ptrdiff_t row, 
 }
 
 /* From the k x n sums of distances between whole clusters and rows. */
-void ct_nearness_from_sums(ct_team *team, const double *sums, const double *masses, ptrdiff_t k,
+void ct_nearness_from_sums(ct_pool *pool, const double *sums, const double *masses, ptrdiff_t k,
                            const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out);

@@ -22,9 +22,9 @@ static void clear_cluster(void *context, ptrdiff_t cluster, int worker) {
     }
 }
 
-bool ct_open_summary(ct_team *team, const ct_pair_summary *summary) {
+bool ct_open_summary(ct_pool *pool, const ct_pair_summary *summary) {
     ptrdiff_t k = summary->k;
-    return ct_parallel(team, k, 16.0 * k * k, clear_cluster, (void *)summary);
+    return ct_parallel(pool, k, 16.0 * k * k, clear_cluster, (void *)summary);
 }
 
 static void mirror_band(void *context, ptrdiff_t band, int worker) {
@@ -40,9 +40,9 @@ static void mirror_band(void *context, ptrdiff_t band, int worker) {
             }
 }
 
-void ct_close_summary(ct_team *team, const ct_pair_summary *summary) {
+void ct_close_summary(ct_pool *pool, const ct_pair_summary *summary) {
     ptrdiff_t k = summary->k;
-    ct_parallel(team, ct_ceil_div(k, BLOCK), 16.0 * k * k, mirror_band, (void *)summary);
+    ct_parallel(pool, ct_ceil_div(k, BLOCK), 16.0 * k * k, mirror_band, (void *)summary);
 }
 
 CT_INLINE void merge(double *into, const double *from, ptrdiff_t stride, double weight) {
@@ -74,7 +74,7 @@ void ct_enter_pairs(const ct_pair_summary *summary, ptrdiff_t cluster, ct_descri
 }
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     ct_grouping grouping;
     const ct_pair_summary *summary;
@@ -85,7 +85,7 @@ typedef struct {
 /* Against those of the members that come before each column. */
 static void describe_stripe(const triangle *job, ct_rows members, ct_rows stripe, double *distances,
                             double *statistics) {
-    const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->team->isa, f64);
+    const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->pool->isa, f64);
     ct_clear_statistics(statistics, STRIPE);
     for (ptrdiff_t i = 0, count; i < members.count; i += count) {
         ct_rows step = ct_slice(members, i, STEP_ROWS);
@@ -109,25 +109,25 @@ static void summarise_cluster(void *context, ptrdiff_t cluster, int worker) {
     ct_rows members = ct_listed(job->grouping.rows + starts[0], starts[1] - starts[0]);
     double *statistics = job->scratch + worker * (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE;
     for (ptrdiff_t first = members.index[0] + 1;
-         first < job->space->n && ct_poll(job->team, worker); first += STRIPE) {
+         first < job->space->n && ct_poll(job->pool, worker); first += STRIPE) {
         ct_rows stripe = ct_slice(ct_range(0, job->space->n), first, STRIPE);
         describe_stripe(job, members, stripe, statistics + CT_PAIR_STATISTICS * STRIPE, statistics);
         ct_enter_pairs(job->summary, cluster,
                        (ct_described){statistics, job->weights + first, job->labels + first,
                                       stripe.count, STRIPE});
     }
-    ct_advance(job->team, members.count);
+    ct_advance(job->pool, members.count);
 }
 
-void ct_summarise_matrix(ct_team *team, const ct_space *space, ct_grouping grouping,
+void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
                          const ct_pair_summary *summary) {
     ptrdiff_t n = space->n;
     ct_arena arena = {0};
-    triangle job = {.team = team, .space = space, .grouping = grouping, .summary = summary};
+    triangle job = {.pool = pool, .space = space, .grouping = grouping, .summary = summary};
     job.labels = CT_NEW(&arena, ptrdiff_t, n);
     job.weights = CT_NEW(&arena, double, n);
-    job.scratch = CT_NEW(&arena, double, (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE * team->size);
-    if (ct_allocated(team, &arena) && ct_open_summary(team, summary)) {
+    job.scratch = CT_NEW(&arena, double, (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE * pool->size);
+    if (ct_allocated(pool, &arena) && ct_open_summary(pool, summary)) {
         for (ptrdiff_t row = 0; row < n; row++) {
             job.labels[row] = -1;
             job.weights[row] = ct_weight_at(grouping.weights, row);
@@ -135,9 +135,9 @@ void ct_summarise_matrix(ct_team *team, const ct_space *space, ct_grouping group
         for (ptrdiff_t j = 0; j < grouping.k; j++)
             for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++)
                 job.labels[grouping.rows[i]] = j;
-        ct_stage(team, "pairs", grouping.starts[grouping.k]);
-        ct_parallel(team, grouping.k, 8.0 * n * n, summarise_cluster, &job);
-        ct_close_summary(team, summary);
+        ct_stage(pool, "pairs", grouping.starts[grouping.k]);
+        ct_parallel(pool, grouping.k, 8.0 * n * n, summarise_cluster, &job);
+        ct_close_summary(pool, summary);
     }
     ct_arena_free(&arena);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algorithms/evaluation/grouping.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "kernels/tally.h"
 #include "spaces/space.h"
 
@@ -18,8 +18,8 @@ typedef struct {
 /* The statistics of no pairs, for `width` columns. */
 void ct_clear_statistics(double *statistics, ptrdiff_t width);
 
-bool ct_open_summary(ct_team *team, const ct_pair_summary *summary);
-void ct_close_summary(ct_team *team, const ct_pair_summary *summary);
+bool ct_open_summary(ct_pool *pool, const ct_pair_summary *summary);
+void ct_close_summary(ct_pool *pool, const ct_pair_summary *summary);
 
 /* Rows whose `statistics` against the members of one cluster are known. Label -1 is skipped. */
 typedef struct {
@@ -32,5 +32,5 @@ typedef struct {
 void ct_enter_pairs(const ct_pair_summary *summary, ptrdiff_t cluster, ct_described columns);
 
 /* The whole summary, from the upper triangle of a space that packs nothing, read along its rows. */
-void ct_summarise_matrix(ct_team *team, const ct_space *space, ct_grouping grouping,
+void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
                          const ct_pair_summary *summary);

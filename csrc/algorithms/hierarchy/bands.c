@@ -22,7 +22,7 @@ typedef struct {
 } leaf;
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     const ct_minima_kernels *minima;
     ct_rows old, band;
@@ -88,7 +88,7 @@ static void join(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster left, c
 static void measure_band(spanning *job, ptrdiff_t task, const ct_panel *panel, int worker) {
     ptrdiff_t first = task * job->width;
     ct_rows above = ct_slice(job->band, 0, first + panel->rows.count - 1);
-    for (ptrdiff_t i = 0; i < above.count && ct_poll(job->team, worker); i += STEP_ROWS)
+    for (ptrdiff_t i = 0; i < above.count && ct_poll(job->pool, worker); i += STEP_ROWS)
         ct_distances(job->space, ct_slice(above, i, STEP_ROWS), panel,
                      job->block + i * job->block_side + first, job->block_side);
 }
@@ -107,7 +107,7 @@ static void touch_task(void *context, ptrdiff_t task, int worker) {
     job->n_found[task] = 0;
     for (ptrdiff_t p = 0; p < rows.count; p++) {
         if (p % STEP_ROWS == 0) {
-            if (!ct_poll(job->team, worker))
+            if (!ct_poll(job->pool, worker))
                 return;
             ct_distances(job->space, ct_slice(rows, p, STEP_ROWS), &panel, buffer, width);
         }
@@ -184,7 +184,7 @@ static ptrdiff_t list_edges(spanning *job, ptrdiff_t count, ptrdiff_t first, ptr
 static bool add_band(spanning *job) {
     ptrdiff_t n_tasks = ct_ceil_div(job->band.count, job->width);
     double n_pairs = (double)job->band.count * (double)(job->old.count + job->band.count / 2);
-    if (!ct_parallel(job->team, n_tasks, n_pairs * job->space->pair_work, touch_task, job))
+    if (!ct_parallel(job->pool, n_tasks, n_pairs * job->space->pair_work, touch_task, job))
         return false;
     ct_merges own = {job->edges, job->tree.count};
     memcpy(own.items, job->tree.items, (size_t)own.count * sizeof *own.items);
@@ -196,17 +196,17 @@ static bool add_band(spanning *job) {
         count = list_edges(job, count, first_edge(job, task), job->n_found[task]);
     }
     job->old.count += job->band.count;
-    if (ct_sort(job->team, job->sorted, count))
+    if (ct_sort(job->pool, job->sorted, count))
         pick_tree(job, count);
-    ct_advance(job->team, job->band.count);
+    ct_advance(job->pool, job->band.count);
     return true;
 }
 
-void ct_span_by_bands(ct_team *team, const ct_space *space, ct_rows rows, ct_merges *merges) {
+void ct_span_by_bands(ct_pool *pool, const ct_space *space, ct_rows rows, ct_merges *merges) {
     ct_arena arena = {0};
     ptrdiff_t n = rows.count, side = ct_min(n, BAND);
-    spanning job = {.team = team, .space = space, .old = ct_slice(rows, 0, 0), .block_side = side};
-    job.minima = CT_KERNELS_OF(ct_minima, team->isa, f64);
+    spanning job = {.pool = pool, .space = space, .old = ct_slice(rows, 0, 0), .block_side = side};
+    job.minima = CT_KERNELS_OF(ct_minima, pool->isa, f64);
     job.tree.items = merges->items + merges->count;
     job.clusters = ct_sets_new(&arena, space->n);
     job.leaves = CT_NEW(&arena, leaf, space->n);
@@ -216,14 +216,14 @@ void ct_span_by_bands(ct_team *team, const ct_space *space, ct_rows rows, ct_mer
                 : space->pair_work < 2000 ? ct_min(BAND / 4, ct_block_side(space))
                                           : CT_PANEL_STRIP;
     job.depth = 1 + (ptrdiff_t)log2((double)n);
-    job.panels = ct_panels_new(&arena, space, ct_min(side, job.width), team->size);
-    job.buffers = CT_NEW(&arena, double, (STEP_ROWS + job.depth) * job.width * team->size);
+    job.panels = ct_panels_new(&arena, space, ct_min(side, job.width), pool->size);
+    job.buffers = CT_NEW(&arena, double, (STEP_ROWS + job.depth) * job.width * pool->size);
     job.block = CT_NEW(&arena, double, (side * side));
     job.room = n > BAND ? 2 * n + 4 * job.width : 1;
     ptrdiff_t most_edges = n + ct_ceil_div(side, job.width) * job.room;
     job.edges = CT_NEW(&arena, ct_merge, most_edges);
     job.sorted = CT_NEW(&arena, ct_keyed, most_edges);
-    for (ptrdiff_t size = BAND; job.old.count < n && ct_allocated(team, &arena);) {
+    for (ptrdiff_t size = BAND; job.old.count < n && ct_allocated(pool, &arena);) {
         job.band = ct_slice(rows, job.old.count, size);
         size = add_band(&job) ? ct_min(2 * size, BAND) : job.band.count / 2;
     }

@@ -25,7 +25,7 @@ enum { LEAST_PRUNING = 8, TRIAL_LEAVES = 16 };
 
 /* Points go by their positions in the tree. */
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     ct_kd_tree tree;
     ct_labelled_tree labelled;
@@ -135,7 +135,7 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf, int worker) {
     path.count = 0;
     do
         n_scans += job->kernels->search(&job->labelled, leaf, limits, job->nearest + first, &path);
-    while (path.count && ct_poll(job->team, worker));
+    while (path.count && ct_poll(job->pool, worker));
     for (; searching; searching &= searching - 1) {
         ptrdiff_t p = first + __builtin_ctz(searching);
         job->cost[p] = limits[p - first];
@@ -148,7 +148,7 @@ static ptrdiff_t search_leaf(boruvka *job, ptrdiff_t leaf, int worker) {
 /* Tries the first round on a few leaves. In many columns, the later rounds cost far more. */
 static bool prunes_well(boruvka *job) {
     ptrdiff_t n_leaves = job->tree.n_leaves, n_tried = ct_min(n_leaves, TRIAL_LEAVES), n_scans = 0;
-    for (ptrdiff_t i = 0; i < n_tried && ct_poll(job->team, 0); i++)
+    for (ptrdiff_t i = 0; i < n_tried && ct_poll(job->pool, 0); i++)
         n_scans += search_leaf(job, i * n_leaves / n_tried, 0);
     ptrdiff_t least_pruning = ct_max(LEAST_PRUNING, job->tree.points.d / 3);
     return n_scans * least_pruning <= n_tried * LEAF * n_leaves;
@@ -157,14 +157,14 @@ static bool prunes_well(boruvka *job) {
 static void search_task(void *context, ptrdiff_t task, int worker) {
     boruvka *job = context;
     ct_rows leaves = leaves_of(job, task);
-    for (ptrdiff_t i = 0; i < leaves.count && (i % 2 || ct_poll(job->team, worker)); i++)
+    for (ptrdiff_t i = 0; i < leaves.count && (i % 2 || ct_poll(job->pool, worker)); i++)
         search_leaf(job, leaves.first + i, worker);
 }
 
 /* Tied edges can close a cycle, and then any one of them may be left out. */
 static bool take_edges(boruvka *job) {
     const ptrdiff_t *order = job->tree.order;
-    for (ptrdiff_t p = 0; p < job->tree.n && (p % POLL_POINTS || ct_poll(job->team, 0)); p++) {
+    for (ptrdiff_t p = 0; p < job->tree.n && (p % POLL_POINTS || ct_poll(job->pool, 0)); p++) {
         if ((job->nearest[p] < 0) | (ct_key_of(job->cost[p]) != best_of(job, p)))
             continue;
         if (job->cost[p] < CT_LEAST_SQUARE)
@@ -192,32 +192,32 @@ static void measure_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-static bool connect(ct_team *team, boruvka *job) {
+static bool connect(ct_pool *pool, boruvka *job) {
     const ct_kd_tree *tree = &job->tree;
     ptrdiff_t n = tree->n, n_tasks = ct_ceil_div(tree->n_leaves, TASK_LEAVES);
     for (ptrdiff_t i = 0; i < 2 * tree->points.d * tree->n_nodes; i++)
         tree->boxes[i] *= job->factor;
-    ct_parallel(team, n_tasks, 50.0 * n, start_task, job);
-    while (job->edges.count < n - 1 && ct_parallel(team, n_tasks, 50.0 * n, label_task, job)) {
+    ct_parallel(pool, n_tasks, 50.0 * n, start_task, job);
+    while (job->edges.count < n - 1 && ct_parallel(pool, n_tasks, 50.0 * n, label_task, job)) {
         label_nodes(job);
         ptrdiff_t n_edges = job->edges.count;
         if (n_edges == 0 && !prunes_well(job))
             return false;
-        if (ct_parallel(team, n_tasks, 1000.0 * n, search_task, job) && !take_edges(job))
+        if (ct_parallel(pool, n_tasks, 1000.0 * n, search_task, job) && !take_edges(job))
             return false;
-        ct_advance(team, job->edges.count - n_edges);
+        ct_advance(pool, job->edges.count - n_edges);
     }
-    ct_parallel(team, ct_ceil_div(job->edges.count, TASK_EDGES), 200.0 * n, measure_task, job);
+    ct_parallel(pool, ct_ceil_div(job->edges.count, TASK_EDGES), 200.0 * n, measure_task, job);
     return true;
 }
 
-bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, ct_metric metric,
+bool ct_boruvka(ct_pool *pool, const ct_space *space, const ct_points *points, ct_metric metric,
                 const ct_distinct *distinct, ct_merges *merges) {
     ct_arena arena = {0};
-    boruvka job = {.team = team, .space = space, .factor = ct_safe_factor(distinct, 480)};
-    job.kernels = CT_KERNELS_OF(ct_foreign, team->isa, f64);
+    boruvka job = {.pool = pool, .space = space, .factor = ct_safe_factor(distinct, 480)};
+    job.kernels = CT_KERNELS_OF(ct_foreign, pool->isa, f64);
     job.edges.items = merges->items + merges->count;
-    ct_kd_build(team, &arena, points, distinct->rows, LEAF, &job.tree);
+    ct_kd_build(pool, &arena, points, distinct->rows, LEAF, &job.tree);
     ptrdiff_t room = ct_round_up(distinct->rows.count, LEAF);
     job.columns = CT_NEW(&arena, double, room * points->d);
     job.components = ct_sets_new(&arena, room);
@@ -226,9 +226,9 @@ bool ct_boruvka(ct_team *team, const ct_space *space, const ct_points *points, c
     job.nearest = CT_NEW(&arena, ptrdiff_t, room);
     job.cost = CT_NEW(&arena, double, room);
     job.best = CT_NEW(&arena, _Atomic uint64_t, room);
-    job.panels = ct_panels_new(&arena, space, 1, team->size);
+    job.panels = ct_panels_new(&arena, space, 1, pool->size);
     job.labelled = (ct_labelled_tree){metric, &job.tree, job.columns, job.labels, job.node_labels};
-    bool spanned = !ct_allocated(team, &arena) || connect(team, &job);
+    bool spanned = !ct_allocated(pool, &arena) || connect(pool, &job);
     merges->count += spanned ? job.edges.count : 0;
     ct_arena_free(&arena);
     return spanned;

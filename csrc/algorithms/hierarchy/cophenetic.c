@@ -12,11 +12,11 @@ typedef struct {
     ptrdiff_t *seam;     /* the link that joins position p to p - 1; 0 at the start */
 } layout;
 
-static bool lay_out(ct_team *team, ct_arena *arena, const ct_link *links, ptrdiff_t n, layout *at) {
+static bool lay_out(ct_pool *pool, ct_arena *arena, const ct_link *links, ptrdiff_t n, layout *at) {
     at->position = CT_NEW(arena, ptrdiff_t, 2 * n - 1);
     at->leaf = CT_NEW(arena, ptrdiff_t, n);
     at->seam = CT_ZEROS(arena, ptrdiff_t, n);
-    if (!ct_allocated(team, arena) || !ct_tree_starts(team, links, n, at->position))
+    if (!ct_allocated(pool, arena) || !ct_tree_starts(pool, links, n, at->position))
         return false;
     for (ptrdiff_t i = 0; i < n; i++)
         at->leaf[at->position[i]] = i;
@@ -26,7 +26,7 @@ static bool lay_out(ct_team *team, ct_arena *arena, const ct_link *links, ptrdif
 }
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_link *links;
     ptrdiff_t n;
     layout at;
@@ -51,12 +51,12 @@ static void fill_band(void *context, ptrdiff_t band, int worker) {
     }
 }
 
-void ct_cophenetic(ct_team *team, const ct_link *links, ptrdiff_t n, double *out) {
+void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out) {
     ct_arena arena = {0};
-    cophenetic job = {.team = team, .links = links, .n = n, .out = out};
-    job.by_position = CT_NEW(&arena, double, n * team->size);
-    if (lay_out(team, &arena, links, n, &job.at))
-        ct_parallel(team, ct_ceil_div(n, BAND), 8.0 * n * n, fill_band, &job);
+    cophenetic job = {.pool = pool, .links = links, .n = n, .out = out};
+    job.by_position = CT_NEW(&arena, double, n * pool->size);
+    if (lay_out(pool, &arena, links, n, &job.at))
+        ct_parallel(pool, ct_ceil_div(n, BAND), 8.0 * n * n, fill_band, &job);
     ct_arena_free(&arena);
 }
 
@@ -68,7 +68,7 @@ typedef struct {
 enum { STEP_ROWS = 12 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     layout at;
     double *y; /* by link */
@@ -101,7 +101,7 @@ static void add_panel(void *context, ptrdiff_t task, int worker) {
     ptrdiff_t first = task * job->side, end = first + panel->rows.count, latest = 0;
     double *buffer = job->buffers + worker * STEP_ROWS * job->side;
     moments sum = {0};
-    for (ptrdiff_t stop = end; stop > 0 && ct_poll(job->team, worker); stop -= STEP_ROWS) {
+    for (ptrdiff_t stop = end; stop > 0 && ct_poll(job->pool, worker); stop -= STEP_ROWS) {
         ptrdiff_t start = ct_max(0, stop - STEP_ROWS);
         ct_distances(job->space, ct_slice(all, start, stop - start), panel, buffer, job->side);
         for (ptrdiff_t p = stop - 1; p >= start; p--) {
@@ -111,14 +111,14 @@ static void add_panel(void *context, ptrdiff_t task, int worker) {
         }
     }
     job->sums[task] = sum;
-    ct_advance(job->team, (end * (end - 1) - first * (first - 1)) / 2);
+    ct_advance(job->pool, (end * (end - 1) - first * (first - 1)) / 2);
 }
 
 /* The first row's distances span at least half of any metric's range. */
 static void choose_unit(correlation *job) {
     ptrdiff_t n = job->space->n;
     double low = INFINITY, high = 0;
-    for (ptrdiff_t first = 1; first < n && ct_poll(job->team, 0); first += job->side) {
+    for (ptrdiff_t first = 1; first < n && ct_poll(job->pool, 0); first += job->side) {
         ct_pack(job->panels, ct_slice(ct_range(0, n), first, job->side));
         ct_distances(job->space, ct_range(0, 1), job->panels, job->buffers, job->side);
         for (ptrdiff_t j = 0; j < job->panels->rows.count; j++)
@@ -134,7 +134,7 @@ static double pairs_joined(const ct_link *links, ptrdiff_t n, ptrdiff_t i) {
 }
 
 /* Gives the sum over pairs of the squares. */
-static double centre_heights(const ct_link *links, ptrdiff_t n, double *y) {
+static double center_heights(const ct_link *links, ptrdiff_t n, double *y) {
     double unit = DBL_MIN, mean = 0, squares = 0;
     for (ptrdiff_t i = 0; i < n - 1; i++)
         unit = ct_greater(unit, links[i].height);
@@ -149,22 +149,22 @@ static double centre_heights(const ct_link *links, ptrdiff_t n, double *y) {
     return squares;
 }
 
-double ct_cophenetic_correlation(ct_team *team, const ct_link *links, const ct_space *space) {
+double ct_cophenetic_correlation(ct_pool *pool, const ct_link *links, const ct_space *space) {
     ct_arena arena = {0};
-    correlation job = {.team = team, .space = space, .side = ct_block_side(space)};
+    correlation job = {.pool = pool, .space = space, .side = ct_block_side(space)};
     ptrdiff_t n = space->n, n_panels = ct_ceil_div(n, job.side), n_pairs = n * (n - 1) / 2;
     job.y = CT_NEW(&arena, double, n);
-    job.panels = ct_panels_new(&arena, space, job.side, team->size);
-    job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * team->size);
+    job.panels = ct_panels_new(&arena, space, job.side, pool->size);
+    job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * pool->size);
     job.sums = CT_NEW(&arena, moments, n_panels);
     moments sum = {0};
     double yy = 0;
-    if (lay_out(team, &arena, links, n, &job.at)) {
-        yy = centre_heights(links, n, job.y);
-        ct_stage(team, "cophenetic correlation", n_pairs);
+    if (lay_out(pool, &arena, links, n, &job.at)) {
+        yy = center_heights(links, n, job.y);
+        ct_stage(pool, "cophenetic correlation", n_pairs);
         choose_unit(&job);
-        ct_parallel(team, n_panels, (double)n_pairs * space->pair_work, add_panel, &job);
-        for (const moments *part = job.sums; ct_ok(team) && part < job.sums + n_panels; part++)
+        ct_parallel(pool, n_panels, (double)n_pairs * space->pair_work, add_panel, &job);
+        for (const moments *part = job.sums; ct_ok(pool) && part < job.sums + n_panels; part++)
             sum = (moments){sum.x + part->x, sum.xx + part->xx, sum.xy + part->xy};
     }
     ct_arena_free(&arena);

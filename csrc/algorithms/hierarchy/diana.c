@@ -17,7 +17,7 @@ typedef struct {
 } part;
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     ptrdiff_t *members; /* each cluster is a part of these, in the rows' order */
     ct_merges splits;
@@ -45,7 +45,7 @@ static void survey_panel(void *context, ptrdiff_t p, int worker) {
     double *buffer = job->buffers + worker * STEP_ROWS * job->side;
     for (ptrdiff_t j = 0; j < width; j++)
         sums[j] = reach[j] = 0;
-    for (ptrdiff_t i = 0; i < all.count && (i == 0 || ct_poll(job->team, worker)); i += STEP_ROWS) {
+    for (ptrdiff_t i = 0; i < all.count && (i == 0 || ct_poll(job->pool, worker)); i += STEP_ROWS) {
         ct_rows step = ct_slice(all, i, STEP_ROWS);
         ct_distances(job->space, step, &job->panels[p], buffer, width);
         for (const double *row = buffer; row < buffer + step.count * width; row += width)
@@ -60,7 +60,7 @@ static bool survey(diana *job, part cluster) {
     job->count = cluster.count;
     memcpy(job->rows, job->members + cluster.first, (size_t)cluster.count * sizeof *job->rows);
     double work = (double)cluster.count * (double)cluster.count * job->space->pair_work;
-    return ct_parallel(job->team, ct_ceil_div(cluster.count, job->side), work, survey_panel, job);
+    return ct_parallel(job->pool, ct_ceil_div(cluster.count, job->side), work, survey_panel, job);
 }
 
 static void measure_task(void *context, ptrdiff_t task, int worker) {
@@ -73,7 +73,7 @@ static void measure_task(void *context, ptrdiff_t task, int worker) {
 
 static bool measure_from(diana *job, ptrdiff_t position) {
     job->from = job->rows[position];
-    return ct_parallel(job->team, ct_ceil_div(job->count, job->side * job->task_panels),
+    return ct_parallel(job->pool, ct_ceil_div(job->count, job->side * job->task_panels),
                        (double)job->count * job->space->pair_work, measure_task, job);
 }
 
@@ -102,13 +102,13 @@ static void shorten_reaches(diana *job) {
         if (job->to_rest[j] < job->to_rest[medoid])
             medoid = j;
     double radius = true_reach(job, medoid);
-    for (ptrdiff_t j = 0; j < job->count && ct_ok(job->team); j++)
+    for (ptrdiff_t j = 0; j < job->count && ct_ok(job->pool); j++)
         job->reach[j] = ct_lesser(1.001 * (job->distances[j] + radius), job->reach[j]);
 }
 
 /* Of the rest: lowers the greatest reach until it proves true. Gives 0 if a survey is faster. */
 static double diameter(diana *job) {
-    for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->team); tries++) {
+    for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->pool); tries++) {
         if (tries == 1 && job->space->obeys_triangle)
             shorten_reaches(job);
         ptrdiff_t farthest = greatest(job->reach, job->count);
@@ -152,7 +152,7 @@ static void set_aside(diana *job, part cluster) {
 /* Splits once, and gives the rest. */
 static part split(diana *job, part cluster, double height) {
     ptrdiff_t moved = grow_splinter(job, cluster.count);
-    if (!ct_ok(job->team))
+    if (!ct_ok(job->pool))
         return (part){0};
     ptrdiff_t *splinter = job->members + cluster.first, *rest = splinter + moved;
     for (ptrdiff_t j = 0, s = 0, r = 0; j < job->count; j++)
@@ -161,7 +161,7 @@ static part split(diana *job, part cluster, double height) {
         else if (!isnan(job->reach[j]))
             rest[r++] = job->rows[j];
     ct_add_merge(&job->splits, *splinter, *rest, height);
-    ct_advance(job->team, 1);
+    ct_advance(job->pool, 1);
     set_aside(job, (part){cluster.first, moved});
     return (part){cluster.first + moved, cluster.count - moved};
 }
@@ -173,7 +173,7 @@ static void divide(diana *job, part cluster) {
     if (widest == 0) {
         for (ptrdiff_t i = cluster.count - 1; i > 0; i--)
             ct_add_merge(&job->splits, job->rows[0], job->rows[i], 0);
-        ct_advance(job->team, cluster.count - 1);
+        ct_advance(job->pool, cluster.count - 1);
         return;
     }
     do
@@ -192,31 +192,31 @@ static void reverse(ct_merges *splits) {
     }
 }
 
-void ct_diana(ct_team *team, const ct_space *space, ct_link *links) {
+void ct_diana(ct_pool *pool, const ct_space *space, ct_link *links) {
     ct_arena arena = {0};
     ptrdiff_t n = space->n;
-    diana job = {.team = team, .space = space, .side = ct_min(n, ct_block_side(space))};
+    diana job = {.pool = pool, .space = space, .side = ct_min(n, ct_block_side(space))};
     job.task_panels = 1 + (ptrdiff_t)(128 / space->pair_work);
     job.members = CT_NEW(&arena, ptrdiff_t, n);
     job.splits.items = CT_NEW(&arena, ct_merge, n - 1);
     job.waiting = CT_NEW(&arena, part, n / 2);
     job.rows = CT_NEW(&arena, ptrdiff_t, n);
     job.panels = ct_panels_new(&arena, space, job.side, ct_ceil_div(n, job.side));
-    job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * team->size);
+    job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * pool->size);
     job.to_rest = CT_NEW(&arena, double, n);
     job.to_splinter = CT_NEW(&arena, double, n);
     job.reach = CT_NEW(&arena, double, n);
     job.distances = CT_NEW(&arena, double, n);
     job.in_splinter = CT_NEW(&arena, bool, n);
-    if (ct_allocated(team, &arena)) {
+    if (ct_allocated(pool, &arena)) {
         for (ptrdiff_t i = 0; i < n; i++)
             job.members[i] = i;
-        ct_stage(team, "splitting", n - 1);
+        ct_stage(pool, "splitting", n - 1);
         set_aside(&job, (part){0, n});
-        while (job.n_waiting && ct_ok(team))
+        while (job.n_waiting && ct_ok(pool))
             divide(&job, job.waiting[--job.n_waiting]);
         reverse(&job.splits);
-        ct_write_links(team, &job.splits, true, links);
+        ct_write_links(pool, &job.splits, true, links);
     }
     ct_arena_free(&arena);
 }

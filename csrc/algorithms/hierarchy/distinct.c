@@ -23,17 +23,17 @@ static void hash_task(void *context, ptrdiff_t task, int worker) {
         job->hashes[row] = (ct_keyed){ct_hash_point(&points, row), row};
 }
 
-bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points, ct_merges *merges,
+bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_merges *merges,
                          ct_distinct *distinct) {
     ct_arena scratch = {0};
     ptrdiff_t n = points->n, count = 0;
     hashing job = {points, ct_ceil_div(TASK_VALUES, points->d), CT_NEW(&scratch, ct_keyed, n)};
     ptrdiff_t *copies = CT_ZEROS(arena, ptrdiff_t, n), *rows = CT_NEW(arena, ptrdiff_t, n);
-    if (ct_allocated(team, arena) && ct_allocated(team, &scratch) &&
-        ct_parallel(team, ct_ceil_div(n, job.task_rows), 30.0 * n * points->d, hash_task, &job) &&
-        ct_sort(team, job.hashes, n)) {
+    if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch) &&
+        ct_parallel(pool, ct_ceil_div(n, job.task_rows), 30.0 * n * points->d, hash_task, &job) &&
+        ct_sort(pool, job.hashes, n)) {
         const ct_keyed *first = job.hashes;
-        for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(team, 0)); i++) {
+        for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(pool, 0)); i++) {
             const ct_keyed *next = &job.hashes[i];
             if (i && next->key == first->key &&
                 ct_points_equal(points, first->index, points, next->index))
@@ -42,13 +42,13 @@ bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points
                 first = next;
             copies[first->index]++;
         }
-        for (ptrdiff_t row = 0; row < n && (row % TASK_VALUES || ct_poll(team, 0)); row++)
+        for (ptrdiff_t row = 0; row < n && (row % TASK_VALUES || ct_poll(pool, 0)); row++)
             if (copies[row])
                 rows[count++] = row;
-        *distinct = (ct_distinct){ct_listed(rows, count), copies, ct_survey(team, points).largest};
+        *distinct = (ct_distinct){ct_listed(rows, count), copies, ct_survey(pool, points).largest};
     }
     ct_arena_free(&scratch);
-    return ct_ok(team);
+    return ct_ok(pool);
 }
 
 double ct_safe_factor(const ct_distinct *distinct, int exponent) {

@@ -11,7 +11,7 @@ typedef struct {
 } ct_distinct;
 
 /* Records those merges. Returns whether all is well. */
-bool ct_merge_equal_rows(ct_team *team, ct_arena *arena, const ct_points *points, ct_merges *merges,
+bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_merges *merges,
                          ct_distinct *distinct);
 
 /* Below this, a square has lost digits to underflow. */

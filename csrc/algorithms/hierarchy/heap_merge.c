@@ -11,7 +11,7 @@
 enum { BLOCK = 64, CHUNK = 512 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     ct_arena *arena;
     ct_proximities *matrix;
     const ct_linkage *linkage;
@@ -59,7 +59,7 @@ static void repair(merger *job, ptrdiff_t row) {
     ptrdiff_t length = job->matrix->n - row - 1;
     if (!job->blocks[row].n && ++job->scans[row] > job->most_scans) {
         job->blocks[row] = ct_heap_new(job->arena, ct_ceil_div(length, BLOCK), -INFINITY);
-        ct_allocated(job->team, job->arena);
+        ct_allocated(job->pool, job->arena);
     }
     if (job->blocks[row].n) {
         ct_heap_entry least = least_of_blocks(job, row);
@@ -151,7 +151,7 @@ static void merge(merger *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
         vary_coefficients(job);
 
     ptrdiff_t n_chunks = ct_ceil_div(job->n_live, CHUNK);
-    if (!ct_parallel(job->team, n_chunks, 24.0 * (double)job->n_live, update_chunk, job))
+    if (!ct_parallel(job->pool, n_chunks, 24.0 * (double)job->n_live, update_chunk, job))
         return;
     for (ptrdiff_t chunk = 0; chunk < n_chunks; chunk++)
         for (ptrdiff_t k = 0; k < job->n_lowered[chunk]; k++) {
@@ -161,14 +161,14 @@ static void merge(merger *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
     ct_heap_fill(&job->blocks[a], -INFINITY);
     scan_row(job, a);
     ct_heap_set(&job->rows, a, job->bound[a]);
-    ct_advance(job->team, 1);
+    ct_advance(job->pool, 1);
 }
 
-void ct_merge_by_heap(ct_team *team, ct_proximities *matrix, const ct_linkage *linkage,
+void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *linkage,
                       ct_merges *merges) {
     ct_arena arena = {0};
     ptrdiff_t n = matrix->n;
-    merger job = {.team = team, .arena = &arena, .matrix = matrix, .linkage = linkage, .n_live = n};
+    merger job = {.pool = pool, .arena = &arena, .matrix = matrix, .linkage = linkage, .n_live = n};
     job.most_scans = (int)log2((double)n);
     job.live = CT_NEW(&arena, ptrdiff_t, n);
     job.barred = CT_ZEROS(&arena, double, n);
@@ -183,13 +183,13 @@ void ct_merge_by_heap(ct_team *team, ct_proximities *matrix, const ct_linkage *l
         job.live_sizes = CT_NEW(&arena, double, n);
         job.varied = CT_NEW(&arena, ct_coefficients, n);
     }
-    if (ct_allocated(team, &arena) &&
-        ct_parallel(team, ct_ceil_div(n, BLOCK), (double)n * (double)n, scan_chunk, &job))
+    if (ct_allocated(pool, &arena) &&
+        ct_parallel(pool, ct_ceil_div(n, BLOCK), (double)n * (double)n, scan_chunk, &job))
         for (ptrdiff_t i = 0; i < n; i++) {
             job.live[i] = i;
             ct_heap_set(&job.rows, i, job.bound[i]);
         }
-    while (job.n_live > 1 && ct_poll(team, 0)) {
+    while (job.n_live > 1 && ct_poll(pool, 0)) {
         ptrdiff_t a = job.rows.entries[0].item, b = job.nearest[a];
         if (job.barred[b] == 0 && *ct_proximity(matrix, a, b) == job.bound[a])
             merge(&job, a, b, merges);

@@ -27,7 +27,7 @@ typedef struct {
     ct_coefficients constant; /* CT_CUSTOM, unless they vary */
 
     /* Or NULL. Gives the coefficients for each of `count` sizes of Q, on the calling thread. If it
-     * cannot, it fails the team. */
+     * cannot, it fails the pool. */
     void (*vary)(void *context, double size_a, double size_b, const double *sizes, ptrdiff_t count,
                  ct_coefficients *out);
     void *context;

@@ -89,19 +89,19 @@ static void shrink_band(void *context, ptrdiff_t band, int worker) {
     }
 }
 
-static bool shrink(ct_team *team, round_job *job) {
+static bool shrink(ct_pool *pool, round_job *job) {
     ct_proximities *matrix = job->matrix;
     ptrdiff_t n = 0;
     for (ptrdiff_t i = 0; i < matrix->n; i++)
         if (job->partner[i] >= i)
             job->kept[n++] = i;
     job->n_kept = n;
-    for (int worker = 0; worker < team->size; worker++)
+    for (int worker = 0; worker < pool->size; worker++)
         for (ptrdiff_t i = 0; i < n; i++)
             job->column_least[worker * job->stride + i] = INFINITY;
     job->gap[n - 1] = INFINITY;
     job->nearest[n - 1] = n - 1;
-    if (!ct_parallel(team, ct_ceil_div(n, BAND), 4.0 * n * n, shrink_band, job))
+    if (!ct_parallel(pool, ct_ceil_div(n, BAND), 4.0 * n * n, shrink_band, job))
         return false;
     for (ptrdiff_t i = 0; i < n; i++) {
         ptrdiff_t old = job->kept[i];
@@ -109,7 +109,7 @@ static bool shrink(ct_team *team, round_job *job) {
         matrix->first_row[i] = matrix->first_row[old];
         matrix->size[i] = matrix->size[old];
         matrix->height[i] = matrix->height[old];
-        for (ptrdiff_t at = i; at < team->size * job->stride; at += job->stride) {
+        for (ptrdiff_t at = i; at < pool->size * job->stride; at += job->stride) {
             double least = job->column_least[at];
             /* On a tie the row's own stands: copies then point each to the next, and pair off. */
             if (least < job->gap[i] ||
@@ -121,9 +121,9 @@ static bool shrink(ct_team *team, round_job *job) {
     return true;
 }
 
-static bool find_pairs(ct_team *team, round_job *job) {
+static bool find_pairs(ct_pool *pool, round_job *job) {
     const ct_proximities *matrix = job->matrix;
-    job->n_pairs = ct_pair_off(team, matrix->n, job->nearest, job->gap, job->partner);
+    job->n_pairs = ct_pair_off(pool, matrix->n, job->nearest, job->gap, job->partner);
     for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
         ptrdiff_t b = job->partner[a];
         if (b > a)
@@ -133,7 +133,7 @@ static bool find_pairs(ct_team *team, round_job *job) {
     return job->n_pairs * LEAST_YIELD >= matrix->n;
 }
 
-void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method,
+void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
                         ct_merges *merges) {
     ct_arena arena = {0};
     ptrdiff_t n = matrix->n;
@@ -143,15 +143,15 @@ void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method,
     job.kept = CT_NEW(&arena, ptrdiff_t, n);
     job.nearest = CT_NEW(&arena, ptrdiff_t, n);
     job.gap = CT_NEW(&arena, double, n);
-    job.owners = CT_NEW(&arena, ptrdiff_t, job.stride * team->size);
-    job.column_least = CT_NEW(&arena, double, job.stride * team->size);
+    job.owners = CT_NEW(&arena, ptrdiff_t, job.stride * pool->size);
+    job.column_least = CT_NEW(&arena, double, job.stride * pool->size);
     for (ptrdiff_t i = 0; !arena.failed && i < n; i++)
         job.partner[i] = i;
-    while (ct_allocated(team, &arena) && shrink(team, &job) && find_pairs(team, &job)) {
-        ct_parallel(team, job.n_pairs, 10.0 * job.n_pairs * matrix->n, merge_rows, &job);
+    while (ct_allocated(pool, &arena) && shrink(pool, &job) && find_pairs(pool, &job)) {
+        ct_parallel(pool, job.n_pairs, 10.0 * job.n_pairs * matrix->n, merge_rows, &job);
         for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
             ct_join(matrix, method, p->a, p->b, p->joined.height, merges);
-        ct_advance(team, job.n_pairs);
+        ct_advance(pool, job.n_pairs);
     }
     ct_arena_free(&arena);
 }

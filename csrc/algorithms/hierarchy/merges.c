@@ -6,17 +6,17 @@
 
 enum { POLL_MERGES = 1 << 14, AHEAD = 16 };
 
-static void number_clusters(ct_team *team, const ct_merges *merges, const ct_keyed *order,
+static void number_clusters(ct_pool *pool, const ct_merges *merges, const ct_keyed *order,
                             ct_sets sets, ptrdiff_t *node_of_root, ct_link *links) {
     ptrdiff_t n = merges->count + 1;
-    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(team, 0)); i++)
+    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++)
         node_of_root[i] = i;
     /* A pass of its own, in which the reads do not wait for each other. */
-    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(team, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
         ct_merge merge = merges->items[order[i].index];
         links[i] = (ct_link){(double)merge.a, (double)merge.b, merge.height, 0};
     }
-    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(team, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
         const ct_link *soon = &links[ct_min(i + AHEAD, n - 2)];
         __builtin_prefetch(&sets.parent[(ptrdiff_t)soon->left]);
         __builtin_prefetch(&sets.parent[(ptrdiff_t)soon->right]);
@@ -31,26 +31,26 @@ static void number_clusters(ct_team *team, const ct_merges *merges, const ct_key
     }
 }
 
-void ct_write_links(ct_team *team, const ct_merges *merges, bool by_height, ct_link *links) {
+void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_link *links) {
     ct_arena arena = {0};
     ct_keyed *order = CT_NEW(&arena, ct_keyed, merges->count);
     ptrdiff_t *node_of_root = CT_NEW(&arena, ptrdiff_t, merges->count + 1);
     ct_sets sets = ct_sets_new(&arena, merges->count + 1);
-    if (ct_allocated(team, &arena)) {
-        for (ptrdiff_t i = 0; i < merges->count && (i % POLL_MERGES || ct_poll(team, 0)); i++)
+    if (ct_allocated(pool, &arena)) {
+        for (ptrdiff_t i = 0; i < merges->count && (i % POLL_MERGES || ct_poll(pool, 0)); i++)
             order[i] = (ct_keyed){ct_key_of(merges->items[i].height), i};
-        if (!by_height || ct_sort(team, order, merges->count))
-            number_clusters(team, merges, order, sets, node_of_root, links);
+        if (!by_height || ct_sort(pool, order, merges->count))
+            number_clusters(pool, merges, order, sets, node_of_root, links);
     }
     ct_arena_free(&arena);
 }
 
-ptrdiff_t ct_pair_off(ct_team *team, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
+ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
                       ptrdiff_t *partner) {
     ptrdiff_t n_pairs = 0;
     for (ptrdiff_t i = 0; i < n; i++)
         partner[i] = i;
-    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(team, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
         ptrdiff_t j = nearest[i];
         if (j != i && gap[i] == gap[j] && partner[i] == i && partner[j] == j) {
             partner[i] = j;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algorithms/hierarchy/tree.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 /* Joins the clusters that hold the rows a and b. */
 typedef struct {
@@ -20,9 +20,9 @@ static inline void ct_add_merge(ct_merges *merges, ptrdiff_t a, ptrdiff_t b, dou
 }
 
 /* Takes the merges in their order, or `by_height`, where equal heights keep their order. */
-void ct_write_links(ct_team *team, const ct_merges *merges, bool by_height, ct_link *links);
+void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_link *links);
 
 /* Pairs off mutual nearest neighbours among n clusters, also where nearness ties. Sets `partner`,
  * to the cluster itself if it has none, and gives the number of pairs. */
-ptrdiff_t ct_pair_off(ct_team *team, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
+ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
                       ptrdiff_t *partner);

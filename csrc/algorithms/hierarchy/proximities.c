@@ -22,34 +22,34 @@ static void widen_task(void *context, ptrdiff_t task, int worker) {
 }
 
 /* From float32 in place, the later half first: it lands beyond all that is still to be read. */
-static void widen(ct_team *team, double *values, ptrdiff_t count) {
+static void widen(ct_pool *pool, double *values, ptrdiff_t count) {
     for (ptrdiff_t half; count > 0; count -= half) {
         half = ct_max(1, count / 2);
-        ct_parallel(team, ct_ceil_div(half, TASK_VALUES), 4.0 * (double)half, widen_task,
+        ct_parallel(pool, ct_ceil_div(half, TASK_VALUES), 4.0 * (double)half, widen_task,
                     &(widening){values, ct_range(count - half, half)});
     }
 }
 
-bool ct_proximities_init(ct_team *team, ct_arena *arena, const ct_space *space,
+bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix) {
     ptrdiff_t n = space->n;
-    *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS_OF(ct_minima, team->isa, f64)};
+    *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS_OF(ct_minima, pool->isa, f64)};
     matrix->values = CT_NEW(arena, double, n *(n - 1) / 2);
     matrix->start = CT_NEW(arena, ptrdiff_t, n);
     matrix->first_row = CT_NEW(arena, ptrdiff_t, n);
     matrix->size = CT_NEW(arena, double, n);
     matrix->height = CT_ZEROS(arena, double, n);
-    if (!ct_allocated(team, arena))
+    if (!ct_allocated(pool, arena))
         return false;
     for (ptrdiff_t i = 0; i < n; i++) {
         matrix->start[i] = ct_condensed_index(n, i, i + 1) - (i + 1);
         matrix->first_row[i] = i;
         matrix->size[i] = 1;
     }
-    ct_pdist(team, space, matrix->values);
+    ct_pdist(pool, space, matrix->values);
     if (space->type == CT_FLOAT32)
-        widen(team, matrix->values, n * (n - 1) / 2);
-    return ct_ok(team);
+        widen(pool, matrix->values, n * (n - 1) / 2);
+    return ct_ok(pool);
 }
 
 void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,

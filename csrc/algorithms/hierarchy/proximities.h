@@ -26,7 +26,7 @@ static inline double *ct_proximity(const ct_proximities *matrix, ptrdiff_t i, pt
 }
 
 /* Each row of the space as a cluster. Returns whether all is well. */
-bool ct_proximities_init(ct_team *team, ct_arena *arena, const ct_space *space,
+bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix);
 
 /* Records the merge of a < b. Rounding may not put it below its parts in a reducible linkage. */
@@ -35,8 +35,8 @@ void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b,
 
 /* For a reducible linkage: merges all mutual nearest neighbours at once, for as long as they are
  * many. The matrix is left with the clusters that remain. */
-void ct_merge_in_rounds(ct_team *team, ct_proximities *matrix, ct_method method, ct_merges *merges);
+void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method, ct_merges *merges);
 
 /* For any linkage: merges the nearest two, down to one cluster. O(n² log n). */
-void ct_merge_by_heap(ct_team *team, ct_proximities *matrix, const ct_linkage *linkage,
+void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *linkage,
                       ct_merges *merges);

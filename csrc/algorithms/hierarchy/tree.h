@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "spaces/space.h"
 
 /* A row of SciPy's matrix. */
@@ -25,19 +25,19 @@ typedef enum {
 } ct_link_fault;
 
 /* The one function here that takes any matrix. Gives its first fault, and sets `link` to where. */
-ct_link_fault ct_tree_check(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *link);
+ct_link_fault ct_tree_check(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t *link);
 
 /* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. Returns whether
  * all is well. */
-bool ct_tree_starts(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
+bool ct_tree_starts(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
 
 /* Keeps those of the first `n_links` that are no higher than `height` and rest on none that is.
  * Numbers the clusters by first appearance. */
-void ct_tree_cut(ct_team *team, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
+void ct_tree_cut(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
                  ptrdiff_t *labels);
 
 /* For each pair of leaves, in condensed order, the height of the link that joins them. */
-void ct_cophenetic(ct_team *team, const ct_link *links, ptrdiff_t n, double *out);
+void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out);
 
 /* Pearson's, of those heights with the distances; NaN if either are constant. */
-double ct_cophenetic_correlation(ct_team *team, const ct_link *links, const ct_space *space);
+double ct_cophenetic_correlation(ct_pool *pool, const ct_link *links, const ct_space *space);

@@ -19,7 +19,7 @@ typedef struct ct_assigner {
 
 static ct_assigner *new_assigner(ct_model *model) {
     ct_assigner search = {.round.model = model};
-    search.round.kernels = CT_KERNELS_OF(ct_nearest, model->team->isa, f32);
+    search.round.kernels = CT_KERNELS_OF(ct_nearest, model->pool->isa, f32);
     /* A section holds enough rows of each cluster to pay for preparing its candidates. */
     ptrdiff_t wanted = ct_clamp(model->k * ct_clamp(16 * model->d, 128, 1024), 8192, 1 << 30);
     search.n_sections = ct_ceil_div(model->n, wanted);
@@ -87,7 +87,7 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
-        count = CT_KERNELS_OF(ct_bound_tests, model->team->isa, f32)
+        count = CT_KERNELS_OF(ct_bound_tests, model->pool->isa, f32)
                     ->loosen(search->round.vicinities, model->bounds + first, (int32_t)count,
                              search->round.thorough, model->left + first,
                              search->keys + worker * search->section_rows);
@@ -123,7 +123,7 @@ static void assign_section(void *context, ptrdiff_t section, int worker) {
     list_section(context, section, worker);
     for (ptrdiff_t s = section * search->slices_a_section;
          s < (section + 1) * search->slices_a_section && search->slices[s].count &&
-         ct_poll(search->round.model->team, worker);
+         ct_poll(search->round.model->pool, worker);
          s++)
         search_slice(context, s, worker);
 }
@@ -148,27 +148,27 @@ static const ct_shadows *choose_shadows(ct_model *model, ct_assigner *search) {
         search->uses_shadows = ct_shadows_pay(model);
     const ct_shadows *shadows = search->uses_shadows ? ct_row_shadows(model, model->k) : NULL;
     if (shadows)
-        ct_cast_centres(model);
+        ct_cast_centers(model);
     return shadows;
 }
 
 static void search_all(ct_model *model, ct_purpose purpose) {
-    ct_team *team = model->team;
+    ct_pool *pool = model->pool;
     model->n_moved = 0;
-    if (!model->assigner && ct_ok(team))
+    if (!model->assigner && ct_ok(pool))
         model->assigner = new_assigner(model);
     ct_assigner *search = model->assigner;
     if (search && model->labelled && !search->vicinities) {
         search->vicinities = ct_vicinities_new(model);
-        search->keys = CT_NEW(&model->arena, int32_t, team->size * search->section_rows);
-        search->places = CT_NEW(&model->arena, int32_t, team->size * model->capacity * CT_RINGS);
+        search->keys = CT_NEW(&model->arena, int32_t, pool->size * search->section_rows);
+        search->places = CT_NEW(&model->arena, int32_t, pool->size * model->capacity * CT_RINGS);
     }
-    if (!ct_allocated(team, &model->arena))
+    if (!ct_allocated(pool, &model->arena))
         return;
     ct_round *round = &search->round;
     round->thorough = purpose == CT_THOROUGH;
     round->shadows = purpose == CT_ITERATION ? choose_shadows(model, search) : NULL;
-    round->vicinities = model->labelled && ct_ok(team)
+    round->vicinities = model->labelled && ct_ok(pool)
                             ? ct_find_vicinities(search->vicinities, round->shadows)
                             : NULL;
     if (search->sparse)
@@ -176,14 +176,14 @@ static void search_all(ct_model *model, ct_purpose purpose) {
 
     /* Whole sections keep a worker in its own cache. Either way, the slices are the same. */
     double work = (double)model->n * (ct_row_work(&model->sample) + 64);
-    if (search->n_sections >= 4 * team->size || team->size == 1) {
-        ct_parallel(team, search->n_sections, work, assign_section, search);
+    if (search->n_sections >= 4 * pool->size || pool->size == 1) {
+        ct_parallel(pool, search->n_sections, work, assign_section, search);
     } else {
-        ct_parallel(team, search->n_sections, 32.0 * model->n, list_section, search);
-        ct_parallel(team, search->n_sections * search->slices_a_section,
+        ct_parallel(pool, search->n_sections, 32.0 * model->n, list_section, search);
+        ct_parallel(pool, search->n_sections * search->slices_a_section,
                     work * (1 + model->k / 32.0), search_slice, search);
     }
-    if (!ct_ok(team))
+    if (!ct_ok(pool))
         return;
     if (model->labelled)
         collect_moves(model, search);
@@ -199,26 +199,26 @@ void ct_assign(ct_model *model, ct_purpose purpose) {
         search_all(model, purpose);
     else
         for (ptrdiff_t i = 0; i < model->n; i++)
-            model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_centre(model, i, &cost)};
+            model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_center(model, i, &cost)};
 }
 
-void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,
+void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
               ptrdiff_t *labels) {
     /* One small model serves block after block: fresh memory costs more than a simple search. */
-    ptrdiff_t block = 16384 * team->size;
+    ptrdiff_t block = 16384 * pool->size;
     ct_sample part = *sample;
     part.rows = ct_slice(sample->rows, 0, block);
     ct_model model;
-    if (ct_model_init(&model, team, &part, k, 0, NULL))
-        ct_place_all(&model, centres, k);
-    for (ptrdiff_t first = 0; first < sample->rows.count && ct_ok(team); first += block) {
+    if (ct_model_init(&model, pool, &part, k, 0, NULL))
+        ct_place_all(&model, centers, k);
+    for (ptrdiff_t first = 0; first < sample->rows.count && ct_ok(pool); first += block) {
         model.sample.rows = ct_slice(sample->rows, first, block);
         model.n = model.sample.rows.count;
         model.labelled = false;
         ct_assign(&model, CT_PREDICTION);
-        if (ct_ok(team))
+        if (ct_ok(pool))
             ct_read_labels(&model, labels + first);
-        ct_advance(team, model.n);
+        ct_advance(pool, model.n);
     }
     ct_model_free(&model);
 }

@@ -4,28 +4,28 @@
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
 typedef struct {
-    ct_points rows, centres; /* or their shadows */
+    ct_points rows, centers; /* or their shadows */
     ct_rows selection;
     ct_screen screen;
     ct_batch batch;
     double *scaled_origin;
     float *candidates, *scores;
     int32_t origin;
-    const ct_neighbour *order;
+    const ct_neighbor *order;
     ptrdiff_t n_prepared;
     unsigned *marks;
 } __attribute__((aligned(64))) desk;
 
 struct ct_dense_search {
     desk *desks;
-    ct_neighbour *everyone;
+    ct_neighbor *everyone;
 };
 
 ct_dense_search *ct_dense_search_new(ct_model *model) {
     ct_arena *arena = &model->arena;
     ptrdiff_t d = model->d, room = model->capacity;
-    desk *desks = CT_NEW(arena, desk, model->team->size);
-    for (int worker = 0; desks && worker < model->team->size; worker++) {
+    desk *desks = CT_NEW(arena, desk, model->pool->size);
+    for (int worker = 0; desks && worker < model->pool->size; worker++) {
         desk *at = &desks[worker];
         at->scaled_origin = CT_NEW(arena, double, d);
         at->batch.block = CT_NEW(arena, float, d *CT_WIDEST_BATCH);
@@ -33,12 +33,12 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
         at->candidates = CT_NEW(arena, float, room *(d + 1));
         at->scores = CT_NEW(arena, float, room *CT_WIDEST_BATCH);
     }
-    ct_neighbour *everyone = CT_NEW(arena, ct_neighbour, room);
+    ct_neighbor *everyone = CT_NEW(arena, ct_neighbor, room);
     ct_dense_search *search = CT_NEW(arena, ct_dense_search, 1);
     if (!search)
         return NULL;
     for (int32_t j = 0; j < room; j++)
-        everyone[j] = (ct_neighbour){j, 0};
+        everyone[j] = (ct_neighbor){j, 0};
     *search = (ct_dense_search){.desks = desks, .everyone = everyone};
     return search;
 }
@@ -48,8 +48,8 @@ static void clear_desk(const ct_round *round, desk *at) {
     const ct_shadows *shadows = round->shadows;
     at->rows = shadows ? shadows->rows : model->sample.points;
     at->selection = shadows ? ct_range(0, model->n) : model->sample.rows;
-    at->centres =
-        shadows ? shadows->centres : (ct_points){model->centres, model->k, model->d, CT_FLOAT64};
+    at->centers =
+        shadows ? shadows->centers : (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
     ptrdiff_t d = at->rows.d;
     double kappa = (1.25 * (double)d + 32) * 0x1p-24;
     at->screen = (ct_screen){d,
@@ -65,9 +65,9 @@ static void clear_desk(const ct_round *round, desk *at) {
 }
 
 static void set_origin(desk *at, int32_t origin) {
-    const double *centre = ct_point(&at->centres, origin);
-    for (ptrdiff_t c = 0; c < at->centres.d; c++)
-        at->scaled_origin[c] = centre[c] * at->screen.scale;
+    const double *center = ct_point(&at->centers, origin);
+    for (ptrdiff_t c = 0; c < at->centers.d; c++)
+        at->scaled_origin[c] = center[c] * at->screen.scale;
     at->origin = origin;
     at->n_prepared = 0;
 }
@@ -76,7 +76,7 @@ static void set_origin(desk *at, int32_t origin) {
 static ptrdiff_t rank_candidates(const ct_round *round, const ct_dense_search *search, desk *at,
                                  bool sorted, float radius) {
     const ct_model *model = round->model;
-    const ct_neighbour *order = search->everyone;
+    const ct_neighbor *order = search->everyone;
     ptrdiff_t count = model->k;
     float others = CT_FAR;
     if (sorted) {
@@ -95,7 +95,7 @@ static ptrdiff_t rank_candidates(const ct_round *round, const ct_dense_search *s
     if (order != at->order)
         at->order = order, at->n_prepared = 0;
     for (; at->n_prepared < count; at->n_prepared++)
-        round->kernels->prepare(&at->screen, ct_point(&at->centres, order[at->n_prepared].centre),
+        round->kernels->prepare(&at->screen, ct_point(&at->centers, order[at->n_prepared].center),
                                 at->candidates + at->n_prepared * (at->screen.d + 1));
     round->kernels->rank(&at->screen, at->candidates, count, others, &at->batch, at->scores);
     return count;
@@ -109,7 +109,7 @@ static double decide_exactly(const ct_round *round, const desk *at, ptrdiff_t i,
     ct_contest contest = CT_NEW_CONTEST;
     for (ptrdiff_t p = 0; p < count; p++)
         if (at->scores[p * round->kernels->width + lane] <= batch->limit[lane])
-            ct_enter(&contest, model, i, at->order[p].centre);
+            ct_enter(&contest, model, i, at->order[p].center);
     float outside = (float)ct_lesser(batch->upper[lane], batch->beyond[lane]);
     model->bounds[i] = ct_verdict(&contest, model, outside);
     return model->labelled && contest.label != old ? ct_exact_gain(&contest, model, i, old) : 0;
@@ -119,14 +119,14 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
                          int size, ptrdiff_t count, ct_pending *pending) {
     const ct_model *model = round->model;
     const ct_batch *batch = &at->batch;
-    const ct_neighbour *order = at->order;
+    const ct_neighbor *order = at->order;
     ct_bounds *bounds = model->bounds;
     bool labelled = model->labelled;
     int32_t old[CT_WIDEST_BATCH];
     unsigned changed = 0;
     for (int lane = 0; lane < size; lane++) {
         ct_bounds *row = &bounds[positions[lane]];
-        int32_t label = order[batch->best[lane]].centre;
+        int32_t label = order[batch->best[lane]].center;
         old[lane] = labelled ? row->label : label;
         changed |= (unsigned)(label != old[lane]) << lane;
         *row = (ct_bounds){batch->upper[lane], batch->lower[lane], label};
@@ -137,7 +137,7 @@ static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t 
         const float *scores = at->scores + lane;
         double gain = batch->doubtful >> lane & 1
                           ? decide_exactly(round, at, i, lane, count, old[lane])
-                          : scores[order[0].centre == old[lane] ? 0 : old[lane] * width] -
+                          : scores[order[0].center == old[lane] ? 0 : old[lane] * width] -
                                 scores[batch->best[lane] * width];
         if (labelled && bounds[i].label != old[lane])
             ct_note_move(model, pending, i, old[lane], gain);
@@ -176,13 +176,13 @@ static void decide_by_shadows(const ct_round *round, const ct_dense_search *sear
     }
     ptrdiff_t count = rank_candidates(round, search, at, pending->sorted, radius);
     for (int lane = 0; lane < size; lane++)
-        if (at->order[batch->best[lane]].centre != own)
-            enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].centre);
+        if (at->order[batch->best[lane]].center != own)
+            enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].center);
     round->kernels->mark(&at->screen, at->scores, count, lanes.reach, batch, at->marks);
     for (ptrdiff_t p = 0; p < count; p++)
         CT_EACH_BIT(lane, at->marks[p] & ct_first_bits(size)) {
-            if (at->order[p].centre != own && p != batch->best[lane])
-                ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].centre);
+            if (at->order[p].center != own && p != batch->best[lane])
+                ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].center);
         }
     for (int lane = 0; lane < size; lane++) {
         const ct_contest *contest = &lanes.contest[lane];
@@ -226,7 +226,7 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
         addresses[p] = ct_point(&points, ct_row(selection, rows[p]));
     if (count && !pending->sorted) {
         double cost;
-        set_origin(at, ct_nearest_centre(model, rows[count / 2], &cost));
+        set_origin(at, ct_nearest_center(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);

@@ -17,7 +17,7 @@ struct ct_sparse_search {
 /* Vectors that the centres do not fill would only push the table out of the cache. */
 static const ct_nearest_kernels *fitting_kernels(const ct_model *model) {
     ct_isa enough = model->capacity <= 4 ? CT_BASELINE : model->capacity <= 8 ? CT_AVX2 : CT_AVX512;
-    return CT_KERNELS_OF(ct_nearest, ct_min(enough, model->team->isa), f32);
+    return CT_KERNELS_OF(ct_nearest, ct_min(enough, model->pool->isa), f32);
 }
 
 ct_sparse_search *ct_sparse_search_new(ct_model *model) {
@@ -29,7 +29,7 @@ ct_sparse_search *ct_sparse_search_new(ct_model *model) {
                                stride,
                                CT_ZEROS(arena, float, model->d *stride),
                                CT_NEW(arena, double, stride),
-                               CT_NEW(arena, float, model->team->size *(stride + GAP))};
+                               CT_NEW(arena, float, model->pool->size *(stride + GAP))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
     if (kept)
         *kept = search;
@@ -45,7 +45,7 @@ static void copy_columns(void *context, ptrdiff_t task, int worker) {
             for (ptrdiff_t c = first;
                  model->drifts[j] > 0 && c < ct_min(end, first + TABLE_COLUMNS); c++)
                 search->table[c * search->stride + j] =
-                    (float)(ct_centre(model, j)[c] * model->scale);
+                    (float)(ct_center(model, j)[c] * model->scale);
 }
 
 void ct_refresh_sparse_search(ct_sparse_search *search) {
@@ -53,7 +53,7 @@ void ct_refresh_sparse_search(ct_sparse_search *search) {
     double factor = ct_is_absolute(&model->sample) ? 1 : model->scale;
     for (ptrdiff_t j = 0; j < model->k; j++)
         search->sizes[j] = ct_wide_value(model->sizes[j]) * model->scale * factor;
-    ct_parallel(model->team, ct_ceil_div(model->d, TASK_COLUMNS), 16.0 * model->k * model->d,
+    ct_parallel(model->pool, ct_ceil_div(model->d, TASK_COLUMNS), 16.0 * model->k * model->d,
                 copy_columns, search);
 }
 

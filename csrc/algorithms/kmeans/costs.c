@@ -8,7 +8,7 @@ enum { TASK_WORK = 1 << 18 };
 
 typedef struct {
     const ct_model *model;
-    int32_t centre;
+    int32_t center;
 } cost_pass;
 
 static ptrdiff_t task_rows(const ct_model *model) {
@@ -17,7 +17,7 @@ static ptrdiff_t task_rows(const ct_model *model) {
 
 static bool run_pass(ct_task task, cost_pass pass) {
     const ct_model *model = pass.model;
-    return ct_parallel(model->team, ct_ceil_div(model->n, task_rows(model)),
+    return ct_parallel(model->pool, ct_ceil_div(model->n, task_rows(model)),
                        (double)model->n * ct_row_work(&model->sample), task, &pass);
 }
 
@@ -34,10 +34,10 @@ static void measure_task(void *context, ptrdiff_t task, int worker) {
 void ct_measure_costs(ct_model *model) {
     if (!model->measured)
         model->measured = run_pass(measure_task, (cost_pass){.model = model});
-    if (!ct_ok(model->team))
+    if (!ct_ok(model->pool))
         return;
     memset(model->cluster_costs, 0, (size_t)model->k * sizeof(double));
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         model->cluster_costs[model->bounds[i].label] +=
             ct_weight(&model->sample, i) * model->row_costs[i];
     model->cost = 0;
@@ -48,13 +48,13 @@ void ct_measure_costs(ct_model *model) {
 /* Leaves each row's new label in `left`. */
 static void attract_task(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = ((const cost_pass *)context)->model;
-    int32_t j = ((const cost_pass *)context)->centre;
+    int32_t j = ((const cost_pass *)context)->center;
     ptrdiff_t first = task * task_rows(model), end = ct_min(model->n, first + task_rows(model));
     for (ptrdiff_t i = first; i < end; i++) {
         int32_t label = model->bounds[i].label;
         double cost = ct_cost(model, i, j), *own = &model->row_costs[i];
-        if (label == j && ct_poll(model->team, worker)) /* a row without weight */
-            label = ct_nearest_centre(model, i, own);
+        if (label == j && ct_poll(model->pool, worker)) /* a row without weight */
+            label = ct_nearest_center(model, i, own);
         else if (cost < *own || (cost == *own && j < label))
             label = j, *own = cost;
         model->left[i] = label;

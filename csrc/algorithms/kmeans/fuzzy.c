@@ -12,11 +12,11 @@ typedef struct {
 } desk;
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_sample *sample;
     const ct_tile_kernels *tiles;
     const ct_membership_kernels *kernels;
-    ct_points centres;
+    ct_points centers;
     double m;
     ptrdiff_t block_rows, n_parts, part_size;
     desk *desks;
@@ -42,7 +42,7 @@ static void load_block(const fuzzy *job, const desk *at, ct_rows block, ptrdiff_
 }
 
 static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships, ptrdiff_t stride) {
-    ptrdiff_t k = job->centres.n, label = 0;
+    ptrdiff_t k = job->centers.n, label = 0;
     double most = 0;
     for (ptrdiff_t j = 0; j < k; j++) {
         double membership = memberships[j * stride];
@@ -57,22 +57,22 @@ static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships,
 static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     const fuzzy *job = context;
     const desk *at = &job->desks[worker];
-    ptrdiff_t n = job->sample->rows.count, k = job->centres.n, d = job->centres.d;
+    ptrdiff_t n = job->sample->rows.count, k = job->centers.n, d = job->centers.d;
     ptrdiff_t end = n * (part + 1) / job->n_parts;
     double *sums = memset(job->parts + part * job->part_size, 0, job->part_size * sizeof(double));
-    for (ptrdiff_t first = n * part / job->n_parts; first < end && ct_poll(job->team, worker);
+    for (ptrdiff_t first = n * part / job->n_parts; first < end && ct_poll(job->pool, worker);
          first += job->block_rows) {
         ct_rows block = ct_slice(ct_range(0, end), first, job->block_rows);
         ptrdiff_t count = ct_round_up(block.count, CT_PANEL_STRIP);
         double weights[MOST_ROWS];
         load_block(job, at, block, count, weights);
-        job->tiles->distances(CT_SQEUCLIDEAN, &job->centres, ct_range(0, k), at->panel, count,
+        job->tiles->distances(CT_SQEUCLIDEAN, &job->centers, ct_range(0, k), at->panel, count,
                               at->costs, count);
         sums[k * (d + 1)] +=
             job->kernels->weigh(at->costs, weights, k, count, job->m, at->memberships, at->pulls);
         for (ptrdiff_t j = 0; !job->labels && j < k; j++)
             job->kernels->pull(at->panel, at->pulls + j * count, count, d,
-                               ct_point(&job->centres, j), sums + j * (d + 1));
+                               ct_point(&job->centers, j), sums + j * (d + 1));
         for (ptrdiff_t r = 0; job->labels && r < block.count; r++)
             report_row(job, first + r, at->memberships + r, count);
     }
@@ -80,34 +80,34 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
 
 /* Leaves the totals in the first part, and returns the cost. */
 static double pass(fuzzy *job) {
-    double work = (double)job->sample->rows.count * job->centres.n * (2.0 * job->centres.d + 32);
-    if (!ct_parallel(job->team, job->n_parts, work, pass_over_part, job))
+    double work = (double)job->sample->rows.count * job->centers.n * (2.0 * job->centers.d + 32);
+    if (!ct_parallel(job->pool, job->n_parts, work, pass_over_part, job))
         return 0;
     for (ptrdiff_t part = 1; part < job->n_parts; part++)
         for (ptrdiff_t v = 0; v < job->part_size; v++)
             job->parts[v] += job->parts[part * job->part_size + v];
-    return job->parts[job->centres.n * (job->centres.d + 1)];
+    return job->parts[job->centers.n * (job->centers.d + 1)];
 }
 
-static void move_centres(const fuzzy *job, double *centres) {
-    ptrdiff_t d = job->centres.d;
-    for (ptrdiff_t j = 0; j < job->centres.n; j++) {
+static void move_centers(const fuzzy *job, double *centers) {
+    ptrdiff_t d = job->centers.d;
+    for (ptrdiff_t j = 0; j < job->centers.n; j++) {
         const double *sum = job->parts + j * (d + 1);
         for (ptrdiff_t c = 0; sum[d] > 0 && c < d; c++)
-            centres[j * d + c] += sum[c] / sum[d];
+            centers[j * d + c] += sum[c] / sum[d];
     }
 }
 
-ct_outcome ct_fuzzy(ct_team *team, const ct_sample *sample, ptrdiff_t k, double m,
-                    ptrdiff_t max_iter, double tol, double *centres, ptrdiff_t *labels,
+ct_outcome ct_fuzzy(ct_pool *pool, const ct_sample *sample, ptrdiff_t k, double m,
+                    ptrdiff_t max_iter, double tol, double *centers, ptrdiff_t *labels,
                     double *memberships, double *cost) {
     ptrdiff_t n = sample->rows.count, d = sample->points.d;
     fuzzy job = {
-        .team = team,
+        .pool = pool,
         .sample = sample,
-        .tiles = CT_KERNELS_OF(ct_tiles, team->isa, f64),
-        .kernels = CT_KERNELS_OF(ct_memberships, team->isa, f64),
-        .centres = {centres, k, d, CT_FLOAT64},
+        .tiles = CT_KERNELS_OF(ct_tiles, pool->isa, f64),
+        .kernels = CT_KERNELS_OF(ct_memberships, pool->isa, f64),
+        .centers = {centers, k, d, CT_FLOAT64},
         .m = m,
         .block_rows = CT_PANEL_STRIP * ct_clamp(2048 / (d + k), 1, MOST_ROWS / CT_PANEL_STRIP),
         .n_parts = ct_clamp(n / ct_max(512, ct_is_sparse(sample) ? d : 4 * k), 1, MOST_PARTS),
@@ -115,25 +115,25 @@ ct_outcome ct_fuzzy(ct_team *team, const ct_sample *sample, ptrdiff_t k, double 
     };
     ct_arena arena = {0};
     job.parts = CT_NEW(&arena, double, job.n_parts *job.part_size);
-    job.desks = CT_NEW(&arena, desk, team->size);
-    for (int worker = 0; job.desks && worker < team->size; worker++) {
+    job.desks = CT_NEW(&arena, desk, pool->size);
+    for (int worker = 0; job.desks && worker < pool->size; worker++) {
         ptrdiff_t rows = job.block_rows;
         job.desks[worker] = (desk){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
                                    CT_NEW(&arena, double, rows *k), CT_NEW(&arena, double, rows *k),
                                    CT_NEW(&arena, double, rows *k)};
     }
-    ct_allocated(team, &arena);
+    ct_allocated(pool, &arena);
 
     ct_outcome outcome = {0, false};
-    ct_stage(team, "iterating", max_iter);
+    ct_stage(pool, "iterating", max_iter);
     for (double before = INFINITY; outcome.n_iter < max_iter && !outcome.converged;
          before = *cost) {
         *cost = pass(&job);
-        if (!ct_ok(team))
+        if (!ct_ok(pool))
             break;
-        move_centres(&job, centres);
+        move_centers(&job, centers);
         outcome = (ct_outcome){outcome.n_iter + 1, before - *cost <= tol * *cost};
-        ct_advance(team, 1);
+        ct_advance(pool, 1);
     }
     job.labels = labels, job.memberships = memberships;
     *cost = pass(&job);

@@ -2,7 +2,7 @@ sources += files(
   'assign.c',
   'assign_dense.c',
   'assign_sparse.c',
-  'centres.c',
+  'centers.c',
   'coreset.c',
   'costs.c',
   'descend.c',

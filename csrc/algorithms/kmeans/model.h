@@ -1,5 +1,5 @@
 /* The state of a k-means run: centres, labels with the bounds that let most of them stand, and
- * each cluster's sum. After the team has failed, every step does nothing. */
+ * each cluster's sum. After the pool has failed, every step does nothing. */
 #pragma once
 
 #include <stdint.h>
@@ -17,13 +17,13 @@ typedef struct {
 } ct_tally;
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     ct_arena arena;
     ct_sample sample; /* where trimmed rows have weight 0 */
     ptrdiff_t n, d, k, capacity;
     double scale;
 
-    double *centres;
+    double *centers;
     ct_wide_sum *sizes; /* for sparse rows */
     float *drifts;      /* since the last assignment */
     double *spare;      /* d values a worker */
@@ -50,19 +50,19 @@ typedef struct {
 
 /* A model without centres and with room for `capacity`. Centres stay within the sample's `largest`.
  * It borrows the n `row_costs`. Whatever this returns, end with ct_model_free. */
-bool ct_model_init(ct_model *model, ct_team *team, const ct_sample *sample, ptrdiff_t capacity,
+bool ct_model_init(ct_model *model, ct_pool *pool, const ct_sample *sample, ptrdiff_t capacity,
                    double trim, double *row_costs);
 void ct_model_free(ct_model *model);
 
 /* Forgets the centres and the labels. */
 void ct_model_clear(ct_model *model);
 
-static inline double *ct_centre(const ct_model *model, ptrdiff_t j) {
-    return model->centres + j * model->d;
+static inline double *ct_center(const ct_model *model, ptrdiff_t j) {
+    return model->centers + j * model->d;
 }
 
 static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
-    return ct_row_cost(&model->sample, i, ct_centre(model, j), model->sizes[j]);
+    return ct_row_cost(&model->sample, i, ct_center(model, j), model->sizes[j]);
 }
 
 /* Rounded away from the truth, by more than any float64 cost is. */
@@ -81,15 +81,15 @@ double ct_gap(const ct_model *model, const double *a, const double *b);
 
 /* Moves centre j, or adds one if j is k. Returns the cost between the old and the new. Workers may
  * move different centres at once, if the model is not `measured`. */
-double ct_place(ct_model *model, ptrdiff_t j, const double *centre);
+double ct_place(ct_model *model, ptrdiff_t j, const double *center);
 void ct_place_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i);
-void ct_place_all(ct_model *model, const double *centres, ptrdiff_t k);
+void ct_place_all(ct_model *model, const double *centers, ptrdiff_t k);
 
 /* Hands the rows of cluster j to `heir` until the next assignment. The last cluster becomes j. */
 void ct_remove(ct_model *model, ptrdiff_t j, ptrdiff_t heir);
 
 /* Row i's nearest centre, by the plain definition. */
-int32_t ct_nearest_centre(const ct_model *model, ptrdiff_t i, double *cost);
+int32_t ct_nearest_center(const ct_model *model, ptrdiff_t i, double *cost);
 
 /* Copies out the n labels. */
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
@@ -111,7 +111,7 @@ typedef enum {
 void ct_assign(ct_model *model, ct_purpose purpose);
 
 /* Each row's nearest centre, and no more. */
-void ct_label(ct_team *team, const ct_sample *sample, const double *centres, ptrdiff_t k,
+void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
               ptrdiff_t *labels);
 
 /* tally.c. Brings the sums up to date with the last assignment, or takes them afresh. */
@@ -120,5 +120,5 @@ void ct_tally_all(ct_model *model);
 void ct_tally_row(ct_model *model, ptrdiff_t i, int sign); /* 1 joins its cluster; -1 leaves */
 void ct_merge_tallies(ct_model *model, ptrdiff_t from, ptrdiff_t to);
 
-/* centres.c. Takes the stale centres from their rows, by the sample's rule. */
-void ct_update_centres(ct_model *model);
+/* centers.c. Takes the stale centres from their rows, by the sample's rule. */
+void ct_update_centers(ct_model *model);

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/sort.h"
 
-enum { DRAWS_A_CENTRE = 1024 };
+enum { DRAWS_A_CENTER = 1024 };
 static const double NUDGE = 0.01;
 
 typedef struct {
@@ -25,7 +25,7 @@ void ct_find_utilities(ct_model *model, double *utilities) {
     memset(utilities, 0, (size_t)model->k * sizeof *utilities);
     const ct_sample *sample = &model->sample;
     double unit = 1 / model->scale;
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
         ct_bounds bounds = model->bounds[i];
         double next = ct_lesser(ct_distance_to_cost(sample, bounds.lower * unit), model->trim_cost);
         double rise = next - ct_distance_to_cost(sample, bounds.upper * unit);
@@ -40,7 +40,7 @@ static void pick_rows(const search *job) {
         job->values[j] = model->cluster_costs[j] * ct_random_unit(job->random);
         job->picks[j] = -1;
     }
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
         int32_t j = model->bounds[i].label;
         double rest = job->values[j];
         job->values[j] -= ct_weight(&model->sample, i) * model->row_costs[i];
@@ -54,7 +54,7 @@ static void split_costliest(const search *job, ptrdiff_t count) {
     ct_model *model = job->model;
     ptrdiff_t k = model->k;
     pick_rows(job);
-    if (!ct_argsort(model->team, model->cluster_costs, k, job->order))
+    if (!ct_argsort(model->pool, model->cluster_costs, k, job->order))
         return;
     for (ptrdiff_t rank = k - 1; rank >= k - count; rank--) {
         ptrdiff_t j = job->order[rank];
@@ -63,7 +63,7 @@ static void split_costliest(const search *job, ptrdiff_t count) {
         double *twin = model->spare;
         ct_copy_row(&model->sample, job->picks[j], twin);
         for (ptrdiff_t c = 0; c < model->d; c++)
-            twin[c] = ct_centre(model, j)[c] + NUDGE * (twin[c] - ct_centre(model, j)[c]);
+            twin[c] = ct_center(model, j)[c] + NUDGE * (twin[c] - ct_center(model, j)[c]);
         if (model->sample.rule == CT_DIRECTIONS)
             model->sample.math->normalise(twin, model->d);
         ct_place(model, model->k, twin);
@@ -74,7 +74,7 @@ static ptrdiff_t nearest_other(const ct_model *model, ptrdiff_t j) {
     ptrdiff_t nearest = j == 0;
     double least = INFINITY;
     for (ptrdiff_t other = 0; other < model->k; other++) {
-        double gap = ct_gap(model, ct_centre(model, j), ct_centre(model, other));
+        double gap = ct_gap(model, ct_center(model, j), ct_center(model, other));
         if (other != j && gap < least)
             least = gap, nearest = other;
     }
@@ -87,7 +87,7 @@ static void disperse_least_useful(const search *job, ptrdiff_t k) {
     double *utilities = job->values;
     ct_find_utilities(model, utilities);
     memset(job->frozen, 0, (size_t)model->k * sizeof(bool));
-    while (model->k > k && ct_poll(model->team, 0)) {
+    while (model->k > k && ct_poll(model->pool, 0)) {
         ptrdiff_t leaver = 0;
         for (ptrdiff_t j = 1; j < model->k; j++)
             if (job->frozen[j] != job->frozen[leaver] ? job->frozen[leaver]
@@ -110,7 +110,7 @@ static void settle_briefly(ct_model *model, ptrdiff_t k, ptrdiff_t max_iter) {
 static void keep_cheaper(ct_model *model, double *best, double *least) {
     if (model->cost < *least * (1 - 1e-12)) {
         *least = model->cost;
-        memcpy(best, model->centres, (size_t)(model->k * model->d) * sizeof *best);
+        memcpy(best, model->centers, (size_t)(model->k * model->d) * sizeof *best);
     } else {
         ct_place_all(model, best, model->k);
         settle_briefly(model, model->k, 0);
@@ -119,7 +119,7 @@ static void keep_cheaper(ct_model *model, double *best, double *least) {
 
 /* Returns whether that lowered the cost. */
 static bool breathe(ct_model *model, ct_random *random) {
-    ct_team *team = model->team;
+    ct_pool *pool = model->pool;
     ptrdiff_t k = model->k, depth = ct_refinement_room(k), room = k + depth, n_halvings = 0;
     ct_arena arena = {0};
     search job = {model,
@@ -129,26 +129,26 @@ static bool breathe(ct_model *model, ct_random *random) {
                   CT_NEW(&arena, ptrdiff_t, room),
                   CT_NEW(&arena, ptrdiff_t, room),
                   CT_NEW(&arena, bool, room)};
-    if (ct_allocated(team, &arena))
-        memcpy(job.best, model->centres, (size_t)(k * model->d) * sizeof *job.best);
+    if (ct_allocated(pool, &arena))
+        memcpy(job.best, model->centers, (size_t)(k * model->d) * sizeof *job.best);
     while (depth >> n_halvings)
         n_halvings++;
-    ct_stage(team, "refining", n_halvings);
+    ct_stage(pool, "refining", n_halvings);
 
     double first_cost = model->cost, best_cost = first_cost;
-    while (depth && k > 1 && best_cost > 0 && ct_ok(team)) {
+    while (depth && k > 1 && best_cost > 0 && ct_ok(pool)) {
         split_costliest(&job, depth);
         settle_briefly(model, k, 5);
         disperse_least_useful(&job, k);
         settle_briefly(model, k, 20);
-        if (!ct_ok(team))
+        if (!ct_ok(pool))
             break;
         /* Mending one misplaced centre gains about a cluster's cost. A round that ends where it
          * began leaves little for a shallower one to try, unless it gave every cluster a twin. */
         double mended = (best_cost - model->cost) / best_cost * (double)k;
         if (!(mended > 0.1 * (double)depth)) {
             depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
-            ct_advance(team, 1);
+            ct_advance(pool, 1);
         }
         keep_cheaper(model, job.best, &best_cost);
     }
@@ -164,7 +164,7 @@ static void set_odds(const ct_model *model, double *floors, double *odds) {
         total += ct_wide_value(model->tallies[j].weight);
     for (ptrdiff_t j = 0; j < model->k; j++)
         floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->tallies[j].weight);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         odds[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
 }
 
@@ -175,15 +175,15 @@ static bool breathe_through(ct_model *model, const ct_sample *coreset, ct_arena 
     ptrdiff_t k = model->k;
     double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
     ct_model small;
-    if (ct_model_init(&small, model->team, coreset, model->capacity, 0,
+    if (ct_model_init(&small, model->pool, coreset, model->capacity, 0,
                       CT_NEW(arena, double, coreset->rows.count)) &&
-        ct_allocated(model->team, arena)) {
-        memcpy(before, model->centres, (size_t)(k * model->d) * sizeof *before);
+        ct_allocated(model->pool, arena)) {
+        memcpy(before, model->centers, (size_t)(k * model->d) * sizeof *before);
         ct_place_all(&small, before, k);
         settle_briefly(&small, k, 20);
         double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
-        if (breathe(&small, random) && small.cost < worthwhile && ct_ok(model->team)) {
-            ct_place_all(model, small.centres, k);
+        if (breathe(&small, random) && small.cost < worthwhile && ct_ok(model->pool)) {
+            ct_place_all(model, small.centers, k);
             settle_briefly(model, k, 20);
             keep_cheaper(model, before, &least);
         }
@@ -194,7 +194,7 @@ static bool breathe_through(ct_model *model, const ct_sample *coreset, ct_arena 
 
 ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
                      ct_random *random) {
-    ptrdiff_t n_draws = DRAWS_A_CENTRE * (model->k + 2);
+    ptrdiff_t n_draws = DRAWS_A_CENTER * (model->k + 2);
     ct_sample coreset = model->sample;
     ct_arena arena = {0};
     ptrdiff_t count = 0;
@@ -202,9 +202,9 @@ ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome befor
         double *floors = CT_NEW(&arena, double, model->k), *odds = CT_NEW(&arena, double, model->n);
         double *weights = CT_NEW(&arena, double, n_draws);
         ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
-        if (ct_allocated(model->team, &arena)) {
+        if (ct_allocated(model->pool, &arena)) {
             set_odds(model, floors, odds);
-            count = ct_draw_coreset(model->team, &coreset, odds, n_draws, random, rows, weights);
+            count = ct_draw_coreset(model->pool, &coreset, odds, n_draws, random, rows, weights);
             coreset.rows = ct_listed(rows, count), coreset.weights = weights;
         }
     }

@@ -16,7 +16,7 @@ ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr 
         .weights = weights,
         .largest = largest,
         .space = space,
-        .math = CT_KERNELS(ct_centre_math, isa, points.type),
+        .math = CT_KERNELS(ct_center_math, isa, points.type),
     };
 }
 
@@ -70,13 +70,13 @@ static bool same_rows(const ct_sample *sample, ptrdiff_t i, ptrdiff_t j) {
     return differences == 0;
 }
 
-ptrdiff_t ct_count_distinct(ct_team *team, const ct_sample *sample, ptrdiff_t enough) {
+ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t enough) {
     ptrdiff_t n_slots = 2 * ct_min(enough, sample->rows.count) + 1, found = 0;
     ct_arena arena = {0};
     ct_keyed *slots = CT_ZEROS(&arena, ct_keyed, n_slots); /* index: the position, plus 1 */
-    ct_allocated(team, &arena);
+    ct_allocated(pool, &arena);
     for (ptrdiff_t i = 0; i < sample->rows.count && found < enough; i++) {
-        if (i % 256 == 0 && !ct_poll(team, 0))
+        if (i % 256 == 0 && !ct_poll(pool, 0))
             break;
         if (ct_weight(sample, i) == 0)
             continue;

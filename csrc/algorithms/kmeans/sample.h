@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "base/team.h"
-#include "kernels/centre_math.h"
+#include "base/thread_pool.h"
+#include "kernels/center_math.h"
 #include "spaces/space.h"
 
 typedef enum {
@@ -23,7 +23,7 @@ typedef struct {
     const double *weights; /* NULL for all 1. A row of weight 0 is labelled, and no more */
     double largest;        /* magnitude */
     const ct_space *space; /* whose distances are the costs; only seeding needs it */
-    const ct_centre_kernels *math;
+    const ct_center_kernels *math;
 } ct_sample;
 
 ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
@@ -51,13 +51,13 @@ static inline double ct_row_work(const ct_sample *sample) {
 }
 
 /* The cost that every label is decided by. Only sparse rows need the centre's `size`. */
-static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *centre,
+static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *center,
                                  ct_wide_sum size) {
     ptrdiff_t row = ct_row(sample->rows, i);
     bool absolute = ct_is_absolute(sample);
     if (ct_is_sparse(sample))
-        return sample->math->sparse_cost(&sample->csr, row, centre, size, absolute);
-    return sample->math->cost(ct_point(&sample->points, row), centre, sample->points.d, absolute);
+        return sample->math->sparse_cost(&sample->csr, row, center, size, absolute);
+    return sample->math->cost(ct_point(&sample->points, row), center, sample->points.d, absolute);
 }
 
 static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weight, double *sum) {
@@ -79,4 +79,4 @@ double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);
 void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out);
 
 /* The number of different rows of positive weight, counted no further than `enough`. */
-ptrdiff_t ct_count_distinct(ct_team *team, const ct_sample *sample, ptrdiff_t enough);
+ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t enough);

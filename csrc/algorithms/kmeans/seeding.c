@@ -59,15 +59,15 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 static bool begin(seeding *job, ct_model *model) {
     *job = (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .cap = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         model->row_costs[i] = 1;
-    return ct_allocated(model->team, &job->arena) &&
-           ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
+    return ct_allocated(model->pool, &job->arena) &&
+           ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, total_block, job);
 }
 
 void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
     seeding job;
-    for (bool ok = begin(&job, model); ok && model->k < k; ok = ct_poll(model->team, 0)) {
+    for (bool ok = begin(&job, model); ok && model->k < k; ok = ct_poll(model->pool, 0)) {
         ptrdiff_t row = draw(&job, random);
         ct_place_at_row(model, model->k, row);
         model->row_costs[row] = 0;
@@ -91,7 +91,7 @@ static ptrdiff_t list_takers(const seeding *job, ptrdiff_t block, int bit, ptrdi
 
 static void pack_shadows(seeding *job, const ptrdiff_t *positions) {
     const ct_points *shadows = &job->shadows->rows;
-    CT_KERNELS_OF(ct_tiles, job->model->team->isa, f32)
+    CT_KERNELS_OF(ct_tiles, job->model->pool->isa, f32)
         ->pack(shadows, ct_listed(positions, CT_PANEL_STRIP), job->trial_shadows);
     double most = 0;
     for (int t = 0; t < CT_TRIALS; t++)
@@ -104,7 +104,7 @@ static void pack_shadows(seeding *job, const ptrdiff_t *positions) {
  * that drops some. */
 static ptrdiff_t sift(const seeding *job, ptrdiff_t *positions, ptrdiff_t count) {
     const ct_model *model = job->model;
-    const ct_tile_kernels *tiles = CT_KERNELS_OF(ct_tiles, model->team->isa, f32);
+    const ct_tile_kernels *tiles = CT_KERNELS_OF(ct_tiles, model->pool->isa, f32);
     ptrdiff_t kept = 0, p = 0;
     while (p < count && kept <= STEP + p * 3 / 4) {
         ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
@@ -136,7 +136,7 @@ static void price_block(void *context, ptrdiff_t block, int worker) {
     if (job->shadows)
         count = sift(job, positions, count);
     bool slow = ct_row_work(sample) > SLOW_ROW;
-    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->team, worker)); p += STEP) {
+    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p += STEP) {
         ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
         for (ptrdiff_t r = 0; r < tried.count; r++) {
             rows[r] = ct_row(sample->rows, tried.index[r]);
@@ -156,7 +156,7 @@ static void join_winner(void *context, ptrdiff_t block, int worker) {
     const ct_model *model = job->model;
     ptrdiff_t positions[BLOCK], count = list_takers(job, block, job->winner, positions);
     bool slow = ct_row_work(&model->sample) > SLOW_ROW;
-    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->team, worker)); p++) {
+    for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p++) {
         if (p + 8 < count)
             ct_prefetch_row(&model->sample, positions[p + 8]);
         model->row_costs[positions[p]] = ct_cost(model, positions[p], model->k - 1);
@@ -194,7 +194,7 @@ static int next_winner(seeding *job, double work) {
             least = ct_lesser(least, job->seed_gaps[j * CT_PANEL_STRIP + t]);
         job->safe[j] = least * ct_distance_to_cost(&model->sample, 0.5);
     }
-    if (!ct_parallel(model->team, job->n_blocks, work, price_block, job))
+    if (!ct_parallel(model->pool, job->n_blocks, work, price_block, job))
         return 0;
     double gains[CT_TRIALS] = {0};
     int winner = 0;
@@ -224,10 +224,10 @@ static void add_seed(seeding *job, ct_random *random) {
     job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
     job->seeds[model->k] = job->trials[job->winner];
     ct_place_at_row(model, model->k, positions[job->winner]);
-    if (ct_parallel(model->team, job->n_blocks, work, join_winner, job) && model->trim > 0) {
+    if (ct_parallel(model->pool, job->n_blocks, work, join_winner, job) && model->trim > 0) {
         job->cap =
-            ct_trimming_cost(model->team, model->row_costs, sample->weights, model->n, model->trim);
-        ct_parallel(model->team, job->n_blocks, 8.0 * model->n, total_block, job);
+            ct_trimming_cost(model->pool, model->row_costs, sample->weights, model->n, model->trim);
+        ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, total_block, job);
     }
 }
 
@@ -242,9 +242,9 @@ void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
     job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
     if ((job.shadows = ct_row_shadows(model, k)))
         job.trial_shadows = CT_NEW(&job.arena, float, (CT_PANEL_STRIP * job.shadows->rows.d));
-    while (model->k < k && ct_allocated(model->team, &job.arena)) {
+    while (model->k < k && ct_allocated(model->pool, &job.arena)) {
         add_seed(&job, random);
-        ct_advance(model->team, 1);
+        ct_advance(model->pool, 1);
     }
     /* The labels guide the first assignment; the bounds claim nothing. */
     model->labelled = model->measured = true;
@@ -258,10 +258,10 @@ void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
         row++;
     while (model->k < k)
         ct_place_at_row(model, model->k, row);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->team, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         model->bounds[i] = (ct_bounds){CT_FAR, 0, (int32_t)labels[i]};
     model->labelled = true;
     ct_tally_all(model);
-    ct_update_centres(model);
+    ct_update_centers(model);
     ct_measure_costs(model);
 }

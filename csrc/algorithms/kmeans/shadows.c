@@ -9,25 +9,25 @@ static bool could_pay(const ct_model *model, ptrdiff_t k) {
 
 /* Finds the axes, the first time. */
 static ct_shadows *shadows_of(ct_model *model) {
-    if (!model->shadows && ct_ok(model->team)) {
+    if (!model->shadows && ct_ok(model->pool)) {
         ct_arena *arena = &model->arena;
         ptrdiff_t d = model->d, width = ct_clamp(ct_round_up(d / 12, CT_AXIS_GROUP), 16, WIDEST);
         ct_shadows shadows = {
             .axes =
-                ct_find_axes(model->team, arena, &model->sample.points, model->sample.rows,
+                ct_find_axes(model->pool, arena, &model->sample.points, model->sample.rows,
                              ct_clamp(model->n / 32, 2 * width, 16 * width), width, model->scale),
             .rows = {NULL, model->n, width, CT_FLOAT32},
             /* The length of the rest is the root of a difference, which halves its digits. */
             .blur = sqrt((double)(width * d) * 0x1p-50) + 0x1p-21,
         };
-        shadows.centres = (ct_points){CT_NEW(arena, double, (model->capacity * width)),
+        shadows.centers = (ct_points){CT_NEW(arena, double, (model->capacity * width)),
                                       model->capacity, width, CT_FLOAT64};
         shadows.sizes = CT_NEW(arena, double, model->capacity);
-        shadows.scratch = CT_NEW(arena, double, (model->team->size * BLOCK * d));
+        shadows.scratch = CT_NEW(arena, double, (model->pool->size * BLOCK * d));
         if ((model->shadows = CT_NEW(arena, ct_shadows, 1)))
             *model->shadows = shadows;
     }
-    return ct_allocated(model->team, &model->arena) ? model->shadows : NULL;
+    return ct_allocated(model->pool, &model->arena) ? model->shadows : NULL;
 }
 
 typedef struct {
@@ -58,16 +58,16 @@ static void cast_block(void *context, ptrdiff_t block, int worker) {
 }
 
 static bool cast(const ct_model *model, casting job) {
-    return ct_parallel(model->team, ct_ceil_div(job.rows.count, BLOCK),
+    return ct_parallel(model->pool, ct_ceil_div(job.rows.count, BLOCK),
                        (double)job.rows.count * model->d * job.out.d, cast_block, &job);
 }
 
-void ct_cast_centres(const ct_model *model) {
+void ct_cast_centers(const ct_model *model) {
     const ct_shadows *shadows = model->shadows;
     cast(model, (casting){shadows,
-                          {model->centres, model->k, model->d, CT_FLOAT64},
+                          {model->centers, model->k, model->d, CT_FLOAT64},
                           ct_range(0, model->k),
-                          shadows->centres,
+                          shadows->centers,
                           shadows->sizes});
 }
 
@@ -75,11 +75,11 @@ const ct_shadows *ct_row_shadows(ct_model *model, ptrdiff_t k) {
     ct_shadows *shadows = could_pay(model, k) ? shadows_of(model) : NULL;
     if (shadows && !shadows->rows.values) {
         shadows->rows.values = CT_NEW(&model->arena, float, (model->n * shadows->rows.d));
-        if (ct_allocated(model->team, &model->arena))
+        if (ct_allocated(model->pool, &model->arena))
             cast(model,
                  (casting){shadows, model->sample.points, model->sample.rows, shadows->rows, NULL});
     }
-    return ct_ok(model->team) ? shadows : NULL;
+    return ct_ok(model->pool) ? shadows : NULL;
 }
 
 static ptrdiff_t probed(const ct_model *model, int probe) { return model->n * probe / PROBES; }
@@ -89,11 +89,11 @@ static double count_candidates(const ct_model *model) {
     if (!model->labelled)
         return (double)model->k;
     ptrdiff_t step = ct_ceil_div(model->k, 64), count = 0;
-    for (int probe = 0; probe < PROBES && ct_poll(model->team, 0); probe++) {
+    for (int probe = 0; probe < PROBES && ct_poll(model->pool, 0); probe++) {
         int32_t own = model->bounds[probed(model, probe)].label;
         double cost = ct_cost(model, probed(model, probe), own);
         for (ptrdiff_t j = probe % step; j < model->k; j += step)
-            count += ct_gap(model, ct_centre(model, own), ct_centre(model, j)) <= 4 * cost;
+            count += ct_gap(model, ct_center(model, own), ct_center(model, j)) <= 4 * cost;
     }
     return (double)(count * step) / PROBES;
 }
@@ -105,19 +105,19 @@ static double count_survivors(const ct_model *model) {
     double cast_rows[PROBES * WIDEST];
     for (int probe = 0; probe < PROBES; probe++)
         rows[probe] = ct_row(model->sample.rows, probed(model, probe));
-    ct_cast_centres(model);
+    ct_cast_centers(model);
     cast(model, (casting){shadows,
                           model->sample.points,
                           ct_listed(rows, PROBES),
                           {cast_rows, PROBES, width, CT_FLOAT64},
                           NULL});
-    const ct_centre_kernels *math = CT_KERNELS_OF(ct_centre_math, model->team->isa, f64);
-    for (int probe = 0; probe < PROBES && ct_poll(model->team, 0); probe++) {
+    const ct_center_kernels *math = CT_KERNELS_OF(ct_center_math, model->pool->isa, f64);
+    for (int probe = 0; probe < PROBES && ct_poll(model->pool, 0); probe++) {
         const double *shadow = cast_rows + probe * width;
         ptrdiff_t guess = 0;
         double least = INFINITY;
         for (ptrdiff_t j = 0; j < model->k; j++) {
-            double gap = math->cost(shadow, ct_point(&shadows->centres, j), width, false);
+            double gap = math->cost(shadow, ct_point(&shadows->centers, j), width, false);
             if (gap < least)
                 least = gap, guess = j;
         }
@@ -125,7 +125,7 @@ static double count_survivors(const ct_model *model) {
         double reach = ct_shadow_reach(shadows, distance, shadows->sizes[guess] + distance);
         for (ptrdiff_t j = 0; j < model->k; j++)
             count +=
-                math->cost(shadow, ct_point(&shadows->centres, j), width, false) <= reach * reach;
+                math->cost(shadow, ct_point(&shadows->centers, j), width, false) <= reach * reach;
     }
     return (double)count / PROBES;
 }

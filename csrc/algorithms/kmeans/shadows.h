@@ -10,20 +10,20 @@
 typedef struct ct_shadows {
     ct_axes axes;
     ct_points rows;    /* float32, by position; `values` is NULL until they are cast */
-    ct_points centres; /* float64 */
+    ct_points centers; /* float64 */
     double *sizes;     /* each centre's distance from the axes' origin */
     double blur;       /* rounding moves a shadow by less than this share of its size */
     double *scratch;
 } ct_shadows;
 
 /* The model's own, with the rows cast. NULL where its shape could not repay them with k centres, or
- * if the team has failed. */
+ * if the pool has failed. */
 const ct_shadows *ct_row_shadows(ct_model *model, ptrdiff_t k);
 
 /* Whether a few rows show that shadows would speed an assignment to the centres as they stand. */
 bool ct_shadows_pay(ct_model *model);
 
-void ct_cast_centres(const ct_model *model);
+void ct_cast_centers(const ct_model *model);
 
 /* Between a point within `size` of the origin and any other: the most that their shadows are apart
  * if they are `distance` apart, and the least that they are apart if their shadows are. */

@@ -53,7 +53,7 @@ static void tally_task(void *context, ptrdiff_t task, int worker) {
         ptrdiff_t row;
         int32_t cluster, sign;
     } entries[2 * BLOCK];
-    for (ptrdiff_t m = job->count * part / job->n_parts; m < end && ct_poll(model->team, worker);) {
+    for (ptrdiff_t m = job->count * part / job->n_parts; m < end && ct_poll(model->pool, worker);) {
         int count = 0;
         for (ptrdiff_t stop = ct_min(end, m + BLOCK); m < stop; m++) {
             ptrdiff_t i = job->afresh ? m : model->moved[m];
@@ -87,7 +87,7 @@ static void add_cluster(const ct_model *model, ledger from, ptrdiff_t a, ledger 
 }
 
 static void tally(ct_model *model, bool afresh) {
-    ct_team *team = model->team;
+    ct_pool *pool = model->pool;
     ptrdiff_t k = model->k, width = model->sample.rule == CT_MEDIANS ? 0 : 2 * model->d;
     if (width && !model->sums)
         model->sums = CT_NEW(&model->arena, double, model->capacity *width);
@@ -95,14 +95,14 @@ static void tally(ct_model *model, bool afresh) {
     tally_job job = {model, afresh, afresh ? model->n : model->n_moved, 1, 1, {{0}}};
     double work = 3 * (double)job.count * ct_row_work(&model->sample);
     job.n_parts = ct_clamp((ptrdiff_t)(work / (3e5 + 200.0 * k * (width + 4))), 1, MOST_PARTS);
-    job.n_shards = job.n_parts >= 2 * team->size ? 1 : ct_min(k, team->size);
+    job.n_shards = job.n_parts >= 2 * pool->size ? 1 : ct_min(k, pool->size);
     ct_arena arena = {0};
     job.ledgers[0] = (ledger){model->tallies, model->sums};
     for (ptrdiff_t part = 1; part < job.n_parts; part++)
         job.ledgers[part] =
             (ledger){CT_NEW(&arena, ct_tally, k), width ? CT_NEW(&arena, double, k *width) : NULL};
-    if (ct_allocated(team, &model->arena) && ct_allocated(team, &arena) &&
-        ct_parallel(team, job.n_parts * job.n_shards, work, tally_task, &job)) {
+    if (ct_allocated(pool, &model->arena) && ct_allocated(pool, &arena) &&
+        ct_parallel(pool, job.n_parts * job.n_shards, work, tally_task, &job)) {
         for (ptrdiff_t part = 1; part < job.n_parts; part++)
             for (ptrdiff_t j = 0; j < k; j++)
                 if (job.ledgers[part].tallies[j].stale)

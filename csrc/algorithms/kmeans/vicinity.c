@@ -9,7 +9,7 @@ struct ct_vicinities {
     const ct_model *model;
     const ct_tile_kernels *tiles;
     const ct_shadows *shadows;
-    ct_points centres; /* or their shadows */
+    ct_points centers; /* or their shadows */
     ct_vicinity *each;
     ptrdiff_t most_listed;
     void *panel;
@@ -26,10 +26,10 @@ static bool worth_measuring(const ct_model *model) {
 
 ct_vicinities *ct_vicinities_new(ct_model *model) {
     ct_arena *arena = &model->arena;
-    ptrdiff_t room = model->capacity, workers = model->team->size;
+    ptrdiff_t room = model->capacity, workers = model->pool->size;
     ct_vicinities plan = {
         .model = model,
-        .tiles = CT_KERNELS(ct_tiles, model->team->isa, CT_FLOAT64),
+        .tiles = CT_KERNELS(ct_tiles, model->pool->isa, CT_FLOAT64),
         .each = CT_NEW(arena, ct_vicinity, room),
     };
     if (worth_measuring(model)) {
@@ -38,7 +38,7 @@ ct_vicinities *ct_vicinities_new(ct_model *model) {
         plan.gaps = CT_NEW(arena, double, workers * STEP * room);
         plan.distances = CT_NEW(arena, float, workers *room);
     }
-    ct_neighbour *orders = CT_NEW(arena, ct_neighbour, room * (plan.most_listed + 1));
+    ct_neighbor *orders = CT_NEW(arena, ct_neighbor, room * (plan.most_listed + 1));
     ct_vicinities *vicinities = CT_NEW(arena, ct_vicinities, 1);
     if (!vicinities)
         return NULL;
@@ -75,16 +75,16 @@ static void describe(const ct_vicinities *plan, int32_t own, const float *distan
         places[n_rings] = vicinity->n_listed - places[n_rings];
     }
 
-    ct_neighbour *order = vicinity->order;
+    ct_neighbor *order = vicinity->order;
     float unlisted = CT_FAR;
     for (int32_t j = 0; j < model->k; j++) {
         int32_t ring = ct_ring(vicinity, distances[j]);
         if (ring < n_rings && j != own)
-            order[places[ring]++] = (ct_neighbour){j, distances[j]};
+            order[places[ring]++] = (ct_neighbor){j, distances[j]};
         else
             unlisted = lesser(unlisted, distances[j]);
     }
-    order[0] = (ct_neighbour){own, 0};
+    order[0] = (ct_neighbor){own, 0};
     order[vicinity->n_listed].onward = unlisted;
     for (int32_t p = vicinity->n_listed - 1; p > 0; p--)
         order[p].onward = unlisted = lesser(unlisted, order[p].onward);
@@ -98,7 +98,7 @@ static void describe_some(void *context, ptrdiff_t task, int worker) {
     ct_rows rows = ct_slice(ct_range(0, k), task * STEP, STEP);
     double *gaps = plan->gaps + worker * STEP * model->capacity;
     float *distances = plan->distances + worker * model->capacity;
-    plan->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &plan->centres, rows,
+    plan->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &plan->centers, rows,
                            plan->panel, k, gaps, k);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
         const ct_shadows *shadows = plan->shadows;
@@ -134,10 +134,10 @@ const ct_vicinity *ct_find_vicinities(ct_vicinities *plan, const ct_shadows *sha
         describe_without_distances(plan);
     } else {
         plan->shadows = shadows;
-        plan->centres =
-            shadows ? shadows->centres : (ct_points){model->centres, k, model->d, CT_FLOAT64};
-        plan->tiles->pack(&plan->centres, ct_range(0, k), plan->panel);
-        ct_parallel(model->team, ct_ceil_div(k, STEP), (double)k * k * (plan->centres.d + 64),
+        plan->centers =
+            shadows ? shadows->centers : (ct_points){model->centers, k, model->d, CT_FLOAT64};
+        plan->tiles->pack(&plan->centers, ct_range(0, k), plan->panel);
+        ct_parallel(model->pool, ct_ceil_div(k, STEP), (double)k * k * (plan->centers.d + 64),
                     describe_some, plan);
     }
     return plan->each;

@@ -6,7 +6,7 @@
 enum { STEP_ROWS = 24, TASK_STEPS = 32 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     ct_panel *panels;
     ptrdiff_t n_panels, panel_rows, task_rows;
@@ -46,27 +46,27 @@ static void assign_task(void *context, ptrdiff_t task, int worker) {
     assignment *job = context;
     ct_rows rows = ct_slice(ct_range(0, job->space->n), task * job->task_rows, job->task_rows);
     double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
-    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->team, worker); p++)
+    for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->pool, worker); p++)
         for (ptrdiff_t i = 0; i < rows.count; i += STEP_ROWS)
             assign_step(job, ct_slice(rows, i, STEP_ROWS), p, buffer);
-    ct_advance(job->team, rows.count);
+    ct_advance(job->pool, rows.count);
 }
 
-void ct_assign_to_medoids(ct_team *team, const ct_space *space, const ct_space *home,
+void ct_assign_to_medoids(ct_pool *pool, const ct_space *space, const ct_space *home,
                           ct_rows medoids, ptrdiff_t *labels, double *distances) {
     ct_arena arena = {0};
-    assignment job = {.team = team, .space = space, .labels = labels, .distances = distances};
+    assignment job = {.pool = pool, .space = space, .labels = labels, .distances = distances};
     job.panel_rows = ct_min(ct_block_side(home), medoids.count);
     job.n_panels = ct_ceil_div(medoids.count, job.panel_rows);
     job.task_rows = STEP_ROWS * (space->pair_work > 100 ? 1 : TASK_STEPS);
     job.panels = ct_panels_new(&arena, home, job.panel_rows, job.n_panels);
-    job.buffers = CT_NEW(&arena, double, team->size * STEP_ROWS * job.panel_rows);
-    if (ct_allocated(team, &arena)) {
-        ct_stage(team, "labels", space->n);
+    job.buffers = CT_NEW(&arena, double, pool->size * STEP_ROWS * job.panel_rows);
+    if (ct_allocated(pool, &arena)) {
+        ct_stage(pool, "labels", space->n);
         for (ptrdiff_t p = 0; p < job.n_panels; p++)
             ct_pack(&job.panels[p], ct_slice(medoids, p * job.panel_rows, job.panel_rows));
         double work = (double)space->n * (double)medoids.count * space->pair_work;
-        ct_parallel(team, ct_ceil_div(space->n, job.task_rows), work, assign_task, &job);
+        ct_parallel(pool, ct_ceil_div(space->n, job.task_rows), work, assign_task, &job);
     }
     ct_arena_free(&arena);
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "spaces/space.h"
 
 typedef enum {
@@ -30,10 +30,10 @@ typedef struct {
 } ct_medoid_outcome;
 
 /* `medoids` holds k rows of the space: the start, if it is given, and then the answer. */
-ct_medoid_outcome ct_kmedoids(ct_team *team, const ct_space *space,
+ct_medoid_outcome ct_kmedoids(ct_pool *pool, const ct_space *space,
                               const ct_medoid_options *options, ptrdiff_t *medoids);
 
 /* For each row of `space`, the first of the nearest `medoids`, which are rows of `home`, and the
  * distance to it. */
-void ct_assign_to_medoids(ct_team *team, const ct_space *space, const ct_space *home,
+void ct_assign_to_medoids(ct_pool *pool, const ct_space *space, const ct_space *home,
                           ct_rows medoids, ptrdiff_t *labels, double *distances);

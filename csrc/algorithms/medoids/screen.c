@@ -14,14 +14,14 @@ ct_swap_screen ct_swap_screen_new(ct_arena *arena, ct_medoids *s) {
     ptrdiff_t padded = s->n_panels * s->panel_rows;
     return (ct_swap_screen){
         .state = s,
-        .kernels = CT_KERNELS_OF(ct_relief, s->team->isa, f64),
+        .kernels = CT_KERNELS_OF(ct_relief, s->pool->isa, f64),
         .clients = {.first = s->first,
                     .fallback = CT_ZEROS(arena, double, padded),
                     .weight = s->weight,
                     .nearest = s->nearest},
         .removal = CT_NEW(arena, double, s->k),
         .prospects = CT_NEW(arena, ct_prospect, s->n),
-        .scratch = CT_NEW(arena, double, s->team->size *scratch_size(s)),
+        .scratch = CT_NEW(arena, double, s->pool->size *scratch_size(s)),
     };
 }
 
@@ -39,7 +39,7 @@ static void renew_fallbacks(ct_swap_screen *screen, ptrdiff_t panel, double cost
 static void renew(ct_swap_screen *screen) {
     ct_medoids *s = screen->state;
     ct_sort_members(s);
-    if (!ct_ok(s->team) || !memchr(s->changed, true, (size_t)s->n_panels))
+    if (!ct_ok(s->pool) || !memchr(s->changed, true, (size_t)s->n_panels))
         return;
     double cost = ct_medoid_cost(s);
     for (ptrdiff_t p = 0; p < s->n_panels; p++)
@@ -106,7 +106,7 @@ static bool sum_by_panels(screening *job, ptrdiff_t start, int worker, double *g
         work += (double)(n_live * count) * s->space->pair_work;
         if (work > WORK_BETWEEN_LOOKS) {
             work = 0;
-            if (is_overtaken(job, start) || !ct_poll(s->team, worker))
+            if (is_overtaken(job, start) || !ct_poll(s->pool, worker))
                 return false;
         }
     }
@@ -141,7 +141,7 @@ static void screen_task(void *context, ptrdiff_t task, int worker) {
         }
     }
     if (job->advances)
-        ct_advance(s->team, count);
+        ct_advance(s->pool, count);
 }
 
 /* Whole tiles where it can be. A square matrix is read best one row at a time. */
@@ -159,7 +159,7 @@ static ptrdiff_t run(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group
     renew(screen);
     screening job = {screen, candidates, group, until_find, advances, candidates.count};
     double work = (double)candidates.count * (double)s->n * s->space->pair_work;
-    ct_parallel(s->team, ct_ceil_div(candidates.count, group), work, screen_task, &job);
+    ct_parallel(s->pool, ct_ceil_div(candidates.count, group), work, screen_task, &job);
     return job.found;
 }
 

@@ -32,13 +32,13 @@ CT_INLINE ptrdiff_t draw(const ct_medoids *s, ct_share odds, ct_random *random) 
 
 static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
     ct_reset_medoids(s, 0);
-    while (s->n_placed < s->k && ct_ok(s->team)) {
+    while (s->n_placed < s->k && ct_ok(s->pool)) {
         ptrdiff_t row = by_distance && s->n_placed > 0 ? draw(s, odds_by_distance, random)
                                                        : draw(s, odds_by_weight, random);
         if (row < 0)
             return;
         place(s, row, s->n_placed);
-        ct_advance(s->team, 1);
+        ct_advance(s->pool, 1);
     }
 }
 
@@ -51,14 +51,14 @@ static ptrdiff_t greatest_gain(ct_swap_screen *screen, ct_keyed *queue, ptrdiff_
     ct_medoids *s = screen->state;
     double best = 0, tied = 1 - CT_MEDOID_TIE;
     ptrdiff_t done = 0, winner = -1;
-    if (!ct_sort(s->team, queue, s->n))
+    if (!ct_sort(s->pool, queue, s->n))
         return -1;
     while (done < s->n && -ct_value_of(queue[done].key) > best * tied) {
         ptrdiff_t count = ct_min(s->n - done, 24 + done / 4);
         for (ptrdiff_t i = 0; i < count; i++)
             rows[i] = queue[done + i].index;
         ct_screen_all(screen, ct_listed(rows, count), false);
-        if (!ct_ok(s->team))
+        if (!ct_ok(s->pool))
             return -1;
         for (ptrdiff_t i = 0; i < count; i++, done++) {
             best = ct_greater(best, screen->prospects[i].gain);
@@ -81,13 +81,13 @@ static void build(ct_swap_screen *screen) {
     ct_arena arena = {0};
     ct_keyed *queue = CT_NEW(&arena, ct_keyed, s->n);
     ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, s->n), row;
-    if (ct_allocated(s->team, &arena)) {
-        ct_stage(s->team, "start", s->k);
+    if (ct_allocated(s->pool, &arena)) {
+        ct_stage(s->pool, "start", s->k);
         for (ptrdiff_t i = 0; i < s->n; i++)
             queue[i] = (ct_keyed){ct_key_of(-INFINITY), ct_row(s->members, i)};
         while (s->n_placed < s->k && (row = greatest_gain(screen, queue, rows)) >= 0) {
             place(s, row, s->n_placed);
-            ct_advance(s->team, 1);
+            ct_advance(s->pool, 1);
         }
     }
     ct_arena_free(&arena);
@@ -100,7 +100,7 @@ void ct_start_medoids(ct_swap_screen *screen, ct_medoid_start start, ct_random *
     } else if (start == CT_MEDOIDS_BUILD) {
         build(screen);
     } else {
-        ct_stage(s->team, "start", s->k);
+        ct_stage(s->pool, "start", s->k);
         draw_medoids(s, start == CT_MEDOIDS_PLUS_PLUS, random);
     }
 }
@@ -121,7 +121,7 @@ ptrdiff_t ct_repair_medoids(ct_medoids *s) {
     ct_arena arena = {0};
     char *roles = CT_NEW(&arena, char, s->k);
     ptrdiff_t in_use = 0;
-    while (ct_allocated(s->team, &arena)) {
+    while (ct_allocated(s->pool, &arena)) {
         memset(roles, IDLE, (size_t)s->k);
         for (ptrdiff_t o = 0; o < s->n; o++)
             roles[s->nearest[o]] |= s->first[o] < s->second[o] ? NEEDED : TIED;

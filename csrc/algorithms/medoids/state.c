@@ -26,14 +26,14 @@ static ptrdiff_t chunks_in_panel(const ct_space *space) {
     return space->obeys_triangle || ct_as_dense(space) ? 2 : 8;
 }
 
-ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
+ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
                           const ct_medoid_options *options, ptrdiff_t *medoids) {
     ptrdiff_t n = options->members.count, k = options->k;
     ptrdiff_t chunks = ct_min(chunks_in_panel(space), ct_ceil_div(n, CT_RELIEF_CHUNK));
     ptrdiff_t panel_rows = chunks * CT_RELIEF_CHUNK;
     ptrdiff_t n_panels = ct_ceil_div(n, panel_rows), padded = n_panels * panel_rows;
     return (ct_medoids){
-        .team = team,
+        .pool = pool,
         .space = space,
         .members = options->members,
         .member_weights = options->weights,
@@ -60,8 +60,8 @@ ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
         .keys = CT_NEW(arena, ct_keyed, n),
         .lost = CT_NEW(arena, ptrdiff_t, n),
         .lost_rows = CT_NEW(arena, ptrdiff_t, n),
-        .lost_panels = ct_panels_new(arena, space, LOST_ROWS, team->size),
-        .buffers = CT_NEW(arena, double, team->size * MEDOIDS_AT_ONCE * LOST_ROWS),
+        .lost_panels = ct_panels_new(arena, space, LOST_ROWS, pool->size),
+        .buffers = CT_NEW(arena, double, pool->size * MEDOIDS_AT_ONCE * LOST_ROWS),
         .losses = CT_NEW(arena, double, LOSS_PARTS *k),
         .trial_to_pivots = CT_NEW(arena, double, k),
     };
@@ -95,7 +95,7 @@ static void find_task(void *context, ptrdiff_t task, int worker) {
         s->first[lost[j]] = s->second[lost[j]] = INFINITY;
         s->nearest[lost[j]] = s->runner_up[lost[j]] = 0;
     }
-    for (ptrdiff_t m = 0; m < s->n_placed && ct_poll(s->team, worker); m += MEDOIDS_AT_ONCE) {
+    for (ptrdiff_t m = 0; m < s->n_placed && ct_poll(s->pool, worker); m += MEDOIDS_AT_ONCE) {
         ct_rows medoids = ct_slice(ct_listed(s->medoids, s->n_placed), m, MEDOIDS_AT_ONCE);
         ct_distances(s->space, medoids, &s->lost_panels[worker], buffer, LOST_ROWS);
         for (ptrdiff_t j = 0; j < rows.count; j++)
@@ -109,7 +109,7 @@ static void find_two_nearest(ct_medoids *s, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)
         s->lost_rows[i] = s->row[s->lost[i]];
     double work = (double)count * (double)s->n_placed * (s->space->pair_work + 16);
-    ct_parallel(s->team, ct_ceil_div(count, LOST_ROWS), work, find_task, &(lost_job){s, count});
+    ct_parallel(s->pool, ct_ceil_div(count, LOST_ROWS), work, find_task, &(lost_job){s, count});
 }
 
 /* The order of the members. */
@@ -126,7 +126,7 @@ static void pack_task(void *context, ptrdiff_t p, int worker) {
 }
 
 static bool pack_members(ct_medoids *s) {
-    return ct_parallel(s->team, s->n_panels, 8.0 * s->n * s->space->pair_work, pack_task, s);
+    return ct_parallel(s->pool, s->n_panels, 8.0 * s->n * s->space->pair_work, pack_task, s);
 }
 
 void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
@@ -166,7 +166,7 @@ static void choose_pivots(ct_medoids *s) {
 
 /* Moves `size` bytes a position into the order of the keys, by way of `trial`. */
 CT_INLINE void permute(ct_medoids *s, void *values, size_t size) {
-    if (!ct_poll(s->team, 0))
+    if (!ct_poll(s->pool, 0))
         return;
     for (ptrdiff_t o = 0; o < s->n; o++)
         memcpy((char *)s->trial + o * size, (char *)values + s->keys[o].index * size, size);
@@ -182,7 +182,7 @@ void ct_sort_members(ct_medoids *s) {
         uint64_t reach = ct_key_of(s->first[o] + s->second[o]) >> 46;
         s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | reach, o};
     }
-    if (!ct_sort(s->team, s->keys, s->n))
+    if (!ct_sort(s->pool, s->keys, s->n))
         return;
     permute(s, s->member, sizeof *s->member);
     permute(s, s->first, sizeof *s->first);
@@ -226,7 +226,7 @@ void ct_try_row(ct_medoids *s, ptrdiff_t row) {
     if (s->prunes)
         ct_distances(s->space, ct_range(row, 1), &s->pivots, s->trial_to_pivots, s->k);
     trial_job job = {s, row, s->space->pair_work > SLOW_PAIR ? 1 : TRIAL_ROWS / s->panel_rows};
-    ct_parallel(s->team, ct_ceil_div(s->n_panels, job.task_panels),
+    ct_parallel(s->pool, ct_ceil_div(s->n_panels, job.task_panels),
                 (double)s->n * s->space->pair_work, trial_task, &job);
 }
 
@@ -255,7 +255,7 @@ ct_swap ct_price_trial(ct_medoids *s, ptrdiff_t row) {
 }
 
 void ct_place_trial(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
-    if (!ct_ok(s->team))
+    if (!ct_ok(s->pool))
         return;
     s->medoids[slot] = row;
     s->n_placed = ct_max(s->n_placed, slot + 1);

@@ -19,7 +19,7 @@ typedef struct {
 } ct_run;
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_space *space;
     ct_rows members;
     const double *member_weights;
@@ -54,7 +54,7 @@ typedef struct {
     double saving, tie;  /* the fall in cost, and how much of it may be rounding */
 } ct_swap;
 
-ct_medoids ct_medoids_new(ct_team *team, ct_arena *arena, const ct_space *space,
+ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
                           const ct_medoid_options *options, ptrdiff_t *medoids);
 
 /* Puts the members in their own order, and places the first `count` of `medoids`. */

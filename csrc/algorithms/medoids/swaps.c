@@ -20,7 +20,7 @@ void ct_order_candidates(ct_rows members, ct_random *random, ptrdiff_t *order) {
 
 static ct_swap price(ct_medoids *state, ptrdiff_t row) {
     ct_try_row(state, row);
-    return ct_ok(state->team) ? ct_price_trial(state, row) : (ct_swap){0};
+    return ct_ok(state->pool) ? ct_price_trial(state, row) : (ct_swap){0};
 }
 
 static bool helps(ct_swap swap) { return swap.saving > swap.tie; }
@@ -38,7 +38,7 @@ static ct_swap next_swap(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t g
     ct_rows rest = ct_slice(candidates, *seen, helps(swap) ? 0 : gap / 2);
     if (rest.count)
         ct_screen_all(screen, rest, false);
-    for (ptrdiff_t i = 0; i < rest.count && !helps(swap) && ct_ok(screen->state->team);
+    for (ptrdiff_t i = 0; i < rest.count && !helps(swap) && ct_ok(screen->state->pool);
          i++, ++*seen)
         if (screen->prospects[i].saving > 0)
             swap = price(screen->state, ct_row(rest, i));
@@ -49,19 +49,19 @@ void ct_swap_eagerly(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t max_p
                      ct_medoid_outcome *outcome) {
     enum { MOST_AT_ONCE = 4096 };
     ct_medoids *state = screen->state;
-    ct_team *team = state->team;
+    ct_pool *pool = state->pool;
     ptrdiff_t n = candidates.count, quiet = 0, usual_gap = 0; /* in candidates without a swap */
-    while (quiet < n && outcome->n_passes < max_passes && ct_ok(team)) {
+    while (quiet < n && outcome->n_passes < max_passes && ct_ok(pool)) {
         outcome->n_passes++;
-        ct_stage(team, "swaps", n);
-        for (ptrdiff_t at = 0; at < n && quiet < n && ct_ok(team);) {
+        ct_stage(pool, "swaps", n);
+        for (ptrdiff_t at = 0; at < n && quiet < n && ct_ok(pool);) {
             ptrdiff_t gap = ct_max(usual_gap, quiet);
             ptrdiff_t count = ct_min(ct_min(32 + 4 * gap, MOST_AT_ONCE), n - quiet);
             ptrdiff_t seen;
             ct_swap swap = next_swap(screen, ct_slice(candidates, at, count), gap, &seen);
             at += seen;
             quiet += seen;
-            ct_advance(team, seen);
+            ct_advance(pool, seen);
             if (helps(swap)) {
                 ct_place_trial(state, swap.row, swap.slot);
                 outcome->n_swaps++;
@@ -79,14 +79,14 @@ static ct_swap best_swap(ct_swap_screen *screen) {
     const ct_prospect *prospects = screen->prospects;
     ct_swap best = {0};
     ct_screen_all(screen, state->members, true);
-    if (!ct_ok(state->team))
+    if (!ct_ok(state->pool))
         return best;
     ptrdiff_t favourite = 0;
     for (ptrdiff_t i = 1; i < state->n; i++)
         if (prospects[i].saving > prospects[favourite].saving)
             favourite = i;
     double to_beat = ct_greater(price(state, ct_row(state->members, favourite)).saving, 0);
-    for (ptrdiff_t i = 0; i < state->n && ct_ok(state->team); i++) {
+    for (ptrdiff_t i = 0; i < state->n && ct_ok(state->pool); i++) {
         if (prospects[i].saving <= to_beat)
             continue;
         ct_swap swap = price(state, ct_row(state->members, i));
@@ -98,9 +98,9 @@ static ct_swap best_swap(ct_swap_screen *screen) {
 
 void ct_swap_best(ct_swap_screen *screen, ptrdiff_t max_passes, ct_medoid_outcome *outcome) {
     ct_medoids *state = screen->state;
-    while (!outcome->converged && outcome->n_passes < max_passes && ct_ok(state->team)) {
+    while (!outcome->converged && outcome->n_passes < max_passes && ct_ok(state->pool)) {
         outcome->n_passes++;
-        ct_stage(state->team, "swaps", state->n);
+        ct_stage(state->pool, "swaps", state->n);
         ct_swap swap = best_swap(screen);
         outcome->converged = !helps(swap);
         if (helps(swap)) {

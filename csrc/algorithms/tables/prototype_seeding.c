@@ -68,15 +68,15 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 }
 
 /* Which of `count` candidates leaves the least cost. A lone one is committed. */
-static ptrdiff_t try_candidates(ct_team *team, seeding *job, const double *candidates,
+static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candidates,
                                 ptrdiff_t count) {
     const ct_mixed *rows = job->problem->rows;
     ct_mixed packed;
-    ct_pack_prototypes(team, rows, candidates, count, &packed, &job->panel);
+    ct_pack_prototypes(pool, rows, candidates, count, &packed, &job->panel);
     job->commit = count == 1;
     double work = (double)rows->space.n * MOST_TRIALS * rows->space.pair_work, least = INFINITY;
     ptrdiff_t best = 0;
-    bool done = ct_parallel(team, job->n_tasks, work, try_task, job);
+    bool done = ct_parallel(pool, job->n_tasks, work, try_task, job);
     for (ptrdiff_t t = 0; done && t < count; t++) {
         double mass = 0;
         for (ptrdiff_t task = 0; task < job->n_tasks; task++)
@@ -87,7 +87,7 @@ static ptrdiff_t try_candidates(ct_team *team, seeding *job, const double *candi
     return best;
 }
 
-void ct_seed_prototypes(ct_team *team, const ct_prototype_problem *problem, bool greedy,
+void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
                         uint64_t seed, const double *usual, double *prototypes) {
     const ct_space *space = &problem->rows->space;
     ptrdiff_t k = problem->layout.k, d = problem->layout.d;
@@ -102,17 +102,17 @@ void ct_seed_prototypes(ct_team *team, const ct_prototype_problem *problem, bool
     double *candidates = CT_NEW(&arena, double, MOST_TRIALS *d);
 
     ct_random random = {seed};
-    ct_stage(team, "start", k);
-    if (ct_allocated(team, &arena))
-        ct_parallel(team, job.n_tasks, 4.0 * (double)space->n, start_task, &job);
-    for (ptrdiff_t j = 0; j < k && ct_poll(team, 0); j++) {
+    ct_stage(pool, "start", k);
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, job.n_tasks, 4.0 * (double)space->n, start_task, &job);
+    for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++) {
         ptrdiff_t n_trials = greedy && j > 0 ? MOST_TRIALS : 1;
         for (ptrdiff_t t = 0; t < n_trials; t++)
             ct_adopt_row(problem->rows, draw(&job, &random),
                          memcpy(candidates + t * d, usual, row_bytes));
-        ptrdiff_t best = n_trials > 1 ? try_candidates(team, &job, candidates, n_trials) : 0;
-        try_candidates(team, &job, memcpy(prototypes + j * d, candidates + best * d, row_bytes), 1);
-        ct_advance(team, 1);
+        ptrdiff_t best = n_trials > 1 ? try_candidates(pool, &job, candidates, n_trials) : 0;
+        try_candidates(pool, &job, memcpy(prototypes + j * d, candidates + best * d, row_bytes), 1);
+        ct_advance(pool, 1);
     }
     ct_arena_free(&arena);
 }

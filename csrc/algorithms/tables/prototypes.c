@@ -13,19 +13,19 @@ void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
         prototype[c] = isnan(x[c]) ? prototype[c] : x[c];
 }
 
-void ct_pack_prototypes(ct_team *team, const ct_mixed *rows, const double *prototypes,
+void ct_pack_prototypes(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
                         ptrdiff_t count, ct_mixed *space, ct_panel *panel) {
     ct_points points = {prototypes, count, rows->points.d, CT_FLOAT64};
     bool holes = false;
     for (ptrdiff_t i = 0; i < count * points.d; i++)
         holes |= isnan(prototypes[i]);
-    ct_mixed_init(space, team->isa, points, rows->mixture, holes);
+    ct_mixed_init(space, pool->isa, points, rows->mixture, holes);
     panel->space = &space->space;
     ct_pack(panel, ct_range(0, count));
 }
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_prototype_problem *problem;
     const double *prototypes;
     ct_panel panel;
@@ -69,7 +69,7 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
     memset(tally, 0, (size_t)job->tally_size * sizeof(double));
     ct_prototype_pass pass = {0};
     for (ptrdiff_t s = 0; s * STEP_ROWS < mine.count; s++) {
-        if (s % poll_steps == poll_steps - 1 && !ct_poll(job->team, worker))
+        if (s % poll_steps == poll_steps - 1 && !ct_poll(job->pool, worker))
             break;
         ct_rows some = ct_slice(mine, s * STEP_ROWS, STEP_ROWS);
         ct_distances(&rows->space, some, &job->panel, costs, k);
@@ -94,14 +94,14 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
     job->passes[task] = pass;
 }
 
-ct_prototype_pass ct_prototype_step(ct_team *team, const ct_prototype_problem *problem,
+ct_prototype_pass ct_prototype_step(ct_pool *pool, const ct_prototype_problem *problem,
                                     const double *prototypes, ptrdiff_t *labels, double *tally) {
     const ct_space *space = &problem->rows->space;
     ptrdiff_t n = space->n, k = problem->layout.k, d = problem->layout.d;
     ptrdiff_t size = tally ? k * problem->layout.offsets[d] : 0;
     /* Each task has a tally, and together they take no more memory than the rows. */
     ptrdiff_t n_tasks = ct_clamp(ct_min(n / LEAST_TASK_ROWS, n * d / (size + 1)), 1, MOST_TASKS);
-    step job = {.team = team,
+    step job = {.pool = pool,
                 .problem = problem,
                 .prototypes = prototypes,
                 .labels = labels,
@@ -111,12 +111,12 @@ ct_prototype_pass ct_prototype_step(ct_team *team, const ct_prototype_problem *p
     ct_arena arena = {0};
     job.panel = ct_panel_new(&arena, space, k);
     job.tallies = CT_NEW(&arena, double, n_tasks *job.tally_size);
-    job.buffers = CT_NEW(&arena, double, team->size *job.buffer_size);
+    job.buffers = CT_NEW(&arena, double, pool->size *job.buffer_size);
     ct_prototype_pass all = {0};
     ct_mixed packed;
-    if (ct_allocated(team, &arena))
-        ct_pack_prototypes(team, problem->rows, prototypes, k, &packed, &job.panel);
-    if (ct_parallel(team, n_tasks, (double)n * (double)(k + 8) * space->pair_work, step_task, &job))
+    if (ct_allocated(pool, &arena))
+        ct_pack_prototypes(pool, problem->rows, prototypes, k, &packed, &job.panel);
+    if (ct_parallel(pool, n_tasks, (double)n * (double)(k + 8) * space->pair_work, step_task, &job))
         for (ptrdiff_t task = 0; task < n_tasks; task++) {
             for (ptrdiff_t i = 0; i < size; i++)
                 tally[i] = (task ? tally[i] : 0) + job.tallies[task * job.tally_size + i];
@@ -164,11 +164,11 @@ static ptrdiff_t empty_cluster(const ct_tally_layout *layout, const double *tall
 /* A step, repeated while an empty cluster can take the farthest row. Each repeat leaves one more
  * row at no cost, so it ends. Gives how many rows moved, or -1 if it could not fill every cluster.
  */
-static ptrdiff_t whole_step(ct_team *team, const ct_prototype_problem *problem, double *prototypes,
+static ptrdiff_t whole_step(ct_pool *pool, const ct_prototype_problem *problem, double *prototypes,
                             ptrdiff_t *labels, double *tally) {
     for (ptrdiff_t moved = 0;;) {
-        ct_prototype_pass pass = ct_prototype_step(team, problem, prototypes, labels, tally);
-        if (!ct_poll(team, 0))
+        ct_prototype_pass pass = ct_prototype_step(pool, problem, prototypes, labels, tally);
+        if (!ct_poll(pool, 0))
             return -1;
         moved += pass.moved;
         ptrdiff_t empty = empty_cluster(&problem->layout, tally);
@@ -180,20 +180,20 @@ static ptrdiff_t whole_step(ct_team *team, const ct_prototype_problem *problem, 
     }
 }
 
-ct_prototype_fit ct_kprototypes(ct_team *team, const ct_prototype_problem *problem,
+ct_prototype_fit ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
                                 ptrdiff_t max_iter, double *prototypes, ptrdiff_t *labels,
                                 double *tally) {
     memset(labels, -1, (size_t)problem->rows->space.n * sizeof *labels);
-    ct_stage(team, "k-prototypes", max_iter);
+    ct_stage(pool, "k-prototypes", max_iter);
     /* Means are summed from the prototypes before them, which may have been far off. So once the
      * labels are still, the means are taken once more. */
     bool still = false;
     for (ptrdiff_t n_iter = 0;;) {
-        ptrdiff_t moved = whole_step(team, problem, prototypes, labels, tally);
+        ptrdiff_t moved = whole_step(pool, problem, prototypes, labels, tally);
         if (moved < 0 || (moved ? n_iter == max_iter : still))
             return (ct_prototype_fit){n_iter, moved == 0};
         if (n_iter < max_iter)
-            n_iter++, ct_advance(team, 1);
+            n_iter++, ct_advance(pool, 1);
         still = moved == 0;
         if (!ct_move_prototypes(&problem->layout, tally, prototypes) && still)
             return (ct_prototype_fit){n_iter, true};

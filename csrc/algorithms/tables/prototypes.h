@@ -1,7 +1,7 @@
 /* k-prototypes (Huang, 1998). Prototypes are k x d float64 values, coded like the rows. */
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "spaces/mixed.h"
 
 /* A tally has a row for each cluster: its weight, its cost, and then for each column either the sum
@@ -28,7 +28,7 @@ typedef struct {
 } ct_prototype_pass;
 
 /* Overwrites the labels with each row's nearest prototype, and fills `tally` unless it is NULL. */
-ct_prototype_pass ct_prototype_step(ct_team *team, const ct_prototype_problem *problem,
+ct_prototype_pass ct_prototype_step(ct_pool *pool, const ct_prototype_problem *problem,
                                     const double *prototypes, ptrdiff_t *labels, double *tally);
 
 /* To the means and modes. A column of which a cluster has no value stays. True if any changed. */
@@ -40,13 +40,13 @@ typedef struct {
 } ct_prototype_fit;
 
 /* Improves the prototypes. A cluster stays empty only if there are too few distinct rows. */
-ct_prototype_fit ct_kprototypes(ct_team *team, const ct_prototype_problem *problem,
+ct_prototype_fit ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
                                 ptrdiff_t max_iter, double *prototypes, ptrdiff_t *labels,
                                 double *tally);
 
 /* Rows drawn by greedy k-means++, or else by weight alone; apart from each other while there are
  * such. The d values of `usual` stand in for what they lack. */
-void ct_seed_prototypes(ct_team *team, const ct_prototype_problem *problem, bool greedy,
+void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
                         uint64_t seed, const double *usual, double *prototypes);
 
 /* What both files share. */
@@ -59,5 +59,5 @@ static inline double ct_prototype_weight(const ct_prototype_problem *problem, pt
 void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype);
 
 /* Packs `count` prototypes into a panel from ct_panel_new. `space` must outlive its use. */
-void ct_pack_prototypes(ct_team *team, const ct_mixed *rows, const double *prototypes,
+void ct_pack_prototypes(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
                         ptrdiff_t count, ct_mixed *space, ct_panel *panel);

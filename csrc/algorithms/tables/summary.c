@@ -9,7 +9,7 @@
 enum { POLL_ROWS = 1 << 14, TASK_VALUES = 1 << 16, FOLDED_WIDTH = 32 };
 
 typedef struct {
-    ct_team *team;
+    ct_pool *pool;
     const ct_column_kernels *kernels;
     const ct_points *points;
     const double *weights;
@@ -65,7 +65,7 @@ static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t c = 0; c < CT_CHUNK; c++)
         k.least[c] = INFINITY, k.most[c] = -INFINITY;
     for (ct_column_pass pass = 0; pass <= CT_SQUARES_PASS; pass++) {
-        for (ptrdiff_t i = 0; i < rows.count && (!i || ct_poll(job->team, worker)); i += POLL_ROWS)
+        for (ptrdiff_t i = 0; i < rows.count && (!i || ct_poll(job->pool, worker)); i += POLL_ROWS)
             add_rows(pass, job, ct_slice(rows, i, POLL_ROWS), columns, &k);
         unfold(pass, &k, columns.count, job->fold * columns.count);
     }
@@ -81,11 +81,11 @@ static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_summarize(ct_team *team, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
+void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out) {
     summary job = {
-        .team = team,
-        .kernels = CT_KERNELS(ct_columns, team->isa, points->type),
+        .pool = pool,
+        .kernels = CT_KERNELS(ct_columns, pool->isa, points->type),
         .points = points,
         .weights = weights,
         .block_rows = ct_ceil_div(points->n, n_blocks),
@@ -93,7 +93,7 @@ void ct_summarize(ct_team *team, const ct_points *points, const double *weights,
         .fold = weights || points->d >= FOLDED_WIDTH ? 1 : FOLDED_WIDTH / ct_max(points->d, 1),
         .out = out,
     };
-    ct_parallel(team, n_blocks * job.n_chunks, 16.0 * (double)points->n * (double)points->d,
+    ct_parallel(pool, n_blocks * job.n_chunks, 16.0 * (double)points->n * (double)points->d,
                 summarize_chunk, &job);
 }
 
@@ -113,11 +113,11 @@ static void rescale_rows(void *context, ptrdiff_t task, int worker) {
                           job->out + first * d * ct_type_size(job->points->type));
 }
 
-void ct_rescale(ct_team *team, const ct_points *points, const double *fine, const double *steps,
+void ct_rescale(ct_pool *pool, const ct_points *points, const double *fine, const double *steps,
                 void *out) {
     ptrdiff_t task_rows = TASK_VALUES / (points->d + 1) + 1;
     rescaling job = {
-        CT_KERNELS(ct_columns, team->isa, points->type), points, fine, steps, task_rows, out};
-    ct_parallel(team, points->d ? ct_ceil_div(points->n, task_rows) : 0,
+        CT_KERNELS(ct_columns, pool->isa, points->type), points, fine, steps, task_rows, out};
+    ct_parallel(pool, points->d ? ct_ceil_div(points->n, task_rows) : 0,
                 8.0 * (double)points->n * (double)points->d, rescale_rows, &job);
 }

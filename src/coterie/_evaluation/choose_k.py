@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._checks import whole_number
-from .._hierarchy import Tree, agglomerative, divisive
+from .._core.checks import whole_number
+from .._core.result import Result
+from .._core.types import Doubles, Indices
 from .._input import Data, prepare
+from .._input.labels import encode, without_noise
 from .._input.metrics import Prototypes
-from .._kmeans import kmeans
-from .._kprototypes import kprototypes
-from .._labels import encode, without_noise
-from .._medoids import kmedoids
-from .._result import Result
-from .._types import Doubles, Indices
+from .._methods.hierarchy import Tree, agglomerative, divisive
+from .._methods.kmeans import kmeans
+from .._methods.kprototypes import kprototypes
+from .._methods.medoids import kmedoids
 from . import knee, pictures
 from .nearness import Nearness, measure
 from .partition import Partition, check_masses, prepare_like

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._cached import cached_property
-from .._display import Heading, count
-from .._hierarchy import Tree
+from .._core.cached import cached_property
+from .._core.display import Heading, count
+from .._core.machine import require_memory
+from .._core.result import Result
+from .._core.threads import make_pool
+from .._core.types import Doubles, Indices
+from .._input.labels import Coded, count_distinct, encode, keep_groups
 from .._input.rows import read_weights
-from .._labels import Coded, count_distinct, encode, keep_groups
-from .._machine import require_memory
-from .._result import Result
-from .._team import make_team
-from .._types import Doubles, Indices
+from .._methods.hierarchy import Tree
 from . import pictures
 
 if TYPE_CHECKING:
@@ -334,7 +334,7 @@ def _compare_tree(tree: Tree, classes: Coded) -> TreeComparison:
     nodes, scores = np.full(len(sizes), -1), np.zeros(len(sizes))
     children = tree.linkage[:, :2].astype(np.intp, "C")
     _native.best_nodes(
-        make_team(1, None), children, classes.codes[~tree.dropped], sizes, nodes, scores
+        make_pool(1, None), children, classes.codes[~tree.dropped], sizes, nodes, scores
     )
     return TreeComparison(classes=classes.groups, class_sizes=sizes, nodes=nodes, class_f=scores)
 

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cached import cached_property
-from .._checks import one_of
-from .._display import count
+from .._core.cached import cached_property
+from .._core.checks import one_of
+from .._core.display import count
+from .._core.machine import require_memory
+from .._core.result import Result
+from .._core.threads import ProgressOption, make_pool
+from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Metric, Rows, Schema
+from .._input.blocks import blocks, distances_between
+from .._input.labels import Coded, cluster_totals
 from .._input.metrics import ANGULAR
-from .._labels import Coded, cluster_totals
-from .._machine import require_memory
-from .._result import Result
-from .._sums import blocks, distances_between
-from .._team import ProgressOption, make_team
-from .._types import Doubles, Indices, Missing, Scale
 from . import pictures, prototypes
 from .pairs import ratio, visit_pairs
 from .partition import Partition, prepare_like, read_partition
@@ -162,7 +162,7 @@ class Evaluation(Result):
     def _center_distances(self, block: slice) -> Doubles | None:
         if self._centers is None:
             return None if self._medoid_separation is None else self._medoid_separation[block]
-        centers = self.schema.holding(make_team(None, None), self._centers)
+        centers = self.schema.holding(make_pool(None, None), self._centers)
         every = np.arange(centers.n)
         return distances_between(centers, every, centers, every[block])
 

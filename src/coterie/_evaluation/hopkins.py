@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._checks import seed_bits, whole_number
+from .._core.checks import seed_bits, whole_number
+from .._core.machine import require_memory
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Data, Sparse, prepare
 from .._input.scaling import scaling_from
 from .._input.summary import summarize
 from .._input.table import Table
-from .._machine import require_memory
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
 
 
 def hopkins(
@@ -73,14 +73,14 @@ def hopkins(
     if isinstance(data.rows, Sparse):
         require_memory(16 * shape[0] * shape[1], "X as a dense array", "Reduce its columns first.")
     points = data.rows.toarray() if isinstance(data.rows, Sparse) else data.rows
-    box = summarize(data.team, Table(points))
+    box = summarize(data.pool, Table(points))
     points = scaling_from(box, None).apply(
-        data.team, points
+        data.pool, points
     )  # near 0, no random point is rounded onto a row
     if not box.high.any():
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
-    data, probes = (data.schema.holding(data.team, rows) for rows in (points, uniform))
+    data, probes = (data.schema.holding(data.pool, rows) for rows in (points, uniform))
     u = _nearest(probes, np.arange(size), data).mean()
     w = _nearest(data, np.sort(rng.choice(data.n, min(size, data.n), replace=False)), data).mean()
     return float(u / (u + w))
@@ -89,5 +89,5 @@ def hopkins(
 def _nearest(probes: Data, rows: Indices, data: Data) -> Doubles:
     """The distance from each of `rows` to the nearest row of `data` but itself."""
     least = np.full(len(rows), np.inf)
-    _native.least_distances(data.team, probes.space, rows, data.space, least)
+    _native.least_distances(data.pool, probes.space, rows, data.space, least)
     return least

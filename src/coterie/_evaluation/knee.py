@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._types import Doubles, Indices
+from .._core.types import Doubles, Indices
 
 _LEAST_STRENGTH = 3
 _STEPS_AHEAD = 3

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core.types import Doubles, Flags, Indices
 from .._input import Data, Rows, Sparse, metrics
-from .._labels import encode, sort_by_cluster
-from .._sums import distances_between
-from .._types import Doubles, Flags, Indices
+from .._input.blocks import distances_between
+from .._input.labels import encode, sort_by_cluster
 from .partition import Partition
 
 _BLOCK_ROWS = 1024
@@ -36,9 +36,9 @@ class Vectors:
             return cls(with_rows(data, data.rows, "sqeuclidean"))
         unit: Rows
         if isinstance(data.rows, Sparse):
-            unit, is_zero = metrics.sparse_unit_rows(data.team, data.rows)
+            unit, is_zero = metrics.sparse_unit_rows(data.pool, data.rows)
         else:
-            unit, is_zero = metrics.unit_rows(data.team, data.rows, metric == "correlation")
+            unit, is_zero = metrics.unit_rows(data.pool, data.rows, metric == "correlation")
         return cls(with_rows(data, unit, "sqeuclidean"), 0.5, is_zero if is_zero.any() else None)
 
 
@@ -48,7 +48,7 @@ def has_closed_form(data: Data) -> bool:
 
 def with_rows(data: Data, rows: Rows, metric: str) -> Data:
     rows = rows.astype(float) if isinstance(rows, Sparse) else rows
-    return replace(data.schema, metric=metric).holding(data.team, rows)
+    return replace(data.schema, metric=metric).holding(data.pool, rows)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class DenseMeans:
         anchors = data.points[members[:-1]].astype(float)
         sums = np.zeros_like(anchors)
         _native.offset_sums(
-            data.team, data.points, partition.labels, partition.data.weights, anchors, sums
+            data.pool, data.points, partition.labels, partition.data.weights, anchors, sums
         )
         return cls(anchors, sums / partition.masses[:, np.newaxis])
 
@@ -74,13 +74,13 @@ class DenseMeans:
         """k x len(rows) squared distances."""
         assert data.points is not None
         out = np.empty((len(self.anchors), len(rows)))
-        _native.squares_to_means(data.team, data.points, rows, self.anchors, self.offsets, out)
+        _native.squares_to_means(data.pool, data.points, rows, self.anchors, self.offsets, out)
         return out
 
     def squares_to_own(self, data: Data, labels: Indices) -> Doubles:
         assert data.points is not None
         out = np.empty(data.n)
-        _native.squares_to_own_mean(data.team, data.points, labels, self.anchors, self.offsets, out)
+        _native.squares_to_own_mean(data.pool, data.points, labels, self.anchors, self.offsets, out)
         return out
 
     def rows(self, origin: Any = 0) -> Rows:

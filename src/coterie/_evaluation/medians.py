@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._core.types import Doubles, Floats, Indices
 from .._input import Rows, Sparse
+from .._input.labels import encode
 from .._input.sparse import stack
-from .._labels import encode
-from .._types import Doubles, Floats, Indices
 from .partition import Partition
 
 _SORTED_AT_ONCE = 1 << 21  # values, so that Ctrl-C gets its turn

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from .._sorting import argsort
-from .._sums import blocks, cluster_sums
-from .._types import Doubles, Indices
+from .._core.sorting import argsort
+from .._core.types import Doubles, Indices
+from .._input.blocks import blocks, cluster_sums
 from .means import Moments, Vectors, has_closed_form
 from .partition import Partition
 
@@ -31,7 +31,7 @@ class Nearness(NamedTuple):
         """From the sums of distances between the k clusters and `rows[block]`."""
         part = self.own[block], self.other[block], self.neighbors[block], self.total[block]
         labels = partition.labels[rows[block]]
-        _native.nearness_from_sums(partition.data.team, sums, partition.masses, labels, part)
+        _native.nearness_from_sums(partition.data.pool, sums, partition.masses, labels, part)
 
     def widths(self, partition: Partition, rows: Indices) -> Doubles:
         rest = partition.masses[partition.labels[rows]] - partition.own_copies(rows)
@@ -51,7 +51,7 @@ def measure(
     first, data = partitions[0], partitions[0].data
     if rows is None and len(partitions) == 1 and _pairs_are_cheapest(first):
         nearness = Nearness.empty(len(first.order))
-        _native.all_pairs(data.team, data.space, first.grouping, nearness)
+        _native.all_pairs(data.pool, data.space, first.grouping, nearness)
         return first.order, [nearness]
     rows = clustered_rows(partitions) if rows is None else rows
     return rows, (_by_closed_form if has_closed_form(data) else _by_rows)(partitions, rows)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from .._machine import require_memory
-from .._sums import distances_between
-from .._types import Doubles, Indices
+from .._core.machine import require_memory
+from .._core.types import Doubles, Indices
+from .._input.blocks import distances_between
 from .nearness import Nearness, measure, reads_by_rows
 from .partition import Partition
 from .prototypes import check_squares
@@ -76,8 +76,8 @@ def visit_pairs(partition: Partition) -> Pairs:
     summary = typical, within, across, sums, least
     if reads_by_rows(partition):
         rows, (nearness,) = measure([partition], None)
-        _native.summarise_matrix(data.team, data.space, partition.grouping, summary)
+        _native.summarise_matrix(data.pool, data.space, partition.grouping, summary)
     else:
         rows, nearness = order, Nearness.empty(len(order))
-        _native.all_pairs(data.team, data.space, partition.grouping, nearness, summary)
+        _native.all_pairs(data.pool, data.space, partition.grouping, nearness, summary)
     return Pairs(rows, nearness, sums, least, Statistics(*within.T), Statistics(*across.T), typical)

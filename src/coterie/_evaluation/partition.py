@@ -8,15 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cached import cached_property
-from .._checks import one_of
-from .._columns import fitted_columns
-from .._display import count
+from .._core.cached import cached_property
+from .._core.checks import one_of
+from .._core.display import count
+from .._core.result import Clustering
+from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Data, Metric, Schema, prepare
+from .._input.labels import (
+    Coded,
+    cluster_totals,
+    encode,
+    keep_groups,
+    sort_by_cluster,
+    without_noise,
+)
 from .._input.metrics import MIXED, SCALE_FREE, canonical
-from .._labels import Coded, cluster_totals, encode, keep_groups, sort_by_cluster, without_noise
-from .._result import Clustering
-from .._types import Doubles, Indices, Missing, Scale
+from .columns import fitted_columns
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._display import cell
+from .._core.display import cell
+from .._core.types import Doubles
+from .._input.blocks import cluster_sums
+from .._input.labels import cluster_totals, sort_by_cluster
 from .._input.metrics import ANGULAR
-from .._labels import cluster_totals, sort_by_cluster
-from .._plot import INK, axes, color, literal
-from .._sums import cluster_sums
-from .._types import Doubles
+from .._plot.style import INK, axes, color, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.sorting import argsort
+from .._core.types import Doubles, Indices
 from .._input import Data, Rows, Sparse
+from .._input.blocks import distances_between
 from .._input.metrics import out_of_range
-from .._sorting import argsort
-from .._sums import distances_between
-from .._types import Doubles, Indices
 from .means import Moments, Vectors, means_of, with_rows
 from .medians import medians
 from .nearness import Nearness

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import seed_bits, whole_number
-from .._display import count
+from .._core.checks import seed_bits, whole_number
+from .._core.display import count
+from .._core.result import Result
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Metric
-from .._result import Result
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
 from . import pictures
 from .nearness import Nearness, clustered_rows, measure
 from .partition import Partition, read_partition

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cached import cached_property
-from .._sorting import factorize, sort_objects
-from .._types import Doubles, Flags
+from .._core.cached import cached_property
+from .._core.sorting import factorize, sort_objects
+from .._core.types import Doubles, Flags
 from .columns import Column, ColumnType, column_numbers
 from .floats import EXACT_INTEGERS, Numbers, from_seconds
 from .frames import make_table

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cached import cached_property
-from .._sorting import factorize_present
-from .._types import Indices
+from .._core.cached import cached_property
+from .._core.sorting import factorize_present
+from .._core.types import Indices
 from .floats import Numbers, to_numbers
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._cached import cached_property
-from .._team import ProgressOption, make_team
-from .._types import Doubles, Flags, Floats
+from .._core.cached import cached_property
+from .._core.threads import ProgressOption, make_pool
+from .._core.types import Doubles, Flags, Floats
 from . import metrics, sets
 from .coding import Coding
 from .floats import EXACT_INTEGERS, as_floats
@@ -77,12 +77,12 @@ class Schema:
             and type(X) is np.ndarray
             and X.size == self.n_columns
         ):
-            team = _native.Team(1)  # counting the CPUs would be a fifth of a one-row call
+            pool = _native.ThreadPool(1)  # counting the CPUs would be a fifth of a one-row call
         else:
-            team = team_for(self.metric, threads, progress)
-        return self.as_it_is(team, X) or self.finish(team, self.batch(team, self.open(X, "X"), "X"))
+            pool = pool_for(self.metric, threads, progress)
+        return self.as_it_is(pool, X) or self.finish(pool, self.batch(pool, self.open(X, "X"), "X"))
 
-    def as_it_is(self, team: _native.Team, X: Any) -> Data | None:
+    def as_it_is(self, pool: _native.ThreadPool, X: Any) -> Data | None:
         """The usual cases, kept cheap: complete numbers, or one complete mixed row. Else None."""
         if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,):
             return None
@@ -94,38 +94,38 @@ class Schema:
                 return None
             kind = "f"
         if self.metric == "jaccard":
-            return None if kind == "f" else self.holding(team, X.astype(bool, copy=False))
+            return None if kind == "f" else self.holding(pool, X.astype(bool, copy=False))
         rows = as_floats(X, self.metric == "prototypes")
-        if kind != "f" and _native.survey(team, rows)[1] >= EXACT_INTEGERS:
+        if kind != "f" and _native.survey(pool, rows)[1] >= EXACT_INTEGERS:
             return None
         if self.scaling is not None:
-            rows = self.scaling.apply(team, rows)
-        finite, largest, smallest = _native.survey(team, rows)
+            rows = self.scaling.apply(pool, rows)
+        finite, largest, smallest = _native.survey(pool, rows)
         if not finite:
             return None
         n = len(rows)
         if self.coding is None:
-            return Data(self, team, n, np.zeros(n, bool), rows, largest, smallest)
-        return Data(self, team, n, np.zeros(n, bool), None, largest, smallest, coded=rows)
+            return Data(self, pool, n, np.zeros(n, bool), rows, largest, smallest)
+        return Data(self, pool, n, np.zeros(n, bool), None, largest, smallest, coded=rows)
 
     def read(self, X: Any, argument: str) -> Table:
         """A few rows, such as a start: dense, unscaled, and with their missing values."""
         source = self.open(X, argument)
         return Table(source.toarray()) if isinstance(source, Sparse) else self._numbers(source)
 
-    def scaled(self, table: Table, team: _native.Team | None = None) -> Floats:
+    def scaled(self, table: Table, pool: _native.ThreadPool | None = None) -> Floats:
         if self.scaling is not None:
-            return self.scaling.apply(team or _native.Team(1), table.values, table.fine)
+            return self.scaling.apply(pool or _native.ThreadPool(1), table.values, table.fine)
         return table.values if table.fine is None else table.values + table.fine
 
     def unscaled(self, points: Floats) -> Floats:
         return points if self.scaling is None else self.scaling.undo(points)
 
     def holding(
-        self, team: _native.Team, rows: Rows, magnitudes: tuple[float, float] | None = None
+        self, pool: _native.ThreadPool, rows: Rows, magnitudes: tuple[float, float] | None = None
     ) -> Data:
         """Rows that are already prepared, such as those of `Data.keep`."""
-        return self._data(team, rows, np.zeros(len(rows), bool), magnitudes)
+        return self._data(pool, rows, np.zeros(len(rows), bool), magnitudes)
 
     # The steps from what a user passes to Data. A fit learns the schema between them.
 
@@ -144,52 +144,52 @@ class Schema:
             )
         return source.select(self.place) if self.place and isinstance(source, Source) else source
 
-    def batch(self, team: _native.Team, source: Source | Sparse, argument: str) -> Batch:
+    def batch(self, pool: _native.ThreadPool, source: Source | Sparse, argument: str) -> Batch:
         if isinstance(source, Sparse):
             self._check_sparse(argument)
-            return complete(team, source, self.missing, argument)
+            return complete(pool, source, self.missing, argument)
         if self.items is not None:
             rows = sets.encode_sets(sets.sets_of(source), self._item_columns)
-            return complete(team, rows, self.missing, argument)
+            return complete(pool, rows, self.missing, argument)
         if self.metric == "jaccard" and self.coding is None:
             block = source.block()
             if type(block) is np.ndarray and block.dtype.kind in "biu":
                 return Batch(Table(block.astype(bool, copy=False)), np.zeros(source.n, bool))
         if self.metric == "function" and self.coding is not None:
-            return complete_objects(team, source, self.missing)
+            return complete_objects(pool, source, self.missing)
         table = self._numbers(source)
         if self.metric not in metrics.MIXED or self.missing == "drop":
-            return complete(team, table, self.missing, argument)
+            return complete(pool, table, self.missing, argument)
         weights = self.column_weights if self.metric == "gower" else None
-        return present_enough(team, table, weights, self.min_present, argument)
+        return present_enough(pool, table, weights, self.min_present, argument)
 
-    def finish(self, team: _native.Team, batch: Batch) -> Data:
+    def finish(self, pool: _native.ThreadPool, batch: Batch) -> Data:
         table, dropped, magnitudes = batch
         if isinstance(table, Sparse):
-            return self._data(team, table, dropped, magnitudes)
+            return self._data(pool, table, dropped, magnitudes)
         rows: Rows
         if self.metric == "haversine":
             rows = metrics.directions(table, dropped)
         elif self.metric == "jaccard" and self.coding is not None:
             rows = sets.encode_pairs(table.values, self.coding)
         elif self.metric == "jaccard":
-            rows = self.scaled(table, team).astype(bool, copy=False)
+            rows = self.scaled(table, pool).astype(bool, copy=False)
         else:
-            rows = self.scaled(table, team)
-            if rows is not table.values and not survey(team, rows)[0] and np.isinf(rows).any():
+            rows = self.scaled(table, pool)
+            if rows is not table.values and not survey(pool, rows)[0] and np.isinf(rows).any():
                 raise ValueError(f"X overflows {rows.dtype} when it is scaled")
             if self.metric == "gower" and self.coding and "ordinal" in self.coding.kinds:
                 rows[self.coding.are("ordinal") & (table.values < 0)] = np.inf  # unseen levels
-        return self._data(team, rows, dropped, magnitudes if rows is table.values else None)
+        return self._data(pool, rows, dropped, magnitudes if rows is table.values else None)
 
     def _data(
         self,
-        team: _native.Team,
+        pool: _native.ThreadPool,
         rows: Rows,
         dropped: Flags,
         magnitudes: tuple[float, float] | None = None,
     ) -> Data:
-        data = Data(self, team, len(rows), dropped)
+        data = Data(self, pool, len(rows), dropped)
         if isinstance(rows, Sparse):
             data.sparse = rows
         elif self._takes_points:
@@ -197,7 +197,7 @@ class Schema:
         else:
             data.coded = rows
         if rows.dtype.kind == "f":
-            data.largest, data.smallest = magnitudes or survey(team, rows)[1:]
+            data.largest, data.smallest = magnitudes or survey(pool, rows)[1:]
         return data
 
     def _numbers(self, source: Source) -> Table:
@@ -239,7 +239,7 @@ class Data:
     """
 
     schema: Schema
-    team: _native.Team
+    pool: _native.ThreadPool
     n: int
     dropped: Flags  # over the input's rows
     points: Floats | None = None  # dense rows of numbers, scaled
@@ -276,7 +276,7 @@ class Data:
         data = self.suited_to(kept)
         if isinstance(data.rows, Sparse) and not isinstance(kept, Sparse):
             kept = Sparse.from_dense(kept)
-        return data, self.schema.holding(self.team, kept.astype(data.rows.dtype, copy=False))
+        return data, self.schema.holding(self.pool, kept.astype(data.rows.dtype, copy=False))
 
     def suited_to(self, kept: Rows) -> Data:
         """Sparse if the kept rows are, and in a float type that holds both."""
@@ -289,7 +289,7 @@ class Data:
             rows = rows.astype(np.promote_types(rows.dtype, kept.dtype), copy=False)
         if rows is mine:
             return self
-        data = self.schema._data(self.team, rows, self.dropped)
+        data = self.schema._data(self.pool, rows, self.dropped)
         data.weights, data.names = self.weights, self.names
         return data
 
@@ -302,10 +302,10 @@ class Data:
         return expanded
 
 
-def team_for(metric: str, threads: int | None, progress: ProgressOption) -> _native.Team:
+def pool_for(metric: str, threads: int | None, progress: ProgressOption) -> _native.ThreadPool:
     """A Python function holds the GIL, so more threads would only wait for it."""
-    team = make_team(threads, progress)
-    return make_team(1, progress) if metric == "function" else team
+    pool = make_pool(threads, progress)
+    return make_pool(1, progress) if metric == "function" else pool
 
 
 def listed_rows(X: Any, argument: str) -> Any:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._checks import one_of, warn
-from .._team import ProgressOption
-from .._types import Indices, Missing, Scale
+from .._core.checks import one_of, warn
+from .._core.threads import ProgressOption
+from .._core.types import Indices, Missing, Scale
 from . import metrics
-from .data import Data, Schema, listed_rows, open_rows, team_for
+from .data import Data, Schema, listed_rows, open_rows, pool_for
 from .guards import warn_if_totalled
 from .learning import describe, describe_both, with_learnt_scaling
 from .matrix import read_matrix, refuse_to_guess
@@ -45,33 +45,33 @@ def prepare(
     """
     if isinstance(X, Data):
         return X
-    name, team = check_options(metric, scale, missing, threads, progress)
+    name, pool = check_options(metric, scale, missing, threads, progress)
     if scale is None and sample_weight is None and names is None:
         X = listed_rows(X, "X")
-        if data := _as_it_is(X, name, missing, team):
+        if data := _as_it_is(X, name, missing, pool):
             if metric is None and takes_distances and data.n == data.schema.n_columns:
-                refuse_to_guess(X, Table(np.asarray(data.rows)), team)
+                refuse_to_guess(X, Table(np.asarray(data.rows)), pool)
             return data
     if name == "precomputed" and names is None and np.ndim(X) == 1:
         row_names = None  # the index of condensed distances does not name rows
     else:
         X, row_names = split_names(X, names)
     if name == "precomputed":
-        data = _prepare_matrix(X, team, sample_weight)
+        data = _prepare_matrix(X, pool, sample_weight)
     else:
         source = open_rows(X, "X")
         schema = describe(source, metric, missing)
         if every_row and schema.min_present is not None:
             schema = replace(schema, min_present=None)
-        batch = schema.batch(team, _used_columns(schema, source), "X")
+        batch = schema.batch(pool, _used_columns(schema, source), "X")
         if metric is None and takes_distances:
-            _refuse_to_guess(X, batch.table, team)
+            _refuse_to_guess(X, batch.table, pool)
         if schema.columns and isinstance(batch.table, Table):
             warn_if_totalled(batch.table)
         weights = read_weights(sample_weight, len(batch.dropped))
         weights = None if weights is None else weights[~batch.dropped]
-        schema = with_learnt_scaling(schema, [batch], scale, TableStatistics(team, weights))
-        data = schema.finish(team, batch)
+        schema = with_learnt_scaling(schema, [batch], scale, TableStatistics(pool, weights))
+        data = schema.finish(pool, batch)
         data.weights = weights
     has_weight = data.weights is None or bool(data.weights.any())
     check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
@@ -91,26 +91,26 @@ def prepare_pair(
     progress: ProgressOption,
 ) -> tuple[Data, Data]:
     """Two tables over the same columns, in one form. Ranges and categories come from both."""
-    name, team = check_options(metric, scale, missing, threads, progress)
+    name, pool = check_options(metric, scale, missing, threads, progress)
     if name == "precomputed":
         raise ValueError('Y must be None with metric="precomputed"')
     X, Y = listed_rows(X, "X"), listed_rows(Y, "Y")
-    ready = _as_it_is(X, name, missing, team) if scale is None else None
-    if ready and (other := ready.schema.as_it_is(team, Y)):
+    ready = _as_it_is(X, name, missing, pool) if scale is None else None
+    if ready and (other := ready.schema.as_it_is(pool, Y)):
         return (ready, other) if X.dtype == Y.dtype else ready.beside(other.rows)
     x = open_rows(X, "X")
     schema = replace(describe(x, metric, missing), min_present=None)
     y = schema.open(Y, "Y")
     schema = describe_both(schema, x, y, metric)
-    batches = schema.batch(team, _used_columns(schema, x), "X"), schema.batch(team, y, "Y")
-    schema = with_learnt_scaling(schema, batches, scale, TableStatistics(team))
-    return schema.finish(team, batches[0]).beside(schema.finish(team, batches[1]).rows)
+    batches = schema.batch(pool, _used_columns(schema, x), "X"), schema.batch(pool, y, "Y")
+    schema = with_learnt_scaling(schema, batches, scale, TableStatistics(pool))
+    return schema.finish(pool, batches[0]).beside(schema.finish(pool, batches[1]).rows)
 
 
-def _as_it_is(X: Any, metric: str, missing: str, team: _native.Team) -> Data | None:
+def _as_it_is(X: Any, metric: str, missing: str, pool: _native.ThreadPool) -> Data | None:
     if metric not in _NOTHING_TO_LEARN or type(X) is not np.ndarray or X.ndim != 2 or not X.size:
         return None
-    return _plain_schema(metric, X.shape[1], missing).as_it_is(team, X)
+    return _plain_schema(metric, X.shape[1], missing).as_it_is(pool, X)
 
 
 @functools.lru_cache(typed=True)
@@ -120,7 +120,7 @@ def _plain_schema(metric: str, n_columns: int, missing: str) -> Schema:
 
 def check_options(
     metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
-) -> tuple[str, _native.Team]:
+) -> tuple[str, _native.ThreadPool]:
     name = metrics.canonical(metric)
     one_of("missing", missing, ("raise", "drop"))
     if (
@@ -129,20 +129,20 @@ def check_options(
         and name in ("precomputed", "jaccard", "haversine")
     ):
         raise ValueError(f"scale does not apply to the {name} metric; leave it out")
-    return name, team_for(name, threads, progress)
+    return name, pool_for(name, threads, progress)
 
 
-def _prepare_matrix(X: Any, team: _native.Team, sample_weight: Any) -> Data:
-    matrix, space = read_matrix(X, team)
+def _prepare_matrix(X: Any, pool: _native.ThreadPool, sample_weight: Any) -> Data:
+    matrix, space = read_matrix(X, pool)
     schema = Schema("precomputed", None, space.n, None, "raise")
-    data = Data(schema, team, space.n, np.zeros(space.n, bool), matrix=matrix)
+    data = Data(schema, pool, space.n, np.zeros(space.n, bool), matrix=matrix)
     data.space, data.weights = space, read_weights(sample_weight, space.n)
     return data
 
 
-def _refuse_to_guess(X: Any, table: Table | Sparse, team: _native.Team) -> None:
+def _refuse_to_guess(X: Any, table: Table | Sparse, pool: _native.ThreadPool) -> None:
     if isinstance(table, Table):
-        refuse_to_guess(X, table, team)
+        refuse_to_guess(X, table, pool)
     elif table.looks_like_distances():
         raise ValueError(
             "X is square and symmetric with a zero diagonal, like a graph of distances. Pass "

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Doubles, Floats
+from .._core.types import Doubles, Floats
 
 EXACT_INTEGERS = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import warn
+from .._core.checks import warn
 from .columns import Column
 from .table import Source, Table
 

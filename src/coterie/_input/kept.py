@@ -21,7 +21,7 @@ class Kept(Generic[Built]):
         """The new rows in the common form, and what was built in it."""
         data = data.suited_to(self.rows)
         rows = data.rows
-        form = type(rows), rows.dtype, data.team.isa
+        form = type(rows), rows.dtype, data.pool.isa
         if (found := self.built.get(form)) is None:
             found = self.build(data.beside(self.rows)[1])
             if data.schema.function is None:  # whose space reports its errors to this call alone

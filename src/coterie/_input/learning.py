@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Scale
+from .._core.types import Scale
 from . import metrics, sets
 from .coding import Coding, by_position, learn_coding, shared_coding
 from .data import Schema, sparse_scaling_error

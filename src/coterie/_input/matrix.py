@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._types import Floats
+from .._core.types import Floats
 from .table import Table, as_array, as_frame, read_table
 
 _LARGEST = 1e280
@@ -23,7 +23,7 @@ def read_distances(X: Any) -> Floats:
     return read_table(array.T).values.T if by_columns else read_table(array).values
 
 
-def read_matrix(X: Any, team: _native.Team) -> tuple[Floats, _native.MatrixSpace]:
+def read_matrix(X: Any, pool: _native.ThreadPool) -> tuple[Floats, _native.MatrixSpace]:
     """A checked square or condensed matrix, and its space, which may read it transposed."""
     if hasattr(X, "tocsr"):
         raise TypeError(
@@ -43,7 +43,7 @@ def read_matrix(X: Any, team: _native.Team) -> tuple[Floats, _native.MatrixSpace
             f'with metric="precomputed", X must be square or condensed; its shape is {X.shape}'
         )
     space = _native.MatrixSpace(values if values.flags.c_contiguous else values.T, n)
-    if fault := space.fault(team):
+    if fault := space.fault(pool):
         raise ValueError(f"X is not a distance matrix: {_describe(values, n, *fault)}")
     return values, space
 
@@ -73,12 +73,12 @@ def _invalid(value: float) -> str:
     return f"{value}; distances are finite and not negative{mend}"
 
 
-def refuse_to_guess(X: Any, table: Table, team: _native.Team) -> None:
+def refuse_to_guess(X: Any, table: Table, pool: _native.ThreadPool) -> None:
     """For a call without `metric`, where X could be rows or their distances."""
     n, d = table.values.shape
     if d == 1 and n and np.ndim(X) == 1 and as_frame(X) is None:
         shape = "a flat array, which could be one column or condensed distances"
-    elif n == d > 1 and _looks_like_distances(table.values, team):
+    elif n == d > 1 and _looks_like_distances(table.values, pool):
         shape = "square and symmetric with a zero diagonal, like a distance matrix"
     else:
         return
@@ -88,7 +88,7 @@ def refuse_to_guess(X: Any, table: Table, team: _native.Team) -> None:
     )
 
 
-def _looks_like_distances(values: Floats, team: _native.Team) -> bool:
+def _looks_like_distances(values: Floats, pool: _native.ThreadPool) -> bool:
     if abs(values[0, 0]) > 1e-2 * np.abs(values[0]).max():
         return False
-    return _native.MatrixSpace(values, len(values)).fault(team) is None
+    return _native.MatrixSpace(values, len(values)).fault(pool) is None

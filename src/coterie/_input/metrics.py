@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _native
-from .._checks import one_of, real_number
-from .._types import Doubles, Flags, Floats
+from .._core.checks import one_of, real_number
+from .._core.types import Doubles, Flags, Floats
 from .coding import Kinds, by_position
 from .floats import bands
 from .sparse import Sparse
@@ -194,17 +194,17 @@ def _unit_vectors(lat: Doubles, lon: Doubles) -> Doubles:
     return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(np.radians(lat))])
 
 
-def unit_rows(team: _native.Team, points: Floats, centre: bool) -> tuple[Floats, Flags]:
+def unit_rows(pool: _native.ThreadPool, points: Floats, center: bool) -> tuple[Floats, Flags]:
     """A copy with rows of length 1, and which rows stay 0 for want of a direction."""
     unit, is_zero = np.empty_like(points), np.empty(len(points), bool)
-    _native.unit_rows(team, points, centre, unit, is_zero)
+    _native.unit_rows(pool, points, center, unit, is_zero)
     return unit, is_zero
 
 
-def sparse_unit_rows(team: _native.Team, rows: Sparse) -> tuple[Sparse, Flags]:
+def sparse_unit_rows(pool: _native.ThreadPool, rows: Sparse) -> tuple[Sparse, Flags]:
     """As `unit_rows`. Only the values are copied."""
     unit, is_zero = np.empty_like(rows.values), np.empty(len(rows), bool)
-    _native.sparse_unit_rows(team, rows, unit, is_zero)
+    _native.sparse_unit_rows(pool, rows, unit, is_zero)
     return rows.with_values(unit), is_zero
 
 

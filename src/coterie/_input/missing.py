@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._types import Doubles, Flags
+from .._core.types import Doubles, Flags
 from .sparse import Sparse
 from .table import Source, Table, column_label
 
@@ -21,14 +21,14 @@ class Batch(NamedTuple):
     magnitudes: tuple[float, float] | None = None  # the largest and the smallest, where known
 
 
-def survey(team: _native.Team, rows: NDArray[Any] | Sparse) -> tuple[bool, float, float]:
-    return _native.survey(team, rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows)
+def survey(pool: _native.ThreadPool, rows: NDArray[Any] | Sparse) -> tuple[bool, float, float]:
+    return _native.survey(pool, rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows)
 
 
-def complete(team: _native.Team, table: Table | Sparse, missing: str, argument: str) -> Batch:
+def complete(pool: _native.ThreadPool, table: Table | Sparse, missing: str, argument: str) -> Batch:
     """Refuses or drops the rows with missing values."""
     rows = table if isinstance(table, Sparse) else table.values
-    finite, largest, smallest = survey(team, rows)
+    finite, largest, smallest = survey(pool, rows)
     dropped = np.zeros(len(rows), bool)
     if finite:
         return Batch(table, dropped, (largest, smallest))
@@ -42,21 +42,25 @@ def complete(team: _native.Team, table: Table | Sparse, missing: str, argument: 
     return Batch(table.take(~dropped), dropped)
 
 
-def complete_objects(team: _native.Team, source: Source, missing: str) -> Batch:
+def complete_objects(pool: _native.ThreadPool, source: Source, missing: str) -> Batch:
     """The same, for a function of rows that are not all numbers."""
     cells = np.column_stack([column.objects() for column in source.columns])
     holes = np.array([np.nan if cell is None else 0.0 for cell in cells.flat])
     table = Table(holes.reshape(cells.shape), None, source.names)
-    dropped = complete(team, table, missing, source.argument).dropped
+    dropped = complete(pool, table, missing, source.argument).dropped
     return Batch(Table(cells[~dropped]), dropped)
 
 
 def present_enough(
-    team: _native.Team, table: Table, weights: Doubles | None, share: float | None, argument: str
+    pool: _native.ThreadPool,
+    table: Table,
+    weights: Doubles | None,
+    share: float | None,
+    argument: str,
 ) -> Batch:
     """Drops the rows that have no more than a share of the columns' weight."""
     dropped = np.zeros(len(table.values), bool)
-    if survey(team, table.values)[0]:
+    if survey(pool, table.values)[0]:
         return Batch(table, dropped)
     _refuse(table, np.isinf(table.values), argument)
     if share is not None:

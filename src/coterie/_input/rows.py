@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Doubles
+from .._core.types import Doubles
 from .frames import is_pandas
 from .table import Source, read_table, refuse_dask
 

@@ -8,10 +8,10 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from .. import _native
-from .._cached import cached_property
-from .._checks import one_of, warn
-from .._team import make_team
-from .._types import Doubles, Flags, Floats
+from .._core.cached import cached_property
+from .._core.checks import one_of, warn
+from .._core.threads import make_pool
+from .._core.types import Doubles, Flags, Floats
 from .frames import is_pandas
 from .summary import Summary, summarize
 from .table import Source, Table
@@ -31,9 +31,11 @@ class Scaling:
     center: Doubles
     spread: Doubles
 
-    def apply(self, team: _native.Team, values: Floats, fine: Doubles | None = None) -> Floats:
+    def apply(
+        self, pool: _native.ThreadPool, values: Floats, fine: Doubles | None = None
+    ) -> Floats:
         scaled = np.empty(values.shape, values.dtype)
-        _native.rescale(team, np.ascontiguousarray(values), fine, self._steps, scaled)
+        _native.rescale(pool, np.ascontiguousarray(values), fine, self._steps, scaled)
         return scaled
 
     @cached_property
@@ -62,15 +64,15 @@ class Statistics(Protocol):
 
 @dataclass(frozen=True)
 class TableStatistics:
-    team: _native.Team
+    pool: _native.ThreadPool
     weights: Doubles | None = None
 
     def summary(self, table: Table) -> Summary:
-        return summarize(self.team, table, self.weights)
+        return summarize(self.pool, table, self.weights)
 
     def quartiles(self, table: Table, origin: Doubles) -> Doubles:
         found = np.empty((3, len(origin)))
-        _native.quartiles(self.team, table.values, table.fine, origin, self.weights, found)
+        _native.quartiles(self.pool, table.values, table.fine, origin, self.weights, found)
         return found
 
 
@@ -138,12 +140,12 @@ def standardize(X: Any, method: Literal["zscore", "range", "robust"] = "zscore")
     one_of("method", method, METHODS)
     source = Source(X)
     table = source.numbers()
-    team = make_team(None, None)
-    if not _native.survey(team, table.values)[0] and np.isinf(table.values).any():
+    pool = make_pool(None, None)
+    if not _native.survey(pool, table.values)[0] and np.isinf(table.values).any():
         row, column = np.argwhere(np.isinf(table.values))[0]
         raise ValueError(f"X is infinite in {table.column_name(column)}, row {row}")
-    scaling = learn_scaling(TableStatistics(team), table, method)
-    scaled = scaling.apply(team, table.values, table.fine)
+    scaling = learn_scaling(TableStatistics(pool), table, method)
+    scaled = scaling.apply(pool, table.values, table.fine)
     if is_pandas(X):
         frame = type(source.table)(scaled, X.index, source.table.columns)
         return frame.iloc[:, 0].rename(X.name) if source.is_flat else frame

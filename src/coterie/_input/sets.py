@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Flags, Floats
+from .._core.types import Flags, Floats
 from .coding import Coding
 from .columns import COLLECTIONS
 from .sparse import Sparse

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._types import Flags, Floats
+from .._core.types import Flags, Floats
 from .floats import as_floats
 from .metrics import ANGULAR, MIXED, out_of_range, sparse_unit_rows, unit_rows
 from .sparse import Sparse
@@ -23,29 +23,29 @@ _LONGEST = 4096  # columns; longer rows are better not packed
 
 
 def make_space(data: Data) -> _native.Space:
-    team, schema, rows = data.team, data.schema, data.rows
+    pool, schema, rows = data.pool, data.schema, data.rows
     if isinstance(rows, Sparse):
         return _sparse_space(data, rows)
     if schema.metric in MIXED:
         return _mixed_space(data, rows)
     if schema.metric == "jaccard":
-        return _native.BitSpace(team, np.ascontiguousarray(rows, bool), schema.single)
+        return _native.BitSpace(pool, np.ascontiguousarray(rows, bool), schema.single)
     if schema.metric == "haversine":
-        return _native.SphereSpace(team, rows, schema.radius, schema.single)
+        return _native.SphereSpace(pool, rows, schema.radius, schema.single)
     if schema.metric == "function":
         assert schema.function is not None
         rows = rows.view()
         rows.setflags(write=False)
         return _native.FunctionSpace(
-            team, rows, schema.function, _as_distance, rows.dtype == np.float32
+            pool, rows, schema.function, _as_distance, rows.dtype == np.float32
         )
     if schema.metric in ANGULAR:
-        unit, is_zero = unit_rows(team, rows, schema.metric == "correlation")
+        unit, is_zero = unit_rows(pool, rows, schema.metric == "correlation")
         return _native.DenseSpace(
-            team, unit, "cosine", is_zero if np.count_nonzero(is_zero) else None
+            pool, unit, "cosine", is_zero if np.count_nonzero(is_zero) else None
         )
     extreme = _check_range(rows.dtype, rows.shape[1], schema.metric, data.largest, data.smallest)
-    return _native.DenseSpace(team, rows, schema.metric, None, extreme)
+    return _native.DenseSpace(pool, rows, schema.metric, None, extreme)
 
 
 def space_against(data: Data, n_others: int) -> _native.Space:
@@ -53,20 +53,20 @@ def space_against(data: Data, n_others: int) -> _native.Space:
     metric, points = data.schema.metric, data.points
     is_lopsided = n_others <= _FEW_ROWS and data.n >= _MANY_ROWS
     if metric in ANGULAR and points is not None and is_lopsided and points.shape[1] <= _LONGEST:
-        return _native.DirectionSpace(data.team, points, metric == "correlation")
+        return _native.DirectionSpace(data.pool, points, metric == "correlation")
     return data.space
 
 
 def _sparse_space(data: Data, rows: Sparse) -> _native.Space:
     metric = data.schema.metric
     if metric == "cosine":
-        rows = sparse_unit_rows(data.team, rows)[0]
+        rows = sparse_unit_rows(data.pool, rows)[0]
     elif metric == "jaccard":
         rows = rows.with_values(np.ones(len(rows.values), "f" if data.schema.single else "d"))
     else:
         longest = int(np.diff(rows.starts).max(initial=1))
         _check_range(rows.dtype, 2 * longest, metric, data.largest, data.smallest)
-    return _native.SparseSpace(data.team, rows, metric, np.empty(len(rows)))
+    return _native.SparseSpace(data.pool, rows, metric, np.empty(len(rows)))
 
 
 def _check_range(dtype: Any, d: int, metric: str, largest: float, smallest: float) -> bool:
@@ -87,14 +87,14 @@ def _mixed_space(data: Data, rows: Floats) -> _native.Space:
     schema, is_gower = data.schema, data.schema.metric == "gower"
     assert schema.coding is not None
     assert schema.column_weights is not None
-    complete, largest, _ = _native.survey(data.team, rows)
+    complete, largest, _ = _native.survey(data.pool, rows)
     if not complete:
         largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
     _check_range(
         rows.dtype, rows.shape[1], "manhattan" if is_gower else "sqeuclidean", largest, largest
     )
     return _native.MixedSpace(
-        data.team,
+        data.pool,
         rows,
         is_gower,
         schema.coding.kind_codes,

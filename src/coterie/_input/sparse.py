@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._machine import require_memory
-from .._sorting import argsort
-from .._types import Indices
+from .._core.machine import require_memory
+from .._core.sorting import argsort
+from .._core.types import Indices
 
 
 @dataclass(frozen=True, eq=False)

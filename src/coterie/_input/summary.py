@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from .._types import Doubles
+from .._core.types import Doubles
 from .table import Table
 
 
@@ -37,15 +37,15 @@ def shifted(table: Table, origin: Doubles) -> Doubles:
     return values
 
 
-def summarize(team: _native.Team, table: Table, weights: Doubles | None = None) -> Summary:
+def summarize(pool: _native.ThreadPool, table: Table, weights: Doubles | None = None) -> Summary:
     values, origin = table.values, np.zeros(table.values.shape[1])
     if table.fine is not None:
-        origin = summarize(team, table._replace(fine=None), weights).origin
+        origin = summarize(pool, table._replace(fine=None), weights).origin
         values = np.ascontiguousarray(shifted(table, origin))
     blocks = np.empty(
         (min(max(min(len(values) // 2048, values.size >> 15), 1), 256), 7, len(origin))
     )
-    _native.summarize(team, values, weights, blocks)
+    _native.summarize(pool, values, weights, blocks)
     least, extent, n, weight, mean, unit, squares = blocks.transpose(1, 0, 2)
     with np.errstate(over="ignore", invalid="ignore"):
         found = _merged(

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cached import cached_property
-from .._types import Doubles, Floats
+from .._core.cached import cached_property
+from .._core.types import Doubles, Floats
 from .columns import Column, ColumnType, column_numbers, read_column
 from .floats import Numbers, to_numbers
 from .frames import (

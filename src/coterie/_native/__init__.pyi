@@ -8,4 +8,4 @@ from .medoids import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .spaces import *  # noqa: F403
 from .tables import *  # noqa: F403
-from .team import *  # noqa: F403
+from .thread_pool import *  # noqa: F403

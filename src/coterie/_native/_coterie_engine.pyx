@@ -1,7 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
 """Bindings: buffers to pointers, release the GIL, status to exception. Callers validate."""
 
-include "team.pxi"
+include "thread_pool.pxi"
 include "buffers.pxi"
 include "spaces.pxi"
 include "tables.pxi"

@@ -17,32 +17,32 @@ cdef extern from "algorithms/density/dbscan.h" nogil:
         int64_t needed
         ptrdiff_t most_rows
 
-    cbool ct_index_build(ct_team *, const ct_space *, ct_index *)
+    cbool ct_index_build(ct_pool *, const ct_space *, ct_index *)
     void ct_index_free(ct_index *)
     ptrdiff_t ct_trail_length(const ct_index *)
     const char *ct_index_structure(const ct_index *)
 
-    void ct_find_cores(ct_team *, const ct_index *, double, const ct_quorum *, uint8_t *,
+    void ct_find_cores(ct_pool *, const ct_index *, double, const ct_quorum *, uint8_t *,
                        ct_trail *)
-    void ct_join_cores(ct_team *, const ct_index *, double, const uint8_t *, const ct_trail *,
+    void ct_join_cores(ct_pool *, const ct_index *, double, const uint8_t *, const ct_trail *,
                        ptrdiff_t *)
-    void ct_attach_borders(ct_team *, const ct_index *, double, const uint8_t *, const ct_trail *,
+    void ct_attach_borders(ct_pool *, const ct_index *, double, const uint8_t *, const ct_trail *,
                            ptrdiff_t *)
-    void ct_k_distances(ct_team *, const ct_index *, const ct_quorum *, double *)
+    void ct_k_distances(ct_pool *, const ct_index *, const ct_quorum *, double *)
 
-    void ct_graph_find_cores(ct_team *, const ct_csr *, double, const ct_quorum *, uint8_t *)
-    void ct_graph_join_cores(ct_team *, const ct_csr *, double, const uint8_t *, ptrdiff_t *)
-    void ct_graph_nearest_cores(ct_team *, const ct_csr *, double, const uint8_t *, ptrdiff_t *)
-    void ct_graph_k_distances(ct_team *, const ct_csr *, const ct_quorum *, double *)
+    void ct_graph_find_cores(ct_pool *, const ct_csr *, double, const ct_quorum *, uint8_t *)
+    void ct_graph_join_cores(ct_pool *, const ct_csr *, double, const uint8_t *, ptrdiff_t *)
+    void ct_graph_nearest_cores(ct_pool *, const ct_csr *, double, const uint8_t *, ptrdiff_t *)
+    void ct_graph_k_distances(ct_pool *, const ct_csr *, const ct_quorum *, double *)
 
 
 cdef extern from "algorithms/density/marks.h" nogil:
     ctypedef struct ct_marks:
         pass
 
-    cbool ct_mark(ct_team *, density_arena *, const ct_index *, const uint8_t *, ct_marks *)
+    cbool ct_mark(ct_pool *, density_arena *, const ct_index *, const uint8_t *, ct_marks *)
     void ct_hide_copies(const ct_index *, ct_marks *)
-    void ct_nearest_marked(ct_team *, const ct_index *, const ct_marks *, const ct_space *, double,
+    void ct_nearest_marked(ct_pool *, const ct_index *, const ct_marks *, const ct_space *, double,
                            ptrdiff_t *)
 
 
@@ -56,11 +56,11 @@ cdef class NeighborIndex:
     cdef ct_index index
     cdef Space space
 
-    def __init__(self, Team team, Space space):
+    def __init__(self, ThreadPool pool, Space space):
         self.space = space
         with nogil:
-            ct_index_build(&team.c, space.c, &self.index)
-        team.finish()
+            ct_index_build(&pool.c, space.c, &self.index)
+        pool.finish()
 
     def __dealloc__(self):
         ct_index_free(&self.index)
@@ -73,36 +73,36 @@ cdef class NeighborIndex:
     def trail_length(self):
         return ct_trail_length(&self.index)
 
-    def find_cores(self, Team team, double eps, quorum, is_core, trail):
+    def find_cores(self, ThreadPool pool, double eps, quorum, is_core, trail):
         cdef ct_quorum needs = as_quorum(quorum)
         cdef uint8_t *cores = <uint8_t *>address(is_core)
         cdef ct_trail *notes = <ct_trail *>address(trail)
         with nogil:
-            ct_find_cores(&team.c, &self.index, eps, &needs, cores, notes)
-        team.finish()
+            ct_find_cores(&pool.c, &self.index, eps, &needs, cores, notes)
+        pool.finish()
 
-    def join_cores(self, Team team, double eps, is_core, trail, labels):
+    def join_cores(self, ThreadPool pool, double eps, is_core, trail, labels):
         cdef uint8_t *cores = <uint8_t *>address(is_core)
         cdef ct_trail *notes = <ct_trail *>address(trail)
         cdef ptrdiff_t *out = <ptrdiff_t *>address(labels)
         with nogil:
-            ct_join_cores(&team.c, &self.index, eps, cores, notes, out)
-        team.finish()
+            ct_join_cores(&pool.c, &self.index, eps, cores, notes, out)
+        pool.finish()
 
-    def attach_borders(self, Team team, double eps, is_core, trail, labels):
+    def attach_borders(self, ThreadPool pool, double eps, is_core, trail, labels):
         cdef uint8_t *cores = <uint8_t *>address(is_core)
         cdef ct_trail *notes = <ct_trail *>address(trail)
         cdef ptrdiff_t *out = <ptrdiff_t *>address(labels)
         with nogil:
-            ct_attach_borders(&team.c, &self.index, eps, cores, notes, out)
-        team.finish()
+            ct_attach_borders(&pool.c, &self.index, eps, cores, notes, out)
+        pool.finish()
 
-    def k_distances(self, Team team, quorum, distances):
+    def k_distances(self, ThreadPool pool, quorum, distances):
         cdef ct_quorum needs = as_quorum(quorum)
         cdef double *out = <double *>address(distances)
         with nogil:
-            ct_k_distances(&team.c, &self.index, &needs, out)
-        team.finish()
+            ct_k_distances(&pool.c, &self.index, &needs, out)
+        pool.finish()
 
 
 cdef class NearestIndex(NeighborIndex):
@@ -110,51 +110,51 @@ cdef class NearestIndex(NeighborIndex):
 
     cdef ct_marks marks
 
-    def __init__(self, Team team, Space space):
-        NeighborIndex.__init__(self, team, space)
+    def __init__(self, ThreadPool pool, Space space):
+        NeighborIndex.__init__(self, pool, space)
         with nogil:
-            if ct_mark(&team.c, &self.index.arena, &self.index, NULL, &self.marks):
+            if ct_mark(&pool.c, &self.index.arena, &self.index, NULL, &self.marks):
                 ct_hide_copies(&self.index, &self.marks)
-        team.finish()
+        pool.finish()
 
-    def nearest(self, Team team, Space queries, double eps, rows):
+    def nearest(self, ThreadPool pool, Space queries, double eps, rows):
         cdef ptrdiff_t *out = <ptrdiff_t *>address(rows)
         with nogil:
-            ct_nearest_marked(&team.c, &self.index, &self.marks, queries.c, eps, out)
-        team.finish()
+            ct_nearest_marked(&pool.c, &self.index, &self.marks, queries.c, eps, out)
+        pool.finish()
 
 
-def graph_find_cores(Team team, graph, double eps, quorum, is_core):
+def graph_find_cores(ThreadPool pool, graph, double eps, quorum, is_core):
     cdef ct_csr csr = as_csr(graph)
     cdef ct_quorum needs = as_quorum(quorum)
     cdef uint8_t *cores = <uint8_t *>address(is_core)
     with nogil:
-        ct_graph_find_cores(&team.c, &csr, eps, &needs, cores)
-    team.finish()
+        ct_graph_find_cores(&pool.c, &csr, eps, &needs, cores)
+    pool.finish()
 
 
-def graph_join_cores(Team team, graph, double eps, is_core, labels):
+def graph_join_cores(ThreadPool pool, graph, double eps, is_core, labels):
     cdef ct_csr csr = as_csr(graph)
     cdef uint8_t *cores = <uint8_t *>address(is_core)
     cdef ptrdiff_t *out = <ptrdiff_t *>address(labels)
     with nogil:
-        ct_graph_join_cores(&team.c, &csr, eps, cores, out)
-    team.finish()
+        ct_graph_join_cores(&pool.c, &csr, eps, cores, out)
+    pool.finish()
 
 
-def graph_nearest_cores(Team team, graph, double eps, is_core, nearest):
+def graph_nearest_cores(ThreadPool pool, graph, double eps, is_core, nearest):
     cdef ct_csr csr = as_csr(graph)
     cdef uint8_t *cores = <uint8_t *>address(is_core)
     cdef ptrdiff_t *out = <ptrdiff_t *>address(nearest)
     with nogil:
-        ct_graph_nearest_cores(&team.c, &csr, eps, cores, out)
-    team.finish()
+        ct_graph_nearest_cores(&pool.c, &csr, eps, cores, out)
+    pool.finish()
 
 
-def graph_k_distances(Team team, graph, quorum, distances):
+def graph_k_distances(ThreadPool pool, graph, quorum, distances):
     cdef ct_csr csr = as_csr(graph)
     cdef ct_quorum needs = as_quorum(quorum)
     cdef double *out = <double *>address(distances)
     with nogil:
-        ct_graph_k_distances(&team.c, &csr, &needs, out)
-    team.finish()
+        ct_graph_k_distances(&pool.c, &csr, &needs, out)
+    pool.finish()

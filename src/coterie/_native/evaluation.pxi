@@ -19,10 +19,10 @@ cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
         double *sums
         double *least
 
-    void ct_nearness_from_sums(ct_team *, const double *, const double *, ptrdiff_t,
+    void ct_nearness_from_sums(ct_pool *, const double *, const double *, ptrdiff_t,
                                const ptrdiff_t *, ptrdiff_t, ct_nearness)
-    void ct_all_pairs(ct_team *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
-    void ct_summarise_matrix(ct_team *, const ct_space *, ct_grouping, ct_pair_summary *)
+    void ct_all_pairs(ct_pool *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
+    void ct_summarise_matrix(ct_pool *, const ct_space *, ct_grouping, ct_pair_summary *)
 
 
 cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
@@ -33,9 +33,9 @@ cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
         ptrdiff_t n, n_clusterings
         const double *weights
 
-    void ct_cluster_sums(ct_team *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
+    void ct_cluster_sums(ct_pool *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
                          const ct_members *, double *)
-    void ct_least_distances(ct_team *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
+    void ct_least_distances(ct_pool *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
                             const ct_space *, double *)
 
 
@@ -45,15 +45,15 @@ cdef extern from "algorithms/evaluation/moments.h" nogil:
         const double *offsets
         ptrdiff_t k
 
-    void ct_offset_sums(ct_team *, const ct_points *, const ptrdiff_t *, const double *,
+    void ct_offset_sums(ct_pool *, const ct_points *, const ptrdiff_t *, const double *,
                         const double *, ptrdiff_t, double *)
-    void ct_squares_to_own_mean(ct_team *, const ct_points *, const ptrdiff_t *, ct_means, double *)
-    void ct_squares_to_means(ct_team *, const ct_points *, const ptrdiff_t *, ptrdiff_t, ct_means,
+    void ct_squares_to_own_mean(ct_pool *, const ct_points *, const ptrdiff_t *, ct_means, double *)
+    void ct_squares_to_means(ct_pool *, const ct_points *, const ptrdiff_t *, ptrdiff_t, ct_means,
                              double *)
 
 
 cdef extern from "algorithms/evaluation/best_nodes.h" nogil:
-    void ct_best_nodes(ct_team *, const ptrdiff_t *, ptrdiff_t, const ptrdiff_t *,
+    void ct_best_nodes(ct_pool *, const ptrdiff_t *, ptrdiff_t, const ptrdiff_t *,
                        const ptrdiff_t *, ptrdiff_t, ptrdiff_t *, double *)
 
 
@@ -79,16 +79,16 @@ cdef ct_means as_means(anchors, offsets) except *:
     return ct_means(<double *>address(anchors), <double *>address(offsets), len(anchors))
 
 
-def nearness_from_sums(Team team, const double[:, ::1] sums, const double[::1] masses,
+def nearness_from_sums(ThreadPool pool, const double[:, ::1] sums, const double[::1] masses,
                        const ptrdiff_t[::1] labels, nearness):
     cdef ct_nearness out = as_nearness(nearness)
     with nogil:
-        ct_nearness_from_sums(&team.c, &sums[0, 0], &masses[0], sums.shape[0], &labels[0],
+        ct_nearness_from_sums(&pool.c, &sums[0, 0], &masses[0], sums.shape[0], &labels[0],
                               sums.shape[1], out)
-    team.finish()
+    pool.finish()
 
 
-def all_pairs(Team team, Space space, grouping, nearness, summary=None):
+def all_pairs(ThreadPool pool, Space space, grouping, nearness, summary=None):
     cdef ct_grouping groups = as_grouping(grouping)
     cdef ct_nearness out = as_nearness(nearness)
     cdef ct_pair_summary pairs
@@ -97,66 +97,66 @@ def all_pairs(Team team, Space space, grouping, nearness, summary=None):
         pairs = as_pair_summary(summary)
         wanted = &pairs
     with nogil:
-        ct_all_pairs(&team.c, space.c, groups, out, wanted)
-    team.finish()
+        ct_all_pairs(&pool.c, space.c, groups, out, wanted)
+    pool.finish()
 
 
-def summarise_matrix(Team team, Space space, grouping, summary):
+def summarise_matrix(ThreadPool pool, Space space, grouping, summary):
     cdef ct_grouping groups = as_grouping(grouping)
     cdef ct_pair_summary pairs = as_pair_summary(summary)
     with nogil:
-        ct_summarise_matrix(&team.c, space.c, groups, &pairs)
-    team.finish()
+        ct_summarise_matrix(&pool.c, space.c, groups, &pairs)
+    pool.finish()
 
 
-def cluster_sums(Team team, Space space, const ptrdiff_t[::1] rows, Space others,
+def cluster_sums(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Space others,
                  const ptrdiff_t[::1] other_rows, const ptrdiff_t[:, ::1] labels, weights,
                  double[:, ::1] sums):
     cdef ct_members members = ct_members(others.c, &other_rows[0], &labels[0, 0], labels.shape[0],
                                          labels.shape[1], <double *>address(weights))
     with nogil:
-        ct_cluster_sums(&team.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
-    team.finish()
+        ct_cluster_sums(&pool.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
+    pool.finish()
 
 
-def least_distances(Team team, Space space, const ptrdiff_t[::1] rows, Space others,
+def least_distances(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Space others,
                     double[::1] least):
     with nogil:
-        ct_least_distances(&team.c, space.c, &rows[0], rows.shape[0], others.c, &least[0])
-    team.finish()
+        ct_least_distances(&pool.c, space.c, &rows[0], rows.shape[0], others.c, &least[0])
+    pool.finish()
 
 
-def offset_sums(Team team, values, const ptrdiff_t[::1] labels, weights,
+def offset_sums(ThreadPool pool, values, const ptrdiff_t[::1] labels, weights,
                 const double[:, ::1] anchors, double[:, ::1] sums):
     cdef ct_points points = as_points(values)
     cdef const double *each = <double *>address(weights)
     with nogil:
-        ct_offset_sums(&team.c, &points, &labels[0], each, &anchors[0, 0], anchors.shape[0],
+        ct_offset_sums(&pool.c, &points, &labels[0], each, &anchors[0, 0], anchors.shape[0],
                        &sums[0, 0])
-    team.finish()
+    pool.finish()
 
 
-def squares_to_own_mean(Team team, values, const ptrdiff_t[::1] labels, anchors, offsets,
+def squares_to_own_mean(ThreadPool pool, values, const ptrdiff_t[::1] labels, anchors, offsets,
                         double[::1] squares):
     cdef ct_points points = as_points(values)
     cdef ct_means means = as_means(anchors, offsets)
     with nogil:
-        ct_squares_to_own_mean(&team.c, &points, &labels[0], means, &squares[0])
-    team.finish()
+        ct_squares_to_own_mean(&pool.c, &points, &labels[0], means, &squares[0])
+    pool.finish()
 
 
-def squares_to_means(Team team, values, const ptrdiff_t[::1] rows, anchors, offsets,
+def squares_to_means(ThreadPool pool, values, const ptrdiff_t[::1] rows, anchors, offsets,
                      double[:, ::1] squares):
     cdef ct_points points = as_points(values)
     cdef ct_means means = as_means(anchors, offsets)
     with nogil:
-        ct_squares_to_means(&team.c, &points, &rows[0], rows.shape[0], means, &squares[0, 0])
-    team.finish()
+        ct_squares_to_means(&pool.c, &points, &rows[0], rows.shape[0], means, &squares[0, 0])
+    pool.finish()
 
 
-def best_nodes(Team team, const ptrdiff_t[:, ::1] children, const ptrdiff_t[::1] classes,
+def best_nodes(ThreadPool pool, const ptrdiff_t[:, ::1] children, const ptrdiff_t[::1] classes,
                const ptrdiff_t[::1] class_sizes, ptrdiff_t[::1] nodes, double[::1] scores):
     with nogil:
-        ct_best_nodes(&team.c, &children[0, 0], classes.shape[0], &classes[0], &class_sizes[0],
+        ct_best_nodes(&pool.c, &children[0, 0], classes.shape[0], &classes[0], &class_sizes[0],
                       class_sizes.shape[0], &nodes[0], &scores[0])
-    team.finish()
+    pool.finish()

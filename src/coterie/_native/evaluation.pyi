@@ -2,25 +2,27 @@ from typing import TypeAlias
 
 from .._types import Doubles, Floats, Indices
 from .spaces import Space
-from .team import Team
+from .thread_pool import ThreadPool
 
 _Grouping: TypeAlias = tuple[Indices, Indices, Doubles | None]
 _Nearness: TypeAlias = tuple[Doubles, Doubles, Indices, Doubles]
 _Summary: TypeAlias = tuple[float, Doubles, Doubles, Doubles, Doubles]
 
 def nearness_from_sums(
-    team: Team, sums: Doubles, masses: Doubles, labels: Indices, nearness: _Nearness
+    pool: ThreadPool, sums: Doubles, masses: Doubles, labels: Indices, nearness: _Nearness
 ) -> None: ...
 def all_pairs(
-    team: Team,
+    pool: ThreadPool,
     space: Space,
     grouping: _Grouping,
     nearness: _Nearness,
     summary: _Summary | None = None,
 ) -> None: ...
-def summarise_matrix(team: Team, space: Space, grouping: _Grouping, summary: _Summary) -> None: ...
+def summarise_matrix(
+    pool: ThreadPool, space: Space, grouping: _Grouping, summary: _Summary
+) -> None: ...
 def cluster_sums(
-    team: Team,
+    pool: ThreadPool,
     space: Space,
     rows: Indices,
     others: Space,
@@ -30,10 +32,10 @@ def cluster_sums(
     sums: Doubles,
 ) -> None: ...
 def least_distances(
-    team: Team, space: Space, rows: Indices, others: Space, least: Doubles
+    pool: ThreadPool, space: Space, rows: Indices, others: Space, least: Doubles
 ) -> None: ...
 def offset_sums(
-    team: Team,
+    pool: ThreadPool,
     values: Floats,
     labels: Indices,
     weights: Doubles | None,
@@ -41,7 +43,7 @@ def offset_sums(
     sums: Doubles,
 ) -> None: ...
 def squares_to_own_mean(
-    team: Team,
+    pool: ThreadPool,
     values: Floats,
     labels: Indices,
     anchors: Doubles,
@@ -49,10 +51,15 @@ def squares_to_own_mean(
     squares: Doubles,
 ) -> None: ...
 def squares_to_means(
-    team: Team, values: Floats, rows: Indices, anchors: Doubles, offsets: Doubles, squares: Doubles
+    pool: ThreadPool,
+    values: Floats,
+    rows: Indices,
+    anchors: Doubles,
+    offsets: Doubles,
+    squares: Doubles,
 ) -> None: ...
 def best_nodes(
-    team: Team,
+    pool: ThreadPool,
     children: Indices,
     classes: Indices,
     class_sizes: Indices,

@@ -25,25 +25,25 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         ct_wide_sum weight
 
     ctypedef struct ct_model:
-        ct_team *team
+        ct_pool *pool
         ptrdiff_t n, d, k, capacity
-        double *centres
+        double *centers
         double *sums
         double *cluster_costs
         double cost, trim_cost
         cbool tallied
         ct_tally *tallies
 
-    void ct_stage(ct_team *, const char *, ptrdiff_t)
+    void ct_stage(ct_pool *, const char *, ptrdiff_t)
     ct_sample ct_sample_of(ct_isa, ct_rule, ct_points, const ct_csr *, const double *, double,
                            const ct_space *)
-    ptrdiff_t ct_count_distinct(ct_team *, const ct_sample *, ptrdiff_t)
-    cbool ct_model_init(ct_model *, ct_team *, const ct_sample *, ptrdiff_t, double, double *)
+    ptrdiff_t ct_count_distinct(ct_pool *, const ct_sample *, ptrdiff_t)
+    cbool ct_model_init(ct_model *, ct_pool *, const ct_sample *, ptrdiff_t, double, double *)
     void ct_model_free(ct_model *)
     void ct_model_clear(ct_model *)
     void ct_place_all(ct_model *, const double *, ptrdiff_t)
     void ct_assign(ct_model *, ct_purpose)
-    void ct_label(ct_team *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *)
+    void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *)
     void ct_measure_costs(ct_model *)
     void ct_tally_all(ct_model *)
     void ct_read_labels(const ct_model *, ptrdiff_t *)
@@ -78,21 +78,21 @@ cdef extern from "algorithms/kmeans/seeding.h" nogil:
 
 
 cdef extern from "algorithms/kmeans/coreset.h" nogil:
-    ptrdiff_t ct_draw_coreset(ct_team *, const ct_sample *, const double *, ptrdiff_t,
+    ptrdiff_t ct_draw_coreset(ct_pool *, const ct_sample *, const double *, ptrdiff_t,
                               ct_random *, ptrdiff_t *, double *)
 
 
 cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
-    ct_outcome ct_fuzzy(ct_team *, const ct_sample *, ptrdiff_t, double, ptrdiff_t, double,
+    ct_outcome ct_fuzzy(ct_pool *, const ct_sample *, ptrdiff_t, double, ptrdiff_t, double,
                         double *, ptrdiff_t *, double *, double *)
 
 
 cdef extern from "algorithms/kmeans/descend.h" nogil:
-    void ct_descend(ct_team *, const ct_sample *, const ptrdiff_t *, const double *, ptrdiff_t,
+    void ct_descend(ct_pool *, const ct_sample *, const ptrdiff_t *, const double *, ptrdiff_t,
                     ptrdiff_t *)
 
 
-cdef dict CENTRE_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
+cdef dict CENTER_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
 
 
 def refinement_room(ptrdiff_t k):
@@ -101,10 +101,10 @@ def refinement_room(ptrdiff_t k):
 
 cdef class Sample:
     cdef ct_sample c
-    cdef Team team
+    cdef ThreadPool pool
     cdef object borrowed
 
-    def __init__(self, Team team, rows, str metric, double largest, weights=None, positions=None,
+    def __init__(self, ThreadPool pool, rows, str metric, double largest, weights=None, positions=None,
                  Space space=None):
         cdef ct_points points = ct_points(NULL, 0, 0, CT_FLOAT64)
         cdef ct_csr csr
@@ -116,16 +116,16 @@ cdef class Sample:
             csr = as_csr(rows)
         else:
             points = as_points(rows)
-        self.team, self.borrowed = team, (rows, weights, positions, space)
-        self.c = ct_sample_of(team.c.isa, CENTRE_RULES[metric], points, &csr if sparse else NULL,
+        self.pool, self.borrowed = pool, (rows, weights, positions, space)
+        self.c = ct_sample_of(pool.c.isa, CENTER_RULES[metric], points, &csr if sparse else NULL,
                               <double *>address(weights), largest, costs)
         if positions is not None:
             self.c.rows = ct_rows(<ptrdiff_t *>address(positions), 0, len(positions))
 
     def count_distinct(self, ptrdiff_t enough):
         with nogil:
-            enough = ct_count_distinct(&self.team.c, &self.c, enough)
-        self.team.finish()
+            enough = ct_count_distinct(&self.pool.c, &self.c, enough)
+        self.pool.finish()
         return enough
 
     def draw_coreset(self, const double[::1] odds, ptrdiff_t count, uint64_t bits):
@@ -136,26 +136,26 @@ cdef class Sample:
         if odds.shape[0] != self.c.rows.count:
             raise ValueError("expected odds for each row")
         with nogil:
-            count = ct_draw_coreset(&self.team.c, &self.c, &odds[0], count, &random, drawn, masses)
-        self.team.finish()
+            count = ct_draw_coreset(&self.pool.c, &self.c, &odds[0], count, &random, drawn, masses)
+        self.pool.finish()
         return rows[:count], weights[:count]
 
-    cdef double *centres_at(self, centres) except NULL:
-        cdef ct_points given = as_points(centres)
+    cdef double *centers_at(self, centers) except NULL:
+        cdef ct_points given = as_points(centers)
         if given.n == 0 or given.d != self.c.points.d or given.type != CT_FLOAT64:
             raise ValueError(f"expected float64 centres of {self.c.points.d} columns")
         return <double *>given.values
 
-    def label(self, centres):
+    def label(self, centers):
         out = empty(self.c.rows.count, "intp")
-        cdef const double *values = self.centres_at(centres)
+        cdef const double *values = self.centers_at(centers)
         cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
-        cdef ptrdiff_t k = len(centres)
+        cdef ptrdiff_t k = len(centers)
         with nogil:
             if self.c.rows.index == NULL:
-                ct_stage(&self.team.c, "predicting", self.c.rows.count)
-            ct_label(&self.team.c, &self.c, values, k, labels)
-        self.team.finish()
+                ct_stage(&self.pool.c, "predicting", self.c.rows.count)
+            ct_label(&self.pool.c, &self.c, values, k, labels)
+        self.pool.finish()
         return out
 
     def descend(self, parents, halves):
@@ -170,23 +170,23 @@ cdef class Sample:
             if not 0 <= divided[s] <= s:
                 raise ValueError("a split divides a cluster that is not yet there")
         with nogil:
-            ct_stage(&self.team.c, "predicting", self.c.rows.count * n_splits)
-            ct_descend(&self.team.c, &self.c, divided, values, n_splits, labels)
-        self.team.finish()
+            ct_stage(&self.pool.c, "predicting", self.c.rows.count * n_splits)
+            ct_descend(&self.pool.c, &self.c, divided, values, n_splits, labels)
+        self.pool.finish()
         return out
 
-    def fuzzy(self, centres, double m, ptrdiff_t max_iter, double tol, memberships):
+    def fuzzy(self, centers, double m, ptrdiff_t max_iter, double tol, memberships):
         labels = empty(self.c.rows.count, "intp")
         cdef ptrdiff_t *greatest = <ptrdiff_t *>address(labels)
-        cdef double *moving = self.centres_at(centres)
+        cdef double *moving = self.centers_at(centers)
         cdef double *out = <double *>address(memberships)
-        cdef ptrdiff_t k = len(centres)
+        cdef ptrdiff_t k = len(centers)
         cdef double cost = 0
         cdef ct_outcome outcome
         with nogil:
-            outcome = ct_fuzzy(&self.team.c, &self.c, k, m, max_iter, tol, moving, greatest, out,
+            outcome = ct_fuzzy(&self.pool.c, &self.c, k, m, max_iter, tol, moving, greatest, out,
                                &cost)
-        self.team.finish()
+        self.pool.finish()
         return labels, cost, outcome.n_iter, outcome.converged
 
 
@@ -207,9 +207,9 @@ cdef class Model:
 
     def __init__(self, Sample sample, ptrdiff_t capacity, double trim=0):
         self.sample, self.row_costs = sample, empty(sample.c.rows.count)
-        if not ct_model_init(&self.c, &sample.team.c, &sample.c, capacity, trim,
+        if not ct_model_init(&self.c, &sample.pool.c, &sample.c, capacity, trim,
                              <double *>address(self.row_costs)):
-            sample.team.finish()
+            sample.pool.finish()
 
     def __dealloc__(self):
         ct_model_free(&self.c)
@@ -219,9 +219,9 @@ cdef class Model:
             raise ValueError(f"no room for {k} centres")
         ct_model_clear(&self.c)
 
-    def place(self, centres):
-        cdef const double *values = self.sample.centres_at(centres)
-        cdef ptrdiff_t k = len(centres)
+    def place(self, centers):
+        cdef const double *values = self.sample.centers_at(centers)
+        cdef ptrdiff_t k = len(centers)
         self.begin(k)
         with nogil:
             ct_place_all(&self.c, values, k)
@@ -231,25 +231,25 @@ cdef class Model:
         self.begin(k)
         with nogil:
             if not self.quiet:
-                ct_stage(self.c.team, "seeding", k)
+                ct_stage(self.c.pool, "seeding", k)
             if spread:
                 ct_seed_spread(&self.c, k, &random)
             else:
                 ct_seed_random(&self.c, k, &random)
-        self.sample.team.finish()
+        self.sample.pool.finish()
 
     def adopt(self, labels, ptrdiff_t k):
         cdef const ptrdiff_t *groups = <ptrdiff_t *>address(labels)
         self.begin(k)
         with nogil:
             ct_seed_groups(&self.c, k, groups)
-        self.sample.team.finish()
+        self.sample.pool.finish()
 
     def predict(self):
         with nogil:
             ct_assign(&self.c, CT_PREDICTION)
             ct_measure_costs(&self.c)
-        self.sample.team.finish()
+        self.sample.pool.finish()
 
     def settle(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
                bint provisional=False, double rough_cost=0, refine_bits=None):
@@ -266,21 +266,21 @@ cdef class Model:
                 self.outcome = ct_refine(&self.c, options, self.outcome, &random)
             else:
                 self.outcome = ct_settle(&self.c, options)
-        self.sample.team.finish()
+        self.sample.pool.finish()
 
     cdef tally(self):
         if self.c.tallied:
             return
         with nogil:
             ct_tally_all(&self.c)
-        self.sample.team.finish()
+        self.sample.pool.finish()
 
     def utilities(self):
         out = empty(self.c.k)
         cdef double *values = <double *>address(out)
         with nogil:
             ct_find_utilities(&self.c, values)
-        self.sample.team.finish()
+        self.sample.pool.finish()
         return out
 
     def farthest_row(self):
@@ -291,8 +291,8 @@ cdef class Model:
         ct_read_labels(&self.c, <ptrdiff_t *>address(out))
         return out
 
-    def centres(self):
-        return copy_doubles(self.c.centres, (self.c.k, self.c.d))
+    def centers(self):
+        return copy_doubles(self.c.centers, (self.c.k, self.c.d))
 
     def cluster_costs(self):
         return copy_doubles(self.c.cluster_costs, self.c.k)

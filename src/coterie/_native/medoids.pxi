@@ -18,9 +18,9 @@ cdef extern from "algorithms/medoids/medoids.h" nogil:
         ptrdiff_t n_distinct, n_passes, n_swaps
         cbool converged
 
-    ct_medoid_outcome ct_kmedoids(ct_team *, const ct_space *, const ct_medoid_options *,
+    ct_medoid_outcome ct_kmedoids(ct_pool *, const ct_space *, const ct_medoid_options *,
                                   ptrdiff_t *)
-    void ct_assign_to_medoids(ct_team *, const ct_space *, const ct_space *, ct_rows,
+    void ct_assign_to_medoids(ct_pool *, const ct_space *, const ct_space *, ct_rows,
                               ptrdiff_t *, double *)
 
 
@@ -36,7 +36,7 @@ cdef ct_rows listed_or_all(rows, Space space) except *:
     return ct_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
 
 
-def kmedoids(Team team, Space space, members, weights, medoids, str start, bint eager,
+def kmedoids(ThreadPool pool, Space space, members, weights, medoids, str start, bint eager,
              ptrdiff_t max_passes, uint64_t seed):
     cdef ct_medoid_options options = ct_medoid_options(
         listed_or_all(members, space), <double *>address(weights), len(medoids),
@@ -44,15 +44,15 @@ def kmedoids(Team team, Space space, members, weights, medoids, str start, bint 
     cdef ptrdiff_t *rows = <ptrdiff_t *>address(medoids)
     cdef ct_medoid_outcome outcome
     with nogil:
-        outcome = ct_kmedoids(&team.c, space.c, &options, rows)
-    team.finish()
+        outcome = ct_kmedoids(&pool.c, space.c, &options, rows)
+    pool.finish()
     return outcome.n_distinct, outcome.n_passes, outcome.n_swaps, outcome.converged
 
 
-def assign_to_medoids(Team team, Space space, Space home, medoids, labels, distances):
+def assign_to_medoids(ThreadPool pool, Space space, Space home, medoids, labels, distances):
     cdef ct_rows rows = listed_or_all(medoids, home)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
     cdef double *least = <double *>address(distances)
     with nogil:
-        ct_assign_to_medoids(&team.c, space.c, home.c, rows, nearest, least)
-    team.finish()
+        ct_assign_to_medoids(&pool.c, space.c, home.c, rows, nearest, least)
+    pool.finish()

@@ -1,9 +1,9 @@
 from .._types import Doubles, Indices
 from .spaces import Space
-from .team import Team
+from .thread_pool import ThreadPool
 
 def kmedoids(
-    team: Team,
+    pool: ThreadPool,
     space: Space,
     members: Indices | None,
     weights: Doubles | None,
@@ -14,7 +14,7 @@ def kmedoids(
     seed: int,
 ) -> tuple[int, int, int, bool]: ...
 def assign_to_medoids(
-    team: Team,
+    pool: ThreadPool,
     space: Space,
     home: Space,
     medoids: Indices | None,

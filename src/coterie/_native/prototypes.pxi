@@ -17,12 +17,12 @@ cdef extern from "algorithms/tables/prototypes.h" nogil:
         ptrdiff_t n_iter
         cbool converged
 
-    ct_prototype_pass ct_prototype_step(ct_team *, const ct_prototype_problem *, const double *,
+    ct_prototype_pass ct_prototype_step(ct_pool *, const ct_prototype_problem *, const double *,
                                         ptrdiff_t *, double *)
     cbool ct_move_prototypes(const ct_tally_layout *, const double *, double *)
-    ct_prototype_fit ct_kprototypes(ct_team *, const ct_prototype_problem *, ptrdiff_t, double *,
+    ct_prototype_fit ct_kprototypes(ct_pool *, const ct_prototype_problem *, ptrdiff_t, double *,
                                     ptrdiff_t *, double *)
-    void ct_seed_prototypes(ct_team *, const ct_prototype_problem *, cbool, uint64_t,
+    void ct_seed_prototypes(ct_pool *, const ct_prototype_problem *, cbool, uint64_t,
                             const double *, double *)
 
 
@@ -41,15 +41,15 @@ cdef ct_prototype_problem as_prototype_problem(data, layout, prototypes) except 
 
 
 def prototype_step(data, layout, prototypes, labels, tally):
-    cdef Team team = data.team
+    cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
     cdef const double *values = <double *>address(prototypes)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
     cdef double *sums = <double *>address(tally)
     cdef ct_prototype_pass found
     with nogil:
-        found = ct_prototype_step(&team.c, &problem, values, nearest, sums)
-    team.finish()
+        found = ct_prototype_step(&pool.c, &problem, values, nearest, sums)
+    pool.finish()
     return found.moved, found.farthest, found.farthest_cost
 
 
@@ -59,23 +59,23 @@ def move_prototypes(layout, tally, prototypes):
 
 
 def fit_prototypes(data, layout, ptrdiff_t max_iter, prototypes, labels, tally):
-    cdef Team team = data.team
+    cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
     cdef double *values = <double *>address(prototypes)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
     cdef double *sums = <double *>address(tally)
     cdef ct_prototype_fit fit
     with nogil:
-        fit = ct_kprototypes(&team.c, &problem, max_iter, values, nearest, sums)
-    team.finish()
+        fit = ct_kprototypes(&pool.c, &problem, max_iter, values, nearest, sums)
+    pool.finish()
     return fit.n_iter, fit.converged
 
 
 def seed_prototypes(data, layout, bint greedy, uint64_t seed, usual, prototypes):
-    cdef Team team = data.team
+    cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
     cdef const double *stand_ins = <double *>address(usual)
     cdef double *values = <double *>address(prototypes)
     with nogil:
-        ct_seed_prototypes(&team.c, &problem, greedy, seed, stand_ins, values)
-    team.finish()
+        ct_seed_prototypes(&pool.c, &problem, greedy, seed, stand_ins, values)
+    pool.finish()

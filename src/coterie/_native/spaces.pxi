@@ -27,8 +27,8 @@ cdef extern from "spaces/dense.h" nogil:
         double largest, smallest
 
     void ct_dense_init(ct_dense *, ct_isa, ct_points, ct_metric, const uint8_t *, cbool)
-    ct_magnitudes ct_survey(ct_team *, const ct_points *)
-    void ct_unit_rows(ct_team *, const ct_points *, cbool, void *, uint8_t *)
+    ct_magnitudes ct_survey(ct_pool *, const ct_points *)
+    void ct_unit_rows(ct_pool *, const ct_points *, cbool, void *, uint8_t *)
 
 
 cdef extern from "spaces/directions.h" nogil:
@@ -43,7 +43,7 @@ cdef extern from "spaces/matrix.h" nogil:
         ct_space space
 
     void ct_matrix_init(ct_matrix *, const void *, ct_type, ptrdiff_t, cbool)
-    ptrdiff_t ct_matrix_fault(ct_team *, const ct_matrix *)
+    ptrdiff_t ct_matrix_fault(ct_pool *, const ct_matrix *)
 
 
 cdef extern from "base/csr.h" nogil:
@@ -68,8 +68,8 @@ cdef extern from "spaces/sparse.h" nogil:
     ctypedef struct ct_sparse:
         ct_space space
 
-    void ct_sparse_init(ct_team *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
-    void ct_sparse_unit_rows(ct_team *, const ct_csr *, void *, uint8_t *)
+    void ct_sparse_init(ct_pool *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
+    void ct_sparse_unit_rows(ct_pool *, const ct_csr *, void *, uint8_t *)
 
 
 cdef extern from "spaces/bits.h" nogil:
@@ -80,7 +80,7 @@ cdef extern from "spaces/bits.h" nogil:
     ctypedef struct ct_bits:
         ct_space space
 
-    void ct_pack_flags(ct_team *, const uint8_t *, ptrdiff_t, ptrdiff_t, uint64_t *)
+    void ct_pack_flags(ct_pool *, const uint8_t *, ptrdiff_t, ptrdiff_t, uint64_t *)
     void ct_bits_init(ct_bits *, ct_isa, ct_bit_rows, ct_type)
 
 
@@ -120,8 +120,8 @@ cdef extern from "spaces/function.h" nogil:
 
 
 cdef extern from "algorithms/pairwise.h" nogil:
-    void ct_pdist(ct_team *, const ct_space *, void *)
-    void ct_cdist(ct_team *, const ct_space *, const ct_space *, void *)
+    void ct_pdist(ct_pool *, const ct_space *, void *)
+    void ct_cdist(ct_pool *, const ct_space *, const ct_space *, void *)
 
 
 cdef dict DENSE_METRICS = {
@@ -171,9 +171,9 @@ cdef class Space:
 cdef class DenseSpace(Space):
     cdef ct_dense dense
 
-    def __init__(self, Team team, points, str metric, is_zero=None, bint extreme=False):
+    def __init__(self, ThreadPool pool, points, str metric, is_zero=None, bint extreme=False):
         self.borrowed = points, is_zero
-        ct_dense_init(&self.dense, team.c.isa, as_points(points), DENSE_METRICS[metric],
+        ct_dense_init(&self.dense, pool.c.isa, as_points(points), DENSE_METRICS[metric],
                       <uint8_t *>address(is_zero), extreme)
         self.c = &self.dense.space
 
@@ -183,9 +183,9 @@ cdef class DirectionSpace(Space):
 
     cdef ct_directions directions
 
-    def __init__(self, Team team, points, bint centre):
+    def __init__(self, ThreadPool pool, points, bint center):
         self.borrowed = points, empty(len(points), bool)
-        ct_directions_init(&self.directions, team.c.isa, as_points(points), centre,
+        ct_directions_init(&self.directions, pool.c.isa, as_points(points), center,
                            <uint8_t *>address(self.borrowed[1]))
         self.c = &self.directions.dense.space
 
@@ -193,21 +193,21 @@ cdef class DirectionSpace(Space):
 cdef class SparseSpace(Space):
     cdef ct_sparse sparse
 
-    def __init__(self, Team team, rows, str metric, sizes):
+    def __init__(self, ThreadPool pool, rows, str metric, sizes):
         self.borrowed = rows, sizes
         cdef ct_csr csr = as_csr(rows)
         cdef ct_sparse_metric known = SPARSE_METRICS[metric]
         cdef double *scratch = <double *>address(sizes)
         with nogil:
-            ct_sparse_init(&team.c, &self.sparse, csr, known, scratch)
+            ct_sparse_init(&pool.c, &self.sparse, csr, known, scratch)
         self.c = &self.sparse.space
-        team.finish()
+        pool.finish()
 
 
 cdef class BitSpace(Space):
     cdef ct_bits bits
 
-    def __init__(self, Team team, flags, bint single):
+    def __init__(self, ThreadPool pool, flags, bint single):
         if flags.itemsize != 1:
             raise TypeError(f"expected flags, not {flags.dtype}")
         cdef ptrdiff_t n, d
@@ -216,9 +216,9 @@ cdef class BitSpace(Space):
         cdef const uint8_t *values = <uint8_t *>address(flags)
         cdef uint64_t *words = <uint64_t *>address(self.borrowed)
         with nogil:
-            ct_pack_flags(&team.c, values, n, d, words)
-        team.finish()
-        ct_bits_init(&self.bits, team.c.isa, ct_bit_rows(words, n, (d + 63) // 64),
+            ct_pack_flags(&pool.c, values, n, d, words)
+        pool.finish()
+        ct_bits_init(&self.bits, pool.c.isa, ct_bit_rows(words, n, (d + 63) // 64),
                      CT_FLOAT32 if single else CT_FLOAT64)
         self.c = &self.bits.space
 
@@ -226,11 +226,11 @@ cdef class BitSpace(Space):
 cdef class SphereSpace(Space):
     cdef ct_sphere sphere
 
-    def __init__(self, Team team, directions, double radius, bint single):
+    def __init__(self, ThreadPool pool, directions, double radius, bint single):
         if directions.shape[1:] != (3,) or directions.dtype != float:
             raise ValueError("expected n x 3 unit vectors in float64")
         self.borrowed = directions
-        ct_sphere_init(&self.sphere, team.c.isa, as_points(directions), radius,
+        ct_sphere_init(&self.sphere, pool.c.isa, as_points(directions), radius,
                        CT_FLOAT32 if single else CT_FLOAT64)
         self.c = &self.sphere.space
 
@@ -239,16 +239,16 @@ cdef class MixedSpace(Space):
     """`complaint(row, other)` makes the error for two rows with no column in common."""
 
     cdef ct_mixed mixed
-    cdef Team team
+    cdef ThreadPool pool
     cdef object complaint
 
-    def __init__(self, Team team, rows, bint gower, kinds, weights, bint holes, complaint):
+    def __init__(self, ThreadPool pool, rows, bint gower, kinds, weights, bint holes, complaint):
         if not len(kinds) == len(weights) == rows.shape[1]:
             raise ValueError("expected a kind and a weight for each column")
-        self.borrowed, self.team, self.complaint = (rows, kinds, weights), team, complaint
+        self.borrowed, self.pool, self.complaint = (rows, kinds, weights), pool, complaint
         cdef ct_mixture mixture = ct_mixture(
             CT_GOWER if gower else CT_HUANG, <uint8_t *>address(kinds), <double *>address(weights))
-        ct_mixed_init(&self.mixed, team.c.isa, as_points(rows), mixture, holes)
+        ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), mixture, holes)
         if complaint is not None:
             self.mixed.undefined, self.mixed.context = complain, <void *>self
         self.c = &self.mixed.space
@@ -258,21 +258,21 @@ cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil
     with gil:
         space = <MixedSpace>context
         try:
-            if space.team.error is None:
-                space.team.stop(space.complaint(row, other))
+            if space.pool.error is None:
+                space.pool.stop(space.complaint(row, other))
         except BaseException as error:
-            space.team.stop(error)
+            space.pool.stop(error)
 
 
 cdef class FunctionSpace(Space):
     """`check(distance, x, y)` converts or refuses what is not plainly a distance."""
 
     cdef ct_function function
-    cdef Team team
+    cdef ThreadPool pool
     cdef object measure, check
 
-    def __init__(self, Team team, rows, measure, check, bint single):
-        self.borrowed, self.team, self.measure, self.check = rows, team, measure, check
+    def __init__(self, ThreadPool pool, rows, measure, check, bint single):
+        self.borrowed, self.pool, self.measure, self.check = rows, pool, measure, check
         ct_function_init(&self.function, len(rows), CT_FLOAT32 if single else CT_FLOAT64,
                          call_function, <void *>self)
         self.c = &self.function.space
@@ -299,11 +299,11 @@ cdef void call_function(void *x, ct_rows rows, void *y, ct_rows others,
             for j in range(others.count):
                 out[i * stride + j] = 0
                 try:
-                    if space.team.error is None:
+                    if space.pool.error is None:
                         out[i * stride + j] = space.between(
                             ct_row(rows, i), <FunctionSpace>y, ct_row(others, j))
                 except BaseException as error:
-                    space.team.stop(error)
+                    space.pool.stop(error)
 
 
 cdef class MatrixSpace(Space):
@@ -314,50 +314,50 @@ cdef class MatrixSpace(Space):
         ct_matrix_init(&self.matrix, address(values), float_type(values), n, values.ndim == 1)
         self.c = &self.matrix.space
 
-    def fault(self, Team team):
+    def fault(self, ThreadPool pool):
         cdef ptrdiff_t fault
         with nogil:
-            fault = ct_matrix_fault(&team.c, &self.matrix)
-        team.finish()
+            fault = ct_matrix_fault(&pool.c, &self.matrix)
+        pool.finish()
         return None if fault < 0 else divmod(fault, self.c.n)
 
 
-def survey(Team team, values):
+def survey(ThreadPool pool, values):
     cdef ct_points points = as_points(values)
     cdef ct_magnitudes found
     with nogil:
-        found = ct_survey(&team.c, &points)
-    team.finish()
+        found = ct_survey(&pool.c, &points)
+    pool.finish()
     return found.finite, found.largest, found.smallest
 
 
-def unit_rows(Team team, values, bint centre, out, is_zero):
+def unit_rows(ThreadPool pool, values, bint center, out, is_zero):
     cdef ct_points points = as_points(values)
     cdef void *rows = address(out)
     cdef uint8_t *flags = <uint8_t *>address(is_zero)
     with nogil:
-        ct_unit_rows(&team.c, &points, centre, rows, flags)
-    team.finish()
+        ct_unit_rows(&pool.c, &points, center, rows, flags)
+    pool.finish()
 
 
-def sparse_unit_rows(Team team, rows, out, is_zero):
+def sparse_unit_rows(ThreadPool pool, rows, out, is_zero):
     cdef ct_csr csr = as_csr(rows)
     cdef void *values = address(out)
     cdef uint8_t *flags = <uint8_t *>address(is_zero)
     with nogil:
-        ct_sparse_unit_rows(&team.c, &csr, values, flags)
-    team.finish()
+        ct_sparse_unit_rows(&pool.c, &csr, values, flags)
+    pool.finish()
 
 
-def pdist(Team team, Space space, out):
+def pdist(ThreadPool pool, Space space, out):
     cdef void *distances = address(out)
     with nogil:
-        ct_pdist(&team.c, space.c, distances)
-    team.finish()
+        ct_pdist(&pool.c, space.c, distances)
+    pool.finish()
 
 
-def cdist(Team team, Space x, Space y, out):
+def cdist(ThreadPool pool, Space x, Space y, out):
     cdef void *distances = address(out)
     with nogil:
-        ct_cdist(&team.c, x.c, y.c, distances)
-    team.finish()
+        ct_cdist(&pool.c, x.c, y.c, distances)
+    pool.finish()

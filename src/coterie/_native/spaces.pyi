@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from .._input.sparse import Sparse
 from .._types import Doubles, Flags, Floats
-from .team import Team
+from .thread_pool import ThreadPool
 
 class Space:
     @property
@@ -19,7 +19,7 @@ class Space:
 class DenseSpace(Space):
     def __init__(
         self,
-        team: Team,
+        pool: ThreadPool,
         points: Floats,
         metric: str,
         is_zero: Flags | None = None,
@@ -27,21 +27,23 @@ class DenseSpace(Space):
     ) -> None: ...
 
 class DirectionSpace(Space):
-    def __init__(self, team: Team, points: Floats, centre: bool) -> None: ...
+    def __init__(self, pool: ThreadPool, points: Floats, center: bool) -> None: ...
 
 class SparseSpace(Space):
-    def __init__(self, team: Team, rows: Sparse, metric: str, sizes: Doubles) -> None: ...
+    def __init__(self, pool: ThreadPool, rows: Sparse, metric: str, sizes: Doubles) -> None: ...
 
 class BitSpace(Space):
-    def __init__(self, team: Team, flags: Flags, single: bool) -> None: ...
+    def __init__(self, pool: ThreadPool, flags: Flags, single: bool) -> None: ...
 
 class SphereSpace(Space):
-    def __init__(self, team: Team, directions: Doubles, radius: float, single: bool) -> None: ...
+    def __init__(
+        self, pool: ThreadPool, directions: Doubles, radius: float, single: bool
+    ) -> None: ...
 
 class MixedSpace(Space):
     def __init__(
         self,
-        team: Team,
+        pool: ThreadPool,
         rows: Floats,
         gower: bool,
         kinds: NDArray[np.uint8],
@@ -53,7 +55,7 @@ class MixedSpace(Space):
 class FunctionSpace(Space):
     def __init__(
         self,
-        team: Team,
+        pool: ThreadPool,
         rows: NDArray[Any],
         measure: Callable[[Any, Any], float],
         check: Callable[[Any, Any, Any], float],
@@ -62,10 +64,12 @@ class FunctionSpace(Space):
 
 class MatrixSpace(Space):
     def __init__(self, values: Floats, n: int) -> None: ...
-    def fault(self, team: Team) -> tuple[int, int] | None: ...
+    def fault(self, pool: ThreadPool) -> tuple[int, int] | None: ...
 
-def survey(team: Team, values: Floats) -> tuple[bool, float, float]: ...
-def unit_rows(team: Team, values: Floats, centre: bool, out: Floats, is_zero: Flags) -> None: ...
-def sparse_unit_rows(team: Team, rows: Sparse, out: Floats, is_zero: Flags) -> None: ...
-def pdist(team: Team, space: Space, out: Floats) -> None: ...
-def cdist(team: Team, x: Space, y: Space, out: Floats) -> None: ...
+def survey(pool: ThreadPool, values: Floats) -> tuple[bool, float, float]: ...
+def unit_rows(
+    pool: ThreadPool, values: Floats, center: bool, out: Floats, is_zero: Flags
+) -> None: ...
+def sparse_unit_rows(pool: ThreadPool, rows: Sparse, out: Floats, is_zero: Flags) -> None: ...
+def pdist(pool: ThreadPool, space: Space, out: Floats) -> None: ...
+def cdist(pool: ThreadPool, x: Space, y: Space, out: Floats) -> None: ...

@@ -2,18 +2,18 @@ from libc.stdint cimport int64_t
 
 
 cdef extern from "base/sort.h" nogil:
-    cbool ct_argsort(ct_team *, const double *, ptrdiff_t, ptrdiff_t *)
-    cbool ct_argsort_integers(ct_team *, const int64_t *, ptrdiff_t, ptrdiff_t *)
+    cbool ct_argsort(ct_pool *, const double *, ptrdiff_t, ptrdiff_t *)
+    cbool ct_argsort_integers(ct_pool *, const int64_t *, ptrdiff_t, ptrdiff_t *)
 
 
 cdef extern from "algorithms/tables/summary.h" nogil:
-    void ct_summarize(ct_team *, const ct_points *, const double *, ptrdiff_t, double *)
-    void ct_quartiles(ct_team *, const ct_points *, const double *, const double *, const double *,
+    void ct_summarize(ct_pool *, const ct_points *, const double *, ptrdiff_t, double *)
+    void ct_quartiles(ct_pool *, const ct_points *, const double *, const double *, const double *,
                       double *)
-    void ct_rescale(ct_team *, const ct_points *, const double *, const double *, void *)
+    void ct_rescale(ct_pool *, const ct_points *, const double *, const double *, void *)
 
 
-def argsort(Team team, values, order):
+def argsort(ThreadPool pool, values, order):
     """Of float64 or int64."""
     cdef const void *keys = address(values)
     cdef ptrdiff_t *positions = <ptrdiff_t *>address(order)
@@ -21,34 +21,34 @@ def argsort(Team team, values, order):
     cdef bint integers = values.dtype.kind == "i"
     with nogil:
         if integers:
-            ct_argsort_integers(&team.c, <int64_t *>keys, n, positions)
+            ct_argsort_integers(&pool.c, <int64_t *>keys, n, positions)
         else:
-            ct_argsort(&team.c, <double *>keys, n, positions)
-    team.finish()
+            ct_argsort(&pool.c, <double *>keys, n, positions)
+    pool.finish()
 
 
-def quartiles(Team team, values, fine, origin, weights, out):
+def quartiles(ThreadPool pool, values, fine, origin, weights, out):
     cdef ct_points points = as_points(values)
     cdef const double *rest = <double *>address(fine)
     cdef const double *least = <double *>address(origin)
     cdef const double *row_weights = <double *>address(weights)
     cdef double *found = <double *>address(out)
     with nogil:
-        ct_quartiles(&team.c, &points, rest, least, row_weights, found)
-    team.finish()
+        ct_quartiles(&pool.c, &points, rest, least, row_weights, found)
+    pool.finish()
 
 
-def summarize(Team team, values, weights, out):
+def summarize(ThreadPool pool, values, weights, out):
     cdef ct_points points = as_points(values)
     cdef const double *row_weights = <double *>address(weights)
     cdef double *statistics = <double *>address(out)
     cdef ptrdiff_t n_blocks = len(out)
     with nogil:
-        ct_summarize(&team.c, &points, row_weights, n_blocks, statistics)
-    team.finish()
+        ct_summarize(&pool.c, &points, row_weights, n_blocks, statistics)
+    pool.finish()
 
 
-def rescale(Team team, values, fine, steps, out):
+def rescale(ThreadPool pool, values, fine, steps, out):
     cdef ct_points points = as_points(values)
     if steps.shape != (3, points.d):
         raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
@@ -56,5 +56,5 @@ def rescale(Team team, values, fine, steps, out):
     cdef const double *by_column = <double *>address(steps)
     cdef void *scaled = address(out)
     with nogil:
-        ct_rescale(&team.c, &points, rest, by_column, scaled)
-    team.finish()
+        ct_rescale(&pool.c, &points, rest, by_column, scaled)
+    pool.finish()

@@ -1,16 +1,16 @@
 from .._types import Doubles, Floats, Indices
-from .team import Team
+from .thread_pool import ThreadPool
 
-def argsort(team: Team, values: Doubles | Indices, order: Indices) -> None: ...
+def argsort(pool: ThreadPool, values: Doubles | Indices, order: Indices) -> None: ...
 def quartiles(
-    team: Team,
+    pool: ThreadPool,
     values: Floats,
     fine: Doubles | None,
     origin: Doubles,
     weights: Doubles | None,
     out: Doubles,
 ) -> None: ...
-def summarize(team: Team, values: Floats, weights: Doubles | None, out: Doubles) -> None: ...
+def summarize(pool: ThreadPool, values: Floats, weights: Doubles | None, out: Doubles) -> None: ...
 def rescale(
-    team: Team, values: Floats, fine: Doubles | None, steps: Doubles, out: Floats
+    pool: ThreadPool, values: Floats, fine: Doubles | None, steps: Doubles, out: Floats
 ) -> None: ...

@@ -64,16 +64,16 @@ def check_clustering(result: Any) -> None:
         require(agree.all(), "wrong sizes")
 
 
-def check_centred(result: Any) -> None:
+def check_centered(result: Any) -> None:
     check_clustering(result)
-    centres = result.scaled_centers
-    require(centres.size and np.isfinite(centres).all(), "the centres are absent or not finite")
-    require(centres.shape[1] == result.schema.n_columns, "the centres have other columns")
+    centers = result.scaled_centers
+    require(centers.size and np.isfinite(centers).all(), "the centres are absent or not finite")
+    require(centers.shape[1] == result.schema.n_columns, "the centres have other columns")
     require(result.schema.coding is None, "centres need numeric columns")
 
 
 def check_bisecting(result: Any) -> None:
-    check_centred(result)
+    check_centered(result)
     parents, k = result.split_parents, len(result.sizes)
     require(len(parents) == k - 1 and _within(parents, 0, np.arange(1, k)), "impossible splits")
     halves = result.split_centers
@@ -81,7 +81,7 @@ def check_bisecting(result: Any) -> None:
 
 
 def check_fuzzy(result: Any) -> None:
-    check_centred(result)
+    check_centered(result)
     require(1 < result.m < np.inf, "m is not above 1")
 
 

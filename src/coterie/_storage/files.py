@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._result import Result
+from .._core.result import Result
 from .state import NewerFormatError, check_version, restore, take_apart
 
 _VERSION, _TEXT = "coterie_format", "coterie_result"

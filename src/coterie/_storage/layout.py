@@ -42,8 +42,8 @@ KEYS = (Array("", "k"),)
 
 CLUSTERING = {"labels": indices("n"), "sizes": indices("k"), "dropped": FLAGS, "names": NAMES}
 ITERATED = CLUSTERING | {"schema": ("Schema",), "n_iter": WHOLE, "converged": FLAG}
-CENTRED = ITERATED | {"scaled_centers": doubles("kd"), "cost": NUMBER}
-KMEANS = CENTRED | {
+CENTERED = ITERATED | {"scaled_centers": doubles("kd"), "cost": NUMBER}
+KMEANS = CENTERED | {
     "cluster_costs": doubles("k"),
     "distances": doubles("n"),
     "masses": doubles("k"),
@@ -102,10 +102,12 @@ RECORDS = {
         },
         checks.check_schema,
     ),
-    "Clustering": Record("_result", CLUSTERING | {"schema": SOME_SCHEMA}, checks.check_clustering),
-    "KMeansResult": Record("_kmeans.result", KMEANS, checks.check_centred),
+    "Clustering": Record(
+        "_core.result", CLUSTERING | {"schema": SOME_SCHEMA}, checks.check_clustering
+    ),
+    "KMeansResult": Record("_methods.kmeans.result", KMEANS, checks.check_centered),
     "BisectingResult": Record(
-        "_kmeans.bisecting",
+        "_methods.kmeans.bisecting",
         KMEANS
         | {
             "refined": FLAG,
@@ -116,15 +118,17 @@ RECORDS = {
         checks.check_bisecting,
     ),
     "FuzzyResult": Record(
-        "_kmeans.fuzzy", CENTRED | {"memberships": doubles("nk"), "m": NUMBER}, checks.check_fuzzy
+        "_methods.kmeans.fuzzy",
+        CENTERED | {"memberships": doubles("nk"), "m": NUMBER},
+        checks.check_fuzzy,
     ),
     "KPrototypesResult": Record(
-        "_kprototypes",
+        "_methods.kprototypes",
         ITERATED | {"prototypes": doubles("kd"), "cluster_costs": doubles("k"), "alpha": NUMBER},
         checks.check_prototypes,
     ),
     "KMedoidsResult": Record(
-        "_medoids.kmedoids",
+        "_methods.medoids.kmedoids",
         ITERATED
         | {
             "medoids": indices("k"),
@@ -136,7 +140,7 @@ RECORDS = {
         checks.check_medoids,
     ),
     "DBSCANResult": Record(
-        "_density.dbscan",
+        "_methods.density.dbscan",
         CLUSTERING
         | {
             "schema": ("Schema",),
@@ -148,7 +152,7 @@ RECORDS = {
         checks.check_density,
     ),
     "KDistance": Record(
-        "_density.k_distance",
+        "_methods.density.k_distance",
         {
             "distances": doubles("n"),
             "knee": NUMBER,
@@ -158,7 +162,7 @@ RECORDS = {
         },
     ),
     "Tree": Record(
-        "_hierarchy.tree",
+        "_methods.hierarchy.tree",
         {
             "linkage": doubles(".."),
             "names": NAMES,

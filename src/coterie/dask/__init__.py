@@ -1,6 +1,6 @@
 """Clustering of Dask arrays and data frames, on a cluster or on Dask's local scheduler."""
 
-from .._checks import import_extra
+from .._core.checks import import_extra
 
 import_extra("dask.array", "dask")
 

@@ -10,9 +10,9 @@ import dask.array as da
 import numpy as np
 
 from .. import _native
+from .._core.threads import make_pool
+from .._core.types import Floats, Indices
 from .._input import Schema
-from .._team import make_team
-from .._types import Floats, Indices
 from ._cells import Cut, members, places
 from ._partitions import rows_from
 from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
@@ -66,8 +66,8 @@ def _answer(
     (rows, labels), asked = cores, np.concatenate(parcels)
     nearest = np.full(len(asked), -1, np.intp)
     if len(asked) and len(rows):
-        new, old = schema.holding(make_team(threads, None), asked).beside(rows)
-        _native.NearestIndex(new.team, old.space).nearest(new.team, new.space, eps, nearest)
+        new, old = schema.holding(make_pool(threads, None), asked).beside(rows)
+        _native.NearestIndex(new.pool, old.space).nearest(new.pool, new.space, eps, nearest)
     ends = np.cumsum([len(parcel) for parcel in parcels])
     return np.split(np.append(labels, -1)[nearest], ends[:-1])
 

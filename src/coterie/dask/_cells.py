@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core.types import Doubles, Floats, Indices
 from .._evaluation.means import Vectors
 from .._input import Data, Schema, metrics
-from .._types import Doubles, Floats, Indices
 
 _MEASURED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
 METRICS = (*_MEASURED, *metrics.ANGULAR, "haversine")

@@ -11,7 +11,9 @@ import dask.array as da
 import numpy as np
 
 from .. import _native
-from .._checks import whole_number
+from .._core.checks import whole_number
+from .._core.threads import ProgressOption, make_pool
+from .._core.types import Doubles, Flags, Indices, Missing, Scale
 from .._input import Data, Rows, Schema, Sparse
 from .._input.fitting import check_options, check_rows
 from .._input.frames import is_pandas
@@ -20,8 +22,6 @@ from .._input.missing import Batch
 from .._input.rows import read_weights, split_names
 from .._input.summary import Summary, summarize
 from .._input.table import Table
-from .._team import ProgressOption, make_team
-from .._types import Doubles, Flags, Indices, Missing, Scale
 from ._describing import describe_blocks
 from ._partitions import aligned, no_rows, partitions, rows_from
 from ._statistics import BlockStatistics, merge_two
@@ -49,8 +49,8 @@ class Block:
         return self.first + np.flatnonzero(~self.dropped)
 
     def data(self, schema: Schema | None = None) -> Data:
-        team = make_team(self.threads, None)
-        data = (schema or self.schema).holding(team, self.rows, self.magnitudes)
+        pool = make_pool(self.threads, None)
+        data = (schema or self.schema).holding(pool, self.rows, self.magnitudes)
         data.dropped, data.weights = self.dropped, self.weights
         return data
 
@@ -71,7 +71,7 @@ class Dataset:
     """The client's view of the rows of one call. Blocks without any input row are left out."""
 
     schema: Schema
-    team: _native.Team  # for the client's own work, and for progress
+    pool: _native.ThreadPool  # for the client's own work, and for progress
     raw: list[Task]
     sources: list[Task]  # each gives a Block, read anew from `raw`
     blocks: list[Task]  # the same, kept in memory if `is_kept`
@@ -110,7 +110,7 @@ def read(
 ) -> Dataset:
     """As `prepare`. If `columns` is given, it picks those of each block."""
     threads = 1 if threads is None else whole_number("threads", threads, 1)
-    team = check_options(metric, scale, missing, threads, progress)[1]
+    pool = check_options(metric, scale, missing, threads, progress)[1]
     whole, known = partitions(X)
     if isinstance(names, str | int | np.integer):
         columns = functools.partial(_without_names, names=names)
@@ -129,7 +129,7 @@ def read(
     inputs = list(zip(raw, weights, np.cumsum([0, *lengths]).tolist(), strict=False))
 
     def each(function: Callable[..., Any], schema: Schema, **constants: Any) -> list[Task]:
-        constants |= {"schema": schema, "threads": team.size}
+        constants |= {"schema": schema, "threads": pool.size}
         return [task(function, *pair, first=first, **constants) for *pair, first in inputs]
 
     found = compute(fold(each(_inspect, schema, scales=scale is not None), _merge_findings))
@@ -144,7 +144,7 @@ def read(
     row_names = _lazy_names(X, whole, lengths, names)
     is_weighted = sample_weight is not None
     return Dataset(
-        schema, team, raw, sources, blocks, is_kept, lengths, found.counts, row_names, is_weighted
+        schema, pool, raw, sources, blocks, is_kept, lengths, found.counts, row_names, is_weighted
     )
 
 
@@ -166,24 +166,24 @@ def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: An
 
 
 def _batch(
-    block: Any, weights: Any, schema: Schema, team: _native.Team, first: int
+    block: Any, weights: Any, schema: Schema, pool: _native.ThreadPool, first: int
 ) -> tuple[Batch, Doubles | None]:
     with rows_from(first):
-        batch = schema.batch(team, schema.open(block, "X"), "X")
+        batch = schema.batch(pool, schema.open(block, "X"), "X")
         weights = read_weights(weights, len(batch.dropped))
     return batch, None if weights is None else weights[~batch.dropped]
 
 
 def _table(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Any:
-    batch, weights = _batch(block, weights, schema, make_team(threads, None), first)
+    batch, weights = _batch(block, weights, schema, make_pool(threads, None), first)
     return batch.table, weights
 
 
 def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Block:
-    team = make_team(threads, None)
-    batch, weights = _batch(block, weights, schema, team, first)
+    pool = make_pool(threads, None)
+    batch, weights = _batch(block, weights, schema, pool, first)
     with rows_from(first):
-        data = schema.finish(team, batch)
+        data = schema.finish(pool, batch)
     magnitudes = data.largest, data.smallest
     return Block(schema, data.rows, data.dropped, weights, magnitudes, first, threads)
 
@@ -203,9 +203,9 @@ def _inspect(
     block: Any, weights: Any, schema: Schema, threads: int, first: int, scales: bool
 ) -> Findings | Exception:
     """A fault is returned, so that the first in the rows' order is the one that is raised."""
-    team = make_team(threads, None)
+    pool = make_pool(threads, None)
     try:
-        (table, dropped, _), weights = _batch(block, weights, schema, team, first)
+        (table, dropped, _), weights = _batch(block, weights, schema, pool, first)
     except (TypeError, ValueError) as error:
         return error
     none, summary = np.empty(0, np.intp), None
@@ -215,7 +215,7 @@ def _inspect(
         form = table.take(none)
         may_need = scales or schema.columns or schema.coding or _may_be_fine(block)
         if may_need and table.values.dtype.kind == "f":
-            summary = summarize(team, table, weights)
+            summary = summarize(pool, table, weights)
     rows = table if isinstance(table, Sparse) else table.values
     has_weight = weights is None or bool(weights.any())
     some = first + np.flatnonzero(dropped)[:5]

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._checks import real_number
-from .._density import DBSCANResult
-from .._density.passes import Quorum, SpacePasses, read_min_samples
+from .._core.checks import real_number
+from .._core.threads import ProgressOption, make_pool
+from .._core.types import Flags, Floats, Indices, Missing, Scale
 from .._input import Data, Metric, Schema, Sparse, metrics
-from .._team import ProgressOption, make_team
-from .._types import Flags, Floats, Indices, Missing, Scale
+from .._methods.density import DBSCANResult
+from .._methods.density.passes import Quorum, SpacePasses, read_min_samples
 from ._atlas import Atlas
 from ._cells import METRICS, Cut, cut_up, members, places, reach
 from ._dataset import Block, Dataset, read
@@ -105,29 +105,29 @@ def dbscan(
         threads=threads,
         progress=progress,
     )
-    schema, team, halo = dataset.schema, dataset.team, reach(dataset.schema, eps)
+    schema, pool, halo = dataset.schema, dataset.pool, reach(dataset.schema, eps)
     sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0, by_weight=False).rows
-    points = places(schema.holding(team, sample)).astype(float)
+    points = places(schema.holding(pool, sample)).astype(float)
     cut, n_cells = cut_up(points, len(dataset.blocks), halo)
-    rule = Rule(schema, eps, min_samples, team.size)
+    rule = Rule(schema, eps, min_samples, pool.size)
 
-    team.tell("cores", 0, 3)
+    pool.report_progress("cores", 0, 3)
     parcels = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
     cells = persist(task(_find_cores, some, rule=rule, me=j) for j, some in enumerate(parcels))
-    neighbours = gather(task(_owners_of_halo, cell) for cell in cells)
+    neighbors = gather(task(_owners_of_halo, cell) for cell in cells)
 
-    def with_neighbours(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
+    def with_neighbors(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
         rims = [task(_rim, part) for part in parts]
         return [
-            task(function, part, *(rims[other] for other in neighbours[j]), **constants)
+            task(function, part, *(rims[other] for other in neighbors[j]), **constants)
             for j, part in enumerate(parts)
         ]
 
-    team.tell("clusters", 1, 3)
-    cells = persist(with_neighbours(_cluster, cells, rule=rule))
-    pieces = gather(with_neighbours(_pieces, cells))
-    team.tell("joining", 2, 3)
-    numbers, sizes, core_sizes = _join(team, pieces)
+    pool.report_progress("clusters", 1, 3)
+    cells = persist(with_neighbors(_cluster, cells, rule=rule))
+    pieces = gather(with_neighbors(_pieces, cells))
+    pool.report_progress("joining", 2, 3)
+    numbers, sizes, core_sizes = _join(pool, pieces)
     cells = [
         task(_renumber, cell, ids=piece.ids, numbers=numbers[j])
         for j, (cell, piece) in enumerate(zip(cells, pieces, strict=True))
@@ -149,7 +149,7 @@ class Rule(NamedTuple):
     threads: int
 
     def data(self, rows: Floats) -> Data:
-        return self.schema.holding(make_team(self.threads, None), rows)
+        return self.schema.holding(make_pool(self.threads, None), rows)
 
 
 class Cell(NamedTuple):
@@ -229,7 +229,9 @@ def _pieces(cell: Cell, *rims: tuple[Indices, Indices]) -> Pieces:
     return Pieces(ids, sizes, core_sizes, links)
 
 
-def _join(team: _native.Team, cells: Sequence[Pieces]) -> tuple[list[Indices], Indices, Indices]:
+def _join(
+    pool: _native.ThreadPool, cells: Sequence[Pieces]
+) -> tuple[list[Indices], Indices, Indices]:
     """The number of each cell's pieces; and each cluster's rows and core rows."""
     every = Pieces(*(np.concatenate(field) for field in zip(*cells, strict=True)))
     ids, nodes = np.unique(every.ids, return_inverse=True)
@@ -238,7 +240,7 @@ def _join(team: _native.Team, cells: Sequence[Pieces]) -> tuple[list[Indices], I
     if n:
         starts, ends = np.unique(np.vstack([links, links[:, ::-1]]), axis=0).T.copy()
         graph = Sparse(np.ones(len(ends)), ends, np.searchsorted(starts, np.arange(n + 1)), n)
-        _native.graph_join_cores(team, graph, 1, np.ones(n, bool), numbers)
+        _native.graph_join_cores(pool, graph, 1, np.ones(n, bool), numbers)
     sizes, core_sizes = (np.bincount(numbers[nodes], x).astype(np.intp) for x in every[1:3])
     return [numbers[np.searchsorted(ids, cell.ids)] for cell in cells], sizes, core_sizes
 

@@ -10,15 +10,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._checks import one_of, real_number, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, too_few_rows, whole_number
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows
-from .._kmeans import KMeansResult
-from .._kmeans import kmeans as local_kmeans
-from .._kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
-from .._kmeans.result import nearest, result_fields
-from .._kmeans.starts import METHODS
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
+from .._methods.kmeans import KMeansResult
+from .._methods.kmeans import kmeans as local_kmeans
+from .._methods.kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
+from .._methods.kmeans.result import nearest, result_fields
+from .._methods.kmeans.starts import METHODS
 from ..blockwise import Stepper, Tally, mean_rule
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
@@ -98,7 +98,7 @@ def kmeans(
     )
     largest = compute(fold(dataset.map(_largest), max))
     no_rows = np.empty((0, dataset.schema.n_columns))
-    problem = Problem(dataset.schema.holding(dataset.team, no_rows, (largest, largest)))
+    problem = Problem(dataset.schema.holding(dataset.pool, no_rows, (largest, largest)))
     if is_drawn:
         drawn = (_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init))
         starts = [problem.gained(start) for start in drawn]
@@ -130,7 +130,7 @@ def _drawn_start(
     candidates = spread(dataset, k, partial(_nearest_candidates, within=Range(largest)), seeds)
     if len(candidates.weights) < k:
         raise too_few_rows(k, len(candidates.weights))
-    data = dataset.schema.holding(dataset.team, candidates.rows)
+    data = dataset.schema.holding(dataset.pool, candidates.rows)
     data.weights = candidates.weights
     method = "k-means++" if init == "k-means||" else init
     return local_kmeans(data, k, init=method, seed=next(seeds)).scaled_centers
@@ -141,12 +141,12 @@ def _nearest_candidates(
 ) -> tuple[Indices, Doubles | None, Doubles]:
     problem = within.problem(block)
     weights = np.ones(problem.data.n) if problem.weights is None else problem.weights
-    candidates = Problem(block.schema.holding(problem.team, rows, (within.of_rows, 0)))
+    candidates = Problem(block.schema.holding(problem.pool, rows, (within.of_rows, 0)))
     usable = np.arange(len(rows)) if candidates.empty is None else np.flatnonzero(~candidates.empty)
     if not len(usable):  # none has a direction
         return np.zeros(len(weights), np.intp), 0 * weights, weights
-    centres = np.vstack([candidates.row(j) for j in usable.tolist()])
-    model = nearest(problem, centres / problem.gain)
+    centers = np.vstack([candidates.row(j) for j in usable.tolist()])
+    model = nearest(problem, centers / problem.gain)
     return usable[model.labels()], weights, model.row_costs * weights
 
 
@@ -158,26 +158,26 @@ class Lloyd:
     within: Range
     split_empty: bool
 
-    def fit(self, centres: Doubles, max_iter: int, tol: float, terms: Problem) -> LazyKMeansResult:
-        centres, tally = self._assign_and_refill(centres)
+    def fit(self, centers: Doubles, max_iter: int, tol: float, terms: Problem) -> LazyKMeansResult:
+        centers, tally = self._assign_and_refill(centers)
         n_iter, converged, last = 0, False, False
         while not (last and converged) and n_iter < max_iter:
-            self.dataset.team.tell("iterating", n_iter, max_iter)
+            self.dataset.pool.report_progress("iterating", n_iter, max_iter)
             n_iter, before = n_iter + 1, tally.cost
             last = n_iter == max_iter or converged
             if last and self.dataset.is_kept:  # one huge row can spoil a running sum
-                tally = self._assign(centres, afresh=True)
-            if not np.array_equal(moved := tally.move(centres), centres):
-                centres, tally = self._assign_and_refill(moved)
+                tally = self._assign(centers, afresh=True)
+            if not np.array_equal(moved := tally.move(centers), centers):
+                centers, tally = self._assign_and_refill(moved)
             # No block remembers its labels for certain; they are still if the means are.
-            converged = np.array_equal(tally.move(centres), centres)
+            converged = np.array_equal(tally.move(centers), centers)
             converged |= tol > 0 and before - tally.cost <= tol * tally.cost
 
-        dataset, options = self.dataset, {"centres": centres, "within": self.within}
+        dataset, options = self.dataset, {"centers": centers, "within": self.within}
         sizes, costs, masses = compute(fold(dataset.map(_totals, **options), add_each))
         result = LazyKMeansResult(
             **lazy_fields(dataset, sizes),
-            scaled_centers=centres / terms.gain,
+            scaled_centers=centers / terms.gain,
             cost=float(costs.sum()),
             n_iter=n_iter,
             converged=converged,
@@ -190,25 +190,25 @@ class Lloyd:
         )
         return with_predicted_labels(result, dataset)
 
-    def _assign(self, centres: Doubles, afresh: bool = False) -> Tally:
-        parts = self.dataset.map(_step, centres=centres, within=self.within, afresh=afresh)
+    def _assign(self, centers: Doubles, afresh: bool = False) -> Tally:
+        parts = self.dataset.map(_step, centers=centers, within=self.within, afresh=afresh)
         return compute(fold(parts))
 
-    def _assign_and_refill(self, centres: Doubles) -> tuple[Doubles, Tally]:
-        tally, k = self._assign(centres), len(centres)
+    def _assign_and_refill(self, centers: Doubles) -> tuple[Doubles, Tally]:
+        tally, k = self._assign(centers), len(centers)
         for _ in range(k):
             if tally.masses.all():
                 break
-            parts = self.dataset.map(_farthest, centres=centres, within=self.within)
+            parts = self.dataset.map(_farthest, centers=centers, within=self.within)
             far: Farthest = compute(fold(parts))
             if not far.costs.any():
                 break
-            centres = centres.copy()
-            centres[tally.masses.argmin()] = far.row(self.split_empty)
-            tally = self._assign(centres)
+            centers = centers.copy()
+            centers[tally.masses.argmin()] = far.row(self.split_empty)
+            tally = self._assign(centers)
         if not tally.masses.all():
             raise too_few_rows(k, int(np.count_nonzero(tally.masses)))
-        return centres, tally
+        return centers, tally
 
 
 def _take_stepper(block: Block, k: int, within: Range) -> Stepper:
@@ -219,16 +219,16 @@ def _take_stepper(block: Block, k: int, within: Range) -> Stepper:
         return Stepper(within.problem(block), k)
 
 
-def _step(block: Block, centres: Doubles, within: Range, afresh: bool) -> Tally:
-    stepper = _take_stepper(block, len(centres), within)
-    tally = stepper.step(centres, afresh)
+def _step(block: Block, centers: Doubles, within: Range, afresh: bool) -> Tally:
+    stepper = _take_stepper(block, len(centers), within)
+    tally = stepper.step(centers, afresh)
     block.spare.append(stepper)
     return tally
 
 
-def _measured(block: Block, centres: Doubles, within: Range) -> Stepper:
-    stepper = _take_stepper(block, len(centres), within)
-    stepper.step(centres)
+def _measured(block: Block, centers: Doubles, within: Range) -> Stepper:
+    stepper = _take_stepper(block, len(centers), within)
+    stepper.step(centers)
     _native.measure_costs(stepper.model)
     return stepper
 
@@ -251,12 +251,12 @@ class Farthest(NamedTuple):
         return self.rows[self.cluster_costs.argmax() if of_costliest else first]
 
 
-def _farthest(block: Block, centres: Doubles, within: Range) -> Farthest:
-    stepper = _measured(block, centres, within)
+def _farthest(block: Block, centers: Doubles, within: Range) -> Farthest:
+    stepper = _measured(block, centers, within)
     problem, model = stepper.problem, stepper.model
     labels, costs = model.labels(), model.row_costs
     costs = costs if problem.weights is None else np.where(problem.weights > 0, costs, 0)
-    most, rows = np.zeros(len(centres)), np.zeros(len(centres), np.intp)
+    most, rows = np.zeros(len(centers)), np.zeros(len(centers), np.intp)
     np.maximum.at(most, labels, costs)
     farthest = np.flatnonzero(costs == most[labels])[::-1]  # so that the first is written last
     rows[labels[farthest]] = farthest
@@ -266,13 +266,13 @@ def _farthest(block: Block, centres: Doubles, within: Range) -> Farthest:
     return found
 
 
-def _fields(block: Block, centres: Doubles, within: Range) -> dict[str, Any]:
-    stepper = _measured(block, centres, within)
+def _fields(block: Block, centers: Doubles, within: Range) -> dict[str, Any]:
+    stepper = _measured(block, centers, within)
     return result_fields(stepper.problem, stepper.model, 0, np.inf)
 
 
-def _totals(block: Block, centres: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:
-    fields = _fields(block, centres, within)
+def _totals(block: Block, centers: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:
+    fields = _fields(block, centers, within)
     return fields["sizes"], fields["cluster_costs"], fields["masses"]
 
 
@@ -282,7 +282,7 @@ def _weights(block: Block) -> Doubles:
     return weights
 
 
-def _distances(block: Block, centres: Doubles, within: Range) -> Doubles:
+def _distances(block: Block, centers: Doubles, within: Range) -> Doubles:
     if not len(block.rows):
         return np.full(len(block.dropped), np.nan)
-    return _fields(block, centres, within)["distances"]
+    return _fields(block, centers, within)["distances"]

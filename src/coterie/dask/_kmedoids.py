@@ -11,15 +11,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._checks import one_of, too_few_rows, whole_number
+from .._core.checks import one_of, too_few_rows, whole_number
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Data, Metric, Rows
-from .._kmeans.problem import seed_stream
-from .._medoids.assign import assign_to_kept
-from .._medoids.clara import default_sample_size
-from .._medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
-from .._medoids.search import Found, Search, fastest_space
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
+from .._methods.kmeans.problem import seed_stream
+from .._methods.medoids.assign import assign_to_kept
+from .._methods.medoids.clara import default_sample_size
+from .._methods.medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
+from .._methods.medoids.search import Found, Search, fastest_space
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
 from ._sampling import Drawn, draw, fetch, spread
@@ -104,7 +104,7 @@ def kmedoids(
 
     best: tuple[LazyKMedoidsResult, Drawn] | None = None
     for run in range(runs):
-        dataset.team.tell("samples", run, runs)
+        dataset.pool.report_progress("samples", run, runs)
         sample = _sample(dataset, size, next(seeds))
         found, medoids = clara.search([sample, *extras, *(best[1:] if best else ())])
         result = _priced(dataset, found, medoids)
@@ -145,13 +145,13 @@ class Clara:
         for extra in parts[1:]:
             rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
         rows = rows.take(np.unique(rows.positions, return_index=True)[1])
-        data = self.dataset.schema.holding(self.dataset.team, rows.rows)
+        data = self.dataset.schema.holding(self.dataset.pool, rows.rows)
         with _rows_at(rows.positions):
             found = self._search(data, rows)
         return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
 
     def _search(self, data: Data, rows: Drawn) -> Found:
-        search = Search(data.team, fastest_space(data), self.k, "random", True, self.max_iter)
+        search = Search(data.pool, fastest_space(data), self.k, "random", True, self.max_iter)
         if self.k > data.n:  # only to count the distinct rows
             search = replace(search, k=data.n, max_iter=0)
         elif isinstance(self.start, str):

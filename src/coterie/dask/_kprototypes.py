@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._checks import one_of, real_number, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, too_few_rows, whole_number
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows, Schema
 from .._input.coding import Kinds
 from .._input.metrics import Prototypes
 from .._input.summary import Summary, summarize
 from .._input.table import Table
-from .._kmeans.problem import MAX_ITER, seed_stream
-from .._kprototypes import (
+from .._methods.kmeans.problem import MAX_ITER, seed_stream
+from .._methods.kprototypes import (
     COST,
     WEIGHT,
     KPrototypesResult,
@@ -30,9 +32,7 @@ from .._kprototypes import (
     given_start,
     usual_row,
 )
-from .._medoids.assign import assign_to_kept
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
+from .._methods.medoids.assign import assign_to_kept
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
 from ._sampling import spread
@@ -134,7 +134,7 @@ def _weighted(dataset: Dataset, column_weights: Doubles) -> Dataset:
 def _summary(block: Block) -> Summary:
     data = block.data()
     return summarize(
-        data.team, Table(np.asarray(data.rows), None, data.schema.columns), data.weights
+        data.pool, Table(np.asarray(data.rows), None, data.schema.columns), data.weights
     )
 
 
@@ -145,7 +145,7 @@ def _drawn_start(
     candidates = spread(dataset, k, nearest, seeds)
     if len(candidates.weights) < k:
         raise too_few_rows(k, len(candidates.weights))
-    data = dataset.schema.holding(dataset.team, _filled(candidates.rows, usual))
+    data = dataset.schema.holding(dataset.pool, _filled(candidates.rows, usual))
     data.weights = candidates.weights
     starts = drawn_starts(data, k, greedy, usual, _TRIALS, next(seeds))
     return cheapest_fit(data, starts, MAX_ITER, 0.0).prototypes.copy()
@@ -205,7 +205,7 @@ def _fit(dataset: Dataset, prototypes: Doubles, max_iter: int, alpha: float) -> 
     """By the rules of ct_kprototypes."""
     layout, n_iter, still, before = Layout.of(dataset.schema), 0, False, None
     while True:
-        dataset.team.tell("k-prototypes", n_iter, max_iter)
+        dataset.pool.report_progress("k-prototypes", n_iter, max_iter)
         found = _whole_pass(dataset, prototypes)
         moved, before = found.fingerprint != before, found.fingerprint
         if n_iter == max_iter if moved else still:

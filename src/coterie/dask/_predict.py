@@ -10,10 +10,10 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .._checks import whole_number
-from .._density import DBSCANResult
-from .._medoids import KMedoidsResult
-from .._types import Indices
+from .._core.checks import whole_number
+from .._core.types import Indices
+from .._methods.density import DBSCANResult
+from .._methods.medoids import KMedoidsResult
 from ._partitions import no_rows, partitions, rows_from
 from ._tasks import Task, constant, lazy_array, task
 

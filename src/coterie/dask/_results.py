@@ -8,10 +8,10 @@ from typing import Any
 
 import dask
 
-from .._display import count
+from .._core.display import count
+from .._core.result import Clustering, Result
+from .._core.types import Indices
 from .._input.table import is_dask, refuse_dask
-from .._result import Clustering, Result
-from .._types import Indices
 from ._dataset import Block, Dataset
 from ._predict import label_parts, predict, predictor
 from ._tasks import realigned
@@ -87,5 +87,5 @@ def _dropped(block: Block) -> Any:
 def with_predicted_labels(result: Any, dataset: Dataset) -> Any:
     return replace(
         result,
-        labels=label_parts(predictor(result), dataset.raw, dataset.lengths, dataset.team.size),
+        labels=label_parts(predictor(result), dataset.raw, dataset.lengths, dataset.pool.size),
     )

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._core.types import Doubles, Indices
 from .._input import Rows
 from .._input.sparse import stack
-from .._types import Doubles, Indices
 from ._dataset import Block, Dataset
 from ._tasks import compute, constant, fold
 
@@ -89,7 +89,7 @@ def spread(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> 
     size = min(max(2 * k, 64), dataset.n)
     candidates = draw(dataset, size, next(seeds))
     for done in itertools.count(1):
-        dataset.team.tell("seeding", min(done, _ROUNDS), _ROUNDS)
+        dataset.pool.report_progress("seeding", min(done, _ROUNDS), _ROUNDS)
         if not len(candidates.keys):
             break
         options = {"nearest": nearest, "size": size, "bits": next(seeds)}

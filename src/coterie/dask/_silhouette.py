@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import one_of, seed_bits, whole_number
-from .._columns import fitted_columns
-from .._display import count
+from .._core.checks import one_of, seed_bits, whole_number
+from .._core.display import count
+from .._core.result import Clustering
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Indices, Missing, Scale, Seed
+from .._evaluation.columns import fitted_columns
 from .._evaluation.means import DenseMeans, Moments, Vectors
 from .._evaluation.nearness import Nearness
 from .._evaluation.partition import (
@@ -24,12 +27,9 @@ from .._evaluation.partition import (
 )
 from .._evaluation.silhouette import Scores, Silhouette, mean_widths, score_rows
 from .._input import Data, Metric, Rows, metrics
+from .._input.blocks import blocks, cluster_sums
+from .._input.labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
 from .._input.sparse import stack
-from .._labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
-from .._result import Clustering
-from .._sums import blocks, cluster_sums
-from .._team import ProgressOption
-from .._types import Doubles, Indices, Missing, Scale, Seed
 from ._dataset import Block, Dataset, read
 from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
 from ._results import Lazy

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.types import Doubles
 from .._input.summary import Summary, merge_summaries, shifted
 from .._input.table import Table
-from .._types import Doubles
 from ._tasks import Task, compute, fold, task
 
 _PROBES = 2048  # a pass settles 11 of a value's 63 bits

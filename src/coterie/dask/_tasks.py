@@ -16,7 +16,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import funcname
 from numpy.typing import DTypeLike
 
-from .._machine import fits_in_memory
+from .._core.machine import fits_in_memory
 
 Task: TypeAlias = Any  # a dask.delayed value
 

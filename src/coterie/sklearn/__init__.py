@@ -1,6 +1,6 @@
 """Estimators with scikit-learn's parameters and attributes. Each keeps its fit as ``result_``."""
 
-from .._checks import import_extra
+from .._core.checks import import_extra
 
 import_extra("sklearn", "sklearn")
 

@@ -19,9 +19,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing, check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._checks import TooFewRowsError, whole_number
+from .._core.checks import TooFewRowsError, whole_number
+from .._core.types import Doubles, Floats, Indices, Seed
 from .._input.rows import read_weights
-from .._types import Doubles, Floats, Indices, Seed
 from ._metrics import takes_tables
 
 _SCORED_AT_ONCE = 1 << 22  # distances

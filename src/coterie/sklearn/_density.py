@@ -8,9 +8,9 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.neighbors import NearestNeighbors
 
-from .._checks import one_of, whole_number
-from .._density import DBSCANResult, dbscan
-from .._types import Indices
+from .._core.checks import one_of, whole_number
+from .._core.types import Indices
+from .._methods.density import DBSCANResult, dbscan
 from ._base import Adapter, rows_at, weights_of
 from ._metrics import translate
 
@@ -77,7 +77,7 @@ class DBSCAN(Adapter):
             params.setdefault("p", self.p)
         rows, metric = translate(X, self.metric, **params)
         if metric is None:
-            rows, metric = self._neighbours(X, params), "precomputed"
+            rows, metric = self._neighbors(X, params), "precomputed"
         self.result_ = dbscan(
             rows,
             self.eps,
@@ -91,7 +91,7 @@ class DBSCAN(Adapter):
         self.components_ = rows_at(X, self.core_sample_indices_)
         return self
 
-    def _neighbours(self, X: Any, params: dict[str, Any]) -> Any:
+    def _neighbors(self, X: Any, params: dict[str, Any]) -> Any:
         search = NearestNeighbors(
             radius=self.eps,
             algorithm=self.algorithm,

@@ -9,10 +9,10 @@ from sklearn import cluster
 from sklearn.metrics import pairwise_distances
 from sklearn.utils.validation import check_memory
 
-from .._checks import one_of, real_number, whole_number
-from .._hierarchy import Tree, agglomerative
-from .._hierarchy.agglomerative import GEOMETRIC
-from .._types import Doubles, Indices
+from .._core.checks import one_of, real_number, whole_number
+from .._core.types import Doubles, Indices
+from .._methods.hierarchy import Tree, agglomerative
+from .._methods.hierarchy.agglomerative import GEOMETRIC
 from ._base import Adapter
 from ._metrics import translate
 

@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from .._checks import one_of, real_number, seed_bits, whole_number
-from .._kmeans import (
+from .._core.checks import one_of, real_number, seed_bits, whole_number
+from .._core.types import Doubles, Floats
+from .._methods.kmeans import (
     BisectingResult,
     FuzzyResult,
     KMeansResult,
@@ -18,7 +19,6 @@ from .._kmeans import (
     fuzzy_cmeans,
     kmeans,
 )
-from .._types import Doubles, Floats
 from ._base import DistanceTransformer
 
 _SPLITS: dict[str, Any] = {"biggest_inertia": "sse", "largest_cluster": "size"}

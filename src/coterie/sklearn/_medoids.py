@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from .._medoids import KMedoidsResult, kmedoids
-from .._types import Indices
+from .._core.types import Indices
+from .._methods.medoids import KMedoidsResult, kmedoids
 from ._base import DistanceTransformer, rows_at
 from ._metrics import translate
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core.types import Scale
 from .._input.coding import Kinds
-from .._kprototypes import COST, KPrototypesResult, kprototypes
-from .._types import Scale
+from .._methods.kprototypes import COST, KPrototypesResult, kprototypes
 from ._base import Partitioner, weights_of
 
 

@@ -1,0 +1,147 @@
+#include "base/thread_pool.h"
+
+#include "base/arith.h"
+
+static const double WATCH_SECONDS = 0.04;
+static const double SPIN_SECONDS = 300e-6; /* waking a sleeper costs more than most gaps last */
+static const double WORK_TO_SHARE = 4e4;
+static const double WORK_TO_START = 2e6;
+
+typedef struct ct_job {
+    ct_task task;
+    void *context;
+    ptrdiff_t n_tasks;
+    atomic_ptrdiff_t next;
+} ct_job;
+
+void ct_pool_init(ct_pool *pool, int size, ct_isa isa, ct_watcher watcher, void *context) {
+    *pool = (ct_pool){
+        .size = (int)ct_clamp(size, 1, CT_MOST_THREADS),
+        .isa = isa,
+        .watcher = watcher,
+        .watcher_context = context,
+        .next_watch = os_seconds() + WATCH_SECONDS,
+        .monitor = OS_MONITOR_INIT,
+    };
+}
+
+void ct_fail(ct_pool *pool, ct_status status) {
+    int none = CT_OK;
+    atomic_compare_exchange_strong(&pool->status, &none, (int)status);
+}
+
+static void watch(ct_pool *pool) {
+    if (!pool->watcher || !ct_ok(pool))
+        return;
+    ptrdiff_t done = ct_min(pool->done, pool->total);
+    if (pool->watcher(pool->watcher_context, pool->stage, done, pool->total))
+        ct_fail(pool, CT_STOPPED);
+    pool->next_watch = os_seconds() + WATCH_SECONDS;
+}
+
+bool ct_poll(ct_pool *pool, int worker) {
+    if (worker == 0 && os_seconds() >= pool->next_watch)
+        watch(pool);
+    return ct_ok(pool);
+}
+
+void ct_stage(ct_pool *pool, const char *stage, ptrdiff_t total) {
+    if (pool->stage) {
+        pool->done = pool->total;
+        watch(pool);
+    }
+    pool->stage = stage;
+    pool->total = total;
+    pool->done = 0;
+    if (stage)
+        watch(pool);
+}
+
+static void run_tasks(ct_pool *pool, ct_job *job, int worker) {
+    while (ct_poll(pool, worker)) {
+        ptrdiff_t task = atomic_fetch_add_explicit(&job->next, 1, memory_order_relaxed);
+        if (task >= job->n_tasks)
+            return;
+        job->task(job->context, task, worker);
+    }
+}
+
+static void await_news(ct_pool *pool, unsigned seen) {
+    for (double end = os_seconds() + SPIN_SECONDS; os_seconds() < end; os_yield())
+        if (pool->generation != seen)
+            return;
+    os_lock(&pool->monitor);
+    pool->n_asleep++;
+    while (pool->generation == seen)
+        os_wait(&pool->monitor);
+    pool->n_asleep--;
+    os_unlock(&pool->monitor);
+}
+
+static void announce(ct_pool *pool) {
+    pool->generation++;
+    if (pool->n_asleep) {
+        os_lock(&pool->monitor);
+        os_wake_all(&pool->monitor);
+        os_unlock(&pool->monitor);
+    }
+}
+
+static void *serve(void *argument) {
+    ct_pool *pool = argument;
+    int worker = ++pool->n_named;
+    for (;;) {
+        unsigned seen = pool->generation;
+        if (pool->closing)
+            return NULL;
+        /* Busy before looking, so that the job cannot end while it is in use here. */
+        pool->n_busy++;
+        ct_job *job = pool->job;
+        if (job)
+            run_tasks(pool, job, worker);
+        pool->n_busy--;
+        await_news(pool, seen);
+    }
+}
+
+/* A thread that cannot be started leaves its share to the others. */
+static void start_threads(ct_pool *pool, ptrdiff_t n_tasks) {
+    while (pool->n_started + 1 < ct_min(pool->size, n_tasks) &&
+           os_start(&pool->threads[pool->n_started], serve, pool))
+        pool->n_started++;
+}
+
+static bool worth_sharing(ct_pool *pool, ptrdiff_t n_tasks, double work) {
+    if (pool->size == 1 || n_tasks < 2 || work < WORK_TO_SHARE)
+        return false;
+    pool->work_alone += work;
+    return pool->work_alone >= WORK_TO_START;
+}
+
+bool ct_parallel(ct_pool *pool, ptrdiff_t n_tasks, double work, ct_task task, void *context) {
+    ct_job job = {.task = task, .context = context, .n_tasks = n_tasks};
+    if (!worth_sharing(pool, n_tasks, work)) {
+        run_tasks(pool, &job, 0);
+        return ct_ok(pool);
+    }
+    pool->job = &job;
+    announce(pool);
+    start_threads(pool, n_tasks);
+    run_tasks(pool, &job, 0);
+    pool->job = NULL;
+    for (double end = os_seconds() + SPIN_SECONDS; pool->n_busy; ct_poll(pool, 0))
+        os_seconds() < end ? os_yield() : os_nap();
+    return ct_ok(pool);
+}
+
+ct_status ct_pool_finish(ct_pool *pool) {
+    pool->closing = true;
+    announce(pool);
+    while (pool->n_started)
+        os_join(pool->threads[--pool->n_started]);
+    pool->closing = false;
+    pool->n_named = 0;
+    pool->work_alone = 0;
+    ct_stage(pool, NULL, 0);
+    return (ct_status)atomic_exchange(&pool->status, CT_OK);
+}

@@ -1,0 +1,1 @@
+"""What every method shares: results, threads, checks of options and display."""

@@ -1,0 +1,95 @@
+"""Checks of single options, and the warnings and errors that every method shares."""
+
+from __future__ import annotations
+
+import importlib
+import math
+import numbers
+import os
+import sys
+import warnings
+from collections.abc import Collection
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .types import Seed
+
+Option = TypeVar("Option")
+_CHOICE_TYPES = (str, type(None), bool, np.bool_)
+
+
+def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not low <= value <= high:
+        valid = f"at least {low}" if value < low and high == sys.maxsize else f"{low} to {high}"
+        raise ValueError(f"{name} must be {valid}, not {value}")
+    return int(value)
+
+
+def real_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """A finite number from `low` to `high`; with `strict`, above `low`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if not (math.isfinite(number) and low <= number <= high) or (strict and number == low):
+        lower = f", {'above' if strict else 'at least'} {low:g}" if low > -math.inf else ""
+        upper = f", at most {high:g}" if high < math.inf else ""
+        raise ValueError(f"{name} must be finite{lower}{upper}; it is {value}")
+    return number
+
+
+def one_of(name: str, value: Option, choices: Collection[Any]) -> Option:
+    if not (isinstance(value, _CHOICE_TYPES) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; it is {value!r}")
+    return value
+
+
+def seed_bits(seed: Seed) -> int:
+    """64 bits to start the C generator from. A NumPy generator advances."""
+    if seed is None:
+        return int.from_bytes(os.urandom(8))
+    if isinstance(seed, int | np.integer):
+        return whole_number("seed", seed, 0, 2**128) % (2**64 - 59)
+    if isinstance(seed, np.random.Generator):
+        return int.from_bytes(seed.bytes(8))
+    raise TypeError(f"seed must be None, an integer or a numpy.random.Generator, not {seed!r}")
+
+
+class TooFewRowsError(ValueError):
+    distinct: int
+
+
+def too_few_rows(k: int, distinct: int) -> ValueError:
+    error = TooFewRowsError(
+        f"k={k} clusters need {k} distinct rows, but X has only {distinct} distinct "
+        f"{'row' if distinct == 1 else 'rows'} (apart from each other, and of positive weight); "
+        "lower k"
+    )
+    error.distinct = distinct
+    return error
+
+
+def warn(message: str) -> None:
+    """A UserWarning that points at the first line outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("coterie."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f'This needs {module.partition(".")[0]}. Install it with pip install "coterie[{extra}]"'
+            f' or, in a clone, pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,109 @@
+"""The `threads` and `progress` keywords."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from .._native import ThreadPool, thread_variables
+from .checks import import_extra, whole_number
+from .machine import usable_cpus
+
+MOST_THREADS = 256
+_limit: int | None = None  # threadpoolctl's
+
+
+class Progress(NamedTuple):
+    """What a `progress` function receives: `done` of at most `total` steps of a `stage`."""
+
+    stage: str
+    done: int
+    total: int
+
+    @property
+    def fraction(self) -> float:
+        """The share of the stage that is done, from 0 to 1."""
+        return self.done / self.total if self.total else 1.0
+
+
+class EngineInfo(NamedTuple):
+    """The instruction set and the number of threads that a call uses by default."""
+
+    isa: str
+    threads: int
+
+
+ProgressOption: TypeAlias = bool | Callable[[Progress], object] | None
+
+
+def engine_info() -> EngineInfo:
+    """Report the instruction set and the default number of threads.
+
+    ``COTERIE_ISA`` overrides the first. ``COTERIE_NUM_THREADS``, else ``OMP_NUM_THREADS``,
+    overrides the second, and ``threadpoolctl.threadpool_limits`` overrides them both.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.engine_info().isa in ("baseline", "avx2", "avx512")
+    True
+    """
+    pool = make_pool(None, None)
+    return EngineInfo(pool.isa, pool.size)
+
+
+def make_pool(threads: int | None, progress: ProgressOption) -> ThreadPool:
+    size = default_threads() if threads is None else whole_number("threads", threads, 1)
+    return ThreadPool(min(size, MOST_THREADS), None if progress is None else _reporter(progress))
+
+
+def default_threads() -> int:
+    return _limit or _unlimited_threads()
+
+
+def limit_threads(count: int) -> None:
+    """A limit ends by setting the earlier count, which must not outlast a change of affinity."""
+    global _limit
+    _limit = None if count < 1 or count == _unlimited_threads() else int(count)
+
+
+def _unlimited_threads() -> int:
+    ours, openmp = thread_variables()
+    if not (ours or openmp):
+        return usable_cpus()
+    if ours := ours.strip():
+        if not ours.isdecimal() or int(ours) < 1:
+            raise ValueError(f"COTERIE_NUM_THREADS must be a positive integer, not {ours!r}")
+        return int(ours)
+    # OpenMP allows a list, one count for each level of nesting.
+    outermost = openmp.partition(",")[0].strip()
+    return (outermost.isdecimal() and int(outermost)) or usable_cpus()
+
+
+def _reporter(progress: ProgressOption) -> Callable[[str, int, int], object] | None:
+    if progress is False:
+        return None
+    receive = _Bar() if progress is True else progress
+    if not callable(receive):
+        raise TypeError(f"progress must be True, False or a function, not {progress!r}")
+    return lambda stage, done, total: receive(Progress(stage, done, total))
+
+
+class _Bar:
+    """One tqdm bar, reused from stage to stage."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._tqdm = import_extra("tqdm.auto", "progress").tqdm
+
+    def __call__(self, progress: Progress) -> None:
+        if self._bar is None:
+            self._bar = self._tqdm(desc=progress.stage, total=progress.total)
+        elif progress.stage != self._bar.desc or progress.done < self._bar.n:
+            self._bar.set_description_str(progress.stage, refresh=False)
+            self._bar.reset(progress.total)
+        self._bar.update(progress.done - self._bar.n)
+
+    def __del__(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,69 @@
+"""A table's columns one at a time, in the user's own units, for profiles and pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._core.cached import cached_property
+from .._core.types import Doubles
+from .._input import Schema
+from .._input.columns import Column, column_numbers
+from .._input.data import open_rows
+from .._input.labels import encode
+from .._input.sparse import Sparse, is_sparse
+from .._input.table import refuse_dask
+
+
+class Columns:
+    """Of a frame, an array or a sparse matrix. `names` stand in for an array's positions."""
+
+    def __init__(self, table: Any, names: tuple[Hashable, ...] | None, argument: str = "X") -> None:
+        source = open_rows(table, argument)
+        self._source: Any = source
+        self.n = len(source) if isinstance(source, Sparse) else source.n
+        self.library: str = getattr(self._source, "library", "numpy")
+        width = self._source.n_columns
+        fitting = names if names and len(names) == width else tuple(range(width))
+        self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
+
+    def at(self, position: int) -> Column:
+        """Flags count as categories. Levels are sorted, unless the user gave them an order."""
+        if isinstance(self._source, Sparse):
+            return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
+        column = self._source.columns[position]
+        if column.levels is None and column.values.dtype == bool:
+            codes, levels = column.factorized
+            return Column(column.label, codes, levels, column.type)
+        if column.levels is None or column.type.ordered or column.type.name == "category":
+            return column
+        ranks, in_order = encode(list(column.levels), column.label)
+        return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
+
+    @cached_property
+    def _by_column(self) -> Sparse:
+        return self._source.transposed()
+
+
+def as_numbers(column: Column) -> Doubles:
+    """NaN where a value is missing. Times are in seconds."""
+    values, fine, _ = column_numbers(column)
+    return values.astype(float, copy=False) + (0 if fine is None else fine)
+
+
+def fitted_columns(schema: Schema, X: Any) -> Any:
+    """The columns of X that a fit read, matched as by `predict`; None if it lacks them."""
+    refuse_dask(X, "X")
+    if is_sparse(X) or schema.metric == "precomputed":
+        shape = X.shape if hasattr(X, "shape") else np.shape(X)
+        return X if shape[1:] in ((), (schema.n_columns,)) else None
+    try:
+        source: Any = schema.open(X, "X")
+    except ValueError:
+        return None
+    if schema.place is not None:  # the metric itself picks its two columns
+        return X
+    return source.table

@@ -1,0 +1,1 @@
+"""The clustering methods, each in a file or a small package."""

@@ -1,0 +1,182 @@
+"""DBSCAN."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.cached import cached_property
+from ..._core.checks import real_number
+from ..._core.result import Clustering, clustering_fields
+from ..._core.threads import ProgressOption, default_threads, make_pool
+from ..._core.types import Flags, Indices, Missing, Scale
+from ..._input import Data, Kept, Metric, Rows
+from ..._plot.plane import Plane
+from .graph import nearest_core_columns
+from .knee import k_distances_and_knee
+from .passes import Quorum, prepare_passes, read_min_samples
+from .picture import draw_roles
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class DBSCANResult(Clustering):
+    """The result of `dbscan`. Clusters are numbered by their first core rows.
+
+    Attributes
+    ----------
+    is_core : ndarray of bool
+        The rows with at least `min_samples` rows within `eps`.
+    eps : float
+        The radius that was given, or the knee that was found.
+    min_samples : int
+    core_rows : array or None
+        The core rows as the metric sees them, for `predict`. None for precomputed distances.
+    """
+
+    is_core: Flags
+    eps: float
+    min_samples: int
+    core_rows: Rows | None
+
+    @property
+    def is_border(self) -> Flags:
+        """The rows that are not core, but within `eps` of one that is."""
+        return (self.labels >= 0) & ~self.is_core
+
+    @property
+    def is_noise(self) -> Flags:
+        """The rows that are in no cluster. Dropped rows are not noise."""
+        return (self.labels < 0) & ~self.dropped
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The cluster of each row's nearest core row, or -1 if none is within `eps`.
+
+        After a fit with ``metric="precomputed"``, X has a row for each new point, with its
+        distances to the fitted rows; it may be sparse. The first call indexes the core rows.
+        """
+        if self.core_rows is None:
+            if np.shape(X) == (math.comb(len(self.labels), 2),):  # the fit's own, condensed
+                passes = prepare_passes(
+                    X, metric="precomputed", threads=threads, progress=progress
+                )[1]
+                return passes.clusters(self.eps, self.is_core)
+            nearest = nearest_core_columns(make_pool(threads, progress), X, self.is_core, self.eps)
+            return np.where(nearest < 0, -1, self.labels[nearest])
+        assert self.schema is not None
+        if threads is None and not self._kept.built:
+            threads = default_threads()  # for the index, even if X is one row
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        if not (data.n and self.n_clusters):
+            return np.full(len(data.dropped), -1, np.intp)
+        data, index = self._kept.meet(data)
+        nearest = np.empty(data.n, np.intp)
+        index.nearest(data.pool, data.space, self.eps, nearest)
+        return data.expand(self._core_labels[nearest], -1)
+
+    def _draw(self, ax: Axes, plane: Plane) -> None:
+        shown = ~self.dropped
+        draw_roles(ax, plane.points[shown], self.labels[shown], self.is_border[shown])
+
+    @cached_property
+    def _core_labels(self) -> Indices:
+        """Ends with the label for no core row, at position -1."""
+        return np.append(self.labels[self.is_core], -1)
+
+    @cached_property
+    def _kept(self) -> Kept[_native.NearestIndex]:
+        assert self.core_rows is not None
+        return Kept(self.core_rows, _index_of)
+
+    def _facts(self) -> dict[str, object]:
+        return {"eps": self.eps, "min_samples": self.min_samples}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        cores = np.bincount(self._core_labels[:-1], minlength=self.n_clusters)
+        return {"size": self.sizes, "core": cores, "border": self.sizes - cores}
+
+
+def _index_of(cores: Data) -> _native.NearestIndex:
+    return _native.NearestIndex(cores.pool, cores.space)
+
+
+def dbscan(
+    X: Any,
+    eps: float | None = None,
+    min_samples: int = 5,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> DBSCANResult:
+    """Find the dense regions of the rows, and call the rest noise.
+
+    The method is that of Ester, Kriegel, Sander and Xu (1996). A row is *core* if `min_samples`
+    rows, itself included, are at a distance of at most `eps`. Core rows that near each other share
+    a cluster. Any other row joins its nearest core row within `eps`, or else is noise.
+
+    Time is about n log n in few dimensions, whatever `eps`, and up to n^2 in many. Memory is
+    linear: no neighbourhood is stored.
+
+    Parameters
+    ----------
+    X : array, frame or sparse matrix
+        The rows. With ``metric="precomputed"``, their distances: square, condensed, or a sparse
+        graph in which a pair that is not stored is farther apart than `eps`.
+    eps : float, optional
+        The radius, above 0, in scaled units. By default the knee of `k_distance`.
+    min_samples : int
+        The number of rows, or their total weight, that makes a row core. A row of weight 0 is
+        never core.
+    metric, scale, missing, sample_weight, names, threads, progress
+        The common keywords.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.dbscan([[0], [1], [2], [10], [11], [12], [50]], eps=1, min_samples=3)
+    >>> result.labels
+    array([ 0,  0,  0,  1,  1,  1, -1])
+    >>> result.is_core.nonzero()[0]
+    array([1, 4])
+    >>> result.predict([[10.5], [5]])
+    array([ 1, -1])
+    """
+    eps = None if eps is None else real_number("eps", eps, 0, strict=True)
+    min_samples = read_min_samples(min_samples)
+    data, passes = prepare_passes(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    if eps is None:
+        distances, eps = k_distances_and_knee(data, passes, min_samples)
+        is_core, trail = distances <= eps, None
+    else:
+        is_core, trail = passes.cores(eps, Quorum.of(min_samples, data.n, data.weights))
+    labels = passes.clusters(eps, is_core, trail)
+    del passes  # its index is as large as the copy that follows
+    return DBSCANResult(
+        **clustering_fields(data, labels, int(labels.max()) + 1),
+        is_core=data.expand(is_core, False),
+        eps=eps,
+        min_samples=min_samples,
+        core_rows=None if data.schema.metric == "precomputed" else data.keep(is_core),
+    )

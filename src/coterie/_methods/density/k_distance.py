@@ -1,0 +1,130 @@
+"""The k-distance graph, from which DBSCAN's radius is chosen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._core.display import count
+from ..._core.result import Result
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Flags, Missing, Scale
+from ..._input import Metric
+from ..._plot import style
+from .knee import k_distances_and_knee
+from .passes import prepare_passes, read_min_samples
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class KDistance(Result):
+    """The result of `k_distance`.
+
+    Attributes
+    ----------
+    distances : ndarray of float
+        For each input row, the least `eps` at which it is core. NaN for a dropped row; infinite for
+        a row of weight 0, or with too few distances in a sparse graph.
+    knee : float
+        Where the sorted distances turn up: the `eps` that `dbscan` takes by default. Never 0.
+    min_samples : int
+    dropped : ndarray of bool
+        The rows that missing values kept out.
+    names : ndarray or None
+        The rows' names.
+    """
+
+    distances: Doubles
+    knee: float
+    min_samples: int
+    dropped: Flags
+    names: NDArray[Any] | None
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the sorted distances and their knee. Far outliers run off the top."""
+        ax = style.axes(ax)
+        heights = np.sort(self.distances[np.isfinite(self.distances)])
+        n_core = int(np.searchsorted(heights, self.knee, "right"))
+        ax.plot(np.arange(1, len(heights) + 1), heights, color=style.color(0))
+        label = f"knee: eps = {self.knee:.4g}, {n_core:,} of {len(heights):,} rows core"
+        ax.axhline(self.knee, color=style.color(3), linestyle="--", linewidth=1, label=label)
+        ax.plot(n_core, self.knee, "o", color=style.color(3))
+        top = max(self.knee, min(heights[-1], 3 * heights[int(0.99 * (len(heights) - 1))]))
+        ax.set(
+            xlabel="rows, sorted",
+            ylabel=f"k-distance (min_samples = {self.min_samples})",
+            ylim=(0, 1.05 * min(top, 10 * self.knee)),
+        )
+        ax.legend(loc="upper left", frameon=False)
+        return ax
+
+    def _extent(self) -> list[str]:
+        return [count(len(self.distances), "row")]
+
+    def _facts(self) -> dict[str, object]:
+        return {"min_samples": self.min_samples, "knee": self.knee}
+
+
+def k_distance(
+    X: Any,
+    min_samples: int = 5,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> KDistance:
+    """Find each row's distance to its `min_samples`-th nearest row, and the knee of those.
+
+    A row counts as its own nearest, so it is core in `dbscan` exactly when its k-distance is at
+    most `eps`. The graph is that of Ester, Kriegel, Sander and Xu (1996). Its knee is the point
+    farthest below the chord, once zeros, the top 1% and far outliers are left out.
+
+    Time is about n (log n + `min_samples`) in few dimensions and up to n^2 in many; memory is
+    linear.
+
+    Parameters
+    ----------
+    X : array, frame or sparse matrix
+        As in `dbscan`.
+    min_samples : int
+        As in `dbscan`; at most the number of rows, or their total weight.
+    metric, scale, missing, sample_weight, names, threads, progress
+        The common keywords.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> graph = ct.k_distance([[0], [1], [2], [3], [4], [10]], min_samples=3)
+    >>> graph.distances
+    array([2., 1., 1., 1., 2., 7.])
+    >>> graph.knee
+    2.0
+    """
+    min_samples = read_min_samples(min_samples)
+    data, passes = prepare_passes(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    distances, knee = k_distances_and_knee(data, passes, min_samples)
+    return KDistance(
+        distances=data.expand(distances, np.nan),
+        knee=knee,
+        min_samples=min_samples,
+        dropped=data.dropped,
+        names=data.names,
+    )

@@ -1,0 +1,140 @@
+"""Distance matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.machine import new_array
+from .._core.threads import ProgressOption
+from .._core.types import Floats, Missing, Scale
+from .._input import Data, Metric, prepare, prepare_pair
+from .._input.rows import split_names
+from .._input.spaces import space_against
+
+_INSTEAD = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
+
+
+def pdist(
+    X: Any,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Floats:
+    """The distance between each pair of rows, condensed.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows of d columns.
+    metric, scale, missing, names, threads, progress
+        The common keywords. Rows that ``missing="drop"`` leaves out have no entries.
+
+    Returns
+    -------
+    ndarray of shape (n(n - 1)/2,)
+        In SciPy's order: (0, 1), (0, 2), ..., (1, 2), ... It is float32 for float32 data.
+
+    Notes
+    -----
+    Each distance comes from direct differences, so a large offset costs no accuracy and equal rows
+    are at exactly 0. Time is O(n²d). Beyond the result, cosine and correlation keep one copy of X.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.pdist([[0, 0], [3, 4], [6, 8]])
+    array([ 5., 10.,  5.])
+    """
+    data = prepare(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+        every_row=True,
+    )
+    shape = (data.n * (data.n - 1) // 2,)
+    out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _INSTEAD)
+    _native.pdist(data.pool, data.space, out)
+    return out
+
+
+def cdist(
+    X: Any,
+    Y: Any = None,
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Floats:
+    """The distance from each row of X to each row of Y.
+
+    Parameters
+    ----------
+    X, Y : array or data frame
+        n and m rows over the same d columns, which frames match by name. Y is X by default.
+    metric, scale, missing, names, threads, progress
+        The common keywords. Scaling is learnt from X and Y together. Rows that
+        ``missing="drop"`` leaves out have no entries.
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+        float32 if both X and Y are.
+
+    Notes
+    -----
+    The distances are those of `pdist`, bit for bit. Time is O(nmd).
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> ct.cdist([[0, 0], [1, 1]], [[3, 4]], metric="manhattan")
+    array([[7.],
+           [5.]])
+    """
+    if Y is None:
+        x = y = prepare(
+            X,
+            metric=metric,
+            scale=scale,
+            missing=missing,
+            names=names,
+            threads=threads,
+            progress=progress,
+            every_row=True,
+        )
+    else:
+        if names is not None:
+            X, Y = (split_names(table, names)[0] for table in (X, Y))
+        x, y = prepare_pair(
+            X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
+        )
+    return between(x, y, _INSTEAD)
+
+
+def between(x: Data, y: Data, instead: str) -> Floats:
+    """The distances of prepared rows. `instead` is the advice if they do not fit in memory."""
+    spaces = space_against(x, y.n), space_against(y, x.n)
+    out = new_array((x.n, y.n), spaces[0].dtype, "{:,} x {:,} distances", instead)
+    _native.cdist(x.pool, *spaces, out)
+    return out
+
+
+def stored(data: Data) -> _native.Space:
+    """The same distances, each computed once and kept. The caller answers for the memory."""
+    distances = np.empty(data.n * (data.n - 1) // 2, data.space.dtype)
+    _native.pdist(data.pool, data.space, distances)
+    return _native.MatrixSpace(distances, data.n)

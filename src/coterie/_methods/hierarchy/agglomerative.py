@@ -1,0 +1,137 @@
+"""Trees built from the bottom up."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import one_of
+from ..._core.machine import fits_in_memory, require_memory
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Missing, Scale
+from ..._input import Data, Metric, prepare
+from .lance_williams import LanceWilliams
+from .tree import Tree, fitted_tree
+
+Linkage: TypeAlias = (
+    Literal["single", "complete", "average", "weighted", "ward", "centroid", "median"]
+    | LanceWilliams
+)
+GEOMETRIC = ("ward", "centroid", "median")
+
+
+def agglomerative(
+    X: Any,
+    linkage: Linkage = "ward",
+    *,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Tree:
+    """Merge the two nearest clusters until one is left.
+
+    Parameters
+    ----------
+    X : array or data frame
+        n rows of d columns, or their distances.
+    linkage : str or LanceWilliams
+        How near two clusters are: by their nearest rows (``"single"``), their farthest
+        (``"complete"``), the mean over their pairs (``"average"``), the rise in the sum of squares
+        (``"ward"``), or their means (``"centroid"``). ``"weighted"`` and ``"median"`` are average
+        and centroid with the two parts of a cluster counting equally, whatever their sizes. Ward,
+        centroid and median need Euclidean distances, and take precomputed ones to be such.
+    metric, scale, missing, names, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    Tree
+        With SciPy's heights. Ward's are the square root of twice the rise in the sum of squares.
+
+    Notes
+    -----
+    Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory.
+    Ward, centroid and median on dense rows keep only centres and sizes. In a few columns all four
+    take about O(n log n) time, and in many about O(n²d).
+
+    Anything else works on one float64 copy of the condensed distances, 4n² bytes, by mutual
+    nearest neighbours and a heap (Müllner, 2011): O(n²) in practice and O(n² log n) at worst.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> tree = ct.agglomerative([[0], [1], [10], [12]], "average")
+    >>> tree.heights
+    array([ 1. ,  2. , 10.5])
+    >>> tree.cut(k=2).labels
+    array([0, 0, 1, 1])
+    """
+    if not isinstance(linkage, LanceWilliams):
+        one_of("linkage", linkage, _native.LINKAGES)
+    data = prepare(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    if linkage in GEOMETRIC and data.schema.metric not in ("euclidean", "precomputed"):
+        raise ValueError(
+            f"linkage={linkage!r} needs Euclidean distances, but metric is {data.schema.metric!r}; "
+            'use linkage="average", "complete", "weighted" or "single"'
+        )
+    links = np.empty((data.n - 1, 4))
+    if linkage == "single":
+        _native.link_single(data.pool, data.space, links)
+    elif not _link_by_centers(data, linkage, links):
+        _link_by_matrix(data, linkage, links)
+    return fitted_tree(links, data, linkage if isinstance(linkage, str) else "Lance-Williams")
+
+
+def _matrix_bytes(n: int) -> float:
+    return 4.2 * n**2  # with room for a heap on every row
+
+
+def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
+    """Gives False where the matrix is the better way, or the only one."""
+    n, d = data.n, data.schema.n_columns
+    if linkage not in GEOMETRIC or data.schema.metric != "euclidean" or data.largest > 1e270:
+        return False
+    is_sparse = data.sparse is not None
+    if n <= 120 + 8 * d or (is_sparse and d > 64 and fits_in_memory(_matrix_bytes(n))):
+        return False
+    require_memory(
+        n * (200 + (40 if is_sparse else 32) * d),
+        f"The centres of {n:,} rows of {d:,} columns",
+        'Use fewer columns, or linkage="single".',
+    )
+    points = data.points if data.sparse is None else data.sparse.toarray()
+    assert points is not None
+    return _native.link_centers(data.pool, points, str(linkage), links)
+
+
+def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
+    require_memory(
+        _matrix_bytes(data.n),
+        f"The distances of {data.n:,} rows, which this linkage needs,",
+        'linkage="single" needs no matrix, nor do "ward", "centroid" and "median" on dense rows.',
+    )
+    rule = linkage if isinstance(linkage, str) else linkage._rule()
+    _native.link_matrix(data.pool, data.space, rule, links)
+    heights = links[:, 2]
+    if isinstance(linkage, LanceWilliams) and heights.min(initial=0) < 0:
+        raise ValueError(
+            f"the coefficients of linkage give a negative height, {heights.min():g}; raise beta or "
+            "gamma"
+        )
+    if heights.max(initial=0) > 1e300:
+        raise ValueError(
+            "the heights overflow; lower the unit of X or the coefficients of the linkage"
+        )

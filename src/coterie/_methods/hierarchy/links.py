@@ -1,0 +1,46 @@
+"""SciPy's linkage matrix: row i joins two nodes into node n + i, and gives its height and size."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.threads import make_pool
+from ..._core.types import Doubles, Indices
+
+
+def read_links(Z: Any) -> Doubles:
+    """A checked copy. C indexes with it."""
+    try:
+        links = np.asarray(Z).astype(float, "C", casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise ValueError("a linkage matrix must be an array of real numbers") from error
+    if links.ndim != 2 or links.shape[1] != 4:
+        raise ValueError(f"a linkage matrix has n - 1 rows and 4 columns, not shape {links.shape}")
+    fault, row = _native.tree_check(make_pool(1, None), links)
+    if fault:
+        rule = (
+            f"it may join only leaves, 0 to {len(links)}, and the nodes of earlier rows",
+            "a node may be joined only once",
+            "a height is finite and not negative",
+            "a size is the sum of its parts' sizes",
+        )[fault - 1]
+        raise ValueError(f"row {row} of the linkage matrix is {links[row].tolist()}; {rule}")
+    return links
+
+
+def children(links: Doubles) -> Indices:
+    return links[:, :2].astype(np.intp)
+
+
+def node_heights(links: Doubles) -> Doubles:
+    return np.concatenate([np.zeros(len(links) + 1), links[:, 2]])
+
+
+def node_starts(links: Doubles) -> Indices:
+    """The position of each node's first leaf in the dendrogram."""
+    starts = np.empty(2 * len(links) + 1, np.intp)
+    _native.tree_starts(make_pool(1, None), links, starts)
+    return starts

@@ -1,0 +1,269 @@
+"""The result of hierarchical clustering."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ... import _native
+from ..._core.checks import one_of, real_number, whole_number
+from ..._core.machine import new_array
+from ..._core.result import Clustering, Result
+from ..._core.threads import ProgressOption, make_pool
+from ..._core.types import Doubles, Flags, Indices
+from ..._input import Data, Metric, Schema, prepare
+from ..._input.rows import check_names, read_names
+from ..._plot.plane import project
+from .links import node_starts, read_links
+from .newick import newick
+from .pictures import draw_dendrogram, draw_nested
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_NESTED = 500
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False, init=False)
+class Tree(Result):
+    """A hierarchy. ``Tree(Z)`` takes SciPy's linkage matrix, and ``np.asarray(tree)`` gives it.
+
+    Attributes
+    ----------
+    linkage : ndarray of shape (n - 1, 4)
+        Row i joins two nodes into node n + i, and gives its height and size. The leaves, 0 to
+        n - 1, are the rows that took part.
+    names : ndarray or None
+        The input rows' names.
+    dropped : ndarray of bool
+        The input rows that missing values kept out of the tree.
+    method : str or None
+        The linkage, or the divisive method.
+    schema : Schema or None
+        The metric, columns and scaling of the fit.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> tree = ct.Tree([[0, 2, 1.0, 2], [1, 3, 4.0, 3]], names=["a", "b", "c"])
+    >>> tree.cut(height=2).labels
+    array([0, 1, 0])
+    >>> tree.to_newick()
+    '(b:4.0,(a:1.0,c:1.0):3.0);'
+    """
+
+    linkage: Doubles
+    names: NDArray[Any] | None
+    dropped: Flags
+    method: str | None
+    schema: Schema | None
+
+    def __init__(
+        self,
+        linkage: Any,
+        *,
+        names: Any = None,
+        dropped: Any = None,
+        method: str | None = None,
+        schema: Schema | None = None,
+    ) -> None:
+        links = read_links(linkage)
+        dropped = np.zeros(len(links) + 1, bool) if dropped is None else np.array(dropped, bool)
+        if dropped.ndim != 1 or np.count_nonzero(~dropped) != len(links) + 1:
+            raise ValueError(f"dropped must be flags that leave {len(links) + 1} rows")
+        names = None if names is None else read_names(names)
+        check_names(names, len(dropped))
+        self._hold(linkage=links, names=names, dropped=dropped, method=method, schema=schema)
+
+    def _hold(self, **fields: Any) -> None:
+        vars(self).update(fields)
+        self.__post_init__()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.linkage, dtype) if copy else np.asarray(self.linkage, dtype)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of rows that took part."""
+        return len(self.linkage) + 1
+
+    @property
+    def heights(self) -> Doubles:
+        """The height of each merge, in order. Centroid and median heights can fall."""
+        return self.linkage[:, 2]
+
+    @property
+    def order(self) -> Indices:
+        """The leaves as the dendrogram shows them from left to right, as rows of the input."""
+        order = np.empty(self.n_leaves, np.intp)
+        order[node_starts(self.linkage)[: self.n_leaves]] = np.flatnonzero(~self.dropped)
+        return order
+
+    @property
+    def coefficient(self) -> float:
+        """The agglomerative or divisive coefficient: near 1 where the structure is strong.
+
+        It is the mean over rows of 1 - (the height at which the row first merges) / (the greatest
+        height), and NaN if that height is 0.
+        """
+        top = self.heights.max(initial=0)
+        if not top:
+            return math.nan
+        n_firsts = sum(side < self.n_leaves for side in self.linkage.T[:2])
+        return float(1 - np.sum(self.heights / top * n_firsts) / self.n_leaves)
+
+    def cut(self, k: int | None = None, *, height: float | None = None) -> Clustering:
+        """A flat clustering, numbered by first appearance. Give one of the two arguments.
+
+        Parameters
+        ----------
+        k : int
+            Undo the last k - 1 merges. This gives k clusters, also where heights tie or fall.
+        height : float
+            Keep the merges at or below this height, unless they rest on one above it.
+        """
+        leaves = self._leaf_labels(k, height)
+        labels = np.full(len(self.dropped), -1, np.intp)
+        labels[~self.dropped] = leaves
+        return Clustering(
+            labels=labels,
+            sizes=np.bincount(leaves),
+            dropped=self.dropped,
+            names=self.names,
+            schema=self.schema,
+        )
+
+    def cophenetic(self, *, threads: int | None = None) -> Doubles:
+        """The height at which each pair of leaves is joined, condensed as by `pdist`."""
+        n = self.n_leaves
+        out: Any = new_array(
+            (n * (n - 1) // 2,),
+            "float64",
+            f"The cophenetic distances of {n:,} rows",
+            "cophenetic_correlation needs no matrix.",
+        )
+        _native.cophenetic(make_pool(threads, None), self.linkage, out)
+        return out
+
+    def cophenetic_correlation(
+        self,
+        X: Any,
+        *,
+        metric: Metric = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> float:
+        """Pearson's correlation of the rows' distances with the heights that join them.
+
+        X is the input of the fit, and is read with the fit's metric and scale unless `metric` is
+        given. The result is NaN if the distances or the heights are all equal. Time is O(n²d), and
+        memory is linear.
+        """
+        if metric is not None or self.schema is None:
+            missing: Any = "drop" if self.dropped.any() else "raise"
+            data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
+        elif self.schema.metric == "precomputed":
+            data = prepare(X, metric="precomputed", threads=threads, progress=progress)
+        else:
+            data = self.schema.prepare(X, threads=threads, progress=progress)
+        if data.n != self.n_leaves:
+            raise ValueError(f"X has {data.n} rows, but the tree has {self.n_leaves} leaves")
+        return _native.cophenetic_correlation(data.pool, self.linkage, data.space)
+
+    def to_newick(self) -> str:
+        """The tree in Newick format. A branch is as long as the heights at its ends differ."""
+        return newick(self.linkage, list(map(str, self._leaf_names())))
+
+    def plot(
+        self,
+        k: int | None = None,
+        *,
+        height: float | None = None,
+        max_leaves: int = 60,
+        orientation: Literal["top", "right"] = "top",
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw the dendrogram, with the rows' names.
+
+        Parameters
+        ----------
+        k, height
+            The cut that colours it. By default, that in the widest gap among the top merges.
+        max_leaves : int
+            A larger tree shows only its last merges, and the sizes of the clusters below them.
+        orientation : {"top", "right"}
+            The side on which the root is.
+        ax : matplotlib Axes
+            By default, those of a new figure.
+        """
+        max_leaves = whole_number("max_leaves", max_leaves, 2)
+        upright = one_of("orientation", orientation, ("top", "right")) == "top"
+        labels = self._leaf_labels(
+            self._widest_gap() if k is None and height is None else k, height
+        )
+        return draw_dendrogram(
+            ax, self.linkage, self._leaf_names(), labels, height, max_leaves, upright
+        )
+
+    def plot_nested(self, X: Any, *, ax: Axes | None = None) -> Axes:
+        """Draw the rows of a small set on a plane, with a ring around each cluster.
+
+        Up to 16 rows, the rings are numbered in the order of the merges. Rows of more than two
+        columns are laid on their principal components. A tree of precomputed distances takes any
+        coordinates.
+        """
+        if self.n_leaves > MOST_NESTED:
+            raise ValueError(
+                f"plot_nested draws at most {MOST_NESTED} rows, and this tree has "
+                f"{self.n_leaves:,}; use plot(), or cut(k).plot(X)"
+            )
+        has_columns = self.schema is not None and self.schema.metric != "precomputed"
+        plane = project(X, self.schema if has_columns else None)
+        if len(plane.points) != len(self.dropped):
+            raise ValueError(f"X has {len(plane.points)} rows, but the tree {len(self.dropped)}")
+        ax = draw_nested(ax, self.linkage, self._leaf_names(), plane.points[~self.dropped])
+        plane.label(ax)
+        return ax
+
+    def _leaf_labels(self, k: int | None, height: float | None) -> Indices:
+        if (k is None) == (height is None):
+            raise ValueError("a cut needs either k or height, and not both")
+        n_links = self.n_leaves - (1 if k is None else whole_number("k", k, 1, self.n_leaves))
+        keeps_all = height is None or (
+            isinstance(height, float | np.floating) and height == math.inf
+        )
+        limit = math.inf if keeps_all else real_number("height", height)
+        labels = np.empty(self.n_leaves, np.intp)
+        _native.tree_cut(make_pool(1, None), self.linkage, n_links, limit, labels)
+        return labels
+
+    def _leaf_names(self) -> NDArray[Any]:
+        return np.flatnonzero(~self.dropped) if self.names is None else self.names[~self.dropped]
+
+    def _widest_gap(self) -> int:
+        top = self.heights[:-8:-1]
+        top = top[top > 0]
+        return 2 + int(np.argmin(top[1:] / top[:-1])) if len(top) > 1 else 1 + len(top)
+
+    def _facts(self) -> dict[str, object]:
+        facts = {
+            "leaves": self.n_leaves,
+            "method": self.method,
+            "metric": self.schema and self.schema.metric,
+            "height": float(self.heights.max(initial=0)),
+            "coefficient": self.coefficient,
+        }
+        return {name: value for name, value in facts.items() if value is not None}
+
+
+def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
+    """The engine's own matrix needs neither a check nor a copy."""
+    tree = Tree.__new__(Tree)
+    tree._hold(
+        linkage=links, names=data.names, dropped=data.dropped, method=method, schema=data.schema
+    )
+    return tree

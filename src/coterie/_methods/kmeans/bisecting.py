@@ -1,0 +1,149 @@
+"""Bisecting k-means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ..._core.cached import cached_property
+from ..._core.checks import one_of, real_number, whole_number
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Indices, Missing, Scale, Seed
+from ..hierarchy import Tree
+from .problem import MAX_ITER, TOL, Problem, pose, seed_stream
+from .result import KMeansResult, fitted_fields
+from .splitting import Priority, split_repeatedly
+
+_PRIORITIES: dict[str, Priority] = {"sse": lambda cost, _: cost, "size": lambda _, size: size}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class BisectingResult(KMeansResult):
+    """What `bisecting_kmeans` returns.
+
+    Attributes
+    ----------
+    tree : Tree
+        Its leaves are the k clusters before refinement. A height is the cost of what was split.
+    refined : bool
+        If not, `predict` descends the tree.
+    split_parents, split_centers, split_costs : ndarray
+        Split s divided cluster ``split_parents[s]``, of cost ``split_costs[s]``, into itself and
+        cluster s + 1, by the nearer of two scaled centres.
+    """
+
+    refined: bool
+    split_parents: Indices
+    split_centers: Doubles
+    split_costs: Doubles
+
+    @cached_property
+    def tree(self) -> Tree:
+        k = self.n_clusters
+        nodes, leaves, merges = list(range(k)), [1] * k, []
+        for s in reversed(range(k - 1)):
+            parent = self.split_parents[s]
+            leaves[parent] += leaves[s + 1]
+            merges.append(
+                [*sorted([nodes[parent], nodes[s + 1]]), self.split_costs[s], leaves[parent]]
+            )
+            nodes[parent] = k + len(merges) - 1
+        return Tree(np.reshape(merges, (k - 1, 4)))
+
+    def _label(self, problem: Problem) -> Indices:
+        if self.refined:
+            return super()._label(problem)
+        labels = problem.sample().descend(self.split_parents, problem.gained(self.split_centers))
+        if problem.empty is not None:
+            labels[problem.empty] = 0
+        return labels
+
+
+def bisecting_kmeans(
+    X: Any,
+    k: int,
+    *,
+    metric: str | None = None,
+    split: Literal["sse", "size"] | Priority = "sse",
+    n_trials: int = 3,
+    refine: bool = True,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> BisectingResult:
+    """Split one cluster in two at a time, until there are k.
+
+    Parameters
+    ----------
+    X, k, metric
+        As for `kmeans`.
+    split : {"sse", "size"} or function
+        Split the costliest cluster, the largest, or the one for which ``split(sse, size)`` is
+        greatest. A size is the sum of the rows' weights.
+    n_trials : int
+        The runs of 2-means for each split. The cheapest is kept.
+    refine : bool
+        End with Lloyd's iterations from the leaves' centres.
+    max_iter, tol
+        Of those iterations, as for `kmeans`.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    BisectingResult
+
+    Notes
+    -----
+    From Steinbach, Karypis and Kumar, "A comparison of document clustering techniques", 2000.
+    Balanced splits take O(nd log k) time for each trial and iteration. Memory is O(n + kd).
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.bisecting_kmeans([[0], [1], [10], [11], [30], [31]], 3, seed=0)
+    >>> result.cost, result.tree.heights.round(1).tolist()
+    (1.5, [101.0, 934.8])
+    """
+    k, n_trials = whole_number("k", k, 1), whole_number("n_trials", n_trials, 1)
+    max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
+    refine = bool(one_of("refine", refine, (True, False)))
+    seeds = seed_stream(seed)
+    problem = pose(
+        X,
+        metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    priority = _priority(split, problem)
+    problem.require_distinct(k)
+    splits, model = split_repeatedly(problem, k, priority, n_trials, seeds)
+    if refine:
+        model.settle(max_iter, tol)
+    fields = fitted_fields(problem, model, 0.0)
+    fields["converged"] |= not refine
+    return BisectingResult(
+        **fields,
+        refined=refine,
+        split_parents=splits.parents,
+        split_centers=splits.centers,
+        split_costs=splits.costs,
+    )
+
+
+def _priority(split: str | Priority, problem: Problem) -> Priority:
+    if not callable(split):
+        return _PRIORITIES[one_of("split", split, _PRIORITIES)]
+    return lambda cost, size: real_number("split(sse, size)", split(problem.as_costs(cost), size))

@@ -1,0 +1,134 @@
+"""k-means, spherical k-means and k-medians."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from ... import _native
+from ..._core.checks import one_of, real_number, whole_number
+from ..._core.threads import ProgressOption
+from ..._core.types import Missing, Scale, Seed
+from .problem import MAX_ITER, TOL, pose, seed_stream
+from .result import KMeansResult, fitted_fields
+from .starts import begin, read_init
+
+_NEARLY_SETTLED = 100  # iterations; a run that is cut shorter is not refined
+
+
+def kmeans(
+    X: Any,
+    k: int,
+    *,
+    metric: str | None = None,
+    init: Any = "k-means++",
+    n_init: int = 1,
+    refine: bool | None = None,
+    update: Literal["batch", "incremental"] = "batch",
+    empty: Literal["farthest", "split"] = "farthest",
+    trim: float = 0.0,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> KMeansResult:
+    """Partition the rows around k centres.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        n rows of d numeric columns. Sparse rows are never made dense.
+    k : int
+        The number of clusters. None comes out empty.
+    metric : {"euclidean", "cosine", "manhattan"}, optional
+        The centres are means (the default), directions or medians. Under cosine, a row of zeros
+        is at 1 from every centre: it joins cluster 0 and moves no centre.
+    init : {"k-means++", "random", "hierarchical", "bisecting"} or array of shape (k, d)
+        Greedy k-means++; random rows; the centres of a sample that is clustered agglomeratively;
+        the leaves of bisecting k-means; or the centres themselves, in X's units.
+    n_init : int
+        The number of starts. The cheapest result is kept.
+    refine : bool, optional
+        Lower the cost further by splitting the costliest clusters and dispersing the least useful.
+        It is on by default, unless ``init`` gives the centres. A run that ``max_iter`` cuts short
+        before 100 iterations is not refined.
+    update : {"batch", "incremental"}
+        Move the centres after each pass (Lloyd), or after each change of label (MacQueen), which
+        is serial and much slower.
+    empty : {"farthest", "split"}
+        An empty cluster restarts at the row farthest from its centre: of all the rows, or of
+        the costliest cluster.
+    trim : float
+        The share of the rows, the farthest, to leave out of every update and label -1.
+    max_iter : int
+        The most iterations of a run.
+    tol : float
+        Stop once an iteration lowers the cost by no more than this share of it. With 0, run until
+        no label changes.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    KMeansResult
+
+    Notes
+    -----
+    The labels are those of Lloyd's plain iterations [1]_ in float64; bounds [2]_ only skip work.
+    The start is from [3]_, the refinement from [4]_ and trimming from [5]_. An iteration takes
+    O(nkd) time at worst. Memory is about 50 bytes a row and O(kd). Long rows add up to 256 bytes
+    each if k is large, and cosine adds a copy of X.
+
+    References
+    ----------
+    .. [1] S. Lloyd, "Least squares quantization in PCM", 1982.
+    .. [2] G. Hamerly, "Making k-means even faster", 2010.
+    .. [3] D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", 2007.
+    .. [4] B. Fritzke, "Breathing k-means", 2020.
+    .. [5] J. Cuesta-Albertos, A. Gordaliza and C. Matrán, "Trimmed k-means", 1997.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.kmeans([[0, 0], [0, 2], [9, 0], [9, 2]], 2, seed=0)
+    >>> sorted(result.centers.tolist()), result.cost
+    ([[0.0, 1.0], [9.0, 1.0]], 4.0)
+    """
+    k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
+    max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
+    incremental = one_of("update", update, ("batch", "incremental")) == "incremental"
+    split_empty = one_of("empty", empty, ("farthest", "split")) == "split"
+    if one_of("refine", refine, (None, True, False)) is None:
+        refine = isinstance(init, str)
+    if (trim := real_number("trim", trim, 0)) >= 1:
+        raise ValueError(f"trim is a share of the rows, so it must be below 1; it is {trim:g}")
+    seeds = seed_stream(seed)
+    problem = pose(
+        X,
+        metric,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    start = read_init(problem, init, k)
+
+    room = k + _native.refinement_room(k) if refine else k
+    best = None
+    for _ in range(n_init if refine or isinstance(start, str) else 1):
+        model = problem.model(room, trim=trim, seeds=isinstance(start, str))
+        begin(problem, model, start, k, seeds)
+        model.settle(max_iter, tol, incremental, split_empty)
+        bits = next(seeds)
+        if refine and (model.converged or max_iter >= _NEARLY_SETTLED):
+            model.settle(max_iter, tol, incremental, split_empty, refine_bits=bits)
+        if best is None or model.cost < best.cost:
+            best = model
+    assert best is not None
+    return KMeansResult(**fitted_fields(problem, best, trim))

@@ -1,0 +1,177 @@
+"""Fuzzy c-means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import real_number, warn, whole_number
+from ..._core.machine import require_memory
+from ..._core.result import clustering_fields
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Flags, Floats, Indices, Missing, Scale, Seed
+from .problem import MAX_ITER, Problem, pose, seed_stream
+from .result import CenteredResult, nearest
+from .starts import begin, read_init
+
+_GREATEST_M = 50  # beyond it, membership^m underflows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class FuzzyResult(CenteredResult):
+    """What `fuzzy_cmeans` returns. A label is the cluster of the row's greatest membership.
+
+    Attributes
+    ----------
+    memberships : ndarray of shape (n, k)
+        Each row's sum to 1. A dropped row's are NaN.
+    m : float
+        The fuzzifier.
+    """
+
+    memberships: Doubles
+    m: float
+
+    def overlapping(self, threshold: float) -> Flags:
+        """For each row and cluster, whether the membership is at least `threshold`."""
+        return self.memberships >= real_number("threshold", threshold, 0, 1)
+
+    def predict_memberships(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Floats:
+        """The memberships of new rows."""
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        problem = Problem(data, self.scaled_centers)
+        memberships = _new_memberships(problem, self.n_clusters)
+        self._label(problem, memberships)
+        return data.expand(memberships, np.nan)
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The cluster of each row's greatest membership; -1 for a dropped row."""
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        return data.expand(self._label(Problem(data, self.scaled_centers), None), -1)
+
+    def _label(self, problem: Problem, memberships: Doubles | None) -> Indices:
+        centers = problem.gained(self.scaled_centers)
+        return problem.sample().fuzzy(centers, self.m, 0, 0, memberships)[0]
+
+    def _facts(self) -> dict[str, object]:
+        return {"m": self.m} | super()._facts()
+
+
+def fuzzy_cmeans(
+    X: Any,
+    k: int,
+    *,
+    m: float = 2.0,
+    init: Any = "k-means++",
+    max_iter: int = MAX_ITER,
+    tol: float = 1e-10,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> FuzzyResult:
+    """Give each row a degree of membership in each of k clusters.
+
+    Parameters
+    ----------
+    X, k, init, max_iter
+        As for `kmeans`. Distances are Euclidean.
+    m : float
+        The fuzzifier, above 1 and at most 50. Near 1, the result is that of k-means.
+    tol : float
+        Stop once an iteration lowers the cost by no more than this share of it.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords.
+
+    Returns
+    -------
+    FuzzyResult
+        Its cost is the sum of membership^m x squared distance.
+
+    Warns
+    -----
+    UserWarning
+        If centres coincide at the end, as they can at the true optimum in many dimensions.
+
+    Notes
+    -----
+    From Bezdek, "Pattern recognition with fuzzy objective function algorithms", 1981. An
+    iteration takes O(nkd) time, for sparse rows too. Memory is that of the n x k memberships.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.fuzzy_cmeans([[0], [1], [5], [9], [10]], 2, init=[[0], [10]])
+    >>> result.memberships[2].round(2), result.overlapping(0.3).sum(axis=1)
+    (array([0.5, 0.5]), array([1, 1, 2, 1, 1]))
+    """
+    k, m = whole_number("k", k, 1), real_number("m", m, 1, _GREATEST_M, strict=True)
+    max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
+    seeds = seed_stream(seed)
+    problem = pose(
+        X,
+        None,
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    centers = read_init(problem, init, k)
+    memberships = _new_memberships(problem, k)
+    if isinstance(centers, str):
+        model = problem.model(k, seeds=True)
+        begin(problem, model, centers, k, seeds)
+        if centers != "k-means++":
+            model.settle(0, 0)  # parts centres that start on equal rows, as iterations never would
+        centers = model.centers()
+    labels, cost, n_iter, converged = problem.sample().fuzzy(centers, m, max_iter, tol, memberships)
+    _warn_if_centers_coincide(problem, centers, m)
+    return FuzzyResult(
+        **clustering_fields(problem.data, labels, k),
+        scaled_centers=centers / problem.gain,
+        cost=problem.as_costs(cost),
+        n_iter=n_iter,
+        converged=converged,
+        memberships=problem.data.expand(memberships, np.nan),
+        m=m,
+    )
+
+
+def _new_memberships(problem: Problem, k: int) -> Doubles:
+    n, d = problem.rows.shape
+    require_memory(
+        8 * n * k + 256 * d * problem.pool.size,  # each thread holds some rows, dense
+        "The memberships of {:,} rows of {:,} columns in {:,} clusters",
+        "Use kmeans, or lower k.",
+        (n, d, k),
+    )
+    return np.empty((n, k))
+
+
+def _warn_if_centers_coincide(problem: Problem, centers: Doubles, m: float) -> None:
+    """That is, within a hundredth of the typical distance from a row to its centre."""
+    k, n = len(centers), problem.data.n
+    gaps = np.empty((k, k))
+    space = _native.DenseSpace(problem.pool, centers, "sqeuclidean")
+    _native.cdist(problem.pool, space, space, gaps)
+    np.fill_diagonal(gaps, np.inf)
+    some_rows = np.arange(0, n, max(1, n // 2000))
+    typical = np.median(nearest(problem, centers / problem.gain, some_rows).row_costs)
+    if gaps.min() <= 1e-4 * typical:
+        a, b = divmod(int(gaps.argmin()), k)
+        warn(
+            f"centres {a} and {b} coincide, so there are fewer than {k} clusters. This is common "
+            f"in many dimensions: try a smaller m, such as m={1 + (m - 1) / 4:g}"
+        )

@@ -1,0 +1,319 @@
+"""The result of k-means, and what can be done with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.cached import cached_property
+from ..._core.checks import too_few_rows, whole_number
+from ..._core.result import Clustering, clustering_fields
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Floats, Indices, Seed
+from ..._input import Schema
+from ..._input.labels import cluster_totals
+from ..._input.rows import read_weights, split_names
+from ..distances import between
+from . import edits
+from .problem import MAX_ITER, TOL, Problem, seed_stream
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class CenteredResult(Clustering):
+    """A clustering with a centre for each cluster.
+
+    Attributes
+    ----------
+    centers : ndarray of shape (k, d)
+        In the user's units, as float64.
+    scaled_centers : ndarray of shape (k, d)
+        In the units of the fit.
+    cost : float
+        What the fit minimised, in scaled units.
+    n_iter : int
+        The iterations of the last run, the one in which nothing moved included.
+    converged : bool
+        False if ``max_iter`` cut that run short.
+    """
+
+    schema: Schema
+    scaled_centers: Doubles
+    cost: float
+    n_iter: int
+    converged: bool
+
+    @cached_property
+    def centers(self) -> Floats:
+        centers = self.schema.unscaled(self.scaled_centers)
+        centers.setflags(write=False)
+        return centers
+
+    def transform(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Floats:
+        """The distance from each row of X to each centre, in scaled units; NaN for dropped rows."""
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        # Centres that float32 cannot hold make the distances float64.
+        largest = np.abs(self.scaled_centers).max()
+        dtype = data.rows.dtype if 1e-30 < largest < 1e30 else np.dtype(float)
+        data, centers = data.beside(self.scaled_centers.astype(dtype))
+        return data.expand(between(data, centers, "Pass fewer rows."), np.nan)
+
+    def _facts(self) -> dict[str, object]:
+        return {"cost": self.cost, "iterations": self.n_iter, "converged": self.converged}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class KMeansResult(CenteredResult):
+    """What `kmeans` returns.
+
+    `split`, `add_center`, `disperse`, `merge` and `refine` take the rows again, which keep their
+    weights unless ``sample_weight`` gives others. Each changes the centres, runs up to ``max_iter``
+    of Lloyd's iterations from there, and returns a new result.
+
+    Attributes
+    ----------
+    cluster_costs : ndarray of shape (k,)
+        Each cluster's sum of squared distances, of 1 - cosine, or of Manhattan distances.
+    distances : ndarray of shape (n,)
+        From each row to its centre, in scaled units; for a trimmed row, to the nearest one.
+    masses : ndarray of shape (k,)
+        The weight behind each centre; for cosine, the length of the sum of its unit rows.
+    trim, trim_distance : float
+        The share that was trimmed, and the greatest distance that is kept.
+    sample_weight : ndarray of shape (n,) or None
+        The weights of the fit; 0 for a dropped row.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> X = [[0], [1], [10], [11], [30], [31]]
+    >>> two = ct.kmeans(X, 2, init=[[0], [30]])
+    >>> three = two.split(X, seed=0)
+    >>> two.cost, three.cost, three.merge(X).cost
+    (101.5, 1.5, 101.5)
+    >>> two.predict([[4], [25]])
+    array([0, 1])
+    """
+
+    cluster_costs: Doubles
+    distances: Doubles
+    masses: Doubles
+    trim: float
+    trim_distance: float
+    sample_weight: Doubles | None = None
+
+    @property
+    def total_cohesion(self) -> float | None:
+        """For cosine, the sum of each row's similarity to its centre; otherwise None."""
+        return float(self.masses.sum()) if self.schema.metric == "cosine" else None
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The cluster of each row of X; -1 where the fit would drop or trim it."""
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        return data.expand(self._label(Problem(data, self.scaled_centers)), -1)
+
+    def _label(self, problem: Problem) -> Indices:
+        if self.trim == 0 and problem.empty is None:
+            return problem.sample().label(problem.gained(self.scaled_centers))
+        problem.pool.report_progress("predicting", 0, 1)
+        model = nearest(problem, self.scaled_centers)
+        problem.pool.report_progress("predicting", 1, 1)
+        return _labels_and_distances(problem, model, self.trim_distance)[0]
+
+    def update(
+        self,
+        X_new: Any,
+        *,
+        sample_weight: Any = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> KMeansResult:
+        """Fold a batch into the centres, each the mean of all the rows that it has been given.
+
+        The new result's labels, sizes and costs are the batch's. Time is O(nkd) for n new rows.
+        """
+        if self.schema.metric == "manhattan":
+            raise ValueError(
+                'a median cannot be updated without its earlier rows; with metric="manhattan", '
+                "call kmeans on all the rows with init=result.centers"
+            )
+        problem = self._problem(X_new, sample_weight, threads, progress)
+        problem.pool.report_progress("updating", 0, 1)
+        model = nearest(problem, self.scaled_centers)
+        if self.trim:
+            kept = _labels_and_distances(problem, model, self.trim_distance)[0] >= 0
+            model = nearest(problem, self.scaled_centers, np.flatnonzero(kept))
+        sums, weights = model.sums().sum(axis=1) / problem.gain, model.cluster_weights()
+        old, fed = self.scaled_centers, (weights > 0)[:, np.newaxis]
+        if problem.metric == "cosine":
+            sums += self.masses[:, np.newaxis] * old
+            masses = np.linalg.norm(sums, axis=1)
+            fed &= (masses > 0)[:, np.newaxis]
+            centers = np.divide(sums, masses[:, np.newaxis], old.copy(), where=fed)
+        else:
+            masses = self.masses + weights
+            pull = sums - weights[:, np.newaxis] * old
+            centers = old + np.divide(pull, masses[:, np.newaxis], np.zeros_like(old), where=fed)
+
+        model = nearest(problem, centers)
+        fields = result_fields(problem, model, self.trim, self.trim_distance)
+        fields.update(masses=masses, n_iter=1, converged=False)
+        problem.pool.report_progress("updating", 1, 1)
+        return KMeansResult(**fields)
+
+    def split(
+        self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
+    ) -> KMeansResult:
+        """Split cluster j by 2-means; by default the one whose split lowers the cost most.
+
+        One half keeps the number j, and the other becomes the last cluster.
+        """
+        j, seeds = self._cluster("j", j), seed_stream(seed)
+        return self._edit(
+            X, lambda problem, model: edits.split(problem, model, j, seeds), **options
+        )
+
+    def add_center(self, X: Any, **options: Any) -> KMeansResult:
+        """Start a last cluster at the row that is farthest from its centre."""
+        return self._edit(X, edits.add_center, **options)
+
+    def disperse(self, X: Any, j: int | None = None, **options: Any) -> KMeansResult:
+        """Send cluster j's rows to the others; by default those that raise the cost least.
+
+        Later clusters' numbers fall by one.
+        """
+        j = self._cluster("j", j, least=2)
+        return self._edit(X, lambda _, model: edits.disperse(model, j), **options)
+
+    def merge(
+        self, X: Any, a: int | None = None, b: int | None = None, **options: Any
+    ) -> KMeansResult:
+        """Join clusters a and b; where one or both are left open, as raises the cost least.
+
+        The union takes the lower number, and the numbers above the higher one fall by one.
+        """
+        a, b = self._cluster("a", a, least=2), self._cluster("b", b)
+        if a is not None and a == b:
+            raise ValueError(f"a and b must be different clusters; both are {a}")
+        return self._edit(X, lambda problem, model: edits.merge(problem, model, a, b), **options)
+
+    def refine(self, X: Any, *, seed: Seed = None, **options: Any) -> KMeansResult:
+        """Lower the cost at the same k, by the search of ``kmeans(refine=True)``."""
+        bits = next(seed_stream(seed))
+        return self._edit(X, lambda _, model: model.centers(), bits, **options)
+
+    def _cluster(self, name: str, j: int | None, least: int = 1) -> int | None:
+        if self.n_clusters < least:
+            raise ValueError("there is only 1 cluster, and it must stay")
+        return None if j is None else whole_number(name, j, 0, self.n_clusters - 1)
+
+    def _problem(
+        self,
+        X: Any,
+        sample_weight: Any,
+        threads: int | None,
+        progress: ProgressOption,
+        again: bool = False,
+    ) -> Problem:
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        if again and len(data.dropped) == len(self.labels):
+            names = self.names
+            sample_weight = self.sample_weight if sample_weight is None else sample_weight
+        else:
+            names = split_names(X, None)[1]
+        weights = read_weights(sample_weight, len(data.dropped))
+        weights = None if weights is None or not data.n else weights[~data.dropped]
+        return Problem(replace(data, weights=weights, names=names), self.scaled_centers)
+
+    def _edit(
+        self,
+        X: Any,
+        edit: Callable[[Problem, _native.Model], Doubles],
+        refine_bits: int | None = None,
+        /,
+        *,
+        sample_weight: Any = None,
+        max_iter: int = MAX_ITER,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> KMeansResult:
+        max_iter, k = whole_number("max_iter", max_iter, 0), self.n_clusters
+        problem = self._problem(X, sample_weight, threads, progress, again=True)
+        problem.require_distinct(k)
+        model = problem.model(k + _native.refinement_room(k), trim=self.trim)
+        model.place(problem.gained(self.scaled_centers))
+        model.settle(0, 0)
+        model.place(edit(problem, model))
+        model.settle(max_iter, TOL)
+        if refine_bits is not None:
+            model.settle(max_iter, TOL, refine_bits=refine_bits)
+        return KMeansResult(**fitted_fields(problem, model, self.trim))
+
+    def _facts(self) -> dict[str, object]:
+        cohesion = {} if self.total_cohesion is None else {"total cohesion": self.total_cohesion}
+        return super()._facts() | cohesion
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "cost": self.cluster_costs}
+
+
+def nearest(problem: Problem, centers: Doubles, positions: Indices | None = None) -> _native.Model:
+    """A model with these rows at their nearest centres."""
+    model = problem.model(len(centers), positions)
+    model.place(problem.gained(centers))
+    model.predict()
+    return model
+
+
+def _labels_and_distances(
+    problem: Problem, model: _native.Model, trim_distance: float
+) -> tuple[Indices, Doubles]:
+    """Uses up the model's `row_costs`."""
+    labels, distances = model.labels(), problem.as_distances(model.row_costs)
+    if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
+        labels[problem.empty], distances[problem.empty] = 0, 1
+    if trim_distance < np.inf:
+        labels[distances > trim_distance] = -1
+    return labels, distances
+
+
+def result_fields(
+    problem: Problem, model: _native.Model, trim: float, trim_distance: float
+) -> dict[str, Any]:
+    data, centers = problem.data, model.centers() / problem.gain
+    labels, distances = _labels_and_distances(problem, model, trim_distance)
+    costs, masses = problem.as_costs(model.cluster_costs()), model.cluster_weights()
+    if problem.metric == "cosine":
+        masses = np.maximum(masses - costs, 0)
+    if trim or problem.empty is not None:  # the model has not counted the same rows
+        row_costs = distances**2 if problem.metric == "euclidean" else distances
+        row_costs = row_costs if data.weights is None else row_costs * data.weights
+        costs = cluster_totals(labels, len(centers), row_costs)
+    return clustering_fields(data, labels, len(centers)) | {
+        "scaled_centers": centers,
+        "cost": float(costs.sum()),
+        "n_iter": model.n_iter,
+        "converged": model.converged,
+        "cluster_costs": costs,
+        "distances": data.expand(distances, np.nan),
+        "masses": masses,
+        "trim": trim,
+        "trim_distance": trim_distance,
+        "sample_weight": None if data.weights is None else data.expand(data.weights, 0),
+    }
+
+
+def fitted_fields(problem: Problem, model: _native.Model, trim: float) -> dict[str, Any]:
+    """Of a model that has settled."""
+    weights = model.cluster_weights()
+    if not weights.all():
+        raise too_few_rows(len(weights), int(np.count_nonzero(weights)))
+    trim_distance = float(problem.as_distances(np.array([model.trim_cost]))[0])
+    return result_fields(problem, model, trim, trim_distance)

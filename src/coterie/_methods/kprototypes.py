@@ -1,0 +1,305 @@
+"""k-prototypes: means for the numbers and modes for the categories."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._core.cached import cached_property
+from .._core.checks import one_of, real_number, seed_bits, too_few_rows, whole_number
+from .._core.machine import require_memory
+from .._core.result import Clustering, clustering_fields
+from .._core.threads import ProgressOption
+from .._core.types import Doubles, Flags, Indices, Missing, Scale, Seed
+from .._input import Data, Schema, prepare
+from .._input.coding import Coding, Kinds
+from .._input.metrics import Prototypes, out_of_range
+from .._input.summary import Summary, summarize
+from .._input.table import Table
+
+WEIGHT, COST = range(2)  # the first entries of a cluster's tally
+
+
+class Layout(NamedTuple):
+    """Of a tally: the sums and counts of each cluster, as prototypes.h describes them."""
+
+    kinds: NDArray[np.uint8]
+    offsets: Indices
+
+    @classmethod
+    def of(cls, schema: Schema) -> Layout:
+        coding = _coding(schema)
+        widths = [2 if listed is None else len(listed) for listed in coding.categories]
+        return cls(coding.kind_codes, np.cumsum([2, *widths]))
+
+    @property
+    def is_numeric(self) -> Flags:
+        return self.kinds == 0
+
+    def require_room(self, k: int) -> None:
+        what = f"Counting {self.offsets[-1]:,} categories in each of {k:,} clusters"
+        require_memory(24 * k * int(self.offsets[-1]), what, "Drop the columns that hold ids.")
+
+    def new_tally(self, k: int) -> Doubles:
+        self.require_room(k)
+        return np.empty((k, self.offsets[-1]))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class KPrototypesResult(Clustering):
+    """What `kprototypes` returns: a `Clustering`, with a prototype for each cluster.
+
+    Attributes
+    ----------
+    centers : table
+        The prototypes, with the input's columns, units and categories.
+    cost : float
+        The sum of ``alpha * squared distance + (1 - alpha) * mismatches``, in scaled units.
+    cluster_costs : ndarray
+        Each cluster's part of the cost.
+    alpha : float
+        The weight of the numeric columns.
+    n_iter : int
+    converged : bool
+        Whether no row would change its cluster.
+    prototypes : ndarray of shape (k, d)
+        The centres in scaled units, with each category as its position in ``schema.coding``.
+    """
+
+    schema: Schema
+    prototypes: Doubles
+    cluster_costs: Doubles
+    alpha: float
+    n_iter: int
+    converged: bool
+
+    @property
+    def cost(self) -> float:
+        return float(self.cluster_costs.sum())
+
+    @property
+    def centers(self) -> Any:
+        in_units = np.asarray(self.schema.unscaled(self.prototypes), float)
+        return _coding(self.schema).decode(in_units, self.schema.columns)
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The nearest prototype of each row; -1 for a row that the fit would have dropped.
+
+        A category that the fit has not seen matches no prototype.
+        """
+        data = self.schema.prepare(X, threads=threads, progress=progress)
+        labels = np.zeros(data.n, np.intp)
+        data.pool.report_progress("predicting", 0, data.n)
+        _native.prototype_step(data, self._layout, self.prototypes, labels, None)
+        data.pool.report_progress("predicting", data.n, data.n)
+        return data.expand(labels, -1)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self.schema)
+
+    def _facts(self) -> dict[str, object]:
+        facts = {"cost": self.cost, "alpha": self.alpha, "iterations": self.n_iter}
+        return {**facts} if self.converged else {**facts, "converged": False}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "cost": self.cluster_costs}
+
+
+def kprototypes(
+    X: Any,
+    k: int,
+    *,
+    alpha: float | None = None,
+    kinds: Kinds = None,
+    init: Any = "k-means++",
+    n_init: int = 10,
+    max_iter: int = 300,
+    scale: Scale = "zscore",
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> KPrototypesResult:
+    """Cluster a table of numbers and categories around means and modes.
+
+    A row's cost is ``alpha * squared Euclidean distance + (1 - alpha) * mismatches``. A missing
+    value adds nothing. With no numeric column this is k-modes.
+
+    Parameters
+    ----------
+    X : data frame or array
+        Text, categories (ordered or not) and flags are categorical; numbers and times are numeric.
+    k : int
+        The number of clusters.
+    alpha : float, optional
+        From 0 to 1. By default ``(1 - alpha) / alpha`` is the numeric columns' mean variance over
+        the categorical columns' mean of ``1 - sum(p²)``, which is R's estimate of lambda.
+    kinds : dict, optional
+        "numeric" or "nominal", by column name or position. One kind alone sets them all.
+    init : "k-means++", "random" or a table of k prototypes
+    n_init : int
+        The number of starts, of which the cheapest is kept. A given start runs once.
+    max_iter : int
+        The most updates of the prototypes in one start.
+    scale, missing, sample_weight, names, seed, threads, progress
+        The common keywords. Incomplete rows take part unless ``missing="drop"``; a row with no
+        value at all is dropped, with a warning.
+
+    Returns
+    -------
+    KPrototypesResult
+
+    Notes
+    -----
+    Huang (1998), "Extensions to the k-means algorithm for clustering large data sets with
+    categorical values". A tied mode goes to the category that sorts first, and an empty cluster
+    takes the farthest row. An iteration takes O(nkd) time; memory is O(nd), and k counts for each
+    category.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> rows = [[20, "rent"], [24, "rent"], [None, "own"], [50, "own"], [60, "own"]]
+    >>> result = ct.kprototypes(rows, 2, init=[[20, "rent"], [60, "own"]])
+    >>> result.labels
+    array([0, 0, 1, 1, 1])
+    >>> result.centers
+    array([[22.0, 'rent'],
+           [55.0, 'own']], dtype=object)
+    """
+    k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
+    max_iter, bits = whole_number("max_iter", max_iter, 1), seed_bits(seed)
+    alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
+    is_drawn = isinstance(init, str) and bool(one_of("init", init, ("k-means++", "random")))
+    data = prepare(
+        X,
+        metric=Prototypes(kinds),
+        scale=scale,
+        missing=missing,
+        sample_weight=sample_weight,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    rows, layout = np.asarray(data.rows), Layout.of(data.schema)
+    if k > data.n:
+        counted = rows if data.weights is None else rows[data.weights > 0]
+        raise too_few_rows(k, len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0)))
+
+    layout.require_room(k)
+    summary = summarize(data.pool, Table(rows, None, data.schema.columns), data.weights)
+    usual, whole = usual_row(layout, summary, partial(_tally_of_all, data, layout))
+    shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
+    data = _weighted(data, np.where(layout.is_numeric, *shares))
+
+    if is_drawn:
+        starts = drawn_starts(data, k, init == "k-means++", usual, n_init, bits)
+        return cheapest_fit(data, starts, max_iter, shares[0])
+    return cheapest_fit(data, [given_start(data.schema, init, k, usual)], max_iter, shares[0])
+
+
+def drawn_starts(
+    data: Data, k: int, greedy: bool, usual: Doubles, count: int, bits: int
+) -> Iterator[Doubles]:
+    layout = Layout.of(data.schema)
+    for start in range(count):
+        prototypes, own_seed = np.empty((k, len(usual))), (bits + (start << 40)) % 2**64
+        _native.seed_prototypes(data, layout, greedy, own_seed, usual, prototypes)
+        yield prototypes
+
+
+def cheapest_fit(
+    data: Data, starts: Iterable[Doubles], max_iter: int, alpha: float
+) -> KPrototypesResult:
+    layout = Layout.of(data.schema)
+    fits = (_fit(data, layout, prototypes, max_iter, alpha) for prototypes in starts)
+    return min(fits, key=lambda result: result.cost)
+
+
+def default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
+    """alpha and 1 - alpha, from the scaled rows' summary and their tally as one cluster."""
+    if layout.is_numeric.all() or not layout.is_numeric.any():
+        return (1.0, 0.0) if layout.is_numeric.all() else (0.0, 1.0)
+    present = summary.n > 0
+    variances = summary.deviation()[present & layout.is_numeric] ** 2
+    counts = np.split(whole, layout.offsets)[1:-1]
+    impurities = [
+        1 - np.sum((counts[j] / counts[j].sum()) ** 2)
+        for j in np.flatnonzero(present & ~layout.is_numeric)
+    ]
+    if not (variances.any() and any(impurities)):
+        return 0.5, 0.5  # one side never differs
+    variance, impurity = float(variances.mean()), float(np.mean(impurities))
+    return impurity / (variance + impurity), variance / (variance + impurity)
+
+
+def _coding(schema: Schema) -> Coding:
+    assert schema.coding is not None
+    return schema.coding
+
+
+def _weighted(data: Data, column_weights: Doubles) -> Data:
+    return replace(data, schema=replace(data.schema, column_weights=column_weights))
+
+
+def _tally_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
+    unweighted, tally = _weighted(data, np.ones(prototype.size)), layout.new_tally(1)
+    _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), tally)
+    return tally
+
+
+def usual_row(
+    layout: Layout, summary: Summary, tally_against: Callable[[Doubles], Doubles]
+) -> tuple[Doubles, Doubles]:
+    """The prototype of all the rows, and their tally."""
+    widest = summary.high.max(where=layout.is_numeric, initial=0)
+    if 0 < widest < 1e-138:
+        raise out_of_range(widest, "squared distances")
+    usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
+    tally = tally_against(usual)
+    _native.move_prototypes(layout, tally, usual)
+    return usual[0], tally[0]
+
+
+def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
+    start = schema.scaled(schema.read(init, "init"))
+    if len(start) != k:
+        raise ValueError(f"init must have k={k} rows; it has {len(start)}")
+    if (np.abs(start) > 1e140).any():
+        raise ValueError("init holds a value that is infinite, or too large to square")
+    return np.where(np.isnan(start), usual, start)
+
+
+def check_tally(tally: Doubles) -> None:
+    if not tally[:, WEIGHT].all():
+        raise too_few_rows(len(tally), int(np.count_nonzero(tally[:, WEIGHT])))
+    if not np.isfinite(tally).all():
+        raise ValueError("the weighted costs overflow; make sample_weight smaller, or pass scale=")
+
+
+def _fit(
+    data: Data, layout: Layout, prototypes: Doubles, max_iter: int, alpha: float
+) -> KPrototypesResult:
+    k = len(prototypes)
+    labels, tally = np.empty(data.n, np.intp), layout.new_tally(k)
+    n_iter, converged = _native.fit_prototypes(data, layout, max_iter, prototypes, labels, tally)
+    check_tally(tally)
+    return KPrototypesResult(
+        **clustering_fields(data, labels, k),
+        prototypes=prototypes,
+        cluster_costs=tally[:, COST].copy(),
+        alpha=alpha,
+        n_iter=n_iter,
+        converged=converged,
+    )

@@ -1,0 +1,90 @@
+"""Giving rows to medoids. Rows do not depend on each other, so blocks of them can be done apart."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _native
+from ..._core.threads import make_pool
+from ..._core.types import Doubles, Floats, Indices
+from ..._input import Data, Kept, Rows
+from ..._input.matrix import read_distances, read_matrix
+
+
+class Assignment(NamedTuple):
+    labels: Indices
+    costs: Doubles  # each row's distance to its medoid, times its weight
+
+    @property
+    def cost(self) -> float:
+        return float(self.costs.sum())
+
+
+def assign(data: Data, medoids: Indices) -> Assignment:
+    """To medoids among the rows themselves."""
+    labels, distances = _nearest(data, data.space, medoids)
+    if data.matrix is not None and not data.matrix.flags.c_contiguous:
+        # The space reads the transpose, whose rounding could break a tie otherwise than `predict`.
+        labels = data.matrix[:, medoids].argmin(axis=1)
+    return _weighed(data, labels, distances)
+
+
+def assign_to_kept(data: Data, medoid_rows: Rows) -> Assignment:
+    """To medoids that `Data.keep` took from other rows of the same schema."""
+    new, home = data.beside(medoid_rows)
+    return _weighed(data, *_nearest(new, home.space, None))
+
+
+def kept_medoids(medoid_rows: Rows) -> Kept[_native.Space]:
+    return Kept(medoid_rows, _lasting_space)
+
+
+def nearest_kept(data: Data, medoids: Kept[_native.Space]) -> Indices:
+    return _nearest(*medoids.meet(data), None)[0]
+
+
+def _lasting_space(home: Data) -> _native.Space:
+    """With a pool of its own: the call's would keep its progress bar open."""
+    return replace(home, pool=make_pool(1, None)).space
+
+
+def _nearest(data: Data, home: _native.Space, medoids: Indices | None) -> tuple[Indices, Doubles]:
+    labels, distances = np.empty(data.n, np.intp), np.empty(data.n)
+    _native.assign_to_medoids(data.pool, data.space, home, medoids, labels, distances)
+    return labels, distances
+
+
+def _weighed(data: Data, labels: Indices, distances: Doubles) -> Assignment:
+    if data.weights is not None:
+        if float(distances.max(initial=0)) * float(data.weights.sum()) == np.inf:
+            raise ValueError("distances times sample_weight overflow; scale the weights down")
+        distances *= data.weights
+    return Assignment(labels, distances)
+
+
+def medoid_columns(X: Any, n: int, medoids: Indices) -> Floats:
+    """From distances to all n fitted rows, the checked ones to the medoids."""
+    values = read_distances(X)
+    if n > 1 and values.shape == (n * (n - 1) // 2, 1):  # the condensed matrix of the fit
+        rows = np.arange(n)[:, np.newaxis]
+        low, high = np.minimum(rows, medoids), np.maximum(rows, medoids)
+        places = np.where(low == high, 0, low * (2 * n - low - 3) // 2 + high - 1)
+        return np.where(low == high, 0, read_matrix(values[:, 0], make_pool(None, None))[0][places])
+    if values.shape[1] != n:
+        hint = "; pass one row as [row]" if values.shape == (n, 1) else ""
+        raise ValueError(
+            f'with metric="precomputed", X must have a column of distances for each of the {n} '
+            f"fitted rows; it has {values.shape[1]}{hint}"
+        )
+    columns = values[:, medoids]
+    for row, j in np.argwhere(~(columns >= 0) | (columns == np.inf)):
+        # A fitted row's distance to itself may be rounded below zero.
+        if not -1e-4 * values[row].max() <= columns[row, j] < 0:
+            raise ValueError(
+                f"entry ({row}, {medoids[j]}) of X is {columns[row, j]}; distances are finite and "
+                "not negative"
+            )
+    return columns

@@ -1,0 +1,45 @@
+"""CLARA (Kaufman and Rousseeuw, 1990): search samples, and judge their medoids on all rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._core.types import Doubles, Indices
+from .search import Found, Search
+
+
+def default_sample_size(k: int) -> int:
+    return max(2000, 40 * k)
+
+
+def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> Found:
+    """`search` is over all rows, and its given medoids and the `best` so far join the sample."""
+    weights = _draw(search, size, np.random.default_rng(seed))
+    given = None if isinstance(search.start, str) else search.start
+    found = _including(search, weights, given, best).attempt(seed)
+    if found.n_distinct == search.k:
+        return found
+    # The sample has missed rare rows. A start that is drawn from all rows has k distinct ones.
+    distinct = replace(search, start="k-medoids++", max_iter=0).run(seed).medoids
+    return _including(search, weights, distinct).run(seed)
+
+
+def _draw(search: Search, size: int, rng: np.random.Generator) -> Doubles:
+    """How often each row is in the sample. Weighted rows are drawn as if they were repeated."""
+    n = search.space.n
+    if search.weights is None:
+        drawn = rng.choice(n, size, replace=False)
+    else:
+        members = n if search.members is None else search.members
+        drawn = rng.choice(members, size, p=search.weights / search.weights.sum())
+    return np.bincount(drawn, minlength=n).astype(float)
+
+
+def _including(search: Search, weights: Doubles, *extras: Indices | None) -> Search:
+    for rows in extras:
+        if rows is not None:
+            rows = rows if search.members is None else rows[np.isin(rows, search.members)]
+            weights[rows] = np.maximum(weights[rows], 1)
+    return replace(search, members=None).weighted(weights)

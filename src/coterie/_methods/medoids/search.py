@@ -1,0 +1,89 @@
+"""One search for medoids, among all rows or a sample."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import too_few_rows
+from ..._core.machine import fits_in_memory
+from ..._core.types import Doubles, Indices
+from ..._input import Data
+
+MATRIX_BYTES = 128 << 20
+_CHEAP_PAIR, _SLOW_PAIR = 40, 1000  # in multiply-adds
+
+
+class Found(NamedTuple):
+    medoids: Indices  # among the rows that take part
+    n_distinct: int  # below k, the search has failed
+    n_iter: int
+    n_swaps: int
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    pool: _native.ThreadPool
+    space: _native.Space
+    k: int
+    start: str | Indices
+    eager: bool
+    max_iter: int
+    members: Indices | None = None  # None is all rows
+    weights: Doubles | None = None  # of the members
+
+    def weighted(self, weights: Doubles | None) -> Search:
+        if weights is None:
+            return self
+        # A power of two keeps the sums in range and changes no bit of a decision.
+        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+        if weights.all():
+            return replace(self, weights=weights)
+        members = np.flatnonzero(weights)
+        return replace(self, members=members, weights=weights[members])
+
+    def attempt(self, seed: int) -> Found:
+        given = not isinstance(self.start, str)
+        medoids = np.array(self.start) if given else np.zeros(self.k, np.intp)
+        outcome = _native.kmedoids(
+            self.pool,
+            self.space,
+            self.members,
+            self.weights,
+            medoids,
+            "given" if given else str(self.start),
+            self.eager,
+            self.max_iter,
+            seed,
+        )
+        return Found(medoids if given else np.sort(medoids), *outcome)
+
+    def run(self, seed: int) -> Found:
+        found = self.attempt(seed)
+        if found.n_distinct < self.k:
+            raise too_few_rows(self.k, found.n_distinct)
+        return found
+
+
+def fastest_space(data: Data) -> _native.Space:
+    """A small matrix of the distances, where reading one is faster than computing it again."""
+    space, n = data.space, data.n
+    if space.pair_work <= _CHEAP_PAIR:
+        return space
+    itemsize = np.dtype(space.dtype).itemsize
+    square = space.pair_work <= _SLOW_PAIR and n * n * itemsize <= MATRIX_BYTES
+    shape = (n, n) if square else (n * (n - 1) // 2,)
+    n_bytes = math.prod(shape) * itemsize
+    if n_bytes > MATRIX_BYTES or not fits_in_memory(n_bytes):
+        return space
+    matrix = np.empty(shape, space.dtype)
+    if square:
+        _native.cdist(data.pool, space, space, matrix)
+    else:
+        _native.pdist(data.pool, space, matrix)
+    return _native.MatrixSpace(matrix, n)

@@ -1,0 +1,174 @@
+"""Rows laid on a plane, for pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.display import cell
+from .._core.types import Doubles
+from .._evaluation.columns import Columns, as_numbers, fitted_columns
+from .._input import Data, Schema, prepare
+from .._input.blocks import blocks, distances_between
+from .._input.columns import Column
+from .._input.metrics import ANGULAR, MIXED, unit_rows
+from .._input.sparse import is_sparse
+from .style import literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GEOMETRIC = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", *ANGULAR)
+_SQUARED = ("sqeuclidean", "prototypes", *ANGULAR)
+_WIDEST_COVARIANCE, _LANDMARKS, _MOST_TICKS = 1000, 200, 30
+_SECONDS_A_DAY = 86_400  # matplotlib counts dates in days
+
+
+class Plane(NamedTuple):
+    points: Doubles  # n x 2; NaN where a row lacks a value
+    titles: tuple[str, str]
+    place: Callable[[Any], Doubles | None]  # the fit's centres, if they have a place here
+    columns: tuple[Column, ...] = ()  # those that the axes show, if any
+
+    def label(self, ax: Axes) -> None:
+        ax.set(xlabel=literal(self.titles[0]), ylabel=literal(self.titles[1]))
+        for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
+            if column.levels is not None:
+                ticks = range(0, len(column.levels), len(column.levels) // _MOST_TICKS + 1)
+                axis.set_ticks(ticks, [literal(cell(column.levels[tick])) for tick in ticks])
+                axis.set_tick_params(labelrotation=90 * (axis is ax.xaxis and len(ticks) > 6))
+            elif column.values.dtype.kind == "M":
+                axis.axis_date()
+                axis.set_tick_params(labelrotation=30 * (axis is ax.xaxis))
+
+
+def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = None) -> Plane:
+    """On two `columns`; else on the fit's own, if it has at most two, or its leading components."""
+    names = None if schema is None else schema.columns or tuple(range(schema.n_columns))
+    if columns is not None:
+        if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
+            raise ValueError(f"columns must name two columns of X, not {columns!r}")
+        return _on_columns(Columns(X, names), list(columns), names or ())
+    fitted = None if schema is None else fitted_columns(schema, X)
+    if schema is not None and fitted is not None and schema.metric == "precomputed":
+        if is_sparse(X):
+            raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
+        return _on_landmarks(prepare(X, metric="precomputed"))
+    if fitted is None:
+        fitted, schema, names = X, None, None
+    table = Columns(fitted, names)
+    if schema is not None and schema.place is not None:
+        lat, lon = ((names or ())[position] for position in schema.place)
+        return _on_columns(table, [lon, lat], ())
+    if len(table.names) <= 2 and (schema is None or schema.items is None):
+        return _on_columns(table, list(table.names), table.names if names else ())
+    if schema is None:
+        data = prepare(fitted, metric="euclidean", missing="drop")
+    else:
+        lenient = schema if schema.metric in MIXED else replace(schema, missing="drop")
+        data = lenient.prepare(fitted)
+    is_plain = data.points is not None and data.schema.metric in _GEOMETRIC
+    is_narrow = len(table.names) <= _WIDEST_COVARIANCE
+    plane = _on_components(data) if is_plain and is_narrow else _on_landmarks(data)
+    return plane if schema else plane._replace(place=lambda centers: None)
+
+
+def _on_columns(table: Columns, chosen: list[Hashable], fitted: tuple[Hashable, ...]) -> Plane:
+    """One column alone is drawn against the rows' positions."""
+    for i, name in enumerate(chosen):
+        if name not in table.names:
+            if not (isinstance(name, int | np.integer) and 0 <= name < len(table.names)):
+                raise ValueError(f"X has no column {name!r}; it has {list(table.names)!r:.200}")
+            chosen[i] = table.names[int(name)]
+    columns = tuple(table.at(table.names.index(name)) for name in chosen)
+    x, y = [*map(_coordinates, columns, columns), np.arange(table.n)][:2]
+    titles = [*(f"column {name}" if isinstance(name, int) else str(name) for name in chosen), "row"]
+
+    def place(centers: Any) -> Doubles | None:
+        if not set(chosen) <= set(fitted):
+            return None
+        held = Columns(centers, fitted)
+        found = [
+            _coordinates(held.at(fitted.index(name)), like)
+            for name, like in zip(chosen, columns, strict=True)
+        ]
+        return np.column_stack([*found, np.full(held.n, table.n / 2)][:2])
+
+    return Plane(np.column_stack([x, y]), (titles[0], titles[1]), place, columns)
+
+
+def _coordinates(column: Column, shown: Column) -> Doubles:
+    """On the axis of `shown`. A category's rows are spread a little, to be told apart."""
+    if shown.levels is None:
+        return as_numbers(column) / (_SECONDS_A_DAY if shown.values.dtype.kind == "M" else 1)
+    codes, levels = column.factorized
+    places = {level: place for place, level in enumerate(shown.levels)}
+    spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
+    return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + spread
+
+
+def _on_components(data: Data) -> Plane:
+    schema = data.schema
+
+    def vectors(rows: Data) -> NDArray[Any]:
+        assert rows.points is not None
+        if schema.metric in ANGULAR:
+            return unit_rows(rows.pool, rows.points, schema.metric == "correlation")[0]
+        return rows.points
+
+    points = vectors(data)
+    mean = points.mean(axis=0, dtype=float)
+    centered = points - mean
+    unit = max(centered.max(), -centered.min()) or 1  # keeps the squares in range
+    centered /= unit
+    variances, basis = _leading_two(centered.T @ centered)
+    total = np.vdot(centered, centered) or 1
+    first, second = (
+        f"principal component {j + 1} ({v / total:.0%} of the variance)"
+        for j, v in enumerate(variances)
+    )
+    return Plane(
+        data.expand(centered @ basis * unit, np.nan),
+        (first, second),
+        lambda centers: (vectors(schema.prepare(centers)) - mean) @ basis,
+    )
+
+
+def _on_landmarks(data: Data) -> Plane:
+    """Classical scaling of some rows, among which the others are placed by their distances.
+
+    It suits any space (de Silva and Tenenbaum, 2004).
+    """
+    marks = np.random.default_rng(0).choice(data.n, min(data.n, _LANDMARKS), replace=False)
+    among = distances_between(data, marks, data, marks)
+    unit = among.max() or 1
+    power = 1 if data.schema.metric in _SQUARED else 2
+    squares = (among / unit) ** power
+    means = squares.mean(axis=0)
+    variances, basis = _leading_two((means + means[:, np.newaxis] - squares - means.mean()) / 2)
+    basis *= unit ** (power / 2) / 2 / np.sqrt(np.where(variances > 1e-9, variances, np.inf))
+
+    def locate(rows: Data, fitted: Data) -> Doubles:
+        every = np.arange(rows.n)
+        parts = (
+            distances_between(fitted, marks, rows, every[b]) for b in blocks(rows.n, len(marks))
+        )
+        return np.vstack([(means - (part / unit) ** power) @ basis for part in parts])
+
+    def place(centers: Any) -> Doubles:
+        return locate(*data.schema.prepare(centers).beside(data.rows))
+
+    titles = "principal coordinate 1", "principal coordinate 2"
+    return Plane(data.expand(locate(data, data), np.nan), titles, place)
+
+
+def _leading_two(symmetric: Doubles) -> tuple[Doubles, Doubles]:
+    """Eigenvalues and eigenvectors, each with its largest entry positive."""
+    values, vectors = np.linalg.eigh(symmetric)
+    chosen = [-1, max(-2, -len(values))]
+    values, vectors = values[chosen], vectors[:, chosen]
+    return np.maximum(values, 0), vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])

@@ -1,0 +1,206 @@
+/* The kernels of the k-means family. */
+#include "kernels/bounds.h"
+#include "kernels/center_math.h"
+#include "kernels/memberships.h"
+#include "kernels/nearest.h"
+#include "suites.h"
+
+enum { N = CT_WIDEST_BATCH, MOST_CENTERS = 72 };
+
+typedef struct {
+    ct_isa isa;
+    const input *in; /* N rows, both dense and sparse */
+    ptrdiff_t d, k;
+    const double *centers;
+} problem;
+
+/* From centre j; a row of -1 is zeros. */
+static double plain_cost(problem p, ptrdiff_t i, ptrdiff_t j, bool absolute) {
+    double sum = 0;
+    for (ptrdiff_t c = 0; c < p.d; c++) {
+        double gap = (i < 0 ? 0 : ct_coordinate(&p.in->points, i, c)) - p.centers[j * p.d + c];
+        sum += absolute ? fabs(gap) : gap * gap;
+    }
+    return sum;
+}
+
+static const ct_center_kernels *math_for(problem p) {
+    return CT_KERNELS(ct_center_math, p.isa, p.in->points.type);
+}
+
+static void check_costs(problem p, bool absolute) {
+    const ct_center_kernels *math = math_for(p);
+    ct_wide_sum size = math->size(p.centers, p.d, absolute);
+    CHECK(is_near(ct_wide_value(size), plain_cost(p, -1, 0, absolute), 1e-13));
+    for (ptrdiff_t i = 0; i < N; i++) {
+        double cost = plain_cost(p, i, 0, absolute);
+        CHECK(
+            is_near(math->cost(ct_point(&p.in->points, i), p.centers, p.d, absolute), cost, 1e-13));
+        CHECK(is_near(math->sparse_cost(&p.in->csr, i, p.centers, size, absolute), cost, 1e-13));
+    }
+}
+
+static void check_means(problem p) {
+    const ct_center_kernels *math = math_for(p);
+    double *sum = ZEROS(double, 2 * p.d), *plain = ZEROS(double, p.d), *mean = NEW(double, p.d);
+    double total = 0, length = 0;
+    for (ptrdiff_t i = 0; i < N; i++) {
+        double weight = i % 3 ? 1 : 0.3;
+        if (i % 2)
+            math->add(sum, ct_point(&p.in->points, i), p.d, weight);
+        else
+            math->sparse_add(sum, &p.in->csr, i, weight);
+        for (ptrdiff_t c = 0; c < p.d; c++)
+            plain[c] += weight * ct_coordinate(&p.in->points, i, c);
+        total += weight;
+    }
+    math->mean(sum, (ct_wide_sum){total, 0}, p.d, mean);
+    for (ptrdiff_t c = 0; c < p.d; c++) {
+        CHECK(is_near(mean[c], plain[c] / total, 1e-13));
+        length = hypot(length, mean[c]);
+    }
+    CHECK(is_near(math->normalise(mean, p.d), length, 1e-13));
+    for (ptrdiff_t c = 0; c < p.d; c++)
+        CHECK(is_near(mean[c] * length, plain[c] / total, 1e-13));
+}
+
+static void check_trials(problem p) {
+    ct_random random = {(uint64_t)p.d};
+    const double *tried = random_values(&random, CT_FLOAT64, N * CT_TRIALS, 0, 1), cap = 0.7;
+    const double *costs = random_values(&random, CT_FLOAT64, N, 0, 1);
+    const double *weights = random_values(&random, CT_FLOAT64, N, 0, 2);
+    double gains[CT_TRIALS] = {0};
+    uint8_t takers[N];
+    math_for(p)->price_trials(tried, CT_TRIALS, ct_listed(counted_from(0, N), N), costs, weights,
+                              cap, gains, takers);
+    for (int t = 0; t < CT_TRIALS; t++) {
+        double gain = 0;
+        for (ptrdiff_t i = 0; i < N; i++) {
+            gain += weights[i] * fmax(fmin(costs[i], cap) - tried[i * CT_TRIALS + t], 0);
+            CHECK((takers[i] >> t & 1) == (tried[i * CT_TRIALS + t] < costs[i]));
+        }
+        CHECK(is_near(gains[t], gain, 1e-13));
+    }
+}
+
+/* The bounds must hold, and be close. */
+static void check_dense_screen(problem p, bool absolute) {
+    const ct_nearest_kernels *kernels = CT_KERNELS_OF(ct_nearest, p.isa, f32);
+    ct_screen screen = {p.d, absolute, 1, p.centers, (1.25f * p.d + 32) * 0x1p-24f, 0x1p-90f};
+    ct_batch batch = {.block = NEW(float, (p.d * kernels->width))};
+    const void *rows[N];
+    for (ptrdiff_t i = 0; i < N; i++)
+        rows[i] = ct_point(&p.in->points, i);
+    float *candidates = NEW(float, (p.k * (p.d + 1)));
+    for (ptrdiff_t j = 0; j < p.k; j++)
+        kernels->prepare(&screen, p.centers + j * p.d, candidates + j * (p.d + 1));
+    float radius = kernels->gather(&screen, rows, p.in->points.type, &batch);
+    kernels->rank(&screen, candidates, p.k, 1e9f, &batch, NEW(float, (p.k * kernels->width)));
+    for (int i = 0; i < kernels->width; i++) {
+        double power = absolute ? 1 : 0.5, best = INFINITY, other = INFINITY;
+        for (ptrdiff_t j = 0; j < p.k; j++) {
+            double *least = j == batch.best[i] ? &best : &other;
+            *least = fmin(*least, pow(plain_cost(p, i, j, absolute), power));
+        }
+        CHECK(radius >= pow(plain_cost(p, i, 0, absolute), power) && best <= other + 0.02);
+        CHECK(batch.upper[i] >= best && is_near(batch.upper[i], best, 0.02));
+        CHECK(batch.lower[i] <= other && is_near(batch.lower[i], other, 0.02));
+    }
+}
+
+static void check_sparse_screen(problem p, bool absolute) {
+    const ct_nearest_kernels *kernels = CT_KERNELS_OF(ct_nearest, p.isa, f32);
+    ptrdiff_t stride = ct_round_up(p.k, kernels->width / 2);
+    float *table = ZEROS(float, (p.d * stride)), *scores = NEW(float, stride);
+    for (ptrdiff_t at = 0; at < p.k * p.d; at++)
+        table[at % p.d * stride + at / p.d] = (float)p.centers[at];
+    for (ptrdiff_t i = 0; i < N; i++) {
+        double own = kernels->sparse_scores(&(ct_screen){.absolute = absolute, .scale = 1},
+                                            &p.in->csr, i, table, stride, scores);
+        for (ptrdiff_t j = 0; j < p.k; j++)
+            CHECK(is_near(scores[j] + plain_cost(p, -1, j, absolute) + (absolute ? 0 : own),
+                          plain_cost(p, i, j, absolute), 1e-5));
+    }
+}
+
+static void check_bounds(problem p) {
+    const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
+    ct_random random = {0};
+    ct_vicinity vicinities[3];
+    for (int j = 0; j < COUNT(vicinities); j++) {
+        vicinities[j] = (ct_vicinity){.own_drift = 0.1f * j, .nearest = 1.0f + j};
+        vicinities[j].first_code = ct_ring_code(j ? 1.0f + j : 0.005f);
+        for (int ring = 0; ring < CT_RINGS; ring++)
+            vicinities[j].drift[ring] = 0.01f * ring;
+    }
+    int32_t count = (int32_t)(2 * p.k - p.d), *failed = NEW(int32_t, count), n_plain = 0;
+    int32_t *keys = NEW(int32_t, count);
+    ct_bounds *bounds = NEW(ct_bounds, count), *before = NEW(ct_bounds, count);
+    for (int32_t i = 0; i < count; i++)
+        bounds[i] = before[i] = (ct_bounds){(float)ct_random_unit(&random) * 2,
+                                            (float)ct_random_unit(&random) * 3, i % 3};
+    const ct_bound_kernels *kernels = CT_KERNELS_OF(ct_bound_tests, p.isa, f32);
+    ptrdiff_t n_failed = kernels->loosen(vicinities, bounds, count, false, failed, keys);
+    for (int32_t i = 0; i < count; i++) {
+        const ct_vicinity *around = &vicinities[i % 3];
+        float upper = (before[i].upper + around->own_drift) * up;
+        float drift = around->drift[ct_ring(around, (upper + before[i].lower) * up)];
+        float lower = fmaxf(before[i].lower - drift, around->nearest - upper) * down;
+        CHECK(bounds[i].upper == upper && bounds[i].lower == lower && bounds[i].label == i % 3);
+        CHECK(upper < lower || keys[n_plain] == i % 3 * CT_RINGS + ct_ring(around, 2 * upper));
+        CHECK(upper < lower || failed[n_plain++] == i);
+    }
+    CHECK(n_failed == n_plain &&
+          kernels->loosen(vicinities, bounds, count, true, failed, keys) == count);
+}
+
+static void check_memberships(problem p, double m) {
+    const ct_membership_kernels *kernels = CT_KERNELS_OF(ct_memberships, p.isa, f64);
+    const double *weights = random_values(&(ct_random){0}, CT_FLOAT64, N, 0, 2);
+    double costs[MOST_CENTERS * N], memberships[MOST_CENTERS * N], pulls[MOST_CENTERS * N];
+    for (ptrdiff_t at = 0; at < p.k * N; at++)
+        costs[at] = plain_cost(p, at % N, at / N, false);
+    double objective = kernels->weigh(costs, weights, p.k, N, m, memberships, pulls), plain = 0;
+    for (ptrdiff_t i = 0; i < N; i++) {
+        double total = 0;
+        for (ptrdiff_t at = i; at < p.k * N; at += N)
+            total += pow(costs[at], -1 / (m - 1));
+        for (ptrdiff_t at = i; at < p.k * N; at += N) {
+            CHECK(is_near(memberships[at], pow(costs[at], -1 / (m - 1)) / total, 1e-13));
+            CHECK(is_near(pulls[at], weights[i] * pow(memberships[at], m), 1e-13));
+            plain += pulls[at] * costs[at];
+        }
+    }
+    CHECK(is_near(objective, plain, 1e-12));
+
+    double *panel = NEW(double, (N * p.d)), *sum = ZEROS(double, p.d + 1);
+    CT_KERNELS_OF(ct_tiles, p.isa, f64)->pack(&p.in->points, ct_range(0, N), panel);
+    kernels->pull(panel, pulls, N, p.d, p.centers, sum);
+    for (ptrdiff_t c = 0; c <= p.d; c++) {
+        double pull = 0;
+        for (ptrdiff_t i = 0; i < N; i++)
+            pull += pulls[i] * (c < p.d ? ct_coordinate(&p.in->points, i, c) - p.centers[c] : 1);
+        CHECK(is_near(sum[c], pull, 1e-12));
+    }
+}
+
+void test_center_kernels(ct_isa isa, ct_type type) {
+    static const ptrdiff_t sizes[][2] = {{1, 2},  {2, 3},  {3, 6},   {4, 10},
+                                         {7, 17}, {8, 25}, {29, 43}, {70, MOST_CENTERS}};
+    for (ptrdiff_t s = 0; s < COUNT(sizes); s++) {
+        ptrdiff_t d = sizes[s][0], k = sizes[s][1];
+        describe("centres: instruction set %d, type %d, %td of %td columns", isa, type, k, d);
+        problem p = {isa, make_input((recipe){BLOBS, N, d, type, SPARSE, 0, false}, isa), d, k,
+                     random_values(&(ct_random){1}, CT_FLOAT64, k * d, -3, 3)};
+        for (int absolute = 0; absolute < 2; absolute++) {
+            check_costs(p, absolute);
+            check_dense_screen(p, absolute);
+            check_sparse_screen(p, absolute);
+        }
+        check_means(p);
+        check_trials(p);
+        check_bounds(p);
+        if (type == CT_FLOAT64)
+            check_memberships(p, s % 2 ? 2 : 1.3);
+    }
+}

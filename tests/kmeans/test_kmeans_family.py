@@ -1,0 +1,267 @@
+"""Sparse rows, other centre rules, trimming, streaming, edits by hand, and bisecting."""
+
+import itertools
+
+import numpy as np
+import plain_kmeans as plain
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import io, sparse
+from scipy.cluster import hierarchy
+from sklearn.feature_extraction.text import TfidfTransformer
+from support import (
+    SHARED,
+    assert_same_on_any_threads,
+    blobs,
+    column,
+    needs_shared,
+    same_partition,
+    table,
+)
+
+import coterie as ct
+
+METRICS = ["euclidean", "cosine", "manhattan"]
+
+
+def documents(n, d, topics, seed=0):
+    rng = np.random.default_rng(seed)
+    chances = rng.random((topics, d)) ** 8
+    present = rng.random((n, d)) < chances[rng.integers(topics, size=n)]
+    return sparse.csr_array(present * rng.normal(2, 1, (n, d)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("k", [3, 21, 75])
+def test_sparse_rows_follow_plain_lloyd(isa, dtype, metric, k):
+    X = documents(1500, 90, k).astype(dtype)
+    start = X[:k].toarray().astype(float)
+    result = ct.kmeans(X, k, metric=metric, init=X[:k], max_iter=6, tol=0)
+    dense = ct.kmeans(X.toarray(), k, metric=metric, init=start, max_iter=6, tol=0)
+    assert_allclose(result.centers, dense.centers, atol=1e-6)
+    assert_array_equal(result.labels, dense.labels)
+    assert_array_equal(dense.predict(X), result.predict(X.toarray()))
+    assert_allclose(result.transform(X), dense.transform(X.toarray()), atol=1e-4)
+    plain.assert_whole(result, X, k, metric)
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random", "hierarchical", "bisecting"])
+@pytest.mark.parametrize("metric", METRICS)
+def test_sparse_starts_and_refinement(init, metric):
+    X = documents(500, 60, 5)
+    result = ct.kmeans(X, 5, metric=metric, init=init, seed=0)
+    plain.assert_whole(result, X, 5, metric)
+    assert result.cost <= ct.kmeans(X, 5, metric=metric, init=init, refine=False, seed=0).cost
+
+
+def test_sparse_rows_on_any_threads():
+    X = documents(9000, 200, 12)
+    assert_same_on_any_threads(
+        lambda t: ct.kmeans(X, 12, metric="cosine", seed=0, threads=t).centers
+    )
+
+
+def test_sparse_rows_are_never_made_dense():
+    n = 300_000  # 720 GB if it were
+    X = sparse.csr_array((np.ones(n), (np.arange(n), np.arange(n) % 2 * (n - 1))), shape=(n, n))
+    assert ct.kmeans(X, 2, seed=0).cost == 0
+
+
+def test_sparse_column_with_a_large_offset():
+    X = np.column_stack([1.7e9 + np.array([0, 1, 2, 10, 11, 12]), [1, 0, 0, 0, 0, 1]])
+    result = ct.kmeans(sparse.csr_array(X), 2, seed=0)
+    assert same_partition(result, [0, 0, 0, 1, 1, 1])
+    assert result.cost == pytest.approx(4 + 4 / 3, rel=1e-12)
+
+
+def test_cosine_ignores_lengths():
+    result = ct.kmeans([[100, 0]] * 40 + [[0, 1]] * 40, 1, metric="cosine")
+    assert_allclose(result.centers, [[0.5**0.5] * 2])
+    assert result.total_cohesion == pytest.approx(80 * 0.5**0.5)
+    assert result.cost == pytest.approx(80 - result.total_cohesion)
+
+
+def test_directions_that_cancel_keep_a_unit_center():
+    result = ct.kmeans([[1, 0], [-1, 0]], 1, metric="cosine")
+    assert (np.linalg.norm(result.centers), result.cost) == (1, 2)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("method", [ct.kmeans, ct.bisecting_kmeans])
+def test_empty_documents_join_cluster_0_and_move_nothing(form, method):
+    X = form([[0, 0], [3.0, 0], [0, 2], [0, 0], [0, 5]])
+    result = method(X, 2, metric="cosine", seed=0)
+    assert sorted(result.centers.tolist()) == [[0, 1], [1, 0]]
+    assert result.labels[[0, 3]].tolist() == [0, 0]
+    assert (result.cost, result.total_cohesion) == (2, 3)
+    assert_array_equal(result.predict(X), result.labels)
+
+
+@needs_shared
+def test_reuters_topics():
+    X = TfidfTransformer().fit_transform(io.mmread(SHARED / "data/re0.mtx.gz", spmatrix=False))
+    labels, topics = ct.kmeans(X, 13, metric="cosine", seed=0).labels, table("re0_labels.csv").topic
+    assert topics.groupby(labels).agg(lambda t: t.value_counts().max()).sum() > 0.6 * len(topics)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_incremental_updates_follow_macqueen(metric):
+    X = blobs(200, 3, 1)
+    result = ct.kmeans(X, 5, metric=metric, init=X[:5], update="incremental", tol=0)
+    labels, centers = plain.macqueen(X, X[:5], metric)
+    assert_array_equal(result.labels, labels)
+    assert_allclose(result.centers, centers, atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_trimming_follows_the_plain_version(metric):
+    X = blobs(1000, 3, 4, spread=2)
+    result = ct.kmeans(X, 4, metric=metric, init=X[:4], trim=0.07, tol=0)
+    labels, centers, cost = plain.lloyd(X, X[:4], 300, metric, trim=0.07)
+    assert_array_equal(result.labels, labels)
+    assert_allclose(result.centers, centers, atol=1e-12)
+    assert result.cost == pytest.approx(cost)
+    assert np.count_nonzero(result.labels < 0) == 70
+    assert not result.dropped.any()
+    assert_array_equal(result.labels < 0, result.distances > result.trim_distance)
+    assert_array_equal(result.predict(X[::-1])[::-1], labels)
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_outliers_cannot_capture_the_start(refine):
+    rng = np.random.default_rng(0)
+    groups = rng.normal(size=(285, 2)) + np.repeat([[0, 0], [30, 0], [0, 30]], 95, axis=0)
+    X = np.vstack([groups, rng.normal(size=(15, 2)) * 1e4])
+    for seed in range(40):
+        result = ct.kmeans(X, 3, trim=0.05, refine=refine, seed=seed)
+        assert same_partition(result, [0] * 95 + [1] * 95 + [2] * 95 + [-1] * 15)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_streaming_gives_the_centers_of_all_the_rows(metric, form):
+    X = blobs(900, 5, 3, spread=30)
+    result = ct.kmeans(form(X[:300]), 3, metric=metric, seed=0)
+    for batch in X[300:301], X[301:]:
+        result = result.update(form(batch))
+        assert_array_equal(result.labels, result.predict(batch))
+    labels = result.predict(X)
+    assert_allclose(result.centers, [plain.center(X[labels == j], metric) for j in range(3)])
+
+
+def test_streaming_with_weights_and_trimming():
+    result = ct.kmeans(column([0, 1, 2, 10, 11, 12, 500]), 2, init=column([0, 10]), trim=0.15)
+    result = result.update(column([2, 900]), sample_weight=[3, 1])
+    assert (result.centers.tolist(), result.labels.tolist()) == ([[1.5], [11]], [0, -1])
+
+
+def test_medians_cannot_be_streamed():
+    with pytest.raises(ValueError, match="median"):
+        ct.kmeans(column([0, 1]), 1, metric="manhattan").update(column([2]))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_edits_pick_the_best_cluster(metric):
+    X = blobs(600, 4, 7, spread=6, seed=2)
+    result = ct.kmeans(X, 5, metric=metric, tol=0, seed=0)
+    parts = [X[result.labels == j] for j in range(5)]
+
+    splits = [result.split(X, j, seed=0) for j in range(5)]
+    assert result.split(X, seed=0).cost == pytest.approx(min(split.cost for split in splits))
+
+    costs = plain.costs(X, result.centers, metric)
+    j = np.argmin([np.delete(costs, j, axis=1).min(axis=1).sum() for j in range(5)])
+    assert_array_equal(result.disperse(X, max_iter=0).centers, np.delete(result.centers, j, axis=0))
+
+    def rise(pair):
+        union = np.vstack([parts[j] for j in pair])
+        cost = plain.costs(union, [plain.center(union, metric)], metric).sum()
+        return cost - result.cluster_costs[list(pair)].sum()
+
+    a, b = min(itertools.combinations(range(5), 2), key=rise)
+    assert_array_equal(result.merge(X).centers, result.merge(X, b, a).centers)
+    assert_array_equal(result.merge(X, b).centers, result.merge(X, a, b).centers)
+    union = plain.center(np.vstack([parts[a], parts[b]]), metric)
+    assert_allclose(result.merge(X, max_iter=0).centers[a], union)
+
+    farthest = plain.center(X[[result.distances.argmax()]], metric)
+    assert_allclose(result.add_center(X, max_iter=0).centers[-1], farthest)
+
+    edited = {6: [*splits, result.add_center(X)], 4: [result.disperse(X, 0), result.merge(X)]}
+    for k, results in edited.items():
+        for new in results:
+            plain.assert_whole(new, X, k, metric)
+
+
+def test_refine_by_hand():
+    X = column([0, 1, 10, 11, 20, 21])
+    stuck = ct.kmeans(X, 3, init=column([0, 1, 15]))
+    assert (stuck.cost, stuck.refine(X, seed=0).cost) == (101, 1.5)
+
+
+def test_impossible_edits():
+    X = column([0, 0, 5, 5])
+    result = ct.kmeans(X, 2, seed=0)
+    for edit, message in [
+        (lambda: result.split(X), "only 2 distinct rows"),
+        (lambda: result.add_center(X), "only 2 distinct rows"),
+        (lambda: result.split(X, 1), "cluster 1 has only 1 distinct row"),
+        (lambda: result.split(X, 2), "j must be 0 to 1"),
+        (lambda: result.merge(X, 1, 1), "different clusters"),
+        (lambda: result.merge(X).disperse(X), "only 1 cluster"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            edit()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("X", [blobs(1200, 4, 1), documents(400, 50, 4)], ids=["dense", "sparse"])
+def test_bisecting(metric, X):
+    rough = ct.bisecting_kmeans(X, 9, metric=metric, refine=False, seed=0)
+    refined = ct.bisecting_kmeans(X, 9, metric=metric, seed=0)
+    plain.assert_whole(refined, X, 9, metric)
+    assert refined.cost < rough.cost
+    assert_array_equal(rough.predict(X), rough.labels)
+    assert_array_equal(rough.tree.linkage, refined.tree.linkage)
+    assert hierarchy.is_valid_linkage(np.array(rough.tree))
+
+    rows = X.toarray() if sparse.issparse(X) else X
+    assert_allclose(
+        rough.centers, [plain.center(rows[rough.labels == j], metric) for j in range(9)], atol=1e-12
+    )
+    for k in 1, 2, 5:
+        fewer = ct.bisecting_kmeans(X, k, metric=metric, refine=False, seed=0)
+        assert same_partition(rough.tree.cut(k=k).labels[rough.labels], fewer)
+        assert rough.tree.heights[-k] == pytest.approx(fewer.cluster_costs.max(), rel=1e-2)
+
+
+def test_bisecting_chooses_by_cost_size_or_function():
+    X = column([0, 1] * 10 + [100, 120])
+
+    def sizes(split):
+        return sorted(ct.bisecting_kmeans(X, 3, split=split, refine=False, seed=0).sizes)
+
+    assert sizes("sse") == sizes(lambda sse, size: sse / size) == [1, 1, 20]
+    assert sizes("size") == sizes(lambda sse, size: -sse) == [2, 10, 10]
+
+
+def test_bisecting_passes_over_clusters_of_one_distinct_row():
+    result = ct.bisecting_kmeans(column([0] * 50 + [10, 11]), 3, split="size", seed=0)
+    assert result.cost == 0
+
+
+def test_bisecting_on_any_threads():
+    X = blobs(40_000, 6, 8)
+    assert_same_on_any_threads(lambda t: ct.bisecting_kmeans(X, 8, seed=0, threads=t).centers)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_bisecting_sees_a_small_far_group_among_many_rows(weighted):
+    X, weights = blobs(60_000, 2, 1), np.arange(60_000) % 3 if weighted else None
+    X[1:3] += 2000
+    for seed in range(5):
+        result = ct.bisecting_kmeans(
+            X, 2, n_trials=1, refine=False, sample_weight=weights, seed=seed
+        )
+        assert sorted(result.sizes) == [2, 59_998]
