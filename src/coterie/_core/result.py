@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._evaluation.profile import profile
 from .._input import Data, Schema
 from .._plot.plane import Plane, project
 from .._plot.style import axes, draw_clusters
 from .display import as_html, as_text, count, listing
+from .profile import profile
 from .types import Flags, Indices
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._core.cached import cached_property
 from .._core.checks import one_of
+from .._core.columns import fitted_columns
 from .._core.display import count
 from .._core.result import Clustering
 from .._core.types import Doubles, Indices, Missing, Scale
@@ -23,7 +24,6 @@ from .._input.labels import (
     without_noise,
 )
 from .._input.metrics import MIXED, SCALE_FREE, canonical
-from .columns import fitted_columns
 
 
 @dataclass(frozen=True)

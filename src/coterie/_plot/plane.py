@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.columns import Columns, as_numbers, fitted_columns
 from .._core.display import cell
 from .._core.types import Doubles
-from .._evaluation.columns import Columns, as_numbers, fitted_columns
 from .._input import Data, Schema, prepare
 from .._input.blocks import blocks, distances_between
 from .._input.columns import Column

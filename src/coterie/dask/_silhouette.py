@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import one_of, seed_bits, whole_number
+from .._core.columns import fitted_columns
 from .._core.display import count
 from .._core.result import Clustering
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._evaluation.columns import fitted_columns
 from .._evaluation.means import DenseMeans, Moments, Vectors
 from .._evaluation.nearness import Nearness
 from .._evaluation.partition import (

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from .._core.cached import cached_property
-from .._core.types import Doubles
 from .._input import Schema
 from .._input.columns import Column, column_numbers
 from .._input.data import open_rows
 from .._input.labels import encode
 from .._input.sparse import Sparse, is_sparse
 from .._input.table import refuse_dask
+from .cached import cached_property
+from .types import Doubles
 
 
 class Columns:
