@@ -12,11 +12,14 @@ import functools
 import importlib
 import json
 import multiprocessing
+import os
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_info
 
 from .limits import measure_limits
 from .report import OURS, chart, table
@@ -30,7 +33,20 @@ def resident_mb(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def measure(name: str, entrant: str) -> dict[str, float]:
+def give_openblas_its_fastest_kernels() -> None:
+    """For the processes that start from here on.
+
+    A machine may pin OpenBLAS to older kernels, and the copy inside faiss falls back to SSE on
+    processors that it does not know.
+    """
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        os.environ.pop(name, None)
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if "avx2" in flags:
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX" if "avx512f" in flags else "Haswell"
+
+
+def measure(name: str, entrant: str) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     workload, times = ALL[name], list[float]()
     call = workload.run
@@ -44,10 +60,15 @@ def measure(name: str, entrant: str) -> dict[str, float]:
         answer = call(*data)
         times.append(time.perf_counter() - start)
     mb = resident_mb("VmHWM") - at_rest
-    return {"seconds": min(times), "mb": mb, "figure": float(workload.figure(answer, *data))}
+    return {
+        "seconds": min(times),
+        "mb": mb,
+        "figure": float(workload.figure(answer, *data)),
+        "kernels": [blas["architecture"] for blas in threadpool_info() if "architecture" in blas],
+    }
 
 
-def measure_apart(name: str, entrant: str) -> dict[str, float]:
+def measure_apart(name: str, entrant: str) -> dict[str, Any]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, name, entrant).result()
 
@@ -60,6 +81,7 @@ def main() -> None:
     store.parent.mkdir(exist_ok=True)
     results: dict[str, Any] = json.loads(store.read_text()) if store.exists() else {}
     limits = measure_limits()
+    give_openblas_its_fastest_kernels()
     for name in (name for name in ALL if any(fnmatch.fnmatch(name, p) for p in patterns)):
         results[name] = {}
         for entrant in OURS, *ALL[name].peers:

@@ -31,7 +31,14 @@ def fastest_peer(entrants: dict[str, Any]) -> str | None:
 
 
 def table(results: dict[str, Any], limits: dict[str, float]) -> str:
+    kernels = {
+        name
+        for entrants in results.values()
+        for run in entrants.values()
+        for name in run["kernels"]
+    }
     lines = [
+        f"The peers' OpenBLAS ran its {' and '.join(sorted(kernels))} kernels.",
         f"The machine's limits: {limits['multiply_adds'] / 1e9:.0f} billion float32 multiply-adds "
         f"a second, and {limits['bytes'] / 1e9:.0f} GB/s from memory.\n",
         "| Workload | Input | Seconds | MB | Fastest peer | Its MB | Speed-up | Answer | Limit |",
