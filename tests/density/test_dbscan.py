@@ -221,7 +221,7 @@ def test_knee_on_chameleon(outliers):
 def test_knee_ignores_outliers_and_copies(n):
     X = blobs(n, 2, 3, spread=10)
     knee = ct.k_distance(X).knee
-    assert ct.dbscan(X).eps == knee
+    assert ct.dbscan(X, min_samples=5).eps == knee
     for extra in 1e4 * np.random.default_rng(0).normal(size=(4, 2)), np.tile(X[0], (3 * n, 1)):
         assert knee / 2 < ct.k_distance(np.vstack([X, extra])).knee < 2 * knee
     assert ct.k_distance(np.tile(X, (6, 1))).knee == knee

@@ -16,8 +16,8 @@ from ..._core.threads import ProgressOption, default_threads, make_pool
 from ..._core.types import Flags, Indices, Missing, Scale
 from ..._input import Data, Kept, Metric, Rows
 from ..._plot.plane import Plane
+from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
 from .graph import nearest_core_columns
-from .knee import k_distances_and_knee
 from .passes import Quorum, prepare_passes, read_min_samples
 from .picture import draw_roles
 
@@ -111,7 +111,7 @@ def _index_of(cores: Data) -> _native.NearestIndex:
 def dbscan(
     X: Any,
     eps: float | None = None,
-    min_samples: int = 5,
+    min_samples: int | None = None,
     *,
     metric: Metric = None,
     scale: Scale = None,
@@ -137,9 +137,10 @@ def dbscan(
         graph in which a pair that is not stored is farther apart than `eps`.
     eps : float, optional
         The radius, above 0, in scaled units. By default the knee of `k_distance`.
-    min_samples : int
+    min_samples : int, optional
         The number of rows, or their total weight, that makes a row core. A row of weight 0 is
-        never core.
+        never core. With `eps`, the default is 5. Without, it starts at 5 and is doubled until
+        chance no longer breaks small fragments off the clusters.
     metric, scale, missing, sample_weight, names, threads, progress
         The common keywords.
 
@@ -155,7 +156,7 @@ def dbscan(
     array([ 1, -1])
     """
     eps = None if eps is None else real_number("eps", eps, 0, strict=True)
-    min_samples = read_min_samples(min_samples)
+    min_samples = None if min_samples is None else read_min_samples(min_samples)
     data, passes = prepare_passes(
         X,
         metric=metric,
@@ -166,12 +167,17 @@ def dbscan(
         threads=threads,
         progress=progress,
     )
-    if eps is None:
-        distances, eps = k_distances_and_knee(data, passes, min_samples)
-        is_core, trail = distances <= eps, None
-    else:
+    if eps is not None:
+        min_samples = min_samples or USUAL_MIN_SAMPLES
         is_core, trail = passes.cores(eps, Quorum.of(min_samples, data.n, data.weights))
-    labels = passes.clusters(eps, is_core, trail)
+        labels = passes.clusters(eps, is_core, trail)
+    else:
+        fit = (
+            fit_without_fragments(data, passes)
+            if min_samples is None
+            else fit_at_knee(data, passes, min_samples)
+        )
+        eps, min_samples, is_core, labels = fit.eps, fit.min_samples, fit.is_core, fit.labels
     del passes  # its index is as large as the copy that follows
     return DBSCANResult(
         **clustering_fields(data, labels, int(labels.max()) + 1),

@@ -31,7 +31,8 @@ class KDistance(Result):
         For each input row, the least `eps` at which it is core. NaN for a dropped row; infinite for
         a row of weight 0, or with too few distances in a sparse graph.
     knee : float
-        Where the sorted distances turn up: the `eps` that `dbscan` takes by default. Never 0.
+        Where the sorted distances turn up: the `eps` that `dbscan` takes for this `min_samples`.
+        Never 0.
     min_samples : int
     dropped : ndarray of bool
         The rows that missing values kept out.

@@ -1,0 +1,69 @@
+"""DBSCAN without a radius: `eps` and `min_samples` are chosen from the data."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core.types import Doubles, Flags, Indices
+from ..._input import Data
+from .knee import k_distances_and_knee
+from .passes import GraphPasses, Passes, Quorum
+
+USUAL_MIN_SAMPLES = 5
+
+
+class Fit(NamedTuple):
+    eps: float
+    min_samples: int
+    k_distances: Doubles
+    labels: Indices
+
+    @property
+    def is_core(self) -> Flags:
+        return self.k_distances <= self.eps
+
+
+def fit_at_knee(data: Data, passes: Passes, min_samples: int) -> Fit:
+    distances, eps = k_distances_and_knee(data, passes, min_samples)
+    return Fit(eps, min_samples, distances, passes.clusters(eps, distances <= eps))
+
+
+def fit_without_fragments(data: Data, passes: Passes) -> Fit:
+    """Double `min_samples` until chance no longer breaks fragments off the clusters.
+
+    A density that is estimated from a few rows is noisy, and the more rows there are, the more
+    chance clumps and gaps it finds. A fragment is a cluster with fewer than 2 * `min_samples` core
+    rows that joins another cluster at twice the radius.
+    """
+    n = data.n if data.weights is None else data.weights.sum()
+    best = fit = fit_at_knee(data, passes, USUAL_MIN_SAMPLES)
+    fewest = np.inf
+    while True:
+        sizes, is_close = _core_sizes_and_closeness(data, passes, fit)
+        if len(sizes) > 1 and not is_close.any() and sizes.min() >= fit.min_samples:
+            return fit
+        # A chance gap can also cut a cluster into large parts. So the first fit without fragments
+        # is taken only now that the next has not shown clusters that are well apart.
+        if fewest == 0:
+            return best
+        if (fragments := np.count_nonzero(is_close & (sizes < 2 * fit.min_samples))) < fewest:
+            best, fewest = fit, fragments
+        if len(sizes) == 1 or fit.min_samples > n**0.5:
+            return best
+        # A sparse graph may not store that many distances for each row.
+        more = Quorum.of(2 * fit.min_samples, data.n, data.weights)
+        if isinstance(passes, GraphPasses) and np.isinf(passes.k_distances(more)).mean() > 0.5:
+            return best
+        fit = fit_at_knee(data, passes, 2 * fit.min_samples)
+
+
+def _core_sizes_and_closeness(data: Data, passes: Passes, fit: Fit) -> tuple[Indices, Flags]:
+    """Each cluster's number of core rows, and whether it joins another at twice the radius."""
+    labels = fit.labels[fit.is_core]
+    sizes = np.bincount(labels, None if data.weights is None else data.weights[fit.is_core])
+    joined = np.zeros(len(sizes), np.intp)
+    if len(sizes) > 1:
+        joined[labels] = passes.clusters(2 * fit.eps, fit.k_distances <= 2 * fit.eps)[fit.is_core]
+    return sizes, np.bincount(joined)[joined] > 1
