@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _native
 from ._core.checks import whole_number
+from ._core.docs import explain_common_parameters
 from ._core.threads import make_pool
 from ._core.types import Doubles
 from ._input import Schema
@@ -51,7 +52,13 @@ class Tally:
         return self.weights.sum(axis=1)
 
     def move(self, centers: Any) -> Doubles:
-        """The centres of the next iteration. That of an empty cluster stays."""
+        """The centres of the next iteration. That of an empty cluster stays.
+
+        Parameters
+        ----------
+        centers : array of shape (k, d)
+            The centres that the rows were assigned to.
+        """
         return self._means(centers, self.metric == "cosine")
 
     def _means(self, otherwise: Any, directions: bool) -> Doubles:
@@ -85,8 +92,6 @@ def kmeans_step(
         The block: any number of complete rows, none included.
     centers : array of shape (k, d)
     metric : {"euclidean", "cosine"}, optional
-    sample_weight, threads
-        The common keywords.
 
     Returns
     -------
@@ -154,3 +159,6 @@ def _rise(tally: Tally, old: Doubles, new: Doubles) -> float:
     """In the cost, when the centres move and the labels stay."""
     means = tally._means(old, False)
     return float(tally.masses @ ((old - new) * ((means - new) + (means - old))).sum(axis=1))
+
+
+explain_common_parameters(globals()[name] for name in __all__)

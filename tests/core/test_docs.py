@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 
 import coterie as ct
+from coterie._core.docs import parameter_entries, parameter_names, public_functions
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 SOURCE = ROOT / "src"
@@ -35,6 +36,27 @@ def test_docstring_examples(name):
 @pytest.mark.parametrize("name", [n for n in ct.__all__ if inspect.isfunction(getattr(ct, n))])
 def test_public_functions_have_an_example(name):
     assert ">>> " in getattr(ct, name).__doc__
+
+
+@pytest.mark.parametrize("module", ["coterie"])
+def test_every_parameter_is_explained(module):
+    module = importlib.import_module(module)
+    public = [getattr(module, name) for name in module.__all__]
+    made_by_users = [c for c in public if inspect.isclass(c) and not hasattr(c, "save")]
+    unexplained = [
+        (target.__qualname__, name)
+        for target in [*public_functions(public), *made_by_users, ct.Tree]
+        for name in parameter_names(target)
+        if not parameter_entries(target).get(name, ("", ""))[1]
+    ]
+    assert not unexplained
+
+
+def test_common_parameters_join_a_functions_own():
+    assert list(parameter_entries(ct.kmeans)) == parameter_names(ct.kmeans)
+    assert "interquartile" in parameter_entries(ct.cdist)["scale"][1]
+    assert "X and Y together" in parameter_entries(ct.cdist)["scale"][1]
+    assert parameter_entries(ct.evaluate)["labels"] == parameter_entries(ct.silhouette)["labels"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

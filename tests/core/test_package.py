@@ -1,11 +1,10 @@
 """What another library meets when it depends on this one."""
 
-import ast
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
-from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -18,34 +17,14 @@ def run(script):
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True, env=environment)
 
 
-def test_public_names_are_the_same_for_users_and_type_checkers():
-    imports = [
-        alias.name
-        for node in ast.walk(ast.parse(Path(ct.__file__).read_text()))
-        if isinstance(node, ast.ImportFrom) and node.level and node.module
-        for alias in node.names
-        if not alias.asname
-    ]
-    homes = [(home, name) for home, names in ct._HOMES.items() for name in names.split()]
-    assert sorted(imports) == sorted(name for _, name in homes)
-    assert sorted(getattr(ct, name).__name__ for _, name in homes) == sorted(ct.__all__)
-    assert set(ct.__all__) <= set(dir(ct))
-    with pytest.raises(AttributeError, match="no attribute 'kmean'"):
-        _ = ct.kmean
-
-
 def test_version():
     assert ct.__version__ == metadata.version("coterie")
 
 
-def test_families_load_on_first_use_from_any_thread():
+def test_importing_is_light():
     run("""
-import sys, coterie as ct
-from concurrent.futures import ThreadPoolExecutor
-assert not {"coterie._input", "threadpoolctl"} & set(sys.modules)
-sys.setswitchinterval(1e-5)
-with ThreadPoolExecutor(len(ct.__all__)) as pool:
-    assert all(map(callable, pool.map(lambda name: getattr(ct, name), ct.__all__)))
+import sys, coterie
+assert not {"pandas", "polars", "narwhals", "scipy", "matplotlib", "sklearn"} & set(sys.modules)
 """)
 
 
@@ -54,7 +33,6 @@ with ThreadPoolExecutor(len(ct.__all__)) as pool:
     [
         "import coterie, threadpoolctl",
         "import threadpoolctl, coterie",
-        "import coterie, importlib.util as u; u.find_spec('threadpoolctl'); import threadpoolctl",
     ],
 )
 def test_threadpoolctl_in_either_order(imports):
@@ -63,7 +41,6 @@ def test_threadpoolctl_in_either_order(imports):
 with threadpoolctl.threadpool_limits(2):
     assert coterie.engine_info().threads == 2
 assert coterie.engine_info().threads == 5
-assert type(threadpoolctl.__loader__).__module__ != "coterie._core.threadpoolctl"
 """)
 
 
@@ -76,6 +53,17 @@ def test_limits_nest_and_leave_nothing_behind(monkeypatch):
         assert (ours["num_threads"], ours["version"]) == (3, ct.__version__)
     monkeypatch.setenv("COTERIE_NUM_THREADS", "4")
     assert ct.engine_info().threads == 4
+
+
+def test_limits_that_overlap_in_two_threads(monkeypatch):
+    monkeypatch.setenv("COTERIE_NUM_THREADS", "5")
+    with ThreadPoolExecutor(1) as other:
+        first = threadpool_limits(1, "coterie")
+        second = other.submit(threadpool_limits, 2, "coterie").result()
+        first.restore_original_limits()
+        assert ct.engine_info().threads == 2
+        other.submit(second.restore_original_limits).result()
+    assert ct.engine_info().threads == 5
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")

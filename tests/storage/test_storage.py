@@ -4,6 +4,7 @@ import dataclasses
 import datetime as dt
 import decimal
 import enum
+import io
 import json
 import pickle
 import uuid
@@ -18,7 +19,8 @@ from support import column
 
 import coterie as ct
 from coterie._core.result import Result
-from coterie._storage import layout
+from coterie._storage import Record, record, restore
+from coterie._storage.state import FORMAT
 
 
 @pytest.fixture
@@ -58,13 +60,17 @@ def test_round_trips(name, path):
     result.save(path)
     for again in ct.load(path), pickle.loads(pickle.dumps(result)), copy.deepcopy(result):
         assert_same(again, result)
+        assert (again, hash(again)) == (result, hash(result))
         assert repr(again) == repr(result)
         assert_predicts_its_labels(again, name)
         fields = [getattr(again, field.name) for field in dataclasses.fields(again)]
         assert not any(field.flags.writeable for field in fields if isinstance(field, np.ndarray))
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+FORMAT_1 = sorted(file.stem for file in (FOLDER / "format-1").glob("*.npz"))
+
+
+@pytest.mark.parametrize("name", FORMAT_1)
 def test_format_1_still_opens(name):
     result = ct.load(FOLDER / "format-1" / f"{name}.npz")
     assert_same(pickle.loads((FOLDER / "format-1/all.pickle").read_bytes())[name], result)
@@ -72,12 +78,7 @@ def test_format_1_still_opens(name):
     assert type(result).__name__ in repr(result)
 
 
-def test_only_a_weighted_evaluation_takes_format_2(path):
-    X, labels = column([0, 1, 10, 11]), [0, 0, 1, 1]
-    for version, weights in (1, None), (2, [1, 1.5, 2, 2]):
-        ct.evaluate(X, labels, sample_weight=weights).save(path)
-        with np.load(path) as members:
-            assert members["coterie_format"] == version
+def test_format_2_still_opens():
     stored = ct.load(FOLDER / "format-2/evaluation.npz")
     assert stored.sizes.tolist() == [2.5, 4]
     assert stored.sse == pytest.approx(1.6)
@@ -96,16 +97,47 @@ def test_format_1_keeps_scaling_categories_and_names():
     assert centers["size"].dtype == TABLE["size"].dtype
 
 
-def test_the_format_covers_every_field_of_every_result():
+def test_every_result_has_an_example():
     public = [getattr(ct, name) for name in ct.__all__]
     results = {
         kind.__name__ for kind in public if isinstance(kind, type) and issubclass(kind, Result)
     }
     assert results <= {type(fitted(name)).__name__ for name in EXAMPLES}
-    for name, record in layout.RECORDS.items():
-        assert {field.name for field in dataclasses.fields(layout.record_type(name))} == {
-            *record.fields
-        }
+
+
+def test_results_that_differ_are_unequal():
+    results = [fitted(name) for name in EXAMPLES]
+    assert [results.index(result) for result in results] == list(range(len(results)))
+    means = fitted("kmeans")
+    assert means == fitted("kmeans")
+    assert means != dataclasses.replace(means, distances=means.distances * 2)
+    assert means != dataclasses.replace(means, names=np.array([pd.NA] * len(means.labels)))
+
+
+def test_file_objects():
+    result, file = fitted("kprototypes"), io.BytesIO()
+    result.save(file)
+    file.seek(0)
+    assert ct.load(file) == result
+    assert not file.closed
+
+
+def test_migration(monkeypatch):
+    class Ball(Record):
+        diameter: float
+        colour: str = "red"
+
+        @classmethod
+        def _migrate(cls, fields, version):
+            return {"diameter": 2 * fields["size"]["radius"]}
+
+    monkeypatch.setitem(record.RECORDS, "Ball", Ball)
+    old = json.dumps(["record", "Ball", {"size": ["record", "Retired", {"radius": 1.5}]}])
+    assert restore(2, old, {}, []) == Ball(diameter=3.0, colour="red")
+    with pytest.raises(ValueError, match="diameter has the wrong type"):
+        restore(2, old.replace("1.5", '"wide"'), {}, [])
+    with pytest.raises(ValueError, match="Retired"):
+        restore(FORMAT, old, {}, [])
 
 
 def test_names_of_every_ordinary_type(path):
@@ -212,12 +244,12 @@ def members_of(name):
 
 
 def test_newer_format(path):
-    np.savez(path, **members_of("tree") | {"coterie_format": 3})
-    with pytest.raises(ValueError, match="format 3, from a newer coterie"):
+    np.savez(path, **members_of("tree") | {"coterie_format": FORMAT + 1})
+    with pytest.raises(ValueError, match=f"format {FORMAT + 1}, from a newer coterie"):
         ct.load(path)
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if "comparison" not in name])
+@pytest.mark.parametrize("name", [name for name in FORMAT_1 if "comparison" not in name])
 def test_arrays_of_the_wrong_shape_or_type(name, path):
     members = members_of(name)
     for key in sorted(members.keys() - {"coterie_format", "coterie_result"}):

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
+import itertools
+import sys
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
+
+import threadpoolctl
 
 from .._native import ThreadPool, thread_variables
 from .checks import import_extra, whole_number
 from .machine import usable_cpus
 
 MOST_THREADS = 256
-_limit: int | None = None  # threadpoolctl's
+
+# The limits set through threadpoolctl, by the thread that set each: (a serial number, the count).
+_limits: dict[int, tuple[int, int]] = {}
+_serial_numbers = itertools.count()
 
 
 class Progress(NamedTuple):
-    """What a `progress` function receives: `done` of at most `total` steps of a `stage`."""
+    """What a `progress` function receives: `done` of at most `total` steps of a `stage`.
+
+    Parameters
+    ----------
+    stage : str
+        What the call is doing.
+    done, total : int
+        The steps of this stage that are done, and the most that it can take.
+    """
 
     stage: str
     done: int
@@ -58,13 +74,51 @@ def make_pool(threads: int | None, progress: ProgressOption) -> ThreadPool:
 
 
 def default_threads() -> int:
-    return _limit or _unlimited_threads()
+    """The latest limit that is still in force holds for the whole process."""
+    limits = list(_limits.values())
+    return max(limits)[1] if limits else _unlimited_threads()
 
 
-def limit_threads(count: int) -> None:
-    """A limit ends by setting the earlier count, which must not outlast a change of affinity."""
-    global _limit
-    _limit = None if count < 1 or count == _unlimited_threads() else int(count)
+class _SavedCount(int):
+    """The count that threadpoolctl reads when a limit begins, and hands back when it ends.
+
+    Setting that number again would be wrong where two threads' limits overlap: the later one would
+    bring back the earlier for ever. So it remembers what its own thread had set.
+    """
+
+    thread: int
+    limit: tuple[int, int] | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return int, (int(self),)
+
+
+class _Controller(threadpoolctl.LibController):
+    user_api = internal_api = "coterie"
+    filename_prefixes = ("_coterie_engine",)
+    check_symbols = ("PyInit__coterie_engine",)
+
+    def get_num_threads(self) -> int:
+        saved = _SavedCount(default_threads())
+        saved.thread = threading.get_ident()
+        saved.limit = _limits.get(saved.thread)
+        return saved
+
+    def set_num_threads(self, num_threads: int) -> None:
+        if isinstance(num_threads, _SavedCount):
+            thread, limit = num_threads.thread, num_threads.limit
+        else:
+            thread, limit = threading.get_ident(), (next(_serial_numbers), int(num_threads))
+        if limit is None or limit[1] < 1:
+            _limits.pop(thread, None)
+        else:
+            _limits[thread] = limit
+
+    def get_version(self) -> str:
+        return sys.modules["coterie"].__version__
+
+
+threadpoolctl.register(_Controller)
 
 
 def _unlimited_threads() -> int:

@@ -6,8 +6,8 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 _READING = ("metric", "scale", "missing", "sample_weight", "names", "threads", "progress")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Choice(Result):
     """The cost and the silhouette of each k. ``result[k]`` is that clustering.
 
@@ -52,10 +51,10 @@ class Choice(Result):
         What the method gave for each of `ks`.
     """
 
-    ks: Indices
-    costs: Doubles
-    silhouettes: Doubles
-    strengths: Doubles
+    ks: Annotated[Indices, "fits"]
+    costs: Annotated[Doubles, "fits"]
+    silhouettes: Annotated[Doubles, "fits"]
+    strengths: Annotated[Doubles, "fits"]
     elbow: int | None
     clusterings: tuple[Any, ...]
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Annotated, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 _MOST_CLASSES_SHOWN = 8
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Comparison(Result):
     """How clusters agree with classes. The measures and the matrices are built on access.
 
@@ -41,11 +39,11 @@ class Comparison(Result):
         The row, the column and the count of each cell of `table` that is not zero.
     """
 
-    clusters: NDArray[Any]
-    classes: NDArray[Any]
-    sizes: Indices
-    class_sizes: Indices
-    cells: Indices
+    clusters: Annotated[NDArray[Any], "k"]
+    classes: Annotated[NDArray[Any], "c"]
+    sizes: Annotated[Indices, "k"]
+    class_sizes: Annotated[Indices, "c"]
+    cells: Annotated[Indices, "* *"]
 
     @property
     def table(self) -> Indices:
@@ -202,7 +200,6 @@ class Comparison(Result):
         return "The rows labelled -1 (noise or dropped) count as one group." if has_noise else ""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class TreeComparison(Result):
     """How well each class is matched by some node of a tree.
 
@@ -216,10 +213,10 @@ class TreeComparison(Result):
         That node's F.
     """
 
-    classes: NDArray[Any]
-    class_sizes: Indices
-    nodes: Indices
-    class_f: Doubles
+    classes: Annotated[NDArray[Any], "c"]
+    class_sizes: Annotated[Indices, "c"]
+    nodes: Annotated[Indices, "c"]
+    class_f: Annotated[Doubles, "c"]
 
     @property
     def f_measure(self) -> float:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from .._core.cached import cached_property
 from .._core.checks import one_of
 from .._core.display import count
+from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
 from .._core.result import Result
 from .._core.threads import ProgressOption, make_pool
@@ -20,9 +20,11 @@ from .._input import Metric, Rows, Schema
 from .._input.blocks import blocks, distances_between
 from .._input.labels import Coded, cluster_totals
 from .._input.metrics import ANGULAR
+from .._storage import require, within
 from . import pictures, prototypes
 from .pairs import ratio, visit_pairs
 from .partition import Partition, prepare_like, read_partition
+from .silhouette import silhouette
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +38,6 @@ CRITERIA = {
 }
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Evaluation(Result):
     """Measures of a clustering, in distances of its metric. One that was not computed is None.
 
@@ -70,24 +71,24 @@ class Evaluation(Result):
         The least separation over the greatest diameter.
     """
 
-    clusters: NDArray[Any]
-    sizes: NDArray[Any]
-    labels: Indices
+    clusters: Annotated[NDArray[Any], "k"]
+    sizes: Annotated[Indices | Doubles, "k"]
+    labels: Annotated[Indices, "n"]
     schema: Schema
-    graph_separation: Doubles | None = None
-    min_separation: Doubles | None = None
-    diameters: Doubles | None = None
-    prototype_cohesion: Doubles | None = None
-    overall_separation: Doubles | None = None
-    medoids: Indices | None = None
-    cluster_sse: Doubles | None = None
+    graph_separation: Annotated[Doubles | None, "k k"] = None
+    min_separation: Annotated[Doubles | None, "k k"] = None
+    diameters: Annotated[Doubles | None, "k"] = None
+    prototype_cohesion: Annotated[Doubles | None, "k"] = None
+    overall_separation: Annotated[Doubles | None, "k"] = None
+    medoids: Annotated[Indices | None, "k"] = None
+    cluster_sse: Annotated[Doubles | None, "k"] = None
     ssb: float | None = None
     silhouette: float | None = None
     matrix_correlation: float | None = None
     dunn: float | None = None
     # The k x k separation of centres is built on access, as there may be very many of them.
-    _centers: Rows | None = None
-    _medoid_separation: Doubles | None = None
+    _centers: Annotated[Rows | None, "k *"] = None
+    _medoid_separation: Annotated[Doubles | None, "k k"] = None
 
     @property
     def sse(self) -> float | None:
@@ -258,7 +259,20 @@ class Evaluation(Result):
         }
         return {name: values for name, values in columns.items() if values is not None}
 
+    def _check(self) -> None:
+        k = len(self.sizes)
+        require(within(self.labels, -1, k), f"a label is outside -1 to {k - 1}")
+        counts = np.bincount(self.labels + 1, None, k + 1)[1:]
+        weighted = self.sizes.dtype == float
+        require(
+            np.all(counts * self.sizes > 0 if weighted else counts == self.sizes), "wrong sizes"
+        )
+        centers = self._centers
+        require(centers is None or len(centers) == k, "wrong centres")
+        require(not isinstance(centers, np.ndarray) or centers.dtype.kind in "fbO", "wrong centres")
 
+
+@parameters_as_in(silhouette)
 def evaluate(
     X: Any,
     labels: Any,
@@ -276,13 +290,11 @@ def evaluate(
 
     Parameters
     ----------
-    X, labels
-        As for `silhouette`.
     pairwise : bool
         False skips the pass over the pairs, and leaves None what needs it. That includes medoids,
         and the sums of squares of a metric that is not Euclidean.
-    metric, scale, missing, sample_weight, names, threads, progress
-        The common keywords. Rows of weight 0 are left out.
+    sample_weight
+        Rows of weight 0 are left out.
 
     Returns
     -------

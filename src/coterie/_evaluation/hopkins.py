@@ -36,8 +36,6 @@ def hopkins(
         n rows of d numeric columns.
     sample_size : int
         The number of random points, and of rows if there are so many, that are tried.
-    scale, missing, names, seed, threads, progress
-        The common keywords.
 
     Returns
     -------

@@ -12,7 +12,6 @@ from .._core.cached import cached_property
 from .._core.checks import one_of
 from .._core.columns import fitted_columns
 from .._core.display import count
-from .._core.result import Clustering
 from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Data, Metric, Schema, prepare
 from .._input.labels import (
@@ -24,6 +23,7 @@ from .._input.labels import (
     without_noise,
 )
 from .._input.metrics import MIXED, SCALE_FREE, canonical
+from .._methods.clustering import Clustering
 
 
 @dataclass(frozen=True)

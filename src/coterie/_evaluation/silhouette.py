@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Silhouette(Result):
     """How well each row sits in its cluster. ``float(result)`` gives the mean.
 
@@ -41,13 +39,13 @@ class Silhouette(Result):
         Each row's position in `clusters`, or -1.
     """
 
-    widths: Doubles
-    neighbors: NDArray[Any]
+    widths: Annotated[Doubles, "n"]
+    neighbors: Annotated[NDArray[Any], "n"]
     mean: float
-    clusters: NDArray[Any]
-    sizes: Indices
-    cluster_means: Doubles
-    labels: Indices
+    clusters: Annotated[NDArray[Any], "k"]
+    sizes: Annotated[Indices, "k"]
+    cluster_means: Annotated[Doubles, "k"]
+    labels: Annotated[Indices, "n"]
 
     def __float__(self) -> float:
         return self.mean
@@ -94,8 +92,8 @@ def silhouette(
         the metric and the scale of its fit, unless the call gives others.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords. Rows of weight 0 are left out.
+    sample_weight
+        Rows of weight 0 are left out.
 
     Returns
     -------

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._core.cached import cached_property
 from .._core.sorting import factorize, sort_objects
 from .._core.types import Doubles, Flags
+from .._storage import Record, require
 from .columns import Column, ColumnType, column_numbers
 from .floats import EXACT_INTEGERS, Numbers, from_seconds
 from .frames import make_table
@@ -22,8 +23,7 @@ KINDS = ("numeric", "nominal", "ordinal", "asymmetric")  # in the order of C's c
 Kinds: TypeAlias = str | Mapping[Any, str | Sequence[Any]] | Sequence[Any] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Coding:
+class Coding(Record, kw_only=False):
     kinds: tuple[str, ...]
     categories: tuple[tuple[Any, ...] | None, ...]  # of nominal columns sorted, of ordinal in order
     types: tuple[ColumnType, ...]
@@ -121,6 +121,14 @@ class Coding:
             elif _natural_order(mine) == mine:
                 categories[j] = _natural_order((*mine, *new)) or mine
         return replace(self, categories=tuple(categories))
+
+    def _check(self) -> None:
+        require(len(self.kinds) == len(self.categories) == len(self.types), "lengths differ")
+        for kind, categories, type_ in zip(self.kinds, self.categories, self.types, strict=True):
+            require(kind in KINDS, f"the kind {kind!r} is unknown")
+            expected = tuple if kind in ("nominal", "ordinal") else type(None)
+            require(isinstance(categories, expected), "categories do not suit a column's kind")
+            require(isinstance(type_, ColumnType), "a column has no type")
 
 
 def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:

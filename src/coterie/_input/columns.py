@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from .._core.cached import cached_property
 from .._core.sorting import factorize_present
 from .._core.types import Indices
+from .._storage import Record
 from .floats import Numbers, to_numbers
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
@@ -23,8 +24,7 @@ _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decimal)
 
 
-@dataclass(frozen=True)
-class ColumnType:
+class ColumnType(Record, kw_only=False):
     """Enough to make a column like the user's again."""
 
     name: str = "object"  # as pandas prints it, or as narwhals calls it
@@ -39,7 +39,7 @@ class Column:
     label: str  # for messages
     values: NDArray[Any]  # perhaps masked. With levels, positions among them, and -1 is missing
     levels: Sequence[Any] | None = None
-    type: ColumnType = ColumnType()
+    type: ColumnType = ColumnType()  # noqa: RUF009 (it is frozen)
 
     @cached_property
     def factorized(self) -> tuple[Indices, Sequence[Any]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from .. import _native
 from .._core.cached import cached_property
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
+from .._storage import Record, require
 from . import metrics, sets
 from .coding import Coding
 from .floats import EXACT_INTEGERS, as_floats
@@ -26,8 +27,7 @@ from .table import Source, Table, as_array
 Rows: TypeAlias = NDArray[Any] | Sparse
 
 
-@dataclass(frozen=True, eq=False)
-class Schema:
+class Schema(Record, kw_only=False):
     """What a fit learnt of its input, so that later rows are read in the same way."""
 
     metric: str  # one of metrics.NAMES, "haversine", "function" or "prototypes"
@@ -36,7 +36,7 @@ class Schema:
     scaling: Scaling | None
     missing: str
     coding: Coding | None = None  # of mixed columns
-    column_weights: Doubles | None = None
+    column_weights: Annotated[Doubles | None, "d"] = None
     min_present: float | None = None  # None: no row is dropped, and Gower's distance may be NaN
     items: tuple[Hashable, ...] | None = None  # of sets
     place: tuple[int, int] | None = None  # the columns of latitude and longitude
@@ -229,6 +229,23 @@ class Schema:
             )
         if self.scaling is not None:
             raise sparse_scaling_error(argument)
+
+    def _check(self) -> None:
+        d, coding, scaling, weights = self.n_columns, self.coding, self.scaling, self.column_weights
+        known = (*metrics.NAMES, "haversine", "function", "prototypes")
+        require(self.metric in known, f"the metric {self.metric!r} is unknown")
+        require(self.missing in ("raise", "drop"), "its rule for missing values is unknown")
+        parts: Any = self.columns, weights, coding and coding.kinds, scaling and scaling.origin
+        require(all(part is None or len(part) == d for part in parts), f"it has not {d} columns")
+        require((self.metric == "function") == (self.function is not None), "no function")
+        require((self.metric == "haversine") == (self.place is not None), "no place")
+        if self.place is not None:
+            require(len(self.place) == 2 and {*self.place} <= {*range(d)}, "no such columns")
+            require(0 < self.radius < np.inf, "the radius is not positive")
+        if self.metric in metrics.MIXED:
+            require(coding, "the columns' kinds are absent")
+            in_range = weights is not None and ((weights >= 0) & (weights <= 1)).all()
+            require(in_range, "a column's weight is out of range")
 
 
 @dataclass

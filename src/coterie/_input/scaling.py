@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .._core.cached import cached_property
 from .._core.checks import one_of, warn
 from .._core.threads import make_pool
 from .._core.types import Doubles, Flags, Floats
+from .._storage import Record, require
 from .frames import is_pandas
 from .summary import Summary, summarize
 from .table import Source, Table
@@ -19,17 +20,16 @@ from .table import Source, Table
 METHODS = ("zscore", "range", "robust")
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
+class Scaling(Record, kw_only=False):
     """Scaled = (value - origin - center) / spread. A constant column has spread 0, and gives 0.
 
     The origin is each column's least value. Taking it off first is exact, however large it is.
     """
 
     method: str | None
-    origin: Doubles
-    center: Doubles
-    spread: Doubles
+    origin: Annotated[Doubles, "d"]
+    center: Annotated[Doubles, "d"]
+    spread: Annotated[Doubles, "d"]
 
     def apply(
         self, pool: _native.ThreadPool, values: Floats, fine: Doubles | None = None
@@ -51,6 +51,9 @@ class Scaling:
 
     def undo(self, scaled: Floats) -> Doubles:
         return scaled * self.spread + self.center + self.origin
+
+    def _check(self) -> None:
+        require(np.isfinite([self.origin, self.center, self.spread]).all(), "not finite")
 
 
 class Statistics(Protocol):

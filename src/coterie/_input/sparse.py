@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,15 +11,15 @@ from numpy.typing import DTypeLike, NDArray
 from .._core.machine import require_memory
 from .._core.sorting import argsort
 from .._core.types import Indices
+from .._storage import Record, require
 
 
-@dataclass(frozen=True, eq=False)
-class Sparse:
+class Sparse(Record, kw_only=False):
     """Compressed rows. A row's columns rise strictly."""
 
-    values: NDArray[Any]
-    columns: Indices
-    starts: Indices  # where each row's entries start, and where the last row's end
+    values: Annotated[NDArray[Any], "entries"]
+    columns: Annotated[Indices, "entries"]
+    starts: Annotated[Indices, "*"]  # where each row's entries start, and where the last row's end
     n_columns: int
 
     def __post_init__(self) -> None:
@@ -91,6 +90,9 @@ class Sparse:
         dense = np.zeros(self.shape, self.dtype)
         dense[self.entry_rows(), self.columns] = self.values
         return dense
+
+    def _check(self) -> None:
+        require(self.values.dtype in (np.float32, np.float64), "its values are not floats")
 
 
 def stack(parts: Sequence[Any]) -> Sparse | NDArray[Any]:

@@ -33,8 +33,8 @@ def pdist(
     ----------
     X : array or data frame
         n rows of d columns.
-    metric, scale, missing, names, threads, progress
-        The common keywords. Rows that ``missing="drop"`` leaves out have no entries.
+    missing : {"raise", "drop"}
+        Whether a row with a missing value is an error, or is left out and has no entries.
 
     Returns
     -------
@@ -85,9 +85,10 @@ def cdist(
     ----------
     X, Y : array or data frame
         n and m rows over the same d columns, which frames match by name. Y is X by default.
-    metric, scale, missing, names, threads, progress
-        The common keywords. Scaling is learnt from X and Y together. Rows that
-        ``missing="drop"`` leaves out have no entries.
+    scale
+        It is learnt from X and Y together.
+    missing : {"raise", "drop"}
+        Whether a row with a missing value is an error, or is left out and has no entries.
 
     Returns
     -------

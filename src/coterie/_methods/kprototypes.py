@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from .. import _native
 from .._core.cached import cached_property
 from .._core.checks import one_of, real_number, seed_bits, too_few_rows, whole_number
 from .._core.machine import require_memory
-from .._core.result import Clustering, clustering_fields
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Flags, Indices, Missing, Scale, Seed
 from .._input import Data, Schema, prepare
@@ -22,6 +21,8 @@ from .._input.coding import Coding, Kinds
 from .._input.metrics import Prototypes, out_of_range
 from .._input.summary import Summary, summarize
 from .._input.table import Table
+from .._storage import require
+from .clustering import Clustering, clustering_fields
 
 WEIGHT, COST = range(2)  # the first entries of a cluster's tally
 
@@ -51,7 +52,6 @@ class Layout(NamedTuple):
         return np.empty((k, self.offsets[-1]))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class KPrototypesResult(Clustering):
     """What `kprototypes` returns: a `Clustering`, with a prototype for each cluster.
 
@@ -73,8 +73,8 @@ class KPrototypesResult(Clustering):
     """
 
     schema: Schema
-    prototypes: Doubles
-    cluster_costs: Doubles
+    prototypes: Annotated[Doubles, "k d"]
+    cluster_costs: Annotated[Doubles, "k"]
     alpha: float
     n_iter: int
     converged: bool
@@ -113,6 +113,18 @@ class KPrototypesResult(Clustering):
     def _cluster_columns(self) -> dict[str, Any]:
         return {"size": self.sizes, "cost": self.cluster_costs}
 
+    def _check(self) -> None:
+        super()._check()
+        schema, rows = self.schema, self.prototypes
+        if schema.coding is None or schema.metric != "prototypes":
+            raise ValueError("its metric is not that of k-prototypes")
+        require(
+            len(rows) and rows.shape[1] == schema.n_columns, "the prototypes have other columns"
+        )
+        for values, categories in zip(rows.T, schema.coding.categories, strict=True):
+            require(not np.isinf(values).any(), "a prototype is infinite")
+            require(categories is None or not (values >= len(categories)).any(), "no such category")
+
 
 def kprototypes(
     X: Any,
@@ -148,13 +160,13 @@ def kprototypes(
     kinds : dict, optional
         "numeric" or "nominal", by column name or position. One kind alone sets them all.
     init : "k-means++", "random" or a table of k prototypes
+        How to choose the first prototypes, or those prototypes.
     n_init : int
         The number of starts, of which the cheapest is kept. A given start runs once.
     max_iter : int
         The most updates of the prototypes in one start.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords. Incomplete rows take part unless ``missing="drop"``; a row with no
-        value at all is dropped, with a warning.
+    missing
+        A row with no value at all is dropped, with a warning.
 
     Returns
     -------

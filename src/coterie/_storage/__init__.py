@@ -1,8 +1,9 @@
-"""Stored results. Pickles name `restore` by this path, so it stays."""
+"""Records, and their state in files and pickles."""
 
 from .files import load, save
-from .state import restore
+from .record import Record, is_stored, require, within
+from .state import restore, take_apart
 
-restore.__module__ = __name__
+restore.__module__ = __name__  # pickles name it by this path
 
-__all__ = ["load", "restore", "save"]
+__all__ = ["Record", "is_stored", "load", "require", "restore", "save", "take_apart", "within"]

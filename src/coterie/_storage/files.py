@@ -7,13 +7,16 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from .._core.result import Result
+from .record import Record
 from .state import NewerFormatError, check_version, restore, take_apart
+
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _VERSION, _TEXT = "coterie_format", "coterie_result"
 
@@ -32,7 +35,7 @@ _DAMAGE = (
 )
 
 
-def save(result: Result, path: str | os.PathLike[str]) -> None:
+def save(result: Record, path: File) -> None:
     state = take_apart(result, keep_metric=False)
     for stranger in state.objects:
         raise TypeError(
@@ -44,6 +47,14 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         _TEXT: np.frombuffer(state.text.encode(), np.uint8),
         **state.arrays,
     }
+    if isinstance(path, str | os.PathLike):
+        _replace_file(path, members)
+    else:
+        np.savez(path, **members)
+
+
+def _replace_file(path: str | os.PathLike[str], members: dict[str, Any]) -> None:
+    """Write beside the file and then rename, so that a failure leaves the old file whole."""
     target = Path(path).resolve()
     draft = target.with_name(f".{os.urandom(8).hex()}.npz")
     try:
@@ -60,12 +71,12 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | None = None) -> Any:
+def load(path: File, *, metric: Callable[[Any, Any], float] | None = None) -> Any:
     """Open what ``result.save(path)`` wrote.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file object
         The file. It holds no pickle, and nothing in it is run.
     metric : function, optional
         If the fit's metric was a function, which a file cannot hold, `predict` needs it again.
@@ -91,14 +102,16 @@ def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | 
     >>> ct.load("fit.npz").predict([[7]])
     array([1])
     """
-    with Path(path).open("rb") as file:
+    with (
+        Path(path).open("rb") if isinstance(path, str | os.PathLike) else nullcontext(path) as file
+    ):
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as members:
                 if _VERSION not in members:
                     raise ValueError(f"it has no member {_VERSION!r}")
                 check_version(version := int(members[_VERSION].item()))
                 result = restore(version, members[_TEXT].tobytes().decode(), members, [], metric)
-            if not isinstance(result, Result):
+            if not hasattr(result, "save"):
                 raise ValueError(f"it holds a {type(result).__name__}")
         except NewerFormatError as error:
             raise ValueError(f"{path}: {error}") from None

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import layout
+from .record import RECORDS, Record, is_stored
 from .scalars import CODECS, type_name
 
-FORMAT = 2  # the newest. Each so far only adds to the one before, so none needs migrating
+FORMAT = 3  # the one that is written; `Record._migrate` reads the older ones
 
 
 class State(NamedTuple):
@@ -30,7 +30,7 @@ def _absent_metric(x: Any, y: Any) -> float:
     )
 
 
-def take_apart(result: Any, *, keep_metric: bool) -> State:
+def take_apart(result: Record, *, keep_metric: bool) -> State:
     arrays: dict[str, NDArray[Any]] = {}
     objects: list[Any] = []
 
@@ -48,18 +48,19 @@ def take_apart(result: Any, *, keep_metric: bool) -> State:
             key = path if path not in arrays else f"{path}.{len(arrays)}"
             arrays[key] = np.asarray(value)
             return ["array" if kind is np.ndarray else "scalar", key]
-        if layout.is_record(value):
-            fields = layout.RECORDS[kind.__name__].fields
-            encoded = {f: encode(getattr(value, f), f"{path}.{f}".lstrip(".")) for f in fields}
-            return ["record", kind.__name__, encoded]
+        if is_stored(value):
+            fields = value._fields().items()
+            return ["record", kind.__name__, {f: encode_field(v, f"{path}.{f}") for f, v in fields}]
         if codec := CODECS.get(type_name(value)):
             return [type_name(value), *(encode(part, path) for part in codec.parts(value))]
-        if path.endswith("schema.function") and not keep_metric:
-            return ["metric"]
         objects.append(value)
         return ["object", len(objects) - 1]
 
-    return State(layout.oldest_format(result), json.dumps(encode(result, "")), arrays, objects)
+    def encode_field(value: Any, path: str) -> Any:
+        is_metric = callable(value) and not is_stored(value)
+        return ["metric"] if is_metric and not keep_metric else encode(value, path.lstrip("."))
+
+    return State(FORMAT, json.dumps(encode(result, "")), arrays, objects)
 
 
 def restore(
@@ -72,6 +73,15 @@ def restore(
     """The checked result. A `metric` stands in for a function that was not kept."""
     check_version(version)
 
+    def build(name: str, fields: dict[str, Any]) -> Any:
+        if (kind := RECORDS.get(name)) is None:
+            return fields  # for the migration of the record that holds it
+        try:
+            fields = kind._migrate(fields, version) if version < FORMAT else fields
+            return kind._from_stored(fields, objects)
+        except ValueError as error:
+            raise ValueError(f"in its {name}, {error}") from error
+
     def decode(node: Any) -> Any:
         match node:
             case None | str() | int() | float():
@@ -83,8 +93,8 @@ def restore(
                 return arrays[key].reshape(())[()]
             case ["items", list(shape), list(items)]:
                 return np.fromiter(map(decode, items), object, len(items)).reshape(shape)
-            case ["record", str(name), dict(fields)] if name in layout.RECORDS:
-                return layout.build(name, {f: decode(v) for f, v in fields.items()}, objects)
+            case ["record", str(name), dict(fields)] if name in RECORDS or version < FORMAT:
+                return build(name, {field: decode(value) for field, value in fields.items()})
             case ["metric"]:
                 return metric or _absent_metric
             case ["object", int(position)]:

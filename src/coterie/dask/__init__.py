@@ -1,6 +1,7 @@
 """Clustering of Dask arrays and data frames, on a cluster or on Dask's local scheduler."""
 
 from .._core.checks import import_extra
+from .._core.docs import explain_common_parameters
 
 import_extra("dask.array", "dask")
 
@@ -22,3 +23,5 @@ __all__ = [
     "predict",
     "silhouette",
 ]
+
+explain_common_parameters(globals()[name] for name in __all__)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +25,6 @@ from ._tasks import Task, constant, exchange, gather, lazy_array, persist, pick,
 _SAMPLE_A_CELL = 256
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyDBSCANResult(LazyClustering, DBSCANResult):
     """A `DBSCANResult` whose labels, flags, names and core rows are Dask arrays."""
 
@@ -58,13 +56,14 @@ def dbscan(
     Parameters
     ----------
     X : Dask array or data frame
+        The rows, in blocks.
     eps : float
         The radius, above 0, in scaled units. It must be given.
     min_samples : int
     metric : str or Haversine, optional
         Euclidean (the default), squared Euclidean, Manhattan, Chebyshev, cosine or correlation.
-    scale, missing, sample_weight, names, threads, progress
-        The common keywords. `threads` is for each task, and 1 by default.
+    threads : int, optional
+        The threads of each task; by default 1.
 
     Returns
     -------

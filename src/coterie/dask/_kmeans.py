@@ -14,8 +14,7 @@ from .._core.checks import one_of, real_number, too_few_rows, whole_number
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows
-from .._methods.kmeans import KMeansResult
-from .._methods.kmeans import kmeans as local_kmeans
+from .._methods.kmeans import KMeansResult, kmeans as local_kmeans
 from .._methods.kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
 from .._methods.kmeans.result import nearest, result_fields
 from .._methods.kmeans.starts import METHODS
@@ -26,7 +25,6 @@ from ._sampling import spread
 from ._tasks import add_each, compute, fold
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyKMeansResult(LazyClustering, KMeansResult):
     """A `KMeansResult` whose fields with a value for each row are Dask arrays."""
 
@@ -54,14 +52,15 @@ def kmeans(
     Parameters
     ----------
     X : Dask array or data frame
+        The rows, in blocks.
     metric : {"euclidean", "cosine"}, optional
     init : str or array of shape (k, d)
         The centres; or a start of `coterie.kmeans`, which then clusters and refines the weighted
         candidates of k-means||. "k-means||" is another name for the default.
     k, n_init, empty, max_iter, tol
         As for `coterie.kmeans`.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords. `threads` is for each task, and 1 by default.
+    threads : int, optional
+        The threads of each task; by default 1.
 
     Returns
     -------

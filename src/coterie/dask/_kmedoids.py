@@ -26,7 +26,6 @@ from ._sampling import Drawn, draw, fetch, spread
 from ._tasks import add_each, compute, fold
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyKMedoidsResult(LazyClustering, KMedoidsResult):
     """A `KMedoidsResult` whose labels, dropped flags and names are Dask arrays."""
 
@@ -57,10 +56,13 @@ def kmedoids(
     Parameters
     ----------
     X : Dask array or data frame
+        The rows, in blocks.
     k, init, n_init, max_iter, sample_size
         As for ``coterie.kmedoids(method="clara")``.
-    metric, scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords, but for precomputed distances. `threads` is 1 by default.
+    metric
+        Precomputed distances are not taken here.
+    threads : int, optional
+        The threads of each task; by default 1.
 
     Returns
     -------

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -42,7 +42,6 @@ from ._tasks import compute, fold
 _TRIALS = 10  # fits of the candidates, for each start
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyKPrototypesResult(LazyClustering, KPrototypesResult):
     """A `KPrototypesResult` whose labels, dropped flags and names are Dask arrays."""
 
@@ -74,8 +73,8 @@ def kprototypes(
         By name, a start is the best of ten such fits of the weighted candidates of k-means||.
     k, alpha, kinds, n_init, max_iter
         As for `coterie.kprototypes`.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords. `threads` is for each task, and 1 by default.
+    threads : int, optional
+        The threads of each task; by default 1.
 
     Returns
     -------

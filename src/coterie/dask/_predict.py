@@ -26,6 +26,7 @@ def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
     result : clustering
         Any that has a ``predict``: local, loaded, or from this module.
     X : Dask array or data frame
+        The rows, in blocks.
     threads : int, optional
         Of each task; by default 1.
 

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import dask
 
 from .._core.display import count
-from .._core.result import Clustering, Result
+from .._core.result import Result
 from .._core.types import Indices
 from .._input.table import is_dask, refuse_dask
+from .._methods.clustering import Clustering
 from ._dataset import Block, Dataset
 from ._predict import label_parts, predict, predictor
 from ._tasks import realigned
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Lazy(Result):
     """Comes first among the bases of a lazy result, and its local class second."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # lazy arrays have no values to compare
 
     def compute(self) -> Any:
         """The local result: this gathers a few values for each row on the client."""
@@ -35,7 +37,6 @@ class Lazy(Result):
         )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazyClustering(Lazy, Clustering):
     n_dropped: int
 

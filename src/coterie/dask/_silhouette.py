@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from .._core.checks import one_of, seed_bits, whole_number
 from .._core.columns import fitted_columns
 from .._core.display import count
-from .._core.result import Clustering
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._evaluation.means import DenseMeans, Moments, Vectors
@@ -30,13 +29,13 @@ from .._input import Data, Metric, Rows, metrics
 from .._input.blocks import blocks, cluster_sums
 from .._input.labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
 from .._input.sparse import stack
+from .._methods.clustering import Clustering
 from ._dataset import Block, Dataset, read
 from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
 from ._results import Lazy
 from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class LazySilhouette(Lazy, Silhouette):
     """A `Silhouette` whose widths, neighbors and labels are Dask arrays."""
 
@@ -70,12 +69,15 @@ def silhouette(
     Parameters
     ----------
     X : Dask array or data frame
+        The rows, in blocks.
     labels : Dask array or series, array, or clustering
         As for `coterie.silhouette`, in any chunks.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
-    metric, scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords, but for precomputed distances. `threads` is 1 by default.
+    metric
+        Precomputed distances are not taken here.
+    threads : int, optional
+        The threads of each task; by default 1.
 
     Returns
     -------

@@ -1,6 +1,7 @@
 """Estimators with scikit-learn's parameters and attributes. Each keeps its fit as ``result_``."""
 
 from .._core.checks import import_extra
+from .._core.docs import explain_common_parameters
 
 import_extra("sklearn", "sklearn")
 
@@ -19,3 +20,5 @@ __all__ = [
     "KMedoids",
     "KPrototypes",
 ]
+
+explain_common_parameters(globals()[name] for name in __all__)

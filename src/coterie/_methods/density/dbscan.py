@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import real_number
-from ..._core.result import Clustering, clustering_fields
 from ..._core.threads import ProgressOption, default_threads, make_pool
 from ..._core.types import Flags, Indices, Missing, Scale
 from ..._input import Data, Kept, Metric, Rows
 from ..._plot.plane import Plane
+from ..._storage import require
+from ..clustering import Clustering, check_kept_rows, clustering_fields
 from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
 from .graph import nearest_core_columns
 from .passes import Quorum, prepare_passes, read_min_samples
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class DBSCANResult(Clustering):
     """The result of `dbscan`. Clusters are numbered by their first core rows.
 
@@ -40,10 +39,10 @@ class DBSCANResult(Clustering):
         The core rows as the metric sees them, for `predict`. None for precomputed distances.
     """
 
-    is_core: Flags
+    is_core: Annotated[Flags, "n"]
     eps: float
     min_samples: int
-    core_rows: Rows | None
+    core_rows: Annotated[Rows | None, "* *"]
 
     @property
     def is_border(self) -> Flags:
@@ -103,6 +102,13 @@ class DBSCANResult(Clustering):
         cores = np.bincount(self._core_labels[:-1], minlength=self.n_clusters)
         return {"size": self.sizes, "core": cores, "border": self.sizes - cores}
 
+    def _check(self) -> None:
+        super()._check()
+        require(0 < self.eps < np.inf, "eps is not positive")
+        if isinstance(self.is_core, np.ndarray):
+            require((self.labels[self.is_core] >= 0).all(), "a core row has no cluster")
+            check_kept_rows(self.core_rows, int(self.is_core.sum()), self.schema)
+
 
 def _index_of(cores: Data) -> _native.NearestIndex:
     return _native.NearestIndex(cores.pool, cores.space)
@@ -141,8 +147,6 @@ def dbscan(
         The number of rows, or their total weight, that makes a row core. A row of weight 0 is
         never core. With `eps`, the default is 5. Without, it starts at 5 and is doubled until
         chance no longer breaks small fragments off the clusters.
-    metric, scale, missing, sample_weight, names, threads, progress
-        The common keywords.
 
     Examples
     --------

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class KDistance(Result):
     """The result of `k_distance`.
 
@@ -40,11 +38,11 @@ class KDistance(Result):
         The rows' names.
     """
 
-    distances: Doubles
+    distances: Annotated[Doubles, "n"]
     knee: float
     min_samples: int
-    dropped: Flags
-    names: NDArray[Any] | None
+    dropped: Annotated[Flags, "n"]
+    names: Annotated[NDArray[Any] | None, "n"]
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the sorted distances and their knee. Far outliers run off the top."""
@@ -98,8 +96,6 @@ def k_distance(
         As in `dbscan`.
     min_samples : int
         As in `dbscan`; at most the number of rows, or their total weight.
-    metric, scale, missing, sample_weight, names, threads, progress
-        The common keywords.
 
     Examples
     --------

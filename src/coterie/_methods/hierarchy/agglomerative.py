@@ -45,8 +45,6 @@ def agglomerative(
         (``"ward"``), or their means (``"centroid"``). ``"weighted"`` and ``"median"`` are average
         and centroid with the two parts of a cluster counting equally, whatever their sizes. Ward,
         centroid and median need Euclidean distances, and take precomputed ones to be such.
-    metric, scale, missing, names, threads, progress
-        The common keywords.
 
     Returns
     -------

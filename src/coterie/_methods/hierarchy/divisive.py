@@ -41,8 +41,6 @@ def divisive(
         from the others on average starts a splinter group, which rows join for as long as any is
         nearer to it than to the rest. ``"mst"`` cuts the longest edge of the minimum spanning
         tree, and so gives the tree of single linkage.
-    metric, scale, missing, names, threads, progress
-        The common keywords.
 
     Returns
     -------

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,12 +11,13 @@ from numpy.typing import DTypeLike, NDArray
 from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.machine import new_array
-from ..._core.result import Clustering, Result
+from ..._core.result import Result
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Metric, Schema, prepare
 from ..._input.rows import check_names, read_names
 from ..._plot.plane import project
+from ..clustering import Clustering
 from .links import node_starts, read_links
 from .newick import newick
 from .pictures import draw_dendrogram, draw_nested
@@ -28,9 +28,17 @@ if TYPE_CHECKING:
 MOST_NESTED = 500
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False, init=False)
 class Tree(Result):
     """A hierarchy. ``Tree(Z)`` takes SciPy's linkage matrix, and ``np.asarray(tree)`` gives it.
+
+    Parameters
+    ----------
+    linkage : array of shape (n - 1, 4)
+        The merges, as SciPy writes them.
+    names : sequence, optional
+        The rows' names.
+    dropped, method, schema : optional
+        What a fit records; see the attributes.
 
     Attributes
     ----------
@@ -56,9 +64,9 @@ class Tree(Result):
     '(b:4.0,(a:1.0,c:1.0):3.0);'
     """
 
-    linkage: Doubles
-    names: NDArray[Any] | None
-    dropped: Flags
+    linkage: Annotated[Doubles, "* 4"]
+    names: Annotated[NDArray[Any] | None, "n"]
+    dropped: Annotated[Flags, "n"]
     method: str | None
     schema: Schema | None
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from ..._core.cached import cached_property
 from ..._core.checks import one_of, real_number, whole_number
+from ..._core.docs import parameters_as_in
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Indices, Missing, Scale, Seed
+from ..._storage import require, within
 from ..hierarchy import Tree
+from .fit import kmeans
 from .problem import MAX_ITER, TOL, Problem, pose, seed_stream
 from .result import KMeansResult, fitted_fields
 from .splitting import Priority, split_repeatedly
@@ -19,7 +21,6 @@ from .splitting import Priority, split_repeatedly
 _PRIORITIES: dict[str, Priority] = {"sse": lambda cost, _: cost, "size": lambda _, size: size}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class BisectingResult(KMeansResult):
     """What `bisecting_kmeans` returns.
 
@@ -35,9 +36,9 @@ class BisectingResult(KMeansResult):
     """
 
     refined: bool
-    split_parents: Indices
-    split_centers: Doubles
-    split_costs: Doubles
+    split_parents: Annotated[Indices, "splits"]
+    split_centers: Annotated[Doubles, "splits 2 d"]
+    split_costs: Annotated[Doubles, "splits"]
 
     @cached_property
     def tree(self) -> Tree:
@@ -60,7 +61,14 @@ class BisectingResult(KMeansResult):
             labels[problem.empty] = 0
         return labels
 
+    def _check(self) -> None:
+        super()._check()
+        parents, k = self.split_parents, self.n_clusters
+        require(len(parents) == k - 1 and within(parents, 0, np.arange(1, k)), "impossible splits")
+        require(np.isfinite(self.split_centers).all(), "impossible splits")
 
+
+@parameters_as_in(kmeans)
 def bisecting_kmeans(
     X: Any,
     k: int,
@@ -83,8 +91,6 @@ def bisecting_kmeans(
 
     Parameters
     ----------
-    X, k, metric
-        As for `kmeans`.
     split : {"sse", "size"} or function
         Split the costliest cluster, the largest, or the one for which ``split(sse, size)`` is
         greatest. A size is the sum of the rows' weights.
@@ -94,8 +100,6 @@ def bisecting_kmeans(
         End with Lloyd's iterations from the leaves' centres.
     max_iter, tol
         Of those iterations, as for `kmeans`.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords.
 
     Returns
     -------

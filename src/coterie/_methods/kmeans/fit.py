@@ -69,8 +69,6 @@ def kmeans(
     tol : float
         Stop once an iteration lowers the cost by no more than this share of it. With 0, run until
         no label changes.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords.
 
     Returns
     -------

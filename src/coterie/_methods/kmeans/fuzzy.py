@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.checks import real_number, warn, whole_number
+from ..._core.docs import parameters_as_in
 from ..._core.machine import require_memory
-from ..._core.result import clustering_fields
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Flags, Floats, Indices, Missing, Scale, Seed
+from ..._storage import require
+from ..clustering import clustering_fields
+from .fit import kmeans
 from .problem import MAX_ITER, Problem, pose, seed_stream
 from .result import CenteredResult, nearest
 from .starts import begin, read_init
@@ -20,7 +22,6 @@ from .starts import begin, read_init
 _GREATEST_M = 50  # beyond it, membership^m underflows
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class FuzzyResult(CenteredResult):
     """What `fuzzy_cmeans` returns. A label is the cluster of the row's greatest membership.
 
@@ -32,11 +33,17 @@ class FuzzyResult(CenteredResult):
         The fuzzifier.
     """
 
-    memberships: Doubles
+    memberships: Annotated[Doubles, "n k"]
     m: float
 
     def overlapping(self, threshold: float) -> Flags:
-        """For each row and cluster, whether the membership is at least `threshold`."""
+        """For each row and cluster, whether the membership is at least `threshold`.
+
+        Parameters
+        ----------
+        threshold : float
+            The least membership that counts, from 0 to 1.
+        """
         return self.memberships >= real_number("threshold", threshold, 0, 1)
 
     def predict_memberships(
@@ -63,7 +70,12 @@ class FuzzyResult(CenteredResult):
     def _facts(self) -> dict[str, object]:
         return {"m": self.m} | super()._facts()
 
+    def _check(self) -> None:
+        super()._check()
+        require(1 < self.m < np.inf, "m is not above 1")
 
+
+@parameters_as_in(kmeans)
 def fuzzy_cmeans(
     X: Any,
     k: int,
@@ -84,14 +96,10 @@ def fuzzy_cmeans(
 
     Parameters
     ----------
-    X, k, init, max_iter
-        As for `kmeans`. Distances are Euclidean.
     m : float
         The fuzzifier, above 1 and at most 50. Near 1, the result is that of k-means.
     tol : float
         Stop once an iteration lowers the cost by no more than this share of it.
-    scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords.
 
     Returns
     -------

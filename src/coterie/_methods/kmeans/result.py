@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import too_few_rows, whole_number
-from ..._core.result import Clustering, clustering_fields
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
 from ..._input import Schema
 from ..._input.labels import cluster_totals
 from ..._input.rows import read_weights, split_names
+from ..._storage import require
+from ..clustering import Clustering, clustering_fields
 from ..distances import between
 from . import edits
 from .problem import MAX_ITER, TOL, Problem, seed_stream
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class CenteredResult(Clustering):
     """A clustering with a centre for each cluster.
 
@@ -41,7 +41,7 @@ class CenteredResult(Clustering):
     """
 
     schema: Schema
-    scaled_centers: Doubles
+    scaled_centers: Annotated[Doubles, "k d"]
     cost: float
     n_iter: int
     converged: bool
@@ -66,8 +66,14 @@ class CenteredResult(Clustering):
     def _facts(self) -> dict[str, object]:
         return {"cost": self.cost, "iterations": self.n_iter, "converged": self.converged}
 
+    def _check(self) -> None:
+        super()._check()
+        centers = self.scaled_centers
+        require(centers.size and np.isfinite(centers).all(), "the centres are absent or not finite")
+        require(centers.shape[1] == self.schema.n_columns, "the centres have other columns")
+        require(self.schema.coding is None, "centres need numeric columns")
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+
 class KMeansResult(CenteredResult):
     """What `kmeans` returns.
 
@@ -100,12 +106,12 @@ class KMeansResult(CenteredResult):
     array([0, 1])
     """
 
-    cluster_costs: Doubles
-    distances: Doubles
-    masses: Doubles
+    cluster_costs: Annotated[Doubles, "k"]
+    distances: Annotated[Doubles, "n"]
+    masses: Annotated[Doubles, "k"]
     trim: float
     trim_distance: float
-    sample_weight: Doubles | None = None
+    sample_weight: Annotated[Doubles | None, "n"] = None
 
     @property
     def total_cohesion(self) -> float | None:
@@ -138,6 +144,11 @@ class KMeansResult(CenteredResult):
         """Fold a batch into the centres, each the mean of all the rows that it has been given.
 
         The new result's labels, sizes and costs are the batch's. Time is O(nkd) for n new rows.
+
+        Parameters
+        ----------
+        X_new : array, data frame or sparse matrix
+            The batch, with the columns of the fit.
         """
         if self.schema.metric == "manhattan":
             raise ValueError(
@@ -174,6 +185,15 @@ class KMeansResult(CenteredResult):
         """Split cluster j by 2-means; by default the one whose split lowers the cost most.
 
         One half keeps the number j, and the other becomes the last cluster.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows of the fit, in the same order.
+        j : int, optional
+            The cluster to split.
+        **options
+            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
         j, seeds = self._cluster("j", j), seed_stream(seed)
         return self._edit(
@@ -181,13 +201,30 @@ class KMeansResult(CenteredResult):
         )
 
     def add_center(self, X: Any, **options: Any) -> KMeansResult:
-        """Start a last cluster at the row that is farthest from its centre."""
+        """Start a last cluster at the row that is farthest from its centre.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows of the fit, in the same order.
+        **options
+            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
+        """
         return self._edit(X, edits.add_center, **options)
 
     def disperse(self, X: Any, j: int | None = None, **options: Any) -> KMeansResult:
         """Send cluster j's rows to the others; by default those that raise the cost least.
 
         Later clusters' numbers fall by one.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows of the fit, in the same order.
+        j : int, optional
+            The cluster to remove.
+        **options
+            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
         j = self._cluster("j", j, least=2)
         return self._edit(X, lambda _, model: edits.disperse(model, j), **options)
@@ -198,6 +235,15 @@ class KMeansResult(CenteredResult):
         """Join clusters a and b; where one or both are left open, as raises the cost least.
 
         The union takes the lower number, and the numbers above the higher one fall by one.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows of the fit, in the same order.
+        a, b : int, optional
+            The clusters to join.
+        **options
+            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
         a, b = self._cluster("a", a, least=2), self._cluster("b", b)
         if a is not None and a == b:
@@ -205,7 +251,15 @@ class KMeansResult(CenteredResult):
         return self._edit(X, lambda problem, model: edits.merge(problem, model, a, b), **options)
 
     def refine(self, X: Any, *, seed: Seed = None, **options: Any) -> KMeansResult:
-        """Lower the cost at the same k, by the search of ``kmeans(refine=True)``."""
+        """Lower the cost at the same k, by the search of ``kmeans(refine=True)``.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows of the fit, in the same order.
+        **options
+            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
+        """
         bits = next(seed_stream(seed))
         return self._edit(X, lambda _, model: model.centers(), bits, **options)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -12,11 +11,12 @@ from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import one_of, seed_bits, too_few_rows, whole_number
 from ..._core.machine import new_array
-from ..._core.result import Clustering, clustering_fields
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Missing, Scale, Seed
 from ..._input import Data, Kept, Metric, Rows, prepare
 from ..._input.table import as_array, refuse_dask
+from ..._storage import require, within
+from ..clustering import Clustering, check_kept_rows, clustering_fields
 from .assign import Assignment, assign, kept_medoids, medoid_columns, nearest_kept
 from .clara import default_sample_size, search_sample
 from .search import Found, Search, fastest_space
@@ -26,7 +26,6 @@ _QUICK_TO_COUNT = 3000  # rows; finding the distinct ones takes all their distan
 _SEED_STEP = 0xD1342543DE82EF95  # any large odd number but the generator's own step
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class KMedoidsResult(Clustering):
     """What `kmedoids` returns: a `Clustering` with a row of the input for each cluster.
 
@@ -46,13 +45,13 @@ class KMedoidsResult(Clustering):
         The medoids as the metric reads them, for `predict`. None for precomputed distances.
     """
 
-    medoids: Indices
+    medoids: Annotated[Indices, "k"]
     cost: float
-    cluster_costs: Doubles
+    cluster_costs: Annotated[Doubles, "k"]
     n_iter: int
     n_swaps: int
     converged: bool
-    medoid_rows: Rows | None
+    medoid_rows: Annotated[Rows | None, "k *"]
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -95,6 +94,11 @@ class KMedoidsResult(Clustering):
         medoids = self.medoids if self.names is None else self.names[self.medoids]
         return {**super()._cluster_columns(), "medoid": medoids, "cost": self.cluster_costs}
 
+    def _check(self) -> None:
+        super()._check()
+        require(len(self.medoids) and within(self.medoids, 0, len(self.labels)), "no such row")
+        check_kept_rows(self.medoid_rows, len(self.medoids), self.schema)
+
 
 def kmedoids(
     X: Any,
@@ -136,8 +140,6 @@ def kmedoids(
         The most passes over the candidates; by default no limit. 0 returns the start.
     sample_size : int, optional
         For CLARA; by default 40k, and at least 2,000.
-    metric, scale, missing, sample_weight, names, seed, threads, progress
-        The common keywords.
 
     Returns
     -------

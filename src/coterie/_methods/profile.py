@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._core.columns import Columns, as_numbers
+from .._core.display import as_html, as_text, count
+from .._core.types import Doubles, Indices
 from .._input.columns import Column
 from .._input.floats import from_seconds
 from .._input.frames import make_table
 from .._input.labels import cluster_totals, count_distinct
-from .columns import Columns, as_numbers
-from .display import as_html, as_text, count
-from .types import Doubles, Indices
 
 if TYPE_CHECKING:
-    from .result import Clustering
+    from .clustering import Clustering
 
 
 class Profile(dict[Hashable, Any]):

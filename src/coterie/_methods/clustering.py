@@ -1,0 +1,154 @@
+"""The result of a flat clustering, which each method extends."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .._core.display import count
+from .._core.result import Result
+from .._core.types import Flags, Indices
+from .._input import Data, Schema, metrics
+from .._plot.plane import Plane, project
+from .._plot.style import axes, draw_clusters
+from .._storage import require, within
+from .profile import profile
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Clustering(Result):
+    """A flat clustering. ``np.asarray(result)`` gives its labels.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        Each input row's cluster, from 0. Noise and dropped rows have -1.
+    sizes : ndarray of int
+        The number of rows in each cluster.
+    dropped : ndarray of bool
+        The rows that missing values kept out of the fit.
+    names : ndarray or None
+        The rows' names.
+    schema : Schema or None
+        The metric, columns and scaling of the fit.
+    """
+
+    labels: Annotated[Indices, "n"]
+    sizes: Annotated[Indices, "k"]
+    dropped: Annotated[Flags, "n"]
+    names: Annotated[NDArray[Any] | None, "n"]
+    schema: Schema | None
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.sizes)
+
+    @property
+    def kinds(self) -> dict[Hashable, str] | None:
+        """The kind that the fit gave each column, by name or position."""
+        return None if self.schema is None else self.schema.kinds
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.labels, dtype) if copy else np.asarray(self.labels, dtype)
+
+    def profile(self, table: Any) -> Any:
+        """Describe each cluster beside the whole, in the table's own units.
+
+        Parameters
+        ----------
+        table : data frame or array
+            The rows of the fit, in the same order. It may have any columns, fitted or not.
+
+        Returns
+        -------
+        data frame of the table's kind, or a dict of columns for an array
+            A row for each cluster, one for any noise, and ``"all"``. It gives the size, the mean of
+            each column of numbers or times, and the commonest value of any other column with its
+            share. Missing values are skipped.
+        """
+        return profile(self, table)
+
+    def plot(
+        self, X: Any, columns: Sequence[Hashable] | None = None, *, ax: Axes | None = None
+    ) -> Axes:
+        """Draw the clusters, and their centres if the method has any. Returns the axes.
+
+        Parameters
+        ----------
+        X : data frame or array
+            The rows of the fit, in the same order, or their distances.
+        columns : two names or positions
+            Any two columns of X. By default the fit's own if it had at most two, and else the
+            leading principal components of the rows as the fit scaled them.
+        ax : matplotlib Axes
+            By default, those of a new figure.
+        """
+        plane = project(X, self.schema, columns)
+        if len(plane.points) != len(self.labels):
+            raise ValueError(
+                f"X has {count(len(plane.points), 'row')}, "
+                f"but the clustering has {len(self.labels):,}"
+            )
+        ax = axes(ax, (7.2, 4.8))
+        self._draw(ax, plane)
+        plane.label(ax)
+        return ax
+
+    def _draw(self, ax: Axes, plane: Plane) -> None:
+        centers = None
+        if (medoids := getattr(self, "medoids", None)) is not None:
+            centers = plane.points[medoids]
+        elif hasattr(self, "centers"):
+            centers = plane.place(self.centers)
+        draw_clusters(ax, plane.points[~self.dropped], self.labels[~self.dropped], centers)
+
+    def _extent(self) -> list[str]:
+        dropped = int(self.dropped.sum())
+        apart = {"noise": np.count_nonzero(self.labels < 0) - dropped, "dropped": dropped}
+        counts = [count(len(self.labels), "row"), count(self.n_clusters, "cluster")]
+        return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes}
+
+    def _check(self) -> None:
+        if isinstance(self.labels, np.ndarray):  # and not a Dask array
+            k = len(self.sizes)
+            require(within(self.labels, -1, k), f"a label is outside -1 to {k - 1}")
+            require(
+                (np.bincount(self.labels + 1, None, k + 1)[1:] == self.sizes).all(), "wrong sizes"
+            )
+
+
+def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
+    """The fields of a `Clustering`, from the labels of the rows that took part."""
+    return {
+        "labels": data.expand(labels, -1),
+        "sizes": np.bincount(
+            labels[labels >= 0] if labels.min(initial=0) < 0 else labels, minlength=k
+        ),
+        "dropped": data.dropped,
+        "names": data.names,
+        "schema": data.schema,
+    }
+
+
+def check_kept_rows(rows: Any, count: int, schema: Any) -> None:
+    """For a loaded result that predicts by `count` rows of its fit."""
+    require(schema and (rows is None) == (schema.metric == "precomputed"), "no rows for its metric")
+    if rows is None:
+        return
+    require(len(rows) == count, f"it does not keep {count} rows")
+    values = getattr(rows, "values", rows)
+    require(values.dtype in (np.float32, np.float64, bool, object), "its rows have the wrong type")
+    if schema.metric not in ("jaccard", "function"):
+        width = 3 if schema.metric == "haversine" else schema.n_columns
+        require(rows.shape[1] == width and values.dtype.kind == "f", "its rows have other columns")
+        require(schema.metric in metrics.MIXED or np.isfinite(values).all(), "rows are not finite")
+    require(isinstance(rows, np.ndarray) or schema.metric in metrics.TAKE_SPARSE, "sparse rows")
