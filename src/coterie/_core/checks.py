@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import importlib
 import math
 import numbers
 import os
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -18,6 +20,7 @@ from .types import Seed
 
 Option = TypeVar("Option")
 _CHOICE_TYPES = (str, type(None), bool, np.bool_)
+_row_numbering = contextvars.ContextVar[Callable[[int], object]]("row_numbering", default=int)
 
 
 def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
@@ -75,6 +78,21 @@ def too_few_rows(k: int, distinct: int) -> ValueError:
     )
     error.distinct = distinct
     return error
+
+
+def row_number(row: Any) -> object:
+    """What a message calls a row: its position in the user's table, if this is a part of it."""
+    return _row_numbering.get()(int(row))
+
+
+@contextlib.contextmanager
+def numbering_rows(number: Callable[[int], object]) -> Iterator[None]:
+    """For work on a part of a table: `number` gives a row's position in the whole."""
+    token = _row_numbering.set(number)
+    try:
+        yield
+    finally:
+        _row_numbering.reset(token)
 
 
 def warn(message: str) -> None:
