@@ -23,17 +23,17 @@ static void gaps(const void *box, const void *points, ptrdiff_t d, const int *ch
     }
 }
 
-static uint64_t within(const void *squares, const void *eases, ptrdiff_t count, double ease,
-                       double limit) {
-    const real *square = squares, *other = eases;
+static uint64_t within(const void *squares, const void *inverse_weights, ptrdiff_t count,
+                       double inverse_weight, double limit) {
+    const real *square = squares, *other = inverse_weights;
     uint64_t bits = 0;
     ptrdiff_t j = 0;
     for (; j + LANES <= count; j += LANES) {
-        vec most = (real)limit * ((real)ease + vload(other + j));
+        vec most = (real)limit * ((real)inverse_weight + vload(other + j));
         bits |= (uint64_t)vbits((ivec)(vload(square + j) <= most)) << j;
     }
     for (; j < count; j++)
-        bits |= (uint64_t)(square[j] <= (real)limit * ((real)ease + other[j])) << j;
+        bits |= (uint64_t)(square[j] <= (real)limit * ((real)inverse_weight + other[j])) << j;
     return bits;
 }
 

@@ -11,9 +11,10 @@ typedef struct {
     void (*gaps)(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
                  void *out);
 
-    /* Bit j is set where squares[j] <= limit * (ease + eases[j]), for count <= 64. */
-    uint64_t (*within)(const void *squares, const void *eases, ptrdiff_t count, double ease,
-                       double limit);
+    /* Bit j is set where squares[j] <= limit * (inverse_weight + inverse_weights[j]), for count
+     * <= 64. */
+    uint64_t (*within)(const void *squares, const void *inverse_weights, ptrdiff_t count,
+                       double inverse_weight, double limit);
 } ct_merge_screen_kernels;
 
 CT_DECLARE_KERNELS(ct_merge_screen_kernels, ct_merge_screens);

@@ -5,28 +5,28 @@
 /* A new least value is rare, so vectors only tell which stretches need a closer look. */
 enum { STRETCH = 4 * LANES };
 
-static ptrdiff_t least(const void *values, const void *barred, ptrdiff_t count) {
-    const real *x = values, *bar = barred;
+static ptrdiff_t least(const void *values, const void *excluded, ptrdiff_t count) {
+    const real *x = values, *penalty = excluded;
     real best = INFINITY;
     ptrdiff_t at = -1;
     for (ptrdiff_t first = 0; first < count; first += STRETCH) {
         if (first + STRETCH <= count) {
             ivec lower = {0};
             UNROLL for (int j = 0; j < STRETCH; j += LANES) {
-                lower |= (ivec)(vload(x + first + j) + vload(bar + first + j) < vsplat(best));
+                lower |= (ivec)(vload(x + first + j) + vload(penalty + first + j) < vsplat(best));
             }
             if (!vbits(lower))
                 continue;
         }
         for (ptrdiff_t j = first; j < ct_min(count, first + STRETCH); j++)
-            if (x[j] + bar[j] < best)
+            if (x[j] + penalty[j] < best)
                 best = x[j], at = j;
     }
     return at;
 }
 
-static ptrdiff_t fold(const void *values, ptrdiff_t count, ptrdiff_t row, void *column_least,
-                      ptrdiff_t *owners) {
+static ptrdiff_t update_columns(const void *values, ptrdiff_t count, ptrdiff_t row,
+                                void *column_least, ptrdiff_t *owners) {
     const real *x = values;
     real *columns = column_least, best = INFINITY;
     ptrdiff_t at = 0;
@@ -72,4 +72,4 @@ static void lower_each(void *values, const void *others, ptrdiff_t count) {
         x[j] = ct_lesser(x[j], y[j]);
 }
 
-const ct_minima_kernels CT_VARIANT(ct_minima) = {least, fold, any_below, lower_each};
+const ct_minima_kernels CT_VARIANT(ct_minima) = {least, update_columns, any_below, lower_each};

@@ -6,14 +6,14 @@
 #include "kernels/dispatch.h"
 
 typedef struct {
-    /* The position of the least of values[j] + barred[j], where 0 admits a value and infinity bars
-     * it; -1 if none is admitted. */
-    ptrdiff_t (*least)(const void *values, const void *barred, ptrdiff_t count);
+    /* The position of the least of values[j] + excluded[j], where 0 admits a value and infinity
+     * excludes it; -1 if none is admitted. */
+    ptrdiff_t (*least)(const void *values, const void *excluded, ptrdiff_t count);
 
     /* The position of the least of count > 0 finite values. Where a value is below its column's
      * least so far, it takes that place, and `owners` gets `row`. */
-    ptrdiff_t (*fold)(const void *values, ptrdiff_t count, ptrdiff_t row, void *column_least,
-                      ptrdiff_t *owners);
+    ptrdiff_t (*update_columns)(const void *values, ptrdiff_t count, ptrdiff_t row,
+                                void *column_least, ptrdiff_t *owners);
 
     /* Whether any value's magnitude is below the limit. */
     bool (*any_below)(const void *values, ptrdiff_t count, double limit);

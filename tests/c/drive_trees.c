@@ -54,7 +54,7 @@ static void average(void *context, double a, double b, const double *sizes, ptrd
 void drive_matrix_linkage(run *r) {
     ct_link *links = new_links(r);
     ct_linkage linkage = {.method = r->scenario->k};
-    linkage.vary = linkage.method == CT_CUSTOM ? average : NULL;
+    linkage.coefficients_for = linkage.method == CT_CUSTOM ? average : NULL;
     ct_link_matrix(r->pool, &r->input->space, &linkage, wants(r, HEAP_ONLY), links);
     examine(r, links);
 }

@@ -23,7 +23,7 @@ static void check_minima(ct_isa isa, ptrdiff_t count) {
             admitted = j;
     }
     CHECK(kernels->least(values, barred, count) == admitted);
-    CHECK(kernels->fold(values, count, 7, least, owners) == lowest);
+    CHECK(kernels->update_columns(values, count, 7, least, owners) == lowest);
     for (ptrdiff_t j = 0; j < count; j++)
         CHECK(least[j] == fmin(before[j], values[j]) && owners[j] == 7 * (values[j] < before[j]));
 

@@ -7,14 +7,14 @@ enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
 
 typedef struct {
     ptrdiff_t cluster, nearest;
-    ptrdiff_t home;   /* its leaf */
-    ptrdiff_t latest; /* birth that it looks at */
-    double ease;
-    double rough; /* the cost of the nearest so far, from the rounded copies */
-    double exact; /* NaN until it is needed */
-    double limit; /* a rough cost above this is surely worse */
-    double slack; /* what the copies' rounding can add to the root of a cost */
-} seeker;
+    ptrdiff_t own_leaf;
+    ptrdiff_t last_birth; /* it ignores the clusters born after this */
+    double inverse_weight;
+    double screened;       /* the cost of the nearest so far, from the rounded copies */
+    double exact;          /* NaN until it is needed */
+    double limit;          /* a screened cost above this is surely worse */
+    double absolute_error; /* what the copies' rounding can add to the root of a cost */
+} query;
 
 struct ct_center_search {
     ct_pool *pool;
@@ -22,16 +22,17 @@ struct ct_center_search {
     const ct_centers *centers;
     const ct_tile_kernels *tiles;
     const ct_merge_screen_kernels *screens;
-    double stretch; /* what rounding in the sums can multiply the root of a cost by */
-    seeker seekers[MOST_IN_GROUP];
-    double *places; /* their rounded centres */
+    double relative_error; /* what rounding in the sums can multiply the root of a cost by */
+    query queries[MOST_IN_GROUP];
+    double *coordinates; /* their rounded centres */
     double squares[MOST_IN_GROUP * CT_WIDE_LEAF];
 };
 
 ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
                                          const ct_centers *centers) {
     ct_center_search *searches = CT_NEW(arena, ct_center_search, pool->size);
-    ptrdiff_t d = centers->points.d, n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16;
+    ptrdiff_t d = centers->means.points.d,
+              n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16;
     for (int worker = 0; searches && worker < pool->size; worker++) {
         ct_center_search *search = &searches[worker];
         search->pool = pool;
@@ -39,53 +40,57 @@ ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
         search->centers = centers;
         search->tiles = CT_KERNELS(ct_tiles, pool->isa, centers->type);
         search->screens = CT_KERNELS_OF(ct_merge_screens, pool->isa, f64);
-        search->stretch =
+        search->relative_error =
             1 + (double)n_roundings * (centers->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
-        search->places = CT_NEW(arena, double, MOST_IN_GROUP *d);
+        search->coordinates = CT_NEW(arena, double, MOST_IN_GROUP *d);
     }
     return searches;
 }
 
-/* A copy is off by at most ε/2 of its length, and another's length is at most this one's plus
- * their distance. So a distance is off by ε of this length, by a share of itself, and by what
- * underflows. Two costs are compared, and the slack covers both errors twice. */
-static seeker start(const ct_center_search *search, ptrdiff_t cluster, double *place) {
+/* A rounded copy of x is within ε|x| / 2 of x, and any y has |y| <= |x| + |x - y|. So the copies'
+ * distance is within ε|x| + ε|x - y| / 2 of the true one, apart from underflow. The first term goes
+ * into `absolute_error` and the second into `relative_error`. Two such costs are compared, and the
+ * bound is twice what they need. */
+static query new_query(const ct_center_search *search, ptrdiff_t cluster, double *coordinates) {
     const ct_centers *centers = search->centers;
     const ct_points rounded = centers->tree.points;
-    double length = 0, ease = centers->ease[cluster];
+    double length = 0, inverse_weight = centers->inverse_weight[cluster];
     for (ptrdiff_t c = 0; c < rounded.d; c++) {
-        place[c] = ct_coordinate(&rounded, cluster, c);
-        length += place[c] * place[c];
+        coordinates[c] = ct_coordinate(&rounded, cluster, c);
+        length += coordinates[c] * coordinates[c];
     }
     double error = centers->type == CT_FLOAT32 ? FLT_EPSILON * sqrt(length) + 0x1p-60
                                                : 2 * DBL_EPSILON * sqrt(length) + 0x1p-520;
-    seeker s = {
-        .cluster = cluster, .nearest = cluster, .ease = ease, .slack = 4 * error / sqrt(ease)};
-    s.home = centers->tree.leaves[cluster / centers->tree.leaf_size];
+    query q = {.cluster = cluster,
+               .nearest = cluster,
+               .inverse_weight = inverse_weight,
+               .absolute_error = 4 * error / sqrt(inverse_weight)};
+    q.own_leaf = centers->tree.leaves[cluster / centers->tree.leaf_size];
     const ct_cluster *own = &centers->clusters[cluster];
-    s.latest = own->n_repairs > CT_MOST_REPAIRS ? own->birth : PTRDIFF_MAX;
-    s.rough = s.exact = s.limit = INFINITY;
-    return s;
+    q.last_birth = own->n_repairs > CT_MOST_REPAIRS ? own->birth : PTRDIFF_MAX;
+    q.screened = q.exact = q.limit = INFINITY;
+    return q;
 }
 
-static double exact_cost(const ct_center_search *search, seeker *s) {
-    if (isnan(s->exact))
-        s->exact = ct_merge_cost(search->centers, s->cluster, s->nearest);
-    return s->exact;
+static double exact_cost(const ct_center_search *search, query *q) {
+    if (isnan(q->exact))
+        q->exact = ct_merge_cost(search->centers, q->cluster, q->nearest);
+    return q->exact;
 }
 
-static void consider(const ct_center_search *search, seeker *s, ptrdiff_t other, double square) {
-    double rough = square / (s->ease + search->centers->ease[other]), exact = NAN;
-    if (rough > s->limit)
+static void consider(const ct_center_search *search, query *q, ptrdiff_t other, double square) {
+    double screened = square / (q->inverse_weight + search->centers->inverse_weight[other]),
+           exact = NAN;
+    if (screened > q->limit)
         return;
-    double root = sqrt(rough) * search->stretch + s->slack, limit = root * root;
-    if (limit >= s->rough) {
-        exact = ct_merge_cost(search->centers, s->cluster, other);
-        if (exact >= exact_cost(search, s))
+    double root = sqrt(screened) * search->relative_error + q->absolute_error, limit = root * root;
+    if (limit >= q->screened) {
+        exact = ct_merge_cost(search->centers, q->cluster, other);
+        if (exact >= exact_cost(search, q))
             return;
     }
-    s->nearest = other;
-    s->rough = rough, s->exact = exact, s->limit = limit;
+    q->nearest = other;
+    q->screened = screened, q->exact = exact, q->limit = limit;
 }
 
 static void scan_leaf(ct_center_search *search, ptrdiff_t leaf, const int *group, int count) {
@@ -93,19 +98,21 @@ static void scan_leaf(ct_center_search *search, ptrdiff_t leaf, const int *group
     const ct_kd_tree *tree = &centers->tree;
     ptrdiff_t rows[MOST_IN_GROUP], first = tree->nodes[leaf].first, width = tree->nodes[leaf].count;
     for (int i = 0; i < count; i++)
-        rows[i] = search->seekers[group[i]].cluster;
+        rows[i] = search->queries[group[i]].cluster;
     search->tiles->distances(CT_SQEUCLIDEAN, &tree->points, ct_listed(rows, count),
                              ct_kd_panel(tree, leaf), width, search->squares, width);
     for (int i = 0; i < count; i++) {
-        seeker *s = &search->seekers[group[i]];
-        const double *squares = search->squares + i * width, *eases = centers->ease + first;
-        uint64_t near = search->screens->within(squares, eases, width, s->ease, s->limit);
+        query *q = &search->queries[group[i]];
+        const double *squares = search->squares + i * width,
+                     *inverse_weights = centers->inverse_weight + first;
+        uint64_t near =
+            search->screens->within(squares, inverse_weights, width, q->inverse_weight, q->limit);
         for (; near; near &= near - 1) {
             int j = __builtin_ctzll(near);
             bool is_old =
-                s->latest == PTRDIFF_MAX || centers->clusters[first + j].birth <= s->latest;
-            if (is_old && first + j != s->cluster)
-                consider(search, s, first + j, squares[j]);
+                q->last_birth == PTRDIFF_MAX || centers->clusters[first + j].birth <= q->last_birth;
+            if (is_old && first + j != q->cluster)
+                consider(search, q, first + j, squares[j]);
         }
     }
 }
@@ -122,23 +129,23 @@ static void descend(ct_center_search *search, ptrdiff_t node, const int *group, 
         return;
     ptrdiff_t children[2] = {node + 1, tree->nodes[node].right};
     double gaps[2][MOST_IN_GROUP];
-    int lead = 0;
+    int votes_for_right = 0;
     for (int side = 0; side < 2; side++)
-        search->screens->gaps(ct_kd_box(tree, children[side]), search->places, tree->points.d,
+        search->screens->gaps(ct_kd_box(tree, children[side]), search->coordinates, tree->points.d,
                               group, count, gaps[side]);
     for (int i = 0; i < count; i++)
-        lead += (gaps[0][i] > gaps[1][i]) - (gaps[0][i] < gaps[1][i]);
+        votes_for_right += (gaps[0][i] > gaps[1][i]) - (gaps[0][i] < gaps[1][i]);
     for (int turn = 0; turn < 2; turn++) {
-        int side = turn ^ (lead > 0), hopeful[MOST_IN_GROUP], n_hopeful = 0;
-        double ease = centers->most_ease[children[side]];
+        int side = turn ^ (votes_for_right > 0), active[MOST_IN_GROUP], n_active = 0;
+        double inverse_weight = centers->most_inverse_weight[children[side]];
         for (int i = 0; i < count; i++) {
-            const seeker *s = &search->seekers[group[i]];
-            hopeful[n_hopeful] = group[i];
-            n_hopeful +=
-                (gaps[side][i] <= s->limit * (s->ease + ease)) & (s->home != children[side]);
+            const query *q = &search->queries[group[i]];
+            active[n_active] = group[i];
+            n_active += (gaps[side][i] <= q->limit * (q->inverse_weight + inverse_weight)) &
+                        (q->own_leaf != children[side]);
         }
-        if (n_hopeful)
-            descend(search, children[side], hopeful, n_hopeful);
+        if (n_active)
+            descend(search, children[side], active, n_active);
     }
 }
 
@@ -147,31 +154,31 @@ typedef struct {
     ct_center_search *searches;
     ct_rows clusters;
     ptrdiff_t group_size, task_size;
-} seeking;
+} search_job;
 
 static void search_group(ct_centers *centers, ct_center_search *search, ct_rows clusters) {
     int group[MOST_IN_GROUP], count = (int)clusters.count;
     for (int i = 0; i < count; i++) {
         group[i] = i;
-        search->seekers[i] =
-            start(search, ct_row(clusters, i), search->places + i * centers->points.d);
+        search->queries[i] = new_query(search, ct_row(clusters, i),
+                                       search->coordinates + i * centers->means.points.d);
     }
-    /* Each starts at home, since the group's way down may not suit it. */
+    /* Each query first scans its own leaf, which gives it a tight limit for the descent. */
     for (int first = 0, end = 1; first < count; end++)
-        if (end == count || search->seekers[end].home != search->seekers[first].home) {
-            scan_leaf(search, search->seekers[first].home, group + first, end - first);
+        if (end == count || search->queries[end].own_leaf != search->queries[first].own_leaf) {
+            scan_leaf(search, search->queries[first].own_leaf, group + first, end - first);
             first = end;
         }
     if (centers->tree.n_leaves > 1)
         descend(search, 0, group, count);
-    for (seeker *s = search->seekers; s < search->seekers + count; s++) {
-        centers->nearest[s->cluster] = s->nearest;
-        centers->cost[s->cluster] = exact_cost(search, s);
+    for (query *q = search->queries; q < search->queries + count; q++) {
+        centers->nearest[q->cluster] = q->nearest;
+        centers->cost[q->cluster] = exact_cost(search, q);
     }
 }
 
 static void search_task(void *context, ptrdiff_t task, int worker) {
-    seeking *job = context;
+    search_job *job = context;
     ct_rows share = ct_slice(job->clusters, task * job->task_size, job->task_size);
     for (ptrdiff_t i = 0; i < share.count; i += job->group_size)
         search_group(job->centers, &job->searches[worker], ct_slice(share, i, job->group_size));
@@ -179,10 +186,11 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
 
 bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count) {
-    seeking job = {centers, searches, ct_listed(clusters, count), NARROW_GROUP, 2 * NARROW_GROUP};
+    search_job job = {centers, searches, ct_listed(clusters, count), NARROW_GROUP,
+                      2 * NARROW_GROUP};
     if (centers->wide)
         job.group_size = job.task_size = ct_clamp(6 * ct_ceil_div(count, 6 * 8), 6, MOST_IN_GROUP);
-    double work = centers->wide ? (double)centers->n * (double)centers->points.d / 4 : 4000;
+    double work = centers->wide ? (double)centers->n * (double)centers->means.points.d / 4 : 4000;
     return ct_parallel(pool, ct_ceil_div(count, job.task_size), work * (double)count, search_task,
                        &job);
 }

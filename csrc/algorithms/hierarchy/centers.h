@@ -1,13 +1,14 @@
 /* Clusters as centres and sizes, for Ward, centroid and median linkage without a matrix.
  *
- * A centre is one of its rows plus a shift, so that an offset in the data costs no accuracy; every
- * cost that counts comes from those. Searches run over a kd-tree of rounded copies, and settle by
- * exact costs what rounding leaves in doubt. A cluster's number is its position in that tree. A
- * merge moves one centre and empties another position, until the tree is rebuilt. */
+ * Every cost that decides a merge comes from the exact centres of means.h. The search for a
+ * cluster's nearest runs over a kd-tree of rounded copies, and takes the exact cost wherever
+ * rounding could change its answer. A cluster's number is its position in that tree. A merge moves
+ * one centre and leaves another position empty, until the tree is rebuilt. */
 #pragma once
 
 #include "algorithms/hierarchy/distinct.h"
 #include "algorithms/hierarchy/linkage.h"
+#include "algorithms/hierarchy/means.h"
 #include "spaces/kd_tree.h"
 
 typedef struct {
@@ -20,12 +21,10 @@ typedef struct {
 
 typedef struct {
     ct_method method;
-    ct_points points;
+    ct_means means;
     bool wide;      /* many columns, in which the tree prunes little */
     ct_type type;   /* of the rounded copies */
-    double factor;  /* by which all lengths are multiplied, so that their squares stay in range */
     double *origin; /* of the rounded copies */
-    double *shifts; /* d for each row */
 
     ct_arena arena; /* holds what follows, from one rebuild to the next */
     ct_kd_tree tree;
@@ -33,11 +32,12 @@ typedef struct {
     ct_cluster *clusters;
     void *rounded;
     /* The cost of a merge, the square of its height, is the squared distance over the sum of the
-     * two clusters' ease. An empty position has NaN. */
-    double *ease;
-    double *most_ease;  /* by node; an upper bound */
-    ptrdiff_t *nearest; /* at the last search; the cluster itself if there is none */
-    double *cost;       /* of the merge with it */
+     * two clusters' inverse weights: 1 / (2 size) for Ward, else 1 / 2. An empty position has NaN.
+     */
+    double *inverse_weight;
+    double *most_inverse_weight; /* by node; an upper bound */
+    ptrdiff_t *nearest;          /* at the last search; the cluster itself if there is none */
+    double *cost;                /* of the merge with it */
 } ct_centers;
 
 /* Each returns whether all is well. `centers->arena` is the caller's to free, beside `arena`. */
@@ -48,7 +48,7 @@ bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
 bool ct_centers_rebuild(ct_pool *pool, ct_centers *centers);
 
 static inline bool ct_is_live(const ct_centers *centers, ptrdiff_t cluster) {
-    return !isnan(centers->ease[cluster]);
+    return !isnan(centers->inverse_weight[cluster]);
 }
 
 double ct_merge_cost(const ct_centers *centers, ptrdiff_t a, ptrdiff_t b);
@@ -61,9 +61,9 @@ ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrd
 typedef struct ct_center_search ct_center_search;
 ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena, const ct_centers *centers);
 
-/* Sets `nearest` and `cost` of the listed clusters. Neighbours in the list should be near. A
- * cluster that has had more than CT_MOST_REPAIRS passes over those that are younger, and may find
- * none. */
+/* Sets `nearest` and `cost` of the listed clusters. It is fastest if clusters that are close in
+ * the list are close in space. A cluster that has searched more than CT_MOST_REPAIRS times ignores
+ * the clusters that are younger than itself, and so may find none. */
 bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count);
 

@@ -7,21 +7,21 @@
 
 /* Two leaves are joined by the latest of the links between their positions. */
 typedef struct {
-    ptrdiff_t *position; /* of each leaf */
-    ptrdiff_t *leaf;     /* at each position */
-    ptrdiff_t *seam;     /* the link that joins position p to p - 1; 0 at the start */
+    ptrdiff_t *position;    /* of each leaf */
+    ptrdiff_t *leaf;        /* at each position */
+    ptrdiff_t *link_before; /* the link that joins position p to p - 1; 0 at the start */
 } layout;
 
 static bool lay_out(ct_pool *pool, ct_arena *arena, const ct_link *links, ptrdiff_t n, layout *at) {
     at->position = CT_NEW(arena, ptrdiff_t, 2 * n - 1);
     at->leaf = CT_NEW(arena, ptrdiff_t, n);
-    at->seam = CT_ZEROS(arena, ptrdiff_t, n);
+    at->link_before = CT_ZEROS(arena, ptrdiff_t, n);
     if (!ct_allocated(pool, arena) || !ct_tree_starts(pool, links, n, at->position))
         return false;
     for (ptrdiff_t i = 0; i < n; i++)
         at->leaf[at->position[i]] = i;
     for (ptrdiff_t i = 0; i < n - 1; i++)
-        at->seam[at->position[(ptrdiff_t)links[i].right]] = i;
+        at->link_before[at->position[(ptrdiff_t)links[i].right]] = i;
     return true;
 }
 
@@ -34,17 +34,17 @@ typedef struct {
     double *out;
 } cophenetic;
 
-enum { BAND = 32 };
+enum { ROW_BLOCK = 32 };
 
-static void fill_band(void *context, ptrdiff_t band, int worker) {
+static void fill_rows(void *context, ptrdiff_t block, int worker) {
     cophenetic *job = context;
-    ptrdiff_t n = job->n, *seam = job->at.seam, *position = job->at.position;
+    ptrdiff_t n = job->n, *link_before = job->at.link_before, *position = job->at.position;
     double *heights = job->by_position + worker * n;
-    for (ptrdiff_t i = band * BAND; i < ct_min(n - 1, (band + 1) * BAND); i++) {
+    for (ptrdiff_t i = block * ROW_BLOCK; i < ct_min(n - 1, (block + 1) * ROW_BLOCK); i++) {
         for (ptrdiff_t p = position[i] + 1, latest = 0; p < n; p++)
-            heights[p] = job->links[latest = ct_max(latest, seam[p])].height;
+            heights[p] = job->links[latest = ct_max(latest, link_before[p])].height;
         for (ptrdiff_t p = position[i], latest = 0; p > 0; p--)
-            heights[p - 1] = job->links[latest = ct_max(latest, seam[p])].height;
+            heights[p - 1] = job->links[latest = ct_max(latest, link_before[p])].height;
         double *out = job->out + ct_condensed_index(n, i, i + 1);
         for (ptrdiff_t j = i + 1; j < n; j++)
             *out++ = heights[position[j]];
@@ -56,7 +56,7 @@ void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out
     cophenetic job = {.pool = pool, .links = links, .n = n, .out = out};
     job.by_position = CT_NEW(&arena, double, n * pool->size);
     if (lay_out(pool, &arena, links, n, &job.at))
-        ct_parallel(pool, ct_ceil_div(n, BAND), 8.0 * n * n, fill_band, &job);
+        ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), 8.0 * n * n, fill_rows, &job);
     ct_arena_free(&arena);
 }
 
@@ -86,7 +86,7 @@ static void add_row(const correlation *job, const double *distances, ptrdiff_t f
     double per_unit = 1 / job->unit;
     for (ptrdiff_t p = first; p < end; p++) {
         double x = (distances[p - first] - job->origin) * per_unit;
-        latest = ct_max(latest, job->at.seam[p]);
+        latest = ct_max(latest, job->at.link_before[p]);
         sum = (moments){sum.x + x, sum.xx + x * x, sum.xy + x * job->y[latest]};
     }
     *total = (moments){total->x + sum.x, total->xx + sum.xx, total->xy + sum.xy};
@@ -106,7 +106,7 @@ static void add_panel(void *context, ptrdiff_t task, int worker) {
         ct_distances(job->space, ct_slice(all, start, stop - start), panel, buffer, job->side);
         for (ptrdiff_t p = stop - 1; p >= start; p--) {
             ptrdiff_t skip = ct_max(0, p + 1 - first);
-            latest = p < first ? ct_max(latest, job->at.seam[p + 1]) : 0;
+            latest = p < first ? ct_max(latest, job->at.link_before[p + 1]) : 0;
             add_row(job, buffer + (p - start) * job->side + skip, first + skip, end, latest, &sum);
         }
     }

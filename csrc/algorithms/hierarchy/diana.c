@@ -24,43 +24,43 @@ typedef struct {
     part *waiting;
     ptrdiff_t n_waiting;
 
-    /* The cluster that was last surveyed. The arrays go by position in it. */
+    /* The cluster whose distances were last summed. The arrays go by position in it. */
     ptrdiff_t *rows, count, side, task_panels, from;
     ct_panel *panels;
     double *buffers;
-    double *to_rest;     /* the sum of distances; NaN for a row that has left the rest */
-    double *to_splinter; /* likewise */
-    double *reach;       /* no less than the greatest distance to the rest */
-    double *distances;   /* from one row */
+    double *to_rest;      /* the sum of distances; NaN for a row that has left the rest */
+    double *to_splinter;  /* likewise */
+    double *eccentricity; /* an upper bound on the greatest distance to the rest */
+    double *distances;    /* from one row */
     bool *in_splinter;
 } diana;
 
-static void survey_panel(void *context, ptrdiff_t p, int worker) {
+static void sum_panel(void *context, ptrdiff_t p, int worker) {
     diana *job = context;
     ct_rows all = ct_listed(job->rows, job->count);
     ct_pack(&job->panels[p], ct_slice(all, p * job->side, job->side));
     ptrdiff_t width = job->panels[p].rows.count;
     double *restrict sums = job->to_rest + p * job->side;
-    double *restrict reach = job->reach + p * job->side;
+    double *restrict eccentricity = job->eccentricity + p * job->side;
     double *buffer = job->buffers + worker * STEP_ROWS * job->side;
     for (ptrdiff_t j = 0; j < width; j++)
-        sums[j] = reach[j] = 0;
+        sums[j] = eccentricity[j] = 0;
     for (ptrdiff_t i = 0; i < all.count && (i == 0 || ct_poll(job->pool, worker)); i += STEP_ROWS) {
         ct_rows step = ct_slice(all, i, STEP_ROWS);
         ct_distances(job->space, step, &job->panels[p], buffer, width);
         for (const double *row = buffer; row < buffer + step.count * width; row += width)
             for (ptrdiff_t j = 0; j < width; j++) {
                 sums[j] += row[j];
-                reach[j] = ct_greater(reach[j], row[j]);
+                eccentricity[j] = ct_greater(eccentricity[j], row[j]);
             }
     }
 }
 
-static bool survey(diana *job, part cluster) {
+static bool sum_distances(diana *job, part cluster) {
     job->count = cluster.count;
     memcpy(job->rows, job->members + cluster.first, (size_t)cluster.count * sizeof *job->rows);
     double work = (double)cluster.count * (double)cluster.count * job->space->pair_work;
-    return ct_parallel(job->pool, ct_ceil_div(cluster.count, job->side), work, survey_panel, job);
+    return ct_parallel(job->pool, ct_ceil_div(cluster.count, job->side), work, sum_panel, job);
 }
 
 static void measure_task(void *context, ptrdiff_t task, int worker) {
@@ -87,35 +87,37 @@ static ptrdiff_t greatest(const double *values, ptrdiff_t count) {
     return at;
 }
 
-static double true_reach(diana *job, ptrdiff_t position) {
-    double reach = 0;
+static double exact_eccentricity(diana *job, ptrdiff_t position) {
+    double eccentricity = 0;
     for (ptrdiff_t j = 0, count = measure_from(job, position) ? job->count : 0; j < count; j++)
-        if (job->distances[j] > reach && !isnan(job->reach[j]))
-            reach = job->distances[j];
-    return reach;
+        if (job->distances[j] > eccentricity && !isnan(job->eccentricity[j]))
+            eccentricity = job->distances[j];
+    return eccentricity;
 }
 
-/* When an outlier leaves, every reach is out of date. None is longer than by way of the medoid. */
-static void shorten_reaches(diana *job) {
+/* When an outlier leaves, every bound is loose. No distance exceeds the way through the medoid. */
+static void tighten_eccentricities(diana *job) {
     ptrdiff_t medoid = greatest(job->to_rest, job->count);
     for (ptrdiff_t j = 0; j < job->count; j++)
         if (job->to_rest[j] < job->to_rest[medoid])
             medoid = j;
-    double radius = true_reach(job, medoid);
+    double radius = exact_eccentricity(job, medoid);
     for (ptrdiff_t j = 0; j < job->count && ct_ok(job->pool); j++)
-        job->reach[j] = ct_lesser(1.001 * (job->distances[j] + radius), job->reach[j]);
+        job->eccentricity[j] =
+            ct_lesser(1.001 * (job->distances[j] + radius), job->eccentricity[j]);
 }
 
-/* Of the rest: lowers the greatest reach until it proves true. Gives 0 if a survey is faster. */
+/* The diameter of the rest: the greatest bound is made exact until it stays the greatest. Gives 0
+ * where summing all the distances again would be faster. */
 static double diameter(diana *job) {
     for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->pool); tries++) {
         if (tries == 1 && job->space->obeys_triangle)
-            shorten_reaches(job);
-        ptrdiff_t farthest = greatest(job->reach, job->count);
-        double reach = true_reach(job, farthest);
-        if (reach >= job->reach[farthest])
-            return reach;
-        job->reach[farthest] = reach;
+            tighten_eccentricities(job);
+        ptrdiff_t farthest = greatest(job->eccentricity, job->count);
+        double eccentricity = exact_eccentricity(job, farthest);
+        if (eccentricity >= job->eccentricity[farthest])
+            return eccentricity;
+        job->eccentricity[farthest] = eccentricity;
     }
     return 0;
 }
@@ -128,7 +130,7 @@ static ptrdiff_t grow_splinter(diana *job, ptrdiff_t size) {
     ptrdiff_t moved = 0, next = greatest(to_rest, job->count);
     while (next >= 0 && moved < size - 1 && measure_from(job, next)) {
         job->in_splinter[next] = true;
-        to_rest[next] = job->reach[next] = NAN;
+        to_rest[next] = job->eccentricity[next] = NAN;
         moved++;
         /* The difference of the two means, times both counts. */
         double *restrict gain = job->distances, others = (double)(size - moved - 1);
@@ -144,7 +146,7 @@ static ptrdiff_t grow_splinter(diana *job, ptrdiff_t size) {
     return moved;
 }
 
-static void set_aside(diana *job, part cluster) {
+static void enqueue(diana *job, part cluster) {
     if (cluster.count > 1)
         job->waiting[job->n_waiting++] = cluster;
 }
@@ -158,18 +160,18 @@ static part split(diana *job, part cluster, double height) {
     for (ptrdiff_t j = 0, s = 0, r = 0; j < job->count; j++)
         if (job->in_splinter[j])
             splinter[s++] = job->rows[j];
-        else if (!isnan(job->reach[j]))
+        else if (!isnan(job->eccentricity[j]))
             rest[r++] = job->rows[j];
     ct_add_merge(&job->splits, *splinter, *rest, height);
     ct_advance(job->pool, 1);
-    set_aside(job, (part){cluster.first, moved});
+    enqueue(job, (part){cluster.first, moved});
     return (part){cluster.first + moved, cluster.count - moved};
 }
 
 static void divide(diana *job, part cluster) {
-    if (!survey(job, cluster))
+    if (!sum_distances(job, cluster))
         return;
-    double widest = job->reach[greatest(job->reach, job->count)], height = widest;
+    double widest = job->eccentricity[greatest(job->eccentricity, job->count)], height = widest;
     if (widest == 0) {
         for (ptrdiff_t i = cluster.count - 1; i > 0; i--)
             ct_add_merge(&job->splits, job->rows[0], job->rows[i], 0);
@@ -180,7 +182,7 @@ static void divide(diana *job, part cluster) {
         cluster = split(job, cluster, height);
     while (cluster.count > 1 && 8 * cluster.count > 7 * job->count &&
            (height = diameter(job)) > widest / 4);
-    set_aside(job, cluster);
+    enqueue(job, cluster);
 }
 
 /* Read backwards, the splits are merges. */
@@ -205,14 +207,14 @@ void ct_diana(ct_pool *pool, const ct_space *space, ct_link *links) {
     job.buffers = CT_NEW(&arena, double, STEP_ROWS *job.side * pool->size);
     job.to_rest = CT_NEW(&arena, double, n);
     job.to_splinter = CT_NEW(&arena, double, n);
-    job.reach = CT_NEW(&arena, double, n);
+    job.eccentricity = CT_NEW(&arena, double, n);
     job.distances = CT_NEW(&arena, double, n);
     job.in_splinter = CT_NEW(&arena, bool, n);
     if (ct_allocated(pool, &arena)) {
         for (ptrdiff_t i = 0; i < n; i++)
             job.members[i] = i;
         ct_stage(pool, "splitting", n - 1);
-        set_aside(&job, (part){0, n});
+        enqueue(&job, (part){0, n});
         while (job.n_waiting && ct_ok(pool))
             divide(&job, job.waiting[--job.n_waiting]);
         reverse(&job.splits);

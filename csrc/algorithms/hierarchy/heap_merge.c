@@ -2,7 +2,7 @@
  * proximity, and a row is repaired only when its bound comes to the top and proves too low.
  *
  * Repairs by scanning would be cubic at worst. So a row that has used up its O(log n) scans gets a
- * heap of its own, of lower bounds on its blocks: a merge spoils at most two of them. */
+ * heap of its own, of lower bounds on its blocks: a merge changes at most two blocks of a row. */
 #include <string.h>
 
 #include "algorithms/hierarchy/proximities.h"
@@ -17,29 +17,29 @@ typedef struct {
     const ct_linkage *linkage;
 
     ptrdiff_t *live, n_live; /* in order */
-    double *barred;          /* infinite for a cluster that is gone, else 0 */
+    double *excluded;        /* infinite for a cluster that is gone, else 0 */
     ct_heap rows;
     double *bound;      /* its keys, by row */
     ptrdiff_t *nearest; /* the column that last met the bound */
     int *scans, most_scans;
-    ct_heap *blocks; /* by row; empty within the budget */
+    ct_heap *blocks; /* by row; empty until the row has used up its scans */
 
-    /* The merge in hand. `live` has lost b. */
+    /* The current merge. b has already left `live`. */
     ptrdiff_t a, b;
     ct_union joined;
     double *live_sizes;
-    ct_coefficients *varied;
+    ct_coefficients *coefficients;
     ptrdiff_t *lowered, *n_lowered; /* by chunk of `live`: the rows whose bounds fell */
-} merger;
+} merge_job;
 
-static ct_heap_entry scan(const merger *job, ptrdiff_t row, ptrdiff_t first, ptrdiff_t count) {
+static ct_heap_entry scan(const merge_job *job, ptrdiff_t row, ptrdiff_t first, ptrdiff_t count) {
     count = ct_min(count, job->matrix->n - first);
     const double *values = ct_proximity(job->matrix, row, first);
-    ptrdiff_t at = job->matrix->minima->least(values, job->barred + first, count);
+    ptrdiff_t at = job->matrix->minima->least(values, job->excluded + first, count);
     return at < 0 ? (ct_heap_entry){INFINITY, row} : (ct_heap_entry){values[at], first + at};
 }
 
-static ct_heap_entry least_of_blocks(merger *job, ptrdiff_t row) {
+static ct_heap_entry least_of_blocks(merge_job *job, ptrdiff_t row) {
     for (ct_heap *blocks = &job->blocks[row];;) {
         ct_heap_entry top = blocks->entries[0];
         ct_heap_entry least = scan(job, row, row + 1 + top.item * BLOCK, BLOCK);
@@ -49,13 +49,13 @@ static ct_heap_entry least_of_blocks(merger *job, ptrdiff_t row) {
     }
 }
 
-static void scan_row(merger *job, ptrdiff_t row) {
+static void scan_row(merge_job *job, ptrdiff_t row) {
     ct_heap_entry least = scan(job, row, row + 1, job->matrix->n);
     job->bound[row] = least.key;
     job->nearest[row] = least.item;
 }
 
-static void repair(merger *job, ptrdiff_t row) {
+static void repair(merge_job *job, ptrdiff_t row) {
     ptrdiff_t length = job->matrix->n - row - 1;
     if (!job->blocks[row].n && ++job->scans[row] > job->most_scans) {
         job->blocks[row] = ct_heap_new(job->arena, ct_ceil_div(length, BLOCK), -INFINITY);
@@ -72,12 +72,12 @@ static void repair(merger *job, ptrdiff_t row) {
 }
 
 static void scan_chunk(void *context, ptrdiff_t chunk, int worker) {
-    merger *job = context;
+    merge_job *job = context;
     for (ptrdiff_t row = chunk * BLOCK; row < ct_min(job->matrix->n, (chunk + 1) * BLOCK); row++)
         scan_row(job, row);
 }
 
-CT_INLINE void update_as(ct_method method, merger *job, ptrdiff_t chunk) {
+CT_INLINE void update_as(ct_method method, merge_job *job, ptrdiff_t chunk) {
     const ct_proximities matrix = *job->matrix;
     const ct_union joined = job->joined;
     const ptrdiff_t a = job->a, b = job->b, *live = job->live;
@@ -92,8 +92,9 @@ CT_INLINE void update_as(ct_method method, merger *job, ptrdiff_t chunk) {
             continue;
         double *to_a = q < a ? ct_proximity(&matrix, q, a) : ct_proximity(&matrix, a, q);
         double to_b = q < b ? *ct_proximity(&matrix, q, b) : *ct_proximity(&matrix, b, q);
-        double value = ct_update(method, joined, *to_a, to_b, matrix.size[q],
-                                 job->varied ? &job->varied[k] : &job->linkage->constant);
+        double value =
+            ct_update(method, joined, *to_a, to_b, matrix.size[q],
+                      job->coefficients ? &job->coefficients[k] : &job->linkage->constant);
         *to_a = value;
         if (q > a)
             continue;
@@ -110,7 +111,7 @@ CT_INLINE void update_as(ct_method method, merger *job, ptrdiff_t chunk) {
 }
 
 static void update_chunk(void *context, ptrdiff_t chunk, int worker) {
-    merger *job = context;
+    merge_job *job = context;
     /* Unrolled, so that each linkage gets a loop of its own. */
     _Pragma("GCC unroll 8") for (int known = CT_SINGLE; known <= CT_CUSTOM; known++) {
         if ((ct_method)known == job->linkage->method)
@@ -118,7 +119,7 @@ static void update_chunk(void *context, ptrdiff_t chunk, int worker) {
     }
 }
 
-static ptrdiff_t place_among_live(const merger *job, ptrdiff_t cluster) {
+static ptrdiff_t place_among_live(const merge_job *job, ptrdiff_t cluster) {
     ptrdiff_t low = 0;
     for (ptrdiff_t span = job->n_live; span > 1; span -= span / 2)
         low += job->live[low + span / 2] <= cluster ? span / 2 : 0;
@@ -126,17 +127,17 @@ static ptrdiff_t place_among_live(const merger *job, ptrdiff_t cluster) {
 }
 
 /* The user's functions see the other clusters only. */
-static void vary_coefficients(merger *job) {
+static void fetch_coefficients(merge_job *job) {
     ptrdiff_t skipped = place_among_live(job, job->a), n_others = job->n_live - 1;
     for (ptrdiff_t k = 0; k < n_others; k++)
         job->live_sizes[k] = job->matrix->size[job->live[k + (k >= skipped)]];
-    job->linkage->vary(job->linkage->context, job->joined.size_a, job->joined.size_b,
-                       job->live_sizes, n_others, job->varied);
-    memmove(job->varied + skipped + 1, job->varied + skipped,
-            (size_t)(n_others - skipped) * sizeof *job->varied);
+    job->linkage->coefficients_for(job->linkage->context, job->joined.size_a, job->joined.size_b,
+                                   job->live_sizes, n_others, job->coefficients);
+    memmove(job->coefficients + skipped + 1, job->coefficients + skipped,
+            (size_t)(n_others - skipped) * sizeof *job->coefficients);
 }
 
-static void merge(merger *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
+static void merge(merge_job *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
     ct_proximities *matrix = job->matrix;
     ct_method method = job->linkage->method;
     job->a = a, job->b = b;
@@ -145,10 +146,10 @@ static void merge(merger *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
 
     ptrdiff_t *gone = job->live + place_among_live(job, b);
     memmove(gone, gone + 1, (size_t)(job->live + --job->n_live - gone) * sizeof *gone);
-    job->barred[b] = INFINITY;
+    job->excluded[b] = INFINITY;
     ct_heap_set(&job->rows, b, INFINITY);
-    if (job->varied && job->n_live > 1)
-        vary_coefficients(job);
+    if (job->coefficients && job->n_live > 1)
+        fetch_coefficients(job);
 
     ptrdiff_t n_chunks = ct_ceil_div(job->n_live, CHUNK);
     if (!ct_parallel(job->pool, n_chunks, 24.0 * (double)job->n_live, update_chunk, job))
@@ -168,10 +169,11 @@ void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *l
                       ct_merges *merges) {
     ct_arena arena = {0};
     ptrdiff_t n = matrix->n;
-    merger job = {.pool = pool, .arena = &arena, .matrix = matrix, .linkage = linkage, .n_live = n};
+    merge_job job = {
+        .pool = pool, .arena = &arena, .matrix = matrix, .linkage = linkage, .n_live = n};
     job.most_scans = (int)log2((double)n);
     job.live = CT_NEW(&arena, ptrdiff_t, n);
-    job.barred = CT_ZEROS(&arena, double, n);
+    job.excluded = CT_ZEROS(&arena, double, n);
     job.rows = ct_heap_new(&arena, n, INFINITY);
     job.bound = CT_NEW(&arena, double, n);
     job.nearest = CT_NEW(&arena, ptrdiff_t, n);
@@ -179,9 +181,9 @@ void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *l
     job.blocks = CT_ZEROS(&arena, ct_heap, n);
     job.lowered = CT_NEW(&arena, ptrdiff_t, n);
     job.n_lowered = CT_NEW(&arena, ptrdiff_t, ct_ceil_div(n, CHUNK));
-    if (linkage->vary) {
+    if (linkage->coefficients_for) {
         job.live_sizes = CT_NEW(&arena, double, n);
-        job.varied = CT_NEW(&arena, ct_coefficients, n);
+        job.coefficients = CT_NEW(&arena, ct_coefficients, n);
     }
     if (ct_allocated(pool, &arena) &&
         ct_parallel(pool, ct_ceil_div(n, BLOCK), (double)n * (double)n, scan_chunk, &job))
@@ -191,7 +193,7 @@ void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *l
         }
     while (job.n_live > 1 && ct_poll(pool, 0)) {
         ptrdiff_t a = job.rows.entries[0].item, b = job.nearest[a];
-        if (job.barred[b] == 0 && *ct_proximity(matrix, a, b) == job.bound[a])
+        if (job.excluded[b] == 0 && *ct_proximity(matrix, a, b) == job.bound[a])
             merge(&job, a, b, merges);
         else
             repair(&job, a);

@@ -24,12 +24,12 @@ typedef struct {
 
 typedef struct {
     ct_method method;
-    ct_coefficients constant; /* CT_CUSTOM, unless they vary */
+    ct_coefficients constant; /* CT_CUSTOM, unless they depend on the sizes */
 
     /* Or NULL. Gives the coefficients for each of `count` sizes of Q, on the calling thread. If it
      * cannot, it fails the pool. */
-    void (*vary)(void *context, double size_a, double size_b, const double *sizes, ptrdiff_t count,
-                 ct_coefficients *out);
+    void (*coefficients_for)(void *context, double size_a, double size_b, const double *sizes,
+                             ptrdiff_t count, ct_coefficients *out);
     void *context;
 } ct_linkage;
 

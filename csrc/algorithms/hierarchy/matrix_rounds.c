@@ -4,8 +4,8 @@
 #include "algorithms/hierarchy/proximities.h"
 
 enum {
-    BAND = 16,
-    LEAST_YIELD = 16, /* below one pair for so many clusters, the heap is faster */
+    ROW_BLOCK = 16,
+    MOST_CLUSTERS_PER_PAIR = 16, /* below one pair for so many clusters, the heap is faster */
 };
 
 typedef struct {
@@ -23,10 +23,10 @@ typedef struct {
 
     /* By place among the kept. Each worker has its own minima of the columns, `stride` apart. */
     ptrdiff_t *nearest, *owners, stride;
-    double *gap, *column_least;
+    double *nearest_distance, *column_least;
 } round_job;
 
-/* Only the columns of clusters that will stand after this one: no other task reads those. */
+/* Only the columns of later clusters that survive the round: no other task reads those. */
 CT_INLINE void merge_rows_as(ct_method method, const round_job *job, pair p) {
     const ct_proximities matrix = *job->matrix;
     for (ptrdiff_t q = p.a + 1; q < matrix.n; q++) {
@@ -69,9 +69,10 @@ static void merge_columns(const round_job *job, ptrdiff_t row) {
         merge_columns_as(CT_AVERAGE, job, row);
 }
 
-static void shrink_band(void *context, ptrdiff_t band, int worker) {
+static void shrink_rows(void *context, ptrdiff_t block, int worker) {
     round_job *job = context;
-    for (ptrdiff_t i = band * BAND; i < ct_min(job->n_kept - 1, (band + 1) * BAND); i++) {
+    for (ptrdiff_t i = block * ROW_BLOCK; i < ct_min(job->n_kept - 1, (block + 1) * ROW_BLOCK);
+         i++) {
         ptrdiff_t row = job->kept[i], count = job->n_kept - i - 1;
         double *values = ct_proximity(job->matrix, row, row + 1);
         if (job->n_pairs) {
@@ -82,10 +83,10 @@ static void shrink_band(void *context, ptrdiff_t band, int worker) {
             }
         }
         ptrdiff_t mine = worker * job->stride + i + 1;
-        ptrdiff_t at = job->matrix->minima->fold(values, count, i, job->column_least + mine,
-                                                 job->owners + mine);
+        ptrdiff_t at = job->matrix->minima->update_columns(
+            values, count, i, job->column_least + mine, job->owners + mine);
         job->nearest[i] = i + 1 + at;
-        job->gap[i] = values[at];
+        job->nearest_distance[i] = values[at];
     }
 }
 
@@ -99,9 +100,9 @@ static bool shrink(ct_pool *pool, round_job *job) {
     for (int worker = 0; worker < pool->size; worker++)
         for (ptrdiff_t i = 0; i < n; i++)
             job->column_least[worker * job->stride + i] = INFINITY;
-    job->gap[n - 1] = INFINITY;
+    job->nearest_distance[n - 1] = INFINITY;
     job->nearest[n - 1] = n - 1;
-    if (!ct_parallel(pool, ct_ceil_div(n, BAND), 4.0 * n * n, shrink_band, job))
+    if (!ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), 4.0 * n * n, shrink_rows, job))
         return false;
     for (ptrdiff_t i = 0; i < n; i++) {
         ptrdiff_t old = job->kept[i];
@@ -111,10 +112,11 @@ static bool shrink(ct_pool *pool, round_job *job) {
         matrix->height[i] = matrix->height[old];
         for (ptrdiff_t at = i; at < pool->size * job->stride; at += job->stride) {
             double least = job->column_least[at];
-            /* On a tie the row's own stands: copies then point each to the next, and pair off. */
-            if (least < job->gap[i] ||
-                (least == job->gap[i] && job->nearest[i] < i && job->owners[at] < job->nearest[i]))
-                job->gap[i] = least, job->nearest[i] = job->owners[at];
+            /* A tie goes to the later cluster: copies then each point to the next, and pair off. */
+            if (least < job->nearest_distance[i] ||
+                (least == job->nearest_distance[i] && job->nearest[i] < i &&
+                 job->owners[at] < job->nearest[i]))
+                job->nearest_distance[i] = least, job->nearest[i] = job->owners[at];
         }
     }
     matrix->n = n;
@@ -123,14 +125,15 @@ static bool shrink(ct_pool *pool, round_job *job) {
 
 static bool find_pairs(ct_pool *pool, round_job *job) {
     const ct_proximities *matrix = job->matrix;
-    job->n_pairs = ct_pair_off(pool, matrix->n, job->nearest, job->gap, job->partner);
+    job->n_pairs = ct_pair_off(pool, matrix->n, job->nearest, job->nearest_distance, job->partner);
     for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
         ptrdiff_t b = job->partner[a];
         if (b > a)
-            job->pairs[k++] = (pair){
-                a, b, ct_union_of(job->method, matrix->size[a], matrix->size[b], job->gap[a])};
+            job->pairs[k++] = (pair){a, b,
+                                     ct_union_of(job->method, matrix->size[a], matrix->size[b],
+                                                 job->nearest_distance[a])};
     }
-    return job->n_pairs * LEAST_YIELD >= matrix->n;
+    return job->n_pairs * MOST_CLUSTERS_PER_PAIR >= matrix->n;
 }
 
 void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
@@ -142,7 +145,7 @@ void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
     job.pairs = CT_NEW(&arena, pair, n / 2);
     job.kept = CT_NEW(&arena, ptrdiff_t, n);
     job.nearest = CT_NEW(&arena, ptrdiff_t, n);
-    job.gap = CT_NEW(&arena, double, n);
+    job.nearest_distance = CT_NEW(&arena, double, n);
     job.owners = CT_NEW(&arena, ptrdiff_t, job.stride * pool->size);
     job.column_least = CT_NEW(&arena, double, job.stride * pool->size);
     for (ptrdiff_t i = 0; !arena.failed && i < n; i++)

@@ -45,14 +45,14 @@ void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_l
     ct_arena_free(&arena);
 }
 
-ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
+ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *distance,
                       ptrdiff_t *partner) {
     ptrdiff_t n_pairs = 0;
     for (ptrdiff_t i = 0; i < n; i++)
         partner[i] = i;
     for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
         ptrdiff_t j = nearest[i];
-        if (j != i && gap[i] == gap[j] && partner[i] == i && partner[j] == j) {
+        if (j != i && distance[i] == distance[j] && partner[i] == i && partner[j] == j) {
             partner[i] = j;
             partner[j] = i;
             n_pairs++;

@@ -24,5 +24,5 @@ void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_l
 
 /* Pairs off mutual nearest neighbours among n clusters, also where nearness ties. Sets `partner`,
  * to the cluster itself if it has none, and gives the number of pairs. */
-ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *gap,
+ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *distance,
                       ptrdiff_t *partner);

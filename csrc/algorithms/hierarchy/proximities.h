@@ -29,7 +29,7 @@ static inline double *ct_proximity(const ct_proximities *matrix, ptrdiff_t i, pt
 bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix);
 
-/* Records the merge of a < b. Rounding may not put it below its parts in a reducible linkage. */
+/* Records the merge of a < b. Rounding must not put it below its parts in a reducible linkage. */
 void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,
              ct_merges *merges);
 

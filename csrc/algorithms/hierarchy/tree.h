@@ -1,4 +1,4 @@
-/* Questions to a valid linkage matrix of n leaves. Nodes 0..n are the leaves, and link i makes
+/* Functions of a valid linkage matrix of n leaves. Nodes 0..n are the leaves, and link i makes
  * node n + i. */
 #pragma once
 

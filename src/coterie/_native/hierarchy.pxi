@@ -8,7 +8,7 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
     ctypedef struct ct_linkage:
         ct_method method
         ct_coefficients constant
-        void (*vary)(void *, double, double, const double *, ptrdiff_t,
+        void (*coefficients_for)(void *, double, double, const double *, ptrdiff_t,
                      ct_coefficients *) noexcept nogil
         void *context
 
@@ -54,7 +54,7 @@ def link_matrix(ThreadPool pool, Space space, rule, out, bint heap_only=False):
     if isinstance(rule, str):
         linkage.method = LINKAGES.index(rule)
     elif callable(rule):
-        linkage.vary = vary_coefficients
+        linkage.coefficients_for = vary_coefficients
         linkage.context = <void *>context
     else:
         linkage.constant = ct_coefficients(rule[0], rule[1], rule[2], rule[3])
