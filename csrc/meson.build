@@ -14,6 +14,7 @@ sources = files(
 )
 subdir('kernels')
 subdir('spaces')
+subdir('neighbors')
 subdir('algorithms/tables')
 subdir('algorithms/kmeans')
 subdir('algorithms/medoids')
@@ -23,8 +24,10 @@ subdir('algorithms/evaluation')
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  avx2 = ['-mavx2', '-mfma', '-mpopcnt']
-  avx512 = ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mavx512vpopcntdq']
+  avx2 = ['-mavx2', '-mfma', '-mf16c', '-mpopcnt']
+  avx512 = [
+    '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mavx512vnni', '-mavx512vpopcntdq',
+  ]
   instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512}
 endif
 

@@ -1,9 +1,14 @@
 /* Dense rows, and selections of rows. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
-typedef enum { CT_FLOAT32, CT_FLOAT64 } ct_type;
+/* The last two are *compact*: rows are stored in them, but nothing is computed in them. Only what
+ * says so takes them. */
+typedef enum { CT_FLOAT32, CT_FLOAT64, CT_FLOAT16, CT_INT8 } ct_type;
 
 /* A borrowed, C-ordered n x d array. */
 typedef struct {
@@ -12,7 +17,20 @@ typedef struct {
     ct_type type;
 } ct_points;
 
-static inline ptrdiff_t ct_type_size(ct_type type) { return type == CT_FLOAT32 ? 4 : 8; }
+static inline bool ct_is_compact(ct_type type) { return type >= CT_FLOAT16; }
+
+static inline ptrdiff_t ct_type_size(ct_type type) {
+    return type == CT_FLOAT32 ? 4 : type == CT_FLOAT64 ? 8 : type == CT_FLOAT16 ? 2 : 1;
+}
+
+/* The float16 with these bits. In a float32's places, they lack 112 of its exponent's bias. */
+static inline float ct_from_half(uint16_t half) {
+    uint32_t bits = (uint32_t)(half & 0x8000) << 16 | (uint32_t)(half & 0x7fff) << 13;
+    bits |= (half & 0x7c00) == 0x7c00 ? 0x7f800000 : 0; /* infinity and NaN */
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value * 0x1p112f;
+}
 
 static inline double ct_read(const void *values, ct_type type, ptrdiff_t i) {
     return type == CT_FLOAT32 ? (double)((const float *)values)[i] : ((const double *)values)[i];
@@ -31,6 +49,14 @@ static inline const void *ct_point(const ct_points *points, ptrdiff_t row) {
 
 static inline double ct_coordinate(const ct_points *points, ptrdiff_t row, ptrdiff_t column) {
     return ct_read(points->values, points->type, row * points->d + column);
+}
+
+/* The same, for compact types too. */
+static inline double ct_any_coordinate(const ct_points *points, ptrdiff_t row, ptrdiff_t column) {
+    ptrdiff_t i = row * points->d + column;
+    return points->type == CT_FLOAT16 ? ct_from_half(((const uint16_t *)points->values)[i])
+           : points->type == CT_INT8  ? ((const int8_t *)points->values)[i]
+                                      : ct_read(points->values, points->type, i);
 }
 
 /* The rows index[0..count), or without an index the range that starts at `first`. */

@@ -40,9 +40,37 @@ static inline void ct_middle_point(ct_pool *pool, const ct_points *points, ct_ro
         ct_keyed sample[SAMPLE];
         for (ptrdiff_t i = 0; i < SAMPLE; i++) {
             ptrdiff_t row = ct_row(rows, i * rows.count / SAMPLE);
-            sample[i] = (ct_keyed){ct_key_of(ct_coordinate(points, row, c)), i};
+            sample[i] = (ct_keyed){ct_key_of(ct_any_coordinate(points, row, c)), i};
         }
         ct_select(pool, 0, sample, SAMPLE, SAMPLE / 2);
         out[c] = ct_value_of(sample[SAMPLE / 2].key);
     }
+}
+
+/* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
+static inline double ct_typical_difference(ct_pool *pool, const ct_points *points, ct_rows rows) {
+    enum { SAMPLE = 15, MOST_TRIES = 256 };
+    ct_random random = {0};
+    ct_keyed sample[SAMPLE];
+    ptrdiff_t count = 0;
+    for (int pair = 0; pair < MOST_TRIES && count < SAMPLE && ct_poll(pool, 0); pair++) {
+        ptrdiff_t a = ct_row(rows, ct_random_below(&random, rows.count));
+        ptrdiff_t b = ct_row(rows, ct_random_below(&random, rows.count));
+        double largest = 0;
+        for (ptrdiff_t c = 0; c < points->d; c++) {
+            double difference = ct_any_coordinate(points, a, c) - ct_any_coordinate(points, b, c);
+            largest = ct_greater(largest, fabs(difference));
+        }
+        if (largest > 0)
+            sample[count++] = (ct_keyed){ct_key_of(largest), 0};
+    }
+    ct_select(pool, 0, sample, count, count / 2);
+    return count ? ct_value_of(sample[count / 2].key) : 0;
+}
+
+/* The power of two that brings a length to about 1. */
+static inline double ct_unit_scale(double length) {
+    int exponent = 0;
+    frexp(ct_lesser(length, 0x1p1000), &exponent);
+    return ldexp(1, (int)ct_min(-exponent, 1000));
 }

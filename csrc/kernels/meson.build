@@ -11,7 +11,7 @@ kernels_of_both_types = files(
   'tiles.c',
 )
 kernel_sources = {
-  '32': kernels_of_both_types + files('bounds.c', 'nearest.c'),
+  '32': kernels_of_both_types + files('bounds.c', 'bytes.c', 'nearest.c'),
   '64': kernels_of_both_types + files(
     'bits.c',
     'foreign.c',

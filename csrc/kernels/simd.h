@@ -118,7 +118,16 @@ CT_INLINE unsigned vbits(ivec mask) {
 #endif
 }
 
-/* The same, for a mask over doubles. */
+/* Bit i is set where a[i] <= b[i]. AVX-512 compares straight into bits. */
+CT_INLINE unsigned vbits_at_most(vec a, vec b) {
+#if VECTOR_BYTES == 64
+    return BY_TYPE(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LE_OQ);
+#else
+    return vbits((ivec)(a <= b));
+#endif
+}
+
+/* As vbits, for a mask over doubles. */
 CT_INLINE unsigned vdouble_bits(dvec mask) {
 #if VECTOR_BYTES == 64
     return _mm512_movepi64_mask((__m512i)mask);

@@ -3,33 +3,13 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "base/random.h"
-#include "base/sort.h"
+#include "base/rows.h"
 
-enum { FEW_ROWS = 15, MOST_ROWS = 256 };
-
-double ct_typical_difference(ct_pool *pool, const ct_points *points) {
-    ct_random random = {0};
-    ct_keyed items[FEW_ROWS];
-    ptrdiff_t count = 0;
-    for (int pair = 0; pair < MOST_ROWS && count < FEW_ROWS && ct_poll(pool, 0); pair++) {
-        ptrdiff_t a = ct_random_below(&random, points->n), b = ct_random_below(&random, points->n);
-        double largest = 0;
-        for (ptrdiff_t c = 0; c < points->d; c++)
-            largest = ct_greater(largest,
-                                 fabs(ct_coordinate(points, a, c) - ct_coordinate(points, b, c)));
-        if (largest > 0)
-            items[count++] = (ct_keyed){ct_key_of(largest), 0};
-    }
-    ct_select(pool, 0, items, count, count / 2);
-    return count ? ct_value_of(items[count / 2].key) : 0;
-}
+enum { MOST_ROWS = 256 };
 
 bool ct_principal_fit(ct_pool *pool, ct_arena *arena, ct_sketch *sketch) {
     const ct_points *points = &sketch->columns;
-    int exponent;
-    frexp(ct_typical_difference(pool, points), &exponent);
-    sketch->scale = ldexp(1, (int)ct_min(-exponent, 1000));
+    sketch->scale = ct_unit_scale(ct_typical_difference(pool, points, ct_range(0, points->n)));
     sketch->axes = ct_find_axes(
         pool, arena, points, ct_range(0, points->n), ct_clamp(points->n / 16, 1, MOST_ROWS),
         ct_round_up(sketch->views[CT_COARSE].d, CT_AXIS_GROUP), sketch->scale);

@@ -8,9 +8,6 @@ enum { CT_MOST_COMPONENTS = 32 };
 /* Coordinates are clamped to this, which keeps their squares in range and only shortens lengths. */
 #define CT_SKETCH_EDGE 0x1p40
 
-/* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
-double ct_typical_difference(ct_pool *pool, const ct_points *points);
-
 /* Fills the sketch's scale and axes. */
 bool ct_principal_fit(ct_pool *pool, ct_arena *arena, ct_sketch *sketch);
 

@@ -6,7 +6,7 @@
 
 #include "algorithms/density/principal.h"
 #include "base/arith.h"
-#include "base/random.h"
+#include "base/rows.h"
 #include "kernels/radius.h"
 #include "spaces/dense.h"
 #include "spaces/sphere.h"
@@ -87,7 +87,7 @@ static bool wants_components(ct_pool *pool, const ct_sketch *sketch) {
     bool is_wide = points->d > (points->type == CT_FLOAT32 ? 16 : 10);
     if (is_wide || !dense->extreme)
         return is_wide;
-    double typical = ct_typical_difference(pool, points),
+    double typical = ct_typical_difference(pool, points, ct_range(0, points->n)),
            least = 0x1p20 * least_length(points->type);
     return typical > 1 / least || (typical > 0 && typical < least);
 }

@@ -1,0 +1,244 @@
+#include "kernels/byte_products.h"
+#include "kernels/widen.h"
+
+/* A panel's codes are a sequence of lines, each with a word of four codes for every row. A run of
+ * columns is a line of the sums to start from, and then a line for each word. */
+enum {
+    BLOCK = CT_BYTE_BLOCK,
+    LINE = BLOCK / LANES, /* vectors */
+    RUN_WORDS = RUN / 4,
+    WIDEST_TILE = LINE < 4 ? LINE : 4,
+    MOST_SUMS = TILE_ROWS * TILE_VECTORS,
+    EXACT_SQUARES = 1024, /* so many squared codes add up exactly in float32 */
+};
+
+static ptrdiff_t panel_bytes(ptrdiff_t d) {
+    ptrdiff_t n_lines = ct_ceil_div(d, 4) + ct_ceil_div(d, RUN);
+    return (ptrdiff_t)sizeof(ct_byte_panel) + n_lines * 4 * BLOCK;
+}
+
+CT_INLINE words load_words(const uint8_t *codes, ptrdiff_t vector) {
+    words v;
+    memcpy(&v, codes + vector * VECTOR_BYTES, sizeof v);
+    return v;
+}
+
+/* --- Encoding --- */
+
+/* y = (x - origin) * scale, taken in float64 and padded with zeros to whole vectors. */
+CT_INLINE void center(const ct_byte_screen *screen, const void *x, ct_type type, float *y) {
+    const double *origin = screen->origin, scale = screen->scale;
+    ptrdiff_t c = 0, d = screen->d;
+    for (; c + LANES <= d; c += LANES) {
+        dvec parts[2];
+        UNROLL for (int p = 0; p < 2; p++) {
+            ptrdiff_t at = c + p * DOUBLES;
+            dvec value = type == CT_FLOAT32 ? vload_doubles((const float *)x + at)
+                                            : dload((const double *)x + at);
+            parts[p] = (value - dload(origin + at)) * scale;
+        }
+        vstore(y + c, vnarrow(parts[0], parts[1]));
+    }
+    for (; c < ct_round_up(d, LANES); c++)
+        y[c] = c < d ? (float)((ct_read(x, type, c) - origin[c]) * scale) : 0;
+}
+
+/* The least step that keeps the codes, and the short sums, within their limits. */
+static float choose_step(const float *y, ptrdiff_t d) {
+    vec most = vsplat(0);
+    float largest = 0, longest = 0;
+    for (ptrdiff_t first = 0; first < d; first += RUN) {
+        vec squares = vsplat(0);
+        for (ptrdiff_t c = first; c < ct_min(d, first + RUN); c += LANES) {
+            vec value = vload(y + c);
+            most = vmax(most, vabs(value));
+            squares = vfma(value, value, squares);
+        }
+        float pairs[2] = {0};
+        UNROLL for (int lane = 0; SHORT_SUMS && lane < LANES; lane++)
+            pairs[lane / 2 % 2] += squares[lane];
+        longest = (float)ct_greater(longest, ct_greater(pairs[0], pairs[1]));
+    }
+    UNROLL for (int lane = 0; lane < LANES; lane++)
+        largest = most[lane] > largest ? most[lane] : largest;
+    double step = ct_greater(largest / LARGEST_CODE, sqrtf(longest) / LONGEST_SHORT_SUM);
+    return (float)ct_greater(step, 0x1p-40); /* so that no product of steps underflows */
+}
+
+CT_INLINE void store_low_bytes(uint8_t *out, words values) {
+#if VECTOR_BYTES == 32 /* where compilers take the lanes out one by one */
+    __m256i low = _mm256_shuffle_epi8((__m256i)values, _mm256_set1_epi32(0x0c080400));
+    __m128i both =
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
+    memcpy(out, &both, LANES);
+#else
+    typedef uint8_t narrow __attribute__((vector_size(LANES)));
+    narrow low = __builtin_convertvector(values, narrow);
+    memcpy(out, &low, LANES);
+#endif
+}
+
+static void encode(const ct_byte_screen *screen, const void *values, ct_type type,
+                   ct_byte_row *row) {
+    _Alignas(64) float y[CT_BYTE_COLUMNS];
+    ptrdiff_t d = screen->d;
+    if (ct_is_compact(type))
+        widen(values, type, d, y);
+    if (type == CT_FLOAT64)
+        center(screen, values, CT_FLOAT64, y);
+    else
+        center(screen, type == CT_FLOAT32 ? values : y, CT_FLOAT32, y);
+
+    float step = choose_step(y, d);
+    if (step > 0x1p40f) {
+        *row = (ct_byte_row){.error = INFINITY};
+        memset(row->codes, OFFSET, (size_t)screen->row_bytes - sizeof *row);
+        return;
+    }
+    /* Adding 1.5 * 2^23 rounds to a whole number, which the last bits then hold. */
+    const vec rounder = vsplat(0x1.8p23f + OFFSET), inverse = vsplat(1 / step);
+    vec misses = vsplat(0);
+    double square = 0;
+    for (ptrdiff_t first = 0; first < d; first += EXACT_SQUARES) {
+        vec squares = vsplat(0);
+        for (ptrdiff_t c = first; c < ct_min(d, first + EXACT_SQUARES); c += LANES) {
+            vec value = vload(y + c), raised = vfma(value, inverse, rounder);
+            vec code = raised - rounder, miss = vfma(code, vsplat(-step), value);
+            misses = vfma(miss, miss, misses);
+            squares = vfma(code, code, squares);
+            store_low_bytes(row->codes + c, (words)raised);
+        }
+        square += vsum(squares);
+    }
+    square *= (double)step * step;
+    row->step = step;
+    row->square = (float)square;
+    row->error = sqrtf(vsum(misses)) * (1 + 0x1p-12f) + sqrtf(row->square) * 0x1.2p-11f + 0x1p-50f;
+}
+
+/* --- Packing --- */
+
+/* One vector's worth of rows, into its place in each line. */
+static void pack_lanes(const float *const *rows, ptrdiff_t n_words, uint8_t *codes) {
+    const words offsets = (words)((octets){0} + OFFSET);
+    for (ptrdiff_t first = 0; first < n_words; first += RUN_WORDS) {
+        ptrdiff_t count = ct_min(RUN_WORDS, n_words - first);
+        sums share = {0};
+        for (ptrdiff_t w = 0; w < count; w += GROUP) {
+            vec group[GROUP];
+            vload_columns(rows, first + w, group);
+            for (ptrdiff_t i = 0; i < GROUP && w + i < count; i++) {
+                words line = (words)((octets)group[i] - OFFSET);
+                share = add_products(share, offsets, line);
+                memcpy(codes + (1 + w + i) * 4 * BLOCK, &line, sizeof line);
+            }
+        }
+        share = -share;
+        memcpy(codes, &share, sizeof share);
+        codes += (1 + count) * 4 * BLOCK;
+    }
+}
+
+static void pack(const ct_byte_screen *screen, const ct_byte_row *const *rows, ptrdiff_t count,
+                 ct_byte_panel *panel) {
+    const float *codes[BLOCK]; /* words are shuffled as floats are */
+    for (int j = 0; j < BLOCK; j++) {
+        const ct_byte_row *row = rows[ct_min(j, count - 1)];
+        panel->steps[j] = row->step;
+        panel->squares[j] = row->square;
+        panel->errors[j] = row->error;
+        codes[j] = (const void *)row->codes;
+    }
+    for (int v = 0; v < LINE; v++)
+        pack_lanes(codes + v * LANES, ct_ceil_div(screen->d, 4), panel->codes + v * VECTOR_BYTES);
+}
+
+/* --- Screening --- */
+
+/* The products of n_rows rows with `width` vectors of the panel, into out[row][vector]. */
+CT_INLINE void multiply_tile(int n_rows, int width, const uint8_t *const *rows,
+                             const uint8_t *lines, ptrdiff_t n_words, ivec (*out)[LINE], int at) {
+    for (ptrdiff_t w = 0; w < n_words;) {
+        bool is_first = w == 0;
+        sums totals[MOST_SUMS];
+        UNROLL for (int s = 0; s < n_rows * width; s++)
+            totals[s] = (sums)load_words(lines, s % width);
+        lines += 4 * BLOCK;
+        ptrdiff_t end = SHORT_SUMS ? ct_min(n_words, w + RUN_WORDS) : n_words;
+        do {
+            words panel[WIDEST_TILE];
+            UNROLL for (int v = 0; v < width; v++)
+                panel[v] = load_words(lines, v);
+            UNROLL for (int r = 0; r < n_rows; r++) {
+                uint32_t word;
+                memcpy(&word, rows[r] + 4 * w, sizeof word);
+                UNROLL for (int v = 0; v < width; v++) {
+                    totals[r * width + v] =
+                        add_products(totals[r * width + v], (words){0} + word, panel[v]);
+                }
+            }
+            lines += 4 * BLOCK;
+        } while (++w < end);
+        if (is_first) UNROLL
+            for (int s = 0; s < n_rows * width; s++)
+                out[s / width][at + s % width] = widened(totals[s]);
+        else UNROLL
+            for (int s = 0; s < n_rows * width; s++)
+                out[s / width][at + s % width] += widened(totals[s]);
+    }
+}
+
+/* A function for each shape, so that its tile has the registers to itself. */
+#define MULTIPLY(name, n_rows, width)                                                              \
+    __attribute__((noinline)) static void name(const uint8_t *const *rows, const uint8_t *lines,   \
+                                               ptrdiff_t n_words, ivec(*out)[LINE]) {              \
+        for (int at = 0; at < LINE; at += width)                                                   \
+            multiply_tile(n_rows, width, rows, lines + at * VECTOR_BYTES, n_words, out, at);       \
+    }
+MULTIPLY(multiply_many, TILE_ROWS, TILE_VECTORS)
+MULTIPLY(multiply_two, 2, WIDEST_TILE)
+MULTIPLY(multiply_one, 1, WIDEST_TILE)
+
+CT_INLINE ct_mask compare(ct_byte_batch *batch, int i, const ivec *products,
+                          const ct_byte_panel *panel, const float *column_radii) {
+    const ct_byte_row row = *batch->rows[i];
+    const vec radius = vsplat(batch->radii[i]);
+    ct_mask near = 0;
+    UNROLL for (int j = 0; j < BLOCK; j += LANES) {
+        vec product = __builtin_convertvector(products[j / LANES], vec) * vload(panel->steps + j);
+        vec square = vfma(product, vsplat(-2 * row.step), vload(panel->squares + j) + row.square);
+        vec limit =
+            column_radii ? vmax(radius, vload(column_radii + j)) + row.error : radius + row.error;
+        limit += vload(panel->errors + j);
+        vstore(batch->squares[i] + j, square);
+        near |= vbits_at_most(square, limit * limit) << j;
+    }
+    return near;
+}
+
+static ct_mask within(const ct_byte_screen *screen, ct_byte_batch *batch, ct_mask rows,
+                      const ct_byte_panel *panel, ct_mask columns, const float *column_radii,
+                      ct_mask *near) {
+    const uint8_t *codes[BLOCK];
+    ivec products[BLOCK][LINE];
+    ptrdiff_t n_words = ct_ceil_div(screen->d, 4), count = 0, done = 0;
+    CT_EACH_BIT(i, rows) { codes[count++] = batch->rows[i]->codes; }
+    for (; done + TILE_ROWS <= count; done += TILE_ROWS)
+        multiply_many(codes + done, panel->codes, n_words, products + done);
+    for (; done + 2 <= count; done += 2)
+        multiply_two(codes + done, panel->codes, n_words, products + done);
+    if (done < count)
+        multiply_one(codes + done, panel->codes, n_words, products + done);
+
+    ct_mask any = 0;
+    count = 0;
+    CT_EACH_BIT(i, rows) {
+        const ivec *own = products[count++];
+        near[i] = columns & (column_radii ? compare(batch, (int)i, own, panel, column_radii)
+                                          : compare(batch, (int)i, own, panel, NULL));
+        any |= (ct_mask)(near[i] != 0) << i;
+    }
+    return any;
+}
+
+const ct_byte_kernels CT_VARIANT(ct_bytes) = {SPEED, panel_bytes, encode, pack, within};

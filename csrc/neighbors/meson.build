@@ -1,0 +1,1 @@
+sources += files('byte_screen.c')
