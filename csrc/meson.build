@@ -8,6 +8,7 @@ sources = files(
   'algorithms/pairwise.c',
   'base/arena.c',
   'base/cpu.c',
+  'base/graph.c',
   'base/quantile.c',
   'base/sort.c',
   'base/thread_pool.c',
@@ -20,6 +21,7 @@ subdir('algorithms/kmeans')
 subdir('algorithms/medoids')
 subdir('algorithms/hierarchy')
 subdir('algorithms/density')
+subdir('algorithms/graph')
 subdir('algorithms/evaluation')
 
 instruction_sets = {'baseline': []}

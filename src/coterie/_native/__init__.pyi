@@ -2,6 +2,7 @@
 from .blockwise import *  # noqa: F403
 from .density import *  # noqa: F403
 from .evaluation import *  # noqa: F403
+from .graph import *  # noqa: F403
 from .hierarchy import *  # noqa: F403
 from .kmeans import *  # noqa: F403
 from .medoids import *  # noqa: F403

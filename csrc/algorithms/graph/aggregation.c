@@ -1,0 +1,90 @@
+/* Leiden's third step: each part becomes one node of a smaller graph. */
+#include <string.h>
+
+#include "algorithms/graph/leiden_steps.h"
+
+bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const ct_node *labels,
+                    ptrdiff_t n_labels, ct_node_groups *groups) {
+    /* With one start to spare, the starts can serve as cursors and end up in their places. */
+    ptrdiff_t *starts = CT_ZEROS(arena, ptrdiff_t, n_labels + 2);
+    ptrdiff_t *entry_starts = CT_ZEROS(arena, ptrdiff_t, n_labels + 1);
+    *groups = (ct_node_groups){n_labels, starts, entry_starts, CT_NEW(arena, ct_node, graph->n)};
+    if (!ct_allocated(pool, arena))
+        return false;
+    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++) {
+        starts[labels[node] + 2]++;
+        entry_starts[labels[node] + 1] += graph->starts[node + 1] - graph->starts[node];
+    }
+    ct_lengths_to_starts(starts + 1, n_labels);
+    ct_lengths_to_starts(entry_starts, n_labels);
+    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++)
+        groups->members[starts[labels[node] + 1]++] = node;
+    return ct_ok(pool);
+}
+
+/* The number of edges is not known beforehand. So each block of parts first writes its edges where
+ * there is room for all those of its members, and the gaps are closed afterwards. */
+typedef struct {
+    ct_leiden_run *run;
+    const ct_level *level;
+    const ct_node *parts;
+    ct_node_groups groups;
+    ct_node *neighbors;
+    double *weights;
+    ct_level *coarse;
+} aggregation;
+
+static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
+    const aggregation a = *(aggregation *)context;
+    const ct_graph graph = a.level->graph;
+    ct_links links = a.run->links[worker];
+    ptrdiff_t entry = a.groups.entry_starts[first];
+    for (ptrdiff_t part = first; part < end; part++) {
+        ptrdiff_t count = 0, start = entry;
+        double strength = 0;
+        for (ptrdiff_t i = a.groups.starts[part]; i < a.groups.starts[part + 1]; i++) {
+            ct_prefetch_edges(&graph, a.groups.members, i, graph.n);
+            count = ct_add_links(links, count, &graph, a.groups.members[i], a.parts);
+            strength += a.level->strengths[a.groups.members[i]];
+        }
+        for (ptrdiff_t i = 0; i < count; i++) {
+            a.neighbors[entry] = links.labels[i];
+            a.weights[entry] = ct_take_link(links, links.labels[i]);
+            entry += links.labels[i] != part;
+        }
+        a.coarse->strengths[part] = strength;
+        a.coarse->graph.starts[part + 1] = entry - start;
+    }
+}
+
+static void close_gaps(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
+    const aggregation *a = context;
+    const ct_graph *graph = &a->coarse->graph;
+    ptrdiff_t from = a->groups.entry_starts[first], to = graph->starts[first];
+    size_t count = (size_t)(graph->starts[end] - to);
+    memcpy(graph->neighbors + to, a->neighbors + from, count * sizeof(ct_node));
+    memcpy(graph->weights + to, a->weights + from, count * sizeof(double));
+}
+
+bool ct_aggregate(ct_leiden_run *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
+                  ptrdiff_t n_parts, ct_level *coarse) {
+    ct_pool *pool = run->pool;
+    ct_arena scratch = {0};
+    ptrdiff_t room = level->graph.starts[level->graph.n];
+    aggregation a = {.run = run, .level = level, .parts = parts, .coarse = coarse};
+    a.neighbors = CT_NEW(&scratch, ct_node, room);
+    a.weights = CT_NEW(&scratch, double, room);
+    coarse->graph = (ct_graph){.n = n_parts, .starts = CT_NEW(arena, ptrdiff_t, n_parts + 1)};
+    coarse->strengths = CT_NEW(arena, double, n_parts);
+    if (ct_allocated(pool, arena) &&
+        ct_group_nodes(pool, &scratch, &level->graph, parts, n_parts, &a.groups) &&
+        ct_for_each_block(pool, a.groups.entry_starts, n_parts, sum_edges, &a)) {
+        ptrdiff_t n_entries = ct_lengths_to_starts(coarse->graph.starts, n_parts);
+        coarse->graph.neighbors = CT_NEW(arena, ct_node, n_entries);
+        coarse->graph.weights = CT_NEW(arena, double, n_entries);
+        if (ct_allocated(pool, arena))
+            ct_for_each_block(pool, a.groups.entry_starts, n_parts, close_gaps, &a);
+    }
+    ct_arena_free(&scratch);
+    return ct_ok(pool);
+}

@@ -1,0 +1,17 @@
+/* The Leiden algorithm (Traag, Waltman and van Eck, 2019), for modularity. */
+#pragma once
+
+#include "base/graph.h"
+
+typedef struct {
+    double resolution;
+    ptrdiff_t max_iterations; /* it ends sooner if an iteration changes nothing */
+    uint64_t seed;
+    /* NULL, or for each node the lowest of a connected set of nodes that must stay together. */
+    const ptrdiff_t *bundles;
+} ct_leiden_options;
+
+/* Improves the clusters in `labels`, which lie below n, and gives their modularity. The clusters
+ * that result are connected, and numbered by their first nodes. */
+double ct_leiden(ct_pool *pool, const ct_graph *graph, const ct_leiden_options *options,
+                 ptrdiff_t *labels);

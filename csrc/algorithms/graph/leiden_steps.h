@@ -1,0 +1,106 @@
+/* The three steps of the Leiden algorithm, and what they share. */
+#pragma once
+
+#include "base/arith.h"
+#include "base/graph.h"
+#include "base/random.h"
+
+/* The input, or a graph whose nodes stand for connected sets of the input's nodes. */
+typedef struct {
+    ct_graph graph;
+    double *strengths; /* the sum of the weights at a node, with those of the edges inside it */
+} ct_level;
+
+/* One worker's sums of edge weights by label. All are zero between uses. */
+typedef struct {
+    double *weights;
+    ct_node *labels; /* of the sums that are not zero, in the order in which they were met */
+} ct_links;
+
+typedef struct {
+    ct_pool *pool;
+    ct_random random;
+    /* Two sets of nodes gain by joining if the weight between them exceeds this times the product
+     * of their strengths. It is the resolution over the strength of the whole graph. */
+    double penalty;
+    double tolerance; /* a gain below this times a node's strength could be rounding */
+    ct_links *links;  /* by worker */
+} ct_leiden_run;
+
+/* Adds to one of the `count` sums that are listed so far, and gives the new count. */
+CT_INLINE ptrdiff_t ct_add_link(ct_links links, ptrdiff_t count, ct_node label, double weight) {
+    double sum = links.weights[label];
+    links.weights[label] = sum + weight;
+    links.labels[count] = label;
+    return count + !(sum > 0);
+}
+
+/* Adds all the edges of a node, by the labels of their other ends. */
+CT_INLINE ptrdiff_t ct_add_links(ct_links links, ptrdiff_t count, const ct_graph *graph,
+                                 ct_node node, const ct_node *labels) {
+    for (ptrdiff_t p = graph->starts[node], end = graph->starts[node + 1]; p < end; p++)
+        count = ct_add_link(links, count, labels[graph->neighbors[p]], graph->weights[p]);
+    return count;
+}
+
+/* Reads a sum and clears it. */
+CT_INLINE double ct_take_link(ct_links links, ct_node label) {
+    double sum = links.weights[label];
+    links.weights[label] = 0;
+    return sum;
+}
+
+/* The weight of a node's edges to the nodes with its own label, or without labels to all. */
+CT_INLINE double ct_weight_at(const ct_graph *graph, ct_node node, const ct_node *labels) {
+    double sum = 0;
+    for (ptrdiff_t p = graph->starts[node]; p < graph->starts[node + 1]; p++)
+        sum += graph->weights[p] * (!labels || labels[graph->neighbors[p]] == labels[node]);
+    return sum;
+}
+
+/* For step i of a loop over `count` listed nodes: fetches the edges that later steps will read. */
+CT_INLINE void ct_prefetch_edges(const ct_graph *graph, const ct_node *nodes, ptrdiff_t i,
+                                 ptrdiff_t count) {
+    if (i + 8 >= count)
+        return;
+    __builtin_prefetch(&graph->starts[nodes[i + 8]]);
+    ptrdiff_t start = graph->starts[nodes[i + 4]];
+    ct_prefetch((const char *)(graph->neighbors + start), 20 * sizeof(ct_node));
+    ct_prefetch((const char *)(graph->weights + start), 20 * sizeof(double));
+}
+
+static inline void ct_shuffle_nodes(ct_random *random, ct_node *nodes, ptrdiff_t count) {
+    for (ptrdiff_t i = count - 1; i > 0; i--) {
+        ptrdiff_t other = (ptrdiff_t)(ct_random_unit(random) * (double)(i + 1));
+        ct_node node = nodes[i];
+        nodes[i] = nodes[other];
+        nodes[other] = node;
+    }
+}
+
+/* The nodes with each label, in rising order. */
+typedef struct {
+    ptrdiff_t n;
+    ptrdiff_t *starts;       /* among the members */
+    ptrdiff_t *entry_starts; /* as if the members' edges were laid out in this order */
+    ct_node *members;
+} ct_node_groups;
+
+bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const ct_node *labels,
+                    ptrdiff_t n_labels, ct_node_groups *groups);
+
+/* Groups the nodes so that no two of a group are adjacent. */
+bool ct_color_nodes(ct_leiden_run *run, ct_arena *arena, const ct_graph *graph,
+                    ct_node_groups *colors);
+
+/* Moves single nodes between communities, whose labels lie below n, while modularity rises. */
+bool ct_move_nodes(ct_leiden_run *run, const ct_level *level, const ct_node_groups *colors,
+                   ct_node *communities);
+
+/* Splits each community into well-connected parts, each labelled by one of its nodes. */
+bool ct_refine_communities(ct_leiden_run *run, const ct_level *level, const ct_node *communities,
+                           ptrdiff_t n_communities, ct_node *parts);
+
+/* The level that has a node for each part. Its neighbours are in no particular order. */
+bool ct_aggregate(ct_leiden_run *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
+                  ptrdiff_t n_parts, ct_level *coarse);

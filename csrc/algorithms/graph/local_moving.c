@@ -1,0 +1,196 @@
+/* Leiden's first step, in parallel.
+ *
+ * The nodes of one colour choose their moves at the same time. None of them are adjacent, so the
+ * weights that they see stay true whoever moves. Only the communities' strengths can go stale, and
+ * each move is priced again with the current ones as it is made, in order. So every move raises
+ * modularity, and the threads decide nothing. */
+#include "algorithms/graph/leiden_steps.h"
+
+enum {
+    NEW_COMMUNITY = -1,
+    TASK_ENTRIES = 4096,
+    MOST_TASK_NODES = 256,
+    /* A sweep looks at every node's flag, so it must move at least one node in this many for
+     * another to follow. Otherwise a slowly creeping border would take quadratic time. */
+    NODES_PER_MOVE = 2048,
+};
+
+bool ct_color_nodes(ct_leiden_run *run, ct_arena *arena, const ct_graph *graph,
+                    ct_node_groups *colors) {
+    ptrdiff_t n = graph->n, n_colors = 0;
+    ct_arena scratch = {0};
+    ct_node *order = CT_NEW(&scratch, ct_node, n), *color = CT_NEW(&scratch, ct_node, n);
+    ct_node *seen_by = CT_NEW(&scratch, ct_node, n + 1); /* the last node to meet each colour */
+    if (ct_allocated(run->pool, &scratch)) {
+        for (ct_node node = 0; node < n; node++)
+            order[node] = node, color[node] = (ct_node)n, seen_by[node] = -1;
+        ct_shuffle_nodes(&run->random, order, n);
+        for (ptrdiff_t i = 0; i < n && (i % 256 || ct_poll(run->pool, 0)); i++) {
+            ct_prefetch_edges(graph, order, i, n);
+            ct_node node = order[i], least = 0;
+            for (ptrdiff_t p = graph->starts[node]; p < graph->starts[node + 1]; p++)
+                seen_by[color[graph->neighbors[p]]] = node;
+            while (seen_by[least] == node)
+                least++;
+            color[node] = least;
+            n_colors = ct_max(n_colors, least + 1);
+        }
+        if (ct_ok(run->pool))
+            ct_group_nodes(run->pool, arena, graph, color, n_colors, colors);
+    }
+    ct_arena_free(&scratch);
+    return ct_ok(run->pool);
+}
+
+typedef struct {
+    ct_node node, target;
+    double weight_gain; /* the weight to the target, less that to the node's own community */
+} move;
+
+typedef struct {
+    ct_leiden_run *run;
+    const ct_level *level;
+    ct_node *communities;
+    double *strengths; /* by community */
+    ct_node *sizes, *unused;
+    ptrdiff_t n_unused;
+    atomic_uchar *is_queued;
+
+    /* The colour in hand. Each task lists its moves from the place of its first node. */
+    const ct_node *nodes;
+    ptrdiff_t n_nodes, task_nodes;
+    move *moves;
+    ptrdiff_t *n_moves;
+} moving;
+
+static void set_queued(const moving *m, ct_node node, bool value) {
+    atomic_store_explicit(&m->is_queued[node], value, memory_order_relaxed);
+}
+
+static bool is_queued(const moving *m, ct_node node) {
+    return atomic_load_explicit(&m->is_queued[node], memory_order_relaxed);
+}
+
+static bool raises_modularity(const moving *m, move proposal) {
+    ct_node own = m->communities[proposal.node];
+    if (proposal.target == NEW_COMMUNITY && m->sizes[own] == 1)
+        return false;
+    double strength = m->level->strengths[proposal.node];
+    double joined = proposal.target == NEW_COMMUNITY ? 0 : m->strengths[proposal.target];
+    double left = m->strengths[own] - strength;
+    return proposal.weight_gain >
+           strength * (m->run->penalty * (joined - left) + m->run->tolerance);
+}
+
+/* The best community other than the node's own. */
+static move best_move(const moving *m, ct_links links, ct_node node) {
+    ptrdiff_t count = ct_add_links(links, 0, &m->level->graph, node, m->communities);
+    double to_own = ct_take_link(links, m->communities[node]);
+    double penalty = m->run->penalty * m->level->strengths[node], best_gain = 0, to_best = 0;
+    ct_node best = NEW_COMMUNITY;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        ct_node community = links.labels[i];
+        double weight = ct_take_link(links, community);
+        double gain = weight - penalty * m->strengths[community];
+        if (gain > best_gain && weight > 0)
+            best_gain = gain, best = community, to_best = weight;
+    }
+    return (move){node, best, to_best - to_own};
+}
+
+static void queue_neighbors(const moving *m, move proposal) {
+    const ct_graph *graph = &m->level->graph;
+    for (ptrdiff_t p = graph->starts[proposal.node]; p < graph->starts[proposal.node + 1]; p++) {
+        ct_node neighbor = graph->neighbors[p];
+        if ((m->communities[neighbor] != proposal.target) & !is_queued(m, neighbor))
+            set_queued(m, neighbor, true);
+    }
+}
+
+static void propose_moves(void *context, ptrdiff_t task, int worker) {
+    const moving m = *(moving *)context;
+    ptrdiff_t first = task * m.task_nodes, n_queued = 0, n_moves = 0;
+    ct_node queued[MOST_TASK_NODES];
+    for (ptrdiff_t i = first; i < ct_min(m.n_nodes, first + m.task_nodes); i++) {
+        queued[n_queued] = m.nodes[i];
+        n_queued += is_queued(&m, m.nodes[i]);
+    }
+    for (ptrdiff_t i = 0; i < n_queued; i++) {
+        ct_prefetch_edges(&m.level->graph, queued, i, n_queued);
+        move proposal = best_move(&m, m.run->links[worker], queued[i]);
+        set_queued(&m, queued[i], false);
+        if (raises_modularity(&m, proposal)) {
+            m.moves[first + n_moves++] = proposal;
+            queue_neighbors(&m, proposal);
+        }
+    }
+    m.n_moves[task] = n_moves;
+}
+
+static bool try_move(moving *m, move proposal) {
+    if (!raises_modularity(m, proposal)) {
+        set_queued(m, proposal.node, true);
+        return false;
+    }
+    ct_node own = m->communities[proposal.node];
+    ct_node target = proposal.target == NEW_COMMUNITY ? m->unused[--m->n_unused] : proposal.target;
+    double strength = m->level->strengths[proposal.node];
+    m->communities[proposal.node] = target;
+    m->strengths[target] += strength;
+    m->sizes[target]++;
+    m->strengths[own] -= strength;
+    if (--m->sizes[own] == 0) {
+        m->strengths[own] = 0;
+        m->unused[m->n_unused++] = own;
+    }
+    return true;
+}
+
+/* Gives the number of nodes that moved. */
+static ptrdiff_t move_color(moving *m, const ct_node_groups *colors, ptrdiff_t color) {
+    ptrdiff_t n_entries = colors->entry_starts[color + 1] - colors->entry_starts[color];
+    m->nodes = colors->members + colors->starts[color];
+    m->n_nodes = colors->starts[color + 1] - colors->starts[color];
+    m->task_nodes = ct_clamp(TASK_ENTRIES * m->n_nodes / (n_entries + 1), 1, MOST_TASK_NODES);
+    ptrdiff_t n_tasks = ct_ceil_div(m->n_nodes, m->task_nodes), n_moved = 0;
+    if (!ct_parallel(m->run->pool, n_tasks, 16.0 * n_entries, propose_moves, m))
+        return 0;
+    for (ptrdiff_t task = 0; task < n_tasks; task++)
+        for (ptrdiff_t i = 0; i < m->n_moves[task]; i++)
+            n_moved += try_move(m, m->moves[task * m->task_nodes + i]);
+    return n_moved;
+}
+
+bool ct_move_nodes(ct_leiden_run *run, const ct_level *level, const ct_node_groups *colors,
+                   ct_node *communities) {
+    ptrdiff_t n = level->graph.n;
+    ct_arena arena = {0};
+    moving m = {
+        .run = run,
+        .level = level,
+        .communities = communities,
+        .strengths = CT_ZEROS(&arena, double, n),
+        .sizes = CT_ZEROS(&arena, ct_node, n),
+        .unused = CT_NEW(&arena, ct_node, n),
+        .is_queued = CT_NEW(&arena, atomic_uchar, n),
+        .moves = CT_NEW(&arena, move, n),
+        .n_moves = CT_NEW(&arena, ptrdiff_t, n),
+    };
+    if (ct_allocated(run->pool, &arena)) {
+        for (ct_node node = 0; node < n; node++) {
+            m.strengths[communities[node]] += level->strengths[node];
+            m.sizes[communities[node]]++;
+            atomic_init(&m.is_queued[node], true);
+        }
+        for (ct_node community = 0; community < n; community++)
+            if (m.sizes[community] == 0)
+                m.unused[m.n_unused++] = community;
+        for (ptrdiff_t n_moved = n; n_moved * NODES_PER_MOVE >= n;) {
+            n_moved = 0;
+            for (ptrdiff_t color = 0; color < colors->n; color++)
+                n_moved += move_color(&m, colors, color);
+        }
+    }
+    ct_arena_free(&arena);
+    return ct_ok(run->pool);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'aggregation.c',
+  'leiden.c',
+  'local_moving.c',
+  'refinement.c',
+)

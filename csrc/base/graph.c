@@ -1,0 +1,170 @@
+#include "base/graph.h"
+
+#include <float.h>
+
+#include "base/arith.h"
+
+enum { BLOCK_SIZE = 1 << 14, WORK_PER_ENTRY = 16 };
+
+/* A row counts as one entry more than it has, so that empty rows are shared out too. */
+static ptrdiff_t size_before(const ptrdiff_t *starts, ptrdiff_t row) { return starts[row] + row; }
+
+static ptrdiff_t row_at(const ptrdiff_t *starts, ptrdiff_t n, ptrdiff_t size) {
+    ptrdiff_t low = 0, high = n;
+    while (low < high) {
+        ptrdiff_t middle = (low + high) / 2;
+        if (size_before(starts, middle) < size)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+typedef struct {
+    const ptrdiff_t *starts;
+    ptrdiff_t n, block_size;
+    ct_block_task task;
+    void *context;
+} block_job;
+
+static void run_block(void *context, ptrdiff_t block, int worker) {
+    const block_job *job = context;
+    job->task(job->context, block, row_at(job->starts, job->n, block * job->block_size),
+              row_at(job->starts, job->n, (block + 1) * job->block_size), worker);
+}
+
+static bool run_blocks(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ptrdiff_t n_blocks,
+                       ct_block_task task, void *context) {
+    ptrdiff_t size = size_before(starts, n);
+    block_job job = {starts, n, ct_ceil_div(size, n_blocks), task, context};
+    return ct_parallel(pool, n_blocks, WORK_PER_ENTRY * (double)size, run_block, &job);
+}
+
+ptrdiff_t ct_count_blocks(const ptrdiff_t *starts, ptrdiff_t n) {
+    return size_before(starts, n) / BLOCK_SIZE + 1;
+}
+
+bool ct_for_each_block(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ct_block_task task,
+                       void *context) {
+    return run_blocks(pool, starts, n, ct_count_blocks(starts, n), task, context);
+}
+
+/* A counting sort by column. Each block of rows has a count, then a place, for every column. */
+typedef struct {
+    ct_pool *pool;
+    const ct_csr *matrix;
+    ptrdiff_t *places, *columns;
+    double *values;
+} transposition;
+
+enum { ROWS_PER_POLL = 64 };
+
+static void count_columns(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                          int worker) {
+    const transposition *job = context;
+    const ct_csr matrix = *job->matrix;
+    ptrdiff_t *restrict counts = job->places + block * matrix.d;
+    for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
+        for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++)
+            counts[matrix.columns[p]]++;
+}
+
+static void scatter_entries(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                            int worker) {
+    const transposition *job = context;
+    const ct_csr matrix = *job->matrix;
+    ptrdiff_t *restrict places = job->places + block * matrix.d;
+    for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
+        for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++) {
+            ptrdiff_t place = places[matrix.columns[p]]++;
+            job->columns[place] = i;
+            job->values[place] = ct_csr_value(&matrix, p);
+        }
+}
+
+bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *transposed) {
+    ptrdiff_t n = matrix->n, d = matrix->d, n_entries = matrix->starts[n];
+    /* The sort is stable, so the number of blocks changes nothing. Their counts take no more room
+     * than the entries. */
+    ptrdiff_t n_blocks = ct_clamp(n_entries / d, 1, pool->size);
+    ptrdiff_t *starts = CT_NEW(arena, ptrdiff_t, d + 1);
+    ct_arena scratch = {0};
+    transposition job = {pool, matrix, CT_ZEROS(&scratch, ptrdiff_t, n_blocks *d),
+                         CT_NEW(arena, ptrdiff_t, n_entries), CT_NEW(arena, double, n_entries)};
+    if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch) &&
+        run_blocks(pool, matrix->starts, n, n_blocks, count_columns, &job)) {
+        starts[0] = 0;
+        for (ptrdiff_t column = 0, place = 0; column < d; starts[++column] = place)
+            for (ptrdiff_t block = 0; block < n_blocks; block++) {
+                ptrdiff_t *entry = &job.places[block * d + column], count = *entry;
+                *entry = place;
+                place += count;
+            }
+        run_blocks(pool, matrix->starts, n, n_blocks, scatter_entries, &job);
+    }
+    *transposed = (ct_csr){job.values, job.columns, starts, d, n, CT_FLOAT64};
+    ct_arena_free(&scratch);
+    return ct_ok(pool);
+}
+
+typedef struct {
+    ct_csr out, in; /* the matrix and its transpose */
+    double unit;
+    ct_graph *graph;
+} symmetrization;
+
+/* Merges a node's outgoing and incoming entries, and gives the number of its neighbours. */
+CT_INLINE ptrdiff_t merge_entries(const symmetrization *job, ptrdiff_t node, bool writes) {
+    const ct_csr *out = &job->out, *in = &job->in;
+    ptrdiff_t p = out->starts[node], q = in->starts[node], count = 0;
+    const ptrdiff_t p_end = out->starts[node + 1], q_end = in->starts[node + 1];
+    while (p < p_end || q < q_end) {
+        ptrdiff_t to = p < p_end ? out->columns[p] : PTRDIFF_MAX;
+        ptrdiff_t from = q < q_end ? in->columns[q] : PTRDIFF_MAX;
+        ptrdiff_t neighbor = ct_min(to, from);
+        if (writes && neighbor != node) {
+            double sum = (to == neighbor ? ct_csr_value(out, p) / job->unit : 0) +
+                         (from == neighbor ? ct_csr_value(in, q) / job->unit : 0);
+            ptrdiff_t entry = job->graph->starts[node] + count;
+            job->graph->neighbors[entry] = (ct_node)neighbor;
+            job->graph->weights[entry] = ct_greater(sum / 2, DBL_MIN);
+        }
+        count += neighbor != node;
+        p += to == neighbor;
+        q += from == neighbor;
+    }
+    return count;
+}
+
+static void count_neighbors(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                            int worker) {
+    const symmetrization job = *(symmetrization *)context;
+    for (ptrdiff_t node = first; node < end; node++)
+        job.graph->starts[node + 1] = merge_entries(&job, node, false);
+}
+
+static void write_neighbors(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                            int worker) {
+    const symmetrization job = *(symmetrization *)context;
+    for (ptrdiff_t node = first; node < end; node++)
+        merge_entries(&job, node, true);
+}
+
+bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, double unit,
+                          ct_graph *graph) {
+    ptrdiff_t n = matrix->n;
+    ct_arena scratch = {0};
+    symmetrization job = {.out = *matrix, .unit = unit, .graph = graph};
+    *graph = (ct_graph){.n = n, .starts = CT_NEW(arena, ptrdiff_t, n + 1)};
+    if (ct_allocated(pool, arena) && ct_transpose(pool, &scratch, matrix, &job.in) &&
+        ct_for_each_block(pool, matrix->starts, n, count_neighbors, &job)) {
+        ptrdiff_t n_entries = ct_lengths_to_starts(graph->starts, n);
+        graph->neighbors = CT_NEW(arena, ct_node, n_entries);
+        graph->weights = CT_NEW(arena, double, n_entries);
+        if (ct_allocated(pool, arena))
+            ct_for_each_block(pool, graph->starts, n, write_neighbors, &job);
+    }
+    ct_arena_free(&scratch);
+    return ct_ok(pool);
+}
