@@ -88,6 +88,63 @@ def test_kmeans_follows_its_centers(metric, lengths):
         model.predict(X)
 
 
+@pytest.mark.parametrize(
+    "model", [*map(make, CENTERED), ours.KMedoids(3, "yule"), ours.KMedoids(3, "gower")], ids=str
+)
+@pytest.mark.filterwarnings("ignore:Data was converted")
+def test_every_estimator_follows_its_centers(model):
+    rows = np.repeat(np.eye(3), 4, 0)
+    labels = model.fit(rows).predict(rows)
+    model.cluster_centers_[[0, 2]] = model.cluster_centers_[[2, 0]]
+    np.testing.assert_array_equal(model.predict(rows), 2 - labels)
+    model.cluster_centers_ = rows[[8, 0]]
+    assert model.predict(rows[[0, 8]]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["KMeans", "BisectingKMeans", "FuzzyCMeans"])
+def test_centers_set_on_a_new_estimator(name):
+    model = make(name)
+    model.cluster_centers_ = X[:4]
+    np.testing.assert_array_equal(model.predict(X), cdist(X, X[:4]).argmin(axis=1))
+    np.testing.assert_allclose(model.transform(X), cdist(X, X[:4]), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("init", "labels"), [([5, 0, 100], [1, 0]), ([0, 5, 100], [0, 1]), ([-1, -2, -3], [0, 2])]
+)
+def test_a_start_is_kept_with_too_few_distinct_rows(init, labels):
+    rows = column([0, 0, 0, 5, 5, 5])
+    with pytest.warns(ConvergenceWarning):
+        model = ours.KMeans(3, init=column(init)).fit(rows)
+    assert model.labels_[[0, 3]].tolist() == labels
+    assert model.transform(rows).shape == (6, 3)
+    assert len(model.get_feature_names_out()) == 3
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ours.DBSCAN(0.1, min_samples=1),
+        ours.KMedoids(2),
+        ours.AgglomerativeClustering(linkage="single"),
+    ],
+    ids=str,
+)
+def test_haversine_takes_radians(model):
+    model.set_params(metric="haversine")
+    poles = np.radians([[90, 0], [90, 100], [-90, 0]]).astype("f")
+    assert same_partition(model.fit_predict(poles), [0, 0, 1])
+    for degrees in [[48.9, 2.4], [51.5, 0]], [[1.3, 103.8], [1.4, 103.9]]:
+        with pytest.raises(ValueError, match="in radians"):
+            model.fit(degrees)
+
+
+def test_seuclidean_learns_its_variances():
+    labels = ours.DBSCAN(0.2, metric="seuclidean").fit_predict(np.c_[X, np.ones(len(X))])
+    assert labels.max() > 0
+    np.testing.assert_array_equal(labels, ct.dbscan(X, 0.2, 5, scale="zscore").labels)
+
+
 @pytest.mark.parametrize("state", [int, np.random.RandomState, np.random.default_rng])
 def test_random_state(state):
     def labels(seed):
@@ -112,7 +169,9 @@ def test_fewer_distinct_rows_than_clusters(name):
     with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(2\)"):
         model = make(name).fit(column([0, 0, 0, 5, 5, 5]))
     assert same_partition(model.labels_, [0, 0, 0, 1, 1, 1])
-    assert sorted(model.cluster_centers_.ravel()) == pytest.approx([0, 5])
+    assert len(model.cluster_centers_) == 3
+    assert model.cluster_centers_[model.labels_, 0] == pytest.approx([0, 0, 0, 5, 5, 5])
+    np.testing.assert_array_equal(model.predict(column([0, 5])), model.labels_[[0, 3]])
     with pytest.raises(ValueError, match="n_samples=2 should be >= n_clusters=3"):
         make(name).fit(column([0, 5]))
 

@@ -36,7 +36,7 @@ static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary)
     if (!ct_as_matrix(&r->input->space))
         return true;
     ct_pair_summary again = new_summary();
-    ct_summarise_matrix(r->pool, &r->input->space, grouping, &again);
+    ct_summarize_matrix(r->pool, &r->input->space, grouping, &again);
     if (!finish(r))
         return false;
     for (ptrdiff_t at = 0; at < K * K; at++)

@@ -38,7 +38,7 @@ def test_public_functions_have_an_example(name):
     assert ">>> " in getattr(ct, name).__doc__
 
 
-@pytest.mark.parametrize("module", ["coterie"])
+@pytest.mark.parametrize("module", ["coterie", "coterie.sklearn"])
 def test_every_parameter_is_explained(module):
     module = importlib.import_module(module)
     public = [getattr(module, name) for name in module.__all__]

@@ -13,7 +13,7 @@ import pytest
 from support import blobs
 
 import coterie as ct
-from coterie import _machine
+from coterie._core import machine
 
 X = blobs(700, 30, 3)
 
@@ -21,7 +21,7 @@ X = blobs(700, 30, 3)
 def test_default_threads(monkeypatch):
     monkeypatch.delenv("COTERIE_NUM_THREADS", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "")
-    assert ct.engine_info().threads == _machine.usable_cpus()
+    assert ct.engine_info().threads == machine.usable_cpus()
     monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
     assert ct.engine_info().threads == 5
     monkeypatch.setenv("COTERIE_NUM_THREADS", "3")
@@ -42,19 +42,30 @@ def test_container_quota(tmp_path, monkeypatch, listing, files):
     for name, text in {"self/cgroup": listing, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(_machine, "_PROC", tmp_path)
-    monkeypatch.setattr(_machine, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(_machine, "_cpu_quota", _machine._cpu_quota.__wrapped__)
-    assert _machine.usable_cpus() == 1
+    monkeypatch.setattr(machine, "_PROC", tmp_path)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_cpu_quota", machine._cpu_quota.__wrapped__)
+    assert machine.usable_cpus() == 1
 
 
-def test_container_memory_limit(tmp_path, monkeypatch):
-    (tmp_path / "self").mkdir()
-    (tmp_path / "self/cgroup").write_text("0::/\n")
-    (tmp_path / "memory.max").write_text("300000000\n")
-    (tmp_path / "memory.stat").write_text("anon 200000000\nfile 90000000\n")
-    monkeypatch.setattr(_machine, "_PROC", tmp_path)
-    monkeypatch.setattr(_machine, "_CGROUPS", tmp_path)
+@pytest.mark.parametrize(
+    ("listing", "files"),
+    [
+        ("0::/", {"memory.max": 300e6, "memory.stat": "anon 200000000\nfile 90000000"}),
+        ("0::/", {"memory.max": 4e9, "memory.stat": "anon 400000000\nshmem 3500000000"}),
+        ("0::/", {"memory.max": "max", "memory.high": 300e6, "memory.stat": "anon 200000000"}),
+        (
+            "4:memory:/",
+            {"memory/memory.limit_in_bytes": 300e6, "memory/memory.stat": "total_shmem 200000000"},
+        ),
+    ],
+)
+def test_container_memory_limit(tmp_path, monkeypatch, listing, files):
+    for name, text in {"self/cgroup": listing, **files}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text if isinstance(text, str) else f"{text:.0f}\n")
+    monkeypatch.setattr(machine, "_PROC", tmp_path)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     with pytest.raises(MemoryError, match="200 MB, and 100 MB is free"):
         ct.cdist(np.ones((5000, 1)))
 

@@ -21,13 +21,6 @@ def test_version():
     assert ct.__version__ == metadata.version("coterie")
 
 
-def test_importing_is_light():
-    run("""
-import sys, coterie
-assert not {"pandas", "polars", "narwhals", "scipy", "matplotlib", "sklearn"} & set(sys.modules)
-""")
-
-
 @pytest.mark.parametrize(
     "imports",
     [

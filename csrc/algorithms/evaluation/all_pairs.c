@@ -1,7 +1,11 @@
-/* Rows are named here by their position in the grouping. One band of them at a time is packed as
- * the columns, and the rows from the band on stream past it in chunks. A streamed row takes its
- * own sums at once. The columns' sums go to a slot for each chunk and cluster, and are gathered
- * afterwards. Either way a row meets the clusters in order, so it needs only one open sum. */
+/* Each pair's distance is computed once, and added to the sums of both its rows.
+ *
+ * Rows are numbered by their position in the grouping, so each cluster is a range. One block of
+ * rows at a time is packed as a panel, whose rows are the columns of a block of distances. The rows
+ * from the panel on stream past it, a chunk to a task. A streamed row adds to its own sums at once.
+ * The panel's sums would be shared between tasks, so they go to a slot for each chunk and cluster,
+ * and are gathered afterwards. Either way a row meets the clusters in order, so it needs only one
+ * partial sum. */
 #include "algorithms/evaluation/all_pairs.h"
 
 #include <string.h>
@@ -13,7 +17,7 @@ enum {
     LONGEST_STEP = 48,
     MOST_CHUNKS = 128,
     GATHERED_COLUMNS = 48, /* by one task */
-    SLOT_VALUES = 1 << 20, /* of all slots: with many clusters the band narrows */
+    SLOT_VALUES = 1 << 20, /* of all slots: with many clusters the panel narrows */
 };
 
 typedef struct {
@@ -25,25 +29,26 @@ typedef struct {
     const ct_pair_summary *summary;
     ptrdiff_t n, k, side, step_rows, slot_size;
     ptrdiff_t *labels;
-    double *weights, *masses, *open, *slots, *scratch;
-    ct_panel band;
-    ptrdiff_t band_start, band_end, chunk_rows;
+    double *weights, *masses, *partial_sums, *slots, *scratch;
+    ct_panel panel;
+    ptrdiff_t panel_start, panel_end, chunk_rows;
 } pass;
 
 static inline void add_to_row(const pass *job, ptrdiff_t row, ptrdiff_t cluster, double sum,
                               bool is_last) {
-    sum += job->open[row];
-    job->open[row] = is_last ? 0 : sum;
+    sum += job->partial_sums[row];
+    job->partial_sums[row] = is_last ? 0 : sum;
     if (is_last)
-        ct_offer_cluster(&job->nearness, row, job->labels[row], cluster, job->masses[cluster], sum);
+        ct_record_cluster_sum(&job->nearness, row, job->labels[row], cluster, job->masses[cluster],
+                              sum);
 }
 
 static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
-    ptrdiff_t last = job->band_start + block.width;
-    for (ptrdiff_t start = job->band_start, end; start < last; start = end) {
+    ptrdiff_t last = job->panel_start + block.width;
+    for (ptrdiff_t start = job->panel_start, end; start < last; start = end) {
         ptrdiff_t cluster = job->labels[start];
         end = ct_min(last, job->starts[cluster + 1]);
-        ct_block part = {block.values + start - job->band_start, block.n_rows, end - start,
+        ct_block part = {block.values + start - job->panel_start, block.n_rows, end - start,
                          block.stride};
         double sums[LONGEST_STEP];
         job->tally->sum_rows(&part, job->weights + start, sums);
@@ -52,7 +57,7 @@ static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
     }
 }
 
-/* Both numbers only rise along the rows, so their sum tells the slots apart. */
+/* Chunk and cluster numbers both rise along the rows, so their sum is unique to a slot. */
 static double *slot_of(const pass *job, ptrdiff_t chunk, ptrdiff_t cluster) {
     return job->slots + (chunk + cluster) * job->slot_size;
 }
@@ -73,7 +78,7 @@ static void add_to_columns(const pass *job, ptrdiff_t chunk, ptrdiff_t first_row
 }
 
 static ct_rows chunk_of(const pass *job, ptrdiff_t chunk) {
-    return ct_slice(ct_range(0, job->n), job->band_start + chunk * job->chunk_rows,
+    return ct_slice(ct_range(0, job->n), job->panel_start + chunk * job->chunk_rows,
                     job->chunk_rows);
 }
 
@@ -87,20 +92,20 @@ static void clear_slot(const pass *job, double *slot) {
 static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
     const pass *job = context;
     ct_rows rows = chunk_of(job, chunk);
-    ptrdiff_t last = rows.first + rows.count, width = job->band_end - job->band_start;
+    ptrdiff_t last = rows.first + rows.count, width = job->panel_end - job->panel_start;
     double *distances = job->scratch + worker * job->step_rows * job->side;
     for (ptrdiff_t cluster = job->labels[rows.first]; cluster <= job->labels[last - 1]; cluster++)
         clear_slot(job, slot_of(job, chunk, cluster));
     for (ptrdiff_t first = rows.first; first < last && ct_poll(job->pool, worker);
          first += job->step_rows) {
         ptrdiff_t end = ct_min(last, first + job->step_rows);
-        ct_distances(job->space, ct_listed(job->rows + first, end - first), &job->band, distances,
+        ct_distances(job->space, ct_listed(job->rows + first, end - first), &job->panel, distances,
                      job->side);
-        /* A row of the band itself takes only the columns before it. */
+        /* A row of the panel itself takes only the columns before it. */
         for (ptrdiff_t row = first, count; row < end; row += count) {
-            count = row < job->band_end ? 1 : end - row;
+            count = row < job->panel_end ? 1 : end - row;
             ct_block block = {distances + (row - first) * job->side, count,
-                              ct_min(width, row - job->band_start), job->side};
+                              ct_min(width, row - job->panel_start), job->side};
             add_to_rows(job, row, block);
             add_to_columns(job, chunk, row, block);
         }
@@ -110,49 +115,50 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
 
 /* The chunks, and so the slots, that have rows of a cluster. */
 static ct_rows chunks_of(const pass *job, ptrdiff_t cluster) {
-    ptrdiff_t first = ct_max(0, job->starts[cluster] - job->band_start) / job->chunk_rows;
-    ptrdiff_t end = ct_ceil_div(job->starts[cluster + 1] - job->band_start, job->chunk_rows);
+    ptrdiff_t first = ct_max(0, job->starts[cluster] - job->panel_start) / job->chunk_rows;
+    ptrdiff_t end = ct_ceil_div(job->starts[cluster + 1] - job->panel_start, job->chunk_rows);
     return ct_range(first, end - first);
 }
 
-/* The band's rows beyond a cluster have met it as streamed rows. */
+/* The panel's rows after a cluster are left out: they were given its sum as streamed rows. */
 static ptrdiff_t columns_up_to(const pass *job, ptrdiff_t cluster) {
-    return ct_min(job->band_end, job->starts[cluster + 1]) - job->band_start;
+    return ct_min(job->panel_end, job->starts[cluster + 1]) - job->panel_start;
 }
 
 static void gather_columns(void *context, ptrdiff_t task, int worker) {
     const pass *job = context;
     ptrdiff_t first = task * GATHERED_COLUMNS;
-    for (ptrdiff_t cluster = job->labels[job->band_start + first]; cluster < job->k; cluster++) {
+    for (ptrdiff_t cluster = job->labels[job->panel_start + first]; cluster < job->k; cluster++) {
         ptrdiff_t count = ct_min(GATHERED_COLUMNS, columns_up_to(job, cluster) - first);
         ct_rows chunks = chunks_of(job, cluster);
         for (ptrdiff_t c = 0; c < chunks.count; c++) {
             const double *sums = slot_of(job, chunks.first + c, cluster) + first;
             for (ptrdiff_t j = 0; j < count; j++)
-                add_to_row(job, job->band_start + first + j, cluster, sums[j],
+                add_to_row(job, job->panel_start + first + j, cluster, sums[j],
                            c == chunks.count - 1);
         }
     }
 }
 
-static void summarise_cluster(void *context, ptrdiff_t task, int worker) {
+static void summarize_cluster(void *context, ptrdiff_t task, int worker) {
     const pass *job = context;
-    ptrdiff_t start = job->band_start, cluster = job->labels[start] + task;
+    ptrdiff_t start = job->panel_start, cluster = job->labels[start] + task;
     ct_rows chunks = chunks_of(job, cluster);
     for (ptrdiff_t c = 0; c < chunks.count; c++)
-        ct_enter_pairs(job->summary, cluster,
-                       (ct_described){slot_of(job, chunks.first + c, cluster), job->weights + start,
-                                      job->labels + start, columns_up_to(job, cluster), job->side});
+        ct_add_to_summary(job->summary, cluster,
+                          (ct_column_statistics){slot_of(job, chunks.first + c, cluster),
+                                                 job->weights + start, job->labels + start,
+                                                 columns_up_to(job, cluster), job->side});
 }
 
-static void visit_band(pass *job, ptrdiff_t start) {
+static void visit_panel(pass *job, ptrdiff_t start) {
     ptrdiff_t remaining = job->n - start, width = ct_min(job->side, remaining);
     ptrdiff_t least_steps = ct_clamp((ptrdiff_t)(256 / job->space->pair_work), 1, 8);
-    job->band_start = start;
-    job->band_end = start + width;
+    job->panel_start = start;
+    job->panel_end = start + width;
     job->chunk_rows =
         job->step_rows * ct_max(least_steps, ct_ceil_div(remaining, MOST_CHUNKS * job->step_rows));
-    ct_pack(&job->band, ct_listed(job->rows + start, width));
+    ct_pack(&job->panel, ct_listed(job->rows + start, width));
     ptrdiff_t n_chunks = ct_ceil_div(remaining, job->chunk_rows);
     ptrdiff_t n_clusters = job->k - job->labels[start];
     double gathering = 8.0 * (n_chunks + n_clusters) * width;
@@ -160,16 +166,16 @@ static void visit_band(pass *job, ptrdiff_t start) {
                 stream_chunk, job);
     ct_parallel(job->pool, ct_ceil_div(width, GATHERED_COLUMNS), gathering, gather_columns, job);
     if (job->summary)
-        ct_parallel(job->pool, n_clusters, gathering, summarise_cluster, job);
+        ct_parallel(job->pool, n_clusters, gathering, summarize_cluster, job);
 }
 
-/* The pairs within a band are computed twice, so it stays a small part of the rows. */
-static ptrdiff_t widest_band(const ct_space *space, ptrdiff_t n) {
+/* The pairs within a panel are computed twice, so it stays a small part of the rows. */
+static ptrdiff_t widest_panel(const ct_space *space, ptrdiff_t n) {
     ptrdiff_t side = ct_block_side(space);
     return space->likes_long_panels ? side * ct_clamp(n / (16 * side), 1, 8) : side;
 }
 
-/* Each step reads the whole band, which for long rows is beyond the cache. */
+/* Each step reads the whole panel, which for long rows is beyond the cache. */
 static ptrdiff_t step_rows(const ct_space *space, ptrdiff_t n) {
     bool are_long = 1024 < space->pair_work && space->pair_work < 1e5 && !space->likes_long_panels;
     return are_long ? (n < 8 * LONGEST_STEP ? LONGEST_STEP / 2 : LONGEST_STEP) : STEP_ROWS;
@@ -188,7 +194,7 @@ void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct
                 .n = n,
                 .k = k};
     job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
-    job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, widest_band(space, n));
+    job.side = ct_clamp(SLOT_VALUES / n_slots / 16 * 16, 16, widest_panel(space, n));
     job.step_rows = step_rows(space, n);
     job.slot_size = job.side * (summary ? CT_PAIR_STATISTICS : 1);
 
@@ -196,11 +202,11 @@ void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct
     job.labels = CT_NEW(&arena, ptrdiff_t, n);
     job.weights = CT_NEW(&arena, double, n);
     job.masses = CT_ZEROS(&arena, double, k);
-    job.open = CT_ZEROS(&arena, double, n);
+    job.partial_sums = CT_ZEROS(&arena, double, n);
     job.slots = CT_NEW(&arena, double, n_slots *job.slot_size);
     job.scratch = CT_NEW(&arena, double, job.step_rows *job.side * pool->size);
-    job.band = ct_panel_new(&arena, space, job.side);
-    if (ct_allocated(pool, &arena) && (!summary || ct_open_summary(pool, summary))) {
+    job.panel = ct_panel_new(&arena, space, job.side);
+    if (ct_allocated(pool, &arena) && (!summary || ct_clear_summary(pool, summary))) {
         for (ptrdiff_t j = 0; j < k; j++)
             for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++) {
                 job.labels[i] = j;
@@ -208,9 +214,9 @@ void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct
             }
         ct_stage(pool, "pairs", n * (n + job.side) / 2);
         for (ptrdiff_t start = 0; start < n && ct_ok(pool); start += job.side)
-            visit_band(&job, start);
+            visit_panel(&job, start);
         if (summary)
-            ct_close_summary(pool, summary);
+            ct_symmetrize_summary(pool, summary);
     }
     ct_arena_free(&arena);
 }

@@ -37,7 +37,7 @@ static void add_to_clusters(const sweep *job, ptrdiff_t column, ptrdiff_t member
                                     job->out + labels[c] * job->rows.count + column);
 }
 
-/* `pending` holds the sums of a run of alike members until it ends. */
+/* `pending` adds up a run of members that share all their clusters, until the run ends. */
 static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_block block,
                       double *pending) {
     double weights[STEP_ROWS];

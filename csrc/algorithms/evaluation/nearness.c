@@ -9,17 +9,18 @@ typedef struct {
     const ptrdiff_t *labels;
     ptrdiff_t k, n;
     ct_nearness out;
-} offers;
+} cluster_sums_job;
 
-static void offer_clusters(void *context, ptrdiff_t task, int worker) {
-    offers job = *(offers *)context;
+static void record_sums(void *context, ptrdiff_t task, int worker) {
+    cluster_sums_job job = *(cluster_sums_job *)context;
     for (ptrdiff_t j = 0; j < job.k; j++)
         for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(job.n, (task + 1) * TASK_ROWS); i++)
-            ct_offer_cluster(&job.out, i, job.labels[i], j, job.masses[j], job.sums[j * job.n + i]);
+            ct_record_cluster_sum(&job.out, i, job.labels[i], j, job.masses[j],
+                                  job.sums[j * job.n + i]);
 }
 
 void ct_nearness_from_sums(ct_pool *pool, const double *sums, const double *masses, ptrdiff_t k,
                            const ptrdiff_t *labels, ptrdiff_t n, ct_nearness out) {
-    offers job = {sums, masses, labels, k, n, out};
-    ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 16.0 * k * n, offer_clusters, &job);
+    cluster_sums_job job = {sums, masses, labels, k, n, out};
+    ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 16.0 * k * n, record_sums, &job);
 }

@@ -3,7 +3,7 @@
 
 #include "base/thread_pool.h"
 
-/* One entry a row. Start with `other` infinite and `total` 0, and offer the clusters in order. */
+/* One entry a row. Start with `other` infinite and `total` 0, and record the clusters in order. */
 typedef struct {
     double *own;          /* the sum of distances to the row's own cluster */
     double *other;        /* the least mean distance to another */
@@ -11,8 +11,9 @@ typedef struct {
     double *total;        /* the sum of distances to all the clusters */
 } ct_nearness;
 
-static inline void ct_offer_cluster(const ct_nearness *nearness, ptrdiff_t row, ptrdiff_t label,
-                                    ptrdiff_t cluster, double mass, double sum) {
+static inline void ct_record_cluster_sum(const ct_nearness *nearness, ptrdiff_t row,
+                                         ptrdiff_t label, ptrdiff_t cluster, double mass,
+                                         double sum) {
     double mean = sum / mass;
     nearness->total[row] += sum;
     if (cluster == label) {

@@ -22,15 +22,15 @@ static void clear_cluster(void *context, ptrdiff_t cluster, int worker) {
     }
 }
 
-bool ct_open_summary(ct_pool *pool, const ct_pair_summary *summary) {
+bool ct_clear_summary(ct_pool *pool, const ct_pair_summary *summary) {
     ptrdiff_t k = summary->k;
     return ct_parallel(pool, k, 16.0 * k * k, clear_cluster, (void *)summary);
 }
 
-static void mirror_band(void *context, ptrdiff_t band, int worker) {
+static void mirror_row_block(void *context, ptrdiff_t block, int worker) {
     ct_pair_summary summary = *(ct_pair_summary *)context;
     double *sums = summary.sums, *least = summary.least;
-    ptrdiff_t k = summary.k, top = band * BLOCK;
+    ptrdiff_t k = summary.k, top = block * BLOCK;
     for (ptrdiff_t left = top; left < k; left += BLOCK)
         for (ptrdiff_t i = top; i < ct_min(k, top + BLOCK); i++)
             for (ptrdiff_t j = ct_max(i, left); j < ct_min(k, left + BLOCK); j++) {
@@ -40,9 +40,9 @@ static void mirror_band(void *context, ptrdiff_t band, int worker) {
             }
 }
 
-void ct_close_summary(ct_pool *pool, const ct_pair_summary *summary) {
+void ct_symmetrize_summary(ct_pool *pool, const ct_pair_summary *summary) {
     ptrdiff_t k = summary->k;
-    ct_parallel(pool, ct_ceil_div(k, BLOCK), 16.0 * k * k, mirror_band, (void *)summary);
+    ct_parallel(pool, ct_ceil_div(k, BLOCK), 16.0 * k * k, mirror_row_block, (void *)summary);
 }
 
 CT_INLINE void merge(double *into, const double *from, ptrdiff_t stride, double weight) {
@@ -52,7 +52,8 @@ CT_INLINE void merge(double *into, const double *from, ptrdiff_t stride, double 
     into[CT_PAIR_MOST] = ct_greater(into[CT_PAIR_MOST], from[CT_PAIR_MOST * stride]);
 }
 
-void ct_enter_pairs(const ct_pair_summary *summary, ptrdiff_t cluster, ct_described columns) {
+void ct_add_to_summary(const ct_pair_summary *summary, ptrdiff_t cluster,
+                       ct_column_statistics columns) {
     double *sums = summary->sums + cluster * summary->k;
     double *least = summary->least + cluster * summary->k;
     double within[CT_PAIR_STATISTICS] = {[CT_PAIR_LEAST] = INFINITY};
@@ -82,7 +83,7 @@ typedef struct {
     double *weights, *scratch;
 } triangle;
 
-/* Against those of the members that come before each column. */
+/* For each column of the stripe, the statistics of its distances to the members before it. */
 static void describe_stripe(const triangle *job, ct_rows members, ct_rows stripe, double *distances,
                             double *statistics) {
     const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->pool->isa, f64);
@@ -103,7 +104,7 @@ static void describe_stripe(const triangle *job, ct_rows members, ct_rows stripe
     }
 }
 
-static void summarise_cluster(void *context, ptrdiff_t cluster, int worker) {
+static void summarize_cluster(void *context, ptrdiff_t cluster, int worker) {
     const triangle *job = context;
     const ptrdiff_t *starts = job->grouping.starts + cluster;
     ct_rows members = ct_listed(job->grouping.rows + starts[0], starts[1] - starts[0]);
@@ -112,14 +113,14 @@ static void summarise_cluster(void *context, ptrdiff_t cluster, int worker) {
          first < job->space->n && ct_poll(job->pool, worker); first += STRIPE) {
         ct_rows stripe = ct_slice(ct_range(0, job->space->n), first, STRIPE);
         describe_stripe(job, members, stripe, statistics + CT_PAIR_STATISTICS * STRIPE, statistics);
-        ct_enter_pairs(job->summary, cluster,
-                       (ct_described){statistics, job->weights + first, job->labels + first,
-                                      stripe.count, STRIPE});
+        ct_add_to_summary(job->summary, cluster,
+                          (ct_column_statistics){statistics, job->weights + first,
+                                                 job->labels + first, stripe.count, STRIPE});
     }
     ct_advance(job->pool, members.count);
 }
 
-void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
+void ct_summarize_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
                          const ct_pair_summary *summary) {
     ptrdiff_t n = space->n;
     ct_arena arena = {0};
@@ -127,7 +128,7 @@ void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping group
     job.labels = CT_NEW(&arena, ptrdiff_t, n);
     job.weights = CT_NEW(&arena, double, n);
     job.scratch = CT_NEW(&arena, double, (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE * pool->size);
-    if (ct_allocated(pool, &arena) && ct_open_summary(pool, summary)) {
+    if (ct_allocated(pool, &arena) && ct_clear_summary(pool, summary)) {
         for (ptrdiff_t row = 0; row < n; row++) {
             job.labels[row] = -1;
             job.weights[row] = ct_weight_at(grouping.weights, row);
@@ -136,8 +137,8 @@ void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping group
             for (ptrdiff_t i = grouping.starts[j]; i < grouping.starts[j + 1]; i++)
                 job.labels[grouping.rows[i]] = j;
         ct_stage(pool, "pairs", grouping.starts[grouping.k]);
-        ct_parallel(pool, grouping.k, 8.0 * n * n, summarise_cluster, &job);
-        ct_close_summary(pool, summary);
+        ct_parallel(pool, grouping.k, 8.0 * n * n, summarize_cluster, &job);
+        ct_symmetrize_summary(pool, summary);
     }
     ct_arena_free(&arena);
 }

@@ -7,7 +7,7 @@
 #include "kernels/tally.h"
 #include "spaces/space.h"
 
-/* Each pair is entered once, under either of its two clusters. */
+/* Each pair is added once, under either of its two clusters. */
 typedef struct {
     ptrdiff_t k;
     double typical;          /* given: any distance, to keep CT_PAIR_DEVIATIONS small */
@@ -18,19 +18,20 @@ typedef struct {
 /* The statistics of no pairs, for `width` columns. */
 void ct_clear_statistics(double *statistics, ptrdiff_t width);
 
-bool ct_open_summary(ct_pool *pool, const ct_pair_summary *summary);
-void ct_close_summary(ct_pool *pool, const ct_pair_summary *summary);
+bool ct_clear_summary(ct_pool *pool, const ct_pair_summary *summary);
+void ct_symmetrize_summary(ct_pool *pool, const ct_pair_summary *summary);
 
 /* Rows whose `statistics` against the members of one cluster are known. Label -1 is skipped. */
 typedef struct {
     const double *statistics, *weights;
     const ptrdiff_t *labels;
     ptrdiff_t count, stride;
-} ct_described;
+} ct_column_statistics;
 
-/* Tasks may enter different clusters at once. */
-void ct_enter_pairs(const ct_pair_summary *summary, ptrdiff_t cluster, ct_described columns);
+/* Tasks may add to different clusters at once. */
+void ct_add_to_summary(const ct_pair_summary *summary, ptrdiff_t cluster,
+                       ct_column_statistics columns);
 
-/* The whole summary, from the upper triangle of a space that packs nothing, read along its rows. */
-void ct_summarise_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
+/* The whole summary, from the upper triangle of a precomputed matrix, read along its rows. */
+void ct_summarize_matrix(ct_pool *pool, const ct_space *space, ct_grouping grouping,
                          const ct_pair_summary *summary);

@@ -34,6 +34,8 @@ threads : int, optional
     How many threads to use. `engine_info` reports the default.
 progress : bool or function, optional
     True shows a progress bar. A function receives each `Progress`, and may raise to stop the call.
+y : None
+    Ignored. scikit-learn's pipelines pass it.
 ax : matplotlib Axes, optional
     Where to draw; by default, in a new figure.
 """

@@ -92,9 +92,10 @@ def _free_memory() -> float:
     if cap != resource.RLIM_INFINITY:
         room.append(cap - 1024 * _fields(_PROC / "self/status").get("VmSize", 0))
     for group in _control_groups("memory"):
-        limit = (_text(group / "memory.max") or _text(group / "memory.limit_in_bytes")).strip()
-        if limit.isdecimal():
-            # Cached files give way, so only the processes' own pages count as used.
-            used = _fields(group / "memory.stat")
-            room.append(int(limit) - used.get("anon", used.get("total_rss", 0)))
+        # Cached files give way under pressure. Shared memory does not.
+        used = _fields(group / "memory.stat")
+        held = sum(used.get(name, 0) for name in ("anon", "shmem", "total_rss", "total_shmem"))
+        for name in "memory.max", "memory.high", "memory.limit_in_bytes":
+            if (limit := _text(group / name).strip()).isdecimal():
+                room.append(int(limit) - held)
     return max(0, min(room))

@@ -76,7 +76,7 @@ def visit_pairs(partition: Partition) -> Pairs:
     summary = typical, within, across, sums, least
     if reads_by_rows(partition):
         rows, (nearness,) = measure([partition], None)
-        _native.summarise_matrix(data.pool, data.space, partition.grouping, summary)
+        _native.summarize_matrix(data.pool, data.space, partition.grouping, summary)
     else:
         rows, nearness = order, Nearness.empty(len(order))
         _native.all_pairs(data.pool, data.space, partition.grouping, nearness, summary)

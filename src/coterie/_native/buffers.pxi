@@ -1,6 +1,7 @@
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer)
-from libc.string cimport strpbrk
+from libc.stdint cimport uint8_t
+from libc.string cimport strchr, strpbrk
 
 
 cdef extern from "base/points.h" nogil:
@@ -29,6 +30,32 @@ cdef void *address(array) except? NULL:
     cdef void *start = view.buf
     PyBuffer_Release(&view)
     return start
+
+
+cdef void *checked_address(array, const char *codes, ptrdiff_t itemsize) except? NULL:
+    """As `address`, of an aligned array in native byte order whose format is one of `codes`."""
+    cdef Py_buffer view
+    if array is None:
+        return NULL
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+    cdef void *start = view.buf
+    cdef bint fits = view.itemsize == itemsize and strchr(codes, view.format[0]) != NULL
+    PyBuffer_Release(&view)
+    if not fits:
+        raise TypeError(f"expected aligned items of format {codes.decode()}, not {array.dtype}")
+    return start
+
+
+cdef inline double *as_doubles(array) except? NULL:
+    return <double *>checked_address(array, "d", sizeof(double))
+
+
+cdef inline ptrdiff_t *as_indices(array) except? NULL:
+    return <ptrdiff_t *>checked_address(array, "lqn", sizeof(ptrdiff_t))
+
+
+cdef inline uint8_t *as_bytes(array) except? NULL:
+    return <uint8_t *>checked_address(array, "?B", 1)
 
 
 cdef ct_type float_type(array) except *:

@@ -22,7 +22,7 @@ cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
     void ct_nearness_from_sums(ct_pool *, const double *, const double *, ptrdiff_t,
                                const ptrdiff_t *, ptrdiff_t, ct_nearness)
     void ct_all_pairs(ct_pool *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
-    void ct_summarise_matrix(ct_pool *, const ct_space *, ct_grouping, ct_pair_summary *)
+    void ct_summarize_matrix(ct_pool *, const ct_space *, ct_grouping, ct_pair_summary *)
 
 
 cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
@@ -59,24 +59,24 @@ cdef extern from "algorithms/evaluation/best_nodes.h" nogil:
 
 cdef ct_nearness as_nearness(nearness) except *:
     own, other, neighbors, total = nearness
-    return ct_nearness(<double *>address(own), <double *>address(other),
-                       <ptrdiff_t *>address(neighbors), <double *>address(total))
+    return ct_nearness(as_doubles(own), as_doubles(other),
+                       as_indices(neighbors), as_doubles(total))
 
 
 cdef ct_grouping as_grouping(grouping) except *:
     rows, starts, weights = grouping
-    return ct_grouping(<ptrdiff_t *>address(rows), <ptrdiff_t *>address(starts), len(starts) - 1,
-                       <double *>address(weights))
+    return ct_grouping(as_indices(rows), as_indices(starts), len(starts) - 1,
+                       as_doubles(weights))
 
 
 cdef ct_pair_summary as_pair_summary(summary) except *:
     typical, within, across, sums, least = summary
-    return ct_pair_summary(len(sums), typical, <double *>address(within), <double *>address(across),
-                           <double *>address(sums), <double *>address(least))
+    return ct_pair_summary(len(sums), typical, as_doubles(within), as_doubles(across),
+                           as_doubles(sums), as_doubles(least))
 
 
 cdef ct_means as_means(anchors, offsets) except *:
-    return ct_means(<double *>address(anchors), <double *>address(offsets), len(anchors))
+    return ct_means(as_doubles(anchors), as_doubles(offsets), len(anchors))
 
 
 def nearness_from_sums(ThreadPool pool, const double[:, ::1] sums, const double[::1] masses,
@@ -101,11 +101,11 @@ def all_pairs(ThreadPool pool, Space space, grouping, nearness, summary=None):
     pool.finish()
 
 
-def summarise_matrix(ThreadPool pool, Space space, grouping, summary):
+def summarize_matrix(ThreadPool pool, Space space, grouping, summary):
     cdef ct_grouping groups = as_grouping(grouping)
     cdef ct_pair_summary pairs = as_pair_summary(summary)
     with nogil:
-        ct_summarise_matrix(&pool.c, space.c, groups, &pairs)
+        ct_summarize_matrix(&pool.c, space.c, groups, &pairs)
     pool.finish()
 
 
@@ -113,7 +113,7 @@ def cluster_sums(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Space 
                  const ptrdiff_t[::1] other_rows, const ptrdiff_t[:, ::1] labels, weights,
                  double[:, ::1] sums):
     cdef ct_members members = ct_members(others.c, &other_rows[0], &labels[0, 0], labels.shape[0],
-                                         labels.shape[1], <double *>address(weights))
+                                         labels.shape[1], as_doubles(weights))
     with nogil:
         ct_cluster_sums(&pool.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
     pool.finish()
@@ -129,7 +129,7 @@ def least_distances(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Spa
 def offset_sums(ThreadPool pool, values, const ptrdiff_t[::1] labels, weights,
                 const double[:, ::1] anchors, double[:, ::1] sums):
     cdef ct_points points = as_points(values)
-    cdef const double *each = <double *>address(weights)
+    cdef const double *each = as_doubles(weights)
     with nogil:
         ct_offset_sums(&pool.c, &points, &labels[0], each, &anchors[0, 0], anchors.shape[0],
                        &sums[0, 0])

@@ -18,7 +18,7 @@ def all_pairs(
     nearness: _Nearness,
     summary: _Summary | None = None,
 ) -> None: ...
-def summarise_matrix(
+def summarize_matrix(
     pool: ThreadPool, space: Space, grouping: _Grouping, summary: _Summary
 ) -> None: ...
 def cluster_sums(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import sys
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +33,13 @@ class Adapter(ClusterMixin, BaseEstimator):
     n_features_in_: int
 
     def fit_predict(self, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> NDArray[Any]:
-        """Fit, with the arguments of `fit`, and return ``labels_``."""
+        """Fit, and return ``labels_``.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            Further arguments of `fit`.
+        """
         return self.fit(X, y, *args, **kwargs).labels_
 
     def _read(self, X: Any, *, reset: bool) -> Any:
@@ -57,7 +64,15 @@ class Adapter(ClusterMixin, BaseEstimator):
 
 
 class Partitioner(Adapter, abc.ABC):
-    """An adapter that finds `n_clusters` centres."""
+    """An adapter that finds `n_clusters` centres.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of clusters.
+    random_state : int, RandomState or Generator, optional
+        Makes the random choices repeatable.
+    """
 
     n_clusters: int
     init: Any
@@ -66,30 +81,21 @@ class Partitioner(Adapter, abc.ABC):
     cluster_centers_: Any
     inertia_: float
     n_iter_: int
+    _slots: Indices | slice = slice(None)  # the cluster of `result_` behind each centre
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
+        """Cluster the rows of X."""
         X, k = self._read(X, reset=True), whole_number("n_clusters", self.n_clusters, 1)
         if X.shape[0] < k:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
         options = {"sample_weight": weights_of(X, sample_weight), "seed": self._seed()}
-        init = self.init
-        while True:
-            try:
-                self.result_ = self._cluster(X, k, init, **options)
-                break
-            except TooFewRowsError as error:
-                if not 0 < error.distinct < k:
-                    raise
-                k, init = error.distinct, "random"  # any start ends on the distinct rows
-        if k < self.n_clusters:
-            warnings.warn(
-                f"Number of distinct clusters ({k}) found smaller than n_clusters "
-                f"({self.n_clusters}), as X has only {k} distinct rows of positive weight.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-        self.labels_ = self.result_.labels.astype(np.int32)
+        try:
+            self.result_, self._slots = self._cluster(X, k, self.init, **options), slice(None)
+            self.labels_ = self.result_.labels.astype(np.int32)
+        except TooFewRowsError as error:
+            if not 0 < error.distinct < k:
+                raise
+            self._fit_distinct_rows(X, error.distinct, options)
         self.cluster_centers_ = self._centers(X)
         self.inertia_, self.n_iter_ = self.result_.cost, self.result_.n_iter
         return self
@@ -99,15 +105,46 @@ class Partitioner(Adapter, abc.ABC):
         X = self._new_rows(X)
         return self._fitted().predict(X).astype(np.int32)
 
+    def _fit_distinct_rows(self, X: Any, distinct: int, options: dict[str, Any]) -> None:
+        """As in scikit-learn, each distinct row is a cluster, and spare centres repeat others."""
+        while True:  # a search may stop before it has counted every repeat
+            try:
+                self.result_ = self._cluster(X, distinct, "random", **options)
+                break
+            except TooFewRowsError as error:
+                if not 0 < error.distinct < distinct:
+                    raise
+                distinct = error.distinct
+        warnings.warn(
+            f"Number of distinct clusters ({distinct}) found smaller than n_clusters "
+            f"({self.n_clusters}), as X has only {distinct} distinct rows of positive weight.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+        slots = np.arange(self.n_clusters) % distinct
+        if not (self.init is None or isinstance(self.init, str) or callable(self.init)):
+            # Each given start takes its nearest row, and the last repeats make room for the rest.
+            slots = self._clusters_of_init().copy()
+            repeats = np.setdiff1d(np.arange(len(slots)), np.unique(slots, return_index=True)[1])
+            left_out = np.setdiff1d(np.arange(distinct), slots)
+            slots[repeats[::-1][: len(left_out)]] = left_out
+        numbers = np.append(np.unique(slots, return_index=True)[1], -1)
+        self._slots, self.labels_ = slots, numbers[self.result_.labels].astype(np.int32)
+
+    def _clusters_of_init(self) -> Indices:
+        return self.result_.predict(self.init)
+
     @abc.abstractmethod
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> Any:
         """The engine's result. The options are `sample_weight` and `seed`."""
 
+    @abc.abstractmethod
     def _centers(self, X: Any) -> Any:
-        return self.result_.centers.astype(X.dtype)
+        """``cluster_centers_``, which the user may change without changing ``result_``."""
 
+    @abc.abstractmethod
     def _fitted(self) -> Any:
-        return self.result_
+        """The result that predicts by ``cluster_centers_``, which users reorder and replace."""
 
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -144,12 +181,17 @@ class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Par
 
     @property
     def _n_features_out(self) -> int:
-        return self.result_.n_clusters
+        return self._fitted().n_clusters
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def with_centers(result: Any, k: int, **fields: Any) -> Any:
+    """A result that is good only for predicting, by the k centres in `fields`."""
+    return replace(result, sizes=np.zeros(k, np.intp), **fields)
 
 
 def rows_at(X: Any, positions: Indices) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +13,25 @@ from .._core.checks import one_of, whole_number
 from .._core.types import Indices
 from .._methods.density import DBSCANResult, dbscan
 from ._base import Adapter, rows_at, weights_of
-from ._metrics import translate
+from ._metrics import learnt_params, translate
 
 
+@dataclass(eq=False, repr=False)
 class DBSCAN(Adapter):
     """`coterie.dbscan` as scikit-learn's ``DBSCAN``.
 
     Parameters
     ----------
-    eps, min_samples, metric_params, p
-        As in scikit-learn.
-    metric : str, function, Gower or Haversine
-        Any of scikit-learn's or coterie's.
+    eps : float
+        The greatest distance at which two rows are neighbours.
+    min_samples : int
+        How many neighbours make a core row, counting the row itself.
+    metric : str, function or metric object
+        How distances are measured: any metric of scikit-learn or of coterie.
+    metric_params : dict, optional
+        Further arguments of the metric.
+    p : float, optional
+        The power of Minkowski's metric; 2 by default.
     algorithm, leaf_size
         They matter only for a metric that the engine lacks, whose neighbours scikit-learn finds.
     n_jobs : int, optional
@@ -42,33 +50,22 @@ class DBSCAN(Adapter):
     array([ 0,  0,  1,  1, -1])
     """
 
-    result_: DBSCANResult
-    core_sample_indices_: Indices
-    components_: Any
+    result_: DBSCANResult = field(init=False)
+    core_sample_indices_: Indices = field(init=False)
+    components_: Any = field(init=False)
 
-    def __init__(
-        self,
-        eps: float = 0.5,
-        *,
-        min_samples: int = 5,
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        algorithm: str = "auto",
-        leaf_size: int = 30,
-        p: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.eps = eps
-        self.min_samples = min_samples
-        self.metric = metric
-        self.metric_params = metric_params
-        self.algorithm = algorithm
-        self.leaf_size = leaf_size
-        self.p = p
-        self.n_jobs = n_jobs
+    eps: float = 0.5
+    _: KW_ONLY
+    min_samples: int = 5
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
+    algorithm: str = "auto"
+    leaf_size: int = 30
+    p: float | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
+        """Cluster the rows of X."""
         X = self._read(X, reset=True)
         one_of("algorithm", self.algorithm, ("auto", "ball_tree", "kd_tree", "brute"))
         whole_number("leaf_size", self.leaf_size, 1)
@@ -77,7 +74,10 @@ class DBSCAN(Adapter):
             params.setdefault("p", self.p)
         rows, metric = translate(X, self.metric, **params)
         if metric is None:
-            rows, metric = self._neighbors(X, params), "precomputed"
+            rows, metric = (
+                self._neighbors(X, params or learnt_params(X, self.metric)),
+                "precomputed",
+            )
         self.result_ = dbscan(
             rows,
             self.eps,

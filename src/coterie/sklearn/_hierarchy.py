@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -17,15 +18,20 @@ from ._base import Adapter
 from ._metrics import translate
 
 
+@dataclass(eq=False, repr=False)
 class AgglomerativeClustering(Adapter):
     """`coterie.agglomerative` as scikit-learn's ``AgglomerativeClustering``.
 
     Parameters
     ----------
-    n_clusters, distance_threshold, memory
-        As in scikit-learn.
+    n_clusters : int or None
+        The number of clusters; None if `distance_threshold` is given.
+    distance_threshold : float, optional
+        Clusters are not merged at this distance or beyond.
+    memory : str or joblib.Memory, optional
+        Where to cache the tree.
     metric, linkage
-        Any of scikit-learn's or coterie's.
+        The distance of two rows, and of two clusters: any of scikit-learn's or coterie's.
     connectivity : array, sparse matrix or function, optional
         The engine has no constrained merging, so with this, scikit-learn itself does the fit.
     compute_full_tree, compute_distances
@@ -45,33 +51,22 @@ class AgglomerativeClustering(Adapter):
     array([0, 0, 1, 1])
     """
 
-    result_: Tree | None
-    children_: Indices
-    distances_: Doubles
+    result_: Tree | None = field(init=False)
+    children_: Indices = field(init=False)
+    distances_: Doubles = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int | None = 2,
-        *,
-        metric: Any = "euclidean",
-        memory: Any = None,
-        connectivity: Any = None,
-        compute_full_tree: str | bool = "auto",
-        linkage: Any = "ward",
-        distance_threshold: float | None = None,
-        compute_distances: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.memory = memory
-        self.connectivity = connectivity
-        self.compute_full_tree = compute_full_tree
-        self.linkage = linkage
-        self.distance_threshold = distance_threshold
-        self.compute_distances = compute_distances
+    n_clusters: int | None = 2
+    _: KW_ONLY
+    metric: Any = "euclidean"
+    memory: Any = None
+    connectivity: Any = None
+    compute_full_tree: str | bool = "auto"
+    linkage: Any = "ward"
+    distance_threshold: float | None = None
+    compute_distances: bool = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Build the tree of X's rows, and cut it. `y` is ignored."""
+        """Build the tree of X's rows, and cut it."""
         if self.connectivity is not None:
             return self._fit_constrained(X)
         X = self._read(X, reset=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import abc
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from .._core.checks import one_of, real_number, seed_bits, whole_number
+from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Floats
 from .._methods.kmeans import (
     BisectingResult,
@@ -19,16 +21,41 @@ from .._methods.kmeans import (
     fuzzy_cmeans,
     kmeans,
 )
-from ._base import DistanceTransformer
+from ._base import DistanceTransformer, Partitioner, with_centers
 
 _SPLITS: dict[str, Any] = {"biggest_inertia": "sse", "largest_cluster": "size"}
 
 
-class _Lloyd(DistanceTransformer):
+class _Centered(DistanceTransformer):
+    """Its centres are points, which may also be set on an estimator that was never fitted."""
+
+    def _centers(self, X: Any) -> Floats:
+        return self.result_.centers[self._slots].astype(X.dtype)
+
+    def _fitted(self) -> Any:
+        centers = np.asarray(self.cluster_centers_)
+        if hasattr(self, "result_"):
+            fitted = self.result_.centers.astype(np.result_type(centers, np.float32))
+            if np.array_equal(centers, fitted):
+                return self.result_
+        result = self._fit_one_row(np.ones((1, getattr(self, "n_features_in_", centers.shape[-1]))))
+        centers = np.array(result.schema.prepare(centers).rows, float)
+        centers = normalize(centers) if getattr(self, "metric", None) == "cosine" else centers
+        return with_centers(result, len(centers), scaled_centers=centers)
+
+    @abc.abstractmethod
+    def _fit_one_row(self, row: Doubles) -> Any:
+        """A result with this estimator's way of predicting."""
+
+
+class _Lloyd(_Centered):
     algorithm: str
     max_iter: int
     metric: str
     tol: float
+
+    def _fit_one_row(self, row: Doubles) -> KMeansResult:
+        return kmeans(row, 1, init=row, metric=self.metric)
 
     def _lloyd_options(self) -> dict[str, Any]:
         one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
@@ -41,19 +68,24 @@ class _Lloyd(DistanceTransformer):
         return distances**2 if result.schema.metric == "euclidean" else distances
 
 
+@parameters_as_in(Partitioner)
+@parameters_as_in(kmeans)
+@dataclass(eq=False, repr=False)
 class KMeans(_Lloyd):
     """`coterie.kmeans` as scikit-learn's ``KMeans``.
 
     Parameters
     ----------
-    n_clusters, init, n_init, max_iter, random_state
-        As in scikit-learn. `init` also takes the names that `coterie.kmeans` does.
+    init : str, array of shape (n_clusters, n_features) or function
+        The first centres, a function ``init(X, n_clusters, random_state)`` that gives them, or any
+        name that `coterie.kmeans` takes.
+    n_init : int or "auto"
+        The number of starts, of which the best is kept. "auto" is 10 for "random" or a function,
+        and otherwise 1.
     tol : float
         Stop once an iteration lowers the inertia by no more than ``tol / 100`` of it.
     verbose, copy_x, algorithm
         Accepted, to no effect: nothing prints, X never changes, and the labels are Lloyd's.
-    metric, refine
-        As for `coterie.kmeans`.
 
     Attributes
     ----------
@@ -68,34 +100,20 @@ class KMeans(_Lloyd):
     4.0
     """
 
-    result_: KMeansResult
+    result_: KMeansResult = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        n_init: int | str = "auto",
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        verbose: int = 0,
-        random_state: Any = None,
-        copy_x: bool = True,
-        algorithm: str = "lloyd",
-        metric: str = "euclidean",
-        refine: bool | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.verbose = verbose
-        self.random_state = random_state
-        self.copy_x = copy_x
-        self.algorithm = algorithm
-        self.metric = metric
-        self.refine = refine
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: Any = "k-means++"
+    n_init: int | str = "auto"
+    max_iter: int = 300
+    tol: float = 1e-4
+    verbose: int = 0
+    random_state: Any = None
+    copy_x: bool = True
+    algorithm: str = "lloyd"
+    metric: str = "euclidean"
+    refine: bool | None = None
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KMeansResult:
         options |= self._lloyd_options() | {"refine": self.refine}
@@ -109,29 +127,22 @@ class KMeans(_Lloyd):
         fits = (kmeans(X, k, init=init(X, k, random_state=state), **options) for _ in range(runs))
         return min(fits, key=lambda fit: fit.cost)
 
-    def _fitted(self) -> KMeansResult:
-        """Follows ``cluster_centers_``, which scikit-learn's users reorder and replace."""
-        result, centers = self.result_, np.asarray(self.cluster_centers_)
-        if np.array_equal(centers, result.centers.astype(np.result_type(centers, np.float32))):
-            return result
-        centers = np.array(result.schema.prepare(centers).points, float)
-        is_cosine = result.schema.metric == "cosine"
-        return replace(result, scaled_centers=normalize(centers) if is_cosine else centers)
 
-
+@parameters_as_in(KMeans)
+@dataclass(eq=False, repr=False)
 class BisectingKMeans(_Lloyd):
     """`coterie.bisecting_kmeans` as scikit-learn's ``BisectingKMeans``.
 
     Parameters
     ----------
-    n_clusters, n_init, random_state, bisecting_strategy
-        As in scikit-learn.
     init, verbose, copy_x, algorithm
         Accepted, to no effect. Every split starts from k-means++.
-    metric, refine
-        As for `coterie.bisecting_kmeans`, but unrefined by default, as in scikit-learn.
-    max_iter, tol
-        Of the refinement, as for `KMeans`.
+    n_init : int
+        How many times each split is tried.
+    bisecting_strategy : {"biggest_inertia", "largest_cluster"}
+        Which cluster is split next.
+    refine : bool
+        Whether Lloyd's iterations follow the splits. `max_iter` and `tol` govern those.
 
     Attributes
     ----------
@@ -146,36 +157,21 @@ class BisectingKMeans(_Lloyd):
     4.0
     """
 
-    result_: BisectingResult
+    result_: BisectingResult = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "random",
-        n_init: int = 1,
-        random_state: Any = None,
-        max_iter: int = 300,
-        verbose: int = 0,
-        tol: float = 1e-4,
-        copy_x: bool = True,
-        algorithm: str = "lloyd",
-        bisecting_strategy: str = "biggest_inertia",
-        metric: str = "euclidean",
-        refine: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.tol = tol
-        self.copy_x = copy_x
-        self.algorithm = algorithm
-        self.bisecting_strategy = bisecting_strategy
-        self.metric = metric
-        self.refine = refine
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: Any = "random"
+    n_init: int = 1
+    random_state: Any = None
+    max_iter: int = 300
+    verbose: int = 0
+    tol: float = 1e-4
+    copy_x: bool = True
+    algorithm: str = "lloyd"
+    bisecting_strategy: str = "biggest_inertia"
+    metric: str = "euclidean"
+    refine: bool = False
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> BisectingResult:
         if not callable(init):
@@ -186,15 +182,11 @@ class BisectingKMeans(_Lloyd):
         return bisecting_kmeans(X, k, split=split, n_trials=trials, refine=self.refine, **options)
 
 
-class FuzzyCMeans(DistanceTransformer):
+@parameters_as_in(Partitioner)
+@parameters_as_in(fuzzy_cmeans)
+@dataclass(eq=False, repr=False)
+class FuzzyCMeans(_Centered):
     """`coterie.fuzzy_cmeans` as an estimator.
-
-    Parameters
-    ----------
-    n_clusters, random_state
-        As for `KMeans`.
-    m, init, max_iter, tol
-        As for `coterie.fuzzy_cmeans`.
 
     Attributes
     ----------
@@ -213,33 +205,28 @@ class FuzzyCMeans(DistanceTransformer):
     array([[0.5, 0.5]])
     """
 
-    result_: FuzzyResult
+    result_: FuzzyResult = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        m: float = 2.0,
-        init: Any = "k-means++",
-        max_iter: int = 300,
-        tol: float = 1e-10,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.init = init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: int = 8
+    _: KW_ONLY
+    m: float = 2.0
+    init: Any = "k-means++"
+    max_iter: int = 300
+    tol: float = 1e-10
+    random_state: Any = None
 
     @property
     def memberships_(self) -> Doubles:
-        return self.result_.memberships
+        shares = self.result_.memberships[:, self._slots]
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def predict_memberships(self, X: Any) -> Floats:
         """Each row's membership in each cluster."""
         X = self._new_rows(X)
-        return self.result_.predict_memberships(X)
+        return self._fitted().predict_memberships(X)
+
+    def _fit_one_row(self, row: Doubles) -> FuzzyResult:
+        return fuzzy_cmeans(row, 1, init=row, m=self.m)
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> FuzzyResult:
         options |= {"m": self.m, "max_iter": self.max_iter, "tol": self.tol}

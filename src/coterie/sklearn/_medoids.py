@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
+from .._core.docs import parameters_as_in
 from .._core.types import Indices
 from .._methods.medoids import KMedoidsResult, kmedoids
-from ._base import DistanceTransformer, rows_at
-from ._metrics import translate
+from ._base import DistanceTransformer, Partitioner, rows_at, with_centers
+from ._metrics import learnt_params, translate
 
 
+@parameters_as_in(Partitioner)
+@parameters_as_in(kmedoids)
+@dataclass(eq=False, repr=False)
 class KMedoids(DistanceTransformer):
     """`coterie.kmedoids` as an estimator, with the names of scikit-learn-extra's ``KMedoids``.
 
     Parameters
     ----------
-    n_clusters, random_state
-        As for `KMeans`.
-    metric : str, function, Gower or Haversine
-        Any of scikit-learn's or coterie's.
-    method, init, n_init, max_iter
-        As for `coterie.kmedoids`. ``"alternate"`` runs FasterPAM, and ``"heuristic"`` is BUILD.
+    metric : str, function or metric object
+        How distances are measured: any metric of scikit-learn or of coterie.
+    method
+        ``"alternate"`` runs FasterPAM.
+    init
+        ``"heuristic"`` is BUILD.
 
     Attributes
     ----------
@@ -43,54 +48,53 @@ class KMedoids(DistanceTransformer):
     array([1, 4])
     """
 
-    result_: KMedoidsResult
+    result_: KMedoidsResult = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        metric: Any = "euclidean",
-        *,
-        method: str = "fasterpam",
-        init: Any = None,
-        n_init: int | None = None,
-        max_iter: int = 300,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.method = method
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: int = 8
+    metric: Any = "euclidean"
+    _: KW_ONLY
+    method: str = "fasterpam"
+    init: Any = None
+    n_init: int | None = None
+    max_iter: int = 300
+    random_state: Any = None
 
     @property
     def medoid_indices_(self) -> Indices:
-        return self.result_.medoids
+        return self.result_.medoids[self._slots]
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KMedoidsResult:
         rows, metric = translate(X, self.metric)
-        # Kept for new rows, where it is scikit-learn that computes the distances.
+        # Where scikit-learn computes the distances, a metric may learn from the fitted rows.
         self._rows = X.copy() if metric is None else None
         if metric is None:
-            rows, metric = pairwise_distances(X, metric=self.metric), "precomputed"
+            rows, metric = self._distances(X, None), "precomputed"
         method: Any = "fasterpam" if self.method == "alternate" else self.method
         init = "build" if isinstance(init, str) and init == "heuristic" else init
         options |= {"n_init": self.n_init, "max_iter": self.max_iter}
         return kmedoids(rows, k, metric=metric, method=method, init=init, **options)
 
+    def _clusters_of_init(self) -> Indices:
+        return self.result_.labels[np.asarray(self.init)]
+
     def _centers(self, X: Any) -> Any:
-        return None if self.metric == "precomputed" else rows_at(X, self.result_.medoids)
+        return None if self.metric == "precomputed" else rows_at(X, self.medoid_indices_)
+
+    def _fitted(self) -> KMedoidsResult:
+        result, centers = self.result_, self.cluster_centers_
+        if centers is None:
+            return with_centers(result, len(self.medoid_indices_), medoids=self.medoid_indices_)
+        k = np.shape(centers)[0]
+        if self._rows is not None:  # new rows come as their distances to the centres
+            return kmedoids(1 - np.eye(k), k, metric="precomputed", init=np.arange(k), max_iter=0)
+        rows = result.schema.prepare(translate(centers, self.metric)[0]).keep(np.arange(k))
+        return with_centers(result, k, medoids=np.arange(k), medoid_rows=rows)
 
     def _new_rows(self, X: Any) -> Any:
         X = super()._new_rows(X)
         if self._rows is None:
             return translate(X, self.metric)[0]
-        return pairwise_distances(X, self._rows, self.metric, **_spread(self._rows, self.metric))
+        return self._distances(X, self.cluster_centers_)
 
-
-def _spread(X: Any, metric: Any) -> dict[str, Any]:
-    """What two metrics learn from the fitted rows."""
-    if metric == "seuclidean":
-        return {"V": np.var(X, axis=0, ddof=1)}
-    return {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T)))} if metric == "mahalanobis" else {}
+    def _distances(self, X: Any, Y: Any) -> Any:
+        return pairwise_distances(X, Y, self.metric, **learnt_params(self._rows, self.metric))

@@ -33,6 +33,24 @@ def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
     if metric in ("minkowski", "p"):
         return X, _POWERS.get(params.get("p", 2)) if params.keys() <= {"p"} else None
     if metric == "haversine" and X.shape[1] == 2:
-        return np.degrees(X, dtype=float), Haversine(unit="rad")
+        return _degrees(X), Haversine(unit="rad")
     name = _SYNONYMS.get(metric, metric)
     return X, name if name in NAMES and not params else None
+
+
+def learnt_params(X: Any, metric: Any) -> dict[str, Any]:
+    """What two of scikit-learn's metrics must learn from the fitted rows."""
+    if metric == "seuclidean":
+        variances = np.var(X, axis=0, ddof=1, dtype=float)
+        return {"V": np.where(variances > 0, variances, 1)}  # a constant column adds nothing
+    return {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T)))} if metric == "mahalanobis" else {}
+
+
+def _degrees(radians: Any) -> Any:
+    degrees, limits = np.degrees(radians, dtype=float), np.array([90, 360])
+    if (np.abs(degrees) > limits * (1 + 1e-6)).any():  # in float32, π/2 rounds up
+        raise ValueError(
+            'metric="haversine" takes latitude and longitude in radians, but X has values as large '
+            f"as {np.abs(radians).max():.4g}. If they are degrees, pass numpy.radians(X)"
+        )
+    return np.clip(degrees, -limits, limits)

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .. import _native
+from .._core.docs import parameters_as_in
 from .._core.types import Scale
 from .._input.coding import Kinds
 from .._methods.kprototypes import COST, KPrototypesResult, kprototypes
-from ._base import Partitioner, weights_of
+from ._base import Partitioner, rows_at, weights_of, with_centers
 
 
+@parameters_as_in(Partitioner)
+@parameters_as_in(kprototypes)
+@dataclass(eq=False, repr=False)
 class KPrototypes(Partitioner):
     """`coterie.kprototypes` as an estimator. X may hold text, categories and missing values.
 
     Parameters
     ----------
-    n_clusters, random_state
-        As for `KMeans`.
-    alpha, kinds, init, n_init, max_iter, scale
-        As for `coterie.kprototypes`.
+    scale : {"zscore", "range", "robust"} or None
+        How the numeric columns are put on one scale.
 
     Attributes
     ----------
@@ -43,28 +46,17 @@ class KPrototypes(Partitioner):
     [[22.0, 'rent'], [55.0, 'own']]
     """
 
-    result_: KPrototypesResult
+    result_: KPrototypesResult = field(init=False)
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        alpha: float | None = None,
-        kinds: Kinds = None,
-        init: Any = "k-means++",
-        n_init: int = 10,
-        max_iter: int = 300,
-        scale: Scale = "zscore",
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.alpha = alpha
-        self.kinds = kinds
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.scale = scale
-        self.random_state = random_state
+    n_clusters: int = 8
+    _: KW_ONLY
+    alpha: float | None = None
+    kinds: Kinds = None
+    init: Any = "k-means++"
+    n_init: int = 10
+    max_iter: int = 300
+    scale: Scale = "zscore"
+    random_state: Any = None
 
     @property
     def alpha_(self) -> float:
@@ -72,7 +64,7 @@ class KPrototypes(Partitioner):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of X under the fitted prototypes, so that greater is better."""
-        X, result = self._new_rows(X), self.result_
+        X, result = self._new_rows(X), self._fitted()
         data, weights = result.schema.prepare(X), weights_of(X, sample_weight)
         data.weights = None if weights is None else weights[~data.dropped]
         labels, tally = np.zeros(data.n, np.intp), result._layout.new_tally(result.n_clusters)
@@ -84,7 +76,15 @@ class KPrototypes(Partitioner):
         return kprototypes(X, k, alpha=self.alpha, kinds=self.kinds, init=init, **options)
 
     def _centers(self, X: Any) -> Any:
-        return self.result_.centers
+        return rows_at(self.result_.centers, np.arange(self.result_.n_clusters)[self._slots])
+
+    def _fitted(self) -> KPrototypesResult:
+        result = self.result_
+        rows = np.array(result.schema.prepare(self.cluster_centers_).rows, float)
+        if rows.shape == result.prototypes.shape:  # scaling them back and forth has rounded them
+            is_same = np.isclose(rows, result.prototypes, 1e-12, 1e-12)
+            rows[is_same] = result.prototypes[is_same]
+        return with_centers(result, len(rows), prototypes=rows)
 
     def _read(self, X: Any, *, reset: bool) -> Any:
         return self._read_table(X, reset=reset)
