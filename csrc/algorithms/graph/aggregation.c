@@ -29,28 +29,31 @@ typedef struct {
     const ct_level *level;
     const ct_node *parts;
     ct_node_groups groups;
-    ct_node *neighbors;
-    double *weights;
     ct_level *coarse;
 } aggregation;
 
 static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
     const aggregation a = *(aggregation *)context;
-    const ct_graph graph = a.level->graph;
+    const ct_graph graph = a.level->graph, spare = a.run->spare;
     ct_links links = a.run->links[worker];
     ptrdiff_t entry = a.groups.entry_starts[first];
     for (ptrdiff_t part = first; part < end; part++) {
-        ptrdiff_t count = 0, start = entry;
+        ptrdiff_t start = entry, listed = entry;
         double strength = 0;
         for (ptrdiff_t i = a.groups.starts[part]; i < a.groups.starts[part + 1]; i++) {
             ct_prefetch_edges(&graph, a.groups.members, i, graph.n);
-            count = ct_add_links(links, count, &graph, a.groups.members[i], a.parts);
+            links.labels = spare.neighbors + listed;
+            listed += ct_gather_labels(links.labels, &graph, a.groups.members[i], a.parts);
+            ct_add_links(links, &graph, a.groups.members[i]);
             strength += a.level->strengths[a.groups.members[i]];
         }
-        for (ptrdiff_t i = 0; i < count; i++) {
-            a.neighbors[entry] = links.labels[i];
-            a.weights[entry] = ct_take_link(links, links.labels[i]);
-            entry += links.labels[i] != part;
+        /* Keeps the first mention of each other part: at later ones, its sum has been cleared. */
+        ct_take_link(links, (ct_node)part);
+        for (ptrdiff_t i = start; i < listed; i++) {
+            double weight = ct_take_link(links, spare.neighbors[i]);
+            spare.neighbors[entry] = spare.neighbors[i];
+            spare.weights[entry] = weight;
+            entry += weight > 0;
         }
         a.coarse->strengths[part] = strength;
         a.coarse->graph.starts[part + 1] = entry - start;
@@ -62,18 +65,15 @@ static void close_gaps(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_
     const ct_graph *graph = &a->coarse->graph;
     ptrdiff_t from = a->groups.entry_starts[first], to = graph->starts[first];
     size_t count = (size_t)(graph->starts[end] - to);
-    memcpy(graph->neighbors + to, a->neighbors + from, count * sizeof(ct_node));
-    memcpy(graph->weights + to, a->weights + from, count * sizeof(double));
+    memcpy(graph->neighbors + to, a->run->spare.neighbors + from, count * sizeof(ct_node));
+    memcpy(graph->weights + to, a->run->spare.weights + from, count * sizeof(double));
 }
 
 bool ct_aggregate(ct_leiden_run *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
                   ptrdiff_t n_parts, ct_level *coarse) {
     ct_pool *pool = run->pool;
     ct_arena scratch = {0};
-    ptrdiff_t room = level->graph.starts[level->graph.n];
     aggregation a = {.run = run, .level = level, .parts = parts, .coarse = coarse};
-    a.neighbors = CT_NEW(&scratch, ct_node, room);
-    a.weights = CT_NEW(&scratch, double, room);
     coarse->graph = (ct_graph){.n = n_parts, .starts = CT_NEW(arena, ptrdiff_t, n_parts + 1)};
     coarse->strengths = CT_NEW(arena, double, n_parts);
     if (ct_allocated(pool, arena) &&

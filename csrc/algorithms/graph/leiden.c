@@ -148,9 +148,11 @@ double ct_leiden(ct_pool *pool, const ct_graph *graph, const ct_leiden_options *
     double *scratch = CT_NEW(&arena, double, n), modularity = 0;
     ct_leiden_run run = {.pool = pool, .random = {options->seed}};
     run.tolerance = 1e-12 * (1 + options->resolution);
+    run.spare.neighbors = CT_NEW(&arena, ct_node, graph->starts[n]);
+    run.spare.weights = CT_NEW(&arena, double, graph->starts[n]);
     run.links = CT_NEW(&arena, ct_links, pool->size);
     for (int worker = 0; run.links && worker < pool->size && ct_poll(pool, 0); worker++)
-        run.links[worker] = (ct_links){CT_ZEROS(&arena, double, n), CT_NEW(&arena, ct_node, n + 1)};
+        run.links[worker] = (ct_links){CT_ZEROS(&arena, double, n), CT_NEW(&arena, ct_node, n)};
     if (ct_allocated(pool, &arena)) {
         double total = total_weight(pool, graph, NULL, level.strengths);
         total = total > 0 ? total : 1; /* without edges, modularity is taken as 0 */

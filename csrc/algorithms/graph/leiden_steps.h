@@ -14,7 +14,7 @@ typedef struct {
 /* One worker's sums of edge weights by label. All are zero between uses. */
 typedef struct {
     double *weights;
-    ct_node *labels; /* of the sums that are not zero, in the order in which they were met */
+    ct_node *labels; /* at the other ends of one node's edges */
 } ct_links;
 
 typedef struct {
@@ -25,22 +25,25 @@ typedef struct {
     double penalty;
     double tolerance; /* a gain below this times a node's strength could be rounding */
     ct_links *links;  /* by worker */
+    ct_graph spare; /* room for as many entries as the input has */
 } ct_leiden_run;
 
-/* Adds to one of the `count` sums that are listed so far, and gives the new count. */
-CT_INLINE ptrdiff_t ct_add_link(ct_links links, ptrdiff_t count, ct_node label, double weight) {
-    double sum = links.weights[label];
-    links.weights[label] = sum + weight;
-    links.labels[count] = label;
-    return count + !(sum > 0);
+/* Lists the labels at the other ends of a node's edges, and gives their number. This has a loop of
+ * its own so that its cache misses overlap. */
+CT_INLINE ptrdiff_t ct_gather_labels(ct_node *restrict ends, const ct_graph *graph, ct_node node,
+                                     const ct_node *labels) {
+    const ct_node *neighbors = graph->neighbors + graph->starts[node];
+    ptrdiff_t degree = graph->starts[node + 1] - graph->starts[node];
+    for (ptrdiff_t i = 0; i < degree; i++)
+        ends[i] = labels[neighbors[i]];
+    return degree;
 }
 
-/* Adds all the edges of a node, by the labels of their other ends. */
-CT_INLINE ptrdiff_t ct_add_links(ct_links links, ptrdiff_t count, const ct_graph *graph,
-                                 ct_node node, const ct_node *labels) {
-    for (ptrdiff_t p = graph->starts[node], end = graph->starts[node + 1]; p < end; p++)
-        count = ct_add_link(links, count, labels[graph->neighbors[p]], graph->weights[p]);
-    return count;
+/* Adds each of a node's edges to the sum for its listed label. */
+CT_INLINE void ct_add_links(ct_links links, const ct_graph *graph, ct_node node) {
+    const double *weights = graph->weights + graph->starts[node];
+    for (ptrdiff_t i = 0; i < graph->starts[node + 1] - graph->starts[node]; i++)
+        links.weights[links.labels[i]] += weights[i];
 }
 
 /* Reads a sum and clears it. */
@@ -58,15 +61,20 @@ CT_INLINE double ct_weight_at(const ct_graph *graph, ct_node node, const ct_node
     return sum;
 }
 
-/* For step i of a loop over `count` listed nodes: fetches the edges that later steps will read. */
+/* For step i of a loop over `count` listed nodes: these fetch what later steps will read. */
+CT_INLINE void ct_prefetch_neighbors(const ct_graph *graph, const ct_node *nodes, ptrdiff_t i,
+                                     ptrdiff_t count) {
+    if (i + 8 < count) {
+        __builtin_prefetch(&graph->starts[nodes[i + 8]]);
+        ct_prefetch((const char *)(graph->neighbors + graph->starts[nodes[i + 4]]), 96);
+    }
+}
+
 CT_INLINE void ct_prefetch_edges(const ct_graph *graph, const ct_node *nodes, ptrdiff_t i,
                                  ptrdiff_t count) {
-    if (i + 8 >= count)
-        return;
-    __builtin_prefetch(&graph->starts[nodes[i + 8]]);
-    ptrdiff_t start = graph->starts[nodes[i + 4]];
-    ct_prefetch((const char *)(graph->neighbors + start), 20 * sizeof(ct_node));
-    ct_prefetch((const char *)(graph->weights + start), 20 * sizeof(double));
+    ct_prefetch_neighbors(graph, nodes, i, count);
+    if (i + 8 < count)
+        ct_prefetch((const char *)(graph->weights + graph->starts[nodes[i + 4]]), 192);
 }
 
 static inline void ct_shuffle_nodes(ct_random *random, ct_node *nodes, ptrdiff_t count) {

@@ -12,35 +12,8 @@ enum {
     MOST_TASK_NODES = 256,
     /* A sweep looks at every node's flag, so it must move at least one node in this many for
      * another to follow. Otherwise a slowly creeping border would take quadratic time. */
-    NODES_PER_MOVE = 2048,
+    NODES_PER_MOVE = 16,
 };
-
-bool ct_color_nodes(ct_leiden_run *run, ct_arena *arena, const ct_graph *graph,
-                    ct_node_groups *colors) {
-    ptrdiff_t n = graph->n, n_colors = 0;
-    ct_arena scratch = {0};
-    ct_node *order = CT_NEW(&scratch, ct_node, n), *color = CT_NEW(&scratch, ct_node, n);
-    ct_node *seen_by = CT_NEW(&scratch, ct_node, n + 1); /* the last node to meet each colour */
-    if (ct_allocated(run->pool, &scratch)) {
-        for (ct_node node = 0; node < n; node++)
-            order[node] = node, color[node] = (ct_node)n, seen_by[node] = -1;
-        ct_shuffle_nodes(&run->random, order, n);
-        for (ptrdiff_t i = 0; i < n && (i % 256 || ct_poll(run->pool, 0)); i++) {
-            ct_prefetch_edges(graph, order, i, n);
-            ct_node node = order[i], least = 0;
-            for (ptrdiff_t p = graph->starts[node]; p < graph->starts[node + 1]; p++)
-                seen_by[color[graph->neighbors[p]]] = node;
-            while (seen_by[least] == node)
-                least++;
-            color[node] = least;
-            n_colors = ct_max(n_colors, least + 1);
-        }
-        if (ct_ok(run->pool))
-            ct_group_nodes(run->pool, arena, graph, color, n_colors, colors);
-    }
-    ct_arena_free(&scratch);
-    return ct_ok(run->pool);
-}
 
 typedef struct {
     ct_node node, target;
@@ -84,7 +57,8 @@ static bool raises_modularity(const moving *m, move proposal) {
 
 /* The best community other than the node's own. */
 static move best_move(const moving *m, ct_links links, ct_node node) {
-    ptrdiff_t count = ct_add_links(links, 0, &m->level->graph, node, m->communities);
+    ptrdiff_t count = ct_gather_labels(links.labels, &m->level->graph, node, m->communities);
+    ct_add_links(links, &m->level->graph, node);
     double to_own = ct_take_link(links, m->communities[node]);
     double penalty = m->run->penalty * m->level->strengths[node], best_gain = 0, to_best = 0;
     ct_node best = NEW_COMMUNITY;
@@ -92,18 +66,19 @@ static move best_move(const moving *m, ct_links links, ct_node node) {
         ct_node community = links.labels[i];
         double weight = ct_take_link(links, community);
         double gain = weight - penalty * m->strengths[community];
-        if (gain > best_gain && weight > 0)
+        if (gain > best_gain)
             best_gain = gain, best = community, to_best = weight;
     }
     return (move){node, best, to_best - to_own};
 }
 
-static void queue_neighbors(const moving *m, move proposal) {
+/* Those outside the target. For the others it queues the node itself, which saves a branch. */
+static void queue_neighbors(const moving *m, move proposal, const ct_node *their_communities) {
     const ct_graph *graph = &m->level->graph;
-    for (ptrdiff_t p = graph->starts[proposal.node]; p < graph->starts[proposal.node + 1]; p++) {
-        ct_node neighbor = graph->neighbors[p];
-        if ((m->communities[neighbor] != proposal.target) & !is_queued(m, neighbor))
-            set_queued(m, neighbor, true);
+    const ct_node *neighbors = graph->neighbors + graph->starts[proposal.node];
+    for (ptrdiff_t i = 0; i < graph->starts[proposal.node + 1] - graph->starts[proposal.node]; i++) {
+        ct_node neighbor = neighbors[i];
+        set_queued(m, their_communities[i] != proposal.target ? neighbor : proposal.node, true);
     }
 }
 
@@ -118,11 +93,11 @@ static void propose_moves(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t i = 0; i < n_queued; i++) {
         ct_prefetch_edges(&m.level->graph, queued, i, n_queued);
         move proposal = best_move(&m, m.run->links[worker], queued[i]);
-        set_queued(&m, queued[i], false);
         if (raises_modularity(&m, proposal)) {
             m.moves[first + n_moves++] = proposal;
-            queue_neighbors(&m, proposal);
+            queue_neighbors(&m, proposal, m.run->links[worker].labels);
         }
+        set_queued(&m, queued[i], false);
     }
     m.n_moves[task] = n_moves;
 }
