@@ -127,6 +127,10 @@ static double entry(const ct_matrix *matrix, ptrdiff_t i, ptrdiff_t j) {
 
 static bool is_distance(double value) { return value >= 0 && value <= CT_LARGEST_DISTANCE; }
 
+static bool is_allowed_infinity(const ct_matrix *matrix, double value) {
+    return matrix->allows_infinity && value == INFINITY;
+}
+
 /* The upper quartile of a sample of the row, which neither outliers nor duplicates move. */
 static double usual_distance(const inspection *job, ptrdiff_t row) {
     ptrdiff_t n = job->matrix->space.n, samples = ct_min(n, SAMPLES), count = 0;
@@ -167,6 +171,8 @@ static ptrdiff_t fault_in_tile(const inspection *job, ptrdiff_t top, ptrdiff_t l
         double usual_here = usual_distance(job, i);
         for (ptrdiff_t j = ct_max(left, i + 1); j < right; j++) {
             double a = entry(job->matrix, i, j), b = entry(job->matrix, j, i);
+            if (a == b && is_allowed_infinity(job->matrix, a))
+                continue;
             if (!is_distance(a) || !is_distance(b) ||
                 !nearly_equal(job, a, b, ct_lesser(usual_here, usual[j - left])))
                 return i * n + j;
@@ -198,7 +204,7 @@ static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
         if (job->kernels->in_range((const char *)matrix->values + offset, n - i - 1))
             continue;
         for (ptrdiff_t j = i + 1; j < n; j++)
-            if (!is_distance(entry(matrix, i, j)))
+            if (!is_distance(entry(matrix, i, j)) && !is_allowed_infinity(matrix, entry(matrix, i, j)))
                 *fault = ct_min(*fault, i * n + j);
     }
 }

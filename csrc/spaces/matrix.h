@@ -8,6 +8,7 @@ typedef struct {
     ct_space space;
     const void *values;
     bool condensed;
+    bool allows_infinity; /* false after ct_matrix_init. Only the density methods can take it */
 } ct_matrix;
 
 void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,

@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from . import _metrics as _metrics
 from ._core import docs as _docs
 from ._core.threads import Progress as Progress, engine_info as engine_info
 from ._evaluation.choose_k import Choice as Choice, choose_k as choose_k
@@ -13,7 +14,6 @@ from ._evaluation.compare import (
 from ._evaluation.evaluate import Evaluation as Evaluation, evaluate as evaluate
 from ._evaluation.hopkins import hopkins as hopkins
 from ._evaluation.silhouette import Silhouette as Silhouette, silhouette as silhouette
-from ._input import Gower as Gower, Haversine as Haversine, standardize as standardize
 from ._methods.clustering import Clustering as Clustering
 from ._methods.density.dbscan import DBSCANResult as DBSCANResult, dbscan as dbscan
 from ._methods.density.k_distance import KDistance as KDistance, k_distance as k_distance
@@ -31,6 +31,8 @@ from ._methods.kmeans import (
 )
 from ._methods.kprototypes import KPrototypesResult as KPrototypesResult, kprototypes as kprototypes
 from ._methods.medoids.kmedoids import KMedoidsResult as KMedoidsResult, kmedoids as kmedoids
+from ._methods.standardize import standardize as standardize
+from ._metrics import Gower as Gower, Haversine as Haversine
 from ._storage import load as load
 
 __version__ = "0.2.0"

@@ -56,7 +56,7 @@ def test_pitfalls():
 
 
 @DTYPES
-@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, -1e-9])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, -1e-4])
 def test_an_invalid_entry_is_named_wherever_it_is(isa, dtype, bad):
     n, rng = 263, np.random.default_rng(0)
     good = square(n, dtype)

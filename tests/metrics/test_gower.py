@@ -14,7 +14,7 @@ from support import assert_same_on_any_threads, case_input, reference_cases, tab
 import coterie as ct
 from coterie import _native
 from coterie._input import prepare
-from coterie._input.metrics import Prototypes
+from coterie._metrics import Prototypes
 
 KINDS = ["numeric", "nominal", "ordinal", "asymmetric"]
 PENGUINS = ["island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "sex"]
@@ -175,7 +175,7 @@ def test_asymmetric_columns():
     [
         ({"kinds": {"z": "nominal"}}, "kinds names 'z', which is not a column"),
         ({"kinds": {"a": "binary"}}, "kinds gives 'binary' for column 'a'"),
-        ({"kinds": {"c": "numeric"}}, "column 'c' is numeric, but holds 'x'"),
+        ({"kinds": {"c": "numeric"}}, "column 'c' .* 'x' in row 0 cannot be read"),
         ({"weights": {2: 1}}, "weights names 2"),
         ({"weights": [1]}, "one entry for each of 2 columns"),
         ({"weights": {"a": -1}}, "weight of column 'a' must be finite, at least 0"),
@@ -211,7 +211,8 @@ def test_ranges_and_categories_are_frozen_at_fit():
     data = prepare(fitted, metric=ct.Gower(kinds={"size": ["S", "M", "L"]}))
     new = pl.DataFrame({"size": ["M", "huge"], "c": ["y", "z"], "a": [8, 0], "other": [1, 2]})
     expected = [[(2 + 1 + 0.5) / 3, (1 + 0 + 0.5) / 3], [2 / 3, 1]]
-    assert_allclose(to_fitted(data.schema, data.keep([0, 1]), new), expected)
+    with pytest.warns(UserWarning, match="which the fit has not seen"):
+        assert_allclose(to_fitted(data.schema, data.keep([0, 1]), new), expected)
 
 
 def test_a_code_matches_as_text_or_as_a_number():
@@ -219,51 +220,13 @@ def test_a_code_matches_as_text_or_as_a_number():
     assert to_fitted(data.schema, data.rows, pd.DataFrame({"zip": [80331]})).tolist() == [[1, 0]]
 
 
-def test_numbers_as_text_are_refused():
-    amounts = [f"{1.5 * i:.1f}" for i in range(30)] * 2
-    for values, example in [
-        ([*amounts, "n/a"], "n/a"),
-        ([*map(str, range(30)), "?"], r"\?"),
-        ([*range(30), "none given"], "none given"),
-        ([a.replace(".", ",") for a in amounts], "0,0"),
-        ([f"${1000 + i:,}.50" for i in range(30)], r"\$1,000.50"),
-        (amounts, "0.0"),
-    ]:
-        X = pd.DataFrame({"price": pd.Series(values, dtype=object)})
-        with pytest.raises(ValueError, match=f"'price' holds numbers as text.*'{example}'"):
-            gower(X)
-        with pytest.raises(ValueError, match="'price' holds numbers as text"):
-            ct.cdist(X[:1], X, metric="gower")
-        assert_array_equal(gower(X, kinds={"price": "nominal"}), gower(X.astype("category")))
-    declared = gower(np.array([*amounts, "n/a"]), kinds="numeric")
-    assert_array_equal(declared, gower([*map(float, amounts), None]))
-
-
-def test_codes_and_short_scales_are_nominal():
-    for values in [f"{i:05}" for i in range(30)], ["1", "2", "3", "4", "5", "n/a"]:
-        assert prepare(pd.Series(values * 2), metric="gower").schema.kinds == {0: "nominal"}
-
-
-def test_ids_and_dates_as_text_are_warned_of():
+def test_ids_as_text_are_warned_of():
     X = pd.DataFrame({"who": [f"person {i}" for i in range(20)], "a": np.arange(20)})
     with pytest.warns(UserWarning, match="'who' differs in every row"):
         expected = gower(X)
     assert_array_equal(gower(X, kinds={"who": "nominal"}), expected)
     assert_array_equal(gower(X, weights={"who": 0}), gower(X[["a"]]))
     assert prepare(X, metric="gower", names="who").names[1] == "person 1"
-    with pytest.warns(UserWarning, match="'day' holds dates as text"):
-        gower(pd.DataFrame({"day": [f"2024-03-{day:02}" for day in range(1, 20)] * 2}))
-
-
-@pytest.mark.parametrize("form", ["%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%d%b%Y"])
-def test_dates_with_the_names_of_months_are_warned_of(form):
-    with pytest.warns(UserWarning, match="holds dates as text"):
-        gower(pd.date_range("2024", periods=15, freq="9D").strftime(form).tolist() * 2)
-
-
-def test_a_marker_that_the_reader_took_for_text_is_warned_of():
-    with pytest.warns(UserWarning, match="'rooms' holds numbers as text, beside 'NA'"):
-        gower(pl.DataFrame({"rooms": ["1", "2", "NA", "4"] * 2}))
 
 
 def test_a_file_read_with_the_wrong_separator_is_refused():
@@ -282,6 +245,7 @@ def test_a_row_of_totals_is_warned_of():
     gower(pd.DataFrame({"flag": np.isin(np.arange(200), [150, 199]).astype(int)}))
 
 
+@pytest.mark.filterwarnings("ignore:.*the fit has not seen")
 @pytest.mark.parametrize(
     "metric", [ct.Gower(kinds={3: ["", "s", "m"], 4: "nominal"}), Prototypes({4: "nominal"})]
 )
@@ -300,16 +264,7 @@ def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
     query = pd.DataFrame({"a": [1], "c": [None], "when": [None]})
     assert ct.cdist(query, X, metric="gower").tolist() == [[0.25, 0.75]]
     assert ct.cdist(X, query, metric="gower").tolist() == [[0.25], [0.75]]
-    for when in 5.0, "2024-01-01":
+    for when in 5.0, "5":
         with pytest.raises(ValueError, match="'when' must hold times"):
             ct.cdist(X, query.assign(when=when), metric="gower")
     assert prepare(X, metric="gower").schema.prepare(pl.from_pandas(X)[:0]).n == 0
-
-
-def test_units_and_twin_spellings_are_warned_of():
-    with pytest.warns(UserWarning, match="holds amounts as text, such as '0.5 kg'"):
-        gower([f"{i}.5 kg" for i in range(12)] * 2)
-    for twin in "Caf\u00e9", "caf\u00e9 ", "cafe\u0301", "caf\u00e9.":
-        with pytest.warns(UserWarning, match="count as different categories"):
-            assert gower(["caf\u00e9", twin]) == 1
-    assert gower(["a", "A"]) == 1

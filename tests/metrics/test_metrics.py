@@ -193,6 +193,7 @@ def test_same_on_any_threads(case):
     assert_same_on_any_threads(lambda threads: ct.pdist(X, metric=metric, threads=threads))
 
 
+@pytest.mark.filterwarnings("ignore:.*the fit has not seen")
 @pytest.mark.parametrize("case", CASES)
 def test_kept_rows_meet_new_ones(case):
     X, metric = CASES[case]
@@ -201,4 +202,4 @@ def test_kept_rows_meet_new_ones(case):
     out = np.empty((new.n, 2))
     _native.cdist(new.pool, new.space, old.space, out)
     assert_array_equal(out, square[5:, [4, 1]])
-    assert_array_equal(ct.cdist(X, metric=data.schema.metric_option), square)
+    assert_array_equal(ct.cdist(X, metric=data.metric.for_refit(data.schema)), square)

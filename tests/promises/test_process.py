@@ -14,7 +14,7 @@ from methods import CLUSTERINGS, METHODS, each, numbers
 from support import assert_interruptible, assert_same_on_any_threads, blobs
 
 import coterie as ct
-from coterie._input.spaces import make_space
+from coterie._metrics import Euclidean
 
 X = blobs(700, 24, 5)  # enough work to start threads
 
@@ -67,13 +67,15 @@ def test_a_call_does_not_wait_for_another_threads_input(monkeypatch):
     """If it did, a child that is forked meanwhile would wait for ever."""
     entered, released = threading.Event(), threading.Event()
 
-    def held_up(data):
+    make_space = Euclidean.space
+
+    def held_up(metric, data):
         if threading.current_thread() is not threading.main_thread():
             entered.set()
             assert released.wait(60)
-        return make_space(data)
+        return make_space(metric, data)
 
-    monkeypatch.setattr("coterie._input.data.make_space", held_up)
+    monkeypatch.setattr(Euclidean, "space", held_up)
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(ct.pdist, X)
         entered.wait(60)

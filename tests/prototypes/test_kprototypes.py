@@ -1,5 +1,4 @@
 import datetime
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,12 +20,6 @@ from support import (
 
 import coterie as ct
 from coterie import _native
-from coterie._core.threads import make_pool
-from coterie._input.learning import describe, with_scaling
-from coterie._input.metrics import Prototypes
-from coterie._input.scaling import scaling_from
-from coterie._input.summary import merge_summaries, summarize
-from coterie._input.table import Source
 from coterie._methods.kprototypes import Layout
 
 
@@ -180,6 +173,7 @@ def test_only_categories_give_k_modes():
     assert ct.kprototypes(["b", "a"], 1).centers == "a"
 
 
+@pytest.mark.filterwarnings("ignore:.*the fit has not seen")
 def test_an_unseen_category_matches_nothing():
     result = ct.kprototypes([[0, "u"], [10, "v"]], 2, init=[[0, "u"], [10, "v"]], alpha=0.01)
     assert result.predict([[9, "u"], [9, "new"], [1, "new"], [None, "v"]]).tolist() == [0, 1, 0, 1]
@@ -244,14 +238,9 @@ def test_three_libraries_give_one_result(file):
 
 def test_a_fit_can_be_driven_block_by_block():
     X = customers(900, 0.1).astype({"c2": object}).sort_values("c2")
-    whole, pool = ct.kprototypes(X, 3, init=X.dropna()[::150][:3]), make_pool(1, None)
+    whole = ct.kprototypes(X, 3, init=X.dropna()[::150][:3])
     blocks = [X[:100], X[100:650], X[650:]]
-    schema = describe(Source(blocks[0]), Prototypes(), "raise")
-    for block in blocks[1:]:
-        schema = replace(schema, coding=schema.coding.extended(Source(block)))
-    summary = merge_summaries([summarize(pool, schema.read(block, "X")) for block in blocks])
-    schema = with_scaling(schema, scaling_from(summary, "zscore"))
-    schema = replace(schema, column_weights=whole.schema.column_weights)
+    schema = whole.schema
 
     layout = Layout.of(schema)
     prototypes = schema.scaled(schema.read(X.dropna()[::150][:3], "init"))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from .._input import Schema
-from .._input.columns import Column, column_numbers
-from .._input.data import open_rows
+from .._input.columns import Column
 from .._input.labels import encode
 from .._input.sparse import Sparse, is_sparse
-from .._input.table import refuse_dask
+from .._input.table import open_rows, refuse_dask
+from .._input.text import column_numbers
 from .cached import cached_property
 from .types import Doubles
 
@@ -50,14 +50,13 @@ class Columns:
 
 def as_numbers(column: Column) -> Doubles:
     """NaN where a value is missing. Times are in seconds."""
-    values, fine, _ = column_numbers(column)
-    return values.astype(float, copy=False) + (0 if fine is None else fine)
+    return np.array(column_numbers(column).rounded(), float)
 
 
 def fitted_columns(schema: Schema, X: Any) -> Any:
     """The columns of X that a fit read, matched as by `predict`; None if it lacks them."""
     refuse_dask(X, "X")
-    if is_sparse(X) or schema.metric == "precomputed":
+    if is_sparse(X) or schema.metric.is_precomputed:
         shape = X.shape if hasattr(X, "shape") else np.shape(X)
         return X if shape[1:] in ((), (schema.n_columns,)) else None
     try:
@@ -66,4 +65,4 @@ def fitted_columns(schema: Schema, X: Any) -> Any:
         return None
     if schema.place is not None:  # the metric itself picks its two columns
         return X
-    return source.table
+    return source.native

@@ -16,11 +16,11 @@ from .._core.result import Result
 from .._core.types import Doubles, Indices
 from .._input import Data, prepare
 from .._input.labels import encode, without_noise
-from .._input.metrics import Prototypes
 from .._methods.hierarchy import Tree, agglomerative, divisive
 from .._methods.kmeans import kmeans
 from .._methods.kprototypes import kprototypes
 from .._methods.medoids import kmedoids
+from .._metrics import Prototypes
 from . import knee, pictures
 from .nearness import Nearness, measure
 from .partition import Partition, check_masses, prepare_like
@@ -231,7 +231,7 @@ def _labels_of(fit: Any) -> Any:
 
 def _known_cost(fit: Any, partition: Partition) -> float:
     """NaN where it takes the pass over the pairs."""
-    is_euclidean = partition.data.schema.metric in ("euclidean", "sqeuclidean")
+    is_euclidean = partition.data.metric.center == "mean"
     if hasattr(fit, "cost"):
         if is_euclidean and fit.cost < 1e-280:  # perhaps too small for a float
             check_squares(partition.data.largest)

@@ -19,7 +19,6 @@ from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Metric, Rows, Schema
 from .._input.blocks import blocks, distances_between
 from .._input.labels import Coded, cluster_totals
-from .._input.metrics import ANGULAR
 from .._storage import require, within
 from . import pictures, prototypes
 from .pairs import ratio, visit_pairs
@@ -186,10 +185,10 @@ class Evaluation(Result):
             if weights is not None:
                 raise ValueError(f"{measure} has weights of its own; leave weights out")
             return self.validity(*CRITERIA[measure], similarity=True)
-        if similarity and (self.schema.metric not in ANGULAR or measure == "sse"):
+        if similarity and (not self.schema.metric.is_angular or measure == "sse"):
             raise ValueError(
                 f'similarities, and I1, I2, E1 and G1, need metric="cosine" and a cohesion or a '
-                f"separation; this is {measure} under {self.schema.metric}"
+                f"separation; this is {measure} under {self.schema.metric.name}"
             )
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(self._by_cluster(measure, similarity) @ self._weights(weights, similarity))
@@ -237,7 +236,7 @@ class Evaluation(Result):
         return [
             count(int(np.count_nonzero(self.labels >= 0)), "row"),
             count(len(self.sizes), "cluster"),
-            self.schema.metric,
+            self.schema.metric.name,
         ]
 
     def _facts(self) -> dict[str, object]:
@@ -352,7 +351,7 @@ def evaluate(
     if found is not None:
         fields |= {"prototype_cohesion": found.cohesion, "overall_separation": found.from_overall}
         if found.scatter is not None:
-            power = 2 if data.schema.metric == "euclidean" else 1
+            power = 2 if data.metric.is_euclidean else 1
             fields |= {
                 "cluster_sse": found.scatter,
                 "ssb": float(sizes @ found.from_overall**power),

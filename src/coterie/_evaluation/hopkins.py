@@ -12,9 +12,9 @@ from .._core.machine import require_memory
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Data, Sparse, prepare
-from .._input.scaling import scaling_from
+from .._input.floats import Numbers
+from .._input.scaling import shift
 from .._input.summary import summarize
-from .._input.table import Table
 
 
 def hopkins(
@@ -71,10 +71,8 @@ def hopkins(
     if isinstance(data.rows, Sparse):
         require_memory(16 * shape[0] * shape[1], "X as a dense array", "Reduce its columns first.")
     points = data.rows.toarray() if isinstance(data.rows, Sparse) else data.rows
-    box = summarize(data.pool, Table(points))
-    points = scaling_from(box, None).apply(
-        data.pool, points
-    )  # near 0, no random point is rounded onto a row
+    box = summarize(data.pool, Numbers(points))
+    points = shift(box.origin).apply(data.pool, points)  # so that no probe rounds onto a row
     if not box.high.any():
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)

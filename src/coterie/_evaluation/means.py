@@ -13,9 +13,10 @@ import numpy as np
 
 from .. import _native
 from .._core.types import Doubles, Flags, Indices
-from .._input import Data, Rows, Sparse, metrics
+from .._input import BaseMetric, Data, Rows, Sparse
 from .._input.blocks import distances_between
 from .._input.labels import encode, sort_by_cluster
+from .._metrics import SquaredEuclidean
 from .partition import Partition
 
 _BLOCK_ROWS = 1024
@@ -31,22 +32,19 @@ class Vectors:
 
     @classmethod
     def of(cls, data: Data) -> Vectors:
-        metric = data.schema.metric
-        if metric not in metrics.ANGULAR:
-            return cls(with_rows(data, data.rows, "sqeuclidean"))
-        unit: Rows
-        if isinstance(data.rows, Sparse):
-            unit, is_zero = metrics.sparse_unit_rows(data.pool, data.rows)
-        else:
-            unit, is_zero = metrics.unit_rows(data.pool, data.rows, metric == "correlation")
-        return cls(with_rows(data, unit, "sqeuclidean"), 0.5, is_zero if is_zero.any() else None)
+        if not data.metric.is_angular:
+            return cls(with_rows(data, data.rows, SquaredEuclidean()))
+        unit, is_zero = data.metric.unit_rows(data)
+        return cls(
+            with_rows(data, unit, SquaredEuclidean()), 0.5, is_zero if is_zero.any() else None
+        )
 
 
 def has_closed_form(data: Data) -> bool:
-    return data.schema.metric in ("sqeuclidean", *metrics.ANGULAR)
+    return data.metric.is_squared and data.metric.has_coordinates
 
 
-def with_rows(data: Data, rows: Rows, metric: str) -> Data:
+def with_rows(data: Data, rows: Rows, metric: BaseMetric) -> Data:
     rows = rows.astype(float) if isinstance(rows, Sparse) else rows
     return replace(data.schema, metric=metric).holding(data.pool, rows)
 
@@ -96,7 +94,7 @@ class SparseMeans:
     @classmethod
     def of(cls, data: Data, partition: Partition) -> SparseMeans:
         assert data.sparse is not None
-        return cls(with_rows(data, sparse_means(data.sparse, partition), "sqeuclidean"))
+        return cls(with_rows(data, sparse_means(data.sparse, partition), SquaredEuclidean()))
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         return np.ascontiguousarray(

@@ -74,7 +74,7 @@ def clustered_rows(partitions: Sequence[Partition]) -> Indices:
 
 def _by_closed_form(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
     data = partitions[0].data
-    if data.schema.metric == "sqeuclidean":
+    if not data.metric.is_angular:
         _ = data.space  # refuses squares that would overflow
     vectors, found = Vectors.of(data), [Nearness.empty(len(rows)) for _ in partitions]
     for p, nearness in zip(partitions, found, strict=True):
@@ -90,7 +90,7 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
     firsts = np.cumsum([0, *(p.k for p in partitions)])
     labels = np.column_stack([p.labels[members] for p in partitions])
     labels = np.where(labels < 0, -1, labels + firsts[:-1])
-    if len(partitions) > 1 and data.schema.metric != "precomputed":
+    if len(partitions) > 1 and not data.metric.is_precomputed:
         order = _alike_together(labels)
         members, labels = members[order], labels[order]
     found = [Nearness.empty(len(rows)) for _ in partitions]

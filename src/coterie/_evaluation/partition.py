@@ -13,7 +13,7 @@ from .._core.checks import one_of
 from .._core.columns import fitted_columns
 from .._core.display import count
 from .._core.types import Doubles, Indices, Missing, Scale
-from .._input import Data, Metric, Schema, prepare
+from .._input import Data, Metric, Schema, as_metric, prepare
 from .._input.labels import (
     Coded,
     cluster_totals,
@@ -22,7 +22,7 @@ from .._input.labels import (
     sort_by_cluster,
     without_noise,
 )
-from .._input.metrics import MIXED, SCALE_FREE, canonical
+from .._input.rows import split_weights
 from .._methods.clustering import Clustering
 
 
@@ -110,7 +110,7 @@ def read_partition(
 
 def refuse_lost_rows(data: Data, coded: Coded, missing: Missing) -> None:
     lost = data.dropped & (coded.codes >= 0)
-    if missing == "raise" and data.schema.metric not in MIXED and lost.any():
+    if missing == "raise" and not data.metric.takes_gaps and lost.any():
         raise ValueError(
             f"X has a missing value (NaN) in row {lost.argmax()}, which is in a cluster. Fill it "
             'in, or pass missing="drop"'
@@ -147,6 +147,7 @@ def prepare_like(
 
     If `lenient`, the rows that the metric cannot take are dropped.
     """
+    X, options["sample_weight"] = split_weights(X, options.get("sample_weight"))
     fitted, chosen = options_like(schema, X, metric, scale, lenient)
     if fitted is not X:
         options.pop("names", None)  # if it was a column, it is gone
@@ -158,20 +159,20 @@ def options_like(
 ) -> tuple[Any, dict[str, Any]]:
     """The columns that `prepare_like` takes, and the options that it sets."""
     options: dict[str, Any] = {}
-    if schema is not None and canonical(metric) != "precomputed":
-        fit_scale = schema.scaling.method if schema.scaling and schema.metric != "gower" else None
+    if schema is not None and not as_metric(metric).is_precomputed:
+        fit_scale = schema.scaling.method if schema.scaling and schema.metric.takes_scale else None
         if (fitted := fitted_columns(schema, X)) is not None:
-            X, metric = fitted, schema.metric_option if metric is None else metric
+            X, metric = fitted, schema.metric.for_refit(schema) if metric is None else metric
             # Learnt afresh, a scale does no harm to a table that the user has already scaled.
-            scale = scale or (None if canonical(metric) in SCALE_FREE else fit_scale)
-            if schema.metric in MIXED and schema.missing == "drop":
+            scale = scale or (fit_scale if as_metric(metric).takes_scale else None)
+            if schema.metric.takes_gaps and schema.missing == "drop":
                 options["missing"] = "drop"
-        elif metric is None and (schema.metric != "euclidean" or (fit_scale and not scale)):
+        elif metric is None and (not schema.metric.is_euclidean or (fit_scale and not scale)):
             raise ValueError(
-                f"X lacks the columns of the fit, so its metric ({schema.metric}) and scale "
+                f"X lacks the columns of the fit, so its metric ({schema.metric.name}) and scale "
                 f"({fit_scale}) cannot apply. Pass the table that was fitted, or say what you mean "
                 "with metric= and scale="
             )
-    if lenient and canonical(metric) not in MIXED:
+    if lenient and not as_metric(metric).takes_gaps:
         options["missing"] = "drop"
     return X, {"metric": metric, "scale": scale, **options}

@@ -11,7 +11,6 @@ from .._core.display import cell
 from .._core.types import Doubles
 from .._input.blocks import cluster_sums
 from .._input.labels import cluster_totals, sort_by_cluster
-from .._input.metrics import ANGULAR
 from .._plot.style import INK, axes, color, literal
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ def draw_matrix(partition: Partition, ax: Axes | None) -> Axes:
     sums = cluster_sums(data, rows, data, rows, bins[:, np.newaxis], n_bins)
     counts = np.bincount(bins)
     means = np.add.reduceat(sums, np.cumsum(counts) - counts, axis=1) / np.outer(counts, counts)
-    is_angular = data.schema.metric in ANGULAR
+    is_angular = data.metric.is_angular
     similarities = 1 - means / (1 if is_angular else means.max() or 1)
 
     ax = axes(ax, (6.6, 5.6))
@@ -71,7 +70,7 @@ def draw_matrix(partition: Partition, ax: Axes | None) -> Axes:
         similarities, cmap="viridis", extent=(0, n, n, 0), interpolation="antialiased"
     )
     title = (
-        f"{data.schema.metric} similarity"
+        f"{data.metric.name} similarity"
         if is_angular
         else "similarity: 1 - distance / greatest shown"
     )

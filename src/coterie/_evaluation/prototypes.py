@@ -10,7 +10,7 @@ from .._core.sorting import argsort
 from .._core.types import Doubles, Indices
 from .._input import Data, Rows, Sparse
 from .._input.blocks import distances_between
-from .._input.metrics import out_of_range
+from .._metrics import out_of_range
 from .means import Moments, Vectors, means_of, with_rows
 from .medians import medians
 from .nearness import Nearness
@@ -27,12 +27,12 @@ class Prototypes(NamedTuple):
 
 def centers(partition: Partition) -> Prototypes | None:
     """Those of k-means, if the metric has any."""
-    metric = partition.data.schema.metric
-    if metric in ("euclidean", "sqeuclidean"):
+    center = partition.data.metric.center
+    if center == "mean":
         return _means(partition)
-    if metric == "cosine":
+    if center == "direction":
         return _directions(partition)
-    return _medians(partition) if metric == "manhattan" else None
+    return _medians(partition) if center == "median" else None
 
 
 def medoids(partition: Partition, rows: Indices, nearness: Nearness) -> Prototypes:
@@ -60,7 +60,7 @@ def _means(partition: Partition) -> Prototypes:
     means = means_of(data, partition)
     squares = means.squares_to_own(data, partition.labels)
     scatter = partition.totals(squares)
-    is_squared = partition.data.schema.metric == "sqeuclidean"
+    is_squared = partition.data.metric.is_squared
     cohesion = scatter if is_squared else partition.totals(np.sqrt(squares))
     origin = 0 if data.points is None else data.points[partition.order[0]]
     overall = means_of(data, partition.as_one_cluster()).rows(origin)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -10,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.cached import cached_property
+from .._core.checks import warn
 from .._core.sorting import factorize, sort_objects
 from .._core.types import Doubles, Flags
 from .._storage import Record, require
-from .columns import Column, ColumnType, column_numbers
-from .floats import EXACT_INTEGERS, Numbers, from_seconds
+from . import text
+from .columns import Column, ColumnType
+from .floats import EXACT_INTEGERS, Numbers, from_seconds, side_by_side
 from .frames import make_table
-from .guards import check_text, parse_flags, parse_numbers
-from .table import Source, Table, join
+from .table import Table
 
 KINDS = ("numeric", "nominal", "ordinal", "asymmetric")  # in the order of C's ct_kind
 Kinds: TypeAlias = str | Mapping[Any, str | Sequence[Any]] | Sequence[Any] | None
@@ -40,51 +42,66 @@ class Coding(Record, kw_only=False):
     def are(self, *kinds: str) -> Flags:
         return np.array([kind in kinds for kind in self.kinds])
 
-    def encode(self, source: Source) -> Table:
+    def encode(self, table: Table) -> Numbers:
         """Each category that the fit has not seen takes a negative code of its own."""
-        if self.is_numeric and source.block() is not None:
-            return source.numbers()
-        return join([self._encode(j, c) for j, c in enumerate(source.columns)], source.names)
+        if self.is_numeric and table.block is not None:
+            return table.numbers()
+        return side_by_side([self._encode(j, c) for j, c in enumerate(table.columns)], table.names)
 
     def encode_row(self, cells: list[Any]) -> Doubles | None:
         """As `encode`, without making a column of each cell. None if any is unusual."""
         row = []
-        for cell, kind, type_, known in zip(
-            cells, self.kinds, self.types, self._codes, strict=True
-        ):
-            if kind == "numeric":
-                if type(cell) not in (float, int) or type_.time or not abs(cell) < EXACT_INTEGERS:
-                    return None
+        for cell, kind, known in zip(cells, self.kinds, self._codes, strict=True):
+            is_number = type(cell) in (float, int, bool) and abs(cell) < EXACT_INTEGERS
+            if kind == "numeric" and is_number:
                 row.append(cell)
-            elif type(cell) in (str, int, float, bool) and cell in known and str(cell).strip():
+            elif (is_number or type(cell) is str) and cell in known and str(cell).strip():
                 row.append(known[cell])
             else:
                 return None
         return np.array([row], float)
 
     def _encode(self, j: int, column: Column) -> Numbers:
-        is_time, was_time = bool(column.type.time), bool(self.types[j].time)
-        if self.kinds[j] == "numeric" and is_time != was_time and not column.is_empty:
-            raise ValueError(
-                f"{column.label} must hold {'times' if was_time else 'numbers'}, as before"
-            )
-        if self.kinds[j] == "numeric" and column.levels is None:
-            return column_numbers(column)
-        codes, levels = column.factorized
         if self.kinds[j] == "numeric":
-            values = parse_numbers(levels, column.label)
-        elif self.kinds[j] == "asymmetric":
-            values = parse_flags(levels, column.label)
-        else:
-            known = self._codes[j]
-            values = [known.get(v, known.get(str(v), -1 - i)) for i, v in enumerate(levels)]
-        return Numbers(np.array([*values, np.nan])[codes])
+            return text.column_numbers(text.parse_column(column))
+        codes, levels = column.factorized
+        if self.kinds[j] == "asymmetric":
+            return Numbers(np.array([*text.parse_flags(levels, column.label), np.nan])[codes])
+        found = [self._code(j, level, unseen=-1 - i) for i, level in enumerate(levels)]
+        values = np.array([*found, np.nan])[codes]
+        if (unseen := values < 0).any():
+            warn(
+                f"{column.label} holds {levels[codes[unseen.argmax()]]!r:.60}, which the fit has "
+                "not seen, so it matches no category"
+            )
+        return Numbers(values)
+
+    def _code(self, j: int, level: Any, unseen: int) -> float:
+        if (code := self._known_code(j, level)) is not None:
+            return code
+        if text.is_marker(level):
+            return np.nan
+        return self._codes_by_spelling[j].get(text.folded(level), unseen)
+
+    def _known_code(self, j: int, level: Any) -> int | None:
+        known = self._codes[j]
+        return known[level] if level in known else known.get(text.tidy(str(level)))
 
     @cached_property
     def _codes(self) -> list[dict[Any, int]]:
         """A category also answers to its text, as a code may be read as a number or as text."""
         listed = [list(enumerate(categories or ())) for categories in self.categories]
-        return [{str(v): i for i, v in pairs} | {v: i for i, v in pairs} for pairs in listed]
+        return [{text.tidy(str(v)): i for i, v in of} | {v: i for i, v in of} for of in listed]
+
+    @cached_property
+    def _codes_by_spelling(self) -> list[dict[str, int]]:
+        """Only of the words that the fit saw in one spelling."""
+        found = []
+        for categories in self.categories:
+            words = list(map(text.folded, categories or ()))
+            counts = Counter(words)
+            found.append({word: i for i, word in enumerate(words) if counts[word] == 1})
+        return found
 
     def decode(self, rows: Doubles, names: Sequence[Hashable] | None) -> Any:
         """A table like the user's."""
@@ -100,22 +117,13 @@ class Coding(Record, kw_only=False):
         is_single = type_.name.lower() == "float32"
         return Column("", values.astype("f" if is_single else "d"), None, type_)
 
-    def extended(self, source: Source) -> Coding:
-        """With the categories of further rows too: the other side of `cdist`, or the next block."""
-        return self.including(
-            [
-                None if mine is None else column.factorized[1]
-                for mine, column in zip(self.categories, source.columns, strict=True)
-            ]
-        )
-
-    def including(self, levels: Sequence[Sequence[Any] | None]) -> Coding:
+    def _including(self, table: Table, has_markers: bool) -> Coding:
+        """With the categories of the other side of a `cdist` too."""
         categories = list(self.categories)
-        for j, mine in enumerate(self.categories):
-            known = self._codes[j]
-            new = [v for v in levels[j] or () if v not in known and str(v) not in known]
-            if mine is None or not new or self.types[j].ordered:
+        for j, (mine, column) in enumerate(zip(self.categories, table.columns, strict=True)):
+            if mine is None or self.types[j].ordered:
                 continue  # new levels have no place in an order that was declared
+            new = [v for v in _levels(column, has_markers) if self._known_code(j, v) is None]
             if self.kinds[j] == "nominal":
                 categories[j] = sort_objects([*mine, *new])
             elif _natural_order(mine) == mine:
@@ -131,69 +139,64 @@ class Coding(Record, kw_only=False):
             require(isinstance(type_, ColumnType), "a column has no type")
 
 
-def by_position(source: Source, option: str, given: Any) -> dict[int, Any]:
-    """An option for each column: one value for all, a sequence, or a dict by name or position."""
-    if given is None:
-        return {}
-    if isinstance(given, str):
-        return dict.fromkeys(range(source.n_columns), given)
-    if hasattr(given, "items"):
-        return {source.position(key, option): value for key, value in given.items()}
-    given = given.tolist() if isinstance(given, np.ndarray) else given
-    if not isinstance(given, Sequence) or len(given) != source.n_columns:
-        raise ValueError(
-            f"{option} must be a dict by column name or position, or have one entry for each of "
-            f"{source.n_columns} columns; it is {given!r:.200}"
-        )
-    return dict(enumerate(given))
+def learn_coding(
+    tables: Sequence[Table],
+    kinds: Mapping[int, Any],
+    *,
+    has_markers: bool = False,
+    parses_text: bool = True,
+) -> Coding:
+    """One coding for some tables. The columns that `kinds` leaves out follow what they hold.
+
+    With `has_markers`, text such as "n/a" is a missing value and not a category.
+    """
+    found = []
+    for j, columns in enumerate(zip(*(table.columns for table in tables), strict=True)):
+        column = next((c for c in columns if len(tables) > 1 and not c.is_empty), columns[0])
+        is_text = column.levels is not None and not column.type.category
+        if j in kinds:
+            kind = kinds[j]
+        elif is_text and parses_text:
+            is_typed = tables[0].library != "numpy"
+            kind = "numeric" if text.holds_measurements(column, is_typed) else "nominal"
+        else:
+            kind = _kind_of_type(column)
+        kind, categories = _kind_and_categories(column, kind, has_markers)
+        if is_text and j not in kinds and categories is not None:
+            text.check_categories(column, categories)
+        type_ = text.parse_column(column).type if kind == "numeric" else column.type
+        found.append((kind, categories, type_))
+    all_kinds, all_categories, types = zip(*found, strict=True)
+    coding = Coding(all_kinds, all_categories, types, tables[0].library)
+    for table in tables[1:]:
+        coding = coding._including(table, has_markers)
+    return coding
 
 
-def learn_coding(source: Source, kinds: Mapping[int, Any]) -> Coding:
-    """The columns that `kinds` leaves out follow their types."""
-    _check_columns(source, kinds)
-    found = [
-        _kind_and_categories(c, kinds.get(j, _usual_kind(c))) for j, c in enumerate(source.columns)
-    ]
-    return _coding(found, [column.type for column in source.columns], source.library)
-
-
-def shared_coding(coding: Coding, x: Source, y: Source, kinds: Mapping[int, Any]) -> Coding:
-    """From that of x, one for both. Where x has no value, y says what the column is."""
-    _check_columns(y, kinds)
-    found, types = list(zip(coding.kinds, coding.categories, strict=True)), list(coding.types)
-    for j, (mine, theirs) in enumerate(zip(x.columns, y.columns, strict=True)):
-        if (mine.levels is None, mine.type.time) != (
-            theirs.levels is None,
-            theirs.type.time,
-        ) and mine.is_empty:
-            found[j] = _kind_and_categories(theirs, kinds.get(j, _usual_kind(theirs)))
-            types[j] = theirs.type
-    return _coding(found, types, x.library).extended(y)
-
-
-def _coding(found: Sequence[tuple[str, Any]], types: Sequence[ColumnType], library: str) -> Coding:
-    kinds, categories = zip(*found, strict=True)
-    return Coding(kinds, categories, tuple(types), library)
-
-
-def _check_columns(source: Source, kinds: Mapping[int, Any]) -> None:
-    for j, column in enumerate(source.columns):
-        if j not in kinds and column.levels is not None and not column.type.category:
-            check_text(column)
-
-
-def _usual_kind(column: Column) -> str:
+def _kind_of_type(column: Column) -> str:
     if column.type.ordered:
         return "ordinal"
-    return (
-        "numeric" if column.levels is None and column.values.dtype.kind not in "bO" else "nominal"
-    )
+    is_numeric = column.levels is None and column.values.dtype.kind not in "bO"
+    return "numeric" if is_numeric else "nominal"
 
 
-def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...] | None]:
+def _levels(column: Column, has_markers: bool) -> tuple[Any, ...]:
+    """Those of a category type are taken as they are."""
+    levels = column.factorized[1]
+    if column.levels is None or column.type.category:
+        return tuple(levels)
+    levels = list(dict.fromkeys(map(text.tidy, levels)))
+    return tuple(text.without_markers(levels) if has_markers else levels)
+
+
+def _kind_and_categories(
+    column: Column, kind: Any, has_markers: bool
+) -> tuple[str, tuple[Any, ...] | None]:
     if isinstance(kind, list | tuple):
-        if unlisted := [level for level in _used(column) if level not in kind]:
-            raise ValueError(f"{column.label} holds {unlisted[0]!r}, which kinds does not list")
+        codes, levels = column.factorized
+        for level in (levels[code] for code in factorize(codes[codes >= 0])[1]):
+            if not (level in kind or text.tidy(level) in kind or text.is_marker(level)):
+                raise ValueError(f"{column.label} holds {level!r}, which kinds does not list")
         return "ordinal", tuple(dict.fromkeys(kind))
     if not isinstance(kind, str) or kind not in KINDS:
         raise ValueError(
@@ -202,19 +205,14 @@ def _kind_and_categories(column: Column, kind: Any) -> tuple[str, tuple[Any, ...
         )
     if kind in ("numeric", "asymmetric"):
         return kind, None
-    levels = tuple(column.factorized[1])
+    levels = _levels(column, has_markers)
     if column.type.ordered:
         return kind, levels
     return kind, sort_objects(levels) if kind == "nominal" else _ranked(column, levels)
 
 
-def _used(column: Column) -> list[Any]:
-    codes, levels = column.factorized
-    return [levels[code] for code in factorize(codes[codes >= 0])[1]]
-
-
 def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The order of an ordinal column whose type has none. The alphabet is no evidence of one."""
+    """The order of an ordinal column whose type has none. The alphabet does not give one."""
     if (natural := _natural_order(levels)) is not None:
         return natural
     if column.type.name == "category" and levels != sort_objects(levels):

@@ -17,7 +17,6 @@ from .._core.cached import cached_property
 from .._core.sorting import factorize_present
 from .._core.types import Indices
 from .._storage import Record
-from .floats import Numbers, to_numbers
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
 _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
@@ -25,7 +24,7 @@ _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decima
 
 
 class ColumnType(Record, kw_only=False):
-    """Enough to make a column like the user's again."""
+    """Enough of a column's type to give results back in it."""
 
     name: str = "object"  # as pandas prints it, or as narwhals calls it
     category: bool = False
@@ -46,14 +45,12 @@ class Column:
         """Positions and levels, whatever the type."""
         if self.levels is not None:
             return self.values, self.levels
-        values, kind = np.ma.getdata(self.values), self.values.dtype.kind
+        kind = self.values.dtype.kind
         if kind == "O":
             raise ValueError(
-                f'{self.label} holds collections. A column of sets takes metric="jaccard", alone'
+                f"{self.label} holds collections. Pass a column of vectors alone, and so a column "
+                'of sets, with metric="jaccard"'
             )
-        if len(values) == 1 and values is self.values and kind not in "mM":  # as in `predict`
-            (item,) = values.tolist()
-            return (np.zeros(1, np.intp), [item]) if item == item else (np.full(1, -1), [])
         codes, distinct = factorize_present(self.values)
         if kind not in "mM":
             return codes, distinct.tolist()
@@ -64,16 +61,20 @@ class Column:
     def is_empty(self) -> bool:
         return not (self.factorized[0] >= 0).any()
 
+    @property
+    def holds_collections(self) -> bool:
+        return self.levels is None and self.values.dtype == object
+
     def objects(self) -> NDArray[Any]:
         """With None where a value is missing."""
-        if self.levels is None and self.values.dtype == object:
+        if self.holds_collections:
             return self.values
         codes, levels = self.factorized
         return np.fromiter([*levels, None], object)[codes]
 
 
 def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
-    """Objects take the NumPy type that suits them all; failing that, they are levels."""
+    """Objects get a NumPy type if one suits them all, and else become levels."""
     if values.dtype.kind in "OUST":
         items = values.tolist()
         types = set(map(type, items))
@@ -87,6 +88,8 @@ def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
         column = listed_column(items, label, type_)
         if (typed := _typed(column.levels or [])) is None:
             return column
+        if any(getattr(level, "tzinfo", None) for level in column.levels or ()):
+            type_ = replace(type_, zone="UTC" if typed.dtype.kind == "M" else None)
         typed = np.append(typed, np.zeros(1, typed.dtype))[column.values]
         values = np.ma.array(typed, mask=column.values < 0)
     if values.dtype.kind in "mM":
@@ -154,27 +157,3 @@ def _in_utc(moment: Any) -> Any:
     if getattr(moment, "tzinfo", None) is None:
         return moment
     return moment.astimezone(datetime.UTC).replace(tzinfo=None)
-
-
-def column_numbers(column: Column) -> Numbers:
-    if column.levels is None and column.values.dtype != object:
-        return to_numbers(column.values, column.label)
-    if column.levels is not None and column.is_empty:
-        return Numbers(np.full(len(column.values), np.nan))
-    items = [item for item in column.levels or column.values if item is not None]
-    example = min(items[:10_000], key=_reads_as_number)
-    held = "text" if isinstance(example, str | bytes) else f"{type(example).__name__} objects"
-    raise ValueError(
-        f"{column.label} holds {'categories' if column.type.category else held}, such as "
-        f"{example!r:.60}, where numbers are needed. Drop it, convert it to numbers, or give it to "
-        "a fit as names=; for mixed columns use kprototypes, or kmedoids with "
-        'metric="gower"'
-    )
-
-
-def _reads_as_number(item: Any) -> bool:
-    try:
-        float(item)
-    except (TypeError, ValueError):
-        return False
-    return True

@@ -1,48 +1,54 @@
-"""Prepared input, for fit and predict alike."""
+"""The schema that a fit learns, and the rows that it prepares."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
 from .._core.cached import cached_property
+from .._core.checks import row_number
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
-from . import metrics, sets
 from .coding import Coding
-from .floats import EXACT_INTEGERS, as_floats
-from .missing import Batch, complete, complete_objects, present_enough, survey
+from .floats import EXACT_INTEGERS, Numbers
+from .frames import is_pandas, one_row
+from .metric import BaseMetric, metric_class
+from .missing import find_gaps, incomplete_rows, share_present, survey
 from .scaling import Scaling
-from .spaces import make_space
-from .sparse import Sparse, is_sparse, read_sparse
-from .table import Source, Table, as_array
+from .sparse import Sparse
+from .table import Table, as_array, named_cells, open_rows
 
 Rows: TypeAlias = NDArray[Any] | Sparse
+Built = TypeVar("Built")
 
 
 class Schema(Record, kw_only=False):
-    """What a fit learnt of its input, so that later rows are read in the same way."""
+    """What a fit learnt of its input, so that later rows are read in the same way.
 
-    metric: str  # one of metrics.NAMES, "haversine", "function" or "prototypes"
+    Rows pass through `open`, `take_rows`, `scale_rows` and `Data.encoded`. A fit learns the schema
+    between those steps.
+    """
+
+    metric: BaseMetric
     columns: tuple[Hashable, ...] | None
     n_columns: int
-    scaling: Scaling | None
-    missing: str
+    scaling: Scaling | None = None
+    missing: str = "raise"
     coding: Coding | None = None  # of mixed columns
     column_weights: Annotated[Doubles | None, "d"] = None
     min_present: float | None = None  # None: no row is dropped, and Gower's distance may be NaN
     items: tuple[Hashable, ...] | None = None  # of sets
-    place: tuple[int, int] | None = None  # the columns of latitude and longitude
-    radius: float = 1.0
-    function: Callable[[Any, Any], float] | None = None
-    single: bool = False  # distances are float32, though the prepared rows are not
+    place: tuple[int, ...] | None = None  # the columns that the metric picks, if not all
+    single: bool = False  # the input was float32, even if the encoded rows are not
+    times: tuple[str, ...] | None = None  # as in `Numbers`; None if unknown
+    allows_infinity: bool = False  # as a distance, from a matrix or a function
 
     @property
     def kinds(self) -> dict[Hashable, str]:
@@ -51,235 +57,259 @@ class Schema(Record, kw_only=False):
         names = self.columns or range(self.n_columns)
         return {names[j]: kinds[j] for j in self.place or range(self.n_columns)}
 
-    @property
-    def metric_option(self) -> metrics.Metric | metrics.Prototypes:
-        """The `metric` that asks a new fit for this one's distance."""
-        if self.place is not None:
-            lat, lon = (self.columns[j] if self.columns else j for j in self.place)
-            return metrics.Haversine(lat=lat, lon=lon, unit=metrics.unit_of(self.radius))
-        if self.metric not in metrics.MIXED or self.coding is None:
-            return self.function or self.metric
-        listed = zip(self.coding.kinds, self.coding.categories, strict=True)
-        kinds = [levels if kind == "ordinal" else kind for kind, levels in listed]
-        weights = None if self.column_weights is None else self.column_weights.tolist()
-        if self.metric == "prototypes":
-            return metrics.Prototypes(kinds, weights)
-        return metrics.Gower(kinds=kinds, weights=weights, min_present=self.min_present or 0)
+    @cached_property
+    def item_columns(self) -> dict[Hashable, int]:
+        return {item: column for column, item in enumerate(self.items or ())}
 
     def prepare(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
-        """New rows. A frame's columns are matched by name, and others are ignored."""
+        """New rows. Named columns are matched by name, and others are ignored."""
         X = listed_rows(X, "X")
-        if (
-            threads is None
-            and progress is None
-            and type(X) is np.ndarray
-            and X.size == self.n_columns
-        ):
+        array = X if type(X) is np.ndarray else self._one_named_row(X)
+        if threads is None and progress is None and getattr(array, "size", 0) == self.n_columns:
             pool = _native.ThreadPool(1)  # counting the CPUs would be a fifth of a one-row call
         else:
             pool = pool_for(self.metric, threads, progress)
-        return self.as_it_is(pool, X) or self.finish(pool, self.batch(pool, self.open(X, "X"), "X"))
+        if data := self.fast_path(pool, array):
+            return data
+        return self.scale_rows(pool, *self.take_rows(pool, self.open(X, "X"), "X")).encoded()
 
-    def as_it_is(self, pool: _native.ThreadPool, X: Any) -> Data | None:
-        """The usual cases, kept cheap: complete numbers, or one complete mixed row. Else None."""
-        if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,):
+    def fast_path(self, pool: _native.ThreadPool, X: Any) -> Data | None:
+        """For an array of complete numbers, or one complete row of any cells. Else None."""
+        if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,) or not self._is_plain:
             return None
-        kind = X.dtype.kind
-        if not (self._is_plain and kind in "fiub"):
-            if self.coding is None or self.metric not in metrics.MIXED or len(X) != 1:
+        if X.dtype.kind not in "fiub" or (self.coding and not self.coding.is_numeric):
+            if len(X) != 1 or X.dtype.kind not in "fiubOU":
                 return None
-            if kind not in "fiubOU" or (X := self.coding.encode_row(X[0].tolist())) is None:
+            if (X := self._row_coding.encode_row(X[0].tolist())) is None:
                 return None
-            kind = "f"
-        if self.metric == "jaccard":
-            return None if kind == "f" else self.holding(pool, X.astype(bool, copy=False))
-        rows = as_floats(X, self.metric == "prototypes")
-        if kind != "f" and _native.survey(pool, rows)[1] >= EXACT_INTEGERS:
+        rows = self.metric.cast(X)
+        if X.dtype.kind != "f" and survey(pool, rows)[1] >= EXACT_INTEGERS:
             return None
         if self.scaling is not None:
             rows = self.scaling.apply(pool, rows)
-        finite, largest, smallest = _native.survey(pool, rows)
+        finite, largest, smallest = survey(pool, rows)
         if not finite:
             return None
         n = len(rows)
+        return Data(self, pool, n, np.zeros(n, bool), rows, largest, smallest).encoded()
+
+    def _one_named_row(self, X: Any) -> NDArray[Any] | None:
+        """The 1 x d cells of a dict or a frame of one row, in the fit's order, for `fast_path`."""
+        if self.columns is None or (found := one_row(X)) is None:
+            return None
+        names, cells = found
+        if tuple(names) != self.columns:
+            positions = dict(zip(names, range(len(names)), strict=True))
+            wanted = [positions.get(name, -1) for name in self.columns]
+            if -1 in wanted or len(positions) < len(names) or len(set(wanted)) < len(wanted):
+                return None
+            cells = cells[:, wanted]
+        may_be_rounded = cells.dtype == float and not max(map(abs, cells[0].tolist())) < 2**53
+        return None if may_be_rounded else cells
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        is_coded = self.coding is not None and not self.metric.takes_gaps
+        has_times = self.times or (self.coding and any(t.time for t in self.coding.types))
+        return not (is_coded or has_times or self.place or self.items is not None)
+
+    @cached_property
+    def _row_coding(self) -> Coding:
+        return self.coding or Coding(
+            ("numeric",) * self.n_columns, (None,) * self.n_columns, (), ""
+        )
+
+    def open(self, X: Any, argument: str) -> Table | Sparse:
+        """With the fit's columns, in the fit's order."""
+        unpack = not self.metric.takes_collections
+        table = open_rows(named_cells(X) if self._is_one_row(X) else X, argument, unpack=unpack)
+        if isinstance(table, Table) and table.names and not table.is_flat:
+            if self.columns:
+                used = self.place or range(self.n_columns)
+                return _by_name(table, tuple(self.columns[j] for j in used))
+            if unpack and table.block is None:
+                table = _column_of_vectors(table)
+        if table.n_columns != self.n_columns:
+            is_row = isinstance(table, Table) and table.is_flat and table.n == self.n_columns
+            raise ValueError(
+                f"{argument} has {table.n_columns} columns where {self.n_columns} are expected"
+                + ("; pass one row as [row]" if is_row else "")
+            )
+        return table.select(self.place) if self.place and isinstance(table, Table) else table
+
+    def _is_one_row(self, X: Any) -> bool:
+        """Whether X is a pandas series that is indexed by the fit's columns."""
+        if not (self.columns and is_pandas(X) and X.ndim == 1):
+            return False
+        could_be = len(X) == self.n_columns > 1 or isinstance(self.columns[0], str)
+        return could_be and X.index.is_unique and any(name in X.index for name in self.columns)
+
+    def numbers(self, table: Table) -> Numbers:
+        """The columns as numbers, which must be times where the fit's were, and of their kind."""
         if self.coding is None:
-            return Data(self, pool, n, np.zeros(n, bool), rows, largest, smallest)
-        return Data(self, pool, n, np.zeros(n, bool), None, largest, smallest, coded=rows)
+            numbers = table.numbers(trust_text=self.times is not None)
+        else:
+            numbers = self.coding.encode(table)
+        if self.times is None or numbers.times == self.times:
+            return numbers
+        is_floats = table.block is not None and table.block.dtype.kind == "f"
+        if self.coding is None and table.names is None and is_floats:
+            return numbers  # seconds, as in the centres of k-means
+        plain = ("",) * table.n_columns
+        for j, (held, wanted) in enumerate(
+            zip(numbers.times or plain, self.times or plain, strict=True)
+        ):
+            if held != wanted and not np.isnan(numbers.values[:, j]).all():
+                raise ValueError(
+                    f"{numbers.label(j)} must hold {wanted or 'numbers'}, as before; it holds "
+                    f"{held or 'numbers'}"
+                )
+        return numbers
 
-    def read(self, X: Any, argument: str) -> Table:
-        """A few rows, such as a start: dense, unscaled, and with their missing values."""
-        source = self.open(X, argument)
-        return Table(source.toarray()) if isinstance(source, Sparse) else self._numbers(source)
+    def take_rows(
+        self, pool: _native.ThreadPool, table: Table | Sparse, argument: str
+    ) -> tuple[Numbers | Sparse, Flags]:
+        """The rows that take part, not yet scaled; and which of the table's rows were dropped."""
+        if isinstance(table, Sparse):
+            self._check_sparse(argument)
+        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
+        dropped = np.zeros(len(rows if isinstance(rows, Sparse) else rows.values), bool)
+        drops = self.missing == "drop"
+        gaps = find_gaps(pool, rows, argument, allowed=drops or self.metric.takes_gaps)
+        if gaps is not None and drops:
+            dropped = incomplete_rows(rows, gaps)
+        elif gaps is not None and self.min_present is not None:
+            dropped = share_present(gaps, self.metric.presence_weights(self)) <= round(
+                self.min_present, 14
+            )
+        if dropped.any():
+            rows = rows[~dropped] if isinstance(rows, Sparse) else rows.take(~dropped)
+        return rows, dropped
 
-    def scaled(self, table: Table, pool: _native.ThreadPool | None = None) -> Floats:
+    def _check_sparse(self, argument: str) -> None:
+        if not self.metric.takes_sparse or self.coding or self.items is not None:
+            raise TypeError(
+                f"{argument} is sparse, which the {self.metric.name} metric does not take here; "
+                f"pass {argument}.toarray()"
+            )
         if self.scaling is not None:
-            return self.scaling.apply(pool or _native.ThreadPool(1), table.values, table.fine)
-        return table.values if table.fine is None else table.values + table.fine
+            raise sparse_scaling_error(argument)
+
+    def scale_rows(self, pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> Data:
+        """Scaled, but not yet encoded by the metric."""
+        scaled = rows if isinstance(rows, Sparse) else self.scaled(rows, pool)
+        finite, largest, smallest = survey(pool, scaled)
+        if self.scaling is not None and isinstance(scaled, np.ndarray):
+            if not finite and np.isinf(scaled).any():
+                raise ValueError(f"X overflows {scaled.dtype} when it is scaled")
+            if self.coding and "ordinal" in self.coding.kinds:
+                scaled[self.coding.are("ordinal") & (rows.values < 0)] = np.inf  # unseen levels
+        return Data(self, pool, len(scaled), dropped, scaled, largest, smallest)
+
+    def read(self, X: Any, argument: str) -> Numbers:
+        """A few rows, such as a start: dense, unscaled, and with their missing values."""
+        table = self.open(X, argument)
+        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
+        return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
+
+    def scaled(self, numbers: Numbers, pool: _native.ThreadPool | None = None) -> Floats:
+        if self.scaling is None:
+            return numbers.rounded()
+        return self.scaling.apply(pool or _native.ThreadPool(1), numbers.values, numbers.fine)
 
     def unscaled(self, points: Floats) -> Floats:
         return points if self.scaling is None else self.scaling.undo(points)
 
     def holding(
-        self, pool: _native.ThreadPool, rows: Rows, magnitudes: tuple[float, float] | None = None
-    ) -> Data:
-        """Rows that are already prepared, such as those of `Data.keep`."""
-        return self._data(pool, rows, np.zeros(len(rows), bool), magnitudes)
-
-    # The steps from what a user passes to Data. A fit learns the schema between them.
-
-    def open(self, X: Any, argument: str) -> Source | Sparse:
-        """With the fit's columns, in the fit's order."""
-        source = open_rows(X, argument)
-        if isinstance(source, Source) and source.names and self.columns and not source.is_flat:
-            if self.place is not None:
-                return _by_name(source, tuple(self.columns[j] for j in self.place))
-            source = _by_name(source, self.columns)
-        if source.n_columns != self.n_columns:
-            is_row = isinstance(source, Source) and source.is_flat and source.n == self.n_columns
-            raise ValueError(
-                f"{argument} has {source.n_columns} columns where {self.n_columns} are expected"
-                + ("; pass one row as [row]" if is_row else "")
-            )
-        return source.select(self.place) if self.place and isinstance(source, Source) else source
-
-    def batch(self, pool: _native.ThreadPool, source: Source | Sparse, argument: str) -> Batch:
-        if isinstance(source, Sparse):
-            self._check_sparse(argument)
-            return complete(pool, source, self.missing, argument)
-        if self.items is not None:
-            rows = sets.encode_sets(sets.sets_of(source), self._item_columns)
-            return complete(pool, rows, self.missing, argument)
-        if self.metric == "jaccard" and self.coding is None:
-            block = source.block()
-            if type(block) is np.ndarray and block.dtype.kind in "biu":
-                return Batch(Table(block.astype(bool, copy=False)), np.zeros(source.n, bool))
-        if self.metric == "function" and self.coding is not None:
-            return complete_objects(pool, source, self.missing)
-        table = self._numbers(source)
-        if self.metric not in metrics.MIXED or self.missing == "drop":
-            return complete(pool, table, self.missing, argument)
-        weights = self.column_weights if self.metric == "gower" else None
-        return present_enough(pool, table, weights, self.min_present, argument)
-
-    def finish(self, pool: _native.ThreadPool, batch: Batch) -> Data:
-        table, dropped, magnitudes = batch
-        if isinstance(table, Sparse):
-            return self._data(pool, table, dropped, magnitudes)
-        rows: Rows
-        if self.metric == "haversine":
-            rows = metrics.directions(table, dropped)
-        elif self.metric == "jaccard" and self.coding is not None:
-            rows = sets.encode_pairs(table.values, self.coding)
-        elif self.metric == "jaccard":
-            rows = self.scaled(table, pool).astype(bool, copy=False)
-        else:
-            rows = self.scaled(table, pool)
-            if rows is not table.values and not survey(pool, rows)[0] and np.isinf(rows).any():
-                raise ValueError(f"X overflows {rows.dtype} when it is scaled")
-            if self.metric == "gower" and self.coding and "ordinal" in self.coding.kinds:
-                rows[self.coding.are("ordinal") & (table.values < 0)] = np.inf  # unseen levels
-        return self._data(pool, rows, dropped, magnitudes if rows is table.values else None)
-
-    def _data(
         self,
         pool: _native.ThreadPool,
         rows: Rows,
-        dropped: Flags,
         magnitudes: tuple[float, float] | None = None,
     ) -> Data:
-        data = Data(self, pool, len(rows), dropped)
-        if isinstance(rows, Sparse):
-            data.sparse = rows
-        elif self._takes_points:
-            data.points = rows
-        else:
-            data.coded = rows
-        if rows.dtype.kind == "f":
-            data.largest, data.smallest = magnitudes or survey(pool, rows)[1:]
-        return data
+        """Rows that are already prepared, such as those of `Data.keep`."""
+        n = len(rows)
+        return Data(self, pool, n, np.zeros(n, bool), rows, *(magnitudes or survey(pool, rows)[1:]))
 
-    def _numbers(self, source: Source) -> Table:
-        table = source.numbers() if self.coding is None else self.coding.encode(source)
-        if self.metric == "prototypes":
-            return table._replace(values=table.values.astype(float, copy=False))
-        return table
-
-    @property
-    def _takes_points(self) -> bool:
-        return self.coding is None and self.metric not in ("jaccard", "haversine")
-
-    @cached_property
-    def _is_plain(self) -> bool:
-        """Whether the numbers of a row stand for themselves."""
-        if self.coding is None:
-            return self.place is None and self.items is None
-        return self.metric in metrics.MIXED and self.coding.is_numeric
-
-    @cached_property
-    def _item_columns(self) -> dict[Hashable, int]:
-        return {item: column for column, item in enumerate(self.items or ())}
-
-    def _check_sparse(self, argument: str) -> None:
-        if self.metric not in metrics.TAKE_SPARSE or self.coding or self.items is not None:
-            what = "kprototypes" if self.metric == "prototypes" else f"the {self.metric} metric"
-            raise TypeError(
-                f"{argument} is sparse, which {what} does not take here; pass {argument}.toarray()"
-            )
-        if self.scaling is not None:
-            raise sparse_scaling_error(argument)
+    @classmethod
+    def _migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """The metric was a name, with its radius or its function beside it."""
+        metric = metric_class(fields["metric"])._from_old_schema(fields)
+        others = {name: v for name, v in fields.items() if name not in ("radius", "function")}
+        return others | {"metric": metric}
 
     def _check(self) -> None:
         d, coding, scaling, weights = self.n_columns, self.coding, self.scaling, self.column_weights
-        known = (*metrics.NAMES, "haversine", "function", "prototypes")
-        require(self.metric in known, f"the metric {self.metric!r} is unknown")
         require(self.missing in ("raise", "drop"), "its rule for missing values is unknown")
         parts: Any = self.columns, weights, coding and coding.kinds, scaling and scaling.origin
         require(all(part is None or len(part) == d for part in parts), f"it has not {d} columns")
-        require((self.metric == "function") == (self.function is not None), "no function")
-        require((self.metric == "haversine") == (self.place is not None), "no place")
-        if self.place is not None:
-            require(len(self.place) == 2 and {*self.place} <= {*range(d)}, "no such columns")
-            require(0 < self.radius < np.inf, "the radius is not positive")
-        if self.metric in metrics.MIXED:
-            require(coding, "the columns' kinds are absent")
-            in_range = weights is not None and ((weights >= 0) & (weights <= 1)).all()
-            require(in_range, "a column's weight is out of range")
+        require({*(self.place or ())} <= {*range(d)}, "no such columns")
+        self.metric._check_schema(self)
 
 
 @dataclass
 class Data:
-    """The rows that take part in one call. Lives no longer than that call.
-
-    They are in one of four forms: `points`, `sparse`, `coded` or `matrix`.
-    """
+    """The rows that take part in one call. Lives no longer than that call."""
 
     schema: Schema
     pool: _native.ThreadPool
     n: int
     dropped: Flags  # over the input's rows
-    points: Floats | None = None  # dense rows of numbers, scaled
-    largest: float = 0  # magnitude among the points, or the sparse values
+    values: Rows | None = None  # the rows as the metric encodes them; None if it is precomputed
+    largest: float = 0  # magnitude among the values
     smallest: float = math.inf  # other than 0
     weights: Doubles | None = None
-    names: NDArray[Any] | None = None  # over the input's rows
-    sparse: Sparse | None = None
-    coded: NDArray[Any] | None = None  # mixed columns, flags, directions on the globe, or objects
+    names: Any = None  # over the input's rows: an array, or a pandas index
+    index: Any = None  # of a pandas table, whatever the names are
     matrix: Floats | None = None  # precomputed distances
+
+    @property
+    def metric(self) -> BaseMetric:
+        return self.schema.metric
 
     @cached_property
     def space(self) -> _native.Space:
-        return make_space(self)
+        return self.schema.metric.space(self)
 
     @property
     def rows(self) -> Rows:
-        if self.points is not None:
-            return self.points
-        for rows in self.coded, self.sparse:
-            if rows is not None:
-                return rows
-        raise ValueError('this needs the rows themselves, not metric="precomputed"')
+        if self.values is None:
+            raise ValueError('this needs the rows themselves, not metric="precomputed"')
+        return self.values
+
+    @property
+    def points(self) -> Floats | None:
+        """The rows, if they are dense coordinates."""
+        is_dense = isinstance(self.values, np.ndarray) and self.schema.metric.has_coordinates
+        return np.asarray(self.values) if is_dense else None
+
+    @property
+    def sparse(self) -> Sparse | None:
+        return self.values if isinstance(self.values, Sparse) else None
+
+    @cached_property
+    def representative(self) -> Flags | None:
+        """The rows that may stand for a cluster, or None if all may.
+
+        A row with gaps is close to everything, so it must have as much present as the median row.
+        """
+        if not self.schema.min_present or survey(self.pool, self.rows)[0]:
+            return None
+        shares = share_present(
+            np.isnan(np.asarray(self.rows)), self.metric.presence_weights(self.schema)
+        )
+        is_full_enough = shares >= np.median(shares)
+        return None if is_full_enough.all() else is_full_enough
+
+    def encoded(self) -> Data:
+        rows = self.schema.metric.encode(self)
+        return self if rows is self.values else self.with_rows(rows)
+
+    def with_rows(self, rows: Rows) -> Data:
+        """The same rows in another form."""
+        _, largest, smallest = survey(self.pool, rows)
+        return replace(self, values=rows, largest=largest, smallest=smallest)
 
     def keep(self, rows: NDArray[Any]) -> Rows:
         """A copy of some rows, by position or flag, for a result to hold."""
@@ -297,41 +327,62 @@ class Data:
 
     def suited_to(self, kept: Rows) -> Data:
         """Sparse if the kept rows are, and in a float type that holds both."""
-        rows = mine = self.rows
+        rows = self.rows
         if rows.shape[1:] != kept.shape[1:] and self.schema.items is None:
             raise ValueError(f"rows of shape {kept.shape} were not kept by this fit")
         if isinstance(kept, Sparse) and not isinstance(rows, Sparse):
             rows = Sparse.from_dense(rows)
         if rows.dtype != kept.dtype:
             rows = rows.astype(np.promote_types(rows.dtype, kept.dtype), copy=False)
-        if rows is mine:
-            return self
-        data = self.schema._data(self.pool, rows, self.dropped)
-        data.weights, data.names = self.weights, self.names
-        return data
+        return self if rows is self.values else self.with_rows(rows)
 
     def expand(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
-        """One value a row that took part, to one an input row."""
+        """From a value for each row that took part, one for each row of the input."""
         if self.n == len(self.dropped):
             return values
         expanded = np.full((len(self.dropped), *values.shape[1:]), fill, values.dtype)
         expanded[~self.dropped] = values
         return expanded
 
+    def input_row(self, row: int) -> object:
+        """A row's position in the input, for a message."""
+        return row_number(np.flatnonzero(~self.dropped)[row])
 
-def pool_for(metric: str, threads: int | None, progress: ProgressOption) -> _native.ThreadPool:
+
+class Kept(Generic[Built]):
+    """Rows that a result holds. Builds their space or index once for each form of new rows."""
+
+    def __init__(self, rows: Rows, build: Callable[[Data], Built]) -> None:
+        self.rows, self.build = rows, build
+        self.built: dict[object, Built] = {}
+
+    def align(self, data: Data) -> tuple[Data, Built]:
+        """The new rows in a form that they share with these, and what was built in that form."""
+        data = data.suited_to(self.rows)
+        rows = data.rows
+        form = type(rows), rows.dtype, data.pool.isa
+        if (found := self.built.get(form)) is None:
+            found = self.build(data.beside(self.rows)[1])
+            if not data.schema.metric.runs_python:  # whose space reports errors to this call alone
+                self.built[form] = found
+        return data, found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kept, (self.rows, self.build)
+
+
+def pool_for(
+    metric: BaseMetric, threads: int | None, progress: ProgressOption
+) -> _native.ThreadPool:
     """A Python function holds the GIL, so more threads would only wait for it."""
     pool = make_pool(threads, progress)
-    return make_pool(1, progress) if metric == "function" else pool
+    return make_pool(1, progress) if metric.runs_python else pool
 
 
 def listed_rows(X: Any, argument: str) -> Any:
-    """A list of rows is read as an array."""
-    return as_array(X, argument) if type(X) is list else X
-
-
-def open_rows(X: Any, argument: str) -> Source | Sparse:
-    return read_sparse(X, argument) if is_sparse(X) else Source(X, argument)
+    """A list of plain rows as an array, for the fast path."""
+    is_plain = type(X) is list and X and type(X[0]) in (list, tuple, np.ndarray)
+    return as_array(X, argument) if is_plain else X
 
 
 def sparse_scaling_error(argument: str) -> ValueError:
@@ -341,21 +392,26 @@ def sparse_scaling_error(argument: str) -> ValueError:
     )
 
 
-def _by_name(source: Source, names: tuple[Hashable, ...]) -> Source:
-    if source.names == names:
-        return source
-    positions: dict[Hashable, list[int]] = {name: [] for name in names}
-    for position, name in enumerate(source.names or ()):
-        positions.get(name, []).append(position)
-    for name, found in positions.items():
-        if not found:
+def _by_name(table: Table, names: tuple[Hashable, ...]) -> Table:
+    if table.names == names:
+        return table
+    positions = []
+    for name in names:
+        if not (found := table.positions_named(name)):
             raise ValueError(
-                f"{source.argument} lacks the column {name!r}; "
-                f"it has {list(source.names or ())!r:.300}"
+                f"{table.argument} lacks the column {name!r}; "
+                f"it has {list(table.names or ())!r:.300}"
             )
-        if len(found) > 1 or len(positions) < len(names):
-            raise ValueError(
-                f"the columns of {source.argument} cannot be matched by name, as a name is "
-                "repeated; pass exactly the fitted columns, in their order"
-            )
-    return source.select([found[0] for found in positions.values()])
+        positions += found
+    if not len(positions) == len(set(positions)) == len(names):
+        raise ValueError(
+            f"the columns of {table.argument} cannot be matched by name, as a name is "
+            "repeated; pass exactly the fitted columns, in their order"
+        )
+    return table.select(positions)
+
+
+def _column_of_vectors(table: Table) -> Table:
+    """After a fit on a column of vectors, the other columns of a frame are ignored."""
+    found = [j for j, column in enumerate(table.columns) if column.holds_collections]
+    return table.select(found).unpacked() if len(found) == 1 else table

@@ -12,24 +12,23 @@ from .. import _native
 from .._core.checks import one_of, warn
 from .._core.threads import ProgressOption
 from .._core.types import Indices, Missing, Scale
-from . import metrics
-from .data import Data, Schema, listed_rows, open_rows, pool_for
-from .guards import warn_if_totalled
-from .learning import describe, describe_both, with_learnt_scaling
+from .data import Data, Schema, listed_rows, pool_for, sparse_scaling_error
+from .floats import Numbers
+from .frames import is_pandas
+from .guards import check_units, refuse_unsplit, warn_if_totalled, warn_of_id
 from .matrix import read_matrix, refuse_to_guess
-from .metrics import Metric, Prototypes
-from .rows import check_names, read_weights, split_names
-from .scaling import METHODS, TableStatistics
+from .metric import BaseMetric, Metric, as_metric
+from .missing import survey
+from .rows import check_names, read_weights, split_names, split_weights
+from .scaling import METHODS, LocalStatistics, Statistics, learn_scaling
 from .sparse import Sparse
-from .table import Source, Table
-
-_NOTHING_TO_LEARN = frozenset(metrics.NAMES) - {"gower", "precomputed"}
+from .table import Table, open_rows
 
 
 def prepare(
     X: Any,
     *,
-    metric: Metric | Prototypes = None,
+    metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
     sample_weight: Any = None,
@@ -38,46 +37,52 @@ def prepare(
     progress: ProgressOption = None,
     takes_distances: bool = True,
     every_row: bool = False,
+    allows_infinity: bool = False,
 ) -> Data:
     """Read, check and scale the rows of a fit. Prepared rows pass through, to be fitted again.
 
-    With `every_row`, Gower's distance drops no row, and is NaN where it is undefined.
+    A method that `takes_distances` refuses to guess whether X holds them. With `every_row`, Gower's
+    distance drops no row, and is NaN where it is undefined. With `allows_infinity`, a matrix or a
+    function may give infinite distances.
     """
     if isinstance(X, Data):
         return X
-    name, pool = check_options(metric, scale, missing, threads, progress)
+    record, pool = check_options(metric, scale, missing, threads, progress)
+    is_ambiguous = metric is None and takes_distances
     if scale is None and sample_weight is None and names is None:
         X = listed_rows(X, "X")
-        if data := _as_it_is(X, name, missing, pool):
-            if metric is None and takes_distances and data.n == data.schema.n_columns:
-                refuse_to_guess(X, Table(np.asarray(data.rows)), pool)
+        if data := _fast_path(X, record, missing, pool):
+            if is_ambiguous and data.n == data.schema.n_columns:
+                refuse_to_guess(X, Numbers(np.asarray(data.rows)), pool)
             return data
-    if name == "precomputed" and names is None and np.ndim(X) == 1:
-        row_names = None  # the index of condensed distances does not name rows
+    is_condensed = record.is_precomputed and np.ndim(X) == 1  # its index is not of rows
+    index = X.index if is_pandas(X) and not is_condensed else None
+    X, row_names = (X, index) if names is None else split_names(X, names)
+    X, sample_weight = split_weights(X, sample_weight)
+    if record.is_precomputed:
+        matrix, n = read_matrix(X, pool, allows_infinity)
+        schema = Schema(record, None, n, allows_infinity=allows_infinity)
+        weights = read_weights(sample_weight, n)
+        data = Data(schema, pool, n, np.zeros(n, bool), weights=weights, matrix=matrix)
     else:
-        X, row_names = split_names(X, names)
-    if name == "precomputed":
-        data = _prepare_matrix(X, pool, sample_weight)
-    else:
-        source = open_rows(X, "X")
-        schema = describe(source, metric, missing)
-        if every_row and schema.min_present is not None:
-            schema = replace(schema, min_present=None)
-        batch = schema.batch(pool, _used_columns(schema, source), "X")
-        if metric is None and takes_distances:
-            _refuse_to_guess(X, batch.table, pool)
-        if schema.columns and isinstance(batch.table, Table):
-            warn_if_totalled(batch.table)
-        weights = read_weights(sample_weight, len(batch.dropped))
-        weights = None if weights is None else weights[~batch.dropped]
-        schema = with_learnt_scaling(schema, [batch], scale, TableStatistics(pool, weights))
-        data = schema.finish(pool, batch)
-        data.weights = weights
+        schema, (table,) = describe(record, missing, X)
+        if every_row or allows_infinity:
+            min_present = None if every_row else schema.min_present
+            schema = replace(schema, min_present=min_present, allows_infinity=allows_infinity)
+        rows, dropped = schema.take_rows(pool, table, "X")
+        if is_ambiguous:
+            refuse_to_guess(X, rows, pool)
+        if schema.columns and isinstance(rows, Numbers):
+            warn_if_totalled(rows)
+        weights = read_weights(sample_weight, len(dropped))
+        weights = None if weights is None else weights[~dropped]
+        schema = with_scaling(schema, rows, scale, LocalStatistics(pool, weights))
+        data = replace(schema.scale_rows(pool, rows, dropped), weights=weights)
     has_weight = data.weights is None or bool(data.weights.any())
     check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
     check_names(row_names, len(data.dropped))
-    data.names = row_names
-    return data
+    data.names, data.index = row_names, index
+    return data if record.is_precomputed else _fit_and_encode(data)[0]
 
 
 def prepare_pair(
@@ -90,78 +95,123 @@ def prepare_pair(
     threads: int | None,
     progress: ProgressOption,
 ) -> tuple[Data, Data]:
-    """Two tables over the same columns, in one form. Ranges and categories come from both."""
-    name, pool = check_options(metric, scale, missing, threads, progress)
-    if name == "precomputed":
+    """Two tables over the same columns, in one form. The schema is learnt from both."""
+    record, pool = check_options(metric, scale, missing, threads, progress)
+    if record.is_precomputed:
         raise ValueError('Y must be None with metric="precomputed"')
     X, Y = listed_rows(X, "X"), listed_rows(Y, "Y")
-    ready = _as_it_is(X, name, missing, pool) if scale is None else None
-    if ready and (other := ready.schema.as_it_is(pool, Y)):
-        return (ready, other) if X.dtype == Y.dtype else ready.beside(other.rows)
-    x = open_rows(X, "X")
-    schema = replace(describe(x, metric, missing), min_present=None)
-    y = schema.open(Y, "Y")
-    schema = describe_both(schema, x, y, metric)
-    batches = schema.batch(pool, _used_columns(schema, x), "X"), schema.batch(pool, y, "Y")
-    schema = with_learnt_scaling(schema, batches, scale, TableStatistics(pool))
-    return schema.finish(pool, batches[0]).beside(schema.finish(pool, batches[1]).rows)
+    x = _fast_path(X, record, missing, pool) if scale is None else None
+    if x and (y := x.schema.fast_path(pool, Y)):
+        if X.dtype == Y.dtype:
+            return x, y
+        return replace(x, schema=replace(x.schema, single=False)).beside(y.rows)
+    schema, tables = describe(record, missing, X, Y)
+    schema = replace(schema, min_present=None)
+    first, x_dropped = schema.take_rows(pool, tables[0], "X")
+    if isinstance(first, Numbers) and (first.times or survey(pool, first.values)[0]):
+        schema = replace(schema, times=first.times)  # a column of nothing but gaps sets no rule
+    second, y_dropped = schema.take_rows(pool, tables[1], "Y")
+    if scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
+        raise sparse_scaling_error("Y")
+    schema = with_scaling(schema, _stacked(first, second), scale, LocalStatistics(pool))
+    x, y = _fit_and_encode(
+        schema.scale_rows(pool, first, x_dropped), schema.scale_rows(pool, second, y_dropped)
+    )
+    return x.beside(y.rows)
 
 
-def _as_it_is(X: Any, metric: str, missing: str, pool: _native.ThreadPool) -> Data | None:
-    if metric not in _NOTHING_TO_LEARN or type(X) is not np.ndarray or X.ndim != 2 or not X.size:
-        return None
-    return _plain_schema(metric, X.shape[1], missing).as_it_is(pool, X)
-
-
-@functools.lru_cache(typed=True)
-def _plain_schema(metric: str, n_columns: int, missing: str) -> Schema:
-    return Schema(metric, None, n_columns, None, missing)
+def _fit_and_encode(*parts: Data) -> list[Data]:
+    schema = replace(parts[0].schema, metric=parts[0].metric.fit(parts))
+    return [replace(part, schema=schema).encoded() for part in parts]
 
 
 def check_options(
     metric: Any, scale: Scale, missing: Missing, threads: int | None, progress: ProgressOption
-) -> tuple[str, _native.ThreadPool]:
-    name = metrics.canonical(metric)
+) -> tuple[BaseMetric, _native.ThreadPool]:
+    record = as_metric(metric)
     one_of("missing", missing, ("raise", "drop"))
-    if (
-        scale is not None
-        and one_of("scale", scale, (None, *METHODS))
-        and name in ("precomputed", "jaccard", "haversine")
-    ):
-        raise ValueError(f"scale does not apply to the {name} metric; leave it out")
-    return name, pool_for(name, threads, progress)
+    if scale is not None and one_of("scale", scale, (None, *METHODS)) and record.refuses_scale:
+        raise ValueError(f"scale does not apply to the {record.name} metric; leave it out")
+    return record, pool_for(record, threads, progress)
 
 
-def _prepare_matrix(X: Any, pool: _native.ThreadPool, sample_weight: Any) -> Data:
-    matrix, space = read_matrix(X, pool)
-    schema = Schema("precomputed", None, space.n, None, "raise")
-    data = Data(schema, pool, space.n, np.zeros(space.n, bool), matrix=matrix)
-    data.space, data.weights = space, read_weights(sample_weight, space.n)
-    return data
+def _fast_path(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPool) -> Data | None:
+    if metric.learns or type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind not in "fiub":
+        return None
+    schema = _plain_schema(metric, X.shape[1], missing, X.dtype.char == "f")
+    return schema.fast_path(pool, X) if X.size else None
 
 
-def _refuse_to_guess(X: Any, table: Table | Sparse, pool: _native.ThreadPool) -> None:
-    if isinstance(table, Table):
-        refuse_to_guess(X, table, pool)
-    elif table.looks_like_distances():
-        raise ValueError(
-            "X is square and symmetric with a zero diagonal, like a graph of distances. Pass "
-            'metric="precomputed" if it is one, or metric="euclidean" if it holds points'
-        )
+@functools.lru_cache
+def _plain_schema(metric: BaseMetric, n_columns: int, missing: str, single: bool) -> Schema:
+    return Schema(metric, None, n_columns, None, missing, single=single, times=())
 
 
-def _used_columns(schema: Schema, source: Source | Sparse) -> Source | Sparse:
-    return source.select(schema.place) if schema.place and isinstance(source, Source) else source
+def describe(metric: BaseMetric, missing: str, *inputs: Any) -> tuple[Schema, list[Table | Sparse]]:
+    """The schema of X, and perhaps Y, before any scaling; and each with the columns used."""
+    first = open_rows(inputs[0], "X", unpack=not metric.takes_collections)
+    schema = Schema(metric, None, first.n_columns, None, missing)
+    if isinstance(first, Table):
+        refuse_unsplit(first)
+        schema = replace(schema, columns=first.names, place=metric.pick_columns(first))
+        first = first.select(schema.place) if schema.place else first
+    tables = [first, *(schema.open(other, "Y") for other in inputs[1:])]
+    schema = replace(schema, single=all(table.is_single for table in tables))
+    if isinstance(first, Table):
+        schema = metric.describe(schema, [table for table in tables if isinstance(table, Table)])
+    return schema, tables
+
+
+def with_scaling(
+    schema: Schema, rows: Numbers | Sparse, scale: Scale, statistics: Statistics
+) -> Schema:
+    """The schema with what it learns from the values: their scaling, and which are times."""
+    metric, coding = schema.metric, schema.coding
+    method = scale if metric.takes_scale else metric.own_scale
+    if isinstance(rows, Sparse):
+        if method is not None:
+            raise sparse_scaling_error("X")
+        return replace(schema, times=())
+    if rows.values.dtype == object and method is not None:
+        raise ValueError("scale needs columns of numbers; leave it out, or drop the others")
+    schema = replace(schema, times=rows.times)
+    shifts = rows.fine is not None and metric.ignores_origin
+    has_units = method is None and metric.takes_scale and not metric.runs_python
+    if not (method or shifts or (has_units and (schema.columns or rows.times))):
+        return schema
+
+    summary = statistics.summary(rows)
+    is_numeric = np.ones(schema.n_columns, bool) if coding is None else coding.are("numeric")
+    has_weight = True if schema.column_weights is None else schema.column_weights > 0
+    has_id = warn_of_id(rows, summary, is_numeric & has_weight)
+    if has_units:
+        check_units(rows, summary, int(is_numeric.sum()), warns=coding is None and not has_id)
+    if not (method or shifts):
+        return schema
+    scaling = learn_scaling(statistics, rows, summary, method)
+    if coding is not None:  # the codes of categories stay as they are
+        scaling = scaling.only(coding.are("numeric", "ordinal"))
+    return replace(schema, scaling=scaling)
+
+
+def _stacked(x: Numbers | Sparse, y: Numbers | Sparse) -> Numbers | Sparse:
+    if isinstance(x, Sparse) or isinstance(y, Sparse):
+        return x if isinstance(x, Sparse) else y
+    fine = None
+    if x.fine is not None or y.fine is not None:
+        fine = np.vstack([np.zeros(t.values.shape) if t.fine is None else t.fine for t in (x, y)])
+    values, precision = np.vstack([x.values, y.values]), np.maximum(x.precision, y.precision)
+    return Numbers(values, fine, x.names, x.times or y.times, precision)
 
 
 def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices, has_weight: bool) -> None:
-    """n rows take part. Of the others' positions, the first five are enough."""
-    for_want_of_values = schema.metric in metrics.MIXED and schema.missing != "drop"
+    """n rows take part. Of the positions of the dropped ones, the first five are enough."""
+    were_too_empty = schema.metric.takes_gaps and schema.missing != "drop"
     if n_input == 0:
         raise ValueError("X is empty")
-    if n == 0 and not for_want_of_values:
+    if n == 0 and not were_too_empty:
         raise ValueError("every row of X has a missing value")
-    if for_want_of_values and n < n_input:
+    if were_too_empty and n < n_input:
         _report_dropped(dropped, n_input - n, n, schema.min_present or 0)
     if not has_weight:
         raise ValueError("sample_weight is zero in every row that takes part")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,47 @@ _BAND_VALUES = 1 << 20
 
 
 class Numbers(NamedTuple):
-    values: Floats
+    """A column or a table as it was read: unscaled, and NaN where a value is missing."""
+
+    values: NDArray[Any]  # C-ordered floats, unless a metric reads its cells otherwise
     fine: Doubles | None = None  # what `values` lacks of timestamps and 64-bit integers
-    temporal: bool = False  # dates and durations, in seconds
+    names: tuple[Hashable, ...] | None = None
+    times: tuple[str, ...] = ()  # of each column: "" or its kind of time. Empty if none has any
+    precision: Doubles | float = 0.0  # of each column: the epsilon of its float type, or 0 if exact
+
+    def label(self, position: int) -> str:
+        return column_label(self.names, position)
+
+    def take(self, rows: NDArray[Any]) -> Numbers:
+        fine = None if self.fine is None else self.fine[rows]
+        return self._replace(values=self.values[rows], fine=fine)
+
+    def rounded(self) -> NDArray[Any]:
+        """The two parts of each value, added."""
+        return self.values if self.fine is None else self.values + self.fine
+
+
+def column_label(names: Sequence[Hashable] | None, position: int) -> str:
+    return f"column {position if names is None else repr(names[position])}"
+
+
+def side_by_side(columns: Sequence[Numbers], names: tuple[Hashable, ...] | None) -> Numbers:
+    fine, n = None, len(columns[0].values)
+    if any(column.fine is not None for column in columns):
+        fine = _column_stack([np.zeros(n) if c.fine is None else c.fine for c in columns])
+    times = tuple("".join(column.times) for column in columns)
+    precision = np.array([column.precision for column in columns])
+    values = _column_stack([column.values for column in columns])
+    return Numbers(values, fine, names, times if any(times) else (), precision)
+
+
+def _column_stack(columns: list[Floats]) -> Any:
+    """A band of rows at a time, which stays in the cache while its columns are filled."""
+    dtype = np.result_type(*{column.dtype for column in columns})
+    table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
+    for first in range(0, len(table), band):
+        table.T[:, first : first + band] = [column[first : first + band] for column in columns]
+    return table
 
 
 def outgrows_floats(array: NDArray[Any]) -> bool:
@@ -43,14 +81,16 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
         fine = array % 2048
         return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
     if kind in "biuf":
-        return Numbers(as_floats(array))
+        precision = 0.0 if kind != "f" else 2.0**-23 if array.itemsize <= 4 else 2.0**-52
+        return Numbers(as_floats(array), precision=precision)
     if kind in "mM":
         whole = array.astype(f"{kind}8[s]", "C")
         seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
         if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
             array = whole
         fractions = np.nan_to_num((array - whole) / np.timedelta64(1, "s"))
-        return Numbers(seconds, np.ascontiguousarray(fractions), True)
+        times = ("times" if kind == "M" else "durations",) * math.prod(array.shape[1:])
+        return Numbers(seconds, np.ascontiguousarray(fractions), times=times)
     if kind == "c":
         raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
     raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .columns import Column, ColumnType, coded_column, listed_column, read_column
+from .floats import EXACT_INTEGERS
 
-_POLARS_NUMBERS = {"Boolean", "Float32", "Float64"}
-_POLARS_NUMBERS |= {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
-_FEW_ROWS = 1000
+_WIDEN_TO_FLOAT64 = {"float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+_FEW_ROWS = 1000  # are sooner read as Python objects than by a query
 
 
 def is_pandas(X: Any) -> bool:
@@ -24,15 +24,54 @@ def is_pandas(X: Any) -> bool:
     return pandas is not None and isinstance(X, (pandas.DataFrame, pandas.Series))
 
 
-def is_polars_frame(X: Any) -> bool:
-    polars = sys.modules.get("polars")
-    return polars is not None and isinstance(X, polars.DataFrame)
+def one_row(X: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
+    """The names and the 1 x d cells of a dict or a frame of one row, in a few microseconds."""
+    if type(X) is dict:
+        return list(X), np.fromiter(X.values(), object, len(X))[np.newaxis]
+    if is_pandas(X):
+        return (X.columns.tolist(), X.to_numpy()) if X.ndim == 2 and len(X) == 1 else None
+    if hasattr(X, "row") and getattr(X, "height", None) == 1:  # Polars
+        is_single = all(str(dtype) == "Float32" for dtype in X.dtypes)
+        return X.columns, np.fromiter(X.row(0), "f" if is_single else object)[np.newaxis]
+    return None
 
 
-def pandas_block(frame: Any) -> NDArray[Any] | None:
-    first, *others = set(frame.dtypes.to_numpy().tolist())
-    is_plain = not others and isinstance(first, np.dtype) and first.kind != "O"
-    return frame.to_numpy() if is_plain else None
+def number_block(frame: Any) -> NDArray[Any] | None:
+    """A pandas or narwhals frame as one array, if that loses nothing and is the quick way."""
+    if is_pandas(frame):
+        dtypes = set(frame.dtypes.to_numpy().tolist())
+        if not all(isinstance(dtype, np.dtype) for dtype in dtypes):
+            return None
+    else:
+        dtypes = set(frame.schema.dtypes())
+    names = {str(dtype).lower() for dtype in dtypes}
+    is_uniform = len(names) == 1 and names <= {"float32", *_WIDEN_TO_FLOAT64}
+    if not (is_uniform or (names <= _WIDEN_TO_FLOAT64 and len(frame) <= _FEW_ROWS)):
+        return None
+    block = frame.to_numpy()
+    if block.dtype.kind == "f" and not names <= {"float32", "float64"}:  # integers became floats
+        return None if (np.abs(block) >= EXACT_INTEGERS).any() else block
+    return block if block.dtype.kind in "iuf" else None
+
+
+def vector_block(series: Any) -> NDArray[Any] | None:
+    """A Polars or Arrow series of full lists of one length, as rows that share its memory."""
+    import narwhals.stable.v2 as nw
+
+    dtype = series.dtype
+    if dtype not in (nw.List, nw.Array) or not dtype.inner.is_numeric() or series.null_count():
+        return None
+    native = series.to_native()
+    if series.implementation.is_pyarrow():
+        lists = native.chunk(0) if native.num_chunks == 1 else native.combine_chunks()
+        lengths = lists.value_lengths().to_numpy()
+        values = lists.flatten().to_numpy(zero_copy_only=False)
+    elif dtype == nw.Array:
+        return native.to_numpy()
+    else:
+        lengths, values = series.list.len().to_numpy(), native.explode().to_numpy()
+    is_regular = len(lengths) and lengths.min() == lengths.max() > 0
+    return values.reshape(len(lengths), -1) if is_regular else None
 
 
 def pandas_column(series: Any, label: str) -> Column:
@@ -61,25 +100,13 @@ def pandas_column(series: Any, label: str) -> Column:
     return read_column(np.asarray(series), label, type_)
 
 
-def polars_column(series: Any, label: str) -> Column:
-    """The commonest kinds skip narwhals, which takes longer than a few rows do."""
-    name = type(series.dtype).__name__
-    if name in _POLARS_NUMBERS and not series.null_count():
-        return Column(label, series.to_numpy(), None, _plain_type(name))
-    if name in ("String", "Categorical") and len(series) <= _FEW_ROWS:
-        return listed_column(series.to_list(), label, ColumnType(name, name != "String"))
-    import narwhals as nw
-
-    return narwhals_column(nw.from_native(series, series_only=True), label)
-
-
 @functools.lru_cache
 def _plain_type(dtype: object) -> ColumnType:
     return ColumnType(str(dtype))
 
 
 def narwhals_column(series: Any, label: str) -> Column:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if series.implementation.is_pyarrow():
         return _arrow_column(series.to_native(), label)
@@ -87,6 +114,8 @@ def narwhals_column(series: Any, label: str) -> Column:
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _plain_column(series, label)
     type_ = ColumnType(type(dtype).__name__, dtype != nw.String, dtype == nw.Enum)
+    if len(series) <= _FEW_ROWS and not type_.ordered:
+        return listed_column(series.to_list(), label, type_)
     text = series.cast(nw.String).fill_null("")
     levels = text.unique(maintain_order=True).to_list()
     if type_.ordered:
@@ -96,7 +125,7 @@ def narwhals_column(series: Any, label: str) -> Column:
 
 
 def _arrow_column(chunks: Any, label: str) -> Column:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if hasattr(chunks.type, "ordered"):
         type_ = ColumnType("Categorical", True, chunks.type.ordered)
@@ -110,7 +139,7 @@ def _arrow_column(chunks: Any, label: str) -> Column:
 
 
 def _plain_column(series: Any, label: str) -> Column:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     dtype = series.dtype
     type_ = ColumnType(type(dtype).__name__, zone=getattr(dtype, "time_zone", None))
@@ -153,7 +182,7 @@ def _pandas_series(pandas: Any, column: Column) -> Any:
 
 
 def _native_series(library: Any, column: Column) -> Any:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     type_ = column.type
     if type_.category and library.__name__ == "pyarrow":

@@ -1,95 +1,41 @@
-"""Signs that a table is not what it was read as: most often, text that is not categories."""
+"""Signs that a table holds something other than measurements of its rows."""
 
 from __future__ import annotations
 
 import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from .._core.checks import warn
-from .columns import Column
-from .table import Source, Table
+from .._core.types import Flags
+from .floats import Numbers
+from .summary import Summary
+from .table import Table
 
-_MANY = 10  # distinct values
-_FEW_ROWS = 5  # so few may all differ by chance
-
-# With any decimal mark and grouping, a currency or percent sign, or an accountant's minus.
-_NUMBER = (
-    r"[(\s]*[-+\u2212]?[$\u20ac\u00a3\u00a5]?\s?[-+\u2212]?(?=[.,]?\d)"
-    r"(\d{1,3}([,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d*)([.,]\d*)?([eE][-+]?\d+)?"
-    r"\s?[%$\u20ac\u00a3\u00a5]?[-)\s]*"
-)
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
-_DATE = (
-    r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
-    rf"|(\d\d?\.?[-/ ]?{_MONTH}|{_MONTH} \d\d?),?[-/ ]?(\d\d){{1,2}})([ T]\d\d?:.*|\s*)"
-)
-_AMOUNT = r"\s*[-+]?\d+([.,]\d+\s?|\s)[^\d\s]{1,8}\s*"  # with a unit
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
-_WRITTEN_FOR_MISSING = {"NA", "NaN", "nan", "NULL", "null", "#N/A"}  # by programs, not as an answer
-_FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
-_FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
+_FEW_ROWS = 5  # so few may all differ, or add up, by chance
+_LONG_COUNTER = 30  # rows
+# What programs call the index that they write, and names that end in the word "id".
+_ID_NAME = r"(?i:|unnamed: 0(\.\d)?|index|rownames|__index_level_0__|(.*[\W_])?id)|.*[a-z]I[dD]"
 
 
-def check_text(column: Column) -> None:
-    """For a column that is nominal only because it holds text."""
-    levels, n = column.levels or (), np.count_nonzero(column.values >= 0)
-    texts = [str(level) for level in levels]
-    if len(texts) >= _MANY:
-        _refuse_numbers(column, texts)
-        for pattern, what in (_DATE, "dates"), (_AMOUNT, "amounts"):
-            if _nearly_all(pattern, texts):
-                return warn(
-                    f"{column.label} holds {what} as text, such as {texts[0]!r}, so they only "
-                    "match or differ. Convert them, or give the column a category type"
-                )
-    elif marker := _unread_marker(texts):
-        return warn(
-            f"{column.label} holds numbers as text, beside {marker!r}, so they only match or "
-            "differ. Tell the reader that it marks a missing value, or give the column a category "
-            "type"
-        )
-    if n > _FEW_ROWS and len(levels) >= 0.95 * n:
-        warn(
-            f"{column.label} differs in {'every' if len(levels) == n else 'nearly every'} row, "
-            "like a name or an id, so it tells nothing of groups. Give it as names=, or drop it"
-        )
-    elif twins := _twins(texts):
-        warn(
-            f"{column.label} has {twins[0]!r} and {twins[1]!r}, which count as different "
-            "categories. Give them one spelling, or give the column a category type"
-        )
-
-
-def _unread_marker(texts: list[str]) -> str | None:
-    """Of missing values, if it is all that keeps a column from being numbers."""
-    words = [text for text in texts if text in _WRITTEN_FOR_MISSING or _as_number(text) is None]
-    is_marker = len(words) == 1 and len(texts) > 2 and words[0] in _WRITTEN_FOR_MISSING
-    return words[0] if is_marker else None
-
-
-def refuse_unsplit(source: Source) -> None:
+def refuse_unsplit(table: Table) -> None:
     """A file that was read with the wrong separator has it in its one name, and in its rows."""
-    name = source.names[0] if source.names and source.n_columns == 1 else None
-    if not (isinstance(name, str) and (found := re.search(r"\S([;\t])\S", name))):
+    name = table.names[0] if table.names and table.n_columns == 1 else None
+    if not (isinstance(name, str) and (found := re.search(r"\S([;\t|])\S", name))):
         return
-    levels = source.columns[0].levels
-    cells = [] if levels is None else list(levels[:1])
-    if source.library == "pandas":  # decimal commas push all but a row's end into the index
-        cells += source.table.index[:1].to_frame().to_numpy().ravel().tolist()
+    cells = list((table.columns[0].levels or [])[:1])
+    if table.library == "pandas":  # decimal commas push all but a row's end into the index
+        cells += table.native.index[:1].to_frame().to_numpy().ravel().tolist()
     if any(found[1] in str(cell) for cell in cells):
         raise ValueError(
-            f"{source.argument} has a single column, named {name!r:.80}. Read the file with "
+            f"{table.argument} has a single column, named {name!r:.80}. Read the file with "
             f"{found[1]!r} as its separator, or rename the column"
         )
 
 
-def warn_if_totalled(table: Table) -> None:
-    values = table.values
+def warn_if_totalled(numbers: Numbers) -> None:
+    values = numbers.values
     if len(values) <= _FEW_ROWS or values.dtype == object:
         return
     with np.errstate(over="ignore"):
@@ -99,69 +45,44 @@ def warn_if_totalled(table: Table) -> None:
             is_sum = math.isclose(values[-1, j], total, rel_tol=1e-6)
             if is_sum and total > 2 * np.nanmax(values[:-1, j]):
                 return warn(
-                    f"the last row holds the sum of the others in {table.column_name(j)}. If it is "
+                    f"the last row holds the sum of the others in {numbers.label(j)}. If it is "
                     "a row of totals, drop it"
                 )
 
 
-def _twins(texts: list[str]) -> tuple[str, str] | None:
-    """Two spellings of one word. A lone letter's case is often the code itself."""
-    spellings: dict[str, str] = {}
-    for text in texts:
-        word = unicodedata.normalize("NFKC", text).strip().removesuffix(".")
-        if (
-            first := spellings.setdefault(word.casefold() if len(word) > 1 else word, text)
-        ) != text:
-            return first, text
-    return None
-
-
-def _nearly_all(pattern: str, texts: list[str]) -> bool:
-    sample, matches = texts[:: len(texts) // 1000 + 1], re.compile(pattern).fullmatch
-    return sum(len(text) < 40 and bool(matches(text)) for text in sample) >= 0.8 * len(sample)
-
-
-def _refuse_numbers(column: Column, texts: list[str]) -> None:
-    if not _nearly_all(_NUMBER, texts):
-        return
-    odd = [text for text in texts if not text.strip().isdecimal()]  # all digits: a code
-    if odd:
-        example = next((text for text in odd if _as_number(text) is None), odd[0])
-        raise ValueError(
-            f"{column.label} holds numbers as text, among them {example!r:.60}. Convert it to "
-            "numbers (see the reader's options for missing values and the decimal mark); if they "
-            'are codes, give it a category type or the kind "nominal" in kinds='
-        )
-
-
-def _as_number(level: Any) -> float | None:
-    try:
-        return float(level)
-    except (TypeError, ValueError):
-        return None
-
-
-def _is_marker(level: Any) -> bool:
-    return str(level).strip().lower() in _MISSING
-
-
-def parse_numbers(levels: Sequence[Any], label: str) -> list[float]:
-    """For text or categories in a column of the numeric kind."""
-    values = [math.nan if _is_marker(level) else _as_number(level) for level in levels]
-    if None in values:
-        raise ValueError(
-            f"{label} is numeric, but holds {levels[values.index(None)]!r:.60}; "
-            "convert it to numbers"
-        )
-    return [value for value in values if value is not None]
-
-
-def parse_flags(levels: Sequence[Any], label: str) -> list[float]:
-    words = [str(level).strip().lower() for level in levels]
-    for level, word in zip(levels, words, strict=True):
-        if word not in _FLAGS and not _is_marker(word):
-            raise ValueError(
-                f"{label} is asymmetric, but holds {level!r:.60}; "
-                "it takes 0 and 1, False and True, or no and yes"
+def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
+    """Of a column that counts the rows, or is named like an id and has room for one a row."""
+    if numbers.names is None or len(numbers.names) < 2:
+        return False
+    n, least, extent = summary.n, summary.origin + summary.low, summary.high - summary.low
+    could_be = is_measured & (n > _FEW_ROWS) & (extent >= n - 1) & (least % 1 + extent % 1 == 0)
+    is_counter = (n >= _LONG_COUNTER) & (extent == n - 1) & (least >= 0) & (least <= 1)
+    for j in np.flatnonzero(could_be).tolist():
+        counts = is_counter[j] and math.isclose(summary.deviation()[j] ** 2, n[j] * (n[j] + 1) / 12)
+        if counts or re.fullmatch(_ID_NAME, str(numbers.names[j]).strip()):
+            warn(
+                f"{numbers.label(j)} looks like an id, which tells nothing of groups. Pass "
+                f"names={numbers.names[j]!r} to keep it out of the distances, or drop it"
             )
-    return [_FLAGS.get(word, math.nan) for word in words]
+            return True
+    return False
+
+
+def check_units(numbers: Numbers, summary: Summary, n_numeric: int, *, warns: bool) -> None:
+    """For columns that are compared as they are, without a scale."""
+    timed = [j for j, kind in enumerate(numbers.times) if kind]
+    if 0 < len(timed) < n_numeric:
+        raise ValueError(
+            f"{numbers.label(timed[0])} holds times, which have no unit in common "
+            "with the other columns. Pass scale=, or convert it to a number of days or seconds"
+        )
+    if not warns or len(numbers.names or ()) < 3:
+        return
+    deviations = summary.deviation()
+    variances = (deviations / (deviations.max() or 1)) ** 2
+    if variances.max() > 0.95 * variances.sum():
+        warn(
+            f"{numbers.label(int(variances.argmax()))} holds "
+            f"{variances.max() / variances.sum():.1%} of the variance, so the other columns barely "
+            'count. Pass scale="zscore" to give each column the same weight'
+        )

@@ -9,28 +9,55 @@ import numpy as np
 
 from .. import _native
 from .._core.types import Floats
-from .table import Table, as_array, as_frame, read_table
+from .floats import Numbers
+from .sparse import Sparse
+from .table import as_array, as_frame, read_numbers
 
 _LARGEST = 1e280
+_ROUNDING_STEPS = 64
 
 
 def read_distances(X: Any) -> Floats:
-    """Rows of floats. Those of a float32 or float64 array, in either order, are not copied."""
+    """Rows of distances from new rows to fitted ones."""
+    return without_negative_rounding(_read(X))
+
+
+def without_negative_rounding(values: Floats) -> Floats:
+    """With 0 for the tiny negative values that 1 - similarity leaves, in a copy if it has any.
+
+    They are a few steps of the floats near 1, and may have come from float32 in any case.
+    """
+    if np.fmin.reduce(values, axis=None, initial=0) == 0:
+        return values
+    is_negative = (values < 0) & (values > -np.inf)
+    below, largest = -values[is_negative], np.max(values, where=np.isfinite(values), initial=0)
+    is_rounding = below <= _ROUNDING_STEPS * np.finfo(values.dtype).eps * min(float(largest), 1)
+    for step in 2.0**-24, 2.0**-53:
+        is_rounding |= (below <= 2 * _ROUNDING_STEPS * step) & (np.fmod(below, step / 2) == 0)
+    values = values.copy("K")
+    values[is_negative] = np.where(is_rounding, 0, -below)
+    return values
+
+
+def _read(X: Any) -> Floats:
+    """Those of a float32 or float64 array, in either order, are not copied."""
     array = X if as_frame(X) is not None else as_array(X)
     if hasattr(X, "iloc") and X.ndim == 2 and all(dtype in ("f4", "f8") for dtype in X.dtypes):
         array = X.to_numpy()
     by_columns = isinstance(array, np.ndarray) and array.ndim == 2 and array.flags.fnc
-    return read_table(array.T).values.T if by_columns else read_table(array).values
+    return read_numbers(array.T).values.T if by_columns else read_numbers(array).values
 
 
-def read_matrix(X: Any, pool: _native.ThreadPool) -> tuple[Floats, _native.MatrixSpace]:
-    """A checked square or condensed matrix, and its space, which may read it transposed."""
+def read_matrix(
+    X: Any, pool: _native.ThreadPool, allows_infinity: bool = False
+) -> tuple[Floats, int]:
+    """A checked square or condensed matrix, and the number of rows that it is about."""
     if hasattr(X, "tocsr"):
         raise TypeError(
             'with metric="precomputed", X cannot be sparse: every pair needs its distance'
         )
     X = X if as_frame(X) is not None else as_array(X)
-    values = read_distances(X)
+    values = _read(X)
     n = len(values)
     if len(X.shape) == 1:
         values, n = values[:, 0], (1 + math.isqrt(1 + 8 * n)) // 2
@@ -42,10 +69,16 @@ def read_matrix(X: Any, pool: _native.ThreadPool) -> tuple[Floats, _native.Matri
         raise ValueError(
             f'with metric="precomputed", X must be square or condensed; its shape is {X.shape}'
         )
-    space = _native.MatrixSpace(values if values.flags.c_contiguous else values.T, n)
-    if fault := space.fault(pool):
-        raise ValueError(f"X is not a distance matrix: {_describe(values, n, *fault)}")
-    return values, space
+    if matrix_space(values, n).fault(pool, allows_infinity):
+        values = without_negative_rounding(values)
+        if fault := matrix_space(values, n).fault(pool, allows_infinity):
+            raise ValueError(f"X is not a distance matrix: {_describe(values, n, *fault)}")
+    return values, n
+
+
+def matrix_space(values: Floats, n: int) -> _native.MatrixSpace:
+    """A matrix in Fortran's order is read as its transpose."""
+    return _native.MatrixSpace(values if values.flags.c_contiguous else values.T, n)
 
 
 def _describe(values: Floats, n: int, i: int, j: int) -> str:
@@ -69,16 +102,15 @@ def _describe(values: Floats, n: int, i: int, j: int) -> str:
 def _invalid(value: float) -> str:
     if _LARGEST < float(value) < math.inf:
         return f"{value}; distances above {_LARGEST} are too large to add up, so change the unit"
-    mend = ". If that is rounding, pass np.maximum(X, 0)" if -1e-4 < value < 0 else ""
-    return f"{value}; distances are finite and not negative{mend}"
+    return f"{value}; distances are finite and not negative"
 
 
-def refuse_to_guess(X: Any, table: Table, pool: _native.ThreadPool) -> None:
+def refuse_to_guess(X: Any, rows: Numbers | Sparse, pool: _native.ThreadPool) -> None:
     """For a call without `metric`, where X could be rows or their distances."""
-    n, d = table.values.shape
-    if d == 1 and n and np.ndim(X) == 1 and as_frame(X) is None:
+    n, d = rows.shape if isinstance(rows, Sparse) else rows.values.shape
+    if d == 1 and n and isinstance(rows, Numbers) and not rows.names and np.ndim(X) == 1:
         shape = "a flat array, which could be one column or condensed distances"
-    elif n == d > 1 and _looks_like_distances(table.values, pool):
+    elif n == d > 1 and _looks_like_distances(rows, pool):
         shape = "square and symmetric with a zero diagonal, like a distance matrix"
     else:
         return
@@ -88,7 +120,10 @@ def refuse_to_guess(X: Any, table: Table, pool: _native.ThreadPool) -> None:
     )
 
 
-def _looks_like_distances(values: Floats, pool: _native.ThreadPool) -> bool:
-    if abs(values[0, 0]) > 1e-2 * np.abs(values[0]).max():
+def _looks_like_distances(rows: Numbers | Sparse, pool: _native.ThreadPool) -> bool:
+    if isinstance(rows, Sparse):
+        return rows.looks_like_distances()
+    if abs(rows.values[0, 0]) > 1e-2 * np.abs(rows.values[0]).max():
         return False
-    return _native.MatrixSpace(values, len(values)).fault(pool) is None
+    values = without_negative_rounding(rows.values)
+    return matrix_space(values, len(values)).fault(pool, False) is None

@@ -8,23 +8,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.checks import row_number
 from .._core.types import Doubles
 from .frames import is_pandas
-from .table import Source, read_table, refuse_dask
+from .table import Table, read_numbers, refuse_dask
 
 
-def split_names(X: Any, names: Any) -> tuple[Any, NDArray[Any] | None]:
+def split_names(X: Any, names: Any) -> tuple[Any, Any]:
     """X without the column of names, if `names` is one; and the names."""
     if names is None:
-        return X, read_names(X.index) if is_pandas(X) else None
+        return X, X.index if is_pandas(X) else None
     if not isinstance(names, str | int | np.integer):
         return X, read_names(names)
-    source = Source(X)
-    position = source.position(names, "names")
-    others = source.select([j for j in range(source.n_columns) if j != position])
-    column = source.select([position]).columns[0]
+    X, taken = _split_column(X, names, "names")
+    column = taken.columns[0]
     is_plain = column.levels is None and not np.ma.is_masked(column.values)
-    return others.table, np.array(column.values) if is_plain else column.objects()
+    return X, np.array(column.values) if is_plain else column.objects()
+
+
+def split_weights(X: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """X without the column of weights, if `sample_weight` names one; and the weights, unchecked."""
+    if not isinstance(sample_weight, str):
+        return X, sample_weight
+    X, taken = _split_column(X, sample_weight, "sample_weight")
+    return X, taken.numbers().values[:, 0]
+
+
+def _split_column(X: Any, key: Any, option: str) -> tuple[Any, Table]:
+    table = Table(X)
+    position = table.position(key, option)
+    others = table.select([j for j in range(table.n_columns) if j != position])
+    return others.native, table.select([position])
 
 
 def read_names(names: Any) -> NDArray[Any]:
@@ -36,7 +50,7 @@ def read_names(names: Any) -> NDArray[Any]:
     return np.fromiter(names, object)
 
 
-def check_names(names: NDArray[Any] | None, n: int) -> None:
+def check_names(names: Any, n: int) -> None:
     if names is not None and names.shape != (n,):
         raise ValueError(f"names must have one entry for each of {n} rows, not shape {names.shape}")
 
@@ -44,7 +58,7 @@ def check_names(names: NDArray[Any] | None, n: int) -> None:
 def read_weights(sample_weight: Any, n: int) -> Doubles | None:
     if sample_weight is None:
         return None
-    weights = read_table(sample_weight, "sample_weight").values.astype(float, copy=False)
+    weights = read_numbers(sample_weight, "sample_weight").values.astype(float, copy=False)
     if weights.shape != (n, 1):
         raise ValueError(
             f"sample_weight must have one value for each of {n} rows; "
@@ -55,7 +69,7 @@ def read_weights(sample_weight: Any, n: int) -> Doubles | None:
     if not valid.all():
         row = valid.argmin()
         raise ValueError(
-            f"sample_weight is {weights[row]} in row {row}; a weight is finite and not negative: "
-            "0, or 1e-100 to 1e100"
+            f"sample_weight is {weights[row]} in row {row_number(row)}; a weight is finite and "
+            "not negative: 0, or 1e-100 to 1e100"
         )
     return weights

@@ -44,6 +44,10 @@ class Sparse(Record, kw_only=False):
     def dtype(self) -> np.dtype[Any]:
         return self.values.dtype
 
+    @property
+    def is_single(self) -> bool:
+        return self.dtype == np.float32
+
     def __getitem__(self, rows: Any) -> Sparse:
         """A copy of some rows: positions, flags or a slice."""
         firsts = self.starts[:-1][rows]
@@ -57,7 +61,7 @@ class Sparse(Record, kw_only=False):
         return self if values is self.values else self.with_values(values)
 
     def with_values(self, values: NDArray[Any]) -> Sparse:
-        """In the same places, which need no second check."""
+        """Other values in the same places."""
         return _trusted(
             values.reshape(self.values.shape), self.columns, self.starts, self.n_columns
         )
@@ -132,7 +136,7 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
 
 
 def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
-    """Of a layout that has been checked."""
+    """Skips the check of the layout, for one that is known to be sound."""
     rows = object.__new__(Sparse)
     vars(rows).update(values=values, columns=columns, starts=starts, n_columns=n_columns)
     return rows

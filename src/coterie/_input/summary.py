@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _native
 from .._core.types import Doubles
-from .table import Table
+from .floats import Numbers
 
 
 class Summary(NamedTuple):
@@ -30,18 +30,20 @@ class Summary(NamedTuple):
         return np.sqrt(self.squares / np.where(freedom > 0, freedom, 1)) * self.unit
 
 
-def shifted(table: Table, origin: Doubles) -> Doubles:
-    values = table.values - origin
-    if table.fine is not None:
-        values += table.fine
+def shifted(numbers: Numbers, origin: Doubles) -> Doubles:
+    values = numbers.values - origin
+    if numbers.fine is not None:
+        values += numbers.fine
     return values
 
 
-def summarize(pool: _native.ThreadPool, table: Table, weights: Doubles | None = None) -> Summary:
-    values, origin = table.values, np.zeros(table.values.shape[1])
-    if table.fine is not None:
-        origin = summarize(pool, table._replace(fine=None), weights).origin
-        values = np.ascontiguousarray(shifted(table, origin))
+def summarize(
+    pool: _native.ThreadPool, numbers: Numbers, weights: Doubles | None = None
+) -> Summary:
+    values, origin = numbers.values, np.zeros(numbers.values.shape[1])
+    if numbers.fine is not None:
+        origin = summarize(pool, numbers._replace(fine=None), weights).origin
+        values = np.ascontiguousarray(shifted(numbers, origin))
     blocks = np.empty(
         (min(max(min(len(values) // 2048, values.size >> 15), 1), 256), 7, len(origin))
     )
@@ -52,8 +54,8 @@ def summarize(pool: _native.ThreadPool, table: Table, weights: Doubles | None = 
             Summary(least, np.zeros_like(least), extent, mean, unit, squares, n, weight)
         )
     if (overflows := ~np.isfinite(found.high)).any():
-        raise ValueError(f"the range of {table.column_name(int(overflows.argmax()))} overflows")
-    if table.fine is None:
+        raise ValueError(f"the range of {numbers.label(int(overflows.argmax()))} overflows")
+    if numbers.fine is None:
         return found
     low, high, mean = (found.origin + part for part in found[1:4])
     return found._replace(origin=origin, low=low, high=high, mean=mean)

@@ -1,45 +1,20 @@
-"""Arrays, lists and data frames behind one face, and read as numbers."""
+"""Arrays, lists, dicts and data frames behind one interface."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.cached import cached_property
-from .._core.types import Doubles, Floats
-from .columns import Column, ColumnType, column_numbers, read_column
-from .floats import Numbers, to_numbers
-from .frames import (
-    is_pandas,
-    is_polars_frame,
-    narwhals_column,
-    pandas_block,
-    pandas_column,
-    polars_column,
-)
-from .sparse import is_sparse
-
-
-class Table(NamedTuple):
-    values: Floats  # C-ordered; NaN is missing
-    fine: Doubles | None = None  # what `values` lacks of timestamps and 64-bit integers
-    columns: tuple[Hashable, ...] | None = None
-    temporal: tuple[int, ...] = ()  # the columns of dates and durations, read as seconds
-
-    def column_name(self, position: int) -> str:
-        return column_label(self.columns, position)
-
-    def take(self, rows: NDArray[Any]) -> Table:
-        fine = None if self.fine is None else self.fine[rows]
-        return self._replace(values=self.values[rows], fine=fine)
-
-
-def column_label(names: Sequence[Hashable] | None, position: int) -> str:
-    return f"column {position if names is None else repr(names[position])}"
+from .columns import Column, ColumnType, read_column
+from .floats import Numbers, column_label, side_by_side, to_numbers
+from .frames import is_pandas, narwhals_column, number_block, pandas_column, vector_block
+from .sparse import Sparse, is_sparse, read_sparse
+from .text import column_numbers, tidy
 
 
 def is_dask(X: Any) -> bool:
@@ -57,10 +32,10 @@ def refuse_dask(X: Any, argument: str) -> None:
 
 def as_frame(X: Any, argument: str = "X") -> Any:
     """A narwhals frame for a data frame or a series, else None. Repeated names become positions."""
-    if isinstance(X, (np.ndarray, list, tuple)):
+    if isinstance(X, (np.ndarray, list, tuple, dict)):
         return None
     refuse_dask(X, argument)
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if is_pandas(X) and X.ndim == 2 and not X.columns.is_unique:
         X = X.set_axis(range(X.shape[1]), axis=1)
@@ -86,8 +61,56 @@ def as_array(X: Any, argument: str = "X") -> NDArray[Any]:
     return array
 
 
-class Source:
-    """A dense table as the user gave it. Its columns are converted only when they are asked for."""
+def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
+    """Of a row whose cells have names: a dict, a named tuple, or a pandas series."""
+    if isinstance(row, Mapping):
+        return row
+    if is_pandas(row) and row.ndim == 1 and row.index.is_unique:
+        return dict(zip(row.index, row.array, strict=True))
+    return row._asdict() if hasattr(row, "_asdict") else None
+
+
+def _named_columns(X: Any, argument: str) -> dict[Hashable, NDArray[Any]] | None:
+    """Of a dict of columns, one row with names, a list of such rows, or a record array."""
+    if isinstance(X, np.ndarray):
+        if X.dtype.names and any(X[name].ndim != 1 for name in X.dtype.names):
+            raise ValueError(f"each field of {argument} must hold one value a row")
+        return {name: X[name] for name in X.dtype.names} if X.dtype.names else None
+    if isinstance(X, Mapping):
+        lengths = {len(cells) if _is_column(cells) else None for cells in X.values()}
+        if None not in lengths:
+            if len(lengths) > 1:
+                raise ValueError(f"the columns of {argument} must have one length")
+            return {name: _as_cells(cells) for name, cells in X.items()}
+    rows = [X] if isinstance(X, Mapping) or hasattr(X, "_asdict") else X
+    if not (isinstance(rows, list | tuple) and rows and _has_names(rows[0])):
+        return None
+    records = [cells for cells in map(named_cells, rows) if cells is not None]
+    if len(records) < len(rows):
+        raise ValueError(f"some rows of {argument} name their cells and others do not")
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: _as_cells([record.get(name) for record in records]) for name in names}
+
+
+def _is_column(cells: Any) -> bool:
+    return hasattr(cells, "__len__") and not isinstance(cells, str | bytes | set | frozenset)
+
+
+def _as_cells(cells: Any) -> NDArray[Any]:
+    is_flat_array = isinstance(cells, np.ndarray) and cells.ndim == 1
+    return cells if is_flat_array else np.fromiter(cells, object, len(cells))
+
+
+def _has_names(row: Any) -> bool:
+    is_numbered = is_pandas(row) and row.index.tolist() == list(range(len(row)))
+    return not is_numbered and named_cells(row) is not None
+
+
+class Table:
+    """A dense table as the user gave it. Its columns are converted only when they are asked for.
+
+    `native` is a frame of the `library`; or, for "numpy", a 2-D array or a dict of columns.
+    """
 
     def __init__(self, X: Any, argument: str = "X") -> None:
         self.argument, self.library, self.is_flat = argument, "numpy", False
@@ -98,43 +121,53 @@ class Source:
             self.library, self.is_flat = "pandas", X.ndim == 1
             X = X.to_frame() if self.is_flat else X
             self.names = tuple(X.columns.tolist())
-        elif is_polars_frame(X):
-            self.library, self.names = "polars", tuple(X.columns)
+        elif (columns := _named_columns(X, argument)) is not None:
+            X, self.names = columns, tuple(columns)
         elif (frame := as_frame(X, argument)) is not None:
             self.library = frame.implementation.to_native_namespace().__name__
             self.is_flat, self.names = not hasattr(X, "columns"), tuple(frame.columns)
-            X = frame.to_native()
+            X, self._frame = frame.to_native(), frame
         else:
             X = as_array(X, argument)
-            X = np.asarray(X) if isinstance(X, np.matrix) else X
-            self.names, self.is_flat = X.dtype.names, X.ndim == 1 and not X.dtype.names
-            if X.ndim not in ((1,) if self.names else (1, 2)):
+            if X.ndim not in (1, 2):
                 found = f"has shape {X.shape}" if X.ndim else f"is a {type(X.item()).__name__}"
                 raise ValueError(f"{argument} must be a table of rows and columns; it {found}")
-            if any(X.dtype[name].shape for name in self.names or ()):
-                raise ValueError(f"each field of {argument} must hold one value a row")
-            X = X[:, np.newaxis] if self.is_flat else X
-        self.table, self.n = X, len(X)
+            self.is_flat = X.ndim == 1
+            X = X[:, np.newaxis] if self.is_flat else np.asarray(X) if type(X) is np.matrix else X
+        self.native = X
         self.n_columns: int = X.shape[1] if self.names is None else len(self.names)
         if self.n_columns == 0:
             raise ValueError(f"{argument} has no columns")
+        self.n = len(next(iter(X.values())) if isinstance(X, dict) else X)
 
-    def select(self, positions: Sequence[int]) -> Source:
-        positions, table = list(positions), self.table
+    def select(self, positions: Sequence[int]) -> Table:
+        positions, native = list(positions), self.native
         if self.library == "pandas":
-            return Source(table.iloc[:, positions], self.argument)
+            return Table(native.iloc[:, positions], self.argument)
         if self.library != "numpy":
-            return Source(as_frame(table)[:, positions].to_native(), self.argument)
+            return Table(self._frame[:, positions].to_native(), self.argument)
         if self.names is None:
-            return Source(table[:, positions], self.argument)
-        return Source(table[[self.names[j] for j in positions]], self.argument)
+            return Table(native[:, positions], self.argument)
+        return Table({self.names[j]: native[self.names[j]] for j in positions}, self.argument)
+
+    def positions_named(self, name: Hashable) -> list[int]:
+        """Spaces around a name count only if they tell two columns apart."""
+        found = self._positions.get(name)
+        return found or [j for j, own in enumerate(self.names or ()) if tidy(own) == tidy(name)]
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, list[int]]:
+        positions: dict[Hashable, list[int]] = {}
+        for position, name in enumerate(self.names or ()):
+            positions.setdefault(name, []).append(position)
+        return positions
 
     def position(self, key: Any, option: str) -> int:
-        """Of a column given by name or, failing that, by position."""
-        if self.names is not None and isinstance(key, Hashable) and key in set(self.names):
-            if self.names.count(key) > 1:
+        """Of a column that an option gives by name or, failing that, by position."""
+        if isinstance(key, Hashable) and (found := self.positions_named(key)):
+            if len(found) > 1:
                 raise ValueError(f"{option} names {key!r}, which {self.argument} has twice")
-            return self.names.index(key)
+            return found[0]
         if isinstance(key, int | np.integer) and -self.n_columns <= key < self.n_columns:
             return int(key) % self.n_columns
         has = f"{self.n_columns} unnamed columns" if self.names is None else list(self.names)
@@ -142,54 +175,95 @@ class Source:
             f"{option} names {key!r}, which is not a column of {self.argument}; it has {has}"
         )
 
+    def by_position(self, option: str, given: Any) -> dict[int, Any]:
+        """An option for each column: one value for all, a sequence, or a dict by column."""
+        if given is None:
+            return {}
+        if isinstance(given, str):
+            return dict.fromkeys(range(self.n_columns), given)
+        if hasattr(given, "items"):
+            return {self.position(key, option): value for key, value in given.items()}
+        given = given.tolist() if isinstance(given, np.ndarray) else given
+        if not isinstance(given, Sequence) or len(given) != self.n_columns:
+            raise ValueError(
+                f"{option} must be a dict by column name or position, or have one entry for each "
+                f"of {self.n_columns} columns; it is {given!r:.200}"
+            )
+        return dict(enumerate(given))
+
+    @cached_property
     def block(self) -> NDArray[Any] | None:
-        """All the columns in one array, if they have one NumPy type that is not for objects."""
-        if self.library == "pandas":
-            return pandas_block(self.table)
-        return self.table if self.names is None and self.table.dtype.kind not in "OUST" else None
+        """All the columns in one array of numbers, if they can be had without reading each."""
+        if self.library != "numpy":
+            return number_block(self.native if self.library == "pandas" else self._frame)
+        return self.native if self.names is None and self.native.dtype.kind not in "OUST" else None
 
     @cached_property
     def columns(self) -> list[Column]:
         labels = (column_label(self.names, j) for j in range(self.n_columns))
         if self.library == "pandas":
-            return [pandas_column(series, next(labels)) for _, series in self.table.items()]
-        if self.library == "polars":
-            return [polars_column(series, next(labels)) for series in self.table.get_columns()]
+            return [pandas_column(series, next(labels)) for _, series in self.native.items()]
         if self.library != "numpy":
-            return [
-                narwhals_column(series, next(labels))
-                for series in as_frame(self.table).iter_columns()
-            ]
-        arrays = self.table.T if self.names is None else [self.table[name] for name in self.names]
+            return [narwhals_column(series, next(labels)) for series in self._frame.iter_columns()]
+        arrays = self.native.T if self.names is None else self.native.values()
         return [read_column(array, next(labels), ColumnType()) for array in arrays]
 
-    def numbers(self) -> Table:
-        if (block := self.block()) is None:
-            return join([column_numbers(column) for column in self.columns], self.names)
-        values, fine, temporal = to_numbers(block, self.argument)
-        values = np.ascontiguousarray(values)
-        return Table(values, fine, self.names, tuple(range(self.n_columns)) if temporal else ())
+    @property
+    def is_single(self) -> bool:
+        """Whether every column is float32."""
+        arrays = [column.values for column in self.columns] if self.block is None else [self.block]
+        return all(array.dtype.char == "f" for array in arrays)
+
+    def numbers(self, *, trust_text: bool = False) -> Numbers:
+        """With `trust_text`, any text that spells numbers is read, even if it could be codes."""
+        if self.block is not None:
+            return to_numbers(self.block, self.argument)._replace(names=self.names)
+        is_typed = self.library != "numpy"
+        columns = [column_numbers(column, is_typed, trust_text) for column in self.columns]
+        return side_by_side(columns, self.names)
+
+    def unpacked(self) -> Table:
+        """If this is one column of vectors, the table that has them as its rows."""
+        if self.n_columns > 1 or self.block is not None:
+            return self
+        if self.library not in ("numpy", "pandas"):
+            rows = vector_block(self._frame[:, 0])
+        elif self.library == "pandas" and hasattr(self.native.dtypes.iloc[0], "pyarrow_dtype"):
+            rows = vector_block(as_frame(self.native.iloc[:, 0].array.__arrow_array__())[:, 0])
+        else:
+            rows = None
+        if rows is None and self.columns[0].holds_collections:
+            rows = _stack_vectors(self.columns[0])
+        return self if rows is None else Table(rows, self.argument)
 
 
-def read_table(X: Any, argument: str = "X") -> Table:
-    return Source(X, argument).numbers()
+def _stack_vectors(column: Column) -> NDArray[Any] | None:
+    """A missing vector becomes a row of missing values. None if the column holds sets."""
+    present = [row for row, cell in enumerate(column.values) if cell is not None]
+    vectors = column.values[present].tolist()
+    if not all(isinstance(vector, list | tuple | np.ndarray) for vector in vectors):
+        return None
+    for row, vector in zip(present, vectors, strict=True):
+        if len(vector) != len(vectors[0]):
+            raise ValueError(
+                f"{column.label} has {len(vectors[0])} values in row {present[0]} but "
+                f"{len(vector)} in row {row}. Vectors must have one length; sets take "
+                'metric="jaccard"'
+            )
+    stacked = as_array(vectors, column.label)
+    if len(present) == len(column.values):
+        return stacked
+    rows = np.ma.array(np.zeros((len(column.values), *stacked.shape[1:]), stacked.dtype), mask=True)
+    rows[present] = stacked
+    return rows
 
 
-def join(columns: Sequence[Numbers], names: tuple[Hashable, ...] | None) -> Table:
-    fine, n = None, len(columns[0].values)
-    if any(column.fine is not None for column in columns):
-        fine = _side_by_side([np.zeros(n) if c.fine is None else c.fine for c in columns])
-    temporal = tuple(j for j, column in enumerate(columns) if column.temporal)
-    return Table(_side_by_side([column.values for column in columns]), fine, names, temporal)
+def open_rows(X: Any, argument: str, *, unpack: bool = False) -> Table | Sparse:
+    """With `unpack`, a column of vectors gives the rows."""
+    if is_sparse(X):
+        return read_sparse(X, argument)
+    return Table(X, argument).unpacked() if unpack else Table(X, argument)
 
 
-def _side_by_side(columns: list[Floats]) -> Any:
-    """A band of rows at a time, which stays in the cache while its columns are filled."""
-    dtype = np.result_type(*{column.dtype for column in columns})
-    table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
-    if len(table) <= band:
-        table.T[...] = columns
-        return table
-    for first in range(0, len(table), band):
-        table[first : first + band] = np.array([c[first : first + band] for c in columns]).T
-    return table
+def read_numbers(X: Any, argument: str = "X") -> Numbers:
+    return Table(X, argument).numbers()

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from .._core.display import count
 from .._core.result import Result
 from .._core.types import Flags, Indices
-from .._input import Data, Schema, metrics
+from .._input import Data, Schema
 from .._plot.plane import Plane, project
 from .._plot.style import axes, draw_clusters
 from .._storage import require, within
@@ -141,14 +141,9 @@ def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
 
 def check_kept_rows(rows: Any, count: int, schema: Any) -> None:
     """For a loaded result that predicts by `count` rows of its fit."""
-    require(schema and (rows is None) == (schema.metric == "precomputed"), "no rows for its metric")
+    require(schema and (rows is None) == schema.metric.is_precomputed, "no rows for its metric")
     if rows is None:
         return
     require(len(rows) == count, f"it does not keep {count} rows")
-    values = getattr(rows, "values", rows)
-    require(values.dtype in (np.float32, np.float64, bool, object), "its rows have the wrong type")
-    if schema.metric not in ("jaccard", "function"):
-        width = 3 if schema.metric == "haversine" else schema.n_columns
-        require(rows.shape[1] == width and values.dtype.kind == "f", "its rows have other columns")
-        require(schema.metric in metrics.MIXED or np.isfinite(values).all(), "rows are not finite")
-    require(isinstance(rows, np.ndarray) or schema.metric in metrics.TAKE_SPARSE, "sparse rows")
+    require(schema.metric.could_encode(rows, schema.n_columns), "its rows do not suit its metric")
+    require(isinstance(rows, np.ndarray) or schema.metric.takes_sparse, "sparse rows")

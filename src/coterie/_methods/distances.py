@@ -12,7 +12,6 @@ from .._core.threads import ProgressOption
 from .._core.types import Floats, Missing, Scale
 from .._input import Data, Metric, prepare, prepare_pair
 from .._input.rows import split_names
-from .._input.spaces import space_against
 
 _INSTEAD = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
 
@@ -128,7 +127,7 @@ def cdist(
 
 def between(x: Data, y: Data, instead: str) -> Floats:
     """The distances of prepared rows. `instead` is the advice if they do not fit in memory."""
-    spaces = space_against(x, y.n), space_against(y, x.n)
+    spaces = x.metric.space_against(x, y.n), y.metric.space_against(y, x.n)
     out = new_array((x.n, y.n), spaces[0].dtype, "{:,} x {:,} distances", instead)
     _native.cdist(x.pool, *spaces, out)
     return out

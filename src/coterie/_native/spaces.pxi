@@ -41,6 +41,7 @@ cdef extern from "spaces/directions.h" nogil:
 cdef extern from "spaces/matrix.h" nogil:
     ctypedef struct ct_matrix:
         ct_space space
+        cbool allows_infinity
 
     void ct_matrix_init(ct_matrix *, const void *, ct_type, ptrdiff_t, cbool)
     ptrdiff_t ct_matrix_fault(ct_pool *, const ct_matrix *)
@@ -314,8 +315,9 @@ cdef class MatrixSpace(Space):
         ct_matrix_init(&self.matrix, address(values), float_type(values), n, values.ndim == 1)
         self.c = &self.matrix.space
 
-    def fault(self, ThreadPool pool):
+    def fault(self, ThreadPool pool, bint allows_infinity):
         cdef ptrdiff_t fault
+        self.matrix.allows_infinity = allows_infinity
         with nogil:
             fault = ct_matrix_fault(&pool.c, &self.matrix)
         pool.finish()

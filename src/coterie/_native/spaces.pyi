@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input.sparse import Sparse
-from .._types import Doubles, Flags, Floats
+from .._core.types import Doubles, Flags, Floats
 from .thread_pool import ThreadPool
 
 class Space:
@@ -64,7 +64,7 @@ class FunctionSpace(Space):
 
 class MatrixSpace(Space):
     def __init__(self, values: Floats, n: int) -> None: ...
-    def fault(self, pool: ThreadPool) -> tuple[int, int] | None: ...
+    def fault(self, pool: ThreadPool, allows_infinity: bool) -> tuple[int, int] | None: ...
 
 def survey(pool: ThreadPool, values: Floats) -> tuple[bool, float, float]: ...
 def unit_rows(

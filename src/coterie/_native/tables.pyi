@@ -1,4 +1,4 @@
-from .._types import Doubles, Floats, Indices
+from .._core.types import Doubles, Floats, Indices
 from .thread_pool import ThreadPool
 
 def argsort(pool: ThreadPool, values: Doubles | Indices, order: Indices) -> None: ...

@@ -15,15 +15,12 @@ from .._core.types import Doubles
 from .._input import Data, Schema, prepare
 from .._input.blocks import blocks, distances_between
 from .._input.columns import Column
-from .._input.metrics import ANGULAR, MIXED, unit_rows
 from .._input.sparse import is_sparse
 from .style import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_GEOMETRIC = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", *ANGULAR)
-_SQUARED = ("sqeuclidean", "prototypes", *ANGULAR)
 _WIDEST_COVARIANCE, _LANDMARKS, _MOST_TICKS = 1000, 200, 30
 _SECONDS_A_DAY = 86_400  # matplotlib counts dates in days
 
@@ -54,7 +51,7 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
             raise ValueError(f"columns must name two columns of X, not {columns!r}")
         return _on_columns(Columns(X, names), list(columns), names or ())
     fitted = None if schema is None else fitted_columns(schema, X)
-    if schema is not None and fitted is not None and schema.metric == "precomputed":
+    if schema is not None and fitted is not None and schema.metric.is_precomputed:
         if is_sparse(X):
             raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
         return _on_landmarks(prepare(X, metric="precomputed"))
@@ -69,9 +66,9 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
     if schema is None:
         data = prepare(fitted, metric="euclidean", missing="drop")
     else:
-        lenient = schema if schema.metric in MIXED else replace(schema, missing="drop")
+        lenient = schema if schema.metric.takes_gaps else replace(schema, missing="drop")
         data = lenient.prepare(fitted)
-    is_plain = data.points is not None and data.schema.metric in _GEOMETRIC
+    is_plain = data.points is not None
     is_narrow = len(table.names) <= _WIDEST_COVARIANCE
     plane = _on_components(data) if is_plain and is_narrow else _on_landmarks(data)
     return plane if schema else plane._replace(place=lambda centers: None)
@@ -116,8 +113,8 @@ def _on_components(data: Data) -> Plane:
 
     def vectors(rows: Data) -> NDArray[Any]:
         assert rows.points is not None
-        if schema.metric in ANGULAR:
-            return unit_rows(rows.pool, rows.points, schema.metric == "correlation")[0]
+        if schema.metric.is_angular:
+            return np.asarray(schema.metric.unit_rows(rows)[0])
         return rows.points
 
     points = vectors(data)
@@ -146,7 +143,7 @@ def _on_landmarks(data: Data) -> Plane:
     marks = np.random.default_rng(0).choice(data.n, min(data.n, _LANDMARKS), replace=False)
     among = distances_between(data, marks, data, marks)
     unit = among.max() or 1
-    power = 1 if data.schema.metric in _SQUARED else 2
+    power = 1 if data.metric.is_squared else 2
     squares = (among / unit) ** power
     means = squares.mean(axis=0)
     variances, basis = _leading_two((means + means[:, np.newaxis] - squares - means.mean()) / 2)

@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._core.types import Doubles, Floats, Indices
 from .._evaluation.means import Vectors
-from .._input import Data, Schema, metrics
-
-_MEASURED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
-METRICS = (*_MEASURED, *metrics.ANGULAR, "haversine")
+from .._input import Data, Schema
 
 
 def places(data: Data) -> Floats:
     """Coordinates, none of which differs by more than `reach` between neighbours."""
     if data.sparse is not None:
         raise TypeError("X is sparse, but coterie.dask.dbscan takes a few dense columns")
-    is_angular = data.schema.metric in metrics.ANGULAR
-    return np.asarray((Vectors.of(data).data if is_angular else data).rows)
+    return np.asarray((Vectors.of(data).data if data.metric.is_angular else data).rows)
 
 
 def reach(schema: Schema, eps: float) -> float:
     """With room for the rounding of float32 distances and unit rows."""
-    if schema.metric in _MEASURED:
-        return (math.sqrt(eps) if schema.metric == "sqeuclidean" else eps) * (1 + 1e-5)
-    if schema.metric == "haversine":
-        return eps / schema.radius * (1 + 1e-5) + 1e-15
-    return math.sqrt(2 * eps) * (1 + 1e-5) + 1e-6
+    return (schema.metric.coordinate_radius(eps) or 0) * (1 + 1e-5)
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,11 @@ from .._core.checks import whole_number
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Indices, Missing, Scale
 from .._input import Data, Rows, Schema, Sparse
-from .._input.fitting import check_options, check_rows
+from .._input.fitting import check_options, check_rows, with_scaling
+from .._input.floats import Numbers
 from .._input.frames import is_pandas
-from .._input.learning import with_learnt_scaling
-from .._input.missing import Batch
 from .._input.rows import read_weights, split_names
 from .._input.summary import Summary, summarize
-from .._input.table import Table
 from ._describing import describe_blocks
 from ._partitions import aligned, no_rows, partitions, rows_from
 from ._statistics import BlockStatistics, merge_two
@@ -136,7 +134,7 @@ def read(
     if isinstance(found, Exception):
         raise found
     statistics = BlockStatistics(found.summary, each(_table, schema))
-    schema = with_learnt_scaling(schema, [Batch(found.form, np.empty(0, bool))], scale, statistics)
+    schema = with_scaling(schema, found.form, scale, statistics)
     check_rows(schema, sum(lengths), sum(found.counts), found.dropped, found.has_weight)
 
     sources, is_kept = each(_prepare, schema), has_room(found.n_bytes)
@@ -167,23 +165,23 @@ def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: An
 
 def _batch(
     block: Any, weights: Any, schema: Schema, pool: _native.ThreadPool, first: int
-) -> tuple[Batch, Doubles | None]:
+) -> tuple[Numbers | Sparse, Flags, Doubles | None]:
     with rows_from(first):
-        batch = schema.batch(pool, schema.open(block, "X"), "X")
-        weights = read_weights(weights, len(batch.dropped))
-    return batch, None if weights is None else weights[~batch.dropped]
+        rows, dropped = schema.take_rows(pool, schema.open(block, "X"), "X")
+        weights = read_weights(weights, len(dropped))
+    return rows, dropped, None if weights is None else weights[~dropped]
 
 
 def _table(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Any:
-    batch, weights = _batch(block, weights, schema, make_pool(threads, None), first)
-    return batch.table, weights
+    rows, _, weights = _batch(block, weights, schema, make_pool(threads, None), first)
+    return rows, weights
 
 
 def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Block:
     pool = make_pool(threads, None)
-    batch, weights = _batch(block, weights, schema, pool, first)
+    rows, dropped, weights = _batch(block, weights, schema, pool, first)
     with rows_from(first):
-        data = schema.finish(pool, batch)
+        data = schema.scale_rows(pool, rows, dropped).encoded()
     magnitudes = data.largest, data.smallest
     return Block(schema, data.rows, data.dropped, weights, magnitudes, first, threads)
 
@@ -191,7 +189,7 @@ def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int)
 class Findings(NamedTuple):
     """Of the first look at the values."""
 
-    form: Table | Sparse  # with no rows
+    form: Numbers | Sparse  # with no rows
     summary: Summary | None  # if a scaling or a check needs it
     counts: tuple[int, ...]
     dropped: Indices  # the first few
@@ -205,12 +203,12 @@ def _inspect(
     """A fault is returned, so that the first in the rows' order is the one that is raised."""
     pool = make_pool(threads, None)
     try:
-        (table, dropped, _), weights = _batch(block, weights, schema, pool, first)
+        table, dropped, weights = _batch(block, weights, schema, pool, first)
     except (TypeError, ValueError) as error:
         return error
     none, summary = np.empty(0, np.intp), None
     if isinstance(table, Sparse):
-        form: Table | Sparse = table[none]
+        form: Numbers | Sparse = table[none]
     else:
         form = table.take(none)
         may_need = scales or schema.columns or schema.coding or _may_be_fine(block)
@@ -230,7 +228,7 @@ def _may_be_fine(block: Any) -> bool:
 def _merge_findings(a: Findings | Exception, b: Findings | Exception) -> Findings | Exception:
     if isinstance(a, Exception) or isinstance(b, Exception):
         return a if isinstance(a, Exception) else b
-    is_fine = isinstance(b.form, Table) and b.form.fine is not None
+    is_fine = isinstance(b.form, Numbers) and b.form.fine is not None
     return Findings(
         b.form if is_fine else a.form,
         a.summary and b.summary and merge_two(a.summary, b.summary),

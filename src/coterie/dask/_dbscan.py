@@ -12,11 +12,11 @@ from .. import _native
 from .._core.checks import real_number
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Flags, Floats, Indices, Missing, Scale
-from .._input import Data, Metric, Schema, Sparse, metrics
+from .._input import Data, Metric, Schema, Sparse, as_metric
 from .._methods.density import DBSCANResult
 from .._methods.density.passes import Quorum, SpacePasses, read_min_samples
 from ._atlas import Atlas
-from ._cells import METRICS, Cut, cut_up, members, places, reach
+from ._cells import Cut, cut_up, members, places, reach
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
@@ -89,10 +89,10 @@ def dbscan(
             "coterie.k_distance of all the rows in one typical region"
         )
     eps, min_samples = real_number("eps", eps, 0, strict=True), read_min_samples(min_samples)
-    if (name := metrics.canonical(metric)) not in METRICS:
+    if as_metric(metric).coordinate_radius(eps) is None:
         raise ValueError(
-            f"the {name} metric has no coordinates to cut space by; coterie.dask.dbscan takes "
-            f"{', '.join(METRICS)}"
+            f"the {as_metric(metric).name} metric has no coordinates to cut space by, which "
+            'coterie.dask.dbscan needs; it takes the likes of "euclidean", "cosine" and Haversine'
         )
     dataset = read(
         X,

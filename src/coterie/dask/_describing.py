@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._input import Schema, Sparse, metrics
-from .._input.data import open_rows
+from .._input import BaseMetric, Schema, Sparse, as_metric
+from .._input.fitting import describe
 from .._input.frames import is_pandas
-from .._input.learning import describe
-from .._input.table import Source
+from .._input.table import Table, open_rows
 from ._tasks import Task, compute, fold, task
 
 MOST_CATEGORIES = 100_000
-_WITH_CATEGORIES = (*metrics.MIXED, "hamming", "jaccard", "function")
 
 
 class Digest(NamedTuple):
@@ -30,27 +28,27 @@ def describe_blocks(
     X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: Any, missing: str
 ) -> tuple[Schema, tuple[int, ...]]:
     """All of the schema but its scaling, and the blocks' lengths. X may be None."""
-    name = metrics.canonical(metric)
-    if name == "precomputed":
+    metric = as_metric(metric)
+    if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
-    forced = () if name in _WITH_CATEGORIES else None
+    forced = () if metric.takes_categories else None
     is_plain = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
     if forced is None and is_plain and not math.isnan(X.size):  # the type says all
         row = np.zeros((1, *X.shape[1:]), X.dtype)
-        return describe(Source(row), metric, missing), tuple(map(int, lengths))
+        return describe(metric, missing, row)[0], tuple(map(int, lengths))
 
-    digest = _digest_of(parts, forced, name)
-    schema = describe(open_rows(digest.rows, "X"), metric, missing)
+    digest = _digest_of(parts, forced, metric)
+    schema = describe(metric, missing, digest.rows)[0]
     if schema.items is not None:
         raise ValueError("coterie.dask takes no column of sets; pass flags or sparse rows")
     listed = schema.coding.categories if schema.coding else ()
     if lacking := [j for j in digest.uncovered if listed and listed[j] is not None]:
-        schema = describe(Source(_digest_of(parts, lacking, name).rows), metric, missing)
+        schema = describe(metric, missing, _digest_of(parts, lacking, metric).rows)[0]
     return schema, digest.lengths
 
 
-def _digest_of(parts: Sequence[Task], forced: Collection[int] | None, metric: str) -> Digest:
-    options: dict[str, Any] = {"forced": forced, "every_level": metric != "function"}
+def _digest_of(parts: Sequence[Task], forced: Collection[int] | None, metric: BaseMetric) -> Digest:
+    options: dict[str, Any] = {"forced": forced, "every_level": not metric.runs_python}
     return compute(fold([task(_digest, p, **options) for p in parts], partial(_join, **options)))
 
 
@@ -63,7 +61,7 @@ def _digest(block: Any, forced: Collection[int] | None, every_level: bool) -> Di
     source = open_rows(block, "X")
     n = len(source) if isinstance(source, Sparse) else source.n
     kept, uncovered = [np.arange(min(n, 1))], set()
-    columns = source.columns if isinstance(source, Source) and forced is not None and n else []
+    columns = source.columns if isinstance(source, Table) and forced is not None and n else []
     for j, column in enumerate(columns):
         if (column.levels is not None and every_level) or j in (forced or ()):
             kept.append(_twice_each(column.factorized[0], column.label))

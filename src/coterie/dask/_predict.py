@@ -53,7 +53,7 @@ def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
         )
     threads = 1 if threads is None else whole_number("threads", threads, 1)
     parts, lengths = partitions(X)
-    if result.schema.metric != "precomputed":
+    if not result.schema.metric.is_precomputed:
         result.schema.open(no_rows(X), "X")  # the wrong columns fail at once
     if hasattr(result, "atlas"):
         return result.atlas.label(parts, lengths, threads)
@@ -80,7 +80,7 @@ def _label(block: Any, result: Any, threads: int, first: float, partition: int) 
 
 def predictor(result: Any) -> Any:
     """The local result of just the rows that `result` predicts by."""
-    if result.schema.metric == "precomputed":  # new rows have a column for each fitted one
+    if result.schema.metric.is_precomputed:  # new rows have a column for each fitted one
         return result
     local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
     values = {field.name: getattr(result, field.name) for field in fields(local)}

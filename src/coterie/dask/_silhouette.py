@@ -25,7 +25,7 @@ from .._evaluation.partition import (
     require_clusters,
 )
 from .._evaluation.silhouette import Scores, Silhouette, mean_widths, score_rows
-from .._input import Data, Metric, Rows, metrics
+from .._input import Data, Metric, Rows
 from .._input.blocks import blocks, cluster_sums
 from .._input.labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
 from .._input.sparse import stack
@@ -128,7 +128,8 @@ def silhouette(
     chosen = _chosen(counts, size, bits)
     filled = [part for part, n in zip(parts, counts, strict=True) if n]
 
-    if dataset.schema.metric in ("sqeuclidean", *metrics.ANGULAR) and not hasattr(X._meta, "tocsr"):
+    fitted = dataset.schema.metric
+    if fitted.is_squared and fitted.has_coordinates and not hasattr(X._meta, "tocsr"):
         moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
         scores = keep(
             task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
@@ -219,7 +220,7 @@ def _chosen(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indi
 
 
 def _vectors(data: Data) -> Vectors:
-    if data.schema.metric == "sqeuclidean":
+    if not data.metric.is_angular:
         _ = data.space  # refuses squares that would overflow
         return Vectors.of(data)
     vectors = Vectors.of(data)  # another block may have zero rows

@@ -65,7 +65,7 @@ class _Lloyd(_Centered):
 
     def _row_costs(self, result: Any, X: Any) -> Doubles:
         distances = super()._row_costs(result, X)
-        return distances**2 if result.schema.metric == "euclidean" else distances
+        return distances**2 if result.schema.metric.is_euclidean else distances
 
 
 @parameters_as_in(Partitioner)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from .._input.metrics import NAMES, Gower, Haversine, Metric
+from .._input.metric import Metric, metric_keywords
+from .._metrics import Gower, Haversine
 
 _SYNONYMS = {
     "l1": "manhattan",
@@ -35,7 +36,7 @@ def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
     if metric == "haversine" and X.shape[1] == 2:
         return _degrees(X), Haversine(unit="rad")
     name = _SYNONYMS.get(metric, metric)
-    return X, name if name in NAMES and not params else None
+    return X, name if name in metric_keywords() and not params else None
 
 
 def learnt_params(X: Any, metric: Any) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class DBSCANResult(Clustering):
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if not (data.n and self.n_clusters):
             return np.full(len(data.dropped), -1, np.intp)
-        data, index = self._kept.meet(data)
+        data, index = self._kept.align(data)
         nearest = np.empty(data.n, np.intp)
         index.nearest(data.pool, data.space, self.eps, nearest)
         return data.expand(self._core_labels[nearest], -1)
@@ -188,5 +188,5 @@ def dbscan(
         is_core=data.expand(is_core, False),
         eps=eps,
         min_samples=min_samples,
-        core_rows=None if data.schema.metric == "precomputed" else data.keep(is_core),
+        core_rows=None if data.metric.is_precomputed else data.keep(is_core),
     )

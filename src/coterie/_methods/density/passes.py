@@ -11,7 +11,7 @@ from ... import _native
 from ..._core.checks import whole_number
 from ..._core.sorting import sort
 from ..._core.types import Doubles, Flags, Indices
-from ..._input import Data, Sparse, prepare
+from ..._input import Data, Sparse, as_metric, prepare
 from ..._input.sparse import is_sparse
 from ..distances import stored
 from .graph import prepare_graph
@@ -98,8 +98,8 @@ def read_min_samples(min_samples: Any) -> int:
 
 def prepare_passes(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Passes]:
     """`options` are those of `prepare`."""
-    if is_sparse(X) and isinstance(metric, str) and metric == "precomputed":
+    if is_sparse(X) and as_metric(metric).is_precomputed:
         data, graph = prepare_graph(X, **options)
         return data, GraphPasses(data, graph)
-    data = prepare(X, metric=metric, **options)
+    data = prepare(X, metric=metric, allows_infinity=True, **options)
     return data, SpacePasses(data)

@@ -1,0 +1,169 @@
+"""What the rest of the package may ask of a metric. The metrics themselves are in `_metrics`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._core.checks import one_of
+from .._core.types import Doubles, Flags
+from .._storage import Record, require
+from .floats import Numbers, as_floats
+from .sparse import Sparse
+from .table import Table
+
+if TYPE_CHECKING:
+    from .data import Data, Rows, Schema
+
+_BY_KEYWORD: dict[str, type[BaseMetric]] = {}
+_BY_NAME: dict[str, type[BaseMetric]] = {}
+
+
+class BaseMetric(Record):
+    """A metric is one subclass of this record, whose fields are stored with a result.
+
+    It needs a `name` and a `space`. The flags say what methods may assume, and their defaults
+    assume nothing. `keywords` in the class statement are the strings that ``metric=`` takes for it.
+    """
+
+    name: ClassVar[str]
+
+    # What it reads.
+    takes_sparse: ClassVar[bool] = False
+    takes_categories: ClassVar[bool] = False
+    takes_collections: ClassVar[bool] = False  # a list in a cell is a value, and not a row
+    takes_gaps: ClassVar[bool] = False
+    takes_scale: ClassVar[bool] = True  # if not, `own_scale` applies whatever scale= says
+    refuses_scale: ClassVar[bool] = False
+    own_scale: ClassVar[str | None] = None
+    learns: ClassVar[bool] = False  # from plain arrays too, in `describe` or `fit`
+    is_precomputed: ClassVar[bool] = False
+    runs_python: ClassVar[bool] = False
+
+    # Its geometry.
+    has_coordinates: ClassVar[bool] = False  # rows are points, for plots and principal axes
+    ignores_origin: ClassVar[bool] = False  # shifting a column changes no distance
+    is_euclidean: ClassVar[bool] = False
+    is_squared: ClassVar[bool] = False  # a multiple of a squared Euclidean distance
+    is_angular: ClassVar[bool] = False  # half the squared distance between `unit_rows`
+    center: ClassVar[Literal["mean", "direction", "median"] | None] = None
+
+    def __init_subclass__(cls, keywords: Sequence[str] = (), kw_only: bool = False) -> None:
+        super().__init_subclass__(kw_only)
+        _BY_KEYWORD.update(dict.fromkeys(keywords, cls))
+        if "name" in vars(cls):
+            _BY_NAME[cls.name] = cls
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    # The steps of reading, in their order.
+
+    def pick_columns(self, table: Table) -> tuple[int, ...] | None:
+        """The positions of the columns that take part, if not all do."""
+        return None
+
+    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+        """The schema with what a fit learns of the columns, such as their categories."""
+        return schema
+
+    def read(self, schema: Schema, table: Table) -> Numbers | Sparse:
+        """The cells, unscaled and with their gaps."""
+        return schema.numbers(table)
+
+    def presence_weights(self, schema: Schema) -> Doubles | None:
+        """If it takes gaps: what each column counts for in a row's share of present values."""
+        return None
+
+    def cast(self, array: NDArray[Any]) -> NDArray[Any]:
+        """An array of numbers in the type that the space reads, without a copy if it has it."""
+        return as_floats(array)
+
+    def fit(self, parts: Sequence[Data]) -> BaseMetric:
+        """A copy with what it learns from the scaled rows of a fit, or both sides of `cdist`."""
+        return self
+
+    def encode(self, data: Data) -> Rows:
+        """From scaled rows, those that the space measures and that a result keeps."""
+        return data.rows
+
+    def space(self, data: Data) -> _native.Space:
+        """What gives C the distances between encoded rows."""
+        raise NotImplementedError
+
+    # What some methods ask.
+
+    def space_against(self, data: Data, n_others: int) -> _native.Space:
+        """A space for one `cdist` against so many other rows."""
+        return data.space
+
+    def unit_rows(self, data: Data) -> tuple[Rows, Flags]:
+        """For an angular metric: the rows at length 1, and which of them have no direction."""
+        raise NotImplementedError
+
+    def coordinate_radius(self, distance: float) -> float | None:
+        """The most that a column of two rows (unit rows, if angular) so near can differ by."""
+        return None
+
+    def for_refit(self, schema: Schema) -> BaseMetric:
+        """The ``metric=`` that asks a new fit for the distance of this one."""
+        return self
+
+    # For stored results.
+
+    def could_encode(self, rows: Rows, n_columns: int) -> bool:
+        """Whether rows from a file have the form that `encode` gives."""
+        values = rows.values if isinstance(rows, Sparse) else rows
+        return (
+            rows.shape[1] == n_columns
+            and values.dtype in (np.float32, np.float64)
+            and (self.takes_gaps or bool(np.isfinite(values).all()))
+        )
+
+    def _check_schema(self, schema: Schema) -> None:
+        """Raise ValueError if a loaded schema is not one that `describe` could give."""
+        require(schema.place is None, "no such columns")
+
+    @classmethod
+    def _from_old_schema(cls, fields: dict[str, Any]) -> BaseMetric:
+        """From the fields of a schema in format 1 or 2."""
+        return cls()
+
+
+Metric: TypeAlias = str | BaseMetric | Callable[[Any, Any], float] | None
+
+
+def metric_keywords() -> list[str]:
+    return list(_BY_KEYWORD)
+
+
+def metric_class(name: str) -> Any:
+    require(name in _BY_NAME, f"the metric {name!r} is unknown")
+    return _BY_NAME[name]
+
+
+@functools.cache
+def _by_keyword(keyword: str) -> BaseMetric:
+    if keyword == "haversine":  # elsewhere it means radians
+        raise ValueError("pass metric=ct.Haversine(), which takes degrees and gives km")
+    return _BY_KEYWORD[one_of("metric", keyword, _BY_KEYWORD)]()
+
+
+def as_metric(option: Any) -> BaseMetric:
+    """The record for a value of ``metric=``."""
+    if isinstance(option, BaseMetric):
+        return option
+    if option is None or isinstance(option, str):
+        return _by_keyword("euclidean" if option is None else option)
+    if isinstance(option, type) and issubclass(option, BaseMetric):
+        raise TypeError(f"metric must be an instance: pass {option.__name__}()")
+    if not callable(option):
+        raise TypeError(
+            f"metric must be a name, a Gower, a Haversine or a function of two rows, not {option!r}"
+        )
+    return metric_class("function")(option)

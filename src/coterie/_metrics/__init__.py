@@ -1,0 +1,33 @@
+"""One record for each metric. Importing a record makes it known to ``metric=`` and to `load`."""
+
+import sys
+
+from .angular import Correlation, Cosine, unit_rows
+from .given import Function, Precomputed
+from .haversine import Haversine
+from .matching import Hamming, Jaccard
+from .mixed import Gower, Prototypes
+from .norms import Chebyshev, Euclidean, Manhattan, SquaredEuclidean, out_of_range
+
+__all__ = [
+    "Chebyshev",
+    "Correlation",
+    "Cosine",
+    "Euclidean",
+    "Function",
+    "Gower",
+    "Hamming",
+    "Haversine",
+    "Jaccard",
+    "Manhattan",
+    "Precomputed",
+    "Prototypes",
+    "SquaredEuclidean",
+    "out_of_range",
+    "unit_rows",
+]
+
+# Estimators that 0.2.0 pickled name their Gower or Haversine by this path.
+sys.modules["coterie._input.metrics"] = sys.modules[__name__]
+
+from . import _renamed  # noqa: E402, F401

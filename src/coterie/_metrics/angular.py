@@ -1,0 +1,64 @@
+"""Metrics of the angle between two rows."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import _native
+from .._core.types import Flags
+from .._input import BaseMetric, Data, Rows, Sparse
+from .norms import sparse_space
+
+# Against few rows, many short ones are scaled to length 1 as they are packed, with no copy.
+_FEW_ROWS, _MANY_ROWS, _MOST_COLUMNS = 7, 256, 4096
+
+
+class Angular(BaseMetric):
+    has_coordinates = is_squared = is_angular = True
+    centers_rows: ClassVar[bool] = False
+
+    def unit_rows(self, data: Data) -> tuple[Rows, Flags]:
+        return unit_rows(data.pool, data.rows, self.centers_rows)
+
+    def space(self, data: Data) -> _native.Space:
+        unit, is_zero = self.unit_rows(data)
+        if isinstance(unit, Sparse):
+            return sparse_space(data, unit, "cosine")
+        zero_rows = is_zero if np.count_nonzero(is_zero) else None
+        return _native.DenseSpace(data.pool, unit, "cosine", zero_rows)
+
+    def space_against(self, data: Data, n_others: int) -> _native.Space:
+        if n_others <= _FEW_ROWS and data.n >= _MANY_ROWS:
+            points = data.points
+            if points is not None and points.shape[1] <= _MOST_COLUMNS:
+                return _native.DirectionSpace(data.pool, points, self.centers_rows)
+        return data.space
+
+    def coordinate_radius(self, distance: float) -> float:
+        return math.sqrt(2 * distance) + 1e-6  # unit rows may be rounded to float32
+
+
+class Cosine(Angular, keywords=["cosine"]):
+    name = "cosine"
+    takes_sparse = True
+    center = "direction"
+
+
+class Correlation(Angular, keywords=["correlation"]):
+    name = "correlation"
+    centers_rows = True
+
+
+def unit_rows(pool: _native.ThreadPool, rows: Rows, center: bool = False) -> tuple[Any, Flags]:
+    """A copy with rows of length 1, dense or sparse as given; and which rows stay 0."""
+    is_zero = np.empty(len(rows), bool)
+    if isinstance(rows, Sparse):
+        values = np.empty_like(rows.values)
+        _native.sparse_unit_rows(pool, rows, values, is_zero)
+        return rows.with_values(values), is_zero
+    unit = np.empty_like(rows)
+    _native.unit_rows(pool, rows, center, unit, is_zero)
+    return unit, is_zero
