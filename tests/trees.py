@@ -22,18 +22,28 @@ COEFFICIENTS = {
 }
 
 
-def assert_each_merge_is_a_minimum(tree, condensed, linkage, rtol=1e-9):
-    """Replays the merges, so any way of breaking ties passes. `linkage` may be such a function."""
+def assert_each_merge_is_a_minimum(tree, condensed, linkage, rtol=1e-9, graph=None):
+    """Replays the merges, so any way of breaking ties passes. `linkage` may be such a function.
+
+    With a graph, only adjacent clusters count, for as long as there are any.
+    """
     power = 2 if linkage in GEOMETRIC else 1
     coefficients = COEFFICIENTS.get(linkage, linkage)
     D = squareform(np.asarray(condensed, float)) ** power
     n, atol = len(D), 1e-13 * D.max()
     np.fill_diagonal(D, np.inf)
     place, sizes, live = list(range(n)), np.ones(n), np.ones(n, bool)
+    adjacent = None if graph is None else graph + graph.T > 0
     assert ct.Tree(tree.linkage).n_leaves == n
     for left, right, height, _ in tree.linkage:
         a, b = sorted((place[int(left)], place[int(right)]))
-        assert D[a, b] <= D.min() + rtol * abs(D.min()) + atol
+        least = D.min()
+        if adjacent is not None:
+            if np.isfinite(least_adjacent := D[adjacent].min(initial=np.inf)):
+                assert adjacent[a, b]
+                least = least_adjacent
+            adjacent[a] = adjacent[:, a] = adjacent[a] | adjacent[b]
+        assert D[a, b] <= least + rtol * abs(least) + atol
         assert abs(height**power - D[a, b]) <= rtol * abs(D[a, b]) + atol
         live[[a, b]] = False
         alpha_a, alpha_b, beta, gamma = coefficients(sizes[a], sizes[b], sizes[live])

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "base/arith.h"
+#include "base/union_find.h"
 
 enum { BLOCK_SIZE = 1 << 14, WORK_PER_ENTRY = 16 };
 
@@ -167,4 +168,22 @@ bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, 
     }
     ct_arena_free(&scratch);
     return ct_ok(pool);
+}
+
+ptrdiff_t ct_components(ct_pool *pool, const ct_graph *graph, ptrdiff_t *labels) {
+    ct_arena arena = {0};
+    ct_sets sets = ct_sets_new(&arena, graph->n);
+    ptrdiff_t count = 0;
+    if (ct_allocated(pool, &arena)) {
+        for (ptrdiff_t i = 0; i < graph->n && ct_goes_on(pool, i); i++)
+            for (ptrdiff_t entry = graph->starts[i]; entry < graph->starts[i + 1]; entry++)
+                if (graph->neighbors[entry] < i)
+                    ct_unite(sets, i, graph->neighbors[entry]);
+        for (ptrdiff_t i = 0; i < graph->n; i++) {
+            ptrdiff_t first = ct_find(sets, i);
+            labels[i] = first == i ? count++ : labels[first];
+        }
+    }
+    ct_arena_free(&arena);
+    return count;
 }

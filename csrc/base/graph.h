@@ -25,6 +25,9 @@ bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, 
 /* The transpose, in float64. Its columns rise even where those of `matrix` do not. */
 bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *transposed);
 
+/* Numbers the connected components by their first nodes, and gives their count. */
+ptrdiff_t ct_components(ct_pool *pool, const ct_graph *graph, ptrdiff_t *labels);
+
 /* Handles the rows first .. end. `block` counts the blocks in order. */
 typedef void (*ct_block_task)(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                               int worker);

@@ -5,8 +5,8 @@
 /* A new least value is rare, so vectors only tell which stretches need a closer look. */
 enum { STRETCH = 4 * LANES };
 
-static ptrdiff_t least(const void *values, const void *excluded, ptrdiff_t count) {
-    const real *x = values, *penalty = excluded;
+static ptrdiff_t least(const void *values, const void *penalties, ptrdiff_t count) {
+    const real *x = values, *penalty = penalties;
     real best = INFINITY;
     ptrdiff_t at = -1;
     for (ptrdiff_t first = 0; first < count; first += STRETCH) {
@@ -20,7 +20,7 @@ static ptrdiff_t least(const void *values, const void *excluded, ptrdiff_t count
         }
         for (ptrdiff_t j = first; j < ct_min(count, first + STRETCH); j++)
             if (x[j] + penalty[j] < best)
-                best = x[j], at = j;
+                best = x[j] + penalty[j], at = j;
     }
     return at;
 }
@@ -72,4 +72,53 @@ static void lower_each(void *values, const void *others, ptrdiff_t count) {
         x[j] = ct_lesser(x[j], y[j]);
 }
 
-const ct_minima_kernels CT_VARIANT(ct_minima) = {least, update_columns, any_below, lower_each};
+enum { TILE_ROWS = 4, TILE_VECTORS = 2, TILE_WIDTH = TILE_VECTORS * LANES };
+
+static void min_plus_tile(const real *a, const real *b, real *out, ptrdiff_t stride,
+                          ptrdiff_t n_terms) {
+    vec best[TILE_ROWS][TILE_VECTORS];
+    UNROLL for (int i = 0; i < TILE_ROWS; i++) UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++)
+            best[i][v] = vsplat(INFINITY);
+    for (ptrdiff_t k = 0; k < n_terms; k++) UNROLL
+        for (int i = 0; i < TILE_ROWS; i++) UNROLL
+            for (int v = 0; v < TILE_VECTORS; v++) {
+                vec sum = vsplat(a[i * stride + k]) + vload(b + k * stride + v * LANES);
+                best[i][v] = vmin(best[i][v], sum);
+            }
+    UNROLL for (int i = 0; i < TILE_ROWS; i++) UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++)
+            vstore(out + i * stride + v * LANES, best[i][v]);
+}
+
+/* Reads b along its rows, which suits a product of few rows or few columns. */
+static void min_plus_by_rows(const real *a, const real *restrict b, real *restrict out,
+                             ptrdiff_t stride, ptrdiff_t n_rows, ptrdiff_t n_terms,
+                             ptrdiff_t n_columns) {
+    for (ptrdiff_t i = 0; i < n_rows; i++)
+        for (ptrdiff_t j = 0; j < n_columns; j++)
+            out[i * stride + j] = INFINITY;
+    for (ptrdiff_t k = 0; k < n_terms; k++)
+        for (ptrdiff_t i = 0; i < n_rows; i++)
+            for (ptrdiff_t j = 0; j < n_columns; j++)
+                out[i * stride + j] =
+                    ct_lesser(a[i * stride + k] + b[k * stride + j], out[i * stride + j]);
+}
+
+static void min_plus(const real *a, const real *b, real *out, ptrdiff_t stride, ptrdiff_t n_rows,
+                     ptrdiff_t n_terms, ptrdiff_t n_columns) {
+    if (n_rows < TILE_ROWS || n_columns < TILE_WIDTH) {
+        min_plus_by_rows(a, b, out, stride, n_rows, n_terms, n_columns);
+        return;
+    }
+    /* The last tile of each direction overlaps the one before. */
+    for (ptrdiff_t column = 0; column < n_columns; column += TILE_WIDTH)
+        for (ptrdiff_t row = 0; row < n_rows; row += TILE_ROWS) {
+            ptrdiff_t i = ct_min(row, n_rows - TILE_ROWS),
+                      j = ct_min(column, n_columns - TILE_WIDTH);
+            min_plus_tile(a + i * stride, b + j, out + i * stride + j, stride, n_terms);
+        }
+}
+
+const ct_minima_kernels CT_VARIANT(ct_minima) = {least, update_columns, any_below, lower_each,
+                                                 min_plus};

@@ -6,9 +6,8 @@
 #include "kernels/dispatch.h"
 
 typedef struct {
-    /* The position of the least of values[j] + excluded[j], where 0 admits a value and infinity
-     * excludes it; -1 if none is admitted. */
-    ptrdiff_t (*least)(const void *values, const void *excluded, ptrdiff_t count);
+    /* The position of the least of values[j] + penalties[j]; -1 if all of those are infinite. */
+    ptrdiff_t (*least)(const void *values, const void *penalties, ptrdiff_t count);
 
     /* The position of the least of count > 0 finite values. Where a value is below its column's
      * least so far, it takes that place, and `owners` gets `row`. */
@@ -20,6 +19,11 @@ typedef struct {
 
     /* Lowers each value to the other, if that is less. */
     void (*lower)(void *values, const void *others, ptrdiff_t count);
+
+    /* The matrix product over (min, +): out[i][j] = the least a[i][k] + b[k][j] of n_terms > 0.
+     * The rows of all three are `stride` apart. */
+    void (*min_plus)(const double *a, const double *b, double *out, ptrdiff_t stride,
+                     ptrdiff_t n_rows, ptrdiff_t n_terms, ptrdiff_t n_columns);
 } ct_minima_kernels;
 
 CT_DECLARE_KERNELS(ct_minima_kernels, ct_minima);

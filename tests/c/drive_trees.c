@@ -61,7 +61,38 @@ void drive_matrix_linkage(run *r) {
 
 void drive_center_linkage(run *r) {
     ct_link *links = new_links(r);
-    CHECK(ct_link_centers(r->pool, &r->input->points, r->scenario->k, links) || !ct_ok(r->pool));
+    CHECK(ct_link_centers(r->pool, &r->input->points, NULL, r->scenario->k, links) ||
+          !ct_ok(r->pool));
+    examine(r, links);
+}
+
+/* Each row is adjacent to the next and to one far ahead, but for gaps that leave a few pieces. */
+void drive_connected_linkage(run *r) {
+    ptrdiff_t n = r->input->space.n, piece = n / 4;
+    ptrdiff_t *starts = NEW(ptrdiff_t, n + 1), *columns = NEW(ptrdiff_t, 2 * n), count = 0;
+    double *ones = NEW(double, 2 * n);
+    for (ptrdiff_t i = 0; i <= n; i++) {
+        starts[i] = count;
+        for (ptrdiff_t j = i + 1; j < n && j <= i + 10 && j / piece == i / piece; j += 9)
+            ones[count] = 1, columns[count++] = j;
+    }
+    ct_arena arena = {0};
+    ct_graph graph;
+    ct_link *links = new_links(r);
+    const ct_points *points = r->scenario->k == CT_WARD ? &r->input->points : NULL;
+    if (ct_graph_from_matrix(r->pool, &arena, &(ct_csr){ones, columns, starts, n, n, CT_FLOAT64}, 1,
+                             &graph))
+        ct_link_connected(r->pool, &r->input->space, points, &graph, r->scenario->k, links);
+    ct_arena_free(&arena);
+    examine(r, links);
+}
+
+void drive_leaf_order(run *r) {
+    ct_link *links = new_links(r);
+    ct_link_matrix(r->pool, &r->input->space, &(ct_linkage){.method = CT_WARD}, false, links);
+    if (!finish(r))
+        return;
+    ct_order_leaves(r->pool, &r->input->space, links);
     examine(r, links);
 }
 

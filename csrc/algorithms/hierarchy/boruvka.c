@@ -214,7 +214,7 @@ static bool connect(ct_pool *pool, boruvka *job) {
 bool ct_boruvka(ct_pool *pool, const ct_space *space, const ct_points *points, ct_metric metric,
                 const ct_distinct *distinct, ct_merges *merges) {
     ct_arena arena = {0};
-    boruvka job = {.pool = pool, .space = space, .factor = ct_safe_factor(distinct, 480)};
+    boruvka job = {.pool = pool, .space = space, .factor = ct_safe_factor(distinct->largest, 480)};
     job.kernels = CT_KERNELS_OF(ct_foreign, pool->isa, f64);
     job.edges.items = merges->items + merges->count;
     ct_kd_build(pool, &arena, points, distinct->rows, LEAF, &job.tree);

@@ -1,10 +1,11 @@
-/* Ward, centroid and median linkage of dense rows.
+/* Ward, average, centroid and median linkage of dense rows.
  *
- * Ward's linkage merges all mutual nearest neighbours in rounds, for as long as they are many. The
- * remaining merges, and all those of centroid and median, come from a heap that holds each
- * cluster's least cost at its last search. Of any two clusters, the younger one's search covered
- * the older, so no pair costs less than the top of the heap. If the top's nearest cluster has not
- * changed since, that pair is the one to merge; otherwise the top searches again (a repair).
+ * Ward and average linkage merge all mutual nearest neighbours in rounds, for as long as they are
+ * many. The remaining merges, and all those of centroid and median, come from a heap that holds
+ * each cluster's least cost at its last search. Of any two clusters, the younger one's search
+ * covered the older, so no pair costs less than the top of the heap. If the top's nearest cluster
+ * has not changed since, that pair is the one to merge; otherwise the top searches again (a
+ * repair).
  *
  * Where many clusters have the same nearest one, and it moves away with each merge, each of them
  * would search again each time. So after CT_MOST_REPAIRS a cluster ignores the younger clusters,
@@ -133,7 +134,7 @@ static void merge_all(merge_job *job, ct_arena *arena) {
     if (!ct_allocated(job->pool, arena))
         return;
     search_for_all(job);
-    if (centers->method == CT_WARD)
+    if (ct_is_reducible(centers->method))
         merge_in_rounds(job);
     if (goes_on(job))
         job->heap = ct_heap_new(arena, centers->n, INFINITY);
@@ -141,7 +142,8 @@ static void merge_all(merge_job *job, ct_arena *arena) {
         merge_by_heap(job);
 }
 
-bool ct_link_centers(ct_pool *pool, const ct_points *points, ct_method method, ct_link *links) {
+bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
+                     ct_method method, ct_link *links) {
     ct_arena arena = {0}, scratch = {0};
     ct_merges merges = {CT_NEW(&arena, ct_merge, points->n - 1), 0};
     merge_job job = {.pool = pool, .merges = &merges};
@@ -149,7 +151,7 @@ bool ct_link_centers(ct_pool *pool, const ct_points *points, ct_method method, c
     ct_stage(pool, "merging", points->n - 1);
     if (ct_allocated(pool, &arena) &&
         ct_merge_equal_rows(pool, &scratch, points, &merges, &distinct) &&
-        ct_centers_init(pool, &scratch, points, &distinct, method, &job.centers))
+        ct_centers_init(pool, &scratch, points, is_zero, &distinct, method, &job.centers))
         merge_all(&job, &scratch);
     ct_arena_free(&job.centers.arena);
     ct_arena_free(&scratch);

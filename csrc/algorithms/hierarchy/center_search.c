@@ -9,7 +9,7 @@ typedef struct {
     ptrdiff_t cluster, nearest;
     ptrdiff_t own_leaf;
     ptrdiff_t last_birth; /* it ignores the clusters born after this */
-    double inverse_weight;
+    double inverse_weight, variance;
     double screened;       /* the cost of the nearest so far, from the rounded copies */
     double exact;          /* NaN until it is needed */
     double limit;          /* a screened cost above this is surely worse */
@@ -67,7 +67,8 @@ static query new_query(const ct_center_search *search, ptrdiff_t cluster, double
                .absolute_error = 4 * error / sqrt(inverse_weight)};
     q.own_leaf = centers->tree.leaves[cluster / centers->tree.leaf_size];
     const ct_cluster *own = &centers->clusters[cluster];
-    q.last_birth = own->n_repairs > CT_MOST_REPAIRS ? own->birth : PTRDIFF_MAX;
+    q.last_birth = ct_last_birth(own);
+    q.variance = own->variance;
     q.screened = q.exact = q.limit = INFINITY;
     return q;
 }
@@ -79,8 +80,7 @@ static double exact_cost(const ct_center_search *search, query *q) {
 }
 
 static void consider(const ct_center_search *search, query *q, ptrdiff_t other, double square) {
-    double screened = square / (q->inverse_weight + search->centers->inverse_weight[other]),
-           exact = NAN;
+    double screened = ct_cost_of_square(search->centers, q->cluster, other, square), exact = NAN;
     if (screened > q->limit)
         return;
     double root = sqrt(screened) * search->relative_error + q->absolute_error, limit = root * root;
@@ -105,8 +105,8 @@ static void scan_leaf(ct_center_search *search, ptrdiff_t leaf, const int *group
         query *q = &search->queries[group[i]];
         const double *squares = search->squares + i * width,
                      *inverse_weights = centers->inverse_weight + first;
-        uint64_t near =
-            search->screens->within(squares, inverse_weights, width, q->inverse_weight, q->limit);
+        uint64_t near = search->screens->within(squares, inverse_weights, width, q->inverse_weight,
+                                                q->limit - q->variance);
         for (; near; near &= near - 1) {
             int j = __builtin_ctzll(near);
             bool is_old =
@@ -141,8 +141,9 @@ static void descend(ct_center_search *search, ptrdiff_t node, const int *group, 
         for (int i = 0; i < count; i++) {
             const query *q = &search->queries[group[i]];
             active[n_active] = group[i];
-            n_active += (gaps[side][i] <= q->limit * (q->inverse_weight + inverse_weight)) &
-                        (q->own_leaf != children[side]);
+            n_active +=
+                (gaps[side][i] <= (q->limit - q->variance) * (q->inverse_weight + inverse_weight)) &
+                (q->own_leaf != children[side]);
         }
         if (n_active)
             descend(search, children[side], active, n_active);
@@ -186,6 +187,8 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
 
 bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count) {
+    if (centers->screen)
+        return ct_center_screen_search(centers->screen, ct_listed(clusters, count));
     search_job job = {centers, searches, ct_listed(clusters, count), NARROW_GROUP,
                       2 * NARROW_GROUP};
     if (centers->wide)

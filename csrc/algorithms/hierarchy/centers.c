@@ -3,27 +3,36 @@
 #include <string.h>
 
 #include "base/rows.h"
+#include "base/sort.h"
 #include "kernels/tiles.h"
 
-enum { MOST_NARROW = 3, TASK_VALUES = 1 << 14 };
+enum { MOST_NARROW = 3, LEAST_SCREENED = 96, TASK_VALUES = 1 << 14 };
 
 static double inverse_weight_of(ct_method method, double size) {
     return method == CT_WARD ? 0.5 / size : 0.5;
 }
 
 double ct_merge_cost(const ct_centers *centers, ptrdiff_t a, ptrdiff_t b) {
-    return ct_means_square(&centers->means, centers->clusters[a].row, centers->clusters[b].row) /
-           (centers->inverse_weight[a] + centers->inverse_weight[b]);
+    const ct_cluster *clusters = centers->clusters;
+    return ct_cost_of_square(centers, a, b,
+                             ct_means_square(&centers->means, clusters[a].row, clusters[b].row));
+}
+
+void ct_write_center(const ct_centers *centers, ptrdiff_t cluster, void *out, ct_type type) {
+    const ct_points points = centers->means.points;
+    const double *shift = ct_shift(&centers->means, centers->clusters[cluster].row);
+    const double *origin = centers->origin, factor = centers->means.factor;
+    for (ptrdiff_t c = 0, row = centers->clusters[cluster].row; c < points.d; c++)
+        ct_write(out, type, c, (ct_coordinate(&points, row, c) - origin[c]) * factor + shift[c]);
+}
+
+static ptrdiff_t rounded_row_bytes(const ct_centers *centers) {
+    return centers->means.points.d * ct_type_size(centers->type);
 }
 
 static void round_center(ct_centers *centers, ptrdiff_t cluster) {
-    const ct_points points = centers->means.points;
-    const double *shift = ct_shift(&centers->means, centers->clusters[cluster].row);
-    for (ptrdiff_t c = 0, row = centers->clusters[cluster].row; c < points.d; c++) {
-        double centered = ct_coordinate(&points, row, c) - centers->origin[c];
-        ct_write(centers->rounded, centers->type, cluster * points.d + c,
-                 centered * centers->means.factor + shift[c]);
-    }
+    ct_write_center(centers, cluster,
+                    (char *)centers->rounded + cluster * rounded_row_bytes(centers), centers->type);
 }
 
 /* Brings the tree up to date with a centre that has moved. Boxes only grow. */
@@ -61,11 +70,16 @@ ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrd
     ptrdiff_t kept = centers->clusters[a].size >= centers->clusters[b].size ? a : b;
     ptrdiff_t gone = a + b - kept;
     ct_cluster *x = &centers->clusters[kept], *y = &centers->clusters[gone];
-    if (centers->method == CT_WARD) /* rounding must not put a merge below its parts */
+    if (ct_is_reducible(centers->method)) /* rounding must not put a merge below its parts */
         cost = ct_greater(cost, ct_greater(x->made_at, y->made_at));
-    ct_add_merge(merges, x->row, y->row, sqrt(cost) / centers->means.factor);
+    bool is_average = centers->method == CT_AVERAGE;
+    double factor = centers->means.factor;
+    ct_add_merge(merges, x->row, y->row, (is_average ? cost / factor : sqrt(cost)) / factor);
 
     double share = centers->method == CT_MEDIAN ? 0.5 : y->size / (x->size + y->size);
+    if (is_average)
+        x->variance = ct_pooled_variance(x->variance, y->variance, share,
+                                         ct_means_square(&centers->means, x->row, y->row));
     ct_means_merge(&centers->means, x->row, y->row, share);
     x->size += y->size;
     x->made_at = cost;
@@ -76,8 +90,13 @@ ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrd
     centers->nearest[kept] = kept;
     centers->nearest[gone] = gone;
     centers->n_live--;
-    round_center(centers, kept);
-    reindex(pool, centers, kept);
+    if (centers->screen) {
+        ct_center_screen_touch(centers->screen, kept);
+        ct_center_screen_touch(centers->screen, gone);
+    } else {
+        round_center(centers, kept);
+        reindex(pool, centers, kept);
+    }
     return kept;
 }
 
@@ -86,8 +105,6 @@ static void make_room(ct_centers *centers, ptrdiff_t n) {
     *arena = (ct_arena){0};
     centers->n = centers->n_live = n;
     centers->clusters = CT_NEW(arena, ct_cluster, n);
-    centers->rounded =
-        CT_NEW(arena, char, n * centers->means.points.d * ct_type_size(centers->type));
     centers->inverse_weight = CT_NEW(arena, double, n);
     centers->nearest = CT_NEW(arena, ptrdiff_t, n);
     centers->cost = CT_NEW(arena, double, n);
@@ -97,6 +114,8 @@ typedef struct {
     ct_centers *centers;
     const ct_centers *old;
     const ct_distinct *distinct;
+    const uint8_t *is_zero;
+    const ptrdiff_t *order; /* the old position of each new one */
     ptrdiff_t *renumbered;
 } fill_job;
 
@@ -115,23 +134,24 @@ static void renumber_task(void *context, ptrdiff_t task, int worker) {
     fill_job *job = context;
     ct_rows share = clusters_of_task(job->centers, task);
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++)
-        job->renumbered[job->centers->tree.order[p]] = p;
+        job->renumbered[job->order[p]] = p;
 }
 
 static void move_task(void *context, ptrdiff_t task, int worker) {
     fill_job *job = context;
     ct_centers *centers = job->centers;
     const ct_centers *old = job->old;
-    ptrdiff_t row_bytes = centers->means.points.d * ct_type_size(centers->type);
+    ptrdiff_t row_bytes = rounded_row_bytes(centers);
     ct_rows share = clusters_of_task(centers, task);
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++) {
-        ptrdiff_t from = centers->tree.order[p], nearest = old->nearest[from];
+        ptrdiff_t from = job->order[p], nearest = old->nearest[from];
         centers->clusters[p] = old->clusters[from];
         centers->inverse_weight[p] = old->inverse_weight[from];
         centers->cost[p] = old->cost[from];
         centers->nearest[p] = ct_is_live(old, nearest) ? job->renumbered[nearest] : p;
-        memcpy((char *)centers->rounded + p * row_bytes, (char *)old->rounded + from * row_bytes,
-               (size_t)row_bytes);
+        if (!centers->screen)
+            memcpy((char *)centers->rounded + p * row_bytes,
+                   (char *)old->rounded + from * row_bytes, (size_t)row_bytes);
     }
 }
 
@@ -145,27 +165,54 @@ static void bound_inverse_weights(ct_centers *centers) {
     }
 }
 
+static bool move_clusters(ct_pool *pool, ct_centers *centers, ct_centers *old,
+                          const ptrdiff_t *order) {
+    fill_job job = {.centers = centers, .old = old, .order = order};
+    job.renumbered = CT_NEW(&old->arena, ptrdiff_t, old->n);
+    return ct_allocated(pool, &old->arena) && fill(pool, renumber_task, &job) &&
+           fill(pool, move_task, &job);
+}
+
+static void rebuild_tree(ct_pool *pool, ct_centers *centers, ct_centers *old) {
+    centers->rounded = CT_NEW(&centers->arena, char, centers->n *rounded_row_bytes(centers));
+    centers->most_inverse_weight =
+        CT_NEW(&centers->arena, double, 2 * ct_ceil_div(centers->n, CT_NARROW_LEAF));
+    ptrdiff_t *live = CT_NEW(&old->arena, ptrdiff_t, old->n);
+    if (!ct_allocated(pool, &old->arena))
+        return;
+    for (ptrdiff_t p = 0, count = 0; p < old->n; p++) {
+        live[count] = p;
+        count += ct_is_live(old, p);
+    }
+    ct_poll(pool, 0);
+    ct_points rounded = {old->rounded, old->n, old->means.points.d, centers->type};
+    ct_kd_build(pool, &centers->arena, &rounded, ct_listed(live, centers->n),
+                centers->wide ? CT_WIDE_LEAF : CT_NARROW_LEAF, &centers->tree);
+    if (move_clusters(pool, centers, old, centers->tree.order))
+        bound_inverse_weights(centers);
+    centers->tree.points.values = centers->rounded;
+    centers->tree.points.n = centers->n;
+}
+
+static void rebuild_screen(ct_pool *pool, ct_centers *centers, ct_centers *old) {
+    double *keys = CT_NEW(&old->arena, double, old->n);
+    ptrdiff_t *order = CT_NEW(&old->arena, ptrdiff_t, old->n);
+    if (!ct_allocated(pool, &old->arena) || !ct_allocated(pool, &centers->arena))
+        return;
+    for (ptrdiff_t p = 0; p < old->n; p++) {
+        const ct_cluster *cluster = &old->clusters[p];
+        double key = centers->method == CT_AVERAGE ? cluster->variance : cluster->size;
+        keys[p] = ct_is_live(old, p) ? key : INFINITY;
+        ct_center_screen_touch(centers->screen, p);
+    }
+    if (ct_argsort(pool, keys, old->n, order))
+        move_clusters(pool, centers, old, order);
+}
+
 bool ct_centers_rebuild(ct_pool *pool, ct_centers *centers) {
     ct_centers old = *centers;
     make_room(centers, old.n_live);
-    centers->most_inverse_weight =
-        CT_NEW(&centers->arena, double, 2 * ct_ceil_div(old.n_live, CT_NARROW_LEAF));
-    ptrdiff_t *live = CT_NEW(&old.arena, ptrdiff_t, old.n);
-    if (ct_allocated(pool, &old.arena)) {
-        for (ptrdiff_t p = 0, count = 0; p < old.n; p++) {
-            live[count] = p;
-            count += ct_is_live(&old, p);
-        }
-        ct_poll(pool, 0);
-        ct_points rounded = {old.rounded, old.n, old.means.points.d, centers->type};
-        ct_kd_build(pool, &centers->arena, &rounded, ct_listed(live, old.n_live),
-                    centers->wide ? CT_WIDE_LEAF : CT_NARROW_LEAF, &centers->tree);
-        fill_job job = {.centers = centers, .old = &old, .renumbered = live};
-        if (fill(pool, renumber_task, &job) && fill(pool, move_task, &job))
-            bound_inverse_weights(centers);
-        centers->tree.points.values = centers->rounded;
-        centers->tree.points.n = centers->n;
-    }
+    (centers->screen ? rebuild_screen : rebuild_tree)(pool, centers, &old);
     ct_poll(pool, 0);
     ct_arena_free(&old.arena);
     return ct_poll(pool, 0);
@@ -178,21 +225,29 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++) {
         ptrdiff_t row = ct_row(job->distinct->rows, p);
         centers->clusters[p] = (ct_cluster){.row = row, .size = (double)job->distinct->copies[row]};
+        if (job->is_zero && job->is_zero[row]) /* as if it were every direction at once */
+            centers->clusters[p].variance = centers->means.factor * centers->means.factor;
         centers->inverse_weight[p] = inverse_weight_of(centers->method, centers->clusters[p].size);
         centers->nearest[p] = p;
         centers->cost[p] = 0;
-        round_center(centers, p);
+        if (centers->rounded)
+            round_center(centers, p);
     }
 }
 
-static bool start(ct_pool *pool, ct_centers *centers, const ct_distinct *distinct, ct_type type) {
+/* Each distinct row as a cluster. A tree needs its rounded copies at once. */
+static bool start(ct_pool *pool, fill_job *job, ct_type type, bool for_tree) {
+    ct_centers *centers = job->centers;
+    ptrdiff_t n = job->distinct->rows.count;
     centers->type = type;
-    centers->means.factor = ct_safe_factor(distinct, type == CT_FLOAT32 ? 48 : 470);
+    centers->means.factor =
+        ct_safe_factor(job->distinct->largest, type == CT_FLOAT32 ? 48 : CT_SAFE_EXPONENT);
     ct_arena_free(&centers->arena);
-    make_room(centers, distinct->rows.count);
-    return ct_allocated(pool, &centers->arena) &&
-           fill(pool, start_task, &(fill_job){.centers = centers, .distinct = distinct}) &&
-           ct_centers_rebuild(pool, centers);
+    make_room(centers, n);
+    centers->rounded =
+        for_tree ? CT_NEW(&centers->arena, char, n *rounded_row_bytes(centers)) : NULL;
+    return ct_allocated(pool, &centers->arena) && fill(pool, start_task, job) &&
+           (!for_tree || ct_centers_rebuild(pool, centers));
 }
 
 /* Tight groups that are far apart make leaves no wider than float32's rounding. Every pair in such
@@ -212,17 +267,23 @@ static bool float32_is_too_coarse(const ct_kd_tree *tree) {
 }
 
 bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
-                     const ct_distinct *distinct, ct_method method, ct_centers *centers) {
-    ptrdiff_t d = points->d;
-    *centers = (ct_centers){.method = method, .wide = d > MOST_NARROW};
-
-    centers->origin = CT_NEW(arena, double, d);
+                     const uint8_t *is_zero, const ct_distinct *distinct, ct_method method,
+                     ct_centers *centers) {
+    *centers = (ct_centers){.method = method, .wide = points->d > MOST_NARROW};
+    centers->origin = CT_NEW(arena, double, points->d);
     centers->means = ct_means_new(arena, points, 1);
     if (!ct_allocated(pool, arena))
         return false;
     ct_middle_point(pool, points, distinct->rows, centers->origin); /* rounding is least there */
-    if (centers->wide && start(pool, centers, distinct, CT_FLOAT32) &&
+
+    fill_job job = {.centers = centers, .distinct = distinct, .is_zero = is_zero};
+    /* The screen is for rounds of many queries, which only reducible linkages have. */
+    if (ct_is_reducible(method) && points->d >= LEAST_SCREENED &&
+        start(pool, &job, CT_FLOAT64, false) &&
+        (centers->screen = ct_center_screen_new(pool, arena, centers, distinct->rows)))
+        return true;
+    if (centers->wide && start(pool, &job, CT_FLOAT32, true) &&
         !float32_is_too_coarse(&centers->tree))
         return true;
-    return start(pool, centers, distinct, CT_FLOAT64);
+    return start(pool, &job, CT_FLOAT64, true);
 }

@@ -51,8 +51,8 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
     return ct_ok(pool);
 }
 
-double ct_safe_factor(const ct_distinct *distinct, int exponent) {
+double ct_safe_factor(double largest, int exponent) {
     int present;
-    frexp(distinct->largest, &present);
+    frexp(largest, &present);
     return ldexp(1, (int)ct_min(exponent - present, 1000));
 }

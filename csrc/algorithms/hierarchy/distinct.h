@@ -18,4 +18,6 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
 #define CT_LEAST_SQUARE 0x1p-960
 
 /* The power of two that brings the largest magnitude to about 2^exponent. */
-double ct_safe_factor(const ct_distinct *distinct, int exponent);
+double ct_safe_factor(double largest, int exponent);
+
+enum { CT_SAFE_EXPONENT = 470 }; /* leaves float64 room for sums of squares, times sizes */

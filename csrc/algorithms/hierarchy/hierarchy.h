@@ -3,14 +3,24 @@
 
 #include "algorithms/hierarchy/linkage.h"
 #include "algorithms/hierarchy/tree.h"
+#include "base/graph.h"
 
 /* Any linkage, over a float64 copy of the condensed distances. `heap_only` is for tests. */
 void ct_link_matrix(ct_pool *pool, const ct_space *space, const ct_linkage *linkage, bool heap_only,
                     ct_link *links);
 
-/* Ward, centroid or median linkage of dense rows, in linear memory. Gives false, and no links, if
- * the squares of their distances span more than float64 does. */
-bool ct_link_centers(ct_pool *pool, const ct_points *points, ct_method method, ct_link *links);
+/* Ward, centroid or median linkage of dense rows, or average linkage of their squared distances, in
+ * linear memory. For unit rows, `is_zero` may flag those without a direction, which are at a
+ * squared distance of 2 from the others. Gives false, and no links, if the squares span more than
+ * float64 does. */
+bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
+                     ct_method method, ct_link *links);
+
+/* Any method but CT_CUSTOM, where only clusters that are adjacent in the graph merge. Memory is
+ * linear in the edges, plus a matrix of the graph's separate pieces. `points` are the rows of a
+ * dense Euclidean space, or NULL. */
+void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *points,
+                       const ct_graph *graph, ct_method method, ct_link *links);
 
 /* Single linkage, in linear memory. */
 void ct_link_single(ct_pool *pool, const ct_space *space, ct_link *links);

@@ -37,6 +37,18 @@ typedef struct {
  * can then merge in any order, and heights never fall. */
 static inline bool ct_is_reducible(ct_method method) { return method <= CT_WARD; }
 
+/* These are defined by the clusters' centres, and update squared Euclidean distances. */
+static inline bool ct_is_geometric(ct_method method) {
+    return method == CT_WARD || method == CT_CENTROID || method == CT_MEDIAN;
+}
+
+/* The mean squared distance of a union's rows from its centre, given those of its parts and the
+ * squared distance between their centres. */
+static inline double ct_pooled_variance(double variance_a, double variance_b, double share_b,
+                                        double square) {
+    return variance_a + share_b * (variance_b - variance_a + (1 - share_b) * square);
+}
+
 /* The merge of A with B. */
 typedef struct {
     double size_a, size_b, share_b, height;

@@ -30,9 +30,7 @@ static void widen(ct_pool *pool, double *values, ptrdiff_t count) {
     }
 }
 
-bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
-                         ct_proximities *matrix) {
-    ptrdiff_t n = space->n;
+bool ct_proximities_new(ct_pool *pool, ct_arena *arena, ptrdiff_t n, ct_proximities *matrix) {
     *matrix = (ct_proximities){.n = n, .minima = CT_KERNELS_OF(ct_minima, pool->isa, f64)};
     matrix->values = CT_NEW(arena, double, n *(n - 1) / 2);
     matrix->start = CT_NEW(arena, ptrdiff_t, n);
@@ -46,6 +44,14 @@ bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
         matrix->first_row[i] = i;
         matrix->size[i] = 1;
     }
+    return true;
+}
+
+bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
+                         ct_proximities *matrix) {
+    ptrdiff_t n = space->n;
+    if (!ct_proximities_new(pool, arena, n, matrix))
+        return false;
     ct_pdist(pool, space, matrix->values);
     if (space->type == CT_FLOAT32)
         widen(pool, matrix->values, n * (n - 1) / 2);

@@ -25,7 +25,10 @@ static inline double *ct_proximity(const ct_proximities *matrix, ptrdiff_t i, pt
     return matrix->values + (matrix->start[i] + j);
 }
 
-/* Each row of the space as a cluster. Returns whether all is well. */
+/* Room for n clusters of one row each. Returns whether all is well. */
+bool ct_proximities_new(ct_pool *pool, ct_arena *arena, ptrdiff_t n, ct_proximities *matrix);
+
+/* The same, filled with the distances of a space's rows. */
 bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix);
 

@@ -36,6 +36,10 @@ bool ct_tree_starts(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t 
 void ct_tree_cut(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
                  ptrdiff_t *labels);
 
+/* Swaps the two sides of some links, so that the sum of the distances between successive leaves is
+ * the least possible. It takes O(n³) time and 8n² bytes. */
+void ct_order_leaves(ct_pool *pool, const ct_space *space, ct_link *links);
+
 /* For each pair of leaves, in condensed order, the height of the link that joins them. */
 void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out);
 

@@ -13,6 +13,7 @@ cdef extern from "base/graph.h" nogil:
         double *weights
 
     void free_graph_arena "ct_arena_free"(graph_arena *)
+    ptrdiff_t ct_components(ct_pool *, const ct_graph *, ptrdiff_t *)
     cbool ct_graph_from_matrix(ct_pool *, graph_arena *, const ct_csr *, double, ct_graph *)
 
 
@@ -52,6 +53,14 @@ cdef class Graph:
     def n_entries(self):
         return self.c.starts[self.c.n]
 
+    def components(self, ThreadPool pool, labels):
+        cdef ptrdiff_t *out = as_indices(labels)
+        cdef ptrdiff_t count
+        with nogil:
+            count = ct_components(&pool.c, &self.c, out)
+        pool.finish()
+        return count
+
     def copy_to(self, weights, neighbors, starts):
         cdef size_t count = self.n_entries
         memcpy(address(weights), self.c.weights, count * sizeof(double))
@@ -61,8 +70,8 @@ cdef class Graph:
     def leiden(self, ThreadPool pool, double resolution, ptrdiff_t max_iterations, uint64_t seed,
                bundles, labels):
         cdef ct_leiden_options options = ct_leiden_options(
-            resolution, max_iterations, seed, <ptrdiff_t *>address(bundles))
-        cdef ptrdiff_t *out = <ptrdiff_t *>address(labels)
+            resolution, max_iterations, seed, as_indices(bundles))
+        cdef ptrdiff_t *out = as_indices(labels)
         cdef double modularity
         with nogil:
             modularity = ct_leiden(&pool.c, &self.c, &options, out)

@@ -9,20 +9,24 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
         ct_method method
         ct_coefficients constant
         void (*coefficients_for)(void *, double, double, const double *, ptrdiff_t,
-                     ct_coefficients *) noexcept nogil
+                                 ct_coefficients *) noexcept nogil
         void *context
 
     ctypedef struct ct_link:
         pass
 
     void ct_link_matrix(ct_pool *, const ct_space *, const ct_linkage *, cbool, ct_link *)
-    cbool ct_link_centers(ct_pool *, const ct_points *, ct_method, ct_link *)
+    cbool ct_link_centers(ct_pool *, const ct_points *, const unsigned char *, ct_method,
+                          ct_link *)
+    void ct_link_connected(ct_pool *, const ct_space *, const ct_points *, const ct_graph *,
+                           ct_method, ct_link *)
     void ct_link_single(ct_pool *, const ct_space *, ct_link *)
     void ct_diana(ct_pool *, const ct_space *, ct_link *)
 
     int ct_tree_check(ct_pool *, const ct_link *, ptrdiff_t, ptrdiff_t *)
     cbool ct_tree_starts(ct_pool *, const ct_link *, ptrdiff_t, ptrdiff_t *)
     void ct_tree_cut(ct_pool *, const ct_link *, ptrdiff_t, ptrdiff_t, double, ptrdiff_t *)
+    void ct_order_leaves(ct_pool *, const ct_space *, ct_link *)
     void ct_cophenetic(ct_pool *, const ct_link *, ptrdiff_t, double *)
     double ct_cophenetic_correlation(ct_pool *, const ct_link *, const ct_space *)
 
@@ -63,15 +67,29 @@ def link_matrix(ThreadPool pool, Space space, rule, out, bint heap_only=False):
     pool.finish()
 
 
-def link_centers(ThreadPool pool, rows, str linkage, out):
+def link_centers(ThreadPool pool, rows, is_zero, str linkage, out):
     cdef ct_points points = as_points(rows)
     cdef ct_method method = LINKAGES.index(linkage)
     cdef ct_link *links = <ct_link *>address(out)
+    cdef const unsigned char *zero = <unsigned char *>address(is_zero)
     cdef bint in_range
     with nogil:
-        in_range = ct_link_centers(&pool.c, &points, method, links)
+        in_range = ct_link_centers(&pool.c, &points, zero, method, links)
     pool.finish()
     return in_range
+
+
+def link_connected(ThreadPool pool, Space space, rows, Graph graph, str linkage, out):
+    """`rows` are the space's, if it is dense and Euclidean, and else None."""
+    cdef ct_points points
+    cdef const ct_points *given = NULL
+    cdef ct_method method = LINKAGES.index(linkage)
+    cdef ct_link *links = <ct_link *>address(out)
+    if rows is not None:
+        points, given = as_points(rows), &points
+    with nogil:
+        ct_link_connected(&pool.c, space.c, given, &graph.c, method, links)
+    pool.finish()
 
 
 def link_single(ThreadPool pool, Space space, out):
@@ -102,7 +120,7 @@ def tree_check(ThreadPool pool, linkage):
 def tree_starts(ThreadPool pool, linkage, out):
     cdef const ct_link *links = <ct_link *>address(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
-    cdef ptrdiff_t *starts = <ptrdiff_t *>address(out)
+    cdef ptrdiff_t *starts = as_indices(out)
     with nogil:
         ct_tree_starts(&pool.c, links, n, starts)
     pool.finish()
@@ -111,16 +129,23 @@ def tree_starts(ThreadPool pool, linkage, out):
 def tree_cut(ThreadPool pool, linkage, ptrdiff_t n_links, double height, out):
     cdef const ct_link *links = <ct_link *>address(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
-    cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
+    cdef ptrdiff_t *labels = as_indices(out)
     with nogil:
         ct_tree_cut(&pool.c, links, n, n_links, height, labels)
+    pool.finish()
+
+
+def order_leaves(ThreadPool pool, Space space, linkage):
+    cdef ct_link *links = <ct_link *>address(linkage)
+    with nogil:
+        ct_order_leaves(&pool.c, space.c, links)
     pool.finish()
 
 
 def cophenetic(ThreadPool pool, linkage, out):
     cdef const ct_link *links = <ct_link *>address(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
-    cdef double *heights = <double *>address(out)
+    cdef double *heights = as_doubles(out)
     with nogil:
         ct_cophenetic(&pool.c, links, n, heights)
     pool.finish()

@@ -12,6 +12,8 @@ from ..._core.machine import fits_in_memory, require_memory
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Missing, Scale
 from ..._input import Data, Metric, prepare
+from ..._input.graph import read_graph
+from ..._input.metrics import unit_rows
 from .lance_williams import LanceWilliams
 from .tree import Tree, fitted_tree
 
@@ -26,6 +28,7 @@ def agglomerative(
     X: Any,
     linkage: Linkage = "ward",
     *,
+    connectivity: Any = None,
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
@@ -45,6 +48,10 @@ def agglomerative(
         (``"ward"``), or their means (``"centroid"``). ``"weighted"`` and ``"median"`` are average
         and centroid with the two parts of a cluster counting equally, whatever their sizes. Ward,
         centroid and median need Euclidean distances, and take precomputed ones to be such.
+    connectivity : sparse matrix or array of shape (n, n), optional
+        Which rows are adjacent: those with an entry above 0, in either direction. Only adjacent
+        clusters then merge, at the linkage's distance over all their rows, so heights can fall.
+        Separate pieces of the graph merge last.
 
     Returns
     -------
@@ -54,11 +61,15 @@ def agglomerative(
     Notes
     -----
     Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory.
-    Ward, centroid and median on dense rows keep only centres and sizes. In a few columns all four
-    take about O(n log n) time, and in many about O(n²d).
+    Ward, centroid and median on dense rows keep only centres and sizes, and so does average linkage
+    by cosine, correlation or squared Euclidean distance. In a few columns these take about
+    O(n log n) time, and in many about O(n²d).
 
     Anything else works on one float64 copy of the condensed distances, 4n² bytes, by mutual
     nearest neighbours and a heap (Müllner, 2011): O(n²) in practice and O(n² log n) at worst.
+
+    With `connectivity`, memory is linear in the edges. A merge costs O(d) for each adjacent cluster
+    in Ward, centroid and median linkage of dense rows; otherwise each pair is measured once.
 
     Examples
     --------
@@ -86,10 +97,16 @@ def agglomerative(
             'use linkage="average", "complete", "weighted" or "single"'
         )
     links = np.empty((data.n - 1, 4))
-    if linkage == "single":
+    if connectivity is not None:
+        _link_connected(data, linkage, connectivity, links)
+    elif linkage == "single":
         _native.link_single(data.pool, data.space, links)
     elif not _link_by_centers(data, linkage, links):
         _link_by_matrix(data, linkage, links)
+    if links[:, 2].max(initial=0) > 1e300:
+        raise ValueError(
+            "the heights overflow; lower the unit of X or the coefficients of the linkage"
+        )
     return fitted_tree(links, data, linkage if isinstance(linkage, str) else "Lance-Williams")
 
 
@@ -97,29 +114,63 @@ def _matrix_bytes(n: int) -> float:
     return 4.2 * n**2  # with room for a heap on every row
 
 
+def _matrix_is_faster(n: int, d: int, linkage: Linkage) -> bool:
+    """Long rows favour the matrix, unless the 8-bit screen serves the linkage."""
+    return n <= 120 + 8 * (min(d, 200) if linkage in ("ward", "average") else d)
+
+
+def _link_connected(data: Data, linkage: Linkage, connectivity: Any, links: Doubles) -> None:
+    if isinstance(linkage, LanceWilliams):
+        raise ValueError(
+            "connectivity needs a named linkage: LanceWilliams coefficients give no distance "
+            "between clusters that have not been adjacent"
+        )
+    graph = read_graph(data.pool, connectivity, "connectivity", data.dropped)
+    n_pieces = graph.components(data.pool, np.empty(data.n, np.intp))
+    require_memory(
+        _matrix_bytes(n_pieces),
+        f"The distances between the {n_pieces:,} separate pieces of connectivity",
+        "Connect more of the rows.",
+    )
+    points = data.points if data.schema.metric == "euclidean" else None
+    _native.link_connected(data.pool, data.space, points, graph, linkage, links)
+
+
 def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
     """Gives False where the matrix is the better way, or the only one."""
-    n, d = data.n, data.schema.n_columns
-    if linkage not in GEOMETRIC or data.schema.metric != "euclidean" or data.largest > 1e270:
+    n, d, metric = data.n, data.schema.n_columns, data.schema.metric
+    is_angular = metric in ("cosine", "correlation")
+    if linkage == "average":
+        has_centers = is_angular or metric == "sqeuclidean"
+    else:
+        has_centers = linkage in GEOMETRIC and metric == "euclidean"
+    if not has_centers or data.largest > 1e270 or _matrix_is_faster(n, d, linkage):
         return False
     is_sparse = data.sparse is not None
-    if n <= 120 + 8 * d or (is_sparse and d > 64 and fits_in_memory(_matrix_bytes(n))):
+    if is_sparse and d > 64 and fits_in_memory(_matrix_bytes(n)):
         return False
     require_memory(
         n * (200 + (40 if is_sparse else 32) * d),
         f"The centres of {n:,} rows of {d:,} columns",
         'Use fewer columns, or linkage="single".',
     )
-    points = data.points if data.sparse is None else data.sparse.toarray()
+    points, is_zero = data.points if data.sparse is None else data.sparse.toarray(), None
     assert points is not None
-    return _native.link_centers(data.pool, points, str(linkage), links)
+    if is_angular:
+        points, is_zero = unit_rows(data.pool, points, metric == "correlation")
+    if not _native.link_centers(data.pool, points, is_zero, str(linkage), links):
+        return False
+    if is_angular:
+        links[:, 2] /= 2  # 1 - cosine is half the squared distance between unit rows
+    return True
 
 
 def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
     require_memory(
         _matrix_bytes(data.n),
         f"The distances of {data.n:,} rows, which this linkage needs,",
-        'linkage="single" needs no matrix, nor do "ward", "centroid" and "median" on dense rows.',
+        'linkage="single" needs no matrix, nor do "ward", "centroid" and "median" on dense rows, '
+        'or "average" by cosine.',
     )
     rule = linkage if isinstance(linkage, str) else linkage._rule()
     _native.link_matrix(data.pool, data.space, rule, links)
@@ -128,8 +179,4 @@ def _link_by_matrix(data: Data, linkage: Linkage, links: Doubles) -> None:
         raise ValueError(
             f"the coefficients of linkage give a negative height, {heights.min():g}; raise beta or "
             "gamma"
-        )
-    if heights.max(initial=0) > 1e300:
-        raise ValueError(
-            "the heights overflow; lower the unit of X or the coefficients of the linkage"
         )

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
-from ..._core.machine import new_array
+from ..._core.machine import new_array, require_memory
 from ..._core.result import Result
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices
@@ -171,16 +171,40 @@ class Tree(Result):
         given. The result is NaN if the distances or the heights are all equal. Time is O(n²d), and
         memory is linear.
         """
-        if metric is not None or self.schema is None:
-            missing: Any = "drop" if self.dropped.any() else "raise"
-            data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
-        elif self.schema.metric == "precomputed":
-            data = prepare(X, metric="precomputed", threads=threads, progress=progress)
-        else:
-            data = self.schema.prepare(X, threads=threads, progress=progress)
-        if data.n != self.n_leaves:
-            raise ValueError(f"X has {data.n} rows, but the tree has {self.n_leaves} leaves")
+        data = self._read_leaves(X, metric, threads, progress)
         return _native.cophenetic_correlation(data.pool, self.linkage, data.space)
+
+    def ordered(
+        self,
+        X: Any,
+        *,
+        metric: Metric = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Tree:
+        """The same tree, with its branches turned so that similar rows stand side by side.
+
+        Of all the orders of the leaves that the tree allows, this has the least sum of distances
+        between successive rows (Bar-Joseph, Gifford and Jaakkola, 2001). X is the input of the fit,
+        and is read with the fit's metric and scale unless `metric` is given. Time is O(n³), and
+        memory is 8n² bytes.
+
+        Examples
+        --------
+        >>> import coterie as ct
+        >>> X = [[10], [0], [13], [1]]
+        >>> ct.agglomerative(X).ordered(X).order
+        array([1, 3, 0, 2])
+        """
+        data = self._read_leaves(X, metric, threads, progress)
+        require_memory(
+            8 * data.n**2, f"The best order of {data.n:,} leaves", "Order a tree of fewer rows."
+        )
+        links = self.linkage.copy()
+        _native.order_leaves(data.pool, data.space, links)
+        return Tree(
+            links, names=self.names, dropped=self.dropped, method=self.method, schema=self.schema
+        )
 
     def to_newick(self) -> str:
         """The tree in Newick format. A branch is as long as the heights at its ends differ."""
@@ -236,6 +260,20 @@ class Tree(Result):
         ax = draw_nested(ax, self.linkage, self._leaf_names(), plane.points[~self.dropped])
         plane.label(ax)
         return ax
+
+    def _read_leaves(
+        self, X: Any, metric: Metric, threads: int | None, progress: ProgressOption
+    ) -> Data:
+        if metric is not None or self.schema is None:
+            missing: Any = "drop" if self.dropped.any() else "raise"
+            data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
+        elif self.schema.metric == "precomputed":
+            data = prepare(X, metric="precomputed", threads=threads, progress=progress)
+        else:
+            data = self.schema.prepare(X, threads=threads, progress=progress)
+        if data.n != self.n_leaves:
+            raise ValueError(f"X has {data.n} rows, but the tree has {self.n_leaves} leaves")
+        return data
 
     def _leaf_labels(self, k: int | None, height: float | None) -> Indices:
         if (k is None) == (height is None):
