@@ -1,4 +1,4 @@
-"""Every public function behind one face, for the tests of what they all promise."""
+"""Every public function behind one face. A line here puts a method through tests/promises."""
 
 import dataclasses
 import functools

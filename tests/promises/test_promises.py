@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 import pickle
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 import pytest
 from awkward import FORMS, may_refuse
 from matplotlib import pyplot
-from methods import CLUSTERINGS, TREES, each, numbers
+from methods import CLUSTERINGS, METHODS, TREES, each, numbers
 from support import blobs, column
 
 import coterie as ct
@@ -46,6 +47,25 @@ def unit_free(result):
 def assert_alike(result, expected):
     for found, wanted in zip(unit_free(result), unit_free(expected), strict=True):
         np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-7)
+
+
+def test_every_function_of_rows_is_held_to_the_promises():
+    public = [getattr(ct, name) for name in ct.__all__]
+    of_rows = {
+        function
+        for function in filter(inspect.isfunction, public)
+        if {"X", "threads", "progress"} <= {*inspect.signature(function).parameters}
+    }
+    assert not of_rows - {method.func for method in METHODS.values()}
+
+
+@each(CLUSTERINGS, taking="k")
+@pytest.mark.parametrize("k", [1, 2, 7])
+def test_asking_for_k_clusters_gives_k(method, k):
+    result = method(X, k=k)
+    assert result.n_clusters == k
+    np.testing.assert_array_equal(np.bincount(result.labels[result.labels >= 0]), result.sizes)
+    assert result.sizes.all()
 
 
 @each()
@@ -214,7 +234,7 @@ def test_distances_are_never_taken_for_points(method):
     assert_alike(method(X[:, 0], metric="euclidean"), method(X[:, :1]))
 
 
-@each({name: method for name, method in CLUSTERINGS.items() if name != "dbscan"})
+@each(CLUSTERINGS, taking="k")
 def test_too_few_distinct_rows(method):
     rows = column([0, 0, -0.0, 5, 5, 5, 9])
     for k, given in (3, rows[:6]), (7, rows[:6]), (30, rows[:6].astype(np.float32)):

@@ -11,9 +11,8 @@ from ..._core.checks import one_of
 from ..._core.machine import fits_in_memory, require_memory
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Missing, Scale
-from ..._input import Data, Metric, prepare
+from ..._input import Data, Metric, Sparse, prepare
 from ..._input.graph import read_graph
-from ..._input.metrics import unit_rows
 from .lance_williams import LanceWilliams
 from .tree import Tree, fitted_tree
 
@@ -91,9 +90,9 @@ def agglomerative(
         threads=threads,
         progress=progress,
     )
-    if linkage in GEOMETRIC and data.schema.metric not in ("euclidean", "precomputed"):
+    if linkage in GEOMETRIC and not (data.metric.is_euclidean or data.metric.is_precomputed):
         raise ValueError(
-            f"linkage={linkage!r} needs Euclidean distances, but metric is {data.schema.metric!r}; "
+            f"linkage={linkage!r} needs Euclidean distances, but metric is {data.metric.name!r}; "
             'use linkage="average", "complete", "weighted" or "single"'
         )
     links = np.empty((data.n - 1, 4))
@@ -132,18 +131,17 @@ def _link_connected(data: Data, linkage: Linkage, connectivity: Any, links: Doub
         f"The distances between the {n_pieces:,} separate pieces of connectivity",
         "Connect more of the rows.",
     )
-    points = data.points if data.schema.metric == "euclidean" else None
+    points = data.points if data.metric.is_euclidean else None
     _native.link_connected(data.pool, data.space, points, graph, linkage, links)
 
 
 def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
     """Gives False where the matrix is the better way, or the only one."""
-    n, d, metric = data.n, data.schema.n_columns, data.schema.metric
-    is_angular = metric in ("cosine", "correlation")
+    n, d, metric = data.n, data.schema.n_columns, data.metric
     if linkage == "average":
-        has_centers = is_angular or metric == "sqeuclidean"
+        has_centers = metric.is_squared and metric.has_coordinates
     else:
-        has_centers = linkage in GEOMETRIC and metric == "euclidean"
+        has_centers = linkage in GEOMETRIC and metric.is_euclidean
     if not has_centers or data.largest > 1e270 or _matrix_is_faster(n, d, linkage):
         return False
     is_sparse = data.sparse is not None
@@ -154,13 +152,11 @@ def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
         f"The centres of {n:,} rows of {d:,} columns",
         'Use fewer columns, or linkage="single".',
     )
-    points, is_zero = data.points if data.sparse is None else data.sparse.toarray(), None
-    assert points is not None
-    if is_angular:
-        points, is_zero = unit_rows(data.pool, points, metric == "correlation")
+    rows, is_zero = metric.unit_rows(data) if metric.is_angular else (data.rows, None)
+    points = rows.toarray() if isinstance(rows, Sparse) else rows
     if not _native.link_centers(data.pool, points, is_zero, str(linkage), links):
         return False
-    if is_angular:
+    if metric.is_angular:
         links[:, 2] /= 2  # 1 - cosine is half the squared distance between unit rows
     return True
 

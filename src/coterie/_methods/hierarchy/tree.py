@@ -253,7 +253,7 @@ class Tree(Result):
                 f"plot_nested draws at most {MOST_NESTED} rows, and this tree has "
                 f"{self.n_leaves:,}; use plot(), or cut(k).plot(X)"
             )
-        has_columns = self.schema is not None and self.schema.metric != "precomputed"
+        has_columns = self.schema is not None and not self.schema.metric.is_precomputed
         plane = project(X, self.schema if has_columns else None)
         if len(plane.points) != len(self.dropped):
             raise ValueError(f"X has {len(plane.points)} rows, but the tree {len(self.dropped)}")
@@ -267,7 +267,7 @@ class Tree(Result):
         if metric is not None or self.schema is None:
             missing: Any = "drop" if self.dropped.any() else "raise"
             data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
-        elif self.schema.metric == "precomputed":
+        elif self.schema.metric.is_precomputed:
             data = prepare(X, metric="precomputed", threads=threads, progress=progress)
         else:
             data = self.schema.prepare(X, threads=threads, progress=progress)
@@ -299,7 +299,7 @@ class Tree(Result):
         facts = {
             "leaves": self.n_leaves,
             "method": self.method,
-            "metric": self.schema and self.schema.metric,
+            "metric": self.schema and self.schema.metric.name,
             "height": float(self.heights.max(initial=0)),
             "coefficient": self.coefficient,
         }
