@@ -3,6 +3,8 @@
 #include <float.h>
 
 #include "base/arith.h"
+#include "base/random.h"
+#include "base/sort.h"
 #include "base/union_find.h"
 
 enum { BLOCK_SIZE = 1 << 14, WORK_PER_ENTRY = 16 };
@@ -42,13 +44,9 @@ static bool run_blocks(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ptrd
     return ct_parallel(pool, n_blocks, WORK_PER_ENTRY * (double)size, run_block, &job);
 }
 
-ptrdiff_t ct_count_blocks(const ptrdiff_t *starts, ptrdiff_t n) {
-    return size_before(starts, n) / BLOCK_SIZE + 1;
-}
-
 bool ct_for_each_block(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ct_block_task task,
                        void *context) {
-    return run_blocks(pool, starts, n, ct_count_blocks(starts, n), task, context);
+    return run_blocks(pool, starts, n, size_before(starts, n) / BLOCK_SIZE + 1, task, context);
 }
 
 /* A counting sort by column. Each block of rows has a count, then a place, for every column. */
@@ -110,6 +108,32 @@ bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *
 }
 
 typedef struct {
+    const ct_csr *matrix;
+    _Atomic uint64_t sum;
+} checksum;
+
+static void add_checksum(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                         int worker) {
+    checksum *job = context;
+    const ct_csr matrix = *job->matrix;
+    uint64_t sum = 0;
+    for (ptrdiff_t i = first; i < end; i++)
+        for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++) {
+            ptrdiff_t j = matrix.columns[p];
+            ct_random hash = {(uint64_t)ct_min(i, j) << 32 | (uint64_t)ct_max(i, j)};
+            hash.state = ct_random_bits(&hash) ^ ct_key_of(ct_csr_value(&matrix, p));
+            sum += ct_random_bits(&hash) * (uint64_t)((i < j) - (i > j));
+        }
+    job->sum += sum;
+}
+
+/* Compares 64-bit checksums of the two triangles, at a fifth of the cost of transposing. */
+static bool is_symmetric(ct_pool *pool, const ct_csr *matrix) {
+    checksum job = {matrix, 0};
+    return ct_for_each_block(pool, matrix->starts, matrix->n, add_checksum, &job) && job.sum == 0;
+}
+
+typedef struct {
     ct_csr out, in; /* the matrix and its transpose */
     double unit;
     ct_graph *graph;
@@ -156,9 +180,10 @@ bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, 
                           ct_graph *graph) {
     ptrdiff_t n = matrix->n;
     ct_arena scratch = {0};
-    symmetrization job = {.out = *matrix, .unit = unit, .graph = graph};
+    symmetrization job = {.out = *matrix, .in = *matrix, .unit = unit, .graph = graph};
     *graph = (ct_graph){.n = n, .starts = CT_NEW(arena, ptrdiff_t, n + 1)};
-    if (ct_allocated(pool, arena) && ct_transpose(pool, &scratch, matrix, &job.in) &&
+    if (ct_allocated(pool, arena) &&
+        (is_symmetric(pool, matrix) || ct_transpose(pool, &scratch, matrix, &job.in)) &&
         ct_for_each_block(pool, matrix->starts, n, count_neighbors, &job)) {
         ptrdiff_t n_entries = ct_lengths_to_starts(graph->starts, n);
         graph->neighbors = CT_NEW(arena, ct_node, n_entries);

@@ -36,7 +36,6 @@ typedef void (*ct_block_task)(void *context, ptrdiff_t block, ptrdiff_t first, p
  * have about equal numbers of entries, so that hubs do not unbalance them. */
 bool ct_for_each_block(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ct_block_task task,
                        void *context);
-ptrdiff_t ct_count_blocks(const ptrdiff_t *starts, ptrdiff_t n);
 
 /* Turns the lengths at starts[1 .. n] into the starts, and gives the total. */
 static inline ptrdiff_t ct_lengths_to_starts(ptrdiff_t *starts, ptrdiff_t n) {

@@ -1,31 +1,12 @@
 /* Leiden's third step: each part becomes one node of a smaller graph. */
 #include <string.h>
 
-#include "algorithms/graph/leiden_steps.h"
-
-bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const ct_node *labels,
-                    ptrdiff_t n_labels, ct_node_groups *groups) {
-    /* With one start to spare, the starts can serve as cursors and end up in their places. */
-    ptrdiff_t *starts = CT_ZEROS(arena, ptrdiff_t, n_labels + 2);
-    ptrdiff_t *entry_starts = CT_ZEROS(arena, ptrdiff_t, n_labels + 1);
-    *groups = (ct_node_groups){n_labels, starts, entry_starts, CT_NEW(arena, ct_node, graph->n)};
-    if (!ct_allocated(pool, arena))
-        return false;
-    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++) {
-        starts[labels[node] + 2]++;
-        entry_starts[labels[node] + 1] += graph->starts[node + 1] - graph->starts[node];
-    }
-    ct_lengths_to_starts(starts + 1, n_labels);
-    ct_lengths_to_starts(entry_starts, n_labels);
-    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++)
-        groups->members[starts[labels[node] + 1]++] = node;
-    return ct_ok(pool);
-}
+#include "algorithms/graph/levels.h"
 
 /* The number of edges is not known beforehand. So each block of parts first writes its edges where
  * there is room for all those of its members, and the gaps are closed afterwards. */
 typedef struct {
-    ct_leiden_run *run;
+    ct_coarsener *run;
     const ct_level *level;
     const ct_node *parts;
     ct_node_groups groups;
@@ -69,7 +50,7 @@ static void close_gaps(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_
     memcpy(graph->weights + to, a->run->spare.weights + from, count * sizeof(double));
 }
 
-bool ct_aggregate(ct_leiden_run *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
+bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
                   ptrdiff_t n_parts, ct_level *coarse) {
     ct_pool *pool = run->pool;
     ct_arena scratch = {0};

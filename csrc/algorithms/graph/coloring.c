@@ -1,6 +1,6 @@
 /* Greedy colouring. Each span of consecutive nodes has colours of its own, so the spans can be
  * coloured at the same time, and the edges of one colour lie close together in memory. */
-#include "algorithms/graph/leiden_steps.h"
+#include "algorithms/graph/levels.h"
 
 enum { LEAST_SPAN = 1 << 14, MOST_SPANS = 64 };
 
@@ -39,7 +39,7 @@ static void color_span(void *context, ptrdiff_t task, int worker) {
     job->n_colors[task] = (ct_node)n_colors;
 }
 
-bool ct_color_nodes(ct_leiden_run *run, ct_arena *arena, const ct_graph *graph,
+bool ct_color_nodes(ct_coarsener *run, ct_arena *arena, const ct_graph *graph,
                     ct_node_groups *colors) {
     ptrdiff_t n = graph->n, span = ct_max(LEAST_SPAN, ct_ceil_div(n, MOST_SPANS));
     ptrdiff_t n_spans = ct_ceil_div(n, span);

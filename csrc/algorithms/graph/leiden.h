@@ -7,11 +7,10 @@ typedef struct {
     double resolution;
     ptrdiff_t max_iterations; /* it ends sooner if an iteration changes nothing */
     uint64_t seed;
-    /* NULL, or for each node the lowest of a connected set of nodes that must stay together. */
-    const ptrdiff_t *bundles;
 } ct_leiden_options;
 
 /* Improves the clusters in `labels`, which lie below n, and gives their modularity. The clusters
- * that result are connected, and numbered by their first nodes. */
-double ct_leiden(ct_pool *pool, const ct_graph *graph, const ct_leiden_options *options,
-                 ptrdiff_t *labels);
+ * that result are connected, and numbered by their first nodes. `loops` is NULL, or has the weight
+ * of each node's edge to itself. */
+double ct_leiden(ct_pool *pool, const ct_graph *graph, const double *loops,
+                 const ct_leiden_options *options, ptrdiff_t *labels);

@@ -4,15 +4,15 @@
  * weights that they see stay true whoever moves. Only the communities' strengths can go stale, and
  * each move is priced again with the current ones as it is made, in order. So every move raises
  * modularity, and the threads decide nothing. */
-#include "algorithms/graph/leiden_steps.h"
+#include "algorithms/graph/levels.h"
 
 enum {
     NEW_COMMUNITY = -1,
     TASK_ENTRIES = 4096,
     MOST_TASK_NODES = 256,
-    /* A sweep looks at every node's flag, so it must move at least one node in this many for
-     * another to follow. Otherwise a slowly creeping border would take quadratic time. */
-    NODES_PER_MOVE = 16,
+    /* Sweeps end when fewer than one node in this many moves. By then borders only creep, which
+     * the next level does in larger steps. */
+    NODES_PER_MOVE = 32,
 };
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } move;
 
 typedef struct {
-    ct_leiden_run *run;
+    ct_coarsener *run;
     const ct_level *level;
     ct_node *communities;
     double *strengths; /* by community */
@@ -76,7 +76,8 @@ static move best_move(const moving *m, ct_links links, ct_node node) {
 static void queue_neighbors(const moving *m, move proposal, const ct_node *their_communities) {
     const ct_graph *graph = &m->level->graph;
     const ct_node *neighbors = graph->neighbors + graph->starts[proposal.node];
-    for (ptrdiff_t i = 0; i < graph->starts[proposal.node + 1] - graph->starts[proposal.node]; i++) {
+    for (ptrdiff_t i = 0; i < graph->starts[proposal.node + 1] - graph->starts[proposal.node];
+         i++) {
         ct_node neighbor = neighbors[i];
         set_queued(m, their_communities[i] != proposal.target ? neighbor : proposal.node, true);
     }
@@ -136,7 +137,7 @@ static ptrdiff_t move_color(moving *m, const ct_node_groups *colors, ptrdiff_t c
     return n_moved;
 }
 
-bool ct_move_nodes(ct_leiden_run *run, const ct_level *level, const ct_node_groups *colors,
+bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_groups *colors,
                    ct_node *communities) {
     ptrdiff_t n = level->graph.n;
     ct_arena arena = {0};

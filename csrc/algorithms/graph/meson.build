@@ -1,7 +1,10 @@
 sources += files(
   'aggregation.c',
   'coloring.c',
+  'laplacian.c',
   'leiden.c',
+  'levels.c',
   'local_moving.c',
+  'neighbor_graph.c',
   'refinement.c',
 )

@@ -3,7 +3,7 @@
  * Communities do not affect each other, so each is refined by one worker. */
 #include <float.h>
 
-#include "algorithms/graph/leiden_steps.h"
+#include "algorithms/graph/levels.h"
 
 static const double UNKNOWN = -DBL_MAX;
 
@@ -14,7 +14,7 @@ typedef struct {
 } part_sums;
 
 typedef struct {
-    ct_leiden_run *run;
+    ct_coarsener *run;
     const ct_level *level;
     const ct_node *communities;
     ct_node_groups groups;
@@ -93,7 +93,7 @@ static void refine_block(void *context, ptrdiff_t block, ptrdiff_t first, ptrdif
         refine_community(&r, community, worker);
 }
 
-bool ct_refine_communities(ct_leiden_run *run, const ct_level *level, const ct_node *communities,
+bool ct_refine_communities(ct_coarsener *run, const ct_level *level, const ct_node *communities,
                            ptrdiff_t n_communities, ct_node *parts) {
     ct_arena arena = {0};
     refinement r = {

@@ -8,6 +8,10 @@ from .thread_pool import ThreadPool
 class Graph:
     @staticmethod
     def from_matrix(pool: ThreadPool, matrix: Sparse, unit: float) -> Graph: ...
+    @staticmethod
+    def from_neighbors(
+        pool: ThreadPool, rows: Indices, distances: Doubles, counts: Doubles | None
+    ) -> Graph: ...
     @property
     def n(self) -> int: ...
     @property
@@ -17,9 +21,25 @@ class Graph:
     def leiden(
         self,
         pool: ThreadPool,
+        loops: Doubles | None,
         resolution: float,
         max_iterations: int,
         seed: int,
-        bundles: Indices | None,
         labels: Indices,
     ) -> float: ...
+
+class Laplacian:
+    def __init__(
+        self,
+        pool: ThreadPool,
+        graph: Graph,
+        loops: Doubles | None,
+        nodes: Indices,
+        strengths: Doubles,
+    ) -> None: ...
+    def product(self, vectors: Doubles, products: Doubles) -> None: ...
+    def precondition(self, shift: float, vectors: Doubles, products: Doubles) -> None: ...
+
+def vote(
+    pool: ThreadPool, votes: Sparse, labels: Indices, n_labels: int, winners: Indices
+) -> None: ...

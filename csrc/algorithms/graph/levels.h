@@ -1,4 +1,5 @@
-/* The three steps of the Leiden algorithm, and what they share. */
+/* Ever smaller versions of a graph, and the three steps of the Leiden algorithm that make them.
+ * Spectral clustering's multigrid is built with the last two. */
 #pragma once
 
 #include "base/arith.h"
@@ -25,8 +26,20 @@ typedef struct {
     double penalty;
     double tolerance; /* a gain below this times a node's strength could be rounding */
     ct_links *links;  /* by worker */
-    ct_graph spare; /* room for as many entries as the input has */
-} ct_leiden_run;
+    ct_graph spare;   /* room for as many entries as the input has */
+} ct_coarsener;
+
+/* Prepares to coarsen a graph, and makes it the first level. `loops` is NULL, or has the weight of
+ * each node's edge to itself. */
+bool ct_first_level(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const double *loops,
+                    uint64_t seed, ct_coarsener *run, ct_level *level);
+
+/* For each node, its `ct_weight_at`. */
+bool ct_sum_weights(ct_pool *pool, const ct_graph *graph, const ct_node *labels, double *sums);
+
+/* Numbers n labels, which lie below n, in the order of their first nodes. Gives their count, or 0
+ * after a failure. */
+ptrdiff_t ct_renumber(ct_pool *pool, ct_node *labels, ptrdiff_t n);
 
 /* Lists the labels at the other ends of a node's edges, and gives their number. This has a loop of
  * its own so that its cache misses overlap. */
@@ -98,17 +111,17 @@ bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const
                     ptrdiff_t n_labels, ct_node_groups *groups);
 
 /* Groups the nodes so that no two of a group are adjacent. */
-bool ct_color_nodes(ct_leiden_run *run, ct_arena *arena, const ct_graph *graph,
+bool ct_color_nodes(ct_coarsener *run, ct_arena *arena, const ct_graph *graph,
                     ct_node_groups *colors);
 
 /* Moves single nodes between communities, whose labels lie below n, while modularity rises. */
-bool ct_move_nodes(ct_leiden_run *run, const ct_level *level, const ct_node_groups *colors,
+bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_groups *colors,
                    ct_node *communities);
 
 /* Splits each community into well-connected parts, each labelled by one of its nodes. */
-bool ct_refine_communities(ct_leiden_run *run, const ct_level *level, const ct_node *communities,
+bool ct_refine_communities(ct_coarsener *run, const ct_level *level, const ct_node *communities,
                            ptrdiff_t n_communities, ct_node *parts);
 
 /* The level that has a node for each part. Its neighbours are in no particular order. */
-bool ct_aggregate(ct_leiden_run *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
+bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
                   ptrdiff_t n_parts, ct_level *coarse);

@@ -1,0 +1,1 @@
+"""Methods that cluster a graph: the rows' neighbours, or the user's own."""

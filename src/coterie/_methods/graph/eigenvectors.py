@@ -1,0 +1,136 @@
+"""The lowest eigenvectors of a graph's normalised Laplacian, from SciPy's solvers."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import import_extra, warn
+from ..._core.machine import require_memory
+from ..._core.types import Doubles, Indices
+
+_MOST_DENSE_NODES = 300  # below this, the dense solver is the faster
+_LEAST_NODES_A_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
+_LOBPCG_BLOCKS = 14  # how many blocks it holds at once
+_TOLERANCE = 1e-2  # of a residual, as a share of the greatest eigenvalue sought
+_LEAST_SCALE = 1e-8  # with this tolerance, residuals are still well above rounding
+_MOST_ITERATIONS, _MOST_ROUNDS = 100, 12
+
+
+def lowest_eigenvectors(
+    pool: _native.ThreadPool,
+    graph: _native.Graph,
+    loops: Doubles | None,
+    pieces: Indices,
+    count: int,
+    rng: np.random.Generator,
+) -> tuple[Doubles, Doubles, Doubles]:
+    """The `count` lowest eigenvalues, their orthonormal vectors, and the nodes' strengths.
+
+    Each of the `pieces`, of which there are at most `count`, gives one eigenvalue of 0. Their
+    vectors are known, and come first.
+    """
+    n, n_pieces = graph.n, int(pieces.max()) + 1
+    is_small = n <= max(_MOST_DENSE_NODES, _LEAST_NODES_A_VECTOR * count)
+    n_values = n * (4 * n if is_small else _LOBPCG_BLOCKS * count)
+    require_memory(8 * n_values, "{:,} eigenvectors of {:,} rows", "Lower k.", (count, n))
+
+    nodes, strengths = np.empty(n, np.intp), np.empty(n)
+    laplacian = _native.Laplacian(pool, graph, loops, nodes, strengths)
+    pieces = pieces[nodes]
+    known = np.zeros((n, n_pieces))
+    known[np.arange(n), pieces] = np.sqrt(strengths / np.bincount(pieces, strengths)[pieces])
+    values, vectors = np.empty(0), np.empty((n, 0))
+    if count > n_pieces:
+        with _one_blas_thread():
+            if is_small:
+                values, vectors = _solve_dense(laplacian, known, count - n_pieces)
+            else:
+                start = rng.random((n, count - n_pieces)) - 0.5
+                values, vectors = _solve_sparse(pool, laplacian, known, start)
+    places = np.empty(n, np.intp)
+    places[nodes] = np.arange(n)
+    values = np.append(np.zeros(n_pieces), values.clip(0))
+    return values, np.hstack([known, vectors])[places], strengths[places]
+
+
+def _solve_dense(
+    laplacian: _native.Laplacian, known: Doubles, count: int
+) -> tuple[Doubles, Doubles]:
+    matrix = _apply(laplacian.product, np.eye(len(known)))
+    matrix += 3 * known @ known.T  # every other eigenvalue is at most 2
+    values, vectors = import_extra("scipy.linalg", "graph").eigh(matrix, driver="evd")
+    return values[:count], vectors[:, :count]
+
+
+def _solve_sparse(
+    pool: _native.ThreadPool, laplacian: _native.Laplacian, known: Doubles, vectors: Doubles
+) -> tuple[Doubles, Doubles]:
+    """By LOBPCG (Knyazev, 2001), which unlike Lanczos's method finds repeated eigenvalues.
+
+    The right tolerance depends on the eigenvalues, which may be near 1 or near 1e-8. So each round
+    takes it from the estimates of the round before.
+    """
+    lobpcg = import_extra("scipy.sparse.linalg", "graph").lobpcg
+    warnings.filterwarnings("ignore", module=re.escape(__name__))  # it warns of each short round
+    scale = 1.0
+    for done in range(_MOST_ROUNDS):
+        pool.report_progress("eigenvectors", done, _MOST_ROUNDS)
+        tolerance = _TOLERANCE * scale
+        # Without a shift, the vectors of far lower eigenvalues would swamp the others.
+        precondition = functools.partial(laplacian.precondition, tolerance)
+        values, vectors, residuals = lobpcg(
+            functools.partial(_apply, laplacian.product),
+            vectors,
+            M=functools.partial(_apply, precondition),
+            Y=known,
+            tol=tolerance,
+            maxiter=_MOST_ITERATIONS,
+            largest=False,
+            retResidualNormsHistory=True,
+        )
+        scale = max(values.max(), _LEAST_SCALE)
+        if np.max(residuals[-1]) <= 2 * _TOLERANCE * scale:
+            break
+    else:
+        warn("the eigenvectors did not converge, so the clusters may be poor")
+    return values, vectors
+
+
+def _apply(operator: Callable[[Doubles, Doubles], None], vectors: Doubles) -> Doubles:
+    products = np.empty(vectors.shape)
+    operator(np.ascontiguousarray(vectors), products)
+    return products
+
+
+@functools.cache
+def _blas() -> Any:
+    import_extra("scipy.linalg", "graph")  # which loads a BLAS of its own
+    return import_extra("threadpoolctl", "graph").ThreadpoolController().select(user_api="blas")
+
+
+_solving: list[None] = []  # an entry for each thread that is in a solver
+_limits: list[Any] = []
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS rounds differently on each number of threads, and its idle ones spin against ours.
+
+    The limit is the whole process's, so only the last of overlapping calls lifts it.
+    """
+    _solving.append(None)
+    try:
+        _limits.append(_blas().limit(limits=1))
+        yield
+    finally:
+        _solving.pop()
+        while _limits and not _solving:
+            _limits.pop().restore_original_limits()
