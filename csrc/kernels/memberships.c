@@ -1,32 +1,6 @@
 #include "kernels/memberships.h"
 
-#include "kernels/simd.h"
-
-typedef uint64_t uvec __attribute__((vector_size(VECTOR_BYTES)));
-
-static const double LN2 = 0.6931471805599453;
-static const double ROUNDER = 0x1.8p52; /* adding it leaves an integer in the low bits */
-
-/* x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
-CT_INLINE vec vlog2(vec x) {
-    uvec biased = ((uvec)x + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> 52;
-    vec f = (vec)((uvec)x - ((biased - 1023) << 52));
-    vec s = (f - 1) / (f + 1), series = vsplat(0);
-    UNROLL for (int odd = 21; odd > 0; odd -= 2)
-        series = vfma(series, s * s, vsplat(1.0 / odd));
-    return vfma(s * series, vsplat(2 / LN2),
-                (vec)(biased + (uvec)vsplat(ROUNDER)) - (ROUNDER + 1023));
-}
-
-/* For x >= -1000: 2^n e^r with n whole, by Taylor's series. */
-CT_INLINE vec vexp2(vec x) {
-    vec shifted = x + ROUNDER, r = (x - (shifted - ROUNDER)) * LN2, series = vsplat(0);
-    double coefficient = 1 / 6227020800.0; /* 13! */
-    UNROLL for (int term = 13; term >= 0; coefficient *= term--) {
-        series = vfma(series, r, vsplat(coefficient));
-    }
-    return (vec)((uvec)series + ((uvec)shifted << 52));
-}
+#include "kernels/exponentials.h"
 
 CT_INLINE vec vpow(vec x, double exponent) {
     vec log = vlog2(x) * exponent;

@@ -31,6 +31,7 @@ from ._methods.kmeans import (
 )
 from ._methods.kprototypes import KPrototypesResult as KPrototypesResult, kprototypes as kprototypes
 from ._methods.medoids.kmedoids import KMedoidsResult as KMedoidsResult, kmedoids as kmedoids
+from ._methods.mixtures import MixtureResult as MixtureResult, mixture as mixture
 from ._methods.standardize import standardize as standardize
 from ._metrics import Gower as Gower, Haversine as Haversine
 from ._storage import load as load

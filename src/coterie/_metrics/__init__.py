@@ -7,6 +7,7 @@ from .given import Function, Precomputed
 from .haversine import Haversine
 from .matching import Hamming, Jaccard
 from .mixed import Gower, Prototypes
+from .mixture import MixtureCells
 from .norms import Chebyshev, Euclidean, Manhattan, SquaredEuclidean, out_of_range
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Haversine",
     "Jaccard",
     "Manhattan",
+    "MixtureCells",
     "Precomputed",
     "Prototypes",
     "SquaredEuclidean",

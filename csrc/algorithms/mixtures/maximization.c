@@ -1,0 +1,262 @@
+/* The M step.
+ *
+ * Floors apply to a column's variance given the columns before it, which are the pivots of
+ * Cholesky's factors. Their product is the determinant, so the likelihood is bounded, and a
+ * covariance that is not singular is left exactly as it is. */
+#include <math.h>
+#include <string.h>
+
+#include "algorithms/mixtures/cholesky.h"
+#include "algorithms/mixtures/layout.h"
+
+/* In standardised units. Far from the origin, rounding leaves less of a variance than this. */
+static double least_variance(double mean_square) { return ct_greater(1e-8, 1e-10 * mean_square); }
+
+/* A component with less than this share of the weight, or of its own weight in some column, keeps
+ * the parameters that it had. */
+static const double NEGLIGIBLE = 1e-12;
+
+typedef struct {
+    ct_pool *pool;
+    ct_mixture_model *model;
+    ct_mixture_layout layout;
+    const double *sums;
+    const ct_em *em;
+    double total_weight;
+    double *wide_floors; /* d: for a column in which a component collapses; 0 not to widen it */
+    double *scratch;
+} maximization;
+
+static ptrdiff_t scratch_size(const ct_mixture_layout *layout) {
+    return layout->d * (layout->diagonal ? 2 : layout->d + 3);
+}
+
+static double weight_of(const maximization *job, ptrdiff_t j) {
+    return job->sums[ct_linear_at(&job->layout, j)];
+}
+
+static bool is_empty(const maximization *job, ptrdiff_t j) {
+    return !(weight_of(job, j) > NEGLIGIBLE * NEGLIGIBLE * job->total_weight);
+}
+
+/* The weight that column c's moments are sums over. */
+static double weight_in_column(const maximization *job, ptrdiff_t j, ptrdiff_t c) {
+    const ct_mixture_layout *layout = &job->layout;
+    if (!layout->diagonal)
+        return weight_of(job, j);
+    return weight_of(job, j) - job->sums[ct_level_at(layout, layout->first_gap_level + c, j)];
+}
+
+static double ridge_of(const maximization *job, ptrdiff_t c) {
+    double factor = job->model->numeric.inverse_scales[c];
+    return job->em->ridge * factor * factor;
+}
+
+static void update_shares(const maximization *job, ptrdiff_t j) {
+    const ct_mixture_model *model = job->model;
+    double *shares = model->shares + j * job->layout.first_gap_level;
+    for (ptrdiff_t c = 0; c < model->n_categorical; c++) {
+        ptrdiff_t first = model->first_levels[c], end = model->first_levels[c + 1];
+        double total = 0;
+        for (ptrdiff_t level = first; level < end; level++)
+            total += job->sums[ct_level_at(&job->layout, level, j)];
+        for (ptrdiff_t level = first; total > 0 && level < end; level++)
+            shares[level] = job->sums[ct_level_at(&job->layout, level, j)] / total;
+    }
+}
+
+/* Covariance i is singular in column c. Raises its floor if that is a collapse, and if it would
+ * make a difference. Returns whether it did. */
+static bool widen(const maximization *job, ptrdiff_t i, ptrdiff_t c, double least) {
+    const ct_mixture_model *model = job->model;
+    double *floors = model->floors + i * job->layout.d;
+    double share = model->covariance == CT_TIED ? 1.0 / model->k : model->weights[i];
+    bool widens =
+        share <= job->em->collapse_share && floors[c] == 0 && job->wide_floors[c] > 100 * least;
+    if (widens)
+        floors[c] = job->wide_floors[c];
+    return widens;
+}
+
+/* Replaces the variances by their mean in the table's units. */
+static void make_spherical(const maximization *job, ptrdiff_t j, double *variances, double *least) {
+    const double *factors = job->model->numeric.inverse_scales;
+    ptrdiff_t d = job->layout.d;
+    double *floors = job->model->floors + j * d, *units = least + d;
+    double smallest = INFINITY, weight = 0, variance = 0, mean_least = 0, floor = 0;
+    for (ptrdiff_t c = 0; c < d; c++)
+        smallest = ct_lesser(smallest, factors[c]);
+    for (ptrdiff_t c = 0; c < d; c++) {
+        double present = ct_greater(weight_in_column(job, j, c), NEGLIGIBLE * weight_of(job, j));
+        units[c] = ct_greater(pow(smallest / factors[c], 2), 1e-100);
+        weight += present;
+        variance += present * variances[c] * units[c];
+        mean_least += least[c] * units[c] / d;
+    }
+    variance /= weight;
+    for (ptrdiff_t c = 0; c < d; c++) {
+        if (variance < mean_least)
+            widen(job, j, c, least[c]);
+        floor += floors[c] * units[c] / d;
+    }
+    for (ptrdiff_t c = 0; c < d; c++)
+        variances[c] = ct_greater(variance, ct_greater(mean_least, floor)) / units[c];
+}
+
+static void update_diagonal(void *context, ptrdiff_t j, int worker) {
+    const maximization *job = context;
+    const ct_mixture_layout *layout = &job->layout;
+    ptrdiff_t d = layout->d;
+    const double *linear = job->sums + ct_linear_at(layout, j) + 1, *squares = linear + d;
+    double *means = job->model->means + j * d, *variances = job->model->covariances + j * d;
+    double *floors = job->model->floors + j * d;
+    double *least = job->scratch + worker * scratch_size(layout);
+    if (is_empty(job, j))
+        return;
+    for (ptrdiff_t c = 0; c < d; c++) {
+        double weight = weight_in_column(job, j, c);
+        least[c] = least_variance(0);
+        if (weight > NEGLIGIBLE * weight_of(job, j)) {
+            means[c] = linear[c] / weight;
+            variances[c] = squares[c] / weight - means[c] * means[c] + ridge_of(job, c);
+            least[c] = least_variance(squares[c] / weight);
+        }
+    }
+    if (job->model->covariance == CT_SPHERICAL) {
+        make_spherical(job, j, variances, least);
+        return;
+    }
+    for (ptrdiff_t c = 0; c < d; c++) {
+        if (variances[c] < least[c])
+            widen(job, j, c, least[c]);
+        variances[c] = ct_greater(variances[c], ct_greater(least[c], floors[c]));
+    }
+}
+
+/* Adds a multiple of a packed triangle of products to the upper half of a matrix. */
+static void add_products(double *matrix, ptrdiff_t d, double factor, const double *products) {
+    for (ptrdiff_t a = 0; a < d; a++)
+        for (ptrdiff_t b = 0; b <= a; b++)
+            matrix[b * d + a] += factor * *products++;
+}
+
+static void subtract_square(double *matrix, ptrdiff_t d, double factor, const double *mean) {
+    for (ptrdiff_t a = 0; a < d; a++)
+        for (ptrdiff_t b = a; b < d; b++)
+            matrix[a * d + b] -= factor * mean[a] * mean[b];
+}
+
+static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const double *least,
+                         double *scratch) {
+    ptrdiff_t d = job->layout.d;
+    double *covariance = job->model->covariances + i * d * d, *floors = job->model->floors + i * d;
+    double *limits = scratch, *added = limits + d, *factors = added + d;
+    for (bool widened = true; widened;) {
+        for (ptrdiff_t c = 0; c < d; c++)
+            limits[c] = ct_greater(least[c], floors[c]);
+        memcpy(factors, covariance, d * d * sizeof(double));
+        ct_cholesky(job->pool, worker, factors, d, limits, added);
+        widened = false;
+        for (ptrdiff_t c = 0; c < d && ct_ok(job->pool); c++)
+            widened |= added[c] > 0 && widen(job, i, c, least[c]);
+    }
+    for (ptrdiff_t c = 0; c < d && ct_ok(job->pool); c++)
+        covariance[c * d + c] += added[c];
+}
+
+/* Updates covariance i, and the means of the components that have it. */
+static void update_matrix(void *context, ptrdiff_t i, int worker) {
+    const maximization *job = context;
+    const ct_mixture_layout *layout = &job->layout;
+    ct_mixture_model *model = job->model;
+    ptrdiff_t d = layout->d;
+    bool tied = model->covariance == CT_TIED;
+    double *covariance = model->covariances + i * d * d;
+    double *least = job->scratch + worker * scratch_size(layout);
+    double weight = tied ? job->total_weight : weight_of(job, i);
+    if (!tied && is_empty(job, i))
+        return;
+    memset(covariance, 0, d * d * sizeof(double));
+    add_products(covariance, d, 1 / weight, job->sums + ct_products_at(layout, i));
+    for (ptrdiff_t c = 0; c < d; c++) {
+        least[c] = least_variance(covariance[c * d + c]);
+        covariance[c * d + c] += ridge_of(job, c);
+    }
+    for (ptrdiff_t j = i; j < model->k; j += ct_covariance_count(model)) {
+        double *mean = model->means + j * d;
+        for (ptrdiff_t c = 0; c < d && !is_empty(job, j); c++)
+            mean[c] = job->sums[ct_linear_at(layout, j) + 1 + c] / weight_of(job, j);
+        subtract_square(covariance, d, weight_of(job, j) / weight, mean);
+    }
+    for (ptrdiff_t a = 0; a < d; a++)
+        for (ptrdiff_t b = 0; b < a; b++)
+            covariance[a * d + b] = covariance[b * d + a];
+    apply_floors(job, worker, i, least, least + d);
+}
+
+/* Each column's variance over all the rows: under a full covariance, given the columns before it.
+ */
+static void find_overall_variances(const maximization *job, double *variances) {
+    const ct_mixture_layout *layout = &job->layout;
+    ptrdiff_t d = layout->d;
+    double *means = job->scratch, *least = means + d, *added = least + d, *matrix = added + d;
+    for (ptrdiff_t c = 0; c < d; c++) {
+        double weight = NEGLIGIBLE * NEGLIGIBLE * job->total_weight, sum = 0, squares = 0;
+        for (ptrdiff_t j = 0; j < layout->k; j++) {
+            weight += ct_greater(weight_in_column(job, j, c), 0);
+            sum += job->sums[ct_linear_at(layout, j) + 1 + c];
+            squares += layout->diagonal ? job->sums[ct_products_at(layout, j) + c] : 0;
+        }
+        means[c] = sum / weight;
+        variances[c] = squares / weight - means[c] * means[c];
+    }
+    if (layout->diagonal)
+        return;
+    memset(matrix, 0, d * d * sizeof(double));
+    for (ptrdiff_t i = 0; i < ct_covariance_count(job->model); i++)
+        add_products(matrix, d, 1 / job->total_weight, job->sums + ct_products_at(layout, i));
+    for (ptrdiff_t c = 0; c < d; c++)
+        least[c] = least_variance(matrix[c * d + c]);
+    subtract_square(matrix, d, 1, means);
+    ct_cholesky(job->pool, 0, matrix, d, least, added);
+    for (ptrdiff_t c = 0; c < d; c++)
+        variances[c] = matrix[c * d + c];
+}
+
+/* A component that collapses gets the width of one of k equal slices of the column. A constant or
+ * collinear column is flat for all the rows, so nothing collapses there. */
+static void find_wide_floors(const maximization *job) {
+    double k = (double)job->layout.k;
+    find_overall_variances(job, job->wide_floors);
+    for (ptrdiff_t c = 0; c < job->layout.d; c++)
+        job->wide_floors[c] = ct_lesser(job->wide_floors[c], 1) / (k * k);
+}
+
+void ct_maximize(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_em *em) {
+    ct_arena arena = {0};
+    maximization job = {
+        .pool = pool, .model = model, .layout = ct_layout_of(model), .sums = sums, .em = em};
+    ptrdiff_t k = model->k, d = job.layout.d, count = ct_covariance_count(model);
+    job.wide_floors = CT_ZEROS(&arena, double, d);
+    job.scratch = CT_NEW(&arena, double, pool->size *scratch_size(&job.layout));
+    if (ct_allocated(pool, &arena)) {
+        for (ptrdiff_t j = 0; j < k; j++)
+            job.total_weight += weight_of(&job, j);
+        for (ptrdiff_t j = 0; j < k; j++) {
+            model->weights[j] = weight_of(&job, j) / job.total_weight;
+            update_shares(&job, j);
+        }
+        if (em->collapse_share > 0)
+            find_wide_floors(&job);
+        if (job.layout.diagonal)
+            ct_parallel(pool, count, 64.0 * count * d, update_diagonal, &job);
+        else
+            ct_parallel(pool, count, 2.0 * count * d * d * d, update_matrix, &job);
+
+        double mean = sums[job.layout.size] / job.total_weight;
+        em->converged = fabs(mean - em->mean_log_likelihood) < em->tol;
+        em->mean_log_likelihood = mean;
+        em->n_iter++;
+    }
+    ct_arena_free(&arena);
+}

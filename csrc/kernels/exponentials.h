@@ -1,0 +1,60 @@
+/* Powers of two and their logarithms, to within a few roundings. For kernel files only. */
+#pragma once
+
+#include "kernels/simd.h"
+
+typedef BY_TYPE(uint32_t, uint64_t) lane_bits;
+typedef lane_bits uvec __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { FRACTION_BITS = BY_TYPE(23, 52), EXPONENT_BIAS = BY_TYPE(127, 1023) };
+
+static const double LN2 = 0.6931471805599453;
+
+/* Adding it leaves the nearest integer in the low bits. */
+static const real ROUNDER = BY_TYPE(0x1.8p23f, 0x1.8p52);
+
+/* For normal x > 0: x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
+CT_INLINE vec vlog2(vec x) {
+    uvec biased = ((uvec)x + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> FRACTION_BITS;
+    vec f = (vec)((uvec)x - ((biased - EXPONENT_BIAS) << FRACTION_BITS));
+    vec s = (f - 1) / (f + 1), series = vsplat(0);
+    UNROLL for (int odd = BY_TYPE(9, 21); odd > 0; odd -= 2)
+        series = vfma(series, s * s, vsplat(1.0 / odd));
+    return vfma(s * series, vsplat(2 / LN2),
+                (vec)(biased + (uvec)vsplat(ROUNDER)) - (ROUNDER + EXPONENT_BIAS));
+}
+
+enum { MOST_POWERS = 6 };
+
+/* For x whose power is a normal number: 2^n 2^r, with n whole. The polynomial equals 2^r at 0 and
+ * at Chebyshev's nodes in [-1/2, 1/2]. Several vectors at once hide the latency of its steps. */
+CT_INLINE void vexp2_each(int count, vec *x) {
+#if CT_REAL_BITS == 32
+    static const real terms[] = {
+        0.000154531629, 0.00133908634, 0.00961808256, 0.0555035711, 0.240226508, 0.693147188, 1};
+#else
+    static const real terms[] = {
+        4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07,
+        1.321544258792169e-06,  1.525273382983612e-05, 0.0001540353044173605,
+        0.0013333558146416936,  0.009618129107606888,  0.0555041086648216,
+        0.24022650695910097,    0.6931471805599453,    1.0};
+#endif
+    vec shifted[MOST_POWERS], r[MOST_POWERS];
+    UNROLL for (int v = 0; v < count; v++) {
+        shifted[v] = x[v] + ROUNDER;
+        r[v] = x[v] - (shifted[v] - ROUNDER);
+        x[v] = vsplat(terms[0]);
+    }
+#pragma GCC unroll 1 /* or GCC would put one vector's steps after another's */
+    for (size_t i = 1; i < sizeof terms / sizeof *terms; i++) {
+        UNROLL for (int v = 0; v < count; v++)
+            x[v] = vfma(x[v], r[v], vsplat(terms[i]));
+    }
+    UNROLL for (int v = 0; v < count; v++)
+        x[v] = (vec)((uvec)x[v] + ((uvec)shifted[v] << FRACTION_BITS));
+}
+
+CT_INLINE vec vexp2(vec x) {
+    vexp2_each(1, &x);
+    return x;
+}

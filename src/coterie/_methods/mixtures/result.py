@@ -1,0 +1,218 @@
+"""What `mixture` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import seed_bits, whole_number
+from ..._core.machine import new_array, require_memory
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Indices, Seed
+from ..._input import Schema
+from ..._plot.ellipses import draw_ellipses
+from ..._plot.plane import Plane
+from ..._storage import require
+from ..clustering import Clustering
+from .model import MixtureModel
+from .rows import OrderedRows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class MixtureResult(Clustering):
+    """What `mixture` returns: a `Clustering` in which each row goes to its likeliest component.
+
+    Attributes
+    ----------
+    certainty : ndarray
+        The probability of each row's own cluster; NaN for a dropped row.
+    log_likelihood : float
+        The sum of the rows' `log_density`, each times its weight.
+    bic : float
+        ``-2 * log_likelihood + n_parameters * log(n)``. Lower is better.
+    n_iter : int
+        The EM steps of the last run, which follows any trial runs.
+    converged : bool
+        Whether that run ended by ``tol``, and not by ``max_iter``.
+    """
+
+    schema: Schema
+    certainty: Annotated[Doubles, "n"]
+    log_likelihood: float
+    bic: float
+    n_iter: int
+    converged: bool
+    _model: MixtureModel
+    _reading: Schema  # takes gaps and categories; `schema` says how scores measure the rows
+
+    @property
+    def covariance(self) -> str:
+        """The kind of covariance: "full", "tied", "diag" or "spherical"."""
+        return self._model.covariance
+
+    @property
+    def weights(self) -> Doubles:
+        """Each component's share of the population."""
+        return self._model.weights.copy()
+
+    @property
+    def means(self) -> Doubles:
+        """k x d: the means of the numeric columns, in your units. Times are in seconds."""
+        return self._in_units(self._model.means, 0)[:, self._model.columns.numeric]
+
+    @property
+    def centers(self) -> Any:
+        """The `means`. With categories, a table that also has each one's commonest level."""
+        modes = [
+            s.argmax(axis=1) if s.size else -np.ones(len(s)) for s in self._model.split_shares()
+        ]
+        return self._like_centers(self._in_units(self._model.means, np.transpose(modes)))
+
+    @property
+    def covariances(self) -> Doubles:
+        """k x d x d, whatever their kind: of the numeric columns, in your units."""
+        model = self._model
+        shape = model.k, model.columns.d, model.columns.d
+        require_memory(
+            16 * np.prod(shape), "{:,} covariances of {:,} x {:,}", "Use .variances.", shape
+        )
+        return model.matrices() * np.outer(model.columns.units, model.columns.units)
+
+    @property
+    def variances(self) -> Doubles:
+        """k x d: the diagonals of the `covariances`."""
+        return self._model.variances() * self._model.columns.units**2
+
+    @property
+    def shares(self) -> dict[Hashable, dict[Any, Doubles]]:
+        """By categorical column and then by level: the level's share of each component."""
+        coding, names = self._reading.coding, list(self._reading.kinds)
+        assert coding is not None
+        tables = zip(self._model.columns.categorical, self._model.split_shares(), strict=True)
+        return {
+            names[j]: dict(zip(coding.categories[j] or (), table.T.copy(), strict=True))
+            for j, table in tables
+        }
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters, as `bic` counts them."""
+        return self._model.columns.count_parameters(self._model.k, self.covariance)
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The likeliest component of each row; -1 for a row that the fit would have dropped.
+
+        A category that the fit has not seen counts as missing.
+        """
+        rows = self._read(X, threads, progress)
+        labels = np.empty(rows.data.n, np.intp)
+        _native.mixture_posteriors(rows, self._model, labels)
+        return rows.data.expand(labels, -1)
+
+    def predict_proba(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Doubles:
+        """n x k: the probability that each row comes from each component."""
+        rows = self._read(X, threads, progress)
+        what, mend = "{:,} x {:,} probabilities", "Pass fewer rows at a time."
+        found: Any = new_array((rows.data.n, self.n_clusters), "d", what, mend)
+        _native.mixture_posteriors(rows, self._model, probabilities=found)
+        return rows.data.expand(found, np.nan)
+
+    def log_density(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Doubles:
+        """The log of the mixture's density at each row, in your units. It is lowest at outliers.
+
+        A row with gaps gets the density of the values that it has, so compare it only with rows
+        that have the same columns.
+        """
+        rows = self._read(X, threads, progress)
+        found = np.empty(rows.data.n)
+        _native.mixture_posteriors(rows, self._model, log_density=found)
+        return rows.data.expand(found, np.nan)
+
+    def sample(self, n: int, *, seed: Seed = None) -> Any:
+        """Draw new rows from the mixture, as a table like the one that was fitted.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        """
+        n, model = whole_number("n", n, 0), self._model
+        require_memory(32 * n * self.schema.n_columns, "{:,} rows", "Draw fewer at a time.", (n,))
+        random = np.random.default_rng(seed_bits(seed))
+        numbers = random.standard_normal((n, model.columns.d))
+        codes = np.full((n, len(model.columns.categorical)), -1)
+        ends = np.cumsum(random.multinomial(n, model.weights / model.weights.sum()))
+        for j, rows in enumerate(np.split(random.permutation(n), ends[:-1])):
+            numbers[rows] = model.means[j] + model.spread(j, numbers[rows])
+            for c, shares in enumerate(model.split_shares()):
+                if shares.size:
+                    codes[rows, c] = random.choice(shares.shape[1], len(rows), p=shares[j])
+        return self._as_table(self._in_units(numbers, codes))
+
+    def _read(self, X: Any, threads: int | None, progress: ProgressOption) -> OrderedRows:
+        data = self._reading.prepare(X, threads=threads, progress=progress)
+        return OrderedRows(data, self._model.columns)
+
+    def _in_units(self, numbers: Doubles, codes: Any) -> Doubles:
+        """Whole rows, from standardised numbers and the codes of the categories."""
+        columns = self._model.columns
+        rows = np.empty((len(numbers), self.schema.n_columns))
+        rows[:, columns.numeric] = numbers / columns.inverse_scales + columns.origins
+        rows[:, columns.categorical] = codes
+        return np.asarray(self._reading.unscaled(rows), float)
+
+    def _like_centers(self, rows: Doubles) -> Any:
+        return self._as_table(rows) if len(self._model.columns.categorical) else rows
+
+    def _as_table(self, rows: Doubles) -> Any:
+        assert self._reading.coding is not None
+        return self._reading.coding.decode(rows, self._reading.columns)
+
+    def _draw(self, ax: Axes, plane: Plane) -> None:
+        super()._draw(ax, plane)
+        model = self._model
+        if not model.columns.d or (len(model.columns.categorical) and not plane.columns):
+            return  # an ellipse would leave out what the categories add to the plane
+        # The plane is linear in the numbers, so unit steps show where each axis goes.
+        steps = np.vstack([np.zeros(model.columns.d), np.eye(model.columns.d)])
+        steps = self._in_units(steps, 0)
+        placed = plane.place(self._like_centers(steps))
+        if placed is not None:
+            axes = placed[1:] - placed[0]
+            spreads = [model.spread(j, np.eye(model.columns.d)) @ axes for j in range(model.k)]
+            draw_ellipses(ax, placed[0] + model.means @ axes, np.array([s.T @ s for s in spreads]))
+
+    def _facts(self) -> dict[str, object]:
+        facts = {"log likelihood": self.log_likelihood, "BIC": self.bic, "iterations": self.n_iter}
+        kind = {"covariance": self.covariance} if self._model.columns.d else {}
+        return {**kind, **facts} if self.converged else {**kind, **facts, "converged": False}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "weight": self._model.weights}
+
+    def _check(self) -> None:
+        super()._check()
+        columns, coding = self._model.columns, self._reading.coding
+        require(self._model.k == self.n_clusters, "it has another number of components")
+        require(self._reading.metric.name == "mixture" and coding, "its columns have no kinds")
+        assert coding is not None
+        counts = [len(levels) for levels in coding.categories if levels is not None]
+        require(
+            np.array_equal(columns.numeric, np.flatnonzero(coding.are("numeric"))), "other columns"
+        )
+        require(columns.level_counts.tolist() == counts, "its categories have other levels")
+        require(
+            columns.d + len(counts) == self._reading.n_columns == self.schema.n_columns,
+            "other columns",
+        )

@@ -1,0 +1,196 @@
+"""The rows that EM passes over, and what a fit asks of them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ... import _native
+from ..._core.types import Doubles, Floats, Indices
+from ..._input import Data, Schema
+from ..._input.floats import Numbers
+from ..._input.missing import survey
+from ..._input.summary import Summary, summarize
+from ..._metrics import Euclidean, Prototypes
+from ..medoids.assign import assign_to_kept
+from .model import PROBE_ROWS, MixtureColumns, MixtureModel
+
+
+class Weights(NamedTuple):
+    """A summary of the rows' weights."""
+
+    n: int  # of rows that have any
+    total: float
+    heaviest: float
+
+    @classmethod
+    def of(cls, data: Data) -> Weights:
+        if (weights := data.weights) is None:
+            return cls(data.n, data.n, 1)
+        return cls(int(np.count_nonzero(weights)), float(weights.sum()), float(weights.max()))
+
+    def plus(self, other: Weights) -> Weights:
+        return Weights(
+            self.n + other.n, self.total + other.total, max(self.heaviest, other.heaviest)
+        )
+
+
+class Problem(NamedTuple):
+    """What a fit knows of all its rows before it starts."""
+
+    schema: Schema
+    columns: MixtureColumns
+    has_gaps: bool  # in the numeric columns
+    n: int  # of rows with weight
+    total_weight: float
+    collapse_share: float  # the most of the weight that a few rows and their copies can hold
+
+    @classmethod
+    def of(cls, schema: Schema, summary: Summary, probe: Floats, weights: Weights) -> Problem:
+        columns = MixtureColumns.learn(schema, summary, probe)
+        has_gaps = bool((summary.n[columns.numeric] < weights.n).any())
+        varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
+        copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
+        # Any d points lie in a plane. Twice as many are no accident, but clusters of that shape.
+        share = 2 * (columns.d + 1) * copies
+        return cls(schema, columns, has_gaps, weights.n, weights.total, share)
+
+    @property
+    def size(self) -> float:
+        """The number of observations. Weights are counts, unless their mean is below 1."""
+        return max(self.n, self.total_weight)
+
+    def distance_schema(self, has_gaps: bool) -> Schema:
+        """How `init` and scores measure rows: Euclidean if possible, else as in k-prototypes."""
+        if not (has_gaps or len(self.columns.categorical)):
+            return replace(self.schema, metric=Euclidean(), coding=None)
+        weights = np.ones(self.schema.n_columns)
+        if len(self.columns.categorical):
+            weights[self.columns.numeric] = self.columns.inverse_scales**2
+        return replace(self.schema, metric=Prototypes(), column_weights=weights / weights.max())
+
+
+class Outcome(NamedTuple):
+    mean_log_likelihood: float
+    sizes: Indices
+    labels: Indices | None = None
+    certainty: Doubles | None = None
+
+
+class Part(NamedTuple):
+    """Some of the rows."""
+
+    positions: Indices
+    values: Floats
+    weights: Doubles
+
+
+class Rows(Protocol):
+    """Rows on this machine, or in Dask's blocks."""
+
+    pool: _native.ThreadPool
+    problem: Problem
+
+    def iterate(self, model: MixtureModel, em: _native.EM) -> None: ...
+
+    def nearest(self, centers: Doubles) -> object:
+        """Labels, in whatever form `sums` takes them."""
+
+    def sums(self, model: MixtureModel, labels: Any) -> Doubles: ...
+
+    def outcome(self, model: MixtureModel) -> Outcome: ...
+
+    def local(self) -> LocalRows:
+        """All of them, on this machine."""
+
+    def draw(self, size: int, bits: int) -> Part:
+        """In proportion to their weights."""
+
+    def least_likely(self, model: MixtureModel, size: int) -> Part: ...
+
+
+class OrderedRows:
+    """Prepared rows, in the order of their gaps."""
+
+    weights: Doubles | None = None
+
+    def __init__(self, data: Data, columns: MixtureColumns) -> None:
+        self.data, self.pool, self.values = data, data.pool, np.ascontiguousarray(data.rows)
+        self.order, self.most_gaps = None, 0
+        if not survey(self.pool, self.values)[0]:
+            order = np.empty(data.n, np.intp)
+            self.most_gaps = _native.order_by_gaps(self.pool, self.values, columns, order)
+            self.order = order if self.most_gaps else None
+
+
+class LocalRows(OrderedRows):
+    def __init__(self, data: Data, problem: Problem) -> None:
+        super().__init__(data, problem.columns)
+        self.problem = problem
+        if data.weights is not None:  # with the total of unweighted rows, no sum overflows
+            self.weights = data.weights * (problem.n / problem.total_weight)
+
+    @classmethod
+    def of(cls, data: Data) -> LocalRows:
+        values = np.asarray(data.rows)
+        summary = summarize(data.pool, Numbers(values, None, data.schema.columns), data.weights)
+        probe = values[probe_positions(data.n)]
+        return cls(data, Problem.of(data.schema, summary, probe, Weights.of(data)))
+
+    def iterate(self, model: MixtureModel, em: _native.EM) -> None:
+        em.run(self, model)
+
+    def nearest(self, centers: Doubles) -> Indices:
+        data = replace(self.data, schema=self.problem.distance_schema(self.most_gaps > 0))
+        return assign_to_kept(data, centers.astype(self.values.dtype))[0]
+
+    def sums(self, model: MixtureModel, labels: Indices | None = None) -> Doubles:
+        sums = np.empty(_native.mixture_sum_count(model))
+        _native.mixture_sums(self, model, labels, sums)
+        return sums
+
+    def outcome(self, model: MixtureModel) -> Outcome:
+        labels, certainty = np.empty(self.data.n, np.intp), np.empty(self.data.n)
+        mean = _native.mixture_posteriors(self, model, labels, certainty) / self.problem.n
+        return Outcome(mean, np.bincount(labels, minlength=model.k), labels, certainty)
+
+    def local(self) -> LocalRows:
+        return self
+
+    def count_distinct(self) -> int:
+        counted = self.values if self.weights is None else self.values[self.weights > 0]
+        return len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0))
+
+    def draw(self, size: int, bits: int) -> Part:
+        chances = None if self.weights is None else self.weights / self.weights.sum()
+        random = np.random.default_rng(bits)
+        return self._part(random.choice(self.data.n, size, chances is not None, chances))
+
+    def least_likely(self, model: MixtureModel, size: int) -> Part:
+        return self._part(np.argpartition(self.log_densities(model), size)[:size])
+
+    def log_densities(self, model: MixtureModel) -> Doubles:
+        """Infinite for a row without weight."""
+        found = np.empty(self.data.n)
+        _native.mixture_posteriors(self, model, log_density=found)
+        return found if self.weights is None else np.where(self.weights > 0, found, np.inf)
+
+    def _part(self, positions: Indices) -> Part:
+        weights = self.data.weights
+        weights = np.ones(len(positions)) if weights is None else weights[positions]
+        return Part(positions, self.values[positions], weights)
+
+
+def probe_positions(n: int) -> Indices:
+    size = min(n, PROBE_ROWS)
+    return np.arange(size) * n // size
+
+
+def _commonest_share(probe: Floats) -> float:
+    """The largest share of the rows that have the same value in some column."""
+    ordered = np.sort(probe, axis=0).T
+    is_first = np.ones(ordered.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    return int(np.diff(np.flatnonzero(is_first), append=is_first.size).max(initial=0)) / len(probe)

@@ -1,0 +1,95 @@
+"""Partitions for EM to start from, and the first model of a partition."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import TooFewRowsError
+from ..._core.types import Doubles, Indices
+from ..kmeans import kmeans
+from .model import MixtureModel
+from .rows import LocalRows, Rows
+
+_CODE_LENGTH = 16  # a column with more levels gets random codes in place of indicators
+_WIDEST_SPHERED = 256
+_SMOOTHING = 0.05  # EM could never raise a share of 0
+
+
+def first_model(rows: Rows, labels: object, k: int, covariance: str) -> MixtureModel:
+    """The Gaussians, and the shares, of a partition's groups."""
+    model = MixtureModel.standard(rows.problem.columns, k, covariance)
+    if rows.problem.has_gaps and not model.is_diagonal:
+        # What a gap is expected to hold depends on a model, and a diagonal one needs none itself.
+        diagonal = first_model(rows, labels, k, "diag")
+        matrices = diagonal.matrices()
+        pooled = np.average(matrices, 0, diagonal.weights)
+        model.covariances[:] = pooled if covariance == "tied" else matrices
+        model.means[:] = diagonal.means
+    em = _native.EM(1, 0, rows.problem.collapse_share)
+    em.maximize(rows.pool, model, rows.sums(model, labels))
+    if model.shares.size:
+        model.shares[:] += _SMOOTHING * (model.weights @ model.shares - model.shares)
+    return model
+
+
+def _coordinates(rows: LocalRows, random: np.random.Generator) -> Doubles:
+    """Standardised numbers, and a point for each category. Only here is a gap filled in."""
+    columns = rows.problem.columns
+    numbers = (rows.values[:, columns.numeric] - columns.origins) * columns.inverse_scales
+    parts = [np.nan_to_num(numbers)]
+    for position, count in zip(columns.categorical, columns.level_counts, strict=True):
+        points = np.eye(min(count, _CODE_LENGTH))
+        if count > _CODE_LENGTH:
+            points = random.normal(0, _CODE_LENGTH**-0.5, (count, _CODE_LENGTH))
+        points = np.vstack([points, points.sum(axis=0) / max(count, 1)])
+        parts.append(points[np.nan_to_num(rows.values[:, position], nan=-1).astype(int)])
+    return np.hstack(parts)
+
+
+def partitions(rows: LocalRows, k: int, random: np.random.Generator) -> Iterator[Indices]:
+    """Without end, the likeliest first. None depends on the units of the columns."""
+    points = _coordinates(rows, random)
+    n, d = points.shape
+
+    def cluster(view: Doubles, **options: Any) -> Indices:
+        threads = rows.pool.size
+        return kmeans(
+            view, k, sample_weight=rows.weights, seed=random, threads=threads, **options
+        ).labels
+
+    def roughly(view: Doubles) -> Indices:
+        return cluster(view, refine=False, max_iter=5)
+
+    yield cluster(points)
+    sphered = _sphered(points)
+    once = [
+        lambda: cluster(sphered),  # parallel, stretched clusters
+        lambda: roughly(np.linalg.norm(sphered, axis=1, keepdims=True)),  # one inside another
+    ]
+    repeated = [
+        lambda: roughly(points * random.lognormal(0, 1.5, d)),  # apart in only a few columns
+        lambda: cluster(points, refine=False, max_iter=1, init="random"),
+        lambda: roughly(sphered @ random.normal(size=(sphered.shape[1], 1))),  # slices
+        lambda: roughly(points),
+        lambda: random.permutation(n) % k,  # EM itself finds what sets the rows apart
+    ]
+    for start in itertools.chain(once, itertools.cycle(repeated)):
+        with contextlib.suppress(TooFewRowsError):  # that view has too few distinct rows
+            yield start()
+
+
+def _sphered(points: Doubles) -> Doubles:
+    """With the same variance in every direction, if there are few enough to estimate."""
+    n, d = points.shape
+    if d > min(n / 2, _WIDEST_SPHERED):
+        return points
+    centered = points - points.mean(axis=0)
+    variances, axes = np.linalg.eigh(centered.T @ centered / n)
+    varies = variances > 1e-9 * variances.max()
+    return centered @ (axes[:, varies] / np.sqrt(variances[varies]))

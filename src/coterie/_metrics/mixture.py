@@ -1,0 +1,28 @@
+"""How a mixture reads a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input import Schema
+from .._input.floats import as_floats
+from .._input.table import Table
+from .mixed import Prototypes
+
+
+class MixtureCells(Prototypes):
+    """As k-prototypes reads them, but float32 stays float32, and an empty row takes part."""
+
+    name = "mixture"
+
+    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+        schema, weights = super().describe(schema, tables), np.ones(schema.n_columns)
+        return replace(schema, metric=MixtureCells(), column_weights=weights, min_present=None)
+
+    def cast(self, array: NDArray[Any]) -> NDArray[Any]:
+        return as_floats(array)
