@@ -31,6 +31,9 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
     ct_rows others = panel->rows;
     x->tiles->distances(&x->mixture, holes, &x->points, rows, panel->packed, others.count, out,
                         stride);
+    for (ptrdiff_t i = 0; x->takes_root && i < rows.count; i++)
+        for (ptrdiff_t j = 0; j < others.count; j++)
+            out[i * stride + j] = sqrt(out[i * stride + j]);
     for (ptrdiff_t i = 0; holes && x->mixture.metric == CT_GOWER && i < rows.count; i++)
         for (ptrdiff_t j = 0; j < others.count; j++)
             if (isnan(out[i * stride + j]))

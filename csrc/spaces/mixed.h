@@ -13,7 +13,8 @@ typedef struct {
     ct_space space;
     ct_points points;
     ct_mixture mixture;
-    bool holes; /* as in kernels/mixed.h */
+    bool holes;      /* as in kernels/mixed.h */
+    bool takes_root; /* of CT_HUANG, which makes a distance of the cost */
     const ct_tile_kernels *packer;
     const ct_mixed_kernels *tiles;
     ct_undefined undefined; /* NULL: such a pair is at NaN, which only pdist and cdist can take */

@@ -98,7 +98,7 @@ def assert_like(lazy, local):
         ours, theirs = getattr(found, field.name), getattr(local, field.name)
         if np.asarray(theirs).dtype.kind == "f":
             assert_allclose(ours, theirs, rtol=1e-7, atol=1e-9, err_msg=field.name)
-        elif field.name != "schema":
+        elif field.name not in ("schema", "_index"):
             assert_array_equal(ours, theirs, err_msg=field.name)
 
 
@@ -543,7 +543,6 @@ def test_single_machine_functions_point_here(call):
 def test_arrays_that_have_travelled_are_aligned():
     odd = np.zeros(33, np.uint8)[1:].view(float).reshape(2, 2)
     block = _dataset.Block(None, odd, np.zeros(2, bool), None, (0, 0), 0, 1)
-    spare = block.spare
     assert not odd.flags.aligned
 
     def check(block, pair, other):
@@ -551,7 +550,63 @@ def test_arrays_that_have_travelled_are_aligned():
 
     inputs = _tasks.constant(block), _tasks.constant(([odd], 1))
     assert _tasks.compute(_tasks.task(check, *inputs, other=odd)) == [True] * 3
-    assert block.spare is spare
+    assert block.rows is odd
+
+
+def test_tasks_leave_their_blocks_alone():
+    X = blobs(600, 50, 3)
+    options = {"scale": None, "missing": "raise", "threads": None, "progress": None}
+    dataset = _dataset.read(chunked(X, (600,)), metric="cosine", **options)
+    block = dataset.blocks[0].compute()
+    before = dict(vars(block))
+    block.spare.append("bounds")
+    assert vars(block) == before
+    assert not pickle.loads(pickle.dumps(block)).spare
+    assert 2 * X.nbytes < dask.sizeof.sizeof(block) < 2.2 * X.nbytes
+
+
+@pytest.mark.parametrize("method", ["kmeans", "dbscan", "silhouette"])
+def test_results_are_dask_collections(method, anywhere):
+    X = blobs(600, 2, 3)
+    result = getattr(cd, method)(chunked(X), np.arange(600) % 2 if method == "silhouette" else 2)
+    (kept,), (local, total) = dask.persist(result), dask.compute(result, chunked(X).sum())
+    assert type(local) is type(result).__bases__[1]
+    assert total == pytest.approx(X.sum())
+    assert type(kept) is type(result)
+    assert len(kept.labels.dask.layers) == 1 < len(result.labels.dask.layers)
+    assert kept.compute() == local
+    assert_array_equal(local.labels, result.labels.compute())
+
+
+@pytest.mark.parametrize("scale", ["zscore", "range", "robust"])
+@pytest.mark.parametrize("kind", ["plain", "weighted", "times"])
+def test_blocks_do_not_change_a_scale(scale, kind):
+    rng = np.random.default_rng(5)
+    X = (
+        rng.integers(10**16, size=(20_001, 5)) + 2**60
+        if kind == "times"
+        else rng.random((20_001, 5))
+    )
+    options = {"scale": scale, "init": X[1:3], "max_iter": 1, "missing": "drop"}
+    if kind == "weighted":
+        X[3::7, 0], options["sample_weight"] = np.nan, rng.integers(4, size=len(X)) / 10
+    lazy = chunked(X, (1, 0, 12_000, 333, 7667))
+    assert cd.kmeans(lazy, 2, **options).schema == ct.kmeans(X, 2, **options).schema
+
+
+def test_blocks_do_not_change_the_ties_of_dbscan():
+    X = np.random.default_rng(5).integers(0, 60, (3000, 2))
+    lazy = cd.dbscan(da.from_array(X, (333, 2)), 0.07, 5, scale="zscore")
+    assert_array_equal(lazy.labels, ct.dbscan(X, 0.07, 5, scale="zscore").labels)
+
+
+def test_a_column_of_weights():
+    frame = pd.DataFrame(blobs(600, 2, 3), columns=["x", "y"]).assign(w=np.arange(600) % 3)
+    options = {"init": frame[:3], "sample_weight": "w"}
+    result, local = cd.kmeans(framed(frame), 3, **options), ct.kmeans(frame, 3, **options)
+    assert_like(result, local)
+    scores = cd.silhouette(framed(frame), result, sample_weight="w")
+    assert_like(scores, ct.silhouette(frame, local, sample_weight=frame.w))
 
 
 def test_a_worker_may_die_in_mid_fit(client):

@@ -65,11 +65,11 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ct_magnitudes found = ct_survey(r->pool, points);
     ct_unit_rows(r->pool, points, true, units, is_zero);
     ct_summarize(r->pool, points, r->input->weights, BLOCKS, summary);
-    double *quartiles = NEW(double, 3 * points->d);
-    ct_quartiles(r->pool, points, NULL, summary, r->input->weights, quartiles);
     double *steps = NEW(double, 3 * points->d);
     for (ptrdiff_t c = 0; c < 3 * points->d; c++)
         steps[c] = (double)c + 1;
+    double *quartiles = NEW(double, 6 * points->d);
+    ct_order_statistics(r->pool, points, NULL, summary, r->input->weights, steps, steps, quartiles);
     char *scaled = NEW(char, bytes);
     ct_rescale(r->pool, points, NULL, steps, scaled);
     ct_pack_flags(r->pool, points->values, points->n, points->d,
@@ -81,7 +81,7 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, points->n);
     ABSORB(r, summary, BLOCKS * CT_STATISTICS * points->d);
-    ABSORB(r, quartiles, 3 * points->d);
+    ABSORB(r, quartiles, 6 * points->d);
 }
 
 /* The passes that prepare an input. */

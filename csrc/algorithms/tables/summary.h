@@ -21,10 +21,12 @@ enum {
 void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out);
 
-/* Fills 3 x d values: the quartiles of value - origin + fine, or zeros for an empty column. Weights
- * are counts, unless their mean is below 1: then they are shares. They and `fine` may be NULL. */
-void ct_quartiles(ct_pool *pool, const ct_points *points, const double *fine, const double *origin,
-                  const double *weights, double *out);
+/* The values around the quartiles of value - origin + fine. Fills 2 x 3 x d: the least at which the
+ * running weight passes each of the 3 x d `ranks`, and then each rank plus its column's unit. An
+ * empty column has zeros. `weights` and `fine` may be NULL. */
+void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *fine,
+                         const double *origin, const double *weights, const double *ranks,
+                         const double *units, double *out);
 
 /* out = (value - origin + fine - center) / divisor, in float64 and in that order. `steps` has d of
  * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */

@@ -2,40 +2,57 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._storage import Record, is_stored, restore, save, take_apart
 from .._storage.files import File
 from .display import as_html, as_text, listing
+from .row_order import index_hashes, is_pandas_index
 
 
-def is_pandas_index(value: object) -> bool:
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Index)
+class _FromIndex:
+    """A field that may be given a pandas index, and converts it only when it is first read.
 
+    That can take longer than a fit.
+    """
 
-class _NamesOnDemand:
-    """Makes an array of a pandas index when it is first read, which can take longer than a fit."""
+    def __init__(self, convert: Callable[[Any], NDArray[Any]]) -> None:
+        self.convert = convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
 
     def __get__(self, result: Result | None, owner: type) -> Any:
-        if result is None or "_unread_names" not in vars(result):
-            raise AttributeError("names")
-        names = np.array(vars(result)["_unread_names"])
-        names.setflags(write=False)
-        return vars(result).setdefault("names", names)
+        if result is None:
+            return None  # the field's default
+        if (unread := _unread(self.name)) not in vars(result):
+            raise AttributeError(self.name)
+        array = self.convert(vars(result)[unread])
+        array.setflags(write=False)
+        return vars(result).setdefault(self.name, array)
+
+
+def _unread(field: str) -> str:
+    return f"_unread_{field.lstrip('_')}"
+
+
+INDEX: Any = _FromIndex(index_hashes)  # the default of a field `_index`
 
 
 class Result(Record):
     """A frozen record. It owns its arrays, and makes them read-only."""
 
-    if not TYPE_CHECKING:
-        names = _NamesOnDemand()
+    if not TYPE_CHECKING:  # for the results that declare this field
+        names = _FromIndex(np.array)
 
     def __post_init__(self) -> None:
-        if is_pandas_index(vars(self).get("names")):
-            vars(self)["_unread_names"] = vars(self).pop("names")
+        for field in "names", "_index":
+            if is_pandas_index(vars(self).get(field)):
+                vars(self)[_unread(field)] = vars(self).pop(field)
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
@@ -63,8 +80,8 @@ class Result(Record):
 
     def _facts(self) -> dict[str, object]:
         """What the repr says of the whole: by default, each field that is one number or word."""
-        fields = self._fields().items()
-        return {name: value for name, value in fields if np.isscalar(value) and name[0] != "_"}
+        public = (name for name in self.__dataclass_fields__ if not name.startswith("_"))
+        return {name: value for name in public if np.isscalar(value := vars(self).get(name))}
 
     def _cluster_columns(self) -> dict[str, Any]:
         """The repr's table: one sequence of values a heading."""

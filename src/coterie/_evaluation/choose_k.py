@@ -15,15 +15,15 @@ from .._core.checks import whole_number
 from .._core.result import Result
 from .._core.types import Doubles, Indices
 from .._input import Data, prepare
-from .._input.labels import encode, without_noise
 from .._methods.hierarchy import Tree, agglomerative, divisive
 from .._methods.kmeans import kmeans
 from .._methods.kprototypes import kprototypes
 from .._methods.medoids import kmedoids
-from .._metrics import Prototypes
-from . import knee, pictures
+from .._metrics import PrototypeDistance, Prototypes
+from .._plot.scores import draw_choice
+from . import knee
 from .nearness import Nearness, measure
-from .partition import Partition, check_masses, prepare_like
+from .partition import Partition, check_masses, labels_of_rows, prepare_like
 from .prototypes import check_squares, sum_of_squares
 from .silhouette import sample_rows
 
@@ -80,7 +80,7 @@ class Choice(Result):
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the cost and the silhouette, and ring the elbow and the peak. Returns the axes."""
-        return pictures.draw_choice(self, ax)
+        return draw_choice(ax, self.ks, (self.costs, self.elbow), (self.silhouettes, self.best))
 
     def _extent(self) -> list[str]:
         return [f"k from {self.ks[0]} to {self.ks[-1]}"]
@@ -127,9 +127,10 @@ def choose_k(
         Called as ``method(X, k, **options)``, it gives a clustering or labels. A tree of X is cut
         at each k; `agglomerative` and `divisive` build that tree first.
     sample_size : int, optional
-        As for `silhouette`. The fits use all the rows.
+        Score the silhouette of only so many random rows. The fits use all the rows.
     **options
-        For the method. The common keywords among them hold for the silhouette too.
+        For the method. Those that say how X is read, such as `metric` and `scale`, hold for the
+        silhouette too.
 
     Returns
     -------
@@ -158,7 +159,7 @@ def choose_k(
         whole_number("sample_size", sample_size, 1)
     data, fits = _fit_each(X, tried, method, options)
     partitions = [
-        Partition.of(data, without_noise(encode(_labels_of(fit), "labels"))) for fit in fits
+        Partition.of(data, labels_of_rows(getattr(fit, "labels_", fit), X)) for fit in fits
     ]
     check_masses(partitions[0].masses)
     costs = np.array([_known_cost(*pair) for pair in zip(fits, partitions, strict=True)])
@@ -217,16 +218,13 @@ def _fit_each(
         return data, _cuts(method(data, **{n: v for n, v in options.items() if n != "seed"}), ks)
     # From the largest k, so that one which is too large is refused at once.
     fits = [method(data, k, **options) for k in reversed(ks)][::-1]
-    # Only a fit of k-prototypes knows the weights of its columns.
-    return replace(data, schema=fits[0].schema) if method is kprototypes else data, fits
+    if method is kprototypes:  # only a fit knows the weights of its columns
+        data = replace(data, schema=replace(fits[0].schema, metric=PrototypeDistance()))
+    return data, fits
 
 
 def _cuts(tree: Tree, ks: list[int]) -> list[Any]:
     return [tree.cut(k) for k in ks]
-
-
-def _labels_of(fit: Any) -> Any:
-    return getattr(fit, "labels_", fit)
 
 
 def _known_cost(fit: Any, partition: Partition) -> float:

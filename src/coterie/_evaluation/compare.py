@@ -13,17 +13,19 @@ from .._core.cached import cached_property
 from .._core.display import Heading, count
 from .._core.machine import require_memory
 from .._core.result import Result
+from .._core.row_order import positions_in
 from .._core.threads import make_pool
 from .._core.types import Doubles, Indices
-from .._input.labels import Coded, count_distinct, encode, keep_groups
+from .._input.labels import Coded, count_distinct, keep_groups
 from .._input.rows import read_weights
 from .._methods.hierarchy import Tree
-from . import pictures
+from .._plot.scores import draw_table
+from .partition import encode_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CLASSES_SHOWN = 8
+_MOST_CLASSES_SHOWN, _MOST_GROUPS_DRAWN = 8, 50
 
 
 class Comparison(Result):
@@ -151,7 +153,15 @@ class Comparison(Result):
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the table, for the 50 largest clusters and classes. Returns the axes."""
-        return pictures.draw_comparison(self, ax)
+        rows, columns = (
+            np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS_DRAWN])
+            for sizes in (self.sizes, self.class_sizes)
+        )
+        i, j, counts = self.cells[:, np.isin(self.cells[0], rows) & np.isin(self.cells[1], columns)]
+        table = np.zeros((len(rows), len(columns)), int)
+        table[np.searchsorted(rows, i), np.searchsorted(columns, j)] = counts
+        title = f"Adjusted Rand index {self.adjusted_rand:.3f}"
+        return draw_table(ax, table, self.clusters[rows], self.classes[columns], title)
 
     @property
     def _precisions(self) -> Doubles:
@@ -248,7 +258,8 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
         One label of any hashable type a row. Noise (-1) counts as one group here, and so do the
         missing labels. For a tree, each class is matched with its best node.
     classes : array or clustering
-        Likewise, for the same rows in the same order.
+        Likewise, for the same rows. They go by position, unless a pandas series has the index of
+        the other side's fit in another order.
     sample_weight : array of whole numbers, optional
         So many copies of each row. Not for a tree.
 
@@ -276,9 +287,9 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
             raise TypeError(
                 "sample_weight does not apply to a tree; cut it first, as in tree.cut(k=3)"
             )
-        return _compare_tree(labels, _groups(classes, "classes", len(labels.dropped)))
+        return _compare_tree(labels, _classes_of_rows(classes, labels, len(labels.dropped)))
     sides = [_groups(labels, "labels")]
-    sides.append(_groups(classes, "classes", len(sides[0].codes)))
+    sides.append(_classes_of_rows(classes, labels, len(sides[0].codes)))
     weights = read_weights(sample_weight, len(sides[0].codes))
     if weights is not None:
         _check_counts(weights)
@@ -315,10 +326,18 @@ def _used(codes: Indices, groups: NDArray[Any]) -> Coded:
     return keep_groups(Coded(codes, groups), np.bincount(codes, None, len(groups)) > 0)
 
 
-def _groups(labels: Any, argument: str, n: int | None = None) -> Coded:
-    codes, groups = encode(labels, argument)
-    if n is not None and len(codes) != n:
-        raise ValueError(f"{argument} has {len(codes):,} entries, but labels has {n:,}")
+def _classes_of_rows(classes: Any, labels: Any, n: int) -> Coded:
+    """In the order of `labels`. Only a fit's rows are matched by an index."""
+    codes, groups = _groups(classes, "classes")
+    if len(codes) != n:
+        raise ValueError(f"classes has {len(codes):,} entries, but labels has {n:,}")
+    has_fit = isinstance(labels, Result) or isinstance(classes, Result)
+    return Coded(codes[positions_in(classes, labels)] if has_fit else codes, groups)
+
+
+def _groups(labels: Any, argument: str) -> Coded:
+    """The missing labels are one more group."""
+    codes, groups = encode_labels(labels, argument)
     if not len(codes):
         raise ValueError(f"{argument} is empty")
     if codes.min() >= 0:

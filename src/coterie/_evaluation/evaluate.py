@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -13,14 +14,17 @@ from .._core.checks import one_of
 from .._core.display import count
 from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
-from .._core.result import Result
+from .._core.result import INDEX, Result
+from .._core.row_order import IndexHashes, in_fit_order
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Metric, Rows, Schema
-from .._input.blocks import blocks, distances_between
+from .._input.blocks import blocks, cluster_sums, distances_between
 from .._input.labels import Coded, cluster_totals
+from .._metrics import PrototypeDistance
+from .._plot.scores import draw_similarities
 from .._storage import require, within
-from . import pictures, prototypes
+from . import prototypes
 from .pairs import ratio, visit_pairs
 from .partition import Partition, prepare_like, read_partition
 from .silhouette import silhouette
@@ -28,6 +32,7 @@ from .silhouette import silhouette
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_BINS, _ROWS_A_BIN = 500, 8
 MEASURES = ("graph_cohesion", "graph_separation", "prototype_cohesion", "prototype_separation")
 CRITERIA = {
     "I1": ("graph_cohesion", "1/size"),
@@ -88,6 +93,7 @@ class Evaluation(Result):
     # The k x k separation of centres is built on access, as there may be very many of them.
     _centers: Annotated[Rows | None, "k *"] = None
     _medoid_separation: Annotated[Doubles | None, "k k"] = None
+    _index: IndexHashes = INDEX
 
     @property
     def sse(self) -> float | None:
@@ -229,8 +235,14 @@ class Evaluation(Result):
 
         A large matrix is binned: a pixel is then the mean over up to 8 x 8 rows of its bins.
         """
-        data = prepare_like(self.schema, X, lenient=True)
-        return pictures.draw_matrix(Partition.of(data, Coded(self.labels, self.clusters)), ax)
+        data = prepare_like(self.schema, in_fit_order(self, X), lenient=True)
+        partition = Partition.of(data, Coded(self.labels, self.clusters))
+        means = _binned_distances(partition)
+        if data.metric.is_angular:
+            title = f"{data.metric.name} similarity"
+        else:
+            title, means = "similarity: 1 - distance / greatest shown", means / (means.max() or 1)
+        return draw_similarities(ax, 1 - means, partition.clusters, partition.sizes, title)
 
     def _extent(self) -> list[str]:
         return [
@@ -269,6 +281,18 @@ class Evaluation(Result):
         centers = self._centers
         require(centers is None or len(centers) == k, "wrong centres")
         require(not isinstance(centers, np.ndarray) or centers.dtype.kind in "fbO", "wrong centres")
+
+
+def _binned_distances(partition: Partition) -> Doubles:
+    """The mean distances between bins of the rows, which are sorted by cluster."""
+    data, n = partition.data, len(partition.order)
+    n_bins = min(n, _MOST_BINS)
+    n_shown = min(n, n_bins * _ROWS_A_BIN)
+    rows = partition.order[np.arange(n_shown) * n // n_shown]
+    bins = np.arange(n_shown) * n_bins // n_shown
+    sums = cluster_sums(data, rows, data, rows, bins[:, np.newaxis], n_bins)
+    counts = np.bincount(bins)
+    return np.add.reduceat(sums, np.cumsum(counts) - counts, axis=1) / np.outer(counts, counts)
 
 
 @parameters_as_in(silhouette)
@@ -325,6 +349,8 @@ def evaluate(
         threads=threads,
         progress=progress,
     )
+    if isinstance(partition.data.metric, PrototypeDistance):
+        partition = replace(partition, data=partition.data.metric.simplified(partition.data))
     data, sizes = partition.data, partition.masses
     fields: dict[str, Any] = {}
     found = prototypes.centers(partition)
@@ -361,5 +387,6 @@ def evaluate(
         sizes=partition.sizes if data.weights is None else sizes,
         labels=data.expand(partition.labels, -1),
         schema=data.schema,
+        _index=data.index,
         **fields,
     )

@@ -40,8 +40,8 @@ class Vectors:
         )
 
 
-def has_closed_form(data: Data) -> bool:
-    return data.metric.is_squared and data.metric.has_coordinates
+def has_closed_form(metric: BaseMetric) -> bool:
+    return metric.is_squared and metric.has_coordinates
 
 
 def with_rows(data: Data, rows: Rows, metric: BaseMetric) -> Data:

@@ -54,11 +54,11 @@ def measure(
         _native.all_pairs(data.pool, data.space, first.grouping, nearness)
         return first.order, [nearness]
     rows = clustered_rows(partitions) if rows is None else rows
-    return rows, (_by_closed_form if has_closed_form(data) else _by_rows)(partitions, rows)
+    return rows, (_by_closed_form if has_closed_form(data.metric) else _by_rows)(partitions, rows)
 
 
 def _pairs_are_cheapest(partition: Partition) -> bool:
-    if has_closed_form(partition.data):
+    if has_closed_form(partition.data.metric):
         return 4 * partition.k > len(partition.order)
     return not reads_by_rows(partition)
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.cached import cached_property
-from .._core.checks import one_of
-from .._core.columns import fitted_columns
+from .._core.checks import one_of, row_number
 from .._core.display import count
+from .._core.row_order import positions_in
 from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Data, Metric, Schema, as_metric, prepare
 from .._input.labels import (
@@ -24,6 +24,7 @@ from .._input.labels import (
 )
 from .._input.rows import split_weights
 from .._methods.clustering import Clustering
+from .._methods.columns import fitted_columns
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def read_partition(
     missing: Missing,
     **options: Any,
 ) -> Partition:
-    coded = without_noise(encode(labels, "labels"))
+    coded = labels_of_rows(labels, X)
     one_of("missing", missing, ("raise", "drop"))
     schema = labels.schema if isinstance(labels, Clustering) else None
     options["missing"] = missing
@@ -108,12 +109,42 @@ def read_partition(
     return partition
 
 
+def labels_of_rows(labels: Any, X: Any) -> Coded:
+    """In the order of X, with noise in no cluster."""
+    codes, groups = without_noise(encode_labels(labels, "labels"))
+    return Coded(
+        codes[positions_in(labels, X)] if isinstance(labels, Clustering) else codes, groups
+    )
+
+
+def encode_labels(labels: Any, argument: str) -> Coded:
+    coded = encode(labels, argument)
+    refuse_measurements(coded.groups, len(coded.codes), argument)
+    return coded
+
+
+def refuse_measurements(groups: NDArray[Any], n: int, argument: str) -> None:
+    """Each would pass for a cluster of its own."""
+    if len(groups) > min(n / 2 + 1, 2 * n**0.5) and _has_fractions(groups):
+        raise ValueError(
+            f"{argument} has {len(groups):,} distinct values in {n:,} rows, and not all are whole "
+            "numbers, so they look like measurements and not labels. Cut them into classes first "
+            "or, if they are labels, pass them as text"
+        )
+
+
+def _has_fractions(values: NDArray[Any]) -> bool:
+    if values.dtype == object:
+        values = np.array([value for value in values if isinstance(value, float | np.floating)])
+    return values.dtype.kind == "f" and bool((values != np.round(values)).any())
+
+
 def refuse_lost_rows(data: Data, coded: Coded, missing: Missing) -> None:
     lost = data.dropped & (coded.codes >= 0)
     if missing == "raise" and not data.metric.takes_gaps and lost.any():
         raise ValueError(
-            f"X has a missing value (NaN) in row {lost.argmax()}, which is in a cluster. Fill it "
-            'in, or pass missing="drop"'
+            f"X has a missing value (NaN) in row {row_number(lost.argmax())}, which is in a "
+            'cluster. Fill it in, or pass missing="drop"'
         )
 
 

@@ -13,7 +13,7 @@ from .._core.result import Result
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Metric
-from . import pictures
+from .._plot.scores import draw_silhouette
 from .nearness import Nearness, clustered_rows, measure
 from .partition import Partition, read_partition
 
@@ -52,15 +52,12 @@ class Silhouette(Result):
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the widths, cluster by cluster and widest first. Returns the axes."""
-        return pictures.draw_silhouette(self, ax)
+        return draw_silhouette(ax, self.widths, self.labels, self.clusters, self.mean)
 
     def _extent(self) -> list[str]:
         scored = np.count_nonzero(~np.isnan(self.widths))
         part = [f"{scored:,} scored"] if scored < len(self.widths) else []
         return [count(len(self.widths), "row"), count(len(self.sizes), "cluster"), *part]
-
-    def _facts(self) -> dict[str, object]:
-        return {"mean": self.mean}
 
     def _cluster_columns(self) -> dict[str, Any]:
         return {"cluster": self.clusters, "size": self.sizes, "mean": self.cluster_means}
@@ -89,7 +86,8 @@ def silhouette(
     labels : array or clustering
         One label of any hashable type a row, with at least two clusters. Rows whose label is -1
         or missing are left out, and may have missing values. A clustering also lends the columns,
-        the metric and the scale of its fit, unless the call gives others.
+        the metric and the scale of its fit, unless the call gives others. Rows go by position,
+        unless a pandas frame has the index of that fit in another order.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
     sample_weight

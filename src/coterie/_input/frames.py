@@ -163,7 +163,7 @@ def make_table(library: str, names: Sequence[Hashable], columns: Sequence[Column
         return np.column_stack([column.objects() for column in columns])
     module = importlib.import_module(library)
     if library == "pandas":
-        frame = module.concat([_pandas_series(module, column) for column in columns], axis=1)
+        frame = module.DataFrame({j: _pandas_series(module, c) for j, c in enumerate(columns)})
         return frame.set_axis(module.Index(names), axis=1)
     series = {name: _native_series(module, c) for name, c in zip(names, columns, strict=True)}
     return module.table(series) if library == "pyarrow" else module.DataFrame(series)
@@ -172,8 +172,9 @@ def make_table(library: str, names: Sequence[Hashable], columns: Sequence[Column
 def _pandas_series(pandas: Any, column: Column) -> Any:
     type_ = column.type
     if column.levels is None:
-        series = pandas.Series(column.values)
-        return series.dt.tz_localize("UTC").dt.tz_convert(type_.zone) if type_.zone else series
+        if not type_.zone:
+            return column.values
+        return pandas.Series(column.values).dt.tz_localize("UTC").dt.tz_convert(type_.zone)
     if type_.category:
         coded = pandas.Categorical.from_codes(column.values, list(column.levels), type_.ordered)
         return pandas.Series(coded)

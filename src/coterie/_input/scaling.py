@@ -59,8 +59,12 @@ class Statistics(Protocol):
 
     def summary(self, numbers: Numbers) -> Summary: ...
 
-    def quartiles(self, numbers: Numbers, origin: Doubles) -> Doubles:
-        """3 x d, measured from the origin."""
+    def values_at(
+        self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
+    ) -> Doubles:
+        """2 x 3 x d: in each column, less its origin, the least values at which the running weight
+        passes each of three ranks, and each rank plus the column's unit of weight.
+        """
 
 
 @dataclass(frozen=True)
@@ -71,10 +75,24 @@ class LocalStatistics:
     def summary(self, numbers: Numbers) -> Summary:
         return summarize(self.pool, numbers, self.weights)
 
-    def quartiles(self, numbers: Numbers, origin: Doubles) -> Doubles:
-        found = np.empty((3, len(origin)))
-        _native.quartiles(self.pool, numbers.values, numbers.fine, origin, self.weights, found)
+    def values_at(
+        self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
+    ) -> Doubles:
+        found, values, fine = np.empty((2, *ranks.shape)), numbers.values, numbers.fine
+        _native.order_statistics(self.pool, values, fine, origin, self.weights, ranks, unit, found)
         return found
+
+
+def _quartiles(
+    statistics: Statistics, numbers: Numbers, summary: Summary, origin: Doubles
+) -> Doubles:
+    """3 x d, from the origin. Interpolated as if each row were repeated by its weight."""
+    # Weights are counts, unless their mean is below 1: then they are shares.
+    unit = np.where(summary.n > 0, np.minimum(summary.weight / np.maximum(summary.n, 1), 1), 1)
+    ranks = np.outer([0.25, 0.5, 0.75], np.maximum(summary.weight / unit - 1, 0))
+    slack = np.minimum(1e-9 * summary.weight, unit / 4)  # for the rounding of sums of weights
+    below, above = statistics.values_at(numbers, origin, np.floor(ranks) * unit + slack, unit)
+    return below + (above - below) * (ranks % 1)
 
 
 def learn_scaling(
@@ -91,7 +109,7 @@ def learn_scaling(
     if method == "zscore":
         return Scaling(method, summary.origin, summary.mean, deviation)
     origin = _central_origin(statistics, numbers, summary)
-    low, median, high = statistics.quartiles(numbers, origin)
+    low, median, high = _quartiles(statistics, numbers, summary, origin)
     spread = np.where(_exceeds_rounding(high - low, origin + low, numbers), high - low, deviation)
     return Scaling(method, origin, median, spread)
 
@@ -121,5 +139,5 @@ def _central_origin(statistics: Statistics, numbers: Numbers, summary: Summary) 
     if numbers.fine is None or not needs_median.any():
         return origin
     return np.where(
-        needs_median, np.round(origin + statistics.quartiles(numbers, origin)[1]), origin
+        needs_median, np.round(origin + _quartiles(statistics, numbers, summary, origin)[1]), origin
     )

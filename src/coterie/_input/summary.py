@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,22 +42,46 @@ def shifted(numbers: Numbers, origin: Doubles) -> Doubles:
 def summarize(
     pool: _native.ThreadPool, numbers: Numbers, weights: Doubles | None = None
 ) -> Summary:
-    values, origin = numbers.values, np.zeros(numbers.values.shape[1])
+    n_parts = count_parts(*numbers.values.shape)
+    return combine_parts(numbers, partial(summarize_parts, pool, numbers, weights, n_parts))
+
+
+def count_parts(n: int, d: int) -> int:
+    """Rows are summed in equal parts that depend on the table's shape alone.
+
+    So the sums round in the same way on any number of threads, and in any of Dask's blocks.
+    """
+    wanted = min(n // 2048, n * d >> 15, max(256, n * d >> 23))
+    return math.ceil(n / math.ceil(n / wanted)) if wanted > 1 else 1
+
+
+def summarize_parts(
+    pool: _native.ThreadPool,
+    numbers: Numbers,
+    weights: Doubles | None,
+    n_parts: int,
+    origin: Doubles | None,
+) -> Doubles:
+    """With an origin, of the values less that origin, with all their digits."""
+    values = numbers.values if origin is None else np.ascontiguousarray(shifted(numbers, origin))
+    parts = np.empty((n_parts, 7, values.shape[1]))
+    _native.summarize(pool, values, weights, parts)
+    return parts
+
+
+def combine_parts(numbers: Numbers, parts: Callable[[Doubles | None], Doubles]) -> Summary:
+    """`parts` gives `summarize_parts` of the whole table, for which `numbers` need only stand."""
+    origin = None
     if numbers.fine is not None:
-        origin = summarize(pool, numbers._replace(fine=None), weights).origin
-        values = np.ascontiguousarray(shifted(numbers, origin))
-    blocks = np.empty(
-        (min(max(min(len(values) // 2048, values.size >> 15), 1), 256), 7, len(origin))
-    )
-    _native.summarize(pool, values, weights, blocks)
-    least, extent, n, weight, mean, unit, squares = blocks.transpose(1, 0, 2)
+        origin = combine_parts(numbers._replace(fine=None), parts).origin
+    least, extent, n, weight, mean, unit, squares = parts(origin).transpose(1, 0, 2)
     with np.errstate(over="ignore", invalid="ignore"):
         found = _merged(
             Summary(least, np.zeros_like(least), extent, mean, unit, squares, n, weight)
         )
     if (overflows := ~np.isfinite(found.high)).any():
         raise ValueError(f"the range of {numbers.label(int(overflows.argmax()))} overflows")
-    if numbers.fine is None:
+    if origin is None:
         return found
     low, high, mean = (found.origin + part for part in found[1:4])
     return found._replace(origin=origin, low=low, high=high, mean=mean)

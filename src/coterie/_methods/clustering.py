@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._core.display import count
-from .._core.result import Result
+from .._core.result import INDEX, Result
+from .._core.row_order import IndexHashes, in_fit_order
 from .._core.types import Flags, Indices
 from .._input import Data, Schema
 from .._plot.plane import Plane, project
 from .._plot.style import axes, draw_clusters
 from .._storage import require, within
+from .columns import Columns
 from .profile import profile
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ class Clustering(Result):
     dropped: Annotated[Flags, "n"]
     names: Annotated[NDArray[Any] | None, "n"]
     schema: Schema | None
+    _index: IndexHashes = INDEX
 
     @property
     def n_clusters(self) -> int:
@@ -63,7 +66,8 @@ class Clustering(Result):
         Parameters
         ----------
         table : data frame or array
-            The rows of the fit, in the same order. It may have any columns, fitted or not.
+            The rows of the fit, with any columns, fitted or not. They go by position, unless a
+            pandas frame has the index of the fit in another order.
 
         Returns
         -------
@@ -72,7 +76,11 @@ class Clustering(Result):
             each column of numbers or times, and the commonest value of any other column with its
             share. Missing values are skipped.
         """
-        return profile(self, table)
+        columns = Columns(in_fit_order(self, table), self.schema, "table")
+        self._check_length(columns.n, "table")
+        is_noise = (self.labels < 0) & ~self.dropped
+        titles = [*range(self.n_clusters), *(["noise"] if is_noise.any() else [])]
+        return profile(columns, np.where(is_noise, self.n_clusters, self.labels), titles)
 
     def plot(
         self, X: Any, columns: Sequence[Hashable] | None = None, *, ax: Axes | None = None
@@ -82,23 +90,23 @@ class Clustering(Result):
         Parameters
         ----------
         X : data frame or array
-            The rows of the fit, in the same order, or their distances.
+            The rows of the fit, matched as in `profile`, or their distances.
         columns : two names or positions
             Any two columns of X. By default the fit's own if it had at most two, and else the
             leading principal components of the rows as the fit scaled them.
-        ax : matplotlib Axes
-            By default, those of a new figure.
         """
-        plane = project(X, self.schema, columns)
-        if len(plane.points) != len(self.labels):
-            raise ValueError(
-                f"X has {count(len(plane.points), 'row')}, "
-                f"but the clustering has {len(self.labels):,}"
-            )
+        plane = project(in_fit_order(self, X), self.schema, columns)
+        self._check_length(len(plane.points), "X")
         ax = axes(ax, (7.2, 4.8))
         self._draw(ax, plane)
         plane.label(ax)
         return ax
+
+    def _check_length(self, n: int, argument: str) -> None:
+        if n != len(self.labels):
+            raise ValueError(
+                f"{argument} has {count(n, 'row')}, but the clustering has {len(self.labels):,}"
+            )
 
     def _draw(self, ax: Axes, plane: Plane) -> None:
         centers = None
@@ -136,6 +144,7 @@ def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
         "dropped": data.dropped,
         "names": data.names,
         "schema": data.schema,
+        "_index": data.index,
     }
 
 

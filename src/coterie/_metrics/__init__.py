@@ -6,7 +6,7 @@ from .angular import Correlation, Cosine, unit_rows
 from .given import Function, Precomputed
 from .haversine import Haversine
 from .matching import Hamming, Jaccard
-from .mixed import Gower, Prototypes
+from .mixed import Gower, PrototypeDistance, Prototypes
 from .mixture import MixtureCells
 from .norms import Chebyshev, Euclidean, Manhattan, SquaredEuclidean, out_of_range
 
@@ -23,6 +23,7 @@ __all__ = [
     "Manhattan",
     "MixtureCells",
     "Precomputed",
+    "PrototypeDistance",
     "Prototypes",
     "SquaredEuclidean",
     "out_of_range",

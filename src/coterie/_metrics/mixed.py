@@ -18,7 +18,7 @@ from .._input.coding import Kinds, learn_coding
 from .._input.floats import Numbers, as_floats, column_label
 from .._input.table import Table
 from .._storage import require
-from .norms import check_range
+from .norms import Euclidean, check_range
 
 
 class Mixed(BaseMetric):
@@ -28,7 +28,7 @@ class Mixed(BaseMetric):
 
     def _space(
         self, data: Data, undefined: Callable[[int, int], Exception] | None = None
-    ) -> _native.Space:
+    ) -> _native.MixedSpace:
         coding, weights = data.schema.coding, data.schema.column_weights
         assert coding is not None
         assert weights is not None
@@ -167,7 +167,7 @@ class Prototypes(Mixed, kw_only=False):
         coding = learn_coding(tables, {j: unordered(k) for j, k in given.items()}, has_markers=True)
         return replace(
             schema,
-            metric=Prototypes(),
+            metric=type(self)(),
             coding=replace(coding, kinds=tuple(map(unordered, coding.kinds))),
             column_weights=None if self.weights is None else np.array(self.weights),
             min_present=0,
@@ -183,5 +183,32 @@ class Prototypes(Mixed, kw_only=False):
     def space(self, data: Data) -> _native.Space:
         return self._space(data)
 
-    def for_refit(self, schema: Schema) -> Prototypes:
-        return Prototypes(*_fitted_columns(schema))
+    def for_refit(self, schema: Schema) -> PrototypeDistance:
+        return PrototypeDistance(*_fitted_columns(schema))
+
+
+class PrototypeDistance(Prototypes, kw_only=False):
+    """The root of that cost over alpha, by which a fit is judged: on numbers, it is Euclidean."""
+
+    name = "mixed euclidean"
+    is_squared = False
+
+    def space(self, data: Data) -> _native.Space:
+        schema = data.schema
+        assert schema.coding is not None
+        assert schema.column_weights is not None
+        alpha = schema.column_weights[schema.coding.are("numeric")].max(initial=0)
+        weights = schema.column_weights / (alpha or schema.column_weights.max() or 1)
+        space = Prototypes()._space(replace(data, schema=replace(schema, column_weights=weights)))
+        space.take_root()
+        return space
+
+    def simplified(self, data: Data) -> Data:
+        """Complete rows of numbers alone are Euclidean, and so have means."""
+        coding = data.schema.coding
+        if not (
+            coding and coding.is_numeric and _native.survey(data.pool, np.asarray(data.rows))[0]
+        ):
+            return data
+        plain: dict[str, Any] = dict.fromkeys(["coding", "column_weights", "min_present"])
+        return replace(data, schema=replace(data.schema, metric=Euclidean(), **plain))

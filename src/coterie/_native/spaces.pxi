@@ -104,6 +104,7 @@ cdef extern from "spaces/mixed.h" nogil:
 
     ctypedef struct ct_mixed:
         ct_space space
+        cbool takes_root
         void (*undefined)(void *, ptrdiff_t, ptrdiff_t) noexcept nogil
         void *context
 
@@ -253,6 +254,9 @@ cdef class MixedSpace(Space):
         if complaint is not None:
             self.mixed.undefined, self.mixed.context = complain, <void *>self
         self.c = &self.mixed.space
+
+    def take_root(self):
+        self.mixed.takes_root = True
 
 
 cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil:

@@ -4,8 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input.sparse import Sparse
 from .._core.types import Doubles, Flags, Floats
+from .._input.sparse import Sparse
 from .thread_pool import ThreadPool
 
 class Space:
@@ -51,6 +51,7 @@ class MixedSpace(Space):
         holes: bool,
         complaint: Callable[[int, int], Exception] | None,
     ) -> None: ...
+    def take_root(self) -> None: ...
 
 class FunctionSpace(Space):
     def __init__(

@@ -8,15 +8,15 @@ cdef extern from "base/sort.h" nogil:
 
 cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_pool *, const ct_points *, const double *, ptrdiff_t, double *)
-    void ct_quartiles(ct_pool *, const ct_points *, const double *, const double *, const double *,
-                      double *)
+    void ct_order_statistics(ct_pool *, const ct_points *, const double *, const double *,
+                             const double *, const double *, const double *, double *)
     void ct_rescale(ct_pool *, const ct_points *, const double *, const double *, void *)
 
 
 def argsort(ThreadPool pool, values, order):
     """Of float64 or int64."""
     cdef const void *keys = address(values)
-    cdef ptrdiff_t *positions = <ptrdiff_t *>address(order)
+    cdef ptrdiff_t *positions = as_indices(order)
     cdef ptrdiff_t n = len(values)
     cdef bint integers = values.dtype.kind == "i"
     with nogil:
@@ -27,21 +27,23 @@ def argsort(ThreadPool pool, values, order):
     pool.finish()
 
 
-def quartiles(ThreadPool pool, values, fine, origin, weights, out):
+def order_statistics(ThreadPool pool, values, fine, origin, weights, const double[:, ::1] ranks,
+                     const double[::1] units, out):
     cdef ct_points points = as_points(values)
-    cdef const double *rest = <double *>address(fine)
-    cdef const double *least = <double *>address(origin)
-    cdef const double *row_weights = <double *>address(weights)
-    cdef double *found = <double *>address(out)
+    cdef const double *rest = as_doubles(fine)
+    cdef const double *least = as_doubles(origin)
+    cdef const double *row_weights = as_doubles(weights)
+    cdef double *found = as_doubles(out)
     with nogil:
-        ct_quartiles(&pool.c, &points, rest, least, row_weights, found)
+        ct_order_statistics(&pool.c, &points, rest, least, row_weights, &ranks[0, 0], &units[0],
+                            found)
     pool.finish()
 
 
 def summarize(ThreadPool pool, values, weights, out):
     cdef ct_points points = as_points(values)
-    cdef const double *row_weights = <double *>address(weights)
-    cdef double *statistics = <double *>address(out)
+    cdef const double *row_weights = as_doubles(weights)
+    cdef double *statistics = as_doubles(out)
     cdef ptrdiff_t n_blocks = len(out)
     with nogil:
         ct_summarize(&pool.c, &points, row_weights, n_blocks, statistics)
@@ -52,8 +54,8 @@ def rescale(ThreadPool pool, values, fine, steps, out):
     cdef ct_points points = as_points(values)
     if steps.shape != (3, points.d):
         raise ValueError(f"the scaling is for {steps.shape[1]} columns, not {points.d}")
-    cdef const double *rest = <double *>address(fine)
-    cdef const double *by_column = <double *>address(steps)
+    cdef const double *rest = as_doubles(fine)
+    cdef const double *by_column = as_doubles(steps)
     cdef void *scaled = address(out)
     with nogil:
         ct_rescale(&pool.c, &points, rest, by_column, scaled)

@@ -2,12 +2,14 @@ from .._core.types import Doubles, Floats, Indices
 from .thread_pool import ThreadPool
 
 def argsort(pool: ThreadPool, values: Doubles | Indices, order: Indices) -> None: ...
-def quartiles(
+def order_statistics(
     pool: ThreadPool,
     values: Floats,
     fine: Doubles | None,
     origin: Doubles,
     weights: Doubles | None,
+    ranks: Doubles,
+    units: Doubles,
     out: Doubles,
 ) -> None: ...
 def summarize(pool: ThreadPool, values: Floats, weights: Doubles | None, out: Doubles) -> None: ...

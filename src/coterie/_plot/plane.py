@@ -4,65 +4,83 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.columns import Columns, as_numbers, fitted_columns
+from .._core.checks import import_extra
 from .._core.display import cell
 from .._core.types import Doubles
 from .._input import Data, Schema, prepare
 from .._input.blocks import blocks, distances_between
 from .._input.columns import Column
 from .._input.sparse import is_sparse
+from .._methods.columns import Columns, as_numbers, fitted_columns
 from .style import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WIDEST_COVARIANCE, _LANDMARKS, _MOST_TICKS = 1000, 200, 30
-_SECONDS_A_DAY = 86_400  # matplotlib counts dates in days
+
+
+class Axis(NamedTuple):
+    title: str
+    categories: Sequence[Any] | None = None  # at 0, 1, and so on
+    is_dates: bool = False
+    west: int | None = None  # for longitudes that wrap round: the least that is shown
 
 
 class Plane(NamedTuple):
     points: Doubles  # n x 2; NaN where a row lacks a value
-    titles: tuple[str, str]
+    axes: tuple[Axis, Axis]
     place: Callable[[Any], Doubles | None]  # the fit's centres, if they have a place here
-    columns: tuple[Column, ...] = ()  # those that the axes show, if any
 
     def label(self, ax: Axes) -> None:
-        ax.set(xlabel=literal(self.titles[0]), ylabel=literal(self.titles[1]))
-        for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
-            if column.levels is not None:
-                ticks = range(0, len(column.levels), len(column.levels) // _MOST_TICKS + 1)
-                axis.set_ticks(ticks, [literal(cell(column.levels[tick])) for tick in ticks])
-                axis.set_tick_params(labelrotation=90 * (axis is ax.xaxis and len(ticks) > 6))
-            elif column.values.dtype.kind == "M":
-                axis.axis_date()
-                axis.set_tick_params(labelrotation=30 * (axis is ax.xaxis))
+        for drawn, axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=True):
+            drawn.set_label_text(literal(axis.title))
+            if axis.categories is not None:
+                ticks = range(0, len(axis.categories), len(axis.categories) // _MOST_TICKS + 1)
+                drawn.set_ticks(ticks, [literal(cell(axis.categories[tick])) for tick in ticks])
+                drawn.set_tick_params(labelrotation=90 * (drawn is ax.xaxis and len(ticks) > 6))
+            elif axis.is_dates:
+                drawn.axis_date()
+                drawn.set_tick_params(labelrotation=30 * (drawn is ax.xaxis))
+            elif axis.west is not None:
+                drawn.set_major_formatter(partial(_longitude, west=axis.west))
+
+
+def _longitude(degrees: float, position: int | None, west: int) -> str:
+    return f"{(degrees - west) % 360 + west:.8g}"
+
+
+def date_numbers(seconds: Doubles) -> Doubles:
+    """From seconds since 1970 to matplotlib's days, whose epoch is a setting."""
+    dates = import_extra("matplotlib.dates", "plot")
+    return seconds / 86_400 + dates.date2num(np.datetime64("1970-01-01"))
 
 
 def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = None) -> Plane:
     """On two `columns`; else on the fit's own, if it has at most two, or its leading components."""
-    names = None if schema is None else schema.columns or tuple(range(schema.n_columns))
     if columns is not None:
         if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
             raise ValueError(f"columns must name two columns of X, not {columns!r}")
-        return _on_columns(Columns(X, names), list(columns), names or ())
+        return _on_columns(Columns(X, schema), list(columns), schema)
     fitted = None if schema is None else fitted_columns(schema, X)
     if schema is not None and fitted is not None and schema.metric.is_precomputed:
         if is_sparse(X):
             raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
         return _on_landmarks(prepare(X, metric="precomputed"))
     if fitted is None:
-        fitted, schema, names = X, None, None
-    table = Columns(fitted, names)
+        fitted, schema = X, None
+    table = Columns(fitted, schema)
     if schema is not None and schema.place is not None:
-        lat, lon = ((names or ())[position] for position in schema.place)
-        return _on_columns(table, [lon, lat], ())
+        lat, lon = (_fitted_names(schema)[position] for position in schema.place)
+        return _on_columns(table, [lon, lat], None)
     if len(table.names) <= 2 and (schema is None or schema.items is None):
-        return _on_columns(table, list(table.names), table.names if names else ())
+        return _on_columns(table, list(table.names), schema, table.names)
     if schema is None:
         data = prepare(fitted, metric="euclidean", missing="drop")
     else:
@@ -74,34 +92,68 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
     return plane if schema else plane._replace(place=lambda centers: None)
 
 
-def _on_columns(table: Columns, chosen: list[Hashable], fitted: tuple[Hashable, ...]) -> Plane:
-    """One column alone is drawn against the rows' positions."""
+def _fitted_names(schema: Schema) -> tuple[Hashable, ...]:
+    return schema.columns or tuple(range(schema.n_columns))
+
+
+def _on_columns(
+    table: Columns,
+    chosen: list[Hashable],
+    schema: Schema | None,
+    fitted: tuple[Hashable, ...] = (),
+) -> Plane:
+    """One column alone is drawn against the rows' positions.
+
+    `fitted` is what the table calls the columns of the fit, if the fit did not name them.
+    """
+    fitted = (fitted or _fitted_names(schema)) if schema else ()
     for i, name in enumerate(chosen):
         if name not in table.names:
             if not (isinstance(name, int | np.integer) and 0 <= name < len(table.names)):
                 raise ValueError(f"X has no column {name!r}; it has {list(table.names)!r:.200}")
             chosen[i] = table.names[int(name)]
-    columns = tuple(table.at(table.names.index(name)) for name in chosen)
-    x, y = [*map(_coordinates, columns, columns), np.arange(table.n)][:2]
-    titles = [*(f"column {name}" if isinstance(name, int) else str(name) for name in chosen), "row"]
+    positions = [table.names.index(name) for name in chosen]
+    columns = [table.at(position) for position in positions]
+    points = [*map(_coordinates, columns, columns), np.arange(table.n)][:2]
+    axes = [*map(_axis, chosen, columns), Axis("row")][:2]
+    if table.longitude in positions:
+        j = positions.index(table.longitude)
+        points[j], axes[j] = _in_one_piece(points[j], axes[j])
 
     def place(centers: Any) -> Doubles | None:
         if not set(chosen) <= set(fitted):
             return None
-        held = Columns(centers, fitted)
+        held = Columns(centers, schema)
         found = [
             _coordinates(held.at(fitted.index(name)), like)
             for name, like in zip(chosen, columns, strict=True)
         ]
         return np.column_stack([*found, np.full(held.n, table.n / 2)][:2])
 
-    return Plane(np.column_stack([x, y]), (titles[0], titles[1]), place, columns)
+    return Plane(np.column_stack(points), (axes[0], axes[1]), place)
+
+
+def _axis(name: Hashable, column: Column) -> Axis:
+    title = f"column {name}" if isinstance(name, int) else str(name)
+    return Axis(title, column.levels, is_dates=column.values.dtype.kind == "M")
+
+
+def _in_one_piece(longitudes: Doubles, axis: Axis) -> tuple[Doubles, Axis]:
+    """Cuts the globe where the rows leave the widest gap, which need not be the date line."""
+    ranked = np.sort(longitudes[np.isfinite(longitudes)] % 360)
+    gaps = np.diff(ranked, append=ranked[:1] + 360)
+    if not len(ranked) or np.nanmax(longitudes) - np.nanmin(longitudes) < 361 - gaps.max():
+        return longitudes, axis
+    cut = ranked[gaps.argmax()] + gaps.max() / 2
+    west = 0 if np.nanmax(longitudes) > 180 else -180  # as the table counts them
+    return (longitudes - cut) % 360 + cut, axis._replace(west=west)
 
 
 def _coordinates(column: Column, shown: Column) -> Doubles:
     """On the axis of `shown`. A category's rows are spread a little, to be told apart."""
     if shown.levels is None:
-        return as_numbers(column) / (_SECONDS_A_DAY if shown.values.dtype.kind == "M" else 1)
+        numbers = as_numbers(column)
+        return date_numbers(numbers) if shown.values.dtype.kind == "M" else numbers
     codes, levels = column.factorized
     places = {level: place for place, level in enumerate(shown.levels)}
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
@@ -125,7 +177,7 @@ def _on_components(data: Data) -> Plane:
     variances, basis = _leading_two(centered.T @ centered)
     total = np.vdot(centered, centered) or 1
     first, second = (
-        f"principal component {j + 1} ({v / total:.0%} of the variance)"
+        Axis(f"principal component {j + 1} ({v / total:.0%} of the variance)")
         for j, v in enumerate(variances)
     )
     return Plane(
@@ -159,8 +211,8 @@ def _on_landmarks(data: Data) -> Plane:
     def place(centers: Any) -> Doubles:
         return locate(*data.schema.prepare(centers).beside(data.rows))
 
-    titles = "principal coordinate 1", "principal coordinate 2"
-    return Plane(data.expand(locate(data, data), np.nan), titles, place)
+    axes = Axis("principal coordinate 1"), Axis("principal coordinate 2")
+    return Plane(data.expand(locate(data, data), np.nan), axes, place)
 
 
 def _leading_two(symmetric: Doubles) -> tuple[Doubles, Doubles]:

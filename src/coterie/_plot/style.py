@@ -9,7 +9,6 @@ import numpy as np
 from .._core.checks import import_extra
 from .._core.sorting import argsort
 from .._core.types import Doubles, Indices
-from .._input.labels import count_distinct
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,15 +56,19 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def members_of(labels: Indices, k: int) -> list[Indices]:
+    """The rows with each label from 0 to k - 1."""
+    return np.split(argsort(labels), np.cumsum(np.bincount(labels, minlength=k))[:-1])
+
+
 def draw_clusters(
     ax: Axes, points: Doubles, labels: Indices, centers: Doubles | None = None
 ) -> None:
     """Scatter n x 2 points by cluster, with a legend or, once colours repeat, a number on each."""
     size = point_size(len(points))
-    clusters, sizes = count_distinct(labels)
-    groups = np.split(argsort(labels + 1), np.cumsum(sizes[:-1]))
+    groups = members_of(labels + 1, 0)
     is_crowded = labels.max() >= len(COLORS)
-    for cluster, members in zip(clusters.tolist(), groups, strict=True):
+    for cluster, members in enumerate(groups, -1):
         shown = points[members][np.isfinite(points[members]).all(axis=1)]
         if not len(shown):
             continue
@@ -79,7 +82,7 @@ def draw_clusters(
             rasterized=len(points) > 10_000,
             label="noise" if cluster < 0 else None if is_crowded else str(cluster),
         )
-        if is_crowded and cluster >= 0 and len(clusters) <= 150:
+        if is_crowded and cluster >= 0 and len(groups) <= 150:
             _number(ax, cluster, shown)
     if centers is not None:
         style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}

@@ -45,7 +45,7 @@ class Record:
     @classmethod
     def _from_stored(cls, fields: dict[str, Any], trusted: Sequence[Any] = ()) -> Self:
         """A checked record. The `trusted` values came through pickle, and may have any type."""
-        hints, lengths = _hints(cls), dict[str, int]()
+        hints, lengths = _hints(typing.cast(Any, cls)), dict[str, int]()
         require(fields.keys() <= hints.keys(), f"its fields are {sorted(fields)}")
         for name, value in fields.items():
             fits = _fits(value, hints[name], lengths) or any(value is other for other in trusted)

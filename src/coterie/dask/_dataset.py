@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import functools
+import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -18,17 +19,20 @@ from .._input import Data, Rows, Schema, Sparse
 from .._input.fitting import check_options, check_rows, with_scaling
 from .._input.floats import Numbers
 from .._input.frames import is_pandas
-from .._input.rows import read_weights, split_names
-from .._input.summary import Summary, summarize
+from .._input.rows import read_weights, split_names, split_weights
 from ._describing import describe_blocks
 from ._partitions import aligned, no_rows, partitions, rows_from
-from ._statistics import BlockStatistics, merge_two
-from ._tasks import Task, compute, fold, has_room, lazy_array, persist, task
+from ._statistics import BlockStatistics
+from ._tasks import Task, compute, fold, has_room, lazy_array, persist, pick, realigned, task
 
 _BYTES_A_ROW = 48  # beside its values: its weight, its flag, and what k-means keeps
 
 
-@dataclass
+# What only saves work on a block. It lies beside the block, which tasks therefore never change.
+_SPARE: weakref.WeakKeyDictionary[Block, list[Any]] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     """Prepared rows on a worker: a `Data` that can travel, and be spilled."""
 
@@ -39,7 +43,11 @@ class Block:
     magnitudes: tuple[float, float]
     first: int  # the position of its first input row
     threads: int
-    spare: list[Any] = field(default_factory=list)  # what only saves work, and does not travel
+
+    @property
+    def spare(self) -> list[Any]:
+        """This worker's cache for the block, which does not travel with it."""
+        return _SPARE.setdefault(self, [])
 
     @property
     def positions(self) -> Indices:
@@ -52,16 +60,17 @@ class Block:
         data.dropped, data.weights = self.dropped, self.weights
         return data
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"spare": []}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(realigned(state))  # once, and not for each task
 
     def __sizeof__(self) -> int:
-        return _n_bytes(self.rows)
+        return _n_bytes(self.rows, self.schema)
 
 
-def _n_bytes(rows: Rows) -> int:
+def _n_bytes(rows: Rows, schema: Schema) -> int:
     arrays = (rows.values, rows.columns) if isinstance(rows, Sparse) else (rows,)
-    return sum(array.nbytes for array in arrays) + _BYTES_A_ROW * len(rows)
+    copies = 2 if schema.metric.is_angular else 1  # k-means keeps the unit rows too
+    return copies * sum(array.nbytes for array in arrays) + _BYTES_A_ROW * len(rows)
 
 
 @dataclass(frozen=True)
@@ -110,19 +119,22 @@ def read(
     threads = 1 if threads is None else whole_number("threads", threads, 1)
     pool = check_options(metric, scale, missing, threads, progress)[1]
     whole, known = partitions(X)
-    if isinstance(names, str | int | np.integer):
-        columns = functools.partial(_without_names, names=names)
-        columns(no_rows(X))
-    raw = whole if columns is None else [task(columns, part) for part in whole]
-    schema, lengths = describe_blocks(X if columns is None else None, raw, known, metric, missing)
-    filled = np.flatnonzero(lengths).tolist()
-    if not filled:
-        raise ValueError("X is empty")
-    whole, raw = [whole[i] for i in filled], [raw[i] for i in filled]
-    lengths = tuple(lengths[i] for i in filled)
-
+    raw, template = whole, no_rows(X)
     weights: Any = [None] * len(raw)
-    if sample_weight is not None:
+    if isinstance(names, str | int | np.integer):
+        template = split_names(template, names)[0]
+        raw = [task(pick, task(split_names, part, names=names), to=0) for part in raw]
+    if isinstance(sample_weight, str):
+        split_weights(template, sample_weight)  # a wrong name fails at once
+        pairs = [task(split_weights, part, sample_weight=sample_weight) for part in raw]
+        raw, weights = ([task(pick, pair, to=j) for pair in pairs] for j in (0, 1))
+    raw = raw if columns is None else [task(columns, part) for part in raw]
+    schema, lengths = describe_blocks(X if raw is whole else None, raw, known, metric, missing)
+    if not any(lengths):
+        raise ValueError("X is empty")
+    whole, raw, weights = (list(compress(parts, lengths)) for parts in (whole, raw, weights))
+    lengths = tuple(filter(None, lengths))
+    if not isinstance(sample_weight, str | None):
         weights = aligned(sample_weight, lengths, "sample_weight").to_delayed()
     inputs = list(zip(raw, weights, np.cumsum([0, *lengths]).tolist(), strict=False))
 
@@ -130,10 +142,10 @@ def read(
         constants |= {"schema": schema, "threads": pool.size}
         return [task(function, *pair, first=first, **constants) for *pair, first in inputs]
 
-    found = compute(fold(each(_inspect, schema, scales=scale is not None), _merge_findings))
+    found = compute(fold(each(_inspect, schema), _merge_findings))
     if isinstance(found, Exception):
         raise found
-    statistics = BlockStatistics(found.summary, each(_table, schema))
+    statistics = BlockStatistics(each(_table, schema), found.counts, pool.size)
     schema = with_scaling(schema, found.form, scale, statistics)
     check_rows(schema, sum(lengths), sum(found.counts), found.dropped, found.has_weight)
 
@@ -144,10 +156,6 @@ def read(
     return Dataset(
         schema, pool, raw, sources, blocks, is_kept, lengths, found.counts, row_names, is_weighted
     )
-
-
-def _without_names(block: Any, names: Any) -> Any:
-    return split_names(block, names)[0]
 
 
 def _names(block: Any, names: Any, dtype: Any) -> Any:
@@ -163,7 +171,7 @@ def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: An
     return lazy_array([task(_names, p, names=names, dtype=dtype) for p in parts], lengths, dtype)
 
 
-def _batch(
+def _read_block(
     block: Any, weights: Any, schema: Schema, pool: _native.ThreadPool, first: int
 ) -> tuple[Numbers | Sparse, Flags, Doubles | None]:
     with rows_from(first):
@@ -173,13 +181,13 @@ def _batch(
 
 
 def _table(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Any:
-    rows, _, weights = _batch(block, weights, schema, make_pool(threads, None), first)
+    rows, _, weights = _read_block(block, weights, schema, make_pool(threads, None), first)
     return rows, weights
 
 
 def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Block:
     pool = make_pool(threads, None)
-    rows, dropped, weights = _batch(block, weights, schema, pool, first)
+    rows, dropped, weights = _read_block(block, weights, schema, pool, first)
     with rows_from(first):
         data = schema.scale_rows(pool, rows, dropped).encoded()
     magnitudes = data.largest, data.smallest
@@ -190,7 +198,6 @@ class Findings(NamedTuple):
     """Of the first look at the values."""
 
     form: Numbers | Sparse  # with no rows
-    summary: Summary | None  # if a scaling or a check needs it
     counts: tuple[int, ...]
     dropped: Indices  # the first few
     has_weight: bool
@@ -198,31 +205,20 @@ class Findings(NamedTuple):
 
 
 def _inspect(
-    block: Any, weights: Any, schema: Schema, threads: int, first: int, scales: bool
+    block: Any, weights: Any, schema: Schema, threads: int, first: int
 ) -> Findings | Exception:
     """A fault is returned, so that the first in the rows' order is the one that is raised."""
     pool = make_pool(threads, None)
     try:
-        table, dropped, weights = _batch(block, weights, schema, pool, first)
+        table, dropped, weights = _read_block(block, weights, schema, pool, first)
     except (TypeError, ValueError) as error:
         return error
-    none, summary = np.empty(0, np.intp), None
-    if isinstance(table, Sparse):
-        form: Numbers | Sparse = table[none]
-    else:
-        form = table.take(none)
-        may_need = scales or schema.columns or schema.coding or _may_be_fine(block)
-        if may_need and table.values.dtype.kind == "f":
-            summary = summarize(pool, table, weights)
+    none = np.empty(0, np.intp)
+    form = table[none] if isinstance(table, Sparse) else table.take(none)
     rows = table if isinstance(table, Sparse) else table.values
     has_weight = weights is None or bool(weights.any())
     some = first + np.flatnonzero(dropped)[:5]
-    return Findings(form, summary, (len(rows),), some, has_weight, _n_bytes(rows))
-
-
-def _may_be_fine(block: Any) -> bool:
-    """Whether this block, or another of its type, may hold more digits than a float64."""
-    return getattr(block, "dtype", np.dtype(object)).kind != "f"
+    return Findings(form, (len(rows),), some, has_weight, _n_bytes(rows, schema))
 
 
 def _merge_findings(a: Findings | Exception, b: Findings | Exception) -> Findings | Exception:
@@ -231,7 +227,6 @@ def _merge_findings(a: Findings | Exception, b: Findings | Exception) -> Finding
     is_fine = isinstance(b.form, Numbers) and b.form.fine is not None
     return Findings(
         b.form if is_fine else a.form,
-        a.summary and b.summary and merge_two(a.summary, b.summary),
         a.counts + b.counts,
         np.append(a.dropped, b.dropped)[:5],
         a.has_weight or b.has_weight,

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import dask.array as da
@@ -15,10 +14,9 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Alias
 
+from .._core.checks import numbering_rows
 from .._input.table import as_array, is_dask
 from ._tasks import Task, gather, lazy_array, task
-
-_ROW = re.compile(r"(.*(?:, | in )row )(\d+)", re.DOTALL)
 
 
 def partitions(X: Any) -> tuple[list[Task], list[float]]:
@@ -29,7 +27,7 @@ def partitions(X: Any) -> tuple[list[Task], list[float]]:
             "use the functions of coterie itself, or wrap them with dask.array.from_array"
         )
     if not isinstance(X, da.Array):
-        parts = _mended(X.to_delayed())
+        parts = _with_named_aliases(X.to_delayed())
         return parts, [math.nan] * len(parts)
     if X.ndim not in (1, 2):
         raise ValueError(f"X must be a table of rows and columns; it has shape {X.shape}")
@@ -38,7 +36,7 @@ def partitions(X: Any) -> tuple[list[Task], list[float]]:
     return X.to_delayed().ravel().tolist(), list(X.chunks[0])
 
 
-def _mended(parts: list[Task]) -> list[Task]:
+def _with_named_aliases(parts: list[Task]) -> list[Task]:
     """The aliases of `from_delayed` do not know their keys, so an array cannot fuse them."""
     name, listed = f"partitions-{uuid.uuid4().hex}", dict(parts[0].dask).items()
     layer = {
@@ -87,14 +85,8 @@ def _from_frame(frame: Any) -> da.Array:
     return lazy_array([task(np.asarray, p, dtype=dtype) for p in parts], lengths, dtype, width)
 
 
-@contextlib.contextmanager
-def rows_from(first: float, partition: int | None = None) -> Iterator[None]:
+def rows_from(first: float, partition: int | None = None) -> AbstractContextManager[None]:
     """An error about a row of a block gives the row's position in the whole, if that is known."""
-    try:
-        yield
-    except ValueError as error:
-        if found := _ROW.match(str(error)):
-            row = f"{found[2]} of partition {partition}"
-            row = row if math.isnan(first) else str(int(first) + int(found[2]))
-            error.args = (found[1] + row + str(error)[found.end() :],)
-        raise
+    if math.isnan(first):
+        return numbering_rows(lambda row: f"{row} of partition {partition}")
+    return numbering_rows(lambda row: int(first) + row)

@@ -13,6 +13,8 @@ import numpy as np
 from .._core.checks import whole_number
 from .._core.types import Indices
 from .._methods.density import DBSCANResult
+from .._methods.kmeans.result import CenteredResult
+from .._methods.kprototypes import KPrototypesResult
 from .._methods.medoids import KMedoidsResult
 from ._partitions import no_rows, partitions, rows_from
 from ._tasks import Task, constant, lazy_array, task
@@ -79,20 +81,22 @@ def _label(block: Any, result: Any, threads: int, first: float, partition: int) 
 
 
 def predictor(result: Any) -> Any:
-    """The local result of just the rows that `result` predicts by."""
-    if result.schema.metric.is_precomputed:  # new rows have a column for each fitted one
+    """The local result of just the rows that `result` predicts by, where those are known."""
+    by_few = isinstance(result, CenteredResult | KPrototypesResult | KMedoidsResult | DBSCANResult)
+    if not by_few or result.schema.metric.is_precomputed:  # new rows have a column for each row
         return result
     local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
-    values = {field.name: getattr(result, field.name) for field in fields(local)}
     labels, k = np.empty(0, np.intp), result.n_clusters
+    emptied: dict[str, Any] = {"distances": np.empty(0), "memberships": np.empty((0, k))}
+    emptied |= dict.fromkeys(["names", "sample_weight", "_index"])
+    values = {
+        field.name: emptied[field.name] if field.name in emptied else getattr(result, field.name)
+        for field in fields(local)
+    }
     if local is KMedoidsResult:
         labels = values["medoids"] = np.arange(k)
     elif local is DBSCANResult:
         labels, values["core_rows"] = dask.compute(result.labels[result.is_core], result.core_rows)
         values["is_core"] = np.ones(len(labels), bool)
-    for name, shape in ("distances", (0,)), ("memberships", (0, k)):
-        if name in values:
-            values[name] = np.empty(shape)
-    values.pop("sample_weight", None)
-    rows = {"labels": labels, "dropped": np.zeros(len(labels), bool), "names": None}
+    rows = {"labels": labels, "dropped": np.zeros(len(labels), bool)}
     return local(**values | rows | {"sizes": np.bincount(labels, minlength=k)})

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import dask
+import dask.array as da
+from dask.array.core import concatenate3
+from dask.highlevelgraph import HighLevelGraph
 
 from .._core.display import count
 from .._core.result import Result
@@ -19,22 +23,55 @@ from ._tasks import realigned
 
 
 class Lazy(Result):
-    """Comes first among the bases of a lazy result, and its local class second."""
+    """A Dask collection. It is the first base of a lazy result, whose local class is the second."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # lazy arrays have no values to compare
 
+    __dask_scheduler__ = staticmethod(da.Array.__dask_scheduler__)
+    __dask_optimize__ = None
+
     def compute(self) -> Any:
         """The local result: this gathers a few values for each row on the client."""
-        local: Any = type(self).__bases__[1]
-        values = {field.name: getattr(self, field.name) for field in fields(local)}
-        lazy = {name: value for name, value in values.items() if is_dask(value)}
-        return local(**values | realigned(dask.compute(lazy)[0]))
+        return dask.compute(self)[0]
+
+    def persist(self) -> Any:
+        """The same result, whose lazy arrays the workers keep in memory."""
+        return dask.persist(self)[0]
+
+    def _arrays(self) -> dict[str, da.Array]:
+        return {name: value for name, value in self._fields().items() if is_dask(value)}
+
+    def __dask_graph__(self) -> Any:
+        return HighLevelGraph.merge(*(array.dask for array in self._arrays().values()))
+
+    def __dask_keys__(self) -> list[Any]:
+        return [array.__dask_keys__() for array in self._arrays().values()]
+
+    def __dask_tokenize__(self) -> Any:
+        return [array.name for array in self._arrays().values()]
+
+    def __dask_postcompute__(self) -> tuple[Any, ...]:
+        local, lazy = type(self).__bases__[1], list(self._arrays())
+        known = {f.name: getattr(self, f.name) for f in fields(local) if f.name not in lazy}
+        return partial(_local_result, local=local, known=known, lazy=lazy), ()
+
+    def __dask_postpersist__(self) -> tuple[Any, ...]:
+        return self._on_graph, ()
+
+    def _on_graph(self, graph: Any, **options: Any) -> Any:
+        steps = {name: array.__dask_postpersist__() for name, array in self._arrays().items()}
+        arrays = {name: build(graph, *args, **options) for name, (build, args) in steps.items()}
+        return replace(self, **arrays)
 
     def save(self, path: Any) -> None:
         raise TypeError(
             "the rows of this result are lazy. Save result.compute() if they fit in memory, or "
             "result.predictor(), which only predicts"
         )
+
+
+def _local_result(chunks: list[Any], local: Any, known: dict[str, Any], lazy: list[str]) -> Any:
+    return local(**realigned(known | dict(zip(lazy, map(concatenate3, chunks), strict=True))))
 
 
 class LazyClustering(Lazy, Clustering):

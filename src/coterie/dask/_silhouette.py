@@ -11,25 +11,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import one_of, seed_bits, whole_number
-from .._core.columns import fitted_columns
 from .._core.display import count
+from .._core.docs import parameters_as_in
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._evaluation.means import DenseMeans, Moments, Vectors
+from .._evaluation.means import DenseMeans, Moments, Vectors, has_closed_form
 from .._evaluation.nearness import Nearness
 from .._evaluation.partition import (
     Partition,
     check_masses,
     options_like,
     refuse_lost_rows,
+    refuse_measurements,
     require_clusters,
 )
-from .._evaluation.silhouette import Scores, Silhouette, mean_widths, score_rows
+from .._evaluation.silhouette import (
+    Scores,
+    Silhouette,
+    mean_widths,
+    score_rows,
+    silhouette as local_silhouette,
+)
 from .._input import Data, Metric, Rows
 from .._input.blocks import blocks, cluster_sums
 from .._input.labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
 from .._input.sparse import stack
 from .._methods.clustering import Clustering
+from .._methods.columns import fitted_columns
 from ._dataset import Block, Dataset, read
 from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
 from ._results import Lazy
@@ -39,17 +47,18 @@ from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array,
 class LazySilhouette(Lazy, Silhouette):
     """A `Silhouette` whose widths, neighbors and labels are Dask arrays."""
 
-    n_scored: int
+    _n_scored: int
 
     def plot(self, **options: Any) -> Any:
         return self.compute().plot(**options)
 
     def _extent(self) -> list[str]:
         n = len(self.widths)
-        part = [f"{self.n_scored:,} scored"] if self.n_scored < n else []
+        part = [f"{self._n_scored:,} scored"] if self._n_scored < n else []
         return [count(n, "row"), count(len(self.sizes), "cluster"), *part]
 
 
+@parameters_as_in(local_silhouette)
 def silhouette(
     X: Any,
     labels: Any,
@@ -71,9 +80,8 @@ def silhouette(
     X : Dask array or data frame
         The rows, in blocks.
     labels : Dask array or series, array, or clustering
-        As for `coterie.silhouette`, in any chunks.
-    sample_size : int, optional
-        Score only so many random rows, each exactly, against all the rows.
+        A label for each row, in any chunks; -1 or a missing label is in no cluster. A clustering
+        also lends the columns, the metric and the scale of its fit.
     metric
         Precomputed distances are not taken here.
     threads : int, optional
@@ -120,16 +128,16 @@ def silhouette(
     pairs = list(zip(dataset.blocks, given, strict=True))
     keep = persist if dataset.is_kept else list
     parts = keep(task(_partition, *pair, missing=missing) for pair in pairs)
-    census = compute(fold([task(_census, p) for p in parts], _merge_censuses))
-    require_clusters(len(census.clusters))
-    check_masses(census.masses)
-    known, counts = constant(census._replace(counts=())), census.counts
-    parts = keep(task(_among, part, known) for part in parts)
-    chosen = _chosen(counts, size, bits)
+    totals = compute(fold([task(_count_clusters, p) for p in parts], _merge_counts))
+    require_clusters(len(totals.clusters))
+    refuse_measurements(totals.clusters, sum(dataset.lengths), "labels")
+    check_masses(totals.masses)
+    known, counts = constant(totals._replace(counts=())), totals.counts
+    parts = keep(task(_with_all_clusters, part, known) for part in parts)
+    chosen = _sampled_ranks(counts, size, bits)
     filled = [part for part, n in zip(parts, counts, strict=True) if n]
 
-    fitted = dataset.schema.metric
-    if fitted.is_squared and fitted.has_coordinates and not hasattr(X._meta, "tocsr"):
+    if has_closed_form(dataset.schema.metric) and not hasattr(X._meta, "tocsr"):
         moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
         scores = keep(
             task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
@@ -141,7 +149,7 @@ def silhouette(
         scores = persist(
             task(_by_sums, p, s, ranks=r) for p, s, r in zip(parts, sums, chosen, strict=True)
         )
-    return _result(dataset, scores, census.clusters, census.sizes)
+    return _result(dataset, scores, totals.clusters, totals.sizes)
 
 
 @dataclass(frozen=True)
@@ -179,37 +187,37 @@ def _partition(block: Block, labels: Any, missing: Missing) -> Part:
     return Part(block, own.labels, own.clusters, own.sizes, own.masses)
 
 
-class Census(NamedTuple):
+class ClusterCounts(NamedTuple):
     clusters: NDArray[Any]
     sizes: Indices
     masses: Doubles
     counts: tuple[int, ...]  # of each block's rows that are in a cluster
 
 
-def _census(part: Part) -> Census:
-    return Census(part.clusters, part.sizes, part.masses, (int(part.sizes.sum()),))
+def _count_clusters(part: Part) -> ClusterCounts:
+    return ClusterCounts(part.clusters, part.sizes, part.masses, (int(part.sizes.sum()),))
 
 
-def _together(a: NDArray[Any], b: NDArray[Any]) -> Coded:
+def _encode_both(a: NDArray[Any], b: NDArray[Any]) -> Coded:
     return encode(np.concatenate([x for x in (a, b) if len(x)] or [a]), "labels")
 
 
-def _merge_censuses(a: Census, b: Census) -> Census:
-    codes, clusters = _together(a.clusters, b.clusters)
+def _merge_counts(a: ClusterCounts, b: ClusterCounts) -> ClusterCounts:
+    codes, clusters = _encode_both(a.clusters, b.clusters)
     sizes = cluster_totals(codes, len(clusters), np.append(a.sizes, b.sizes)).astype(np.intp)
     masses = cluster_totals(codes, len(clusters), np.append(a.masses, b.masses))
-    return Census(clusters, sizes, masses, a.counts + b.counts)
+    return ClusterCounts(clusters, sizes, masses, a.counts + b.counts)
 
 
-def _among(part: Part, known: Census) -> Part:
+def _with_all_clusters(part: Part, known: ClusterCounts) -> Part:
     """With the clusters of all the blocks."""
-    codes = _together(known.clusters, part.clusters).codes[len(known.clusters) :]
+    codes = _encode_both(known.clusters, part.clusters).codes[len(known.clusters) :]
     return Part(
         part.block, np.append(codes, -1)[part.labels], known.clusters, known.sizes, known.masses
     )
 
 
-def _chosen(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
+def _sampled_ranks(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
     """Which of each block's clustered rows are scored; None is all. One machine draws the same."""
     if size is None or size >= sum(counts):
         return [None] * len(counts)
@@ -313,8 +321,7 @@ def _by_sums(part: Part, sums: Doubles, ranks: Indices | None) -> Scores:
 def _result(
     dataset: Dataset, scores: Sequence[Task], clusters: NDArray[Any], sizes: Indices
 ) -> LazySilhouette:
-    totals = [task(_totals, part) for part in scores]
-    sums, masses, n_scored = compute(fold(totals, add_each))
+    sums, masses, n_scored = compute(fold([task(_totals, part) for part in scores], add_each))
     types: dict[str, Any] = {"widths": float, "labels": np.intp}
     types["neighbors"] = clusters.dtype if clusters.dtype.kind in "if" else object
     lazy: dict[str, Any] = {
@@ -326,7 +333,7 @@ def _result(
         **mean_widths(sums, masses),
         clusters=clusters,
         sizes=sizes,
-        n_scored=n_scored,
+        _n_scored=n_scored,
     )
 
 

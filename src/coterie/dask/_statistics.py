@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.threads import make_pool
 from .._core.types import Doubles
 from .._input.floats import Numbers
-from .._input.summary import Summary, merge_summaries, shifted
-from ._tasks import Task, compute, fold, task
+from .._input.summary import (
+    Summary,
+    combine_parts,
+    count_parts,
+    merge_summaries,
+    shifted,
+    summarize_parts,
+)
+from ._tasks import Task, compute, fold, gather, task
 
 _PROBES = 2048  # a pass settles 11 of a value's 64 bits
 _INFINITY = np.float64(np.inf).view(np.int64)
@@ -25,23 +35,42 @@ def merge_two(a: Summary, b: Summary) -> Summary:
 class BlockStatistics:
     """The `Statistics` of all the blocks, for a table that only stands for them."""
 
-    whole: Summary | None
     tables: Sequence[Task]  # each gives a Numbers and its weights
+    counts: Sequence[int]  # of their rows
+    threads: int
 
-    def summary(self, table: Numbers) -> Summary:
-        assert self.whole is not None
-        return self.whole
+    def summary(self, numbers: Numbers) -> Summary:
+        """From the parts that one machine would sum, so that it has the same bits."""
+        n = sum(self.counts)
+        n_parts = count_parts(n, numbers.values.shape[1])
+        size, step = -(-n // n_parts), -(-n_parts // len(self.tables))
+        edges = [*range(0, n_parts - 1, step), n_parts - 1, n_parts]  # the last part is shorter
 
-    def quartiles(self, table: Numbers, origin: Doubles) -> Doubles:
-        whole = self.summary(table)
-        # Weights are counts, unless their mean is below 1.
-        unit = np.where(whole.n > 0, np.minimum(whole.weight / np.maximum(whole.n, 1), 1), 1)
-        ranks = np.outer(np.maximum(whole.weight / unit - 1, 0), [0.25, 0.5, 0.75])
-        around = np.hstack([np.floor(ranks), np.floor(ranks) + 1]) * unit[:, np.newaxis]
-        below, above = np.hsplit(self._select(around, origin), 2)
+        def parts(origin: Doubles | None) -> Doubles:
+            options = {"origin": origin, "threads": self.threads}
+            groups = (
+                task(_summarize, *self._rows(a * size, b * size), n_parts=b - a, **options)
+                for a, b in itertools.pairwise(edges)
+            )
+            return np.concatenate(gather(groups))
+
+        return combine_parts(numbers, parts)
+
+    def _rows(self, first: int, end: int) -> list[Task]:
+        """The pieces of the blocks that hold these rows. There is always one."""
+        starts = np.cumsum([0, *self.counts])
+        low, high = np.searchsorted(starts[1:-1], [first, end - 1], "right")
+        return [
+            task(_take, self.tables[j], rows=slice(max(first - starts[j], 0), end - starts[j]))
+            for j in range(low, max(low, high) + 1)
+        ]
+
+    def values_at(
+        self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
+    ) -> Doubles:
+        below, above = np.hsplit(self._select(np.vstack([ranks, ranks + unit]).T, origin), 2)
         below = np.where(np.isfinite(below), below, 0)  # an empty column
-        above = np.where(np.isfinite(above), above, below)
-        return (below + (above - below) * (ranks % 1)).T
+        return np.array([below.T, np.where(np.isfinite(above), above, below).T])
 
     def _select(self, ranks: Doubles, origin: Doubles) -> Doubles:
         """For each column's ranks, the least value with more than that weight at or below it.
@@ -59,6 +88,19 @@ class BlockStatistics:
             low = _advanced(low, passed * stride, high)
             high = _advanced(low, stride - 1, high)
         return _as_floats(low)
+
+
+def _take(block: tuple[Numbers, Doubles | None], rows: Any) -> tuple[Numbers, Doubles | None]:
+    return block[0].take(rows), None if block[1] is None else block[1][rows]
+
+
+def _summarize(
+    *pieces: tuple[Numbers, Doubles | None], n_parts: int, origin: Doubles | None, threads: int
+) -> Doubles:
+    tables, weights = zip(*pieces, strict=True)
+    values = np.concatenate([t.values if origin is None else shifted(t, origin) for t in tables])
+    joined = None if weights[0] is None else np.concatenate(weights)
+    return summarize_parts(make_pool(threads, None), Numbers(values), joined, n_parts, None)
 
 
 def _advanced(

@@ -22,7 +22,6 @@ Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
 FAN_OUT = 16
-_PLAIN = ("coding", "spare")  # fields that may be long, or are shared, and hold nothing to mend
 _KEPT_SHARE = 0.3  # beside a persisted input of the same size, that is where Dask starts to spill
 
 
@@ -40,27 +39,24 @@ def _run(function: Callable[..., Any], constants: dict[str, Any], *inputs: Any) 
 def realigned(value: Any) -> Any:
     """An array that has travelled lies anywhere in its message, and C needs it aligned.
 
-    Records and containers that can change are mended in place, so that a kept one is mended once.
+    Whatever holds such an array is copied, and never changed: other tasks may be reading it.
     """
     if isinstance(value, np.ndarray):
         return value if value.flags.aligned else value.copy()
-    if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(realigned, value))
-    if isinstance(value, list):
-        return [realigned(item) for item in value]
-    if isinstance(value, dict):
-        for key, item in list(value.items()):
-            if key not in _PLAIN:
-                value[key] = realigned(item)
-    elif isinstance(value, functools.partial):
-        realigned(value.keywords)
-    elif dataclasses.is_dataclass(value) and _is_ours(value):
-        realigned(vars(value))
+    if isinstance(value, tuple | list):
+        items = list(map(realigned, value))
+        is_same = all(map(operator.is_, items, value))
+        return value if is_same else getattr(value, "_make", type(value))(items)
+    if isinstance(value, dict):  # a schema's coding may be long, and has no arrays
+        changed = {key: realigned(item) for key, item in value.copy().items() if key != "coding"}
+        return value if all(changed[key] is value[key] for key in changed) else value | changed
+    if isinstance(value, functools.partial):
+        return functools.partial(value.func, *value.args, **realigned(value.keywords))
+    is_ours = dataclasses.is_dataclass(value) and type(value).__module__.startswith("coterie.")
+    if is_ours and (state := realigned(vars(value))) is not vars(value):
+        value = object.__new__(type(value))
+        vars(value).update(state)
     return value
-
-
-def _is_ours(value: Any) -> bool:
-    return type(value).__module__.startswith("coterie.")
 
 
 def constant(value: Any) -> Task:

@@ -2,33 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .._core.cached import cached_property
+from .._core.types import Doubles
 from .._input import Schema
+from .._input.blocks import blocks
 from .._input.columns import Column
 from .._input.labels import encode
 from .._input.sparse import Sparse, is_sparse
 from .._input.table import open_rows, refuse_dask
 from .._input.text import column_numbers
-from .cached import cached_property
-from .types import Doubles
 
 
 class Columns:
-    """Of a frame, an array or a sparse matrix. `names` stand in for an array's positions."""
+    """Of a frame, an array or a sparse matrix. An array's columns take the names of the fit's."""
 
-    def __init__(self, table: Any, names: tuple[Hashable, ...] | None, argument: str = "X") -> None:
+    def __init__(self, table: Any, schema: Schema | None, argument: str = "X") -> None:
         source = open_rows(table, argument)
         self._source: Any = source
         self.n = len(source) if isinstance(source, Sparse) else source.n
         self.library: str = getattr(self._source, "library", "numpy")
         width = self._source.n_columns
+        names = schema.columns if schema else None
         fitting = names if names and len(names) == width else tuple(range(width))
         self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
+        self.longitude: int | None = None  # its position, after a fit of places on the globe
+        if schema and schema.place:
+            name = names[schema.place[1]] if names else schema.place[1]
+            self.longitude = self.names.index(name) if name in self.names else None
+
+    def number_blocks(self) -> Iterator[tuple[Sequence[int], NDArray[Any]]]:
+        """Positions and values of those columns of plain numbers that can be read together."""
+        source, every = self._source, range(len(self.names))
+        if isinstance(source, Sparse):
+            for some in blocks(len(every), self.n):
+                yield every[some], self._by_column[some].toarray().T
+        elif self.library == "pandas":
+            types = source.native.dtypes.tolist()
+            plain = [j for j in every if isinstance(types[j], np.dtype) and types[j].kind in "fiu"]
+            for some in blocks(len(plain), self.n):
+                yield plain[some], source.native.iloc[:, plain[some]].to_numpy(float)
+        elif type(source.block) is np.ndarray and source.block.dtype.kind in "fiu":
+            for some in blocks(len(every), self.n):
+                yield every[some], source.block[:, some]
 
     def at(self, position: int) -> Column:
         """Flags count as categories. Levels are sorted, unless the user gave them an order."""

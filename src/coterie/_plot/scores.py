@@ -1,0 +1,126 @@
+"""Pictures of a clustering's scores."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.display import cell
+from .._core.types import Doubles, Indices
+from .style import INK, axes, color, literal, members_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+
+_MOST_BARS = 2000
+
+
+def draw_silhouette(
+    ax: Axes | None, widths: Doubles, labels: Indices, clusters: NDArray[Any], mean: float
+) -> Axes:
+    k, is_scored = len(clusters), ~np.isnan(widths)
+    widths = widths[is_scored]
+    ax = axes(ax, (6.4, float(np.clip(0.18 * k, 4.8, 10))))
+    from matplotlib.collections import PolyCollection
+
+    parts = [widths[members] for members in members_of(labels[is_scored], k)]
+    sizes = np.array(list(map(len, parts)))
+    n, outlines = sizes.sum(), []
+    gap = n * min(0.02, 0.2 / k)
+    tops = np.cumsum(sizes + gap) - sizes
+    for top, part in zip(tops, parts, strict=True):
+        # More bars than the picture has pixels would only cost time.
+        bars = min(len(part), _MOST_BARS * len(part) // n + 2)
+        shown = np.sort(part)[np.linspace(len(part) - 1, 0, bars).round().astype(int)]
+        edges = top + np.linspace(0, len(part), bars + 1)
+        outlines.append(np.column_stack([[0, *np.repeat(shown, 2), 0], np.repeat(edges, 2)]))
+    ax.add_collection(PolyCollection(outlines, facecolors=list(map(color, range(k))), linewidths=0))
+    ax.axvline(0, color=INK, linewidth=0.6)
+    ax.axvline(mean, color=INK, linestyle="--", linewidth=1)
+    ax.set(xlim=(min(widths.min(), 0) - 0.03, 1), ylim=(n + gap * (k + 1), 0))
+    ax.set(xlabel="silhouette width", ylabel="cluster", title=f"Mean width {mean:.3f} (dashed)")
+    _name_clusters(ax.yaxis, tops + sizes / 2, clusters, n / 60)
+    return ax
+
+
+def draw_similarities(
+    ax: Axes | None, similarities: Doubles, clusters: NDArray[Any], sizes: Indices, title: str
+) -> Axes:
+    n, ends = sizes.sum(), np.cumsum(sizes)
+    ax = axes(ax, (6.6, 5.6))
+    image = ax.imshow(similarities, "viridis", extent=(0, n, n, 0), interpolation="antialiased")
+    ax.figure.colorbar(image, ax=ax, label=title, shrink=0.8)
+    for axis in ax.xaxis, ax.yaxis:
+        _name_clusters(axis, ends - sizes / 2, clusters, n / 35)
+        axis.set_ticks([0, *ends] if len(sizes) <= 100 else [], minor=True)
+    _turn_long_names(ax)
+    ax.set(xlabel="rows, by cluster", ylabel="rows, by cluster")
+    return ax
+
+
+def draw_table(
+    ax: Axes | None, table: Indices, clusters: NDArray[Any], classes: NDArray[Any], title: str
+) -> Axes:
+    side = float(np.clip(0.17 * max(table.shape), 4.8, 9))
+    ax = axes(ax, (side + 1.4, side))
+    image = ax.imshow(table, cmap="Blues", aspect="auto", vmin=0)
+    ax.figure.colorbar(image, ax=ax, label="rows")
+    if max(table.shape) <= 12:
+        for (row, column), n in np.ndenumerate(table):
+            ink = "white" if n > 0.6 * table.max() else INK
+            ax.text(column, row, str(n), ha="center", va="center", color=ink)
+    _name_clusters(ax.xaxis, np.arange(len(classes), dtype=float), classes, 0)
+    _name_clusters(ax.yaxis, np.arange(len(clusters), dtype=float), clusters, 0)
+    _turn_long_names(ax)
+    ax.set(xlabel="class", ylabel="cluster", title=title)
+    return ax
+
+
+def draw_choice(
+    ax: Axes | None,
+    ks: Indices,
+    cost: tuple[Doubles, int | None],
+    silhouette: tuple[Doubles, int | None],
+) -> Axes:
+    """Each curve comes with the k that it suggests."""
+    (costs, elbow), (silhouettes, best) = cost, silhouette
+    ax = axes(ax)
+    twin: Any = ax.twinx()
+    twin.spines["top"].set_visible(False)
+    curves = (
+        (ax, costs, "cost", elbow, "elbow", "o-", color(0)),
+        (twin, silhouettes, "mean silhouette", best, "peak", "s--", color(3)),
+    )
+    lines: list[Any] = []
+    labels = []
+    for side, values, name, k, verdict, style, ink in curves:
+        lines += side.plot(ks, values, style, color=ink, markersize=4, label=name)
+        side.set_ylabel(name, color=ink)
+        labels.append(f"{name}: no {verdict}" if k is None else f"{name}: {verdict} at k = {k}")
+        if k is not None:
+            side.plot(k, values[ks == k], style[0], color=ink, markersize=13, fillstyle="none")
+    positive = costs[costs > 0]
+    if len(positive) == len(ks) and positive.max() > 30 * positive.min():
+        ax.set_yscale("log")  # a late knee would be lost at the foot of the curve
+    ax.locator_params(axis="x", integer=True, nbins=16)
+    ax.set_xlabel("number of clusters, k")
+    ax.legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax
+
+
+def _turn_long_names(ax: Axes) -> None:
+    names = [label.get_text() for label in ax.get_xticklabels()]
+    ax.tick_params(axis="x", labelrotation=90 * (len(names) * max(map(len, names)) > 45))
+
+
+def _name_clusters(axis: Axis, places: Doubles, clusters: NDArray[Any], room: float) -> None:
+    """A name is left out where it would run into the one before."""
+    named = [0]
+    for j in range(1, len(places)):
+        if places[j] - places[named[-1]] >= room:
+            named.append(j)
+    axis.set_ticks(places[named], [literal(cell(name)) for name in clusters[named]])
+    axis.set_tick_params(length=0, labelsize=8 if len(named) > 12 else None)
