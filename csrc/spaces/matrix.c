@@ -204,7 +204,8 @@ static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
         if (job->kernels->in_range((const char *)matrix->values + offset, n - i - 1))
             continue;
         for (ptrdiff_t j = i + 1; j < n; j++)
-            if (!is_distance(entry(matrix, i, j)) && !is_allowed_infinity(matrix, entry(matrix, i, j)))
+            if (!is_distance(entry(matrix, i, j)) &&
+                !is_allowed_infinity(matrix, entry(matrix, i, j)))
                 *fault = ct_min(*fault, i * n + j);
     }
 }

@@ -78,22 +78,48 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     sparse->kernels->pack(&sparse->rows, rows, packed);
 }
 
+/* Each takes half its term off a pair's overlap, which counts twice against the sum. A term that
+ * overflows leaves NaN, which sends the pair to direct differences. */
+CT_INLINE void add_offset_columns(ct_sparse_metric metric, const ct_sparse *x, ptrdiff_t row,
+                                  const ct_sparse *y, ct_rows others, double *restrict overlaps) {
+    for (ptrdiff_t c = 0; c < x->apart.count; c++) {
+        double value = x->apart.values[c * x->space.n + row];
+        const double *column = y->apart.values + c * y->space.n;
+        for (ptrdiff_t j = 0; j < others.count; j++) {
+            double half = term(metric, value, column[ct_row(others, j)]) / 2;
+            overlaps[j] -= half < 0x1p900 ? half : NAN;
+        }
+    }
+}
+
+static ct_csr whole_rows(const ct_sparse *sparse) {
+    ct_csr rows = sparse->rows.csr;
+    rows.values = sparse->apart.count ? sparse->apart.all_values : rows.values;
+    return rows;
+}
+
 static void row_distances(const ct_sparse *x, ptrdiff_t row, const ct_panel *panel, double *out) {
-    const ct_csr *mine = &x->rows.csr, *theirs = &((const ct_sparse *)panel->space)->rows.csr;
+    const ct_sparse *y = (const ct_sparse *)panel->space;
     ct_sparse_metric metric = x->rows.metric;
     ct_rows others = panel->rows;
-    bool all_direct = metric == CT_SPARSE_CHEBYSHEV;
+    bool all_direct = metric == CT_SPARSE_CHEBYSHEV || x->apart.count != y->apart.count;
     if (!all_direct) {
         memset(out, 0, (size_t)others.count * sizeof(double));
         ptrdiff_t n_indexed = x->kernels->add_overlaps(&x->rows, row, panel->packed, out);
         for (ptrdiff_t j = n_indexed; j < others.count; j++)
-            out[j] = merged_overlap(metric, start_merge(mine, row, theirs, ct_row(others, j)));
+            out[j] = merged_overlap(
+                metric, start_merge(&x->rows.csr, row, &y->rows.csr, ct_row(others, j)));
+        if (metric == CT_SPARSE_MANHATTAN)
+            add_offset_columns(CT_SPARSE_MANHATTAN, x, row, y, others, out);
+        else
+            add_offset_columns(CT_SPARSE_SQEUCLIDEAN, x, row, y, others, out);
         if (!x->kernels->finish(&x->rows, row, panel->packed, out))
             return;
     }
+    ct_csr mine = whole_rows(x), theirs = whole_rows(y);
     for (ptrdiff_t j = 0; j < others.count; j++)
         if (all_direct || out[j] < 0) {
-            merge pair = start_merge(mine, row, theirs, ct_row(others, j));
+            merge pair = start_merge(&mine, row, &theirs, ct_row(others, j));
             out[j] = ct_rounded(&x->space, direct_distance(metric, pair));
         }
 }

@@ -2,7 +2,8 @@
  *
  * A pair's sum over all columns is the two rows' sizes less a sum over the shared columns, taken in
  * float64 and in column order. Where that subtraction would lose more than four bits, the pair is
- * computed by direct differences. */
+ * computed by direct differences. A column with a large offset, such as a year, would send every
+ * pair that way, so such columns can be set apart and summed by differences on their own. */
 #pragma once
 
 #include <stdint.h>
@@ -12,9 +13,16 @@
 #include "spaces/space.h"
 
 typedef struct {
+    const double *values; /* count x n: a column at a time */
+    ptrdiff_t count;
+    const void *all_values; /* of the sparse rows, before these columns were set to 0 in them */
+} ct_offset_columns;
+
+typedef struct {
     ct_space space;
     ct_sized_rows rows;
     const ct_inverted_kernels *kernels;
+    ct_offset_columns apart; /* none after ct_sparse_init. For the Euclidean and Manhattan sums */
 } ct_sparse;
 
 /* Fills and borrows the n values of `sizes`. */

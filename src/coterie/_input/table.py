@@ -152,8 +152,13 @@ class Table:
 
     def positions_named(self, name: Hashable) -> list[int]:
         """Spaces around a name count only if they tell two columns apart."""
-        found = self._positions.get(name)
-        return found or [j for j, own in enumerate(self.names or ()) if tidy(own) == tidy(name)]
+        if name in self._positions or not isinstance(name, str):
+            return self._positions.get(name, [])
+        return [
+            j
+            for j, own in enumerate(self.names or ())
+            if isinstance(own, str) and tidy(own) == tidy(name)
+        ]
 
     @cached_property
     def _positions(self) -> dict[Hashable, list[int]]:

@@ -66,8 +66,14 @@ cdef extern from "spaces/sparse.h" nogil:
         CT_SPARSE_HAMMING
         CT_SPARSE_JACCARD
 
+    ctypedef struct ct_offset_columns:
+        const double *values
+        ptrdiff_t count
+        const void *all_values
+
     ctypedef struct ct_sparse:
         ct_space space
+        ct_offset_columns apart
 
     void ct_sparse_init(ct_pool *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
     void ct_sparse_unit_rows(ct_pool *, const ct_csr *, void *, uint8_t *)
@@ -204,6 +210,12 @@ cdef class SparseSpace(Space):
             ct_sparse_init(&pool.c, &self.sparse, csr, known, scratch)
         self.c = &self.sparse.space
         pool.finish()
+
+    def set_apart(self, columns, all_values):
+        """`columns` are dense, a row each. They are 0 in this space, and not in `all_values`."""
+        self.borrowed = self.borrowed, columns, all_values
+        self.sparse.apart = ct_offset_columns(
+            as_doubles(columns), len(columns), address(all_values))
 
 
 cdef class BitSpace(Space):
