@@ -65,9 +65,16 @@ class Schema(Record, kw_only=False):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
         """New rows. Named columns are matched by name, and others are ignored."""
-        X = listed_rows(X, "X")
-        array = X if type(X) is np.ndarray else self._one_named_row(X)
-        if threads is None and progress is None and getattr(array, "size", 0) == self.n_columns:
+        array = X
+        if type(X) is not np.ndarray:
+            X = listed_rows(X, "X")
+            array = X if type(X) is np.ndarray else self._one_named_row(X)
+        if (
+            threads is None
+            and progress is None
+            and array is not None
+            and array.size == self.n_columns
+        ):
             pool = _native.ThreadPool(1)  # counting the CPUs would be a fifth of a one-row call
         else:
             pool = pool_for(self.metric, threads, progress)
@@ -79,25 +86,30 @@ class Schema(Record, kw_only=False):
         """For an array of complete numbers, or one complete row of any cells. Else None."""
         if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,) or not self._is_plain:
             return None
-        if X.dtype.kind not in "fiub" or (self.coding and not self.coding.is_numeric):
-            if len(X) != 1 or X.dtype.kind not in "fiubOU":
+        kind = X.dtype.kind
+        if kind not in "fiub" or (self.coding is not None and not self.coding.is_numeric):
+            if len(X) != 1 or kind not in "fiubOU":
                 return None
             if (X := self._row_coding.encode_row(X[0].tolist())) is None:
                 return None
+            kind = "f"
         rows = self.metric.cast(X)
-        if X.dtype.kind != "f" and survey(pool, rows)[1] >= EXACT_INTEGERS:
+        if kind != "f" and survey(pool, rows)[1] >= EXACT_INTEGERS:
             return None
         if self.scaling is not None:
             rows = self.scaling.apply(pool, rows)
-        finite, largest, smallest = survey(pool, rows)
+        finite, largest, smallest = (_native.survey if kind == "f" else survey)(pool, rows)
         if not finite:
             return None
         n = len(rows)
         return Data(self, pool, n, np.zeros(n, bool), rows, largest, smallest).encoded()
 
     def _one_named_row(self, X: Any) -> NDArray[Any] | None:
-        """The 1 x d cells of a dict or a frame of one row, in the fit's order, for `fast_path`."""
-        if self.columns is None or (found := one_row(X)) is None:
+        """The 1 x d cells of one row with names, in the fit's order, for `fast_path`."""
+        if self.columns is None:
+            return None
+        found = one_row(X) or (self._is_one_row(X) and (X.index.tolist(), X.to_numpy()[None]))
+        if not found:
             return None
         names, cells = found
         if tuple(names) != self.columns:
@@ -106,8 +118,9 @@ class Schema(Record, kw_only=False):
             if -1 in wanted or len(positions) < len(names) or len(set(wanted)) < len(wanted):
                 return None
             cells = cells[:, wanted]
-        may_be_rounded = cells.dtype == float and not max(map(abs, cells[0].tolist())) < 2**53
-        return None if may_be_rounded else cells
+        if cells.dtype.char == "d" and not max(map(abs, cells.tolist()[0])) < EXACT_INTEGERS:
+            return None  # pandas may have made floats of large integers
+        return cells
 
     @cached_property
     def _is_plain(self) -> bool:

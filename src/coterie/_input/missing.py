@@ -13,6 +13,8 @@ from .._core.types import Doubles, Flags
 from .floats import Numbers, column_label
 from .sparse import Sparse
 
+_FEW_ROWS = 5  # so few may all lack a value by chance
+
 
 def survey(pool: _native.ThreadPool, rows: NDArray[Any] | Sparse) -> tuple[bool, float, float]:
     """Whether all values are finite; their largest magnitude; and their smallest other than 0."""
@@ -36,6 +38,11 @@ def find_gaps(
     else:
         gaps = np.isnan(values)
     if not allowed and gaps.any():
+        if isinstance(rows, Numbers) and len(gaps) > _FEW_ROWS and (empty := gaps.all(0)).any():
+            raise ValueError(
+                f"{argument} has a missing value (NaN) in {rows.label(int(empty.argmax()))}, row "
+                f"{row_number(0)}, and in every other row of it. Drop that column"
+            )
         raise ValueError(
             f"{argument} has a missing value (NaN) in {_first_place(rows, gaps)}. Fill it in, pass "
             'missing="drop", or use a method that takes incomplete rows: kprototypes, or '

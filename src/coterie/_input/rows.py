@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._core.checks import row_number
 from .._core.types import Doubles
 from .frames import is_pandas
+from .guards import refuse_unsplit
 from .table import Table, read_numbers, refuse_dask
 
 
@@ -36,6 +37,7 @@ def split_weights(X: Any, sample_weight: Any) -> tuple[Any, Any]:
 
 def _split_column(X: Any, key: Any, option: str) -> tuple[Any, Table]:
     table = Table(X)
+    refuse_unsplit(table)
     position = table.position(key, option)
     others = table.select([j for j in range(table.n_columns) if j != position])
     return others.native, table.select([position])

@@ -1,0 +1,78 @@
+"""Inputs in which one detail could make a call many times slower, each beside its plain twin.
+
+A cliff is gone when the input with the trigger takes at most twice as long as the one without.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy import sparse
+
+import coterie as ct
+
+
+class Cliff(NamedTuple):
+    data: Callable[[bool], Any]  # with the trigger, or without
+    run: Callable[[Any], Any]
+
+
+def _sparse_with_year(triggered: bool) -> Any:
+    rows = sparse.random_array((3000, 5000), density=0.01, format="csr", random_state=0)
+    rows = sparse.diags_array(1 / np.sqrt(rows.power(2).sum(axis=1))) @ rows
+    year = sparse.csr_array(np.full((3000, 1), 2020.0 * triggered))
+    return sparse.hstack([rows, year], format="csr")
+
+
+def _indexed_by(make_index: Callable[[int], Any]) -> Callable[[bool], Any]:
+    def data(triggered: bool) -> Any:
+        rows = np.random.default_rng(0).normal(size=(500_000, 2))
+        return pd.DataFrame(rows, make_index(len(rows)) if triggered else None)
+
+    return data
+
+
+def _wide_polars(triggered: bool) -> Any:
+    """The twin is the same frame, by way of NumPy and back."""
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(200, 20_000)))
+    if triggered:
+        return lambda: ct.standardize(frame)
+    return lambda: pl.DataFrame(ct.standardize(frame.to_numpy()), frame.columns)
+
+
+def _kmeans(X: Any) -> Any:
+    return ct.kmeans(X, 8, seed=0, threads=1)
+
+
+CLIFFS = {
+    "sparse-cdist-year": Cliff(_sparse_with_year, lambda X: ct.cdist(X, threads=1)),
+    "sparse-silhouette-year": Cliff(
+        _sparse_with_year, lambda X: ct.silhouette(X, np.arange(3000) % 5, threads=1)
+    ),
+    "zoned-index": Cliff(
+        _indexed_by(lambda n: pd.date_range("2024", periods=n, freq="s", tz="UTC")), _kmeans
+    ),
+    "period-index": Cliff(
+        _indexed_by(lambda n: pd.period_range("2024", periods=n, freq="s")), _kmeans
+    ),
+    "multi-level-index": Cliff(
+        _indexed_by(lambda n: pd.MultiIndex.from_product([range(n // 2), range(2)])), _kmeans
+    ),
+    "standardize-wide-polars": Cliff(_wide_polars, lambda call: call()),
+}
+
+
+class Cliffs:
+    params: ClassVar = [list(CLIFFS), [False, True]]
+    param_names: ClassVar = ["cliff", "triggered"]
+    number, repeat, rounds, warmup_time = 1, (2, 7, 5.0), 1, 0
+
+    def setup(self, name: str, triggered: bool) -> None:
+        self.data = CLIFFS[name].data(triggered)
+
+    def time_run(self, name: str, triggered: bool) -> None:
+        CLIFFS[name].run(self.data)
