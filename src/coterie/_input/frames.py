@@ -26,14 +26,15 @@ def is_pandas(X: Any) -> bool:
 
 def one_row(X: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
     """The names and the 1 x d cells of a dict or a frame of one row, in a few microseconds."""
-    if type(X) is dict:
-        return list(X), np.fromiter(X.values(), object, len(X))[np.newaxis]
     if is_pandas(X):
         return (X.columns.tolist(), X.to_numpy()) if X.ndim == 2 and len(X) == 1 else None
-    if hasattr(X, "row") and getattr(X, "height", None) == 1:  # Polars
-        is_single = all(str(dtype) == "Float32" for dtype in X.dtypes)
-        return X.columns, np.fromiter(X.row(0), "f" if is_single else object)[np.newaxis]
-    return None
+    is_dict = type(X) is dict
+    if not (is_dict or (hasattr(X, "row") and getattr(X, "height", None) == 1)):  # as in Polars
+        return None
+    names, cells = (list(X), list(X.values())) if is_dict else (X.columns, X.row(0))
+    if set(map(type, cells)) != {float}:
+        return names, np.fromiter(cells, object, len(cells))[np.newaxis]
+    return names, np.array([cells]) if is_dict else X.to_numpy()  # which keeps float32
 
 
 def number_block(frame: Any) -> NDArray[Any] | None:
@@ -111,6 +112,8 @@ def narwhals_column(series: Any, label: str) -> Column:
     if series.implementation.is_pyarrow():
         return _arrow_column(series.to_native(), label)
     dtype = series.dtype
+    if dtype.is_float():
+        return Column(label, series.to_numpy(), None, _plain_type(type(dtype).__name__))
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _plain_column(series, label)
     type_ = ColumnType(type(dtype).__name__, dtype != nw.String, dtype == nw.Enum)
