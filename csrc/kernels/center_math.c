@@ -103,7 +103,7 @@ static void mean(const double *restrict sum, ct_wide_sum weight, ptrdiff_t d,
     }
 }
 
-static double normalise(double *center, ptrdiff_t d) {
+static double normalize(double *center, ptrdiff_t d) {
     dvec squares = {0};
     double total = 0;
     ptrdiff_t c = 0;
@@ -119,8 +119,8 @@ static double normalise(double *center, ptrdiff_t d) {
     return length;
 }
 
-static void price_trials(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
-                         const double *weights, double cap, double *gains, uint8_t *takers) {
+static void add_trial_gains(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
+                         const double *weights, double cap, double *gains, uint8_t *nearer) {
     dvec sums[CT_TRIALS / DOUBLES];
     memcpy(sums, gains, sizeof sums);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
@@ -132,10 +132,10 @@ static void price_trials(const double *tried, ptrdiff_t stride, ct_rows rows, co
             sums[v] += (dvec)((dbits)(capped - trial) & (dbits)(trial < capped)) * weight;
             cheaper |= vdouble_bits((dvec)(trial < own)) << v * DOUBLES;
         }
-        takers[row] = (uint8_t)cheaper;
+        nearer[row] = (uint8_t)cheaper;
     }
     memcpy(gains, sums, sizeof sums);
 }
 
 const ct_center_kernels CT_VARIANT(ct_center_math) = {
-    cost, sparse_cost, size, add, sparse_add, mean, normalise, price_trials};
+    cost, sparse_cost, size, add, sparse_add, mean, normalize, add_trial_gains};

@@ -27,12 +27,12 @@ typedef struct {
     void (*mean)(const double *sum, ct_wide_sum weight, ptrdiff_t d, double *mean);
 
     /* Scales to length 1, and returns the length before. Leaves zeros as they are. */
-    double (*normalise)(double *center, ptrdiff_t d);
+    double (*normalize)(double *center, ptrdiff_t d);
 
     /* The r-th of `rows` costs tried[r * stride + t] from trial t. Adds what each trial would gain,
-     * with costs cut off at `cap`, and sets bit t of takers[row] where it is the cheaper. */
-    void (*price_trials)(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
-                         const double *weights, double cap, double *gains, uint8_t *takers);
+     * with costs cut off at `cap`, and sets bit t of nearer[row] where it is the cheaper. */
+    void (*add_trial_gains)(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
+                         const double *weights, double cap, double *gains, uint8_t *nearer);
 } ct_center_kernels;
 
 CT_DECLARE_KERNELS(ct_center_kernels, ct_center_math);

@@ -13,7 +13,7 @@ kernels_of_both_types = files(
   'tiles.c',
 )
 kernel_sources = {
-  '32': kernels_of_both_types + files('bounds.c', 'bytes.c', 'nearest.c'),
+  '32': kernels_of_both_types + files('bytes.c', 'center_scores.c', 'hamerly.c'),
   '64': kernels_of_both_types + files(
     'bits.c',
     'foreign.c',
@@ -21,7 +21,7 @@ kernel_sources = {
     'merge_screens.c',
     'minima.c',
     'mixture_cells.c',
-    'relief.c',
+    'swap_gains.c',
     'tally.c',
   ),
 }

@@ -115,11 +115,12 @@ def kmeans_step(
     data = schema.prepare(X, threads=threads)
     data.weights = read_weights(sample_weight, data.n) if data.n else None
     problem = Problem(data)
-    centers, k = problem.read_start(centers, start.n), whole_number("len(centers)", start.n, 1)
+    centers = problem.to_model(problem.read_start(centers, start.n))
+    k = whole_number("len(centers)", start.n, 1)
     if not data.n:
         return Tally(np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.metric)
     tally = Stepper(problem, k).step(centers)
-    return replace(tally, sums=tally.sums / problem.gain, cost=problem.as_costs(tally.cost))
+    return replace(tally, sums=problem.from_model(tally.sums), cost=problem.as_costs(tally.cost))
 
 
 def mean_rule(metric: Any) -> str:
@@ -147,11 +148,11 @@ class Stepper:
         model, last = self.model, self._last
         cost = 0.0 if last is None else last.cost + _rise(last, model.centers(), centers)
         before = max(cost, self._measured)
-        cost -= _native.reassign(model, centers, afresh)
+        cost -= model.reassign(centers, afresh)
         # Following the cost by its changes loses digits as it falls.
         if last is None or not cost > 0.1 * before:
-            cost = self._measured = _native.measure_costs(model)
-        self._last = Tally(model.sums(), _native.wide_weights(model), cost, self.problem.metric)
+            cost = self._measured = model.measure_costs()
+        self._last = Tally(model.sums(), model.weights(), cost, self.problem.metric)
         return self._last
 
 

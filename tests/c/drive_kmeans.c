@@ -1,9 +1,8 @@
-#include "algorithms/kmeans/descend.h"
+#include "algorithms/kmeans/bisecting.h"
 #include "algorithms/kmeans/fuzzy.h"
 #include "algorithms/kmeans/refine.h"
 #include "algorithms/kmeans/seeding.h"
-#include "algorithms/kmeans/shadows.h"
-#include "algorithms/tables/prototypes.h"
+#include "algorithms/prototypes/prototypes.h"
 #include "scenarios.h"
 
 enum { ITERATIONS = 6 };
@@ -40,12 +39,14 @@ static bool seed(run *r, ct_model *model, ct_random *random) {
     ct_stage(r->pool, "seeding", k);
     if (wants(r, GIVEN_START))
         ct_seed_groups(model, N_BLOBS, r->input->blobs);
+    else if (wants(r, RANDOM_START))
+        ct_seed_random(model, k, random);
     else
-        (wants(r, RANDOM_START) ? ct_seed_random : ct_seed_spread)(model, k, random);
+        ct_seed_plus_plus(model, k, random, "seeding");
     if (!finish(r))
         return false;
     while (model->k < k)
-        ct_place(model, model->k, model->centers);
+        ct_set_center(model, model->k, model->centers);
     return true;
 }
 
@@ -67,35 +68,29 @@ static bool fit(run *r, ct_model *model) {
                                 .stage = "iterating"};
     if (!seed(r, model, &random))
         return false;
-    ct_outcome settled = ct_settle(model, options);
+    ct_outcome last_run = ct_lloyd(model, options);
     if (!finish(r))
         return false;
     if (wants(r, REFINED))
-        settled = ct_refine(model, options, settled, &random);
+        last_run = ct_refine(model, options, last_run, 1, &random);
     if (!finish(r))
         return false;
     absorb_model(r, model);
-    ABSORB(r, &settled.n_iter, 1);
-    double *utilities = NEW(double, model->k);
-    ct_find_utilities(model, utilities);
+    ABSORB(r, &last_run.n_iter, 1);
+    ptrdiff_t least_useful = ct_least_useful_cluster(model);
     if (!finish(r))
         return false;
-    ABSORB(r, utilities, model->k);
+    ABSORB(r, &least_useful, 1);
     return true;
 }
 
 static void predict(run *r, const ct_sample *sample, const ct_model *fitted) {
     ptrdiff_t *labels = NEW(ptrdiff_t, fitted->n);
-    ct_label(r->pool, sample, fitted->centers, fitted->k, labels);
+    ct_label(r->pool, sample, fitted->centers, fitted->k, labels, NEW(double, fitted->n));
     if (!finish(r))
         return;
     for (ptrdiff_t i = 0; i < fitted->n; i++)
         CHECK(labels[i] == fitted->bounds[i].label);
-    static const ptrdiff_t parents[] = {0, 1, 0};
-    ct_descend(r->pool, sample, parents, fitted->centers, ct_min(COUNT(parents), fitted->k / 2),
-               labels);
-    if (finish(r))
-        ABSORB(r, labels, fitted->n);
 }
 
 void drive_kmeans(run *r) {
@@ -108,30 +103,30 @@ void drive_kmeans(run *r) {
         return;
     CHECK(n_distinct == k);
     ct_model model;
-    ct_model_init(&model, r->pool, &sample, k + ct_refinement_room(k), wants(r, TRIMMED) ? 0.1 : 0,
+    ct_model_init(&model, r->pool, &sample, k + ct_breathing_room(k), wants(r, TRIMMED) ? 0.1 : 0,
                   NEW(double, sample.rows.count));
     if (finish(r) && fit(r, &model))
         predict(r, &sample, &model);
     ct_model_free(&model);
 }
 
-/* A first assignment and a later one: a whole fit of this size is too slow to fail at each step. */
-void drive_shadows(run *r) {
+void drive_bisecting(run *r) {
     ct_sample sample = sample_of(r);
     if (!finish(r))
         return;
+    ptrdiff_t n = sample.rows.count, k = r->scenario->k, *labels = NEW(ptrdiff_t, n);
+    ct_splits splits = {k - 1, NEW(ptrdiff_t, k), NEW(double, (2 * k * sample.points.d)),
+                        NEW(double, k)};
     ct_model model;
-    if (ct_model_init(&model, r->pool, &sample, r->scenario->k, 0,
-                      NEW(double, sample.rows.count))) {
-        while (model.k < r->scenario->k)
-            ct_place_at_row(&model, model.k, model.k);
-        ct_settle(&model, (ct_lloyd_options){.max_iter = 1, .provisional = true});
-    }
+    if (ct_model_init(&model, r->pool, &sample, k, 0, NEW(double, n)))
+        ct_bisect(&model, (ct_bisecting_options){.n_trials = 1, .max_iter = ITERATIONS},
+                  &(ct_random){1}, &splits);
+    if (ct_ok(r->pool))
+        ct_label_by_splits(r->pool, &sample, &splits, labels);
     if (finish(r)) {
-        CHECK(model.shadows && model.shadows->rows.values);
-        double cost;
-        for (ptrdiff_t i = 0; i < model.n; i += 200)
-            CHECK(model.bounds[i].label == ct_nearest_center(&model, i, &cost));
+        CHECK(splits.count == k - 1);
+        for (ptrdiff_t i = 0; i < n; i++)
+            CHECK(labels[i] == model.bounds[i].label);
         absorb_model(r, &model);
     }
     ct_model_free(&model);
@@ -162,17 +157,18 @@ void drive_prototypes(run *r) {
     for (ptrdiff_t c = 0; c < d; c++)
         offsets[c + 1] = offsets[c] + (rows->mixture.kinds[c] == CT_NUMERIC ? 2 : N_LEVELS);
     ct_prototype_problem problem = {rows, r->input->weights, {k, d, rows->mixture.kinds, offsets}};
-    double *prototypes = ZEROS(double, (k * d)), *tally = NEW(double, (k * offsets[d]));
+    double *prototypes = ZEROS(double, (k * d)), *totals = NEW(double, (k * offsets[d]));
     ptrdiff_t *labels = NEW(ptrdiff_t, rows->points.n);
-    if (!wants(r, GIVEN_START))
-        ct_seed_prototypes(r->pool, &problem, !wants(r, RANDOM_START), 1, ZEROS(double, d),
-                           prototypes);
-    if (!finish(r))
-        return;
-    ct_kprototypes(r->pool, &problem, ITERATIONS, prototypes, labels, tally);
+    ct_prototype_options options = {.n_starts = wants(r, GIVEN_START) ? 0 : 2,
+                                    .greedy = !wants(r, RANDOM_START),
+                                    .refine = wants(r, REFINED),
+                                    .max_iter = wants(r, REFINED) ? 100 : ITERATIONS,
+                                    .usual = ZEROS(double, d),
+                                    .seed = 1};
+    ct_kprototypes(r->pool, &problem, &options, prototypes, labels, totals);
     if (!finish(r))
         return;
     absorb_labels(r, labels);
     ABSORB(r, prototypes, k * d);
-    ABSORB(r, tally, k * offsets[d]);
+    ABSORB(r, totals, k * offsets[d]);
 }

@@ -23,7 +23,8 @@ void drive_medoids(run *r) {
                  : wants(r, PAM)          ? CT_MEDOIDS_BUILD
                                           : CT_MEDOIDS_PLUS_PLUS,
         .eager = !wants(r, PAM),
-        .max_passes = 2,
+        .refine = wants(r, REFINED),
+        .max_passes = wants(r, REFINED) ? 100 : 2,
     };
     if (r->input->weights)
         weigh_members(r->input, &options);

@@ -30,7 +30,7 @@ const scenario SCENARIOS[] = {
     {"k-means, sections", drive_kmeans, {UNIFORM, 65539, 2, F32, SQUARES}, 4, RANDOM_START},
     {"k-means, blobs", drive_kmeans, {BLOBS, 3100, 5, F64, SQUARES}, 6, FINDS_BLOBS},
     {"k-means, many", drive_kmeans, {UNIFORM, 2000, 2, F64, SQUARES, WEIGHTED}, 40},
-    {"k-means, shadows", drive_shadows, {FLAT, 2100, 192, F32, SQUARES}, 250, SUBSET},
+    {"k-means, bisecting", drive_bisecting, {BLOBS, 2500, 3, F32, SQUARES, WEIGHTED}, 4},
     {"k-means, refined", drive_kmeans, {BLOBS, 700, 9, F32, SQUARES}, 14, REFINED | SUBSET},
     {"k-means, coreset", drive_kmeans, {UNIFORM, 8000, 2, F32, SQUARES, WEIGHTED}, 3, REFINED | SUBSET | RANDOM_START},
     {"k-means, trimmed", drive_kmeans, {BLOBS, 1600, 3, F64, SQUARES, WEIGHTED}, 5, TRIMMED | REFINED},
@@ -46,10 +46,12 @@ const scenario SCENARIOS[] = {
 
     {"k-prototypes", drive_prototypes, {BLOBS, 2100, 16, F64, MIXED, CT_HUANG}, 6, FINDS_BLOBS},
     {"k-prototypes, holes", drive_prototypes, {LATTICE, 2100, 5, F64, HOLED, CT_HUANG, WEIGHTED}, 4, RANDOM_START},
+    {"k-prototypes, refined", drive_prototypes, {BLOBS, 2100, 4, F64, HOLED, CT_HUANG}, 3, REFINED},
     {"k-prototypes, empty", drive_prototypes, {LATTICE, 2100, 4, F64, MIXED, CT_HUANG}, 5, GIVEN_START},
 
     {"k-medoids, dense", drive_medoids, {BLOBS, 800, 3, F32}, 6, FINDS_BLOBS},
     {"k-medoids, many", drive_medoids, {LATTICE, 300, 5, F64, DENSE, CT_MANHATTAN, WEIGHTED}, 50, RANDOM_START},
+    {"k-medoids, refined", drive_medoids, {BLOBS, 400, 2, F64}, 3, REFINED},
     {"k-medoids, PAM", drive_medoids, {BLOBS, 400, 2, F64}, 6, PAM | FINDS_BLOBS},
     {"k-medoids, sphere", drive_medoids, {BLOBS, 270, 3, F64, SPHERE}, 4, GIVEN_START},
     {"k-medoids, square", drive_medoids, {BLOBS, 300, 2, F64, SQUARE}, 6, FINDS_BLOBS},

@@ -1,8 +1,8 @@
 /* The kernels of the k-means family. */
-#include "kernels/bounds.h"
+#include "kernels/hamerly.h"
 #include "kernels/center_math.h"
 #include "kernels/memberships.h"
-#include "kernels/nearest.h"
+#include "kernels/center_scores.h"
 #include "suites.h"
 
 enum { N = CT_WIDEST_BATCH, MOST_CENTERS = 72 };
@@ -59,7 +59,7 @@ static void check_means(problem p) {
         CHECK(is_near(mean[c], plain[c] / total, 1e-13));
         length = hypot(length, mean[c]);
     }
-    CHECK(is_near(math->normalise(mean, p.d), length, 1e-13));
+    CHECK(is_near(math->normalize(mean, p.d), length, 1e-13));
     for (ptrdiff_t c = 0; c < p.d; c++)
         CHECK(is_near(mean[c] * length, plain[c] / total, 1e-13));
 }
@@ -70,14 +70,14 @@ static void check_trials(problem p) {
     const double *costs = random_values(&random, CT_FLOAT64, N, 0, 1);
     const double *weights = random_values(&random, CT_FLOAT64, N, 0, 2);
     double gains[CT_TRIALS] = {0};
-    uint8_t takers[N];
-    math_for(p)->price_trials(tried, CT_TRIALS, ct_listed(counted_from(0, N), N), costs, weights,
-                              cap, gains, takers);
+    uint8_t nearer[N];
+    math_for(p)->add_trial_gains(tried, CT_TRIALS, ct_listed(counted_from(0, N), N), costs, weights,
+                              cap, gains, nearer);
     for (int t = 0; t < CT_TRIALS; t++) {
         double gain = 0;
         for (ptrdiff_t i = 0; i < N; i++) {
             gain += weights[i] * fmax(fmin(costs[i], cap) - tried[i * CT_TRIALS + t], 0);
-            CHECK((takers[i] >> t & 1) == (tried[i * CT_TRIALS + t] < costs[i]));
+            CHECK((nearer[i] >> t & 1) == (tried[i * CT_TRIALS + t] < costs[i]));
         }
         CHECK(is_near(gains[t], gain, 1e-13));
     }
@@ -85,17 +85,17 @@ static void check_trials(problem p) {
 
 /* The bounds must hold, and be close. */
 static void check_dense_screen(problem p, bool absolute) {
-    const ct_nearest_kernels *kernels = CT_KERNELS_OF(ct_nearest, p.isa, f32);
-    ct_screen screen = {p.d, absolute, 1, p.centers, (1.25f * p.d + 32) * 0x1p-24f, 0x1p-90f};
-    ct_batch batch = {.block = NEW(float, (p.d * kernels->width))};
+    const ct_score_kernels *kernels = CT_KERNELS_OF(ct_center_scores, p.isa, f32);
+    ct_local_frame frame = ct_frame(p.d, absolute, 1, p.centers);
+    ct_row_batch batch = {.block = NEW(float, (p.d * kernels->width))};
     const void *rows[N];
     for (ptrdiff_t i = 0; i < N; i++)
         rows[i] = ct_point(&p.in->points, i);
     float *candidates = NEW(float, (p.k * (p.d + 1)));
     for (ptrdiff_t j = 0; j < p.k; j++)
-        kernels->prepare(&screen, p.centers + j * p.d, candidates + j * (p.d + 1));
-    float radius = kernels->gather(&screen, rows, p.in->points.type, &batch);
-    kernels->rank(&screen, candidates, p.k, 1e9f, &batch, NEW(float, (p.k * kernels->width)));
+        kernels->prepare(&frame, p.centers + j * p.d, candidates + j * (p.d + 1));
+    float radius = kernels->gather(&frame, rows, p.in->points.type, &batch);
+    kernels->rank(&frame, candidates, p.k, 1e9f, &batch, NEW(float, (p.k * kernels->width)));
     for (int i = 0; i < kernels->width; i++) {
         double power = absolute ? 1 : 0.5, best = INFINITY, other = INFINITY;
         for (ptrdiff_t j = 0; j < p.k; j++) {
@@ -109,13 +109,13 @@ static void check_dense_screen(problem p, bool absolute) {
 }
 
 static void check_sparse_screen(problem p, bool absolute) {
-    const ct_nearest_kernels *kernels = CT_KERNELS_OF(ct_nearest, p.isa, f32);
+    const ct_score_kernels *kernels = CT_KERNELS_OF(ct_center_scores, p.isa, f32);
     ptrdiff_t stride = ct_round_up(p.k, kernels->width / 2);
     float *table = ZEROS(float, (p.d * stride)), *scores = NEW(float, stride);
     for (ptrdiff_t at = 0; at < p.k * p.d; at++)
         table[at % p.d * stride + at / p.d] = (float)p.centers[at];
     for (ptrdiff_t i = 0; i < N; i++) {
-        double own = kernels->sparse_scores(&(ct_screen){.absolute = absolute, .scale = 1},
+        double own = kernels->sparse_scores(&(ct_local_frame){.absolute = absolute, .scale = 1},
                                             &p.in->csr, i, table, stride, scores);
         for (ptrdiff_t j = 0; j < p.k; j++)
             CHECK(is_near(scores[j] + plain_cost(p, -1, j, absolute) + (absolute ? 0 : own),
@@ -126,23 +126,23 @@ static void check_sparse_screen(problem p, bool absolute) {
 static void check_bounds(problem p) {
     const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
     ct_random random = {0};
-    ct_vicinity vicinities[3];
-    for (int j = 0; j < COUNT(vicinities); j++) {
-        vicinities[j] = (ct_vicinity){.own_drift = 0.1f * j, .nearest = 1.0f + j};
-        vicinities[j].first_code = ct_ring_code(j ? 1.0f + j : 0.005f);
+    ct_center_neighbors neighbors[3];
+    for (int j = 0; j < COUNT(neighbors); j++) {
+        neighbors[j] = (ct_center_neighbors){.own_drift = 0.1f * j, .nearest = 1.0f + j};
+        neighbors[j].first_code = ct_ring_code(j ? 1.0f + j : 0.005f);
         for (int ring = 0; ring < CT_RINGS; ring++)
-            vicinities[j].drift[ring] = 0.01f * ring;
+            neighbors[j].drift[ring] = 0.01f * ring;
     }
     int32_t count = (int32_t)(2 * p.k - p.d), *failed = NEW(int32_t, count), n_plain = 0;
     int32_t *keys = NEW(int32_t, count);
-    ct_bounds *bounds = NEW(ct_bounds, count), *before = NEW(ct_bounds, count);
+    ct_row_bounds *bounds = NEW(ct_row_bounds, count), *before = NEW(ct_row_bounds, count);
     for (int32_t i = 0; i < count; i++)
-        bounds[i] = before[i] = (ct_bounds){(float)ct_random_unit(&random) * 2,
+        bounds[i] = before[i] = (ct_row_bounds){(float)ct_random_unit(&random) * 2,
                                             (float)ct_random_unit(&random) * 3, i % 3};
-    const ct_bound_kernels *kernels = CT_KERNELS_OF(ct_bound_tests, p.isa, f32);
-    ptrdiff_t n_failed = kernels->loosen(vicinities, bounds, count, false, failed, keys);
+    const ct_hamerly_kernels *kernels = CT_KERNELS_OF(ct_hamerly, p.isa, f32);
+    ptrdiff_t n_failed = kernels->loosen(neighbors, bounds, count, failed, keys);
     for (int32_t i = 0; i < count; i++) {
-        const ct_vicinity *around = &vicinities[i % 3];
+        const ct_center_neighbors *around = &neighbors[i % 3];
         float upper = (before[i].upper + around->own_drift) * up;
         float drift = around->drift[ct_ring(around, (upper + before[i].lower) * up)];
         float lower = fmaxf(before[i].lower - drift, around->nearest - upper) * down;
@@ -150,8 +150,7 @@ static void check_bounds(problem p) {
         CHECK(upper < lower || keys[n_plain] == i % 3 * CT_RINGS + ct_ring(around, 2 * upper));
         CHECK(upper < lower || failed[n_plain++] == i);
     }
-    CHECK(n_failed == n_plain &&
-          kernels->loosen(vicinities, bounds, count, true, failed, keys) == count);
+    CHECK(n_failed == n_plain);
 }
 
 static void check_memberships(problem p, double m) {

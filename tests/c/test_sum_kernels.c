@@ -1,6 +1,6 @@
 /* The kernels that reduce distances to sums and minima. All are in float64. */
 #include "kernels/minima.h"
-#include "kernels/relief.h"
+#include "kernels/swap_gains.h"
 #include "kernels/tally.h"
 #include "suites.h"
 
@@ -36,25 +36,25 @@ static void check_minima(ct_isa isa, ptrdiff_t count) {
 }
 
 /* The first chunk is of one cluster, and the later ones of more and more. */
-static void check_relief(ct_isa isa, ptrdiff_t count) {
+static void check_swap_gains(ct_isa isa, ptrdiff_t count) {
     enum { K = 9 };
-    ptrdiff_t padded = ct_round_up(count, CT_RELIEF_CHUNK);
-    ct_clients clients = {ZEROS(double, padded), ZEROS(double, padded), ZEROS(double, padded),
+    ptrdiff_t padded = ct_round_up(count, CT_SWAP_CHUNK);
+    ct_served_rows served = {ZEROS(double, padded), ZEROS(double, padded), ZEROS(double, padded),
                           ZEROS(int32_t, padded)};
-    double *distances = some(padded), relief[K] = {0}, plain[K] = {0}, gain = 0;
+    double *distances = some(padded), recovered[K] = {0}, plain[K] = {0}, gain = 0;
     for (ptrdiff_t o = 0; o < count; o++) {
-        double first = clients.first[o] = ct_random_unit(&random_source) / 2;
-        double fallback = clients.fallback[o] = first + ct_random_unit(&random_source);
-        double weight = clients.weight[o] = 0.1 + ct_random_unit(&random_source);
-        clients.nearest[o] = (int32_t)(o % ct_min(K, 1 + 2 * (o / CT_RELIEF_CHUNK)));
+        double first = served.first[o] = ct_random_unit(&random_source) / 2;
+        double second = served.second[o] = first + ct_random_unit(&random_source);
+        double weight = served.weight[o] = 0.1 + ct_random_unit(&random_source);
+        served.nearest[o] = (int32_t)(o % ct_min(K, 1 + 2 * (o / CT_SWAP_CHUNK)));
         gain += weight * fmax(first - distances[o], 0);
-        plain[clients.nearest[o]] += weight * fmax(fallback - fmax(distances[o], first), 0);
+        plain[served.nearest[o]] += weight * fmax(second - fmax(distances[o], first), 0);
     }
     CHECK(
-        is_near(CT_KERNELS_OF(ct_relief, isa, f64)->relieve(&clients, 0, count, distances, relief),
+        is_near(CT_KERNELS_OF(ct_swap_gains, isa, f64)->add_gains(&served, 0, count, distances, recovered),
                 gain, 1e-13));
     for (ptrdiff_t m = 0; m < K; m++)
-        CHECK(is_near(relief[m], plain[m], 1e-13));
+        CHECK(is_near(recovered[m], plain[m], 1e-13));
 }
 
 static void check_tallies(ct_isa isa, ptrdiff_t width) {
@@ -104,7 +104,7 @@ void test_sum_kernels(ct_isa isa, ct_type type) {
     for (ptrdiff_t count = 1; type == CT_FLOAT64 && count < 400; count += 1 + count / 8) {
         describe("sums: instruction set %d, %td values", isa, count);
         check_minima(isa, count);
-        check_relief(isa, count);
+        check_swap_gains(isa, count);
         check_tallies(isa, count);
         check_squares_to_means(isa, count);
         release_to(0);

@@ -245,7 +245,7 @@ def test_a_fit_can_be_driven_block_by_block():
     layout = Layout.of(schema)
     prototypes = schema.scaled(schema.read(X.dropna()[::150][:3], "init"))
     for _ in range(whole.n_iter):
-        tallies = np.array([layout.new_tally(3) for _ in blocks])
+        tallies = np.array([layout.new_totals(3) for _ in blocks])
         for data, tally in zip(map(schema.prepare, blocks), tallies, strict=True):
             _native.prototype_step(data, layout, prototypes, np.zeros(data.n, np.intp), tally)
         _native.move_prototypes(layout, tallies.sum(axis=0), prototypes)

@@ -1,25 +1,23 @@
 /* Hamerly's test (2010) lets most labels stand. The rows that fail it are sorted by cluster and by
  * distance, so that a batch of them shares one short list of candidates. */
-#include "algorithms/kmeans/search.h"
+#include "algorithms/kmeans/assign.h"
 #include "base/arith.h"
 
 /* Rows are tested and sorted a section at a time, and searched for a slice at a time. */
 typedef struct ct_assigner {
-    ct_round round;
-    ct_vicinities *vicinities;
+    const ct_model *model;
+    ct_center_graph *graph;
+    const ct_center_neighbors *neighbors; /* NULL at the first assignment */
     ct_dense_search *dense;
     ct_sparse_search *sparse;
     ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
-    ptrdiff_t n_iterations;
-    bool uses_shadows;
     ct_pending *slices;
     int32_t *keys;   /* section_rows a worker */
     int32_t *places; /* capacity x CT_RINGS a worker */
 } ct_assigner;
 
 static ct_assigner *new_assigner(ct_model *model) {
-    ct_assigner search = {.round.model = model};
-    search.round.kernels = CT_KERNELS_OF(ct_nearest, model->pool->isa, f32);
+    ct_assigner search = {.model = model};
     /* A section holds enough rows of each cluster to pay for preparing its candidates. */
     ptrdiff_t wanted = ct_clamp(model->k * ct_clamp(16 * model->d, 128, 1024), 8192, 1 << 30);
     search.n_sections = ct_ceil_div(model->n, wanted);
@@ -45,8 +43,8 @@ static ct_assigner *new_assigner(ct_model *model) {
 }
 
 static void sort_failures(const ct_assigner *search, ptrdiff_t first, ptrdiff_t count, int worker) {
-    const ct_model *model = search->round.model;
-    const int32_t *failed = model->left + first;
+    const ct_model *model = search->model;
+    const int32_t *failed = model->old_labels + first;
     ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
     int32_t *keys = search->keys + worker * search->section_rows;
     int32_t *places = search->places + worker * model->capacity * CT_RINGS, total = 0;
@@ -63,45 +61,45 @@ static void sort_failures(const ct_assigner *search, ptrdiff_t first, ptrdiff_t 
         sorted[keys[f]] = first + failed[f];
 }
 
-/* Where a few of the rows show that most centres are candidates anyway, reading the rows in their
- * own order is quicker. */
+/* Sorting pays if it lets rows skip a third of the centres; a few rows show whether it would.
+ * Otherwise it is quicker to read the rows in their own order. */
 static bool worth_sorting(const ct_assigner *search, ptrdiff_t first, ptrdiff_t count) {
     enum { PROBES = 32 };
-    const ct_model *model = search->round.model;
+    const ct_model *model = search->model;
     if (!model->labelled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
-        !search->round.vicinities->n_listed)
+        !search->neighbors->n_listed)
         return false;
     int n_spared = 0;
     for (int probe = 0; probe < PROBES; probe++) {
-        ct_bounds bounds = model->bounds[first + model->left[first + count * probe / PROBES]];
-        const ct_vicinity *vicinity = &search->round.vicinities[bounds.label];
-        float onward = vicinity->order[ct_min(vicinity->n_listed, model->k * 2 / 3)].onward;
-        n_spared += 2 * (bounds.upper - vicinity->own_drift) < onward || bounds.upper >= CT_FAR;
+        ct_row_bounds bounds = model->bounds[first + model->old_labels[first + count * probe / PROBES]];
+        const ct_center_neighbors *around = &search->neighbors[bounds.label];
+        float skipped = around->order[ct_min(around->n_listed, model->k * 2 / 3)].rest_beyond;
+        n_spared += 2 * (bounds.upper - around->own_drift) < skipped || bounds.upper >= CT_FAR;
     }
     return n_spared > PROBES / 6;
 }
 
 static void list_section(void *context, ptrdiff_t section, int worker) {
     const ct_assigner *search = context;
-    const ct_model *model = search->round.model;
+    const ct_model *model = search->model;
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
-        count = CT_KERNELS_OF(ct_bound_tests, model->pool->isa, f32)
-                    ->loosen(search->round.vicinities, model->bounds + first, (int32_t)count,
-                             search->round.thorough, model->left + first,
+        count = CT_KERNELS_OF(ct_hamerly, model->pool->isa, f32)
+                    ->loosen(search->neighbors, model->bounds + first, (int32_t)count,
+                             model->old_labels + first,
                              search->keys + worker * search->section_rows);
     bool sorted = worth_sorting(search, first, count);
     if (sorted)
         sort_failures(search, first, count, worker);
     else
         for (ptrdiff_t f = 0; f < count; f++)
-            model->moved[first + f] = first + (model->labelled ? model->left[first + f] : f);
+            model->moved[first + f] = first + (model->labelled ? model->old_labels[first + f] : f);
     for (ptrdiff_t s = 0; s < search->slices_a_section; s++) {
         ptrdiff_t start = ct_min(s * search->slice_rows, count);
         search->slices[section * search->slices_a_section + s] = (ct_pending){
             .rows = model->moved + first + start,
-            .left = model->left + first + start,
+            .old_labels = model->old_labels + first + start,
             .count = ct_min(search->slice_rows, count - start),
             .sorted = sorted,
         };
@@ -112,9 +110,9 @@ static void search_slice(void *context, ptrdiff_t slice, int worker) {
     const ct_assigner *search = context;
     ct_pending pending = search->slices[slice];
     if (search->dense)
-        ct_search_dense(&search->round, search->dense, &pending, worker);
+        ct_search_dense(search->dense, search->neighbors, &pending, worker);
     else
-        ct_search_sparse(&search->round, search->sparse, &pending, worker);
+        ct_search_sparse(search->sparse, &pending, worker);
     search->slices[slice] = pending;
 }
 
@@ -123,54 +121,36 @@ static void assign_section(void *context, ptrdiff_t section, int worker) {
     list_section(context, section, worker);
     for (ptrdiff_t s = section * search->slices_a_section;
          s < (section + 1) * search->slices_a_section && search->slices[s].count &&
-         ct_poll(search->round.model->pool, worker);
+         ct_poll(search->model->pool, worker);
          s++)
         search_slice(context, s, worker);
 }
 
 static void collect_moves(ct_model *model, const ct_assigner *search) {
-    double gain = 0;
     for (ptrdiff_t s = 0; s < search->n_sections * search->slices_a_section; s++) {
         const ct_pending *slice = &search->slices[s];
         size_t count = (size_t)slice->n_moved;
         memmove(model->moved + model->n_moved, slice->rows, count * sizeof *slice->rows);
-        memmove(model->left + model->n_moved, slice->left, count * sizeof *slice->left);
+        memmove(model->old_labels + model->n_moved, slice->old_labels,
+                count * sizeof *slice->old_labels);
         model->n_moved += slice->n_moved;
-        gain += slice->gain;
     }
-    model->cost -= gain / model->scale / (ct_is_absolute(&model->sample) ? 1 : model->scale);
 }
 
-/* The centres change ever less, so the choice is reviewed ever more seldom. */
-static const ct_shadows *choose_shadows(ct_model *model, ct_assigner *search) {
-    ptrdiff_t done = search->n_iterations++;
-    if ((done & (done - 1)) == 0)
-        search->uses_shadows = ct_shadows_pay(model);
-    const ct_shadows *shadows = search->uses_shadows ? ct_row_shadows(model, model->k) : NULL;
-    if (shadows)
-        ct_cast_centers(model);
-    return shadows;
-}
-
-static void search_all(ct_model *model, ct_purpose purpose) {
+void ct_assign(ct_model *model) {
     ct_pool *pool = model->pool;
     model->n_moved = 0;
     if (!model->assigner && ct_ok(pool))
         model->assigner = new_assigner(model);
     ct_assigner *search = model->assigner;
-    if (search && model->labelled && !search->vicinities) {
-        search->vicinities = ct_vicinities_new(model);
+    if (search && model->labelled && !search->graph) {
+        search->graph = ct_center_graph_new(model);
         search->keys = CT_NEW(&model->arena, int32_t, pool->size * search->section_rows);
         search->places = CT_NEW(&model->arena, int32_t, pool->size * model->capacity * CT_RINGS);
     }
     if (!ct_allocated(pool, &model->arena))
         return;
-    ct_round *round = &search->round;
-    round->thorough = purpose == CT_THOROUGH;
-    round->shadows = purpose == CT_ITERATION ? choose_shadows(model, search) : NULL;
-    round->vicinities = model->labelled && ct_ok(pool)
-                            ? ct_find_vicinities(search->vicinities, round->shadows)
-                            : NULL;
+    search->neighbors = model->labelled ? ct_find_center_neighbors(search->graph) : NULL;
     if (search->sparse)
         ct_refresh_sparse_search(search->sparse);
 
@@ -192,30 +172,44 @@ static void search_all(ct_model *model, ct_purpose purpose) {
     model->measured &= model->n_moved == 0;
 }
 
-void ct_assign(ct_model *model, ct_purpose purpose) {
-    enum { FEW = 4 }; /* rows, which cost less to decide exactly than the screen does to set up */
+/* One pass over the centres for each row: less than it takes to set up a search. */
+static void label_few(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
+                      ptrdiff_t *labels, double *costs) {
+    ptrdiff_t d = sample->points.d;
+    ct_arena arena = {0};
+    ct_wide_sum *sizes = CT_ZEROS(&arena, ct_wide_sum, k);
+    for (ptrdiff_t j = 0; j < k && ct_is_sparse(sample) && sizes && ct_poll(pool, 0); j++)
+        sizes[j] = sample->math->size(centers + j * d, d, ct_is_absolute(sample));
     double cost;
-    if (purpose != CT_PREDICTION || model->n > FEW)
-        search_all(model, purpose);
-    else
-        for (ptrdiff_t i = 0; i < model->n; i++)
-            model->bounds[i] = (ct_bounds){CT_FAR, 0, ct_nearest_center(model, i, &cost)};
+    for (ptrdiff_t i = 0; i < sample->rows.count && ct_allocated(pool, &arena); i++)
+        labels[i] = ct_nearest_of(sample, i, centers, sizes, k, costs ? costs + i : &cost);
+    ct_advance(pool, sample->rows.count);
+    ct_arena_free(&arena);
 }
 
 void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
-              ptrdiff_t *labels) {
+              ptrdiff_t *labels, double *costs) {
+    enum { FEW = 4 };
+    if (sample->rows.count <= FEW) {
+        label_few(pool, sample, centers, k, labels, costs);
+        return;
+    }
     /* One small model serves block after block: fresh memory costs more than a simple search. */
     ptrdiff_t block = 16384 * pool->size;
     ct_sample part = *sample;
     part.rows = ct_slice(sample->rows, 0, block);
     ct_model model;
     if (ct_model_init(&model, pool, &part, k, 0, NULL))
-        ct_place_all(&model, centers, k);
+        ct_set_centers(&model, centers, k);
     for (ptrdiff_t first = 0; first < sample->rows.count && ct_ok(pool); first += block) {
         model.sample.rows = ct_slice(sample->rows, first, block);
         model.n = model.sample.rows.count;
-        model.labelled = false;
-        ct_assign(&model, CT_PREDICTION);
+        model.labelled = model.measured = false;
+        ct_assign(&model);
+        if (costs) {
+            model.row_costs = costs + first;
+            ct_measure_costs(&model);
+        }
         if (ct_ok(pool))
             ct_read_labels(&model, labels + first);
         ct_advance(pool, model.n);

@@ -1,238 +1,158 @@
-#include "algorithms/kmeans/search.h"
+/* Batches of dense rows are scored in float32, relative to a centre near them. The few rows that
+ * the scores leave undecided are computed in float64. */
+#include "algorithms/kmeans/assign.h"
 #include "base/arith.h"
 #include "base/mask.h"
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
 typedef struct {
-    ct_points rows, centers; /* or their shadows */
-    ct_rows selection;
-    ct_screen screen;
-    ct_batch batch;
+    ct_local_frame frame;
+    ct_row_batch batch;
     double *scaled_origin;
     float *candidates, *scores;
     int32_t origin;
-    const ct_neighbor *order;
+    const ct_listed_center *order;
     ptrdiff_t n_prepared;
-    unsigned *marks;
-} __attribute__((aligned(64))) desk;
+} __attribute__((aligned(64))) workspace;
 
 struct ct_dense_search {
-    desk *desks;
-    ct_neighbor *everyone;
+    const ct_model *model;
+    const ct_score_kernels *kernels;
+    workspace *workspaces;
+    ct_listed_center *all_centers;
 };
 
 ct_dense_search *ct_dense_search_new(ct_model *model) {
     ct_arena *arena = &model->arena;
     ptrdiff_t d = model->d, room = model->capacity;
-    desk *desks = CT_NEW(arena, desk, model->pool->size);
-    for (int worker = 0; desks && worker < model->pool->size; worker++) {
-        desk *at = &desks[worker];
+    workspace *workspaces = CT_NEW(arena, workspace, model->pool->size);
+    for (int worker = 0; workspaces && worker < model->pool->size; worker++) {
+        workspace *at = &workspaces[worker];
         at->scaled_origin = CT_NEW(arena, double, d);
-        at->batch.block = CT_NEW(arena, float, d *CT_WIDEST_BATCH);
-        at->marks = CT_NEW(arena, unsigned, room);
-        at->candidates = CT_NEW(arena, float, room *(d + 1));
-        at->scores = CT_NEW(arena, float, room *CT_WIDEST_BATCH);
+        at->frame = ct_frame(d, ct_is_absolute(&model->sample), model->scale, at->scaled_origin);
+        at->batch.block = CT_NEW(arena, float, (d * CT_WIDEST_BATCH));
+        at->batch.row_bytes = d * ct_type_size(model->sample.points.type);
+        at->candidates = CT_NEW(arena, float, (room * (d + 1)));
+        at->scores = CT_NEW(arena, float, (room * CT_WIDEST_BATCH));
+        at->order = NULL;
     }
-    ct_neighbor *everyone = CT_NEW(arena, ct_neighbor, room);
+    ct_listed_center *all_centers = CT_NEW(arena, ct_listed_center, room);
     ct_dense_search *search = CT_NEW(arena, ct_dense_search, 1);
     if (!search)
         return NULL;
     for (int32_t j = 0; j < room; j++)
-        everyone[j] = (ct_neighbor){j, 0};
-    *search = (ct_dense_search){.desks = desks, .everyone = everyone};
+        all_centers[j] = (ct_listed_center){j, 0};
+    *search = (ct_dense_search){model, CT_KERNELS_OF(ct_center_scores, model->pool->isa, f32),
+                                workspaces, all_centers};
     return search;
 }
 
-static void clear_desk(const ct_round *round, desk *at) {
-    const ct_model *model = round->model;
-    const ct_shadows *shadows = round->shadows;
-    at->rows = shadows ? shadows->rows : model->sample.points;
-    at->selection = shadows ? ct_range(0, model->n) : model->sample.rows;
-    at->centers =
-        shadows ? shadows->centers : (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
-    ptrdiff_t d = at->rows.d;
-    double kappa = (1.25 * (double)d + 32) * 0x1p-24;
-    at->screen = (ct_screen){d,
-                             ct_is_absolute(&model->sample),
-                             shadows ? 1 : model->scale,
-                             at->scaled_origin,
-                             (float)kappa,
-                             (float)(d + 1) * 0x1p-100f};
-    if (kappa > 0.05) /* rows this long leave every decision to float64 */
-        at->screen.kappa = 0.05f, at->screen.floor = 0x1p110f;
-    at->batch.row_bytes = d * ct_type_size(at->rows.type);
-    at->origin = -1;
-}
-
-static void set_origin(desk *at, int32_t origin) {
-    const double *center = ct_point(&at->centers, origin);
-    for (ptrdiff_t c = 0; c < at->centers.d; c++)
-        at->scaled_origin[c] = center[c] * at->screen.scale;
+static void set_origin(const ct_model *model, workspace *at, int32_t origin) {
+    for (ptrdiff_t c = 0; c < model->d; c++)
+        at->scaled_origin[c] = ct_center(model, origin)[c] * model->scale;
     at->origin = origin;
     at->n_prepared = 0;
 }
 
-/* Ranks and counts the centres that can matter to rows within `radius` of the origin. */
-static ptrdiff_t rank_candidates(const ct_round *round, const ct_dense_search *search, desk *at,
-                                 bool sorted, float radius) {
-    const ct_model *model = round->model;
-    const ct_neighbor *order = search->everyone;
+/* Scores and counts the centres that can be nearest to a row within `radius` of the origin. Without
+ * the origin's `neighbors`, that is all of them. */
+static ptrdiff_t score_candidates(const ct_dense_search *search, workspace *at,
+                                  const ct_center_neighbors *neighbors, float radius) {
+    const ct_model *model = search->model;
+    const ct_listed_center *order = search->all_centers;
     ptrdiff_t count = model->k;
     float others = CT_FAR;
-    if (sorted) {
-        const ct_vicinity *vicinity = &round->vicinities[at->origin];
-        float reach = 2.001f * radius + (round->thorough ? 1.001f * vicinity->nearest : 0);
+    if (neighbors) {
+        float limit = 2.001f * radius;
         ptrdiff_t needed = CT_CANDIDATE_TILE;
-        while (needed < vicinity->n_listed && vicinity->order[needed].onward <= reach)
+        while (needed < neighbors->n_listed && neighbors->order[needed].rest_beyond <= limit)
             needed += CT_CANDIDATE_TILE;
-        needed = ct_min(needed, vicinity->n_listed);
-        if (needed == model->k || vicinity->order[needed].onward > reach) {
-            order = vicinity->order;
+        needed = ct_min(needed, neighbors->n_listed);
+        if (needed == model->k || neighbors->order[needed].rest_beyond > limit) {
+            order = neighbors->order;
             count = needed;
-            others = order[needed].onward;
+            others = order[needed].rest_beyond;
         }
     }
     if (order != at->order)
         at->order = order, at->n_prepared = 0;
     for (; at->n_prepared < count; at->n_prepared++)
-        round->kernels->prepare(&at->screen, ct_point(&at->centers, order[at->n_prepared].center),
-                                at->candidates + at->n_prepared * (at->screen.d + 1));
-    round->kernels->rank(&at->screen, at->candidates, count, others, &at->batch, at->scores);
+        search->kernels->prepare(&at->frame, ct_center(model, order[at->n_prepared].center),
+                                 at->candidates + at->n_prepared * (model->d + 1));
+    search->kernels->rank(&at->frame, at->candidates, count, others, &at->batch, at->scores);
     return count;
 }
 
-/* Decides a row that the screen left in doubt, and returns its gain. */
-static double decide_exactly(const ct_round *round, const desk *at, ptrdiff_t i, int lane,
-                             ptrdiff_t count, int32_t old) {
-    const ct_model *model = round->model;
-    const ct_batch *batch = &at->batch;
-    ct_contest contest = CT_NEW_CONTEST;
+static void decide_exactly(const ct_dense_search *search, const workspace *at, ptrdiff_t i,
+                           int lane, ptrdiff_t count) {
+    const ct_model *model = search->model;
+    const ct_row_batch *batch = &at->batch;
+    ct_two_nearest nearest = CT_NONE_NEAREST;
     for (ptrdiff_t p = 0; p < count; p++)
-        if (at->scores[p * round->kernels->width + lane] <= batch->limit[lane])
-            ct_enter(&contest, model, i, at->order[p].center);
-    float outside = (float)ct_lesser(batch->upper[lane], batch->beyond[lane]);
-    model->bounds[i] = ct_verdict(&contest, model, outside);
-    return model->labelled && contest.label != old ? ct_exact_gain(&contest, model, i, old) : 0;
+        if (!(at->scores[p * search->kernels->width + lane] > batch->limit[lane]))
+            ct_offer_center(&nearest, model, i, at->order[p].center);
+    float others = (float)ct_lesser(batch->upper[lane], batch->beyond[lane]);
+    model->bounds[i] = ct_bounds_of(&nearest, model, others);
 }
 
-static void record_batch(const ct_round *round, const desk *at, const ptrdiff_t *positions,
-                         int size, ptrdiff_t count, ct_pending *pending) {
-    const ct_model *model = round->model;
-    const ct_batch *batch = &at->batch;
-    const ct_neighbor *order = at->order;
-    ct_bounds *bounds = model->bounds;
-    bool labelled = model->labelled;
+static void record_batch(const ct_dense_search *search, const workspace *at,
+                         const ptrdiff_t *positions, int size, ptrdiff_t count,
+                         ct_pending *pending) {
+    const ct_row_batch *batch = &at->batch;
+    const ct_listed_center *order = at->order;
+    ct_row_bounds *bounds = search->model->bounds;
+    bool labelled = search->model->labelled;
     int32_t old[CT_WIDEST_BATCH];
     unsigned changed = 0;
     for (int lane = 0; lane < size; lane++) {
-        ct_bounds *row = &bounds[positions[lane]];
+        ct_row_bounds *row = &bounds[positions[lane]];
         int32_t label = order[batch->best[lane]].center;
         old[lane] = labelled ? row->label : label;
         changed |= (unsigned)(label != old[lane]) << lane;
-        *row = (ct_bounds){batch->upper[lane], batch->lower[lane], label};
+        *row = (ct_row_bounds){batch->upper[lane], batch->lower[lane], label};
     }
-    CT_EACH_BIT(lane, changed | (batch->doubtful & ct_first_bits(size))) {
-        int width = round->kernels->width;
+    CT_EACH_BIT(lane, changed | (batch->undecided & ct_first_bits(size))) {
         ptrdiff_t i = positions[lane];
-        const float *scores = at->scores + lane;
-        double gain = batch->doubtful >> lane & 1
-                          ? decide_exactly(round, at, i, lane, count, old[lane])
-                          : scores[order[0].center == old[lane] ? 0 : old[lane] * width] -
-                                scores[batch->best[lane] * width];
+        if (batch->undecided >> lane & 1)
+            decide_exactly(search, at, i, lane, count);
         if (labelled && bounds[i].label != old[lane])
-            ct_note_move(model, pending, i, old[lane], gain);
+            ct_note_move(pending, i, old[lane]);
     }
 }
 
-/* A row's contest, and how far from its shadow that of a better centre can be. */
-typedef struct {
-    ct_contest contest[CT_WIDEST_BATCH];
-    double size[CT_WIDEST_BATCH];
-    float reach[CT_WIDEST_BATCH];
-} heats;
-
-static void enter_lane(const ct_round *round, heats *lanes, int lane, ptrdiff_t i, int32_t j) {
-    ct_contest *contest = &lanes->contest[lane];
-    ct_enter(contest, round->model, i, j);
-    double upper = ct_upper_bound(round->model, contest->first);
-    lanes->size[lane] = round->shadows->sizes[contest->label] + upper;
-    lanes->reach[lane] = (float)ct_shadow_reach(round->shadows, upper, lanes->size[lane]);
-}
-
-/* Shadows only rule centres out. A row's own centre, and the one whose shadow is nearest, set the
- * distance to beat; then every centre whose shadow is within it is computed exactly. */
-static void decide_by_shadows(const ct_round *round, const ct_dense_search *search, desk *at,
-                              const ptrdiff_t *positions, int size, float radius,
-                              ct_pending *pending) {
-    const ct_model *model = round->model;
-    ct_batch *batch = &at->batch;
-    int32_t own = pending->sorted ? at->origin : -1;
-    heats lanes = {0};
-    for (int lane = 0; lane < size; lane++) {
-        lanes.contest[lane] = CT_NEW_CONTEST;
-        if (own >= 0)
-            enter_lane(round, &lanes, lane, positions[lane], own);
-        radius = (float)ct_greater(radius, lanes.reach[lane]);
-    }
-    ptrdiff_t count = rank_candidates(round, search, at, pending->sorted, radius);
-    for (int lane = 0; lane < size; lane++)
-        if (at->order[batch->best[lane]].center != own)
-            enter_lane(round, &lanes, lane, positions[lane], at->order[batch->best[lane]].center);
-    round->kernels->mark(&at->screen, at->scores, count, lanes.reach, batch, at->marks);
-    for (ptrdiff_t p = 0; p < count; p++)
-        CT_EACH_BIT(lane, at->marks[p] & ct_first_bits(size)) {
-            if (at->order[p].center != own && p != batch->best[lane])
-                ct_enter(&lanes.contest[lane], model, positions[lane], at->order[p].center);
-        }
-    for (int lane = 0; lane < size; lane++) {
-        const ct_contest *contest = &lanes.contest[lane];
-        ptrdiff_t i = positions[lane];
-        int32_t old = model->labelled ? model->bounds[i].label : contest->label;
-        double outside = ct_shadow_bound(round->shadows, batch->lower[lane], lanes.size[lane]);
-        model->bounds[i] = ct_verdict(contest, model, (float)outside);
-        if (contest->label != old)
-            ct_note_move(model, pending, i, old, ct_exact_gain(contest, model, i, old));
-    }
-}
-
-static void search_batch(const ct_round *round, const ct_dense_search *search, desk *at,
-                         const void *const *rows, const ptrdiff_t *positions, int size,
-                         ct_pending *pending) {
+/* Returns a bound on the rows' distance from the origin. */
+static float gather_batch(const ct_dense_search *search, workspace *at, const void *const *rows,
+                          int size) {
     const void *padded[CT_WIDEST_BATCH];
-    if (size < round->kernels->width) {
-        for (int lane = 0; lane < round->kernels->width; lane++)
+    if (size < search->kernels->width) {
+        for (int lane = 0; lane < search->kernels->width; lane++)
             padded[lane] = rows[lane < size ? lane : 0];
         rows = padded;
     }
-    float radius = round->kernels->gather(&at->screen, rows, at->rows.type, &at->batch);
-    if (round->shadows)
-        decide_by_shadows(round, search, at, positions, size, radius, pending);
-    else
-        record_batch(round, at, positions, size,
-                     rank_candidates(round, search, at, pending->sorted, radius), pending);
+    return search->kernels->gather(&at->frame, rows, search->model->sample.points.type, &at->batch);
 }
 
-void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending *pending,
-                     int worker) {
-    const ct_model *model = round->model;
-    const ptrdiff_t *rows = pending->rows, count = pending->count, width = round->kernels->width;
-    desk *at = &search->desks[worker];
-    clear_desk(round, at);
-    ptrdiff_t ahead = at->rows.d <= 32 ? 2 * width : width;
-    const ct_points points = at->rows;
-    const ct_rows selection = at->selection;
+void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbors,
+                     ct_pending *pending, int worker) {
+    const ct_model *model = search->model;
+    const ptrdiff_t *rows = pending->rows, count = pending->count, width = search->kernels->width;
+    workspace *at = &search->workspaces[worker];
+    at->origin = -1;
+    ptrdiff_t ahead = model->d <= 32 ? 2 * width : width;
+    const ct_points points = model->sample.points;
+    const ct_rows selection = model->sample.rows;
     const void *addresses[CT_LONGEST_SLICE];
     for (ptrdiff_t p = 0; p < count; p++)
         addresses[p] = ct_point(&points, ct_row(selection, rows[p]));
     if (count && !pending->sorted) {
         double cost;
-        set_origin(at, ct_nearest_center(model, rows[count / 2], &cost));
+        set_origin(model, at, ct_nearest_center(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);
-        if (pending->sorted) {
+        if (pending->sorted) { /* a batch holds rows of one cluster, whose centre is the origin */
             if (model->bounds[rows[start]].label != at->origin)
-                set_origin(at, model->bounds[rows[start]].label);
+                set_origin(model, at, model->bounds[rows[start]].label);
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }
@@ -241,7 +161,10 @@ void ct_search_dense(const ct_round *round, ct_dense_search *search, ct_pending 
         at->batch.n_coming = ct_min(count, end + ahead) - coming;
         for (ptrdiff_t p = coming; p < coming + at->batch.n_coming; p++)
             __builtin_prefetch(&model->bounds[rows[p]], 1);
-        search_batch(round, search, at, addresses + start, rows + start, (int)(end - start),
-                     pending);
+        int size = (int)(end - start);
+        float radius = gather_batch(search, at, addresses + start, size);
+        ptrdiff_t n_candidates =
+            score_candidates(search, at, pending->sorted ? &neighbors[at->origin] : NULL, radius);
+        record_batch(search, at, rows + start, size, n_candidates, pending);
     }
 }

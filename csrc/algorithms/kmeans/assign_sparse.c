@@ -1,13 +1,17 @@
 /* The centres are kept column by column in float32, so that each non-zero of a row meets all of
  * them in one contiguous pass. */
-#include "algorithms/kmeans/search.h"
+#include "algorithms/kmeans/assign.h"
 #include "base/arith.h"
 
 enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };
 
+/* Against a row within CT_SCORED_RANGE of zero, a value clipped to this leaves a smaller error than
+ * the band allows a centre so large. */
+static const double CLIP = 0x1p64;
+
 struct ct_sparse_search {
     const ct_model *model;
-    const ct_nearest_kernels *kernels;
+    const ct_score_kernels *kernels;
     ptrdiff_t stride;
     float *table;
     double *sizes; /* the centres' costs from zero, scaled */
@@ -15,13 +19,13 @@ struct ct_sparse_search {
 };
 
 /* Vectors that the centres do not fill would only push the table out of the cache. */
-static const ct_nearest_kernels *fitting_kernels(const ct_model *model) {
+static const ct_score_kernels *fitting_kernels(const ct_model *model) {
     ct_isa enough = model->capacity <= 4 ? CT_BASELINE : model->capacity <= 8 ? CT_AVX2 : CT_AVX512;
-    return CT_KERNELS_OF(ct_nearest, ct_min(enough, model->pool->isa), f32);
+    return CT_KERNELS_OF(ct_center_scores, ct_min(enough, model->pool->isa), f32);
 }
 
 ct_sparse_search *ct_sparse_search_new(ct_model *model) {
-    const ct_nearest_kernels *kernels = fitting_kernels(model);
+    const ct_score_kernels *kernels = fitting_kernels(model);
     ct_arena *arena = &model->arena;
     ptrdiff_t stride = ct_round_up(model->capacity, kernels->width / 2);
     ct_sparse_search search = {model,
@@ -45,7 +49,7 @@ static void copy_columns(void *context, ptrdiff_t task, int worker) {
             for (ptrdiff_t c = first;
                  model->drifts[j] > 0 && c < ct_min(end, first + TABLE_COLUMNS); c++)
                 search->table[c * search->stride + j] =
-                    (float)(ct_center(model, j)[c] * model->scale);
+                    (float)ct_greater(ct_lesser(ct_center(model, j)[c] * model->scale, CLIP), -CLIP);
 }
 
 void ct_refresh_sparse_search(ct_sparse_search *search) {
@@ -57,47 +61,49 @@ void ct_refresh_sparse_search(ct_sparse_search *search) {
                 copy_columns, search);
 }
 
-static inline float as_distance(const ct_model *model, double cost, double slack) {
-    return (float)(ct_cost_to_distance(&model->sample, ct_greater(cost, 0)) * slack);
+static inline float as_distance(const ct_model *model, double cost, double margin) {
+    double distance = ct_cost_to_distance(&model->sample, ct_greater(cost, 0));
+    return (float)ct_lesser(distance * margin, CT_FAR);
 }
 
-void ct_search_sparse(const ct_round *round, ct_sparse_search *search, ct_pending *pending,
-                      int worker) {
-    const ct_model *model = round->model;
+static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, float *scores) {
+    const ct_model *model = search->model;
     const ct_sample *sample = &model->sample;
-    ct_screen screen = {.absolute = ct_is_absolute(sample), .scale = model->scale};
-    float *scores = search->scores + worker * (search->stride + GAP);
+    ct_local_frame frame = {.absolute = ct_is_absolute(sample), .scale = model->scale};
     const double *sizes = search->sizes;
+    ptrdiff_t row = ct_row(sample->rows, i);
+    double own = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
+                                                search->stride, scores);
+    /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
+    double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
+    double base = frame.absolute ? 0 : own, error = kappa * own + 0x1p-80;
+    double first = INFINITY, second = INFINITY;
+    int32_t best = 0;
+    for (int32_t j = 0; j < model->k; j++) {
+        double least = scores[j] + sizes[j] * (1 - kappa);
+        best += (j - best) & -(least < first); /* no branch to miss */
+        second = ct_lesser(second, ct_greater(first, least));
+        first = ct_lesser(first, least);
+    }
+    bool in_range = own < ct_distance_to_cost(sample, CT_SCORED_RANGE);
+    double limit = in_range ? first + 2 * (kappa * sizes[best] + error) : INFINITY;
+    float upper = as_distance(model, limit + base - error, 1 + 0x1p-22);
+    if (second > limit)
+        return (ct_row_bounds){upper, as_distance(model, second + base - error, 1 - 0x1p-22), best};
+    ct_two_nearest nearest = CT_NONE_NEAREST;
+    for (int32_t j = 0; j < model->k; j++)
+        if (!(scores[j] + sizes[j] * (1 - kappa) > limit))
+            ct_offer_center(&nearest, model, i, j);
+    return ct_bounds_of(&nearest, model, upper * (1 - 0x1p-20f));
+}
+
+void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker) {
+    const ct_model *model = search->model;
     for (ptrdiff_t p = 0; p < pending->count; p++) {
-        ptrdiff_t i = pending->rows[p], row = ct_row(sample->rows, i);
-        double own = search->kernels->sparse_scores(&screen, &sample->csr, row, search->table,
-                                                    search->stride, scores);
-        /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
-        double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
-        double base = screen.absolute ? 0 : own, band = kappa * own + 0x1p-80;
-        double first = INFINITY, second = INFINITY;
-        int32_t best = 0, old = model->labelled ? model->bounds[i].label : 0;
-        for (int32_t j = 0; j < model->k; j++) {
-            double least = scores[j] + sizes[j] * (1 - kappa);
-            best += (j - best) & -(least < first); /* a branch here is seldom foreseen */
-            second = ct_lesser(second, ct_greater(first, least));
-            first = ct_lesser(first, least);
-        }
-        double limit = first + 2 * (kappa * sizes[best] + band);
-        ct_bounds bounds = {as_distance(model, limit + base - band, 1 + 0x1p-22),
-                            as_distance(model, second + base - band, 1 - 0x1p-22), best};
-        double gain = scores[old] + sizes[old] - scores[best] - sizes[best];
-        if (second <= limit) {
-            ct_contest contest = CT_NEW_CONTEST;
-            for (int32_t j = 0; j < model->k; j++)
-                if (scores[j] + sizes[j] * (1 - kappa) <= limit)
-                    ct_enter(&contest, model, i, j);
-            bounds = ct_verdict(&contest, model, bounds.upper * (1 - 0x1p-20f));
-            gain = ct_exact_gain(&contest, model, i, old);
-        }
-        bounds.lower = bounds.lower < CT_FAR ? bounds.lower : CT_FAR;
-        model->bounds[i] = bounds;
-        if (model->labelled && bounds.label != old)
-            ct_note_move(model, pending, i, old, gain);
+        ptrdiff_t i = pending->rows[p];
+        ct_row_bounds found = search_row(search, i, search->scores + worker * (search->stride + GAP));
+        if (model->labelled && found.label != model->bounds[i].label)
+            ct_note_move(pending, i, model->bounds[i].label);
+        model->bounds[i] = found;
     }
 }

@@ -18,7 +18,7 @@ typedef struct {
 static double median(const update_job *job, ptrdiff_t j, ptrdiff_t column, int worker) {
     const ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
-    ptrdiff_t count = model->tallies[j].count, *members = job->members + job->starts[j];
+    ptrdiff_t count = model->clusters[j].count, *members = job->members + job->starts[j];
     ct_weighted *items = job->items + job->starts[j];
     for (ptrdiff_t m = 0; m < count; m++) {
         if (m && m % POLL_ROWS == 0 && !ct_poll(model->pool, worker))
@@ -26,7 +26,7 @@ static double median(const update_job *job, ptrdiff_t j, ptrdiff_t column, int w
         items[m] =
             (ct_weighted){ct_row_value(sample, members[m], column), ct_weight(sample, members[m])};
     }
-    double half = ct_wide_value(model->tallies[j].weight) / 2, next;
+    double half = ct_wide_value(model->clusters[j].weight) / 2, next;
     double middle = ct_quantile(model->pool, worker, items, count, half, &next);
     return (middle + next) / 2;
 }
@@ -35,7 +35,7 @@ static double median(const update_job *job, ptrdiff_t j, ptrdiff_t column, int w
 static void weigh_columns(const update_job *job, ptrdiff_t j, double *present) {
     const ct_sample *sample = &job->model->sample;
     memset(present, 0, (size_t)job->model->d * sizeof *present);
-    for (ptrdiff_t m = 0; m < job->model->tallies[j].count; m++) {
+    for (ptrdiff_t m = 0; m < job->model->clusters[j].count; m++) {
         ptrdiff_t i = job->members[job->starts[j] + m], row = ct_row(sample->rows, i);
         for (ptrdiff_t e = sample->csr.starts[row]; e < sample->csr.starts[row + 1]; e++)
             present[sample->csr.columns[e]] += ct_weight(sample, i);
@@ -45,7 +45,7 @@ static void weigh_columns(const update_job *job, ptrdiff_t j, double *present) {
 static void take_medians(const update_job *job, ptrdiff_t j, double *center, int worker) {
     const ct_model *model = job->model;
     bool sparse = ct_is_sparse(&model->sample);
-    double enough = 0.49 * ct_wide_value(model->tallies[j].weight);
+    double enough = 0.49 * ct_wide_value(model->clusters[j].weight);
     if (sparse)
         weigh_columns(job, j, center);
     for (ptrdiff_t c = 0; c < model->d; c++) {
@@ -59,21 +59,21 @@ static void update_task(void *context, ptrdiff_t task, int worker) {
     ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
     ptrdiff_t j = job->stale[task], d = model->d;
-    double *center = model->spare + worker * d;
-    /* The cost falls by this times the centre's squared move. Medians have no such rule. */
-    double pull = 0;
+    double *center = model->scratch + worker * d;
+    /* The cost falls by the mass times the centre's squared move. */
+    double mass = 0;
     if (sample->rule == CT_MEDIANS) {
         take_medians(job, j, center, worker);
     } else {
-        sample->math->mean(model->sums + 2 * j * d, model->tallies[j].weight, d, center);
-        pull = ct_wide_value(model->tallies[j].weight);
+        sample->math->mean(model->sums + 2 * j * d, model->clusters[j].weight, d, center);
+        mass = ct_wide_value(model->clusters[j].weight);
     }
     if (sample->rule == CT_DIRECTIONS)
-        pull *= sample->math->normalise(center, d);
-    /* Rows whose directions cancel are served as well by the centre that they have. */
-    bool keep = sample->rule == CT_DIRECTIONS && pull == 0;
-    job->gains[task] = keep ? 0 : pull * ct_place(model, j, center);
-    model->tallies[j].stale = false;
+        mass *= sample->math->normalize(center, d);
+    /* If the directions cancel, every centre costs the same, so the old one stays. */
+    bool keep = sample->rule == CT_DIRECTIONS && mass == 0;
+    job->gains[task] = keep ? 0 : mass * ct_set_center(model, j, center);
+    model->clusters[j].stale = false;
 }
 
 static void list_members(update_job *job, ct_arena *arena, ptrdiff_t n_stale) {
@@ -81,17 +81,18 @@ static void list_members(update_job *job, ct_arena *arena, ptrdiff_t n_stale) {
     ptrdiff_t total = 0;
     job->starts = CT_NEW(arena, ptrdiff_t, model->k);
     for (ptrdiff_t s = 0; job->starts && s < n_stale; s++)
-        job->starts[job->stale[s]] = total += model->tallies[job->stale[s]].count;
+        job->starts[job->stale[s]] = total += model->clusters[job->stale[s]].count;
     job->members = CT_NEW(arena, ptrdiff_t, total);
     job->items = CT_NEW(arena, ct_weighted, total);
     for (ptrdiff_t i = model->n - 1; !arena->failed && i >= 0 && ct_goes_on(model->pool, i); i--) {
         int32_t j = model->bounds[i].label;
-        if (model->tallies[j].stale && ct_weight(&model->sample, i) > 0)
+        if (model->clusters[j].stale && ct_weight(&model->sample, i) > 0)
             job->members[--job->starts[j]] = i;
     }
 }
 
-void ct_update_centers(ct_model *model) {
+double ct_update_centers(ct_model *model) {
+    double gain = 0;
     model->measured = false;
     ct_arena arena = {0};
     update_job job = {.model = model,
@@ -100,7 +101,7 @@ void ct_update_centers(ct_model *model) {
     if (ct_allocated(model->pool, &arena)) {
         ptrdiff_t n_stale = 0;
         for (ptrdiff_t j = 0; j < model->k; j++)
-            if (model->tallies[j].stale && model->tallies[j].count)
+            if (model->clusters[j].stale && model->clusters[j].count)
                 job.stale[n_stale++] = j;
         double work = 16.0 * n_stale * model->d;
         if (model->sample.rule == CT_MEDIANS) {
@@ -110,7 +111,8 @@ void ct_update_centers(ct_model *model) {
         if (ct_allocated(model->pool, &arena) &&
             ct_parallel(model->pool, n_stale, work, update_task, &job))
             for (ptrdiff_t s = 0; s < n_stale; s++)
-                model->cost -= job.gains[s];
+                gain += job.gains[s];
     }
     ct_arena_free(&arena);
+    return gain;
 }

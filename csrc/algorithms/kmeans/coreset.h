@@ -1,5 +1,5 @@
 /* A few weighted rows that cost about what all the rows do, wherever the centres are (Bachem, Lucic
- * and Krause, 2018). A coreset only proposes centres: all the rows then judge and settle them. */
+ * and Krause, 2018). A coreset only proposes centres: all the rows then judge them. */
 #pragma once
 
 #include "algorithms/kmeans/sample.h"

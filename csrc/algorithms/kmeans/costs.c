@@ -3,12 +3,14 @@
 
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
+#include "base/sort.h"
 
 enum { TASK_WORK = 1 << 18 };
 
 typedef struct {
     const ct_model *model;
     int32_t center;
+    double *out;
 } cost_pass;
 
 static ptrdiff_t task_rows(const ct_model *model) {
@@ -45,7 +47,35 @@ void ct_measure_costs(ct_model *model) {
         model->cost += model->cluster_costs[j];
 }
 
-/* Leaves each row's new label in `left`. */
+static void gain_task(void *context, ptrdiff_t task, int worker) {
+    const ct_model *model = ((const cost_pass *)context)->model;
+    ptrdiff_t first = task * task_rows(model);
+    ptrdiff_t end = ct_min(model->n_moved, first + task_rows(model));
+    double gain = 0;
+    for (ptrdiff_t m = first; m < end; m++) {
+        if (m + 8 < end)
+            ct_prefetch_row(&model->sample, model->moved[m + 8]);
+        ptrdiff_t i = model->moved[m];
+        gain += ct_weight(&model->sample, i) * (ct_cost(model, i, model->old_labels[m]) -
+                                                ct_cost(model, i, model->bounds[i].label));
+    }
+    ((const cost_pass *)context)->out[task] = gain;
+}
+
+double ct_gain_of_moves(const ct_model *model) {
+    ptrdiff_t n_tasks = ct_ceil_div(model->n_moved, task_rows(model));
+    ct_arena arena = {0};
+    cost_pass pass = {.model = model, .out = CT_NEW(&arena, double, n_tasks)};
+    double gain = 0, work = 2 * (double)model->n_moved * ct_row_work(&model->sample);
+    if (ct_allocated(model->pool, &arena) &&
+        ct_parallel(model->pool, n_tasks, work, gain_task, &pass))
+        for (ptrdiff_t task = 0; task < n_tasks; task++)
+            gain += pass.out[task];
+    ct_arena_free(&arena);
+    return gain;
+}
+
+/* Leaves each row's new label in `old_labels`. */
 static void attract_task(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = ((const cost_pass *)context)->model;
     int32_t j = ((const cost_pass *)context)->center;
@@ -57,20 +87,61 @@ static void attract_task(void *context, ptrdiff_t task, int worker) {
             label = ct_nearest_center(model, i, own);
         else if (cost < *own || (cost == *own && j < label))
             label = j, *own = cost;
-        model->left[i] = label;
+        model->old_labels[i] = label;
     }
 }
 
 void ct_restart_cluster(ct_model *model, ptrdiff_t j, ptrdiff_t row) {
-    ct_place_at_row(model, j, row);
+    ct_set_center_at_row(model, j, row);
     model->n_moved = 0;
-    model->measured = run_pass(attract_task, (cost_pass){model, (int32_t)j});
+    model->measured = run_pass(attract_task, (cost_pass){.model = model, .center = (int32_t)j});
     for (ptrdiff_t i = 0; model->measured && i < model->n; i++) {
-        int32_t old = model->bounds[i].label, label = model->left[i];
+        int32_t old = model->bounds[i].label, label = model->old_labels[i];
         if (label != old) {
-            model->bounds[i] = (ct_bounds){CT_FAR, 0, label};
+            model->bounds[i] = (ct_row_bounds){CT_FAR, 0, label};
             model->moved[model->n_moved] = i;
-            model->left[model->n_moved++] = old;
+            model->old_labels[model->n_moved++] = old;
         }
     }
+}
+
+/* What row i would add to the total at this cost; a trimmed row adds nothing. */
+static double rise_to(const ct_model *model, ptrdiff_t i, double cost) {
+    double rise = ct_lesser(cost, model->trim_cost) - model->row_costs[i];
+    return ct_weight(&model->sample, i) * ct_greater(rise, 0);
+}
+
+static double removal_cost(const ct_model *model, ptrdiff_t j) {
+    double total = 0;
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+        if (model->bounds[i].label != j || !ct_poll(model->pool, 0))
+            continue;
+        double second = INFINITY;
+        for (ptrdiff_t other = 0; other < model->k; other++)
+            second = other == j ? second : ct_lesser(second, ct_cost(model, i, other));
+        total += rise_to(model, i, second);
+    }
+    return total;
+}
+
+/* The rows' lower bounds rule out most clusters, and the others are computed. */
+ptrdiff_t ct_least_useful_cluster(const ct_model *model) {
+    ct_arena arena = {0};
+    double *at_least = CT_ZEROS(&arena, double, model->k), least = INFINITY;
+    ptrdiff_t *order = CT_NEW(&arena, ptrdiff_t, model->k), found = 0;
+    if (ct_allocated(model->pool, &arena)) {
+        for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+            double lower = ct_greater(model->bounds[i].lower, 0) / model->scale;
+            at_least[model->bounds[i].label] +=
+                rise_to(model, i, ct_distance_to_cost(&model->sample, lower));
+        }
+        ct_argsort(model->pool, at_least, model->k, order);
+    }
+    for (ptrdiff_t p = 0; p < model->k && ct_ok(model->pool) && at_least[order[p]] <= least; p++) {
+        double cost = removal_cost(model, order[p]);
+        if (cost < least || (cost == least && order[p] < found))
+            least = cost, found = order[p];
+    }
+    ct_arena_free(&arena);
+    return found;
 }

@@ -9,7 +9,7 @@ enum { MOST_PARTS = 64, MOST_ROWS = 128 };
 
 typedef struct {
     double *rows, *panel, *costs, *memberships, *pulls;
-} desk;
+} workspace;
 
 typedef struct {
     ct_pool *pool;
@@ -19,13 +19,13 @@ typedef struct {
     ct_points centers;
     double m;
     ptrdiff_t block_rows, n_parts, part_size;
-    desk *desks;
+    workspace *workspaces;
     double *parts;     /* each: k sums of d + 1 values, then the cost */
     ptrdiff_t *labels; /* NULL until the last pass */
     double *memberships;
 } fuzzy;
 
-static void load_block(const fuzzy *job, const desk *at, ct_rows block, ptrdiff_t padded,
+static void load_block(const fuzzy *job, const workspace *at, ct_rows block, ptrdiff_t padded,
                        double *weights) {
     const ct_sample *sample = job->sample;
     ptrdiff_t d = sample->points.d, rows[MOST_ROWS];
@@ -46,7 +46,7 @@ static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships,
     double most = 0;
     for (ptrdiff_t j = 0; j < k; j++) {
         double membership = memberships[j * stride];
-        label += (j - label) & -(ptrdiff_t)(membership > most); /* no branch to guess wrong */
+        label += (j - label) & -(ptrdiff_t)(membership > most); /* no branch to miss */
         most = ct_greater(most, membership);
         if (job->memberships)
             job->memberships[i * k + j] = membership;
@@ -56,7 +56,7 @@ static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships,
 
 static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     const fuzzy *job = context;
-    const desk *at = &job->desks[worker];
+    const workspace *at = &job->workspaces[worker];
     ptrdiff_t n = job->sample->rows.count, k = job->centers.n, d = job->centers.d;
     ptrdiff_t end = n * (part + 1) / job->n_parts;
     double *sums = memset(job->parts + part * job->part_size, 0, job->part_size * sizeof(double));
@@ -115,10 +115,10 @@ ct_outcome ct_fuzzy(ct_pool *pool, const ct_sample *sample, ptrdiff_t k, double 
     };
     ct_arena arena = {0};
     job.parts = CT_NEW(&arena, double, job.n_parts *job.part_size);
-    job.desks = CT_NEW(&arena, desk, pool->size);
-    for (int worker = 0; job.desks && worker < pool->size; worker++) {
+    job.workspaces = CT_NEW(&arena, workspace, pool->size);
+    for (int worker = 0; job.workspaces && worker < pool->size; worker++) {
         ptrdiff_t rows = job.block_rows;
-        job.desks[worker] = (desk){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
+        job.workspaces[worker] = (workspace){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
                                    CT_NEW(&arena, double, rows *k), CT_NEW(&arena, double, rows *k),
                                    CT_NEW(&arena, double, rows *k)};
     }

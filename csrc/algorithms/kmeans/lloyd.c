@@ -15,21 +15,21 @@ static void trim(ct_model *model) {
     for (ptrdiff_t i = 0; i < model->n && (i % 1024 || ct_poll(model->pool, 0)); i++) {
         double weight = model->row_costs[i] > model->trim_cost ? 0 : full ? full[i] : 1;
         model->kept_weights[i] = before ? before[i] : 1;
-        bool changes = model->tallied && weight != model->kept_weights[i];
+        bool changes = model->summed && weight != model->kept_weights[i];
         if (changes)
-            ct_tally_row(model, i, -1);
+            ct_count_row(model, i, -1);
         model->kept_weights[i] = weight;
         if (changes)
-            ct_tally_row(model, i, 1);
+            ct_count_row(model, i, 1);
     }
-    if (!model->tallied)
-        ct_tally_all(model);
+    if (!model->summed)
+        ct_sum_clusters(model);
     ct_measure_costs(model);
 }
 
 static void follow_moves(ct_model *model) {
-    if (model->tallied || model->trim == 0)
-        ct_tally_moves(model);
+    if (model->summed || model->trim == 0)
+        ct_update_sums(model);
     if (model->trim > 0)
         trim(model);
 }
@@ -51,34 +51,42 @@ ptrdiff_t ct_farthest_row(const ct_model *model, ptrdiff_t j) {
 
 static ptrdiff_t first_empty(const ct_model *model) {
     for (ptrdiff_t j = 0; j < model->k; j++)
-        if (model->tallies[j].count == 0)
+        if (model->clusters[j].count == 0)
             return j;
     return -1;
 }
 
-/* A centre put on a row that no other centre is on stays in use, so k rounds are enough. */
-static void assign_and_refill(ct_model *model, bool split_empty) {
-    ct_assign(model, CT_ITERATION);
-    follow_moves(model);
+/* Restarts empty clusters at far rows, and returns whether there were any. A centre put on a row
+ * that no other centre is on stays in use, so k rounds are enough. */
+static bool refill(ct_model *model, bool split_empty) {
+    bool refilled = false;
     for (ptrdiff_t round = 0; round < model->k && ct_ok(model->pool); round++) {
         ptrdiff_t empty = first_empty(model), donor = split_empty ? 0 : -1;
         if (empty < 0)
-            return;
+            break;
         ct_measure_costs(model);
         for (ptrdiff_t j = 1; split_empty && ct_ok(model->pool) && j < model->k; j++)
             donor = model->cluster_costs[j] > model->cluster_costs[donor] ? j : donor;
         ptrdiff_t row =
             ct_ok(model->pool) ? ct_farthest_row(model, model->cost > 0 ? donor : -1) : -1;
         if (row < 0 || !ct_ok(model->pool))
-            return;
+            break;
         ct_restart_cluster(model, empty, row);
         follow_moves(model);
+        refilled = true;
     }
+    return refilled;
+}
+
+static bool assign_and_refill(ct_model *model, bool split_empty) {
+    ct_assign(model);
+    follow_moves(model);
+    return refill(model, split_empty);
 }
 
 static bool any_stale(const ct_model *model) {
     for (ptrdiff_t j = 0; j < model->k; j++)
-        if (model->tallies[j].stale && model->tallies[j].count)
+        if (model->clusters[j].stale && model->clusters[j].count)
             return true;
     return false;
 }
@@ -91,69 +99,88 @@ static bool any_drift(const ct_model *model) {
 }
 
 /* Returns whether any row with weight moved. */
-static bool sweep(ct_model *model) {
+static bool macqueen_pass(ct_model *model) {
     bool moved = false;
     for (ptrdiff_t i = 0; i < model->n && (i % 16 || ct_poll(model->pool, 0)); i++) {
         double cost;
         int32_t nearest = ct_nearest_center(model, i, &cost);
         if (nearest == model->bounds[i].label)
             continue;
-        ct_tally_row(model, i, -1);
-        model->bounds[i] = (ct_bounds){CT_FAR, 0, nearest};
-        model->measured = false;
-        ct_tally_row(model, i, 1);
-        moved |= ct_weight(&model->sample, i) > 0;
+        ct_move_row(model, i, nearest);
         ct_update_centers(model);
+        moved |= ct_weight(&model->sample, i) > 0;
     }
     return moved;
 }
 
-/* One iteration; returns whether it changed any cluster. One huge row passing through can spoil
- * even a wide running sum, so the last iteration takes the sums afresh. So does each sweep, which
- * costs far more. */
-static bool iterate(ct_model *model, const ct_lloyd_options *options, bool last) {
-    if ((last || options->incremental) && !options->provisional && model->sums)
-        ct_tally_all(model);
+/* The test of `tol`, without a pass over the rows in most iterations: the cost only falls, so a
+ * gain that is large beside the cost as last measured is large beside the present one. */
+static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_of_centers) {
+    if (rule->tol > 0 && model->cost == INFINITY)
+        ct_measure_costs(model);
+    if (!ct_gains_little(rule, gain_of_centers, model->cost))
+        return false;
+    double gain = gain_of_centers + ct_gain_of_moves(model);
+    if (!ct_gains_little(rule, gain, model->cost))
+        return false;
+    ct_measure_costs(model);
+    return ct_gains_little(rule, gain, model->cost);
+}
+
+static bool measures_little_gain(ct_model *model, const ct_stopping *rule, double cost_before) {
+    if (rule->tol > 0)
+        ct_measure_costs(model);
+    return ct_gains_little(rule, cost_before - model->cost, model->cost);
+}
+
+/* Each of these two is one iteration, and returns whether the run has converged. */
+
+static bool lloyd_iteration(ct_model *model, const ct_lloyd_options *options, ct_stopping *rule) {
+    rule->is_last |= options->provisional;
+    if (rule->is_last && !options->provisional && model->sums)
+        ct_sum_clusters(model); /* one huge row passing through can spoil even a wide sum */
+    double cost_before = model->cost, gain_of_centers = ct_update_centers(model);
+    bool refilled = any_drift(model) && assign_and_refill(model, options->split_empty);
+    if (!any_stale(model))
+        return true;
+    if (model->sample.rule == CT_MEDIANS || model->trim > 0)
+        return measures_little_gain(model, rule, cost_before);
+    return !refilled && gains_little(model, rule, gain_of_centers);
+}
+
+static bool macqueen_iteration(ct_model *model, const ct_lloyd_options *options,
+                               ct_stopping *rule) {
+    double cost_before = model->cost;
+    if (model->sums)
+        ct_sum_clusters(model);
     ct_update_centers(model);
-    bool moved = options->incremental && ct_ok(model->pool) && sweep(model);
-    if (moved && !last && first_empty(model) < 0) {
+    bool moved = ct_ok(model->pool) && macqueen_pass(model);
+    if (moved && !rule->is_last && first_empty(model) < 0) {
         if (model->trim > 0)
             trim(model);
     } else if (any_drift(model)) {
         assign_and_refill(model, options->split_empty);
     }
-    return moved || any_stale(model);
+    if (moved || any_stale(model))
+        return measures_little_gain(model, rule, cost_before);
+    return rule->is_last = true; /* the sums were fresh, so there is nothing to confirm */
 }
 
-ct_outcome ct_settle(ct_model *model, ct_lloyd_options options) {
-    ct_pool *pool = model->pool;
+ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options) {
     if (options.stage)
-        ct_stage(pool, options.stage, options.max_iter);
+        ct_stage(model->pool, options.stage, options.max_iter);
     assign_and_refill(model, options.split_empty);
-    if (options.rough_cost > 0)
-        model->cost = options.rough_cost;
-    else if (options.tol > 0)
+    if (options.tol > 0 && (options.incremental || model->sample.rule == CT_MEDIANS))
         ct_measure_costs(model);
-    bool cost_is_followed = model->sample.rule != CT_MEDIANS && !options.incremental;
-    double measured = model->cost;
+    else if (!options.provisional && !model->measured)
+        model->cost = INFINITY; /* the centres may have been moved since it was measured */
 
-    ct_outcome outcome = {0, false};
-    for (bool last = false;
-         !(last && outcome.converged) && outcome.n_iter < options.max_iter && ct_poll(pool, 0);) {
-        double before = model->cost;
-        last = ++outcome.n_iter == options.max_iter || outcome.converged || options.provisional;
-        outcome.converged = !iterate(model, &options, last);
-        last |= outcome.converged && options.incremental;
-        if (options.tol > 0 && !outcome.converged) {
-            /* Following the cost by its gains loses digits as it falls. */
-            if (!cost_is_followed || !(model->cost > 0.1 * measured)) {
-                ct_measure_costs(model);
-                measured = model->cost;
-            }
-            outcome.converged = before - model->cost <= options.tol * model->cost;
-        }
-        ct_advance(pool, options.stage != NULL);
+    ct_stopping rule = {.max_iter = options.max_iter, .tol = options.tol};
+    while (ct_poll(model->pool, 0) && ct_next_iteration(&rule)) {
+        rule.converged =
+            (options.incremental ? macqueen_iteration : lloyd_iteration)(model, &options, &rule);
+        ct_advance(model->pool, options.stage != NULL);
     }
     ct_measure_costs(model);
-    return outcome;
+    return ct_outcome_of(&rule);
 }

@@ -1,17 +1,16 @@
-/* Changes of whole clusters, on a settled model. */
+/* The search beyond Lloyd's local optimum. Its effort follows the size of the job. */
 #pragma once
 
-#include "algorithms/kmeans/lloyd.h"
-#include "base/random.h"
+#include "algorithms/kmeans/breathing.h"
 
-/* How many centres beyond k the model must have room for. */
-ptrdiff_t ct_refinement_room(ptrdiff_t k);
-
-/* Breathing k-means (Fritzke, 2020): splits the costliest clusters, disperses the least useful, and
- * keeps what lowers the cost. With many rows to a centre, it searches on a coreset. The model ends
- * settled, with as many centres as it began with. */
-ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome before,
+/* Takes a model from ct_lloyd, with ct_breathing_room, and the `outcome` of that run. If it finds
+ * cheaper centres, it ends with a new run from them. `effort` is 1 by default. */
+ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome outcome, double effort,
                      ct_random *random);
 
-/* What each cluster's rows would add to the cost by going to their next nearest centres. */
-void ct_find_utilities(ct_model *model, double *utilities);
+/* Whether the table is small enough for random swaps. */
+bool ct_is_small_table(const ct_model *model, double effort);
+
+/* small_table.c: random swaps, each followed by Hartigan's moves. Returns whether it has given the
+ * model cheaper centres, to which the rows are not yet assigned. */
+bool ct_search_small_table(ct_model *model, double effort, ct_random *random);

@@ -46,6 +46,18 @@ void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out) {
             out[csr->columns[e]] = ct_csr_value(csr, e);
 }
 
+int32_t ct_nearest_of(const ct_sample *sample, ptrdiff_t i, const double *centers,
+                      const ct_wide_sum *sizes, ptrdiff_t k, double *cost) {
+    int32_t best = 0;
+    *cost = INFINITY;
+    for (int32_t j = 0; j < k; j++) {
+        double other = ct_row_cost(sample, i, centers + j * sample->points.d, sizes[j]);
+        if (other < *cost)
+            *cost = other, best = j;
+    }
+    return best;
+}
+
 static uint64_t fingerprint(const ct_sample *sample, ptrdiff_t i) {
     ptrdiff_t row = ct_row(sample->rows, i);
     const ct_csr *csr = &sample->csr;

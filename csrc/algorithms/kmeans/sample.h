@@ -29,6 +29,11 @@ typedef struct {
 ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
                        const double *weights, double largest, const ct_space *space);
 
+/* For arithmetic among centres, which are float64. */
+static inline const ct_center_kernels *ct_center_kernels_for(ct_isa isa) {
+    return CT_KERNELS_OF(ct_center_math, isa, f64);
+}
+
 static inline bool ct_is_sparse(const ct_sample *sample) { return sample->csr.starts != NULL; }
 static inline bool ct_is_absolute(const ct_sample *sample) { return sample->rule == CT_MEDIANS; }
 
@@ -42,6 +47,19 @@ static inline double ct_cost_to_distance(const ct_sample *sample, double cost) {
 
 static inline double ct_distance_to_cost(const ct_sample *sample, double distance) {
     return ct_is_absolute(sample) ? distance : distance * distance;
+}
+
+/* By how much a cluster's cost changes when it takes in a row, or another cluster, of this `weight`
+ * and at this `cost` from its centre, and the centre follows. A negative weight leaves. A mean's
+ * mass is its rows' weight; a direction's is the length of their sum. Medians have no formula, and
+ * the centre is taken to stay. */
+static inline double ct_joining_cost(ct_rule rule, double mass, double weight, double cost) {
+    double joined = mass + weight;
+    if (rule == CT_MEDIANS)
+        return weight * cost;
+    double rise = joined > 0 ? weight * cost * (mass / joined) : 0;
+    return rule == CT_MEANS || rise == 0 ? rise
+                                         : 2 * rise / (1 + sqrt(ct_greater(1 - rise / joined, 0)));
 }
 
 /* The work of reading one row. */
@@ -77,6 +95,10 @@ CT_INLINE void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
 
 double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);
 void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out);
+
+/* The first of the k centres that cost least for row i. Only sparse rows need their `sizes`. */
+int32_t ct_nearest_of(const ct_sample *sample, ptrdiff_t i, const double *centers,
+                      const ct_wide_sum *sizes, ptrdiff_t k, double *cost);
 
 /* The number of different rows of positive weight, counted no further than `enough`. */
 ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t enough);

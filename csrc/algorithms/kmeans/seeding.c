@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "algorithms/kmeans/shadows.h"
 #include "base/arith.h"
 #include "base/draw.h"
 #include "base/quantile.h"
@@ -24,12 +23,8 @@ typedef struct {
     double *seed_gaps; /* from each seed to each trial */
     double *safe;      /* a row of this seed that costs no more is nearer to it than to any trial */
     double (*gains)[CT_TRIALS]; /* each block's */
-    uint8_t *takers;            /* each row's: the trials that are nearer than its seed */
+    uint8_t *nearer;            /* each row's: the trials that are nearer than its seed */
     int winner;
-
-    const ct_shadows *shadows; /* may be NULL */
-    float *trial_shadows;      /* a panel */
-    double trial_size;         /* the longest of them */
 } seeding;
 
 static double share(const void *context, ptrdiff_t i) {
@@ -56,7 +51,7 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 }
 
 /* Every row costs the same, so that the draw goes by weight alone. */
-static bool begin(seeding *job, ct_model *model) {
+static bool start_by_weight(seeding *job, ct_model *model) {
     *job = (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .cap = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
@@ -67,74 +62,37 @@ static bool begin(seeding *job, ct_model *model) {
 
 void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
     seeding job;
-    for (bool ok = begin(&job, model); ok && model->k < k; ok = ct_poll(model->pool, 0)) {
+    for (bool ok = start_by_weight(&job, model); ok && model->k < k; ok = ct_poll(model->pool, 0)) {
         ptrdiff_t row = draw(&job, random);
-        ct_place_at_row(model, model->k, row);
+        ct_set_center_at_row(model, model->k, row);
         model->row_costs[row] = 0;
         total_block(&job, row / BLOCK, 0);
     }
     ct_arena_free(&job.arena);
 }
 
-static ptrdiff_t list_takers(const seeding *job, ptrdiff_t block, int bit, ptrdiff_t *positions) {
+static ptrdiff_t list_nearer(const seeding *job, ptrdiff_t block, int bit, ptrdiff_t *positions) {
     ptrdiff_t count = 0, end = ct_min(job->model->n, (block + 1) * BLOCK);
     for (ptrdiff_t first = block * BLOCK; first < end; first += 8) {
         uint64_t flags;
-        memcpy(&flags, job->takers + first, sizeof flags);
+        memcpy(&flags, job->nearer + first, sizeof flags);
         for (ptrdiff_t i = first; flags >> bit & 0x0101010101010101u && i < first + 8; i++) {
             positions[count] = i;
-            count += job->takers[i] >> bit & 1;
+            count += job->nearer[i] >> bit & 1;
         }
     }
     return count;
 }
 
-static void pack_shadows(seeding *job, const ptrdiff_t *positions) {
-    const ct_points *shadows = &job->shadows->rows;
-    CT_KERNELS_OF(ct_tiles, job->model->pool->isa, f32)
-        ->pack(shadows, ct_listed(positions, CT_PANEL_STRIP), job->trial_shadows);
-    double most = 0;
-    for (int t = 0; t < CT_TRIALS; t++)
-        for (ptrdiff_t c = 0; c < shadows->d; c++)
-            most = ct_greater(most, fabs(ct_coordinate(shadows, positions[t], c)));
-    job->trial_size = most * sqrt((double)shadows->d);
-}
-
-/* Drops the rows that shadows show to be nearer to their seeds than to any trial, for as long as
- * that drops some. */
-static ptrdiff_t sift(const seeding *job, ptrdiff_t *positions, ptrdiff_t count) {
-    const ct_model *model = job->model;
-    const ct_tile_kernels *tiles = CT_KERNELS_OF(ct_tiles, model->pool->isa, f32);
-    ptrdiff_t kept = 0, p = 0;
-    while (p < count && kept <= STEP + p * 3 / 4) {
-        ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
-        double costs[STEP][CT_PANEL_STRIP];
-        tiles->distances(CT_SQEUCLIDEAN, &job->shadows->rows, tried, job->trial_shadows,
-                         CT_PANEL_STRIP, *costs, CT_PANEL_STRIP);
-        for (ptrdiff_t r = 0; r < tried.count; r++, p++) {
-            ptrdiff_t i = positions[kept] = positions[p];
-            double least = INFINITY, own = ct_upper_bound(model, model->row_costs[i]);
-            for (int t = 0; t < CT_TRIALS; t++)
-                least = ct_lesser(least, costs[r][t]);
-            double reach = ct_shadow_reach(job->shadows, own, job->trial_size);
-            kept += job->takers[i] = least <= reach * reach;
-        }
-    }
-    memmove(positions + kept, positions + p, (size_t)(count - p) * sizeof *positions);
-    return kept + count - p;
-}
-
-static void price_block(void *context, ptrdiff_t block, int worker) {
+static void try_on_block(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
     ptrdiff_t first = block * BLOCK, end = ct_min(model->n, first + BLOCK);
     memset(job->gains[block], 0, sizeof job->gains[block]);
     for (ptrdiff_t i = first; i < end; i++)
-        job->takers[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
-    ptrdiff_t positions[BLOCK], rows[STEP], count = list_takers(job, block, 0, positions);
-    if (job->shadows)
-        count = sift(job, positions, count);
+        job->nearer[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
+    ptrdiff_t positions[BLOCK], rows[STEP], count = list_nearer(job, block, 0, positions);
     bool slow = ct_row_work(sample) > SLOW_ROW;
     for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p += STEP) {
         ct_rows tried = ct_slice(ct_listed(positions, count), p, STEP);
@@ -146,21 +104,21 @@ static void price_block(void *context, ptrdiff_t block, int worker) {
         double costs[STEP * CT_PANEL_STRIP];
         ct_distances(sample->space, ct_listed(rows, tried.count), &job->panel, costs,
                      CT_PANEL_STRIP);
-        sample->math->price_trials(costs, CT_PANEL_STRIP, tried, model->row_costs, sample->weights,
-                                   job->cap, job->gains[block], job->takers);
+        sample->math->add_trial_gains(costs, CT_PANEL_STRIP, tried, model->row_costs, sample->weights,
+                                   job->cap, job->gains[block], job->nearer);
     }
 }
 
 static void join_winner(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
-    ptrdiff_t positions[BLOCK], count = list_takers(job, block, job->winner, positions);
+    ptrdiff_t positions[BLOCK], count = list_nearer(job, block, job->winner, positions);
     bool slow = ct_row_work(&model->sample) > SLOW_ROW;
     for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p++) {
         if (p + 8 < count)
             ct_prefetch_row(&model->sample, positions[p + 8]);
         model->row_costs[positions[p]] = ct_cost(model, positions[p], model->k - 1);
-        model->bounds[positions[p]] = (ct_bounds){CT_FAR, 0, (int32_t)model->k - 1};
+        model->bounds[positions[p]] = (ct_row_bounds){CT_FAR, 0, (int32_t)model->k - 1};
     }
     if (count)
         total_block(job, block, worker);
@@ -169,7 +127,7 @@ static void join_winner(void *context, ptrdiff_t block, int worker) {
 /* With trimming, the most central trial, which is no outlier. */
 static int first_winner(seeding *job) {
     const ct_sample *sample = &job->model->sample;
-    memset(job->takers, UINT8_MAX, (size_t)job->model->n);
+    memset(job->nearer, UINT8_MAX, (size_t)job->model->n);
     if (job->model->trim == 0)
         return 0;
     double costs[CT_TRIALS][CT_PANEL_STRIP], sums[CT_TRIALS] = {0};
@@ -194,7 +152,7 @@ static int next_winner(seeding *job, double work) {
             least = ct_lesser(least, job->seed_gaps[j * CT_PANEL_STRIP + t]);
         job->safe[j] = least * ct_distance_to_cost(&model->sample, 0.5);
     }
-    if (!ct_parallel(model->pool, job->n_blocks, work, price_block, job))
+    if (!ct_parallel(model->pool, job->n_blocks, work, try_on_block, job))
         return 0;
     double gains[CT_TRIALS] = {0};
     int winner = 0;
@@ -217,13 +175,11 @@ static void add_seed(seeding *job, ct_random *random) {
     /* A float32 tile is twice as wide, and fastest when it is full. */
     bool wide = !ct_is_sparse(sample) && sample->points.type == CT_FLOAT32;
     ct_pack(&job->panel, ct_listed(job->trials, wide ? CT_PANEL_STRIP : CT_TRIALS));
-    if (job->shadows)
-        pack_shadows(job, positions);
 
     double work = (double)model->n * ct_row_work(sample);
     job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
     job->seeds[model->k] = job->trials[job->winner];
-    ct_place_at_row(model, model->k, positions[job->winner]);
+    ct_set_center_at_row(model, model->k, positions[job->winner]);
     if (ct_parallel(model->pool, job->n_blocks, work, join_winner, job) && model->trim > 0) {
         job->cap =
             ct_trimming_cost(model->pool, model->row_costs, sample->weights, model->n, model->trim);
@@ -231,23 +187,24 @@ static void add_seed(seeding *job, ct_random *random) {
     }
 }
 
-void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random) {
+void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage) {
+    if (stage)
+        ct_stage(model->pool, stage, k);
     seeding job;
-    begin(&job, model);
+    start_by_weight(&job, model);
     job.seeds = CT_NEW(&job.arena, ptrdiff_t, k);
     job.seed_gaps = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
     job.safe = CT_NEW(&job.arena, double, k);
     job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
-    job.takers = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
+    job.nearer = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
     job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
-    if ((job.shadows = ct_row_shadows(model, k)))
-        job.trial_shadows = CT_NEW(&job.arena, float, (CT_PANEL_STRIP * job.shadows->rows.d));
     while (model->k < k && ct_allocated(model->pool, &job.arena)) {
         add_seed(&job, random);
-        ct_advance(model->pool, 1);
+        ct_advance(model->pool, stage != NULL);
     }
     /* The labels guide the first assignment; the bounds claim nothing. */
     model->labelled = model->measured = true;
+    ct_measure_costs(model);
     ct_arena_free(&job.arena);
 }
 
@@ -257,11 +214,11 @@ void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
     while (row + 1 < model->n && ct_weight(&model->sample, row) == 0)
         row++;
     while (model->k < k)
-        ct_place_at_row(model, model->k, row);
+        ct_set_center_at_row(model, model->k, row);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
-        model->bounds[i] = (ct_bounds){CT_FAR, 0, (int32_t)labels[i]};
+        model->bounds[i] = (ct_row_bounds){CT_FAR, 0, (int32_t)labels[i]};
     model->labelled = true;
-    ct_tally_all(model);
+    ct_sum_clusters(model);
     ct_update_centers(model);
     ct_measure_costs(model);
 }

@@ -5,8 +5,9 @@
 #include "base/random.h"
 
 /* Greedy k-means++ (Arthur and Vassilvitskii, 2007): each centre is the best of eight rows drawn in
- * proportion to their cost. Rows that would be trimmed are not drawn. */
-void ct_seed_spread(ct_model *model, ptrdiff_t k, ct_random *random);
+ * proportion to their cost. Rows that would be trimmed are not drawn. The model ends measured.
+ * `stage` is NULL to report no progress. */
+void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage);
 
 /* k different rows. */
 void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random);

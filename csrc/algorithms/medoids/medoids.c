@@ -1,6 +1,52 @@
 #include "algorithms/medoids/medoids.h"
 
-#include "algorithms/medoids/search.h"
+#include <math.h>
+
+#include "algorithms/local_search/random_swap.h"
+#include "algorithms/medoids/steps.h"
+
+typedef struct {
+    ct_swap_bounds *bounds;
+    ct_rows order; /* of the candidates */
+    double pass_work;
+} refinement;
+
+static void copy_row(void *context, ptrdiff_t i, void *medoid) {
+    *(ptrdiff_t *)medoid = ct_row(((const refinement *)context)->order, i);
+}
+
+static double descend(void *context, void *medoids, double *work) {
+    const refinement *job = context;
+    ct_medoids *state = job->bounds->state;
+    size_t bytes = (size_t)state->k * sizeof *state->medoids;
+    ct_medoid_outcome outcome = {0};
+    memcpy(state->medoids, medoids, bytes);
+    ct_reset_medoids(state, state->k);
+    ct_repair_medoids(state);
+    ct_faster_pam(job->bounds, job->order, PTRDIFF_MAX, NULL, &outcome);
+    *work += job->pass_work * (double)outcome.n_passes;
+    bool whole = ct_repair_medoids(state) == state->k;
+    memcpy(medoids, state->medoids, bytes);
+    return whole ? ct_medoid_cost(state) : INFINITY;
+}
+
+/* Leaves the best medoids in the state's array, and the rest of the state out of date. */
+static void refine(ct_swap_bounds *bounds, ct_rows order, ct_random *random, ct_arena *arena) {
+    const double effort = 4; /* a pass is quadratic, so the usual budget would end at 150 rows */
+    ct_medoids *state = bounds->state;
+    double pair_work = state->space->pair_work / 8 + 2;
+    refinement job = {bounds, order, (double)order.count * ((double)state->n * pair_work + 100)};
+    if (state->k == 1 || !ct_can_afford_search(job.pass_work / 3, effort)) /* it takes few passes */
+        return;
+    ptrdiff_t *best = CT_NEW(arena, ptrdiff_t, state->k);
+    if (!ct_allocated(state->pool, arena))
+        return;
+    size_t bytes = (size_t)state->k * sizeof *best;
+    ct_swap_problem problem = {order.count, state->k, NULL, sizeof *best, &job, copy_row, descend};
+    ct_random_swap(state->pool, &problem, effort, random, memcpy(best, state->medoids, bytes),
+                   ct_medoid_cost(state));
+    memcpy(state->medoids, best, bytes);
+}
 
 ct_medoid_outcome ct_kmedoids(ct_pool *pool, const ct_space *space,
                               const ct_medoid_options *options, ptrdiff_t *medoids) {
@@ -8,22 +54,26 @@ ct_medoid_outcome ct_kmedoids(ct_pool *pool, const ct_space *space,
     ct_arena arena = {0};
     ct_random random = {options->seed};
     ct_medoids state = ct_medoids_new(pool, &arena, space, options, medoids);
-    ct_swap_screen screen = ct_swap_screen_new(&arena, &state);
-    ptrdiff_t *order = CT_NEW(&arena, ptrdiff_t, state.n);
-    if (ct_allocated(pool, &arena)) {
-        ct_start_medoids(&screen, options->start, &random);
+    ct_swap_bounds bounds = ct_swap_bounds_new(&arena, &state);
+    ptrdiff_t count = state.candidates.count, *order = CT_NEW(&arena, ptrdiff_t, count);
+    if (ct_allocated(pool, &arena) && count) {
+        ct_start_medoids(&bounds, options->start, &random);
         outcome.n_distinct = ct_repair_medoids(&state);
     }
     if (ct_ok(pool) && outcome.n_distinct == options->k) {
+        for (ptrdiff_t i = 0; i < count; i++)
+            order[i] = ct_row(state.candidates, i);
         /* A start that is not drawn gives one answer, whatever the seed. */
-        bool drawn = options->start == CT_MEDOIDS_PLUS_PLUS || options->start == CT_MEDOIDS_RANDOM;
-        ct_order_candidates(options->members, drawn ? &random : NULL, order);
+        if (options->start == CT_MEDOIDS_PLUS_PLUS || options->start == CT_MEDOIDS_RANDOM)
+            ct_shuffle_candidates(order, count, &random);
         if (options->eager)
-            ct_swap_eagerly(&screen, ct_listed(order, state.n), options->max_passes, &outcome);
+            ct_faster_pam(&bounds, ct_listed(order, count), options->max_passes, "swaps", &outcome);
         else
-            ct_swap_best(&screen, options->max_passes, &outcome);
+            ct_pam_swap(&bounds, options->max_passes, &outcome);
         outcome.n_distinct = ct_repair_medoids(&state);
     }
+    if (options->refine && outcome.converged && outcome.n_distinct == options->k && ct_ok(pool))
+        refine(&bounds, ct_listed(order, count), &random, &arena);
     ct_arena_free(&arena);
     return outcome;
 }

@@ -1,1 +1,1 @@
-sources += files('assign.c', 'medoids.c', 'screen.c', 'starts.c', 'state.c', 'swaps.c')
+sources += files('assign.c', 'medoids.c', 'pam_swap.c', 'starts.c', 'state.c', 'swap_bounds.c')

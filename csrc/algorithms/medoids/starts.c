@@ -1,24 +1,24 @@
 #include <math.h>
 
-#include "algorithms/medoids/search.h"
+#include "algorithms/medoids/steps.h"
 #include "base/arith.h"
 #include "base/draw.h"
 
 static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
-    ct_try_row(s, row);
-    ct_place_trial(s, row, slot);
+    ct_measure_candidate(s, row);
+    ct_swap_in(s, row, slot);
 }
 
 /* Drawn starts. */
 
 static double odds_by_distance(const void *state, ptrdiff_t o) {
     const ct_medoids *s = state;
-    return s->weight[o] * s->first[o];
+    return ct_is_eligible(s, s->row[o]) ? s->weight[o] * s->first[o] : 0;
 }
 
 static double odds_by_weight(const void *state, ptrdiff_t o) {
     const ct_medoids *s = state;
-    return s->weight[o] * (s->first[o] > 0);
+    return ct_is_eligible(s, s->row[o]) && s->first[o] > 0 ? s->weight[o] : 0;
 }
 
 /* A row apart from all medoids, or -1. */
@@ -45,24 +45,24 @@ static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
 /* BUILD. A row's gain only falls as medoids are added, so an old gain bounds the new one, and most
  * rows need not be priced again (Minoux, 1978). */
 
-/* The lowest of the rows that gain most, or -1. `queue` holds all members, keyed by minus a bound
+/* The lowest of the rows that gain most, or -1. `queue` holds all candidates, keyed by minus a bound
  * on their gain, and gets the new gains. */
-static ptrdiff_t greatest_gain(ct_swap_screen *screen, ct_keyed *queue, ptrdiff_t *rows) {
-    ct_medoids *s = screen->state;
+static ptrdiff_t greatest_gain(ct_swap_bounds *bounds, ct_keyed *queue, ptrdiff_t *rows) {
+    ct_medoids *s = bounds->state;
     double best = 0, tied = 1 - CT_MEDOID_TIE;
-    ptrdiff_t done = 0, winner = -1;
-    if (!ct_sort(s->pool, queue, s->n))
+    ptrdiff_t n = s->candidates.count, done = 0, winner = -1;
+    if (!ct_sort(s->pool, queue, n))
         return -1;
-    while (done < s->n && -ct_value_of(queue[done].key) > best * tied) {
-        ptrdiff_t count = ct_min(s->n - done, 24 + done / 4);
+    while (done < n && -ct_value_of(queue[done].key) > best * tied) {
+        ptrdiff_t count = ct_min(n - done, 24 + done / 4);
         for (ptrdiff_t i = 0; i < count; i++)
             rows[i] = queue[done + i].index;
-        ct_screen_all(screen, ct_listed(rows, count), false);
+        ct_bound_swaps(bounds, ct_listed(rows, count), false);
         if (!ct_ok(s->pool))
             return -1;
         for (ptrdiff_t i = 0; i < count; i++, done++) {
-            best = ct_greater(best, screen->prospects[i].gain);
-            queue[done].key = ct_key_of(-screen->prospects[i].gain);
+            best = ct_greater(best, bounds->each[i].gain);
+            queue[done].key = ct_key_of(-bounds->each[i].gain);
         }
     }
     for (ptrdiff_t i = 0; i < done; i++)
@@ -71,21 +71,21 @@ static ptrdiff_t greatest_gain(ct_swap_screen *screen, ct_keyed *queue, ptrdiff_
     return winner;
 }
 
-static void build(ct_swap_screen *screen) {
-    ct_medoids *s = screen->state;
+static void build(ct_swap_bounds *bounds) {
+    ct_medoids *s = bounds->state;
     /* One swap takes a lone medoid to the most central row. */
-    s->medoids[0] = ct_row(s->members, 0);
+    s->medoids[0] = ct_row(s->candidates, 0);
     ct_reset_medoids(s, 1);
-    ct_swap_best(screen, 1, &(ct_medoid_outcome){0});
+    ct_pam_swap(bounds, 1, &(ct_medoid_outcome){0});
 
     ct_arena arena = {0};
     ct_keyed *queue = CT_NEW(&arena, ct_keyed, s->n);
     ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, s->n), row;
     if (ct_allocated(s->pool, &arena)) {
         ct_stage(s->pool, "start", s->k);
-        for (ptrdiff_t i = 0; i < s->n; i++)
-            queue[i] = (ct_keyed){ct_key_of(-INFINITY), ct_row(s->members, i)};
-        while (s->n_placed < s->k && (row = greatest_gain(screen, queue, rows)) >= 0) {
+        for (ptrdiff_t i = 0; i < s->candidates.count; i++)
+            queue[i] = (ct_keyed){ct_key_of(-INFINITY), ct_row(s->candidates, i)};
+        while (s->n_placed < s->k && (row = greatest_gain(bounds, queue, rows)) >= 0) {
             place(s, row, s->n_placed);
             ct_advance(s->pool, 1);
         }
@@ -93,12 +93,12 @@ static void build(ct_swap_screen *screen) {
     ct_arena_free(&arena);
 }
 
-void ct_start_medoids(ct_swap_screen *screen, ct_medoid_start start, ct_random *random) {
-    ct_medoids *s = screen->state;
+void ct_start_medoids(ct_swap_bounds *bounds, ct_medoid_start start, ct_random *random) {
+    ct_medoids *s = bounds->state;
     if (start == CT_MEDOIDS_GIVEN) {
         ct_reset_medoids(s, s->k);
     } else if (start == CT_MEDOIDS_BUILD) {
-        build(screen);
+        build(bounds);
     } else {
         ct_stage(s->pool, "start", s->k);
         draw_medoids(s, start == CT_MEDOIDS_PLUS_PLUS, random);
@@ -107,11 +107,13 @@ void ct_start_medoids(ct_swap_screen *screen, ct_medoid_start start, ct_random *
 
 /* Repair. */
 
+/* The position of the eligible row that is farthest from its medoid; -1 if all are on theirs. */
 static ptrdiff_t worst_served(const ct_medoids *s) {
-    ptrdiff_t worst = 0;
-    for (ptrdiff_t o = 1; o < s->n; o++)
-        if (s->first[o] > s->first[worst] ||
-            (s->first[o] == s->first[worst] && s->row[o] < s->row[worst]))
+    ptrdiff_t worst = -1;
+    for (ptrdiff_t o = 0; o < s->n; o++)
+        if (ct_is_eligible(s, s->row[o]) && s->first[o] > 0 &&
+            (worst < 0 || s->first[o] > s->first[worst] ||
+             (s->first[o] == s->first[worst] && s->row[o] < s->row[worst])))
             worst = o;
     return worst;
 }
@@ -132,7 +134,7 @@ ptrdiff_t ct_repair_medoids(ct_medoids *s) {
             spare = roles[m] & NEEDED ? spare : m;
         }
         ptrdiff_t worst = spare < 0 ? -1 : worst_served(s);
-        if (worst < 0 || s->first[worst] == 0)
+        if (worst < 0)
             break;
         place(s, s->row[worst], spare);
     }

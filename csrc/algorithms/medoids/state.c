@@ -3,15 +3,14 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "kernels/relief.h"
-#include "spaces/dense.h"
+#include "kernels/swap_gains.h"
 
 enum {
     SLOW_PAIR = 100,   /* multiply-adds */
-    TRIAL_ROWS = 2048, /* a task's share of one row's distances, unless they are slow */
-    LOST_ROWS = 64,
+    TASK_ROWS = 2048, /* a task's share of one row's distances, unless they are slow */
+    ORPHAN_ROWS = 64,
     MEDOIDS_AT_ONCE = 48,
-    LOSS_PARTS = 4, /* neighbours of one cluster would wait for each other's sum */
+    LOSS_PARTS = 4, /* separate sums, so that consecutive rows of one cluster need not wait */
 };
 
 static const double TRIANGLE_SLACK = 1 + 1e-4;
@@ -22,20 +21,32 @@ static bool packs(const ct_space *space) { return space->methods->pack; }
  * spare a sparse row most of its look-ups. */
 static ptrdiff_t chunks_in_panel(const ct_space *space) {
     if (!packs(space))
-        return space->pair_work > SLOW_PAIR ? 2 : TRIAL_ROWS / CT_RELIEF_CHUNK;
-    return space->obeys_triangle || ct_as_dense(space) ? 2 : 8;
+        return space->pair_work > SLOW_PAIR ? 2 : TASK_ROWS / CT_SWAP_CHUNK;
+    return space->likes_long_panels && !space->obeys_triangle ? 8 : 2;
+}
+
+static ct_rows list_candidates(ct_arena *arena, const ct_medoid_options *options) {
+    ct_rows members = options->members;
+    ptrdiff_t *rows = options->eligible ? CT_NEW(arena, ptrdiff_t, members.count) : NULL, count = 0;
+    for (ptrdiff_t i = 0; rows && i < members.count; i++) {
+        rows[count] = ct_row(members, i);
+        count += options->eligible[rows[count]] != 0;
+    }
+    return rows ? ct_listed(rows, count) : members;
 }
 
 ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
                           const ct_medoid_options *options, ptrdiff_t *medoids) {
     ptrdiff_t n = options->members.count, k = options->k;
-    ptrdiff_t chunks = ct_min(chunks_in_panel(space), ct_ceil_div(n, CT_RELIEF_CHUNK));
-    ptrdiff_t panel_rows = chunks * CT_RELIEF_CHUNK;
+    ptrdiff_t chunks = ct_min(chunks_in_panel(space), ct_ceil_div(n, CT_SWAP_CHUNK));
+    ptrdiff_t panel_rows = chunks * CT_SWAP_CHUNK;
     ptrdiff_t n_panels = ct_ceil_div(n, panel_rows), padded = n_panels * panel_rows;
     return (ct_medoids){
         .pool = pool,
         .space = space,
         .members = options->members,
+        .candidates = list_candidates(arena, options),
+        .eligible = options->eligible,
         .member_weights = options->weights,
         .n = n,
         .k = k,
@@ -46,8 +57,8 @@ ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
         .first = CT_ZEROS(arena, double, padded),
         .second = CT_ZEROS(arena, double, padded),
         .nearest = CT_ZEROS(arena, int32_t, padded),
-        .runner_up = CT_ZEROS(arena, int32_t, padded),
-        .trial = CT_ZEROS(arena, double, padded),
+        .second_nearest = CT_ZEROS(arena, int32_t, padded),
+        .to_candidate = CT_ZEROS(arena, double, padded),
         .panel_rows = panel_rows,
         .n_panels = n_panels,
         .panels = ct_panels_new(arena, space, panel_rows, n_panels),
@@ -55,15 +66,15 @@ ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
         .pivots = ct_panel_new(arena, space, space->obeys_triangle ? k : 1),
         .pivot_rows = CT_NEW(arena, ptrdiff_t, k),
         .first_run = CT_NEW(arena, ptrdiff_t, n_panels + 1),
-        .runs = CT_NEW(arena, ct_run, n_panels + k),
+        .runs = CT_NEW(arena, ct_pivot_run, n_panels + k),
         .to_pivot = CT_NEW(arena, double, n),
         .keys = CT_NEW(arena, ct_keyed, n),
-        .lost = CT_NEW(arena, ptrdiff_t, n),
-        .lost_rows = CT_NEW(arena, ptrdiff_t, n),
-        .lost_panels = ct_panels_new(arena, space, LOST_ROWS, pool->size),
-        .buffers = CT_NEW(arena, double, pool->size * MEDOIDS_AT_ONCE * LOST_ROWS),
+        .orphans = CT_NEW(arena, ptrdiff_t, n),
+        .orphan_rows = CT_NEW(arena, ptrdiff_t, n),
+        .orphan_panels = ct_panels_new(arena, space, ORPHAN_ROWS, pool->size),
+        .buffers = CT_NEW(arena, double, pool->size * MEDOIDS_AT_ONCE * ORPHAN_ROWS),
         .losses = CT_NEW(arena, double, LOSS_PARTS *k),
-        .trial_to_pivots = CT_NEW(arena, double, k),
+        .candidate_to_pivots = CT_NEW(arena, double, k),
     };
 }
 
@@ -74,7 +85,7 @@ static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t slot, double dist
         return;
     bool wins = distance < s->first[o];
     s->second[o] = wins ? s->first[o] : distance;
-    s->runner_up[o] = wins ? s->nearest[o] : (int32_t)slot;
+    s->second_nearest[o] = wins ? s->nearest[o] : (int32_t)slot;
     s->first[o] = wins ? distance : s->first[o];
     s->nearest[o] = wins ? (int32_t)slot : s->nearest[o];
 }
@@ -82,34 +93,34 @@ static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t slot, double dist
 typedef struct {
     ct_medoids *state;
     ptrdiff_t count;
-} lost_job;
+} orphan_job;
 
 static void find_task(void *context, ptrdiff_t task, int worker) {
-    lost_job *job = context;
+    orphan_job *job = context;
     ct_medoids *s = job->state;
-    const ptrdiff_t *lost = s->lost + task * LOST_ROWS;
-    ct_rows rows = ct_slice(ct_listed(s->lost_rows, job->count), task * LOST_ROWS, LOST_ROWS);
-    double *buffer = s->buffers + worker * MEDOIDS_AT_ONCE * LOST_ROWS;
-    ct_pack(&s->lost_panels[worker], rows);
+    const ptrdiff_t *orphans = s->orphans + task * ORPHAN_ROWS;
+    ct_rows rows = ct_slice(ct_listed(s->orphan_rows, job->count), task * ORPHAN_ROWS, ORPHAN_ROWS);
+    double *buffer = s->buffers + worker * MEDOIDS_AT_ONCE * ORPHAN_ROWS;
+    ct_pack(&s->orphan_panels[worker], rows);
     for (ptrdiff_t j = 0; j < rows.count; j++) {
-        s->first[lost[j]] = s->second[lost[j]] = INFINITY;
-        s->nearest[lost[j]] = s->runner_up[lost[j]] = 0;
+        s->first[orphans[j]] = s->second[orphans[j]] = INFINITY;
+        s->nearest[orphans[j]] = s->second_nearest[orphans[j]] = 0;
     }
     for (ptrdiff_t m = 0; m < s->n_placed && ct_poll(s->pool, worker); m += MEDOIDS_AT_ONCE) {
         ct_rows medoids = ct_slice(ct_listed(s->medoids, s->n_placed), m, MEDOIDS_AT_ONCE);
-        ct_distances(s->space, medoids, &s->lost_panels[worker], buffer, LOST_ROWS);
+        ct_distances(s->space, medoids, &s->orphan_panels[worker], buffer, ORPHAN_ROWS);
         for (ptrdiff_t j = 0; j < rows.count; j++)
             for (ptrdiff_t i = 0; i < medoids.count; i++)
-                offer(s, lost[j], m + i, buffer[i * LOST_ROWS + j]);
+                offer(s, orphans[j], m + i, buffer[i * ORPHAN_ROWS + j]);
     }
 }
 
-/* From scratch, for the first `count` positions in `lost`. */
+/* From scratch, for the first `count` positions in `orphans`. */
 static void find_two_nearest(ct_medoids *s, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)
-        s->lost_rows[i] = s->row[s->lost[i]];
+        s->orphan_rows[i] = s->row[s->orphans[i]];
     double work = (double)count * (double)s->n_placed * (s->space->pair_work + 16);
-    ct_parallel(s->pool, ct_ceil_div(count, LOST_ROWS), work, find_task, &(lost_job){s, count});
+    ct_parallel(s->pool, ct_ceil_div(count, ORPHAN_ROWS), work, find_task, &(orphan_job){s, count});
 }
 
 /* The order of the members. */
@@ -131,7 +142,7 @@ static bool pack_members(ct_medoids *s) {
 
 void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
     for (ptrdiff_t o = 0; o < s->n; o++)
-        s->member[o] = s->lost[o] = o;
+        s->member[o] = s->orphans[o] = o;
     s->n_placed = count;
     s->prunes = false;
     s->moves_until_sort = 0;
@@ -139,13 +150,13 @@ void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
         find_two_nearest(s, s->n);
 }
 
-static void measure_reach(ct_medoids *s, ptrdiff_t p) {
+static void measure_radii(ct_medoids *s, ptrdiff_t p) {
     ptrdiff_t o = p * s->panel_rows;
-    for (ct_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1]; run++) {
-        double reach = 0;
+    for (ct_pivot_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1]; run++) {
+        double radius = 0;
         for (; o < run->end; o++)
-            reach = ct_greater(reach, s->to_pivot[o] + s->second[o]);
-        run->reach = reach * TRIANGLE_SLACK;
+            radius = ct_greater(radius, s->to_pivot[o] + s->second[o]);
+        run->radius = radius * TRIANGLE_SLACK;
     }
 }
 
@@ -158,29 +169,29 @@ static void choose_pivots(ct_medoids *s) {
         ptrdiff_t end = ct_min(s->n, (p + 1) * s->panel_rows);
         for (ptrdiff_t o = p * s->panel_rows; o < end; o++)
             if (o + 1 == end || s->nearest[o + 1] != s->nearest[o])
-                s->runs[n_runs++] = (ct_run){.end = o + 1, .pivot = s->nearest[o]};
+                s->runs[n_runs++] = (ct_pivot_run){.end = o + 1, .pivot = s->nearest[o]};
         s->first_run[p + 1] = n_runs;
-        measure_reach(s, p);
+        measure_radii(s, p);
     }
 }
 
-/* Moves `size` bytes a position into the order of the keys, by way of `trial`. */
+/* Moves `size` bytes a position into the order of the keys, by way of `to_candidate`. */
 CT_INLINE void permute(ct_medoids *s, void *values, size_t size) {
     if (!ct_poll(s->pool, 0))
         return;
     for (ptrdiff_t o = 0; o < s->n; o++)
-        memcpy((char *)s->trial + o * size, (char *)values + s->keys[o].index * size, size);
-    memcpy(values, s->trial, (size_t)s->n * size);
+        memcpy((char *)s->to_candidate + o * size, (char *)values + s->keys[o].index * size, size);
+    memcpy(values, s->to_candidate, (size_t)s->n * size);
 }
 
 void ct_sort_members(ct_medoids *s) {
     if (!packs(s->space) || s->n_panels < 3 || s->moves_until_sort > 0)
         return;
     s->moves_until_sort = 4 + s->n_placed / 2;
-    /* Within a cluster, by the leading bits of the reach, so that its core is ruled out sooner. */
+    /* Within a cluster, by the leading bits of the radius, so that its inner rows share a small one. */
     for (ptrdiff_t o = 0; o < s->n; o++) {
-        uint64_t reach = ct_key_of(s->first[o] + s->second[o]) >> 46;
-        s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | reach, o};
+        uint64_t radius = ct_key_of(s->first[o] + s->second[o]) >> 46;
+        s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | radius, o};
     }
     if (!ct_sort(s->pool, s->keys, s->n))
         return;
@@ -188,13 +199,13 @@ void ct_sort_members(ct_medoids *s) {
     permute(s, s->first, sizeof *s->first);
     permute(s, s->second, sizeof *s->second);
     permute(s, s->nearest, sizeof *s->nearest);
-    permute(s, s->runner_up, sizeof *s->runner_up);
+    permute(s, s->second_nearest, sizeof *s->second_nearest);
     s->prunes = pack_members(s) && s->space->obeys_triangle && s->n_placed > 2;
     if (s->prunes)
         choose_pivots(s);
 }
 
-/* Trying one row. */
+/* One candidate. */
 
 double ct_medoid_cost(const ct_medoids *s) {
     double cost = 0;
@@ -206,15 +217,15 @@ double ct_medoid_cost(const ct_medoids *s) {
 typedef struct {
     ct_medoids *state;
     ptrdiff_t row, task_panels;
-} trial_job;
+} candidate_job;
 
-static void trial_task(void *context, ptrdiff_t task, int worker) {
-    trial_job *job = context;
+static void candidate_task(void *context, ptrdiff_t task, int worker) {
+    candidate_job *job = context;
     ct_medoids *s = job->state;
     ptrdiff_t end = ct_min(s->n_panels, (task + 1) * job->task_panels);
     for (ptrdiff_t p = task * job->task_panels; p < end; p++) {
-        double *out = s->trial + p * s->panel_rows;
-        if (ct_reaching(s, s->trial_to_pivots, 1, p))
+        double *out = s->to_candidate + p * s->panel_rows;
+        if (ct_within_radius(s, s->candidate_to_pivots, 1, p))
             ct_distances(s->space, ct_range(job->row, 1), &s->panels[p], out, s->panel_rows);
         else
             for (ptrdiff_t j = 0; j < s->panel_rows; j++)
@@ -222,20 +233,20 @@ static void trial_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-void ct_try_row(ct_medoids *s, ptrdiff_t row) {
+void ct_measure_candidate(ct_medoids *s, ptrdiff_t row) {
     if (s->prunes)
-        ct_distances(s->space, ct_range(row, 1), &s->pivots, s->trial_to_pivots, s->k);
-    trial_job job = {s, row, s->space->pair_work > SLOW_PAIR ? 1 : TRIAL_ROWS / s->panel_rows};
+        ct_distances(s->space, ct_range(row, 1), &s->pivots, s->candidate_to_pivots, s->k);
+    candidate_job job = {s, row, s->space->pair_work > SLOW_PAIR ? 1 : TASK_ROWS / s->panel_rows};
     ct_parallel(s->pool, ct_ceil_div(s->n_panels, job.task_panels),
-                (double)s->n * s->space->pair_work, trial_task, &job);
+                (double)s->n * s->space->pair_work, candidate_task, &job);
 }
 
 /* Gains and losses are each a sum of terms of one sign, so neither suffers cancellation. */
-ct_swap ct_price_trial(ct_medoids *s, ptrdiff_t row) {
+ct_swap ct_best_swap_for(ct_medoids *s, ptrdiff_t row) {
     double gain = 0, *restrict losses = s->losses, least = INFINITY;
     memset(losses, 0, (size_t)s->n_placed * LOSS_PARTS * sizeof *losses);
     for (ptrdiff_t o = 0; o < s->n; o++) {
-        double distance = ct_lesser(s->trial[o], s->second[o]);
+        double distance = ct_lesser(s->to_candidate[o], s->second[o]);
         double kept = ct_greater(distance, s->first[o]);
         gain += s->weight[o] * (kept - distance);
         losses[(ptrdiff_t)s->nearest[o] * LOSS_PARTS + (o & (LOSS_PARTS - 1))] +=
@@ -254,32 +265,32 @@ ct_swap ct_price_trial(ct_medoids *s, ptrdiff_t row) {
     return swap;
 }
 
-void ct_place_trial(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
+void ct_swap_in(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
     if (!ct_ok(s->pool))
         return;
     s->medoids[slot] = row;
     s->n_placed = ct_max(s->n_placed, slot + 1);
     s->moves_until_sort--;
-    ptrdiff_t n_lost = 0;
+    ptrdiff_t n_orphans = 0;
     for (ptrdiff_t p = 0; p < s->n_panels; p++)
         for (ptrdiff_t o = p * s->panel_rows; o < ct_min(s->n, (p + 1) * s->panel_rows); o++) {
-            double distance = s->trial[o];
-            bool served = (s->nearest[o] == slot) | (s->runner_up[o] == slot);
+            double distance = s->to_candidate[o];
+            bool served = (s->nearest[o] == slot) | (s->second_nearest[o] == slot);
             if (!served & (distance >= s->second[o]))
                 continue;
             s->changed[p] = true;
             if (served && distance > s->second[o]) {
-                s->lost[n_lost++] = o;
+                s->orphans[n_orphans++] = o;
                 continue;
             }
             if (s->nearest[o] == slot)
-                s->first[o] = s->second[o], s->nearest[o] = s->runner_up[o];
+                s->first[o] = s->second[o], s->nearest[o] = s->second_nearest[o];
             if (served)
                 s->second[o] = INFINITY;
             offer(s, o, slot, distance);
         }
-    find_two_nearest(s, n_lost);
+    find_two_nearest(s, n_orphans);
     for (ptrdiff_t p = 0; s->prunes && p < s->n_panels; p++)
         if (s->changed[p])
-            measure_reach(s, p);
+            measure_radii(s, p);
 }

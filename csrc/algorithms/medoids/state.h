@@ -15,38 +15,39 @@ static const double CT_MEDOID_TIE = 1e-12;
 /* Neighbouring positions that had one nearest medoid, the pivot, when they were sorted. */
 typedef struct {
     ptrdiff_t end, pivot;
-    double reach; /* a row this far from the pivot is not among the two nearest of any of them */
-} ct_run;
+    double radius; /* a row this far from the pivot is not among the two nearest of any of them */
+} ct_pivot_run;
 
 typedef struct {
     ct_pool *pool;
     const ct_space *space;
-    ct_rows members;
+    ct_rows members, candidates; /* the rows to serve, and those that may become medoids */
+    const uint8_t *eligible;
     const double *member_weights;
     ptrdiff_t n, k, n_placed, *medoids;
 
     /* By position, padded with zeros to whole panels. A medoid not yet placed is infinitely far. */
     ptrdiff_t *row, *member;
-    double *weight, *first, *second;
-    int32_t *nearest, *runner_up;
-    double *trial; /* to the row last tried; infinite where it cannot matter */
+    double *weight, *first, *second; /* the distances to the nearest medoid and the second nearest */
+    int32_t *nearest, *second_nearest;
+    double *to_candidate; /* to the candidate last measured; infinite where it cannot matter */
 
     ptrdiff_t panel_rows, n_panels;
     ct_panel *panels;
-    bool *changed; /* by panel: set here, cleared by the screen */
+    bool *changed; /* by panel: set here, cleared by swap_bounds.c */
     ptrdiff_t moves_until_sort;
 
     bool prunes; /* whether the pivots and runs are in use */
     ct_panel pivots;
     ptrdiff_t *pivot_rows, *first_run; /* the latter by panel, and one more */
-    ct_run *runs;
+    ct_pivot_run *runs;
     double *to_pivot; /* by position */
 
     /* Scratch. */
     ct_keyed *keys;
-    ptrdiff_t *lost, *lost_rows;
-    ct_panel *lost_panels;
-    double *buffers, *losses, *trial_to_pivots;
+    ptrdiff_t *orphans, *orphan_rows; /* whose two nearest medoids must be found anew */
+    ct_panel *orphan_panels;
+    double *buffers, *losses, *candidate_to_pivots;
 } ct_medoids;
 
 typedef struct {
@@ -57,6 +58,10 @@ typedef struct {
 ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
                           const ct_medoid_options *options, ptrdiff_t *medoids);
 
+static inline bool ct_is_eligible(const ct_medoids *state, ptrdiff_t row) {
+    return !state->eligible || state->eligible[row];
+}
+
 /* Puts the members in their own order, and places the first `count` of `medoids`. */
 void ct_reset_medoids(ct_medoids *state, ptrdiff_t count);
 
@@ -65,27 +70,27 @@ void ct_sort_members(ct_medoids *state);
 
 double ct_medoid_cost(const ct_medoids *state);
 
-/* Fills `trial`, for the next two functions. */
-void ct_try_row(ct_medoids *state, ptrdiff_t row);
+/* Fills `to_candidate`, for the next two functions. */
+void ct_measure_candidate(ct_medoids *state, ptrdiff_t row);
 
-/* The best swap for the row last tried. Of tied medoids, that of the lowest row goes. */
-ct_swap ct_price_trial(ct_medoids *state, ptrdiff_t row);
+/* The best swap for the candidate last measured. Of tied medoids, that of the lowest row goes. */
+ct_swap ct_best_swap_for(ct_medoids *state, ptrdiff_t row);
 
-/* Makes the row last tried a medoid. `slot` is one in use, or the next free one. */
-void ct_place_trial(ct_medoids *state, ptrdiff_t row, ptrdiff_t slot);
+/* Makes the candidate last measured a medoid. `slot` is one in use, or the next free one. */
+void ct_swap_in(ct_medoids *state, ptrdiff_t row, ptrdiff_t slot);
 
-/* A bit for each of `count` rows, under 64, that can matter to the panel. If the state prunes,
+/* A bit for each of `count` candidates, under 64, that may be near a row of the panel. If the state prunes,
  * `to_pivots` has their distances to the pivots, k a row. */
-static inline uint64_t ct_reaching(const ct_medoids *state, const double *to_pivots,
+static inline uint64_t ct_within_radius(const ct_medoids *state, const double *to_pivots,
                                    ptrdiff_t count, ptrdiff_t panel) {
     if (!state->prunes)
         return ((uint64_t)1 << count) - 1;
     uint64_t all = 0;
     for (ptrdiff_t r = state->first_run[panel]; r < state->first_run[panel + 1]; r++) {
-        ct_run run = state->runs[r];
+        ct_pivot_run run = state->runs[r];
         uint64_t bits = 0;
         for (ptrdiff_t i = count - 1; i >= 0; i--)
-            bits = 2 * bits + (run.reach >= to_pivots[i * state->k + run.pivot]);
+            bits = 2 * bits + (run.radius >= to_pivots[i * state->k + run.pivot]);
         all |= bits;
     }
     return all;

@@ -1,1 +1,1 @@
-sources += files('prototype_seeding.c', 'prototypes.c', 'quartiles.c', 'summary.c')
+sources += files('quartiles.c', 'summary.c')

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import importlib
+import itertools
 import math
 import numbers
 import os
@@ -68,6 +69,12 @@ def seed_bits(seed: Seed) -> int:
 
 class TooFewRowsError(ValueError):
     distinct: int
+
+
+def seed_stream(seed: Seed) -> Iterator[int]:
+    """Seeds for one run after another. The C generator stirs them."""
+    first = seed_bits(seed)
+    return ((first + run * 0xD1B54A32D192ED03) % 2**64 for run in itertools.count())
 
 
 def too_few_rows(k: int, distinct: int) -> ValueError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -24,11 +24,11 @@ from .._input.table import Table
 from .._storage import require
 from .clustering import Clustering, clustering_fields
 
-WEIGHT, COST = range(2)  # the first entries of a cluster's tally
+WEIGHT, COST = range(2)  # the first entries of a cluster's totals
 
 
 class Layout(NamedTuple):
-    """Of a tally: the sums and counts of each cluster, as prototypes.h describes them."""
+    """Of the totals: the sums and counts of each cluster, as prototypes.h describes them."""
 
     kinds: NDArray[np.uint8]
     offsets: Indices
@@ -47,7 +47,7 @@ class Layout(NamedTuple):
         what = f"Counting {self.offsets[-1]:,} categories in each of {k:,} clusters"
         require_memory(24 * k * int(self.offsets[-1]), what, "Drop the columns that hold ids.")
 
-    def new_tally(self, k: int) -> Doubles:
+    def new_totals(self, k: int) -> Doubles:
         self.require_room(k)
         return np.empty((k, self.offsets[-1]))
 
@@ -134,6 +134,7 @@ def kprototypes(
     kinds: Kinds = None,
     init: Any = "k-means++",
     n_init: int = 10,
+    refine: bool | None = None,
     max_iter: int = 300,
     scale: Scale = "zscore",
     missing: Missing = "raise",
@@ -163,6 +164,9 @@ def kprototypes(
         How to choose the first prototypes, or those prototypes.
     n_init : int
         The number of starts, of which the cheapest is kept. A given start runs once.
+    refine : bool, optional
+        On a small table, search on from the cheapest start by random swaps, restarts and
+        Hartigan's single-row moves. It is on by default, unless ``init`` gives the prototypes.
     max_iter : int
         The most updates of the prototypes in one start.
     missing
@@ -194,6 +198,8 @@ def kprototypes(
     max_iter, bits = whole_number("max_iter", max_iter, 1), seed_bits(seed)
     alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
     is_drawn = isinstance(init, str) and bool(one_of("init", init, ("k-means++", "random")))
+    if one_of("refine", refine, (None, True, False)) is None:
+        refine = is_drawn
     data = prepare(
         X,
         metric=Prototypes(kinds),
@@ -211,36 +217,25 @@ def kprototypes(
 
     layout.require_room(k)
     summary = summarize(data.pool, Table(rows, None, data.schema.columns), data.weights)
-    usual, whole = usual_row(layout, summary, partial(_tally_of_all, data, layout))
+    usual, whole = usual_row(layout, summary, partial(_totals_of_all, data, layout))
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
     data = _weighted(data, np.where(layout.is_numeric, *shares))
 
-    if is_drawn:
-        starts = drawn_starts(data, k, init == "k-means++", usual, n_init, bits)
-        return cheapest_fit(data, starts, max_iter, shares[0])
-    return cheapest_fit(data, [given_start(data.schema, init, k, usual)], max_iter, shares[0])
-
-
-def drawn_starts(
-    data: Data, k: int, greedy: bool, usual: Doubles, count: int, bits: int
-) -> Iterator[Doubles]:
-    layout = Layout.of(data.schema)
-    for start in range(count):
-        prototypes, own_seed = np.empty((k, len(usual))), (bits + (start << 40)) % 2**64
-        _native.seed_prototypes(data, layout, greedy, own_seed, usual, prototypes)
-        yield prototypes
-
-
-def cheapest_fit(
-    data: Data, starts: Iterable[Doubles], max_iter: int, alpha: float
-) -> KPrototypesResult:
-    layout = Layout.of(data.schema)
-    fits = (_fit(data, layout, prototypes, max_iter, alpha) for prototypes in starts)
-    return min(fits, key=lambda result: result.cost)
+    return fit_prototypes(
+        data,
+        np.empty((k, len(usual))) if is_drawn else given_start(data.schema, init, k, usual),
+        shares[0],
+        n_starts=n_init if is_drawn else 0,
+        greedy=is_drawn and init == "k-means++",
+        refine=refine,
+        max_iter=max_iter,
+        usual=usual,
+        seed=bits,
+    )
 
 
 def default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
-    """alpha and 1 - alpha, from the scaled rows' summary and their tally as one cluster."""
+    """alpha and 1 - alpha, from the scaled rows' summary and their totals as one cluster."""
     if layout.is_numeric.all() or not layout.is_numeric.any():
         return (1.0, 0.0) if layout.is_numeric.all() else (0.0, 1.0)
     present = summary.n > 0
@@ -265,23 +260,23 @@ def _weighted(data: Data, column_weights: Doubles) -> Data:
     return replace(data, schema=replace(data.schema, column_weights=column_weights))
 
 
-def _tally_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
-    unweighted, tally = _weighted(data, np.ones(prototype.size)), layout.new_tally(1)
-    _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), tally)
-    return tally
+def _totals_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
+    unweighted, totals = _weighted(data, np.ones(prototype.size)), layout.new_totals(1)
+    _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), totals)
+    return totals
 
 
 def usual_row(
-    layout: Layout, summary: Summary, tally_against: Callable[[Doubles], Doubles]
+    layout: Layout, summary: Summary, totals_against: Callable[[Doubles], Doubles]
 ) -> tuple[Doubles, Doubles]:
-    """The prototype of all the rows, and their tally."""
+    """The prototype of all the rows, and their totals."""
     widest = summary.high.max(where=layout.is_numeric, initial=0)
     if 0 < widest < 1e-138:
         raise out_of_range(widest, "squared distances")
     usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
-    tally = tally_against(usual)
-    _native.move_prototypes(layout, tally, usual)
-    return usual[0], tally[0]
+    totals = totals_against(usual)
+    _native.move_prototypes(layout, totals, usual)
+    return usual[0], totals[0]
 
 
 def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
@@ -293,24 +288,25 @@ def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
     return np.where(np.isnan(start), usual, start)
 
 
-def check_tally(tally: Doubles) -> None:
-    if not tally[:, WEIGHT].all():
-        raise too_few_rows(len(tally), int(np.count_nonzero(tally[:, WEIGHT])))
-    if not np.isfinite(tally).all():
+def check_totals(totals: Doubles) -> None:
+    if not totals[:, WEIGHT].all():
+        raise too_few_rows(len(totals), int(np.count_nonzero(totals[:, WEIGHT])))
+    if not np.isfinite(totals).all():
         raise ValueError("the weighted costs overflow; make sample_weight smaller, or pass scale=")
 
 
-def _fit(
-    data: Data, layout: Layout, prototypes: Doubles, max_iter: int, alpha: float
+def fit_prototypes(
+    data: Data, prototypes: Doubles, alpha: float, **options: Any
 ) -> KPrototypesResult:
-    k = len(prototypes)
-    labels, tally = np.empty(data.n, np.intp), layout.new_tally(k)
-    n_iter, converged = _native.fit_prototypes(data, layout, max_iter, prototypes, labels, tally)
-    check_tally(tally)
+    """`options` are the fields of ct_prototype_options. The prototypes are overwritten."""
+    k, layout = len(prototypes), Layout.of(data.schema)
+    labels, totals = np.empty(data.n, np.intp), layout.new_totals(k)
+    n_iter, converged = _native.kprototypes(data, layout, prototypes, labels, totals, **options)
+    check_totals(totals)
     return KPrototypesResult(
         **clustering_fields(data, labels, k),
         prototypes=prototypes,
-        cluster_costs=tally[:, COST].copy(),
+        cluster_costs=totals[:, COST].copy(),
         alpha=alpha,
         n_iter=n_iter,
         converged=converged,

@@ -1,5 +1,4 @@
 # One extension; each .pxi that it includes has its stubs beside it.
-from .blockwise import *  # noqa: F403
 from .density import *  # noqa: F403
 from .evaluation import *  # noqa: F403
 from .graph import *  # noqa: F403
@@ -9,5 +8,6 @@ from .medoids import *  # noqa: F403
 from .mixtures import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .spaces import *  # noqa: F403
+from .stopping import *  # noqa: F403
 from .tables import *  # noqa: F403
 from .thread_pool import *  # noqa: F403

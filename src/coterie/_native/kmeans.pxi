@@ -10,18 +10,18 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         CT_DIRECTIONS
         CT_MEDIANS
 
-    ctypedef enum ct_purpose:
-        CT_ITERATION
-        CT_PREDICTION
+    ctypedef struct ct_wide_sum:
+        double high, low
+
+    ctypedef struct ct_center_kernels:
+        void (*mean)(const double *, ct_wide_sum, ptrdiff_t, double *)
+        double (*normalize)(double *, ptrdiff_t)
 
     ctypedef struct ct_sample:
         ct_points points
         ct_rows rows
 
-    ctypedef struct ct_wide_sum:
-        double high, low
-
-    ctypedef struct ct_tally:
+    ctypedef struct ct_cluster:
         ct_wide_sum weight
 
     ctypedef struct ct_model:
@@ -31,21 +31,24 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         double *sums
         double *cluster_costs
         double cost, trim_cost
-        cbool tallied
-        ct_tally *tallies
+        ct_cluster *clusters
 
     void ct_stage(ct_pool *, const char *, ptrdiff_t)
+    const ct_center_kernels *ct_center_kernels_for(ct_isa)
     ct_sample ct_sample_of(ct_isa, ct_rule, ct_points, const ct_csr *, const double *, double,
                            const ct_space *)
     ptrdiff_t ct_count_distinct(ct_pool *, const ct_sample *, ptrdiff_t)
     cbool ct_model_init(ct_model *, ct_pool *, const ct_sample *, ptrdiff_t, double, double *)
     void ct_model_free(ct_model *)
     void ct_model_clear(ct_model *)
-    void ct_place_all(ct_model *, const double *, ptrdiff_t)
-    void ct_assign(ct_model *, ct_purpose)
-    void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *)
+    void ct_set_centers(ct_model *, const double *, ptrdiff_t)
+    void ct_assign(ct_model *)
+    void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *, double *)
+    void ct_update_sums(ct_model *)
+    void ct_sum_clusters(ct_model *)
     void ct_measure_costs(ct_model *)
-    void ct_tally_all(ct_model *)
+    double ct_gain_of_moves(const ct_model *)
+    ptrdiff_t ct_least_useful_cluster(const ct_model *)
     void ct_read_labels(const ct_model *, ptrdiff_t *)
 
 
@@ -58,28 +61,19 @@ cdef extern from "algorithms/kmeans/refine.h" nogil:
         double tol
         cbool incremental, split_empty, provisional
         const char *stage
-        double rough_cost
 
-    ctypedef struct ct_outcome:
-        ptrdiff_t n_iter
-        cbool converged
-
-    ct_outcome ct_settle(ct_model *, ct_lloyd_options)
+    ct_outcome ct_lloyd(ct_model *, ct_lloyd_options)
     ptrdiff_t ct_farthest_row(const ct_model *, ptrdiff_t)
-    ptrdiff_t ct_refinement_room(ptrdiff_t)
-    ct_outcome ct_refine(ct_model *, ct_lloyd_options, ct_outcome, ct_random *)
-    void ct_find_utilities(ct_model *, double *)
+    ptrdiff_t ct_breathing_room(ptrdiff_t)
+    double ct_cheapest_merge(const ct_model *, ptrdiff_t, cbool, ptrdiff_t *)
+    cbool ct_is_small_table(const ct_model *, double)
+    ct_outcome ct_refine(ct_model *, ct_lloyd_options, ct_outcome, double, ct_random *)
 
 
 cdef extern from "algorithms/kmeans/seeding.h" nogil:
-    void ct_seed_spread(ct_model *, ptrdiff_t, ct_random *)
+    void ct_seed_plus_plus(ct_model *, ptrdiff_t, ct_random *, const char *)
     void ct_seed_random(ct_model *, ptrdiff_t, ct_random *)
     void ct_seed_groups(ct_model *, ptrdiff_t, const ptrdiff_t *)
-
-
-cdef extern from "algorithms/kmeans/coreset.h" nogil:
-    ptrdiff_t ct_draw_coreset(ct_pool *, const ct_sample *, const double *, ptrdiff_t,
-                              ct_random *, ptrdiff_t *, double *)
 
 
 cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
@@ -87,16 +81,43 @@ cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
                         double *, ptrdiff_t *, double *, double *)
 
 
-cdef extern from "algorithms/kmeans/descend.h" nogil:
-    void ct_descend(ct_pool *, const ct_sample *, const ptrdiff_t *, const double *, ptrdiff_t,
-                    ptrdiff_t *)
+cdef extern from "algorithms/kmeans/bisecting.h" nogil:
+    ctypedef struct ct_splits:
+        ptrdiff_t count
+        ptrdiff_t *parents
+        double *halves
+        double *costs
+
+    ctypedef struct ct_bisecting_options:
+        ptrdiff_t n_trials, max_iter
+        double (*priority)(void *, double, double) noexcept nogil
+        void *context
+
+    ct_outcome ct_bisect(ct_model *, ct_bisecting_options, ct_random *, ct_splits *)
+    void ct_label_by_splits(ct_pool *, const ct_sample *, const ct_splits *, ptrdiff_t *)
 
 
 cdef dict CENTER_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
 
 
-def refinement_room(ptrdiff_t k):
-    return ct_refinement_room(k)
+def breathing_room(ptrdiff_t k):
+    return ct_breathing_room(k)
+
+
+def take_means(ThreadPool pool, const double[:, :, ::1] sums, const double[:, ::1] weights,
+               bint directions, double[:, ::1] centers):
+    """A cluster without weight, or whose directions cancel, keeps its centre."""
+    cdef const ct_center_kernels *math = ct_center_kernels_for(pool.c.isa)
+    cdef ptrdiff_t j, k = centers.shape[0], d = centers.shape[1]
+    cdef double[::1] mean = empty(d)
+    if (sums.shape[0], sums.shape[1], sums.shape[2], weights.shape[0], weights.shape[1]) != (
+            k, 2, d, k, 2):
+        raise ValueError("the sums do not fit the centres")
+    for j in range(k):
+        if weights[j, 0] + weights[j, 1] > 0:
+            math.mean(&sums[j, 0, 0], ct_wide_sum(weights[j, 0], weights[j, 1]), d, &mean[0])
+            if not directions or math.normalize(&mean[0], d) > 0:
+                memcpy(&centers[j, 0], &mean[0], d * sizeof(double))
 
 
 cdef class Sample:
@@ -104,8 +125,8 @@ cdef class Sample:
     cdef ThreadPool pool
     cdef object borrowed
 
-    def __init__(self, ThreadPool pool, rows, str metric, double largest, weights=None, positions=None,
-                 Space space=None):
+    def __init__(self, ThreadPool pool, rows, str metric, double largest, weights=None,
+                 positions=None, Space space=None):
         cdef ct_points points = ct_points(NULL, 0, 0, CT_FLOAT64)
         cdef ct_csr csr
         cdef bint sparse = not PyObject_CheckBuffer(rows)
@@ -128,50 +149,42 @@ cdef class Sample:
         self.pool.finish()
         return enough
 
-    def draw_coreset(self, const double[::1] odds, ptrdiff_t count, uint64_t bits):
-        rows, weights = empty(count, "intp"), empty(count)
-        cdef ptrdiff_t *drawn = <ptrdiff_t *>address(rows)
-        cdef double *masses = <double *>address(weights)
-        cdef ct_random random = ct_random(bits)
-        if odds.shape[0] != self.c.rows.count:
-            raise ValueError("expected odds for each row")
-        with nogil:
-            count = ct_draw_coreset(&self.pool.c, &self.c, &odds[0], count, &random, drawn, masses)
-        self.pool.finish()
-        return rows[:count], weights[:count]
-
     cdef double *centers_at(self, centers) except NULL:
         cdef ct_points given = as_points(centers)
         if given.n == 0 or given.d != self.c.points.d or given.type != CT_FLOAT64:
             raise ValueError(f"expected float64 centres of {self.c.points.d} columns")
         return <double *>given.values
 
-    def label(self, centers):
+    cdef const char *stage(self, const char *name) noexcept nogil:
+        """Work on some of the rows is part of a larger job, and reports no progress."""
+        return name if self.c.rows.index == NULL else NULL
+
+    def label(self, centers, row_costs=None):
         out = empty(self.c.rows.count, "intp")
         cdef const double *values = self.centers_at(centers)
         cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
+        cdef double *costs = <double *>address(row_costs)
         cdef ptrdiff_t k = len(centers)
         with nogil:
-            if self.c.rows.index == NULL:
-                ct_stage(&self.pool.c, "predicting", self.c.rows.count)
-            ct_label(&self.pool.c, &self.c, values, k, labels)
+            ct_stage(&self.pool.c, self.stage("predicting"), self.c.rows.count)
+            ct_label(&self.pool.c, &self.c, values, k, labels, costs)
         self.pool.finish()
         return out
 
-    def descend(self, parents, halves):
+    def label_by_splits(self, parents, halves):
         out = empty(self.c.rows.count, "intp")
-        cdef const ptrdiff_t *divided = <ptrdiff_t *>address(parents)
-        cdef const double *values = <double *>address(halves)
         cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
-        cdef ptrdiff_t s, n_splits = len(parents), d = self.c.points.d
-        if (*halves.shape, halves.itemsize, parents.itemsize) != (n_splits, 2, d, 8, 8):
+        cdef ct_splits splits = ct_splits(
+            len(parents), <ptrdiff_t *>address(parents), <double *>address(halves), NULL)
+        cdef ptrdiff_t s, d = self.c.points.d
+        if (*halves.shape, halves.itemsize, parents.itemsize) != (splits.count, 2, d, 8, 8):
             raise ValueError("expected two float64 centres for each split")
-        for s in range(n_splits):
-            if not 0 <= divided[s] <= s:
+        for s in range(splits.count):
+            if not 0 <= splits.parents[s] <= s:
                 raise ValueError("a split divides a cluster that is not yet there")
         with nogil:
-            ct_stage(&self.pool.c, "predicting", self.c.rows.count * n_splits)
-            ct_descend(&self.pool.c, &self.c, divided, values, n_splits, labels)
+            ct_stage(&self.pool.c, "predicting", self.c.rows.count * splits.count)
+            ct_label_by_splits(&self.pool.c, &self.c, &splits, labels)
         self.pool.finish()
         return out
 
@@ -196,14 +209,24 @@ cdef copy_doubles(const double *values, shape):
     return out
 
 
+cdef double ask_priority(void *context, double cost, double weight) noexcept nogil:
+    with gil:
+        pool, priority = <tuple>context
+        try:
+            return priority(cost, weight)
+        except BaseException as error:
+            (<ThreadPool>pool).stop(error)
+            return 0
+
+
 cdef class Model:
     """A k-means run. After any of its methods has raised, it can only be dropped."""
 
     cdef ct_model c
+    cdef ct_lloyd_options options
     cdef ct_outcome outcome
     cdef Sample sample
     cdef readonly object row_costs
-    cdef public bint quiet
 
     def __init__(self, Sample sample, ptrdiff_t capacity, double trim=0):
         self.sample, self.row_costs = sample, empty(sample.c.rows.count)
@@ -214,74 +237,112 @@ cdef class Model:
     def __dealloc__(self):
         ct_model_free(&self.c)
 
-    cdef begin(self, ptrdiff_t k):
+    # Starts.
+
+    cdef clear_for(self, ptrdiff_t k):
         if not 0 < k <= self.c.capacity:
             raise ValueError(f"no room for {k} centres")
         ct_model_clear(&self.c)
 
-    def place(self, centers):
+    def start_at(self, centers):
         cdef const double *values = self.sample.centers_at(centers)
         cdef ptrdiff_t k = len(centers)
-        self.begin(k)
+        self.clear_for(k)
         with nogil:
-            ct_place_all(&self.c, values, k)
+            ct_set_centers(&self.c, values, k)
 
-    def seed(self, ptrdiff_t k, bint spread, uint64_t bits):
+    def seed(self, ptrdiff_t k, bint plus_plus, uint64_t bits):
         cdef ct_random random = ct_random(bits)
-        self.begin(k)
+        self.clear_for(k)
         with nogil:
-            if not self.quiet:
-                ct_stage(self.c.pool, "seeding", k)
-            if spread:
-                ct_seed_spread(&self.c, k, &random)
+            if plus_plus:
+                ct_seed_plus_plus(&self.c, k, &random, self.sample.stage("seeding"))
             else:
                 ct_seed_random(&self.c, k, &random)
         self.sample.pool.finish()
 
-    def adopt(self, labels, ptrdiff_t k):
+    def start_with_groups(self, labels, ptrdiff_t k):
         cdef const ptrdiff_t *groups = <ptrdiff_t *>address(labels)
-        self.begin(k)
+        self.clear_for(k)
         with nogil:
             ct_seed_groups(&self.c, k, groups)
         self.sample.pool.finish()
 
-    def predict(self):
+    def bisect(self, ptrdiff_t k, ptrdiff_t n_trials, ptrdiff_t max_iter, priority, uint64_t bits):
+        """Gives the splits' parents, halves and costs: fewer than k - 1 if rows are too alike."""
+        self.clear_for(k)
+        parents, halves, costs = empty(k - 1, "intp"), empty((k - 1, 2, self.c.d)), empty(k - 1)
+        context = self.sample.pool, priority
+        cdef ct_random random = ct_random(bits)
+        cdef ct_splits splits = ct_splits(k - 1, <ptrdiff_t *>address(parents),
+                                          <double *>address(halves), <double *>address(costs))
+        cdef ct_bisecting_options options = ct_bisecting_options(
+            n_trials, max_iter, NULL, <void *>context)
+        if priority is not None:
+            options.priority = ask_priority
         with nogil:
-            ct_assign(&self.c, CT_PREDICTION)
+            ct_stage(self.c.pool, self.sample.stage("splitting"), k - 1)
+            self.outcome = ct_bisect(&self.c, options, &random, &splits)
+        self.sample.pool.finish()
+        return parents[:splits.count], halves[:splits.count], costs[:splits.count]
+
+    # Runs.
+
+    def lloyd(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False):
+        self.options = ct_lloyd_options(max_iter, tol, incremental, split_empty, False,
+                                        self.sample.stage("iterating"))
+        with nogil:
+            self.outcome = ct_lloyd(&self.c, self.options)
+        self.sample.pool.finish()
+
+    def refine(self, double effort, uint64_t bits):
+        """After `lloyd`, whose options it keeps."""
+        cdef ct_random random = ct_random(bits)
+        if self.c.k + ct_breathing_room(self.c.k) > self.c.capacity:
+            raise ValueError("no room to refine")
+        with nogil:
+            self.outcome = ct_refine(&self.c, self.options, self.outcome, effort, &random)
+        self.sample.pool.finish()
+
+    def reassign(self, centers, bint afresh):
+        """Moves all the centres, then the rows, and keeps the bounds. Gives the rows' gain."""
+        cdef const double *values = self.sample.centers_at(centers)
+        cdef double gain
+        if len(centers) != self.c.capacity or not self.c.n:
+            raise ValueError("the centres do not fit the model")
+        with nogil:
+            ct_set_centers(&self.c, values, self.c.capacity)
+            ct_assign(&self.c)
+            gain = ct_gain_of_moves(&self.c)
+            if afresh:
+                ct_sum_clusters(&self.c)
+            else:
+                ct_update_sums(&self.c)
+        self.sample.pool.finish()
+        return gain
+
+    def measure_costs(self):
+        with nogil:
             ct_measure_costs(&self.c)
         self.sample.pool.finish()
+        return self.c.cost
 
-    def settle(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
-               bint provisional=False, double rough_cost=0, refine_bits=None):
-        cdef ct_lloyd_options options = ct_lloyd_options(
-            max_iter, tol, incremental, split_empty, provisional, NULL, rough_cost)
-        cdef bint refine = refine_bits is not None
-        cdef ct_random random = ct_random(refine_bits or 0)
-        if refine and self.c.k + ct_refinement_room(self.c.k) > self.c.capacity:
-            raise ValueError("no room to refine")
-        if not self.quiet:
-            options.stage = "iterating"
-        with nogil:
-            if refine:
-                self.outcome = ct_refine(&self.c, options, self.outcome, &random)
-            else:
-                self.outcome = ct_settle(&self.c, options)
-        self.sample.pool.finish()
+    # What a run has found.
 
-    cdef tally(self):
-        if self.c.tallied:
-            return
-        with nogil:
-            ct_tally_all(&self.c)
-        self.sample.pool.finish()
+    def is_small(self, double effort):
+        return ct_is_small_table(&self.c, effort)
 
-    def utilities(self):
-        out = empty(self.c.k)
-        cdef double *values = <double *>address(out)
+    def least_useful_cluster(self):
+        cdef ptrdiff_t j
         with nogil:
-            ct_find_utilities(&self.c, values)
+            j = ct_least_useful_cluster(&self.c)
         self.sample.pool.finish()
-        return out
+        return j
+
+    def cheapest_merge(self, ptrdiff_t j):
+        """The rise in cost, and the other cluster."""
+        cdef ptrdiff_t partner = 0
+        return ct_cheapest_merge(&self.c, j, True, &partner), partner
 
     def farthest_row(self):
         return ct_farthest_row(&self.c, -1)
@@ -297,18 +358,17 @@ cdef class Model:
     def cluster_costs(self):
         return copy_doubles(self.c.cluster_costs, self.c.k)
 
-    def cluster_weights(self):
-        self.tally()
-        out = empty(self.c.k)
-        cdef double *weights = <double *>address(out)
+    def weights(self):
+        """k x 2: the high part of each cluster's weight, and the low one."""
+        out = empty((self.c.k, 2))
+        cdef ct_wide_sum *weights = <ct_wide_sum *>address(out)
         cdef ptrdiff_t j
         for j in range(self.c.k):
-            weights[j] = self.c.tallies[j].weight.high + self.c.tallies[j].weight.low
+            weights[j] = self.c.clusters[j].weight
         return out
 
     def sums(self):
-        """k x 2 x d: the high parts and the low ones. Medians have none."""
-        self.tally()
+        """k x 2 x d: the high parts and the low ones."""
         if self.c.sums == NULL:
             raise ValueError("medians have no sums")
         return copy_doubles(self.c.sums, (self.c.k, 2, self.c.d))

@@ -7,10 +7,11 @@ cdef extern from "algorithms/medoids/medoids.h" nogil:
 
     ctypedef struct ct_medoid_options:
         ct_rows members
+        const uint8_t *eligible
         const double *weights
         ptrdiff_t k
         ct_medoid_start start
-        cbool eager
+        cbool eager, refine
         ptrdiff_t max_passes
         uint64_t seed
 
@@ -36,11 +37,11 @@ cdef ct_rows listed_or_all(rows, Space space) except *:
     return ct_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
 
 
-def kmedoids(ThreadPool pool, Space space, members, weights, medoids, str start, bint eager,
-             ptrdiff_t max_passes, uint64_t seed):
+def kmedoids(ThreadPool pool, Space space, members, eligible, weights, medoids, str start,
+             bint eager, bint refine, ptrdiff_t max_passes, uint64_t seed):
     cdef ct_medoid_options options = ct_medoid_options(
-        listed_or_all(members, space), <double *>address(weights), len(medoids),
-        MEDOID_STARTS[start], eager, max_passes, seed)
+        listed_or_all(members, space), <uint8_t *>address(eligible), <double *>address(weights),
+        len(medoids), MEDOID_STARTS[start], eager, refine, max_passes, seed)
     cdef ptrdiff_t *rows = <ptrdiff_t *>address(medoids)
     cdef ct_medoid_outcome outcome
     with nogil:

@@ -1,4 +1,4 @@
-from .._types import Doubles, Indices
+from .._core.types import Doubles, Flags, Indices
 from .spaces import Space
 from .thread_pool import ThreadPool
 
@@ -6,10 +6,12 @@ def kmedoids(
     pool: ThreadPool,
     space: Space,
     members: Indices | None,
+    eligible: Flags | None,
     weights: Doubles | None,
     medoids: Indices,
     start: str,
     eager: bool,
+    refine: bool,
     max_passes: int,
     seed: int,
 ) -> tuple[int, int, int, bool]: ...

@@ -1,5 +1,5 @@
-cdef extern from "algorithms/tables/prototypes.h" nogil:
-    ctypedef struct ct_tally_layout:
+cdef extern from "algorithms/prototypes/prototypes.h" nogil:
+    ctypedef struct ct_totals_layout:
         ptrdiff_t k, d
         const uint8_t *kinds
         const ptrdiff_t *offsets
@@ -7,45 +7,46 @@ cdef extern from "algorithms/tables/prototypes.h" nogil:
     ctypedef struct ct_prototype_problem:
         const ct_mixed *rows
         const double *weights
-        ct_tally_layout layout
+        ct_totals_layout layout
 
     ctypedef struct ct_prototype_pass:
         ptrdiff_t moved, farthest
         double farthest_cost
 
-    ctypedef struct ct_prototype_fit:
-        ptrdiff_t n_iter
-        cbool converged
+    ctypedef struct ct_prototype_options:
+        ptrdiff_t n_starts
+        cbool greedy, refine
+        ptrdiff_t max_iter
+        const double *usual
+        uint64_t seed
 
     ct_prototype_pass ct_prototype_step(ct_pool *, const ct_prototype_problem *, const double *,
                                         ptrdiff_t *, double *)
-    cbool ct_move_prototypes(const ct_tally_layout *, const double *, double *)
-    ct_prototype_fit ct_kprototypes(ct_pool *, const ct_prototype_problem *, ptrdiff_t, double *,
-                                    ptrdiff_t *, double *)
-    void ct_seed_prototypes(ct_pool *, const ct_prototype_problem *, cbool, uint64_t,
-                            const double *, double *)
+    cbool ct_move_prototypes(const ct_totals_layout *, const double *, double *)
+    ct_outcome ct_kprototypes(ct_pool *, const ct_prototype_problem *,
+                              const ct_prototype_options *, double *, ptrdiff_t *, double *)
 
 
-cdef ct_tally_layout as_tally_layout(layout, prototypes) except *:
+cdef ct_totals_layout as_totals_layout(layout, prototypes) except *:
     k, d = prototypes.shape
     if k < 1 or d != len(layout.kinds) or prototypes.dtype != float:
         raise ValueError("the prototypes do not fit the columns")
-    return ct_tally_layout(k, d, <uint8_t *>address(layout.kinds),
+    return ct_totals_layout(k, d, <uint8_t *>address(layout.kinds),
                            <ptrdiff_t *>address(layout.offsets))
 
 
 cdef ct_prototype_problem as_prototype_problem(data, layout, prototypes) except *:
     cdef MixedSpace space = data.space
     return ct_prototype_problem(&space.mixed, <double *>address(data.weights),
-                                as_tally_layout(layout, prototypes))
+                                as_totals_layout(layout, prototypes))
 
 
-def prototype_step(data, layout, prototypes, labels, tally):
+def prototype_step(data, layout, prototypes, labels, totals):
     cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
     cdef const double *values = <double *>address(prototypes)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
-    cdef double *sums = <double *>address(tally)
+    cdef double *sums = <double *>address(totals)
     cdef ct_prototype_pass found
     with nogil:
         found = ct_prototype_step(&pool.c, &problem, values, nearest, sums)
@@ -53,29 +54,22 @@ def prototype_step(data, layout, prototypes, labels, tally):
     return found.moved, found.farthest, found.farthest_cost
 
 
-def move_prototypes(layout, tally, prototypes):
-    cdef ct_tally_layout shape = as_tally_layout(layout, prototypes)
-    return ct_move_prototypes(&shape, <double *>address(tally), <double *>address(prototypes))
+def move_prototypes(layout, totals, prototypes):
+    cdef ct_totals_layout shape = as_totals_layout(layout, prototypes)
+    return ct_move_prototypes(&shape, <double *>address(totals), <double *>address(prototypes))
 
 
-def fit_prototypes(data, layout, ptrdiff_t max_iter, prototypes, labels, tally):
+def kprototypes(data, layout, prototypes, labels, totals, *, ptrdiff_t n_starts, bint greedy,
+                bint refine, ptrdiff_t max_iter, usual, uint64_t seed):
     cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
+    cdef ct_prototype_options options = ct_prototype_options(
+        n_starts, greedy, refine, max_iter, <double *>address(usual), seed)
     cdef double *values = <double *>address(prototypes)
     cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
-    cdef double *sums = <double *>address(tally)
-    cdef ct_prototype_fit fit
+    cdef double *sums = <double *>address(totals)
+    cdef ct_outcome outcome
     with nogil:
-        fit = ct_kprototypes(&pool.c, &problem, max_iter, values, nearest, sums)
+        outcome = ct_kprototypes(&pool.c, &problem, &options, values, nearest, sums)
     pool.finish()
-    return fit.n_iter, fit.converged
-
-
-def seed_prototypes(data, layout, bint greedy, uint64_t seed, usual, prototypes):
-    cdef ThreadPool pool = data.pool
-    cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
-    cdef const double *stand_ins = <double *>address(usual)
-    cdef double *values = <double *>address(prototypes)
-    with nogil:
-        ct_seed_prototypes(&pool.c, &problem, greedy, seed, stand_ins, values)
-    pool.finish()
+    return outcome.n_iter, outcome.converged

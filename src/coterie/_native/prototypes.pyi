@@ -1,14 +1,22 @@
+from .._core.types import Doubles, Indices
 from .._input import Data
-from .._kprototypes import Layout
-from .._types import Doubles, Indices
+from .._methods.kprototypes import Layout
 
 def prototype_step(
-    data: Data, layout: Layout, prototypes: Doubles, labels: Indices, tally: Doubles | None
+    data: Data, layout: Layout, prototypes: Doubles, labels: Indices, totals: Doubles | None
 ) -> tuple[int, int, float]: ...
-def move_prototypes(layout: Layout, tally: Doubles, prototypes: Doubles) -> bool: ...
-def fit_prototypes(
-    data: Data, layout: Layout, max_iter: int, prototypes: Doubles, labels: Indices, tally: Doubles
+def move_prototypes(layout: Layout, totals: Doubles, prototypes: Doubles) -> bool: ...
+def kprototypes(
+    data: Data,
+    layout: Layout,
+    prototypes: Doubles,
+    labels: Indices,
+    totals: Doubles,
+    *,
+    n_starts: int,
+    greedy: bool,
+    refine: bool,
+    max_iter: int,
+    usual: Doubles,
+    seed: int,
 ) -> tuple[int, bool]: ...
-def seed_prototypes(
-    data: Data, layout: Layout, greedy: bool, seed: int, usual: Doubles, prototypes: Doubles
-) -> None: ...

@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.checks import one_of, real_number, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows
 from .._methods.kmeans import KMeansResult, kmeans as local_kmeans
-from .._methods.kmeans.problem import MAX_ITER, TOL, Problem, seed_stream
-from .._methods.kmeans.result import nearest, result_fields
+from .._methods.kmeans.assignment import Assignment, assign, result_fields
+from .._methods.kmeans.problem import MAX_ITER, TOL, Problem
 from .._methods.kmeans.starts import METHODS
 from ..blockwise import Stepper, Tally, mean_rule
 from ._dataset import Block, Dataset, read
@@ -100,9 +100,9 @@ def kmeans(
     problem = Problem(dataset.schema.holding(dataset.pool, no_rows, (largest, largest)))
     if is_drawn:
         drawn = (_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init))
-        starts = [problem.gained(start) for start in drawn]
+        starts = [problem.to_model(start) for start in drawn]
     else:
-        starts = [problem.read_start(init, k)]
+        starts = [problem.to_model(problem.read_start(init, k))]
     lloyd = Lloyd(dataset, Range(largest, problem.largest), split_empty)
     return min((lloyd.fit(start, max_iter, tol, problem) for start in starts), key=lambda r: r.cost)
 
@@ -145,13 +145,13 @@ def _nearest_candidates(
     if not len(usable):  # none has a direction
         return np.zeros(len(weights), np.intp), 0 * weights, weights
     centers = np.vstack([candidates.row(j) for j in usable.tolist()])
-    model = nearest(problem, centers / problem.gain)
-    return usable[model.labels()], weights, model.row_costs * weights
+    nearest = assign(problem, centers)
+    return usable[nearest.labels], weights, nearest.row_costs * weights
 
 
 @dataclass(frozen=True)
 class Lloyd:
-    """The rules of lloyd.c, with a pass over the blocks in place of each assignment."""
+    """Lloyd's iterations, in which each assignment is a pass over the blocks."""
 
     dataset: Dataset
     within: Range
@@ -159,27 +159,26 @@ class Lloyd:
 
     def fit(self, centers: Doubles, max_iter: int, tol: float, terms: Problem) -> LazyKMeansResult:
         centers, tally = self._assign_and_refill(centers)
-        n_iter, converged, last = 0, False, False
-        while not (last and converged) and n_iter < max_iter:
-            self.dataset.pool.report_progress("iterating", n_iter, max_iter)
-            n_iter, before = n_iter + 1, tally.cost
-            last = n_iter == max_iter or converged
-            if last and self.dataset.is_kept:  # one huge row can spoil a running sum
+        rule = _native.Stopping(max_iter, tol)
+        while rule.next_iteration():
+            self.dataset.pool.report_progress("iterating", rule.n_iter - 1, max_iter)
+            before = tally.cost
+            if rule.is_last and self.dataset.is_kept:  # kept blocks have running sums
                 tally = self._assign(centers, afresh=True)
             if not np.array_equal(moved := tally.move(centers), centers):
                 centers, tally = self._assign_and_refill(moved)
-            # No block remembers its labels for certain; they are still if the means are.
-            converged = np.array_equal(tally.move(centers), centers)
-            converged |= tol > 0 and before - tally.cost <= tol * tally.cost
+            # Blocks need not keep their labels, so a change is seen in the means.
+            changed = not np.array_equal(tally.move(centers), centers)
+            rule.record(changed, before - tally.cost, tally.cost)
 
         dataset, options = self.dataset, {"centers": centers, "within": self.within}
         sizes, costs, masses = compute(fold(dataset.map(_totals, **options), add_each))
         result = LazyKMeansResult(
             **lazy_fields(dataset, sizes),
-            scaled_centers=centers / terms.gain,
+            scaled_centers=terms.from_model(centers),
             cost=float(costs.sum()),
-            n_iter=n_iter,
-            converged=converged,
+            n_iter=rule.n_iter,
+            converged=rule.converged,
             cluster_costs=costs,
             distances=dataset.lazy(_distances, float, **options),
             masses=masses,
@@ -228,7 +227,7 @@ def _step(block: Block, centers: Doubles, within: Range, afresh: bool) -> Tally:
 def _measured(block: Block, centers: Doubles, within: Range) -> Stepper:
     stepper = _take_stepper(block, len(centers), within)
     stepper.step(centers)
-    _native.measure_costs(stepper.model)
+    stepper.model.measure_costs()
     return stepper
 
 
@@ -267,7 +266,7 @@ def _farthest(block: Block, centers: Doubles, within: Range) -> Farthest:
 
 def _fields(block: Block, centers: Doubles, within: Range) -> dict[str, Any]:
     stepper = _measured(block, centers, within)
-    return result_fields(stepper.problem, stepper.model, 0, np.inf)
+    return result_fields(stepper.problem, centers, Assignment.of(stepper.model), 0, np.inf)
 
 
 def _totals(block: Block, centers: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:

@@ -11,11 +11,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.checks import one_of, too_few_rows, whole_number
+from .._core.checks import one_of, seed_stream, too_few_rows, whole_number
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Data, Metric, Rows
-from .._methods.kmeans.problem import seed_stream
 from .._methods.medoids.assign import assign_to_kept
 from .._methods.medoids.clara import default_sample_size
 from .._methods.medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped

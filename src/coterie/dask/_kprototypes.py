@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.checks import one_of, real_number, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows, Schema
@@ -19,16 +19,15 @@ from .._input.coding import Kinds
 from .._input.metrics import Prototypes
 from .._input.summary import Summary, summarize
 from .._input.table import Table
-from .._methods.kmeans.problem import MAX_ITER, seed_stream
+from .._methods.kmeans.problem import MAX_ITER
 from .._methods.kprototypes import (
     COST,
     WEIGHT,
     KPrototypesResult,
     Layout,
-    cheapest_fit,
-    check_tally,
+    check_totals,
     default_shares,
-    drawn_starts,
+    fit_prototypes,
     given_start,
     usual_row,
 )
@@ -113,7 +112,7 @@ def kprototypes(
     layout = Layout.of(dataset.schema)
     summary = compute(fold(dataset.map(_summary), merge_two))
     unweighted = _weighted(dataset, np.ones(dataset.schema.n_columns))
-    usual, whole = usual_row(layout, summary, lambda row: _pass(unweighted, row).tally)
+    usual, whole = usual_row(layout, summary, lambda row: _pass(unweighted, row).totals)
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
     dataset = _weighted(dataset, np.where(layout.is_numeric, *shares))
     starts = (
@@ -146,8 +145,10 @@ def _drawn_start(
         raise too_few_rows(k, len(candidates.weights))
     data = dataset.schema.holding(dataset.pool, _filled(candidates.rows, usual))
     data.weights = candidates.weights
-    starts = drawn_starts(data, k, greedy, usual, _TRIALS, next(seeds))
-    return cheapest_fit(data, starts, MAX_ITER, 0.0).prototypes.copy()
+    start = np.empty((k, len(usual)))
+    options = {"n_starts": _TRIALS, "greedy": greedy, "refine": True, "max_iter": MAX_ITER}
+    fit = fit_prototypes(data, start, 0.0, usual=usual, seed=next(seeds), **options)
+    return fit.prototypes.copy()
 
 
 def _filled(rows: Any, usual: Doubles) -> Doubles:
@@ -163,16 +164,16 @@ def _nearest_candidates(
 
 
 class Pass(NamedTuple):
-    tally: Doubles
+    totals: Doubles
     sizes: Indices
-    fingerprint: int  # of the labels: no block remembers them for certain
+    fingerprint: int  # of the labels: which blocks need not keep
     farthest_cost: float
     farthest: Doubles
 
     def __add__(self, other: Any) -> Pass:
         far = other if other.farthest_cost > self.farthest_cost else self
         fingerprint = hash((self.fingerprint, other.fingerprint))
-        return Pass(self.tally + other.tally, self.sizes + other.sizes, fingerprint, *far[3:])
+        return Pass(self.totals + other.totals, self.sizes + other.sizes, fingerprint, *far[3:])
 
 
 def _pass(dataset: Dataset, prototypes: Doubles) -> Pass:
@@ -181,43 +182,40 @@ def _pass(dataset: Dataset, prototypes: Doubles) -> Pass:
 
 def _step(block: Block, schema: Schema, prototypes: Doubles) -> Pass:
     data, layout, k = block.data(schema), Layout.of(schema), len(prototypes)
-    labels, tally = np.zeros(data.n, np.intp), layout.new_tally(k)
-    _, row, cost = _native.prototype_step(data, layout, prototypes, labels, tally)
+    labels, totals = np.zeros(data.n, np.intp), layout.new_totals(k)
+    _, row, cost = _native.prototype_step(data, layout, prototypes, labels, totals)
     fingerprint = zlib.crc32((labels if data.weights is None else labels[data.weights > 0]).data)
     return Pass(
-        tally, np.bincount(labels, minlength=k), fingerprint, cost, np.array(data.rows[row])
+        totals, np.bincount(labels, minlength=k), fingerprint, cost, np.array(data.rows[row])
     )
 
 
-def _whole_pass(dataset: Dataset, prototypes: Doubles) -> Pass:
+def _assign_and_refill(dataset: Dataset, prototypes: Doubles) -> Pass:
     """Repeated while an empty cluster can take the farthest row."""
     found = _pass(dataset, prototypes)
-    while not found.tally[:, WEIGHT].all() and found.farthest_cost > 0:
-        empty = found.tally[:, WEIGHT].argmin()
+    while not found.totals[:, WEIGHT].all() and found.farthest_cost > 0:
+        empty = found.totals[:, WEIGHT].argmin()
         prototypes[empty] = _filled(found.farthest, prototypes[empty])
         found = _pass(dataset, prototypes)
-    check_tally(found.tally)
+    check_totals(found.totals)
     return found
 
 
 def _fit(dataset: Dataset, prototypes: Doubles, max_iter: int, alpha: float) -> Any:
-    """By the rules of ct_kprototypes."""
-    layout, n_iter, still, before = Layout.of(dataset.schema), 0, False, None
-    while True:
-        dataset.pool.report_progress("k-prototypes", n_iter, max_iter)
-        found = _whole_pass(dataset, prototypes)
-        moved, before = found.fingerprint != before, found.fingerprint
-        if n_iter == max_iter if moved else still:
-            break
-        n_iter, still = min(n_iter + 1, max_iter), not moved
-        if not _native.move_prototypes(layout, found.tally, prototypes) and still:
-            break
+    layout, rule = Layout.of(dataset.schema), _native.Stopping(max_iter)
+    found = _assign_and_refill(dataset, prototypes)
+    while rule.next_iteration():
+        dataset.pool.report_progress("k-prototypes", rule.n_iter - 1, max_iter)
+        before = found.fingerprint
+        if _native.move_prototypes(layout, found.totals, prototypes):
+            found = _assign_and_refill(dataset, prototypes)
+        rule.record(found.fingerprint != before)
     result = LazyKPrototypesResult(
         **lazy_fields(dataset, found.sizes),
         prototypes=prototypes,
-        cluster_costs=found.tally[:, COST].copy(),
+        cluster_costs=found.totals[:, COST].copy(),
         alpha=alpha,
-        n_iter=n_iter,
-        converged=not moved,
+        n_iter=rule.n_iter,
+        converged=rule.converged,
     )
     return with_predicted_labels(result, dataset)

@@ -67,9 +67,9 @@ class KPrototypes(Partitioner):
         X, result = self._new_rows(X), self._fitted()
         data, weights = result.schema.prepare(X), weights_of(X, sample_weight)
         data.weights = None if weights is None else weights[~data.dropped]
-        labels, tally = np.zeros(data.n, np.intp), result._layout.new_tally(result.n_clusters)
-        _native.prototype_step(data, result._layout, result.prototypes, labels, tally)
-        return -float(tally[:, COST].sum())
+        labels, totals = np.zeros(data.n, np.intp), result._layout.new_totals(result.n_clusters)
+        _native.prototype_step(data, result._layout, result.prototypes, labels, totals)
+        return -float(totals[:, COST].sum())
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KPrototypesResult:
         options |= {"n_init": self.n_init, "max_iter": self.max_iter, "scale": self.scale}

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import one_of, real_number, whole_number
+from ..._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
 from ..._core.docs import parameters_as_in
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Indices, Missing, Scale, Seed
+from ..._input import Data
 from ..._storage import require, within
 from ..hierarchy import Tree
+from .assignment import fitted_fields
 from .fit import kmeans
-from .problem import MAX_ITER, TOL, Problem, pose, seed_stream
-from .result import KMeansResult, fitted_fields
-from .splitting import Priority, split_repeatedly
+from .problem import MAX_ITER, TOL, Problem, make_problem
+from .result import KMeansResult
 
-_PRIORITIES: dict[str, Priority] = {"sse": lambda cost, _: cost, "size": lambda _, size: size}
+Priority = Callable[[float, float], float]
+_PRIORITIES: dict[str, Priority | None] = {"sse": None, "size": lambda _, size: size}
 
 
 class BisectingResult(KMeansResult):
@@ -29,7 +33,8 @@ class BisectingResult(KMeansResult):
     tree : Tree
         Its leaves are the k clusters before refinement. A height is the cost of what was split.
     refined : bool
-        If not, `predict` descends the tree.
+        If not, `predict` descends the tree, and `n_iter` and `converged` describe the longest run
+        of 2-means.
     split_parents, split_centers, split_costs : ndarray
         Split s divided cluster ``split_parents[s]``, of cost ``split_costs[s]``, into itself and
         cluster s + 1, by the nearer of two scaled centres.
@@ -53,10 +58,15 @@ class BisectingResult(KMeansResult):
             nodes[parent] = k + len(merges) - 1
         return Tree(np.reshape(merges, (k - 1, 4)))
 
+    def _problem_of(self, data: Data) -> Problem:
+        halves = self.split_centers.reshape(-1, self.schema.n_columns)
+        return Problem(data, self.scaled_centers if self.refined or not len(halves) else halves)
+
     def _label(self, problem: Problem) -> Indices:
         if self.refined:
             return super()._label(problem)
-        labels = problem.sample().descend(self.split_parents, problem.gained(self.split_centers))
+        halves = problem.to_model(self.split_centers)
+        labels = problem.sample().label_by_splits(self.split_parents, halves)
         if problem.empty is not None:
             labels[problem.empty] = 0
         return labels
@@ -97,9 +107,12 @@ def bisecting_kmeans(
     n_trials : int
         The runs of 2-means for each split. The cheapest is kept.
     refine : bool
-        End with Lloyd's iterations from the leaves' centres.
-    max_iter, tol
-        Of those iterations, as for `kmeans`.
+        End with Lloyd's iterations from the leaves' centres, and on a small table with the search
+        of ``kmeans(refine=True)``.
+    max_iter : int
+        The most iterations of each run: those of 2-means, and the last.
+    tol : float
+        The last run stops once an iteration lowers the cost by no more than this share of it.
 
     Returns
     -------
@@ -121,7 +134,7 @@ def bisecting_kmeans(
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
     refine = bool(one_of("refine", refine, (True, False)))
     seeds = seed_stream(seed)
-    problem = pose(
+    problem = make_problem(
         X,
         metric,
         scale=scale,
@@ -132,22 +145,26 @@ def bisecting_kmeans(
         progress=progress,
     )
     priority = _priority(split, problem)
+    problem.drop_empty_columns()
     problem.require_distinct(k)
-    splits, model = split_repeatedly(problem, k, priority, n_trials, seeds)
+    model = problem.model(k + _native.breathing_room(k), seeds=True)
+    parents, halves, costs = model.bisect(k, n_trials, max_iter, priority, next(seeds))
+    if len(parents) + 1 < k:
+        raise too_few_rows(k, len(parents) + 1)
     if refine:
-        model.settle(max_iter, tol)
-    fields = fitted_fields(problem, model, 0.0)
-    fields["converged"] |= not refine
+        model.lloyd(max_iter, tol)
+        if model.converged and model.is_small(1):
+            model.refine(1, next(seeds))
     return BisectingResult(
-        **fields,
+        **fitted_fields(problem, model, 0.0),
         refined=refine,
-        split_parents=splits.parents,
-        split_centers=splits.centers,
-        split_costs=splits.costs,
+        split_parents=parents,
+        split_centers=problem.from_model(halves),
+        split_costs=problem.as_costs(costs),
     )
 
 
-def _priority(split: str | Priority, problem: Problem) -> Priority:
+def _priority(split: str | Priority, problem: Problem) -> Priority | None:
     if not callable(split):
         return _PRIORITIES[one_of("split", split, _PRIORITIES)]
     return lambda cost, size: real_number("split(sse, size)", split(problem.as_costs(cost), size))

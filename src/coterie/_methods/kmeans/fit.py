@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from ... import _native
-from ..._core.checks import one_of, real_number, whole_number
+from ..._core.checks import one_of, real_number, seed_stream, whole_number
 from ..._core.threads import ProgressOption
 from ..._core.types import Missing, Scale, Seed
-from .problem import MAX_ITER, TOL, pose, seed_stream
-from .result import KMeansResult, fitted_fields
-from .starts import begin, read_init
+from .assignment import fitted_fields
+from .problem import MAX_ITER, TOL, make_problem
+from .result import KMeansResult
+from .starts import initial_centers, read_init
 
-_NEARLY_SETTLED = 100  # iterations; a run that is cut shorter is not refined
+_NEARLY_CONVERGED = 100  # iterations; a run that is cut shorter is not refined
 
 
 def kmeans(
@@ -53,9 +54,10 @@ def kmeans(
     n_init : int
         The number of starts. The cheapest result is kept.
     refine : bool, optional
-        Lower the cost further by splitting the costliest clusters and dispersing the least useful.
-        It is on by default, unless ``init`` gives the centres. A run that ``max_iter`` cuts short
-        before 100 iterations is not refined.
+        Search on from Lloyd's local optimum: split the costliest clusters and merge the closest,
+        and on a small table also try random swaps, restarts and Hartigan's single-row moves. It is
+        on by default, unless ``init`` gives the centres or ``max_iter`` cuts the run short before
+        100 iterations.
     update : {"batch", "incremental"}
         Move the centres after each pass (Lloyd), or after each change of label (MacQueen), which
         is serial and much slower.
@@ -77,9 +79,9 @@ def kmeans(
     Notes
     -----
     The labels are those of Lloyd's plain iterations [1]_ in float64; bounds [2]_ only skip work.
-    The start is from [3]_, the refinement from [4]_ and trimming from [5]_. An iteration takes
-    O(nkd) time at worst. Memory is about 50 bytes a row and O(kd). Long rows add up to 256 bytes
-    each if k is large, and cosine adds a copy of X.
+    The start is from [3]_, the refinement from [4]_, [5]_ and [6]_, and trimming from [7]_. An
+    iteration takes O(nkd) time at worst. Memory is about 50 bytes a row and O(kd), and cosine adds
+    a copy of X.
 
     References
     ----------
@@ -87,7 +89,9 @@ def kmeans(
     .. [2] G. Hamerly, "Making k-means even faster", 2010.
     .. [3] D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", 2007.
     .. [4] B. Fritzke, "Breathing k-means", 2020.
-    .. [5] J. Cuesta-Albertos, A. Gordaliza and C. Matrán, "Trimmed k-means", 1997.
+    .. [5] J. Hartigan, "Clustering algorithms", 1975.
+    .. [6] P. Fränti, "Efficiency of random swap clustering", 2018.
+    .. [7] J. Cuesta-Albertos, A. Gordaliza and C. Matrán, "Trimmed k-means", 1997.
 
     Examples
     --------
@@ -105,7 +109,7 @@ def kmeans(
     if (trim := real_number("trim", trim, 0)) >= 1:
         raise ValueError(f"trim is a share of the rows, so it must be below 1; it is {trim:g}")
     seeds = seed_stream(seed)
-    problem = pose(
+    problem = make_problem(
         X,
         metric,
         scale=scale,
@@ -117,15 +121,15 @@ def kmeans(
     )
     start = read_init(problem, init, k)
 
-    room = k + _native.refinement_room(k) if refine else k
+    room = k + _native.breathing_room(k) if refine else k
     best = None
     for _ in range(n_init if refine or isinstance(start, str) else 1):
         model = problem.model(room, trim=trim, seeds=isinstance(start, str))
-        begin(problem, model, start, k, seeds)
-        model.settle(max_iter, tol, incremental, split_empty)
+        initial_centers(problem, model, start, k, next(seeds))
+        model.lloyd(max_iter, tol, incremental, split_empty)
         bits = next(seeds)
-        if refine and (model.converged or max_iter >= _NEARLY_SETTLED):
-            model.settle(max_iter, tol, incremental, split_empty, refine_bits=bits)
+        if refine and (model.converged or max_iter >= _NEARLY_CONVERGED):
+            model.refine(1, bits)
         if best is None or model.cost < best.cost:
             best = model
     assert best is not None

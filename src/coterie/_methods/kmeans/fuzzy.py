@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.checks import real_number, warn, whole_number
+from ..._core.checks import real_number, seed_bits, warn, whole_number
 from ..._core.docs import parameters_as_in
 from ..._core.machine import require_memory
 from ..._core.threads import ProgressOption
@@ -15,11 +15,12 @@ from ..._core.types import Doubles, Flags, Floats, Indices, Missing, Scale, Seed
 from ..._storage import require
 from ..clustering import clustering_fields
 from .fit import kmeans
-from .problem import MAX_ITER, Problem, pose, seed_stream
-from .result import CenteredResult, nearest
-from .starts import begin, read_init
+from .problem import MAX_ITER, Problem, make_problem
+from .result import CenteredResult
+from .starts import initial_centers, read_init
 
 _GREATEST_M = 50  # beyond it, membership^m underflows
+_DEFAULT_MS = 2.0, 1.5, 1.25, 1.125, 1.0625, 1.03125
 
 
 class FuzzyResult(CenteredResult):
@@ -51,7 +52,7 @@ class FuzzyResult(CenteredResult):
     ) -> Floats:
         """The memberships of new rows."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        problem = Problem(data, self.scaled_centers)
+        problem = self._problem_of(data)
         memberships = _new_memberships(problem, self.n_clusters)
         self._label(problem, memberships)
         return data.expand(memberships, np.nan)
@@ -61,10 +62,10 @@ class FuzzyResult(CenteredResult):
     ) -> Indices:
         """The cluster of each row's greatest membership; -1 for a dropped row."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(self._label(Problem(data, self.scaled_centers), None), -1)
+        return data.expand(self._label(self._problem_of(data), None), -1)
 
     def _label(self, problem: Problem, memberships: Doubles | None) -> Indices:
-        centers = problem.gained(self.scaled_centers)
+        centers = problem.to_model(self.scaled_centers)
         return problem.sample().fuzzy(centers, self.m, 0, 0, memberships)[0]
 
     def _facts(self) -> dict[str, object]:
@@ -80,7 +81,7 @@ def fuzzy_cmeans(
     X: Any,
     k: int,
     *,
-    m: float = 2.0,
+    m: float | None = None,
     init: Any = "k-means++",
     max_iter: int = MAX_ITER,
     tol: float = 1e-10,
@@ -96,8 +97,10 @@ def fuzzy_cmeans(
 
     Parameters
     ----------
-    m : float
-        The fuzzifier, above 1 and at most 50. Near 1, the result is that of k-means.
+    m : float, optional
+        The fuzzifier, above 1 and at most 50. Near 1, the result is that of k-means. By default it
+        is 2, or if that draws centres together, as it does in many dimensions, the first of 1.5,
+        1.25, 1.125 and so on that keeps them apart.
     tol : float
         Stop once an iteration lowers the cost by no more than this share of it.
 
@@ -109,7 +112,7 @@ def fuzzy_cmeans(
     Warns
     -----
     UserWarning
-        If centres coincide at the end, as they can at the true optimum in many dimensions.
+        If centres coincide under the given `m`.
 
     Notes
     -----
@@ -123,10 +126,11 @@ def fuzzy_cmeans(
     >>> result.memberships[2].round(2), result.overlapping(0.3).sum(axis=1)
     (array([0.5, 0.5]), array([1, 1, 2, 1, 1]))
     """
-    k, m = whole_number("k", k, 1), real_number("m", m, 1, _GREATEST_M, strict=True)
+    k = whole_number("k", k, 1)
+    fuzzifiers = _DEFAULT_MS if m is None else [real_number("m", m, 1, _GREATEST_M, strict=True)]
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
-    seeds = seed_stream(seed)
-    problem = pose(
+    bits = seed_bits(seed)
+    problem = make_problem(
         X,
         None,
         scale=scale,
@@ -136,19 +140,29 @@ def fuzzy_cmeans(
         threads=threads,
         progress=progress,
     )
-    centers = read_init(problem, init, k)
+    start = read_init(problem, init, k)
     memberships = _new_memberships(problem, k)
-    if isinstance(centers, str):
+    if isinstance(start, str):
         model = problem.model(k, seeds=True)
-        begin(problem, model, centers, k, seeds)
-        if centers != "k-means++":
-            model.settle(0, 0)  # parts centres that start on equal rows, as iterations never would
-        centers = model.centers()
-    labels, cost, n_iter, converged = problem.sample().fuzzy(centers, m, max_iter, tol, memberships)
-    _warn_if_centers_coincide(problem, centers, m)
+        initial_centers(problem, model, start, k, bits)
+        if start != "k-means++":
+            model.lloyd(0, 0)  # separates centres that start on equal rows; fuzzy steps never would
+        start = model.centers()
+    for m in fuzzifiers:
+        centers = start.copy()
+        labels, cost, n_iter, converged = problem.sample().fuzzy(
+            centers, m, max_iter, tol, memberships
+        )
+        if not (pair := _coinciding(problem, centers)):
+            break
+    else:
+        warn(
+            f"centres {pair[0]} and {pair[1]} coincide, so there are fewer than {k} clusters. "
+            f"This is common in many dimensions: try a smaller m, such as m={1 + (m - 1) / 4:g}"
+        )
     return FuzzyResult(
         **clustering_fields(problem.data, labels, k),
-        scaled_centers=centers / problem.gain,
+        scaled_centers=problem.from_model(centers),
         cost=problem.as_costs(cost),
         n_iter=n_iter,
         converged=converged,
@@ -168,18 +182,14 @@ def _new_memberships(problem: Problem, k: int) -> Doubles:
     return np.empty((n, k))
 
 
-def _warn_if_centers_coincide(problem: Problem, centers: Doubles, m: float) -> None:
-    """That is, within a hundredth of the typical distance from a row to its centre."""
+def _coinciding(problem: Problem, centers: Doubles) -> tuple[int, ...]:
+    """Two centres within a hundredth of the typical distance from a row to its centre, if any."""
     k, n = len(centers), problem.data.n
     gaps = np.empty((k, k))
     space = _native.DenseSpace(problem.pool, centers, "sqeuclidean")
     _native.cdist(problem.pool, space, space, gaps)
     np.fill_diagonal(gaps, np.inf)
     some_rows = np.arange(0, n, max(1, n // 2000))
-    typical = np.median(nearest(problem, centers / problem.gain, some_rows).row_costs)
-    if gaps.min() <= 1e-4 * typical:
-        a, b = divmod(int(gaps.argmin()), k)
-        warn(
-            f"centres {a} and {b} coincide, so there are fewer than {k} clusters. This is common "
-            f"in many dimensions: try a smaller m, such as m={1 + (m - 1) / 4:g}"
-        )
+    costs = np.empty(len(some_rows))
+    problem.sample(some_rows).label(centers, costs)
+    return divmod(int(gaps.argmin()), k) if gaps.min() <= 1e-4 * np.median(costs) else ()

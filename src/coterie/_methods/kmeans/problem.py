@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +10,9 @@ import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import seed_bits, too_few_rows
+from ..._core.checks import too_few_rows
 from ..._core.machine import require_memory
-from ..._core.types import Doubles, Flags, Indices, Seed
+from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, metrics, prepare
 from ..._input.data import Rows
 from ..._input.sparse import Sparse
@@ -45,21 +43,16 @@ def center_rule(metric: Any) -> str:
     )
 
 
-def pose(X: Any, metric: Any, **options: Any) -> Problem:
+def make_problem(X: Any, metric: Any, **options: Any) -> Problem:
     return Problem(prepare(X, metric=center_rule(metric), takes_distances=False, **options))
-
-
-def seed_stream(seed: Seed) -> Iterator[int]:
-    """Seeds for one run after another. The C generator stirs them."""
-    first = seed_bits(seed)
-    return ((first + run * 0xD1B54A32D192ED03) % 2**64 for run in itertools.count())
 
 
 class Problem:
     """With `centers`, the rows are new ones, to be measured against them.
 
-    Cosine works on unit rows, where an empty row has no weight. Values too small to square are
-    multiplied by `gain`, a power of two. A model's centres and costs are in those terms.
+    A model sees the rows in its own terms: as unit rows under cosine, where an empty row has no
+    weight; times `gain`, a power of two, if they are too small to square; and without the empty
+    columns of a sparse table. `to_model` and `from_model` convert centres.
     """
 
     def __init__(self, data: Data, centers: Doubles | None = None) -> None:
@@ -68,6 +61,9 @@ class Problem:
         self.rows, self.weights, self.largest = data.rows, data.weights, data.largest
         self.empty: Flags | None = None
         self.gain = 1.0
+        self.columns: Indices | None = None
+        if centers is not None:
+            self.drop_empty_columns(centers)
         if self.metric == "cosine":
             self._take_directions()
             return
@@ -79,6 +75,18 @@ class Problem:
         self._allow(max(self.largest, typical))
         if self.gain != 1:
             self.rows = _times(self.rows, self.gain)
+
+    def drop_empty_columns(self, centers: Doubles | None = None) -> None:
+        """Those in which neither the rows nor the centres have a value. Call it before `model`."""
+        rows = self.rows
+        if not isinstance(rows, Sparse) or len(rows.values) > 8 * rows.n_columns:
+            return  # the rows cost more than any columns of the centres
+        used = np.zeros(rows.n_columns, bool) if centers is None else centers.any(axis=0)
+        used[rows.columns] = used[0] = True
+        self.columns = np.flatnonzero(used)
+        places = np.empty(rows.n_columns, np.intp)
+        places[self.columns] = np.arange(len(self.columns))
+        self.rows = replace(rows, columns=places[rows.columns], n_columns=len(self.columns))
 
     def _take_directions(self) -> None:
         if isinstance(self.rows, Sparse):
@@ -106,16 +114,11 @@ class Problem:
             return _native.SparseSpace(self.pool, self.rows, metric, np.empty(len(self.rows)))
         return _native.DenseSpace(self.pool, self.rows, metric)
 
-    def sample(
-        self,
-        positions: Indices | None = None,
-        weights: Doubles | None = None,
-        *,
-        seeds: bool = False,
-    ) -> _native.Sample:
+    def sample(self, positions: Indices | None = None, *, seeds: bool = False) -> _native.Sample:
         space = self._costs if seeds else None
-        if weights is None and self.weights is not None:
-            weights = self.weights if positions is None else self.weights[positions]
+        weights = self.weights
+        if weights is not None and positions is not None:
+            weights = weights[positions]
         return _native.Sample(
             self.pool, self.rows, self.metric, self.largest, weights, positions, space
         )
@@ -123,7 +126,7 @@ class Problem:
     def model(
         self, k: int, positions: Indices | None = None, *, trim: float = 0, seeds: bool = False
     ) -> _native.Model:
-        """With room for k centres. One over some of the rows reports no progress."""
+        """With room for k centres, and with `seeds` able to draw them."""
         n, d = self.rows.shape
         if k > _MOST_CENTERS:
             raise ValueError(f"k is too large: there is room for {_MOST_CENTERS:,} centres")
@@ -133,9 +136,7 @@ class Problem:
             "Lower k, or drop rare columns.",
             (k, d, n),
         )
-        model = _native.Model(self.sample(positions, seeds=seeds), k, trim)
-        model.quiet = positions is not None
-        return model
+        return _native.Model(self.sample(positions, seeds=seeds), k, trim)
 
     def require_distinct(self, k: int) -> None:
         if (distinct := self.sample().count_distinct(min(k, self.data.n))) < k:
@@ -147,7 +148,7 @@ class Problem:
         return (row.toarray() if isinstance(row, Sparse) else row).astype(float)
 
     def read_start(self, init: Any, k: int) -> Doubles:
-        """Centres that the user gives, in the user's units. Call it before making a model."""
+        """Scales and checks the centres that the user gives. Call it before `model`."""
         schema = self.data.schema
         table = schema.read(init, "init")
         centers: Any = schema.scaled(table._replace(values=table.values.astype(float)))
@@ -159,14 +160,26 @@ class Problem:
             raise ValueError(f"init has a missing or infinite value in row {row}")
         if self.metric != "cosine":
             self._allow(max(largest, self.largest / self.gain))
-            return centers * self.gain
+            return centers
         centers, is_zero = metrics.unit_rows(self.pool, centers, False)
         if is_zero.any():
             raise ValueError(f"row {is_zero.argmax()} of init is zero, so it has no direction")
         return centers
 
-    def gained(self, centers: Doubles) -> Doubles:
+    def to_model(self, centers: Doubles) -> Doubles:
+        centers = centers if self.columns is None else centers.take(self.columns, axis=-1)
         return centers if self.gain == 1 else centers * self.gain
+
+    def from_model(self, centers: Doubles) -> Doubles:
+        centers = centers if self.gain == 1 else centers / self.gain
+        if self.columns is None:
+            return centers
+        shape = (*centers.shape[:-1], self.data.schema.n_columns)
+        what = "{:,} centres of {:,} columns"
+        require_memory(8 * math.prod(shape), what, "Lower k.", (math.prod(shape[:-1]), shape[-1]))
+        whole = np.zeros(shape)
+        whole[..., self.columns] = centers
+        return whole
 
     def as_costs(self, costs: Any) -> Any:
         if self.metric == "euclidean":

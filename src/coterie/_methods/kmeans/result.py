@@ -10,17 +10,17 @@ import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import too_few_rows, whole_number
+from ..._core.checks import seed_stream, whole_number
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
-from ..._input import Schema
-from ..._input.labels import cluster_totals
+from ..._input import Data, Schema
 from ..._input.rows import read_weights, split_names
 from ..._storage import require
-from ..clustering import Clustering, clustering_fields
+from ..clustering import Clustering
 from ..distances import between
 from . import edits
-from .problem import MAX_ITER, TOL, Problem, seed_stream
+from .assignment import assign, fitted_fields, labels_and_distances, result_fields
+from .problem import MAX_ITER, TOL, Problem
 
 
 class CenteredResult(Clustering):
@@ -62,6 +62,9 @@ class CenteredResult(Clustering):
         dtype = data.rows.dtype if 1e-30 < largest < 1e30 else np.dtype(float)
         data, centers = data.beside(self.scaled_centers.astype(dtype))
         return data.expand(between(data, centers, "Pass fewer rows."), np.nan)
+
+    def _problem_of(self, data: Data) -> Problem:
+        return Problem(data, self.scaled_centers)
 
     def _facts(self) -> dict[str, object]:
         return {"cost": self.cost, "iterations": self.n_iter, "converged": self.converged}
@@ -123,15 +126,16 @@ class KMeansResult(CenteredResult):
     ) -> Indices:
         """The cluster of each row of X; -1 where the fit would drop or trim it."""
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(self._label(Problem(data, self.scaled_centers)), -1)
+        return data.expand(self._label(self._problem_of(data)), -1)
 
     def _label(self, problem: Problem) -> Indices:
+        return self._nearest(problem)
+
+    def _nearest(self, problem: Problem) -> Indices:
+        centers = problem.to_model(self.scaled_centers)
         if self.trim == 0 and problem.empty is None:
-            return problem.sample().label(problem.gained(self.scaled_centers))
-        problem.pool.report_progress("predicting", 0, 1)
-        model = nearest(problem, self.scaled_centers)
-        problem.pool.report_progress("predicting", 1, 1)
-        return _labels_and_distances(problem, model, self.trim_distance)[0]
+            return problem.sample().label(centers)
+        return labels_and_distances(problem, assign(problem, centers), self.trim_distance)[0]
 
     def update(
         self,
@@ -156,28 +160,11 @@ class KMeansResult(CenteredResult):
                 "call kmeans on all the rows with init=result.centers"
             )
         problem = self._problem(X_new, sample_weight, threads, progress)
-        problem.pool.report_progress("updating", 0, 1)
-        model = nearest(problem, self.scaled_centers)
-        if self.trim:
-            kept = _labels_and_distances(problem, model, self.trim_distance)[0] >= 0
-            model = nearest(problem, self.scaled_centers, np.flatnonzero(kept))
-        sums, weights = model.sums().sum(axis=1) / problem.gain, model.cluster_weights()
-        old, fed = self.scaled_centers, (weights > 0)[:, np.newaxis]
-        if problem.metric == "cosine":
-            sums += self.masses[:, np.newaxis] * old
-            masses = np.linalg.norm(sums, axis=1)
-            fed &= (masses > 0)[:, np.newaxis]
-            centers = np.divide(sums, masses[:, np.newaxis], old.copy(), where=fed)
-        else:
-            masses = self.masses + weights
-            pull = sums - weights[:, np.newaxis] * old
-            centers = old + np.divide(pull, masses[:, np.newaxis], np.zeros_like(old), where=fed)
-
-        model = nearest(problem, centers)
-        fields = result_fields(problem, model, self.trim, self.trim_distance)
-        fields.update(masses=masses, n_iter=1, converged=False)
-        problem.pool.report_progress("updating", 1, 1)
-        return KMeansResult(**fields)
+        centers, masses = self.scaled_centers.copy(), self.masses.copy()
+        _fold_in(problem, self._nearest(problem), centers, masses)
+        assignment = assign(problem, problem.to_model(centers))
+        fields = result_fields(problem, centers, assignment, self.trim, self.trim_distance)
+        return KMeansResult(**fields | {"masses": masses, "n_iter": 1, "converged": False})
 
     def split(
         self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
@@ -301,13 +288,13 @@ class KMeansResult(CenteredResult):
         max_iter, k = whole_number("max_iter", max_iter, 0), self.n_clusters
         problem = self._problem(X, sample_weight, threads, progress, again=True)
         problem.require_distinct(k)
-        model = problem.model(k + _native.refinement_room(k), trim=self.trim)
-        model.place(problem.gained(self.scaled_centers))
-        model.settle(0, 0)
-        model.place(edit(problem, model))
-        model.settle(max_iter, TOL)
+        model = problem.model(k + _native.breathing_room(k), trim=self.trim)
+        model.start_at(problem.to_model(self.scaled_centers))
+        model.lloyd(0, 0)
+        model.start_at(edit(problem, model))
+        model.lloyd(max_iter, TOL)
         if refine_bits is not None:
-            model.settle(max_iter, TOL, refine_bits=refine_bits)
+            model.refine(1, refine_bits)
         return KMeansResult(**fitted_fields(problem, model, self.trim))
 
     def _facts(self) -> dict[str, object]:
@@ -318,56 +305,22 @@ class KMeansResult(CenteredResult):
         return {"size": self.sizes, "cost": self.cluster_costs}
 
 
-def nearest(problem: Problem, centers: Doubles, positions: Indices | None = None) -> _native.Model:
-    """A model with these rows at their nearest centres."""
-    model = problem.model(len(centers), positions)
-    model.place(problem.gained(centers))
-    model.predict()
-    return model
-
-
-def _labels_and_distances(
-    problem: Problem, model: _native.Model, trim_distance: float
-) -> tuple[Indices, Doubles]:
-    """Uses up the model's `row_costs`."""
-    labels, distances = model.labels(), problem.as_distances(model.row_costs)
-    if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
-        labels[problem.empty], distances[problem.empty] = 0, 1
-    if trim_distance < np.inf:
-        labels[distances > trim_distance] = -1
-    return labels, distances
-
-
-def result_fields(
-    problem: Problem, model: _native.Model, trim: float, trim_distance: float
-) -> dict[str, Any]:
-    data, centers = problem.data, model.centers() / problem.gain
-    labels, distances = _labels_and_distances(problem, model, trim_distance)
-    costs, masses = problem.as_costs(model.cluster_costs()), model.cluster_weights()
+def _fold_in(problem: Problem, labels: Indices, centers: Doubles, masses: Doubles) -> None:
+    """Adds a batch to the centres and masses, in place. It reads only the clusters it feeds."""
+    kept = np.flatnonzero(labels >= 0)
+    if not len(kept):
+        return
+    is_fed = np.bincount(labels[kept], minlength=len(centers)) > 0
+    fed = np.flatnonzero(is_fed)
+    batch = problem.model(len(fed), kept)
+    batch.start_with_groups((np.cumsum(is_fed) - 1)[labels[kept]], len(fed))
+    sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
+    fed, sums, weights = fed[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
+    old = centers[fed]
     if problem.metric == "cosine":
-        masses = np.maximum(masses - costs, 0)
-    if trim or problem.empty is not None:  # the model has not counted the same rows
-        row_costs = distances**2 if problem.metric == "euclidean" else distances
-        row_costs = row_costs if data.weights is None else row_costs * data.weights
-        costs = cluster_totals(labels, len(centers), row_costs)
-    return clustering_fields(data, labels, len(centers)) | {
-        "scaled_centers": centers,
-        "cost": float(costs.sum()),
-        "n_iter": model.n_iter,
-        "converged": model.converged,
-        "cluster_costs": costs,
-        "distances": data.expand(distances, np.nan),
-        "masses": masses,
-        "trim": trim,
-        "trim_distance": trim_distance,
-        "sample_weight": None if data.weights is None else data.expand(data.weights, 0),
-    }
-
-
-def fitted_fields(problem: Problem, model: _native.Model, trim: float) -> dict[str, Any]:
-    """Of a model that has settled."""
-    weights = model.cluster_weights()
-    if not weights.all():
-        raise too_few_rows(len(weights), int(np.count_nonzero(weights)))
-    trim_distance = float(problem.as_distances(np.array([model.trim_cost]))[0])
-    return result_fields(problem, model, trim, trim_distance)
+        sums += masses[fed, np.newaxis] * old
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        centers[fed], masses[fed] = np.divide(sums, lengths, old, where=lengths > 0), lengths[:, 0]
+    else:
+        masses[fed] += weights[:, 0]
+        centers[fed] = old + (sums - weights * old) / masses[fed, np.newaxis]

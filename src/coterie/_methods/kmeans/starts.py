@@ -2,39 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ... import _native
-from ..._core.checks import one_of
+from ..._core.checks import one_of, too_few_rows
 from ..._core.types import Doubles
 from ..hierarchy.agglomerative import agglomerative
-from .problem import Problem
-from .splitting import split_repeatedly
+from .problem import MAX_ITER, Problem
 
 METHODS = ("k-means++", "random", "hierarchical", "bisecting")
 
 
 def read_init(problem: Problem, init: Any, k: int) -> str | Doubles:
+    """The name of a start, or its centres in the model's terms."""
     start = one_of("init", init, METHODS) if isinstance(init, str) else problem.read_start(init, k)
+    problem.drop_empty_columns(None if isinstance(start, str) else start)
     problem.require_distinct(k)
-    return start
+    return start if isinstance(start, str) else problem.to_model(start)
 
 
-def begin(
-    problem: Problem, model: _native.Model, start: str | Doubles, k: int, seeds: Iterator[int]
+def initial_centers(
+    problem: Problem, model: _native.Model, start: str | Doubles, k: int, bits: int
 ) -> None:
     """Gives the model its k centres."""
     if not isinstance(start, str):
-        model.place(start)
+        model.start_at(start)
     elif start == "hierarchical":
-        model.place(_agglomerated_sample(problem, k, next(seeds)))
+        model.start_at(_agglomerated_sample(problem, k, bits))
     elif start == "bisecting":
-        model.place(split_repeatedly(problem, k, lambda cost, _: cost, 1, seeds)[1].centers())
+        leaves = problem.model(k, seeds=True)  # whatever the trimming
+        if (n_leaves := len(leaves.bisect(k, 1, MAX_ITER, None, bits)[0]) + 1) < k:
+            raise too_few_rows(k, n_leaves)
+        model.start_at(leaves.centers())
     else:
-        model.seed(k, start == "k-means++", next(seeds))
+        model.seed(k, start == "k-means++", bits)
 
 
 def _agglomerated_sample(problem: Problem, k: int, bits: int) -> Doubles:
@@ -46,5 +49,5 @@ def _agglomerated_sample(problem: Problem, k: int, bits: int) -> Doubles:
     sample = data.schema.holding(data.pool, data.keep(positions))
     linkage: Any = "ward" if problem.metric == "euclidean" and data.sparse is None else "average"
     model = problem.model(k, positions)
-    model.adopt(np.array(agglomerative(sample, linkage).cut(k=k).labels, np.intp), k)
+    model.start_with_groups(np.array(agglomerative(sample, linkage).cut(k=k).labels, np.intp), k)
     return model.centers()

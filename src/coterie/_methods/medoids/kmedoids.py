@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import one_of, seed_bits, too_few_rows, whole_number
+from ..._core.checks import one_of, seed_stream, too_few_rows, whole_number
 from ..._core.machine import new_array
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Missing, Scale, Seed
@@ -23,7 +24,6 @@ from .search import Found, Search, fastest_space
 
 _DRAWN_STARTS = ("k-medoids++", "random")
 _QUICK_TO_COUNT = 3000  # rows; finding the distinct ones takes all their distances
-_SEED_STEP = 0xD1342543DE82EF95  # any large odd number but the generator's own step
 
 
 class KMedoidsResult(Clustering):
@@ -38,7 +38,7 @@ class KMedoidsResult(Clustering):
     cluster_costs : ndarray
         Each cluster's share of the cost.
     n_iter, n_swaps : int
-        The passes over the candidates, and the swaps made, in the best run.
+        The passes over the candidates, and the swaps made, in the best run before refinement.
     converged : bool
         Whether no single swap lowers the cost (for CLARA, that of the sample).
     medoid_rows : array or None
@@ -108,6 +108,7 @@ def kmedoids(
     method: Literal["fasterpam", "pam", "clara"] = "fasterpam",
     init: Any = None,
     n_init: int | None = None,
+    refine: bool | None = None,
     max_iter: int | None = None,
     sample_size: int | None = None,
     scale: Scale = None,
@@ -136,6 +137,9 @@ def kmedoids(
     n_init : int, optional
         The number of runs, of which the best is kept: 1, or 5 samples for CLARA. A start that is
         not drawn is run once, except on samples.
+    refine : bool, optional
+        On a table of up to several hundred rows, search on from each run's local optimum by random
+        swaps and restarts. It is on by default for FasterPAM from a drawn start.
     max_iter : int, optional
         The most passes over the candidates; by default no limit. 0 returns the start.
     sample_size : int, optional
@@ -171,7 +175,8 @@ def kmedoids(
     runs = (5 if method == "clara" else 1) if n_init is None else whole_number("n_init", n_init, 1)
     passes = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter, 0)
     size = _sample_size(sample_size, method, k)
-    first_seed = seed_bits(seed)
+    seeds = seed_stream(seed)
+    one_of("refine", refine, (None, True, False))
     data = prepare(
         X,
         metric=metric,
@@ -186,14 +191,15 @@ def kmedoids(
         raise _more_than_rows(k, data)
     start = _read_start(init, method, k, data)
     samples = size < (data.n if data.weights is None else np.count_nonzero(data.weights))
-    if not (samples or (isinstance(start, str) and start in _DRAWN_STARTS)):
-        runs = 1
+    is_drawn = isinstance(start, str) and start in _DRAWN_STARTS
+    runs = runs if samples or is_drawn else 1
+    refine = is_drawn and method != "pam" if refine is None else refine
     space = data.space if samples or passes == 0 else fastest_space(data)
-    search = Search(data.pool, space, k, start, method != "pam", passes).weighted(data.weights)
+    search = Search(data.pool, space, k, start, method != "pam", passes, refine)
+    search = search.weighted(data.weights)
 
     best: tuple[Found, Assignment] | None = None
-    for run in range(runs):
-        run_seed = (first_seed + run * _SEED_STEP) % 2**64
+    for run_seed in islice(seeds, runs):
         if samples:
             found = search_sample(search, size, best[0].medoids if best else None, run_seed)
         else:

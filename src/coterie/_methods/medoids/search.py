@@ -11,7 +11,7 @@ import numpy as np
 from ... import _native
 from ..._core.checks import too_few_rows
 from ..._core.machine import fits_in_memory
-from ..._core.types import Doubles, Indices
+from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
 
 MATRIX_BYTES = 128 << 20
@@ -34,6 +34,8 @@ class Search:
     start: str | Indices
     eager: bool
     max_iter: int
+    refine: bool = False
+    eligible: Flags | None = None  # the rows that may become medoids; None is all
     members: Indices | None = None  # None is all rows
     weights: Doubles | None = None  # of the members
 
@@ -54,10 +56,12 @@ class Search:
             self.pool,
             self.space,
             self.members,
+            self.eligible,
             self.weights,
             medoids,
             "given" if given else str(self.start),
             self.eager,
+            self.refine,
             self.max_iter,
             seed,
         )
@@ -65,6 +69,8 @@ class Search:
 
     def run(self, seed: int) -> Found:
         found = self.attempt(seed)
+        if found.n_distinct < self.k and self.eligible is not None:  # too few such rows differ
+            return replace(self, eligible=None).run(seed)
         if found.n_distinct < self.k:
             raise too_few_rows(self.k, found.n_distinct)
         return found

@@ -8,46 +8,46 @@
 enum { MOST_PARTS = 32, BLOCK = 512, AHEAD = 12 };
 
 typedef struct {
-    ct_tally *tallies;
+    ct_cluster *clusters;
     double *sums; /* NULL for medians */
-} ledger;
+} totals;
 
-/* Parts of the rows go to ledgers of their own, which are added in order. Within a part, shards
- * take different clusters, which changes no order. */
+/* The rows are cut into parts, whose totals are added in order. Within a part, shards take
+ * different clusters, so their number changes no sum. */
 typedef struct {
     const ct_model *model;
     bool afresh;
     ptrdiff_t count, n_parts, n_shards;
-    ledger ledgers[MOST_PARTS];
-} tally_job;
+    totals parts[MOST_PARTS];
+} sum_job;
 
-static inline void enter(const ct_model *model, ledger book, ptrdiff_t i, ptrdiff_t j, int sign) {
+static inline void add_row(const ct_model *model, totals into, ptrdiff_t i, ptrdiff_t j, int sign) {
     double weight = ct_weight(&model->sample, i);
     if (weight == 0)
         return;
-    book.tallies[j].count += sign;
-    book.tallies[j].stale = true;
-    ct_add_wide(&book.tallies[j].weight, sign * weight);
-    if (book.sums)
-        ct_add_row(&model->sample, i, sign * weight, book.sums + 2 * j * model->d);
+    into.clusters[j].count += sign;
+    into.clusters[j].stale = true;
+    ct_add_wide(&into.clusters[j].weight, sign * weight);
+    if (into.sums)
+        ct_add_row(&model->sample, i, sign * weight, into.sums + 2 * j * model->d);
 }
 
-static void clear(const ct_model *model, ledger book, ptrdiff_t first, ptrdiff_t count) {
-    memset(book.tallies + first, 0, (size_t)count * sizeof(ct_tally));
-    if (book.sums)
-        memset(book.sums + 2 * first * model->d, 0,
+static void clear(const ct_model *model, totals into, ptrdiff_t first, ptrdiff_t count) {
+    memset(into.clusters + first, 0, (size_t)count * sizeof(ct_cluster));
+    if (into.sums)
+        memset(into.sums + 2 * first * model->d, 0,
                (size_t)(2 * count * model->d) * sizeof(double));
 }
 
-static void tally_task(void *context, ptrdiff_t task, int worker) {
-    const tally_job *job = context;
+static void sum_task(void *context, ptrdiff_t task, int worker) {
+    const sum_job *job = context;
     const ct_model *model = job->model;
     ptrdiff_t part = task / job->n_shards, shard = task % job->n_shards;
     ptrdiff_t low = model->k * shard / job->n_shards, high = model->k * (shard + 1) / job->n_shards;
     ptrdiff_t end = job->count * (part + 1) / job->n_parts;
-    ledger book = job->ledgers[part];
+    totals into = job->parts[part];
     if (job->afresh || part > 0)
-        clear(model, book, low, high - low);
+        clear(model, into, low, high - low);
 
     struct {
         ptrdiff_t row;
@@ -60,7 +60,7 @@ static void tally_task(void *context, ptrdiff_t task, int worker) {
             if (!job->afresh && m + 2 * AHEAD < end)
                 __builtin_prefetch(&model->bounds[model->moved[m + 2 * AHEAD]]);
             for (int sign = job->afresh ? 1 : -1; sign <= 1; sign += 2) {
-                int32_t j = sign > 0 ? model->bounds[i].label : model->left[m];
+                int32_t j = sign > 0 ? model->bounds[i].label : model->old_labels[m];
                 entries[count].row = i, entries[count].cluster = j, entries[count].sign = sign;
                 count += (j >= low) & (j < high);
             }
@@ -68,17 +68,17 @@ static void tally_task(void *context, ptrdiff_t task, int worker) {
         for (int e = 0; e < count; e++) {
             if (e + AHEAD < count)
                 ct_prefetch_row(&model->sample, entries[e + AHEAD].row);
-            enter(model, book, entries[e].row, entries[e].cluster, entries[e].sign);
+            add_row(model, into, entries[e].row, entries[e].cluster, entries[e].sign);
         }
     }
 }
 
-static void add_cluster(const ct_model *model, ledger from, ptrdiff_t a, ledger to, ptrdiff_t b) {
+static void add_cluster(const ct_model *model, totals from, ptrdiff_t a, totals to, ptrdiff_t b) {
     ptrdiff_t d = model->d;
-    to.tallies[b].count += from.tallies[a].count;
-    to.tallies[b].stale = true;
-    ct_add_wide(&to.tallies[b].weight, from.tallies[a].weight.high);
-    to.tallies[b].weight.low += from.tallies[a].weight.low;
+    to.clusters[b].count += from.clusters[a].count;
+    to.clusters[b].stale = true;
+    ct_add_wide(&to.clusters[b].weight, from.clusters[a].weight.high);
+    to.clusters[b].weight.low += from.clusters[a].weight.low;
     for (ptrdiff_t c = 0; to.sums && c < d; c++) {
         double *high = &to.sums[2 * b * d + c];
         ct_add_parts(high, high + d, from.sums[2 * a * d + c]);
@@ -86,45 +86,45 @@ static void add_cluster(const ct_model *model, ledger from, ptrdiff_t a, ledger 
     }
 }
 
-static void tally(ct_model *model, bool afresh) {
+static void sum_rows(ct_model *model, bool afresh) {
     ct_pool *pool = model->pool;
     ptrdiff_t k = model->k, width = model->sample.rule == CT_MEDIANS ? 0 : 2 * model->d;
     if (width && !model->sums)
         model->sums = CT_NEW(&model->arena, double, model->capacity *width);
 
-    tally_job job = {model, afresh, afresh ? model->n : model->n_moved, 1, 1, {{0}}};
+    sum_job job = {model, afresh, afresh ? model->n : model->n_moved, 1, 1, {{0}}};
     double work = 3 * (double)job.count * ct_row_work(&model->sample);
     job.n_parts = ct_clamp((ptrdiff_t)(work / (3e5 + 200.0 * k * (width + 4))), 1, MOST_PARTS);
     job.n_shards = job.n_parts >= 2 * pool->size ? 1 : ct_min(k, pool->size);
     ct_arena arena = {0};
-    job.ledgers[0] = (ledger){model->tallies, model->sums};
+    job.parts[0] = (totals){model->clusters, model->sums};
     for (ptrdiff_t part = 1; part < job.n_parts; part++)
-        job.ledgers[part] =
-            (ledger){CT_NEW(&arena, ct_tally, k), width ? CT_NEW(&arena, double, k *width) : NULL};
+        job.parts[part] =
+            (totals){CT_NEW(&arena, ct_cluster, k), width ? CT_NEW(&arena, double, k *width) : NULL};
     if (ct_allocated(pool, &model->arena) && ct_allocated(pool, &arena) &&
-        ct_parallel(pool, job.n_parts * job.n_shards, work, tally_task, &job)) {
+        ct_parallel(pool, job.n_parts * job.n_shards, work, sum_task, &job)) {
         for (ptrdiff_t part = 1; part < job.n_parts; part++)
             for (ptrdiff_t j = 0; j < k; j++)
-                if (job.ledgers[part].tallies[j].stale)
-                    add_cluster(model, job.ledgers[part], j, job.ledgers[0], j);
-        model->tallied = true;
+                if (job.parts[part].clusters[j].stale)
+                    add_cluster(model, job.parts[part], j, job.parts[0], j);
+        model->summed = true;
     }
     ct_arena_free(&arena);
 }
 
-void ct_tally_all(ct_model *model) { tally(model, true); }
+void ct_sum_clusters(ct_model *model) { sum_rows(model, true); }
 
-void ct_tally_moves(ct_model *model) {
-    if (!model->tallied || model->n_moved)
-        tally(model, !model->tallied || model->n_moved > model->n / 2);
+void ct_update_sums(ct_model *model) {
+    if (!model->summed || model->n_moved)
+        sum_rows(model, !model->summed || model->n_moved > model->n / 2);
 }
 
-void ct_tally_row(ct_model *model, ptrdiff_t i, int sign) {
-    enter(model, (ledger){model->tallies, model->sums}, i, model->bounds[i].label, sign);
+void ct_count_row(ct_model *model, ptrdiff_t i, int sign) {
+    add_row(model, (totals){model->clusters, model->sums}, i, model->bounds[i].label, sign);
 }
 
-void ct_merge_tallies(ct_model *model, ptrdiff_t from, ptrdiff_t to) {
-    ledger book = {model->tallies, model->sums};
-    add_cluster(model, book, from, book, to);
-    clear(model, book, from, 1);
+void ct_merge_sums(ct_model *model, ptrdiff_t from, ptrdiff_t to) {
+    totals own = {model->clusters, model->sums};
+    add_cluster(model, own, from, own, to);
+    clear(model, own, from, 1);
 }

@@ -1,9 +1,9 @@
-#include "kernels/relief.h"
+#include "kernels/swap_gains.h"
 
 #include "kernels/simd.h"
 
 enum {
-    CHUNK = CT_RELIEF_CHUNK,
+    CHUNK = CT_SWAP_CHUNK,
     WORTH_A_VECTOR = 12, /* hits of one cluster in a chunk */
     MOST_CLUSTERS = 4,   /* of a chunk that are looked at */
     AHEAD = 4 * CHUNK,
@@ -55,36 +55,36 @@ CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
     return bits;
 }
 
-/* For the chosen rows of a chunk: adds to the gains, and returns the relief. */
-CT_INLINE double relieve_chosen(const ct_clients *c, ptrdiff_t at, const double *distances,
+/* For the chosen rows of a chunk: adds to the gains, and returns the loss recovered. */
+CT_INLINE double add_chosen(const ct_served_rows *c, ptrdiff_t at, const double *distances,
                                 uint64_t chosen, vec gains[2]) {
-    vec reliefs[2] = {vsplat(0), vsplat(0)};
+    vec parts[2] = {vsplat(0), vsplat(0)};
     UNROLL for (int v = 0; v < CHUNK / LANES; v++, chosen >>= LANES) {
         ptrdiff_t o = at + v * LANES;
-        vec first = vload(c->first + o), fallback = vload(c->fallback + o);
+        vec first = vload(c->first + o), second = vload(c->second + o);
         vec weight = keep_lanes(chosen, vload(c->weight + o));
-        vec distance = vmin(vload(distances + v * LANES), fallback), kept = vmax(distance, first);
+        vec distance = vmin(vload(distances + v * LANES), second), kept = vmax(distance, first);
         gains[v % 2] = vfma(weight, kept - distance, gains[v % 2]);
-        reliefs[v % 2] = vfma(weight, fallback - kept, reliefs[v % 2]);
+        parts[v % 2] = vfma(weight, second - kept, parts[v % 2]);
     }
-    return vsum(reliefs[0] + reliefs[1]);
+    return vsum(parts[0] + parts[1]);
 }
 
-static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t count,
-                      const double *distances, double *restrict relief) {
-    const ct_clients c = *clients;
+static double add_gains(const ct_served_rows *served, ptrdiff_t start, ptrdiff_t count,
+                      const double *distances, double *restrict recovered) {
+    const ct_served_rows c = *served;
     vec gains[2] = {vsplat(0), vsplat(0)};
     double gain = 0;
     for (ptrdiff_t at = start; at < start + count; at += CHUNK, distances += CHUNK) {
         UNROLL for (int line = 0; line < CHUNK; line += 8)
             __builtin_prefetch((void *)((uintptr_t)distances + (AHEAD + line) * sizeof(double)));
-        uint64_t hits = below(distances, c.fallback + at), unseen = hits;
+        uint64_t hits = below(distances, c.second + at), unseen = hits;
         for (int i = 0; i < MOST_CLUSTERS && __builtin_popcountll(unseen) >= WORTH_A_VECTOR; i++) {
             int32_t medoid = c.nearest[at + __builtin_ctzll(unseen)];
             uint64_t cluster = hits & served_by(c.nearest + at, medoid);
             unseen &= ~cluster;
             if (__builtin_popcountll(cluster) >= WORTH_A_VECTOR) {
-                relief[medoid] += relieve_chosen(&c, at, distances, cluster, gains);
+                recovered[medoid] += add_chosen(&c, at, distances, cluster, gains);
                 hits &= ~cluster;
             }
         }
@@ -93,10 +93,10 @@ static double relieve(const ct_clients *clients, ptrdiff_t start, ptrdiff_t coun
             ptrdiff_t o = at + j;
             double kept = ct_greater(distances[j], c.first[o]), weight = c.weight[o];
             gain += weight * (kept - distances[j]);
-            relief[c.nearest[o]] += weight * (c.fallback[o] - kept);
+            recovered[c.nearest[o]] += weight * (c.second[o] - kept);
         }
     }
     return gain + vsum(gains[0] + gains[1]);
 }
 
-const ct_relief_kernels CT_VARIANT(ct_relief) = {relieve};
+const ct_swap_gain_kernels CT_VARIANT(ct_swap_gains) = {add_gains};

@@ -11,23 +11,23 @@ typedef struct {
     float upper; /* on the distance to its centre */
     float lower; /* on the distance to any other */
     int32_t label;
-} ct_bounds;
+} ct_row_bounds;
 
 enum { CT_RINGS = 64, CT_RING_SHIFT = 20 };
 
 typedef struct {
     int32_t center;
-    float onward; /* no centre from this place in the order on is nearer than this */
-} ct_neighbor;
+    float rest_beyond; /* no centre from this place in the order on is nearer than this */
+} ct_listed_center;
 
 typedef struct {
     float own_drift; /* the kernel reads the first three fields by their places */
     float nearest;   /* bound on the distance to any other centre */
     int32_t first_code;
     int32_t n_listed;
-    ct_neighbor *order;    /* itself first; one more entry bounds the centres that are not listed */
+    ct_listed_center *order;    /* itself first; one more entry bounds the centres that are not listed */
     float drift[CT_RINGS]; /* the greatest of the others in this ring or within */
-} ct_vicinity;
+} ct_center_neighbors;
 
 /* Eight codes an octave: the exponent and three bits. */
 static inline int32_t ct_ring_code(float distance) {
@@ -36,17 +36,17 @@ static inline int32_t ct_ring_code(float distance) {
     return bits >> CT_RING_SHIFT;
 }
 
-static inline int32_t ct_ring(const ct_vicinity *vicinity, float distance) {
-    int32_t ring = ct_ring_code(distance) - vicinity->first_code;
+static inline int32_t ct_ring(const ct_center_neighbors *around, float distance) {
+    int32_t ring = ct_ring_code(distance) - around->first_code;
     return ring < 0 ? 0 : ring < CT_RINGS ? ring : CT_RINGS - 1;
 }
 
 typedef struct {
-    /* Loosens the bounds by the drifts, and lists the rows whose label they no longer decide, or
-     * `all` rows. Returns their number. A listed row's key is its label x CT_RINGS, plus the ring
+    /* Loosens the bounds by the drifts, and lists the rows whose label they no longer decide.
+     * Returns their number. A listed row's key is its label x CT_RINGS, plus the ring
      * of twice its upper bound. */
-    ptrdiff_t (*loosen)(const ct_vicinity *vicinities, ct_bounds *bounds, int32_t count, bool all,
+    ptrdiff_t (*loosen)(const ct_center_neighbors *neighbors, ct_row_bounds *bounds, int32_t count,
                         int32_t *failed, int32_t *keys);
-} ct_bound_kernels;
+} ct_hamerly_kernels;
 
-CT_DECLARE_KERNELS(ct_bound_kernels, ct_bound_tests);
+CT_DECLARE_KERNELS(ct_hamerly_kernels, ct_hamerly);

@@ -4,7 +4,10 @@
  *
  * A score is the cost, less the row's own cost from the origin where costs are squares. With y the
  * row and t the true cost, |y|^2 + score is within kappa (|y| + |centre|)^2 of t, and that is at
- * most kappa (8 |y|^2 + 2t). Sums of absolute differences keep within the same band. */
+ * most kappa (8 |y|^2 + 2t). Sums of absolute differences keep within the same bound.
+ *
+ * Float32 cannot hold every distance. A row beyond CT_SCORED_RANGE of the origin is left undecided.
+ * A centre's coordinates are clipped further out, which only brings it nearer to the other rows. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,56 +16,61 @@
 #include "base/csr.h"
 #include "kernels/dispatch.h"
 
+#define CT_SCORED_RANGE 0x1p40f
+
 enum { CT_WIDEST_BATCH = 32, CT_CANDIDATE_TILE = 6 };
 
 typedef struct {
     ptrdiff_t d;
     bool absolute;
-    double scale;         /* a power of two that keeps float32 squares in range */
+    double scale;         /* a power of two */
     const double *origin; /* times the scale */
     float kappa, floor;   /* the relative error, and that of underflow */
-} ct_screen;
+} ct_local_frame;
+
+static inline ct_local_frame ct_frame(ptrdiff_t d, bool absolute, double scale,
+                                      const double *origin) {
+    float kappa = (1.25f * (float)d + 32) * 0x1p-24f;
+    if (kappa > 0.05f) /* rows this long leave every decision to float64 */
+        return (ct_local_frame){d, absolute, scale, origin, 0.05f, 0x1p110f};
+    return (ct_local_frame){d, absolute, scale, origin, kappa, (float)(d + 1) * 0x1p-100f};
+}
 
 typedef struct {
     float *block; /* d x width: the rows, column by column */
-    float own[CT_WIDEST_BATCH];
+    float own[CT_WIDEST_BATCH]; /* the cost from the origin */
     float upper[CT_WIDEST_BATCH];  /* bound on the distance to the best candidate */
     float lower[CT_WIDEST_BATCH];  /* and to any other centre */
     float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not a candidate */
     float limit[CT_WIDEST_BATCH];  /* a candidate with a greater score is farther than `upper` */
     int32_t best[CT_WIDEST_BATCH];
-    unsigned doubtful; /* a bit for each row whose best candidate is not proven */
+    unsigned undecided; /* a bit for each row whose best candidate is not proven */
 
     /* Rows of a later batch, which are fetched while this one is ranked. */
     const void *const *coming;
     ptrdiff_t n_coming, row_bytes;
-} ct_batch;
+} ct_row_batch;
 
 typedef struct {
     int width; /* rows in a batch */
 
     /* Fills `block` and `own`; returns a bound on the rows' distance from the origin. */
-    float (*gather)(const ct_screen *screen, const void *const *rows, ct_type type,
-                    ct_batch *batch);
+    float (*gather)(const ct_local_frame *frame, const void *const *rows, ct_type type,
+                    ct_row_batch *batch);
 
     /* Writes a candidate's d + 1 values. */
-    void (*prepare)(const ct_screen *screen, const double *center, float *candidate);
+    void (*prepare)(const ct_local_frame *frame, const double *center, float *candidate);
 
     /* Fills the rest of the batch, and `count` x width scores. Centres that are not candidates are
      * at least `others` from the origin. */
-    void (*rank)(const ct_screen *screen, const float *candidates, ptrdiff_t count, float others,
-                 ct_batch *batch, float *scores);
-
-    /* After `rank`: sets a lane's bit in the mark of each candidate that may be within that lane's
-     * `reach`, and makes `lower` a bound on the distance to any centre that is not marked. */
-    void (*mark)(const ct_screen *screen, const float *scores, ptrdiff_t count, const float *reach,
-                 ct_batch *batch, unsigned *marks);
+    void (*rank)(const ct_local_frame *frame, const float *candidates, ptrdiff_t count, float others,
+                 ct_row_batch *batch, float *scores);
 
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
      * multiple of half the width). A score is the cost less the centre's cost from zero, and less
      * the row's where costs are squares. Returns the row's. */
-    double (*sparse_scores)(const ct_screen *screen, const ct_csr *rows, ptrdiff_t row,
+    double (*sparse_scores)(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores);
-} ct_nearest_kernels;
+} ct_score_kernels;
 
-CT_DECLARE_KERNELS(ct_nearest_kernels, ct_nearest);
+CT_DECLARE_KERNELS(ct_score_kernels, ct_center_scores);

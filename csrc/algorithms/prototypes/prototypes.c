@@ -1,4 +1,4 @@
-#include "algorithms/tables/prototypes.h"
+#include "algorithms/prototypes/prototypes.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,15 +13,15 @@ void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
         prototype[c] = isnan(x[c]) ? prototype[c] : x[c];
 }
 
-void ct_pack_prototypes(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
-                        ptrdiff_t count, ct_mixed *space, ct_panel *panel) {
+ct_mixed ct_prototype_space(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
+ ptrdiff_t count) {
     ct_points points = {prototypes, count, rows->points.d, CT_FLOAT64};
     bool holes = false;
     for (ptrdiff_t i = 0; i < count * points.d; i++)
         holes |= isnan(prototypes[i]);
-    ct_mixed_init(space, pool->isa, points, rows->mixture, holes);
-    panel->space = &space->space;
-    ct_pack(panel, ct_range(0, count));
+    ct_mixed space;
+    ct_mixed_init(&space, pool->isa, points, rows->mixture, holes);
+    return space;
 }
 
 typedef struct {
@@ -29,9 +29,9 @@ typedef struct {
     const ct_prototype_problem *problem;
     const double *prototypes;
     ct_panel panel;
-    ptrdiff_t task_rows, tally_size, buffer_size;
+    ptrdiff_t task_rows, part_size, buffer_size;
     ptrdiff_t *labels;
-    double *tallies, *buffers;
+    double *parts, *buffers;
     ct_prototype_pass passes[MOST_TASKS];
 } step;
 
@@ -45,28 +45,15 @@ static inline ptrdiff_t nearest(const double *costs, ptrdiff_t k) {
     return best;
 }
 
-static inline void count_row(const ct_tally_layout *layout, const double *x,
-                             const double *prototype, double weight, double *restrict tally) {
-    for (ptrdiff_t c = 0; c < layout->d; c++) {
-        double *entries = tally + layout->offsets[c];
-        if (layout->kinds[c] == CT_NUMERIC) {
-            if (!isnan(x[c]))
-                entries[0] += weight * (x[c] - prototype[c]), entries[1] += weight;
-        } else if (x[c] >= 0 && x[c] < (double)(layout->offsets[c + 1] - layout->offsets[c])) {
-            entries[(ptrdiff_t)x[c]] += weight;
-        }
-    }
-}
-
 static void step_task(void *context, ptrdiff_t task, int worker) {
     step *job = context;
     const ct_mixed *rows = job->problem->rows;
-    const ct_tally_layout *layout = &job->problem->layout;
+    const ct_totals_layout *layout = &job->problem->layout;
     ptrdiff_t k = layout->k, d = layout->d, poll_steps = POLL_WORK / (STEP_ROWS * k * d) + 1;
     ct_rows mine = ct_slice(ct_range(0, rows->space.n), task * job->task_rows, job->task_rows);
     double *costs = job->buffers + worker * job->buffer_size;
-    double *tally = job->tallies + task * job->tally_size;
-    memset(tally, 0, (size_t)job->tally_size * sizeof(double));
+    double *totals = job->parts + task * job->part_size;
+    memset(totals, 0, (size_t)job->part_size * sizeof(double));
     ct_prototype_pass pass = {0};
     for (ptrdiff_t s = 0; s * STEP_ROWS < mine.count; s++) {
         if (s % poll_steps == poll_steps - 1 && !ct_poll(job->pool, worker))
@@ -82,11 +69,11 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
             pass.moved += j != before;
             if (cost > pass.farthest_cost)
                 pass.farthest = row, pass.farthest_cost = cost;
-            if (job->tally_size) {
-                double *cluster = tally + j * layout->offsets[d];
-                cluster[CT_TALLY_WEIGHT] += weight;
-                cluster[CT_TALLY_COST] += weight * cost;
-                count_row(layout, ct_point(&rows->points, row), job->prototypes + j * d, weight,
+            if (job->part_size) {
+                double *cluster = totals + j * ct_totals_width(layout);
+                cluster[CT_TOTAL_WEIGHT] += weight;
+                cluster[CT_TOTAL_COST] += weight * cost;
+                ct_add_to_totals(layout, ct_point(&rows->points, row), job->prototypes + j * d, weight,
                           cluster);
             }
         }
@@ -95,31 +82,31 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
 }
 
 ct_prototype_pass ct_prototype_step(ct_pool *pool, const ct_prototype_problem *problem,
-                                    const double *prototypes, ptrdiff_t *labels, double *tally) {
+                                    const double *prototypes, ptrdiff_t *labels, double *totals) {
     const ct_space *space = &problem->rows->space;
     ptrdiff_t n = space->n, k = problem->layout.k, d = problem->layout.d;
-    ptrdiff_t size = tally ? k * problem->layout.offsets[d] : 0;
-    /* Each task has a tally, and together they take no more memory than the rows. */
+    ptrdiff_t size = totals ? k * ct_totals_width(&problem->layout) : 0;
+    /* Each task has its own totals, and together they take no more memory than the rows. */
     ptrdiff_t n_tasks = ct_clamp(ct_min(n / LEAST_TASK_ROWS, n * d / (size + 1)), 1, MOST_TASKS);
     step job = {.pool = pool,
                 .problem = problem,
                 .prototypes = prototypes,
                 .labels = labels,
                 .task_rows = ct_ceil_div(n, n_tasks),
-                .tally_size = ct_round_up(size, 8),
+                .part_size = ct_round_up(size, 8),
                 .buffer_size = STEP_ROWS * k};
     ct_arena arena = {0};
-    job.panel = ct_panel_new(&arena, space, k);
-    job.tallies = CT_NEW(&arena, double, n_tasks *job.tally_size);
+    ct_mixed centers = ct_prototype_space(pool, problem->rows, prototypes, k);
+    job.panel = ct_panel_new(&arena, &centers.space, k);
+    job.parts = CT_NEW(&arena, double, n_tasks *job.part_size);
     job.buffers = CT_NEW(&arena, double, pool->size *job.buffer_size);
     ct_prototype_pass all = {0};
-    ct_mixed packed;
     if (ct_allocated(pool, &arena))
-        ct_pack_prototypes(pool, problem->rows, prototypes, k, &packed, &job.panel);
+        ct_pack(&job.panel, ct_range(0, k));
     if (ct_parallel(pool, n_tasks, (double)n * (double)(k + 8) * space->pair_work, step_task, &job))
         for (ptrdiff_t task = 0; task < n_tasks; task++) {
             for (ptrdiff_t i = 0; i < size; i++)
-                tally[i] = (task ? tally[i] : 0) + job.tallies[task * job.tally_size + i];
+                totals[i] = (task ? totals[i] : 0) + job.parts[task * job.part_size + i];
             ct_prototype_pass pass = job.passes[task];
             all.moved += pass.moved;
             if (pass.farthest_cost > all.farthest_cost)
@@ -137,12 +124,12 @@ static double mode(const double *weights, ptrdiff_t count, double otherwise) {
     return otherwise;
 }
 
-bool ct_move_prototypes(const ct_tally_layout *layout, const double *tally, double *prototypes) {
+bool ct_move_prototypes(const ct_totals_layout *layout, const double *totals, double *prototypes) {
     const ptrdiff_t *offsets = layout->offsets;
     bool changed = false;
     for (ptrdiff_t j = 0; j < layout->k; j++)
         for (ptrdiff_t c = 0; c < layout->d; c++) {
-            const double *entries = tally + j * offsets[layout->d] + offsets[c];
+            const double *entries = totals + j * ct_totals_width(layout) + offsets[c];
             double *value = &prototypes[j * layout->d + c], before = *value;
             if (layout->kinds[c] != CT_NUMERIC)
                 *value = mode(entries, offsets[c + 1] - offsets[c], before);
@@ -154,9 +141,9 @@ bool ct_move_prototypes(const ct_tally_layout *layout, const double *tally, doub
 }
 
 /* The first one; k if there is none. */
-static ptrdiff_t empty_cluster(const ct_tally_layout *layout, const double *tally) {
+static ptrdiff_t empty_cluster(const ct_totals_layout *layout, const double *totals) {
     ptrdiff_t j = 0;
-    while (j < layout->k && tally[j * layout->offsets[layout->d] + CT_TALLY_WEIGHT] > 0)
+    while (j < layout->k && totals[j * ct_totals_width(layout) + CT_TOTAL_WEIGHT] > 0)
         j++;
     return j;
 }
@@ -164,14 +151,14 @@ static ptrdiff_t empty_cluster(const ct_tally_layout *layout, const double *tall
 /* A step, repeated while an empty cluster can take the farthest row. Each repeat leaves one more
  * row at no cost, so it ends. Gives how many rows moved, or -1 if it could not fill every cluster.
  */
-static ptrdiff_t whole_step(ct_pool *pool, const ct_prototype_problem *problem, double *prototypes,
-                            ptrdiff_t *labels, double *tally) {
+static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *problem, double *prototypes,
+                            ptrdiff_t *labels, double *totals) {
     for (ptrdiff_t moved = 0;;) {
-        ct_prototype_pass pass = ct_prototype_step(pool, problem, prototypes, labels, tally);
+        ct_prototype_pass pass = ct_prototype_step(pool, problem, prototypes, labels, totals);
         if (!ct_poll(pool, 0))
             return -1;
         moved += pass.moved;
-        ptrdiff_t empty = empty_cluster(&problem->layout, tally);
+        ptrdiff_t empty = empty_cluster(&problem->layout, totals);
         if (empty == problem->layout.k)
             return moved;
         if (pass.farthest_cost == 0)
@@ -180,22 +167,59 @@ static ptrdiff_t whole_step(ct_pool *pool, const ct_prototype_problem *problem, 
     }
 }
 
-ct_prototype_fit ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
-                                ptrdiff_t max_iter, double *prototypes, ptrdiff_t *labels,
-                                double *tally) {
+/* Means are summed as differences from the prototypes before, which may have been far off. The
+ * stopping rule's last iteration therefore takes them once more. */
+static ct_outcome iterate(ct_pool *pool, const ct_prototype_problem *problem, ptrdiff_t max_iter,
+                          double *prototypes, ptrdiff_t *labels, double *totals) {
     memset(labels, -1, (size_t)problem->rows->space.n * sizeof *labels);
     ct_stage(pool, "k-prototypes", max_iter);
-    /* Means are summed from the prototypes before them, which may have been far off. So once the
-     * labels are still, the means are taken once more. */
-    bool still = false;
-    for (ptrdiff_t n_iter = 0;;) {
-        ptrdiff_t moved = whole_step(pool, problem, prototypes, labels, tally);
-        if (moved < 0 || (moved ? n_iter == max_iter : still))
-            return (ct_prototype_fit){n_iter, moved == 0};
-        if (n_iter < max_iter)
-            n_iter++, ct_advance(pool, 1);
-        still = moved == 0;
-        if (!ct_move_prototypes(&problem->layout, tally, prototypes) && still)
-            return (ct_prototype_fit){n_iter, true};
+    ct_stopping rule = {.max_iter = max_iter};
+    ptrdiff_t moved = assign_and_refill(pool, problem, prototypes, labels, totals);
+    while (moved >= 0 && ct_next_iteration(&rule)) {
+        moved = ct_move_prototypes(&problem->layout, totals, prototypes)
+                    ? assign_and_refill(pool, problem, prototypes, labels, totals)
+                    : 0;
+        rule.converged = moved == 0;
+        ct_advance(pool, 1);
     }
+    return ct_outcome_of(&rule);
+}
+
+static double total_cost(const ct_totals_layout *layout, const double *totals) {
+    double cost = 0;
+    for (ptrdiff_t j = 0; j < layout->k; j++)
+        cost += totals[j * ct_totals_width(layout) + CT_TOTAL_COST];
+    return cost;
+}
+
+ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
+                          const ct_prototype_options *options, double *prototypes,
+                          ptrdiff_t *labels, double *totals) {
+    const ct_totals_layout *layout = &problem->layout;
+    size_t bytes = (size_t)(layout->k * layout->d) * sizeof *prototypes;
+    ct_random random = {options->seed};
+    ct_arena arena = {0};
+    double *trial = CT_NEW(&arena, double, (layout->k * layout->d)), least = INFINITY;
+    ct_outcome best = {0, false};
+    bool last_is_best = true;
+    for (ptrdiff_t run = 0; run < ct_max(1, options->n_starts) && ct_allocated(pool, &arena); run++) {
+        if (options->n_starts)
+            ct_seed_prototypes(pool, problem, options->greedy, &random, options->usual, trial);
+        else
+            memcpy(trial, prototypes, bytes);
+        ct_outcome outcome =
+            ct_ok(pool) ? iterate(pool, problem, options->max_iter, trial, labels, totals) : best;
+        last_is_best = ct_ok(pool) && (run == 0 || total_cost(layout, totals) < least);
+        if (last_is_best) {
+            best = outcome, least = total_cost(layout, totals);
+            memcpy(prototypes, trial, bytes);
+        }
+    }
+    ct_arena_free(&arena);
+    if (options->refine && best.converged && ct_ok(pool) &&
+        ct_refine_prototypes(pool, problem, options->usual, &random, prototypes, least))
+        return iterate(pool, problem, options->max_iter, prototypes, labels, totals);
+    if (!last_is_best && ct_ok(pool))
+        ct_prototype_step(pool, problem, prototypes, labels, totals);
+    return best;
 }

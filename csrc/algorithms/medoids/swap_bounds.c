@@ -1,95 +1,95 @@
-#include "algorithms/medoids/screen.h"
+#include "algorithms/medoids/swap_bounds.h"
 
 #include <float.h>
 
 #include "base/arith.h"
 #include "spaces/matrix.h"
 
-enum { CHUNK = CT_RELIEF_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
+enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
 
-/* For each candidate of a group: its relief, and its distances to the pivots and to a panel. */
+/* For each candidate of a group: the losses that it recovers, and its distances to the pivots and to a panel. */
 static ptrdiff_t scratch_size(const ct_medoids *s) { return GROUP * (s->panel_rows + 2 * s->k); }
 
-ct_swap_screen ct_swap_screen_new(ct_arena *arena, ct_medoids *s) {
+ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
     ptrdiff_t padded = s->n_panels * s->panel_rows;
-    return (ct_swap_screen){
+    return (ct_swap_bounds){
         .state = s,
-        .kernels = CT_KERNELS_OF(ct_relief, s->pool->isa, f64),
-        .clients = {.first = s->first,
-                    .fallback = CT_ZEROS(arena, double, padded),
+        .kernels = CT_KERNELS_OF(ct_swap_gains, s->pool->isa, f64),
+        .served = {.first = s->first,
+                    .second = CT_ZEROS(arena, double, padded),
                     .weight = s->weight,
                     .nearest = s->nearest},
-        .removal = CT_NEW(arena, double, s->k),
-        .prospects = CT_NEW(arena, ct_prospect, s->n),
+        .removal_losses = CT_NEW(arena, double, s->k),
+        .each = CT_NEW(arena, ct_candidate_bound, s->n),
         .scratch = CT_NEW(arena, double, s->pool->size *scratch_size(s)),
     };
 }
 
-/* No swap that helps makes one row lose more than the whole `cost`. Capping the fallback there
+/* No swap that helps makes one row lose more than the whole `cost`. Capping the second distance there
  * keeps it finite for one medoid, and small beside a far outlier. */
-static void renew_fallbacks(ct_swap_screen *screen, ptrdiff_t panel, double cost) {
-    const ct_medoids *s = screen->state;
+static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double cost) {
+    const ct_medoids *s = bounds->state;
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
     for (ptrdiff_t o = start; o < end; o++) {
         double most = s->member_weights ? ct_lesser(cost / s->weight[o], DBL_MAX / 2) : cost;
-        screen->clients.fallback[o] = ct_lesser(s->second[o], s->first[o] + most);
+        bounds->served.second[o] = ct_lesser(s->second[o], s->first[o] + most);
     }
 }
 
-static void renew(ct_swap_screen *screen) {
-    ct_medoids *s = screen->state;
+static void renew(ct_swap_bounds *bounds) {
+    ct_medoids *s = bounds->state;
     ct_sort_members(s);
     if (!ct_ok(s->pool) || !memchr(s->changed, true, (size_t)s->n_panels))
         return;
     double cost = ct_medoid_cost(s);
     for (ptrdiff_t p = 0; p < s->n_panels; p++)
         if (s->changed[p])
-            renew_fallbacks(screen, p, cost);
+            cap_second_distances(bounds, p, cost);
     memset(s->changed, false, (size_t)s->n_panels);
-    /* A candidate as near as each row's medoid would relieve it of its whole loss. */
-    memset(screen->removal, 0, (size_t)s->k * sizeof(double));
-    screen->kernels->relieve(&screen->clients, 0, s->n, s->first, screen->removal);
+    /* A candidate exactly as near as each row's medoid would recover the whole removal loss. */
+    memset(bounds->removal_losses, 0, (size_t)s->k * sizeof(double));
+    bounds->kernels->add_gains(&bounds->served, 0, s->n, s->first, bounds->removal_losses);
 }
 
-static ct_prospect prospect(const ct_swap_screen *screen, double gain, const double *relief) {
-    const ct_medoids *s = screen->state;
+static ct_candidate_bound bound_of(const ct_swap_bounds *bounds, double gain, const double *recovered) {
+    const ct_medoids *s = bounds->state;
     double error = 2 * CT_MEDOID_TIE + (double)s->n * DBL_EPSILON, least = DBL_MAX;
     for (ptrdiff_t m = 0; m < s->n_placed; m++)
-        least = ct_lesser(least, screen->removal[m] * (1 - error) - relief[m]);
-    return (ct_prospect){gain, gain > 0 ? ct_greater(gain * (1 + error) - least, 0) : 0};
+        least = ct_lesser(least, bounds->removal_losses[m] * (1 - error) - recovered[m]);
+    return (ct_candidate_bound){gain, gain > 0 ? ct_greater(gain * (1 + error) - least, 0) : 0};
 }
 
 typedef struct {
-    ct_swap_screen *screen;
+    ct_swap_bounds *bounds;
     ct_rows candidates;
     ptrdiff_t group;
-    bool until_find, advances;
+    bool stops_at_first, advances;
     atomic_ptrdiff_t found;
-} screening;
+} bounding;
 
-static bool is_overtaken(screening *job, ptrdiff_t place) {
+static bool is_overtaken(bounding *job, ptrdiff_t place) {
     return atomic_load_explicit(&job->found, memory_order_relaxed) < place;
 }
 
-static void report_find(screening *job, ptrdiff_t place) {
+static void report_promising(bounding *job, ptrdiff_t place) {
     ptrdiff_t seen = job->found;
     while (place < seen && !atomic_compare_exchange_weak(&job->found, &seen, place))
         ;
 }
 
 /* Returns false if it gave up. */
-static bool sum_by_panels(screening *job, ptrdiff_t start, int worker, double *gains,
-                          double *relief) {
-    const ct_swap_screen *screen = job->screen;
-    const ct_medoids *s = screen->state;
+static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *gains,
+                          double *recovered) {
+    const ct_swap_bounds *bounds = job->bounds;
+    const ct_medoids *s = bounds->state;
     ct_rows group = ct_slice(job->candidates, start, job->group);
     ptrdiff_t k = s->k, stride = s->panel_rows;
-    double *to_pivots = relief + GROUP * k, *distances = to_pivots + GROUP * k, work = 0;
+    double *to_pivots = recovered + GROUP * k, *distances = to_pivots + GROUP * k, work = 0;
     if (s->prunes)
         ct_distances(s->space, group, &s->pivots, to_pivots, k);
     for (ptrdiff_t p = 0; p < s->n_panels; p++) {
         ptrdiff_t live[GROUP], rows[GROUP], n_live = 0, count = s->panels[p].rows.count;
-        for (uint64_t bits = ct_reaching(s, to_pivots, group.count, p); bits; bits &= bits - 1) {
+        for (uint64_t bits = ct_within_radius(s, to_pivots, group.count, p); bits; bits &= bits - 1) {
             live[n_live] = __builtin_ctzll(bits);
             rows[n_live] = ct_row(group, live[n_live]);
             n_live++;
@@ -100,8 +100,8 @@ static bool sum_by_panels(screening *job, ptrdiff_t start, int worker, double *g
             double *row = distances + i * stride;
             for (ptrdiff_t j = count; j % CHUNK; j++)
                 row[j] = 0;
-            gains[live[i]] += screen->kernels->relieve(&screen->clients, p * stride, count, row,
-                                                       relief + live[i] * k);
+            gains[live[i]] += bounds->kernels->add_gains(&bounds->served, p * stride, count, row,
+                                                       recovered + live[i] * k);
         }
         work += (double)(n_live * count) * s->space->pair_work;
         if (work > WORK_BETWEEN_LOOKS) {
@@ -119,24 +119,24 @@ static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
     return fits ? ct_matrix_row(s->space, row) : NULL;
 }
 
-static void screen_task(void *context, ptrdiff_t task, int worker) {
-    screening *job = context;
-    ct_swap_screen *screen = job->screen;
-    const ct_medoids *s = screen->state;
+static void bound_task(void *context, ptrdiff_t task, int worker) {
+    bounding *job = context;
+    ct_swap_bounds *bounds = job->bounds;
+    const ct_medoids *s = bounds->state;
     ptrdiff_t start = task * job->group, count = ct_min(job->group, job->candidates.count - start);
     if (is_overtaken(job, start))
         return;
-    double gains[GROUP] = {0}, *relief = screen->scratch + worker * scratch_size(s);
-    memset(relief, 0, (size_t)(count * s->k) * sizeof(double));
+    double gains[GROUP] = {0}, *recovered = bounds->scratch + worker * scratch_size(s);
+    memset(recovered, 0, (size_t)(count * s->k) * sizeof(double));
     const double *stored = count == 1 ? stored_row(s, ct_row(job->candidates, start)) : NULL;
     if (stored)
-        gains[0] = screen->kernels->relieve(&screen->clients, 0, s->n, stored, relief);
-    else if (!sum_by_panels(job, start, worker, gains, relief))
+        gains[0] = bounds->kernels->add_gains(&bounds->served, 0, s->n, stored, recovered);
+    else if (!sum_by_panels(job, start, worker, gains, recovered))
         return;
     for (ptrdiff_t i = 0; i < count; i++) {
-        screen->prospects[start + i] = prospect(screen, gains[i], relief + i * s->k);
-        if (job->until_find && screen->prospects[start + i].saving > 0) {
-            report_find(job, start + i);
+        bounds->each[start + i] = bound_of(bounds, gains[i], recovered + i * s->k);
+        if (job->stops_at_first && bounds->each[start + i].saving > 0) {
+            report_promising(job, start + i);
             return;
         }
     }
@@ -152,21 +152,21 @@ static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
     return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
 }
 
-static ptrdiff_t run(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group, bool until_find,
+static ptrdiff_t run(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group, bool stops_at_first,
                      bool advances) {
-    const ct_medoids *s = screen->state;
+    const ct_medoids *s = bounds->state;
     group = group_size(s, group);
-    renew(screen);
-    screening job = {screen, candidates, group, until_find, advances, candidates.count};
+    renew(bounds);
+    bounding job = {bounds, candidates, group, stops_at_first, advances, candidates.count};
     double work = (double)candidates.count * (double)s->n * s->space->pair_work;
-    ct_parallel(s->pool, ct_ceil_div(candidates.count, group), work, screen_task, &job);
+    ct_parallel(s->pool, ct_ceil_div(candidates.count, group), work, bound_task, &job);
     return job.found;
 }
 
-void ct_screen_all(ct_swap_screen *screen, ct_rows candidates, bool advances) {
-    run(screen, candidates, candidates.count / 4, false, advances);
+void ct_bound_swaps(ct_swap_bounds *bounds, ct_rows candidates, bool advances) {
+    run(bounds, candidates, candidates.count / 4, false, advances);
 }
 
-ptrdiff_t ct_screen_until_find(ct_swap_screen *screen, ct_rows candidates, ptrdiff_t group) {
-    return run(screen, candidates, group, true, false);
+ptrdiff_t ct_first_promising(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group) {
+    return run(bounds, candidates, group, true, false);
 }

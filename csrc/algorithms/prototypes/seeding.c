@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "algorithms/tables/prototypes.h"
+#include "algorithms/prototypes/prototypes.h"
 #include "base/arith.h"
 #include "base/draw.h"
 
@@ -11,15 +11,15 @@ typedef struct {
     const ct_prototype_problem *problem;
     bool greedy;
     ptrdiff_t task_rows, n_tasks;
-    double *gaps; /* each row's cost to the nearest prototype so far */
+    double *costs_so_far; /* each row's cost to the nearest prototype so far */
     ct_panel panel;
     bool commit;                   /* the panel's one row is chosen */
     double (*masses)[MOST_TRIALS]; /* per task: what would be left with each of the panel's rows */
     double *chances;               /* per task: the sum of its rows' chances */
 } seeding;
 
-static inline double chance(const seeding *job, ptrdiff_t row, double gap) {
-    double share = job->greedy && gap < INFINITY ? gap : gap > 0;
+static inline double chance(const seeding *job, ptrdiff_t row, double cost) {
+    double share = job->greedy && cost < INFINITY ? cost : cost > 0;
     return ct_prototype_weight(job->problem, row) * share;
 }
 
@@ -33,7 +33,7 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     ct_rows mine = rows_of(job, task);
     double sum = 0;
     for (ptrdiff_t row = mine.first; row < mine.first + mine.count; row++)
-        sum += chance(job, row, job->gaps[row] = INFINITY);
+        sum += chance(job, row, job->costs_so_far[row] = INFINITY);
     job->chances[task] = sum;
 }
 
@@ -47,9 +47,9 @@ static void try_task(void *context, ptrdiff_t task, int worker) {
         ct_distances(&job->problem->rows->space, some, &job->panel, &costs[0][0], MOST_TRIALS);
         for (ptrdiff_t i = 0, row = some.first; i < some.count; i++, row++) {
             for (ptrdiff_t t = 0; t < count; t++)
-                masses[t] += chance(job, row, ct_lesser(costs[i][t], job->gaps[row]));
+                masses[t] += chance(job, row, ct_lesser(costs[i][t], job->costs_so_far[row]));
             if (job->commit)
-                job->gaps[row] = ct_lesser(costs[i][0], job->gaps[row]);
+                job->costs_so_far[row] = ct_lesser(costs[i][0], job->costs_so_far[row]);
         }
     }
     memcpy(job->masses[task], masses, sizeof masses);
@@ -58,7 +58,7 @@ static void try_task(void *context, ptrdiff_t task, int worker) {
 }
 
 static double present_chance(const void *context, ptrdiff_t row) {
-    return chance(context, row, ((const seeding *)context)->gaps[row]);
+    return chance(context, row, ((const seeding *)context)->costs_so_far[row]);
 }
 
 /* Where no row has a chance, the first will do. */
@@ -71,8 +71,9 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candidates,
                                 ptrdiff_t count) {
     const ct_mixed *rows = job->problem->rows;
-    ct_mixed packed;
-    ct_pack_prototypes(pool, rows, candidates, count, &packed, &job->panel);
+    ct_mixed space = ct_prototype_space(pool, rows, candidates, count);
+    job->panel.space = &space.space;
+    ct_pack(&job->panel, ct_range(0, count));
     job->commit = count == 1;
     double work = (double)rows->space.n * MOST_TRIALS * rows->space.pair_work, least = INFINITY;
     ptrdiff_t best = 0;
@@ -88,27 +89,26 @@ static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candi
 }
 
 void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
-                        uint64_t seed, const double *usual, double *prototypes) {
+                        ct_random *random, const double *usual, double *prototypes) {
     const ct_space *space = &problem->rows->space;
     ptrdiff_t k = problem->layout.k, d = problem->layout.d;
     size_t row_bytes = (size_t)d * sizeof(double);
     seeding job = {.problem = problem, .greedy = greedy, .task_rows = ct_ceil_div(TASK_CELLS, d)};
     job.n_tasks = ct_ceil_div(space->n, job.task_rows);
     ct_arena arena = {0};
-    job.gaps = CT_NEW(&arena, double, space->n);
+    job.costs_so_far = CT_NEW(&arena, double, space->n);
     job.masses = ct_allocate(&arena, job.n_tasks, sizeof *job.masses);
     job.chances = CT_NEW(&arena, double, job.n_tasks);
     job.panel = ct_panel_new(&arena, space, MOST_TRIALS);
     double *candidates = CT_NEW(&arena, double, MOST_TRIALS *d);
 
-    ct_random random = {seed};
     ct_stage(pool, "start", k);
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, job.n_tasks, 4.0 * (double)space->n, start_task, &job);
     for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++) {
         ptrdiff_t n_trials = greedy && j > 0 ? MOST_TRIALS : 1;
         for (ptrdiff_t t = 0; t < n_trials; t++)
-            ct_adopt_row(problem->rows, draw(&job, &random),
+            ct_adopt_row(problem->rows, draw(&job, random),
                          memcpy(candidates + t * d, usual, row_bytes));
         ptrdiff_t best = n_trials > 1 ? try_candidates(pool, &job, candidates, n_trials) : 0;
         try_candidates(pool, &job, memcpy(prototypes + j * d, candidates + best * d, row_bytes), 1);

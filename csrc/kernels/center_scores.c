@@ -1,8 +1,9 @@
-#include "kernels/nearest.h"
+#include "kernels/center_scores.h"
 
 #include "kernels/simd.h"
 
 enum { WIDTH = 2 * LANES };
+static const float CLIP = 1024 * CT_SCORED_RANGE;
 
 CT_INLINE vec add_size(vec sum, vec x, bool absolute) {
     return absolute ? sum + vabs(x) : vfma(x, x, sum);
@@ -10,12 +11,12 @@ CT_INLINE vec add_size(vec sum, vec x, bool absolute) {
 
 CT_INLINE vec to_distance(vec cost, bool absolute) { return absolute ? cost : vsqrt(cost); }
 
-CT_INLINE vec own_bound(const ct_screen *screen, vec own) {
-    return to_distance(own * (1 + 3 * screen->kappa) + screen->floor, screen->absolute);
+CT_INLINE vec own_bound(const ct_local_frame *frame, vec own) {
+    return to_distance(own * (1 + 3 * frame->kappa) + frame->floor, frame->absolute);
 }
 
-CT_INLINE vec error_band(const ct_screen *screen, vec own) {
-    return own * (9 * screen->kappa) + screen->floor;
+CT_INLINE vec error_bound(const ct_local_frame *frame, vec own) {
+    return own * (9 * frame->kappa) + frame->floor;
 }
 
 /* x * scale - origin, taken in float64, of two vectors of each. */
@@ -37,12 +38,12 @@ CT_INLINE dvec load_half(int half, const void *const *rows, ct_type type, ptrdif
 #endif
 }
 
-CT_INLINE vec gather_lanes(const ct_screen *screen, const void *const *rows, ct_type type,
+CT_INLINE vec gather_lanes(const ct_local_frame *frame, const void *const *rows, ct_type type,
                            float *block) {
-    ptrdiff_t d = screen->d, c = 0;
-    const double *origin = screen->origin;
-    double scale = screen->scale;
-    bool absolute = screen->absolute;
+    ptrdiff_t d = frame->d, c = 0;
+    const double *origin = frame->origin;
+    double scale = frame->scale;
+    bool absolute = frame->absolute;
     vec own = vsplat(0), more = own;
     for (; c + 4 <= d; c += 4) {
         const void *origins[LANES];
@@ -73,17 +74,17 @@ CT_INLINE vec gather_lanes(const ct_screen *screen, const void *const *rows, ct_
     return own + more;
 }
 
-static float gather(const ct_screen *screen, const void *const *rows, ct_type type,
-                    ct_batch *batch) {
+static float gather(const ct_local_frame *frame, const void *const *rows, ct_type type,
+                    ct_row_batch *batch) {
     vec greatest = vsplat(0);
     for (int lane = 0; lane < WIDTH; lane += LANES) {
         vec own = type == CT_FLOAT32
-                      ? gather_lanes(screen, rows + lane, CT_FLOAT32, batch->block + lane)
-                      : gather_lanes(screen, rows + lane, CT_FLOAT64, batch->block + lane);
+                      ? gather_lanes(frame, rows + lane, CT_FLOAT32, batch->block + lane)
+                      : gather_lanes(frame, rows + lane, CT_FLOAT64, batch->block + lane);
         vstore(batch->own + lane, own);
         greatest = vmax(greatest, own);
     }
-    greatest = own_bound(screen, greatest);
+    greatest = own_bound(frame, greatest);
     float radius = 0;
     UNROLL for (int lane = 0; lane < LANES; lane++) {
         radius = greatest[lane] > radius ? greatest[lane] : radius;
@@ -92,25 +93,26 @@ static float gather(const ct_screen *screen, const void *const *rows, ct_type ty
 }
 
 /* For squares: -2e, then |e|^2. For absolute differences: e, then 0. */
-static void prepare(const ct_screen *screen, const double *center, float *candidate) {
-    ptrdiff_t d = screen->d, c = 0;
-    const double *origin = screen->origin;
-    float factor = screen->absolute ? 1 : -2, size = 0;
+static void prepare(const ct_local_frame *frame, const double *center, float *candidate) {
+    ptrdiff_t d = frame->d, c = 0;
+    const double *origin = frame->origin;
+    float factor = frame->absolute ? 1 : -2, size = 0;
     vec sizes = vsplat(0);
     for (; c + LANES <= d; c += LANES) {
         vec e = relative((dvec[]){dload(center + c), dload(center + c + DOUBLES)},
-                         (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, screen->scale);
+                         (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, frame->scale);
+        e = vmax(vmin(e, vsplat(CLIP)), vsplat(-CLIP));
         sizes = vfma(e, e, sizes);
         vstore(candidate + c, e * factor);
     }
     if (c > 0)
         size = vsum(sizes);
     for (; c < d; c++) {
-        float e = (float)(center[c] * screen->scale - origin[c]);
+        float e = (float)ct_greater(ct_lesser(center[c] * frame->scale - origin[c], CLIP), -CLIP);
         size += e * e;
         candidate[c] = e * factor;
     }
-    candidate[d] = screen->absolute ? 0 : size;
+    candidate[d] = frame->absolute ? 0 : size;
 }
 
 CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_t d,
@@ -132,7 +134,7 @@ CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_
         vstore(scores + s * LANES, sums[s / 2][s % 2]);
 }
 
-CT_INLINE void score_all(bool absolute, const ct_batch *batch, ptrdiff_t d, const float *candidates,
+CT_INLINE void score_all(bool absolute, const ct_row_batch *batch, ptrdiff_t d, const float *candidates,
                          ptrdiff_t count, float *scores) {
     const float *block = batch->block;
     ptrdiff_t j = 0, fetched = 0;
@@ -151,13 +153,13 @@ CT_INLINE void score_all(bool absolute, const ct_batch *batch, ptrdiff_t d, cons
     }
 }
 
-static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t count, float others,
-                 ct_batch *batch, float *scores) {
-    bool absolute = screen->absolute;
+static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t count, float others,
+                 ct_row_batch *batch, float *scores) {
+    bool absolute = frame->absolute;
     if (absolute)
-        score_all(true, batch, screen->d, candidates, count, scores);
+        score_all(true, batch, frame->d, candidates, count, scores);
     else
-        score_all(false, batch, screen->d, candidates, count, scores);
+        score_all(false, batch, frame->d, candidates, count, scores);
 
     vec first[2] = {vsplat(REAL_MAX), vsplat(REAL_MAX)}, second[2] = {first[0], first[1]};
     ivec best[2] = {{0}, {0}}, position = {0};
@@ -169,48 +171,23 @@ static void rank(const ct_screen *screen, const float *candidates, ptrdiff_t cou
             first[v] = vmin(first[v], score);
         }
 
-    batch->doubtful = 0;
-    float up = 1 + 3 * screen->kappa, down = 1 - 3 * screen->kappa;
+    batch->undecided = 0;
+    float up = 1 + 3 * frame->kappa, down = 1 - 3 * frame->kappa;
     UNROLL for (int v = 0; v < 2; v++) {
         int lane = v * LANES;
         vec own = vload(batch->own + lane), base = absolute ? vsplat(0) : own;
-        vec band = error_band(screen, own);
-        vec most = (first[v] + base + band) * up;
-        vec least = vmax((second[v] + base - band) * down, vsplat(0));
+        vec error = error_bound(frame, own);
+        vec most = (first[v] + base + error) * up;
+        vec least = vmax((second[v] + base - error) * down, vsplat(0));
         vec upper = to_distance(most, absolute), lower = to_distance(least, absolute);
-        vec beyond = (others - own_bound(screen, own)) * down;
-        batch->doubtful |= vbits((ivec)(upper >= lower)) << lane;
+        vec radius = own_bound(frame, own), beyond = (others - radius) * down;
+        ivec too_far = (ivec)(radius >= vsplat(CT_SCORED_RANGE));
+        batch->undecided |= vbits((ivec)(upper >= lower) | too_far) << lane;
         vstore(batch->upper + lane, upper);
         vstore(batch->lower + lane, vmin(lower, beyond));
         vstore(batch->beyond + lane, beyond);
-        vstore(batch->limit + lane, most * (up * up) + band - base);
+        vstore(batch->limit + lane, vselect(too_far, vsplat(INFINITY), most * (up * up) + error - base));
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
-    }
-}
-
-static void mark(const ct_screen *screen, const float *scores, ptrdiff_t count, const float *reach,
-                 ct_batch *batch, unsigned *marks) {
-    float up = 1 + 3 * screen->kappa, down = 1 - 3 * screen->kappa;
-    vec base[2], limit[2], least[2];
-    UNROLL for (int v = 0; v < 2; v++) {
-        vec own = vload(batch->own + v * LANES), within = vload(reach + v * LANES);
-        base[v] = own - error_band(screen, own);
-        limit[v] = within * within * (up * up) - base[v];
-        least[v] = vsplat(REAL_MAX);
-    }
-    for (ptrdiff_t j = 0; j < count; j++) {
-        unsigned bits = 0;
-        UNROLL for (int v = 0; v < 2; v++) {
-            vec score = vload(scores + j * WIDTH + v * LANES);
-            ivec near = (ivec)(score <= limit[v]);
-            least[v] = vmin(least[v], vselect(near, vsplat(REAL_MAX), score));
-            bits |= vbits(near) << v * LANES;
-        }
-        marks[j] = bits;
-    }
-    UNROLL for (int v = 0; v < 2; v++) {
-        vec lower = vsqrt(vmax((least[v] + base[v]) * down, vsplat(0)));
-        vstore(batch->lower + v * LANES, vmin(lower, vload(batch->beyond + v * LANES)));
     }
 }
 
@@ -233,13 +210,13 @@ CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptr
         vstore(scores + v * LANES, sums[v]);
 }
 
-static double sparse_scores(const ct_screen *screen, const ct_csr *rows, ptrdiff_t row,
+static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores) {
-    double scale = screen->scale, size = 0;
+    double scale = frame->scale, size = 0;
     for (ptrdiff_t j = 0; j < stride; j += MOST_VECTORS * LANES) {
         ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
         UNROLL for (int known = 1; known <= MOST_VECTORS; known++) {
-            if (known == n_vectors && screen->absolute)
+            if (known == n_vectors && frame->absolute)
                 sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
             else if (known == n_vectors)
                 sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
@@ -247,10 +224,10 @@ static double sparse_scores(const ct_screen *screen, const ct_csr *rows, ptrdiff
     }
     for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
         double x = ct_csr_value(rows, e) * scale;
-        size += screen->absolute ? fabs(x) : x * x;
+        size += frame->absolute ? fabs(x) : x * x;
     }
     return size;
 }
 
-const ct_nearest_kernels CT_VARIANT(ct_nearest) = {WIDTH, gather, prepare,
-                                                   rank,  mark,   sparse_scores};
+const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare,
+                                                   rank,    sparse_scores};

@@ -1,0 +1,219 @@
+#include "algorithms/kmeans/breathing.h"
+
+#include <string.h>
+
+#include "algorithms/kmeans/coreset.h"
+#include "base/arith.h"
+#include "base/sort.h"
+
+enum { DRAWS_A_CENTER = 1024 };
+static const double NUDGE = 0.01; /* a twin starts this share of the way to a row */
+
+typedef struct {
+    ct_model *model;
+    ct_random *random;
+    double *best, *values;
+    ptrdiff_t *order, *picks;
+} search;
+
+ptrdiff_t ct_breathing_room(ptrdiff_t k) { return ct_min(k, ct_max(6, k / 8)); }
+
+/* A row of each cluster, drawn in proportion to its cost: it tends to lie along the long axis. */
+static void pick_rows(const search *job) {
+    const ct_model *model = job->model;
+    for (ptrdiff_t j = 0; j < model->k; j++) {
+        job->values[j] = model->cluster_costs[j] * ct_random_unit(job->random);
+        job->picks[j] = -1;
+    }
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+        int32_t j = model->bounds[i].label;
+        double rest = job->values[j];
+        job->values[j] -= ct_weight(&model->sample, i) * model->row_costs[i];
+        if ((rest >= 0) & (job->values[j] < 0))
+            job->picks[j] = i;
+    }
+}
+
+/* Gives each of the costliest clusters a twin centre, a small step away. */
+static void breathe_in(const search *job, ptrdiff_t count) {
+    ct_model *model = job->model;
+    ptrdiff_t k = model->k;
+    pick_rows(job);
+    if (!ct_argsort(model->pool, model->cluster_costs, k, job->order))
+        return;
+    for (ptrdiff_t rank = k - 1; rank >= k - count; rank--) {
+        ptrdiff_t j = job->order[rank];
+        if (job->picks[j] < 0)
+            continue;
+        double *twin = model->scratch;
+        ct_copy_row(&model->sample, job->picks[j], twin);
+        for (ptrdiff_t c = 0; c < model->d; c++)
+            twin[c] = ct_center(model, j)[c] + NUDGE * (twin[c] - ct_center(model, j)[c]);
+        if (model->sample.rule == CT_DIRECTIONS)
+            model->sample.math->normalize(twin, model->d);
+        ct_set_center(model, model->k, twin);
+    }
+}
+
+/* For directions, the length of the rows' sum follows from their cost. */
+static double mass_of(const ct_model *model, ptrdiff_t j) {
+    double weight = ct_wide_value(model->clusters[j].weight);
+    bool directions = model->sample.rule == CT_DIRECTIONS;
+    return directions ? ct_greater(weight - model->cluster_costs[j] / 2, 0) : weight;
+}
+
+double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t *partner) {
+    double least = INFINITY, mass = mass_of(model, j);
+    *partner = j == 0;
+    for (ptrdiff_t other = 0; other < model->k; other++) {
+        if (other == j || !(any || mass_of(model, other) >= mass))
+            continue;
+        double gap = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
+        double rise = ct_joining_cost(model->sample.rule, mass_of(model, other), mass, gap);
+        if (rise < least)
+            least = rise, *partner = other;
+    }
+    return least;
+}
+
+/* Under trimming, a cluster's rows can be left out instead. */
+static double removal_cost(const ct_model *model, ptrdiff_t j, ptrdiff_t *heir) {
+    return ct_lesser(mass_of(model, j) * model->trim_cost, ct_cheapest_merge(model, j, false, heir));
+}
+
+static void price_removal(void *context, ptrdiff_t j, int worker) {
+    const search *job = context;
+    job->values[j] = removal_cost(job->model, j, &job->picks[j]);
+}
+
+/* Removes the centres that merge most cheaply into others, until k are left. A removal changes the
+ * others' costs, so the cheapest is priced again before it goes. */
+static void breathe_out(search *job, ptrdiff_t k) {
+    ct_model *model = job->model;
+    double *costs = job->values;
+    ct_parallel(model->pool, model->k, (double)model->k * model->k * model->d, price_removal, job);
+    while (model->k > k && ct_poll(model->pool, 0)) {
+        ptrdiff_t leaver = 0, heir;
+        for (ptrdiff_t j = 1; j < model->k; j++)
+            leaver = costs[j] < costs[leaver] ? j : leaver;
+        double before = costs[leaver];
+        if ((costs[leaver] = removal_cost(model, leaver, &heir)) > before)
+            continue;
+        model->cluster_costs[heir] += model->cluster_costs[leaver];
+        ct_remove_center(model, leaver, heir);
+        costs[leaver] = costs[model->k];
+        model->cluster_costs[leaver] = model->cluster_costs[model->k];
+    }
+}
+
+void ct_lloyd_briefly(ct_model *model, ptrdiff_t max_iter) {
+    double tol = 0.01 / (double)model->k; /* a hundredth of one cluster's cost */
+    ct_lloyd(model, (ct_lloyd_options){max_iter, tol, .provisional = true});
+}
+
+/* Of a model that cost `*least` with the centres `best`: keeps the cheaper of those and its own. */
+static void keep_cheaper(ct_model *model, double *best, double *least) {
+    if (model->cost < *least * (1 - 1e-12)) {
+        *least = model->cost;
+        memcpy(best, model->centers, (size_t)(model->k * model->d) * sizeof *best);
+    } else {
+        ct_set_centers(model, best, model->k);
+        ct_lloyd_briefly(model, 0);
+    }
+}
+
+/* Returns whether that lowered the cost. */
+static bool take_breaths(ct_model *model, ct_random *random) {
+    ct_pool *pool = model->pool;
+    ptrdiff_t k = model->k, depth = ct_breathing_room(k), room = k + depth, n_halvings = 0;
+    ct_arena arena = {0};
+    search job = {model,
+                  random,
+                  CT_NEW(&arena, double, k * model->d),
+                  CT_NEW(&arena, double, room),
+                  CT_NEW(&arena, ptrdiff_t, room),
+                  CT_NEW(&arena, ptrdiff_t, room)};
+    if (ct_allocated(pool, &arena))
+        memcpy(job.best, model->centers, (size_t)(k * model->d) * sizeof *job.best);
+    while (depth >> n_halvings)
+        n_halvings++;
+    ct_stage(pool, "refining", n_halvings);
+
+    double first_cost = model->cost, best_cost = first_cost;
+    while (depth && k > 1 && best_cost > 0 && ct_ok(pool)) {
+        breathe_in(&job, depth);
+        ct_lloyd_briefly(model, 5);
+        breathe_out(&job, k);
+        ct_lloyd_briefly(model, 20);
+        if (!ct_ok(pool))
+            break;
+        /* Mending one misplaced centre gains about one cluster's cost. A breath that mends few is
+         * followed by a shallower one. One that changes nothing ends the search, unless it split
+         * every cluster and so chose none. */
+        double mended = (best_cost - model->cost) / best_cost * (double)k;
+        if (!(mended > 0.1 * (double)depth)) {
+            depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
+            ct_advance(pool, 1);
+        }
+        keep_cheaper(model, job.best, &best_cost);
+    }
+    ct_arena_free(&arena);
+    return best_cost < first_cost;
+}
+
+/* Half of the draws go by cost, so that a small far group is seen. A quarter go by weight, and a
+ * quarter evenly to the clusters, so that none is missed. Trimmed rows have no weight. */
+static void set_odds(const ct_model *model, double *floors, double *odds) {
+    double total = 0;
+    for (ptrdiff_t j = 0; j < model->k; j++)
+        total += ct_wide_value(model->clusters[j].weight);
+    for (ptrdiff_t j = 0; j < model->k; j++)
+        floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->clusters[j].weight);
+    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+        odds[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
+}
+
+/* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
+ * better. */
+static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena,
+                            ct_random *random) {
+    ptrdiff_t k = model->k;
+    double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
+    ct_model small;
+    if (ct_model_init(&small, model->pool, coreset, model->capacity, 0,
+                      CT_NEW(arena, double, coreset->rows.count)) &&
+        ct_allocated(model->pool, arena)) {
+        memcpy(before, model->centers, (size_t)(k * model->d) * sizeof *before);
+        ct_set_centers(&small, before, k);
+        ct_lloyd_briefly(&small, 20);
+        double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
+        if (take_breaths(&small, random) && small.cost < worthwhile && ct_ok(model->pool)) {
+            ct_set_centers(model, small.centers, k);
+            ct_lloyd_briefly(model, 20);
+            keep_cheaper(model, before, &least);
+        }
+    }
+    ct_model_free(&small);
+    return least < first;
+}
+
+bool ct_breathe(ct_model *model, ct_random *random) {
+    ptrdiff_t n_draws = DRAWS_A_CENTER * (model->k + 2);
+    ct_sample coreset = model->sample;
+    ct_arena arena = {0};
+    ptrdiff_t count = 0;
+    if (2 * model->n > 3 * n_draws && model->k > 1 && model->cost > 0) {
+        double *floors = CT_NEW(&arena, double, model->k), *odds = CT_NEW(&arena, double, model->n);
+        double *weights = CT_NEW(&arena, double, n_draws);
+        ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
+        if (ct_allocated(model->pool, &arena)) {
+            set_odds(model, floors, odds);
+            count = ct_draw_coreset(model->pool, &coreset, odds, n_draws, random, rows, weights);
+            coreset.rows = ct_listed(rows, count), coreset.weights = weights;
+        }
+    }
+    bool lowered =
+        count ? breathe_on_coreset(model, &coreset, &arena, random) : take_breaths(model, random);
+    ct_arena_free(&arena);
+    return lowered;
+}

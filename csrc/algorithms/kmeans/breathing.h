@@ -1,0 +1,20 @@
+/* Breathing k-means (Fritzke, 2020): add centres where the cost is high, remove those that are
+ * needed least, and keep the outcome if it is cheaper. It mends misplaced centres at any size. */
+#pragma once
+
+#include "algorithms/kmeans/lloyd.h"
+#include "base/random.h"
+
+/* How many centres beyond k the model must have room for. */
+ptrdiff_t ct_breathing_room(ptrdiff_t k);
+
+/* Takes and leaves a model as ct_lloyd does, with as many centres. Returns whether the cost fell.
+ * With many rows to a centre, it searches on a coreset. */
+bool ct_breathe(ct_model *model, ct_random *random);
+
+/* A short run of Lloyd's iterations, within a search. */
+void ct_lloyd_briefly(ct_model *model, ptrdiff_t max_iter);
+
+/* Of a measured model: the cluster that it costs least to merge j with (Ward, 1963), and that cost.
+ * Only clusters of at least j's mass are tried, unless `any`. Without one, the cost is infinite. */
+double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t *partner);

@@ -1,0 +1,136 @@
+#include "algorithms/kmeans/center_neighbors.h"
+
+#include "base/arith.h"
+#include "kernels/tiles.h"
+
+enum { STEP = 6, LISTED_IN_ALL = 1 << 21, LEAST_LISTED = 96 };
+
+struct ct_center_graph {
+    const ct_model *model;
+    const ct_tile_kernels *tiles;
+    ct_points centers;
+    ct_center_neighbors *each;
+    ptrdiff_t most_listed;
+    void *panel;
+    double *gaps;     /* STEP x capacity a worker */
+    float *distances; /* capacity a worker */
+};
+
+/* Centres of sparse rows are long and all about as far apart. And with few rows to a centre, the
+ * k^2 distances take longer than the search that they would spare. */
+static bool worth_measuring(const ct_model *model) {
+    return !ct_is_sparse(&model->sample) &&
+           (double)model->n * (model->d + 8) > (double)model->capacity * (6 * model->d + 480);
+}
+
+ct_center_graph *ct_center_graph_new(ct_model *model) {
+    ct_arena *arena = &model->arena;
+    ptrdiff_t room = model->capacity, workers = model->pool->size;
+    ct_center_graph graph = {
+        .model = model,
+        .tiles = CT_KERNELS(ct_tiles, model->pool->isa, CT_FLOAT64),
+        .each = CT_NEW(arena, ct_center_neighbors, room),
+    };
+    if (worth_measuring(model)) {
+        graph.most_listed = ct_min(room, ct_max(LEAST_LISTED, LISTED_IN_ALL / room));
+        graph.panel = CT_NEW(arena, double, ct_round_up(room, CT_PANEL_STRIP) * model->d);
+        graph.gaps = CT_NEW(arena, double, workers * STEP * room);
+        graph.distances = CT_NEW(arena, float, workers *room);
+    }
+    ct_listed_center *orders = CT_NEW(arena, ct_listed_center, room * (graph.most_listed + 1));
+    ct_center_graph *kept = CT_NEW(arena, ct_center_graph, 1);
+    if (!kept)
+        return NULL;
+    for (ptrdiff_t j = 0; j < room; j++)
+        graph.each[j].order = orders + j * (graph.most_listed + 1);
+    *kept = graph;
+    return kept;
+}
+
+static inline float lesser(float a, float b) { return a < b ? a : b; }
+static inline float greater(float a, float b) { return a > b ? a : b; }
+
+/* A counting sort by ring. Whole rings are listed, as many as there is room for. */
+static void list_by_ring(const ct_center_graph *graph, int32_t own, const float *distances) {
+    const ct_model *model = graph->model;
+    ct_center_neighbors *around = &graph->each[own];
+    float nearest = CT_FAR;
+    for (int32_t j = 0; j < model->k; j++)
+        nearest = lesser(nearest, distances[j]);
+    *around = (ct_center_neighbors){model->drifts[own], nearest, ct_ring_code(nearest) - 1, 1,
+                              around->order,    {0}};
+
+    int32_t places[CT_RINGS] = {0}, n_rings = 0;
+    for (int32_t j = 0; j < model->k; j++) {
+        int32_t ring = ct_ring(around, distances[j]);
+        places[ring] += j != own;
+        around->drift[ring] = greater(around->drift[ring], j != own ? model->drifts[j] : 0);
+    }
+    for (int ring = 1; ring < CT_RINGS; ring++)
+        around->drift[ring] = greater(around->drift[ring], around->drift[ring - 1]);
+    for (; n_rings < CT_RINGS && around->n_listed + places[n_rings] <= graph->most_listed;
+         n_rings++) {
+        around->n_listed += places[n_rings];
+        places[n_rings] = around->n_listed - places[n_rings];
+    }
+
+    ct_listed_center *order = around->order;
+    float unlisted = CT_FAR;
+    for (int32_t j = 0; j < model->k; j++) {
+        int32_t ring = ct_ring(around, distances[j]);
+        if (ring < n_rings && j != own)
+            order[places[ring]++] = (ct_listed_center){j, distances[j]};
+        else
+            unlisted = lesser(unlisted, distances[j]);
+    }
+    order[0] = (ct_listed_center){own, 0};
+    order[around->n_listed].rest_beyond = unlisted;
+    for (int32_t p = around->n_listed - 1; p > 0; p--)
+        order[p].rest_beyond = unlisted = lesser(unlisted, order[p].rest_beyond);
+}
+
+static void list_some(void *context, ptrdiff_t task, int worker) {
+    const ct_center_graph *graph = context;
+    const ct_model *model = graph->model;
+    ptrdiff_t k = model->k;
+    bool absolute = ct_is_absolute(&model->sample);
+    ct_rows rows = ct_slice(ct_range(0, k), task * STEP, STEP);
+    double *gaps = graph->gaps + worker * STEP * model->capacity;
+    float *distances = graph->distances + worker * model->capacity;
+    graph->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &graph->centers, rows,
+                           graph->panel, k, gaps, k);
+    for (ptrdiff_t r = 0; r < rows.count; r++) {
+        for (ptrdiff_t j = 0; j < k; j++)
+            distances[j] = (float)ct_lesser(gaps[r * k + j] * model->scale * (1 - 0x1p-22), CT_FAR);
+        distances[rows.first + r] = CT_FAR;
+        list_by_ring(graph, (int32_t)(rows.first + r), distances);
+    }
+}
+
+/* All the others share one ring, and none is listed. */
+static void note_drifts_only(const ct_center_graph *graph) {
+    const ct_model *model = graph->model;
+    float most = 0, second = 0;
+    for (ptrdiff_t j = 0; j < model->k; j++) {
+        second = greater(second, lesser(most, model->drifts[j]));
+        most = greater(most, model->drifts[j]);
+    }
+    for (ptrdiff_t j = 0; j < model->k; j++) {
+        graph->each[j] = (ct_center_neighbors){.own_drift = model->drifts[j], .first_code = INT16_MAX};
+        graph->each[j].drift[0] = model->drifts[j] == most ? second : most;
+    }
+}
+
+const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph) {
+    const ct_model *model = graph->model;
+    ptrdiff_t k = model->k;
+    if (!graph->most_listed) {
+        note_drifts_only(graph);
+    } else {
+        graph->centers = (ct_points){model->centers, k, model->d, CT_FLOAT64};
+        graph->tiles->pack(&graph->centers, ct_range(0, k), graph->panel);
+        ct_parallel(model->pool, ct_ceil_div(k, STEP), (double)k * k * (graph->centers.d + 64),
+                    list_some, graph);
+    }
+    return graph->each;
+}

@@ -1,0 +1,1 @@
+sources += files('hartigan.c', 'random_swap.c')

@@ -1,0 +1,55 @@
+#include "algorithms/local_search/random_swap.h"
+
+#include <string.h>
+
+#include "base/draw.h"
+
+static const double SAME_COST = 1e-10; /* costs closer than this share differ by rounding alone */
+
+static double weight_of(const void *weights, ptrdiff_t row) {
+    return ((const double *)weights)[row];
+}
+
+static ptrdiff_t draw_row(const ct_swap_problem *problem, double total_weight, ct_random *random) {
+    if (!problem->weights)
+        return ct_random_below(random, problem->n);
+    return ct_draw(random, problem->n, problem->n, &total_weight, weight_of, problem->weights);
+}
+
+/* Swaps mend one misplaced centre; restarts reach optima that differ in many. They take turns.
+ *
+ * The search ends when its budget is spent, when it has long found nothing (more centres have more
+ * optima, so its patience grows with k), or when restart after restart ends at the best cost. */
+bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort, ct_random *random,
+                    void *centers, double cost) {
+    ptrdiff_t k = problem->k;
+    size_t bytes = problem->center_bytes;
+    ct_arena arena = {0};
+    char *trial = ct_allocate(&arena, k, bytes);
+    double total_weight = 0;
+    for (ptrdiff_t i = 0; problem->weights && i < problem->n; i++)
+        total_weight += problem->weights[i];
+
+    double best = cost, work = 0, patience = effort * 16 * (double)(k * k);
+    ptrdiff_t n_fruitless = 0, n_agreeing = 0;
+    for (ptrdiff_t round = 0; work < effort * CT_SEARCH_WORK && n_fruitless < patience &&
+                              n_agreeing < 8 * effort && best > 0 && ct_poll(pool, 0) &&
+                              ct_allocated(pool, &arena);
+         round++) {
+        bool restarts = round % 2 == 1;
+        memcpy(trial, centers, (size_t)k * bytes);
+        for (ptrdiff_t j = 0; j < (restarts ? k : round > 0); j++)
+            problem->copy_row(problem->context, draw_row(problem, total_weight, random),
+                              trial + (restarts ? j : ct_random_below(random, k)) * bytes);
+        double found = problem->descend(problem->context, trial, &work);
+        n_fruitless++;
+        if (found < best * (1 - SAME_COST)) {
+            memcpy(centers, trial, (size_t)k * bytes);
+            best = found, n_fruitless = n_agreeing = 0;
+        } else if (restarts) {
+            n_agreeing = found <= best * (1 + SAME_COST) ? n_agreeing + 1 : 0;
+        }
+    }
+    ct_arena_free(&arena);
+    return best < cost;
+}

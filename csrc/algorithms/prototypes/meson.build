@@ -1,0 +1,1 @@
+sources += files('prototypes.c', 'seeding.c', 'small_table.c')

@@ -1,0 +1,82 @@
+"""Rows at their nearest centres, and the fields of a result that follow from them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import too_few_rows
+from ..._core.types import Doubles, Indices
+from ..._input.labels import cluster_totals
+from ..clustering import clustering_fields
+from .problem import Problem
+
+
+class Assignment(NamedTuple):
+    """In a model's terms."""
+
+    labels: Indices
+    row_costs: Doubles
+    cluster_costs: Doubles
+    cluster_weights: Doubles
+
+    @classmethod
+    def of(cls, model: _native.Model) -> Assignment:
+        weights = model.weights().sum(axis=1)
+        return cls(model.labels(), model.row_costs, model.cluster_costs(), weights)
+
+
+def assign(problem: Problem, centers: Doubles) -> Assignment:
+    costs, weights, k = np.empty(problem.data.n), problem.weights, len(centers)
+    labels = problem.sample().label(centers, costs)
+    totals = cluster_totals(labels, k, costs if weights is None else costs * weights)
+    return Assignment(labels, costs, totals, cluster_totals(labels, k, weights).astype(float))
+
+
+def labels_and_distances(
+    problem: Problem, assignment: Assignment, trim_distance: float
+) -> tuple[Indices, Doubles]:
+    """In the user's terms. They take the place of the assignment's labels and costs."""
+    labels, distances = assignment.labels, problem.as_distances(assignment.row_costs)
+    if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
+        labels[problem.empty], distances[problem.empty] = 0, 1
+    if trim_distance < np.inf:
+        labels[distances > trim_distance] = -1
+    return labels, distances
+
+
+def result_fields(
+    problem: Problem, centers: Doubles, assignment: Assignment, trim: float, trim_distance: float
+) -> dict[str, Any]:
+    """All but those of the iterations. `centers` are in scaled units."""
+    data = problem.data
+    labels, distances = labels_and_distances(problem, assignment, trim_distance)
+    costs, masses = problem.as_costs(assignment.cluster_costs), assignment.cluster_weights
+    if problem.metric == "cosine":
+        masses = np.maximum(masses - costs, 0)
+    if trim or problem.empty is not None:  # the assignment has not counted the same rows
+        row_costs = distances**2 if problem.metric == "euclidean" else distances
+        row_costs = row_costs if data.weights is None else row_costs * data.weights
+        costs = cluster_totals(labels, len(centers), row_costs)
+    return clustering_fields(data, labels, len(centers)) | {
+        "scaled_centers": centers,
+        "cost": float(costs.sum()),
+        "cluster_costs": costs,
+        "distances": data.expand(distances, np.nan),
+        "masses": masses,
+        "trim": trim,
+        "trim_distance": trim_distance,
+        "sample_weight": None if data.weights is None else data.expand(data.weights, 0),
+    }
+
+
+def fitted_fields(problem: Problem, model: _native.Model, trim: float) -> dict[str, Any]:
+    """Of a model at the end of its run."""
+    assignment, centers = Assignment.of(model), problem.from_model(model.centers())
+    if not assignment.cluster_weights.all():
+        raise too_few_rows(len(centers), int(np.count_nonzero(assignment.cluster_weights)))
+    trim_distance = float(problem.as_distances(np.array([model.trim_cost]))[0])
+    fields = result_fields(problem, centers, assignment, trim, trim_distance)
+    return fields | {"n_iter": model.n_iter, "converged": model.converged}
