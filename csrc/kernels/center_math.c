@@ -119,8 +119,9 @@ static double normalize(double *center, ptrdiff_t d) {
     return length;
 }
 
-static void add_trial_gains(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
-                         const double *weights, double cap, double *gains, uint8_t *nearer) {
+static void add_trial_gains(const double *tried, ptrdiff_t stride, ct_rows rows,
+                            const double *costs, const double *weights, double cap, double *gains,
+                            uint8_t *nearer) {
     dvec sums[CT_TRIALS / DOUBLES];
     memcpy(sums, gains, sizeof sums);
     for (ptrdiff_t r = 0; r < rows.count; r++) {

@@ -31,8 +31,9 @@ typedef struct {
 
     /* The r-th of `rows` costs tried[r * stride + t] from trial t. Adds what each trial would gain,
      * with costs cut off at `cap`, and sets bit t of nearer[row] where it is the cheaper. */
-    void (*add_trial_gains)(const double *tried, ptrdiff_t stride, ct_rows rows, const double *costs,
-                         const double *weights, double cap, double *gains, uint8_t *nearer);
+    void (*add_trial_gains)(const double *tried, ptrdiff_t stride, ct_rows rows,
+                            const double *costs, const double *weights, double cap, double *gains,
+                            uint8_t *nearer);
 } ct_center_kernels;
 
 CT_DECLARE_KERNELS(ct_center_kernels, ct_center_math);

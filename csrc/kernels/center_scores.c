@@ -134,8 +134,8 @@ CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_
         vstore(scores + s * LANES, sums[s / 2][s % 2]);
 }
 
-CT_INLINE void score_all(bool absolute, const ct_row_batch *batch, ptrdiff_t d, const float *candidates,
-                         ptrdiff_t count, float *scores) {
+CT_INLINE void score_all(bool absolute, const ct_row_batch *batch, ptrdiff_t d,
+                         const float *candidates, ptrdiff_t count, float *scores) {
     const float *block = batch->block;
     ptrdiff_t j = 0, fetched = 0;
     for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE) {
@@ -153,8 +153,8 @@ CT_INLINE void score_all(bool absolute, const ct_row_batch *batch, ptrdiff_t d, 
     }
 }
 
-static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t count, float others,
-                 ct_row_batch *batch, float *scores) {
+static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t count,
+                 float others, ct_row_batch *batch, float *scores) {
     bool absolute = frame->absolute;
     if (absolute)
         score_all(true, batch, frame->d, candidates, count, scores);
@@ -186,7 +186,8 @@ static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t
         vstore(batch->upper + lane, upper);
         vstore(batch->lower + lane, vmin(lower, beyond));
         vstore(batch->beyond + lane, beyond);
-        vstore(batch->limit + lane, vselect(too_far, vsplat(INFINITY), most * (up * up) + error - base));
+        vstore(batch->limit + lane,
+               vselect(too_far, vsplat(INFINITY), most * (up * up) + error - base));
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
     }
 }
@@ -229,5 +230,4 @@ static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptr
     return size;
 }
 
-const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare,
-                                                   rank,    sparse_scores};
+const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare, rank, sparse_scores};

@@ -37,8 +37,8 @@ static inline ct_local_frame ct_frame(ptrdiff_t d, bool absolute, double scale,
 }
 
 typedef struct {
-    float *block; /* d x width: the rows, column by column */
-    float own[CT_WIDEST_BATCH]; /* the cost from the origin */
+    float *block;                  /* d x width: the rows, column by column */
+    float own[CT_WIDEST_BATCH];    /* the cost from the origin */
     float upper[CT_WIDEST_BATCH];  /* bound on the distance to the best candidate */
     float lower[CT_WIDEST_BATCH];  /* and to any other centre */
     float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not a candidate */
@@ -63,8 +63,8 @@ typedef struct {
 
     /* Fills the rest of the batch, and `count` x width scores. Centres that are not candidates are
      * at least `others` from the origin. */
-    void (*rank)(const ct_local_frame *frame, const float *candidates, ptrdiff_t count, float others,
-                 ct_row_batch *batch, float *scores);
+    void (*rank)(const ct_local_frame *frame, const float *candidates, ptrdiff_t count,
+                 float others, ct_row_batch *batch, float *scores);
 
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
      * multiple of half the width). A score is the cost less the centre's cost from zero, and less

@@ -50,7 +50,8 @@ CT_INLINE uint64_t loosen_block(const ct_center_neighbors *neighbors, ct_row_bou
         places.vectors[v] = label * floats_per_center + ring_of((upper + lower) * up, first_code);
         keys->vectors[v] = label * CT_RINGS + ring_of(2 * upper, first_code);
     }
-    const float *drifts = (const float *)((const char *)neighbors + offsetof(ct_center_neighbors, drift));
+    const float *drifts =
+        (const float *)((const char *)neighbors + offsetof(ct_center_neighbors, drift));
     uint64_t fails = 0;
     _Pragma("GCC unroll 1") for (int v = 0; v < VECTORS; v++) {
         vec drift = vsplat(0);

@@ -25,7 +25,8 @@ typedef struct {
     float nearest;   /* bound on the distance to any other centre */
     int32_t first_code;
     int32_t n_listed;
-    ct_listed_center *order;    /* itself first; one more entry bounds the centres that are not listed */
+    ct_listed_center
+        *order;            /* itself first; one more entry bounds the centres that are not listed */
     float drift[CT_RINGS]; /* the greatest of the others in this ring or within */
 } ct_center_neighbors;
 

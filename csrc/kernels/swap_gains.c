@@ -57,7 +57,7 @@ CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
 
 /* For the chosen rows of a chunk: adds to the gains, and returns the loss recovered. */
 CT_INLINE double add_chosen(const ct_served_rows *c, ptrdiff_t at, const double *distances,
-                                uint64_t chosen, vec gains[2]) {
+                            uint64_t chosen, vec gains[2]) {
     vec parts[2] = {vsplat(0), vsplat(0)};
     UNROLL for (int v = 0; v < CHUNK / LANES; v++, chosen >>= LANES) {
         ptrdiff_t o = at + v * LANES;
@@ -71,7 +71,7 @@ CT_INLINE double add_chosen(const ct_served_rows *c, ptrdiff_t at, const double 
 }
 
 static double add_gains(const ct_served_rows *served, ptrdiff_t start, ptrdiff_t count,
-                      const double *distances, double *restrict recovered) {
+                        const double *distances, double *restrict recovered) {
     const ct_served_rows c = *served;
     vec gains[2] = {vsplat(0), vsplat(0)};
     double gain = 0;

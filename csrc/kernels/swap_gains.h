@@ -10,9 +10,9 @@ enum { CT_SWAP_CHUNK = 64 };
 
 /* One entry a row, padded with zeros to whole chunks. */
 typedef struct {
-    double *first;    /* the distance to the nearest medoid */
+    double *first;  /* the distance to the nearest medoid */
     double *second; /* to the second nearest: what it pays without the first */
-    double *weight;   /* positive */
+    double *weight; /* positive */
     int32_t *nearest;
 } ct_served_rows;
 
@@ -21,7 +21,7 @@ typedef struct {
      * Returns what they gain by moving to it, and adds to recovered[m] how much of medoid m's
      * removal loss it makes up for. `distances` is padded with finite values. */
     double (*add_gains)(const ct_served_rows *served, ptrdiff_t start, ptrdiff_t count,
-                      const double *distances, double *recovered);
+                        const double *distances, double *recovered);
 } ct_swap_gain_kernels;
 
 CT_DECLARE_KERNELS(ct_swap_gain_kernels, ct_swap_gains);

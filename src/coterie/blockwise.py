@@ -12,10 +12,10 @@ from ._core.checks import whole_number
 from ._core.docs import explain_common_parameters
 from ._core.threads import make_pool
 from ._core.types import Doubles
-from ._input import Schema
+from ._input import BaseMetric, Schema
 from ._input.rows import read_weights
-from ._input.table import Source
-from ._methods.kmeans.problem import Problem, center_rule
+from ._input.table import Table
+from ._methods.kmeans.problem import Problem, metric_with_center
 
 __all__ = ["Tally", "kmeans_step"]
 
@@ -110,26 +110,28 @@ def kmeans_step(
     >>> total.move(centers).tolist(), total.cost
     ([[0.5], [10.5]], 6.0)
     """
-    start = Source(centers, "centers")
-    schema = Schema(mean_rule(metric), start.names, start.n_columns, None, "raise")
+    start = Table(centers, "centers")
+    schema = Schema(summable_metric(metric), start.names, start.n_columns, None, "raise")
     data = schema.prepare(X, threads=threads)
     data.weights = read_weights(sample_weight, data.n) if data.n else None
     problem = Problem(data)
     centers = problem.to_model(problem.read_start(centers, start.n))
     k = whole_number("len(centers)", start.n, 1)
     if not data.n:
-        return Tally(np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.metric)
+        return Tally(
+            np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.data.metric.name
+        )
     tally = Stepper(problem, k).step(centers)
     return replace(tally, sums=problem.from_model(tally.sums), cost=problem.as_costs(tally.cost))
 
 
-def mean_rule(metric: Any) -> str:
-    if (rule := center_rule(metric)) == "manhattan":
+def summable_metric(option: Any) -> BaseMetric:
+    if (metric := metric_with_center(option)).center == "median":
         raise ValueError(
             'medians cannot be added up over blocks, so metric must be "euclidean" or "cosine"; '
             'coterie.dask.kmedoids takes "manhattan"'
         )
-    return rule
+    return metric
 
 
 class Stepper:
@@ -152,7 +154,7 @@ class Stepper:
         # Following the cost by its changes loses digits as it falls.
         if last is None or not cost > 0.1 * before:
             cost = self._measured = model.measure_costs()
-        self._last = Tally(model.sums(), model.weights(), cost, self.problem.metric)
+        self._last = Tally(model.sums(), model.weights(), cost, self.problem.data.metric.name)
         return self._last
 
 

@@ -1,8 +1,8 @@
 /* The kernels of the k-means family. */
-#include "kernels/hamerly.h"
 #include "kernels/center_math.h"
-#include "kernels/memberships.h"
 #include "kernels/center_scores.h"
+#include "kernels/hamerly.h"
+#include "kernels/memberships.h"
 #include "suites.h"
 
 enum { N = CT_WIDEST_BATCH, MOST_CENTERS = 72 };
@@ -72,7 +72,7 @@ static void check_trials(problem p) {
     double gains[CT_TRIALS] = {0};
     uint8_t nearer[N];
     math_for(p)->add_trial_gains(tried, CT_TRIALS, ct_listed(counted_from(0, N), N), costs, weights,
-                              cap, gains, nearer);
+                                 cap, gains, nearer);
     for (int t = 0; t < CT_TRIALS; t++) {
         double gain = 0;
         for (ptrdiff_t i = 0; i < N; i++) {
@@ -138,7 +138,7 @@ static void check_bounds(problem p) {
     ct_row_bounds *bounds = NEW(ct_row_bounds, count), *before = NEW(ct_row_bounds, count);
     for (int32_t i = 0; i < count; i++)
         bounds[i] = before[i] = (ct_row_bounds){(float)ct_random_unit(&random) * 2,
-                                            (float)ct_random_unit(&random) * 3, i % 3};
+                                                (float)ct_random_unit(&random) * 3, i % 3};
     const ct_hamerly_kernels *kernels = CT_KERNELS_OF(ct_hamerly, p.isa, f32);
     ptrdiff_t n_failed = kernels->loosen(neighbors, bounds, count, failed, keys);
     for (int32_t i = 0; i < count; i++) {

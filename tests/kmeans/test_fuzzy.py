@@ -77,7 +77,15 @@ def test_weights_are_repeats_and_rows_can_be_dropped():
 
 def test_warns_when_centers_coincide():
     with pytest.warns(UserWarning, match="coincide.*smaller m"):
-        ct.fuzzy_cmeans(blobs(500, 60, 1), 3, seed=0)
+        ct.fuzzy_cmeans(blobs(500, 60, 1), 3, m=2, seed=0)
+
+
+def test_default_fuzzifier_keeps_the_centers_apart():
+    X = blobs(600, 100, 4, spread=0.5)
+    result = ct.fuzzy_cmeans(X, 4, seed=0)
+    assert result.m < 2
+    assert ct.compare(result, ct.kmeans(X, 4, seed=0)).adjusted_rand > 0.95
+    assert ct.fuzzy_cmeans(blobs(600, 2, 4, spread=9), 4, seed=0).m == 2
 
 
 def test_same_on_any_threads():

@@ -265,3 +265,35 @@ def test_bisecting_sees_a_small_far_group_among_many_rows(weighted):
             X, 2, n_trials=1, refine=False, sample_weight=weights, seed=seed
         )
         assert sorted(result.sizes) == [2, 59_998]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("far", [1e13, 1e18, 9.97e36, 1e130])
+def test_far_cells_change_no_other_label(isa, form, metric, far):
+    X = blobs(3000, 2, 20)
+    X[:40:2, 0], X[1:40:2, 1] = far, -far
+    result = ct.kmeans(form(X), 20, metric=metric, init=X[30:50] + 1, max_iter=5, tol=0)
+    costs = plain.costs(X, result.centers, metric)
+    assert_array_equal(result.labels[40:], costs[40:].argmin(axis=1))
+    assert not set(result.labels[:40]) & set(result.labels[40:])
+    assert_array_equal(result.predict(form(X)), result.labels)
+
+
+@pytest.mark.parametrize("method", [ct.kmeans, ct.bisecting_kmeans, ct.fuzzy_cmeans])
+def test_empty_columns_change_nothing(method):
+    X = documents(200, 30, 3)
+    wide = sparse.csr_array((X.data, X.indices * 1000 + 7, X.indptr), shape=(200, 2**15))
+    result, expected = method(wide, 3, seed=0), method(X, 3, seed=0)
+    assert same_partition(result, expected)
+    assert_allclose(result.cost, expected.cost)
+    assert not np.delete(result.centers, np.unique(wide.indices), axis=1).any()
+    assert_array_equal(result.predict(wide), result.labels)
+    assert_array_equal(result.predict(wide[:1]), result.labels[:1])
+
+
+def test_start_in_a_column_that_the_rows_lack():
+    X, start = sparse.csr_array(np.eye(2, 500).repeat(3, axis=0)), np.eye(2, 500)
+    start[0, 400] = 5  # far from every row, so both groups go to the other centre first
+    result = ct.kmeans(X, 2, init=start, max_iter=1)
+    assert_array_equal(result.centers, ct.kmeans(X.toarray(), 2, init=start, max_iter=1).centers)

@@ -204,7 +204,9 @@ def test_a_run_cut_short(method):
 
 def test_restarts_keep_the_best():
     X = blobs(300, 6, 1)
-    costs = [ct.kmedoids(X, 20, n_init=n_init, seed=3).cost for n_init in (1, 2, 4, 30)]
+    costs = [
+        ct.kmedoids(X, 20, n_init=n_init, refine=False, seed=3).cost for n_init in (1, 2, 4, 30)
+    ]
     assert costs == sorted(costs, reverse=True)
     assert costs[-1] < costs[0]
 

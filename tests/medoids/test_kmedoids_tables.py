@@ -110,3 +110,18 @@ def test_a_small_matrix_saves_asking_a_function_in_every_pass():
     calls = []
     ct.kmedoids(blobs(50, 2, 3), 3, metric=lambda a, b: calls.append(1) or abs(a - b).sum())
     assert len(calls) <= 50 * 50 + 50 * 3
+
+
+@pytest.mark.parametrize("method", ["fasterpam", "pam", "clara"])
+def test_a_row_with_gaps_is_no_medoid(method):
+    X = blobs(120, 6, 1)
+    X[:3, 3:] = np.nan
+    X[:3, :3] = np.median(X[3:, :3], axis=0)
+    options = {"method": method, "seed": 0, "sample_size": 60 if method == "clara" else None}
+    assert ct.kmedoids(X, 2, metric=ct.Gower(min_present=0), **options).medoids.min() < 3
+    assert ct.kmedoids(X, 2, metric="gower", **options).medoids.min() >= 3
+
+
+def test_rows_with_gaps_are_medoids_if_too_few_others_differ():
+    X = [[0, 0], [0, 0], [0, 0], [5, np.nan], [9, np.nan]]
+    assert ct.kmedoids(X, 3, metric="gower", seed=0).medoids[1:].tolist() == [3, 4]

@@ -71,7 +71,8 @@ static bool worth_sorting(const ct_assigner *search, ptrdiff_t first, ptrdiff_t 
         return false;
     int n_spared = 0;
     for (int probe = 0; probe < PROBES; probe++) {
-        ct_row_bounds bounds = model->bounds[first + model->old_labels[first + count * probe / PROBES]];
+        ct_row_bounds bounds =
+            model->bounds[first + model->old_labels[first + count * probe / PROBES]];
         const ct_center_neighbors *around = &search->neighbors[bounds.label];
         float skipped = around->order[ct_min(around->n_listed, model->k * 2 / 3)].rest_beyond;
         n_spared += 2 * (bounds.upper - around->own_drift) < skipped || bounds.upper >= CT_FAR;
@@ -85,10 +86,10 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
     if (model->labelled)
-        count = CT_KERNELS_OF(ct_hamerly, model->pool->isa, f32)
-                    ->loosen(search->neighbors, model->bounds + first, (int32_t)count,
-                             model->old_labels + first,
-                             search->keys + worker * search->section_rows);
+        count =
+            CT_KERNELS_OF(ct_hamerly, model->pool->isa, f32)
+                ->loosen(search->neighbors, model->bounds + first, (int32_t)count,
+                         model->old_labels + first, search->keys + worker * search->section_rows);
     bool sorted = worth_sorting(search, first, count);
     if (sorted)
         sort_failures(search, first, count, worker);

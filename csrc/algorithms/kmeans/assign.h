@@ -55,5 +55,4 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
 typedef struct ct_sparse_search ct_sparse_search;
 ct_sparse_search *ct_sparse_search_new(ct_model *model);
 void ct_refresh_sparse_search(ct_sparse_search *search);
-void ct_search_sparse(ct_sparse_search *search, ct_pending *pending,
-                      int worker);
+void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker);

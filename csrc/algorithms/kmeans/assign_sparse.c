@@ -48,8 +48,8 @@ static void copy_columns(void *context, ptrdiff_t task, int worker) {
         for (ptrdiff_t j = 0; j < model->k; j++)
             for (ptrdiff_t c = first;
                  model->drifts[j] > 0 && c < ct_min(end, first + TABLE_COLUMNS); c++)
-                search->table[c * search->stride + j] =
-                    (float)ct_greater(ct_lesser(ct_center(model, j)[c] * model->scale, CLIP), -CLIP);
+                search->table[c * search->stride + j] = (float)ct_greater(
+                    ct_lesser(ct_center(model, j)[c] * model->scale, CLIP), -CLIP);
 }
 
 void ct_refresh_sparse_search(ct_sparse_search *search) {
@@ -101,7 +101,8 @@ void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker)
     const ct_model *model = search->model;
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p];
-        ct_row_bounds found = search_row(search, i, search->scores + worker * (search->stride + GAP));
+        ct_row_bounds found =
+            search_row(search, i, search->scores + worker * (search->stride + GAP));
         if (model->labelled && found.label != model->bounds[i].label)
             ct_note_move(pending, i, model->bounds[i].label);
         model->bounds[i] = found;

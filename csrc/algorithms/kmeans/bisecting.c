@@ -68,7 +68,8 @@ static bool has_two_halves(const ct_model *pair) {
     return ct_ok(pair->pool) && pair->clusters[0].count && pair->clusters[1].count;
 }
 
-/* Writes the centres of the cheapest trial, and returns its cost; infinity if none has two halves. */
+/* Writes the centres of the cheapest trial, and returns its cost; infinity if none has two halves.
+ */
 static double best_trial(const bisection *job, const ct_sample *sample, double *halves) {
     double least = INFINITY;
     ct_model pair;
@@ -98,9 +99,9 @@ static double choose_halves(const bisection *job, const ct_sample *members,
         for (ptrdiff_t i = 0; i < count; i++)
             odds[i] = odds[i] / total * (double)count + 1;
         ct_sample coreset = *members;
-        coreset.rows = ct_listed(job->drawn, ct_draw_coreset(job->model->pool, members, odds, n_draws,
-                                                             job->random, job->drawn,
-                                                             job->drawn_weights));
+        coreset.rows =
+            ct_listed(job->drawn, ct_draw_coreset(job->model->pool, members, odds, n_draws,
+                                                  job->random, job->drawn, job->drawn_weights));
         coreset.weights = job->drawn_weights;
         cost = coreset.rows.count ? best_trial(job, &coreset, halves) : cost;
     }
@@ -114,7 +115,8 @@ static void enqueue(bisection *job, ptrdiff_t j, double cost, double weight) {
     ct_heap_set(&job->queue, j, -ct_greater(priority, -DBL_MAX));
 }
 
-static void record_split(bisection *job, const ct_model *pair, ptrdiff_t parent, ct_splits *splits) {
+static void record_split(bisection *job, const ct_model *pair, ptrdiff_t parent,
+                         ct_splits *splits) {
     ptrdiff_t s = splits->count++, d = pair->d;
     splits->parents[s] = parent;
     splits->costs[s] = job->cluster_costs[parent];

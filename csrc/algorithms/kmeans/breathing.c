@@ -78,7 +78,8 @@ double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t
 
 /* Under trimming, a cluster's rows can be left out instead. */
 static double removal_cost(const ct_model *model, ptrdiff_t j, ptrdiff_t *heir) {
-    return ct_lesser(mass_of(model, j) * model->trim_cost, ct_cheapest_merge(model, j, false, heir));
+    return ct_lesser(mass_of(model, j) * model->trim_cost,
+                     ct_cheapest_merge(model, j, false, heir));
 }
 
 static void price_removal(void *context, ptrdiff_t j, int worker) {
@@ -176,7 +177,7 @@ static void set_odds(const ct_model *model, double *floors, double *odds) {
 /* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
  * better. */
 static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena,
-                            ct_random *random) {
+                               ct_random *random) {
     ptrdiff_t k = model->k;
     double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
     ct_model small;

@@ -58,7 +58,7 @@ static void list_by_ring(const ct_center_graph *graph, int32_t own, const float 
     for (int32_t j = 0; j < model->k; j++)
         nearest = lesser(nearest, distances[j]);
     *around = (ct_center_neighbors){model->drifts[own], nearest, ct_ring_code(nearest) - 1, 1,
-                              around->order,    {0}};
+                                    around->order,      {0}};
 
     int32_t places[CT_RINGS] = {0}, n_rings = 0;
     for (int32_t j = 0; j < model->k; j++) {
@@ -98,7 +98,7 @@ static void list_some(void *context, ptrdiff_t task, int worker) {
     double *gaps = graph->gaps + worker * STEP * model->capacity;
     float *distances = graph->distances + worker * model->capacity;
     graph->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &graph->centers, rows,
-                           graph->panel, k, gaps, k);
+                            graph->panel, k, gaps, k);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
         for (ptrdiff_t j = 0; j < k; j++)
             distances[j] = (float)ct_lesser(gaps[r * k + j] * model->scale * (1 - 0x1p-22), CT_FAR);
@@ -116,7 +116,8 @@ static void note_drifts_only(const ct_center_graph *graph) {
         most = greater(most, model->drifts[j]);
     }
     for (ptrdiff_t j = 0; j < model->k; j++) {
-        graph->each[j] = (ct_center_neighbors){.own_drift = model->drifts[j], .first_code = INT16_MAX};
+        graph->each[j] =
+            (ct_center_neighbors){.own_drift = model->drifts[j], .first_code = INT16_MAX};
         graph->each[j].drift[0] = model->drifts[j] == most ? second : most;
     }
 }

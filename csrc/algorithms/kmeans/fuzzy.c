@@ -118,9 +118,10 @@ ct_outcome ct_fuzzy(ct_pool *pool, const ct_sample *sample, ptrdiff_t k, double 
     job.workspaces = CT_NEW(&arena, workspace, pool->size);
     for (int worker = 0; job.workspaces && worker < pool->size; worker++) {
         ptrdiff_t rows = job.block_rows;
-        job.workspaces[worker] = (workspace){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
-                                   CT_NEW(&arena, double, rows *k), CT_NEW(&arena, double, rows *k),
-                                   CT_NEW(&arena, double, rows *k)};
+        job.workspaces[worker] =
+            (workspace){CT_NEW(&arena, double, rows *d), CT_NEW(&arena, double, rows *d),
+                        CT_NEW(&arena, double, rows *k), CT_NEW(&arena, double, rows *k),
+                        CT_NEW(&arena, double, rows *k)};
     }
     ct_allocated(pool, &arena);
 

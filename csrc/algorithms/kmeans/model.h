@@ -111,8 +111,8 @@ double ct_update_centers(ct_model *model);
 
 /* sums.c */
 
-void ct_update_sums(ct_model *model);  /* by the moves of the last assignment */
-void ct_sum_clusters(ct_model *model); /* afresh, from all the rows */
+void ct_update_sums(ct_model *model);                      /* by the moves of the last assignment */
+void ct_sum_clusters(ct_model *model);                     /* afresh, from all the rows */
 void ct_count_row(ct_model *model, ptrdiff_t i, int sign); /* 1 adds it to its cluster; -1 undoes */
 void ct_merge_sums(ct_model *model, ptrdiff_t from, ptrdiff_t to);
 

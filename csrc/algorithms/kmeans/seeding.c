@@ -104,8 +104,8 @@ static void try_on_block(void *context, ptrdiff_t block, int worker) {
         double costs[STEP * CT_PANEL_STRIP];
         ct_distances(sample->space, ct_listed(rows, tried.count), &job->panel, costs,
                      CT_PANEL_STRIP);
-        sample->math->add_trial_gains(costs, CT_PANEL_STRIP, tried, model->row_costs, sample->weights,
-                                   job->cap, job->gains[block], job->nearer);
+        sample->math->add_trial_gains(costs, CT_PANEL_STRIP, tried, model->row_costs,
+                                      sample->weights, job->cap, job->gains[block], job->nearer);
     }
 }
 

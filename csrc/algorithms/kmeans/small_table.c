@@ -148,8 +148,13 @@ bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
         shift(rows, n, d, origin, -1);
         t.tiles->pack(&t.rows, ct_range(0, n), t.panel);
 
-        ct_swap_problem problem = {n,  k,        model->full_weights, row_bytes,
-                                   &t, copy_row, hartigan ? descend_by_hartigan : descend_by_lloyd};
+        ct_swap_problem problem = {n,
+                                   k,
+                                   model->full_weights,
+                                   row_bytes,
+                                   &t,
+                                   copy_row,
+                                   hartigan ? descend_by_hartigan : descend_by_lloyd};
         lowered = ct_random_swap(pool, &problem, effort, random, centers, model->cost);
         if (lowered) {
             shift(centers, k, d, origin, 1);

@@ -99,8 +99,8 @@ static void sum_rows(ct_model *model, bool afresh) {
     ct_arena arena = {0};
     job.parts[0] = (totals){model->clusters, model->sums};
     for (ptrdiff_t part = 1; part < job.n_parts; part++)
-        job.parts[part] =
-            (totals){CT_NEW(&arena, ct_cluster, k), width ? CT_NEW(&arena, double, k *width) : NULL};
+        job.parts[part] = (totals){CT_NEW(&arena, ct_cluster, k),
+                                   width ? CT_NEW(&arena, double, k *width) : NULL};
     if (ct_allocated(pool, &model->arena) && ct_allocated(pool, &arena) &&
         ct_parallel(pool, job.n_parts * job.n_shards, work, sum_task, &job)) {
         for (ptrdiff_t part = 1; part < job.n_parts; part++)

@@ -37,8 +37,8 @@ static void start_at_nearest(const ct_hartigan *search, double *centers) {
 }
 
 /* Gives each row the cluster that it seems best to move to, or -1, and returns the total cost. For
- * each unit of a row's weight w, joining a mean of mass m adds m / (m + w) times its cost there, and
- * leaving one saves m / (m - w) times. */
+ * each unit of a row's weight w, joining a mean of mass m adds m / (m + w) times its cost there,
+ * and leaving one saves m / (m - w) times. */
 static double propose_moves(const ct_hartigan *search) {
     ptrdiff_t n = search->n;
     double total = 0, *least = search->least;

@@ -30,11 +30,11 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
     for (ptrdiff_t i = 0; problem->weights && i < problem->n; i++)
         total_weight += problem->weights[i];
 
-    double best = cost, work = 0, patience = effort * 16 * (double)(k * k);
+    double best = cost, work = 0, patience = effort * 8 * (double)(k * k);
     ptrdiff_t n_fruitless = 0, n_agreeing = 0;
-    for (ptrdiff_t round = 0; work < effort * CT_SEARCH_WORK && n_fruitless < patience &&
-                              n_agreeing < 8 * effort && best > 0 && ct_poll(pool, 0) &&
-                              ct_allocated(pool, &arena);
+    for (ptrdiff_t round = 0;
+         work < effort * CT_SEARCH_WORK && n_fruitless < patience && n_agreeing < 8 * effort &&
+         best > 0 && ct_poll(pool, 0) && ct_allocated(pool, &arena);
          round++) {
         bool restarts = round % 2 == 1;
         memcpy(trial, centers, (size_t)k * bytes);

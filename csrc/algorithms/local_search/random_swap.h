@@ -23,7 +23,8 @@ typedef struct {
     double (*descend)(void *context, void *centers, double *work);
 } ct_swap_problem;
 
-/* Whether the budget pays for enough descents to matter, if one pass over the rows takes so much. */
+/* Whether the budget pays for enough descents to matter, if one pass over the rows takes so much.
+ */
 static inline bool ct_can_afford_search(double pass_work, double effort) {
     return 20 * pass_work <= effort * CT_SEARCH_WORK;
 }

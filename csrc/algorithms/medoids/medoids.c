@@ -32,10 +32,10 @@ static double descend(void *context, void *medoids, double *work) {
 
 /* Leaves the best medoids in the state's array, and the rest of the state out of date. */
 static void refine(ct_swap_bounds *bounds, ct_rows order, ct_random *random, ct_arena *arena) {
-    const double effort = 4; /* a pass is quadratic, so the usual budget would end at 150 rows */
+    const double effort = 2; /* passes are quadratic, so this reaches about 1,000 rows */
     ct_medoids *state = bounds->state;
-    double pair_work = state->space->pair_work / 8 + 2;
-    refinement job = {bounds, order, (double)order.count * ((double)state->n * pair_work + 100)};
+    /* The same in every space, so that rows and their matrix of distances give the same medoids. */
+    refinement job = {bounds, order, (double)order.count * (3 * (double)state->n + 800)};
     if (state->k == 1 || !ct_can_afford_search(job.pass_work / 3, effort)) /* it takes few passes */
         return;
     ptrdiff_t *best = CT_NEW(arena, ptrdiff_t, state->k);

@@ -14,12 +14,13 @@ typedef enum {
 } ct_medoid_start;
 
 typedef struct {
-    ct_rows members;       /* the rows to serve, ascending */
-    const uint8_t *eligible; /* by row of the space: may it become a medoid? NULL if any member may */
+    ct_rows members; /* the rows to serve, ascending */
+    const uint8_t
+        *eligible;         /* by row of the space: may it become a medoid? NULL if any member may */
     const double *weights; /* one a member, above 0 and at most 1; or NULL */
     ptrdiff_t k;           /* below 2^31 */
     ct_medoid_start start;
-    bool eager; /* FasterPAM; else PAM */
+    bool eager;  /* FasterPAM; else PAM */
     bool refine; /* on a small table, search on by random swaps and restarts */
     ptrdiff_t max_passes;
     uint64_t seed;

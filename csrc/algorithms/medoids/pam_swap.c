@@ -34,7 +34,7 @@ static ct_swap next_swap(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t g
         return (ct_swap){0};
     ct_swap swap = price(bounds->state, ct_row(candidates, found));
     /* A promising candidate that does not help is a tie. Ties tend to be many, so the next
- * candidates are bounded together. */
+     * candidates are bounded together. */
     ct_rows rest = ct_slice(candidates, *seen, helps(swap) ? 0 : gap / 2);
     if (rest.count)
         ct_bound_swaps(bounds, rest, false);
@@ -45,11 +45,13 @@ static ct_swap next_swap(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t g
     return swap;
 }
 
-void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_passes, const char *stage, ct_medoid_outcome *outcome) {
+void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_passes,
+                   const char *stage, ct_medoid_outcome *outcome) {
     enum { MOST_AT_ONCE = 4096 };
     ct_medoids *state = bounds->state;
     ct_pool *pool = state->pool;
-    ptrdiff_t n = candidates.count, since_swap = 0, usual_gap = 0; /* in candidates without a swap */
+    ptrdiff_t n = candidates.count, since_swap = 0,
+              usual_gap = 0; /* in candidates without a swap */
     while (since_swap < n && outcome->n_passes < max_passes && ct_ok(pool)) {
         outcome->n_passes++;
         if (stage)

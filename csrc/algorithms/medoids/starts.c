@@ -45,8 +45,8 @@ static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
 /* BUILD. A row's gain only falls as medoids are added, so an old gain bounds the new one, and most
  * rows need not be priced again (Minoux, 1978). */
 
-/* The lowest of the rows that gain most, or -1. `queue` holds all candidates, keyed by minus a bound
- * on their gain, and gets the new gains. */
+/* The lowest of the rows that gain most, or -1. `queue` holds all candidates, keyed by minus a
+ * bound on their gain, and gets the new gains. */
 static ptrdiff_t greatest_gain(ct_swap_bounds *bounds, ct_keyed *queue, ptrdiff_t *rows) {
     ct_medoids *s = bounds->state;
     double best = 0, tied = 1 - CT_MEDOID_TIE;

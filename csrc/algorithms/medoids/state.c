@@ -6,7 +6,7 @@
 #include "kernels/swap_gains.h"
 
 enum {
-    SLOW_PAIR = 100,   /* multiply-adds */
+    SLOW_PAIR = 100,  /* multiply-adds */
     TASK_ROWS = 2048, /* a task's share of one row's distances, unless they are slow */
     ORPHAN_ROWS = 64,
     MEDOIDS_AT_ONCE = 48,
@@ -152,7 +152,8 @@ void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
 
 static void measure_radii(ct_medoids *s, ptrdiff_t p) {
     ptrdiff_t o = p * s->panel_rows;
-    for (ct_pivot_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1]; run++) {
+    for (ct_pivot_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1];
+         run++) {
         double radius = 0;
         for (; o < run->end; o++)
             radius = ct_greater(radius, s->to_pivot[o] + s->second[o]);
@@ -188,7 +189,8 @@ void ct_sort_members(ct_medoids *s) {
     if (!packs(s->space) || s->n_panels < 3 || s->moves_until_sort > 0)
         return;
     s->moves_until_sort = 4 + s->n_placed / 2;
-    /* Within a cluster, by the leading bits of the radius, so that its inner rows share a small one. */
+    /* Within a cluster, by the leading bits of the radius, so that its inner rows share a small
+     * one. */
     for (ptrdiff_t o = 0; o < s->n; o++) {
         uint64_t radius = ct_key_of(s->first[o] + s->second[o]) >> 46;
         s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | radius, o};

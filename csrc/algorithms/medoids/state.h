@@ -28,7 +28,8 @@ typedef struct {
 
     /* By position, padded with zeros to whole panels. A medoid not yet placed is infinitely far. */
     ptrdiff_t *row, *member;
-    double *weight, *first, *second; /* the distances to the nearest medoid and the second nearest */
+    double *weight, *first,
+        *second; /* the distances to the nearest medoid and the second nearest */
     int32_t *nearest, *second_nearest;
     double *to_candidate; /* to the candidate last measured; infinite where it cannot matter */
 
@@ -79,10 +80,10 @@ ct_swap ct_best_swap_for(ct_medoids *state, ptrdiff_t row);
 /* Makes the candidate last measured a medoid. `slot` is one in use, or the next free one. */
 void ct_swap_in(ct_medoids *state, ptrdiff_t row, ptrdiff_t slot);
 
-/* A bit for each of `count` candidates, under 64, that may be near a row of the panel. If the state prunes,
- * `to_pivots` has their distances to the pivots, k a row. */
+/* A bit for each of `count` candidates, under 64, that may be near a row of the panel. If the state
+ * prunes, `to_pivots` has their distances to the pivots, k a row. */
 static inline uint64_t ct_within_radius(const ct_medoids *state, const double *to_pivots,
-                                   ptrdiff_t count, ptrdiff_t panel) {
+                                        ptrdiff_t count, ptrdiff_t panel) {
     if (!state->prunes)
         return ((uint64_t)1 << count) - 1;
     uint64_t all = 0;

@@ -15,7 +15,8 @@ void ct_shuffle_candidates(ptrdiff_t *rows, ptrdiff_t count, ct_random *random);
 
 /* FasterPAM (Schubert and Rousseeuw, 2021): goes round the candidates, and makes each one's best
  * swap if that helps. `stage` is NULL to report no progress. */
-void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_passes, const char *stage, ct_medoid_outcome *outcome);
+void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_passes,
+                   const char *stage, ct_medoid_outcome *outcome);
 
 /* PAM's SWAP (Kaufman and Rousseeuw, 1990): makes the best of all swaps in each pass. */
 void ct_pam_swap(ct_swap_bounds *bounds, ptrdiff_t max_passes, ct_medoid_outcome *outcome);

@@ -7,7 +7,8 @@
 
 enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
 
-/* For each candidate of a group: the losses that it recovers, and its distances to the pivots and to a panel. */
+/* For each candidate of a group: the losses that it recovers, and its distances to the pivots and
+ * to a panel. */
 static ptrdiff_t scratch_size(const ct_medoids *s) { return GROUP * (s->panel_rows + 2 * s->k); }
 
 ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
@@ -16,17 +17,17 @@ ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
         .state = s,
         .kernels = CT_KERNELS_OF(ct_swap_gains, s->pool->isa, f64),
         .served = {.first = s->first,
-                    .second = CT_ZEROS(arena, double, padded),
-                    .weight = s->weight,
-                    .nearest = s->nearest},
+                   .second = CT_ZEROS(arena, double, padded),
+                   .weight = s->weight,
+                   .nearest = s->nearest},
         .removal_losses = CT_NEW(arena, double, s->k),
         .each = CT_NEW(arena, ct_candidate_bound, s->n),
         .scratch = CT_NEW(arena, double, s->pool->size *scratch_size(s)),
     };
 }
 
-/* No swap that helps makes one row lose more than the whole `cost`. Capping the second distance there
- * keeps it finite for one medoid, and small beside a far outlier. */
+/* No swap that helps makes one row lose more than the whole `cost`. Capping the second distance
+ * there keeps it finite for one medoid, and small beside a far outlier. */
 static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double cost) {
     const ct_medoids *s = bounds->state;
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
@@ -51,7 +52,8 @@ static void renew(ct_swap_bounds *bounds) {
     bounds->kernels->add_gains(&bounds->served, 0, s->n, s->first, bounds->removal_losses);
 }
 
-static ct_candidate_bound bound_of(const ct_swap_bounds *bounds, double gain, const double *recovered) {
+static ct_candidate_bound bound_of(const ct_swap_bounds *bounds, double gain,
+                                   const double *recovered) {
     const ct_medoids *s = bounds->state;
     double error = 2 * CT_MEDOID_TIE + (double)s->n * DBL_EPSILON, least = DBL_MAX;
     for (ptrdiff_t m = 0; m < s->n_placed; m++)
@@ -89,7 +91,8 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
         ct_distances(s->space, group, &s->pivots, to_pivots, k);
     for (ptrdiff_t p = 0; p < s->n_panels; p++) {
         ptrdiff_t live[GROUP], rows[GROUP], n_live = 0, count = s->panels[p].rows.count;
-        for (uint64_t bits = ct_within_radius(s, to_pivots, group.count, p); bits; bits &= bits - 1) {
+        for (uint64_t bits = ct_within_radius(s, to_pivots, group.count, p); bits;
+             bits &= bits - 1) {
             live[n_live] = __builtin_ctzll(bits);
             rows[n_live] = ct_row(group, live[n_live]);
             n_live++;
@@ -101,7 +104,7 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
             for (ptrdiff_t j = count; j % CHUNK; j++)
                 row[j] = 0;
             gains[live[i]] += bounds->kernels->add_gains(&bounds->served, p * stride, count, row,
-                                                       recovered + live[i] * k);
+                                                         recovered + live[i] * k);
         }
         work += (double)(n_live * count) * s->space->pair_work;
         if (work > WORK_BETWEEN_LOOKS) {
@@ -152,8 +155,8 @@ static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
     return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
 }
 
-static ptrdiff_t run(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group, bool stops_at_first,
-                     bool advances) {
+static ptrdiff_t run(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group,
+                     bool stops_at_first, bool advances) {
     const ct_medoids *s = bounds->state;
     group = group_size(s, group);
     renew(bounds);

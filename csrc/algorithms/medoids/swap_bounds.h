@@ -1,5 +1,5 @@
-/* Upper bounds on what many candidates would save, from vector sums on all threads. They only choose
- * which candidates to price: ct_best_swap_for decides. */
+/* Upper bounds on what many candidates would save, from vector sums on all threads. They only
+ * choose which candidates to price: ct_best_swap_for decides. */
 #pragma once
 
 #include "algorithms/medoids/state.h"
@@ -14,7 +14,7 @@ typedef struct {
     ct_medoids *state;
     const ct_swap_gain_kernels *kernels;
     ct_served_rows served;
-    double *removal_losses;        /* by medoid: what its rows would lose if it went */
+    double *removal_losses;   /* by medoid: what its rows would lose if it went */
     ct_candidate_bound *each; /* room for all members */
     double *scratch;
 } ct_swap_bounds;
@@ -24,6 +24,6 @@ ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *state);
 /* Fills `each` for all the candidates, and if asked counts them as progress. */
 void ct_bound_swaps(ct_swap_bounds *bounds, ct_rows candidates, bool advances);
 
-/* The place of the first candidate that may save anything, or their count. A task takes up to `group`
- * candidates, and any work on candidates after that place is wasted. */
+/* The place of the first candidate that may save anything, or their count. A task takes up to
+ * `group` candidates, and any work on candidates after that place is wasted. */
 ptrdiff_t ct_first_promising(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group);

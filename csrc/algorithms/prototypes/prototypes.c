@@ -14,7 +14,7 @@ void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
 }
 
 ct_mixed ct_prototype_space(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
- ptrdiff_t count) {
+                            ptrdiff_t count) {
     ct_points points = {prototypes, count, rows->points.d, CT_FLOAT64};
     bool holes = false;
     for (ptrdiff_t i = 0; i < count * points.d; i++)
@@ -73,8 +73,8 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
                 double *cluster = totals + j * ct_totals_width(layout);
                 cluster[CT_TOTAL_WEIGHT] += weight;
                 cluster[CT_TOTAL_COST] += weight * cost;
-                ct_add_to_totals(layout, ct_point(&rows->points, row), job->prototypes + j * d, weight,
-                          cluster);
+                ct_add_to_totals(layout, ct_point(&rows->points, row), job->prototypes + j * d,
+                                 weight, cluster);
             }
         }
     }
@@ -151,8 +151,8 @@ static ptrdiff_t empty_cluster(const ct_totals_layout *layout, const double *tot
 /* A step, repeated while an empty cluster can take the farthest row. Each repeat leaves one more
  * row at no cost, so it ends. Gives how many rows moved, or -1 if it could not fill every cluster.
  */
-static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *problem, double *prototypes,
-                            ptrdiff_t *labels, double *totals) {
+static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *problem,
+                                   double *prototypes, ptrdiff_t *labels, double *totals) {
     for (ptrdiff_t moved = 0;;) {
         ct_prototype_pass pass = ct_prototype_step(pool, problem, prototypes, labels, totals);
         if (!ct_poll(pool, 0))
@@ -202,7 +202,8 @@ ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
     double *trial = CT_NEW(&arena, double, (layout->k * layout->d)), least = INFINITY;
     ct_outcome best = {0, false};
     bool last_is_best = true;
-    for (ptrdiff_t run = 0; run < ct_max(1, options->n_starts) && ct_allocated(pool, &arena); run++) {
+    for (ptrdiff_t run = 0; run < ct_max(1, options->n_starts) && ct_allocated(pool, &arena);
+         run++) {
         if (options->n_starts)
             ct_seed_prototypes(pool, problem, options->greedy, &random, options->usual, trial);
         else

@@ -16,7 +16,8 @@ enum { CT_TOTAL_WEIGHT, CT_TOTAL_COST };
 typedef struct {
     ptrdiff_t k, d;
     const uint8_t *kinds;
-    const ptrdiff_t *offsets; /* where each column starts in a cluster's row; last, the row's width */
+    const ptrdiff_t
+        *offsets; /* where each column starts in a cluster's row; last, the row's width */
 } ct_totals_layout;
 
 typedef struct {
@@ -59,7 +60,8 @@ ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
 void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
                         ct_random *random, const double *usual, double *prototypes);
 
-/* small_table.c. Returns whether it has replaced the prototypes, of this `cost`, by cheaper ones. */
+/* small_table.c. Returns whether it has replaced the prototypes, of this `cost`, by cheaper ones.
+ */
 bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, const double *usual,
                           ct_random *random, double *prototypes, double cost);
 

@@ -34,8 +34,8 @@ static void clear(void *context) {
 static void add(void *context, ptrdiff_t row, ptrdiff_t j, double weight) {
     const table *t = context;
     totals_of(t, j)[CT_TOTAL_WEIGHT] += weight;
-    ct_add_to_totals(&t->problem->layout, ct_point(&t->problem->rows->points, row), t->usual, weight,
-                     totals_of(t, j));
+    ct_add_to_totals(&t->problem->layout, ct_point(&t->problem->rows->points, row), t->usual,
+                     weight, totals_of(t, j));
 }
 
 static double take_center(void *context, ptrdiff_t j, double *prototype) {
@@ -108,7 +108,8 @@ bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, co
     bool lowered = false;
     if (ct_allocated(pool, &arena)) {
         ct_pack(&t.all_rows, ct_range(0, n));
-        ct_swap_problem swaps = {n, k, problem->weights, (size_t)d * sizeof(double), &t, copy_row, descend};
+        ct_swap_problem swaps = {n,  k,        problem->weights, (size_t)d * sizeof(double),
+                                 &t, copy_row, descend};
         lowered = ct_random_swap(pool, &swaps, effort, random, prototypes, cost);
     }
     ct_arena_free(&arena);

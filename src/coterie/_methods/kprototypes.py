@@ -18,9 +18,9 @@ from .._core.threads import ProgressOption
 from .._core.types import Doubles, Flags, Indices, Missing, Scale, Seed
 from .._input import Data, Schema, prepare
 from .._input.coding import Coding, Kinds
-from .._input.metrics import Prototypes, out_of_range
+from .._input.floats import Numbers
 from .._input.summary import Summary, summarize
-from .._input.table import Table
+from .._metrics import Prototypes, out_of_range
 from .._storage import require
 from .clustering import Clustering, clustering_fields
 
@@ -116,7 +116,7 @@ class KPrototypesResult(Clustering):
     def _check(self) -> None:
         super()._check()
         schema, rows = self.schema, self.prototypes
-        if schema.coding is None or schema.metric != "prototypes":
+        if schema.coding is None or not isinstance(schema.metric, Prototypes):
             raise ValueError("its metric is not that of k-prototypes")
         require(
             len(rows) and rows.shape[1] == schema.n_columns, "the prototypes have other columns"
@@ -216,7 +216,7 @@ def kprototypes(
         raise too_few_rows(k, len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0)))
 
     layout.require_room(k)
-    summary = summarize(data.pool, Table(rows, None, data.schema.columns), data.weights)
+    summary = summarize(data.pool, Numbers(rows, None, data.schema.columns), data.weights)
     usual, whole = usual_row(layout, summary, partial(_totals_of_all, data, layout))
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
     data = _weighted(data, np.where(layout.is_numeric, *shares))

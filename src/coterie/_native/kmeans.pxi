@@ -97,7 +97,7 @@ cdef extern from "algorithms/kmeans/bisecting.h" nogil:
     void ct_label_by_splits(ct_pool *, const ct_sample *, const ct_splits *, ptrdiff_t *)
 
 
-cdef dict CENTER_RULES = {"euclidean": CT_MEANS, "cosine": CT_DIRECTIONS, "manhattan": CT_MEDIANS}
+cdef dict CENTER_RULES = {"mean": CT_MEANS, "direction": CT_DIRECTIONS, "median": CT_MEDIANS}
 
 
 def breathing_room(ptrdiff_t k):
@@ -125,7 +125,7 @@ cdef class Sample:
     cdef ThreadPool pool
     cdef object borrowed
 
-    def __init__(self, ThreadPool pool, rows, str metric, double largest, weights=None,
+    def __init__(self, ThreadPool pool, rows, str center, double largest, weights=None,
                  positions=None, Space space=None):
         cdef ct_points points = ct_points(NULL, 0, 0, CT_FLOAT64)
         cdef ct_csr csr
@@ -138,7 +138,7 @@ cdef class Sample:
         else:
             points = as_points(rows)
         self.pool, self.borrowed = pool, (rows, weights, positions, space)
-        self.c = ct_sample_of(pool.c.isa, CENTER_RULES[metric], points, &csr if sparse else NULL,
+        self.c = ct_sample_of(pool.c.isa, CENTER_RULES[center], points, &csr if sparse else NULL,
                               <double *>address(weights), largest, costs)
         if positions is not None:
             self.c.rows = ct_rows(<ptrdiff_t *>address(positions), 0, len(positions))

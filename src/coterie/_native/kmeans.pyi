@@ -15,7 +15,7 @@ class Sample:
         self,
         pool: ThreadPool,
         rows: Rows,
-        metric: str,
+        center: str | None,
         largest: float,
         weights: Doubles | None = None,
         positions: Indices | None = None,

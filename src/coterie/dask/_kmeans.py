@@ -18,7 +18,7 @@ from .._methods.kmeans import KMeansResult, kmeans as local_kmeans
 from .._methods.kmeans.assignment import Assignment, assign, result_fields
 from .._methods.kmeans.problem import MAX_ITER, TOL, Problem
 from .._methods.kmeans.starts import METHODS
-from ..blockwise import Stepper, Tally, mean_rule
+from ..blockwise import Stepper, Tally, summable_metric
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
 from ._sampling import spread
@@ -87,7 +87,7 @@ def kmeans(
     seeds = seed_stream(seed)
     dataset = read(
         X,
-        metric=mean_rule(metric),
+        metric=summable_metric(metric),
         scale=scale,
         missing=missing,
         sample_weight=sample_weight,

@@ -16,9 +16,8 @@ from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows, Schema
 from .._input.coding import Kinds
-from .._input.metrics import Prototypes
+from .._input.floats import Numbers
 from .._input.summary import Summary, summarize
-from .._input.table import Table
 from .._methods.kmeans.problem import MAX_ITER
 from .._methods.kprototypes import (
     COST,
@@ -32,6 +31,7 @@ from .._methods.kprototypes import (
     usual_row,
 )
 from .._methods.medoids.assign import assign_to_kept
+from .._metrics import Prototypes
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
 from ._sampling import spread
@@ -132,7 +132,7 @@ def _weighted(dataset: Dataset, column_weights: Doubles) -> Dataset:
 def _summary(block: Block) -> Summary:
     data = block.data()
     return summarize(
-        data.pool, Table(np.asarray(data.rows), None, data.schema.columns), data.weights
+        data.pool, Numbers(np.asarray(data.rows), None, data.schema.columns), data.weights
     )
 
 

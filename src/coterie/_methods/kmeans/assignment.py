@@ -54,10 +54,10 @@ def result_fields(
     data = problem.data
     labels, distances = labels_and_distances(problem, assignment, trim_distance)
     costs, masses = problem.as_costs(assignment.cluster_costs), assignment.cluster_weights
-    if problem.metric == "cosine":
+    if problem.center == "direction":
         masses = np.maximum(masses - costs, 0)
     if trim or problem.empty is not None:  # the assignment has not counted the same rows
-        row_costs = distances**2 if problem.metric == "euclidean" else distances
+        row_costs = distances**2 if problem.center == "mean" else distances
         row_costs = row_costs if data.weights is None else row_costs * data.weights
         costs = cluster_totals(labels, len(centers), row_costs)
     return clustering_fields(data, labels, len(centers)) | {

@@ -61,7 +61,7 @@ def merge(problem: Problem, model: _native.Model, a: int | None, b: int | None) 
 
     if a is None or b is None:
         named = [j for j in (a, b) if j is not None]
-        if problem.metric == "manhattan":  # medians have no formula for the rise
+        if problem.center == "median":  # medians have no formula for the rise
             costs = model.cluster_costs()
             pairs = (p for p in itertools.combinations(range(len(costs)), 2) if {*named} <= {*p})
             a, b = min(pairs, key=lambda p: union(*p).cost - costs[p[0]] - costs[p[1]])

@@ -13,38 +13,29 @@ from ..._core.cached import cached_property
 from ..._core.checks import too_few_rows
 from ..._core.machine import require_memory
 from ..._core.types import Doubles, Flags, Indices
-from ..._input import Data, metrics, prepare
+from ..._input import BaseMetric, Data, as_metric, prepare
 from ..._input.data import Rows
 from ..._input.sparse import Sparse
+from ..._metrics import out_of_range, unit_rows
 
 MAX_ITER = 300
 TOL = 1e-6
 _MOST_CENTERS = 2**24  # a label and its ring share 31 bits
 
-_RULES = {
-    None: "euclidean",
-    "euclidean": "euclidean",
-    "sqeuclidean": "euclidean",
-    "cosine": "cosine",
-    "manhattan": "manhattan",
-    "cityblock": "manhattan",
-}
 
-
-def center_rule(metric: Any) -> str:
-    if (metric is None or isinstance(metric, str)) and metric in _RULES:
-        return _RULES[metric]
-    if isinstance(metric, str):
-        metrics.canonical(metric)  # an unknown name has its own error
-    shown = f'"{metric}"' if isinstance(metric, str) else "metric"
-    raise ValueError(
-        f'metric={metric!r} has no centre; k-means takes "euclidean", "cosine" or "manhattan". '
-        f"Use ct.kmedoids(X, k, metric={shown})"
-    )
+def metric_with_center(option: Any) -> BaseMetric:
+    metric = as_metric(option)
+    if metric.center is None:
+        shown = f'"{option}"' if isinstance(option, str) else "metric"
+        raise ValueError(
+            f'metric={option!r} has no centre; k-means takes "euclidean", "cosine" or "manhattan". '
+            f"Use ct.kmedoids(X, k, metric={shown})"
+        )
+    return as_metric(None) if metric.center == "mean" else metric  # squares have the same means
 
 
 def make_problem(X: Any, metric: Any, **options: Any) -> Problem:
-    return Problem(prepare(X, metric=center_rule(metric), takes_distances=False, **options))
+    return Problem(prepare(X, metric=metric_with_center(metric), takes_distances=False, **options))
 
 
 class Problem:
@@ -57,19 +48,19 @@ class Problem:
 
     def __init__(self, data: Data, centers: Doubles | None = None) -> None:
         self.data, self.pool = data, data.pool
-        self.metric = center_rule(data.schema.metric)
+        self.center = data.metric.center
         self.rows, self.weights, self.largest = data.rows, data.weights, data.largest
         self.empty: Flags | None = None
         self.gain = 1.0
         self.columns: Indices | None = None
         if centers is not None:
             self.drop_empty_columns(centers)
-        if self.metric == "cosine":
+        if self.center == "direction":
             self._take_directions()
             return
         typical = 0.0 if centers is None else _native.survey(self.pool, centers)[1]
         if centers is None and 0 < self.largest < 1e-280:  # centres would lose digits
-            raise metrics.out_of_range(self.largest, "centres")
+            raise out_of_range(self.largest, "centres")
         if 0 < (typical or self.largest) < 1e-60:
             self.gain = 2.0 ** min(-math.frexp(typical or self.largest)[1], 1000)
         self._allow(max(self.largest, typical))
@@ -89,10 +80,7 @@ class Problem:
         self.rows = replace(rows, columns=places[rows.columns], n_columns=len(self.columns))
 
     def _take_directions(self) -> None:
-        if isinstance(self.rows, Sparse):
-            self.rows, is_zero = metrics.sparse_unit_rows(self.pool, self.rows)
-        else:
-            self.rows, is_zero = metrics.unit_rows(self.pool, self.rows, False)
+        self.rows, is_zero = unit_rows(self.pool, self.rows)
         self.largest = 1
         if np.count_nonzero(is_zero):
             self.empty = is_zero
@@ -102,12 +90,12 @@ class Problem:
         self.largest = largest * self.gain
         heaviest = 1 if self.weights is None else max(1, self.weights.max())
         if not self.largest < 1e140 / math.sqrt(heaviest):
-            raise metrics.out_of_range(largest, "sums of squares")
+            raise out_of_range(largest, "sums of squares")
 
     @cached_property
     def _costs(self) -> _native.Space:
         """The space that seeding draws by."""
-        metric = "manhattan" if self.metric == "manhattan" else "sqeuclidean"
+        metric = "manhattan" if self.center == "median" else "sqeuclidean"
         if not 1e-10 < self.largest < 1e14:
             self.rows = self.rows.astype(float, copy=False)
         if isinstance(self.rows, Sparse):
@@ -120,7 +108,7 @@ class Problem:
         if weights is not None and positions is not None:
             weights = weights[positions]
         return _native.Sample(
-            self.pool, self.rows, self.metric, self.largest, weights, positions, space
+            self.pool, self.rows, self.center, self.largest, weights, positions, space
         )
 
     def model(
@@ -158,10 +146,10 @@ class Problem:
         if not finite:
             row = np.argwhere(~np.isfinite(centers))[0, 0]
             raise ValueError(f"init has a missing or infinite value in row {row}")
-        if self.metric != "cosine":
+        if self.center != "direction":
             self._allow(max(largest, self.largest / self.gain))
             return centers
-        centers, is_zero = metrics.unit_rows(self.pool, centers, False)
+        centers, is_zero = unit_rows(self.pool, centers)
         if is_zero.any():
             raise ValueError(f"row {is_zero.argmax()} of init is zero, so it has no direction")
         return centers
@@ -182,16 +170,16 @@ class Problem:
         return whole
 
     def as_costs(self, costs: Any) -> Any:
-        if self.metric == "euclidean":
+        if self.center == "mean":
             return costs / self.gain / self.gain
-        return costs / (2 if self.metric == "cosine" else self.gain)
+        return costs / (2 if self.center == "direction" else self.gain)
 
     def as_distances(self, costs: Any) -> Any:
         """Overwrites an array of costs."""
-        if self.metric == "euclidean":
+        if self.center == "mean":
             costs **= 0.5
-        if self.metric == "cosine" or self.gain != 1:
-            costs /= 2 if self.metric == "cosine" else self.gain
+        if self.center == "direction" or self.gain != 1:
+            costs /= 2 if self.center == "direction" else self.gain
         return costs
 
 

@@ -119,7 +119,7 @@ class KMeansResult(CenteredResult):
     @property
     def total_cohesion(self) -> float | None:
         """For cosine, the sum of each row's similarity to its centre; otherwise None."""
-        return float(self.masses.sum()) if self.schema.metric == "cosine" else None
+        return float(self.masses.sum()) if self.schema.metric.center == "direction" else None
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -154,7 +154,7 @@ class KMeansResult(CenteredResult):
         X_new : array, data frame or sparse matrix
             The batch, with the columns of the fit.
         """
-        if self.schema.metric == "manhattan":
+        if self.schema.metric.center == "median":
             raise ValueError(
                 'a median cannot be updated without its earlier rows; with metric="manhattan", '
                 "call kmeans on all the rows with init=result.centers"
@@ -317,7 +317,7 @@ def _fold_in(problem: Problem, labels: Indices, centers: Doubles, masses: Double
     sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
     fed, sums, weights = fed[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
     old = centers[fed]
-    if problem.metric == "cosine":
+    if problem.center == "direction":
         sums += masses[fed, np.newaxis] * old
         lengths = np.linalg.norm(sums, axis=1, keepdims=True)
         centers[fed], masses[fed] = np.divide(sums, lengths, old, where=lengths > 0), lengths[:, 0]

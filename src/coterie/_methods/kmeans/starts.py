@@ -47,7 +47,7 @@ def _agglomerated_sample(problem: Problem, k: int, bits: int) -> Doubles:
     if len(positions) > size:
         positions = np.sort(np.random.default_rng(bits).choice(positions, size, replace=False))
     sample = data.schema.holding(data.pool, data.keep(positions))
-    linkage: Any = "ward" if problem.metric == "euclidean" and data.sparse is None else "average"
+    linkage: Any = "ward" if problem.center == "mean" and data.sparse is None else "average"
     model = problem.model(k, positions)
     model.start_with_groups(np.array(agglomerative(sample, linkage).cut(k=k).labels, np.intp), k)
     return model.centers()

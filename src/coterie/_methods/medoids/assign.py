@@ -43,7 +43,7 @@ def kept_medoids(medoid_rows: Rows) -> Kept[_native.Space]:
 
 
 def nearest_kept(data: Data, medoids: Kept[_native.Space]) -> Indices:
-    return _nearest(*medoids.meet(data), None)[0]
+    return _nearest(*medoids.align(data), None)[0]
 
 
 def _lasting_space(home: Data) -> _native.Space:

@@ -80,7 +80,7 @@ class KMedoidsResult(Clustering):
             return medoid_columns(X, len(self.labels), self.medoids)
         assert self.schema is not None
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        new, home = self._kept.meet(data)
+        new, home = self._kept.align(data)
         out = new_array(
             (new.n, home.n), home.dtype, "{:,} x {:,} distances", "Pass blocks of rows."
         )
@@ -195,7 +195,9 @@ def kmedoids(
     runs = runs if samples or is_drawn else 1
     refine = is_drawn and method != "pam" if refine is None else refine
     space = data.space if samples or passes == 0 else fastest_space(data)
-    search = Search(data.pool, space, k, start, method != "pam", passes, refine)
+    search = Search(
+        data.pool, space, k, start, method != "pam", passes, refine, data.representative
+    )
     search = search.weighted(data.weights)
 
     best: tuple[Found, Assignment] | None = None
