@@ -75,8 +75,9 @@ def test_gower(isa, either_way, holes):
     frame = pd.DataFrame(X).rename(columns=str).assign(sign=np.where(X[:, 0] > 0, "up", "down"))
     if holes:
         frame.iloc[::3, 1] = np.nan
-    result = assert_like_its_matrix(frame, 8, "gower")
-    unseen = result.transform(frame[:50].assign(sign="flat"))
+    result = assert_like_its_matrix(frame, 8, ct.Gower(min_present=0))
+    with pytest.warns(UserWarning, match="flat"):
+        unseen = result.transform(frame[:50].assign(sign="flat"))
     assert (unseen >= result.transform(frame[:50])).all()
 
 
@@ -115,13 +116,13 @@ def test_a_small_matrix_saves_asking_a_function_in_every_pass():
 @pytest.mark.parametrize("method", ["fasterpam", "pam", "clara"])
 def test_a_row_with_gaps_is_no_medoid(method):
     X = blobs(120, 6, 1)
-    X[:3, 3:] = np.nan
-    X[:3, :3] = np.median(X[3:, :3], axis=0)
+    X[:3, 4:] = np.nan
+    X[:3, :4] = np.median(X[3:, :4], axis=0)
     options = {"method": method, "seed": 0, "sample_size": 60 if method == "clara" else None}
     assert ct.kmedoids(X, 2, metric=ct.Gower(min_present=0), **options).medoids.min() < 3
     assert ct.kmedoids(X, 2, metric="gower", **options).medoids.min() >= 3
 
 
 def test_rows_with_gaps_are_medoids_if_too_few_others_differ():
-    X = [[0, 0], [0, 0], [0, 0], [5, np.nan], [9, np.nan]]
+    X = [[0, 0, 0]] * 3 + [[5, 5, np.nan], [9, 9, np.nan]]
     assert ct.kmedoids(X, 3, metric="gower", seed=0).medoids[1:].tolist() == [3, 4]

@@ -59,9 +59,12 @@ typedef struct {
     double *weights, *row_costs, *drawn_weights;
 } bisection;
 
-static ct_outcome two_means(const bisection *job, ct_model *pair) {
-    return ct_lloyd(pair,
-                    (ct_lloyd_options){job->options.max_iter, HALVING_TOL, .provisional = true});
+/* Returns whether it converged. */
+static bool two_means(bisection *job, ct_model *pair) {
+    ct_outcome run =
+        ct_lloyd(pair, (ct_lloyd_options){job->options.max_iter, HALVING_TOL, .provisional = true});
+    job->outcome.n_iter = ct_max(job->outcome.n_iter, run.n_iter);
+    return run.converged;
 }
 
 static bool has_two_halves(const ct_model *pair) {
@@ -70,7 +73,7 @@ static bool has_two_halves(const ct_model *pair) {
 
 /* Writes the centres of the cheapest trial, and returns its cost; infinity if none has two halves.
  */
-static double best_trial(const bisection *job, const ct_sample *sample, double *halves) {
+static double best_trial(bisection *job, const ct_sample *sample, double *halves) {
     double least = INFINITY;
     ct_model pair;
     if (ct_model_init(&pair, job->model->pool, sample, 2, 0, job->row_costs))
@@ -89,8 +92,8 @@ static double best_trial(const bisection *job, const ct_sample *sample, double *
 
 /* Among many rows the trials run on a coreset, drawn half by cost so that a small far group is
  * seen. */
-static double choose_halves(const bisection *job, const ct_sample *members,
-                            const ptrdiff_t *positions, double *halves) {
+static double choose_halves(bisection *job, const ct_sample *members, const ptrdiff_t *positions,
+                            double *halves) {
     ptrdiff_t count = members->rows.count, n_draws = DRAWS_A_TRIAL * (job->options.n_trials + 1);
     double total = 0, *odds = job->row_costs, cost = INFINITY;
     for (ptrdiff_t i = 0; i < count; i++)
@@ -155,9 +158,7 @@ static void split_cluster(bisection *job, ptrdiff_t parent, ct_splits *splits) {
     if (ct_model_init(&pair, model->pool, &members, 2, 0, job->row_costs)) {
         ct_set_centers(&pair, halves, 2);
         pair.cost = cost; /* near enough for the test of `tol` */
-        ct_outcome run = two_means(job, &pair);
-        job->outcome.n_iter = ct_max(job->outcome.n_iter, run.n_iter);
-        job->outcome.converged &= run.converged;
+        job->outcome.converged &= two_means(job, &pair);
         if (has_two_halves(&pair))
             record_split(job, &pair, parent, splits);
     }

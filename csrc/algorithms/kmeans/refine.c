@@ -1,11 +1,50 @@
 #include "algorithms/kmeans/refine.h"
 
+#include <string.h>
+
+static bool is_crossed(const ct_model *model, const double *before, ptrdiff_t a, ptrdiff_t b) {
+    const double *old_a = before + a * model->d, *old_b = before + b * model->d;
+    const double *new_a = ct_center(model, a), *new_b = ct_center(model, b);
+    return ct_center_cost(model, new_a, old_b) + ct_center_cost(model, new_b, old_a) <
+           ct_center_cost(model, new_a, old_a) + ct_center_cost(model, new_b, old_b);
+}
+
+/* Restarts number the clusters at random. Exchanges centres while that brings them nearer to those
+ * that had their numbers `before`. */
+static void renumber(ct_model *model, const double *before) {
+    for (ptrdiff_t sweep = 0, n_exchanged = 1; n_exchanged && sweep < model->k; sweep++) {
+        n_exchanged = 0;
+        for (ptrdiff_t a = 0; a < model->k; a++)
+            for (ptrdiff_t b = 0; b < a; b++)
+                if (is_crossed(model, before, a, b)) {
+                    memcpy(model->scratch, ct_center(model, a), (size_t)model->d * sizeof(double));
+                    ct_set_center(model, a, ct_center(model, b));
+                    ct_set_center(model, b, model->scratch);
+                    n_exchanged++;
+                }
+    }
+}
+
+static bool refine_small_table(ct_model *model, double effort, ct_random *random) {
+    ct_arena arena = {0};
+    double *before = CT_NEW(&arena, double, (model->k * model->d));
+    bool lowered = false;
+    if (ct_allocated(model->pool, &arena)) {
+        memcpy(before, model->centers, (size_t)(model->k * model->d) * sizeof *before);
+        lowered = ct_breathe(model, random);
+        lowered |= ct_ok(model->pool) && ct_search_small_table(model, effort, random);
+    }
+    if (lowered && ct_ok(model->pool))
+        renumber(model, before);
+    ct_arena_free(&arena);
+    return lowered;
+}
+
 ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome outcome, double effort,
                      ct_random *random) {
     if (model->k == 1)
         return outcome;
-    bool lowered = ct_breathe(model, random);
-    if (ct_is_small_table(model, effort) && ct_ok(model->pool))
-        lowered |= ct_search_small_table(model, effort, random);
+    bool lowered = ct_is_small_table(model, effort) ? refine_small_table(model, effort, random)
+                                                    : ct_breathe(model, random);
     return lowered ? ct_lloyd(model, options) : outcome;
 }

@@ -98,27 +98,6 @@ static void shift(double *points, ptrdiff_t count, ptrdiff_t d, const double *or
             points[i * d + c] += sign * origin[c];
 }
 
-/* Restarts number the clusters at random. Exchanges them while that brings them nearer to the
- * centres that had those numbers `before`. */
-static void renumber(const ct_model *model, const double *before, double *centers) {
-    ptrdiff_t d = model->d;
-    size_t bytes = (size_t)d * sizeof(double);
-    for (ptrdiff_t sweep = 0, n_exchanged = 1; n_exchanged && sweep < model->k; sweep++) {
-        n_exchanged = 0;
-        for (ptrdiff_t a = 0; a < model->k * d; a += d)
-            for (ptrdiff_t b = 0; b < a; b += d)
-                if (ct_center_cost(model, centers + a, before + b) +
-                        ct_center_cost(model, centers + b, before + a) <
-                    ct_center_cost(model, centers + a, before + a) +
-                        ct_center_cost(model, centers + b, before + b)) {
-                    memcpy(model->scratch, centers + a, bytes);
-                    memcpy(centers + a, centers + b, bytes);
-                    memcpy(centers + b, model->scratch, bytes);
-                    n_exchanged++;
-                }
-    }
-}
-
 bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
     ct_pool *pool = model->pool;
     ptrdiff_t n = model->n, k = model->k, d = model->d;
@@ -156,10 +135,7 @@ bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
                                    copy_row,
                                    hartigan ? descend_by_hartigan : descend_by_lloyd};
         lowered = ct_random_swap(pool, &problem, effort, random, centers, model->cost);
-        if (lowered) {
-            shift(centers, k, d, origin, 1);
-            renumber(model, before, centers);
-        }
+        shift(centers, k, d, origin, 1);
         ct_set_centers(model, lowered ? centers : before, k);
         if (!hartigan)
             ct_lloyd_briefly(model, 0);

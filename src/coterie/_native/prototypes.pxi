@@ -32,7 +32,7 @@ cdef ct_totals_layout as_totals_layout(layout, prototypes) except *:
     if k < 1 or d != len(layout.kinds) or prototypes.dtype != float:
         raise ValueError("the prototypes do not fit the columns")
     return ct_totals_layout(k, d, <uint8_t *>address(layout.kinds),
-                           <ptrdiff_t *>address(layout.offsets))
+                            <ptrdiff_t *>address(layout.offsets))
 
 
 cdef ct_prototype_problem as_prototype_problem(data, layout, prototypes) except *:

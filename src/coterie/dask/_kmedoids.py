@@ -153,6 +153,7 @@ class Clara:
 
     def _search(self, data: Data, rows: Drawn) -> Found:
         search = Search(data.pool, fastest_space(data), self.k, "random", True, self.max_iter)
+        search = replace(search, eligible=data.representative)
         if self.k > data.n:  # only to count the distinct rows
             search = replace(search, k=data.n, max_iter=0)
         elif isinstance(self.start, str):

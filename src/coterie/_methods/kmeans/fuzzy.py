@@ -148,17 +148,18 @@ def fuzzy_cmeans(
         if start != "k-means++":
             model.lloyd(0, 0)  # separates centres that start on equal rows; fuzzy steps never would
         start = model.centers()
-    for m in fuzzifiers:
+    for fuzzifier in fuzzifiers:
         centers = start.copy()
         labels, cost, n_iter, converged = problem.sample().fuzzy(
-            centers, m, max_iter, tol, memberships
+            centers, fuzzifier, max_iter, tol, memberships
         )
         if not (pair := _coinciding(problem, centers)):
             break
     else:
         warn(
             f"centres {pair[0]} and {pair[1]} coincide, so there are fewer than {k} clusters. "
-            f"This is common in many dimensions: try a smaller m, such as m={1 + (m - 1) / 4:g}"
+            f"This is common in many dimensions: try a smaller m, such as "
+            f"m={1 + (fuzzifier - 1) / 4:g}"
         )
     return FuzzyResult(
         **clustering_fields(problem.data, labels, k),
@@ -167,7 +168,7 @@ def fuzzy_cmeans(
         n_iter=n_iter,
         converged=converged,
         memberships=problem.data.expand(memberships, np.nan),
-        m=m,
+        m=fuzzifier,
     )
 
 

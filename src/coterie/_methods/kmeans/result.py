@@ -14,7 +14,7 @@ from ..._core.checks import seed_stream, whole_number
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
 from ..._input import Data, Schema
-from ..._input.rows import read_weights, split_names
+from ..._input.rows import read_weights, split_names, split_weights
 from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between
@@ -164,7 +164,8 @@ class KMeansResult(CenteredResult):
         _fold_in(problem, self._nearest(problem), centers, masses)
         assignment = assign(problem, problem.to_model(centers))
         fields = result_fields(problem, centers, assignment, self.trim, self.trim_distance)
-        return KMeansResult(**fields | {"masses": masses, "n_iter": 1, "converged": False})
+        fields.update(masses=masses, n_iter=1, converged=False)
+        return KMeansResult(**fields)
 
     def split(
         self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
@@ -263,6 +264,7 @@ class KMeansResult(CenteredResult):
         progress: ProgressOption,
         again: bool = False,
     ) -> Problem:
+        X, sample_weight = split_weights(X, sample_weight)
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if again and len(data.dropped) == len(self.labels):
             names = self.names

@@ -65,12 +65,12 @@ class Search:
             self.max_iter,
             seed,
         )
+        if outcome[0] < self.k and self.eligible is not None:  # too few such rows differ
+            return replace(self, eligible=None).attempt(seed)
         return Found(medoids if given else np.sort(medoids), *outcome)
 
     def run(self, seed: int) -> Found:
         found = self.attempt(seed)
-        if found.n_distinct < self.k and self.eligible is not None:  # too few such rows differ
-            return replace(self, eligible=None).run(seed)
         if found.n_distinct < self.k:
             raise too_few_rows(self.k, found.n_distinct)
         return found
