@@ -72,8 +72,10 @@ class Problem:
         rows = self.rows
         if not isinstance(rows, Sparse) or len(rows.values) > 8 * rows.n_columns:
             return  # the rows cost more than any columns of the centres
-        used = np.zeros(rows.n_columns, bool) if centers is None else centers.any(axis=0)
-        used[rows.columns] = used[0] = True
+        used = np.zeros(rows.n_columns, bool)
+        if centers is not None:
+            centers.any(axis=0, out=used)
+        used[rows.columns] = used[0] = True  # a model needs at least one
         self.columns = np.flatnonzero(used)
         places = np.empty(rows.n_columns, np.intp)
         places[self.columns] = np.arange(len(self.columns))
