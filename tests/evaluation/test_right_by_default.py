@@ -73,6 +73,15 @@ def test_rows_in_another_order_are_matched_by_the_index(index, names, keep):
     assert_array_equal(drawn(result, other)[1], drawn(result, frame)[1])
 
 
+def test_a_tree_matches_rows_by_the_index_too():
+    tree, other = saved_and_loaded(ct.agglomerative(FRAME)), FRAME.sort_values("b")
+    assert tree.cophenetic_correlation(other) == tree.cophenetic_correlation(FRAME)
+    assert ct.evaluate(other, tree.cut(3)).sse == pytest.approx(ct.evaluate(FRAME, tree.cut(3)).sse)
+    assert ct.compare(tree, pd.Series(tree.cut(3).labels)[other.index]).f_measure == 1
+    choices = [ct.choose_k(rows, [2, 3], method=tree) for rows in (FRAME, other)]
+    assert_allclose(choices[0].silhouettes, choices[1].silhouettes)
+
+
 def test_other_rows_go_by_position():
     shuffled = FRAME.sample(frac=1, random_state=0)
     for fitted, given in [

@@ -63,7 +63,8 @@ def parameter_entries(target: object) -> dict[str, tuple[str, str]]:
 
 
 def parameter_names(target: Any) -> list[str]:
-    return [name for name in inspect.signature(target).parameters if name not in ("self", "cls")]
+    names = inspect.signature(target).parameters
+    return [name for name in names if name not in ("self", "cls") and not name.startswith("_")]
 
 
 def _complete(target: Any, known: dict[str, tuple[str, str]]) -> None:

@@ -13,11 +13,12 @@ from .._core.result import INDEX, Result
 from .._core.row_order import IndexHashes, in_fit_order
 from .._core.types import Flags, Indices
 from .._input import Data, Schema
-from .._plot.plane import Plane, project
+from .._plot.plane import Plane
 from .._plot.style import axes, draw_clusters
 from .._storage import require, within
 from .columns import Columns
 from .profile import profile
+from .projection import project
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

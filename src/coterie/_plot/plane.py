@@ -1,29 +1,22 @@
-"""Rows laid on a plane, for pictures."""
+"""Points on a plane, and what its axes show."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._core.checks import import_extra
 from .._core.display import cell
 from .._core.types import Doubles
-from .._input import Data, Schema, prepare
-from .._input.blocks import blocks, distances_between
-from .._input.columns import Column
-from .._input.sparse import is_sparse
-from .._methods.columns import Columns, as_numbers, fitted_columns
 from .style import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_WIDEST_COVARIANCE, _LANDMARKS, _MOST_TICKS = 1000, 200, 30
+_MOST_TICKS = 30
 
 
 class Axis(NamedTuple):
@@ -60,164 +53,3 @@ def date_numbers(seconds: Doubles) -> Doubles:
     """From seconds since 1970 to matplotlib's days, whose epoch is a setting."""
     dates = import_extra("matplotlib.dates", "plot")
     return seconds / 86_400 + dates.date2num(np.datetime64("1970-01-01"))
-
-
-def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = None) -> Plane:
-    """On two `columns`; else on the fit's own, if it has at most two, or its leading components."""
-    if columns is not None:
-        if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
-            raise ValueError(f"columns must name two columns of X, not {columns!r}")
-        return _on_columns(Columns(X, schema), list(columns), schema)
-    fitted = None if schema is None else fitted_columns(schema, X)
-    if schema is not None and fitted is not None and schema.metric.is_precomputed:
-        if is_sparse(X):
-            raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
-        return _on_landmarks(prepare(X, metric="precomputed"))
-    if fitted is None:
-        fitted, schema = X, None
-    table = Columns(fitted, schema)
-    if schema is not None and schema.place is not None:
-        lat, lon = (_fitted_names(schema)[position] for position in schema.place)
-        return _on_columns(table, [lon, lat], None)
-    if len(table.names) <= 2 and (schema is None or schema.items is None):
-        return _on_columns(table, list(table.names), schema, table.names)
-    if schema is None:
-        data = prepare(fitted, metric="euclidean", missing="drop")
-    else:
-        lenient = schema if schema.metric.takes_gaps else replace(schema, missing="drop")
-        data = lenient.prepare(fitted)
-    is_plain = data.points is not None
-    is_narrow = len(table.names) <= _WIDEST_COVARIANCE
-    plane = _on_components(data) if is_plain and is_narrow else _on_landmarks(data)
-    return plane if schema else plane._replace(place=lambda centers: None)
-
-
-def _fitted_names(schema: Schema) -> tuple[Hashable, ...]:
-    return schema.columns or tuple(range(schema.n_columns))
-
-
-def _on_columns(
-    table: Columns,
-    chosen: list[Hashable],
-    schema: Schema | None,
-    fitted: tuple[Hashable, ...] = (),
-) -> Plane:
-    """One column alone is drawn against the rows' positions.
-
-    `fitted` is what the table calls the columns of the fit, if the fit did not name them.
-    """
-    fitted = (fitted or _fitted_names(schema)) if schema else ()
-    for i, name in enumerate(chosen):
-        if name not in table.names:
-            if not (isinstance(name, int | np.integer) and 0 <= name < len(table.names)):
-                raise ValueError(f"X has no column {name!r}; it has {list(table.names)!r:.200}")
-            chosen[i] = table.names[int(name)]
-    positions = [table.names.index(name) for name in chosen]
-    columns = [table.at(position) for position in positions]
-    points = [*map(_coordinates, columns, columns), np.arange(table.n)][:2]
-    axes = [*map(_axis, chosen, columns), Axis("row")][:2]
-    if table.longitude in positions:
-        j = positions.index(table.longitude)
-        points[j], axes[j] = _in_one_piece(points[j], axes[j])
-
-    def place(centers: Any) -> Doubles | None:
-        if not set(chosen) <= set(fitted):
-            return None
-        held = Columns(centers, schema)
-        found = [
-            _coordinates(held.at(fitted.index(name)), like)
-            for name, like in zip(chosen, columns, strict=True)
-        ]
-        return np.column_stack([*found, np.full(held.n, table.n / 2)][:2])
-
-    return Plane(np.column_stack(points), (axes[0], axes[1]), place)
-
-
-def _axis(name: Hashable, column: Column) -> Axis:
-    title = f"column {name}" if isinstance(name, int) else str(name)
-    return Axis(title, column.levels, is_dates=column.values.dtype.kind == "M")
-
-
-def _in_one_piece(longitudes: Doubles, axis: Axis) -> tuple[Doubles, Axis]:
-    """Cuts the globe where the rows leave the widest gap, which need not be the date line."""
-    ranked = np.sort(longitudes[np.isfinite(longitudes)] % 360)
-    gaps = np.diff(ranked, append=ranked[:1] + 360)
-    if not len(ranked) or np.nanmax(longitudes) - np.nanmin(longitudes) < 361 - gaps.max():
-        return longitudes, axis
-    cut = ranked[gaps.argmax()] + gaps.max() / 2
-    west = 0 if np.nanmax(longitudes) > 180 else -180  # as the table counts them
-    return (longitudes - cut) % 360 + cut, axis._replace(west=west)
-
-
-def _coordinates(column: Column, shown: Column) -> Doubles:
-    """On the axis of `shown`. A category's rows are spread a little, to be told apart."""
-    if shown.levels is None:
-        numbers = as_numbers(column)
-        return date_numbers(numbers) if shown.values.dtype.kind == "M" else numbers
-    codes, levels = column.factorized
-    places = {level: place for place, level in enumerate(shown.levels)}
-    spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
-    return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + spread
-
-
-def _on_components(data: Data) -> Plane:
-    schema = data.schema
-
-    def vectors(rows: Data) -> NDArray[Any]:
-        assert rows.points is not None
-        if schema.metric.is_angular:
-            return np.asarray(schema.metric.unit_rows(rows)[0])
-        return rows.points
-
-    points = vectors(data)
-    mean = points.mean(axis=0, dtype=float)
-    centered = points - mean
-    unit = max(centered.max(), -centered.min()) or 1  # keeps the squares in range
-    centered /= unit
-    variances, basis = _leading_two(centered.T @ centered)
-    total = np.vdot(centered, centered) or 1
-    first, second = (
-        Axis(f"principal component {j + 1} ({v / total:.0%} of the variance)")
-        for j, v in enumerate(variances)
-    )
-    return Plane(
-        data.expand(centered @ basis * unit, np.nan),
-        (first, second),
-        lambda centers: (vectors(schema.prepare(centers)) - mean) @ basis,
-    )
-
-
-def _on_landmarks(data: Data) -> Plane:
-    """Classical scaling of some rows, among which the others are placed by their distances.
-
-    It suits any space (de Silva and Tenenbaum, 2004).
-    """
-    marks = np.random.default_rng(0).choice(data.n, min(data.n, _LANDMARKS), replace=False)
-    among = distances_between(data, marks, data, marks)
-    unit = among.max() or 1
-    power = 1 if data.metric.is_squared else 2
-    squares = (among / unit) ** power
-    means = squares.mean(axis=0)
-    variances, basis = _leading_two((means + means[:, np.newaxis] - squares - means.mean()) / 2)
-    basis *= unit ** (power / 2) / 2 / np.sqrt(np.where(variances > 1e-9, variances, np.inf))
-
-    def locate(rows: Data, fitted: Data) -> Doubles:
-        every = np.arange(rows.n)
-        parts = (
-            distances_between(fitted, marks, rows, every[b]) for b in blocks(rows.n, len(marks))
-        )
-        return np.vstack([(means - (part / unit) ** power) @ basis for part in parts])
-
-    def place(centers: Any) -> Doubles:
-        return locate(*data.schema.prepare(centers).beside(data.rows))
-
-    axes = Axis("principal coordinate 1"), Axis("principal coordinate 2")
-    return Plane(data.expand(locate(data, data), np.nan), axes, place)
-
-
-def _leading_two(symmetric: Doubles) -> tuple[Doubles, Doubles]:
-    """Eigenvalues and eigenvectors, each with its largest entry positive."""
-    values, vectors = np.linalg.eigh(symmetric)
-    chosen = [-1, max(-2, -len(values))]
-    values, vectors = values[chosen], vectors[:, chosen]
-    return np.maximum(values, 0), vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])

@@ -11,13 +11,14 @@ from numpy.typing import DTypeLike, NDArray
 from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.machine import new_array, require_memory
-from ..._core.result import Result
+from ..._core.result import INDEX, Result
+from ..._core.row_order import IndexHashes, in_fit_order, index_of
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Metric, Schema, prepare
 from ..._input.rows import check_names, read_names
-from ..._plot.plane import project
 from ..clustering import Clustering
+from ..projection import project
 from .links import node_starts, read_links
 from .newick import newick
 from .pictures import draw_dendrogram, draw_nested
@@ -69,6 +70,7 @@ class Tree(Result):
     dropped: Annotated[Flags, "n"]
     method: str | None
     schema: Schema | None
+    _index: IndexHashes = INDEX
 
     def __init__(
         self,
@@ -78,6 +80,7 @@ class Tree(Result):
         dropped: Any = None,
         method: str | None = None,
         schema: Schema | None = None,
+        _index: Any = None,
     ) -> None:
         links = read_links(linkage)
         dropped = np.zeros(len(links) + 1, bool) if dropped is None else np.array(dropped, bool)
@@ -85,7 +88,9 @@ class Tree(Result):
             raise ValueError(f"dropped must be flags that leave {len(links) + 1} rows")
         names = None if names is None else read_names(names)
         check_names(names, len(dropped))
-        self._hold(linkage=links, names=names, dropped=dropped, method=method, schema=schema)
+        self._hold(
+            linkage=links, names=names, dropped=dropped, method=method, schema=schema, _index=_index
+        )
 
     def _hold(self, **fields: Any) -> None:
         vars(self).update(fields)
@@ -143,6 +148,7 @@ class Tree(Result):
             dropped=self.dropped,
             names=self.names,
             schema=self.schema,
+            _index=index_of(self),
         )
 
     def cophenetic(self, *, threads: int | None = None) -> Doubles:
@@ -203,7 +209,12 @@ class Tree(Result):
         links = self.linkage.copy()
         _native.order_leaves(data.pool, data.space, links)
         return Tree(
-            links, names=self.names, dropped=self.dropped, method=self.method, schema=self.schema
+            links,
+            names=self.names,
+            dropped=self.dropped,
+            method=self.method,
+            schema=self.schema,
+            _index=index_of(self),
         )
 
     def to_newick(self) -> str:
@@ -254,7 +265,7 @@ class Tree(Result):
                 f"{self.n_leaves:,}; use plot(), or cut(k).plot(X)"
             )
         has_columns = self.schema is not None and not self.schema.metric.is_precomputed
-        plane = project(X, self.schema if has_columns else None)
+        plane = project(in_fit_order(self, X), self.schema if has_columns else None)
         if len(plane.points) != len(self.dropped):
             raise ValueError(f"X has {len(plane.points)} rows, but the tree {len(self.dropped)}")
         ax = draw_nested(ax, self.linkage, self._leaf_names(), plane.points[~self.dropped])
@@ -264,6 +275,7 @@ class Tree(Result):
     def _read_leaves(
         self, X: Any, metric: Metric, threads: int | None, progress: ProgressOption
     ) -> Data:
+        X = in_fit_order(self, X)
         if metric is not None or self.schema is None:
             missing: Any = "drop" if self.dropped.any() else "raise"
             data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
@@ -310,6 +322,11 @@ def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
     """The engine's own matrix needs neither a check nor a copy."""
     tree = Tree.__new__(Tree)
     tree._hold(
-        linkage=links, names=data.names, dropped=data.dropped, method=method, schema=data.schema
+        linkage=links,
+        names=data.names,
+        dropped=data.dropped,
+        method=method,
+        schema=data.schema,
+        _index=data.index,
     )
     return tree
