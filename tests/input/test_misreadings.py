@@ -77,9 +77,9 @@ def test_a_far_value_costs_the_others_no_digits(far, sign):
     assert_allclose(np.diff(scaled[1:]), sign * 0.4)
 
 
-@pytest.mark.parametrize("far", [0, -(2**62), 2**62])
+@pytest.mark.parametrize("far", [[0], [0] * 3, [0] * 20, [-(2**62)], [2**62], [0, 2**62]])
 def test_a_far_integer_or_time_costs_the_others_no_digits(far):
-    values = np.array([*(1704067200 * 10**9 + np.array([0, 40, 80])), far])
+    values = np.array([*(1704067200 * 10**9 + np.array([0, 40, 80])), *far])
     for column, unit in (values, 1), (values.astype("M8[ns]"), 1e-9):
         found = squareform(ct.pdist(column[:, None]))
         assert_allclose(found[[0, 0, 1], [1, 2, 2]], np.array([40, 80, 40]) * unit)
@@ -173,6 +173,12 @@ def test_text_is_read_as_it_was_meant(make, text, meant):
     assert_allclose(ct.pdist(found, metric="gower"), ct.pdist(expected, metric="gower"))
 
 
+def test_digits_as_text_are_items_and_labels():
+    frame = pd.DataFrame({"a": [1, 3], "code": ["1", "22"]})
+    assert ct.pdist(frame, metric="jaccard") == pytest.approx(2 / 3)
+    assert ct.standardize(frame, "range").to_dict("list") == {"a": [0, 1], "code": ["1", "22"]}
+
+
 def test_numbers_in_an_array_of_text():
     rows = np.array([[23, "u"], [61, "v"], [42, "v"]])
     assert ct.kprototypes(rows, 2).kinds == {0: "numeric", 1: "nominal"}
@@ -226,6 +232,7 @@ FIXED = pa.FixedSizeListArray.from_arrays(pa.array(SINGLE.ravel()), 3)
     [
         (pd.Series(list(SINGLE)), False),
         (pd.DataFrame({"v": list(SINGLE)}), False),
+        (pd.Series(map(tuple, SINGLE)), False),
         (pd.Series(pd.arrays.ArrowExtensionArray(FIXED)), True),
         (pl.Series(FIXED), True),
         (pl.Series(FIXED).cast(pl.List(pl.Float32)).to_frame(), False),

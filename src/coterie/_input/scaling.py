@@ -132,12 +132,15 @@ def _central_origin(statistics: Statistics, numbers: Numbers, summary: Summary) 
     """An origin that costs the bulk of a column no digits, whatever far values it also has.
 
     For floats that is the point of their range nearest to 0. Timestamps and 64-bit integers have
-    more digits than a float, so over a wide range they need their median.
+    more digits than a float, so over a wide range they need their median; or, if many are
+    0 for "unknown", a value among the others.
     """
     origin = np.clip(0, summary.origin, summary.origin + summary.high)
     needs_median = (np.asarray(numbers.precision) == 0) & (summary.high > _EXACT_SECONDS)
     if numbers.fine is None or not needs_median.any():
         return origin
-    return np.where(
-        needs_median, np.round(origin + _quartiles(statistics, numbers, summary, origin)[1]), origin
-    )
+    first, median, third = _quartiles(statistics, numbers, summary, origin)
+    above_zeros = np.where(third > 0, third, summary.high)
+    has_many_zeros = (summary.origin == 0) & (first == 0)
+    typical = origin + np.where(has_many_zeros, above_zeros, median)
+    return np.where(needs_median, np.round(typical), origin)

@@ -237,15 +237,23 @@ class Table:
             rows = vector_block(as_frame(self.native.iloc[:, 0].array.__arrow_array__())[:, 0])
         else:
             rows = None
-        if rows is None and self.columns[0].holds_collections:
+        if rows is None and _may_hold_vectors(self.columns[0]):
             rows = _stack_vectors(self.columns[0])
         return self if rows is None else Table(rows, self.argument)
 
 
+def _may_hold_vectors(column: Column) -> bool:
+    """Tuples can be hashed, so they were read as levels."""
+    if column.levels and not column.type.category and isinstance(column.levels[0], tuple):
+        return all(isinstance(cell, float | np.floating) for cell in column.levels[0])
+    return column.holds_collections
+
+
 def _stack_vectors(column: Column) -> NDArray[Any] | None:
     """A missing vector becomes a row of missing values. None if the column holds sets."""
-    present = [row for row, cell in enumerate(column.values) if cell is not None]
-    vectors = column.values[present].tolist()
+    cells = column.objects()
+    present = [row for row, cell in enumerate(cells) if cell is not None]
+    vectors = cells[present].tolist()
     if not all(isinstance(vector, list | tuple | np.ndarray) for vector in vectors):
         return None
     for row, vector in zip(present, vectors, strict=True):

@@ -26,6 +26,7 @@ _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
 # Text in these forms is never parsed, as it is ambiguous. They only tell it from categories.
 _NUMBER = re.compile(r"[^\w<>]*\d[\d.,'\u2019\s]*[^\w+]*")  # 1,5 and $1,200 and 12%, but not 18-24
 _DATE = re.compile(r"((\w{1,9}[-/., ]{1,2}){2}|\d\d[A-Za-z]{3})\d{2,4}([ T].*)?")  # Jan 5, 2024
+_MONTH_OR_HOUR = re.compile(r"\d{4}[-/]\d\d|\d\d?(:\d\d){1,2}")
 _AMOUNT = re.compile(r"[-+]?\d+([.,]\d+\s?|\s)[^\d\s]{1,8}")  # 39.1 mm
 
 
@@ -91,7 +92,7 @@ def holds_measurements(column: Column, is_typed: bool) -> bool:
         return False
     if any(re.fullmatch(r"0\d+", _text(cell)) for cell in measured):
         return False  # codes, such as postcodes
-    if not (is_typed and all(isinstance(v, str) and v.isdecimal() for v in levels)):
+    if not (is_typed and holds_digits(column)):
         return True
     if len(set(map(len, levels))) == 1 and len(levels[0]) >= 5:
         return False
@@ -101,6 +102,11 @@ def holds_measurements(column: Column, is_typed: bool) -> bool:
     )
 
 
+def holds_digits(column: Column) -> bool:
+    """Whether it is text of digits and nothing else, which could be numbers or codes."""
+    return all(isinstance(level, str) and level.isdecimal() for level in column.levels or [None])
+
+
 def _is_measurement(cell: Any, among_many: bool) -> bool:
     text = _text(cell)
     if len(text) > 40 or not any(map(str.isdigit, text)):
@@ -108,7 +114,7 @@ def _is_measurement(cell: Any, among_many: bool) -> bool:
     if isinstance(_parsed(cell), int | float | datetime.date) or _NUMBER.fullmatch(text):
         return True
     is_date = _DATE.fullmatch(text) and len(re.findall(r"\d+", text)) > 1 and " to " not in text
-    return among_many and bool(is_date or _AMOUNT.fullmatch(text))
+    return among_many and bool(is_date or _MONTH_OR_HOUR.fullmatch(text) or _AMOUNT.fullmatch(text))
 
 
 def parse_column(column: Column) -> Column:

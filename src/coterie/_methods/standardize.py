@@ -9,10 +9,11 @@ import numpy as np
 from .._core.checks import one_of
 from .._core.threads import make_pool
 from .._core.types import Floats
+from .._input.columns import Column
 from .._input.missing import find_gaps
 from .._input.scaling import METHODS, LocalStatistics, learn_scaling
 from .._input.table import Table, as_frame
-from .._input.text import holds_measurements
+from .._input.text import holds_digits, holds_measurements
 
 
 def standardize(
@@ -75,14 +76,14 @@ def _kept_columns(table: Table, names: Any) -> set[int]:
             raise ValueError("names must be a column of a data frame, and X is not one")
         return set()
     kept = set() if names is None else {table.position(names, "names")}
-    for j, column in enumerate(table.columns if table.block is None else []):
-        if (
-            j not in kept
-            and column.levels
-            and (column.type.category or not holds_measurements(column, True))
-        ):
-            kept.add(j)
-    return kept
+    columns = enumerate(table.columns if table.block is None else [])
+    return kept | {j for j, column in columns if j not in kept and _holds_labels(column)}
+
+
+def _holds_labels(column: Column) -> bool:
+    if not column.levels:
+        return False
+    return column.type.category or holds_digits(column) or not holds_measurements(column, True)
 
 
 def _like_pandas(frame: Any, scaled: Floats, positions: list[int]) -> Any:

@@ -17,6 +17,7 @@ from .._input.coding import Coding, learn_coding
 from .._input.columns import COLLECTIONS
 from .._input.floats import Numbers, as_floats, outgrows_floats
 from .._input.table import Table
+from .._input.text import holds_digits
 from .norms import sparse_space
 
 
@@ -58,7 +59,8 @@ class Jaccard(BaseMetric, keywords=["jaccard"]):
             sets = (items for table in tables for items in _sets(table) if items is not None)
             return replace(schema, items=tuple(dict.fromkeys(itertools.chain.from_iterable(sets))))
         kinds = {j: "numeric" for j, column in enumerate(first.columns) if column.levels is None}
-        coding = learn_coding(tables, kinds)
+        codes = {j: "nominal" for j, column in enumerate(first.columns) if holds_digits(column)}
+        coding = learn_coding(tables, kinds | codes)
         return schema if coding.is_numeric else replace(schema, coding=coding)
 
     def read(self, schema: Schema, table: Table) -> Numbers | Sparse:
