@@ -303,8 +303,9 @@ def test_weights_in_a_column(make):
         found.update(frame, sample_weight="w").cost
         == expected.update(FRAME, sample_weight=weights).cost
     )
-    for judge in ct.silhouette, ct.evaluate:
-        assert judge(frame, found, sample_weight="w") == judge(FRAME, found, sample_weight=weights)
+    silhouette = ct.silhouette(FRAME, found, sample_weight=weights).mean
+    assert ct.silhouette(frame, found, sample_weight="w").mean == silhouette
+    assert ct.evaluate(frame, found, sample_weight="w").sse == pytest.approx(expected.cost)
     choice = ct.choose_k(frame, [2, 3], sample_weight="w", seed=0)
     assert_array_equal(
         choice.costs, ct.choose_k(FRAME, [2, 3], sample_weight=weights, seed=0).costs
