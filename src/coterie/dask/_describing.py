@@ -31,11 +31,6 @@ def describe_blocks(
     metric = as_metric(metric)
     if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
-    if type(metric).fit is not BaseMetric.fit:
-        raise ValueError(
-            f"the {metric.name} metric is learnt from all the rows at once, which coterie.dask "
-            "does not gather. Fit a sample on one machine, and pass it to coterie.dask.predict"
-        )
     forced = () if metric.takes_categories else None
     is_plain = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
     if forced is None and is_plain and not math.isnan(X.size):  # the type says all
