@@ -8,6 +8,7 @@ engine_tests = executable(
   files(
     'drive_density.c',
     'drive_evaluation.c',
+    'drive_graph.c',
     'drive_kmeans.c',
     'drive_medoids.c',
     'drive_spaces.c',

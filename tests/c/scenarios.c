@@ -97,6 +97,10 @@ const scenario SCENARIOS[] = {
     {"DBSCAN, sparse tiles", drive_dbscan, {UNIFORM, 300, 800, F32, SPARSE, CT_SPARSE_COSINE}, 4},
     {"DBSCAN, graph", drive_graph_dbscan, {UNIFORM, 800, 800, F32, SPARSE, WEIGHTED}, 4},
 
+    {"Leiden, blobs", drive_leiden, {BLOBS, 3000, 2, F64}, 8, FINDS_BLOBS},
+    {"Leiden, hub", drive_leiden, {BLOBS, 17000, 2, F64, WEIGHTED}, 3},
+    {"Laplacian", drive_laplacian, {BLOBS, 3000, 2, F64, WEIGHTED}, 8},
+
     {"silhouette", drive_silhouette, {BLOBS, 600, 4, F32}},
     {"indices, condensed", drive_silhouette, {UNIFORM, 300, 2, F64, CONDENSED, WEIGHTED}, 0, SUMMARISED},
     {"indices, sparse", drive_silhouette, {BLOBS, 250, 60, F32, SPARSE}, 0, SUMMARISED},

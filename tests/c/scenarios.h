@@ -64,4 +64,5 @@ driver drive_sort, drive_kd_tree, drive_scans, drive_distances, drive_directions
 driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoids;
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_dbscan, drive_graph_dbscan;
+driver drive_leiden, drive_laplacian;
 driver drive_silhouette, drive_means;

@@ -23,6 +23,7 @@ static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t
         double strength = 0;
         for (ptrdiff_t i = a.groups.starts[part]; i < a.groups.starts[part + 1]; i++) {
             ct_prefetch_edges(&graph, a.groups.members, i, graph.n);
+            __builtin_prefetch(&a.level->strengths[a.groups.members[ct_min(i + 4, graph.n - 1)]]);
             links.labels = spare.neighbors + listed;
             listed += ct_gather_labels(links.labels, &graph, a.groups.members[i], a.parts);
             ct_add_links(links, &graph, a.groups.members[i]);

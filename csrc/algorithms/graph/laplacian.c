@@ -67,9 +67,7 @@ static bool allocate_grid(ct_pool *pool, ct_arena *arena, grid *g) {
  */
 static bool add_coarser_grid(ct_coarsener *run, ct_arena *arena, const ct_node *zeros, grid *g) {
     ct_pool *pool = run->pool;
-    if (!ct_refine_communities(run, &g->level, zeros, 1, g->parts))
-        return false;
-    ptrdiff_t n_parts = ct_renumber(pool, g->parts, g->level.graph.n);
+    ptrdiff_t n_parts = ct_refine_communities(run, &g->level, zeros, 1, g->parts);
     return n_parts && n_parts < g->level.graph.n &&
            ct_group_nodes(pool, arena, &g->level.graph, g->parts, n_parts, &g[1].merged) &&
            ct_aggregate(run, arena, &g->level, g->parts, n_parts, &g[1].level) &&

@@ -21,10 +21,9 @@ static bool iterate(ct_coarsener *run, const ct_level *base, const ct_node_group
             communities[node] = labels[node], labels[node] = node;
     while (ct_ok(pool) && ct_move_nodes(run, &level, &colors, communities)) {
         ptrdiff_t n = level.graph.n, n_communities = ct_renumber(pool, communities, n);
-        if (!n_communities ||
-            !ct_refine_communities(run, &level, communities, n_communities, parts))
-            break;
-        ptrdiff_t n_parts = ct_renumber(pool, parts, n);
+        ptrdiff_t n_parts =
+            n_communities ? ct_refine_communities(run, &level, communities, n_communities, parts)
+                          : 0;
         if (!n_parts || n_parts == n)
             break;
         for (ptrdiff_t i = 0; i < n_labels; i++)

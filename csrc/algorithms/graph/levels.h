@@ -118,9 +118,11 @@ bool ct_color_nodes(ct_coarsener *run, ct_arena *arena, const ct_graph *graph,
 bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_groups *colors,
                    ct_node *communities);
 
-/* Splits each community into well-connected parts, each labelled by one of its nodes. */
-bool ct_refine_communities(ct_coarsener *run, const ct_level *level, const ct_node *communities,
-                           ptrdiff_t n_communities, ct_node *parts);
+/* Splits each community into well-connected parts, which are numbered by their first nodes. Gives
+ * their count, or 0 after a failure. */
+ptrdiff_t ct_refine_communities(ct_coarsener *run, const ct_level *level,
+                                const ct_node *communities, ptrdiff_t n_communities,
+                                ct_node *parts);
 
 /* The level that has a node for each part. Its neighbours are in no particular order. */
 bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, const ct_node *parts,

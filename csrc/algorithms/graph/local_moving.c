@@ -137,6 +137,22 @@ static ptrdiff_t move_color(moving *m, const ct_node_groups *colors, ptrdiff_t c
     return n_moved;
 }
 
+/* Numbers the communities from 0 again, so that their sums take few cache lines. */
+static bool tally_communities(moving *m) {
+    ptrdiff_t n = m->level->graph.n, count = ct_renumber(m->run->pool, m->communities, n);
+    if (!count)
+        return false;
+    for (ptrdiff_t community = 0; community < n; community++)
+        m->strengths[community] = 0, m->sizes[community] = 0;
+    for (ct_node node = 0; node < n; node++) {
+        m->strengths[m->communities[node]] += m->level->strengths[node];
+        m->sizes[m->communities[node]]++;
+    }
+    for (m->n_unused = 0; m->n_unused < n - count; m->n_unused++)
+        m->unused[m->n_unused] = (ct_node)(n - 1 - m->n_unused);
+    return true;
+}
+
 bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_groups *colors,
                    ct_node *communities) {
     ptrdiff_t n = level->graph.n;
@@ -145,27 +161,20 @@ bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_group
         .run = run,
         .level = level,
         .communities = communities,
-        .strengths = CT_ZEROS(&arena, double, n),
-        .sizes = CT_ZEROS(&arena, ct_node, n),
+        .strengths = CT_NEW(&arena, double, n),
+        .sizes = CT_NEW(&arena, ct_node, n),
         .unused = CT_NEW(&arena, ct_node, n),
         .is_queued = CT_NEW(&arena, atomic_uchar, n),
         .moves = CT_NEW(&arena, move, n),
         .n_moves = CT_NEW(&arena, ptrdiff_t, n),
     };
-    if (ct_allocated(run->pool, &arena)) {
-        for (ct_node node = 0; node < n; node++) {
-            m.strengths[communities[node]] += level->strengths[node];
-            m.sizes[communities[node]]++;
+    if (ct_allocated(run->pool, &arena))
+        for (ct_node node = 0; node < n; node++)
             atomic_init(&m.is_queued[node], true);
-        }
-        for (ct_node community = 0; community < n; community++)
-            if (m.sizes[community] == 0)
-                m.unused[m.n_unused++] = community;
-        for (ptrdiff_t n_moved = n; n_moved * NODES_PER_MOVE >= n;) {
-            n_moved = 0;
-            for (ptrdiff_t color = 0; color < colors->n; color++)
-                n_moved += move_color(&m, colors, color);
-        }
+    for (ptrdiff_t n_moved = n; n_moved * NODES_PER_MOVE >= n && tally_communities(&m);) {
+        n_moved = 0;
+        for (ptrdiff_t color = 0; color < colors->n; color++)
+            n_moved += move_color(&m, colors, color);
     }
     ct_arena_free(&arena);
     return ct_ok(run->pool);

@@ -9,6 +9,7 @@ static const double LEAST_WEIGHT = 1e-4;
 
 typedef struct {
     ct_neighbor_lists lists;
+    double sharpness;
     const double *counts;
     const ptrdiff_t *starts;
     double *scales, *weights;
@@ -18,11 +19,11 @@ static void find_scales(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff
                         int worker) {
     const weighing *job = context;
     for (ptrdiff_t i = first; i < end; i++) {
-        const double *distances = job->lists.distances + job->starts[i];
         double sum = 0;
         ptrdiff_t count = 0;
-        while (count < job->lists.k && distances[count] < INFINITY)
-            sum += distances[count++];
+        for (ptrdiff_t p = job->starts[i]; p < job->starts[i + 1]; p++)
+            if (job->lists.rows[p] != i)
+                sum += job->lists.distances[p], count++;
         job->scales[i] = sum / (double)ct_max(count, 1);
     }
 }
@@ -33,17 +34,22 @@ static void find_weights(void *context, ptrdiff_t block, ptrdiff_t first, ptrdif
     for (ptrdiff_t i = first; i < end; i++)
         for (ptrdiff_t p = job->starts[i]; p < job->starts[i + 1]; p++) {
             double d = job->lists.distances[p], other_scale = job->scales[job->lists.rows[p]];
-            double weight = d > 0 ? exp(-2 * (d / job->scales[i]) * (d / other_scale)) : 1;
+            double weight =
+                d > 0 ? exp(-job->sharpness * (d / job->scales[i]) * (d / other_scale)) : 1;
             job->weights[p] = ct_greater(weight, LEAST_WEIGHT) * (job->counts ? job->counts[i] : 1);
         }
 }
 
-bool ct_neighbor_graph(ct_pool *pool, ct_arena *arena, ct_neighbor_lists lists,
+bool ct_neighbor_graph(ct_pool *pool, ct_arena *arena, ct_neighbor_lists lists, double sharpness,
                        const double *counts, ct_graph *graph) {
     ptrdiff_t n = lists.n;
     ct_arena scratch = {0};
     ptrdiff_t *starts = CT_NEW(&scratch, ptrdiff_t, n + 1);
-    weighing job = {lists, counts, starts, CT_NEW(&scratch, double, n),
+    weighing job = {lists,
+                    sharpness,
+                    counts,
+                    starts,
+                    CT_NEW(&scratch, double, n),
                     CT_NEW(&scratch, double, n *lists.k)};
     ct_csr links = {job.weights, lists.rows, starts, n, n, CT_FLOAT64}, sorted;
     if (ct_allocated(pool, &scratch))

@@ -3,18 +3,18 @@
 
 #include "base/graph.h"
 
-/* k for each of n rows, nearest first. A row with fewer ends its list with itself, at infinity. */
+/* k for each of n rows. A row that has fewer neighbours fills their places with itself. */
 typedef struct {
     ptrdiff_t n, k;
     const ptrdiff_t *rows;
     const double *distances;
 } ct_neighbor_lists;
 
-/* Links row i to each neighbour j with the weight counts[i] exp(-2 d^2 / (s[i] s[j])), where s is a
- * row's mean distance to its neighbours, and takes the mean of both directions. `counts` may be
- * NULL. This is the local scaling of Zelnik-Manor and Perona (2004), but a mean varies less by
- * chance than their single neighbour's distance. */
-bool ct_neighbor_graph(ct_pool *pool, ct_arena *arena, ct_neighbor_lists lists,
+/* Links row i to each neighbour j with the weight counts[i] exp(-sharpness d^2 / (s[i] s[j])),
+ * where s is a row's mean distance to its neighbours, and takes the mean of both directions.
+ * `counts` may be NULL. This is the local scaling of Zelnik-Manor and Perona (2004), but a mean
+ * varies less by chance than their single neighbour's distance. */
+bool ct_neighbor_graph(ct_pool *pool, ct_arena *arena, ct_neighbor_lists lists, double sharpness,
                        const double *counts, ct_graph *graph);
 
 /* For each row of `votes`, the label whose columns have the greatest sum: the lowest of equals, and

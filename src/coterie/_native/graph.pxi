@@ -33,7 +33,8 @@ cdef extern from "algorithms/graph/neighbor_graph.h" nogil:
         const ptrdiff_t *rows
         const double *distances
 
-    cbool ct_neighbor_graph(ct_pool *, graph_arena *, ct_neighbor_lists, const double *, ct_graph *)
+    cbool ct_neighbor_graph(ct_pool *, graph_arena *, ct_neighbor_lists, double, const double *,
+                            ct_graph *)
     void ct_vote(ct_pool *, const ct_csr *, const ptrdiff_t *, ptrdiff_t, ptrdiff_t *)
 
 
@@ -71,13 +72,13 @@ cdef class Graph:
         return graph
 
     @staticmethod
-    def from_neighbors(ThreadPool pool, rows, distances, counts):
+    def from_neighbors(ThreadPool pool, rows, distances, double sharpness, counts):
         cdef Graph graph = Graph()
         cdef ct_neighbor_lists lists = ct_neighbor_lists(
             rows.shape[0], rows.shape[1], as_indices(rows), as_doubles(distances))
         cdef const double *by_row = as_doubles(counts)
         with nogil:
-            ct_neighbor_graph(&pool.c, &graph.arena, lists, by_row, &graph.c)
+            ct_neighbor_graph(&pool.c, &graph.arena, lists, sharpness, by_row, &graph.c)
         pool.finish()
         return graph
 
