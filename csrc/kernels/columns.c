@@ -2,19 +2,20 @@
 
 #include "kernels/simd.h"
 
-CT_INLINE void add_value(ct_column_pass pass, ct_column_sums *restrict k, ptrdiff_t c, double value,
-                         double weight) {
+CT_INLINE void add_value(ct_column_pass pass, ct_column_sums *restrict sums, ptrdiff_t c,
+                         double value, double weight) {
     if (pass == CT_EXTREMES_PASS) {
-        k->least[c] = ct_lesser(value, k->least[c]);
-        k->most[c] = ct_greater(value, k->most[c]);
-        k->count[c] += value == value ? 1.0 : 0.0;
-        k->weight[c] += value == value ? weight : 0.0;
+        sums->least[c] = ct_lesser(value, sums->least[c]);
+        sums->most[c] = ct_greater(value, sums->most[c]);
+        sums->count[c] += value == value ? 1.0 : 0.0;
+        sums->weight[c] += value == value ? weight : 0.0;
     } else {
-        double share = (value - k->least[c]) * k->factor[c];
+        double share = (value - sums->least[c]) * sums->factor[c];
         if (pass == CT_MEAN_PASS) /* ct_greater turns NaN into 0 */
-            k->mean[c] += weight * ct_greater(share, 0);
+            sums->mean[c] += weight * ct_greater(share, 0);
         else
-            k->squares[c] += weight * ct_greater((share - k->mean[c]) * (share - k->mean[c]), 0);
+            sums->squares[c] +=
+                weight * ct_greater((share - sums->mean[c]) * (share - sums->mean[c]), 0);
     }
 }
 

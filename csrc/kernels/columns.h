@@ -12,7 +12,7 @@ typedef struct {
     double count[CT_CHUNK], weight[CT_CHUNK], mean[CT_CHUNK], squares[CT_CHUNK];
 } ct_column_sums;
 
-/* Each needs what the one before has found. */
+/* In this order: each pass uses the results of the one before. */
 typedef enum { CT_EXTREMES_PASS, CT_MEAN_PASS, CT_SQUARES_PASS } ct_column_pass;
 
 typedef struct {

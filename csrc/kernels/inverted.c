@@ -16,34 +16,33 @@ typedef struct {
     ptrdiff_t count, n_indexed, n_slots, n_words;
     bool hashed;
     double sizes[]; /* then the filter, the slots, then what they point to */
-} inverted;
+} inverted_index;
 
-/* A column that one row in so many has is stored in full, and takes vector arithmetic. */
-enum { FULL_SHARE = 6 };
+/* A column that at least one row in DENSE_SHARE has is stored densely, for vector arithmetic. */
+enum { DENSE_SHARE = 6 };
 
-static inline bool is_full(const inverted *index, const slot *column) {
-    return column->length * FULL_SHARE >= index->n_indexed;
+static inline bool is_dense(const inverted_index *index, const slot *column) {
+    return column->length * DENSE_SHARE >= index->n_indexed;
 }
 
-/* A bit for each column, modulo a power of two. It turns most absent columns away without a branch.
- */
-static inline uint64_t *filter(const inverted *index) {
+/* A Bloom filter with one hash: it rejects most absent columns without a branch. */
+static inline uint64_t *filter(const inverted_index *index) {
     return (uint64_t *)(index->sizes + index->count);
 }
 
-static inline uint64_t *filter_word(const inverted *index, ptrdiff_t column) {
+static inline uint64_t *filter_word(const inverted_index *index, ptrdiff_t column) {
     return filter(index) + (column >> 6 & (index->n_words - 1));
 }
 
-static inline slot *slots(const inverted *index) {
+static inline slot *slots(const inverted_index *index) {
     return (slot *)(filter(index) + index->n_words);
 }
 
-static inline void *stored(const inverted *index, ptrdiff_t start) {
+static inline void *stored(const inverted_index *index, ptrdiff_t start) {
     return (char *)(slots(index) + index->n_slots) + start;
 }
 
-static inline ptrdiff_t first_place(const inverted *index, ptrdiff_t column) {
+static inline ptrdiff_t home_slot(const inverted_index *index, ptrdiff_t column) {
     if (!index->hashed)
         return ct_min(column, index->n_slots - 1);
     uint64_t hash = ((uint64_t)column * 0x9e3779b97f4a7c15u) >> 32;
@@ -51,26 +50,27 @@ static inline ptrdiff_t first_place(const inverted *index, ptrdiff_t column) {
 }
 
 /* The column's slot, or the vacant one that it would take. */
-static inline slot *find(const inverted *index, ptrdiff_t column) {
+static inline slot *find(const inverted_index *index, ptrdiff_t column) {
     slot *table = slots(index);
-    ptrdiff_t at = first_place(index, column);
+    ptrdiff_t at = home_slot(index, column);
     while (index->hashed && table[at].length && table[at].column != column)
         at = at + 1 < index->n_slots ? at + 1 : 0;
     return &table[at];
 }
 
-/* Of entry p, in a run of entries that ends at `end`. */
-CT_INLINE slot *find_in_turn(const inverted *index, const ct_csr *y, ptrdiff_t p, ptrdiff_t end) {
-    __builtin_prefetch(slots(index) + first_place(index, y->columns[ct_min(p + 12, end - 1)]));
+/* The slot of entry p. That of a later entry, before `end`, is prefetched. */
+CT_INLINE slot *find_and_prefetch(const inverted_index *index, const ct_csr *y, ptrdiff_t p,
+                                  ptrdiff_t end) {
+    __builtin_prefetch(slots(index) + home_slot(index, y->columns[ct_min(p + 12, end - 1)]));
     return find(index, y->columns[p]);
 }
 
-static ptrdiff_t most_entries(const ct_sized_rows *y, ptrdiff_t count) {
+static ptrdiff_t max_entries(const ct_sized_rows *y, ptrdiff_t count) {
     ptrdiff_t mean = y->csr.starts[y->csr.n] / ct_max(y->csr.n, 1) + 1;
     return ct_min(ct_min(count * y->longest, 2 * (count * mean + y->longest)), 1 << 30);
 }
 
-/* One is always vacant. A small table can afford to be emptier, and so to collide less. */
+/* One slot is always vacant, to end a probe. A small table gets a lower load factor. */
 static ptrdiff_t slots_for(const ct_sized_rows *y, ptrdiff_t entries) {
     return ct_min(ct_min(12 * entries, 2 * entries + 8192), y->csr.d) + 1;
 }
@@ -83,28 +83,28 @@ static ptrdiff_t words_for(const ct_sized_rows *y, ptrdiff_t entries) {
 }
 
 static ptrdiff_t panel_bytes(const ct_sized_rows *y, ptrdiff_t count) {
-    ptrdiff_t entries = most_entries(y, count);
-    return (ptrdiff_t)(sizeof(inverted) + (size_t)slots_for(y, entries) * sizeof(slot) +
-                       (size_t)(count + words_for(y, entries) + entries * FULL_SHARE) *
+    ptrdiff_t entries = max_entries(y, count);
+    return (ptrdiff_t)(sizeof(inverted_index) + (size_t)slots_for(y, entries) * sizeof(slot) +
+                       (size_t)(count + words_for(y, entries) + entries * DENSE_SHARE) *
                            sizeof(double));
 }
 
-/* Counts each column's rows, and gives it its room. A list of postings starts at its end. */
-static void lay_out(const ct_csr *y, ct_rows rows, inverted *index) {
+/* Counts each column's rows and reserves room for them. Postings are filled in from the end. */
+static void allot_postings(const ct_csr *y, ct_rows rows, inverted_index *index) {
     memset(filter(index), 0, (size_t)index->n_words * sizeof(uint64_t));
     memset(slots(index), 0, (size_t)index->n_slots * sizeof(slot));
     for (ptrdiff_t j = 0; j < index->n_indexed; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
-            slot *column = find_in_turn(index, y, p, y->starts[row + 1]);
+            slot *column = find_and_prefetch(index, y, p, y->starts[row + 1]);
             column->column = y->columns[p];
             column->length++;
             *filter_word(index, y->columns[p]) |= (uint64_t)1 << (y->columns[p] & 63);
         }
-    ptrdiff_t used = 0, full_bytes = index->n_indexed * (ptrdiff_t)sizeof(double);
+    ptrdiff_t used = 0, dense_bytes = index->n_indexed * (ptrdiff_t)sizeof(double);
     for (slot *column = slots(index); column < slots(index) + index->n_slots; column++)
-        if (is_full(index, column)) {
-            memset(stored(index, column->start = used), 0, (size_t)full_bytes);
-            used += full_bytes;
+        if (is_dense(index, column)) {
+            memset(stored(index, column->start = used), 0, (size_t)dense_bytes);
+            used += dense_bytes;
         } else {
             column->start = used += column->length * (ptrdiff_t)sizeof(posting);
         }
@@ -112,21 +112,21 @@ static void lay_out(const ct_csr *y, ct_rows rows, inverted *index) {
 
 static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
     const ct_csr *y = &sized->csr;
-    ptrdiff_t n = 0, entries = 0, room = most_entries(sized, rows.count);
+    ptrdiff_t n = 0, entries = 0, room = max_entries(sized, rows.count);
     while (n < rows.count && entries + ct_csr_length(y, ct_row(rows, n)) <= room)
         entries += ct_csr_length(y, ct_row(rows, n++));
-    inverted *index = panel;
+    inverted_index *index = panel;
     ptrdiff_t n_slots = slots_for(sized, entries);
-    *index = (inverted){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d};
+    *index = (inverted_index){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d};
     for (ptrdiff_t j = 0; j < rows.count; j++)
         index->sizes[j] = sized->sizes[ct_row(rows, j)];
 
-    lay_out(y, rows, index);
+    allot_postings(y, rows, index);
     for (ptrdiff_t j = 0; j < n; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
-            slot *column = find_in_turn(index, y, p, y->starts[row + 1]);
+            slot *column = find_and_prefetch(index, y, p, y->starts[row + 1]);
             double value = ((const real *)y->values)[p];
-            if (is_full(index, column))
+            if (is_dense(index, column))
                 ((double *)stored(index, column->start))[j] = value;
             else
                 *(posting *)stored(index, column->start -= sizeof(posting)) = (posting){j, value};
@@ -134,7 +134,7 @@ static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
 }
 
 CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff_t row,
-                               const inverted *index, double *restrict sums) {
+                               const inverted_index *index, double *restrict sums) {
     enum { AHEAD = 32 }; /* looked up together, so that their cache misses overlap */
     for (ptrdiff_t p = x->starts[row], end = x->starts[row + 1]; p < end;) {
         const slot *columns[AHEAD];
@@ -150,11 +150,11 @@ CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff
         }
         for (int f = 0; f < found; f++) {
             double value = ((const real *)x->values)[entries[f]];
-            const double *full = stored(index, columns[f]->start);
+            const double *dense = stored(index, columns[f]->start);
             const posting *postings = stored(index, columns[f]->start);
-            if (is_full(index, columns[f]))
+            if (is_dense(index, columns[f]))
                 for (ptrdiff_t j = 0; j < index->n_indexed; j++)
-                    sums[j] += ct_overlap(metric, value, full[j]);
+                    sums[j] += ct_overlap(metric, value, dense[j]);
             else
                 for (ptrdiff_t e = 0; e < columns[f]->length; e++)
                     sums[postings[e].row] += ct_overlap(metric, value, postings[e].value);
@@ -170,7 +170,7 @@ static ptrdiff_t add_overlaps(const ct_sized_rows *x, ptrdiff_t row, const void 
         add_overlaps_by(CT_SPARSE_HAMMING, &x->csr, row, panel, sums);
     else
         add_overlaps_by(CT_SPARSE_SQEUCLIDEAN, &x->csr, row, panel, sums);
-    return ((const inverted *)panel)->n_indexed;
+    return ((const inverted_index *)panel)->n_indexed;
 }
 
 /* From the sum of two rows' sizes and their overlap. */
@@ -190,8 +190,8 @@ CT_INLINE double distance(ct_sparse_metric metric, double sizes, double shared, 
     }
 }
 
-CT_INLINE bool finish_by(ct_sparse_metric metric, double size, double d, const inverted *index,
-                         double *restrict sums) {
+CT_INLINE bool finish_by(ct_sparse_metric metric, double size, double d,
+                         const inverted_index *index, double *restrict sums) {
     int64_t signs = 0;
     for (ptrdiff_t j = 0; j < index->count; j++) {
         double found = (real)distance(metric, size + index->sizes[j], sums[j], d);

@@ -18,42 +18,44 @@ typedef struct {
     double *out;
 } summary;
 
-/* Brings the sums of the folds together, and gives each the outcome. */
-static void unfold(ct_column_pass pass, ct_column_sums *k, ptrdiff_t d, ptrdiff_t width) {
+/* A column has one partial sum for each row of a fold. Adds them up, and copies what the next pass
+ * needs back to each. */
+static void merge_folds(ct_column_pass pass, ct_column_sums *sums, ptrdiff_t d, ptrdiff_t width) {
     for (ptrdiff_t c = width - 1; c >= d; c--)
         if (pass == CT_EXTREMES_PASS) {
-            k->least[c - d] = ct_lesser(k->least[c - d], k->least[c]);
-            k->most[c - d] = ct_greater(k->most[c - d], k->most[c]);
-            k->count[c - d] += k->count[c];
-            k->weight[c - d] += k->weight[c];
+            sums->least[c - d] = ct_lesser(sums->least[c - d], sums->least[c]);
+            sums->most[c - d] = ct_greater(sums->most[c - d], sums->most[c]);
+            sums->count[c - d] += sums->count[c];
+            sums->weight[c - d] += sums->weight[c];
         } else {
-            double *sums = pass == CT_MEAN_PASS ? k->mean : k->squares;
-            sums[c - d] += sums[c];
+            double *totals = pass == CT_MEAN_PASS ? sums->mean : sums->squares;
+            totals[c - d] += totals[c];
         }
     for (ptrdiff_t c = 0; c < d && pass == CT_EXTREMES_PASS; c++) {
-        double range = ct_lesser(ct_greater(k->most[c] - k->least[c], 0x1p-1000), 0x1p1000);
+        double range = ct_lesser(ct_greater(sums->most[c] - sums->least[c], 0x1p-1000), 0x1p1000);
         uint64_t bits;
         memcpy(&bits, &range, sizeof bits);
         bits = (2046 - (bits >> 52)) << 52; /* the exponent, negated */
-        memcpy(&k->factor[c], &bits, sizeof bits);
+        memcpy(&sums->factor[c], &bits, sizeof bits);
     }
     for (ptrdiff_t c = 0; c < d && pass == CT_MEAN_PASS; c++)
-        k->mean[c] /= k->count[c] ? k->weight[c] : 1;
+        sums->mean[c] /= sums->count[c] ? sums->weight[c] : 1;
     for (ptrdiff_t c = d; c < width; c++)
-        k->least[c] = k->least[c - d], k->factor[c] = k->factor[c - d], k->mean[c] = k->mean[c - d];
+        sums->least[c] = sums->least[c - d], sums->factor[c] = sums->factor[c - d],
+        sums->mean[c] = sums->mean[c - d];
 }
 
 static void add_rows(ct_column_pass pass, const summary *job, ct_rows rows, ct_rows columns,
-                     ct_column_sums *k) {
+                     ct_column_sums *sums) {
     const ct_points *points = job->points;
     const char *start = ct_point(points, rows.first);
     ptrdiff_t size = ct_type_size(points->type), fold = job->fold, rest = rows.count % fold;
     job->kernels->add_rows(pass, start + columns.first * size, rows.count / fold, fold * points->d,
                            fold * columns.count, job->weights ? job->weights + rows.first : NULL,
-                           k);
+                           sums);
     if (rest)
         job->kernels->add_rows(pass, start + (rows.count - rest) * points->d * size, 1, 0,
-                               rest * points->d, NULL, k);
+                               rest * points->d, NULL, sums);
 }
 
 static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
@@ -61,23 +63,23 @@ static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
     ptrdiff_t d = job->points->d, block = task / job->n_chunks;
     ct_rows rows = ct_slice(ct_range(0, job->points->n), block * job->block_rows, job->block_rows);
     ct_rows columns = ct_slice(ct_range(0, d), task % job->n_chunks * CT_CHUNK, CT_CHUNK);
-    ct_column_sums k = {0};
+    ct_column_sums sums = {0};
     for (ptrdiff_t c = 0; c < CT_CHUNK; c++)
-        k.least[c] = INFINITY, k.most[c] = -INFINITY;
+        sums.least[c] = INFINITY, sums.most[c] = -INFINITY;
     for (ct_column_pass pass = 0; pass <= CT_SQUARES_PASS; pass++) {
         for (ptrdiff_t i = 0; i < rows.count && (!i || ct_poll(job->pool, worker)); i += POLL_ROWS)
-            add_rows(pass, job, ct_slice(rows, i, POLL_ROWS), columns, &k);
-        unfold(pass, &k, columns.count, job->fold * columns.count);
+            add_rows(pass, job, ct_slice(rows, i, POLL_ROWS), columns, &sums);
+        merge_folds(pass, &sums, columns.count, job->fold * columns.count);
     }
     double *out = job->out + block * CT_STATISTICS * d + columns.first;
     for (ptrdiff_t c = 0; c < columns.count; c++) {
-        out[CT_LEAST * d + c] = k.count[c] ? k.least[c] : 0;
-        out[CT_RANGE * d + c] = ct_greater(k.most[c] - k.least[c], 0);
-        out[CT_COUNT * d + c] = k.count[c];
-        out[CT_WEIGHT * d + c] = k.weight[c];
-        out[CT_MEAN * d + c] = k.mean[c] / k.factor[c];
-        out[CT_UNIT * d + c] = 1 / k.factor[c];
-        out[CT_SQUARES * d + c] = k.squares[c];
+        out[CT_LEAST * d + c] = sums.count[c] ? sums.least[c] : 0;
+        out[CT_RANGE * d + c] = ct_greater(sums.most[c] - sums.least[c], 0);
+        out[CT_COUNT * d + c] = sums.count[c];
+        out[CT_WEIGHT * d + c] = sums.weight[c];
+        out[CT_MEAN * d + c] = sums.mean[c] / sums.factor[c];
+        out[CT_UNIT * d + c] = 1 / sums.factor[c];
+        out[CT_SQUARES * d + c] = sums.squares[c];
     }
 }
 

@@ -24,10 +24,18 @@ def is_pandas(X: Any) -> bool:
     return pandas is not None and isinstance(X, (pandas.DataFrame, pandas.Series))
 
 
+def pandas_names(frame: Any) -> list[Hashable]:
+    """pandas takes longer to list names that it keeps in Arrow than a row takes to predict."""
+    names = frame.columns
+    if getattr(names.dtype, "storage", None) == "pyarrow":
+        return names.array.__arrow_array__().to_numpy().tolist()
+    return names.tolist()
+
+
 def one_row(X: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
     """The names and the 1 x d cells of a dict or a frame of one row, in a few microseconds."""
     if is_pandas(X):
-        return (X.columns.tolist(), X.to_numpy()) if X.ndim == 2 and len(X) == 1 else None
+        return (pandas_names(X), X.to_numpy()) if X.ndim == 2 and len(X) == 1 else None
     is_dict = type(X) is dict
     if not (is_dict or (hasattr(X, "row") and getattr(X, "height", None) == 1)):  # as in Polars
         return None
