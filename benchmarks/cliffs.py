@@ -44,6 +44,13 @@ def _wide_polars(triggered: bool) -> Any:
     return lambda: pl.DataFrame(ct.standardize(frame.to_numpy()), frame.columns)
 
 
+def _wide_profile(triggered: bool) -> Any:
+    """The twin is pandas's own mean by group."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 10_000)))
+    result = ct.kmeans(frame.iloc[:, :2], 5, seed=0)
+    return lambda: result.profile(frame) if triggered else frame.groupby(result.labels).mean()
+
+
 def _kmeans(X: Any) -> Any:
     return ct.kmeans(X, 8, seed=0, threads=1)
 
@@ -62,6 +69,7 @@ CLIFFS = {
     "multi-level-index": Cliff(
         _indexed_by(lambda n: pd.MultiIndex.from_product([range(n // 2), range(2)])), _kmeans
     ),
+    "profile-wide": Cliff(_wide_profile, lambda call: call()),
     "standardize-wide-polars": Cliff(_wide_polars, lambda call: call()),
 }
 

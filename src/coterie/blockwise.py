@@ -24,14 +24,17 @@ __all__ = ["Tally", "kmeans_step"]
 class Tally:
     """What some rows add to each of k clusters. Tallies against the same centres add with ``+``.
 
-    Attributes
+    Parameters
     ----------
     sums : ndarray of shape (k, 2, d)
+        Each cluster's sum of rows, as a rounded value and its rounding error. So the order in
+        which blocks are added costs no accuracy.
     weights : ndarray of shape (k, 2)
-        Each is a high part and what rounding took from it, so the blocks' order costs no accuracy.
+        Each cluster's weight, in the same two parts.
     cost : float
         Of the rows, each at its nearest centre.
     metric : str
+        "euclidean" or "cosine".
     """
 
     sums: Doubles
@@ -69,11 +72,9 @@ class Tally:
 
 
 def _add_wide(a: Doubles, b: Doubles) -> Doubles:
-    """Knuth's two-sum."""
-    high = a[:, 0] + b[:, 0]
-    taken = high - a[:, 0]
-    lost = (a[:, 0] - (high - taken)) + (b[:, 0] - taken)
-    return np.stack([high, lost + a[:, 1] + b[:, 1]], axis=1)
+    total, other = (np.array(x, order="C").reshape(len(x), 2, -1) for x in (a, b))
+    _native.add_wide_sums(total, other)
+    return total.reshape(a.shape)
 
 
 def kmeans_step(
@@ -91,7 +92,13 @@ def kmeans_step(
     X : array, data frame or sparse matrix
         The block: any number of complete rows, none included.
     centers : array of shape (k, d)
+        The centres of this iteration.
     metric : {"euclidean", "cosine"}, optional
+        Whether centres are means (the default) or directions.
+    sample_weight : array, optional
+        A weight for each row of the block.
+    threads : int, optional
+        How many threads to use; by default 1.
 
     Returns
     -------
@@ -135,7 +142,7 @@ def summable_metric(option: Any) -> BaseMetric:
 
 
 class Stepper:
-    """A block's model from one iteration to the next, in the terms of its `Problem`.
+    """A block's model from one iteration to the next, in the units of its `Problem`.
 
     Its bounds and running sums only save work: a new stepper gives the same answer.
     """
@@ -148,7 +155,7 @@ class Stepper:
     def step(self, centers: Doubles, afresh: bool = False) -> Tally:
         """With `afresh`, the sums are taken from all the rows, not just from those that move."""
         model, last = self.model, self._last
-        cost = 0.0 if last is None else last.cost + _rise(last, model.centers(), centers)
+        cost = 0.0 if last is None else last.cost + _cost_change(last, model.centers(), centers)
         before = max(cost, self._measured)
         cost -= model.reassign(centers, afresh)
         # Following the cost by its changes loses digits as it falls.
@@ -158,8 +165,8 @@ class Stepper:
         return self._last
 
 
-def _rise(tally: Tally, old: Doubles, new: Doubles) -> float:
-    """In the cost, when the centres move and the labels stay."""
+def _cost_change(tally: Tally, old: Doubles, new: Doubles) -> float:
+    """The change in the cost when the centres move and the labels stay."""
     means = tally._means(old, False)
     return float(tally.masses @ ((old - new) * ((means - new) + (means - old))).sum(axis=1))
 

@@ -10,6 +10,7 @@ from support import ROOT
 
 import coterie as ct
 from coterie._core.docs import parameter_entries, parameter_names, public_functions
+from coterie._input import BaseMetric
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 SOURCE = ROOT / "src"
@@ -38,14 +39,16 @@ def test_public_functions_have_an_example(name):
     assert ">>> " in getattr(ct, name).__doc__
 
 
-@pytest.mark.parametrize("module", ["coterie", "coterie.sklearn"])
+@pytest.mark.parametrize("module", ["coterie", "coterie.sklearn", "coterie.dask"])
 def test_every_parameter_is_explained(module):
     module = importlib.import_module(module)
     public = [getattr(module, name) for name in module.__all__]
     made_by_users = [c for c in public if inspect.isclass(c) and not hasattr(c, "save")]
+    # A metric's methods are for the library to call.
+    functions = public_functions(c for c in public if BaseMetric not in getattr(c, "__mro__", ()))
     unexplained = [
         (target.__qualname__, name)
-        for target in [*public_functions(public), *made_by_users, ct.Tree]
+        for target in [*functions, *made_by_users, ct.Tree]
         for name in parameter_names(target)
         if not parameter_entries(target).get(name, ("", ""))[1]
     ]

@@ -168,24 +168,40 @@ def _plain_column(series: Any, label: str) -> Column:
 
 def make_table(library: str, names: Sequence[Hashable], columns: Sequence[Column]) -> Any:
     """A frame of the library, with each column in its own type; or a NumPy array."""
+    is_plain = [column.levels is None and not column.type.time for column in columns]
     if library == "numpy":
-        if all(column.levels is None and not column.type.time for column in columns):
-            return np.column_stack([column.values for column in columns])
-        return np.column_stack([column.objects() for column in columns])
+        return np.column_stack(
+            [c.values for c in columns] if all(is_plain) else [c.objects() for c in columns]
+        )
     module = importlib.import_module(library)
     if library == "pandas":
-        frame = module.DataFrame({j: _pandas_series(module, c) for j, c in enumerate(columns)})
-        return frame.set_axis(module.Index(names), axis=1)
-    series = {name: _native_series(module, c) for name, c in zip(names, columns, strict=True)}
+        return _pandas_frame(module, columns).set_axis(module.Index(names), axis=1)
+    series = {
+        name: column.values if plain else _native_series(module, column)
+        for name, column, plain in zip(names, columns, is_plain, strict=True)
+    }
     return module.table(series) if library == "pyarrow" else module.DataFrame(series)
+
+
+def _pandas_frame(pandas: Any, columns: Sequence[Column]) -> Any:
+    """The floats go in as one block, which pandas takes far sooner than many columns."""
+    floats, others = {}, {}
+    for j, column in enumerate(columns):
+        if column.levels is None and column.values.dtype == float:
+            floats[j] = column.values
+        else:
+            others[j] = _pandas_series(pandas, column)
+    parts = [pandas.DataFrame(others)] if others else []
+    if floats:
+        parts.append(pandas.DataFrame(np.transpose([*floats.values()]), columns=[*floats]))
+    return pandas.concat(parts, axis=1).sort_index(axis=1)
 
 
 def _pandas_series(pandas: Any, column: Column) -> Any:
     type_ = column.type
     if column.levels is None:
-        if not type_.zone:
-            return column.values
-        return pandas.Series(column.values).dt.tz_localize("UTC").dt.tz_convert(type_.zone)
+        series = pandas.Series(column.values)
+        return series.dt.tz_localize("UTC").dt.tz_convert(type_.zone) if type_.zone else series
     if type_.category:
         coded = pandas.Categorical.from_codes(column.values, list(column.levels), type_.ordered)
         return pandas.Series(coded)

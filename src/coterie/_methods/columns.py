@@ -56,7 +56,7 @@ class Columns:
         """Flags count as categories. Levels are sorted, unless the user gave them an order."""
         if isinstance(self._source, Sparse):
             return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
-        column = self._source.columns[position]
+        column = self._source.select([position]).columns[0]
         if column.levels is None and column.values.dtype == bool:
             codes, levels = column.factorized
             return Column(column.label, codes, levels, column.type)

@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from .._types import Doubles, Floats, Indices
+from .._core.types import Doubles, Floats, Indices
 from .spaces import Space
 from .thread_pool import ThreadPool
 

@@ -6,6 +6,10 @@ cdef extern from "base/sort.h" nogil:
     cbool ct_argsort_integers(ct_pool *, const int64_t *, ptrdiff_t, ptrdiff_t *)
 
 
+cdef extern from "base/wide_sum.h" nogil:
+    void ct_add_parts(double *, double *, double)
+
+
 cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_pool *, const ct_points *, const double *, ptrdiff_t, double *)
     void ct_order_statistics(ct_pool *, const ct_points *, const double *, const double *,
@@ -60,3 +64,14 @@ def rescale(ThreadPool pool, values, fine, steps, out):
     with nogil:
         ct_rescale(&pool.c, &points, rest, by_column, scaled)
     pool.finish()
+
+
+def add_wide_sums(double[:, :, ::1] total, const double[:, :, ::1] other):
+    """Both are k x 2 x d: the high parts, and then the low ones."""
+    cdef ptrdiff_t j, c, k = total.shape[0], d = total.shape[2]
+    if (other.shape[0], other.shape[1], other.shape[2], total.shape[1]) != (k, 2, d, 2):
+        raise ValueError("the sums are of different shapes")
+    for j in range(k):
+        for c in range(d):
+            ct_add_parts(&total[j, 0, c], &total[j, 1, c], other[j, 0, c])
+            total[j, 1, c] += other[j, 1, c]

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _native
 from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
+from .._core.docs import parameters_as_in
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows
@@ -21,7 +22,7 @@ from .._methods.kmeans.starts import METHODS
 from ..blockwise import Stepper, Tally, summable_metric
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import spread
+from ._sampling import scalable_candidates
 from ._tasks import add_each, compute, fold
 
 
@@ -29,6 +30,7 @@ class LazyKMeansResult(LazyClustering, KMeansResult):
     """A `KMeansResult` whose fields with a value for each row are Dask arrays."""
 
 
+@parameters_as_in(local_kmeans)
 def kmeans(
     X: Any,
     k: int,
@@ -54,11 +56,10 @@ def kmeans(
     X : Dask array or data frame
         The rows, in blocks.
     metric : {"euclidean", "cosine"}, optional
+        The centres are means (the default) or directions.
     init : str or array of shape (k, d)
         The centres; or a start of `coterie.kmeans`, which then clusters and refines the weighted
         candidates of k-means||. "k-means||" is another name for the default.
-    k, n_init, empty, max_iter, tol
-        As for `coterie.kmeans`.
     threads : int, optional
         The threads of each task; by default 1.
 
@@ -103,7 +104,7 @@ def kmeans(
         starts = [problem.to_model(start) for start in drawn]
     else:
         starts = [problem.to_model(problem.read_start(init, k))]
-    lloyd = Lloyd(dataset, Range(largest, problem.largest), split_empty)
+    lloyd = Lloyd(dataset, Magnitudes(largest, problem.largest), split_empty)
     return min((lloyd.fit(start, max_iter, tol, problem) for start in starts), key=lambda r: r.cost)
 
 
@@ -111,8 +112,8 @@ def _largest(block: Block) -> float:
     return block.magnitudes[0]
 
 
-class Range(NamedTuple):
-    """Magnitudes over all the blocks, so that their problems are in the same terms."""
+class Magnitudes(NamedTuple):
+    """The largest values of all the blocks, so that each block rescales its rows alike."""
 
     of_rows: float
     of_problem: float = 0  # with the start
@@ -126,7 +127,9 @@ class Range(NamedTuple):
 def _drawn_start(
     dataset: Dataset, largest: float, k: int, init: str, seeds: Iterator[int]
 ) -> Doubles:
-    candidates = spread(dataset, k, partial(_nearest_candidates, within=Range(largest)), seeds)
+    candidates = scalable_candidates(
+        dataset, k, partial(_nearest_candidates, magnitudes=Magnitudes(largest)), seeds
+    )
     if len(candidates.weights) < k:
         raise too_few_rows(k, len(candidates.weights))
     data = dataset.schema.holding(dataset.pool, candidates.rows)
@@ -136,11 +139,11 @@ def _drawn_start(
 
 
 def _nearest_candidates(
-    block: Block, rows: Rows, within: Range
+    block: Block, rows: Rows, magnitudes: Magnitudes
 ) -> tuple[Indices, Doubles | None, Doubles]:
-    problem = within.problem(block)
+    problem = magnitudes.problem(block)
     weights = np.ones(problem.data.n) if problem.weights is None else problem.weights
-    candidates = Problem(block.schema.holding(problem.pool, rows, (within.of_rows, 0)))
+    candidates = Problem(block.schema.holding(problem.pool, rows, (magnitudes.of_rows, 0)))
     usable = np.arange(len(rows)) if candidates.empty is None else np.flatnonzero(~candidates.empty)
     if not len(usable):  # none has a direction
         return np.zeros(len(weights), np.intp), 0 * weights, weights
@@ -154,10 +157,12 @@ class Lloyd:
     """Lloyd's iterations, in which each assignment is a pass over the blocks."""
 
     dataset: Dataset
-    within: Range
+    magnitudes: Magnitudes
     split_empty: bool
 
-    def fit(self, centers: Doubles, max_iter: int, tol: float, terms: Problem) -> LazyKMeansResult:
+    def fit(
+        self, centers: Doubles, max_iter: int, tol: float, problem: Problem
+    ) -> LazyKMeansResult:
         centers, tally = self._assign_and_refill(centers)
         rule = _native.Stopping(max_iter, tol)
         while rule.next_iteration():
@@ -171,11 +176,11 @@ class Lloyd:
             changed = not np.array_equal(tally.move(centers), centers)
             rule.record(changed, before - tally.cost, tally.cost)
 
-        dataset, options = self.dataset, {"centers": centers, "within": self.within}
+        dataset, options = self.dataset, {"centers": centers, "magnitudes": self.magnitudes}
         sizes, costs, masses = compute(fold(dataset.map(_totals, **options), add_each))
         result = LazyKMeansResult(
             **lazy_fields(dataset, sizes),
-            scaled_centers=terms.from_model(centers),
+            scaled_centers=problem.from_model(centers),
             cost=float(costs.sum()),
             n_iter=rule.n_iter,
             converged=rule.converged,
@@ -189,7 +194,7 @@ class Lloyd:
         return with_predicted_labels(result, dataset)
 
     def _assign(self, centers: Doubles, afresh: bool = False) -> Tally:
-        parts = self.dataset.map(_step, centers=centers, within=self.within, afresh=afresh)
+        parts = self.dataset.map(_step, centers=centers, magnitudes=self.magnitudes, afresh=afresh)
         return compute(fold(parts))
 
     def _assign_and_refill(self, centers: Doubles) -> tuple[Doubles, Tally]:
@@ -197,7 +202,7 @@ class Lloyd:
         for _ in range(k):
             if tally.masses.all():
                 break
-            parts = self.dataset.map(_farthest, centers=centers, within=self.within)
+            parts = self.dataset.map(_farthest, centers=centers, magnitudes=self.magnitudes)
             far: Farthest = compute(fold(parts))
             if not far.costs.any():
                 break
@@ -209,23 +214,23 @@ class Lloyd:
         return centers, tally
 
 
-def _take_stepper(block: Block, k: int, within: Range) -> Stepper:
+def _take_stepper(block: Block, k: int, magnitudes: Magnitudes) -> Stepper:
     """The block's own, if it still has one. No other task can reach it until it is put back."""
     try:
         return block.spare.pop()
     except IndexError:
-        return Stepper(within.problem(block), k)
+        return Stepper(magnitudes.problem(block), k)
 
 
-def _step(block: Block, centers: Doubles, within: Range, afresh: bool) -> Tally:
-    stepper = _take_stepper(block, len(centers), within)
+def _step(block: Block, centers: Doubles, magnitudes: Magnitudes, afresh: bool) -> Tally:
+    stepper = _take_stepper(block, len(centers), magnitudes)
     tally = stepper.step(centers, afresh)
     block.spare.append(stepper)
     return tally
 
 
-def _measured(block: Block, centers: Doubles, within: Range) -> Stepper:
-    stepper = _take_stepper(block, len(centers), within)
+def _with_row_costs(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Stepper:
+    stepper = _take_stepper(block, len(centers), magnitudes)
     stepper.step(centers)
     stepper.model.measure_costs()
     return stepper
@@ -249,8 +254,8 @@ class Farthest(NamedTuple):
         return self.rows[self.cluster_costs.argmax() if of_costliest else first]
 
 
-def _farthest(block: Block, centers: Doubles, within: Range) -> Farthest:
-    stepper = _measured(block, centers, within)
+def _farthest(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Farthest:
+    stepper = _with_row_costs(block, centers, magnitudes)
     problem, model = stepper.problem, stepper.model
     labels, costs = model.labels(), model.row_costs
     costs = costs if problem.weights is None else np.where(problem.weights > 0, costs, 0)
@@ -264,13 +269,15 @@ def _farthest(block: Block, centers: Doubles, within: Range) -> Farthest:
     return found
 
 
-def _fields(block: Block, centers: Doubles, within: Range) -> dict[str, Any]:
-    stepper = _measured(block, centers, within)
+def _fields(block: Block, centers: Doubles, magnitudes: Magnitudes) -> dict[str, Any]:
+    stepper = _with_row_costs(block, centers, magnitudes)
     return result_fields(stepper.problem, centers, Assignment.of(stepper.model), 0, np.inf)
 
 
-def _totals(block: Block, centers: Doubles, within: Range) -> tuple[Indices, Doubles, Doubles]:
-    fields = _fields(block, centers, within)
+def _totals(
+    block: Block, centers: Doubles, magnitudes: Magnitudes
+) -> tuple[Indices, Doubles, Doubles]:
+    fields = _fields(block, centers, magnitudes)
     return fields["sizes"], fields["cluster_costs"], fields["masses"]
 
 
@@ -280,7 +287,7 @@ def _weights(block: Block) -> Doubles:
     return weights
 
 
-def _distances(block: Block, centers: Doubles, within: Range) -> Doubles:
+def _distances(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Doubles:
     if not len(block.rows):
         return np.full(len(block.dropped), np.nan)
-    return _fields(block, centers, within)["distances"]
+    return _fields(block, centers, magnitudes)["distances"]

@@ -1,9 +1,7 @@
-"""CLARA over blocks: the client searches samples, and the workers price their medoids."""
+"""CLARA over blocks: the client searches samples, and the workers assign all the rows."""
 
 from __future__ import annotations
 
-import contextlib
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,17 +9,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.checks import one_of, seed_stream, too_few_rows, whole_number
+from .._core.checks import numbering_rows, one_of, seed_stream, too_few_rows, whole_number
+from .._core.docs import parameters_as_in
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Data, Metric, Rows
+from .._methods.medoids import kmedoids as local_kmedoids
 from .._methods.medoids.assign import assign_to_kept
 from .._methods.medoids.clara import default_sample_size
 from .._methods.medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
 from .._methods.medoids.search import Found, Search, fastest_space
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import Drawn, draw, fetch, spread
+from ._sampling import Drawn, draw, fetch, scalable_candidates
 from ._tasks import add_each, compute, fold
 
 
@@ -32,6 +32,7 @@ class LazyKMedoidsResult(LazyClustering, KMedoidsResult):
         return {"size": self.sizes, "medoid": self.medoids, "cost": self.cluster_costs}
 
 
+@parameters_as_in(local_kmedoids)
 def kmedoids(
     X: Any,
     k: int,
@@ -56,8 +57,8 @@ def kmedoids(
     ----------
     X : Dask array or data frame
         The rows, in blocks.
-    k, init, n_init, max_iter, sample_size
-        As for ``coterie.kmedoids(method="clara")``.
+    method : {"clara"}
+        The only method that works from samples.
     metric
         Precomputed distances are not taken here.
     threads : int, optional
@@ -71,7 +72,8 @@ def kmedoids(
     Notes
     -----
     From Kaufman and Rousseeuw, Finding Groups in Data (1990). Each of the `n_init` samples takes
-    one pass to draw and one of nk distances to price. The best medoids so far join each sample.
+    one pass to draw and one of nk distances to assign the rows. The best medoids so far
+    join each sample.
 
     Examples
     --------
@@ -108,7 +110,7 @@ def kmedoids(
         dataset.pool.report_progress("samples", run, runs)
         sample = _sample(dataset, size, next(seeds))
         found, medoids = clara.search([sample, *extras, *(best[1:] if best else ())])
-        result = _priced(dataset, found, medoids)
+        result = _result_on_all_rows(dataset, found, medoids)
         best = (result, medoids) if best is None or result.cost < best[0].cost else best
     assert best is not None
     return with_predicted_labels(best[0], dataset)
@@ -135,7 +137,7 @@ class Clara:
         """Among a sample, and rows that join it."""
         found, medoids = self._attempt(parts)
         if found.n_distinct < self.k:  # the sample has missed rare rows
-            rare = spread(self.dataset, self.k, _nearest_candidates, self.seeds)
+            rare = scalable_candidates(self.dataset, self.k, _nearest_candidates, self.seeds)
             found, medoids = self._attempt([*parts, rare])
         if found.n_distinct < self.k:
             raise too_few_rows(self.k, found.n_distinct)
@@ -147,7 +149,7 @@ class Clara:
             rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
         rows = rows.take(np.unique(rows.positions, return_index=True)[1])
         data = self.dataset.schema.holding(self.dataset.pool, rows.rows)
-        with _rows_at(rows.positions):
+        with numbering_rows(rows.positions.__getitem__):
             found = self._search(data, rows)
         return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
 
@@ -163,31 +165,19 @@ class Clara:
         return search.weighted(rows.weights).attempt(next(self.seeds))
 
 
-@contextlib.contextmanager
-def _rows_at(positions: Indices) -> Iterator[None]:
-    """An error about a pair of a sample's rows gives their positions in the whole."""
-    try:
-        yield
-    except ValueError as error:
-        if pair := re.match(r"rows (\d+) and (\d+)(.*)", str(error)):
-            a, b = positions[int(pair[1])], positions[int(pair[2])]
-            error.args = (f"rows {a} and {b}{pair[3]}",)
-        raise
-
-
 def _nearest_candidates(block: Block, rows: Rows) -> tuple[Indices, Doubles | None, Doubles]:
     labels, costs = assign_to_kept(block.data(), rows)
     return labels, block.weights, costs
 
 
-def _price(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
+def _assign(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
     labels, costs = assign_to_kept(block.data(), medoids)
     k = len(medoids)
     return np.bincount(labels, None, k), np.bincount(labels, costs, k).astype(float)
 
 
-def _priced(dataset: Dataset, found: Found, medoids: Drawn) -> LazyKMedoidsResult:
-    sizes, costs = compute(fold(dataset.map(_price, medoids=medoids.rows), add_each))
+def _result_on_all_rows(dataset: Dataset, found: Found, medoids: Drawn) -> LazyKMedoidsResult:
+    sizes, costs = compute(fold(dataset.map(_assign, medoids=medoids.rows), add_each))
     return LazyKMedoidsResult(
         **lazy_fields(dataset, sizes),
         medoids=medoids.positions,

@@ -12,12 +12,12 @@ import numpy as np
 
 from .. import _native
 from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
+from .._core.docs import parameters_as_in
 from .._core.threads import ProgressOption
 from .._core.types import Doubles, Indices, Missing, Scale, Seed
 from .._input import Rows, Schema
 from .._input.coding import Kinds
 from .._input.floats import Numbers
-from .._input.summary import Summary, summarize
 from .._methods.kmeans.problem import MAX_ITER
 from .._methods.kprototypes import (
     COST,
@@ -28,14 +28,15 @@ from .._methods.kprototypes import (
     default_shares,
     fit_prototypes,
     given_start,
+    kprototypes as local_kprototypes,
     usual_row,
 )
 from .._methods.medoids.assign import assign_to_kept
 from .._metrics import Prototypes
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import spread
-from ._statistics import merge_two
+from ._sampling import scalable_candidates
+from ._statistics import BlockStatistics
 from ._tasks import compute, fold
 
 _TRIALS = 10  # fits of the candidates, for each start
@@ -45,6 +46,7 @@ class LazyKPrototypesResult(LazyClustering, KPrototypesResult):
     """A `KPrototypesResult` whose labels, dropped flags and names are Dask arrays."""
 
 
+@parameters_as_in(local_kprototypes)
 def kprototypes(
     X: Any,
     k: int,
@@ -70,8 +72,6 @@ def kprototypes(
         Its partitions may have different categories.
     init : "k-means++", "random" or a table of k prototypes
         By name, a start is the best of ten such fits of the weighted candidates of k-means||.
-    k, alpha, kinds, n_init, max_iter
-        As for `coterie.kprototypes`.
     threads : int, optional
         The threads of each task; by default 1.
 
@@ -110,7 +110,10 @@ def kprototypes(
         progress=progress,
     )
     layout = Layout.of(dataset.schema)
-    summary = compute(fold(dataset.map(_summary), merge_two))
+    statistics = BlockStatistics(
+        dataset.map(_numbers), [*filter(None, dataset.counts)], dataset.pool.size
+    )
+    summary = statistics.summary(Numbers(np.empty((0, dataset.schema.n_columns))))
     unweighted = _weighted(dataset, np.ones(dataset.schema.n_columns))
     usual, whole = usual_row(layout, summary, lambda row: _pass(unweighted, row).totals)
     shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
@@ -129,18 +132,15 @@ def _weighted(dataset: Dataset, column_weights: Doubles) -> Dataset:
     return replace(dataset, schema=replace(dataset.schema, column_weights=column_weights))
 
 
-def _summary(block: Block) -> Summary:
-    data = block.data()
-    return summarize(
-        data.pool, Numbers(np.asarray(data.rows), None, data.schema.columns), data.weights
-    )
+def _numbers(block: Block) -> tuple[Numbers, Doubles | None]:
+    return Numbers(np.asarray(block.rows)), block.weights
 
 
 def _drawn_start(
     dataset: Dataset, k: int, greedy: bool, usual: Doubles, seeds: Iterator[int]
 ) -> Doubles:
     nearest = partial(_nearest_candidates, schema=dataset.schema, usual=usual)
-    candidates = spread(dataset, k, nearest, seeds)
+    candidates = scalable_candidates(dataset, k, nearest, seeds)
     if len(candidates.weights) < k:
         raise too_few_rows(k, len(candidates.weights))
     data = dataset.schema.holding(dataset.pool, _filled(candidates.rows, usual))
@@ -152,7 +152,7 @@ def _drawn_start(
 
 
 def _filled(rows: Any, usual: Doubles) -> Doubles:
-    """A candidate with holes would look close to everything."""
+    """A candidate with gaps would look close to everything."""
     return np.where(np.isnan(rows), usual, rows)
 
 
@@ -166,7 +166,7 @@ def _nearest_candidates(
 class Pass(NamedTuple):
     totals: Doubles
     sizes: Indices
-    fingerprint: int  # of the labels: which blocks need not keep
+    fingerprint: int  # a hash of the labels, so that blocks need not keep them
     farthest_cost: float
     farthest: Doubles
 

@@ -1,4 +1,4 @@
-"""Random rows from all the blocks. A row's luck depends on its position, not on its block."""
+"""Random rows from all the blocks. What is drawn depends on positions, and not on blocks."""
 
 from __future__ import annotations
 
@@ -65,8 +65,8 @@ def _draw_by_weight(block: Block, size: int, bits: int) -> Drawn:
 def _draw(block: Block, size: int, bits: int, chances: Doubles | None = None) -> Drawn:
     stream = np.random.PCG64(bits)
     stream.advance(block.first)
-    luck = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
-    keys = -np.log1p(-luck)
+    uniform = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
+    keys = -np.log1p(-uniform)
     if chances is not None:
         with np.errstate(over="ignore"):
             keys = np.divide(keys, chances, np.full(len(keys), np.nan), where=chances > 0)
@@ -81,7 +81,7 @@ def _least(a: Drawn, b: Drawn, size: int) -> Drawn:
     return both.take(np.argsort(both.keys, kind="stable")[:size])
 
 
-def spread(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Drawn:
+def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Drawn:
     """The candidates of k-means|| (Bahmani et al., 2012), each with the weight that is nearest.
 
     They are distinct, and there are at least k unless the rows have fewer.

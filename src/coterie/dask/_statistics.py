@@ -33,7 +33,7 @@ def merge_two(a: Summary, b: Summary) -> Summary:
 
 @dataclass(frozen=True)
 class BlockStatistics:
-    """The `Statistics` of all the blocks, for a table that only stands for them."""
+    """The `Statistics` of all the blocks. The table that its methods take has no rows."""
 
     tables: Sequence[Task]  # each gives a Numbers and its weights
     counts: Sequence[int]  # of their rows

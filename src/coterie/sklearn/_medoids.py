@@ -58,6 +58,7 @@ class KMedoids(DistanceTransformer):
     n_init: int | None = None
     max_iter: int = 300
     random_state: Any = None
+    refine: bool | None = None
 
     @property
     def medoid_indices_(self) -> Indices:
@@ -71,7 +72,7 @@ class KMedoids(DistanceTransformer):
             rows, metric = self._distances(X, None), "precomputed"
         method: Any = "fasterpam" if self.method == "alternate" else self.method
         init = "build" if isinstance(init, str) and init == "heuristic" else init
-        options |= {"n_init": self.n_init, "max_iter": self.max_iter}
+        options |= {"n_init": self.n_init, "max_iter": self.max_iter, "refine": self.refine}
         return kmedoids(rows, k, metric=metric, method=method, init=init, **options)
 
     def _clusters_of_init(self) -> Indices:
@@ -87,6 +88,7 @@ class KMedoids(DistanceTransformer):
         k = np.shape(centers)[0]
         if self._rows is not None:  # new rows come as their distances to the centres
             return kmedoids(1 - np.eye(k), k, metric="precomputed", init=np.arange(k), max_iter=0)
+        assert result.schema is not None
         rows = result.schema.prepare(translate(centers, self.metric)[0]).keep(np.arange(k))
         return with_centers(result, k, medoids=np.arange(k), medoid_rows=rows)
 

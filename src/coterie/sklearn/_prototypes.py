@@ -57,6 +57,7 @@ class KPrototypes(Partitioner):
     max_iter: int = 300
     scale: Scale = "zscore"
     random_state: Any = None
+    refine: bool | None = None
 
     @property
     def alpha_(self) -> float:
@@ -73,7 +74,9 @@ class KPrototypes(Partitioner):
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KPrototypesResult:
         options |= {"n_init": self.n_init, "max_iter": self.max_iter, "scale": self.scale}
-        return kprototypes(X, k, alpha=self.alpha, kinds=self.kinds, init=init, **options)
+        return kprototypes(
+            X, k, alpha=self.alpha, kinds=self.kinds, init=init, refine=self.refine, **options
+        )
 
     def _centers(self, X: Any) -> Any:
         return rows_at(self.result_.centers, np.arange(self.result_.n_clusters)[self._slots])
