@@ -1,5 +1,6 @@
 #include "algorithms/kmeans/lloyd.h"
 
+#include "algorithms/kmeans/transport.h"
 #include "base/arith.h"
 #include "base/quantile.h"
 
@@ -71,7 +72,12 @@ static bool refill(ct_model *model, bool split_empty) {
             ct_ok(model->pool) ? ct_farthest_row(model, model->cost > 0 ? donor : -1) : -1;
         if (row < 0 || !ct_ok(model->pool))
             break;
-        ct_restart_cluster(model, empty, row);
+        if (model->transport) { /* the cluster has rows, but none with weight */
+            ct_set_center_at_row(model, empty, row);
+            ct_assign_within_limits(model);
+        } else {
+            ct_restart_cluster(model, empty, row);
+        }
         follow_moves(model);
         refilled = true;
     }
@@ -79,7 +85,7 @@ static bool refill(ct_model *model, bool split_empty) {
 }
 
 static bool assign_and_refill(ct_model *model, bool split_empty) {
-    ct_assign(model);
+    (model->transport ? ct_assign_within_limits : ct_assign)(model);
     follow_moves(model);
     return refill(model, split_empty);
 }

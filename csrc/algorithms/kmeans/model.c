@@ -52,6 +52,7 @@ void ct_model_free(ct_model *model) { ct_arena_free(&model->arena); }
 
 void ct_model_clear(ct_model *model) {
     model->k = 0;
+    model->transport = NULL;
     model->cost = INFINITY;
     model->labelled = model->summed = model->measured = false;
     model->sample.weights = model->full_weights;

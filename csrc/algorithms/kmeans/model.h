@@ -32,8 +32,9 @@ typedef struct {
     bool labelled;
     ct_row_bounds *bounds;
     struct ct_assigner *assigner;
-    ptrdiff_t n_moved, *moved; /* the rows that changed cluster in the last assignment */
-    int32_t *old_labels;       /* of those rows */
+    struct ct_transport *transport; /* NULL unless the clusters' sizes are limited */
+    ptrdiff_t n_moved, *moved;      /* the rows that changed cluster in the last assignment */
+    int32_t *old_labels;            /* of those rows */
 
     bool summed;
     ct_cluster *clusters;
@@ -55,7 +56,7 @@ bool ct_model_init(ct_model *model, ct_pool *pool, const ct_sample *sample, ptrd
                    double trim, double *row_costs);
 void ct_model_free(ct_model *model);
 
-/* Forgets the centres and the labels. */
+/* Forgets the centres, the labels and any size limits. */
 void ct_model_clear(ct_model *model);
 
 static inline double *ct_center(const ct_model *model, ptrdiff_t j) {

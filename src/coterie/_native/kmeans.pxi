@@ -32,6 +32,7 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         double *cluster_costs
         double cost, trim_cost
         ct_cluster *clusters
+        void *transport
 
     void ct_stage(ct_pool *, const char *, ptrdiff_t)
     const ct_center_kernels *ct_center_kernels_for(ct_isa)
@@ -74,6 +75,18 @@ cdef extern from "algorithms/kmeans/seeding.h" nogil:
     void ct_seed_plus_plus(ct_model *, ptrdiff_t, ct_random *, const char *)
     void ct_seed_random(ct_model *, ptrdiff_t, ct_random *)
     void ct_seed_groups(ct_model *, ptrdiff_t, const ptrdiff_t *)
+
+
+cdef extern from "algorithms/kmeans/natural_breaks.h" nogil:
+    void ct_natural_breaks(ct_pool *, const ct_sample *, ptrdiff_t, double *)
+
+
+cdef extern from "algorithms/kmeans/limited_search.h" nogil:
+    ctypedef struct ct_size_limits:
+        ptrdiff_t min_size, max_size
+
+    void ct_limit_sizes(ct_model *, ct_size_limits)
+    void ct_search_within_limits(ct_model *, double, ct_random *)
 
 
 cdef extern from "algorithms/kmeans/fuzzy.h" nogil:
@@ -148,6 +161,16 @@ cdef class Sample:
             enough = ct_count_distinct(&self.pool.c, &self.c, enough)
         self.pool.finish()
         return enough
+
+    def natural_breaks(self, ptrdiff_t k):
+        """The best k centres of one column, which has k distinct values with weight."""
+        out = empty((k, 1))
+        cdef double *centers = as_doubles(out)
+        with nogil:
+            ct_stage(&self.pool.c, self.stage("solving"), 1)
+            ct_natural_breaks(&self.pool.c, &self.c, k, centers)
+        self.pool.finish()
+        return out
 
     cdef double *centers_at(self, centers) except NULL:
         cdef ct_points given = as_points(centers)
@@ -304,6 +327,24 @@ cdef class Model:
             self.outcome = ct_refine(&self.c, self.options, self.outcome, effort, &random)
         self.sample.pool.finish()
 
+    def limit_sizes(self, ptrdiff_t min_size, ptrdiff_t max_size):
+        """For the runs that follow, until the next start."""
+        cdef ptrdiff_t n = self.c.n, k = self.c.k
+        if not (0 < k * min_size <= n <= k * max_size and max_size <= n):
+            raise ValueError("the limits cannot be met")
+        ct_limit_sizes(&self.c, ct_size_limits(min_size, max_size))
+        self.sample.pool.finish()
+
+    def search_within_limits(self, double effort, uint64_t bits):
+        """After `limit_sizes`, and before `lloyd`."""
+        cdef ct_random random = ct_random(bits)
+        if not self.is_limited:
+            raise ValueError("the model has no limits")
+        with nogil:
+            ct_stage(self.c.pool, self.sample.stage("balancing"), 1)
+            ct_search_within_limits(&self.c, effort, &random)
+        self.sample.pool.finish()
+
     def reassign(self, centers, bint afresh):
         """Moves all the centres, then the rows, and keeps the bounds. Gives the rows' gain."""
         cdef const double *values = self.sample.centers_at(centers)
@@ -372,6 +413,14 @@ cdef class Model:
         if self.c.sums == NULL:
             raise ValueError("medians have no sums")
         return copy_doubles(self.c.sums, (self.c.k, 2, self.c.d))
+
+    @property
+    def k(self):
+        return self.c.k
+
+    @property
+    def is_limited(self):
+        return self.c.transport != NULL
 
     @property
     def cost(self):

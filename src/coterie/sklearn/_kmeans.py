@@ -114,9 +114,12 @@ class KMeans(_Lloyd):
     algorithm: str = "lloyd"
     metric: str = "euclidean"
     refine: bool | None = None
+    min_size: int | None = None
+    max_size: int | None = None
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KMeansResult:
         options |= self._lloyd_options() | {"refine": self.refine}
+        options |= {"min_size": self.min_size, "max_size": self.max_size}
         if self.n_init == "auto":
             runs = 10 if callable(init) or (isinstance(init, str) and init == "random") else 1
         else:

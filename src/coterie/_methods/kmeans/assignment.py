@@ -21,11 +21,14 @@ class Assignment(NamedTuple):
     row_costs: Doubles
     cluster_costs: Doubles
     cluster_weights: Doubles
+    is_limited: bool = False
 
     @classmethod
     def of(cls, model: _native.Model) -> Assignment:
         weights = model.weights().sum(axis=1)
-        return cls(model.labels(), model.row_costs, model.cluster_costs(), weights)
+        return cls(
+            model.labels(), model.row_costs, model.cluster_costs(), weights, model.is_limited
+        )
 
 
 def assign(problem: Problem, centers: Doubles) -> Assignment:
@@ -41,7 +44,9 @@ def labels_and_distances(
     """In the user's terms. They take the place of the assignment's labels and costs."""
     labels, distances = assignment.labels, problem.as_distances(assignment.row_costs)
     if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
-        labels[problem.empty], distances[problem.empty] = 0, 1
+        distances[problem.empty] = 1
+        if not assignment.is_limited:
+            labels[problem.empty] = 0
     if trim_distance < np.inf:
         labels[distances > trim_distance] = -1
     return labels, distances

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+import numpy as np
+
 from ... import _native
 from ..._core.checks import one_of, real_number, seed_stream, whole_number
 from ..._core.threads import ProgressOption
 from ..._core.types import Missing, Scale, Seed
 from .assignment import fitted_fields
+from .limits import SizeLimits
 from .problem import MAX_ITER, TOL, make_problem
 from .result import KMeansResult
 from .starts import initial_centers, read_init
@@ -20,6 +23,8 @@ def kmeans(
     X: Any,
     k: int,
     *,
+    min_size: int | None = None,
+    max_size: int | None = None,
     metric: str | None = None,
     init: Any = "k-means++",
     n_init: int = 1,
@@ -39,12 +44,19 @@ def kmeans(
 ) -> KMeansResult:
     """Partition the rows around k centres.
 
+    One Euclidean column is solved exactly, with the centres in rising order, unless ``init``,
+    ``trim`` or a size limit stands in the way.
+
     Parameters
     ----------
     X : array, data frame or sparse matrix
         n rows of d numeric columns. Sparse rows are never made dense.
     k : int
         The number of clusters. None comes out empty.
+    min_size, max_size : int, optional
+        The fewest and the most rows in a cluster, whatever their weights. Each assignment is then
+        the cheapest within the limits, so a row may not be at its nearest centre, as it is in
+        ``predict``. They cannot be combined with ``trim`` or incremental updates.
     metric : {"euclidean", "cosine", "manhattan"}, optional
         The centres are means (the default), directions or medians. Under cosine, a row of zeros
         is at 1 from every centre: it joins cluster 0 and moves no centre.
@@ -83,6 +95,9 @@ def kmeans(
     iteration takes O(nkd) time at worst. Memory is about 50 bytes a row and O(kd), and cosine adds
     a copy of X.
 
+    One column [8]_ takes a sort and a few passes of O(n log n) time, whatever k is, in linear
+    memory. Size limits [9]_ add about 40 bytes a row and up to 16 for each pair of clusters.
+
     References
     ----------
     .. [1] S. Lloyd, "Least squares quantization in PCM", 1982.
@@ -92,6 +107,8 @@ def kmeans(
     .. [5] J. Hartigan, "Clustering algorithms", 1975.
     .. [6] P. Fränti, "Efficiency of random swap clustering", 2018.
     .. [7] J. Cuesta-Albertos, A. Gordaliza and C. Matrán, "Trimmed k-means", 1997.
+    .. [8] W. Fisher, "On grouping for maximum homogeneity", 1958.
+    .. [9] P. Bradley, K. Bennett and A. Demiriz, "Constrained k-means clustering", 2000.
 
     Examples
     --------
@@ -108,6 +125,10 @@ def kmeans(
         refine = isinstance(init, str)
     if (trim := real_number("trim", trim, 0)) >= 1:
         raise ValueError(f"trim is a share of the rows, so it must be below 1; it is {trim:g}")
+    limits = SizeLimits.read(min_size, max_size)
+    if limits and (trim or incremental):
+        other = "trim; remove the outliers first" if trim else 'update="incremental"'
+        raise ValueError(f"min_size and max_size cannot be combined with {other}")
     seeds = seed_stream(seed)
     problem = make_problem(
         X,
@@ -119,18 +140,30 @@ def kmeans(
         threads=threads,
         progress=progress,
     )
-    start = read_init(problem, init, k)
+    limits.check(problem.data, k)
+    is_line = problem.center == "mean" and problem.data.schema.n_columns == 1
+    exact = is_line and not trim and isinstance(init, str) and init == "k-means++"
+    start = read_init(problem, init, k, exact=exact, parts_copies=bool(limits))
+    if exact and not limits:
+        refine = False
 
     room = k + _native.breathing_room(k) if refine else k
     best = None
     for _ in range(n_init if refine or isinstance(start, str) else 1):
         model = problem.model(room, trim=trim, seeds=isinstance(start, str))
         initial_centers(problem, model, start, k, next(seeds))
-        model.lloyd(max_iter, tol, incremental, split_empty)
+        if refine or not limits:  # the search under limits starts from the best fit without them
+            model.lloyd(max_iter, tol, incremental, split_empty)
         bits = next(seeds)
-        if refine and (model.converged or max_iter >= _NEARLY_CONVERGED):
+        searches = refine and (model.converged or max_iter >= _NEARLY_CONVERGED)
+        if searches and not exact:
             model.refine(1, bits)
+        if limits:
+            limits.iterate(problem.data, model, max_iter, tol, bits if searches else None)
         if best is None or model.cost < best.cost:
             best = model
     assert best is not None
-    return KMeansResult(**fitted_fields(problem, best, trim))
+    if exact and limits and (np.diff(best.centers(), axis=0) < 0).any():
+        best.start_at(np.sort(best.centers(), axis=0))
+        limits.iterate(problem.data, best, max_iter, tol)
+    return KMeansResult(**fitted_fields(problem, best, trim), **limits._asdict())

@@ -128,9 +128,13 @@ class Problem:
         )
         return _native.Model(self.sample(positions, seeds=seeds), k, trim)
 
-    def require_distinct(self, k: int) -> None:
-        if (distinct := self.sample().count_distinct(min(k, self.data.n))) < k:
+    def require_distinct(self, k: int, *, parts_copies: bool = False) -> int:
+        """Counts the distinct rows, up to k. Where copies may be parted, any k rows will do."""
+        distinct = self.sample().count_distinct(min(k, self.data.n))
+        n_weighted = self.data.n if self.weights is None else np.count_nonzero(self.weights)
+        if (n_weighted if parts_copies else distinct) < k:
             raise too_few_rows(k, distinct)
+        return distinct
 
     def row(self, position: int) -> Doubles:
         """As a 1 x d array of centres."""

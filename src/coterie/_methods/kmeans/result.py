@@ -20,6 +20,7 @@ from ..clustering import Clustering
 from ..distances import between
 from . import edits
 from .assignment import assign, fitted_fields, labels_and_distances, result_fields
+from .limits import SizeLimits
 from .problem import MAX_ITER, TOL, Problem
 
 
@@ -82,7 +83,7 @@ class KMeansResult(CenteredResult):
 
     `split`, `add_center`, `disperse`, `merge` and `refine` take the rows again, which keep their
     weights unless ``sample_weight`` gives others. Each changes the centres, runs up to ``max_iter``
-    of Lloyd's iterations from there, and returns a new result.
+    of Lloyd's iterations from there, within the fit's size limits, and returns a new result.
 
     Attributes
     ----------
@@ -96,6 +97,8 @@ class KMeansResult(CenteredResult):
         The share that was trimmed, and the greatest distance that is kept.
     sample_weight : ndarray of shape (n,) or None
         The weights of the fit; 0 for a dropped row.
+    min_size, max_size : int or None
+        The limits of the fit.
 
     Examples
     --------
@@ -115,6 +118,20 @@ class KMeansResult(CenteredResult):
     trim: float
     trim_distance: float
     sample_weight: Annotated[Doubles | None, "n"] = None
+    min_size: int | None = None
+    max_size: int | None = None
+
+    @property
+    def breaks(self) -> Floats | None:
+        """For one column, the k - 1 rising values midway between the centres; otherwise None."""
+        if self.centers.shape[1] > 1:
+            return None
+        centers = np.sort(self.centers[:, 0])
+        return centers[:-1] / 2 + centers[1:] / 2
+
+    @property
+    def _limits(self) -> SizeLimits:
+        return SizeLimits.read(self.min_size, self.max_size)
 
     @property
     def total_cohesion(self) -> float | None:
@@ -157,6 +174,11 @@ class KMeansResult(CenteredResult):
         if self.schema.metric.center == "median":
             raise ValueError(
                 'a median cannot be updated without its earlier rows; with metric="manhattan", '
+                "call kmeans on all the rows with init=result.centers"
+            )
+        if self._limits:
+            raise ValueError(
+                "min_size and max_size cannot be kept without the earlier rows; "
                 "call kmeans on all the rows with init=result.centers"
             )
         problem = self._problem(X_new, sample_weight, threads, progress)
@@ -289,15 +311,21 @@ class KMeansResult(CenteredResult):
     ) -> KMeansResult:
         max_iter, k = whole_number("max_iter", max_iter, 0), self.n_clusters
         problem = self._problem(X, sample_weight, threads, progress, again=True)
-        problem.require_distinct(k)
+        data, limits = problem.data, self._limits
+        problem.require_distinct(k, parts_copies=bool(limits))
         model = problem.model(k + _native.breathing_room(k), trim=self.trim)
         model.start_at(problem.to_model(self.scaled_centers))
-        model.lloyd(0, 0)
+        limits.iterate(data, model, 0, 0)
         model.start_at(edit(problem, model))
-        model.lloyd(max_iter, TOL)
-        if refine_bits is not None:
+        limits.iterate(data, model, max_iter, TOL)
+        if refine_bits is not None and limits:
+            other = problem.model(k)
+            other.start_at(model.centers())
+            limits.iterate(data, other, max_iter, TOL, refine_bits)
+            model = other if other.cost < model.cost else model
+        elif refine_bits is not None:
             model.refine(1, refine_bits)
-        return KMeansResult(**fitted_fields(problem, model, self.trim))
+        return KMeansResult(**fitted_fields(problem, model, self.trim), **limits._asdict())
 
     def _facts(self) -> dict[str, object]:
         cohesion = {} if self.total_cohesion is None else {"total cohesion": self.total_cohesion}

@@ -15,12 +15,20 @@ from .problem import MAX_ITER, Problem
 METHODS = ("k-means++", "random", "hierarchical", "bisecting")
 
 
-def read_init(problem: Problem, init: Any, k: int) -> str | Doubles:
+def read_init(
+    problem: Problem, init: Any, k: int, *, exact: bool = False, parts_copies: bool = False
+) -> str | Doubles:
     """The name of a start, or its centres in the model's terms."""
     start = one_of("init", init, METHODS) if isinstance(init, str) else problem.read_start(init, k)
     problem.drop_empty_columns(None if isinstance(start, str) else start)
-    problem.require_distinct(k)
-    return start if isinstance(start, str) else problem.to_model(start)
+    distinct = problem.require_distinct(k, parts_copies=parts_copies)
+    if not isinstance(start, str):
+        return problem.to_model(start)
+    if distinct < k:
+        model = problem.model(distinct, seeds=True)
+        model.seed(distinct, True, 0)
+        return model.centers()[np.arange(k) % distinct]
+    return problem.sample().natural_breaks(k) if exact else start
 
 
 def initial_centers(

@@ -1,0 +1,44 @@
+/* Centres that each have a price, and the costs from blocks of rows to them. A pair's cost has the
+ * same bits in every block and every set. */
+#pragma once
+
+#include "algorithms/kmeans/model.h"
+#include "kernels/transport.h"
+
+enum { CT_BLOCK_ROWS = 24 };
+
+typedef struct {
+    ptrdiff_t count, width; /* `width` pads the count, with infinite prices */
+    ptrdiff_t *clusters;
+    double *prices, *panel;
+} ct_priced_centers;
+
+/* One worker's rows, and what ct_block_costs makes of them. */
+typedef struct {
+    ptrdiff_t count, rows[CT_BLOCK_ROWS];
+    double weights[CT_BLOCK_ROWS];
+    double *costs;  /* count x the centres' width */
+    double *copies; /* of rows that are not float64 */
+} ct_row_block;
+
+static inline ptrdiff_t ct_padded_width(ptrdiff_t k) { return ct_round_up(k, CT_TRANSPORT_LANES); }
+
+ct_priced_centers ct_priced_centers_new(ct_arena *arena, const ct_model *model, ptrdiff_t capacity);
+ct_priced_centers ct_all_centers_new(ct_arena *arena, const ct_model *model);
+ct_row_block ct_row_block_new(ct_arena *arena, const ct_model *model);
+
+/* Reads the coordinates and the prices of the `count` listed `clusters`. */
+void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const double *prices);
+
+/* A row's weight in an assignment. One without weight still counts towards the limits; a trace of
+ * weight lets it choose the nearest centre where that costs no other row anything. */
+static inline double ct_transfer_weight(const ct_model *model, ptrdiff_t i) {
+    double weight = ct_weight(&model->sample, i);
+    return weight > 0 ? weight : 0x1p-700;
+}
+
+void ct_block_costs(ct_row_block *block, const ct_model *model, const ct_priced_centers *centers);
+
+/* The costs from centre j to all the centres of a dense model. */
+void ct_costs_between_centers(const ct_model *model, ptrdiff_t j, const ct_priced_centers *centers,
+                              double *costs);
