@@ -18,12 +18,13 @@ demo: $(VENV)/.coterie $(VENV)/.group-demo
 test: $(VENV)/.coterie $(VENV)/.group-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
-lint: $(VENV)/.group-test $(VENV)/.group-lint
+lint: $(VENV)/.coterie $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON_FILES)
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(BIN)/mypy
+	$(BIN)/stubtest coterie._native --ignore-disjoint-bases --mypy-config-file pyproject.toml
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only .

@@ -67,13 +67,18 @@ def test_round_trips(name, path):
         assert not any(field.flags.writeable for field in fields if isinstance(field, np.ndarray))
 
 
-FORMAT_1 = sorted(file.stem for file in (FOLDER / "format-1").glob("*.npz"))
+STORED = [
+    (folder.name, file.stem)
+    for folder in sorted(pickled.parent for pickled in FOLDER.glob("*/all.pickle"))
+    for file in sorted(folder.glob("*.npz"))
+]
+FORMAT_1 = [name for folder, name in STORED if folder == "format-1"]
 
 
-@pytest.mark.parametrize("name", FORMAT_1)
-def test_format_1_still_opens(name):
-    result = ct.load(FOLDER / "format-1" / f"{name}.npz")
-    assert_same(pickle.loads((FOLDER / "format-1/all.pickle").read_bytes())[name], result)
+@pytest.mark.parametrize(("folder", "name"), STORED)
+def test_what_a_release_stored_still_opens(folder, name):
+    result = ct.load(FOLDER / folder / f"{name}.npz")
+    assert_same(pickle.loads((FOLDER / folder / "all.pickle").read_bytes())[name], result)
     assert_predicts_its_labels(result, name)
     assert type(result).__name__ in repr(result)
 

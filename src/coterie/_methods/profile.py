@@ -31,7 +31,7 @@ class Profile(dict[Hashable, Any]):
 def profile(table: Columns, groups: Indices, titles: list[Any]) -> Any:
     """A row for each titled group, and one for all the rows, where alone group -1 counts."""
     k, taken = len(titles), set(table.names)
-    means = {}
+    means: dict[int, Doubles] = {}
     for positions, values in table.number_blocks():
         means.update(zip(positions, _means(values, groups, k).T, strict=True))
 
@@ -65,7 +65,8 @@ def _mean_column(column: Column, groups: Indices, k: int, is_longitude: bool) ->
 def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
     """Each column's mean in each group and then in all, skipping missing values."""
     pool, groups = _native.ThreadPool(1), np.where(groups < 0, k, groups)
-    zeros, counts = np.zeros((k + 1, values.shape[1])), np.bincount(groups, None, k + 1)[:, None]
+    zeros = np.zeros((k + 1, values.shape[1]))
+    counts = zeros + np.bincount(groups, None, k + 1)[:, np.newaxis]
 
     def sums(terms: Doubles, about: Doubles = zeros) -> Doubles:
         totals = zeros.copy()
@@ -86,7 +87,7 @@ def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
         errors = sums(values if gaps is None else np.where(gaps, means[groups], values), means)
         means += np.nan_to_num(errors / np.maximum(counts, 1), posinf=0, neginf=0)
         means[k] = (means * (counts / counts.sum(axis=0))).sum(axis=0)
-    means[:k][np.broadcast_to(counts[:k] == 0, means[:k].shape)] = np.nan
+    means[:k][counts[:k] == 0] = np.nan
     return means * unit
 
 

@@ -72,7 +72,7 @@ def _on_columns(
             chosen[i] = table.names[int(name)]
     positions = [table.names.index(name) for name in chosen]
     columns = [table.at(position) for position in positions]
-    points = [*map(_coordinates, columns, columns), np.arange(table.n)][:2]
+    points = [*map(_coordinates, columns, columns), np.arange(table.n, dtype=float)][:2]
     axes = [*map(_axis, chosen, columns), Axis("row")][:2]
     if table.longitude in positions:
         j = positions.index(table.longitude)
@@ -88,7 +88,7 @@ def _on_columns(
         ]
         return np.column_stack([*found, np.full(held.n, table.n / 2)][:2])
 
-    return Plane(np.column_stack(points), (axes[0], axes[1]), place)
+    return Plane(np.column_stack(points), (axes[0], axes[1]), place, shows_columns=True)
 
 
 def _axis(name: Hashable, column: Column) -> Axis:

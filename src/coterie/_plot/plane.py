@@ -30,6 +30,7 @@ class Plane(NamedTuple):
     points: Doubles  # n x 2; NaN where a row lacks a value
     axes: tuple[Axis, Axis]
     place: Callable[[Any], Doubles | None]  # the fit's centres, if they have a place here
+    shows_columns: bool = False  # and not a projection
 
     def label(self, ax: Axes) -> None:
         for drawn, axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=True):

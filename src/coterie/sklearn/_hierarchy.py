@@ -33,7 +33,8 @@ class AgglomerativeClustering(Adapter):
     metric, linkage
         The distance of two rows, and of two clusters: any of scikit-learn's or coterie's.
     connectivity : array, sparse matrix or function, optional
-        The engine has no constrained merging, so with this, scikit-learn itself does the fit.
+        Which rows are adjacent. With this, scikit-learn itself does the fit, since it measures two
+        clusters by their adjacent rows alone and `coterie.agglomerative` by all their rows.
     compute_full_tree, compute_distances
         They matter only with `connectivity`. Otherwise both are always computed.
 

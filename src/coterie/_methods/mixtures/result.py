@@ -182,7 +182,7 @@ class MixtureResult(Clustering):
     def _draw(self, ax: Axes, plane: Plane) -> None:
         super()._draw(ax, plane)
         model = self._model
-        if not model.columns.d or (len(model.columns.categorical) and not plane.columns):
+        if not model.columns.d or (len(model.columns.categorical) and not plane.shows_columns):
             return  # an ellipse would leave out what the categories add to the plane
         # The plane is linear in the numbers, so unit steps show where each axis goes.
         steps = np.vstack([np.zeros(model.columns.d), np.eye(model.columns.d)])
