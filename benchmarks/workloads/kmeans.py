@@ -104,6 +104,37 @@ def scikit_fuzzy(skfuzzy: Any, X: Any, start: Any) -> Any:
     return fit[1].argmax(axis=0)
 
 
+def ckmeans_labels(ckmeans: Any, X: Any, k: int) -> Any:
+    return np.searchsorted([part[-1] for part in ckmeans.ckmeans(X[:, 0], k)], X[:, 0])
+
+
+def one_column(name: str, n: int, k: int) -> Workload:
+    return Workload(
+        f"kmeans-{name}",
+        f"the optimum for {n:,} values, k={k}",
+        lambda: (np.random.default_rng(0).lognormal(size=(n, 1)), k),
+        lambda X, k: ct.kmeans(X, k).labels,
+        sse,
+        {"ckmeans": ckmeans_labels},
+    )
+
+
+def equal_sizes(name: str, n: int, d: int, k: int, **peers: Any) -> Workload:
+    return Workload(
+        f"kmeans-{name}",
+        f"equal sizes, {n:,} x {d}, k={k}",
+        lambda: (blobs(n, d, 12, 1), k),
+        lambda X, k: ct.kmeans(X, k, max_size=n // k, seed=0).labels,
+        sse,
+        peers,
+    )
+
+
+def constrained_labels(package: Any, X: Any, k: int) -> Any:
+    size = len(X) // k
+    return package.KMeansConstrained(k, size, size, n_init=1, random_state=0).fit_predict(X)
+
+
 WORKLOADS = [
     lloyd("pixels", "273,280 x 3", colours, 64),
     lloyd("table", "1,000,000 x 16", lambda: blobs(1_000_000, 16, 10, 0.7), 10),
@@ -118,6 +149,9 @@ WORKLOADS = [
     lloyd("noise", "60,000 x 128, no structure", lambda: blobs(60_000, 128, 1, 0, "f"), 256),
     default_call("default", "100,000 x 8", lambda: blobs(100_000, 8, 100, 3), 100),
     default_call("small", "300 x 4", lambda: blobs(300, 4, 3, 3), 3),
+    one_column("line", 1_000_000, 16),
+    equal_sizes("balanced", 20_000, 16, 20, k_means_constrained=constrained_labels),
+    equal_sizes("territories", 50_000, 2, 500),
     Workload(
         "kmeans-documents",
         "cosine, 50,000 x 30,000 sparse, k=50",

@@ -1,5 +1,7 @@
 #include "algorithms/kmeans/bisecting.h"
 #include "algorithms/kmeans/fuzzy.h"
+#include "algorithms/kmeans/limited_search.h"
+#include "algorithms/kmeans/natural_breaks.h"
 #include "algorithms/kmeans/refine.h"
 #include "algorithms/kmeans/seeding.h"
 #include "algorithms/prototypes/prototypes.h"
@@ -108,6 +110,47 @@ void drive_kmeans(run *r) {
     if (finish(r) && fit(r, &model))
         predict(r, &sample, &model);
     ct_model_free(&model);
+}
+
+void drive_size_limits(run *r) {
+    ct_sample sample = sample_of(r);
+    if (!finish(r))
+        return;
+    ptrdiff_t n = sample.rows.count, k = r->scenario->k;
+    ct_size_limits limits = {n / k - 1, n / k + 2};
+    ct_model model;
+    if (ct_model_init(&model, r->pool, &sample, k, 0, NEW(double, n))) {
+        while (model.k < k)
+            ct_set_center_at_row(&model, model.k, model.k);
+        ct_limit_sizes(&model, limits);
+    }
+    if (wants(r, REFINED) && ct_ok(r->pool))
+        ct_search_within_limits(&model, 0.01, &(ct_random){1});
+    if (ct_ok(r->pool))
+        ct_lloyd(&model, (ct_lloyd_options){.max_iter = 1});
+    if (finish(r)) {
+        ptrdiff_t *sizes = ZEROS(ptrdiff_t, k);
+        for (ptrdiff_t i = 0; i < n; i++)
+            sizes[model.bounds[i].label]++;
+        for (ptrdiff_t j = 0; j < k; j++)
+            CHECK(limits.min_size <= sizes[j] && sizes[j] <= limits.max_size);
+        absorb_model(r, &model);
+    }
+    ct_model_free(&model);
+}
+
+void drive_natural_breaks(run *r) {
+    ct_sample sample = sample_of(r);
+    if (!finish(r))
+        return;
+    ptrdiff_t k = r->scenario->k;
+    double *centers = NEW(double, k);
+    ct_natural_breaks(r->pool, &sample, k, centers);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t j = 1; j < k; j++)
+        CHECK(centers[j - 1] < centers[j]);
+    ABSORB(r, centers, k);
 }
 
 void drive_bisecting(run *r) {
