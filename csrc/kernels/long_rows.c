@@ -121,4 +121,36 @@ static void distances(ct_metric metric, const ct_points *x, ct_rows rows, const 
                    out + i * stride + j, stride);
 }
 
-const ct_long_row_kernels CT_VARIANT(ct_long_rows) = {distances};
+/* A different pair in each lane. */
+CT_INLINE void pair_lanes(ct_metric term, ct_metric metric, const ct_points *xs, ct_rows rows,
+                          const ct_points *ys, ct_rows others, double *out) {
+    const real *x[LANES], *y[LANES];
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        x[lane] = row_or_last(xs, rows, lane);
+        y[lane] = row_or_last(ys, others, lane);
+    }
+    vec total = {0};
+    for (ptrdiff_t c = 0, d = xs->d; c < d;) {
+        vec sum = {0}, mine[GROUP], theirs[GROUP];
+        ptrdiff_t end = ct_min(d, c + CT_TILE_RUN);
+        for (; c + GROUP <= end; c += GROUP) {
+            vload_columns(x, c, mine);
+            vload_columns(y, c, theirs);
+            UNROLL for (int i = 0; i < GROUP; i++)
+                sum = add_term(term, sum, mine[i], theirs[i]);
+        }
+        for (; c < end; c++)
+            sum = add_term(term, sum, load_column(x, c), load_column(y, c));
+        total = add_run(term, total, sum);
+    }
+    store_some(out, finish(metric, total, xs->d), rows.count);
+}
+
+static void pairs(ct_metric metric, const ct_points *x, const ptrdiff_t *rows, const ct_points *y,
+                  const ptrdiff_t *others, ptrdiff_t count, double *out) {
+    for (ptrdiff_t i = 0; i < count; i += LANES)
+        BY_TERM(metric, pair_lanes, metric, x, ct_listed(rows + i, count - i), y,
+                ct_listed(others + i, count - i), out + i);
+}
+
+const ct_long_row_kernels CT_VARIANT(ct_long_rows) = {distances, pairs};

@@ -21,6 +21,7 @@ kernel_sources = {
     'merge_screens.c',
     'minima.c',
     'mixture_cells.c',
+    'ranks.c',
     'swap_gains.c',
     'tally.c',
   ),

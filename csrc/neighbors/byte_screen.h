@@ -14,6 +14,7 @@
 #include "base/arith.h"
 #include "base/thread_pool.h"
 #include "kernels/bytes.h"
+#include "spaces/geometry.h"
 
 /* For the first d columns, at most CT_BYTE_COLUMNS, of rows like these. It lives in `arena`. */
 ct_byte_screen ct_byte_screen_fit(ct_pool *pool, ct_arena *arena, const ct_points *points,
@@ -39,10 +40,6 @@ static inline float ct_byte_radius(const ct_byte_screen *screen, double distance
     double radius = distance * screen->scale * (1 + 0x1p-20);
     return radius < 0x1p60 ? (float)radius : INFINITY;
 }
-
-typedef struct {
-    double lower, upper;
-} ct_interval;
 
 /* On the true Euclidean distance between row i of the batch and row j of the panel, which `within`
  * has just met. The lower bound may be negative. */

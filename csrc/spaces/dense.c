@@ -46,6 +46,13 @@ static void mend_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, 
             out[j] = 1;
 }
 
+static inline void mend(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others, double *out) {
+    if (x->extreme || y->extreme)
+        mend_extremes(x, row, y, others, out);
+    if (x->is_zero || y->is_zero)
+        mend_zero_rows(x, row, y, others, out);
+}
+
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride) {
     const ct_dense *x = (const ct_dense *)space, *y = (const ct_dense *)panel->space;
@@ -54,10 +61,21 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
     else
         x->tiles->distances(x->metric, &x->points, rows, panel->packed, panel->rows.count, out,
                             stride);
-    for (ptrdiff_t i = 0; (x->extreme || y->extreme) && i < rows.count; i++)
-        mend_extremes(x, ct_row(rows, i), y, panel->rows, out + i * stride);
-    for (ptrdiff_t i = 0; (x->is_zero || y->is_zero) && i < rows.count; i++)
-        mend_zero_rows(x, ct_row(rows, i), y, panel->rows, out + i * stride);
+    bool is_plain = !x->extreme && !y->extreme && !x->is_zero && !y->is_zero;
+    for (ptrdiff_t i = 0; !is_plain && i < rows.count; i++)
+        mend(x, ct_row(rows, i), y, panel->rows, out + i * stride);
+}
+
+static void pair_distances(const ct_space *space, const ptrdiff_t *rows, const ct_space *other,
+                           const ptrdiff_t *others, ptrdiff_t count, double *out) {
+    const ct_dense *x = (const ct_dense *)space, *y = (const ct_dense *)other;
+    x->unpacked->pairs(x->metric, &x->points, rows, &y->points, others, count, out);
+    for (ptrdiff_t i = 0; i < count; i++)
+        mend(x, rows[i], y, ct_range(others[i], 1), out + i);
+}
+
+static bool has_no_direction(const ct_space *space, ptrdiff_t row) {
+    return ((const ct_dense *)space)->is_zero[row];
 }
 
 static const ct_space_methods methods = {panel_bytes, pack, distances};
@@ -70,7 +88,9 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
                   .type = points.type,
                   .pair_work = (double)points.d + 8,
                   .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE,
-                  .reads_unpacked = true},
+                  .reads_unpacked = true,
+.is_irregular = is_zero ? has_no_direction : NULL,
+.pair_distances = pair_distances},
         .points = points,
         .metric = metric,
         .tiles = CT_KERNELS(ct_tiles, isa, points.type),

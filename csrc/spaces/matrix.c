@@ -80,7 +80,7 @@ static const ct_space_methods methods = {.distances = distances};
 void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,
                     bool condensed) {
     *matrix = (ct_matrix){
-        .space = {.methods = &methods, .n = n, .type = type, .pair_work = 16},
+        .space = {.methods = &methods, .n = n, .type = type, .pair_work = 16, .may_be_asymmetric = !condensed},
         .values = values,
         .condensed = condensed,
     };

@@ -4,6 +4,7 @@ sources += files(
   'dense.c',
   'directions.c',
   'function.c',
+  'geometry.c',
   'kd_tree.c',
   'matrix.c',
   'mixed.c',

@@ -40,6 +40,16 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
                 out[i * stride + j] = undefined_distance(x, ct_row(rows, i), y, ct_row(others, j));
 }
 
+/* Gower's distance is a metric only among rows for which every column counts. */
+static bool may_lack_a_column(const ct_space *space, ptrdiff_t row) {
+    const ct_mixed *mixed = (const ct_mixed *)space;
+    for (ptrdiff_t c = 0; c < mixed->points.d; c++)
+        if (mixed->mixture.kinds[c] == CT_ASYMMETRIC ||
+            !isfinite(ct_coordinate(&mixed->points, row, c)))
+            return true;
+    return false;
+}
+
 static const ct_space_methods methods = {panel_bytes, pack, distances};
 
 void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixture mixture, bool holes) {
@@ -48,7 +58,8 @@ void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixture mix
                   .n = points.n,
                   .type = points.type,
                   .pair_work = (holes ? 4.0 : 2.0) * (double)points.d + 8,
-                  .obeys_triangle = mixture.metric == CT_GOWER && !holes},
+                  .obeys_triangle = mixture.metric == CT_GOWER && !holes,
+                  .is_irregular = mixture.metric == CT_GOWER && holes ? may_lack_a_column : NULL},
         .points = points,
         .mixture = mixture,
         .holes = holes,

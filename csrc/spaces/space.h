@@ -38,11 +38,31 @@ struct ct_space {
     bool obeys_triangle;    /* up to rounding */
     bool likes_long_panels; /* a row costs nearly as much against a short one */
     bool reads_unpacked;    /* a panel may have no room, which suits a single row */
+    bool may_be_asymmetric; /* by rounding, so that a row's distances are to be read from its side */
+
+    /* Optional. The other rows obey the triangle inequality, or are as far apart as their
+     * coordinates say. An irregular row, such as one with a gap, need not. */
+    bool (*is_irregular)(const ct_space *space, ptrdiff_t row);
+
+    /* Optional. out[i] = the distance from rows[i] to others[i], of the space `other`. */
+    void (*pair_distances)(const ct_space *space, const ptrdiff_t *rows, const ct_space *other,
+                           const ptrdiff_t *others, ptrdiff_t count, double *out);
 };
 
 /* For a space that computes in float64, whatever its type. */
 static inline double ct_rounded(const ct_space *space, double distance) {
     return space->type == CT_FLOAT32 ? (float)distance : distance;
+}
+
+static inline bool ct_is_irregular(const ct_space *space, ptrdiff_t row) {
+    return space->is_irregular && space->is_irregular(space, row);
+}
+
+/* A bound on the relative rounding error of a distance. A sum has no more terms than its
+ * `pair_work`, and each adds one rounding at most. The constant covers float64 sums that cancel in
+ * part, as those of sparse rows may, by four bits. */
+static inline double ct_relative_error(const ct_space *space) {
+    return (space->pair_work + 8) * (space->type == CT_FLOAT32 ? 0x1p-23 : 0x1p-52) + 0x1p-26;
 }
 
 /* An empty panel with room for `capacity` rows. */

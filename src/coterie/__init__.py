@@ -32,6 +32,12 @@ from ._methods.kmeans import (
 from ._methods.kprototypes import KPrototypesResult as KPrototypesResult, kprototypes as kprototypes
 from ._methods.medoids.kmedoids import KMedoidsResult as KMedoidsResult, kmedoids as kmedoids
 from ._methods.mixtures import MixtureResult as MixtureResult, mixture as mixture
+from ._methods.neighbors import (
+    Neighbors as Neighbors,
+    Pairs as Pairs,
+    neighbors as neighbors,
+    pairs_within as pairs_within,
+)
 from ._methods.standardize import standardize as standardize
 from ._metrics import Gower as Gower, Haversine as Haversine
 from ._storage import load as load

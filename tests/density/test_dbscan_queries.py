@@ -26,9 +26,9 @@ def plain_dbscan(D, eps, min_samples, weights):
     return np.where(is_core, labels, nearest_labels(D, labels, is_core, eps)), is_core
 
 
-def check(X, structure, metric="euclidean", min_samples=5, shares=(0.15, 0.7), weights=None):
+def check(X, path, metric="euclidean", min_samples=5, shares=(0.15, 0.7), weights=None):
     """At radii that pairs are exactly apart, and at the number just below."""
-    assert structure in (None, SpacePasses(prepare(X, metric=metric)).index.structure)
+    assert path in (None, SpacePasses(prepare(X, metric=metric)).index.path)
     D = ct.cdist(X, metric=metric).astype(float)
     options = {"min_samples": min_samples, "metric": metric, "sample_weight": weights}
     if weights is None:
@@ -77,26 +77,26 @@ def test_awkward_rows(kind, n, d, dtype, isa):
 
 
 @pytest.mark.parametrize(
-    ("n", "d", "metric", "structure"),
+    ("n", "d", "metric", "path"),
     [
         (1100, 1, "euclidean", "grid"),
         (1100, 2, "chebyshev", "grid"),
         (1100, 3, "manhattan", "grid"),
         (1100, 3, "cosine", "grid"),
-        (500, 5, "sqeuclidean", "kd-tree"),
-        (500, 7, "correlation", "kd-tree"),
-        (300, 300, "manhattan", "kd-tree"),
+        (500, 5, "sqeuclidean", "tree"),
+        (500, 7, "correlation", "tree"),
+        (300, 300, "manhattan", "tree"),
         (60, 300, "euclidean", "tiles"),
         (600, 70, "sqeuclidean", "components"),
         (600, 300, "cosine", "components"),
     ],
 )
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_geometric_structures(n, d, metric, structure, dtype, isa):
-    check(blobs(n, d, 5, dtype=dtype), structure, metric)
+def test_geometric_structures(n, d, metric, path, dtype, isa):
+    check(blobs(n, d, 5, dtype=dtype), path, metric)
 
 
-def test_rows_that_overflow_the_sketch():
+def test_rows_that_overflow_the_projection():
     X = blobs(600, 20, 4) * 1e-200
     X[::9] = blobs(67, 20, 2) * 1e200
     check(X, "components", shares=[0.5, 0.95])
@@ -109,19 +109,19 @@ def test_rows_without_a_direction(d):
     check(X, None, "cosine", shares=[0.5, 1])
 
 
-@pytest.mark.parametrize(("n", "structure"), [(200, "tiles"), (700, "pivots")])
+@pytest.mark.parametrize(("n", "path"), [(200, "tiles"), (700, "pivots")])
 @pytest.mark.parametrize("metric", ["hamming", "jaccard"])
-def test_sets(n, structure, metric):
-    check(blobs(n, 40, 6, spread=2) > 1, structure, metric)
+def test_sets(n, path, metric):
+    check(blobs(n, 40, 6, spread=2) > 1, path, metric)
 
 
 @pytest.mark.parametrize(
-    ("metric", "structure"), [("cosine", "tiles"), ("jaccard", None), ("euclidean", "pivots")]
+    ("metric", "path"), [("cosine", "tiles"), ("jaccard", None), ("euclidean", "pivots")]
 )
 @pytest.mark.parametrize("d", [60, 200])  # the longer rows take long panels
-def test_sparse_rows(metric, structure, d):
+def test_sparse_rows(metric, path, d):
     X = blobs(600, d, 6, spread=2)
-    check(sparse.csr_array(np.where(X > 2.5, X, 0)), structure, metric)
+    check(sparse.csr_array(np.where(X > 2.5, X, 0)), path, metric)
 
 
 @pytest.mark.parametrize("gaps", [False, True])
@@ -157,7 +157,7 @@ def test_weights(n, d, metric):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("d", "metric"), [(1, "chebyshev"), (2, "euclidean"), (4, "manhattan")])
-def test_large_quorums_count_whole_nodes(kind, d, metric, isa):
+def test_large_min_samples_count_whole_nodes(kind, d, metric, isa):
     X = awkward(kind, 1100, d, np.float32 if d == 2 else np.float64)
     weights = np.arange(len(X)) % 3 if kind in ("blobs", "lattice") else None
     check(X, None, metric, 600 if kind == "duplicates" else 300, [0.5], weights)
@@ -175,7 +175,7 @@ def test_small_random_lattices(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.integers(45, 200), rng.integers(1, 5)
     X = rng.integers(round(3 * n ** (1 / d)), size=(n, d))
-    check(X, "kd-tree", rng.choice(["euclidean", "manhattan"]).item(), int(rng.integers(2, 40)))
+    check(X, "tree", rng.choice(["euclidean", "manhattan"]).item(), int(rng.integers(2, 40)))
 
 
 @pytest.mark.parametrize(("d", "metric"), [(2, None), (12, None), (40, None), (40, "hamming")])

@@ -4,7 +4,6 @@
  * a group skips any node whose core rows are known to be all in its set already. */
 #include "algorithms/density/dbscan.h"
 #include "algorithms/density/marks.h"
-#include "algorithms/density/walk.h"
 #include "base/union_find.h"
 
 enum { POLL_ROWS = 1 << 16, TASK_LEAVES = 1024 };
@@ -12,9 +11,10 @@ enum { POLL_ROWS = 1 << 16, TASK_LEAVES = 1024 };
 typedef struct {
     const ct_index *index;
     ct_marks cores;
+    ct_regions regions;
     ct_mask *groups;       /* by slot: the group of a core row */
     ct_sets sets;          /* of slots; a group takes part by its lowest */
-    atomic_bool *is_whole; /* by node: its core rows are known to be in one set */
+    atomic_bool *is_one_set; /* by node: its core rows are known to be in one set */
     ptrdiff_t *labels;
 } joining;
 
@@ -22,46 +22,45 @@ typedef struct {
 typedef struct {
     int count;
     ct_mask rows[CT_LEAF];
-} parties;
+} batch_groups;
 
 static ptrdiff_t set_of(const joining *job, ptrdiff_t slot) {
     return ct_find(job->sets, slot / CT_LEAF * CT_LEAF + ct_lowest(job->groups[slot]));
 }
 
-static ct_mask hits_of(const ct_walker *walker, ct_mask rows) {
+static ct_mask near_any(const ct_walker *walker, ct_mask rows) {
     ct_mask columns = 0;
-    CT_EACH_BIT(i, rows) { columns |= walker->hits[i]; }
+    CT_EACH_BIT(i, rows) { columns |= walker->near[i]; }
     return columns;
 }
 
 /* Breadth first. Where single rows are cheap to ask for, only the unreached ones are measured. */
 static void find_groups(ct_walker *walker, ptrdiff_t leaf, ct_mask unreached) {
     joining *job = walker->context;
-    ct_mask found = walker->index->sketch.kind == CT_OWN_COLUMNS
+    ct_mask found = walker->index->plan.coarse.kind == CT_OWN_COLUMNS
                         ? 0
-                        : ct_find_hits(walker, leaf, unreached, unreached);
+                        : ct_find_near(walker, leaf, unreached, unreached);
     while (unreached) {
         ct_mask group = ct_bit(ct_lowest(unreached));
         for (ct_mask front = group; front && (unreached &= ~group);) {
             if (front & ~found)
-                ct_find_hits(walker, leaf, front, unreached);
-            group |= front = hits_of(walker, front) & unreached;
+                ct_find_near(walker, leaf, front, unreached);
+            group |= front = near_any(walker, front) & unreached;
         }
         CT_EACH_BIT(i, group) { job->groups[leaf * CT_LEAF + i] = group; }
     }
-    walker->open = 0;
 }
 
-static void group_batch(ct_walker *walker) {
-    ct_walk(walker, ((joining *)walker->context)->cores.in_leaf[walker->home]);
+static ct_mask take_cores(ct_walker *walker, ct_mask rows) {
+    return ((const joining *)walker->context)->cores.in_leaf[walker->home];
 }
 
-static bool known_whole(const joining *job, ptrdiff_t node) {
+static bool known_one_set(const joining *job, ptrdiff_t node) {
     return job->cores.first[node] < 0 ||
-           atomic_load_explicit(&job->is_whole[node], memory_order_relaxed);
+           atomic_load_explicit(&job->is_one_set[node], memory_order_relaxed);
 }
 
-static bool leaf_is_whole(const joining *job, ptrdiff_t node) {
+static bool leaf_is_one_set(const joining *job, ptrdiff_t node) {
     ptrdiff_t start = job->index->tree.nodes[node].first, set = set_of(job, job->cores.first[node]);
     for (ct_mask left = job->cores.in_leaf[start / CT_LEAF]; left;) {
         if (set_of(job, start + ct_lowest(left)) != set)
@@ -72,81 +71,82 @@ static bool leaf_is_whole(const joining *job, ptrdiff_t node) {
 }
 
 /* Looks one level down, so what is known climbs the tree as the walks go by. */
-static bool is_whole(joining *job, ptrdiff_t node) {
-    if (known_whole(job, node))
+static bool is_one_set(joining *job, ptrdiff_t node) {
+    if (known_one_set(job, node))
         return true;
     ptrdiff_t right = job->index->tree.nodes[node].right;
     const ptrdiff_t *first = job->cores.first;
-    bool whole = !right ? leaf_is_whole(job, node)
-                        : known_whole(job, node + 1) && known_whole(job, right) &&
+    bool is_one = !right ? leaf_is_one_set(job, node)
+                        : known_one_set(job, node + 1) && known_one_set(job, right) &&
                               (first[node + 1] < 0 || first[right] < 0 ||
                                set_of(job, first[node + 1]) == set_of(job, first[right]));
-    if (whole)
-        atomic_store_explicit(&job->is_whole[node], true, memory_order_relaxed);
-    return whole;
+    if (is_one)
+        atomic_store_explicit(&job->is_one_set[node], true, memory_order_relaxed);
+    return is_one;
 }
 
-static ptrdiff_t party_slot(const ct_walker *walker, ct_mask party) {
-    return walker->home * CT_LEAF + ct_lowest(party);
+static ptrdiff_t group_slot(const ct_walker *walker, ct_mask group) {
+    return walker->home * CT_LEAF + ct_lowest(group);
 }
 
-static ct_mask admit_apart(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+static ct_mask skip_joined(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     joining *job = walker->context;
-    const parties *own = walker->scratch;
+    const batch_groups *own = walker->state;
     if (job->cores.first[node] < 0 || job->index->tree.leaves[walker->home] == node)
         return 0;
-    if (!is_whole(job, node))
+    rows &= ct_may_have_neighbors(job->regions, walker, node);
+    if (!rows || !is_one_set(job, node))
         return rows;
     ptrdiff_t set = set_of(job, job->cores.first[node]);
     for (int p = 0; p < own->count; p++)
-        if (own->rows[p] & rows && ct_find(job->sets, party_slot(walker, own->rows[p])) == set)
+        if (own->rows[p] & rows && ct_find(job->sets, group_slot(walker, own->rows[p])) == set)
             rows &= ~own->rows[p];
     return rows;
 }
 
-static void merge_parties(ct_walker *walker) {
+static void merge_groups(ct_walker *walker) {
     const joining *job = walker->context;
-    parties *own = walker->scratch;
+    batch_groups *own = walker->state;
     ptrdiff_t sets[CT_LEAF];
     int count = 0;
     for (int p = 0; p < own->count; p++) {
-        ct_mask party = own->rows[p];
+        ct_mask group = own->rows[p];
         int same = 0;
-        sets[count] = ct_find(job->sets, party_slot(walker, party));
+        sets[count] = ct_find(job->sets, group_slot(walker, group));
         while (sets[same] != sets[count])
             same++;
         if (same == count)
-            own->rows[count++] = party;
+            own->rows[count++] = group;
         else
-            own->rows[same] |= party;
+            own->rows[same] |= group;
     }
     own->count = count;
 }
 
 static void join_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     joining *job = walker->context;
-    const parties *own = walker->scratch;
-    ct_mask found = ct_find_hits(walker, leaf, rows, job->cores.in_leaf[leaf]);
+    const batch_groups *own = walker->state;
+    ct_mask found = ct_find_near(walker, leaf, rows, job->cores.in_leaf[leaf]);
     bool joined = false;
     for (int p = 0; found && p < own->count; p++)
-        for (ct_mask columns = hits_of(walker, own->rows[p] & found); columns;) {
+        for (ct_mask columns = near_any(walker, own->rows[p] & found); columns;) {
             ct_mask group = job->groups[leaf * CT_LEAF + ct_lowest(columns)];
-            joined |= ct_unite(job->sets, party_slot(walker, own->rows[p]),
+            joined |= ct_unite(job->sets, group_slot(walker, own->rows[p]),
                                leaf * CT_LEAF + ct_lowest(group));
             columns &= ~group;
         }
     if (joined && own->count > 1)
-        merge_parties(walker);
+        merge_groups(walker);
 }
 
-static void join_batch(ct_walker *walker) {
+static ct_mask list_groups(ct_walker *walker, ct_mask rows) {
     const joining *job = walker->context;
-    parties *own = walker->scratch;
+    batch_groups *own = walker->state;
     ct_mask cores = job->cores.in_leaf[walker->home];
     own->count = 0;
     for (ct_mask left = cores; left; left &= ~own->rows[own->count++])
-        own->rows[own->count] = job->groups[party_slot(walker, left)];
-    ct_walk(walker, cores);
+        own->rows[own->count] = job->groups[group_slot(walker, left)];
+    return cores;
 }
 
 static void label_by_set(void *context, ptrdiff_t task, int worker) {
@@ -177,24 +177,23 @@ void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n)
 }
 
 void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
-                   const ct_trail *trail, ptrdiff_t *labels) {
+                   ct_regions regions, ptrdiff_t *labels) {
     ct_arena arena = {0};
-    joining job = {.index = index, .labels = labels};
+    joining job = {.index = index, .regions = regions, .labels = labels};
     job.groups = CT_NEW(&arena, ct_mask, ct_slots(index));
     job.sets = ct_sets_new(&arena, ct_slots(index));
-    job.is_whole = CT_ZEROS(&arena, atomic_bool, index->tree.n_nodes);
-    ct_pass grouping = {.reach = eps, .context = &job, .batch = group_batch, .visit = find_groups};
-    ct_pass linking = {.stage = "clusters",
-                       .trail = trail,
-                       .looks_back = true,
-                       .reach = eps,
-                       .scratch_bytes = sizeof(parties),
+    job.is_one_set = CT_ZEROS(&arena, atomic_bool, index->tree.n_nodes);
+    ct_search_rule grouping = {.radius = eps, .context = &job, .extent = CT_OWN_LEAF, .begin = take_cores, .visit = find_groups};
+    ct_search_rule linking = {.stage = "clusters",
+                       .extent = CT_EARLIER_LEAVES,
+                       .radius = eps,
+                       .state_bytes = sizeof(batch_groups),
                        .context = &job,
-                       .batch = join_batch,
-                       .admit = admit_apart,
+                       .begin = list_groups,
+                       .prune = skip_joined,
                        .visit = join_leaf};
     if (ct_mark(pool, &arena, index, is_core, &job.cores) &&
-        ct_run_pass(pool, index, &grouping, 1) && ct_run_pass(pool, index, &linking, 1) &&
+        ct_traverse(pool, index, &grouping) && ct_traverse(pool, index, &linking) &&
         ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
                     label_by_set, &job))
         ct_number_sets(pool, job.sets, labels, index->space->n);

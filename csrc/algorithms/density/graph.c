@@ -1,6 +1,8 @@
 /* DBSCAN on stored distances. A pair that is not stored is too far apart, and a row is at 0 from
  * itself whether that is stored or not. */
-#include "algorithms/density/shortlist.h"
+#include <float.h>
+
+#include "algorithms/density/weighted_list.h"
 
 enum { TASK_ROWS = 256 };
 
@@ -9,10 +11,10 @@ typedef struct graph_job {
     const ct_csr *graph;
     void (*handle)(const struct graph_job *job, ptrdiff_t row, int worker);
     double eps;
-    const ct_quorum *quorum;
+    const ct_min_samples *min_samples;
     const uint8_t *is_core;
     ct_sets sets;
-    ct_keyed *shortlists; /* room for each worker's */
+    ct_keyed *lists; /* room for each worker's */
     void *out;
 } graph_job;
 
@@ -29,6 +31,7 @@ static void handle_rows(void *context, ptrdiff_t task, int worker) {
 static bool for_each_row(ct_pool *pool, const char *stage, const ct_csr *graph, graph_job job) {
     job.pool = pool;
     job.graph = graph;
+    job.eps = ct_lesser(job.eps, DBL_MAX);
     ct_stage(pool, stage, graph->n);
     return ct_parallel(pool, ct_ceil_div(graph->n, TASK_ROWS), 16.0 * graph->starts[graph->n],
                        handle_rows, &job);
@@ -36,16 +39,16 @@ static bool for_each_row(ct_pool *pool, const char *stage, const ct_csr *graph, 
 
 static void count_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
-    int64_t mass = ct_mass(job->quorum, row), lacking = job->quorum->needed - mass;
+    int64_t weight = ct_weight_of(job->min_samples, row), lacking = job->min_samples->needed - weight;
     for (ptrdiff_t p = graph->starts[row]; lacking > 0 && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row && ct_csr_value(graph, p) <= job->eps)
-            lacking -= ct_mass(job->quorum, graph->columns[p]);
-    ((uint8_t *)job->out)[row] = mass && lacking <= 0;
+            lacking -= ct_weight_of(job->min_samples, graph->columns[p]);
+    ((uint8_t *)job->out)[row] = weight && lacking <= 0;
 }
 
-void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps, const ct_quorum *quorum,
+void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps, const ct_min_samples *min_samples,
                          uint8_t *is_core) {
-    graph_job job = {.handle = count_row, .eps = eps, .quorum = quorum, .out = is_core};
+    graph_job job = {.handle = count_row, .eps = eps, .min_samples = min_samples, .out = is_core};
     for_each_row(pool, "core rows", graph, job);
 }
 
@@ -91,21 +94,21 @@ void ct_graph_nearest_cores(ct_pool *pool, const ct_csr *graph, double eps, cons
 
 static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
-    const ct_quorum *quorum = job->quorum;
-    ct_keyed *room = job->shortlists + worker * ct_shortlist_room(quorum);
-    ct_shortlist list = ct_shortlist_new(job->pool, worker, quorum, room);
-    ct_offer(&list, 0, ct_mass(quorum, row));
-    for (ptrdiff_t p = graph->starts[row]; ct_mass(quorum, row) && p < graph->starts[row + 1]; p++)
+    const ct_min_samples *min_samples = job->min_samples;
+    ct_keyed *room = job->lists + worker * ct_weighted_list_room(min_samples);
+    ct_weighted_list list = ct_weighted_list_new(job->pool, worker, min_samples, room);
+    ct_offer_weight(&list, 0, ct_weight_of(min_samples, row));
+    for (ptrdiff_t p = graph->starts[row]; ct_weight_of(min_samples, row) && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row)
-            ct_offer(&list, ct_csr_value(graph, p), ct_mass(quorum, graph->columns[p]));
-    ((double *)job->out)[row] = ct_quorum_distance(&list);
+            ct_offer_weight(&list, ct_csr_value(graph, p), ct_weight_of(min_samples, graph->columns[p]));
+    ((double *)job->out)[row] = ct_cut_weighted_list(&list);
 }
 
-void ct_graph_k_distances(ct_pool *pool, const ct_csr *graph, const ct_quorum *quorum,
+void ct_graph_k_distances(ct_pool *pool, const ct_csr *graph, const ct_min_samples *min_samples,
                           double *out) {
     ct_arena arena = {0};
-    graph_job job = {.handle = measure_row, .quorum = quorum, .out = out};
-    job.shortlists = CT_NEW(&arena, ct_keyed, ct_shortlist_room(quorum) * pool->size);
+    graph_job job = {.handle = measure_row, .min_samples = min_samples, .out = out};
+    job.lists = CT_NEW(&arena, ct_keyed, ct_weighted_list_room(min_samples) * pool->size);
     if (ct_allocated(pool, &arena))
         for_each_row(pool, "k-distances", graph, job);
     ct_arena_free(&arena);

@@ -1,7 +1,5 @@
 #include "algorithms/density/marks.h"
 
-#include <string.h>
-
 enum { TASK_LEAVES = 1024 };
 
 typedef struct {
@@ -10,10 +8,6 @@ typedef struct {
     ct_marks *marks;
 } marking;
 
-static ptrdiff_t lower_row(const ct_index *index, ptrdiff_t a, ptrdiff_t b) {
-    return a < 0 || (b >= 0 && index->tree.order[b] < index->tree.order[a]) ? b : a;
-}
-
 static void mark_leaves(void *context, ptrdiff_t task, int worker) {
     const marking *job = context;
     const ct_kd_tree *tree = &job->index->tree;
@@ -21,14 +15,10 @@ static void mark_leaves(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
         ct_rows rows = ct_leaf_rows(job->index, leaf);
         ct_mask marked = 0;
-        ptrdiff_t least = PTRDIFF_MAX; /* the row, with its place in the leaf below it */
-        for (int i = 0; i < rows.count; i++) {
-            bool is_marked = !job->flags || job->flags[rows.index[i]];
-            marked |= (ct_mask)is_marked << i;
-            least = ct_min(least, is_marked ? rows.index[i] * CT_LEAF + i : PTRDIFF_MAX);
-        }
+        for (int i = 0; i < rows.count; i++)
+            marked |= (ct_mask)(job->flags[rows.index[i]] != 0) << i;
         job->marks->in_leaf[leaf] = marked;
-        job->marks->first[tree->leaves[leaf]] = marked ? leaf * CT_LEAF + least % CT_LEAF : -1;
+        job->marks->first[tree->leaves[leaf]] = marked ? leaf * CT_LEAF + ct_lowest(marked) : -1;
     }
 }
 
@@ -43,17 +33,6 @@ bool ct_mark(ct_pool *pool, ct_arena *arena, const ct_index *index, const uint8_
         return false;
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--)
         if (tree->nodes[node].right)
-            first[node] = lower_row(index, first[node + 1], first[tree->nodes[node].right]);
+            first[node] = first[first[node + 1] < 0 ? tree->nodes[node].right : node + 1];
     return true;
-}
-
-void ct_hide_copies(const ct_index *index, ct_marks *marks) {
-    const ct_kd_tree *tree = &index->tree;
-    ptrdiff_t d = tree->points.d;
-    for (ptrdiff_t node = 0; index->sketch.kind == CT_OWN_COLUMNS && node < tree->n_nodes; node++) {
-        ptrdiff_t right = tree->nodes[node].right;
-        const double *box = ct_kd_box(tree, node);
-        if (right && !memcmp(box, box + d, (size_t)d * sizeof(double)))
-            marks->first[marks->first[node] == marks->first[right] ? node + 1 : right] = -1;
-    }
 }

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._core.checks import seed_bits, whole_number
 from .._core.machine import require_memory
 from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._input import Data, Sparse, prepare
+from .._core.types import Missing, Scale, Seed
+from .._input import Sparse, prepare
 from .._input.floats import Numbers
 from .._input.scaling import shift
 from .._input.summary import summarize
+from .._methods.neighbors import nearest
 
 
 def hopkins(
@@ -76,14 +76,10 @@ def hopkins(
     if not box.high.any():
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
-    data, probes = (data.schema.holding(data.pool, rows) for rows in (points, uniform))
-    u = _nearest(probes, np.arange(size), data).mean()
-    w = _nearest(data, np.sort(rng.choice(data.n, min(size, data.n), replace=False)), data).mean()
+    chosen = points[np.sort(rng.choice(data.n, min(size, data.n), replace=False))]
+    data, probes = (
+        data.schema.holding(data.pool, rows) for rows in (points, np.vstack([uniform, chosen]))
+    )
+    distances = nearest(data, 2, probes)[1]
+    u, w = distances[:size, 0].mean(), distances[size:, 1].mean()  # a row's nearest is itself
     return float(u / (u + w))
-
-
-def _nearest(probes: Data, rows: Indices, data: Data) -> Doubles:
-    """The distance from each of `rows` to the nearest row of `data` but itself."""
-    least = np.full(len(rows), np.inf)
-    _native.least_distances(data.pool, probes.space, rows, data.space, least)
-    return least

@@ -94,30 +94,56 @@ def prepare_pair(
     missing: Missing,
     threads: int | None,
     progress: ProgressOption,
+    names: Any = None,
+    argument: str = "Y",
 ) -> tuple[Data, Data]:
-    """Two tables over the same columns, in one form. The schema is learnt from both."""
-    record, pool = check_options(metric, scale, missing, threads, progress)
+    """Two tables over the same columns, in one form. The schema is learnt from both.
+
+    `names` are those of X's rows, or a column of both. `argument` is what messages call Y.
+    """
+    X, row_names = split_names(X, names)
+    if isinstance(names, str | int | np.integer):
+        Y = split_names(Y, names)[0]
+    x, y = _read_pair(
+        X, Y, argument, scale, missing, *check_options(metric, scale, missing, threads, progress)
+    )
+    check_names(row_names, len(x.dropped))
+    x.names = row_names
+    return x, y
+
+
+def _read_pair(
+    X: Any,
+    Y: Any,
+    argument: str,
+    scale: Scale,
+    missing: Missing,
+    record: BaseMetric,
+    pool: _native.ThreadPool,
+) -> tuple[Data, Data]:
     if record.is_precomputed:
         raise ValueError('Y must be None with metric="precomputed"')
-    X, Y = listed_rows(X, "X"), listed_rows(Y, "Y")
+    X, Y = listed_rows(X, "X"), listed_rows(Y, argument)
     x = _fast_path(X, record, missing, pool) if scale is None else None
     if x and (y := x.schema.fast_path(pool, Y)):
         if X.dtype == Y.dtype:
             return x, y
         return replace(x, schema=replace(x.schema, single=False)).beside(y.rows)
-    schema, tables = describe(record, missing, X, Y)
+    schema, tables = describe(record, missing, X, Y, other=argument)
     schema = replace(schema, min_present=None)
     first, x_dropped = schema.take_rows(pool, tables[0], "X")
     if isinstance(first, Numbers) and (first.times or survey(pool, first.values)[0]):
         schema = replace(schema, times=first.times)  # a column of nothing but gaps sets no rule
-    second, y_dropped = schema.take_rows(pool, tables[1], "Y")
+    second, y_dropped = schema.take_rows(pool, tables[1], argument)
     if scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
-        raise sparse_scaling_error("Y")
+        raise sparse_scaling_error(argument)
     schema = with_scaling(schema, _stacked(first, second), scale, LocalStatistics(pool))
     x, y = _fit_and_encode(
         schema.scale_rows(pool, first, x_dropped), schema.scale_rows(pool, second, y_dropped)
     )
-    return x.beside(y.rows)
+    x, y = x.beside(y.rows)
+    y.dropped = y_dropped
+    return x, y
 
 
 def _fit_and_encode(*parts: Data) -> list[Data]:
@@ -147,7 +173,9 @@ def _plain_schema(metric: BaseMetric, n_columns: int, missing: str, single: bool
     return Schema(metric, None, n_columns, None, missing, single=single, times=())
 
 
-def describe(metric: BaseMetric, missing: str, *inputs: Any) -> tuple[Schema, list[Table | Sparse]]:
+def describe(
+    metric: BaseMetric, missing: str, *inputs: Any, other: str = "Y"
+) -> tuple[Schema, list[Table | Sparse]]:
     """The schema of X, and perhaps Y, before any scaling; and each with the columns used."""
     first = open_rows(inputs[0], "X", unpack=not metric.takes_collections)
     schema = Schema(metric, None, first.n_columns, None, missing)
@@ -155,7 +183,7 @@ def describe(metric: BaseMetric, missing: str, *inputs: Any) -> tuple[Schema, li
         refuse_unsplit(first)
         schema = replace(schema, columns=first.names, place=metric.pick_columns(first))
         first = first.select(schema.place) if schema.place else first
-    tables = [first, *(schema.open(other, "Y") for other in inputs[1:])]
+    tables = [first, *(schema.open(Y, other) for Y in inputs[1:])]
     schema = replace(schema, single=all(table.is_single for table in tables))
     if isinstance(first, Table):
         schema = metric.describe(schema, [table for table in tables if isinstance(table, Table)])

@@ -6,6 +6,7 @@ from .hierarchy import *  # noqa: F403
 from .kmeans import *  # noqa: F403
 from .medoids import *  # noqa: F403
 from .mixtures import *  # noqa: F403
+from .neighbors import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .spaces import *  # noqa: F403
 from .stopping import *  # noqa: F403

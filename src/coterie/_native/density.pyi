@@ -1,31 +1,31 @@
-from .._density.passes import Quorum, Trail
+from .._core.types import Doubles, Flags, Indices
 from .._input import Sparse
-from .._types import Doubles, Flags, Indices
-from .spaces import Space
+from .._methods.density.passes import MinSamples, Regions
+from .neighbors import NeighborIndex
 from .thread_pool import ThreadPool
 
-class NeighborIndex:
-    def __init__(self, pool: ThreadPool, space: Space) -> None: ...
-    @property
-    def structure(self) -> str: ...
-    @property
-    def trail_length(self) -> int: ...
-    def find_cores(
-        self, pool: ThreadPool, eps: float, quorum: Quorum, is_core: Flags, trail: Trail
-    ) -> None: ...
-    def join_cores(
-        self, pool: ThreadPool, eps: float, is_core: Flags, trail: Trail | None, labels: Indices
-    ) -> None: ...
-    def attach_borders(
-        self, pool: ThreadPool, eps: float, is_core: Flags, trail: Trail | None, labels: Indices
-    ) -> None: ...
-    def k_distances(self, pool: ThreadPool, quorum: Quorum, distances: Doubles) -> None: ...
-
-class NearestIndex(NeighborIndex):
-    def nearest(self, pool: ThreadPool, queries: Space, eps: float, rows: Indices) -> None: ...
-
+def count_region_masks(index: NeighborIndex) -> int: ...
+def find_cores(
+    pool: ThreadPool,
+    index: NeighborIndex,
+    eps: float,
+    min_samples: MinSamples,
+    is_core: Flags,
+    regions: Regions,
+) -> None: ...
+def label_by_cores(
+    pool: ThreadPool,
+    index: NeighborIndex,
+    eps: float,
+    is_core: Flags,
+    regions: Regions | None,
+    labels: Indices,
+) -> None: ...
+def k_distances(
+    pool: ThreadPool, index: NeighborIndex, min_samples: MinSamples, distances: Doubles
+) -> None: ...
 def graph_find_cores(
-    pool: ThreadPool, graph: Sparse, eps: float, quorum: Quorum, is_core: Flags
+    pool: ThreadPool, graph: Sparse, eps: float, min_samples: MinSamples, is_core: Flags
 ) -> None: ...
 def graph_join_cores(
     pool: ThreadPool, graph: Sparse, eps: float, is_core: Flags, labels: Indices
@@ -34,5 +34,5 @@ def graph_nearest_cores(
     pool: ThreadPool, graph: Sparse, eps: float, is_core: Flags, nearest: Indices
 ) -> None: ...
 def graph_k_distances(
-    pool: ThreadPool, graph: Sparse, quorum: Quorum, distances: Doubles
+    pool: ThreadPool, graph: Sparse, min_samples: MinSamples, distances: Doubles
 ) -> None: ...

@@ -67,7 +67,8 @@ def _answer(
     nearest = np.full(len(asked), -1, np.intp)
     if len(asked) and len(rows):
         new, old = schema.holding(make_pool(threads, None), asked).beside(rows)
-        _native.NearestIndex(new.pool, old.space).nearest(new.pool, new.space, eps, nearest)
+        index = _native.NeighborIndex(new.pool, old.space, new.space, radius=eps)
+        index.k_nearest(new.pool, new.space, nearest, radius=eps)
     ends = np.cumsum([len(parcel) for parcel in parcels])
     return np.split(np.append(labels, -1)[nearest], ends[:-1])
 

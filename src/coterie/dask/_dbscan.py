@@ -14,7 +14,7 @@ from .._core.threads import ProgressOption, make_pool
 from .._core.types import Flags, Floats, Indices, Missing, Scale
 from .._input import Data, Metric, Schema, Sparse, as_metric
 from .._methods.density import DBSCANResult
-from .._methods.density.passes import Quorum, SpacePasses, read_min_samples
+from .._methods.density.passes import MinSamples, SpacePasses, read_min_samples
 from ._atlas import Atlas
 from ._cells import Cut, cut_up, members, places, reach
 from ._dataset import Block, Dataset, read
@@ -177,8 +177,8 @@ def _find_cores(parcels: list[tuple[Any, ...]], rule: Rule, me: int) -> Cell:
     """A halo row may lack neighbours here, so only its owner's word counts."""
     columns: Any = (None if c[0] is None else np.concatenate(c) for c in zip(*parcels, strict=True))
     rows, positions, weights, owners, is_shared = columns
-    quorum = Quorum.of(rule.min_samples, len(rows), weights)
-    is_core = SpacePasses(rule.data(rows)).cores(rule.eps, quorum)[0]
+    needed = MinSamples.of(rule.min_samples, len(rows), weights)
+    is_core = SpacePasses(rule.data(rows), rule.eps).cores(rule.eps, needed)[0]
     return Cell(rows, positions, owners, is_shared, owners == me, is_core, positions)
 
 
@@ -204,7 +204,7 @@ def _heard(cell: Cell, rims: Sequence[tuple[Indices, Indices]]) -> tuple[Indices
 def _cluster(cell: Cell, *rims: tuple[Indices, Indices], rule: Rule) -> Cell:
     is_core = cell.is_core & cell.is_own
     is_core[_heard(cell, rims)[0]] = True
-    labels = SpacePasses(rule.data(cell.rows)).clusters(rule.eps, is_core)
+    labels = SpacePasses(rule.data(cell.rows), rule.eps).clusters(rule.eps, is_core)
     firsts = cell.positions[is_core][np.unique(labels[is_core], return_index=True)[1]]
     return cell._replace(is_core=is_core, labels=np.append(firsts, -1)[labels])
 

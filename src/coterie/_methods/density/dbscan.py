@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -13,12 +14,12 @@ from ..._core.checks import real_number
 from ..._core.threads import ProgressOption, default_threads, make_pool
 from ..._core.types import Flags, Indices, Missing, Scale
 from ..._input import Data, Kept, Metric, Rows
+from ..._input.stored_distances import stored_blocks
 from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering, check_kept_rows, clustering_fields
 from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
-from .graph import nearest_core_columns
-from .passes import Quorum, prepare_passes, read_min_samples
+from .passes import MinSamples, prepare_passes, read_min_samples
 from .picture import draw_roles
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class DBSCANResult(Clustering):
                     X, metric="precomputed", threads=threads, progress=progress
                 )[1]
                 return passes.clusters(self.eps, self.is_core)
-            nearest = nearest_core_columns(make_pool(threads, progress), X, self.is_core, self.eps)
+            nearest = self._nearest_core_columns(make_pool(threads, progress), X)
             return np.where(nearest < 0, -1, self.labels[nearest])
         assert self.schema is not None
         if threads is None and not self._kept.built:
@@ -78,8 +79,16 @@ class DBSCANResult(Clustering):
             return np.full(len(data.dropped), -1, np.intp)
         data, index = self._kept.align(data)
         nearest = np.empty(data.n, np.intp)
-        index.nearest(data.pool, data.space, self.eps, nearest)
+        index.k_nearest(data.pool, data.space, nearest, radius=self.eps)
         return data.expand(self._core_labels[nearest], -1)
+
+    def _nearest_core_columns(self, pool: _native.ThreadPool, X: Any) -> Indices:
+        """For rows of distances to the fitted rows, the nearest core one within eps, or -1."""
+        found = []
+        for block in stored_blocks(X, len(self.labels), "X"):
+            found.append(np.empty(len(block), np.intp))
+            _native.graph_nearest_cores(pool, block, self.eps, self.is_core, found[-1])
+        return np.concatenate(found)
 
     def _draw(self, ax: Axes, plane: Plane) -> None:
         shown = ~self.dropped
@@ -91,9 +100,9 @@ class DBSCANResult(Clustering):
         return np.append(self.labels[self.is_core], -1)
 
     @cached_property
-    def _kept(self) -> Kept[_native.NearestIndex]:
+    def _kept(self) -> Kept[_native.NeighborIndex]:
         assert self.core_rows is not None
-        return Kept(self.core_rows, _index_of)
+        return Kept(self.core_rows, partial(_index_of, eps=self.eps))
 
     def _facts(self) -> dict[str, object]:
         return {"eps": self.eps, "min_samples": self.min_samples}
@@ -110,8 +119,8 @@ class DBSCANResult(Clustering):
             check_kept_rows(self.core_rows, int(self.is_core.sum()), self.schema)
 
 
-def _index_of(cores: Data) -> _native.NearestIndex:
-    return _native.NearestIndex(cores.pool, cores.space)
+def _index_of(cores: Data, eps: float) -> _native.NeighborIndex:
+    return _native.NeighborIndex(cores.pool, cores.space, radius=eps)
 
 
 def dbscan(
@@ -163,6 +172,7 @@ def dbscan(
     min_samples = None if min_samples is None else read_min_samples(min_samples)
     data, passes = prepare_passes(
         X,
+        eps,
         metric=metric,
         scale=scale,
         missing=missing,
@@ -173,8 +183,8 @@ def dbscan(
     )
     if eps is not None:
         min_samples = min_samples or USUAL_MIN_SAMPLES
-        is_core, trail = passes.cores(eps, Quorum.of(min_samples, data.n, data.weights))
-        labels = passes.clusters(eps, is_core, trail)
+        is_core, regions = passes.cores(eps, MinSamples.of(min_samples, data.n, data.weights))
+        labels = passes.clusters(eps, is_core, regions)
     else:
         fit = (
             fit_without_fragments(data, passes)

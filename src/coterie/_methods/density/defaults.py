@@ -9,7 +9,7 @@ import numpy as np
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
 from .knee import k_distances_and_knee
-from .passes import GraphPasses, Passes, Quorum
+from .passes import GraphPasses, Passes, MinSamples
 
 USUAL_MIN_SAMPLES = 5
 
@@ -53,7 +53,7 @@ def fit_without_fragments(data: Data, passes: Passes) -> Fit:
         if len(sizes) == 1 or fit.min_samples > n**0.5:
             return best
         # A sparse graph may not store that many distances for each row.
-        more = Quorum.of(2 * fit.min_samples, data.n, data.weights)
+        more = MinSamples.of(2 * fit.min_samples, data.n, data.weights)
         if isinstance(passes, GraphPasses) and np.isinf(passes.k_distances(more)).mean() > 0.5:
             return best
         fit = fit_at_knee(data, passes, 2 * fit.min_samples)

@@ -7,18 +7,18 @@ import numpy as np
 from ..._core.sorting import argsort, sort, take
 from ..._core.types import Doubles
 from ..._input import Data
-from .passes import Passes, Quorum
+from .passes import Passes, MinSamples
 
 FAR = 10  # times the 90th percentile
 
 
 def k_distances_and_knee(data: Data, passes: Passes, min_samples: int) -> tuple[Doubles, float]:
-    quorum = Quorum.of(min_samples, data.n, data.weights)
-    total = data.n if quorum.masses is None else quorum.masses.sum(dtype=float)
-    if total < quorum.needed:
+    rule = MinSamples.of(min_samples, data.n, data.weights)
+    total = data.n if rule.weights is None else rule.weights.sum(dtype=float)
+    if total < rule.needed:
         rows = f"{data.n} rows" if data.weights is None else f"a weight of {data.weights.sum():g}"
         raise ValueError(f"min_samples is {min_samples}, but X has only {rows}; lower it")
-    distances = passes.k_distances(quorum)
+    distances = passes.k_distances(rule)
     if not np.isfinite(distances).any():
         raise ValueError(
             f"no row of X stores enough distances for min_samples={min_samples}; lower it, or "
@@ -58,9 +58,9 @@ def _knee_of_distinct_rows(data: Data, passes: Passes, min_samples: int) -> floa
     firsts[np.diff(np.maximum.accumulate(np.where(is_present, copies, -1)), prepend=-1) > 0] = 1
     min_samples = max(min_samples, 2)
     if firsts.sum() > 4 * min_samples:
-        distances = passes.k_distances(Quorum.of(min_samples, data.n, firsts))
+        distances = passes.k_distances(MinSamples.of(min_samples, data.n, firsts))
         if np.isfinite(distances).any():
             return _knee(distances)
     # Too few for a curve: each pile of copies stays apart.
-    least = passes.k_distances(Quorum.of(2, data.n, firsts)).min()
+    least = passes.k_distances(MinSamples.of(2, data.n, firsts)).min()
     return float(least / 2) if 0 < least / 2 < np.inf else 1.0

@@ -13,57 +13,58 @@ from ..._core.sorting import sort
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Sparse, as_metric, prepare
 from ..._input.sparse import is_sparse
+from ..._input.stored_distances import prepare_graph
 from ..distances import stored
-from .graph import prepare_graph
 
-MASS_BITS = 46
+WEIGHT_BITS = 46
 MOST_STORED_ROWS = 1024
-Trail: TypeAlias = NDArray[np.uint32]
+Regions: TypeAlias = NDArray[np.uint32]
 
 
-class Quorum(NamedTuple):
+class MinSamples(NamedTuple):
     """What makes a row core. Weights are held in fixed point, so that any order gives one sum."""
 
-    masses: NDArray[np.int64] | None  # None: 1 each
+    weights: NDArray[np.int64] | None  # None: 1 each
     needed: int
     most_rows: int  # that it can take to reach `needed`
 
     @classmethod
-    def of(cls, min_samples: int, n: int, weights: Doubles | None = None) -> Quorum:
+    def of(cls, min_samples: int, n: int, weights: Doubles | None = None) -> MinSamples:
         if weights is None:
             return cls(None, min_samples, min(n, min_samples))
-        unit = 2 ** (MASS_BITS - min_samples.bit_length())
+        unit = 2 ** (WEIGHT_BITS - min_samples.bit_length())
         # Rounding up lets 0.3 and 0.7 make 1, and keeps the least weight above 0.
-        masses = np.ceil(np.minimum(weights, min_samples) * unit)
-        lightest = np.cumsum(sort(masses[masses > 0]))
+        whole = np.ceil(np.minimum(weights, min_samples) * unit)
+        lightest = np.cumsum(sort(whole[whole > 0]))
         most_rows = int(np.searchsorted(lightest, min_samples * unit)) + 1
-        return cls(masses.astype(np.int64), min_samples * unit, most_rows)
+        return cls(whole.astype(np.int64), min_samples * unit, most_rows)
 
 
 class SpacePasses:
-    """`clusters` takes any flags, so that cores may be settled elsewhere."""
+    """`eps`, if known, picks the index. `clusters` takes any flags, wherever they were settled."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, eps: float | None = None) -> None:
         self.pool, self.n = data.pool, data.n
         # The passes meet some pairs several times, which few long rows cannot repay by pruning.
         is_few = data.n <= min(MOST_STORED_ROWS, data.space.pair_work / 2)
-        self.index = _native.NeighborIndex(data.pool, stored(data) if is_few else data.space)
+        space = stored(data) if is_few else data.space
+        self.index = _native.NeighborIndex(data.pool, space, radius=eps or 0)
 
-    def cores(self, eps: float, quorum: Quorum) -> tuple[Flags, Trail | None]:
+    def cores(self, eps: float, rule: MinSamples) -> tuple[Flags, Regions | None]:
         """The core rows, and notes that speed `clusters` at the same eps."""
-        is_core, trail = np.empty(self.n, bool), np.zeros(self.index.trail_length, np.uint32)
-        self.index.find_cores(self.pool, eps, quorum, is_core, trail)
-        return is_core, trail
+        is_core = np.empty(self.n, bool)
+        regions = np.zeros(_native.count_region_masks(self.index), np.uint32)
+        _native.find_cores(self.pool, self.index, eps, rule, is_core, regions)
+        return is_core, regions
 
-    def clusters(self, eps: float, is_core: Flags, trail: Trail | None = None) -> Indices:
+    def clusters(self, eps: float, is_core: Flags, regions: Regions | None = None) -> Indices:
         labels = np.empty(self.n, np.intp)
-        self.index.join_cores(self.pool, eps, is_core, trail, labels)
-        self.index.attach_borders(self.pool, eps, is_core, trail, labels)
+        _native.label_by_cores(self.pool, self.index, eps, is_core, regions, labels)
         return labels
 
-    def k_distances(self, quorum: Quorum) -> Doubles:
+    def k_distances(self, rule: MinSamples) -> Doubles:
         distances = np.empty(self.n)
-        self.index.k_distances(self.pool, quorum, distances)
+        _native.k_distances(self.pool, self.index, rule, distances)
         return distances
 
 
@@ -71,20 +72,20 @@ class GraphPasses:
     def __init__(self, data: Data, graph: Sparse) -> None:
         self.pool, self.n, self.graph = data.pool, data.n, graph
 
-    def cores(self, eps: float, quorum: Quorum) -> tuple[Flags, Trail | None]:
+    def cores(self, eps: float, rule: MinSamples) -> tuple[Flags, Regions | None]:
         is_core = np.empty(self.n, bool)
-        _native.graph_find_cores(self.pool, self.graph, eps, quorum, is_core)
+        _native.graph_find_cores(self.pool, self.graph, eps, rule, is_core)
         return is_core, None
 
-    def clusters(self, eps: float, is_core: Flags, trail: Trail | None = None) -> Indices:
+    def clusters(self, eps: float, is_core: Flags, regions: Regions | None = None) -> Indices:
         labels, nearest = np.empty(self.n, np.intp), np.empty(self.n, np.intp)
         _native.graph_join_cores(self.pool, self.graph, eps, is_core, labels)
         _native.graph_nearest_cores(self.pool, self.graph, eps, is_core, nearest)
         return np.where(is_core | (nearest < 0), labels, labels[nearest])
 
-    def k_distances(self, quorum: Quorum) -> Doubles:
+    def k_distances(self, rule: MinSamples) -> Doubles:
         distances = np.empty(self.n)
-        _native.graph_k_distances(self.pool, self.graph, quorum, distances)
+        _native.graph_k_distances(self.pool, self.graph, rule, distances)
         return distances
 
 
@@ -93,13 +94,13 @@ Passes = SpacePasses | GraphPasses
 
 def read_min_samples(min_samples: Any) -> int:
     min_samples = whole_number("min_samples", min_samples, 1)
-    return whole_number("min_samples", min_samples, 1, 2**MASS_BITS - 1)
+    return whole_number("min_samples", min_samples, 1, 2**WEIGHT_BITS - 1)
 
 
-def prepare_passes(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Passes]:
+def prepare_passes(X: Any, eps: float | None = None, *, metric: Any, **options: Any) -> tuple[Data, Passes]:
     """`options` are those of `prepare`."""
     if is_sparse(X) and as_metric(metric).is_precomputed:
         data, graph = prepare_graph(X, **options)
         return data, GraphPasses(data, graph)
     data = prepare(X, metric=metric, allows_infinity=True, **options)
-    return data, SpacePasses(data)
+    return data, SpacePasses(data, eps)

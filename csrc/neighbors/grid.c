@@ -1,4 +1,4 @@
-#include "algorithms/density/grid.h"
+#include "neighbors/grid.h"
 
 #include <math.h>
 

@@ -1,19 +1,19 @@
-"""Precomputed distances in the forms that only DBSCAN takes."""
+"""Precomputed distances that are not a full square: a sparse graph, or rows for new points."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ... import _native
-from ..._core.sorting import factorize
-from ..._core.types import Flags, Indices
-from ..._input import Data, Sparse, prepare
-from ..._input.matrix import read_distances
-from ..._input.rows import check_names, read_weights, split_names
-from ..._input.sparse import is_sparse, read_sparse
+from .._core.sorting import factorize
+from .data import Data
+from .fitting import prepare
+from .matrix import read_distances, without_negative_rounding
+from .rows import check_names, read_weights, split_names
+from .sparse import Sparse, is_sparse, read_sparse
 
 BLOCK_VALUES = 1 << 18
 
@@ -36,21 +36,29 @@ def prepare_graph(X: Any, *, sample_weight: Any, names: Any, **options: Any) -> 
     return data, _both_ways(graph, _read_graph(X.T))
 
 
-def _read_graph(X: Any) -> Sparse:
+def _read_graph(X: Any, argument: str = "X") -> Sparse:
     if X.dtype.kind == "b":
-        raise TypeError('with metric="precomputed", a sparse X holds distances, not True and False')
-    graph = read_sparse(X, "X", keep_zeros=True)
-    values = graph.values
-    if len(values) and not 0 <= values.min() <= values.max() < np.inf:
-        at = int((np.isfinite(values) & (values >= 0)).argmin())
-        raise _invalid(graph.entry_rows()[at], graph.columns[at], values[at])
-    return graph
+        raise TypeError(
+            f'with metric="precomputed", a sparse {argument} holds distances, not True and False'
+        )
+    graph = read_sparse(X, argument, keep_zeros=True)
+    return _finite(graph.with_values(without_negative_rounding(graph.values)), argument)
 
 
-def _invalid(row: Any, column: Any, value: Any) -> ValueError:
-    return ValueError(
-        f"entry ({row}, {column}) of X is {value}; distances are finite and not negative"
-    )
+def _finite(stored: Sparse, argument: str, first_row: int = 0) -> Sparse:
+    """Without its infinite entries, which say no more than absent ones."""
+    values = stored.values
+    if not values.min(initial=0) >= 0:
+        at = int((values >= 0).argmin())
+        raise ValueError(
+            f"entry ({first_row + stored.entry_rows()[at]}, {stored.columns[at]}) of {argument} is "
+            f"{values[at]}; distances are numbers, and not negative"
+        )
+    if values.max(initial=0) < np.inf:
+        return stored
+    kept = np.flatnonzero(values < np.inf)
+    starts = np.searchsorted(kept, stored.starts)
+    return Sparse(values[kept], stored.columns[kept], starts, stored.n_columns)
 
 
 def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
@@ -78,24 +86,19 @@ def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
     return graph
 
 
-def nearest_core_columns(pool: _native.ThreadPool, X: Any, is_core: Flags, eps: float) -> Indices:
-    """For rows of distances to the fitted rows, the nearest core one within eps, or -1."""
-    rows = _read_graph(X) if is_sparse(X) else read_distances(X)
-    if rows.shape[1] != len(is_core):
+def stored_blocks(X: Any, n: int, argument: str) -> Iterator[Sparse]:
+    """Dense or sparse rows of distances to n others, a block of rows at a time."""
+    rows = _read_graph(X, argument) if is_sparse(X) else read_distances(X)
+    if rows.shape[1] != n:
         raise ValueError(
-            f'after a fit with metric="precomputed", X needs a column for each of the '
-            f"{len(is_core)} fitted rows; it has {rows.shape[1]}"
+            f'with metric="precomputed", {argument} needs a column for each of the {n} rows that '
+            f"it is compared with; it has {rows.shape[1]}"
         )
-    nearest = np.empty(len(rows), np.intp)
     if isinstance(rows, Sparse):
-        _native.graph_nearest_cores(pool, rows, eps, is_core, nearest)
-        return nearest
-    step = BLOCK_VALUES // len(is_core) + 1
-    for first in range(0, len(rows), step):
-        block = rows[first : first + step].astype(float)
-        if not 0 <= block.min() <= block.max() < np.inf:
-            row, column = np.argwhere(~(np.isfinite(block) & (block >= 0)))[0]
-            raise _invalid(first + row, column, block[row, column])
-        block[:, ~is_core] = np.inf
-        nearest[first : first + step] = np.where(block.min(1) <= eps, block.argmin(1), -1)
-    return nearest
+        yield rows
+        return
+    step = BLOCK_VALUES // n + 1
+    for first in range(0, max(len(rows), 1), step):
+        block = rows[first : first + step]
+        columns, starts = np.tile(np.arange(n), len(block)), n * np.arange(len(block) + 1)
+        yield _finite(Sparse(block.ravel(), columns, starts, n), argument, first)

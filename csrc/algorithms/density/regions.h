@@ -1,0 +1,54 @@
+/* What DBSCAN's first pass leaves for the others, so that they need not meet every pair again. The
+ * tree is cut into a fixed number of regions, and each row notes those in which it has a neighbour.
+ *
+ * For each leaf there is a mask of its rows for each region, and a last one of the rows that did
+ * not look everywhere. All are 0 at first. */
+#pragma once
+
+#include "neighbors/traversal.h"
+
+enum { CT_MOST_REGIONS = 384 };
+
+typedef struct {
+    _Atomic ct_mask *masks; /* NULL if nothing is known */
+    int shift;              /* from a leaf to its region */
+    ptrdiff_t count;
+} ct_regions;
+
+/* `masks` is NULL, or has ct_region_masks of them. Narrow indexes prune well enough with one. */
+static inline ct_regions ct_regions_of(const ct_index *index, void *masks) {
+    ptrdiff_t last = index->tree.n_leaves - 1;
+    int shift = 0;
+    while (last >> shift >= (ct_is_narrow(index) ? 1 : CT_MOST_REGIONS))
+        shift++;
+    return (ct_regions){masks, shift, (last >> shift) + 1};
+}
+
+static inline ptrdiff_t ct_region_masks(const ct_index *index) {
+    return index->tree.n_leaves * (ct_regions_of(index, NULL).count + 1);
+}
+
+enum { CT_ANY_LEAF = -1 };
+
+/* Notes that `rows` of the leaf `home` have, or may have, a neighbour in another. */
+static inline void ct_note_neighbors(ct_regions regions, ptrdiff_t home, ct_mask rows,
+                                     ptrdiff_t leaf) {
+    ptrdiff_t place = leaf == CT_ANY_LEAF ? regions.count : leaf >> regions.shift;
+    _Atomic ct_mask *mask = &regions.masks[home * (regions.count + 1) + place];
+    if (rows & ~atomic_load_explicit(mask, memory_order_relaxed))
+        atomic_fetch_or_explicit(mask, rows, memory_order_relaxed);
+}
+
+/* The rows of the walker's batch that may have a neighbour in the node. */
+static inline ct_mask ct_may_have_neighbors(ct_regions regions, const ct_walker *walker,
+                                            ptrdiff_t node) {
+    const ct_kd_node *at = &walker->index->tree.nodes[node];
+    ptrdiff_t first = at->first / CT_LEAF, last = (at->first + at->count - 1) / CT_LEAF;
+    if (!regions.masks || (first <= walker->home && walker->home <= last))
+        return ~(ct_mask)0;
+    const _Atomic ct_mask *masks = regions.masks + walker->home * (regions.count + 1);
+    ct_mask rows = masks[regions.count];
+    for (ptrdiff_t region = first >> regions.shift; region <= last >> regions.shift; region++)
+        rows |= atomic_load_explicit(&masks[region], memory_order_relaxed);
+    return rows;
+}

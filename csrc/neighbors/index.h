@@ -1,0 +1,79 @@
+/* The rows of a space, arranged for searches: a tree over the coarse screen's coordinates, whose
+ * leaves hold up to CT_LEAF rows. A row's *slot* is its position in the tree, so leaf l has the
+ * slots from l * CT_LEAF. Without a coarse screen the index is *flat*: its tree has no boxes, and
+ * keeps the rows in their own order. */
+#pragma once
+
+#include "neighbors/plan.h"
+#include "neighbors/tuning.h"
+#include "spaces/kd_tree.h"
+
+enum { CT_LONG_PANEL = 16 * CT_LEAF };
+
+typedef struct {
+    const ct_space *space; /* borrowed */
+    ct_geometry geometry;
+    ct_plan plan;
+    ct_kd_tree tree;
+    ct_isa isa; /* which laid the leaves out */
+    bool is_grid;
+    char *fine_leaves;
+    double *sizes;         /* by slot, in the coarse screen; NULL if they are all 0 */
+    ct_mask *irregular;    /* by node; NULL if the space has no irregular rows */
+    ptrdiff_t *lowest_rows; /* by node */
+    ct_panel *long_panels; /* of all the slots, where they may pay; else NULL */
+    ct_arena arena;
+} ct_index;
+
+/* The space has from 1 to 2^32 - 1 rows. Free the index even if this fails. Once built, it is only
+ * read, so any number of calls may share it. */
+bool ct_index_build(ct_pool *pool, const ct_space *space, ct_search_hint hint, ct_index *index);
+void ct_index_free(ct_index *index);
+
+/* The second half of a build, under a plan that may have been made for another space over the same
+ * columns. Of `index`, only the arena is set beforehand. */
+bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_index *index);
+
+static inline bool ct_is_flat(const ct_index *index) { return !index->plan.coarse.kind; }
+
+/* Whether the boxes can be relied on to prune nearly everything. */
+static inline bool ct_is_narrow(const ct_index *index) {
+    return index->plan.coarse.kind == CT_OWN_COLUMNS && index->tree.points.d <= CT_NARROW;
+}
+
+static inline ptrdiff_t ct_slots(const ct_index *index) { return index->tree.n_leaves * CT_LEAF; }
+
+static inline ct_rows ct_leaf_rows(const ct_index *index, ptrdiff_t leaf) {
+    return ct_kd_rows(&index->tree, index->tree.leaves[leaf]);
+}
+
+static inline ct_mask ct_leaf_mask(const ct_index *index, ptrdiff_t leaf) {
+    return ct_first_bits(ct_leaf_rows(index, leaf).count);
+}
+
+static inline void *ct_coarse_leaf(const ct_index *index, ptrdiff_t leaf) {
+    return (char *)index->tree.panel + leaf * index->plan.coarse.leaf_bytes;
+}
+
+static inline void *ct_fine_leaf(const ct_index *index, ptrdiff_t leaf) {
+    return index->fine_leaves + leaf * index->plan.fine.leaf_bytes;
+}
+
+/* Whether all the node's rows are known to be the same. */
+static inline bool ct_is_one_point(const ct_index *index, ptrdiff_t node) {
+    const double *box = ct_kd_box(&index->tree, node);
+    ptrdiff_t d = index->tree.points.d;
+    return index->plan.coarse.kind == CT_OWN_COLUMNS && !memcmp(box, box + d, (size_t)d * sizeof *box);
+}
+
+/* A leaf's irregular rows. For any other node, it is not 0 if there are some below. */
+static inline ct_mask ct_irregular_in(const ct_index *index, ptrdiff_t node) {
+    return index->irregular ? index->irregular[node] : 0;
+}
+
+static inline ct_mask ct_irregular_among(const ct_space *space, ct_rows rows) {
+    ct_mask found = 0;
+    for (int i = 0; space->is_irregular && i < rows.count; i++)
+        found |= (ct_mask)space->is_irregular(space, ct_row(rows, i)) << i;
+    return found;
+}

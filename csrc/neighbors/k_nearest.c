@@ -1,0 +1,294 @@
+/* The rule for the k nearest: each row has a list, and its radius shrinks with the list's.
+ *
+ * Usually a batch's rows have the lists, for as long as it walks. But where a flat index must meet
+ * every pair, its own rows can have them, for the whole search. Then one meeting of two leaves
+ * serves both; or the queries are indexed, and the many rows that they search stream past. */
+#include "neighbors/k_nearest.h"
+
+#include <float.h>
+
+#include "base/rows.h"
+#include "neighbors/neighbor_list.h"
+#include "neighbors/traversal.h"
+
+enum {
+    MOST_WALKER_BYTES = 16 << 20, /* with longer lists, fewer rows walk at once */
+    SHORT_LIST_BYTES = 2 << 10,   /* so much may be kept for each row, whatever the answer's size */
+    TASK_ROWS = 64,
+};
+
+typedef struct {
+    const ct_index *index;
+    ct_list_layout layout;
+    ct_neighbors out;
+    double radius;
+    ptrdiff_t rows_at_once;
+
+    /* Where the index's rows have the lists. */
+    void *lists; /* by slot */
+    ct_column_radii radii;
+    atomic_bool *locks; /* by leaf */
+} search;
+
+static void write_answer(const ct_list_layout *layout, ct_neighbor_list *list, ct_neighbors out) {
+    ptrdiff_t at = list->row * out.k;
+    if (out.kth)
+        out.kth[list->row] = ct_kth_distance(layout, list);
+    else
+        ct_write_list(layout, list, out.rows ? out.rows + at : NULL,
+                      out.distances ? out.distances + at : NULL);
+}
+
+static void offer_columns(ct_walker *walker, ptrdiff_t leaf, int i, ct_neighbor_list *list) {
+    const ct_list_layout layout = ((const search *)walker->context)->layout;
+    const ptrdiff_t *rows = walker->index->tree.order + leaf * CT_LEAF;
+    CT_EACH_BIT(j, walker->near[i] & ~((ct_mask)(leaf == walker->home) << i)) {
+        ct_offer_neighbor(&layout, list, rows[j], walker->distances[i][j], walker->ratios[i][j]);
+    }
+    ct_tidy_list(&layout, list);
+    ct_shrink_radius(walker, i, list->radius);
+}
+
+/* --- The batch has the lists --- */
+
+static ct_neighbor_list *list_of(const ct_walker *walker, ptrdiff_t i) {
+    const search *job = walker->context;
+    return ct_list_at(&job->layout, walker->state, i & (job->rows_at_once - 1));
+}
+
+static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
+    const search *job = walker->context;
+    CT_EACH_BIT(i, rows) {
+        ct_start_list(&job->layout, list_of(walker, i), ct_row(walker->rows, i), walker->radii[i]);
+    }
+    walker->flagged = 0;
+    return rows;
+}
+
+/* Among many copies, distances tie, and only the row numbers can prune. A list that has been
+ * settled skips a node of later rows if it is full of zeros, or if those rows are copies of its
+ * last. */
+static ct_mask skip_later_copies(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    const ct_index *index = walker->index;
+    ptrdiff_t lowest = index->lowest_rows[node];
+    const ct_points *points = &index->geometry.points;
+    CT_EACH_BIT(i, rows & walker->flagged) {
+        const ct_neighbor_list *list = list_of(walker, i);
+        if (lowest > list->last_row &&
+            (list->radius == 0 || (ct_is_one_point(index, node) &&
+                                   ct_points_equal(points, lowest, points, list->last_row))))
+            rows ^= ct_bit((int)i);
+    }
+    return rows;
+}
+
+static void offer_to_batch(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    CT_EACH_BIT(i, ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf))) {
+        ct_neighbor_list *list = list_of(walker, i);
+        offer_columns(walker, leaf, (int)i, list);
+        walker->flagged |= (ct_mask)(list->last_row != UINT32_MAX) << i;
+        if (list->radius == 0 && ((const search *)walker->context)->out.kth)
+            walker->open &= ~ct_bit((int)i);
+    }
+}
+
+static void write_batch(ct_walker *walker, ct_mask rows) {
+    const search *job = walker->context;
+    CT_EACH_BIT(i, rows) { write_answer(&job->layout, list_of(walker, i), job->out); }
+}
+
+static void search_by_batch(ct_pool *pool, search *job, const ct_space *queries) {
+    for (job->rows_at_once = CT_LEAF;
+         job->rows_at_once > 1 && job->rows_at_once * job->layout.bytes > MOST_WALKER_BYTES;)
+        job->rows_at_once /= 2;
+    ptrdiff_t n_lists = ct_min(job->rows_at_once, job->layout.space->n);
+    ct_traverse(pool, job->index,
+                &(ct_search_rule){.stage = "neighbours",
+                                  .queries = queries,
+                                  .detail = CT_BOUNDS,
+                                  .radius = job->radius,
+                                  .rows_at_once = job->rows_at_once,
+                                  .state_bytes = (size_t)(n_lists * job->layout.bytes),
+                                  .context = job,
+                                  .begin = start_lists,
+                                  .prune = skip_later_copies,
+                                  .visit = offer_to_batch,
+                                  .end = write_batch});
+}
+
+/* --- The index has the lists --- */
+
+static void lock(const search *job, ptrdiff_t leaf) {
+    while (atomic_exchange_explicit(&job->locks[leaf], true, memory_order_acquire))
+        os_yield();
+}
+
+static void unlock(const search *job, ptrdiff_t leaf) {
+    atomic_store_explicit(&job->locks[leaf], false, memory_order_release);
+}
+
+static double radius_at(const search *job, ptrdiff_t slot) {
+    return atomic_load_explicit(&job->radii.radii[slot], memory_order_relaxed);
+}
+
+static void publish_radius(const search *job, ptrdiff_t slot, const ct_neighbor_list *list) {
+    if (list->radius < radius_at(job, slot))
+        ct_set_column_radius(job->index, &job->radii, slot, list->radius);
+}
+
+/* Streaming rows want nothing for themselves. */
+static ct_mask take_radii(ct_walker *walker, ct_mask rows) {
+    CT_EACH_BIT(i, rows) {
+        walker->radii[i] =
+            walker->home < 0 ? 0 : radius_at(walker->context, walker->home * CT_LEAF + i);
+    }
+    return rows;
+}
+
+static void offer_to_own_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const search *job = walker->context;
+    lock(job, walker->home);
+    CT_EACH_BIT(i, rows) {
+        ct_neighbor_list *list = ct_list_at(&job->layout, job->lists, walker->home * CT_LEAF + i);
+        offer_columns(walker, leaf, (int)i, list);
+        publish_radius(job, walker->home * CT_LEAF + i, list);
+    }
+    unlock(job, walker->home);
+}
+
+static void offer_to_other_leaf(const ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const search *job = walker->context;
+    ct_mask offered = 0;
+    lock(job, leaf);
+    CT_EACH_BIT(i, rows) {
+        CT_EACH_BIT(j, walker->near[i]) {
+            double upper = walker->distances[i][j];
+            float ratio = walker->ratios[i][j];
+            if (upper * ratio > radius_at(job, leaf * CT_LEAF + j))
+                continue;
+            ct_offer_neighbor(&job->layout,
+                              ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + j),
+                              ct_row(walker->rows, i), upper, ratio);
+            offered |= ct_bit((int)j);
+        }
+    }
+    CT_EACH_BIT(j, offered) {
+        ct_neighbor_list *list = ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + j);
+        ct_tidy_list(&job->layout, list);
+        publish_radius(job, leaf * CT_LEAF + j, list);
+    }
+    unlock(job, leaf);
+}
+
+static void offer_both_ways(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    rows = ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
+    if (rows && walker->home >= 0)
+        offer_to_own_leaf(walker, leaf, rows);
+    if (rows && leaf != walker->home)
+        offer_to_other_leaf(walker, leaf, rows);
+}
+
+/* In a flat index, a row's slot is its number. */
+static void start_leaf(void *context, ptrdiff_t leaf, int worker) {
+    const search *job = context;
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+        ptrdiff_t row = leaf * CT_LEAF + i;
+        ct_start_list(&job->layout, ct_list_at(&job->layout, job->lists, row), row, job->radius);
+    }
+}
+
+static void write_leaf(void *context, ptrdiff_t leaf, int worker) {
+    const search *job = context;
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+        write_answer(&job->layout, ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + i),
+                     job->out);
+    }
+}
+
+/* For each of the index's rows, the nearest of `others`, or of its own if that is NULL. */
+static void search_by_slot(ct_pool *pool, search *job, const ct_space *others) {
+    const ct_index *index = job->index;
+    ptrdiff_t n = index->space->n, n_leaves = index->tree.n_leaves;
+    ct_arena arena = {0};
+    job->lists = ct_allocate(&arena, n, (size_t)job->layout.bytes);
+    job->radii = ct_column_radii_new(&arena, index);
+    job->locks = CT_ZEROS(&arena, atomic_bool, n_leaves);
+    ct_search_rule rule = {.stage = "neighbours",
+                           .queries = others,
+                           .extent = others ? CT_ALL_LEAVES : CT_EARLIER_LEAVES,
+                           .detail = CT_BOUNDS,
+                           .column_radii = &job->radii,
+                           .context = job,
+                           .begin = take_radii,
+                           .visit = offer_both_ways};
+    double work = (double)n * (double)job->layout.capacity;
+    if (ct_allocated(pool, &arena) && ct_parallel(pool, n_leaves, work, start_leaf, job) &&
+        ct_traverse(pool, index, &rule))
+        ct_parallel(pool, n_leaves, work * index->space->pair_work, write_leaf, job);
+    ct_arena_free(&arena);
+}
+
+void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries, double radius,
+                  ct_neighbors out) {
+    const ct_space *space = index->space;
+    search job = {index, ct_list_layout_of(index->isa, out.k, queries ? queries : space, space),
+                  out, .radius = ct_lesser(radius, DBL_MAX)};
+    bool meets_once = !queries && ct_is_flat(index) && !space->may_be_asymmetric &&
+                      (!out.kth || job.layout.bytes <= SHORT_LIST_BYTES);
+    if (meets_once)
+        search_by_slot(pool, &job, NULL);
+    else
+        search_by_batch(pool, &job, queries);
+}
+
+void ct_find_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *queries, ct_path path,
+                       ct_neighbors out) {
+    ct_index index = {0};
+    ct_plan plan =
+        ct_make_plan(pool, &index.arena, space, (ct_search_hint){queries, out.k, .path = path});
+    bool streams = queries && !plan.coarse.kind && queries->n < space->n;
+    if (ct_index_arrange(pool, streams ? queries : space, plan, &index)) {
+        search job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
+                      .radius = DBL_MAX};
+        if (streams)
+            search_by_slot(pool, &job, space);
+        else
+            ct_k_nearest(pool, &index, queries, INFINITY, out);
+    }
+    ct_index_free(&index);
+}
+
+/* --- Stored distances --- */
+
+typedef struct {
+    const ct_csr *distances;
+    bool is_square;
+    ct_list_layout layout;
+    void *lists; /* by worker */
+    ct_neighbors out;
+} stored_search;
+
+static void search_stored_rows(void *context, ptrdiff_t task, int worker) {
+    const stored_search *job = context;
+    const ct_csr *stored = job->distances;
+    ct_neighbor_list *list = ct_list_at(&job->layout, job->lists, worker);
+    for (ptrdiff_t row = task * TASK_ROWS; row < ct_min(stored->n, (task + 1) * TASK_ROWS); row++) {
+        ct_start_list(&job->layout, list, row, DBL_MAX);
+        for (ptrdiff_t at = stored->starts[row]; at < stored->starts[row + 1]; at++)
+            if (!job->is_square || stored->columns[at] != row)
+                ct_offer_neighbor(&job->layout, list, stored->columns[at], ct_csr_value(stored, at),
+                                  1);
+        write_answer(&job->layout, list, job->out);
+    }
+}
+
+void ct_stored_k_nearest(ct_pool *pool, const ct_csr *distances, bool is_square, ct_neighbors out) {
+    ct_arena arena = {0};
+    stored_search job = {distances, is_square, ct_list_layout_of(pool->isa, out.k, NULL, NULL),
+                         .out = out};
+    job.lists = ct_allocate(&arena, pool->size, (size_t)job.layout.bytes);
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, ct_ceil_div(distances->n, TASK_ROWS),
+                    32 * (double)distances->starts[distances->n], search_stored_rows, &job);
+    ct_arena_free(&arena);
+}

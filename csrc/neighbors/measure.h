@@ -1,0 +1,8 @@
+/* Asking the space for the pairs that the screens could not settle. */
+#pragma once
+
+#include "neighbors/traversal.h"
+
+/* For each of `rows`, adds to the walker's `near` those of its `unsure` columns that are within
+ * their radius, with their distances. */
+void ct_measure_unsure(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, const ct_mask *unsure);

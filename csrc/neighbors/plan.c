@@ -1,0 +1,239 @@
+#include "neighbors/plan.h"
+
+#include "base/rows.h"
+#include "neighbors/byte_screen.h"
+#include "neighbors/tuning.h"
+
+/* One batch of queries and a sample of the rows, on which screens are tried. */
+typedef struct {
+    ct_pool *pool;
+    ct_arena scratch;
+    ct_geometry geometry, query_geometry;
+    ptrdiff_t rows[CT_TRIAL_ROWS], queries[CT_LEAF];
+    ct_rows sample, batch;
+    ct_coordinates coordinates; /* of the sample */
+    double radii[CT_LEAF];
+    double wanted; /* the share of the pairs that a search must find */
+    double copies; /* and of those at distance 0 */
+} trial;
+
+/* One from each of `count` equal stretches of the rows. */
+static ct_rows draw(ct_random *random, ptrdiff_t n, ptrdiff_t count, ptrdiff_t *rows) {
+    for (ptrdiff_t i = 0; i < count; i++)
+        rows[i] = i * n / count + ct_random_below(random, (i + 1) * n / count - i * n / count);
+    return ct_listed(rows, count);
+}
+
+/* A query's radius is the hinted one, or that of as large a share of the sample as k is of all. */
+static void find_radii(trial *t, ct_search_hint hint, const double *distances) {
+    ptrdiff_t count = t->sample.count, n_wanted = 0, n_copies = 0;
+    ptrdiff_t rank = ct_min(count - 1, hint.k * count / t->geometry.space->n);
+    for (ptrdiff_t i = 0; i < t->batch.count; i++) {
+        ct_keyed sorted[CT_TRIAL_ROWS];
+        for (ptrdiff_t j = 0; j < count; j++) {
+            sorted[j].key = ct_key_of(distances[j * CT_LEAF + i]);
+            n_copies += distances[j * CT_LEAF + i] == 0;
+            n_wanted += hint.radius ? distances[j * CT_LEAF + i] <= hint.radius : j <= rank;
+        }
+        ct_select(t->pool, 0, sorted, count, rank);
+        t->radii[i] = hint.radius ? hint.radius : ct_value_of(sorted[rank].key);
+    }
+    t->wanted = (double)n_wanted / (double)(count * t->batch.count);
+    t->copies = (double)n_copies / (double)(count * t->batch.count);
+}
+
+static bool start_trial(trial *t, const ct_space *space, ct_search_hint hint) {
+    const ct_space *queries = hint.queries ? hint.queries : space;
+    ct_random random = {0};
+    t->query_geometry = ct_geometry_of(queries);
+    t->sample = draw(&random, space->n, ct_min(space->n, CT_TRIAL_ROWS), t->rows);
+    t->batch = draw(&random, queries->n, ct_min(queries->n, CT_LEAF), t->queries);
+    /* A query that met itself would look easier than it is. */
+    for (ptrdiff_t j = 0, i = 0; queries == space && j < t->sample.count; j++) {
+        i += i + 1 < t->batch.count && t->queries[i] < t->rows[j];
+        if (t->queries[i] == t->rows[j])
+            t->rows[j] = (t->rows[j] + 1) % space->n;
+    }
+    ptrdiff_t n_decoded = t->geometry.decode ? t->sample.count * t->geometry.points.d : 0;
+    double *decoded = CT_NEW(&t->scratch, double, n_decoded);
+    double *distances = CT_NEW(&t->scratch, double, CT_LEAF *CT_TRIAL_ROWS);
+    ct_panel panel = ct_panel_new(&t->scratch, queries, CT_LEAF);
+    if (!ct_allocated(t->pool, &t->scratch))
+        return false;
+    t->coordinates = ct_coordinates_of(&t->geometry, t->sample, decoded);
+    ct_pack(&panel, t->batch);
+    for (ptrdiff_t j = 0; j < t->sample.count && ct_poll(t->pool, 0); j += CT_LEAF)
+        ct_distances(space, ct_slice(t->sample, j, CT_LEAF), &panel, distances + j * CT_LEAF,
+                     CT_LEAF);
+    if (ct_ok(t->pool))
+        find_radii(t, hint, distances);
+    return ct_ok(t->pool);
+}
+
+/* The share of the trial's pairs that the screen cannot rule out, with the radii so widened. */
+static double share_left(const trial *t, const ct_screen *screen, double widening) {
+    const ct_screen_methods *methods = screen->methods;
+    ct_arena arena = {0};
+    ct_screen_batch batch = {0}, rows = {0};
+    methods->new_batch(screen, &t->query_geometry, &arena, &batch);
+    methods->new_batch(screen, &t->geometry, &arena, &rows);
+    void *leaf = CT_ZEROS(&arena, char, screen->leaf_bytes);
+    ptrdiff_t n_left = 0;
+    if (ct_allocated(t->pool, &arena))
+        methods->encode(screen, &t->query_geometry, t->batch, &batch);
+    for (int i = 0; i < t->batch.count && ct_ok(t->pool); i++)
+        methods->set_limit(screen, &batch, i,
+                           widening * ct_lengths_at(&t->geometry, t->radii[i]).upper);
+    for (ptrdiff_t first = 0; first < t->sample.count && ct_poll(t->pool, 0); first += CT_LEAF) {
+        ct_rows some = ct_slice(t->sample, first, CT_LEAF);
+        ct_mask near[CT_LEAF];
+        methods->encode(screen, &t->geometry, some, &rows);
+        methods->pack(screen, &rows, some.count, leaf);
+        CT_EACH_BIT(i, methods->within(screen, &batch, ct_first_bits(t->batch.count), leaf,
+                                       ct_first_bits(some.count), NULL, near)) {
+            n_left += __builtin_popcount(near[i]);
+        }
+    }
+    ct_arena_free(&arena);
+    return (double)n_left / (double)(t->batch.count * t->sample.count);
+}
+
+static double exact_work(const trial *t) {
+    return t->geometry.space->pair_work * (t->geometry.space->type == CT_FLOAT64 ? 2 : 1);
+}
+
+/* Of a pair, on average. A complete screen may settle the wanted pairs by itself. */
+static double work_with(const trial *t, const ct_screen *screen, double left) {
+    double measured = ct_greater(left - (screen->is_complete ? t->wanted : 0), 0);
+    return screen->pair_work + ct_lesser(measured * CT_LONE_PAIR_COST, 1) * exact_work(t);
+}
+
+/* Under a small radius, some of the columns are enough to rule out nearly every pair. */
+static ct_plan plan_bytes(const trial *t, ct_arena *arena, ct_search_hint hint, double *work) {
+    ptrdiff_t d = ct_min(t->geometry.points.d, CT_BYTE_COLUMNS);
+    ct_byte_screen bytes =
+        ct_byte_screen_fit(t->pool, arena, &t->coordinates.points, t->coordinates.rows, d);
+    if (hint.path == CT_PATH_LEADING_BYTES)
+        d = ct_ceil_div(d, 2);
+    ct_plan best = {0};
+    for (*work = INFINITY; ct_ok(t->pool); d = d * 3 / 4 / 16 * 16) {
+        ct_screen screen = ct_bytes_screen(bytes, d, &t->geometry);
+        double left = share_left(t, &screen, 1);
+        if (work_with(t, &screen, left) >= *work)
+            break;
+        *work = work_with(t, &screen, left);
+        best = (ct_plan){screen.is_complete ? CT_PATH_BYTES : CT_PATH_LEADING_BYTES, .fine = screen,
+                         .has_tight_bounds =
+                             screen.is_complete && left <= CT_TIGHT_BOUNDS * t->wanted + 1e-3};
+        if (!hint.radius || hint.path || d < 64)
+            break;
+    }
+    return best;
+}
+
+static ct_plan plan_components(const trial *t, ct_arena *arena) {
+    const ct_coordinates *sample = &t->coordinates;
+    ptrdiff_t n = t->geometry.space->n, d = sample->points.d;
+    ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MOST_COMPONENTS);
+    count = ct_min(count, ct_ceil_div(n, 128)); /* few rows repay few components */
+    double scale = ct_unit_scale(ct_typical_difference(t->pool, &sample->points, sample->rows));
+    ct_axes axes =
+        ct_find_axes(t->pool, arena, &sample->points, sample->rows,
+                     ct_clamp(n / 16, 1, CT_TRIAL_ROWS), ct_round_up(count, CT_AXIS_GROUP), scale);
+    ct_plan plan = {CT_PATH_COMPONENTS, .coarse = ct_projection_screen(&axes, count)};
+    if (!t->geometry.decode) /* compact rows are not to be widened */
+        plan.fine = ct_float32_screen(&axes), plan.has_tight_bounds = true;
+    return plan;
+}
+
+/* Components are scaled, so they also serve rows whose squares would leave their type's range. */
+static bool is_out_of_range(ct_pool *pool, const ct_geometry *geometry) {
+    if (!geometry->has_extremes)
+        return false;
+    const ct_points *points = &geometry->points;
+    double typical = ct_typical_difference(pool, points, ct_range(0, points->n));
+    double least = points->type == CT_FLOAT32 ? 0x1p-40 : 0x1p-480;
+    return typical > 1 / least || (typical > 0 && typical < least);
+}
+
+static bool fits_own_tree(ct_pool *pool, const ct_geometry *geometry) {
+    return geometry->points.type == CT_FLOAT32 && geometry->points.d <= CT_WIDE_FLOAT32 &&
+           !is_out_of_range(pool, geometry);
+}
+
+static ct_plan plan_own_columns(ct_pool *pool, const ct_geometry *geometry) {
+    return (ct_plan){CT_PATH_TREE, ct_own_columns_screen(pool->isa, geometry),
+                     .has_tight_bounds = true};
+}
+
+static bool tree_would_prune(const trial *t, const ct_screen *projection) {
+    ct_screen leading =
+        ct_projection_screen(&projection->axes, ct_min(projection->d, CT_SPLIT_COMPONENTS));
+    /* A search passes over copies, and over nodes that are wholly within its radius. */
+    double left = share_left(t, &leading, CT_BOX_WIDENING) - ct_greater(t->wanted, t->copies);
+    return left < CT_SHARE_LEFT_FOR_TREE;
+}
+
+static ct_plan plan_by_trial(const trial *t, ct_arena *arena, ct_search_hint hint) {
+    if (hint.path == CT_PATH_COMPONENTS)
+        return plan_components(t, arena);
+    double work;
+    ct_plan bytes = plan_bytes(t, arena, hint, &work);
+    if (hint.path >= CT_PATH_BYTES)
+        return bytes;
+    ptrdiff_t n = t->geometry.space->n, n_queries = t->query_geometry.space->n;
+    bool bytes_pay = work < exact_work(t);
+    ct_plan flat = bytes_pay ? bytes : (ct_plan){.path = CT_PATH_TILES};
+    bool repays_axes = ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION &&
+                       (double)n * (double)n_queries >= CT_PAIRS_FOR_AXES;
+    if (!hint.path && !repays_axes)
+        return flat;
+    ct_plan tree = plan_components(t, arena);
+    if (!ct_ok(t->pool) || (!hint.path && !tree_would_prune(t, &tree.coarse)))
+        return flat;
+    if (!hint.path && fits_own_tree(t->pool, &t->geometry))
+        return plan_own_columns(t->pool, &t->geometry);
+    bool is_faster = bytes_pay && (bytes.has_tight_bounds || t->geometry.decode);
+    if (!hint.path && !is_faster)
+        return tree;
+    return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
+}
+
+/* CT_ANY_PATH leaves it to a trial. */
+static ct_path path_by_shape(ct_pool *pool, const ct_geometry *geometry, ct_search_hint hint) {
+    const ct_space *space = geometry->space;
+    ptrdiff_t n = space->n, n_queries = hint.queries ? hint.queries->n : n;
+    ptrdiff_t d = geometry->points.d;
+    bool has_norm = d && geometry->norm == CT_SQEUCLIDEAN, has_tree = d && !geometry->decode;
+    bool has_pivots = !d && (space->obeys_triangle || space->is_irregular);
+    if (hint.path == CT_PATH_TILES || (hint.path == CT_PATH_TREE && has_tree) ||
+        (hint.path == CT_PATH_PIVOTS && has_pivots) ||
+        (hint.path >= CT_PATH_COMPONENTS && has_norm))
+        return hint.path;
+    if (has_pivots && ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION)
+        return CT_PATH_PIVOTS;
+    if (has_norm && d > CT_WIDE) {
+        bool repays_trial = ct_min(n, n_queries) >= CT_QUERIES_FOR_BYTES &&
+                            (double)n * (double)n_queries >= CT_PAIRS_FOR_TRIAL;
+        return repays_trial ? CT_ANY_PATH : CT_PATH_TILES;
+    }
+    if (!has_tree || n_queries < ct_min(n, CT_QUERIES_FOR_TREE))
+        return CT_PATH_TILES;
+    return n >= CT_ROWS_FOR_PROJECTION && is_out_of_range(pool, geometry) ? CT_PATH_COMPONENTS
+                                                                          : CT_PATH_TREE;
+}
+
+ct_plan ct_make_plan(ct_pool *pool, ct_arena *arena, const ct_space *space, ct_search_hint hint) {
+    trial t = {.pool = pool, .geometry = ct_geometry_of(space)};
+    ct_plan plan = {.path = hint.path = path_by_shape(pool, &t.geometry, hint)};
+    if (plan.path == CT_PATH_TREE) {
+        plan = plan_own_columns(pool, &t.geometry);
+    } else if (plan.path == CT_PATH_PIVOTS) {
+        plan.coarse = ct_pivot_screen(pool, arena, space);
+        plan.path = plan.coarse.kind ? CT_PATH_PIVOTS : CT_PATH_TILES;
+    } else if (plan.path != CT_PATH_TILES && start_trial(&t, space, hint)) {
+        plan = plan_by_trial(&t, arena, hint);
+    }
+    ct_arena_free(&t.scratch);
+    return plan;
+}

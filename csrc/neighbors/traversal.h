@@ -1,0 +1,119 @@
+/* The one traversal, which every search for near rows is a rule on.
+ *
+ * A *batch* of up to CT_LEAF rows walks the index together, each row with a radius of its own. A
+ * row stays behind at a node whose box is beyond its radius. A rule may prune more, and says what
+ * to do at a leaf, where it calls ct_find_near. Sets of a batch's rows, and of a leaf's (the
+ * *columns*), are masks. */
+#pragma once
+
+#include "neighbors/index.h"
+
+typedef struct ct_walker ct_walker;
+
+/* What a rule needs to know of a pair. An infinite distance is within no radius. */
+typedef enum {
+    CT_MEMBERSHIP, /* only whether it is within the radius */
+    CT_BOUNDS,     /* bounds on its distance; it may be a little beyond the radius */
+    CT_DISTANCES,  /* its distance; likewise */
+} ct_detail;
+
+/* The leaves that a batch of the index's own rows visits. Each includes the batch's own. */
+typedef enum { CT_ALL_LEAVES, CT_EARLIER_LEAVES, CT_LATER_LEAVES, CT_OWN_LEAF } ct_extent;
+
+/* Radii of the index's rows, by slot, for a flat index. A pair is then also found if it is within
+ * its column's radius, so that one meeting serves both rows. */
+typedef struct {
+    _Atomic double *radii;
+    _Atomic float *limits; /* the same, in the 8-bit screen */
+} ct_column_radii;
+
+typedef struct {
+    const char *stage;       /* for progress; optional */
+    const ct_space *queries; /* over the same columns; NULL for the index's own rows */
+    ct_extent extent;
+    ct_detail detail;
+    double radius; /* that each row starts with */
+    const ct_column_radii *column_radii;
+    ptrdiff_t step;         /* above 1: only every step-th batch walks, as a sample */
+    ptrdiff_t rows_at_once; /* above 0: a batch walks in parts, to keep its state small */
+    size_t state_bytes;     /* for each walker */
+    void *context;
+
+    /* Optional. Gives those of the batch's `rows` that are to walk, and may set their radii. */
+    ct_mask (*begin)(ct_walker *walker, ct_mask rows);
+    /* Optional. Gives those of `rows` that must enter the node. */
+    ct_mask (*prune)(ct_walker *walker, ptrdiff_t node, ct_mask rows);
+    void (*visit)(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
+    /* Optional. Takes the `rows` that `begin` took. */
+    void (*end)(ct_walker *walker, ct_mask rows);
+} ct_search_rule;
+
+struct ct_walker {
+    ct_pool *pool;
+    int worker;
+    const ct_index *index;
+    void *context, *state;
+
+    const ct_space *space; /* of the batch */
+    ct_rows rows;          /* likewise */
+    ptrdiff_t home;        /* its leaf; -1 for queries */
+    ct_mask open;          /* the rows that still walk; a rule clears those that it has done with */
+    ct_mask flagged;       /* for the rule's own use */
+    double radii[CT_LEAF];
+
+    /* What ct_find_near found. With CT_BOUNDS, `distances` are upper bounds, and times `ratios`
+     * they are lower ones. A ratio of 1 marks the distance itself. */
+    ct_mask near[CT_LEAF];
+    double distances[CT_LEAF][CT_LEAF];
+    float ratios[CT_LEAF][CT_LEAF];
+
+    /* The rest is private. */
+    ct_search_rule rule;
+    ct_geometry geometry;
+    ct_screen_batch coarse, fine;
+    ct_mask irregular;
+    bool sums_are_exact;    /* the coarse screen's sums give the space's own distances */
+    double greatest_sum;    /* within the rule's radius, if so */
+    double inner_length;    /* up to which a pair is within the rule's radius */
+    double work;            /* since the last poll */
+    double coarse_gain;     /* the work that the coarse screen has lately saved at a leaf */
+    unsigned n_visits;
+    ct_panel panel; /* of the batch's rows `in_panel` */
+    ct_mask in_panel;
+    ptrdiff_t panel_rows[CT_LEAF];
+    uint8_t row_at[CT_LEAF];    /* each place of the panel */
+    const ct_panel *long_panel; /* the last that was measured against, */
+    ct_mask in_long_block;      /* by these rows */
+    double *long_block;
+};
+
+/* Returns whether all is well. Batches run at once, on any worker. */
+bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rule);
+
+/* The two halves of ct_find_near. Between them `near` holds the pairs that the screens have not
+ * ruled out, and a rule may strike out some, which spares their measuring but may not hide them. */
+ct_mask ct_screen_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
+ct_mask ct_settle_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
+
+/* Sets near[i], for each of `rows`, to those of the leaf's `columns` that are within its radius,
+ * and gives the rows that have any. */
+static inline ct_mask ct_find_near(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {
+    rows = ct_screen_leaf(walker, leaf, rows, columns);
+    return rows ? ct_settle_leaf(walker, leaf, rows) : 0;
+}
+
+/* Of `rows`, some that have every row of the node within the rule's radius. For a narrow index and
+ * CT_MEMBERSHIP. */
+ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
+
+/* Not for CT_MEMBERSHIP. A greater radius changes nothing. */
+void ct_shrink_radius(ct_walker *walker, int row, double radius);
+
+/* All infinite at first. They live in `arena`. */
+ct_column_radii ct_column_radii_new(ct_arena *arena, const ct_index *index);
+void ct_set_column_radius(const ct_index *index, const ct_column_radii *columns, ptrdiff_t slot,
+                          double radius);
+
+/* For the traversal itself. */
+void ct_start_walker(ct_arena *arena, const ct_search_rule *rule, ct_walker *walker);
+void ct_load_batch(ct_walker *walker);

@@ -1,0 +1,50 @@
+/* The thresholds by which a search picks its path. None of them can change an answer. */
+#pragma once
+
+enum {
+    /* Beyond so many columns, a trial must show that a tree would prune. It is then built over the
+     * principal components, in float32, unless the rows are float32 already and no wider than so.
+     */
+    CT_WIDE = 10,
+    CT_WIDE_FLOAT32 = 16,
+
+    /* Up to so many columns, boxes prune nearly everything whatever the data. */
+    CT_NARROW = 5,
+
+    /* Building a tree costs as much as so many passes over the rows, and encoding them in 8 bits
+     * as much as so many. Fewer queries do not repay either. */
+    CT_QUERIES_FOR_TREE = 96,
+    CT_QUERIES_FOR_BYTES = 12,
+
+    /* Fewer rows or queries do not repay their distances to the pivots, or their projections. */
+    CT_ROWS_FOR_PROJECTION = 512,
+    CT_N_PIVOTS = 16,
+
+    /* The trial meets one batch with a sample of so many rows. It is made only for searches of
+     * enough pairs, and finding principal axes takes a few times as long again. */
+    CT_TRIAL_ROWS = 256,
+    CT_PAIRS_FOR_TRIAL = 1 << 17,
+    CT_PAIRS_FOR_AXES = 1 << 21,
+
+    /* A tree is too shallow to split along more components than these. */
+    CT_SPLIT_COMPONENTS = 8,
+
+    /* Bounds are tight if they leave at most so many pairs for each one that is wanted. */
+    CT_TIGHT_BOUNDS = 3,
+
+    /* A pair that is measured apart from the others costs as much as so many in a tile. */
+    CT_LONE_PAIR_COST = 6,
+
+    /* Sparse rows whose pairs cost less than this gain nothing from long panels. */
+    CT_WORK_FOR_LONG_PANELS = 48,
+
+    /* Without a tree, so many batches go together over so many bytes of rows, which stay in the
+     * second-level cache meanwhile. */
+    CT_BATCHES_TOGETHER = 8,
+    CT_CACHED_BYTES = 128 << 10,
+};
+
+/* A box is nearer than its rows, so it prunes about as they would under a radius so much wider. A
+ * tree is built if that leaves a smaller share of the pairs than this. */
+#define CT_BOX_WIDENING 1.6
+#define CT_SHARE_LEFT_FOR_TREE 0.45
