@@ -34,15 +34,15 @@ cdef dict MEDOID_STARTS = {
 
 
 cdef ct_rows listed_or_all(rows, Space space) except *:
-    return ct_rows(<ptrdiff_t *>address(rows), 0, space.c.n if rows is None else len(rows))
+    return ct_rows(as_indices(rows), 0, space.c.n if rows is None else len(rows))
 
 
 def kmedoids(ThreadPool pool, Space space, members, eligible, weights, medoids, str start,
              bint eager, bint refine, ptrdiff_t max_passes, uint64_t seed):
     cdef ct_medoid_options options = ct_medoid_options(
-        listed_or_all(members, space), <uint8_t *>address(eligible), <double *>address(weights),
+        listed_or_all(members, space), as_bytes(eligible), as_doubles(weights),
         len(medoids), MEDOID_STARTS[start], eager, refine, max_passes, seed)
-    cdef ptrdiff_t *rows = <ptrdiff_t *>address(medoids)
+    cdef ptrdiff_t *rows = as_indices(medoids)
     cdef ct_medoid_outcome outcome
     with nogil:
         outcome = ct_kmedoids(&pool.c, space.c, &options, rows)
@@ -52,8 +52,8 @@ def kmedoids(ThreadPool pool, Space space, members, eligible, weights, medoids, 
 
 def assign_to_medoids(ThreadPool pool, Space space, Space home, medoids, labels, distances):
     cdef ct_rows rows = listed_or_all(medoids, home)
-    cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
-    cdef double *least = <double *>address(distances)
+    cdef ptrdiff_t *nearest = as_indices(labels)
+    cdef double *least = as_doubles(distances)
     with nogil:
         ct_assign_to_medoids(&pool.c, space.c, home.c, rows, nearest, least)
     pool.finish()

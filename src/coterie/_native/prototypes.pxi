@@ -31,22 +31,22 @@ cdef ct_totals_layout as_totals_layout(layout, prototypes) except *:
     k, d = prototypes.shape
     if k < 1 or d != len(layout.kinds) or prototypes.dtype != float:
         raise ValueError("the prototypes do not fit the columns")
-    return ct_totals_layout(k, d, <uint8_t *>address(layout.kinds),
-                            <ptrdiff_t *>address(layout.offsets))
+    return ct_totals_layout(k, d, as_bytes(layout.kinds),
+                            as_indices(layout.offsets))
 
 
 cdef ct_prototype_problem as_prototype_problem(data, layout, prototypes) except *:
     cdef MixedSpace space = data.space
-    return ct_prototype_problem(&space.mixed, <double *>address(data.weights),
+    return ct_prototype_problem(&space.mixed, as_doubles(data.weights),
                                 as_totals_layout(layout, prototypes))
 
 
 def prototype_step(data, layout, prototypes, labels, totals):
     cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
-    cdef const double *values = <double *>address(prototypes)
-    cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
-    cdef double *sums = <double *>address(totals)
+    cdef const double *values = as_doubles(prototypes)
+    cdef ptrdiff_t *nearest = as_indices(labels)
+    cdef double *sums = as_doubles(totals)
     cdef ct_prototype_pass found
     with nogil:
         found = ct_prototype_step(&pool.c, &problem, values, nearest, sums)
@@ -56,7 +56,7 @@ def prototype_step(data, layout, prototypes, labels, totals):
 
 def move_prototypes(layout, totals, prototypes):
     cdef ct_totals_layout shape = as_totals_layout(layout, prototypes)
-    return ct_move_prototypes(&shape, <double *>address(totals), <double *>address(prototypes))
+    return ct_move_prototypes(&shape, as_doubles(totals), as_doubles(prototypes))
 
 
 def kprototypes(data, layout, prototypes, labels, totals, *, ptrdiff_t n_starts, bint greedy,
@@ -64,10 +64,10 @@ def kprototypes(data, layout, prototypes, labels, totals, *, ptrdiff_t n_starts,
     cdef ThreadPool pool = data.pool
     cdef ct_prototype_problem problem = as_prototype_problem(data, layout, prototypes)
     cdef ct_prototype_options options = ct_prototype_options(
-        n_starts, greedy, refine, max_iter, <double *>address(usual), seed)
-    cdef double *values = <double *>address(prototypes)
-    cdef ptrdiff_t *nearest = <ptrdiff_t *>address(labels)
-    cdef double *sums = <double *>address(totals)
+        n_starts, greedy, refine, max_iter, as_doubles(usual), seed)
+    cdef double *values = as_doubles(prototypes)
+    cdef ptrdiff_t *nearest = as_indices(labels)
+    cdef double *sums = as_doubles(totals)
     cdef ct_outcome outcome
     with nogil:
         outcome = ct_kprototypes(&pool.c, &problem, &options, values, nearest, sums)

@@ -38,7 +38,8 @@ class _Centered(DistanceTransformer):
             fitted = self.result_.centers.astype(np.result_type(centers, np.float32))
             if np.array_equal(centers, fitted):
                 return self.result_
-        result = self._fit_one_row(np.ones((1, getattr(self, "n_features_in_", centers.shape[-1]))))
+        d: int = getattr(self, "n_features_in_", 0) or centers.shape[-1]
+        result = self._fit_one_row(np.ones((1, d)))
         centers = np.array(result.schema.prepare(centers).rows, float)
         centers = normalize(centers) if getattr(self, "metric", None) == "cosine" else centers
         return with_centers(result, len(centers), scaled_centers=centers)
@@ -212,7 +213,7 @@ class FuzzyCMeans(_Centered):
 
     n_clusters: int = 8
     _: KW_ONLY
-    m: float = 2.0
+    m: float | None = None
     init: Any = "k-means++"
     max_iter: int = 300
     tol: float = 1e-10
@@ -229,7 +230,9 @@ class FuzzyCMeans(_Centered):
         return self._fitted().predict_memberships(X)
 
     def _fit_one_row(self, row: Doubles) -> FuzzyResult:
-        return fuzzy_cmeans(row, 1, init=row, m=self.m)
+        return fuzzy_cmeans(
+            row, 1, init=row, m=self.result_.m if hasattr(self, "result_") else self.m
+        )
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> FuzzyResult:
         options |= {"m": self.m, "max_iter": self.max_iter, "tol": self.tol}
