@@ -80,7 +80,11 @@ static const ct_space_methods methods = {.distances = distances};
 void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,
                     bool condensed) {
     *matrix = (ct_matrix){
-        .space = {.methods = &methods, .n = n, .type = type, .pair_work = 16, .may_be_asymmetric = !condensed},
+        .space = {.methods = &methods,
+                  .n = n,
+                  .type = type,
+                  .pair_work = 16,
+                  .may_be_asymmetric = !condensed},
         .values = values,
         .condensed = condensed,
     };
@@ -119,7 +123,7 @@ typedef struct {
     rounding allowed;
     double *scratch;
     ptrdiff_t faults[CT_MOST_THREADS];
-} inspection;
+} matrix_check;
 
 static double entry(const ct_matrix *matrix, ptrdiff_t i, ptrdiff_t j) {
     return ct_read(matrix->values, matrix->space.type, row_start(matrix, i) + j);
@@ -132,7 +136,7 @@ static bool is_allowed_infinity(const ct_matrix *matrix, double value) {
 }
 
 /* The upper quartile of a sample of the row, which neither outliers nor duplicates move. */
-static double usual_distance(const inspection *job, ptrdiff_t row) {
+static double typical_distance(const matrix_check *job, ptrdiff_t row) {
     ptrdiff_t n = job->matrix->space.n, samples = ct_min(n, SAMPLES), count = 0;
     double sorted[SAMPLES], largest = 0;
     for (ptrdiff_t s = 0; s < samples; s++) {
@@ -151,38 +155,39 @@ static double usual_distance(const inspection *job, ptrdiff_t row) {
     return count ? sorted[(count - 1) * 3 / 4] : largest;
 }
 
-static bool nearly_equal(const inspection *job, double a, double b, double usual) {
-    double size = ct_greater(usual, ct_greater(a, b)), gap = fabs(a - b);
+static bool nearly_equal(const matrix_check *job, double a, double b, double typical) {
+    double size = ct_greater(typical, ct_greater(a, b)), gap = fabs(a - b);
     return gap <= job->allowed.linear * size ||
            (a >= 0 && gap / size * ((a + b) / size) <= job->allowed.squared);
 }
 
-static bool is_zero(const inspection *job, ptrdiff_t row) {
+static bool is_zero(const matrix_check *job, ptrdiff_t row) {
     double value = entry(job->matrix, row, row);
-    return value == 0 || (isfinite(value) && nearly_equal(job, value, 0, usual_distance(job, row)));
+    return value == 0 ||
+           (isfinite(value) && nearly_equal(job, value, 0, typical_distance(job, row)));
 }
 
-static ptrdiff_t fault_in_tile(const inspection *job, ptrdiff_t top, ptrdiff_t left) {
+static ptrdiff_t fault_in_tile(const matrix_check *job, ptrdiff_t top, ptrdiff_t left) {
     ptrdiff_t n = job->matrix->space.n, right = ct_min(n, left + TILE);
-    double usual[TILE];
+    double typical[TILE];
     for (ptrdiff_t j = left; j < right; j++)
-        usual[j - left] = usual_distance(job, j);
+        typical[j - left] = typical_distance(job, j);
     for (ptrdiff_t i = top; i < ct_min(n, top + TILE); i++) {
-        double usual_here = usual_distance(job, i);
+        double row_typical = typical_distance(job, i);
         for (ptrdiff_t j = ct_max(left, i + 1); j < right; j++) {
             double a = entry(job->matrix, i, j), b = entry(job->matrix, j, i);
             if (a == b && is_allowed_infinity(job->matrix, a))
                 continue;
             if (!is_distance(a) || !is_distance(b) ||
-                !nearly_equal(job, a, b, ct_lesser(usual_here, usual[j - left])))
+                !nearly_equal(job, a, b, ct_lesser(row_typical, typical[j - left])))
                 return i * n + j;
         }
     }
     return PTRDIFF_MAX;
 }
 
-static void inspect_square(void *context, ptrdiff_t band, int worker) {
-    inspection *job = context;
+static void check_square(void *context, ptrdiff_t band, int worker) {
+    matrix_check *job = context;
     ptrdiff_t n = job->matrix->space.n, top = band * TILE, *fault = &job->faults[worker];
     if (*fault < top * n)
         return;
@@ -195,8 +200,8 @@ static void inspect_square(void *context, ptrdiff_t band, int worker) {
             *fault = ct_min(*fault, fault_in_tile(job, top, left));
 }
 
-static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
-    inspection *job = context;
+static void check_condensed(void *context, ptrdiff_t band, int worker) {
+    matrix_check *job = context;
     const ct_matrix *matrix = job->matrix;
     ptrdiff_t n = matrix->space.n, *fault = &job->faults[worker];
     for (ptrdiff_t i = band * TILE; i < ct_min(n - 1, (band + 1) * TILE) && *fault > i * n; i++) {
@@ -213,7 +218,7 @@ static void inspect_condensed(void *context, ptrdiff_t band, int worker) {
 ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix) {
     ptrdiff_t n = matrix->space.n, fault = PTRDIFF_MAX;
     ct_arena arena = {0};
-    inspection job = {
+    matrix_check job = {
         .pool = pool,
         .matrix = matrix,
         .kernels = CT_KERNELS(ct_symmetry, pool->isa, matrix->space.type),
@@ -224,7 +229,7 @@ ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix) {
         job.faults[worker] = fault;
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, ct_ceil_div(n, TILE), 4.0 * n * n,
-                    matrix->condensed ? inspect_condensed : inspect_square, &job);
+                    matrix->condensed ? check_condensed : check_square, &job);
     for (int worker = 0; worker < pool->size; worker++)
         fault = ct_min(fault, job.faults[worker]);
     ct_arena_free(&arena);

@@ -141,9 +141,9 @@ class Schema(Record, kw_only=False):
         if isinstance(table, Table) and table.names and not table.is_flat:
             if self.columns:
                 used = self.place or range(self.n_columns)
-                return _by_name(table, tuple(self.columns[j] for j in used))
+                return table.select_named(tuple(self.columns[j] for j in used))
             if unpack and table.block is None:
-                table = _column_of_vectors(table)
+                table = table.column_of_vectors()
         if table.n_columns != self.n_columns:
             is_row = isinstance(table, Table) and table.is_flat and table.n == self.n_columns
             raise ValueError(
@@ -403,28 +403,3 @@ def sparse_scaling_error(argument: str) -> ValueError:
         f"{argument} is sparse, and scale would fill in its zeros. Divide its columns by their "
         f"spread beforehand, or pass {argument}.toarray()"
     )
-
-
-def _by_name(table: Table, names: tuple[Hashable, ...]) -> Table:
-    if table.names == names:
-        return table
-    positions = []
-    for name in names:
-        if not (found := table.positions_named(name)):
-            raise ValueError(
-                f"{table.argument} lacks the column {name!r}; "
-                f"it has {list(table.names or ())!r:.300}"
-            )
-        positions += found
-    if not len(positions) == len(set(positions)) == len(names):
-        raise ValueError(
-            f"the columns of {table.argument} cannot be matched by name, as a name is "
-            "repeated; pass exactly the fitted columns, in their order"
-        )
-    return table.select(positions)
-
-
-def _column_of_vectors(table: Table) -> Table:
-    """After a fit on a column of vectors, the other columns of a frame are ignored."""
-    found = [j for j, column in enumerate(table.columns) if column.holds_collections]
-    return table.select(found).unpacked() if len(found) == 1 else table

@@ -77,7 +77,8 @@ def prepare(
         weights = read_weights(sample_weight, len(dropped))
         weights = None if weights is None else weights[~dropped]
         schema = with_scaling(schema, rows, scale, LocalStatistics(pool, weights))
-        data = replace(schema.scale_rows(pool, rows, dropped), weights=weights)
+        data = schema.scale_rows(pool, rows, dropped)
+        data.weights = weights
     has_weight = data.weights is None or bool(data.weights.any())
     check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
     check_names(row_names, len(data.dropped))
@@ -147,8 +148,10 @@ def _read_pair(
 
 
 def _fit_and_encode(*parts: Data) -> list[Data]:
-    schema = replace(parts[0].schema, metric=parts[0].metric.fit(parts))
-    return [replace(part, schema=schema).encoded() for part in parts]
+    if (fitted := parts[0].metric.fit(parts)) is not parts[0].metric:
+        schema = replace(parts[0].schema, metric=fitted)
+        parts = tuple(replace(part, schema=schema) for part in parts)
+    return [part.encoded() for part in parts]
 
 
 def check_options(
@@ -178,13 +181,15 @@ def describe(
 ) -> tuple[Schema, list[Table | Sparse]]:
     """The schema of X, and perhaps Y, before any scaling; and each with the columns used."""
     first = open_rows(inputs[0], "X", unpack=not metric.takes_collections)
-    schema = Schema(metric, None, first.n_columns, None, missing)
+    names = place = None
     if isinstance(first, Table):
         refuse_unsplit(first)
-        schema = replace(schema, columns=first.names, place=metric.pick_columns(first))
-        first = first.select(schema.place) if schema.place else first
+        names, place = first.names, metric.pick_columns(first)
+    schema = Schema(metric, names, first.n_columns, None, missing, place=place)
+    first = first.select(place) if place and isinstance(first, Table) else first
     tables = [first, *(schema.open(Y, other) for Y in inputs[1:])]
-    schema = replace(schema, single=all(table.is_single for table in tables))
+    if all(table.is_single for table in tables):
+        schema = replace(schema, single=True)
     if isinstance(first, Table):
         schema = metric.describe(schema, [table for table in tables if isinstance(table, Table)])
     return schema, tables

@@ -150,6 +150,24 @@ class Table:
             return Table(native[:, positions], self.argument)
         return Table({self.names[j]: native[self.names[j]] for j in positions}, self.argument)
 
+    def select_named(self, names: tuple[Hashable, ...]) -> Table:
+        if self.names == names:
+            return self
+        positions = []
+        for name in names:
+            if not (found := self.positions_named(name)):
+                raise ValueError(
+                    f"{self.argument} lacks the column {name!r}; "
+                    f"it has {list(self.names or ())!r:.300}"
+                )
+            positions += found
+        if not len(positions) == len(set(positions)) == len(names):
+            raise ValueError(
+                f"the columns of {self.argument} cannot be matched by name, as a name is "
+                "repeated; pass exactly the fitted columns, in their order"
+            )
+        return self.select(positions)
+
     def positions_named(self, name: Hashable) -> list[int]:
         """Spaces around a name count only if they tell two columns apart."""
         if name in self._positions or not isinstance(name, str):
@@ -226,6 +244,11 @@ class Table:
         is_typed = self.library != "numpy"
         columns = [column_numbers(column, is_typed, trust_text) for column in self.columns]
         return side_by_side(columns, self.names)
+
+    def column_of_vectors(self) -> Table:
+        """Unpacked, if exactly one column holds vectors. The other columns are ignored."""
+        found = [j for j, column in enumerate(self.columns) if column.holds_collections]
+        return self.select(found).unpacked() if len(found) == 1 else self
 
     def unpacked(self) -> Table:
         """If this is one column of vectors, the table that has them as its rows."""
