@@ -133,6 +133,15 @@ def test_a_small_far_group_keeps_its_center():
     assert result.sizes[result.labels[77]] == 2
 
 
+def test_an_outlier_does_not_blur_the_other_clusters():
+    X = blobs(600, 2, 1)
+    X[0] = 1e10
+    result = ct.kmeans(X, 6, max_size=100, init=X[:6], tol=0)
+    rest = X[result.labels > 0]
+    expected = cheapest_labels(cdist(rest, result.centers[1:], "sqeuclidean"), 100, 100)
+    assert_array_equal(result.labels[result.labels > 0], expected + 1)
+
+
 def test_copies_may_be_parted():
     X = np.repeat([[0, 0], [0, 5]], [30, 10], axis=0)
     for init in "k-means++", "random", "hierarchical", "bisecting", X[:4]:

@@ -173,10 +173,11 @@ static bool enlist(ct_transfers *t, ptrdiff_t row, ptrdiff_t from) {
     ptrdiff_t to = t->labels[row];
     ct_members *members = &t->members[to];
     if (members->count == members->room) {
-        ct_keyed *rows = CT_NEW(&t->step, ct_keyed, members->room *= 2);
+        ct_keyed *rows = CT_NEW(&t->step, ct_keyed, 2 * members->room);
         if (!ct_allocated(t->model->pool, &t->step))
             return false;
         members->rows = memcpy(rows, members->rows, (size_t)members->count * sizeof *rows);
+        members->room *= 2;
     }
     members->rows[members->count++] = (ct_keyed){0, row};
     t->sizes[from]--, t->sizes[to]++;

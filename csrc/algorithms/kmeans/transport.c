@@ -22,6 +22,7 @@ typedef struct ct_transport {
     ptrdiff_t k, hub;
     ptrdiff_t *quotas, *excess;
     double *prices, *hub_edges;
+    ct_keyed *ranked_prices;
 
     double *open_prices, *distances; /* both infinite at a settled node */
     settled_node *settled;
@@ -43,6 +44,7 @@ void ct_limit_sizes(ct_model *model, ct_size_limits limits) {
         .excess = CT_ZEROS(arena, ptrdiff_t, hub + 1),
         .prices = CT_ZEROS(arena, double, hub + 1),
         .hub_edges = CT_ZEROS(arena, double, hub),
+        .ranked_prices = CT_NEW(arena, ct_keyed, k),
         .open_prices = CT_NEW(arena, double, hub + 1),
         .distances = CT_NEW(arena, double, hub + 1),
         .settled = CT_NEW(arena, settled_node, hub + 1),
@@ -152,10 +154,18 @@ static bool drop_prices(ct_transport *t) {
     return any;
 }
 
-/* With equal sizes no path reaches the hub, and any origin keeps the prices from drifting. */
-static void rebase_prices(ct_transport *t) {
+static double median_price(const ct_transport *t, ct_pool *pool) {
+    for (ptrdiff_t j = 0; j < t->k; j++)
+        t->ranked_prices[j] = (ct_keyed){ct_key_of(t->prices[j]), j};
+    ct_select(pool, 0, t->ranked_prices, t->k, t->k / 2);
+    return ct_value_of(t->ranked_prices[t->k / 2].key);
+}
+
+/* With equal sizes no path reaches the hub, so any origin will do. The median keeps most prices
+ * small, and so precise, beside the huge one of a cluster that holds an outlier. */
+static void rebase_prices(ct_transport *t, ct_pool *pool) {
     ptrdiff_t low = t->limits.min_size, high = t->limits.max_size;
-    double origin = t->prices[low == high ? 0 : t->hub];
+    double origin = low == high ? median_price(t, pool) : t->prices[t->hub];
     for (ptrdiff_t j = 0; j < t->k; j++)
         t->prices[j] = low < t->quotas[j] && t->quotas[j] < high ? 0 : t->prices[j] - origin;
     t->prices[t->hub] = 0;
@@ -182,7 +192,7 @@ static void balance(ct_transport *t, const ct_model *model) {
                 return;
         }
     }
-    rebase_prices(t);
+    rebase_prices(t, model->pool);
 }
 
 /* Returns whether the model's labels are within the limits. */
