@@ -24,10 +24,7 @@ lint: $(VENV)/.coterie $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/cython-lint $(CYTHON_FILES)
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(BIN)/mypy
-	@# The stubs of the one extension are in several files, which are not modules at run time.
-	cd src && ls coterie/_native/[a-z]*.pyi | sed 's/.pyi//; s|/|.|g' > $(abspath $(VENV))/stub-files
-	$(BIN)/stubtest coterie._native --ignore-disjoint-bases --mypy-config-file pyproject.toml \
-	    --allowlist $(VENV)/stub-files
+	$(BIN)/python .ci/check_stubs.py
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only .

@@ -13,7 +13,7 @@ from .. import _native
 from .._core.threads import make_pool
 from .._core.types import Floats, Indices
 from .._input import Schema
-from ._cells import Cut, members, places
+from ._cells import Cut, coordinates, members
 from ._partitions import rows_from
 from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
 
@@ -55,7 +55,7 @@ def _route(
     """Each cell's rows; and the block's length, with those rows' positions in it."""
     with rows_from(first, partition):
         data = schema.prepare(block, threads=threads)
-    cells = members(cut, places(data), None)
+    cells = members(cut, coordinates(data), None)
     positions = np.flatnonzero(~data.dropped)[np.concatenate(cells)]
     return [data.keep(rows) for rows in cells], (len(data.dropped), positions)
 

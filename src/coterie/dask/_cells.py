@@ -11,14 +11,14 @@ from .._evaluation.means import Vectors
 from .._input import Data, Schema
 
 
-def places(data: Data) -> Floats:
-    """Coordinates, none of which differs by more than `reach` between neighbours."""
+def coordinates(data: Data) -> Floats:
+    """Coordinates, none of which differs by more than `halo_width` between neighbours."""
     if data.sparse is not None:
         raise TypeError("X is sparse, but coterie.dask.dbscan takes a few dense columns")
     return np.asarray((Vectors.of(data).data if data.metric.is_angular else data).rows)
 
 
-def reach(schema: Schema, eps: float) -> float:
+def halo_width(schema: Schema, eps: float) -> float:
     """With room for the rounding of float32 distances and unit rows."""
     return (schema.metric.coordinate_radius(eps) or 0) * (1 + 1e-5)
 

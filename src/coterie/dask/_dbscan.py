@@ -16,7 +16,7 @@ from .._input import Data, Metric, Schema, Sparse, as_metric
 from .._methods.density import DBSCANResult
 from .._methods.density.passes import MinSamples, SpacePasses, read_min_samples
 from ._atlas import Atlas
-from ._cells import Cut, cut_up, members, places, reach
+from ._cells import Cut, coordinates, cut_up, halo_width, members
 from ._dataset import Block, Dataset, read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
@@ -60,6 +60,7 @@ def dbscan(
     eps : float
         The radius, above 0, in scaled units. It must be given.
     min_samples : int
+        How many rows within `eps` make a row core, counting the row itself.
     metric : str or Haversine, optional
         Euclidean (the default), squared Euclidean, Manhattan, Chebyshev, cosine or correlation.
     threads : int, optional
@@ -104,44 +105,46 @@ def dbscan(
         threads=threads,
         progress=progress,
     )
-    schema, pool, halo = dataset.schema, dataset.pool, reach(dataset.schema, eps)
+    schema, pool, halo = dataset.schema, dataset.pool, halo_width(dataset.schema, eps)
     sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0, by_weight=False).rows
-    points = places(schema.holding(pool, sample)).astype(float)
+    points = coordinates(schema.holding(pool, sample)).astype(float)
     cut, n_cells = cut_up(points, len(dataset.blocks), halo)
-    rule = Rule(schema, eps, min_samples, pool.size)
+    settings = Settings(schema, eps, min_samples, pool.size)
 
     pool.report_progress("cores", 0, 3)
     parcels = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
-    cells = persist(task(_find_cores, some, rule=rule, me=j) for j, some in enumerate(parcels))
+    cells = persist(
+        task(_find_cores, some, settings=settings, number=j) for j, some in enumerate(parcels)
+    )
     neighbors = gather(task(_owners_of_halo, cell) for cell in cells)
 
     def with_neighbors(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
-        rims = [task(_rim, part) for part in parts]
+        shared = [task(_shared_cores, part) for part in parts]
         return [
-            task(function, part, *(rims[other] for other in neighbors[j]), **constants)
+            task(function, part, *(shared[other] for other in neighbors[j]), **constants)
             for j, part in enumerate(parts)
         ]
 
     pool.report_progress("clusters", 1, 3)
-    cells = persist(with_neighbors(_cluster, cells, rule=rule))
-    pieces = gather(with_neighbors(_pieces, cells))
+    cells = persist(with_neighbors(_cluster, cells, settings=settings))
+    pieces = gather(with_neighbors(_local_clusters, cells))
     pool.report_progress("joining", 2, 3)
     numbers, sizes, core_sizes = _join(pool, pieces)
     cells = [
         task(_renumber, cell, ids=piece.ids, numbers=numbers[j])
         for j, (cell, piece) in enumerate(zip(cells, pieces, strict=True))
     ]
-    maps = persist(task(_cores_of, cell) for cell in cells)
+    core_rows = persist(task(_cores_of, cell) for cell in cells)
     return LazyDBSCANResult(
         **lazy_fields(dataset, sizes) | _row_fields(dataset, cells, np.asarray(sample)),
         eps=eps,
         min_samples=min_samples,
         core_sizes=core_sizes,
-        atlas=Atlas(schema, cut, maps, eps),
+        atlas=Atlas(schema, cut, core_rows, eps),
     )
 
 
-class Rule(NamedTuple):
+class Settings(NamedTuple):
     schema: Schema
     eps: float
     min_samples: int
@@ -164,7 +167,7 @@ class Cell(NamedTuple):
 
 
 def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
-    points, positions = places(block.data()), block.positions
+    points, positions = coordinates(block.data()), block.positions
     owners, near = np.empty(len(points), np.intp), members(cut, points, halo)
     for cell, rows in enumerate(members(cut, points, None)):
         owners[rows] = cell
@@ -173,43 +176,43 @@ def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
     return [tuple(None if c is None else c[rows] for c in columns) for rows in near]
 
 
-def _find_cores(parcels: list[tuple[Any, ...]], rule: Rule, me: int) -> Cell:
-    """A halo row may lack neighbours here, so only its owner's word counts."""
+def _find_cores(parcels: list[tuple[Any, ...]], settings: Settings, number: int) -> Cell:
+    """A halo row may lack neighbours here, so the cell that owns it decides whether it is core."""
     columns: Any = (None if c[0] is None else np.concatenate(c) for c in zip(*parcels, strict=True))
     rows, positions, weights, owners, is_shared = columns
-    needed = MinSamples.of(rule.min_samples, len(rows), weights)
-    is_core = SpacePasses(rule.data(rows), rule.eps).cores(rule.eps, needed)[0]
-    return Cell(rows, positions, owners, is_shared, owners == me, is_core, positions)
+    needed = MinSamples.of(settings.min_samples, len(rows), weights)
+    is_core = SpacePasses(settings.data(rows), settings.eps).cores(settings.eps, needed)[0]
+    return Cell(rows, positions, owners, is_shared, owners == number, is_core, positions)
 
 
 def _owners_of_halo(cell: Cell) -> list[int]:
     return np.unique(cell.owners[~cell.is_own]).tolist()
 
 
-def _rim(cell: Cell) -> tuple[Indices, Indices]:
+def _shared_cores(cell: Cell) -> tuple[Indices, Indices]:
     """The positions and labels of its own core rows that other cells have too."""
     shown = cell.is_own & cell.is_shared & cell.is_core
     return cell.positions[shown], cell.labels[shown]
 
 
-def _heard(cell: Cell, rims: Sequence[tuple[Indices, Indices]]) -> tuple[Indices, Indices]:
+def _halo_cores(cell: Cell, shared: Sequence[tuple[Indices, Indices]]) -> tuple[Indices, Indices]:
     """The core rows of its halo, and their labels in their owners' cells."""
     none = cell.positions[:0]
-    positions, labels = (np.concatenate(x) for x in zip((none, none), *rims, strict=True))
+    positions, labels = (np.concatenate(x) for x in zip((none, none), *shared, strict=True))
     rows = np.minimum(np.searchsorted(cell.positions, positions), len(cell.positions) - 1)
     is_here = cell.positions[rows] == positions
     return rows[is_here], labels[is_here]
 
 
-def _cluster(cell: Cell, *rims: tuple[Indices, Indices], rule: Rule) -> Cell:
+def _cluster(cell: Cell, *shared: tuple[Indices, Indices], settings: Settings) -> Cell:
     is_core = cell.is_core & cell.is_own
-    is_core[_heard(cell, rims)[0]] = True
-    labels = SpacePasses(rule.data(cell.rows), rule.eps).clusters(rule.eps, is_core)
+    is_core[_halo_cores(cell, shared)[0]] = True
+    labels = SpacePasses(settings.data(cell.rows), settings.eps).clusters(settings.eps, is_core)
     firsts = cell.positions[is_core][np.unique(labels[is_core], return_index=True)[1]]
     return cell._replace(is_core=is_core, labels=np.append(firsts, -1)[labels])
 
 
-class Pieces(NamedTuple):
+class LocalClusters(NamedTuple):
     """A cell's clusters."""
 
     ids: Indices  # rising
@@ -218,21 +221,21 @@ class Pieces(NamedTuple):
     links: Indices  # m x 2: an id here and one elsewhere, which share a core row
 
 
-def _pieces(cell: Cell, *rims: tuple[Indices, Indices]) -> Pieces:
-    ids, (rows, theirs) = np.unique(cell.labels[cell.is_core]), _heard(cell, rims)
+def _local_clusters(cell: Cell, *shared: tuple[Indices, Indices]) -> LocalClusters:
+    ids, (rows, theirs) = np.unique(cell.labels[cell.is_core]), _halo_cores(cell, shared)
     sizes, core_sizes = (
         np.bincount(np.searchsorted(ids, cell.labels[cell.is_own & counted]), minlength=len(ids))
         for counted in (cell.labels >= 0, cell.is_core)
     )
     links = np.unique(np.column_stack([cell.labels[rows], theirs]), axis=0)
-    return Pieces(ids, sizes, core_sizes, links)
+    return LocalClusters(ids, sizes, core_sizes, links)
 
 
 def _join(
-    pool: _native.ThreadPool, cells: Sequence[Pieces]
+    pool: _native.ThreadPool, cells: Sequence[LocalClusters]
 ) -> tuple[list[Indices], Indices, Indices]:
-    """The number of each cell's pieces; and each cluster's rows and core rows."""
-    every = Pieces(*(np.concatenate(field) for field in zip(*cells, strict=True)))
+    """The final number of each cell's clusters; and each cluster's rows and core rows."""
+    every = LocalClusters(*(np.concatenate(field) for field in zip(*cells, strict=True)))
     ids, nodes = np.unique(every.ids, return_inverse=True)
     n, links = len(ids), np.searchsorted(ids, every.links)
     numbers = np.empty(n, np.intp)
