@@ -18,6 +18,8 @@ from ._methods.clustering import Clustering as Clustering
 from ._methods.density.dbscan import DBSCANResult as DBSCANResult, dbscan as dbscan
 from ._methods.density.k_distance import KDistance as KDistance, k_distance as k_distance
 from ._methods.distances import cdist as cdist, pdist as pdist
+from ._methods.graph.leiden import LeidenResult as LeidenResult, leiden as leiden
+from ._methods.graph.spectral import SpectralResult as SpectralResult, spectral as spectral
 from ._methods.hierarchy import LanceWilliams as LanceWilliams, Tree as Tree
 from ._methods.hierarchy.agglomerative import agglomerative as agglomerative
 from ._methods.hierarchy.divisive import divisive as divisive

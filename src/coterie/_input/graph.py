@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._core.types import Flags
+from .data import listed_rows
 from .sparse import Sparse, is_sparse, read_sparse
 
 MOST_NODES = 2**31 - 1
@@ -34,6 +36,25 @@ def read_graph(
         matrix = _among(matrix, ~dropped)
     # Only the ratios of the weights matter, and with the largest as the unit no sum overflows.
     return _native.Graph.from_matrix(pool, matrix, matrix.values.max(initial=0))
+
+
+def refuse_unannounced_graph(X: Any) -> None:
+    """For a call without `metric`, by a method that takes rows or a graph."""
+    X = listed_rows(X, "X")
+    shape = getattr(X, "shape", ())
+    if len(shape) != 2 or not shape[0] == shape[1] > 1:
+        return
+    if is_sparse(X) or _is_symmetric(np.asarray(X)):
+        raise ValueError(
+            'X is square, like a graph. Pass metric="affinity" if it holds the weights of edges, '
+            'metric="precomputed" if it holds distances, or metric="euclidean" if it holds points'
+        )
+
+
+def _is_symmetric(array: NDArray[Any]) -> bool:
+    if array.dtype.kind not in "biuf":
+        return False
+    return all(np.allclose(array[i, :i], array[:i, i], atol=0) for i in range(len(array)))
 
 
 def read_edge_weights(X: Any, argument: str) -> Sparse:

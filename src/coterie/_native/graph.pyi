@@ -10,7 +10,11 @@ class Graph:
     def from_matrix(pool: ThreadPool, matrix: Sparse, unit: float) -> Graph: ...
     @staticmethod
     def from_neighbors(
-        pool: ThreadPool, rows: Indices, distances: Doubles, sharpness: float, counts: Doubles | None
+        pool: ThreadPool,
+        rows: Indices,
+        distances: Doubles,
+        sharpness: float,
+        counts: Doubles | None,
     ) -> Graph: ...
     @property
     def n(self) -> int: ...

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ... import _native
 from ..._core.checks import import_extra, warn
@@ -34,8 +37,8 @@ def lowest_eigenvectors(
 ) -> tuple[Doubles, Doubles, Doubles]:
     """The `count` lowest eigenvalues, their orthonormal vectors, and the nodes' strengths.
 
-    Each of the `pieces`, of which there are at most `count`, gives one eigenvalue of 0. Their
-    vectors are known, and come first.
+    No edge joins two of the `pieces`, of which there are at most `count`. So each gives an
+    eigenvalue of 0, with a vector that is known. Those come first.
     """
     n, n_pieces = graph.n, int(pieces.max()) + 1
     is_small = n <= max(_MOST_DENSE_NODES, _LEAST_NODES_A_VECTOR * count)
@@ -113,24 +116,17 @@ def _apply(operator: Callable[[Doubles, Doubles], None], vectors: Doubles) -> Do
 @functools.cache
 def _blas() -> Any:
     import_extra("scipy.linalg", "graph")  # which loads a BLAS of its own
-    return import_extra("threadpoolctl", "graph").ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas")
 
 
-_solving: list[None] = []  # an entry for each thread that is in a solver
-_limits: list[Any] = []
+_locks: dict[int, Any] = {}  # by process, so that a forked child inherits none that is held
 
 
 @contextlib.contextmanager
 def _one_blas_thread() -> Iterator[None]:
     """BLAS rounds differently on each number of threads, and its idle ones spin against ours.
 
-    The limit is the whole process's, so only the last of overlapping calls lifts it.
+    The limit is the whole process's, so calls from several threads take turns.
     """
-    _solving.append(None)
-    try:
-        _limits.append(_blas().limit(limits=1))
+    with _locks.setdefault(os.getpid(), threading.RLock()), _blas().limit(limits=1):
         yield
-    finally:
-        _solving.pop()
-        while _limits and not _solving:
-            _limits.pop().restore_original_limits()

@@ -1,0 +1,168 @@
+"""The graph that a fit clusters: the user's own, or that of the rows' nearest neighbours."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import one_of, whole_number
+from ..._core.row_order import index_of
+from ..._core.threads import ProgressOption, make_pool
+from ..._core.types import Doubles, Indices, Missing, Scale
+from ..._input import Data, Metric, as_metric, prepare
+from ..._input.blocks import distances_between
+from ..._input.graph import read_graph, refuse_unannounced_graph
+from ..._input.rows import check_names, split_names
+from ..._input.sparse import is_sparse
+from ..._input.stored_distances import prepare_graph
+from ..clustering import clustering_fields
+from ..neighbors import nearest, stored_nearest
+
+
+class Nodes(NamedTuple):
+    """A graph, and how its nodes stand for the input's rows. Copies of a row share one node."""
+
+    pool: _native.ThreadPool
+    graph: _native.Graph
+    names: Any = None
+    index: Any = None  # of a pandas frame
+    data: Data | None = None  # None for the user's own graph
+    n_neighbors: int | None = None
+    of_rows: Indices | None = None  # each row's node, if any row has copies
+    counts: Doubles | None = None  # each node's number of rows, likewise
+    loops: Doubles | None = None  # the weight of the links among those rows, likewise
+    distinct: Data | None = None  # a row for each node, if any pair of them can be measured
+
+    def by_row(self, values: Any) -> Any:
+        """From a value for each node, one for each row that took part."""
+        return values if self.of_rows is None else values[self.of_rows]
+
+    def result_fields(self, labels: Indices) -> dict[str, Any]:
+        """The fields of a `GraphClustering`, from the nodes' labels."""
+        data, fields = self.data, {"n_neighbors": self.n_neighbors, "rows": None}
+        if data is None:
+            return fields | {
+                "labels": labels,
+                "sizes": np.bincount(labels),
+                "dropped": np.zeros(len(labels), bool),
+                "names": self.names,
+                "schema": None,
+                "_index": self.index,
+            }
+        kept = None if data.metric.is_precomputed else data.keep(np.arange(data.n))
+        return fields | clustering_fields(data, self.by_row(labels), 0) | {"rows": kept}
+
+
+def usual_n_neighbors(n: int) -> int:
+    """About log n neighbours keep a region of n random rows connected (Brito et al., 1997).
+
+    More than that blur narrow gaps. Fewer than 5 give no steady local scale.
+    """
+    return max(5, n.bit_length())
+
+
+def prepare_nodes(
+    X: Any,
+    n_neighbors: int | None,
+    sharpness: float,
+    *,
+    metric: Metric,
+    scale: Scale,
+    missing: Missing,
+    names: Any,
+    threads: int | None,
+    progress: ProgressOption,
+) -> Nodes:
+    if n_neighbors is not None:
+        n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
+    if isinstance(metric, str) and metric == "affinity":
+        one_of("missing", missing, ("raise", "drop"))
+        if scale is not None:
+            raise ValueError('scale does not apply with metric="affinity"; leave it out')
+        pool, index = make_pool(threads, progress), index_of(X)
+        X, names = split_names(X, names)
+        graph = read_graph(pool, X, "X")
+        check_names(names, graph.n)
+        return Nodes(pool, graph, names, index)
+
+    if metric is None:
+        refuse_unannounced_graph(X)
+    options: Any = dict(scale=scale, missing=missing, threads=threads, progress=progress)
+    stored = None
+    if as_metric(metric).is_precomputed and is_sparse(X):
+        data, stored = prepare_graph(X, sample_weight=None, names=names, **options)
+    else:
+        data = prepare(X, metric=metric, names=names, allows_infinity=True, **options)
+    k = min(n_neighbors or usual_n_neighbors(data.n), max(data.n - 1, 1))
+    if stored is None:
+        return nodes_from_neighbors(data, *nearest(data, k), sharpness)
+    rows, distances = stored_nearest(data.pool, stored, k, True)
+    return nodes_from_neighbors(data, rows, distances.astype(float, copy=False), sharpness)
+
+
+def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpness: float) -> Nodes:
+    """From the lists that `nearest` gives for the rows of `data`, or their first columns.
+
+    A link as long as the local mean distance has the weight exp(-sharpness).
+    """
+    n_neighbors, of_rows, counts, loops = rows.shape[1], None, None, None
+    is_measurable = data.values is not None or data.matrix is not None
+    distinct = data if is_measurable else None
+    first = _first_copies(rows, distances)
+    if len(firsts := np.flatnonzero(first == np.arange(data.n))) < data.n:
+        # Otherwise a pile of copies would fill its own lists, and be cut off from all other rows.
+        numbers = np.full(data.n + 1, -1)  # the last is for no row
+        numbers[firsts] = np.arange(len(firsts))
+        of_rows = numbers[first]
+        counts = np.bincount(of_rows).astype(float)
+        rows, distances = numbers[rows[firsts]], distances[firsts]
+        if is_measurable:
+            distinct = _some_rows(data, firsts)
+            _complete_lists(distinct, rows, distances)
+        # Where other rows are too few to fill a list, copies do, with links of full weight.
+        loops = counts * np.minimum(counts - 1, (rows < 0).sum(axis=1))
+    if rows.min() < 0:
+        rows = np.where(rows < 0, np.arange(len(rows))[:, np.newaxis], rows)
+    lists = np.ascontiguousarray(rows), np.ascontiguousarray(distances)
+    graph = _native.Graph.from_neighbors(data.pool, *lists, sharpness, counts)
+    return Nodes(
+        data.pool,
+        graph,
+        data.names,
+        data.index,
+        data,
+        n_neighbors,
+        of_rows,
+        counts,
+        loops,
+        distinct,
+    )
+
+
+def _first_copies(rows: Indices, distances: Doubles) -> Indices:
+    """The lowest row at distance 0 from each. With gaps, that row may in turn have a lower one."""
+    own = np.arange(len(rows))
+    first = np.where(distances[:, 0] == 0, np.minimum(rows[:, 0], own), own)
+    while (first[first] != first).any():
+        first = first[first]
+    return first
+
+
+def _some_rows(data: Data, rows: Indices) -> Data:
+    if not data.metric.is_precomputed:
+        return data.schema.holding(data.pool, data.keep(rows))
+    matrix = distances_between(data, rows, data, rows)
+    return replace(data, n=len(rows), dropped=np.zeros(len(rows), bool), matrix=matrix)
+
+
+def _complete_lists(data: Data, rows: Indices, distances: Doubles) -> None:
+    """Search again for the rows whose lists have a hole."""
+    k, holed = rows.shape[1], np.flatnonzero((rows < 0).any(axis=1))
+    if data.metric.is_precomputed or 2 * len(holed) > data.n:
+        rows[:], distances[:] = nearest(data, k)
+    elif len(holed):
+        found, lengths = nearest(data, k + 1, _some_rows(data, holed))
+        rows[holed], distances[holed] = found[:, 1:], lengths[:, 1:]  # after the row itself

@@ -1,0 +1,68 @@
+"""Grouping the connected pieces of a graph that has more of them than there are to be clusters.
+
+Every grouping cuts no edge, so the eigenvectors cannot choose among them.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._core.sorting import argsort
+from ..._core.types import Doubles, Indices
+from ..._input import Data
+from ..._input.blocks import blocks, distances_between
+from .nodes import Nodes
+
+_MOST_PIECES_TO_MERGE, _SAMPLED_ROWS = 256, 1024
+
+
+def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
+    """Each piece's group, from 0 to k - 1."""
+    sizes = np.bincount(pieces, nodes.counts).astype(float)
+    ranked = argsort(-sizes)
+    groups = np.full(len(sizes), k - 1)
+    if nodes.distinct is None:  # nothing says which are near: the k - 1 largest stay apart
+        groups[ranked[:k]] = np.arange(k)
+        return groups
+    # Merging takes cubic time. So it is among the pieces of some evenly spaced nodes, and each
+    # other piece joins the nearest of those.
+    is_merged = np.full(len(sizes), len(sizes) <= _MOST_PIECES_TO_MERGE)
+    is_merged[ranked[:k]] = is_merged[pieces[:: len(pieces) // _MOST_PIECES_TO_MERGE + 1]] = True
+    merged, others = np.flatnonzero(is_merged), np.flatnonzero(~is_merged)
+    samples = _sample(pieces, min(max(_SAMPLED_ROWS // len(merged), 1), int(sizes.max())))
+    targets = samples[merged]
+    groups[merged] = _merge(_gaps(nodes.distinct, targets, targets), sizes[merged], k)
+    for block in blocks(len(others), targets.size):
+        closest = _gaps(nodes.distinct, samples[others[block], :1], targets).argmin(axis=1)
+        groups[others[block]] = groups[merged[closest]]
+    return groups
+
+
+def _sample(pieces: Indices, count: int) -> Indices:
+    """So many evenly spaced nodes of each piece. A small piece repeats some."""
+    sizes = np.bincount(pieces)[:, np.newaxis]
+    starts = sizes.cumsum(axis=0) - sizes
+    return argsort(pieces)[starts + sizes * np.arange(count) // count]
+
+
+def _gaps(data: Data, samples: Indices, others: Indices) -> Doubles:
+    """The least distance between each line of `samples` and each line of `others`."""
+    distances = distances_between(data, others.ravel(), data, samples.ravel())
+    return distances.reshape(*samples.shape, *others.shape).min(axis=(1, 3))
+
+
+def _merge(gaps: Doubles, sizes: Doubles, k: int) -> Indices:
+    """By Ward's cost, with the gap between two groups for the distance between their centres.
+
+    So near pieces join first, and a few far rows do not keep a cluster to themselves.
+    """
+    groups, is_left = np.arange(len(sizes)), np.ones(len(sizes), bool)
+    gaps = gaps.clip(max=1e300)  # pieces that are infinitely far apart join last
+    for _ in range(len(sizes) - k):
+        costs = gaps / np.sqrt(np.add.outer(1 / sizes, 1 / sizes))
+        is_pair = np.triu(np.outer(is_left, is_left), 1)
+        kept, gone = divmod(int(np.where(is_pair, costs, np.inf).argmin()), len(sizes))
+        gaps[kept] = gaps[:, kept] = np.minimum(gaps[kept], gaps[gone])
+        sizes[kept] += sizes[gone]
+        groups[groups == gone], is_left[gone] = kept, False
+    return (is_left.cumsum() - 1)[groups]

@@ -1,0 +1,150 @@
+"""Spectral clustering."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from ..._core.checks import import_extra, seed_bits, too_few_rows, whole_number
+from ..._core.docs import parameters_as_in
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Indices, Missing, Scale, Seed
+from ..._input import Metric, Schema, as_metric
+from ..kmeans import kmeans
+from .eigenvectors import lowest_eigenvectors
+from .leiden import leiden
+from .nodes import Nodes, prepare_nodes
+from .pieces import group_pieces
+from .result import GraphClustering
+
+# Twice Leiden's: a few links across a gap must weigh less than the cut through a thin cluster.
+SHARPNESS = 2.0
+
+
+class SpectralResult(GraphClustering):
+    """The result of `spectral`. Clusters are numbered by their first rows.
+
+    Attributes
+    ----------
+    eigenvalues : ndarray of float, shape (k,)
+        The lowest eigenvalues of the graph's normalised Laplacian, rising from 0. Each connected
+        piece gives a 0, and each well separated cluster a value near 0.
+    embedding : ndarray of float, shape (n, k)
+        The matching eigenvectors of the random walk on the graph, with a mean square of 1 when each
+        row counts by the weight of its edges. NaN for a dropped row.
+    n_neighbors : int or None
+        The number of neighbours that each row was linked to. None for a given graph.
+    rows : array or None
+        The fitted rows as the metric sees them, for `predict`. None for a graph or distances.
+    """
+
+    eigenvalues: Annotated[Doubles, "k"]
+    embedding: Annotated[Doubles, "n k"]
+
+    def _facts(self) -> dict[str, object]:
+        return {"greatest eigenvalue": float(self.eigenvalues[-1]), **super()._facts()}
+
+
+@parameters_as_in(leiden)
+def spectral(
+    X: Any,
+    k: int,
+    *,
+    n_neighbors: int | None = None,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> SpectralResult:
+    """Cut a graph, or that of the rows' nearest neighbours, into k clusters of any shape.
+
+    It needs SciPy, which is the extra ``coterie[graph]``.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        The number of nearest rows that each row is linked to. By default, the logarithm to base 2
+        of the number of rows, and at least 5. It does not apply to a given graph.
+
+    Returns
+    -------
+    SpectralResult
+
+    Notes
+    -----
+    The method is that of [1]_, on links that are scaled to the local density [2]_: k-means clusters
+    the directions of the rows of `embedding`. If the graph is in more than k pieces, the nearest
+    are joined; of a given graph, all but the k - 1 largest. After the search of `neighbors`, it
+    takes tens of iterations of O(k edges + n k^2) time, and memory for the edges and 14 n k floats.
+
+    References
+    ----------
+    .. [1] A. Ng, M. Jordan and Y. Weiss, "On spectral clustering: analysis and an algorithm", 2001.
+    .. [2] L. Zelnik-Manor and P. Perona, "Self-tuning spectral clustering", 2004.
+
+    Examples
+    --------
+    One ring inside another:
+
+    >>> import coterie as ct
+    >>> import numpy as np
+    >>> ring = np.column_stack([np.cos(np.arange(44)), np.sin(np.arange(44))])
+    >>> result = ct.spectral(np.vstack([ring, 2 * ring]), 2, seed=0)
+    >>> result.sizes, result.predict([[0, 1.1], [0, 1.9]])
+    (array([44, 44]), array([0, 1]))
+    """
+    k, bits = whole_number("k", k, 1), seed_bits(seed)
+    import_extra("scipy.sparse.linalg", "graph")  # before the search, and whatever the input
+    nodes = prepare_nodes(
+        X,
+        n_neighbors,
+        SHARPNESS,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    return fit_spectral(nodes, k, bits)
+
+
+def fit_spectral(nodes: Nodes, k: int, seed: int) -> SpectralResult:
+    pool, graph, rng = nodes.pool, nodes.graph, np.random.default_rng(seed)
+    if k > graph.n:
+        raise too_few_rows(k, graph.n)
+    pieces = np.empty(graph.n, np.intp)
+    graph.components(pool, pieces)
+    if pieces.max() >= k:
+        pieces = group_pieces(nodes, pieces, k)[pieces]
+    values, vectors, strengths = lowest_eigenvectors(pool, graph, nodes.loops, pieces, k, rng)
+    labels = _split_pieces(nodes, pieces, vectors, rng)
+    vectors *= np.sqrt(strengths.sum()) / np.sqrt(strengths)[:, np.newaxis]
+    embedding = vectors if nodes.data is None else nodes.data.expand(nodes.by_row(vectors), np.nan)
+    return SpectralResult(**nodes.result_fields(labels), eigenvalues=values, embedding=embedding)
+
+
+def _split_pieces(
+    nodes: Nodes, pieces: Indices, vectors: Doubles, rng: np.random.Generator
+) -> Indices:
+    """k-means within each piece, with a cluster for each of the eigenvectors that lie in it."""
+    (n, k), squares = vectors.shape, np.einsum("ij,ij->i", vectors, vectors)
+    # Pieces with equal eigenvalues may share vectors, so their counts are rounded as a running sum.
+    # Each piece's own constant vector is counted apart, which leaves none without a cluster.
+    further = (np.bincount(pieces, squares) - 1).clip(0).cumsum().round().astype(np.intp)
+    ends = further + np.arange(1, len(further) + 1)
+    starts = np.append(0, ends[:-1])
+    labels = starts[pieces]
+    for piece in np.flatnonzero(ends - starts > 1):
+        members = np.flatnonzero(pieces == piece)
+        directions = vectors[members] / np.sqrt(squares[members])[:, np.newaxis]
+        data = Schema(as_metric(None), None, k).holding(nodes.pool, directions)
+        data.weights = None if nodes.counts is None else nodes.counts[members]
+        labels[members] += kmeans(data, int(ends[piece] - starts[piece]), seed=rng).labels
+    firsts = np.full(k, n)
+    np.minimum.at(firsts, labels, np.arange(n))
+    return firsts.argsort().argsort()[labels]
