@@ -10,6 +10,7 @@ from ._dbscan import dbscan
 from ._kmeans import kmeans
 from ._kmedoids import kmedoids
 from ._kprototypes import kprototypes
+from ._mixture import mixture
 from ._predict import predict
 from ._silhouette import silhouette
 
@@ -20,6 +21,7 @@ __all__ = [
     "kmeans_step",
     "kmedoids",
     "kprototypes",
+    "mixture",
     "predict",
     "silhouette",
 ]

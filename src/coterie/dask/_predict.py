@@ -16,6 +16,7 @@ from .._methods.density import DBSCANResult
 from .._methods.kmeans.result import CenteredResult
 from .._methods.kprototypes import KPrototypesResult
 from .._methods.medoids import KMedoidsResult
+from .._methods.mixtures import MixtureResult
 from ._partitions import no_rows, partitions, rows_from
 from ._tasks import Task, constant, lazy_array, task
 
@@ -82,13 +83,14 @@ def _label(block: Any, result: Any, threads: int, first: float, partition: int) 
 
 def predictor(result: Any) -> Any:
     """The local result of just the rows that `result` predicts by, where those are known."""
-    by_few = isinstance(result, CenteredResult | KPrototypesResult | KMedoidsResult | DBSCANResult)
+    by_parameters = isinstance(result, CenteredResult | KPrototypesResult | MixtureResult)
+    by_few = by_parameters or isinstance(result, KMedoidsResult | DBSCANResult)
     if not by_few or result.schema.metric.is_precomputed:  # new rows have a column for each row
         return result
     local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
     labels, k = np.empty(0, np.intp), result.n_clusters
     emptied: dict[str, Any] = {"distances": np.empty(0), "memberships": np.empty((0, k))}
-    emptied |= dict.fromkeys(["names", "sample_weight", "_index"])
+    emptied |= {"certainty": np.empty(0)} | dict.fromkeys(["names", "sample_weight", "_index"])
     values = {
         field.name: emptied[field.name] if field.name in emptied else getattr(result, field.name)
         for field in fields(local)

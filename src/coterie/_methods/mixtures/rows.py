@@ -134,10 +134,8 @@ class LocalRows(OrderedRows):
 
     @classmethod
     def of(cls, data: Data) -> LocalRows:
-        values = np.asarray(data.rows)
-        summary = summarize(data.pool, Numbers(values, None, data.schema.columns), data.weights)
-        probe = values[probe_positions(data.n)]
-        return cls(data, Problem.of(data.schema, summary, probe, Weights.of(data)))
+        probe = np.asarray(data.keep(probe_positions(data.n)))
+        return cls(data, Problem.of(data.schema, summarize_rows(data), probe, Weights.of(data)))
 
     def iterate(self, model: MixtureModel, em: _native.EM) -> None:
         em.run(self, model)
@@ -166,10 +164,10 @@ class LocalRows(OrderedRows):
     def draw(self, size: int, bits: int) -> Part:
         chances = None if self.weights is None else self.weights / self.weights.sum()
         random = np.random.default_rng(bits)
-        return self._part(random.choice(self.data.n, size, chances is not None, chances))
+        return self.part(random.choice(self.data.n, size, chances is not None, chances))
 
     def least_likely(self, model: MixtureModel, size: int) -> Part:
-        return self._part(np.argpartition(self.log_densities(model), size)[:size])
+        return self.part(np.argpartition(self.log_densities(model), size)[:size])
 
     def log_densities(self, model: MixtureModel) -> Doubles:
         """Infinite for a row without weight."""
@@ -177,10 +175,15 @@ class LocalRows(OrderedRows):
         _native.mixture_posteriors(self, model, log_density=found)
         return found if self.weights is None else np.where(self.weights > 0, found, np.inf)
 
-    def _part(self, positions: Indices) -> Part:
+    def part(self, positions: Indices) -> Part:
         weights = self.data.weights
         weights = np.ones(len(positions)) if weights is None else weights[positions]
         return Part(positions, self.values[positions], weights)
+
+
+def summarize_rows(data: Data) -> Summary:
+    numbers = Numbers(np.asarray(data.rows), None, data.schema.columns)
+    return summarize(data.pool, numbers, data.weights)
 
 
 def probe_positions(n: int) -> Indices:
