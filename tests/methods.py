@@ -33,6 +33,7 @@ CLUSTERINGS = {
     "pam": Method(ct.kmedoids, k=4, method="pam"),
     "clara": Method(ct.kmedoids, k=4, method="clara", sample_size=40, seed=0),
     "kprototypes": Method(ct.kprototypes, k=4, n_init=2, seed=0),
+    "mixture": Method(ct.mixture, k=4, n_init=3, max_iter=30, seed=0),
     "dbscan": Method(ct.dbscan),
 }
 TREES = {

@@ -36,6 +36,7 @@ EXAMPLES = {
     "bisecting": (NUMBERS, lambda X: ct.bisecting_kmeans(X, 3, refine=False, seed=0, **READ)),
     "fuzzy": (NUMBERS, lambda X: ct.fuzzy_cmeans(X, 3, seed=0, **READ)),
     "kprototypes": (TABLE, lambda X: ct.kprototypes(X, 3, seed=0)),
+    "mixture": (TABLE.drop(columns="day"), lambda X: ct.mixture(X, 2, seed=0)),
     "kmedoids-gower": (TABLE, lambda X: ct.kmedoids(X, 3, metric="gower", seed=0)),
     "kmedoids-sets": (SETS, lambda X: ct.kmedoids(X, 2, metric="jaccard", seed=0)),
     "kmedoids-matrix": (DISTANCES, lambda X: ct.kmedoids(X, 2, metric="precomputed", seed=0)),

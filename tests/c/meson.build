@@ -11,6 +11,7 @@ engine_tests = executable(
     'drive_graph.c',
     'drive_kmeans.c',
     'drive_medoids.c',
+    'drive_mixtures.c',
     'drive_spaces.c',
     'drive_trees.c',
     'hooks.c',

@@ -8,6 +8,7 @@ from plain_mixture import log_joint, model_of, step
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 from support import assert_interruptible, assert_same_on_any_threads, blobs
+from threadpoolctl import threadpool_limits
 
 import coterie as ct
 
@@ -17,7 +18,9 @@ each_covariance = pytest.mark.parametrize("kind", ["full", "tied", "diag", "sphe
 def correlated(n, d, k, seed=0, gaps=0.0):
     rng = np.random.default_rng(seed)
     X = blobs(n, d, k, 2 / d**0.5, seed) @ (np.eye(d) + rng.normal(0, 0.3 / d**0.5, (d, d))) + 5
-    start = X.mean(axis=0) + 0.1 * np.linalg.qr(rng.normal(size=(max(k, d), max(k, d))))[0][:k, :d]
+    directions = np.linalg.qr(rng.normal(size=(k + d, k + d)))[0][:k, :d]
+    directions[1] = -directions[0]
+    start = X.mean(axis=0) + 0.1 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
     X[rng.random(X.shape) < gaps] = np.nan
     return X, start
 
@@ -33,6 +36,7 @@ def assert_same_model(result, model, rtol=1e-9):
         assert_allclose(ours, plain, rtol, rtol)
 
 
+@threadpool_limits.wrap(1)
 def sklearn_fit(X, start, kind, **options):
     X = X.astype(float)
     nearest = ((X[:, np.newaxis] - start) ** 2).sum(axis=2).argmin(axis=1)
@@ -58,7 +62,7 @@ def sklearn_fit(X, start, kind, **options):
 
 @each_covariance
 @pytest.mark.parametrize(
-    ("n", "d", "k", "gaps"), [(70, 1, 2, 0.1), (150, 3, 4, 0), (220, 5, 9, 0.15), (170, 27, 2, 0.1)]
+    ("n", "d", "k", "gaps"), [(70, 1, 2, 0.1), (150, 3, 4, 0), (270, 7, 9, 0.15), (170, 27, 2, 0.1)]
 )
 def test_a_step_is_the_plain_one(isa, kind, n, d, k, gaps):
     X, start = correlated(n, d, k, gaps=gaps)
@@ -126,6 +130,7 @@ def test_the_likelihood_never_falls(kind, trouble):
         X[:30] = X[0]
     elif trouble == "collinear":
         X[:, 2] = X[:, 0] - X[:, 1]
+        start = X[:4]
     elif trouble == "whole numbers":
         X = X.round()
     likelihoods = [steps(X, start, kind, count).log_likelihood for count in range(1, 60, 2)]
@@ -167,4 +172,8 @@ def test_a_row_is_scored_alike_in_any_batch(isa, kind):
 
 def test_a_long_run_can_be_interrupted():
     X, start = correlated(20_000, 8, 8)
-    assert_interruptible(lambda progress: steps(X, start, "full", 10**6, progress=progress))
+
+    def run(progress):
+        steps(X, start, "full", 10**6, progress=lambda p: p.stage == "iterating" and progress(p))
+
+    assert_interruptible(run)

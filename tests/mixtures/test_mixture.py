@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from support import blobs, same_partition, table
+from threadpoolctl import threadpool_limits
 
 import coterie as ct
 import coterie.dask
@@ -34,12 +35,13 @@ def penguins():
 @pytest.mark.parametrize(("name", "k"), [("iris.csv", 3), ("wine.csv", 3), (None, 9)])
 def test_the_default_is_as_likely_as_twenty_starts_of_scikit_learn(name, k):
     X = table(name).iloc[:, :-1].to_numpy() if name else blobs(600, 2, k, 3)
-    best = GaussianMixture(k, n_init=20, random_state=0).fit(X).score(X)
+    with threadpool_limits(1):
+        best = GaussianMixture(k, n_init=20, random_state=0).fit(X).score(X)
     ours = ct.mixture(X, k, covariance="full", seed=0)
     assert ours.log_likelihood / len(X) > best - 0.01
 
 
-def test_the_answer_of_mclust_for_iris():
+def test_the_known_optimum_for_iris():
     result = ct.mixture(iris(), 3, covariance="full", seed=0)
     assert result.log_likelihood == pytest.approx(-180.186, abs=0.002)
     assert (result.n_parameters, sorted(result.sizes)) == (44, [45, 50, 55])

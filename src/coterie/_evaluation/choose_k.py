@@ -19,7 +19,8 @@ from .._methods.hierarchy import Tree, agglomerative, divisive
 from .._methods.kmeans import kmeans
 from .._methods.kprototypes import kprototypes
 from .._methods.medoids import kmedoids
-from .._metrics import PrototypeDistance, Prototypes
+from .._methods.mixtures import MixtureResult, mixture
+from .._metrics import MixtureCells, PrototypeDistance, Prototypes
 from .._plot.scores import draw_choice
 from . import knee
 from .nearness import Nearness, measure
@@ -49,6 +50,8 @@ class Choice(Result):
         The k of the sharpest bend, if it is sharper than data without clusters can give.
     clusterings : tuple
         What the method gave for each of `ks`.
+    bics : ndarray or None
+        For mixtures, the BIC of each fit. Lower is better.
     """
 
     ks: Annotated[Indices, "fits"]
@@ -57,6 +60,12 @@ class Choice(Result):
     strengths: Annotated[Doubles, "fits"]
     elbow: int | None
     clusterings: tuple[Any, ...]
+    bics: Annotated[Doubles | None, "fits"] = None
+
+    @property
+    def best_bic(self) -> int | None:
+        """The k of the lowest BIC; None unless the fits are mixtures."""
+        return None if self.bics is None else int(self.ks[self.bics.argmin()])
 
     @property
     def best(self) -> int | None:
@@ -79,8 +88,14 @@ class Choice(Result):
         return iter(self.ks.tolist())
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Draw the cost and the silhouette, and ring the elbow and the peak. Returns the axes."""
-        return draw_choice(ax, self.ks, (self.costs, self.elbow), (self.silhouettes, self.best))
+        """Draw the cost and the silhouette, and ring the elbow and the peak. Returns the axes.
+
+        For mixtures, BIC takes the place of the cost.
+        """
+        cost = self.costs, "cost", self.elbow, "elbow"
+        if self.bics is not None:
+            cost = self.bics, "BIC", self.best_bic, "lowest"
+        return draw_choice(ax, self.ks, cost, (self.silhouettes, self.best))
 
     def _extent(self) -> list[str]:
         return [f"k from {self.ks[0]} to {self.ks[-1]}"]
@@ -94,9 +109,12 @@ class Choice(Result):
             "cost": self.costs,
             "bend": self.strengths,
             "silhouette": self.silhouettes,
+            **({} if self.bics is None else {"BIC": self.bics}),
         }
 
     def _note(self) -> str:
+        if self.bics is not None:
+            return f"BIC is lowest at k = {self.best_bic}."
         if self.elbow is None:
             bends = ", ".join(f"{k} ({strength:.1f})" for k, strength in self.candidates.items())
             return "The cost has no clear elbow" + (
@@ -178,6 +196,7 @@ def choose_k(
         strengths=knee.strengths(np.array(tried), costs, data.n),
         elbow=knee.elbow(np.array(tried), costs, data.n),
         clusterings=tuple(fits),
+        bics=np.array([fit.bic for fit in fits]) if isinstance(fits[0], MixtureResult) else None,
     )
 
 
@@ -213,6 +232,8 @@ def _fit_each(
         raise TypeError(f"method must take k or build a tree, and {method.__name__} does neither")
     if method is kprototypes:
         reading = {"scale": "zscore", **reading, "metric": Prototypes(options.get("kinds"))}
+    elif method is mixture:
+        reading = {**reading, "metric": MixtureCells(options.get("kinds"))}
     data = prepare(X, **reading, takes_distances=builds_tree or method is kmedoids)
     if builds_tree:
         return data, _cuts(method(data, **{n: v for n, v in options.items() if n != "seed"}), ks)
@@ -220,6 +241,8 @@ def _fit_each(
     fits = [method(data, k, **options) for k in reversed(ks)][::-1]
     if method is kprototypes:  # only a fit knows the weights of its columns
         data = replace(data, schema=replace(fits[0].schema, metric=PrototypeDistance()))
+    elif method is mixture:
+        data = replace(data, schema=fits[0].schema)
     return data, fits
 
 

@@ -82,16 +82,16 @@ def draw_table(
 def draw_choice(
     ax: Axes | None,
     ks: Indices,
-    cost: tuple[Doubles, int | None],
+    cost: tuple[Doubles, str, int | None, str],
     silhouette: tuple[Doubles, int | None],
 ) -> Axes:
-    """Each curve comes with the k that it suggests."""
-    (costs, elbow), (silhouettes, best) = cost, silhouette
+    """Each curve comes with the k that it suggests, and the cost with a word for each."""
+    costs, (silhouettes, best) = cost[0], silhouette
     ax = axes(ax)
     twin: Any = ax.twinx()
     twin.spines["top"].set_visible(False)
     curves = (
-        (ax, costs, "cost", elbow, "elbow", "o-", color(0)),
+        (ax, *cost, "o-", color(0)),
         (twin, silhouettes, "mean silhouette", best, "peak", "s--", color(3)),
     )
     lines: list[Any] = []

@@ -13,7 +13,7 @@ from ..._input import Data, Schema
 from ..._input.floats import Numbers
 from ..._input.missing import survey
 from ..._input.summary import Summary, summarize
-from ..._metrics import Euclidean, Prototypes
+from ..._metrics import Euclidean, PrototypeDistance
 from ..medoids.assign import assign_to_kept
 from .model import PROBE_ROWS, MixtureColumns, MixtureModel
 
@@ -69,7 +69,7 @@ class Problem(NamedTuple):
         weights = np.ones(self.schema.n_columns)
         if len(self.columns.categorical):
             weights[self.columns.numeric] = self.columns.inverse_scales**2
-        return replace(self.schema, metric=Prototypes(), column_weights=weights / weights.max())
+        return replace(self.schema, metric=PrototypeDistance(), column_weights=weights / weights.max())
 
 
 class Outcome(NamedTuple):
