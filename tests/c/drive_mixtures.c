@@ -8,7 +8,8 @@ static ct_points with_gaps(const ct_points *points) {
     ct_random random = {0};
     for (ptrdiff_t at = 0; at < size; at++) {
         bool is_gap = at % points->d && !ct_random_below(&random, 5);
-        ct_write(values, points->type, at, is_gap ? NAN : ct_read(points->values, points->type, at));
+        ct_write(values, points->type, at,
+                 is_gap ? NAN : ct_read(points->values, points->type, at));
     }
     return (ct_points){values, points->n, points->d, points->type};
 }
@@ -85,7 +86,8 @@ void drive_mixture(run *r) {
     ct_run_em(r->pool, &model, &rows, &em);
     if (!finish(r))
         return;
-    ct_posteriors out = {NEW(ptrdiff_t, n), NEW(double, n), NEW(double, n), NEW(double, (n * N_BLOBS))};
+    ct_posteriors out = {NEW(ptrdiff_t, n), NEW(double, n), NEW(double, n),
+                         NEW(double, (n * N_BLOBS))};
     double log_likelihood = ct_find_posteriors(r->pool, &model, &rows, out), weight = 0;
     if (!finish(r))
         return;

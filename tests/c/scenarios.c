@@ -2,6 +2,7 @@
 #include "scenarios.h"
 
 #include "algorithms/hierarchy/linkage.h"
+#include "algorithms/mixtures/mixture.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
@@ -49,6 +50,11 @@ const scenario SCENARIOS[] = {
     {"k-prototypes, refined", drive_prototypes, {BLOBS, 2100, 4, F64, HOLED, CT_HUANG}, 3, REFINED},
     {"k-prototypes, empty", drive_prototypes, {LATTICE, 2100, 4, F64, MIXED, CT_HUANG}, 5, GIVEN_START},
 
+    {"mixture, full", drive_mixture, {BLOBS, 2000, 3, F64}, CT_FULL, FINDS_BLOBS},
+    {"mixture, full, wide", drive_mixture, {UNIFORM, 500, 27, F32, WEIGHTED}, CT_FULL, WITH_GAPS},
+    {"mixture, tied", drive_mixture, {LATTICE, 1500, 6, F64}, CT_TIED, WITH_GAPS},
+    {"mixture, diagonal", drive_mixture, {UNIFORM, 2500, 9, F32, WEIGHTED}, CT_DIAGONAL},
+    {"mixture, spherical", drive_mixture, {LATTICE, 2000, 3, F64}, CT_SPHERICAL, WITH_GAPS},
     {"k-medoids, dense", drive_medoids, {BLOBS, 800, 3, F32}, 6, FINDS_BLOBS},
     {"k-medoids, many", drive_medoids, {LATTICE, 300, 5, F64, DENSE, CT_MANHATTAN, WEIGHTED}, 50, RANDOM_START},
     {"k-medoids, refined", drive_medoids, {BLOBS, 400, 2, F64}, 3, REFINED},

@@ -18,13 +18,15 @@ enum {
     HEAP_ONLY = 1 << 7,
     PAM = 1 << 8,
     SUMMARISED = 1 << 9, /* all pairs, for the indices */
+    WITH_GAPS = 1 << 10,
 };
 
 typedef struct {
     const char *name;
     void (*drive)(run *run);
     recipe recipe;
-    ptrdiff_t k; /* clusters, or DBSCAN's quorum; for a tree, its ct_method */
+    ptrdiff_t
+        k; /* clusters, or DBSCAN's quorum; for a tree, its ct_method; a mixture's ct_covariance */
     unsigned options;
 } scenario;
 
@@ -65,4 +67,5 @@ driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoi
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_leiden, drive_laplacian;
+driver drive_mixture;
 driver drive_silhouette, drive_means;

@@ -121,6 +121,14 @@ def test_no_component_collapses(kind, extra):
         assert result.sizes.all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_no_component_collapses_among_gaps(seed):
+    X = blobs(60, 3, 2, seed=seed)
+    X[np.random.default_rng(seed).random(X.shape) < 0.2] = np.nan
+    result = ct.mixture(X, 5, covariance="full", seed=seed)
+    assert np.linalg.eigvalsh(result.covariances).min() > 1e-6
+
+
 def test_whole_numbers_do_not_draw_components_onto_their_values():
     X = two_gaussians(6, 3)
     X[:, 1:] = X[:, 1:].round()
@@ -227,7 +235,9 @@ def test_samples_follow_the_model(kind):
     drawn = result.sample(20_000, seed=0)
     assert drawn.equals(result.sample(20_000, seed=0))
     offsets = result.means - result.weights @ result.means
-    total = np.average(result.covariances + offsets[:, None] * offsets[..., None], 0, result.weights)
+    total = np.average(
+        result.covariances + offsets[:, None] * offsets[..., None], 0, result.weights
+    )
     units = np.sqrt(np.outer(*[total.diagonal()] * 2))
     assert_allclose(drawn.select_dtypes("number").cov() / units, total / units, atol=0.04)
     expected = result.weights @ result.shares["island"]["Dream"]

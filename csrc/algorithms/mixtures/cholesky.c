@@ -15,11 +15,9 @@ static bool goes_on(ct_pool *pool, int worker, ptrdiff_t d) {
     return d < 128 || ct_poll(pool, worker);
 }
 
-void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const double *floors,
-                 double *added) {
+void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const double *floors) {
     for (ptrdiff_t c = 0; c < d && goes_on(pool, worker, d); c++) {
         double *row = matrix + c * d, pivot = ct_greater(row[c], floors[c]);
-        added[c] = pivot - row[c];
         row[c] = pivot;
         for (ptrdiff_t i = c + 1; i < d; i++) {
             double factor = row[i] / pivot;

@@ -4,10 +4,8 @@
 #include "base/thread_pool.h"
 
 /* Factors in place: D on the diagonal, and U above it. D[c] is the variance of column c given those
- * before it. Where it is below floors[c], the difference is added to the matrix's entry (c, c), and
- * noted in `added`. */
-void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const double *floors,
-                 double *added);
+ * before it, but no less than floors[c]. */
+void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const double *floors);
 
 /* Replaces the factors by the inverse of their product. `scratch` holds d x d values. */
 void ct_invert_factors(ct_pool *pool, int worker, double *factors, ptrdiff_t d, double *scratch);

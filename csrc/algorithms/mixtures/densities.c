@@ -12,7 +12,7 @@ static const double LOG2_OF_2_PI = 2.651496129472319;
 static const double LEAST_SHARE = 1e-15;
 
 static ptrdiff_t scratch_size(const ct_mixture_layout *layout) {
-    return layout->diagonal ? 0 : 2 * layout->d * (layout->d + 1);
+    return layout->diagonal ? 0 : layout->d * (2 * layout->d + 1);
 }
 
 ct_densities ct_new_densities(ct_pool *pool, ct_arena *arena, const ct_mixture_model *model,
@@ -88,11 +88,11 @@ static void take_matrix(void *context, ptrdiff_t i, int worker) {
     const ct_mixture_model *model = densities->model;
     ptrdiff_t d = layout->d;
     double *precision = densities->scratch + worker * scratch_size(layout);
-    double *floors = precision + d * d, *added = floors + d, *spare = added + d;
+    double *floors = precision + d * d, *spare = floors + d;
     memcpy(precision, model->covariances + i * d * d, d * d * sizeof(double));
     for (ptrdiff_t c = 0; c < d; c++)
         floors[c] = DBL_EPSILON * precision[c * d + c];
-    ct_cholesky(densities->pool, worker, precision, d, floors, added);
+    ct_cholesky(densities->pool, worker, precision, d, floors);
     double log_determinant = 0;
     for (ptrdiff_t c = 0; c < d; c++)
         log_determinant += log2(precision[c * d + c]);

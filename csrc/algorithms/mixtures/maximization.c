@@ -1,8 +1,4 @@
-/* The M step.
- *
- * Floors apply to a column's variance given the columns before it, which are the pivots of
- * Cholesky's factors. Their product is the determinant, so the likelihood is bounded, and a
- * covariance that is not singular is left exactly as it is. */
+/* The M step, and the floors that keep covariances from being singular. */
 #include <math.h>
 #include <string.h>
 
@@ -24,11 +20,12 @@ typedef struct {
     const ct_em *em;
     double total_weight;
     double *wide_floors; /* d: for a column in which a component collapses; 0 not to widen it */
+    ptrdiff_t n_flat_columns; /* constant, or collinear with earlier ones, over all the rows */
     double *scratch;
 } maximization;
 
 static ptrdiff_t scratch_size(const ct_mixture_layout *layout) {
-    return layout->d * (layout->diagonal ? 2 : layout->d + 3);
+    return layout->d * (layout->diagonal ? 2 : 2 * layout->d + 3);
 }
 
 static double weight_of(const maximization *job, ptrdiff_t j) {
@@ -146,22 +143,34 @@ static void subtract_square(double *matrix, ptrdiff_t d, double factor, const do
             matrix[a * d + b] -= factor * mean[a] * mean[b];
 }
 
+/* With S the covariance and F the diagonal of floors, makes it S + F inverse(S + F) F. In every
+ * direction that is at least F, and where S is well above F it is S, to within rounding. */
 static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const double *least,
                          double *scratch) {
     ptrdiff_t d = job->layout.d;
-    double *covariance = job->model->covariances + i * d * d, *floors = job->model->floors + i * d;
-    double *limits = scratch, *added = limits + d, *factors = added + d;
-    for (bool widened = true; widened;) {
+    double *covariance = job->model->covariances + i * d * d;
+    double *floors = scratch, *pivots = floors + d, *inverse = pivots + d;
+    for (bool widened = true; widened && ct_ok(job->pool);) {
+        memcpy(inverse, covariance, d * d * sizeof(double));
         for (ptrdiff_t c = 0; c < d; c++)
-            limits[c] = ct_greater(least[c], floors[c]);
-        memcpy(factors, covariance, d * d * sizeof(double));
-        ct_cholesky(job->pool, worker, factors, d, limits, added);
+            inverse[c * d + c] += floors[c] = ct_greater(least[c], job->model->floors[i * d + c]);
+        ct_cholesky(job->pool, worker, inverse, d, floors);
+        for (ptrdiff_t c = 0; c < d; c++)
+            pivots[c] = inverse[c * d + c];
+        ct_invert_factors(job->pool, worker, inverse, d, inverse + d * d);
+
+        /* Each flat direction adds about 1 to this trace. The columns to blame are those that
+         * hardly vary, given the ones before them. */
+        double n_flat = 0;
+        for (ptrdiff_t c = 0; c < d; c++)
+            n_flat += least[c] * inverse[c * d + c];
         widened = false;
-        for (ptrdiff_t c = 0; c < d && ct_ok(job->pool); c++)
-            widened |= added[c] > 0 && widen(job, i, c, least[c]);
+        for (ptrdiff_t c = 0; c < d && n_flat > job->n_flat_columns + 0.5; c++)
+            widened |= pivots[c] < 1e4 * least[c] && widen(job, i, c, least[c]);
     }
-    for (ptrdiff_t c = 0; c < d && ct_ok(job->pool); c++)
-        covariance[c * d + c] += added[c];
+    for (ptrdiff_t a = 0; a < d && ct_ok(job->pool); a++)
+        for (ptrdiff_t b = 0; b < d; b++)
+            covariance[a * d + b] += floors[a] * floors[b] * inverse[a * d + b];
 }
 
 /* Updates covariance i, and the means of the components that have it. */
@@ -196,10 +205,10 @@ static void update_matrix(void *context, ptrdiff_t i, int worker) {
 
 /* Each column's variance over all the rows: under a full covariance, given the columns before it.
  */
-static void find_overall_variances(const maximization *job, double *variances) {
+static void find_overall_variances(maximization *job, double *variances) {
     const ct_mixture_layout *layout = &job->layout;
     ptrdiff_t d = layout->d;
-    double *means = job->scratch, *least = means + d, *added = least + d, *matrix = added + d;
+    double *means = job->scratch, *least = means + d, *matrix = least + d;
     for (ptrdiff_t c = 0; c < d; c++) {
         double weight = NEGLIGIBLE * NEGLIGIBLE * job->total_weight, sum = 0, squares = 0;
         for (ptrdiff_t j = 0; j < layout->k; j++) {
@@ -218,14 +227,16 @@ static void find_overall_variances(const maximization *job, double *variances) {
     for (ptrdiff_t c = 0; c < d; c++)
         least[c] = least_variance(matrix[c * d + c]);
     subtract_square(matrix, d, 1, means);
-    ct_cholesky(job->pool, 0, matrix, d, least, added);
-    for (ptrdiff_t c = 0; c < d; c++)
+    ct_cholesky(job->pool, 0, matrix, d, least);
+    for (ptrdiff_t c = 0; c < d; c++) {
         variances[c] = matrix[c * d + c];
+        job->n_flat_columns += variances[c] <= least[c];
+    }
 }
 
 /* A component that collapses gets the width of one of k equal slices of the column. A constant or
  * collinear column is flat for all the rows, so nothing collapses there. */
-static void find_wide_floors(const maximization *job) {
+static void find_wide_floors(maximization *job) {
     double k = (double)job->layout.k;
     find_overall_variances(job, job->wide_floors);
     for (ptrdiff_t c = 0; c < job->layout.d; c++)
@@ -251,7 +262,7 @@ void ct_maximize(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_
         if (job.layout.diagonal)
             ct_parallel(pool, count, 64.0 * count * d, update_diagonal, &job);
         else
-            ct_parallel(pool, count, 2.0 * count * d * d * d, update_matrix, &job);
+            ct_parallel(pool, count, 4.0 * count * d * d * d, update_matrix, &job);
 
         double mean = sums[job.layout.size] / job.total_weight;
         em->converged = fabs(mean - em->mean_log_likelihood) < em->tol;

@@ -45,8 +45,8 @@ def find_gaps(
             )
         raise ValueError(
             f"{argument} has a missing value (NaN) in {_first_place(rows, gaps)}. Fill it in, pass "
-            'missing="drop", or use a method that takes incomplete rows: kprototypes, or '
-            'metric="gower"'
+            'missing="drop", or use a method that takes incomplete rows: kprototypes, mixture, '
+            'or metric="gower"'
         )
     return gaps
 

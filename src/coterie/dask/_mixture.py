@@ -112,7 +112,9 @@ class _BlockRows:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.pool = dataset, dataset.pool
-        first_rows = dict(zip(np.cumsum([0, *dataset.lengths]), np.cumsum([0, *dataset.counts]), strict=True))
+        first_rows = dict(
+            zip(np.cumsum([0, *dataset.lengths]), np.cumsum([0, *dataset.counts]), strict=True)
+        )
         found = dataset.map(_survey, first_rows=first_rows, wanted=probe_positions(dataset.n))
         self.problem = Problem.of(dataset.schema, *compute(fold(found, _merge_surveys)))
 

@@ -69,7 +69,9 @@ class Problem(NamedTuple):
         weights = np.ones(self.schema.n_columns)
         if len(self.columns.categorical):
             weights[self.columns.numeric] = self.columns.inverse_scales**2
-        return replace(self.schema, metric=PrototypeDistance(), column_weights=weights / weights.max())
+        return replace(
+            self.schema, metric=PrototypeDistance(), column_weights=weights / weights.max()
+        )
 
 
 class Outcome(NamedTuple):
