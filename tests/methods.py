@@ -62,9 +62,12 @@ def each(methods=METHODS, taking=None):
     return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
 
 
+LABELLING = {"schema", "names", "_index", "_reading"}
+
+
 def numbers(result):
     """All that a function has computed."""
     if not dataclasses.is_dataclass(result):
         return [numbers(part) for part in result] if isinstance(result, tuple) else result
-    names = {field.name for field in dataclasses.fields(result)} - {"schema", "names"}
+    names = {field.name for field in dataclasses.fields(result)} - LABELLING
     return {name: numbers(getattr(result, name)) for name in names}

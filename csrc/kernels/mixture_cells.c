@@ -1,7 +1,10 @@
 /* A Gaussian with precision P has, in the missing columns m of a row, the conditional covariance
  * C = inverse(P[m, m]). If g is the gradient of the log density in those columns where they are 0,
  * their conditional mean is C g, and integrating them out adds (g'C g + log det 2 pi C) / 2 to the
- * log density. The caller adds the 2 pi. */
+ * log density. The caller adds the 2 pi.
+ *
+ * C is kept as W'W, with W lower triangular. Where columns are collinear, g'C g would lose most of
+ * its digits, and the square of W g does not. */
 #include "kernels/mixture_cells.h"
 
 #include "kernels/exponentials.h"
@@ -81,44 +84,44 @@ static bool next_run(const ct_cell_block *cells, run *rows) {
     return true;
 }
 
-/* Gauss-Jordan elimination in place, of a positive definite matrix whose values are `step` apart.
- * Returns the log determinant of the inverse. */
-static vec invert(double *matrix, ptrdiff_t m, ptrdiff_t step) {
-    vec log_determinant = vsplat(0);
-    for (ptrdiff_t p = 0; p < m; p++) {
-        double *pivot_row = matrix + p * m * step;
-        vec pivot = vmax(vload(pivot_row + p * step), vsplat(DBL_MIN)), inverse = 1 / pivot;
-        log_determinant -= vlog2(pivot);
-        vstore(pivot_row + p * step, vsplat(1));
-        for (ptrdiff_t at = 0; at < m * step; at += step)
-            vstore(pivot_row + at, vload(pivot_row + at) * inverse);
-        for (double *row = matrix; row < matrix + m * m * step; row += m * step) {
-            if (row == pivot_row)
-                continue;
-            vec factor = -vload(row + p * step);
-            vstore(row + p * step, vsplat(0));
-            for (ptrdiff_t at = 0; at < m * step; at += step)
-                add_product(row + at, factor, vload(pivot_row + at));
-        }
-    }
-    return log_determinant;
+/* The sum of `count` products of vectors that lie so many doubles apart. */
+CT_INLINE vec dot(ptrdiff_t count, const double *x, ptrdiff_t x_step, const double *y,
+                  ptrdiff_t y_step) {
+    vec sum = vsplat(0);
+    for (; count; count--, x += x_step, y += y_step)
+        sum = vfma(vload(x), vload(y), sum);
+    return sum;
 }
 
-/* Makes `conditional` that of the run's gaps. */
+/* Finds W for the run's gaps, a row at a time. It is the inverse of the Cholesky factor of P[m, m],
+ * whose rows are put above its diagonal. */
 static void condition(ct_cell_block *cells, run rows, const double *gradients) {
-    const ptrdiff_t m = rows.m, d = cells->block->d, width = cells->width;
+    const ptrdiff_t m = rows.m, d = cells->block->d, width = cells->width, down = m * width;
     if (m == cells->pattern_size && same_gaps(rows.gaps, cells->pattern, m))
         return;
     for (ptrdiff_t a = 0; a < m; a++)
         cells->pattern[a] = rows.gaps[a];
     cells->pattern_size = m;
     for (ptrdiff_t j = 0; j < cells->k; j += LANES) {
-        double *matrix = cells->conditional + j;
-        for (ptrdiff_t a = 0; a < m; a++)
-            for (ptrdiff_t b = 0; b < m; b++)
-                vstore(matrix + (a * m + b) * width,
-                       -vload(gradients + (rows.gaps[a] * (1 + d) + 1 + rows.gaps[b]) * width + j));
-        vstore(matrix + m * m * width, invert(matrix, m, width));
+        double *root = cells->root + j;
+        vec log_determinant = vsplat(0);
+        for (ptrdiff_t a = 0; a < m; a++) {
+            const double *precision = gradients + (rows.gaps[a] * (1 + d) + 1) * width + j;
+            double *row = root + a * down, *factor = root + a * width;
+            for (ptrdiff_t b = 0; b <= a; b++)
+                vstore(row + b * width, -vload(precision + rows.gaps[b] * width));
+            for (ptrdiff_t b = 0; b < a; b++)
+                vstore(factor + b * down, dot(b + 1, root + b * down, width, row, width));
+            vec pivot = vload(row + a * width) - dot(a, factor, down, factor, down);
+            pivot = vmax(pivot, vsplat(DBL_MIN));
+            log_determinant -= vlog2(pivot);
+            vec inverse = 1 / vsqrt(pivot);
+            for (ptrdiff_t b = 0; b < a; b++)
+                vstore(row + b * width, -inverse * dot(a - b, factor + b * down, down,
+                                                       root + b * (down + width), down));
+            vstore(row + a * width, inverse);
+        }
+        vstore(root + m * down, log_determinant);
     }
 }
 
@@ -127,26 +130,28 @@ static void integrate_gaps(ct_cell_block *cells, const double *gradients) {
     const ptrdiff_t k = cells->k, width = cells->width;
     const double *features = cells->block->features;
     for (run rows = {0}; next_run(cells, &rows);) {
-        const ptrdiff_t m = rows.m;
+        const ptrdiff_t m = rows.m, down = m * width;
         condition(cells, rows, gradients);
         for (ptrdiff_t a = 0; a < m; a++)
             CT_VARIANT(ct_multiply)(&(product){rows.count, 1 + d, k, features + rows.first, 1, size,
                                                gradients + rows.gaps[a] * (1 + d) * width, width,
-                                               cells->products + a * width, m * width,
-                                               .adds = false});
+                                               cells->products + a * width, down, .adds = false});
         for (ptrdiff_t r = 0; r < rows.count; r++)
             for (ptrdiff_t j = 0; j < k; j += LANES) {
-                const double *gradient = cells->products + r * m * width + j;
-                const double *conditional = cells->conditional + j;
-                vec form = vsplat(0);
-                for (ptrdiff_t a = 0; a < m; a++) {
-                    vec mean = vsplat(0);
-                    for (ptrdiff_t b = 0; b < m; b++, conditional += width)
-                        mean = vfma(vload(conditional), vload(gradient + b * width), mean);
-                    vstore(rows.expected + (r * m + a) * width + j, mean);
-                    form = vfma(mean, vload(gradient + a * width), form);
+                double *gradient = cells->products + r * down + j;
+                const double *root = cells->root + j;
+                vec square = vsplat(0);
+                for (ptrdiff_t a = m - 1; a >= 0; a--) {
+                    vec whitened = dot(a + 1, root + a * down, width, gradient, width);
+                    vstore(gradient + a * width, whitened);
+                    square = vfma(whitened, whitened, square);
                 }
-                add_to_row(cells, j, rows.first + r, (form * (1 / LN2) + vload(conditional)) / 2);
+                for (ptrdiff_t a = 0; a < m; a++)
+                    vstore(
+                        rows.expected + r * down + a * width + j,
+                        dot(m - a, root + a * (down + width), down, gradient + a * width, width));
+                add_to_row(cells, j, rows.first + r,
+                           (square * (1 / LN2) + vload(root + m * down)) / 2);
             }
     }
 }
@@ -157,30 +162,31 @@ static void add_gap_moments(ct_cell_block *cells, const double *gradients, doubl
     const double *features = cells->block->features;
     double *weighted = cells->products;
     for (run rows = {0}; next_run(cells, &rows);) {
-        const ptrdiff_t m = rows.m, row_stride = m * width;
+        const ptrdiff_t m = rows.m, down = m * width;
         condition(cells, rows, gradients);
         for (ptrdiff_t j = 0; j < k; j += LANES) {
             vec total = vsplat(0);
             for (ptrdiff_t r = 0; r < rows.count; r++) {
                 vec shares = values_of_row(cells, j, rows.first + r);
                 total += shares;
-                for (ptrdiff_t at = r * row_stride + j; at < (r + 1) * row_stride; at += width)
+                for (ptrdiff_t at = r * down + j; at < (r + 1) * down; at += width)
                     vstore(weighted + at, shares * vload(rows.expected + at));
             }
             for (ptrdiff_t a = 0; a < m; a++)
                 for (ptrdiff_t b = 0; b <= a; b++) {
-                    vec moment = total * vload(cells->conditional + (a * m + b) * width + j);
-                    for (ptrdiff_t at = j; at < rows.count * row_stride; at += row_stride)
-                        moment = vfma(vload(weighted + at + a * width),
-                                      vload(rows.expected + at + b * width), moment);
+                    const double *root = cells->root + a * down + j;
+                    vec moment =
+                        total * dot(m - a, root + a * width, down, root + b * width, down) +
+                        dot(rows.count, weighted + a * width + j, down,
+                            rows.expected + b * width + j, down);
                     ptrdiff_t entry = rows.gaps[a] * (1 + d) + 1 + rows.gaps[b];
                     add_product(corrections + entry * width + j, moment, vsplat(a == b ? 0.5 : 1));
                 }
         }
         for (ptrdiff_t a = 0; a < m; a++)
             CT_VARIANT(ct_multiply)(&(product){
-                1 + d, rows.count, k, features + rows.first, size, 1, weighted + a * width,
-                row_stride, corrections + rows.gaps[a] * (1 + d) * width, width, .adds = true});
+                1 + d, rows.count, k, features + rows.first, size, 1, weighted + a * width, down,
+                corrections + rows.gaps[a] * (1 + d) * width, width, .adds = true});
     }
 }
 

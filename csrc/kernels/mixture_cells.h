@@ -18,8 +18,8 @@ typedef struct {
     ct_row_lists levels, gaps;
 
     /* Scratch for gaps, if a row has at most m. */
-    double *conditional; /* m x m entries, then one for the log determinant */
-    int32_t *pattern;    /* m: the gaps that `conditional` is for */
+    double *root;     /* of their conditional covariance: m x m entries, then its log determinant */
+    int32_t *pattern; /* m: the gaps that `root` is for */
     ptrdiff_t pattern_size;
     double *expected, *products; /* size x m entries each */
 } ct_cell_block;

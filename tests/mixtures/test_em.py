@@ -123,14 +123,17 @@ def test_float32_loses_only_its_rounding(isa, kind, d, apart):
 
 
 @each_covariance
-@pytest.mark.parametrize("trouble", ["none", "gaps", "copies", "collinear", "whole numbers"])
+@pytest.mark.parametrize(
+    "trouble", ["none", "gaps", "copies", "collinear", "collinear gaps", "whole numbers"]
+)
 def test_the_likelihood_never_falls(kind, trouble):
     X, start = correlated(200, 3, 4, seed=3, gaps=0.2 * (trouble == "gaps"))
     if trouble == "copies":
         X[:30] = X[0]
-    elif trouble == "collinear":
+    elif "collinear" in trouble:
         X[:, 2] = X[:, 0] - X[:, 1]
-        start = X[:4]
+        start = X[:4].copy()
+        X[np.random.default_rng(0).random(X.shape) < 0.2 * ("gaps" in trouble)] = np.nan
     elif trouble == "whole numbers":
         X = X.round()
     likelihoods = [steps(X, start, kind, count).log_likelihood for count in range(1, 60, 2)]

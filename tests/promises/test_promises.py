@@ -211,7 +211,7 @@ def test_a_bad_value_is_named(method):
     frame.loc[17, "b"] = np.inf
     with pytest.raises(ValueError, match="column 'b', row 17"):
         method(frame)
-    if method.func is not ct.kprototypes:
+    if method.func not in (ct.kprototypes, ct.mixture):
         with pytest.raises(ValueError, match=r"column 'b', row 17.*missing="):
             method(frame.replace(np.inf, np.nan))
         with pytest.raises(ValueError, match="column 'b' holds text, such as 'x'"):

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "algorithms/mixtures/cholesky.h"
+#include "algorithms/mixtures/symmetric.h"
 
 static const double LOG2_OF_2_PI = 2.651496129472319;
 

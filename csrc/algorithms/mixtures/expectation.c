@@ -69,7 +69,7 @@ static void allocate_workspace(expectation *job, workspace *space) {
     cells->levels.items = CT_NEW(arena, int32_t, size *(job->model->n_categorical + m) + 1);
     if (job->densities.gradients) {
         cells->gaps.items = CT_NEW(arena, int32_t, size *m + 1);
-        cells->conditional = CT_NEW(arena, double, width *(m * m + 1));
+        cells->root = CT_NEW(arena, double, width *(m * m + 1));
         cells->pattern = CT_NEW(arena, int32_t, m);
         cells->expected = CT_NEW(arena, double, size * m * width);
         cells->products = CT_NEW(arena, double, size * m * width);
@@ -280,6 +280,8 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     }
     if (space->corrections && !job->posteriors)
         flush_corrections(layout, space->corrections, sums);
+    if (job->posteriors)
+        ct_advance(job->pool, 1);
 }
 
 /* A form in x and x * x cancels by (mean / deviation)^2, so float32 serves only while each
@@ -341,6 +343,7 @@ double ct_find_posteriors(ct_pool *pool, const ct_mixture_model *model, const ct
     expectation job;
     bool started = start(&job, pool, model, rows);
     job.posteriors = &out;
+    ct_stage(pool, "predicting", job.n_parts);
     double log_likelihood = started && pass(&job) ? job.parts[job.densities.layout.size] : 0;
     ct_arena_free(&job.arena);
     return log_likelihood;

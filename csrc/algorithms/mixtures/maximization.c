@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "algorithms/mixtures/cholesky.h"
 #include "algorithms/mixtures/layout.h"
+#include "algorithms/mixtures/symmetric.h"
 
 /* In standardised units. Far from the origin, rounding leaves less of a variance than this. */
 static double least_variance(double mean_square) { return ct_greater(1e-8, 1e-10 * mean_square); }
@@ -130,21 +130,47 @@ static void update_diagonal(void *context, ptrdiff_t j, int worker) {
     }
 }
 
-/* Adds a multiple of a packed triangle of products to the upper half of a matrix. */
+/* These two add to the upper half of a matrix. */
 static void add_products(double *matrix, ptrdiff_t d, double factor, const double *products) {
     for (ptrdiff_t a = 0; a < d; a++)
         for (ptrdiff_t b = 0; b <= a; b++)
             matrix[b * d + a] += factor * *products++;
 }
 
-static void subtract_square(double *matrix, ptrdiff_t d, double factor, const double *mean) {
+static void add_square(double *matrix, ptrdiff_t d, double factor, const double *vector) {
     for (ptrdiff_t a = 0; a < d; a++)
         for (ptrdiff_t b = a; b < d; b++)
-            matrix[a * d + b] -= factor * mean[a] * mean[b];
+            matrix[a * d + b] += factor * vector[a] * vector[b];
 }
 
-/* With S the covariance and F the diagonal of floors, makes it S + F inverse(S + F) F. In every
- * direction that is at least F, and where S is well above F it is S, to within rounding. */
+/* Makes a covariance S the likeliest one that is at least the diagonal F of floors in every
+ * direction: in units where F is the identity, eigenvalues below 1 become 1.
+ * They are those above 1/2 in the inverse of S + F, which is given, and is overwritten. */
+static void raise_eigenvalues(const maximization *job, int worker, double *covariance,
+                              double *floors, double *inverse) {
+    ptrdiff_t d = job->layout.d;
+    double trace = 0, *vectors = inverse + d * d;
+    for (ptrdiff_t c = 0; c < d; c++) {
+        trace += floors[c] * inverse[c * d + c];
+        floors[c] = sqrt(floors[c]);
+    }
+    if (trace <= 0.5)
+        return;
+    for (ptrdiff_t a = 0; a < d; a++)
+        for (ptrdiff_t b = 0; b < d; b++)
+            inverse[a * d + b] *= floors[a] * floors[b];
+    ct_large_eigenvalues(job->pool, worker, inverse, d, vectors);
+    for (ptrdiff_t i = 0; i < d; i++) {
+        double *vector = vectors + i * d, shortfall = 2 - 1 / inverse[i * d + i];
+        if (!(inverse[i * d + i] > 0.5) || !ct_poll(job->pool, worker))
+            continue;
+        for (ptrdiff_t c = 0; c < d; c++)
+            vector[c] *= floors[c];
+        add_square(covariance, d, shortfall, vector);
+    }
+}
+
+/* Widens covariance i if it has collapsed, and raises it to its floors. */
 static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const double *least,
                          double *scratch) {
     ptrdiff_t d = job->layout.d;
@@ -168,9 +194,8 @@ static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const
         for (ptrdiff_t c = 0; c < d && n_flat > job->n_flat_columns + 0.5; c++)
             widened |= pivots[c] < 1e4 * least[c] && widen(job, i, c, least[c]);
     }
-    for (ptrdiff_t a = 0; a < d && ct_ok(job->pool); a++)
-        for (ptrdiff_t b = 0; b < d; b++)
-            covariance[a * d + b] += floors[a] * floors[b] * inverse[a * d + b];
+    if (ct_ok(job->pool))
+        raise_eigenvalues(job, worker, covariance, floors, inverse);
 }
 
 /* Updates covariance i, and the means of the components that have it. */
@@ -195,12 +220,12 @@ static void update_matrix(void *context, ptrdiff_t i, int worker) {
         double *mean = model->means + j * d;
         for (ptrdiff_t c = 0; c < d && !is_empty(job, j); c++)
             mean[c] = job->sums[ct_linear_at(layout, j) + 1 + c] / weight_of(job, j);
-        subtract_square(covariance, d, weight_of(job, j) / weight, mean);
+        add_square(covariance, d, -weight_of(job, j) / weight, mean);
     }
+    apply_floors(job, worker, i, least, least + d);
     for (ptrdiff_t a = 0; a < d; a++)
         for (ptrdiff_t b = 0; b < a; b++)
             covariance[a * d + b] = covariance[b * d + a];
-    apply_floors(job, worker, i, least, least + d);
 }
 
 /* Each column's variance over all the rows: under a full covariance, given the columns before it.
@@ -226,7 +251,7 @@ static void find_overall_variances(maximization *job, double *variances) {
         add_products(matrix, d, 1 / job->total_weight, job->sums + ct_products_at(layout, i));
     for (ptrdiff_t c = 0; c < d; c++)
         least[c] = least_variance(matrix[c * d + c]);
-    subtract_square(matrix, d, 1, means);
+    add_square(matrix, d, -1, means);
     ct_cholesky(job->pool, 0, matrix, d, least);
     for (ptrdiff_t c = 0; c < d; c++) {
         variances[c] = matrix[c * d + c];

@@ -1,1 +1,1 @@
-sources += files('cholesky.c', 'densities.c', 'expectation.c', 'gap_order.c', 'maximization.c')
+sources += files('densities.c', 'expectation.c', 'gap_order.c', 'maximization.c', 'symmetric.c')

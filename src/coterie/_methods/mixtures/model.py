@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -125,8 +124,8 @@ class MixtureModel(Record):
         return self.covariance in ("diag", "spherical")
 
     def copy(self) -> Self:
-        arrays = {name: v.copy() for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        fields = self._fields().items()
+        return type(self)(**{n: v.copy() if isinstance(v, np.ndarray) else v for n, v in fields})
 
     def matrices(self) -> Doubles:
         """The k x d x d covariances."""

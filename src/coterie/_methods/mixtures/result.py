@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -79,7 +80,7 @@ class MixtureResult(Clustering):
         model = self._model
         shape = model.k, model.columns.d, model.columns.d
         require_memory(
-            16 * np.prod(shape), "{:,} covariances of {:,} x {:,}", "Use .variances.", shape
+            16 * math.prod(shape), "{:,} covariances of {:,} x {:,}", "Use .variances.", shape
         )
         return model.matrices() * np.outer(model.columns.units, model.columns.units)
 

@@ -54,7 +54,9 @@ class Problem(NamedTuple):
         varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
         copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
         # Any d points lie in a plane. Twice as many are no accident, but clusters of that shape.
-        share = 2 * (columns.d + 1) * copies
+        # A row with a gap lies in every plane.
+        complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
+        share = 2 * (columns.d + 1) * copies / complete
         return cls(schema, columns, has_gaps, weights.n, weights.total, share)
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -68,11 +68,11 @@ def partitions(rows: LocalRows, k: int, random: np.random.Generator) -> Iterator
 
     yield cluster(points)
     sphered = _sphered(points)
-    once = [
+    once: list[Callable[[], Indices]] = [
         lambda: cluster(sphered),  # parallel, stretched clusters
         lambda: roughly(np.linalg.norm(sphered, axis=1, keepdims=True)),  # one inside another
     ]
-    repeated = [
+    repeated: list[Callable[[], Indices]] = [
         lambda: roughly(points * random.lognormal(0, 1.5, d)),  # apart in only a few columns
         lambda: cluster(points, refine=False, max_iter=1, init="random"),
         lambda: roughly(sphered @ random.normal(size=(sphered.shape[1], 1))),  # slices
