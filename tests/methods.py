@@ -23,6 +23,14 @@ class Method(functools.partial):
         return super().__call__(X, **options)
 
 
+class EqualSizes(Method):
+    """Its rows are not all where `predict` puts them, so it is not among the CLUSTERINGS."""
+
+    def __call__(self, X, **options):
+        n = X.shape[0] if hasattr(X, "shape") else len(X)
+        return super().__call__(X, max_size=n // self.keywords["k"] + 1, **options)
+
+
 CLUSTERINGS = {
     "kmeans": Method(ct.kmeans, k=4, seed=0),
     "trimmed": Method(ct.kmeans, k=4, trim=0.1, init="random", seed=0),
@@ -46,6 +54,7 @@ TREES = {
 METHODS = {
     **CLUSTERINGS,
     **TREES,
+    "equal sizes": EqualSizes(ct.kmeans, k=4, refine=False, seed=0),
     "pdist": Method(ct.pdist),
     "cdist": Method(ct.cdist),
     "k_distance": Method(ct.k_distance),
@@ -54,6 +63,11 @@ METHODS = {
     "hopkins": Method(ct.hopkins, seed=0),
     "choose_k": Method(ct.choose_k, ks=range(1, 7), seed=0),
 }
+
+
+def predicts_its_labels(result):
+    """Under size limits, `predict` is the nearest centre, which a row may not be at."""
+    return hasattr(result, "predict") and getattr(result, "max_size", None) is None
 
 
 def each(methods=METHODS, taking=None):

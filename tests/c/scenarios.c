@@ -42,6 +42,12 @@ const scenario SCENARIOS[] = {
     {"k-means, sparse", drive_kmeans, {UNIFORM, 200, 2100, F32, SPARSE, CT_SPARSE_SQEUCLIDEAN}, 5},
     {"k-means, sparse directions", drive_kmeans, {BLOBS, 1600, 100, F64, SPARSE, CT_SPARSE_COSINE}, 6, FINDS_BLOBS | REFINED},
     {"k-means, sparse medians", drive_kmeans, {BLOBS, 500, 100, F32, SPARSE, CT_SPARSE_MANHATTAN, WEIGHTED}, 9, RANDOM_START},
+    {"one column", drive_natural_breaks, {UNIFORM, 70000, 1, F32, SQUARES, WEIGHTED}, 5},
+    {"one column, copies", drive_natural_breaks, {LATTICE, 140000, 1, F64, SQUARES}, 2},
+    {"size limits, many", drive_size_limits, {UNIFORM, 140, 2, F32, SQUARES, WEIGHTED}, 35},
+    {"size limits, searched", drive_size_limits, {BLOBS, 30, 3, F64, SQUARES}, 3, REFINED},
+    {"size limits, sampled", drive_size_limits, {BLOBS, 6200, 2, F64, SQUARES, WEIGHTED}, 2, REFINED | SUBSET},
+    {"size limits, sparse medians", drive_size_limits, {BLOBS, 60, 40, F32, SPARSE, CT_SPARSE_MANHATTAN}, 3},
     {"fuzzy, dense", drive_fuzzy, {BLOBS, 1600, 5, F64, SQUARES, WEIGHTED}, 6, FINDS_BLOBS},
     {"fuzzy, sparse", drive_fuzzy, {BLOBS, 1100, 50, F32, SPARSE, CT_SPARSE_SQEUCLIDEAN}, 3},
 

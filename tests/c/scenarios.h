@@ -63,6 +63,7 @@ outcome perform(const scenario *scenario, const input *input, ct_isa isa, int th
 
 typedef void driver(run *run);
 driver drive_sort, drive_kd_tree, drive_scans, drive_distances, drive_directions;
+driver drive_natural_breaks, drive_size_limits;
 driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoids;
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_dbscan, drive_graph_dbscan;

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from awkward import may_refuse, pick
-from methods import METHODS, each
+from methods import METHODS, each, predicts_its_labels
 from scipy import sparse
 from support import blobs
 
@@ -150,5 +150,5 @@ def test_extreme_weights(method):
             with may_refuse():
                 result = method(X, sample_weight=weights, scale=scale)
                 assert np.isfinite(getattr(result, "cost", 0))
-                if hasattr(result, "predict"):
+                if predicts_its_labels(result):
                     np.testing.assert_array_equal(result.predict(X), result.labels)

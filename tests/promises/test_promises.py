@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from awkward import FORMS, may_refuse
 from matplotlib import pyplot
-from methods import CLUSTERINGS, METHODS, TREES, each, numbers
+from methods import CLUSTERINGS, METHODS, TREES, each, numbers, predicts_its_labels
 from support import blobs, column
 
 import coterie as ct
@@ -76,7 +76,7 @@ def test_offsets_change_nothing(method, scale):
     for moved in X + np.array([1.7e9, -4e7, 0]), nanoseconds, nanoseconds.view("M8[ns]"):
         result = method(moved, scale=scale)
         assert_alike(result, expected)
-        if hasattr(result, "predict"):
+        if predicts_its_labels(result):
             np.testing.assert_array_equal(result.predict(moved[::7]), result.labels[::7])
 
 
