@@ -1,9 +1,11 @@
 sources += files(
+  'boruvka.c',
   'byte_screen.c',
   'coordinate_screen.c',
   'grid.c',
   'index.c',
   'k_nearest.c',
+  'kruskal.c',
   'measure.c',
   'near_pairs.c',
   'neighbor_list.c',

@@ -13,12 +13,6 @@ from coterie._input import prepare
 DENSE_PATHS = ["tiles", "tree", "components", "components and bytes", "bytes", "leading bytes"]
 
 
-@pytest.fixture
-def force():
-    yield _native.force_search_path
-    _native.force_search_path("any")
-
-
 def path_of(X, metric=None, **purpose):
     data = prepare(X, metric=metric)
     return _native.NeighborIndex(data.pool, data.space, **purpose).path
@@ -206,7 +200,9 @@ def test_the_trial_picks_a_path_that_pays(X, purpose, paths):
     assert path_of(X, **purpose) in paths
 
 
-@pytest.mark.parametrize(("n", "d", "path"), [(30_000, 2, "any"), (2500, 260, "bytes"), (2500, 70, "tiles")])
+@pytest.mark.parametrize(
+    ("n", "d", "path"), [(30_000, 2, "any"), (2500, 260, "bytes"), (2500, 70, "tiles")]
+)
 def test_same_on_any_threads(n, d, path, force):
     X = blobs(n, d, 4, dtype=np.float32).round(1)
     radius = float(np.median(ct.neighbors(X, 3, query=X[:50]).distances[:, -1]))

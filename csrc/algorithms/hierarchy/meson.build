@@ -1,7 +1,5 @@
 sources += files(
   'agglomerative.c',
-  'bands.c',
-  'boruvka.c',
   'center_merge.c',
   'center_screen.c',
   'center_search.c',
@@ -16,5 +14,7 @@ sources += files(
   'matrix_rounds.c',
   'merges.c',
   'proximities.c',
+  'single.c',
+  'single_by_blocks.c',
   'tree.c',
 )

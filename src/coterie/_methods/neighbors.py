@@ -311,7 +311,7 @@ def pairs_within(
 
 def nearest(data: Data, k: int, queries: Data | None = None) -> tuple[Indices, Doubles]:
     """The k nearest of prepared rows, for each of `queries` or for each of its own rows."""
-    indices, distances = _room_for_neighbors((queries or data).n, k)
+    indices, distances = room_for_neighbors((queries or data).n, k)
     if len(indices):
         _native.k_nearest(data.pool, data.space, queries and queries.space, indices, distances)
     return indices, distances
@@ -321,12 +321,12 @@ def stored_nearest(
     pool: _native.ThreadPool, stored: Sparse, k: int, is_square: bool
 ) -> tuple[Indices, Floats]:
     """The same among stored distances. A row with fewer than k ends in -1, at infinity."""
-    indices, distances = _room_for_neighbors(len(stored), k)
+    indices, distances = room_for_neighbors(len(stored), k)
     _native.stored_k_nearest(pool, stored, is_square, indices, distances)
     return indices, distances.astype(stored.dtype, copy=False)
 
 
-def _room_for_neighbors(n: int, k: int) -> tuple[Indices, Doubles]:
+def room_for_neighbors(n: int, k: int) -> tuple[Indices, Doubles]:
     """The search may keep twice as many candidates as there are neighbours."""
     require_memory(48 * n * k, "{:,} neighbours for each of {:,} rows", "Lower k.", (k, n))
     return np.empty((n, k), np.intp), np.empty((n, k))

@@ -27,6 +27,15 @@ cdef extern from "algorithms/density/dbscan.h" nogil:
     void ct_graph_k_distances(ct_pool *, const ct_csr *, const ct_min_samples *, double *)
 
 
+cdef extern from "neighbors/spanning_tree.h" nogil:
+    ctypedef struct ct_tree_edge:
+        pass
+
+    ptrdiff_t ct_spanning_list_length(const ct_index *)
+    void ct_spanning_tree(ct_pool *, const ct_index *, const double *, ct_neighbors, ct_tree_edge *)
+    void ct_stored_spanning_tree(ct_pool *, const ct_csr *, const double *, ct_tree_edge *)
+
+
 cdef ct_min_samples as_min_samples(rule) except *:
     cdef void *weights = checked_address(rule.weights, "lq", sizeof(int64_t))
     return ct_min_samples(<int64_t *>weights, rule.needed, rule.most_rows)
@@ -100,4 +109,30 @@ def graph_k_distances(ThreadPool pool, graph, min_samples, distances):
     cdef double *out = as_doubles(distances)
     with nogil:
         ct_graph_k_distances(&pool.c, &csr, &needs, out)
+    pool.finish()
+
+
+cdef ct_tree_edge *as_tree_edges(edges) except? NULL:
+    return <ct_tree_edge *>checked_address(edges, "T", sizeof(ct_tree_edge))
+
+
+def spanning_list_length(NeighborIndex index):
+    return ct_spanning_list_length(&index.c)
+
+
+def spanning_tree(ThreadPool pool, NeighborIndex index, core_distances, rows, distances, edges):
+    cdef const double *cores = as_doubles(core_distances)
+    cdef ct_neighbors lists = as_neighbors(rows, distances)
+    cdef ct_tree_edge *out = as_tree_edges(edges)
+    with nogil:
+        ct_spanning_tree(&pool.c, &index.c, cores, lists, out)
+    pool.finish()
+
+
+def stored_spanning_tree(ThreadPool pool, graph, core_distances, edges):
+    cdef ct_csr csr = as_csr(graph)
+    cdef const double *cores = as_doubles(core_distances)
+    cdef ct_tree_edge *out = as_tree_edges(edges)
+    with nogil:
+        ct_stored_spanning_tree(&pool.c, &csr, cores, out)
     pool.finish()

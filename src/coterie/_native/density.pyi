@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from .._core.types import Doubles, Flags, Indices
 from .._input import Sparse
 from .._methods.density.passes import MinSamples, Regions
@@ -35,4 +38,16 @@ def graph_nearest_cores(
 ) -> None: ...
 def graph_k_distances(
     pool: ThreadPool, graph: Sparse, min_samples: MinSamples, distances: Doubles
+) -> None: ...
+def spanning_list_length(index: NeighborIndex) -> int: ...
+def spanning_tree(
+    pool: ThreadPool,
+    index: NeighborIndex,
+    core_distances: Doubles | None,
+    rows: Indices,
+    distances: Doubles,
+    edges: NDArray[np.void],
+) -> None: ...
+def stored_spanning_tree(
+    pool: ThreadPool, graph: Sparse, core_distances: Doubles | None, edges: NDArray[np.void]
 ) -> None: ...

@@ -1,54 +1,56 @@
-/* The tree grows by a band of rows at a time, so that all distances come in tiles.
+/* The tree grows by a block of rows at a time, so that all distances come in tiles.
  *
  * A new row *touches* a cluster of the tree so far if it is nearer to it than the height at which
  * that cluster merges. Its edges to the lowest clusters that it touches are all that it needs, and
- * they are few. Kruskal's algorithm picks the next tree from those, the band's own tree and the old
- * one. An edge may end at any row of the cluster, as long as the older of equal edges comes first.
+ * they are few. Kruskal's algorithm picks the next tree from those, the block's own tree and the
+ * old one. An edge may end at any row of the cluster, as long as the older of equal edges comes
+ * first.
  */
 #include <math.h>
 
-#include "algorithms/hierarchy/spanning_tree.h"
+#include "algorithms/hierarchy/single_by_blocks.h"
 #include "base/arith.h"
 #include "base/sort.h"
 #include "base/union_find.h"
 #include "kernels/minima.h"
+#include "kernels/tiles.h"
 
-enum { BAND = 384, STEP_ROWS = 24, MOST_TASKS = BAND / CT_PANEL_STRIP };
+enum { BLOCK = 384, STEP_ROWS = 24, MOST_TASKS = BLOCK / CT_PANEL_STRIP };
 
 /* The dendrogram is a list of rows, in which the larger part of a cluster comes first. */
 typedef struct {
     ptrdiff_t first, last, size; /* at the root of a cluster */
-    ptrdiff_t next, seam;        /* the row after this one, and the edge that joins it on */
+    ptrdiff_t next, next_merge;  /* the row after this one, and the edge that joins it on */
 } leaf;
 
 typedef struct {
     ct_pool *pool;
     const ct_space *space;
     const ct_minima_kernels *minima;
-    ct_rows old, band;
+    ct_rows old, block;
 
     ct_merges tree; /* by height */
     ct_sets clusters;
     leaf *leaves;
-    ptrdiff_t *order, *seams; /* the old rows by position, and the edges after them */
+    ptrdiff_t *order, *next_merges; /* the old rows by position, and the edges after them */
 
     ptrdiff_t width, depth; /* of a panel, and of a stack of clusters */
     ct_panel *panels;
     double *buffers;
-    double *block; /* the band's own distances, above the diagonal */
-    ptrdiff_t block_side;
+    double *inner; /* the block's own distances, above the diagonal */
+    ptrdiff_t inner_side;
 
     ct_merge *edges; /* the candidates: room for a tree, then `room` for each task */
     ptrdiff_t room, n_found[MOST_TASKS];
     ct_keyed *sorted;
 } spanning;
 
-static double within_band(const spanning *job, ptrdiff_t i, ptrdiff_t j) {
-    return job->block[ct_min(i, j) * job->block_side + ct_max(i, j)];
+static double within_block(const spanning *job, ptrdiff_t i, ptrdiff_t j) {
+    return job->inner[ct_min(i, j) * job->inner_side + ct_max(i, j)];
 }
 
 static ptrdiff_t first_edge(const spanning *job, ptrdiff_t task) {
-    return job->old.count + job->band.count + task * job->room;
+    return job->old.count + job->block.count + task * job->room;
 }
 
 /* A cluster, and its distances to the rows of a panel: -infinity once a part has been touched. */
@@ -68,16 +70,16 @@ static void add_touches(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster 
         if (fabs(distances[j]) >= height)
             continue;
         bool is_needed =
-            j == nearest || within_band(job, first + j, first + nearest) > distances[j];
+            j == nearest || within_block(job, first + j, first + nearest) > distances[j];
         if (is_needed && job->n_found[task] < job->room)
             job->edges[first_edge(job, task) + job->n_found[task]++] =
-                (ct_merge){job->order[part.position], ct_row(job->band, first + j), distances[j]};
+                (ct_merge){job->order[part.position], ct_row(job->block, first + j), distances[j]};
         distances[j] = -INFINITY;
     }
 }
 
 static void join(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster left, cluster right) {
-    double height = job->tree.items[job->seams[right.position - 1]].height;
+    double height = job->tree.items[job->next_merges[right.position - 1]].height;
     if (job->minima->any_below(left.distances, count, height))
         add_touches(job, task, count, left, height);
     if (job->minima->any_below(right.distances, count, height))
@@ -85,20 +87,20 @@ static void join(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster left, c
     job->minima->lower(left.distances, right.distances, count);
 }
 
-static void measure_band(spanning *job, ptrdiff_t task, const ct_panel *panel, int worker) {
+static void measure_block(spanning *job, ptrdiff_t task, const ct_panel *panel, int worker) {
     ptrdiff_t first = task * job->width;
-    ct_rows above = ct_slice(job->band, 0, first + panel->rows.count - 1);
+    ct_rows above = ct_slice(job->block, 0, first + panel->rows.count - 1);
     for (ptrdiff_t i = 0; i < above.count && ct_poll(job->pool, worker); i += STEP_ROWS)
         ct_distances(job->space, ct_slice(above, i, STEP_ROWS), panel,
-                     job->block + i * job->block_side + first, job->block_side);
+                     job->inner + i * job->inner_side + first, job->inner_side);
 }
 
-/* Takes one panel of the band up the dendrogram. */
+/* Takes one panel of the block up the dendrogram. */
 static void touch_task(void *context, ptrdiff_t task, int worker) {
     spanning *job = context;
     ct_panel panel = job->panels[worker];
-    ct_pack(&panel, ct_slice(job->band, task * job->width, job->width));
-    measure_band(job, task, &panel, worker);
+    ct_pack(&panel, ct_slice(job->block, task * job->width, job->width));
+    measure_block(job, task, &panel, worker);
 
     ptrdiff_t count = panel.rows.count, width = job->width, top = -1;
     double *buffer = job->buffers + worker * (STEP_ROWS + job->depth) * width;
@@ -112,7 +114,8 @@ static void touch_task(void *context, ptrdiff_t task, int worker) {
             ct_distances(job->space, ct_slice(rows, p, STEP_ROWS), &panel, buffer, width);
         }
         cluster newest = {p, buffer + p % STEP_ROWS * width};
-        for (; top >= 0 && job->seams[newest.position - 1] < job->seams[p]; newest = stack[top--])
+        for (; top >= 0 && job->next_merges[newest.position - 1] < job->next_merges[p];
+             newest = stack[top--])
             join(job, task, count, stack[top], newest);
         top++;
         stack[top] = (cluster){newest.position, buffer + (STEP_ROWS + top) * width};
@@ -124,23 +127,23 @@ static void touch_task(void *context, ptrdiff_t task, int worker) {
 }
 
 /* Prim (1957). */
-static void span_band(const spanning *job, ct_merges *edges) {
-    ptrdiff_t outside[BAND], from[BAND], count = job->band.count - 1, newest = count;
-    double gaps[BAND];
+static void span_block(const spanning *job, ct_merges *edges) {
+    ptrdiff_t outside[BLOCK], from[BLOCK], count = job->block.count - 1, newest = count;
+    double gaps[BLOCK];
     for (ptrdiff_t i = 0; i < count; i++)
         outside[i] = i, from[i] = newest, gaps[i] = INFINITY;
     while (count > 0) {
         ptrdiff_t at = 0;
         double least = INFINITY;
         for (ptrdiff_t i = 0; i < count; i++) {
-            double distance = within_band(job, newest, outside[i]);
+            double distance = within_block(job, newest, outside[i]);
             if (distance < gaps[i])
                 gaps[i] = distance, from[i] = newest;
             if (gaps[i] < least)
                 least = gaps[i], at = i;
         }
         newest = outside[at];
-        ct_add_merge(edges, ct_row(job->band, from[at]), ct_row(job->band, newest), least);
+        ct_add_merge(edges, ct_row(job->block, from[at]), ct_row(job->block, newest), least);
         count--;
         outside[at] = outside[count], from[at] = from[count], gaps[at] = gaps[count];
     }
@@ -154,7 +157,7 @@ static void take_edge(spanning *job, ct_merge edge) {
     bool a_is_larger = leaves[a].size >= leaves[b].size;
     leaf left = leaves[a_is_larger ? a : b], right = leaves[a_is_larger ? b : a];
     leaves[left.last].next = right.first;
-    leaves[left.last].seam = job->tree.count;
+    leaves[left.last].next_merge = job->tree.count;
     root->first = left.first, root->last = right.last, root->size = left.size + right.size;
     job->tree.items[job->tree.count++] = edge;
 }
@@ -171,7 +174,7 @@ static void pick_tree(spanning *job, ptrdiff_t count) {
         take_edge(job, job->edges[job->sorted[i].index]);
     ptrdiff_t row = job->leaves[ct_find(job->clusters, ct_row(job->old, 0))].first;
     for (ptrdiff_t p = 0; p < job->old.count; p++, row = job->leaves[row].next)
-        job->order[p] = row, job->seams[p] = job->leaves[row].seam;
+        job->order[p] = row, job->next_merges[p] = job->leaves[row].next_merge;
 }
 
 static ptrdiff_t list_edges(spanning *job, ptrdiff_t count, ptrdiff_t first, ptrdiff_t n_edges) {
@@ -181,51 +184,52 @@ static ptrdiff_t list_edges(spanning *job, ptrdiff_t count, ptrdiff_t first, ptr
 }
 
 /* Gives false if the edges found no room. Those of one row always do. */
-static bool add_band(spanning *job) {
-    ptrdiff_t n_tasks = ct_ceil_div(job->band.count, job->width);
-    double n_pairs = (double)job->band.count * (double)(job->old.count + job->band.count / 2);
+static bool add_block(spanning *job) {
+    ptrdiff_t n_tasks = ct_ceil_div(job->block.count, job->width);
+    double n_pairs = (double)job->block.count * (double)(job->old.count + job->block.count / 2);
     if (!ct_parallel(job->pool, n_tasks, n_pairs * job->space->pair_work, touch_task, job))
         return false;
     ct_merges own = {job->edges, job->tree.count};
     memcpy(own.items, job->tree.items, (size_t)own.count * sizeof *own.items);
-    span_band(job, &own);
+    span_block(job, &own);
     ptrdiff_t count = list_edges(job, 0, 0, own.count);
     for (ptrdiff_t task = 0; task < n_tasks; task++) {
         if (job->n_found[task] == job->room)
             return false;
         count = list_edges(job, count, first_edge(job, task), job->n_found[task]);
     }
-    job->old.count += job->band.count;
+    job->old.count += job->block.count;
     if (ct_sort(job->pool, job->sorted, count))
         pick_tree(job, count);
-    ct_advance(job->pool, job->band.count);
+    ct_advance(job->pool, job->block.count);
     return true;
 }
 
-void ct_span_by_bands(ct_pool *pool, const ct_space *space, ct_rows rows, ct_merges *merges) {
+void ct_link_single_by_blocks(ct_pool *pool, const ct_space *space, ct_rows rows,
+                              ct_merges *merges) {
     ct_arena arena = {0};
-    ptrdiff_t n = rows.count, side = ct_min(n, BAND);
-    spanning job = {.pool = pool, .space = space, .old = ct_slice(rows, 0, 0), .block_side = side};
+    ptrdiff_t n = rows.count, side = ct_min(n, BLOCK);
+    spanning job = {.pool = pool, .space = space, .old = ct_slice(rows, 0, 0), .inner_side = side};
     job.minima = CT_KERNELS_OF(ct_minima, pool->isa, f64);
     job.tree.items = merges->items + merges->count;
     job.clusters = ct_sets_new(&arena, space->n);
     job.leaves = CT_NEW(&arena, leaf, space->n);
     job.order = CT_NEW(&arena, ptrdiff_t, n);
-    job.seams = CT_NEW(&arena, ptrdiff_t, n);
-    job.width = space->likes_long_panels  ? BAND / 2
-                : space->pair_work < 2000 ? ct_min(BAND / 4, ct_block_side(space))
+    job.next_merges = CT_NEW(&arena, ptrdiff_t, n);
+    job.width = space->likes_long_panels  ? BLOCK / 2
+                : space->pair_work < 2000 ? ct_min(BLOCK / 4, ct_block_side(space))
                                           : CT_PANEL_STRIP;
     job.depth = 1 + (ptrdiff_t)log2((double)n);
     job.panels = ct_panels_new(&arena, space, ct_min(side, job.width), pool->size);
     job.buffers = CT_NEW(&arena, double, (STEP_ROWS + job.depth) * job.width * pool->size);
-    job.block = CT_NEW(&arena, double, (side * side));
-    job.room = n > BAND ? 2 * n + 4 * job.width : 1;
+    job.inner = CT_NEW(&arena, double, (side * side));
+    job.room = n > BLOCK ? 2 * n + 4 * job.width : 1;
     ptrdiff_t most_edges = n + ct_ceil_div(side, job.width) * job.room;
     job.edges = CT_NEW(&arena, ct_merge, most_edges);
     job.sorted = CT_NEW(&arena, ct_keyed, most_edges);
-    for (ptrdiff_t size = BAND; job.old.count < n && ct_allocated(pool, &arena);) {
-        job.band = ct_slice(rows, job.old.count, size);
-        size = add_band(&job) ? ct_min(2 * size, BAND) : job.band.count / 2;
+    for (ptrdiff_t size = BLOCK; job.old.count < n && ct_allocated(pool, &arena);) {
+        job.block = ct_slice(rows, job.old.count, size);
+        size = add_block(&job) ? ct_min(2 * size, BLOCK) : job.block.count / 2;
     }
     merges->count += job.tree.count;
     ct_arena_free(&arena);

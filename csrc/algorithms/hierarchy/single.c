@@ -1,0 +1,52 @@
+/* Single linkage. Its merges are the edges of a minimum spanning tree, by length. */
+#include "algorithms/hierarchy/distinct.h"
+#include "algorithms/hierarchy/hierarchy.h"
+#include "algorithms/hierarchy/single_by_blocks.h"
+#include "neighbors/spanning_tree.h"
+
+/* Borůvka's rounds meet some pairs several times, which only a good screen can repay. */
+static bool suits_spanning_tree(const ct_plan *plan, ptrdiff_t n) {
+    const ct_screen *coarse = &plan->coarse;
+    if (coarse->kind != CT_OWN_COLUMNS)
+        return n > 1 && plan->has_tight_bounds;
+    return n >= 300 + 8 * coarse->d * coarse->d &&
+           (coarse->d <= CT_WIDE || coarse->norm == CT_SQEUCLIDEAN);
+}
+
+static void link_by_spanning_tree(ct_pool *pool, ct_index *index, ct_merges *merges) {
+    ptrdiff_t n = index->space->n, k = ct_min(ct_spanning_list_length(index), n - 1);
+    ct_neighbors lists = {k, CT_NEW(&index->arena, ptrdiff_t, (n * k)),
+                          CT_NEW(&index->arena, double, (n * k)), NULL};
+    ct_tree_edge *edges = CT_NEW(&index->arena, ct_tree_edge, n - 1);
+    if (!ct_allocated(pool, &index->arena))
+        return;
+    ct_k_nearest(pool, index, NULL, INFINITY, lists);
+    ct_spanning_tree(pool, index, NULL, lists, edges);
+    for (ptrdiff_t i = 0; i < n - 1 && ct_ok(pool); i++)
+        ct_add_merge(merges, edges[i].a, edges[i].b, edges[i].weight);
+}
+
+static void link_by_blocks(ct_pool *pool, ct_arena *arena, const ct_space *space,
+                           ct_merges *merges) {
+    ct_geometry geometry = ct_geometry_of(space);
+    ct_distinct distinct = {.rows = ct_range(0, space->n)};
+    bool has_points = geometry.points.d && !geometry.decode;
+    ct_stage(pool, "merging", space->n - 1);
+    if (!has_points || ct_merge_equal_rows(pool, arena, &geometry.points, merges, &distinct))
+        ct_link_single_by_blocks(pool, space, distinct.rows, merges);
+}
+
+void ct_link_single(ct_pool *pool, const ct_space *space, ct_link *links) {
+    ct_arena arena = {0};
+    ct_index index = {0};
+    ct_merges merges = {CT_NEW(&arena, ct_merge, space->n - 1), 0};
+    ct_plan plan = ct_make_plan(pool, &index.arena, space, (ct_search_hint){.k = 1});
+    if (ct_allocated(pool, &arena) && !suits_spanning_tree(&plan, space->n))
+        link_by_blocks(pool, &arena, space, &merges);
+    else if (ct_index_arrange(pool, space, plan, &index))
+        link_by_spanning_tree(pool, &index, &merges);
+    ct_index_free(&index);
+    if (ct_ok(pool))
+        ct_write_links(pool, &merges, true, links);
+    ct_arena_free(&arena);
+}

@@ -1,0 +1,397 @@
+/* Borůvka's (1926) spanning tree: in each round, every component takes its lightest edge to
+ * another.
+ *
+ * A row's lightest edge out of its component is often in its list of neighbours, and stays so until
+ * the two ends are joined. Otherwise the row keeps a lower bound on it, and searches only if that
+ * might beat its component's lightest so far. Workers share that weight, but it only spares them
+ * searches that would lose: the tree is the same whenever it arrives.
+ *
+ * One component may rest in each round, since its edge can be found from the other end. */
+#include "neighbors/spanning_tree.h"
+
+#include <float.h>
+
+#include "base/sort.h"
+#include "base/union_find.h"
+#include "neighbors/traversal.h"
+
+enum { TASK_LEAVES = 64, MIXED = -1, EMPTY = -2 }; /* the last two stand for a node's component */
+
+/* What is known of a row's lightest edge out of its component. */
+typedef struct {
+    double weight, distance; /* of the lightest that has been seen */
+    double floor;            /* none to a row that is not in the list is lighter */
+    uint32_t other;          /* the slot at its far end */
+    bool is_proven, list_is_spent;
+} exit_edge;
+
+/* Arrays are by slot, and a component is the lowest of its slots. */
+typedef struct {
+    ct_pool *pool;
+    const ct_index *index;
+    const double *cores_by_row;
+    ct_neighbors lists;
+
+    uint32_t *slots;            /* by row */
+    double *cores, *node_cores; /* a node has the least of its rows' */
+    ct_mask *distinct;          /* by leaf: the rows that are not copies of earlier ones */
+    ct_sets sets;
+    uint32_t *components;
+    ptrdiff_t *node_components, resting;
+    exit_edge *exits;
+    _Atomic uint64_t *lightest; /* by component, as a key */
+    uint32_t *chosen;           /* by component: the slot that has its lightest edge */
+
+    ct_tree_edge *edges;
+    ptrdiff_t n_edges;
+} boruvka;
+
+static const uint32_t NONE = UINT32_MAX;
+
+static ptrdiff_t row_at(const boruvka *job, ptrdiff_t slot) { return job->index->tree.order[slot]; }
+
+static double core_at(const boruvka *job, ptrdiff_t slot) {
+    return job->cores ? job->cores[slot] : 0;
+}
+
+static double lightest_of(const boruvka *job, ptrdiff_t slot) {
+    return ct_value_of(
+        atomic_load_explicit(&job->lightest[job->components[slot]], memory_order_relaxed));
+}
+
+static void share_weight(const boruvka *job, ptrdiff_t slot) {
+    _Atomic uint64_t *lightest = &job->lightest[job->components[slot]];
+    uint64_t key = ct_key_of(job->exits[slot].weight);
+    uint64_t known = atomic_load_explicit(lightest, memory_order_relaxed);
+    while (key < known && !atomic_compare_exchange_weak_explicit(
+                              lightest, &known, key, memory_order_relaxed, memory_order_relaxed))
+        ;
+}
+
+/* For a row of another component. */
+static inline void consider(const boruvka *job, ptrdiff_t slot, ptrdiff_t other, double distance) {
+    exit_edge *edge = &job->exits[slot];
+    double weight = ct_greater(distance, ct_greater(core_at(job, slot), core_at(job, other)));
+    if (weight < edge->weight ||
+        (weight == edge->weight && weight < INFINITY &&
+         (distance < edge->distance ||
+          (distance == edge->distance && row_at(job, other) < row_at(job, edge->other)))))
+        edge->weight = weight, edge->distance = distance, edge->other = (uint32_t)other;
+}
+
+typedef void (*leaf_step)(boruvka *job, ptrdiff_t leaf);
+
+typedef struct {
+    boruvka *job;
+    leaf_step step;
+} leaf_loop;
+
+static void step_through_leaves(void *context, ptrdiff_t task, int worker) {
+    const leaf_loop *loop = context;
+    ptrdiff_t end = ct_min(loop->job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
+    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
+        loop->step(loop->job, leaf);
+}
+
+static bool for_each_leaf(boruvka *job, leaf_step step) {
+    return ct_parallel(job->pool, ct_ceil_div(job->index->tree.n_leaves, TASK_LEAVES),
+                       50.0 * job->index->space->n, step_through_leaves, &(leaf_loop){job, step});
+}
+
+/* --- Before the first round --- */
+
+/* The lowest row that this is a copy of, or -1. A copy would flood the searches with ties. */
+static ptrdiff_t original_of(const boruvka *job, ptrdiff_t row) {
+    const ct_space *space = job->index->space;
+    const double *cores = job->cores_by_row;
+    ptrdiff_t nearest = job->lists.rows[row * job->lists.k];
+    if (job->lists.distances[row * job->lists.k] > 0 || nearest > row)
+        return -1;
+    bool zero_means_equal =
+        job->index->geometry.points.d || space->obeys_triangle ||
+        (space->is_irregular && !ct_is_irregular(space, row) && !ct_is_irregular(space, nearest));
+    return zero_means_equal && (!cores || (cores[row] == cores[nearest] && cores[row] < INFINITY))
+               ? nearest
+               : -1;
+}
+
+static void start_leaf(boruvka *job, ptrdiff_t leaf) {
+    ct_mask distinct = 0;
+    double least_core = INFINITY;
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+        ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
+        job->slots[row] = (uint32_t)slot;
+        if (job->cores)
+            job->cores[slot] = job->cores_by_row[row];
+        double farthest = job->lists.distances[(row + 1) * job->lists.k - 1];
+        job->exits[slot] =
+            (exit_edge){INFINITY, .floor = ct_greater(core_at(job, slot), farthest), .other = NONE};
+        distinct |= (ct_mask)(original_of(job, row) < 0) << i;
+        least_core = ct_lesser(least_core, core_at(job, slot));
+    }
+    job->distinct[leaf] = distinct;
+    job->node_cores[job->index->tree.leaves[leaf]] = least_core;
+}
+
+static ct_tree_edge edge_between(ptrdiff_t a, ptrdiff_t b, double weight, double distance) {
+    return (ct_tree_edge){ct_min(a, b), ct_max(a, b), weight, distance};
+}
+
+static void add_edge(boruvka *job, ct_tree_edge edge) {
+    if (ct_unite(job->sets, job->slots[edge.a], job->slots[edge.b]))
+        job->edges[job->n_edges++] = edge;
+}
+
+static void join_copies(boruvka *job) {
+    for (ptrdiff_t leaf = 0; leaf < job->index->tree.n_leaves && ct_goes_on(job->pool, 16 * leaf);
+         leaf++)
+        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf) & ~job->distinct[leaf]) {
+            ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
+            add_edge(job, edge_between(original_of(job, row), row, core_at(job, slot), 0));
+        }
+}
+
+/* --- Labelling --- */
+
+static ptrdiff_t common_component(ptrdiff_t a, ptrdiff_t b) {
+    return a == EMPTY ? b : b == EMPTY || a == b ? a : MIXED;
+}
+
+static void label_leaf(boruvka *job, ptrdiff_t leaf) {
+    ptrdiff_t common = EMPTY;
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+        ptrdiff_t slot = leaf * CT_LEAF + i, component = ct_find(job->sets, slot);
+        job->components[slot] = (uint32_t)component;
+        job->chosen[slot] = NONE;
+        atomic_store_explicit(&job->lightest[slot], ct_key_of(DBL_MAX), memory_order_relaxed);
+        if (job->distinct[leaf] >> i & 1)
+            common = common_component(common, component);
+    }
+    job->node_components[job->index->tree.leaves[leaf]] = common;
+}
+
+static void label_nodes(boruvka *job) {
+    const ct_kd_tree *tree = &job->index->tree;
+    ptrdiff_t *components = job->node_components;
+    for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--) {
+        ptrdiff_t right = tree->nodes[node].right;
+        if (!right)
+            continue;
+        components[node] = common_component(components[node + 1], components[right]);
+        job->node_cores[node] = ct_lesser(job->node_cores[node + 1], job->node_cores[right]);
+    }
+}
+
+/* As a sample of the rows has it. */
+static ptrdiff_t largest_component(const boruvka *job) {
+    enum { SAMPLE = 64 };
+    ptrdiff_t sample[SAMPLE], largest = MIXED, most = 0;
+    for (ptrdiff_t i = 0; i < SAMPLE; i++) {
+        ptrdiff_t count = 0;
+        sample[i] = job->components[job->slots[i * job->index->space->n / SAMPLE]];
+        for (ptrdiff_t j = 0; j <= i; j++)
+            count += sample[j] == sample[i];
+        if (count > most)
+            most = count, largest = sample[i];
+    }
+    return largest;
+}
+
+/* Seen from a tight crowd, such as the core of a shell, many boxes can be equally near, whereas the
+ * crowd's own boxes prune well. */
+static ptrdiff_t most_crowded_component(const boruvka *job) {
+    const ct_kd_tree *tree = &job->index->tree;
+    ptrdiff_t found = MIXED;
+    double most = 0;
+    for (ptrdiff_t node = 0, d = tree->points.d; node < tree->n_nodes; node++) {
+        if (!tree->nodes[node].right || job->node_components[node] < 0)
+            continue;
+        double width = 0;
+        for (const double *low = ct_kd_box(tree, node), *end = low + d; low < end; low++)
+            width += low[d] - *low;
+        if (width > 0 && (double)tree->nodes[node].count > most * width)
+            most = (double)tree->nodes[node].count / width, found = job->node_components[node];
+    }
+    return found;
+}
+
+/* No row beyond the list is nearer than its last, or as near and earlier. So an edge from the list
+ * wins even a tie with the floor. */
+static void consult_list(boruvka *job, ptrdiff_t slot) {
+    exit_edge *edge = &job->exits[slot];
+    ptrdiff_t first = row_at(job, slot) * job->lists.k;
+    edge->list_is_spent = true;
+    for (ptrdiff_t at = first; at < first + job->lists.k && job->lists.rows[at] >= 0; at++) {
+        if (job->lists.distances[at] > edge->weight)
+            break;
+        ptrdiff_t other = job->slots[job->lists.rows[at]];
+        if (job->components[other] != job->components[slot]) {
+            edge->list_is_spent = false;
+            consider(job, slot, other, job->lists.distances[at]);
+        }
+    }
+    edge->is_proven = edge->other != NONE && edge->weight <= edge->floor;
+}
+
+static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
+    CT_EACH_BIT(i, job->distinct[leaf]) {
+        ptrdiff_t slot = leaf * CT_LEAF + i;
+        exit_edge *edge = &job->exits[slot];
+        if (edge->other != NONE && job->components[edge->other] == job->components[slot]) {
+            edge->floor = ct_greater(edge->floor, edge->is_proven ? edge->weight : 0);
+            edge->weight = INFINITY, edge->other = NONE, edge->is_proven = false;
+        }
+        if (edge->other == NONE && !edge->list_is_spent)
+            consult_list(job, slot);
+        if (edge->other != NONE)
+            share_weight(job, slot);
+    }
+}
+
+/* --- The search: each row of a batch looks for edges up to a limit on their weight --- */
+
+static void lower_limit(ct_walker *walker, int i) {
+    const boruvka *job = walker->context;
+    ptrdiff_t slot = walker->home * CT_LEAF + i;
+    const exit_edge *edge = &job->exits[slot];
+    double limit = ((double *)walker->state)[i] = lightest_of(job, slot);
+    if (edge->floor > limit)
+        walker->open &= ~ct_bit(i);
+    /* Nothing is lighter than the row's own core distance, so then only a shorter edge can win. */
+    ct_shrink_radius(walker, i, edge->weight == core_at(job, slot) ? edge->distance : limit);
+}
+
+static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
+    const boruvka *job = walker->context;
+    ct_mask searching = 0;
+    CT_EACH_BIT(i, job->distinct[walker->home]) {
+        ptrdiff_t slot = walker->home * CT_LEAF + i;
+        double limit = walker->radii[i] = ((double *)walker->state)[i] = lightest_of(job, slot);
+        bool might_win = !job->exits[slot].is_proven & (job->exits[slot].floor <= limit) &
+                         (job->components[slot] != job->resting);
+        searching |= (ct_mask)might_win << i;
+    }
+    return walker->flagged = searching;
+}
+
+static ct_mask skip_own_component(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+    const boruvka *job = walker->context;
+    const uint32_t *own = job->components + walker->home * CT_LEAF;
+    const double *limits = walker->state, least_core = job->node_cores[node];
+    ptrdiff_t component = job->node_components[node];
+    if (component == EMPTY)
+        return 0;
+    if (component != MIXED &&
+        component == job->node_components[walker->index->tree.leaves[walker->home]])
+        return 0;
+    CT_EACH_BIT(i, component != MIXED || job->cores ? rows : 0) {
+        rows ^= (ct_mask)((own[i] == component) | (least_core > limits[i])) << i;
+    }
+    return rows;
+}
+
+static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+    const boruvka *job = walker->context;
+    const uint32_t *own = job->components + walker->home * CT_LEAF;
+    const uint32_t *theirs = job->components + leaf * CT_LEAF;
+    CT_EACH_BIT(i, rows = ct_screen_leaf(walker, leaf, rows, job->distinct[leaf])) {
+        ct_mask outside = 0;
+        CT_EACH_BIT(j, walker->near[i]) { outside |= (ct_mask)(theirs[j] != own[i]) << j; }
+        rows ^= (ct_mask) !(walker->near[i] = outside) << i;
+    }
+    CT_EACH_BIT(i, ct_settle_leaf(walker, leaf, rows)) {
+        ptrdiff_t slot = walker->home * CT_LEAF + i;
+        CT_EACH_BIT(j, walker->near[i]) {
+            if (theirs[j] != own[i])
+                consider(job, slot, leaf * CT_LEAF + j, walker->distances[i][j]);
+        }
+        share_weight(job, slot);
+        lower_limit(walker, (int)i);
+    }
+}
+
+static void end_batch(ct_walker *walker, ct_mask rows) {
+    const boruvka *job = walker->context;
+    CT_EACH_BIT(i, walker->flagged) {
+        exit_edge *edge = &job->exits[walker->home * CT_LEAF + i];
+        double limit = ((const double *)walker->state)[i];
+        edge->is_proven = edge->weight <= limit;
+        edge->floor = ct_greater(edge->floor, ct_value_of(ct_key_of(limit) + !edge->is_proven));
+    }
+}
+
+/* --- Joining --- */
+
+static ct_tree_edge edge_from(const boruvka *job, ptrdiff_t slot) {
+    const exit_edge *edge = &job->exits[slot];
+    return edge_between(row_at(job, slot), row_at(job, edge->other), edge->weight, edge->distance);
+}
+
+static bool wins_tie(ct_tree_edge x, ct_tree_edge y) {
+    return x.distance != y.distance ? x.distance < y.distance : x.a != y.a ? x.a < y.a : x.b < y.b;
+}
+
+static void join_components(boruvka *job) {
+    ptrdiff_t n_leaves = job->index->tree.n_leaves;
+    for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_goes_on(job->pool, 16 * leaf); leaf++)
+        CT_EACH_BIT(i, job->distinct[leaf]) {
+            ptrdiff_t slot = leaf * CT_LEAF + i;
+            uint32_t *chosen = &job->chosen[job->components[slot]];
+            if (job->exits[slot].weight == lightest_of(job, slot) &&
+                (*chosen == NONE || wins_tie(edge_from(job, slot), edge_from(job, *chosen))))
+                *chosen = (uint32_t)slot;
+        }
+    for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_goes_on(job->pool, 16 * leaf); leaf++)
+        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+            ptrdiff_t component = leaf * CT_LEAF + i, slot = job->chosen[component];
+            if (slot != NONE && component != job->resting &&
+                ct_unite(job->sets, slot, job->exits[slot].other))
+                job->edges[job->n_edges++] = edge_from(job, slot);
+        }
+}
+
+/* Tells whether it has joined anything. */
+static bool run_round(boruvka *job) {
+    ptrdiff_t n_before = job->n_edges;
+    ct_search_rule rule = {.detail = CT_DISTANCES,
+                           .state_bytes = CT_LEAF * sizeof(double),
+                           .context = job,
+                           .begin = start_batch,
+                           .prune = skip_own_component,
+                           .visit = search_leaf,
+                           .end = end_batch};
+    if (!for_each_leaf(job, label_leaf))
+        return false;
+    label_nodes(job);
+    job->resting = ct_is_narrow(job->index) ? most_crowded_component(job) : largest_component(job);
+    if (for_each_leaf(job, refresh_leaf) && ct_traverse(job->pool, job->index, &rule))
+        join_components(job);
+    ct_advance(job->pool, job->n_edges - n_before);
+    return job->n_edges > n_before && ct_ok(job->pool);
+}
+
+void ct_spanning_tree(ct_pool *pool, const ct_index *index, const double *core_distances,
+                      ct_neighbors lists, ct_tree_edge *edges) {
+    ct_arena arena = {0};
+    ptrdiff_t n = index->space->n, n_slots = ct_slots(index), n_nodes = index->tree.n_nodes;
+    boruvka job = {pool, index, core_distances, lists, .edges = edges};
+    job.slots = CT_NEW(&arena, uint32_t, n);
+    job.cores = core_distances ? CT_NEW(&arena, double, n_slots) : NULL;
+    job.node_cores = CT_NEW(&arena, double, n_nodes);
+    job.distinct = CT_NEW(&arena, ct_mask, index->tree.n_leaves);
+    job.sets = ct_sets_new(&arena, n_slots);
+    job.components = CT_NEW(&arena, uint32_t, n_slots);
+    job.node_components = CT_NEW(&arena, ptrdiff_t, n_nodes);
+    job.exits = CT_NEW(&arena, exit_edge, n_slots);
+    job.lightest = CT_NEW(&arena, _Atomic uint64_t, n_slots);
+    job.chosen = CT_NEW(&arena, uint32_t, n_slots);
+    if (ct_allocated(pool, &arena) && for_each_leaf(&job, start_leaf)) {
+        ct_stage(pool, "spanning tree", n - 1);
+        join_copies(&job);
+        while (job.n_edges < n - 1 && run_round(&job))
+            ;
+        for (ptrdiff_t row = 1; job.n_edges < n - 1 && ct_ok(pool); row++)
+            add_edge(&job, edge_between(0, row, INFINITY, INFINITY));
+    }
+    ct_arena_free(&arena);
+}
