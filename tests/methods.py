@@ -43,6 +43,8 @@ CLUSTERINGS = {
     "kprototypes": Method(ct.kprototypes, k=4, n_init=2, seed=0),
     "mixture": Method(ct.mixture, k=4, n_init=3, max_iter=30, seed=0),
     "dbscan": Method(ct.dbscan),
+    "leiden": Method(ct.leiden, seed=0),
+    "spectral": Method(ct.spectral, k=4, seed=0),
 }
 TREES = {
     "ward": Method(ct.agglomerative),

@@ -42,6 +42,8 @@ EXAMPLES = {
     "kmedoids-matrix": (DISTANCES, lambda X: ct.kmedoids(X, 2, metric="precomputed", seed=0)),
     "dbscan": (NUMBERS, lambda X: ct.dbscan(X, 0.5, 3, **READ)),
     "dbscan-places": (PLACES, lambda X: ct.dbscan(X, 50, 2, metric=ct.Haversine())),
+    "leiden": (NUMBERS, lambda X: ct.leiden(X, n_neighbors=3, seed=0, **READ)),
+    "spectral": (DISTANCES, lambda X: ct.spectral(X, 2, metric="precomputed", seed=0)),
     "k-distance": (NUMBERS, lambda X: ct.k_distance(X, 3, **READ)),
     "tree": (NUMBERS, lambda X: ct.agglomerative(X, **READ)),
     "cut": (TABLE, lambda X: ct.divisive(X, metric="gower").cut(k=3)),

@@ -22,7 +22,7 @@ def neighbor_graph(X, k, sharpness):
     near = D.argsort(axis=1, kind="stable")[:, 1 : k + 1]
     scales = D[each, near].mean(axis=1)
     W = np.zeros_like(D)
-    W[each, near] = np.exp(-sharpness * D**2 / np.outer(scales, scales)).clip(1e-4)[each, near]
+    W[each, near] = np.exp(-sharpness * D**2 / np.outer(scales, scales)).clip(0.01)[each, near]
     return undirected(W * counts[:, np.newaxis]), nodes
 
 

@@ -82,7 +82,7 @@ def test_shapes_in_any_unit(unit):
 
 def test_digits():
     X, digits = load_digits(return_X_y=True)
-    assert adjusted_rand_score(ct.spectral(X, 10, seed=0).labels, digits) > 0.75
+    assert adjusted_rand_score(ct.spectral(X, 10, seed=0).labels, digits) > 0.8
 
 
 def test_a_far_row_takes_no_cluster():

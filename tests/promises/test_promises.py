@@ -240,8 +240,9 @@ def test_too_few_distinct_rows(method):
     for k, given in (3, rows[:6]), (7, rows[:6]), (30, rows[:6].astype(np.float32)):
         with pytest.raises(ValueError, match="2 distinct rows"):
             method(given, k=k)
-    with pytest.raises(ValueError, match="2 distinct rows"):
-        method(rows, k=3, sample_weight=rows[:, 0] < 9)
+    if method.takes("sample_weight"):
+        with pytest.raises(ValueError, match="2 distinct rows"):
+            method(rows, k=3, sample_weight=rows[:, 0] < 9)
 
 
 class Stop(Exception):

@@ -5,7 +5,7 @@
 #include "base/arith.h"
 
 /* Without a floor, a few far rows are all but cut off, and take a cluster for themselves. */
-static const double LEAST_WEIGHT = 1e-4;
+static const double LEAST_WEIGHT = 0.01;
 
 typedef struct {
     ct_neighbor_lists lists;

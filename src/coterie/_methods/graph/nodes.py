@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -61,7 +62,7 @@ def usual_n_neighbors(n: int) -> int:
 
     More than that blur narrow gaps. Fewer than 5 give no steady local scale.
     """
-    return max(5, n.bit_length())
+    return max(5, int(math.log2(n)))
 
 
 def prepare_nodes(
