@@ -70,7 +70,8 @@ static void pack(const ct_bit_rows *bits, ct_rows rows, void *panel) {
 }
 
 CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
-                    const uint64_t *strip, ptrdiff_t d, double *out, ptrdiff_t stride) {
+                    const uint64_t *strip, ptrdiff_t d, double divisor, double *out,
+                    ptrdiff_t stride) {
     words shared[TILE_SUMS] = {0};
     for (ptrdiff_t first = 0; first < d; first += RUN) {
         words parts[TILE_SUMS] = {0};
@@ -88,7 +89,8 @@ CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
         words either = load_words(strip + d * STRIP + s % STRIP_VECTORS * LANES) +
                        sizes[s / STRIP_VECTORS] - shared[s];
         vstore(out + s / STRIP_VECTORS * stride + s % STRIP_VECTORS * LANES,
-               as_reals(either - shared[s]) / vmax(as_reals(either), vsplat(1)));
+               as_reals(either - shared[s]) /
+                   (divisor ? vsplat(divisor) : vmax(as_reals(either), vsplat(1))));
     }
 }
 
@@ -104,8 +106,8 @@ CT_INLINE void sweep(int n_rows, const ct_bit_rows *bits, ct_rows rows, const ui
     for (ptrdiff_t j = 0; j < count; j += STRIP) {
         double edge[TILE_ROWS * STRIP];
         int whole = j + STRIP <= count;
-        tile(n_rows, x, sizes, panel + j * (d + 1), d, whole ? out + j : edge,
-             whole ? stride : STRIP);
+        tile(n_rows, x, sizes, panel + j * (d + 1), d, (double)bits->divisor,
+             whole ? out + j : edge, whole ? stride : STRIP);
         for (int r = 0; !whole && r < n_rows; r++)
             memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));
     }

@@ -1,4 +1,4 @@
-/* Jaccard distances between rows of packed bits. There is only a float64 variant. */
+/* Jaccard and Hamming distances between rows of packed bits. There is only a float64 variant. */
 #pragma once
 
 #include <stdint.h>
@@ -9,6 +9,9 @@
 typedef struct {
     const uint64_t *words;
     ptrdiff_t n, n_words;
+    /* What the number of differing bits is divided by: for Hamming's distance, a row's length in
+     * bits. If 0, Jaccard's number of bits that either row has set. */
+    ptrdiff_t divisor;
 } ct_bit_rows;
 
 typedef struct {

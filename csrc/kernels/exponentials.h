@@ -13,21 +13,40 @@ static const double LN2 = 0.6931471805599453;
 /* Adding it leaves the nearest integer in the low bits. */
 static const real ROUNDER = BY_TYPE(0x1.8p23f, 0x1.8p52);
 
-/* For normal x > 0: x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
-CT_INLINE vec vlog2(vec x) {
-    uvec biased = ((uvec)x + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> FRACTION_BITS;
-    vec f = (vec)((uvec)x - ((biased - EXPONENT_BIAS) << FRACTION_BITS));
-    vec s = (f - 1) / (f + 1), series = vsplat(0);
-    UNROLL for (int odd = BY_TYPE(9, 21); odd > 0; odd -= 2)
-        series = vfma(series, s * s, vsplat(1.0 / odd));
-    return vfma(s * series, vsplat(2 / LN2),
-                (vec)(biased + (uvec)vsplat(ROUNDER)) - (ROUNDER + EXPONENT_BIAS));
-}
-
+/* Several vectors at once hide the latency of a polynomial's steps. */
 enum { MOST_POWERS = 6 };
 
+/* For normal x > 0: x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
+CT_INLINE void vlog2_each(int count, vec *x) {
+    static const real terms[] = {1,        1.0 / 3,  1.0 / 5,  1.0 / 7,  1.0 / 9, 1.0 / 11,
+                                 1.0 / 13, 1.0 / 15, 1.0 / 17, 1.0 / 19, 1.0 / 21};
+    enum { LAST = BY_TYPE(4, 10) };
+    vec e[MOST_POWERS], s[MOST_POWERS], square[MOST_POWERS];
+    UNROLL for (int v = 0; v < count; v++) {
+        uvec biased =
+            ((uvec)x[v] + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> FRACTION_BITS;
+        vec f = (vec)((uvec)x[v] - ((biased - EXPONENT_BIAS) << FRACTION_BITS));
+        e[v] = (vec)(biased + (uvec)vsplat(ROUNDER)) - (ROUNDER + EXPONENT_BIAS);
+        s[v] = (f - 1) / (f + 1);
+        square[v] = s[v] * s[v];
+        x[v] = vsplat(terms[LAST]);
+    }
+#pragma GCC unroll 1 /* or GCC would put one vector's steps after another's */
+    for (int i = LAST - 1; i >= 0; i--) {
+        UNROLL for (int v = 0; v < count; v++)
+            x[v] = vfma(x[v], square[v], vsplat(terms[i]));
+    }
+    UNROLL for (int v = 0; v < count; v++)
+        x[v] = vfma(s[v] * x[v], vsplat(2 / LN2), e[v]);
+}
+
+CT_INLINE vec vlog2(vec x) {
+    vlog2_each(1, &x);
+    return x;
+}
+
 /* For x whose power is a normal number: 2^n 2^r, with n whole. The polynomial equals 2^r at 0 and
- * at Chebyshev's nodes in [-1/2, 1/2]. Several vectors at once hide the latency of its steps. */
+ * at Chebyshev's nodes in [-1/2, 1/2]. */
 CT_INLINE void vexp2_each(int count, vec *x) {
 #if CT_REAL_BITS == 32
     static const real terms[] = {

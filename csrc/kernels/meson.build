@@ -10,6 +10,7 @@ kernels_of_both_types = files(
   'radius.c',
   'scan.c',
   'symmetry.c',
+  'termwise.c',
   'tiles.c',
 )
 kernel_sources = {

@@ -1,4 +1,4 @@
-/* Jaccard distances between rows of packed bits. */
+/* Jaccard and Hamming distances between rows of packed bits. */
 #pragma once
 
 #include "base/thread_pool.h"

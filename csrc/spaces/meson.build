@@ -11,4 +11,6 @@ sources += files(
   'space.c',
   'sparse.c',
   'sphere.c',
+  'termwise.c',
+  'whitening.c',
 )

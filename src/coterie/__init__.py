@@ -41,7 +41,7 @@ from ._methods.neighbors import (
     pairs_within as pairs_within,
 )
 from ._methods.standardize import standardize as standardize
-from ._metrics import Gower as Gower, Haversine as Haversine
+from ._metrics import Bits as Bits, Gower as Gower, Haversine as Haversine, Minkowski as Minkowski
 from ._storage import load as load
 
 __version__ = "0.2.0"

@@ -4,6 +4,7 @@
 #include "spaces/bits.h"
 #include "spaces/directions.h"
 #include "spaces/kd_tree.h"
+#include "spaces/whitening.h"
 
 void drive_sort(run *r) {
     const double *values = r->input->points.values;
@@ -72,11 +73,19 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ct_order_statistics(r->pool, points, NULL, summary, r->input->weights, steps, steps, quartiles);
     char *scaled = NEW(char, bytes);
     ct_rescale(r->pool, points, NULL, steps, scaled);
+    char *whitened = NEW(char, bytes);
+    ct_whiten(r->pool, points,
+              random_values(&(ct_random){1}, CT_FLOAT64, points->d * points->d, -1, 1), whitened);
+    double *totals = NEW(double, points->n);
+    ct_termwise_init(r->pool, NEW(ct_termwise, 1),
+                     (ct_termwise_rows){CT_CANBERRA, 1, *points, totals}, points->type);
     ct_pack_flags(r->pool, points->values, points->n, points->d,
                   NEW(uint64_t, points->n *ct_ceil_div(points->d, 64)));
     if (!finish(r))
         return;
     ABSORB(r, scaled, bytes);
+    ABSORB(r, whitened, bytes);
+    ABSORB(r, totals, points->n);
     ABSORB(r, ((double[]){found.finite, found.largest, found.smallest}), 3);
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, points->n);

@@ -58,13 +58,13 @@ static ct_csr compress(const ct_points *points) {
     return (ct_csr){values, columns, starts, points->n, points->d, points->type};
 }
 
-static ct_bit_rows pack_bits(const ct_points *points) {
+static ct_bit_rows pack_bits(const ct_points *points, bool is_hamming) {
     ptrdiff_t n_words = ct_ceil_div(points->d, 64);
     uint64_t *words = ZEROS(uint64_t, (points->n * n_words));
     for (ptrdiff_t i = 0; i < points->n; i++)
         for (ptrdiff_t c = 0; c < points->d; c++)
             words[i * n_words + c / 64] |= (uint64_t)ct_coordinate(points, i, c) << c % 64;
-    return (ct_bit_rows){words, points->n, n_words};
+    return (ct_bit_rows){words, points->n, n_words, is_hamming ? points->d : 0};
 }
 
 /* The columns take each kind in turn. The first has no holes, so every pair has a distance. */
@@ -82,6 +82,21 @@ static ct_mixture mix_columns(const input *in, void *values) {
         ct_write(values, r.type, at, is_hole ? NAN : value);
     }
     return (ct_mixture){r.metric, kinds, random_values(&random, CT_FLOAT64, r.d, 0.5, 2)};
+}
+
+/* Half the rows keep their signs, but Jensen-Shannon's are all shares. */
+static ct_termwise_rows termwise_rows(const input *in, void *values) {
+    recipe r = in->recipe;
+    bool are_shares = r.metric == CT_JENSEN_SHANNON;
+    for (ptrdiff_t i = 0; i < (are_shares ? r.n : r.n / 2); i++) {
+        double sum = 0;
+        for (ptrdiff_t at = i * r.d; are_shares && at < (i + 1) * r.d; at++)
+            sum += fabs(ct_read(values, r.type, at));
+        for (ptrdiff_t at = i * r.d; at < (i + 1) * r.d; at++)
+            ct_write(values, r.type, at, fabs(ct_read(values, r.type, at)) / (sum ? sum : 1));
+    }
+    double p = r.metric != CT_MINKOWSKI ? 1 : r.d % 2 ? 3 : 1.5;
+    return (ct_termwise_rows){r.metric, p, in->points, NEW(double, r.n)};
 }
 
 static void *tabulate(const input *in) {
@@ -114,11 +129,14 @@ static void make_space(ct_pool *pool, input *in, void *values, const uint8_t *is
         ct_sparse_init(pool, &in->sparse, in->csr, r.metric, NEW(double, r.n));
         break;
     case BITS:
-        ct_bits_init(&in->bits, pool->isa, pack_bits(&in->points), r.type);
+        ct_bits_init(&in->bits, pool->isa, pack_bits(&in->points, r.metric), r.type);
         break;
     case MIXED:
     case HOLED:
         ct_mixed_init(&in->mixed, pool->isa, in->points, mix_columns(in, values), r.form == HOLED);
+        break;
+    case TERMWISE:
+        ct_termwise_init(pool, &in->termwise, termwise_rows(in, values), r.type);
         break;
     case SPHERE:
         ct_sphere_init(&in->sphere, pool->isa, in->points, 1, r.type);

@@ -9,6 +9,7 @@
 #include "spaces/mixed.h"
 #include "spaces/sparse.h"
 #include "spaces/sphere.h"
+#include "spaces/termwise.h"
 #include "support.h"
 
 enum { N_BLOBS = 6, N_LEVELS = 4 };
@@ -23,7 +24,18 @@ typedef enum {
     FLAT,    /* near a plane of ten dimensions */
 } shape;
 
-typedef enum { DENSE, SPARSE, BITS, MIXED, HOLED, SPHERE, SQUARE, CONDENSED, FUNCTION } form;
+typedef enum {
+    DENSE,
+    SPARSE,
+    BITS,
+    MIXED,
+    HOLED,
+    TERMWISE,
+    SPHERE,
+    SQUARE,
+    CONDENSED,
+    FUNCTION
+} form;
 
 typedef struct {
     shape shape;
@@ -46,6 +58,7 @@ typedef struct {
         ct_sparse sparse;
         ct_bits bits;
         ct_mixed mixed;
+        ct_termwise termwise;
         ct_sphere sphere;
         ct_matrix matrix;
         ct_function function;

@@ -50,6 +50,26 @@ static double angle(const double *a, const double *b) {
     return atan2(crossed, dot);
 }
 
+static double termwise(const ct_termwise_rows *rows, ptrdiff_t i, ptrdiff_t j) {
+    double sum = 0, sizes = 0;
+    for (ptrdiff_t c = 0; c < rows->points.d; c++) {
+        double x = ct_coordinate(&rows->points, i, c), y = ct_coordinate(&rows->points, j, c);
+        sizes += fabs(x + y);
+        if (x == y)
+            continue;
+        if (rows->metric == CT_JENSEN_SHANNON) {
+            double r = (x - y) / (x + y);
+            sum += (x ? x * log1p(r) : 0) + (y ? y * log1p(-r) : 0);
+        } else {
+            sum +=
+                pow(fabs(x - y), rows->p) / (rows->metric == CT_CANBERRA ? fabs(x) + fabs(y) : 1);
+        }
+    }
+    if (rows->metric == CT_BRAY_CURTIS)
+        return sizes ? sum / sizes : 0;
+    return rows->metric == CT_JENSEN_SHANNON ? sqrt(sum / 2) : pow(sum, 1 / rows->p);
+}
+
 double plain_distance(const input *in, ptrdiff_t i, ptrdiff_t j) {
     static const ct_metric of_sparse[] = {
         [CT_SPARSE_EUCLIDEAN] = CT_EUCLIDEAN, [CT_SPARSE_SQEUCLIDEAN] = CT_SQEUCLIDEAN,
@@ -57,6 +77,10 @@ double plain_distance(const input *in, ptrdiff_t i, ptrdiff_t j) {
         [CT_SPARSE_CHEBYSHEV] = CT_CHEBYSHEV, [CT_SPARSE_HAMMING] = CT_HAMMING,
     };
     recipe r = in->recipe;
+    if (r.form == TERMWISE)
+        return termwise(&in->termwise.rows, i, j);
+    if (r.form == BITS && r.metric)
+        return plain_metric(CT_HAMMING, &in->points, i, j);
     if (r.form == BITS || (r.form == SPARSE && r.metric == CT_SPARSE_JACCARD))
         return jaccard(&in->points, i, j);
     if (r.form == MIXED || r.form == HOLED)

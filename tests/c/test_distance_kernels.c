@@ -41,15 +41,17 @@ static void check_spaces(ct_isa isa, ct_type type, shape s, ptrdiff_t d) {
     static const int n_metrics[] = {
         [DENSE] = CT_COSINE + 1,
         [SPARSE] = CT_SPARSE_JACCARD + 1,
-        [BITS] = 1,
+        [BITS] = 2, /* Jaccard and Hamming */
         [MIXED] = CT_HUANG + 1,
         [HOLED] = CT_HUANG + 1,
+        [TERMWISE] = CT_JENSEN_SHANNON + 1,
         [CONDENSED] = 1,
         [SQUARE] = 1,
     };
     for (form f = 0; f < COUNT(n_metrics); f++)
         for (int metric = 0; metric < n_metrics[f]; metric++)
-            check_space(isa, (recipe){s, 80, d, type, f, metric, false});
+            if (f != TERMWISE || metric != CT_JENSEN_SHANNON || type == CT_FLOAT64)
+                check_space(isa, (recipe){s, 80, d, type, f, metric, false});
 }
 
 static void check_scans(ct_isa isa, ct_type type, ptrdiff_t d) {

@@ -25,6 +25,7 @@ from .._input.labels import (
 from .._input.rows import split_weights
 from .._methods.clustering import Clustering
 from .._methods.columns import fitted_columns
+from .._metrics import Euclidean
 
 
 @dataclass(frozen=True)
@@ -198,7 +199,9 @@ def options_like(
             scale = scale or (fit_scale if as_metric(metric).takes_scale else None)
             if schema.metric.takes_gaps and schema.missing == "drop":
                 options["missing"] = "drop"
-        elif metric is None and (not schema.metric.is_euclidean or (fit_scale and not scale)):
+        elif metric is None and (
+            not isinstance(schema.metric, Euclidean) or (fit_scale and not scale)
+        ):
             raise ValueError(
                 f"X lacks the columns of the fit, so its metric ({schema.metric.name}) and scale "
                 f"({fit_scale}) cannot apply. Pass the table that was fitted, or say what you mean "

@@ -41,14 +41,14 @@ class BaseMetric(Record):
     takes_scale: ClassVar[bool] = True  # if not, `own_scale` applies whatever scale= says
     refuses_scale: ClassVar[bool] = False
     own_scale: ClassVar[str | None] = None
-    learns: ClassVar[bool] = False  # from plain arrays too, in `describe` or `fit`
+    learns: ClassVar[bool] = False  # from plain arrays too, in `describe`, `fit` or `fit_sums`
     is_precomputed: ClassVar[bool] = False
     runs_python: ClassVar[bool] = False
 
     # Its geometry.
     has_coordinates: ClassVar[bool] = False  # rows are points, for plots and principal axes
     ignores_origin: ClassVar[bool] = False  # shifting a column changes no distance
-    is_euclidean: ClassVar[bool] = False
+    is_euclidean: ClassVar[bool] = False  # between the encoded rows
     is_squared: ClassVar[bool] = False  # a multiple of a squared Euclidean distance
     is_angular: ClassVar[bool] = False  # half the squared distance between `unit_rows`
     center: ClassVar[Literal["mean", "direction", "median"] | None] = None
@@ -63,6 +63,10 @@ class BaseMetric(Record):
         return hash(self.name)
 
     # The steps of reading, in their order.
+
+    def simplest(self) -> BaseMetric:
+        """The record that stands in for this one, if its options make it a better-known metric."""
+        return self
 
     def pick_columns(self, table: Table) -> tuple[int, ...] | None:
         """The positions of the columns that take part, if not all do."""
@@ -85,7 +89,14 @@ class BaseMetric(Record):
         return as_floats(array)
 
     def fit(self, parts: Sequence[Data]) -> BaseMetric:
-        """A copy with what it learns from the scaled rows of a fit, or both sides of `cdist`."""
+        """A copy with what it learns from the scaled rows of a fit, or both sides of `cdist`.
+
+        Dask has no such list of rows and calls `fit_sums`, so override this only to gain speed.
+        """
+        return self.fit_sums(parts[0].schema, lambda measure: sum(map(measure, parts)))
+
+    def fit_sums(self, schema: Schema, add_up: Callable[..., Any]) -> BaseMetric:
+        """As `fit`. ``add_up(f)`` is the sum of the arrays ``f(data)`` over all blocks of rows."""
         return self
 
     def encode(self, data: Data) -> Rows:
@@ -157,13 +168,13 @@ def _by_keyword(keyword: str) -> BaseMetric:
 def as_metric(option: Any) -> BaseMetric:
     """The record for a value of ``metric=``."""
     if isinstance(option, BaseMetric):
-        return option
+        return option.simplest()
     if option is None or isinstance(option, str):
         return _by_keyword("euclidean" if option is None else option)
     if isinstance(option, type) and issubclass(option, BaseMetric):
         raise TypeError(f"metric must be an instance: pass {option.__name__}()")
     if not callable(option):
         raise TypeError(
-            f"metric must be a name, a Gower, a Haversine or a function of two rows, not {option!r}"
+            f"metric must be a name, a metric object or a function of two rows, not {option!r}"
         )
     return metric_class("function")(option)

@@ -3,14 +3,20 @@
 import sys
 
 from .angular import Correlation, Cosine, unit_rows
+from .bits import Bits
 from .given import Function, Precomputed
 from .haversine import Haversine
+from .mahalanobis import Mahalanobis
 from .matching import Hamming, Jaccard
 from .mixed import Gower, PrototypeDistance, Prototypes
 from .mixture import MixtureCells
 from .norms import Chebyshev, Euclidean, Manhattan, SquaredEuclidean, out_of_range
+from .termwise import BrayCurtis, Canberra, JensenShannon, Minkowski
 
 __all__ = [
+    "Bits",
+    "BrayCurtis",
+    "Canberra",
     "Chebyshev",
     "Correlation",
     "Cosine",
@@ -20,7 +26,10 @@ __all__ = [
     "Hamming",
     "Haversine",
     "Jaccard",
+    "JensenShannon",
+    "Mahalanobis",
     "Manhattan",
+    "Minkowski",
     "MixtureCells",
     "Precomputed",
     "PrototypeDistance",
@@ -32,5 +41,3 @@ __all__ = [
 
 # Estimators that 0.2.0 pickled name their Gower or Haversine by this path.
 sys.modules["coterie._input.metrics"] = sys.modules[__name__]
-
-from . import _renamed  # noqa: E402, F401

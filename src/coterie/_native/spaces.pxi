@@ -82,7 +82,7 @@ cdef extern from "spaces/sparse.h" nogil:
 cdef extern from "spaces/bits.h" nogil:
     ctypedef struct ct_bit_rows:
         const uint64_t *words
-        ptrdiff_t n, n_words
+        ptrdiff_t n, n_words, divisor
 
     ctypedef struct ct_bits:
         ct_space space
@@ -117,6 +117,31 @@ cdef extern from "spaces/mixed.h" nogil:
     void ct_mixed_init(ct_mixed *, ct_isa, ct_points, ct_mixture, cbool)
 
 
+cdef extern from "spaces/termwise.h" nogil:
+    ctypedef enum ct_termwise_metric:
+        CT_MINKOWSKI
+        CT_CANBERRA
+        CT_BRAY_CURTIS
+        CT_JENSEN_SHANNON
+
+    ctypedef struct ct_termwise_rows:
+        ct_termwise_metric metric
+        double p
+        ct_points points
+        double *totals
+
+    ctypedef struct ct_termwise:
+        ct_space space
+        void (*undefined)(void *, ptrdiff_t, ptrdiff_t) noexcept nogil
+        void *context
+
+    void ct_termwise_init(ct_pool *, ct_termwise *, ct_termwise_rows, ct_type)
+
+
+cdef extern from "spaces/whitening.h" nogil:
+    void ct_whiten(ct_pool *, const ct_points *, const double *, void *)
+
+
 cdef extern from "spaces/function.h" nogil:
     ctypedef void (*ct_measure)(void *, ct_rows, void *, ct_rows, double *,
                                 ptrdiff_t) noexcept nogil
@@ -139,6 +164,13 @@ cdef dict DENSE_METRICS = {
     "chebyshev": CT_CHEBYSHEV,
     "hamming": CT_HAMMING,
     "cosine": CT_COSINE,
+}
+
+cdef dict TERMWISE_METRICS = {
+    "minkowski": CT_MINKOWSKI,
+    "canberra": CT_CANBERRA,
+    "braycurtis": CT_BRAY_CURTIS,
+    "jensenshannon": CT_JENSEN_SHANNON,
 }
 
 cdef dict SPARSE_METRICS = {
@@ -232,8 +264,21 @@ cdef class BitSpace(Space):
         with nogil:
             ct_pack_flags(&pool.c, values, n, d, words)
         pool.finish()
-        ct_bits_init(&self.bits, pool.c.isa, ct_bit_rows(words, n, (d + 63) // 64),
+        ct_bits_init(&self.bits, pool.c.isa, ct_bit_rows(words, n, (d + 63) // 64, 0),
                      CT_FLOAT32 if single else CT_FLOAT64)
+        self.c = &self.bits.space
+
+
+cdef class PackedBitSpace(Space):
+    """Hamming's distance, between rows of `n_bits` that are packed in 64-bit words."""
+
+    cdef ct_bits bits
+
+    def __init__(self, ThreadPool pool, words, ptrdiff_t n_bits):
+        self.borrowed = words
+        n, n_words = words.shape
+        cdef const uint64_t *values = <uint64_t *>checked_address(words, "LQ", 8)
+        ct_bits_init(&self.bits, pool.c.isa, ct_bit_rows(values, n, n_words, n_bits), CT_FLOAT64)
         self.c = &self.bits.space
 
 
@@ -249,12 +294,39 @@ cdef class SphereSpace(Space):
         self.c = &self.sphere.space
 
 
-cdef class MixedSpace(Space):
-    """`complaint(row, other)` makes the error for two rows with no column in common."""
+cdef class PartialSpace(Space):
+    """Some of its pairs may have no distance. `complaint(row, other)` makes the error for one."""
 
-    cdef ct_mixed mixed
     cdef ThreadPool pool
     cdef object complaint
+
+
+cdef class TermwiseSpace(PartialSpace):
+    """With `single`, the distances of float64 rows are rounded to float32."""
+
+    cdef ct_termwise termwise
+
+    def __init__(self, ThreadPool pool, points, str metric, double p=1, bint single=False,
+                 complaint=None):
+        totals = empty(len(points))
+        self.borrowed, self.pool, self.complaint = (points, totals), pool, complaint
+        cdef ct_termwise_rows rows = ct_termwise_rows(
+            TERMWISE_METRICS[metric], p, as_points(points), as_doubles(totals))
+        if rows.metric == CT_JENSEN_SHANNON and rows.points.type != CT_FLOAT64:
+            raise TypeError("expected shares in float64")
+        with nogil:
+            ct_termwise_init(&pool.c, &self.termwise, rows,
+                             CT_FLOAT32 if single else rows.points.type)
+        pool.finish()
+        if complaint is not None:
+            self.termwise.undefined, self.termwise.context = complain, <void *>self
+        self.c = &self.termwise.space
+
+
+cdef class MixedSpace(PartialSpace):
+    """Two rows with no column in common have no distance."""
+
+    cdef ct_mixed mixed
 
     def __init__(self, ThreadPool pool, rows, bint gower, kinds, weights, bint holes, complaint):
         if not len(kinds) == len(weights) == rows.shape[1]:
@@ -273,7 +345,7 @@ cdef class MixedSpace(Space):
 
 cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil:
     with gil:
-        space = <MixedSpace>context
+        space = <PartialSpace>context
         try:
             if space.pool.error is None:
                 space.pool.stop(space.complaint(row, other))
@@ -355,6 +427,17 @@ def unit_rows(ThreadPool pool, values, bint center, out, is_zero):
     cdef uint8_t *flags = <uint8_t *>address(is_zero)
     with nogil:
         ct_unit_rows(&pool.c, &points, center, rows, flags)
+    pool.finish()
+
+
+def whiten(ThreadPool pool, values, matrix, out):
+    cdef ct_points points = as_points(values)
+    if matrix.shape != (points.d, points.d):
+        raise ValueError("expected a row and a column of the matrix for each column")
+    cdef const double *whitening = as_doubles(matrix)
+    cdef void *rows = address(out)
+    with nogil:
+        ct_whiten(&pool.c, &points, whitening, rows)
     pool.finish()
 
 

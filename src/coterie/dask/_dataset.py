@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -149,6 +149,10 @@ def read(
     schema = with_scaling(schema, found.form, scale, statistics)
     check_rows(schema, sum(lengths), sum(found.counts), found.dropped, found.has_weight)
 
+    def add_up(measure: Callable[[Data], Any]) -> Any:
+        return compute(fold(each(_measure, schema, measure=measure), np.add))
+
+    schema = replace(schema, metric=schema.metric.fit_sums(schema, add_up))
     sources, is_kept = each(_prepare, schema), has_room(found.n_bytes)
     blocks = persist(each(_prepare, schema)) if is_kept else sources
     row_names = _lazy_names(X, whole, lengths, names)
@@ -183,6 +187,14 @@ def _read_block(
 def _table(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Any:
     rows, _, weights = _read_block(block, weights, schema, make_pool(threads, None), first)
     return rows, weights
+
+
+def _measure(
+    block: Any, weights: Any, schema: Schema, threads: int, first: int, measure: Callable[..., Any]
+) -> Any:
+    pool = make_pool(threads, None)
+    rows, dropped, weights = _read_block(block, weights, schema, pool, first)
+    return measure(replace(schema.scale_rows(pool, rows, dropped), weights=weights))
 
 
 def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int) -> Block:

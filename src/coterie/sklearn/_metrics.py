@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from .._input.metric import Metric, metric_keywords
-from .._metrics import Gower, Haversine
+from .._metrics import Gower, Haversine, Minkowski
 
 _SYNONYMS = {
     "l1": "manhattan",
@@ -18,7 +17,6 @@ _SYNONYMS = {
     "l2": "euclidean",
     "infinity": "chebyshev",
 }
-_POWERS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 
 def takes_tables(metric: Any) -> bool:
@@ -32,7 +30,7 @@ def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
     if not isinstance(metric, str):
         return X, metric
     if metric in ("minkowski", "p"):
-        return X, _POWERS.get(params.get("p", 2)) if params.keys() <= {"p"} else None
+        return X, Minkowski(params.get("p", 2)) if params.keys() <= {"p"} else None
     if metric == "haversine" and X.shape[1] == 2:
         return _degrees(X), Haversine(unit="rad")
     name = _SYNONYMS.get(metric, metric)
