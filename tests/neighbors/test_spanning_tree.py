@@ -27,10 +27,20 @@ def plain_tree(D, min_samples):
 
 def assert_is(tree, expected):
     np.testing.assert_array_equal(tree.core_distances, expected[0])
-    edges = sorted(zip(tree.weights, tree.distances, tree.a, tree.b, strict=True))
+    edges = sorted(
+        zip(
+            tree.edges["weight"],
+            tree.edges["distance"],
+            tree.edges["a"],
+            tree.edges["b"],
+            strict=True,
+        )
+    )
     assert edges[: len(expected[1])] == expected[1]
     assert np.isinf([edge[0] for edge in edges[len(expected[1]) :]]).all()
-    joined = sparse.coo_matrix((np.ones(len(edges)), (tree.a, tree.b)), (len(edges) + 1,) * 2)
+    joined = sparse.coo_matrix(
+        (np.ones(len(edges)), (tree.edges["a"], tree.edges["b"])), (len(edges) + 1,) * 2
+    )
     assert connected_components(joined)[0] == 1
 
 
@@ -81,10 +91,10 @@ def test_separate_pieces(min_samples):
 
 
 def test_one_row():
-    assert not len(reachability_tree(prepare([[1.0]]), 1).weights)
+    assert not len(reachability_tree(prepare([[1.0]]), 1).edges)
 
 
 @pytest.mark.parametrize(("n", "d"), [(20_000, 2), (2000, 60)])
 def test_same_on_any_threads(n, d):
     X = blobs(n, d, 9).round(1)
-    assert_same_on_any_threads(lambda t: reachability_tree(prepare(X, threads=t), 5)[:5])
+    assert_same_on_any_threads(lambda t: reachability_tree(prepare(X, threads=t), 5)[1:3])

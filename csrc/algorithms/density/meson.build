@@ -1,1 +1,12 @@
-sources += files('borders.c', 'clusters.c', 'cores.c', 'graph.c', 'k_distance.c', 'marks.c')
+sources += files(
+  'borders.c',
+  'clusters.c',
+  'cores.c',
+  'graph.c',
+  'hdbscan.c',
+  'k_distance.c',
+  'lumbermark.c',
+  'marks.c',
+  'optics.c',
+  'xi.c',
+)

@@ -2,6 +2,7 @@ sources += files(
   'all_pairs.c',
   'best_nodes.c',
   'cluster_sums.c',
+  'dbcv.c',
   'moments.c',
   'nearness.c',
   'pair_summary.c',

@@ -4,6 +4,7 @@
 #include "algorithms/hierarchy/linkage.h"
 #include "algorithms/hierarchy/tree.h"
 #include "base/graph.h"
+#include "neighbors/spanning_tree.h"
 
 /* Any linkage, over a float64 copy of the condensed distances. `heap_only` is for tests. */
 void ct_link_matrix(ct_pool *pool, const ct_space *space, const ct_linkage *linkage, bool heap_only,
@@ -24,6 +25,9 @@ void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *po
 
 /* Single linkage, in linear memory. */
 void ct_link_single(ct_pool *pool, const ct_space *space, ct_link *links);
+
+/* Single linkage from the `count` edges of a spanning tree, by their weights. */
+void ct_link_edges(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t count, ct_link *links);
 
 /* Divisive analysis (Kaufman and Rousseeuw, 1990), in linear memory. */
 void ct_diana(ct_pool *pool, const ct_space *space, ct_link *links);

@@ -13,6 +13,17 @@ static bool suits_spanning_tree(const ct_plan *plan, ptrdiff_t n) {
            (coarse->d <= CT_WIDE || coarse->norm == CT_SQEUCLIDEAN);
 }
 
+void ct_link_edges(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t count, ct_link *links) {
+    ct_arena arena = {0};
+    ct_merges merges = {CT_NEW(&arena, ct_merge, count), 0};
+    if (ct_allocated(pool, &arena)) {
+        for (ptrdiff_t i = 0; i < count; i++)
+            ct_add_merge(&merges, edges[i].a, edges[i].b, edges[i].weight);
+        ct_write_links(pool, &merges, true, links);
+    }
+    ct_arena_free(&arena);
+}
+
 static void link_by_spanning_tree(ct_pool *pool, ct_index *index, ct_merges *merges) {
     ptrdiff_t n = index->space->n, k = ct_min(ct_spanning_list_length(index), n - 1);
     ct_neighbors lists = {k, CT_NEW(&index->arena, ptrdiff_t, (n * k)),

@@ -8,6 +8,7 @@ from .medoids import *  # noqa: F403
 from .mixtures import *  # noqa: F403
 from .neighbors import *  # noqa: F403
 from .prototypes import *  # noqa: F403
+from .reachability import *  # noqa: F403
 from .spaces import *  # noqa: F403
 from .stopping import *  # noqa: F403
 from .tables import *  # noqa: F403

@@ -19,7 +19,7 @@ from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering, check_kept_rows, clustering_fields
 from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
-from .passes import MinSamples, prepare_passes, read_min_samples
+from .passes import MinSamples, Passes, prepare_passes, read_min_samples
 from .picture import draw_roles
 
 if TYPE_CHECKING:
@@ -181,6 +181,12 @@ def dbscan(
         threads=threads,
         progress=progress,
     )
+    return dbscan_of(data, passes, eps, min_samples)
+
+
+def dbscan_of(
+    data: Data, passes: Passes, eps: float | None, min_samples: int | None
+) -> DBSCANResult:
     if eps is not None:
         min_samples = min_samples or USUAL_MIN_SAMPLES
         is_core, regions = passes.cores(eps, MinSamples.of(min_samples, data.n, data.weights))

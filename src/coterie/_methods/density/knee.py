@@ -7,7 +7,7 @@ import numpy as np
 from ..._core.sorting import argsort, sort, take
 from ..._core.types import Doubles
 from ..._input import Data
-from .passes import Passes, MinSamples
+from .passes import MinSamples, Passes
 
 FAR = 10  # times the 90th percentile
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _native
+from ..._core.display import count
 from ..._core.types import Doubles, Indices
-from ..._input import Data, Sparse
+from ..._input import Data, Sparse, as_metric, prepare
+from ..._input.sparse import is_sparse
+from ..._input.stored_distances import prepare_graph
 from ..neighbors import room_for_neighbors, stored_nearest
 from .passes import GraphPasses, MinSamples
 
@@ -23,22 +27,31 @@ class ReachabilityTree(NamedTuple):
     equal weight the tree takes the shorter, and then that of the lower rows.
     """
 
+    min_samples: int
     core_distances: Doubles
-    a: Indices
-    b: Indices
-    weights: Doubles
-    distances: Doubles
+    edges: NDArray[Any]  # with the fields a, b, weight and distance
     neighbors: tuple[Indices, Doubles] | None  # the min_samples - 1 nearest, if they were kept
+
+
+def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse | None]:
+    """The rows and, if X is a sparse graph of distances, that. `options` are those of `prepare`."""
+    if is_sparse(X) and as_metric(metric).is_precomputed:
+        return prepare_graph(X, **{"sample_weight": None} | options)
+    return prepare(X, metric=metric, allows_infinity=True, **options), None
 
 
 def reachability_tree(
     data: Data, min_samples: int, *, graph: Sparse | None = None, keep_neighbors: bool = False
 ) -> ReachabilityTree:
-    """Of prepared rows, or of the `graph` that `prepare_graph` gave with them.
+    """Of prepared rows, or of the `graph` that `prepare_rows` gave with them.
 
-    `min_samples` counts the row itself, and is at most the number of rows. Weights are ignored.
+    `min_samples` counts the row itself. Weights are ignored.
     """
     pool, n, k = data.pool, data.n, min_samples - 1
+    if min_samples > n:
+        raise ValueError(
+            f"min_samples is {min_samples:,}, but X has only {count(n, 'row')}; lower it"
+        )
     rule = MinSamples.of(min_samples, n)
     edges, cores = np.empty(n - 1, _EDGE), np.zeros(n)
     lists = np.empty((n, 0), np.intp), np.empty((n, 0))
@@ -59,5 +72,5 @@ def reachability_tree(
         elif k:
             cores = lists[1][:, k - 1].copy()
         _native.spanning_tree(pool, index, cores if k else None, *lists, edges)
-    kept = (lists[0][:, :k], lists[1][:, :k]) if keep_neighbors else None
-    return ReachabilityTree(cores, edges["a"], edges["b"], edges["weight"], edges["distance"], kept)
+    kept = (lists[0][:, :k].copy(), lists[1][:, :k].copy()) if keep_neighbors else None
+    return ReachabilityTree(min_samples, cores, edges, kept)

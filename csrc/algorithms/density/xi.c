@@ -1,0 +1,120 @@
+/* The xi extraction of OPTICS (section 4.3 of its paper). A cluster is a valley of the plot: it
+ * starts in a steep downward area and ends in a steep upward one, and all that lies between is
+ * lower than both its rims by the share xi. Its end is corrected by the predecessors, as Schubert
+ * and Gertz (2018) propose. */
+#include <math.h>
+
+#include "algorithms/density/optics.h"
+#include "base/arith.h"
+
+typedef struct {
+    ptrdiff_t first, last;
+    double highest_since; /* the paper's maximum in between, from this area to the next one */
+} area;
+
+typedef struct {
+    const double *values;
+    const ptrdiff_t *predecessors;
+    ptrdiff_t n, min_samples, min_size;
+    double ratio; /* 1 - xi */
+    area *downward;
+    ptrdiff_t n_downward;
+    ptrdiff_t *labels, n_clusters, labelled_up_to;
+} extraction;
+
+static double value_at(const extraction *job, ptrdiff_t i) {
+    return i < job->n ? job->values[i] : INFINITY;
+}
+
+/* Two zeros, or two infinities, make no slope. */
+static bool is_steep(const extraction *job, ptrdiff_t i, bool upward) {
+    double low = value_at(job, upward ? i : i + 1), high = value_at(job, upward ? i + 1 : i);
+    return low < high && low <= high * job->ratio;
+}
+
+/* An area never turns back, and has at most min_samples points in a row that are not steep. */
+static area steep_area(const extraction *job, ptrdiff_t first, bool upward) {
+    area found = {first, first, 0};
+    for (ptrdiff_t i = first; i < job->n && i - found.last <= job->min_samples + 1; i++) {
+        double here = value_at(job, i), next = value_at(job, i + 1);
+        if (is_steep(job, i, upward))
+            found.last = i;
+        else if (upward ? next < here : next > here)
+            break;
+    }
+    return found;
+}
+
+/* Forgets the downward areas that no valley can start from, now that the plot has been so high.
+ * Each area starts lower than the one before, so those are the last. */
+static void forget_areas(extraction *job, double highest) {
+    for (; job->n_downward > 0; job->n_downward--) {
+        area *last = &job->downward[job->n_downward - 1];
+        last->highest_since = highest = ct_greater(highest, last->highest_since);
+        if (highest < INFINITY && highest <= job->values[last->first] * job->ratio)
+            return;
+    }
+}
+
+/* Labels the valley between two areas, if it is a cluster. */
+static bool label_valley(extraction *job, area down, area up) {
+    ptrdiff_t first = down.first, last = up.last;
+    double left_rim = job->values[first], right_rim = value_at(job, last + 1);
+    /* Where one rim is much the higher, its side is cut at the level of the other. */
+    if (left_rim * job->ratio >= right_rim)
+        while (first < down.last && job->values[first + 1] > right_rim)
+            first++;
+    else if (right_rim * job->ratio >= left_rim)
+        while (last > up.first && job->values[last] > left_rim)
+            last--;
+    /* A last row that was reached from outside the valley is not part of it. */
+    while (last > first && job->values[first] <= job->values[last] &&
+           job->predecessors[last] < first)
+        last--;
+    if (last < up.first || last - first + 1 < job->min_size || first < job->labelled_up_to)
+        return false;
+    for (ptrdiff_t i = first; i <= last; i++)
+        job->labels[i] = job->n_clusters;
+    job->n_clusters++;
+    job->labelled_up_to = last + 1;
+    return true;
+}
+
+/* From the innermost valley outwards, for as long as they hold no cluster already. */
+static void close_valleys(extraction *job, area up) {
+    double highest = 0, right_rim = value_at(job, up.last + 1);
+    for (ptrdiff_t i = job->n_downward - 1; i >= 0; i--) {
+        area down = job->downward[i];
+        highest = ct_greater(highest, down.highest_since);
+        if (down.last < job->labelled_up_to || highest > right_rim * job->ratio ||
+            label_valley(job, down, up))
+            return;
+    }
+}
+
+ptrdiff_t ct_extract_xi(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
+                        ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
+                        ptrdiff_t *labels) {
+    ct_arena arena = {0};
+    extraction job = {plot, predecessors, n, min_samples, min_size, 1 - xi, .labels = labels};
+    job.downward = CT_NEW(&arena, area, n);
+    for (ptrdiff_t i = 0; i < n; i++)
+        labels[i] = -1;
+    double highest = 0; /* since the last area */
+    for (ptrdiff_t i = 0; i < n && ct_allocated(pool, &arena); i++) {
+        highest = ct_greater(highest, plot[i]);
+        bool upward = is_steep(&job, i, true);
+        if (!upward && !is_steep(&job, i, false))
+            continue;
+        forget_areas(&job, highest);
+        area found = steep_area(&job, i, upward);
+        if (upward)
+            close_valleys(&job, found);
+        else
+            job.downward[job.n_downward++] = found;
+        i = found.last;
+        highest = 0;
+    }
+    ct_arena_free(&arena);
+    return job.n_clusters;
+}

@@ -1,0 +1,282 @@
+"""HDBSCAN."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import one_of, real_number, whole_number
+from ..._core.row_order import index_of
+from ..._core.threads import ProgressOption, make_pool
+from ..._core.types import Doubles, Flags, Indices, Missing, Scale
+from ..._input import Data, Metric
+from ..._plot.condensed import draw_condensed_tree
+from ..._storage import require
+from ..fitted_rows import fields_with_rows, in_order_of_first_rows
+from ..hierarchy.tree import Tree, fitted_tree
+from .condensed_tree import Hierarchy, Selection
+from .noise import ClusteringWithNoise, cluster_radii
+from .reachability import ReachabilityTree, prepare_rows, reachability_tree
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+UNCHANGED: Any = ...
+
+
+class HDBSCANResult(ClusteringWithNoise):
+    """The result of `hdbscan`. Clusters are numbered by their first rows.
+
+    Attributes
+    ----------
+    min_cluster_size, min_samples : int
+        As given, or as chosen from the data.
+    core_distances : ndarray of float
+        The distance from each row to its `min_samples`-th nearest, itself included.
+    probabilities : ndarray of float
+        How firmly each row belongs to its cluster: 1 at the centre, less at the edge, 0 for noise.
+    outlier_scores : ndarray of float
+        GLOSH: from 0 for a row at a peak of density, towards 1 for one far from the nearest peak.
+    persistence : ndarray of float
+        For each cluster, the mean range of lambda (1 / distance) over which its rows stay in it,
+        as a share of its densest row's lambda. Near 1 it stands out clearly; near 0, barely.
+    tree : Tree
+        Single linkage by mutual reachability. Separate pieces, between which no distance is
+        finite, are joined at twice the greatest other height.
+    selection, epsilon, max_cluster_size, allow_single_cluster
+        The options of `hdbscan`.
+    """
+
+    probabilities: Annotated[Doubles, "n"]
+    outlier_scores: Annotated[Doubles, "n"]
+    persistence: Annotated[Doubles, "k"]
+    tree: Tree
+    selection: Literal["eom", "leaf"]
+    epsilon: float
+    max_cluster_size: int | None
+    allow_single_cluster: bool
+    _n_pieces: int
+
+    def recut(
+        self,
+        min_cluster_size: int | None = UNCHANGED,
+        *,
+        selection: Literal["eom", "leaf"] = UNCHANGED,
+        epsilon: float = UNCHANGED,
+        max_cluster_size: int | None = UNCHANGED,
+        allow_single_cluster: bool = UNCHANGED,
+    ) -> HDBSCANResult:
+        """Select clusters from the same tree with other options, in linear time.
+
+        The result is that of `hdbscan` with those options and this `min_samples`.
+
+        Parameters
+        ----------
+        min_cluster_size, selection, epsilon, max_cluster_size, allow_single_cluster : optional
+            As in `hdbscan`. An option that is not given stays as it is.
+        """
+        given = min_cluster_size, selection, epsilon, max_cluster_size, allow_single_cluster
+        own = self.min_cluster_size, *self._selection
+        size, rule = _read_options(
+            *(old if new is UNCHANGED else new for old, new in zip(own, given, strict=True))
+        )
+        fields = _select(self._hierarchy(), self.dropped, size, rule)
+        return replace(self, **fields, _index=index_of(self))
+
+    def plot_condensed(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the condensed tree, with the selected clusters in their colours.
+
+        A branch is as wide as the number of rows that its cluster still has at that distance.
+        """
+        hierarchy = self._hierarchy()
+        clusters, row_clusters, lambdas = hierarchy.condense(self.min_cluster_size)
+        selected = hierarchy.select(clusters, self.min_cluster_size, self._selection)
+        labels = np.full(len(clusters) + 1, -1)
+        in_cluster = self._fitted_labels >= 0
+        labels[selected[row_clusters[in_cluster]]] = self._fitted_labels[in_cluster]
+        parents = clusters["parent"].astype(np.intp)
+        births = _heights(hierarchy, clusters["birth"])
+        return draw_condensed_tree(
+            ax, parents, births, labels[selected], row_clusters, _heights(hierarchy, lambdas)
+        )
+
+    @property
+    def _selection(self) -> Selection:
+        return Selection(
+            self.selection, self.epsilon, self.max_cluster_size, self.allow_single_cluster
+        )
+
+    def _hierarchy(self) -> Hierarchy:
+        return Hierarchy(make_pool(1, None), self.tree.linkage, self._n_pieces)
+
+    def _facts(self) -> dict[str, object]:
+        return {"min_cluster_size": self.min_cluster_size, "min_samples": self.min_samples}
+
+    def _cluster_columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "persistence": self.persistence}
+
+    def _check(self) -> None:
+        super()._check()
+        require(np.array_equal(self.tree.dropped, self.dropped), "its tree has other rows")
+        require(0 < self._n_pieces <= self.tree.n_leaves, "its number of pieces is out of range")
+        _read_options(self.min_cluster_size, *self._selection)
+
+
+def hdbscan(
+    X: Any,
+    min_cluster_size: int | None = None,
+    *,
+    min_samples: int | None = None,
+    selection: Literal["eom", "leaf"] = "eom",
+    epsilon: float = 0.0,
+    max_cluster_size: int | None = None,
+    allow_single_cluster: bool = False,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> HDBSCANResult:
+    """Find clusters of any shape and of differing densities, and call the rest noise.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows. With ``metric="precomputed"``, their distances: square, condensed, or a sparse
+        graph in which a pair that is not stored is infinitely far apart.
+    min_cluster_size : int, optional
+        The fewest rows that make a cluster, at least 2. By default, the size whose clusters
+        persist over the widest range of sizes.
+    min_samples : int, optional
+        A row's density is measured by the distance to so many rows, itself included. More gives
+        smoother clusters and more noise. It defaults to `min_cluster_size` if that is given, and
+        else to log10 of the number of rows, but at least 3.
+    selection : {"eom", "leaf"}
+        Take the clusters with the greatest excess of mass, or the smallest ones.
+    epsilon : float
+        Clusters that are closer than this, in scaled units, stay together.
+    max_cluster_size : int, optional
+        A larger cluster gives way to its parts.
+    allow_single_cluster : bool
+        Whether all the rows may be taken as one cluster. Only those beyond a positive `epsilon`
+        are then noise.
+
+    Notes
+    -----
+    The method is that of Campello, Moulavi and Sander (2013), with `epsilon` from Malzer and Baum
+    (2020) and the outlier scores from Campello, Moulavi, Zimek and Sander (2015). The spanning tree
+    is exact, and edges of equal weight are removed together, so the order of the rows changes
+    nothing. Time is about n log n in few dimensions and up to n^2 in many. Memory is linear.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> result = ct.hdbscan([[0], [1], [2], [5], [8], [9], [10]], 3, min_samples=2)
+    >>> result.labels
+    array([ 0,  0,  0, -1,  1,  1,  1])
+    >>> result.predict([[9.5], [20]])
+    array([ 1, -1])
+    """
+    size, rule = _read_options(
+        min_cluster_size, selection, epsilon, max_cluster_size, allow_single_cluster
+    )
+    if min_samples is not None:
+        min_samples = whole_number("min_samples", min_samples, 1)
+    data, graph = prepare_rows(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    if min_samples is None and size is not None and size > data.n:
+        raise ValueError(f"min_cluster_size is {size:,}, but X has only {data.n:,} rows; lower it")
+    min_samples = min_samples or size or default_min_samples(data.n)
+    return hdbscan_of(data, reachability_tree(data, min_samples, graph=graph), size, rule)
+
+
+def default_min_samples(n: int) -> int:
+    """Little smoothing keeps thin clusters, but an estimate of density needs about log n rows."""
+    return min(max(round(math.log10(n)), 3), n)
+
+
+def hdbscan_of(
+    data: Data, spanning: ReachabilityTree, size: int | None, rule: Selection
+) -> HDBSCANResult:
+    links = np.empty((data.n - 1, 4))
+    _native.link_edges(data.pool, spanning.edges, links)
+    heights = links[:, 2]
+    is_gap = heights == np.inf
+    heights[is_gap] = 2 * heights.max(initial=0, where=~is_gap) or 1
+    hierarchy = Hierarchy(data.pool, links, n_pieces := 1 + int(is_gap.sum()))
+    fields = _select(hierarchy, data.dropped, size, rule)
+    return HDBSCANResult(
+        **fields_with_rows(data, fields["labels"][~data.dropped], len(fields["sizes"])) | fields,
+        min_samples=spanning.min_samples,
+        core_distances=data.expand(spanning.core_distances, np.nan),
+        tree=fitted_tree(links, data, "mutual reachability"),
+        _n_pieces=n_pieces,
+    )
+
+
+def _read_options(
+    size: Any, selection: Any, epsilon: Any, max_size: Any, allow_single: Any
+) -> tuple[int | None, Selection]:
+    size = None if size is None else whole_number("min_cluster_size", size, 2, 2**62)
+    if max_size is not None:
+        max_size = whole_number("max_cluster_size", max_size, size or 2, 2**62)
+    one_of("selection", selection, ("eom", "leaf"))
+    one_of("allow_single_cluster", allow_single, (False, True))
+    return size, Selection(
+        selection, real_number("epsilon", epsilon, 0), max_size, bool(allow_single)
+    )
+
+
+def _select(
+    hierarchy: Hierarchy, dropped: Flags, size: int | None, rule: Selection
+) -> dict[str, Any]:
+    """The fields of a result that depend on the selection."""
+    size = size or hierarchy.most_persistent_size(rule)
+    clusters, row_clusters, lambdas = hierarchy.condense(size)
+    selected: Indices = hierarchy.select(clusters, size, rule)[row_clusters]
+    if rule.epsilon:  # only the root has rows that fall out beyond it
+        selected[(selected == 0) & (lambdas < hierarchy.lambda_of(rule.epsilon))] = -1
+    labels, positions = in_order_of_first_rows(selected)
+    chosen = clusters[positions]
+    probabilities = np.minimum(_share(lambdas, clusters["death"][selected]), 1) * (labels >= 0)
+    peaks = clusters["peak"][row_clusters]
+
+    def by_input_row(values: Any, fill: float) -> Any:
+        expanded = np.full(len(dropped), fill, values.dtype)
+        expanded[~dropped] = values
+        return expanded
+
+    return {
+        "labels": by_input_row(labels, -1),
+        "sizes": np.bincount(labels + 1)[1:],
+        "probabilities": by_input_row(probabilities, np.nan),
+        "outlier_scores": by_input_row(1 - _share(lambdas, peaks), np.nan),
+        "persistence": _share(chosen["stability"] / chosen["size"], chosen["peak"]),
+        "_radii": cluster_radii(labels, len(chosen), _heights(hierarchy, lambdas)),
+        "min_cluster_size": size,
+        "selection": rule.method,
+        "epsilon": rule.epsilon,
+        "max_cluster_size": rule.max_cluster_size,
+        "allow_single_cluster": rule.allow_single_cluster,
+    }
+
+
+def _share(part: Doubles, whole: Doubles) -> Doubles:
+    """0 where there is no finite distance, and so no density at all."""
+    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+
+
+def _heights(hierarchy: Hierarchy, lambdas: Doubles) -> Doubles:
+    return np.divide(hierarchy.unit, lambdas, out=np.full(len(lambdas), np.inf), where=lambdas > 0)

@@ -1,0 +1,115 @@
+"""What the results of HDBSCAN and OPTICS share: noise, and a radius around each cluster."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.row_order import index_of
+from ..._core.threads import ProgressOption, make_pool
+from ..._core.types import Doubles, Flags, Floats, Indices
+from ..._input import Sparse
+from ..._input.sparse import is_sparse
+from ..._input.stored_distances import stored_blocks
+from ..clustering import Clustering
+from ..fitted_rows import NeighborClustering
+from ..neighbors import nearest, stored_nearest
+
+
+class ClusteringWithNoise(NeighborClustering):
+    """A clustering by density, which may leave rows out as noise."""
+
+    min_samples: int
+    min_cluster_size: int
+    core_distances: Annotated[Doubles, "n"]
+    _radii: Annotated[Doubles, "k"]  # the longest step by which a row is joined to each cluster
+
+    @property
+    def is_noise(self) -> Flags:
+        """The rows that are in no cluster. Dropped rows are not noise."""
+        return (self.labels < 0) & ~self.dropped
+
+    def predict(
+        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Indices:
+        """The label of each row's nearest fitted row, so that a fitted row gets its own.
+
+        A row is noise if it is farther from that row than any member of the cluster was from the
+        rest. The first call indexes the fitted rows.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            New rows. After a fit with ``metric="precomputed"``, their distances to the fitted rows.
+        """
+
+        def decide(pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
+            labels = self._fitted_labels[rows[:, 0]]
+            if not self.n_clusters:
+                return labels
+            return np.where(distances[:, 0] <= self._radii[labels], labels, -1)
+
+        return self._predict(X, decide, threads, progress)
+
+    def without_noise(
+        self, X: Any = None, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Clustering:
+        """The same clusters, with each noise row in that of its nearest clustered row.
+
+        Parameters
+        ----------
+        X : array or sparse matrix, optional
+            Only after a fit with ``metric="precomputed"``: the square matrix of that fit. A row
+            without a finite distance to any cluster stays noise.
+        """
+        if not self.n_clusters:
+            raise ValueError("every row is noise, so there is no cluster to join")
+        pool, fitted = make_pool(threads, progress), self._fitted_labels
+        noise, members = np.flatnonzero(fitted < 0), np.flatnonzero(fitted >= 0)
+        if self._rows is None:
+            joined = _nearest_stored_label(pool, X, fitted)[noise]
+        else:
+            assert self.schema is not None
+            sides = (self.schema.holding(pool, self._rows[rows]) for rows in (members, noise))
+            found = nearest(next(sides), 1, next(sides))[0][:, 0] if len(noise) else noise
+            joined = np.where(found < 0, -1, fitted[members[found]])
+        labels = self.labels.copy()
+        labels[self.is_noise] = joined
+        return Clustering(
+            labels=labels,
+            sizes=np.bincount(labels[labels >= 0]),
+            dropped=self.dropped,
+            names=self.names,
+            schema=self.schema,
+            _index=index_of(self),
+        )
+
+
+def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> Indices:
+    n = len(labels)
+    if X is None or np.shape(X) != (n, n):
+        raise ValueError(
+            f'after a fit with metric="precomputed", pass the {n} x {n} matrix of its distances'
+        )
+    found = []
+    for side in (X, X.T) if is_sparse(X) else (X,):  # a graph may store a pair one way
+        lists = [
+            stored_nearest(pool, _among(block, labels >= 0), 1, False)
+            for block in stored_blocks(side, n, "X")
+        ]
+        found.append([np.concatenate(part)[:, 0] for part in zip(*lists, strict=True)])
+    rows = np.where(found[0][1] <= found[-1][1], found[0][0], found[-1][0])
+    return np.where(rows < 0, -1, labels[rows])
+
+
+def _among(distances: Sparse, columns: Flags) -> Sparse:
+    return distances.with_values(np.where(columns[distances.columns], distances.values, np.inf))
+
+
+def cluster_radii(labels: Indices, k: int, steps: Doubles) -> Doubles:
+    """Each cluster's longest finite step."""
+    radii = np.zeros(k + 1)
+    np.maximum.at(radii, labels, np.where(steps < np.inf, steps, 0))
+    return radii[:-1]

@@ -1,0 +1,188 @@
+"""OPTICS."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from ... import _native
+from ..._core.checks import real_number, whole_number
+from ..._core.row_order import in_fit_order
+from ..._core.threads import ProgressOption
+from ..._core.types import Doubles, Indices, Missing, Scale
+from ..._input import Metric
+from ..._plot.reachability import draw_reachability
+from ..._storage import require, within
+from ..fitted_rows import fields_with_rows
+from .dbscan import DBSCANResult, dbscan, dbscan_of
+from .noise import ClusteringWithNoise, cluster_radii
+from .passes import SpacePasses
+from .reachability import prepare_rows, reachability_tree
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class OPTICSResult(ClusteringWithNoise):
+    """The result of `optics`. Clusters are numbered in the order of the reachability plot.
+
+    Attributes
+    ----------
+    order : ndarray of int
+        The rows that took part, in the order in which OPTICS reached them.
+    reachability : ndarray of float
+        For each input row, its least reachability distance from a row before it in `order`. It is
+        infinite where there is none within `max_eps`.
+    predecessors : ndarray of int
+        The row that this distance is from, or -1.
+    core_distances : ndarray of float
+        The distance to the `min_samples`-th nearest row, itself included; infinite above `max_eps`.
+    min_samples, max_eps, xi, min_cluster_size
+        The options of `optics`.
+    """
+
+    order: Annotated[Indices, "*"]
+    reachability: Annotated[Doubles, "n"]
+    predecessors: Annotated[Indices, "n"]
+    max_eps: float
+    xi: float
+
+    def cut(
+        self, X: Any, eps: float, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> DBSCANResult:
+        """The clusters at one radius: exactly those of `dbscan` with this `min_samples`.
+
+        The plot alone cannot say which cluster a border row is nearest to, so this needs the rows.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The input of the fit, which is read with its metric and scale.
+        eps : float
+            The radius, above 0, in scaled units.
+        """
+        assert self.schema is not None
+        eps, X = real_number("eps", eps, 0, strict=True), in_fit_order(self, X)
+        if self.schema.metric.is_precomputed:
+            options: Any = {"names": self.names, "threads": threads, "progress": progress}
+            result = dbscan(X, eps, self.min_samples, metric="precomputed", **options)
+        else:
+            data = self.schema.prepare(X, threads=threads, progress=progress)
+            self._check_length(len(data.dropped), "X")
+            data.names, data.index = self.names, self._index
+            result = dbscan_of(data, SpacePasses(data, eps), eps, self.min_samples)
+        self._check_length(len(result.labels), "X")
+        return result
+
+    def plot_reachability(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the reachability distances in `order`. Each valley is a cluster."""
+        return draw_reachability(ax, self.reachability[self.order], self.labels[self.order])
+
+    def _facts(self) -> dict[str, object]:
+        return {"min_samples": self.min_samples, "xi": self.xi}
+
+    def _check(self) -> None:
+        super()._check()
+        is_whole = np.array_equal(np.sort(self.order), np.flatnonzero(~self.dropped))
+        require(is_whole, "its order is not one of its rows")
+        require(within(self.predecessors, -1, len(self.labels)), "a predecessor is not a row")
+
+
+def optics(
+    X: Any,
+    min_samples: int = 5,
+    *,
+    max_eps: float = math.inf,
+    xi: float = 0.05,
+    min_cluster_size: int | None = None,
+    metric: Metric = None,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    names: Any = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> OPTICSResult:
+    """Order the rows so that dense regions show as valleys in a plot, at every radius at once.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows. With ``metric="precomputed"``, their distances: square, condensed, or a sparse
+        graph in which a pair that is not stored is infinitely far apart.
+    min_samples : int
+        The number of rows, itself included, that make a row core; at least 2.
+    max_eps : float
+        Greater distances count as infinite. It is not needed for speed.
+    xi : float
+        A cluster's edge is where the reachability changes by at least this share, from 0 to 1.
+    min_cluster_size : int, optional
+        The fewest rows that make a cluster, at least 2; by default `min_samples`.
+
+    Notes
+    -----
+    The method is that of Ankerst, Breunig, Kriegel and Sander (1999), with the correction of
+    Schubert and Gertz (2018). The labels are those of the innermost valleys. Only each row's
+    neighbours and a spanning tree are needed, so time is about n log n in few dimensions and up to
+    n^2 in many. Memory is proportional to n times `min_samples`.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> X = [[0], [1], [2], [3], [4], [20]]
+    >>> result = ct.optics(X, 3)
+    >>> result.reachability
+    array([inf,  2.,  1.,  1.,  1., 16.])
+    >>> result.cut(X, 1).labels
+    array([ 0,  0,  0,  0,  0, -1])
+    """
+    min_samples = whole_number("min_samples", min_samples, 2)
+    size = min_samples if min_cluster_size is None else min_cluster_size
+    size = whole_number("min_cluster_size", size, 2, 2**62)
+    if not (isinstance(max_eps, float | np.floating) and max_eps == math.inf):
+        max_eps = real_number("max_eps", max_eps, 0, strict=True)
+    if (xi := real_number("xi", xi, 0)) >= 1:
+        raise ValueError(f"xi is a share, from 0 to below 1, not {xi!r}")
+    data, graph = prepare_rows(
+        X,
+        metric=metric,
+        scale=scale,
+        missing=missing,
+        names=names,
+        threads=threads,
+        progress=progress,
+    )
+    _, cores, edges, lists = reachability_tree(data, min_samples, graph=graph, keep_neighbors=True)
+    assert lists is not None
+
+    n = data.n
+    order, reachability, predecessors = np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp)
+    _native.optics(data.pool, cores, lists, edges, max_eps, order, reachability, predecessors)
+    positions = np.full(n + 1, -1)  # the last stands for no predecessor
+    positions[order] = np.arange(n)
+    valleys = np.empty(n, np.intp)
+    k = _native.extract_xi(
+        data.pool,
+        reachability[order],
+        positions[predecessors[order]],
+        xi,
+        min_samples,
+        size,
+        valleys,
+    )
+    labels = valleys[positions[:-1]]
+    is_reached_within = np.append(labels, -1)[predecessors] == labels
+    input_rows = np.append(np.flatnonzero(~data.dropped), -1)
+    return OPTICSResult(
+        **fields_with_rows(data, labels, k),
+        order=input_rows[order],
+        reachability=data.expand(reachability, np.nan),
+        predecessors=data.expand(input_rows[predecessors], -1),
+        core_distances=data.expand(np.where(cores <= max_eps, cores, np.inf), np.nan),
+        min_samples=min_samples,
+        min_cluster_size=size,
+        max_eps=float(max_eps),
+        xi=xi,
+        _radii=cluster_radii(labels, k, np.where(is_reached_within, reachability, 0)),
+    )
