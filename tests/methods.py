@@ -43,6 +43,9 @@ CLUSTERINGS = {
     "kprototypes": Method(ct.kprototypes, k=4, n_init=2, seed=0),
     "mixture": Method(ct.mixture, k=4, n_init=3, max_iter=30, seed=0),
     "dbscan": Method(ct.dbscan),
+    "hdbscan": Method(ct.hdbscan),
+    "optics": Method(ct.optics, min_samples=10),
+    "lumbermark": Method(ct.lumbermark, k=4),
     "leiden": Method(ct.leiden, seed=0),
     "spectral": Method(ct.spectral, k=4, seed=0),
 }
@@ -62,6 +65,7 @@ METHODS = {
     "k_distance": Method(ct.k_distance),
     "silhouette": Method(ct.silhouette),
     "evaluate": Method(ct.evaluate),
+    "dbcv": Method(ct.dbcv),
     "hopkins": Method(ct.hopkins, seed=0),
     "choose_k": Method(ct.choose_k, ks=range(1, 7), seed=0),
 }

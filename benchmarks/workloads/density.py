@@ -49,6 +49,17 @@ def sklearn_k_distances(neighbors: Any, X: Any) -> Any:
     return search.kneighbors(X)[0][:, -1]
 
 
+def hdbscan(name: str, about: str, rows: Callable[[], Any]) -> Workload:
+    return Workload(
+        f"hdbscan-{name}",
+        f"{about}; the peer builds only the tree",
+        lambda: (rows(),),
+        lambda X: ct.hdbscan(X, 25, min_samples=MIN_SAMPLES).tree.heights,
+        lambda heights, X: float(heights.sum(dtype=float)),
+        {"quitefastmst": lambda peer, X: peer.mst_euclid(X, M=MIN_SAMPLES - 1)[0]},
+    )
+
+
 WORKLOADS = [
     dbscan("plane", "1,000,000 x 2 in 50 blobs", lambda: blobs(10**6, 2, 50, 20), 0.1, "dbscan"),
     dbscan("plane-10m", "10,000,000 x 2 in 50 blobs", lambda: blobs(10**7, 2, 50, 20), 0.1, ""),
@@ -74,6 +85,42 @@ WORKLOADS = [
         0.455,
         "sklearn.cluster",
         "cosine",
+    ),
+    hdbscan("plane", "500,000 x 2 in 50 blobs", lambda: blobs(500_000, 2, 50, 20)),
+    hdbscan("reduced", "200,000 x 5 in 100 blobs", lambda: blobs(200_000, 5, 100, 6)),
+    hdbscan("table", "30,000 x 16 in 20 blobs", lambda: blobs(30_000, 16, 20, 2)),
+    Workload(
+        "hdbscan-default",
+        "200,000 x 2 in 50 blobs, with the size chosen from the data",
+        lambda: (blobs(200_000, 2, 50, 50),),
+        lambda X: ct.hdbscan(X).labels,
+        clustered_rows,
+    ),
+    Workload(
+        "optics",
+        "10,000 x 2 in 10 blobs",
+        lambda: (blobs(10_000, 2, 10, 8),),
+        lambda X: ct.optics(X, MIN_SAMPLES).core_distances,
+        lambda distances, X: float(distances.sum()),
+        {
+            "sklearn.cluster": lambda peer, X: (
+                peer.OPTICS(min_samples=MIN_SAMPLES).fit(X).core_distances_
+            )
+        },
+    ),
+    Workload(
+        "lumbermark",
+        "200,000 x 2, k=50",
+        lambda: (blobs(200_000, 2, 50, 50),),
+        lambda X: ct.lumbermark(X, 50).sizes,
+        lambda sizes, X: float(sizes.max()),
+    ),
+    Workload(
+        "dbcv",
+        "10,000 x 16 in 10 clusters",
+        lambda: (X := blobs(10_000, 16, 10, 4), ct.kmeans(X, 10, seed=0).labels),
+        ct.dbcv,
+        lambda score, *data: score,
     ),
     Workload(
         "k-distance",

@@ -25,8 +25,7 @@ typedef struct {
     const char *name;
     void (*drive)(run *run);
     recipe recipe;
-    ptrdiff_t
-        k; /* clusters, or DBSCAN's quorum; for a tree, its ct_method; a mixture's ct_covariance */
+    ptrdiff_t k; /* clusters, min_samples, a tree's ct_method or a mixture's ct_covariance */
     unsigned options;
 } scenario;
 
@@ -66,6 +65,7 @@ driver drive_sort, drive_kd_tree, drive_scans, drive_distances, drive_directions
 driver drive_natural_breaks, drive_size_limits;
 driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoids;
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
+driver drive_connected_linkage, drive_leaf_order, drive_reachability;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_leiden, drive_laplacian;
 driver drive_mixture;

@@ -14,8 +14,8 @@ static double inverse_weight_of(ct_method method, double size) {
 
 double ct_merge_cost(const ct_centers *centers, ptrdiff_t a, ptrdiff_t b) {
     const ct_cluster *clusters = centers->clusters;
-    return ct_cost_of_square(centers, a, b,
-                             ct_means_square(&centers->means, clusters[a].row, clusters[b].row));
+    return ct_cost_of_square(
+        centers, a, b, ct_centroids_square(&centers->means, clusters[a].row, clusters[b].row));
 }
 
 void ct_write_center(const ct_centers *centers, ptrdiff_t cluster, void *out, ct_type type) {
@@ -79,8 +79,8 @@ ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrd
     double share = centers->method == CT_MEDIAN ? 0.5 : y->size / (x->size + y->size);
     if (is_average)
         x->variance = ct_pooled_variance(x->variance, y->variance, share,
-                                         ct_means_square(&centers->means, x->row, y->row));
-    ct_means_merge(&centers->means, x->row, y->row, share);
+                                         ct_centroids_square(&centers->means, x->row, y->row));
+    ct_centroids_merge(&centers->means, x->row, y->row, share);
     x->size += y->size;
     x->made_at = cost;
     x->birth = merges->count;
@@ -271,7 +271,7 @@ bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
                      ct_centers *centers) {
     *centers = (ct_centers){.method = method, .wide = points->d > MOST_NARROW};
     centers->origin = CT_NEW(arena, double, points->d);
-    centers->means = ct_means_new(arena, points, 1);
+    centers->means = ct_centroids_new(arena, points, 1);
     if (!ct_allocated(pool, arena))
         return false;
     ct_middle_point(pool, points, distinct->rows, centers->origin); /* rounding is least there */

@@ -27,7 +27,7 @@ typedef struct ct_center_screen ct_center_screen;
 
 typedef struct {
     ct_method method;
-    ct_means means;
+    ct_centroids means;
     bool wide;                /* many columns, in which the tree prunes little */
     ct_type type;             /* of the rounded copies */
     double *origin;           /* of the rounded copies */

@@ -17,7 +17,7 @@ typedef struct {
     double variance;
 } cluster_rows;
 
-struct ct_members {
+struct ct_cluster_members {
     cluster_rows *of;
     double *weight; /* by row: 1, or for weighted and median linkage 2^-(merges above the row) */
     double factor;  /* multiplies distances before they are squared */
@@ -61,7 +61,7 @@ static void measure(const ct_clusters *clusters, ct_rows rows, const ct_panel *p
 /* A panel is read in whole vectors, so it takes whichever side has more rows. */
 static void reduce_block(void *context, ptrdiff_t block, int worker) {
     const ct_clusters *clusters = context;
-    const struct ct_members *job = clusters->members;
+    const struct ct_cluster_members *job = clusters->members;
     ct_method method = clusters->method;
     ct_rows from = job->from, others = ct_slice(job->others, block * job->side, job->side);
     ct_panel *panel = &job->panels[worker];
@@ -102,7 +102,7 @@ static void reduce_block(void *context, ptrdiff_t block, int worker) {
 
 static void distances_over_rows(ct_clusters *clusters, ptrdiff_t from, const ptrdiff_t *others,
                                 ptrdiff_t count, double *out) {
-    struct ct_members *job = clusters->members;
+    struct ct_cluster_members *job = clusters->members;
     ct_method method = clusters->method;
     const double *size = clusters->size;
     ptrdiff_t n_rows = 0;
@@ -137,13 +137,13 @@ void ct_cluster_distances(ct_clusters *clusters, ptrdiff_t from, const ptrdiff_t
         return;
     }
     for (ptrdiff_t q = 0; q < count; q++) {
-        double square = ct_means_square(&clusters->means, from, others[q]);
+        double square = ct_centroids_square(&clusters->means, from, others[q]);
         out[q] = sqrt(square * ward_ratio(clusters, from, others[q])) / clusters->means.factor;
     }
 }
 
 static void merge_members(ct_clusters *clusters, ptrdiff_t kept, ptrdiff_t gone) {
-    struct ct_members *members = clusters->members;
+    struct ct_cluster_members *members = clusters->members;
     cluster_rows *x = &members->of[kept], *y = &members->of[gone];
     ptrdiff_t n_kept = (ptrdiff_t)clusters->size[kept], n_gone = (ptrdiff_t)clusters->size[gone];
     if (n_kept + n_gone > x->capacity) {
@@ -168,7 +168,7 @@ void ct_clusters_merge(ct_clusters *clusters, ptrdiff_t kept, ptrdiff_t gone, do
     double share =
         counts_parts_equally(clusters->method) ? 0.5 : size[gone] / (size[kept] + size[gone]);
     if (clusters->has_means) {
-        ct_means_merge(&clusters->means, kept, gone, share);
+        ct_centroids_merge(&clusters->means, kept, gone, share);
     } else {
         cluster_rows *x = &clusters->members->of[kept], *y = &clusters->members->of[gone];
         double length = height * clusters->members->factor;
@@ -181,7 +181,7 @@ void ct_clusters_merge(ct_clusters *clusters, ptrdiff_t kept, ptrdiff_t gone, do
 
 /* No two rows are more than twice as far apart as the first row is from the farthest. */
 static double farthest_from_first(const ct_clusters *clusters) {
-    const struct ct_members *members = clusters->members;
+    const struct ct_cluster_members *members = clusters->members;
     double farthest = 0;
     for (ptrdiff_t first = 0; first < clusters->space->n; first += members->side) {
         ct_pack(members->panels, ct_slice(ct_range(0, clusters->space->n), first, members->side));
@@ -195,9 +195,9 @@ static double farthest_from_first(const ct_clusters *clusters) {
 static void start_members(ct_arena *arena, ct_clusters *clusters) {
     const ct_space *space = clusters->space;
     ptrdiff_t n = space->n, side = ct_block_side(space), n_workers = clusters->pool->size;
-    struct ct_members *members = CT_NEW(arena, struct ct_members, 1);
+    struct ct_cluster_members *members = CT_NEW(arena, struct ct_cluster_members, 1);
     ptrdiff_t *own_rows = CT_NEW(arena, ptrdiff_t, n);
-    struct ct_members fields = {
+    struct ct_cluster_members fields = {
         .of = CT_NEW(arena, cluster_rows, n),
         .weight = CT_NEW(arena, double, n),
         .other_rows = CT_NEW(arena, ptrdiff_t, n),
@@ -227,7 +227,7 @@ bool ct_clusters_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
     for (ptrdiff_t i = 0; clusters->size && i < space->n; i++)
         clusters->size[i] = 1;
     if (clusters->has_means)
-        clusters->means = ct_means_new(
+        clusters->means = ct_centroids_new(
             arena, points, ct_safe_factor(ct_survey(pool, points).largest, CT_SAFE_EXPONENT));
     else
         start_members(arena, clusters);

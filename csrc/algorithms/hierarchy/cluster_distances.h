@@ -13,8 +13,8 @@ typedef struct {
     ct_method method;
     double *size;
     bool has_means; /* then a distance costs O(d), and `members` is NULL */
-    ct_means means;
-    struct ct_members *members;
+    ct_centroids means;
+    struct ct_cluster_members *members;
 } ct_clusters;
 
 /* Each row as a cluster, for any method but CT_CUSTOM. `points` are the rows of a dense Euclidean

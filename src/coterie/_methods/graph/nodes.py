@@ -19,7 +19,7 @@ from ..._input.graph import read_graph, refuse_unannounced_graph
 from ..._input.rows import check_names, split_names
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import prepare_graph
-from ..clustering import clustering_fields
+from ..fitted_rows import fields_with_rows
 from ..neighbors import nearest, stored_nearest
 
 
@@ -43,7 +43,7 @@ class Nodes(NamedTuple):
 
     def result_fields(self, labels: Indices) -> dict[str, Any]:
         """The fields of a `GraphClustering`, from the nodes' labels."""
-        data, fields = self.data, {"n_neighbors": self.n_neighbors, "rows": None}
+        data, fields = self.data, {"n_neighbors": self.n_neighbors, "_rows": None}
         if data is None:
             return fields | {
                 "labels": labels,
@@ -53,8 +53,7 @@ class Nodes(NamedTuple):
                 "schema": None,
                 "_index": self.index,
             }
-        kept = None if data.metric.is_precomputed else data.keep(np.arange(data.n))
-        return fields | clustering_fields(data, self.by_row(labels), 0) | {"rows": kept}
+        return fields | fields_with_rows(data, self.by_row(labels), 0)
 
 
 def usual_n_neighbors(n: int) -> int:

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from ... import _native
-from ..._core.cached import cached_property
-from ..._core.threads import ProgressOption, default_threads, make_pool
+from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Floats, Indices
-from ..._input import Data, Kept, Rows, Sparse
+from ..._input import Sparse
 from ..._input.graph import read_edge_weights
-from ..._input.stored_distances import stored_blocks
 from ..._storage import require
-from ..clustering import Clustering, check_kept_rows
-from ..neighbors import stored_nearest
+from ..fitted_rows import NeighborClustering
 
 
-class GraphClustering(Clustering):
+class GraphClustering(NeighborClustering):
     """A clustering of a graph's nodes."""
 
     n_neighbors: int | None
-    rows: Rows | None
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -49,22 +44,7 @@ class GraphClustering(Clustering):
                     f"fitted nodes; it has {votes.n_columns:,}"
                 )
             return self._count(make_pool(threads, progress), votes)
-        if self.rows is None:
-            if np.shape(X) == (math.comb(n, 2),):  # the fit's own distances, condensed
-                return self.labels.copy()
-            pool, k = make_pool(threads, progress), self.n_neighbors
-            lists = (stored_nearest(pool, block, k, False) for block in stored_blocks(X, n, "X"))
-            return np.concatenate([self._vote(pool, *near) for near in lists])
-        if threads is None and not self._kept.built:
-            threads = default_threads()  # for the index, even if X is one row
-        data = self.schema.prepare(X, threads=threads, progress=progress)
-        if not data.n:
-            return np.full(len(data.dropped), -1, np.intp)
-        data, index = self._kept.align(data)
-        shape = data.n, self.n_neighbors
-        rows, distances = np.empty(shape, np.intp), np.empty(shape)
-        index.k_nearest(data.pool, data.space, rows, distances)
-        return data.expand(self._vote(data.pool, rows, distances), -1)
+        return self._predict(X, self._vote, threads, progress)
 
     def _vote(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         (n, k), least = rows.shape, distances[:, :1]
@@ -78,19 +58,9 @@ class GraphClustering(Clustering):
         _native.vote(pool, votes, self._fitted_labels, self.n_clusters, winners)
         return winners
 
-    @cached_property
-    def _fitted_labels(self) -> Indices:
-        return self.labels[~self.dropped]
-
-    @cached_property
-    def _kept(self) -> Kept[_native.NeighborIndex]:
-        assert self.rows is not None
-        k = self.n_neighbors or 1
-
-        def index_of(data: Data) -> _native.NeighborIndex:
-            return _native.NeighborIndex(data.pool, data.space, k=k)
-
-        return Kept(self.rows, index_of)
+    @property
+    def _n_voters(self) -> int:
+        return self.n_neighbors or 1
 
     def _facts(self) -> dict[str, object]:
         return {} if self.n_neighbors is None else {"n_neighbors": self.n_neighbors}
@@ -99,8 +69,5 @@ class GraphClustering(Clustering):
         super()._check()
         n = int(np.count_nonzero(~self.dropped))
         require(((self.labels < 0) == self.dropped).all(), "a row that took part has no cluster")
-        if self.rows is None:
-            require(not self.dropped.any(), "a node of a given graph is dropped")
         if self.schema is not None:
             require(0 < (self.n_neighbors or 0) <= n, "its number of neighbours is out of range")
-            check_kept_rows(self.rows, n, self.schema)
