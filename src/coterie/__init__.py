@@ -11,12 +11,19 @@ from ._evaluation.compare import (
     TreeComparison as TreeComparison,
     compare as compare,
 )
+from ._evaluation.dbcv import dbcv as dbcv
 from ._evaluation.evaluate import Evaluation as Evaluation, evaluate as evaluate
 from ._evaluation.hopkins import hopkins as hopkins
 from ._evaluation.silhouette import Silhouette as Silhouette, silhouette as silhouette
 from ._methods.clustering import Clustering as Clustering
 from ._methods.density.dbscan import DBSCANResult as DBSCANResult, dbscan as dbscan
+from ._methods.density.hdbscan import HDBSCANResult as HDBSCANResult, hdbscan as hdbscan
 from ._methods.density.k_distance import KDistance as KDistance, k_distance as k_distance
+from ._methods.density.lumbermark import (
+    LumbermarkResult as LumbermarkResult,
+    lumbermark as lumbermark,
+)
+from ._methods.density.optics import OPTICSResult as OPTICSResult, optics as optics
 from ._methods.distances import cdist as cdist, pdist as pdist
 from ._methods.graph.leiden import LeidenResult as LeidenResult, leiden as leiden
 from ._methods.graph.spectral import SpectralResult as SpectralResult, spectral as spectral
