@@ -12,7 +12,7 @@ enum {
     MOST_TASK_NODES = 256,
     /* Sweeps end when fewer than one node in this many moves. By then borders only creep, which
      * the next level does in larger steps. */
-    NODES_PER_MOVE = 32,
+    NODES_PER_MOVE = 8,
 };
 
 typedef struct {
