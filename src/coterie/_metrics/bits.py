@@ -14,7 +14,7 @@ from .._input.floats import Numbers, as_floats, column_label
 from .._input.table import Table
 
 
-class Bits(BaseMetric):
+class Bits(BaseMetric, kw_only=False):
     """The fraction of bits that differ, between rows of bytes from `numpy.packbits`.
 
     It is ``metric="hamming"`` on the unpacked rows, in a 64th of their memory as floats. It suits
@@ -77,7 +77,7 @@ class Bits(BaseMetric):
     def space(self, data: Data) -> _native.Space:
         rows, d = np.asarray(data.rows), data.rows.shape[1]
         padded = np.pad(rows, ((0, 0), (0, -d % 8))) if d % 8 else rows
-        words = np.require(padded.view(np.uint64), requirements="CA")
+        words = np.require(padded.view(np.uint64), requirements=["C", "A"])
         return _native.PackedBitSpace(data.pool, words, self.n_bits or 8 * d)
 
     def could_encode(self, rows: Rows, n_columns: int) -> bool:

@@ -86,4 +86,4 @@ def _cross_products(data: Data) -> Doubles:
         if weights is not None:
             part = part * np.sqrt(weights[band, np.newaxis])
         sums[:-1] += part.T @ part
-    return sums
+    return np.asarray(sums, float)

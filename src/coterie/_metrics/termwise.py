@@ -15,7 +15,7 @@ from .._input.floats import bands, column_label
 from .norms import check_range
 
 
-class Minkowski(BaseMetric):
+class Minkowski(BaseMetric, kw_only=False):
     """The p-th root of the sum of the p-th powers of the absolute differences.
 
     Parameters
