@@ -25,7 +25,7 @@ def test_the_plain_definition(X, metric, min_samples, max_eps):
     result = ct.optics(X, min_samples, max_eps=max_eps, metric=metric)
     D = ct.cdist(X, metric=metric).astype(float)
     plain.assert_is_an_optics_order(result, D, min_samples, max_eps)
-    np.testing.assert_array_equal(result.predict(X) >= 0, result.labels >= 0)
+    np.testing.assert_array_equal(result.predict(X), result.labels)
 
 
 @pytest.mark.parametrize(("min_samples", "xi"), [(5, 0.05), (15, 0.05), (10, 0.15)])

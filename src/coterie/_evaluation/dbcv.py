@@ -38,8 +38,8 @@ def dbcv(
     labels : array or clustering
         As in `silhouette`. Rows labelled -1 are noise: they score 0, and so lower the mean.
     n_columns : int, optional
-        The dimension in which density is measured, by default the number of columns of X. It must
-        be given with precomputed distances.
+        The dimension in which density is measured, by default the number of columns that vary.
+        It must be given with precomputed distances.
 
     Notes
     -----
@@ -57,15 +57,16 @@ def dbcv(
         X, labels, metric, scale, missing, names=names, threads=threads, progress=progress
     )
     data = partition.data
-    if n_columns is None and data.metric.is_precomputed:
+    if n_columns is not None:
+        d = whole_number("n_columns", n_columns, 1, 2**62)
+    elif data.metric.is_precomputed:
         raise ValueError(
             'with metric="precomputed", pass n_columns: density depends on the number of dimensions'
         )
-    d = (
-        data.schema.n_columns
-        if n_columns is None
-        else whole_number("n_columns", n_columns, 1, 2**62)
-    )
+    elif data.points is None:
+        d = data.schema.n_columns
+    else:
+        d = max(int(np.count_nonzero(data.points.max(axis=0) > data.points.min(axis=0))), 1)
     sparseness, separation = np.empty(partition.k), np.empty(partition.k)
     _native.dbcv(data.pool, data.space, partition.grouping, d, sparseness, separation)
     greater = np.maximum(sparseness, separation)

@@ -54,8 +54,9 @@ def draw_condensed_tree(
     forks = [
         [(middles[child], births[child]), (middles[parents[child]], births[child])]
         for child in range(1, len(parents))
+        if labels[parents[child]] < 0
     ]
-    ax.add_collection(LineCollection(forks, color=GREY, linewidths=0.8))
+    ax.add_collection(LineCollection(forks, color=GREY, linewidths=0.5))
     for label, cluster in zip(*np.unique(labels, return_index=True), strict=True):
         if label >= 0 and labels.max() < MOST_NUMBERED:
             place = middles[cluster], births[cluster]

@@ -162,7 +162,7 @@ def optics(
     positions = np.full(n + 1, -1)  # the last stands for no predecessor
     positions[order] = np.arange(n)
     valleys = np.empty(n, np.intp)
-    k = _native.extract_xi(
+    _native.extract_xi(
         data.pool,
         reachability[order],
         positions[predecessors[order]],
@@ -171,7 +171,7 @@ def optics(
         size,
         valleys,
     )
-    labels = valleys[positions[:-1]]
+    labels, k = _with_copies_together(valleys[positions[:-1]], *lists)
     is_reached_within = np.append(labels, -1)[predecessors] == labels
     input_rows = np.append(np.flatnonzero(~data.dropped), -1)
     return OPTICSResult(
@@ -186,3 +186,16 @@ def optics(
         xi=xi,
         _radii=cluster_radii(labels, k, np.where(is_reached_within, reachability, 0)),
     )
+
+
+def _with_copies_together(
+    labels: Indices, neighbors: Indices, distances: Doubles
+) -> tuple[Indices, int]:
+    """A valley can end between two copies of a row. Gives the mended labels and their number."""
+    rows = np.arange(len(labels))
+    first_copies = np.where(distances[:, 0] == 0, np.minimum(rows, neighbors[:, 0]), rows)
+    shared = np.full(len(labels), -1)
+    np.maximum.at(shared, first_copies, labels)
+    labels = shared[first_copies]
+    is_used = np.bincount(labels + 1)[1:] > 0
+    return np.append(np.cumsum(is_used) - 1, -1)[labels], int(is_used.sum())
