@@ -16,6 +16,16 @@ static const real ROUNDER = BY_TYPE(0x1.8p23f, 0x1.8p52);
 /* Several vectors at once hide the latency of a polynomial's steps. */
 enum { MOST_POWERS = 6 };
 
+/* Keeps interleaved steps interleaved: GCC would put one vector's after another's. */
+CT_INLINE vec in_this_order(vec x) {
+#ifdef __x86_64__
+    __asm__ volatile("" : "+v"(x));
+#else
+    __asm__ volatile("" : "+w"(x));
+#endif
+    return x;
+}
+
 /* For normal x > 0: x = 2^e f with f near 1, and ln f = 2 atanh((f - 1) / (f + 1)). */
 CT_INLINE void vlog2_each(int count, vec *x) {
     static const real terms[] = {1,        1.0 / 3,  1.0 / 5,  1.0 / 7,  1.0 / 9, 1.0 / 11,
@@ -64,10 +74,9 @@ CT_INLINE void vexp2_each(int count, vec *x) {
         r[v] = x[v] - (shifted[v] - ROUNDER);
         x[v] = vsplat(terms[0]);
     }
-#pragma GCC unroll 1 /* or GCC would put one vector's steps after another's */
-    for (size_t i = 1; i < sizeof terms / sizeof *terms; i++) {
+    UNROLL for (size_t i = 1; i < sizeof terms / sizeof *terms; i++) {
         UNROLL for (int v = 0; v < count; v++)
-            x[v] = vfma(x[v], r[v], vsplat(terms[i]));
+            x[v] = in_this_order(vfma(x[v], r[v], vsplat(terms[i])));
     }
     UNROLL for (int v = 0; v < count; v++)
         x[v] = (vec)((uvec)x[v] + ((uvec)shifted[v] << FRACTION_BITS));

@@ -3,11 +3,14 @@
 #include "kernels/exponentials.h"
 #include "kernels/product.h"
 
+enum { PANEL = CT_MOMENT_VECTORS * LANES };
+
 /* Standardised values are clipped here, so that no form overflows. */
 static const real FARTHEST = BY_TYPE(1e12f, 1e100);
 
-/* A share below 2 to this power is 0: sums of smaller ones would be slow, subnormal numbers. */
-static const real LEAST_LOG_SHARE = BY_TYPE(-60, -700);
+/* A row's shares below 2 to these powers are 0. In the sums they are below its rounding, and as
+ * probabilities they would soon be subnormal. */
+static const real LEAST_SUMMED = BY_TYPE(-25, -60), LEAST_REPORTED = BY_TYPE(-100, -1000);
 
 /* Copies the leading columns that can be read GROUP at a time, and returns their number. */
 static ptrdiff_t load_whole_groups(const ct_points *points, const ptrdiff_t *rows, ptrdiff_t size,
@@ -84,7 +87,7 @@ static const real *features_from(ct_feature_block *block, ptrdiff_t first, ptrdi
                                  ptrdiff_t *count) {
     ptrdiff_t n_linear = 1 + block->d, first_product = ct_max(first - n_linear, 0);
     ptrdiff_t start = ct_min(first, n_linear), room = n_linear - start + CT_FEATURES_AT_ONCE;
-    *count = end - first <= room ? end - first : room / (2 * LANES) * (2 * LANES);
+    *count = end - first <= room ? end - first : room / PANEL * PANEL;
     ptrdiff_t n_products = first + *count - n_linear - first_product;
     if (n_products > 0 && block->first_built != first_product)
         build_products(block, first_product, n_products);
@@ -102,36 +105,85 @@ static void evaluate(ct_feature_block *block, const ct_forms *forms, const void 
     }
 }
 
-/* Writes up to LANES features as one vector a row, two vectors apart. */
-CT_INLINE void transpose_features(const real *features, ptrdiff_t count, ptrdiff_t size,
-                                  real *out) {
-    const real *from[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        from[lane] = features + ct_min(lane, count - 1) * size;
-    for (ptrdiff_t first = 0; first < size; first += 4 * GROUP) UNROLL
-        for (int step = 0; step < 4; step++) {
-            ptrdiff_t r = first + step * GROUP;
-            vec rows[GROUP];
-            vload_columns(from, r, rows);
-            UNROLL for (int i = 0; i < GROUP; i++)
-                vstore(out + (r + i) * 2 * LANES, rows[i]);
+/* Writes features row by row, CT_MOMENT_VECTORS vectors apart. */
+static void transpose(const real *features, ptrdiff_t count, ptrdiff_t size, real *out) {
+    for (ptrdiff_t f = 0; f < count; f += LANES) {
+        const real *from[LANES];
+        UNROLL for (int lane = 0; lane < LANES; lane++)
+            from[lane] = features + ct_min(f + lane, count - 1) * size;
+        for (ptrdiff_t first = 0; first < size; first += 4 * GROUP) UNROLL
+            for (int step = 0; step < 4; step++) {
+                ptrdiff_t r = first + step * GROUP;
+                vec rows[GROUP];
+                vload_columns(from, r, rows);
+                UNROLL for (int i = 0; i < GROUP; i++)
+                    vstore(out + (r + i) * PANEL + f, rows[i]);
+            }
+    }
+}
+
+/* Bit r is set where row r has weight. For at most 64 rows. */
+CT_INLINE uint64_t weighted_rows(const real *weights, ptrdiff_t size) {
+    uint64_t rows = 0;
+    for (ptrdiff_t r = 0; r < size; r += LANES)
+        rows |= (uint64_t)vbits((ivec)(vload(weights + r) > 0)) << r;
+    return rows;
+}
+
+/* In many columns, most rows have no share at all in most components. */
+static bool are_sparse(const real *weights, ptrdiff_t n_forms, ptrdiff_t size) {
+    if (size > 64)
+        return false;
+    ptrdiff_t count = 0;
+    for (ptrdiff_t j = 0; j < n_forms; j++)
+        count += __builtin_popcountll(weighted_rows(weights + j * size, size));
+    return 2 * count < n_forms * size;
+}
+
+/* The same bits as ct_multiply, for a whole panel, without the terms of weight 0. */
+static void multiply_sparse(const product *job) {
+    for (ptrdiff_t j = 0; j < job->height; j++) {
+        const real *weights = job->a + j * job->a_stride, *panel = job->b;
+        real *moments = job->c + j * job->c_stride;
+        uint64_t rows = weighted_rows(weights, job->depth);
+        if (!rows)
+            continue;
+        vec sums[CT_MOMENT_VECTORS];
+        UNROLL for (int v = 0; v < CT_MOMENT_VECTORS; v++)
+            sums[v] = vload(moments + v * LANES);
+        for (; rows; rows &= rows - 1) {
+            ptrdiff_t r = __builtin_ctzll(rows);
+            UNROLL for (int v = 0; v < CT_MOMENT_VECTORS; v++)
+                sums[v] = vfma(vsplat(weights[r]), vload(panel + r * PANEL + v * LANES), sums[v]);
         }
+        UNROLL for (int v = 0; v < CT_MOMENT_VECTORS; v++)
+            vstore(moments + v * LANES, sums[v]);
+    }
 }
 
 static void add_moments(ct_feature_block *block, const ct_forms *forms, const void *weights,
                         void *moments) {
     ptrdiff_t size = block->size, end = forms->first + forms->n_features;
-    real *transposed = block->transposed;
-    product job = {forms->n_forms, size,      0,    weights,       size,        1,
-                   transposed,     2 * LANES, NULL, forms->stride, .adds = true};
+    bool sparse = forms->n_features >= PANEL && are_sparse(weights, forms->n_forms, size);
+    product job = {.height = forms->n_forms,
+                   .depth = size,
+                   .a = weights,
+                   .a_stride = size,
+                   .a_step = 1,
+                   .b = block->transposed,
+                   .b_stride = PANEL,
+                   .c_stride = forms->stride,
+                   .adds = true};
     for (ptrdiff_t done = 0, count; done < forms->n_features; done += count) {
         const real *features = features_from(block, forms->first + done, end, &count);
-        for (ptrdiff_t f = 0; f < count; f += 2 * LANES) {
-            job.width = ct_min(count - f, 2 * LANES);
+        for (ptrdiff_t f = 0; f < count; f += PANEL) {
+            job.width = ct_min(count - f, PANEL);
             job.c = (real *)moments + done + f;
-            for (ptrdiff_t v = 0; v < job.width; v += LANES)
-                transpose_features(features + (f + v) * size, job.width - v, size, transposed + v);
-            CT_VARIANT(ct_multiply)(&job);
+            transpose(features + f * size, job.width, size, block->transposed);
+            if (sparse && job.width == PANEL)
+                multiply_sparse(&job);
+            else
+                CT_VARIANT(ct_multiply)(&job);
         }
     }
 }
@@ -155,14 +207,14 @@ static void find_labels(const real *values, ptrdiff_t k, ptrdiff_t size, const r
     }
 }
 
-/* Exponentiates two vectors of rows for each of a few components, and adds them to the totals. */
+/* Exponentiates two vectors of rows for one or two components, and adds them to the totals. */
 CT_INLINE void exponentiate(int n_components, real *values, ptrdiff_t size, const real *largest,
-                            vec totals[2]) {
-    vec shares[MOST_POWERS];
-    ivec counts[MOST_POWERS];
+                            real least, vec totals[2]) {
+    vec shares[4];
+    ivec counts[4];
     UNROLL for (int v = 0; v < 2 * n_components; v++) {
         shares[v] = vload(values + v / 2 * size + v % 2 * LANES) - vload(largest + v % 2 * LANES);
-        counts[v] = (ivec)(shares[v] > LEAST_LOG_SHARE);
+        counts[v] = (ivec)(shares[v] > least);
     }
     vexp2_each(2 * n_components, shares);
     UNROLL for (int v = 0; v < 2 * n_components; v++) {
@@ -184,17 +236,16 @@ static void normalize(void *memory, ptrdiff_t k, ptrdiff_t size, const double *w
         UNROLL for (int v = 0; v < 2; v++)
             vstore(largest + r + v * LANES, most[v]);
     }
+    real least = labels ? LEAST_REPORTED : LEAST_SUMMED;
     if (labels)
         find_labels(values, k, size, largest, labels);
     for (ptrdiff_t r = 0; r < size; r += 2 * LANES) {
         vec totals[2] = {0};
         ptrdiff_t j = 0;
-        for (; j + MOST_POWERS / 2 <= k; j += MOST_POWERS / 2)
-            exponentiate(MOST_POWERS / 2, values + j * size + r, size, largest + r, totals);
-        if (k - j == 2)
-            exponentiate(2, values + j * size + r, size, largest + r, totals);
-        else if (k - j == 1)
-            exponentiate(1, values + j * size + r, size, largest + r, totals);
+        for (; j + 2 <= k; j += 2)
+            exponentiate(2, values + j * size + r, size, largest + r, least, totals);
+        if (j < k)
+            exponentiate(1, values + j * size + r, size, largest + r, least, totals);
         UNROLL for (int v = 0; v < 2; v++)
             vstore(factors + r + v * LANES, totals[v]);
     }

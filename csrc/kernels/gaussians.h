@@ -11,6 +11,7 @@
 enum {
     CT_WIDEST_VECTOR = 64, /* bytes */
     CT_MOST_BLOCK_ROWS = 128,
+    CT_MOMENT_VECTORS = 8,     /* of features, whose moments are summed together */
     CT_FEATURES_AT_ONCE = 320, /* a block holds no more products than this at a time */
 };
 
@@ -33,7 +34,7 @@ typedef struct {
     bool diagonal;
     void *features;        /* 1, the d columns, then room for CT_FEATURES_AT_ONCE products */
     ptrdiff_t first_built; /* the first product that `features` holds, or -1 */
-    void *transposed;      /* room for two widest vectors a row */
+    void *transposed;      /* room for a panel of widest vectors for each row */
 } ct_feature_block;
 
 typedef struct {

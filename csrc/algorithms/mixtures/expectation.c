@@ -58,7 +58,7 @@ static void allocate_workspace(expectation *job, workspace *space) {
     *space = (workspace){.block = {.d = d, .diagonal = layout->diagonal}};
     space->block.features =
         CT_NEW(arena, double, size *ct_min(n_features, 1 + d + CT_FEATURES_AT_ONCE));
-    space->block.transposed = CT_NEW(arena, char, 2 * CT_WIDEST_VECTOR * CT_MOST_BLOCK_ROWS);
+    space->block.transposed = CT_NEW(arena, char, CT_MOMENT_VECTORS * CT_WIDEST_VECTOR * 2 * size);
     space->values = CT_ZEROS(arena, double, size *width);
     if (job->single_coefficients)
         space->single_moments = CT_ZEROS(arena, float, layout->levels_start);

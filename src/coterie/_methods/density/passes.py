@@ -97,7 +97,9 @@ def read_min_samples(min_samples: Any) -> int:
     return whole_number("min_samples", min_samples, 1, 2**WEIGHT_BITS - 1)
 
 
-def prepare_passes(X: Any, eps: float | None = None, *, metric: Any, **options: Any) -> tuple[Data, Passes]:
+def prepare_passes(
+    X: Any, eps: float | None = None, *, metric: Any, **options: Any
+) -> tuple[Data, Passes]:
     """`options` are those of `prepare`."""
     if is_sparse(X) and as_metric(metric).is_precomputed:
         data, graph = prepare_graph(X, **options)
