@@ -1,6 +1,7 @@
 #include "kernels/scan.h"
 
 #include "kernels/strips.h"
+#include "kernels/widen.h"
 
 typedef struct {
     vec largest, smallest;
@@ -28,6 +29,10 @@ static ct_magnitudes magnitudes(const void *values, ptrdiff_t count) {
         found.smallest = ct_lesser(found.smallest, e.smallest[lane]);
     }
     return found;
+}
+
+static void widen_values(const void *values, ct_type type, ptrdiff_t count, void *out) {
+    widen(values, type, count, out);
 }
 
 /* A power of two, which is exact, that keeps the squares in range. */
@@ -170,4 +175,4 @@ static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool center,
         unit_rows_by(false, x, out, is_zero);
 }
 
-const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, unit_row, unit_rows};
+const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, widen_values, unit_row, unit_rows};

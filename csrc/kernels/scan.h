@@ -15,8 +15,11 @@ typedef struct {
 typedef struct {
     ct_magnitudes (*magnitudes)(const void *values, ptrdiff_t count);
 
+    /* From a compact type. */
+    void (*widen)(const void *values, ct_type type, ptrdiff_t count, void *out);
+
     /* Scales a row to unit length, after centring it if asked. A row without a direction becomes
-     * zeros, and gives false. */
+     * zeros, and gives false. `out` may be the row itself. */
     bool (*unit_row)(const void *row, ptrdiff_t d, bool center, void *out);
 
     /* The same, for n rows in a run. The last bits may differ from unit_row's. */

@@ -1,4 +1,4 @@
-/* Reading values of any stored type as float32, which holds float16 and int8 exactly. */
+/* Reading compact values as `real`, which holds them exactly. */
 #pragma once
 
 #include "kernels/simd.h"
@@ -15,8 +15,12 @@ CT_INLINE void widen(const void *values, ct_type type, ptrdiff_t count, real *re
 #ifdef __AVX2__
     for (; i + 8 <= count; i += 8) {
         __m256 wide = _mm256_cvtph_ps(_mm_loadu_si128((const void *)(bits + i)));
-        UNROLL for (int lane = 0; lane < 8; lane++)
-            out[i + lane] = wide[lane];
+#if CT_REAL_BITS == 32
+        _mm256_storeu_ps(out + i, wide);
+#else
+        _mm256_storeu_pd(out + i, _mm256_cvtps_pd(_mm256_castps256_ps128(wide)));
+        _mm256_storeu_pd(out + i + 4, _mm256_cvtps_pd(_mm256_extractf128_ps(wide, 1)));
+#endif
     }
 #endif
     for (; i < count; i++)

@@ -115,7 +115,15 @@ static ptrdiff_t original_of(const boruvka *job, ptrdiff_t row) {
                : -1;
 }
 
+/* The lists are by row, and so scattered. */
+CT_INLINE void prefetch_list(const boruvka *job, ptrdiff_t slot) {
+    ptrdiff_t first = row_at(job, slot) * job->lists.k, bytes = 8 * job->lists.k;
+    ct_prefetch((const char *)(job->lists.rows + first), bytes);
+    ct_prefetch((const char *)(job->lists.distances + first), bytes);
+}
+
 static void start_leaf(boruvka *job, ptrdiff_t leaf) {
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) { prefetch_list(job, leaf * CT_LEAF + i); }
     ct_mask distinct = 0;
     double least_core = INFINITY;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
@@ -222,7 +230,8 @@ static void consult_list(boruvka *job, ptrdiff_t slot) {
     ptrdiff_t first = row_at(job, slot) * job->lists.k;
     edge->list_is_spent = true;
     for (ptrdiff_t at = first; at < first + job->lists.k && job->lists.rows[at] >= 0; at++) {
-        if (job->lists.distances[at] > edge->weight)
+        if (job->lists.distances[at] > edge->weight ||
+            (edge->other != NONE && edge->weight == core_at(job, slot)))
             break;
         ptrdiff_t other = job->slots[job->lists.rows[at]];
         if (job->components[other] != job->components[slot]) {
@@ -234,6 +243,7 @@ static void consult_list(boruvka *job, ptrdiff_t slot) {
 }
 
 static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
+    ct_mask consulting = 0;
     CT_EACH_BIT(i, job->distinct[leaf]) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
         exit_edge *edge = &job->exits[slot];
@@ -241,10 +251,16 @@ static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
             edge->floor = ct_greater(edge->floor, edge->is_proven ? edge->weight : 0);
             edge->weight = INFINITY, edge->other = NONE, edge->is_proven = false;
         }
-        if (edge->other == NONE && !edge->list_is_spent)
-            consult_list(job, slot);
-        if (edge->other != NONE)
+        if (edge->other != NONE) {
             share_weight(job, slot);
+        } else if (!edge->list_is_spent) {
+            prefetch_list(job, slot);
+            consulting |= ct_bit((int)i);
+        }
+    }
+    CT_EACH_BIT(i, consulting) {
+        consult_list(job, leaf * CT_LEAF + i);
+        share_weight(job, leaf * CT_LEAF + i);
     }
 }
 

@@ -39,6 +39,14 @@ static void write_answer(const ct_list_layout *layout, ct_neighbor_list *list, c
                       out.distances ? out.distances + at : NULL);
 }
 
+/* A tree takes the rows in an order of its own, so their answers are scattered. */
+CT_INLINE void prefetch_answer(ct_neighbors out, ptrdiff_t row) {
+    if (out.rows)
+        ct_prefetch((const char *)(out.rows + row * out.k), 8 * out.k);
+    if (out.distances)
+        ct_prefetch((const char *)(out.distances + row * out.k), 8 * out.k);
+}
+
 static void offer_columns(ct_walker *walker, ptrdiff_t leaf, int i, ct_neighbor_list *list) {
     const ct_list_layout layout = ((const search *)walker->context)->layout;
     const ptrdiff_t *rows = walker->index->tree.order + leaf * CT_LEAF;
@@ -60,6 +68,7 @@ static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
     const search *job = walker->context;
     CT_EACH_BIT(i, rows) {
         ct_start_list(&job->layout, list_of(walker, i), ct_row(walker->rows, i), walker->radii[i]);
+        prefetch_answer(job->out, ct_row(walker->rows, i));
     }
     walker->flagged = 0;
     return rows;

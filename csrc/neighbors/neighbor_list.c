@@ -18,13 +18,19 @@ ct_list_layout ct_list_layout_of(ct_isa isa, ptrdiff_t k, const ct_space *space,
     return (ct_list_layout){k, capacity, bytes, space, others, CT_KERNELS_OF(ct_ranks, isa, f64)};
 }
 
+/* Judged by the newest, as a search gives bounds for nearly all its pairs or for none. */
+static bool has_bounds(const ct_list_layout *layout, ct_neighbor_list *list) {
+    return list->count && ct_list_ratios(layout, list)[list->count - 1] < 1;
+}
+
 static void drop_far(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t slack) {
     double *uppers = list->uppers, radius = list->radius;
     float *ratios = ct_list_ratios(layout, list);
     uint32_t *rows = ct_list_rows(layout, list);
     ptrdiff_t count = list->count, n_kept = 0;
     if (count >= layout->k)
-        radius = ct_lesser(radius, layout->kernels->bound_of_least(uppers, count, layout->k, slack));
+        radius =
+            ct_lesser(radius, layout->kernels->bound_of_least(uppers, count, layout->k, slack));
     if (radius < list->radius)
         list->radius = radius, list->last_row = UINT32_MAX;
     for (ptrdiff_t i = 0; i < count; i++) {
@@ -38,14 +44,14 @@ static void drop_far(const ct_list_layout *layout, ct_neighbor_list *list, ptrdi
 
 /* Only a space with coordinates gets bounds, and such
  * a space reads rows unpacked. */
-static void measure(const ct_list_layout *layout, ct_neighbor_list *list) {
+static void measure_within(const ct_list_layout *layout, ct_neighbor_list *list, double limit) {
     float *ratios = ct_list_ratios(layout, list);
     const uint32_t *rows = ct_list_rows(layout, list);
     for (ptrdiff_t i = 0; i < list->count;) {
         ptrdiff_t places[MEASURED_AT_ONCE], others[MEASURED_AT_ONCE], count = 0;
         double distances[MEASURED_AT_ONCE];
         for (; i < list->count && count < MEASURED_AT_ONCE; i++)
-            if (ratios[i] < 1)
+            if (ratios[i] < 1 && list->uppers[i] <= limit)
                 places[count] = i, others[count++] = rows[i];
         if (!count)
             break;
@@ -54,6 +60,15 @@ static void measure(const ct_list_layout *layout, ct_neighbor_list *list) {
         for (ptrdiff_t m = 0; m < count; m++)
             list->uppers[places[m]] = distances[m], ratios[places[m]] = 1;
     }
+}
+
+/* Measuring the likeliest first shrinks the radius, which spares many of the others. */
+static void measure(const ct_list_layout *layout, ct_neighbor_list *list) {
+    if (list->count > layout->k + CT_RANK_GROUP && has_bounds(layout, list)) {
+        measure_within(layout, list, list->radius);
+        drop_far(layout, list, 0);
+    }
+    measure_within(layout, list, INFINITY);
 }
 
 typedef struct {
@@ -132,15 +147,14 @@ void ct_trim_list(const ct_list_layout *layout, ct_neighbor_list *list) {
         measure(layout, list);
         sort_and_cut(layout, list);
     }
-    list->next_trim = ct_max(k, list->count + k / 2 + 1);
+    list->next_trim = ct_max(k, list->count + (has_bounds(layout, list) ? k / 2 + 1 : k + 4));
 }
 
 void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t *rows,
                    double *distances) {
     ptrdiff_t k = layout->k;
     /* Sorting drops a few more cheaply, but each one that is measured counts. */
-    if (list->count > 2 * k || (list->count > k && ct_list_ratios(layout, list)[0] < 1) ||
-        list->count > SPARE)
+    if (list->count > 2 * k || (list->count > k && has_bounds(layout, list)) || list->count > SPARE)
         drop_far(layout, list, 0);
     bool is_certain = !distances && list->count == 1 && list->uppers[0] <= list->radius;
     if (!is_certain) {
@@ -154,7 +168,7 @@ void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff
 }
 
 double ct_kth_distance(const ct_list_layout *layout, ct_neighbor_list *list) {
-    if (list->count > layout->k && ct_list_ratios(layout, list)[0] < 1)
+    if (list->count > layout->k && has_bounds(layout, list))
         drop_far(layout, list, 0);
     measure(layout, list);
     if (list->count < layout->k)

@@ -131,6 +131,11 @@ static ct_plan plan_bytes(const trial *t, ct_arena *arena, ct_search_hint hint, 
     return best;
 }
 
+static bool repays_axes(ptrdiff_t n, ptrdiff_t n_queries) {
+    return ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION &&
+           (double)n * (double)n_queries >= CT_PAIRS_FOR_AXES;
+}
+
 static ct_plan plan_components(const trial *t, ct_arena *arena) {
     const ct_coordinates *sample = &t->coordinates;
     ptrdiff_t n = t->geometry.space->n, d = sample->points.d;
@@ -156,45 +161,48 @@ static bool is_out_of_range(ct_pool *pool, const ct_geometry *geometry) {
     return typical > 1 / least || (typical > 0 && typical < least);
 }
 
-static bool fits_own_tree(ct_pool *pool, const ct_geometry *geometry) {
-    return geometry->points.type == CT_FLOAT32 && geometry->points.d <= CT_WIDE_FLOAT32 &&
-           !is_out_of_range(pool, geometry);
-}
-
 static ct_plan plan_own_columns(ct_pool *pool, const ct_geometry *geometry) {
     return (ct_plan){CT_PATH_TREE, ct_own_columns_screen(pool->isa, geometry),
                      .has_tight_bounds = true};
 }
 
-static bool tree_would_prune(const trial *t, const ct_screen *projection) {
+/* A few columns carry the tree themselves: in float32, if that is precise enough. */
+static ct_plan plan_few_columns(const trial *t, const ct_axes *axes, ct_path forced) {
+    ct_screen copy = ct_float32_screen(axes);
+    bool is_exact_enough =
+        share_left(t, &copy, 1) <= CT_TIGHT_BOUNDS * ct_greater(t->wanted, t->copies) + 1e-3;
+    if (forced || is_out_of_range(t->pool, &t->geometry) ||
+        (t->geometry.points.type == CT_FLOAT64 && is_exact_enough))
+        return (ct_plan){CT_PATH_FLOAT32_TREE, copy, .has_tight_bounds = true};
+    return plan_own_columns(t->pool, &t->geometry);
+}
+
+/* A search passes over copies, and over nodes that are wholly within its radius. */
+static double share_left_by_tree(const trial *t, const ct_screen *projection) {
     ct_screen leading =
         ct_projection_screen(&projection->axes, ct_min(projection->d, CT_SPLIT_COMPONENTS));
-    /* A search passes over copies, and over nodes that are wholly within its radius. */
-    double left = share_left(t, &leading, CT_BOX_WIDENING) - ct_greater(t->wanted, t->copies);
-    return left < CT_SHARE_LEFT_FOR_TREE;
+    return share_left(t, &leading, CT_BOX_WIDENING) - ct_greater(t->wanted, t->copies);
 }
 
 static ct_plan plan_by_trial(const trial *t, ct_arena *arena, ct_search_hint hint) {
-    if (hint.path == CT_PATH_COMPONENTS)
-        return plan_components(t, arena);
     double work;
     ct_plan bytes = plan_bytes(t, arena, hint, &work);
     if (hint.path >= CT_PATH_BYTES)
         return bytes;
-    ptrdiff_t n = t->geometry.space->n, n_queries = t->query_geometry.space->n;
-    bool bytes_pay = work < exact_work(t);
-    ct_plan flat = bytes_pay ? bytes : (ct_plan){.path = CT_PATH_TILES};
-    bool repays_axes = ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION &&
-                       (double)n * (double)n_queries >= CT_PAIRS_FOR_AXES;
-    if (!hint.path && !repays_axes)
+    ct_plan flat = work < exact_work(t) ? bytes : (ct_plan){.path = CT_PATH_TILES};
+    if (!hint.path && !repays_axes(t->geometry.space->n, t->query_geometry.space->n))
         return flat;
     ct_plan tree = plan_components(t, arena);
-    if (!ct_ok(t->pool) || (!hint.path && !tree_would_prune(t, &tree.coarse)))
+    if (!ct_ok(t->pool) || hint.path == CT_PATH_COMPONENTS)
+        return tree;
+    double left = share_left_by_tree(t, &tree.coarse);
+    if (!hint.path && left >= CT_SHARE_LEFT_FOR_TREE)
         return flat;
-    if (!hint.path && fits_own_tree(t->pool, &t->geometry))
-        return plan_own_columns(t->pool, &t->geometry);
-    bool is_faster = bytes_pay && (bytes.has_tight_bounds || t->geometry.decode);
-    if (!hint.path && !is_faster)
+    if (hint.path == CT_PATH_FLOAT32_TREE || (!hint.path && t->geometry.points.d <= CT_FEW_COLUMNS))
+        return plan_few_columns(t, &tree.coarse.axes, hint.path);
+    /* The fine screen meets only what the tree leaves, but what 8 bits leave is measured anyway. */
+    double next_work = tree.fine.kind ? tree.fine.pair_work : exact_work(t);
+    if (!hint.path && left * (next_work - bytes.fine.pair_work) <= work - bytes.fine.pair_work)
         return tree;
     return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
 }
@@ -208,7 +216,7 @@ static ct_path path_by_shape(ct_pool *pool, const ct_geometry *geometry, ct_sear
     bool has_pivots = !d && (space->obeys_triangle || space->is_irregular);
     if (hint.path == CT_PATH_TILES || (hint.path == CT_PATH_TREE && has_tree) ||
         (hint.path == CT_PATH_PIVOTS && has_pivots) ||
-        (hint.path >= CT_PATH_COMPONENTS && has_norm))
+        (hint.path >= CT_PATH_FLOAT32_TREE && has_norm))
         return hint.path;
     if (has_pivots && ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION)
         return CT_PATH_PIVOTS;
@@ -217,9 +225,11 @@ static ct_path path_by_shape(ct_pool *pool, const ct_geometry *geometry, ct_sear
                             (double)n * (double)n_queries >= CT_PAIRS_FOR_TRIAL;
         return repays_trial ? CT_ANY_PATH : CT_PATH_TILES;
     }
+    if (has_norm && d > CT_NARROW && repays_axes(n, n_queries))
+        return CT_ANY_PATH;
     if (!has_tree || n_queries < ct_min(n, CT_QUERIES_FOR_TREE))
         return CT_PATH_TILES;
-    return n >= CT_ROWS_FOR_PROJECTION && is_out_of_range(pool, geometry) ? CT_PATH_COMPONENTS
+    return n >= CT_ROWS_FOR_PROJECTION && is_out_of_range(pool, geometry) ? CT_PATH_FLOAT32_TREE
                                                                           : CT_PATH_TREE;
 }
 

@@ -8,6 +8,7 @@ typedef enum {
     CT_PATH_TILES,            /* every pair is measured */
     CT_PATH_TREE,             /* over the rows' own columns */
     CT_PATH_PIVOTS,           /* a tree over the distances to a few rows */
+    CT_PATH_FLOAT32_TREE,     /* over the rows, centred and in float32 */
     CT_PATH_COMPONENTS,       /* a tree over principal components, then float32 */
     CT_PATH_COMPONENTS_BYTES, /* the same tree, then 8 bits */
     CT_PATH_BYTES,            /* every pair in 8 bits */

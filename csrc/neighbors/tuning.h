@@ -2,11 +2,11 @@
 #pragma once
 
 enum {
-    /* Beyond so many columns, a trial must show that a tree would prune. It is then built over the
-     * principal components, in float32, unless the rows are float32 already and no wider than so.
-     */
+    /* Beyond so many columns, there is no tree unless a trial shows that it would prune. */
     CT_WIDE = 10,
-    CT_WIDE_FLOAT32 = 16,
+
+    /* Beyond so many, a tree is built over the principal components. */
+    CT_FEW_COLUMNS = 16,
 
     /* Up to so many columns, boxes prune nearly everything whatever the data. */
     CT_NARROW = 5,

@@ -46,7 +46,8 @@ static void mend_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, 
             out[j] = 1;
 }
 
-static inline void mend(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others, double *out) {
+static inline void mend(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                        double *out) {
     if (x->extreme || y->extreme)
         mend_extremes(x, row, y, others, out);
     if (x->is_zero || y->is_zero)
@@ -89,8 +90,8 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
                   .pair_work = (double)points.d + 8,
                   .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE,
                   .reads_unpacked = true,
-.is_irregular = is_zero ? has_no_direction : NULL,
-.pair_distances = pair_distances},
+                  .is_irregular = is_zero ? has_no_direction : NULL,
+                  .pair_distances = pair_distances},
         .points = points,
         .metric = metric,
         .tiles = CT_KERNELS(ct_tiles, isa, points.type),
@@ -118,7 +119,8 @@ typedef struct {
 
 static void scan_rows(ct_pool *pool, ct_task task, double value_work, row_scan *scan) {
     const ct_points *points = scan->points;
-    scan->scans = CT_KERNELS(ct_scans, pool->isa, points->type);
+    scan->scans =
+        CT_KERNELS(ct_scans, pool->isa, ct_is_compact(points->type) ? CT_FLOAT32 : points->type);
     scan->task_rows = ct_ceil_div(SCAN_VALUES, ct_max(points->d, 1));
     ct_parallel(pool, ct_ceil_div(points->n, scan->task_rows), value_work * points->n * points->d,
                 task, scan);
@@ -129,11 +131,26 @@ static ct_magnitudes together(ct_magnitudes a, ct_magnitudes b) {
                            ct_lesser(a.smallest, b.smallest)};
 }
 
+static ct_magnitudes magnitudes_of(const ct_scan_kernels *scans, const char *values, ct_type type,
+                                   ptrdiff_t count) {
+    if (!ct_is_compact(type))
+        return scans->magnitudes(values, count);
+    enum { AT_ONCE = 2048 };
+    float widened[AT_ONCE];
+    ct_magnitudes all = {true, 0, INFINITY};
+    for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
+        scans->widen(values + at * ct_type_size(type), type, ct_min(AT_ONCE, count - at), widened);
+        all = together(all, scans->magnitudes(widened, ct_min(AT_ONCE, count - at)));
+    }
+    return all;
+}
+
 static void survey_task(void *context, ptrdiff_t task, int worker) {
     row_scan *scan = context;
     const ct_points *points = scan->points;
     ptrdiff_t first = task * scan->task_rows, count = ct_min(scan->task_rows, points->n - first);
-    ct_magnitudes part = scan->scans->magnitudes(ct_point(points, first), count * points->d);
+    ct_magnitudes part =
+        magnitudes_of(scan->scans, ct_point(points, first), points->type, count * points->d);
     scan->found[worker] = together(scan->found[worker], part);
 }
 

@@ -26,6 +26,7 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
 /* NULL for any other kind of space. */
 const ct_dense *ct_as_dense(const ct_space *space);
 
+/* Of any type. */
 ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points);
 
 /* Fills `out`, shaped and typed like `points`, and the n flags of `is_zero`. */

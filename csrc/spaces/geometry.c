@@ -1,7 +1,7 @@
 #include "spaces/geometry.h"
 
 #include "base/sort.h"
-#include "spaces/dense.h"
+#include "spaces/compact.h"
 #include "spaces/sphere.h"
 
 static ct_geometry dense_geometry(const ct_dense *dense) {
@@ -28,9 +28,16 @@ static ct_geometry dense_geometry(const ct_dense *dense) {
 
 ct_geometry ct_geometry_of(const ct_space *space) {
     const ct_dense *dense = ct_as_dense(space);
+    const ct_compact *compact = ct_as_compact(space);
     const ct_sphere *sphere = ct_as_sphere(space);
     if (dense && dense->metric != CT_HAMMING)
         return dense_geometry(dense);
+    if (compact) {
+        ct_geometry geometry = dense_geometry(&compact->widened);
+        geometry.space = space;
+        geometry.decode = ct_decode_row;
+        return geometry;
+    }
     if (sphere)
         return (ct_geometry){.space = space,
                              .points = sphere->chords.points,

@@ -1,6 +1,7 @@
 sources += files(
   'axes.c',
   'bits.c',
+  'compact.c',
   'dense.c',
   'directions.c',
   'function.c',

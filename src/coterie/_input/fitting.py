@@ -12,8 +12,9 @@ from .. import _native
 from .._core.checks import one_of, warn
 from .._core.threads import ProgressOption
 from .._core.types import Indices, Missing, Scale
+from .compact import compact_data, is_compact
 from .data import Data, Schema, listed_rows, pool_for, sparse_scaling_error
-from .floats import Numbers
+from .floats import Numbers, as_floats
 from .frames import is_pandas
 from .guards import check_units, refuse_unsplit, warn_if_totalled, warn_of_id
 from .matrix import read_matrix, refuse_to_guess
@@ -38,18 +39,22 @@ def prepare(
     takes_distances: bool = True,
     every_row: bool = False,
     allows_infinity: bool = False,
+    keeps_compact: bool = False,
 ) -> Data:
     """Read, check and scale the rows of a fit. Prepared rows pass through, to be fitted again.
 
     A method that `takes_distances` refuses to guess whether X holds them. With `every_row`, Gower's
     distance drops no row, and is NaN where it is undefined. With `allows_infinity`, a matrix or a
-    function may give infinite distances.
+    function may give infinite distances. A method that `keeps_compact` needs only the rows' space,
+    or can read float16 and int8 itself.
     """
     if isinstance(X, Data):
         return X
     record, pool = check_options(metric, scale, missing, threads, progress)
     is_ambiguous = metric is None and takes_distances
-    if scale is None and sample_weight is None and names is None:
+    # A square array may hold distances, which is looked into once it has been widened.
+    keeps_compact = keeps_compact and scale is None and is_compact(X) and len(X) != X.shape[1]
+    if scale is None and sample_weight is None and names is None and not keeps_compact:
         X = listed_rows(X, "X")
         if data := _fast_path(X, record, missing, pool):
             if is_ambiguous and data.n == data.schema.n_columns:
@@ -59,7 +64,10 @@ def prepare(
     index = X.index if is_pandas(X) and not is_condensed else None
     X, row_names = (X, index) if names is None else split_names(X, names)
     X, sample_weight = split_weights(X, sample_weight)
-    if record.is_precomputed:
+    in_place = _in_place(X, record, missing, pool) if keeps_compact else None
+    if in_place:
+        data = replace(in_place, weights=read_weights(sample_weight, in_place.n))
+    elif record.is_precomputed:
         matrix, n = read_matrix(X, pool, allows_infinity)
         schema = Schema(record, None, n, allows_infinity=allows_infinity)
         weights = read_weights(sample_weight, n)
@@ -83,7 +91,7 @@ def prepare(
     check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
     check_names(row_names, len(data.dropped))
     data.names, data.index = row_names, index
-    return data if record.is_precomputed else _fit_and_encode(data)[0]
+    return data if record.is_precomputed or in_place else _fit_and_encode(data)[0]
 
 
 def prepare_pair(
@@ -97,6 +105,7 @@ def prepare_pair(
     progress: ProgressOption,
     names: Any = None,
     argument: str = "Y",
+    keeps_compact: bool = False,
 ) -> tuple[Data, Data]:
     """Two tables over the same columns, in one form. The schema is learnt from both.
 
@@ -105,9 +114,13 @@ def prepare_pair(
     X, row_names = split_names(X, names)
     if isinstance(names, str | int | np.integer):
         Y = split_names(Y, names)[0]
-    x, y = _read_pair(
-        X, Y, argument, scale, missing, *check_options(metric, scale, missing, threads, progress)
+    record, pool = check_options(metric, scale, missing, threads, progress)
+    pair = (
+        _pair_in_place(X, Y, argument, record, missing, pool)
+        if keeps_compact and scale is None
+        else None
     )
+    x, y = pair or _read_pair(X, Y, argument, scale, missing, record, pool)
     check_names(row_names, len(x.dropped))
     x.names = row_names
     return x, y
@@ -169,6 +182,27 @@ def _fast_path(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPoo
         return None
     schema = _plain_schema(metric, X.shape[1], missing, X.dtype.char == "f")
     return schema.fast_path(pool, X) if X.size else None
+
+
+def _in_place(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPool) -> Data | None:
+    if not (metric.takes_compact and is_compact(X)):
+        return None
+    return compact_data(_plain_schema(metric, X.shape[1], missing, False), pool, X)
+
+
+def _pair_in_place(
+    X: Any, Y: Any, argument: str, metric: BaseMetric, missing: str, pool: _native.ThreadPool
+) -> tuple[Data, Data] | None:
+    """Where X is compact. Y is widened, unless it is compact too."""
+    if (x := _in_place(X, metric, missing, pool)) is None:
+        return None
+    if is_compact(Y) and Y.shape[1] == X.shape[1]:
+        y = compact_data(x.schema, pool, Y)
+        return (x, y) if y else None
+    rows, dropped = x.schema.take_rows(pool, x.schema.open(Y, argument), argument)
+    values = rows.toarray() if isinstance(rows, Sparse) else rows.rounded()
+    y = compact_data(x.schema, pool, as_floats(values, double=True))
+    return (x, replace(y, dropped=dropped)) if y else None
 
 
 @functools.lru_cache

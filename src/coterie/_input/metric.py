@@ -35,6 +35,7 @@ class BaseMetric(Record):
 
     # What it reads.
     takes_sparse: ClassVar[bool] = False
+    takes_compact: ClassVar[bool] = False  # float16 and int8 in place; its name picks the kernel
     takes_categories: ClassVar[bool] = False
     takes_collections: ClassVar[bool] = False  # a list in a cell is a value, and not a row
     takes_gaps: ClassVar[bool] = False

@@ -389,6 +389,7 @@ def _prepare(
     progress: ProgressOption,
 ) -> _Search:
     options: Any = dict(scale=scale, missing=missing, threads=threads, progress=progress)
+    options["keeps_compact"] = True
     is_precomputed = as_metric(metric).is_precomputed
     if is_precomputed and is_sparse(X):
         data, graph = prepare_graph(X, sample_weight=None, names=names, **options)

@@ -17,7 +17,7 @@ _FEW_ROWS, _MANY_ROWS, _MOST_COLUMNS = 7, 256, 4096
 
 
 class Angular(BaseMetric):
-    has_coordinates = is_squared = is_angular = True
+    takes_compact = has_coordinates = is_squared = is_angular = True
     centers_rows: ClassVar[bool] = False
 
     def unit_rows(self, data: Data) -> tuple[Rows, Flags]:

@@ -21,7 +21,7 @@ class Norm(BaseMetric):
 
     offset_columns: tuple[int, ...] = ()  # of sparse rows, rising; see spaces/sparse.h
 
-    takes_sparse = has_coordinates = ignores_origin = True
+    takes_sparse = takes_compact = has_coordinates = ignores_origin = True
 
     def fit(self, parts: Sequence[Data]) -> Norm:
         sparse = [part.sparse for part in parts if part.sparse is not None]

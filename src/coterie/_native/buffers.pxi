@@ -8,6 +8,8 @@ cdef extern from "base/points.h" nogil:
     ctypedef enum ct_type:
         CT_FLOAT32
         CT_FLOAT64
+        CT_FLOAT16
+        CT_INT8
 
     ctypedef struct ct_points:
         const void *values
@@ -74,3 +76,13 @@ cdef ct_points as_points(array) except *:
                          CT_FLOAT32 if view.itemsize == 4 else CT_FLOAT64)
     finally:
         PyBuffer_Release(&view)
+
+
+cdef ct_points as_stored_points(array) except *:
+    """As `as_points`, for what takes compact rows too."""
+    if array.dtype.char not in "eb":
+        return as_points(array)
+    cdef bint is_half = array.dtype.char == "e"
+    n, d = array.shape
+    return ct_points(checked_address(array, "eb", 1 + is_half), n, d,
+                     CT_FLOAT16 if is_half else CT_INT8)

@@ -44,8 +44,8 @@ cdef extern from "neighbors/pairs_within.h" nogil:
 
 
 # In the order of ct_path.
-SEARCH_PATHS = ("any", "tiles", "tree", "pivots", "components", "components and bytes", "bytes",
-                "leading bytes")
+SEARCH_PATHS = ("any", "tiles", "tree", "pivots", "float32 tree", "components",
+                "components and bytes", "bytes", "leading bytes")
 cdef ct_path forced_path = <ct_path>0
 
 

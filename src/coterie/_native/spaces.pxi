@@ -31,6 +31,17 @@ cdef extern from "spaces/dense.h" nogil:
     void ct_unit_rows(ct_pool *, const ct_points *, cbool, void *, uint8_t *)
 
 
+cdef extern from "spaces/compact.h" nogil:
+    enum:
+        CT_COMPACT_FEWEST_COLUMNS
+        CT_COMPACT_MOST_COLUMNS
+
+    ctypedef struct ct_compact:
+        ct_space space
+
+    void ct_compact_init(ct_compact *, ct_isa, ct_points, ct_metric, cbool)
+
+
 cdef extern from "spaces/directions.h" nogil:
     ctypedef struct ct_directions:
         ct_dense dense
@@ -216,6 +227,24 @@ cdef class DenseSpace(Space):
         ct_dense_init(&self.dense, pool.c.isa, as_points(points), DENSE_METRICS[metric],
                       <uint8_t *>address(is_zero), extreme)
         self.c = &self.dense.space
+
+
+COMPACT_WIDTHS = range(CT_COMPACT_FEWEST_COLUMNS, CT_COMPACT_MOST_COLUMNS + 1)
+
+
+cdef class CompactSpace(Space):
+    """Of float16 or int8 rows as they are stored. It meets only others of its kind."""
+
+    cdef ct_compact compact
+
+    def __init__(self, ThreadPool pool, points, str metric):
+        if points.shape[1] not in COMPACT_WIDTHS or points.dtype.char == "f":
+            raise ValueError(f"expected compact rows, not {points.shape} {points.dtype}")
+        self.borrowed = points
+        cdef bint centers = metric == "correlation"
+        ct_compact_init(&self.compact, pool.c.isa, as_stored_points(points),
+                        CT_COSINE if centers else DENSE_METRICS[metric], centers)
+        self.c = &self.compact.space
 
 
 cdef class DirectionSpace(Space):
@@ -413,7 +442,7 @@ cdef class MatrixSpace(Space):
 
 
 def survey(ThreadPool pool, values):
-    cdef ct_points points = as_points(values)
+    cdef ct_points points = as_stored_points(values)
     cdef ct_magnitudes found
     with nogil:
         found = ct_survey(&pool.c, &points)

@@ -26,6 +26,11 @@ class DenseSpace(Space):
         extreme: bool = False,
     ) -> None: ...
 
+COMPACT_WIDTHS: range
+
+class CompactSpace(Space):
+    def __init__(self, pool: ThreadPool, points: NDArray[Any], metric: str) -> None: ...
+
 class DirectionSpace(Space):
     def __init__(self, pool: ThreadPool, points: Floats, center: bool) -> None: ...
 

@@ -1,0 +1,27 @@
+/* Distances between rows of float16 or int8, which are read where they lie and widened a few at a
+ * time. They are those of a dense space of the same values in float64, bit for bit. */
+#pragma once
+
+#include "spaces/dense.h"
+
+/* Shorter rows are not worth it, and are scaled to unit length in another way. */
+enum { CT_COMPACT_FEWEST_COLUMNS = 32, CT_COMPACT_MOST_COLUMNS = 4096 };
+
+typedef struct {
+    ct_space space;
+    ct_points stored;
+    ct_dense widened; /* as it would be, but without values */
+    const ct_scan_kernels *scans;
+    bool centers; /* CT_COSINE: each row is centred first, which gives the correlation */
+} ct_compact;
+
+/* It meets only other compact spaces. For that, `stored` may also be float64, if its squares stay
+ * in range. */
+void ct_compact_init(ct_compact *compact, ct_isa isa, ct_points stored, ct_metric metric,
+                     bool centers);
+
+/* NULL for any other kind of space. */
+const ct_compact *ct_as_compact(const ct_space *space);
+
+/* Writes the row as the dense space would hold it. */
+void ct_decode_row(const ct_space *space, ptrdiff_t row, double *out);

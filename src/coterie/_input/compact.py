@@ -1,0 +1,45 @@
+"""Rows of float16 or int8, which searches read where they lie and treat as float64."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.cached import cached_property
+from .data import Data, Schema
+
+
+class CompactData(Data):
+    """Its rows are compact, or are float64 and meet compact ones."""
+
+    @cached_property
+    def space(self) -> _native.Space:
+        return _native.CompactSpace(self.pool, self.rows, self.metric.name)
+
+    def keep(self, rows: Any) -> Any:
+        return super().keep(rows).astype(float)
+
+
+def is_compact(X: Any) -> bool:
+    """Whether X is an array that C can read as it is. A memory map is one."""
+    return (
+        type(X) in (np.ndarray, np.memmap)
+        and X.dtype in (np.float16, np.int8)
+        and X.ndim == 2
+        and X.shape[1] in _native.COMPACT_WIDTHS
+        and len(X) > 0
+        and X.flags.c_contiguous
+        and X.flags.aligned
+    )
+
+
+def compact_data(schema: Schema, pool: _native.ThreadPool, X: Any) -> CompactData | None:
+    """None if a value is missing, or so large or small that its square may leave float64."""
+    finite, largest, smallest = _native.survey(pool, X)
+    if not (finite and largest < 1e100 and smallest > 1e-100):
+        return None
+    return CompactData(
+        schema, pool, len(X), np.zeros(len(X), bool), np.asarray(X), largest, smallest
+    )
