@@ -136,3 +136,13 @@ def test_without_scipy(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy.sparse.linalg", None)
     with pytest.raises(ImportError, match=r"needs scipy.*coterie\[graph\]"):
         ct.spectral(blobs(20, 2, 2), 2)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_weights_of_any_range(seed):
+    rng = np.random.default_rng(seed)
+    A = planted(330, 3, 1 + seed % 3, 0.05, seed)
+    A.data = 10 ** rng.uniform(-[3, 12, 40, 300][seed % 4], 0, A.nnz)
+    result = spectral(A + 1e-3 * A.data.min() * sparse.eye(330, k=1), 2 + seed)
+    assert result.sizes.min() > 0
+    assert np.isfinite(result.embedding).all()

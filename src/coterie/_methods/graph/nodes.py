@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +13,11 @@ from ..._core.row_order import index_of
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Indices, Missing, Scale
 from ..._input import Data, Metric, as_metric, prepare
-from ..._input.blocks import distances_between
+from ..._input.blocks import blocks, distances_between
 from ..._input.graph import read_graph, refuse_unannounced_graph
 from ..._input.rows import check_names, split_names
 from ..._input.sparse import is_sparse
-from ..._input.stored_distances import prepare_graph
+from ..._input.stored_distances import prepare_graph, stored_blocks
 from ..fitted_rows import fields_with_rows
 from ..neighbors import nearest, stored_nearest
 
@@ -28,14 +27,14 @@ class Nodes(NamedTuple):
 
     pool: _native.ThreadPool
     graph: _native.Graph
-    names: Any = None
-    index: Any = None  # of a pandas frame
     data: Data | None = None  # None for the user's own graph
     n_neighbors: int | None = None
+    firsts: Indices | None = None  # each node's first row
     of_rows: Indices | None = None  # each row's node, if any row has copies
     counts: Doubles | None = None  # each node's number of rows, likewise
     loops: Doubles | None = None  # the weight of the links among those rows, likewise
-    distinct: Data | None = None  # a row for each node, if any pair of them can be measured
+    names: Any = None  # of the user's own graph
+    index: Any = None  # likewise, if it is a pandas frame
 
     def by_row(self, values: Any) -> Any:
         """From a value for each node, one for each row that took part."""
@@ -43,17 +42,18 @@ class Nodes(NamedTuple):
 
     def result_fields(self, labels: Indices) -> dict[str, Any]:
         """The fields of a `GraphClustering`, from the nodes' labels."""
-        data, fields = self.data, {"n_neighbors": self.n_neighbors, "_rows": None}
-        if data is None:
-            return fields | {
-                "labels": labels,
-                "sizes": np.bincount(labels),
-                "dropped": np.zeros(len(labels), bool),
-                "names": self.names,
-                "schema": None,
-                "_index": self.index,
-            }
-        return fields | fields_with_rows(data, self.by_row(labels), 0)
+        fields = {"n_neighbors": self.n_neighbors}
+        if self.data is not None:
+            return fields | fields_with_rows(self.data, self.by_row(labels), 0)
+        return fields | {
+            "labels": labels,
+            "sizes": np.bincount(labels),
+            "dropped": np.zeros(len(labels), bool),
+            "names": self.names,
+            "schema": None,
+            "_index": self.index,
+            "_rows": None,
+        }
 
 
 def usual_n_neighbors(n: int) -> int:
@@ -86,7 +86,7 @@ def prepare_nodes(
         X, names = split_names(X, names)
         graph = read_graph(pool, X, "X")
         check_names(names, graph.n)
-        return Nodes(pool, graph, names, index)
+        return Nodes(pool, graph, names=names, index=index)
 
     if metric is None:
         refuse_unannounced_graph(X)
@@ -109,8 +109,6 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
     A link as long as the local mean distance has the weight exp(-sharpness).
     """
     n_neighbors, of_rows, counts, loops = rows.shape[1], None, None, None
-    is_measurable = data.values is not None or data.matrix is not None
-    distinct = data if is_measurable else None
     first = _first_copies(rows, distances)
     if len(firsts := np.flatnonzero(first == np.arange(data.n))) < data.n:
         # Otherwise a pile of copies would fill its own lists, and be cut off from all other rows.
@@ -119,27 +117,20 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
         of_rows = numbers[first]
         counts = np.bincount(of_rows).astype(float)
         rows, distances = numbers[rows[firsts]], distances[firsts]
-        if is_measurable:
-            distinct = _some_rows(data, firsts)
-            _complete_lists(distinct, rows, distances)
+        if has_every_distance(data):
+            _complete_lists(data, firsts, rows, distances)
         # Where other rows are too few to fill a list, copies do, with links of full weight.
         loops = counts * np.minimum(counts - 1, (rows < 0).sum(axis=1))
     if rows.min() < 0:
         rows = np.where(rows < 0, np.arange(len(rows))[:, np.newaxis], rows)
     lists = np.ascontiguousarray(rows), np.ascontiguousarray(distances)
     graph = _native.Graph.from_neighbors(data.pool, *lists, sharpness, counts)
-    return Nodes(
-        data.pool,
-        graph,
-        data.names,
-        data.index,
-        data,
-        n_neighbors,
-        of_rows,
-        counts,
-        loops,
-        distinct,
-    )
+    return Nodes(data.pool, graph, data, n_neighbors, firsts, of_rows, counts, loops)
+
+
+def has_every_distance(data: Data) -> bool:
+    """False for a sparse graph of distances."""
+    return data.values is not None or data.matrix is not None
 
 
 def _first_copies(rows: Indices, distances: Doubles) -> Indices:
@@ -151,18 +142,17 @@ def _first_copies(rows: Indices, distances: Doubles) -> Indices:
     return first
 
 
-def _some_rows(data: Data, rows: Indices) -> Data:
-    if not data.metric.is_precomputed:
-        return data.schema.holding(data.pool, data.keep(rows))
-    matrix = distances_between(data, rows, data, rows)
-    return replace(data, n=len(rows), dropped=np.zeros(len(rows), bool), matrix=matrix)
-
-
-def _complete_lists(data: Data, rows: Indices, distances: Doubles) -> None:
-    """Search again for the rows whose lists have a hole."""
-    k, holed = rows.shape[1], np.flatnonzero((rows < 0).any(axis=1))
-    if data.metric.is_precomputed or 2 * len(holed) > data.n:
-        rows[:], distances[:] = nearest(data, k)
+def _complete_lists(data: Data, firsts: Indices, rows: Indices, distances: Doubles) -> None:
+    """Search again among the `firsts`, for those of them whose lists have a hole."""
+    k, holed = rows.shape[1] + 1, np.flatnonzero((rows < 0).any(axis=1))
+    found: list[Any] = []
+    if data.metric.is_precomputed:
+        for block in blocks(len(holed), len(firsts)):
+            given = distances_between(data, firsts, data, firsts[holed[block]])
+            for stored in stored_blocks(given, len(firsts), "X"):
+                found.append(stored_nearest(data.pool, stored, k, False))
     elif len(holed):
-        found, lengths = nearest(data, k + 1, _some_rows(data, holed))
-        rows[holed], distances[holed] = found[:, 1:], lengths[:, 1:]  # after the row itself
+        both = [data.schema.holding(data.pool, data.keep(at)) for at in (firsts, firsts[holed])]
+        found = [nearest(both[0], k, both[1])]
+    for lists, parts in zip((rows, distances), zip(*found, strict=True), strict=False):
+        lists[holed] = np.concatenate(parts)[:, 1:]  # after the row itself

@@ -11,7 +11,7 @@ from ..._core.sorting import argsort
 from ..._core.types import Doubles, Indices
 from ..._input import Data
 from ..._input.blocks import blocks, distances_between
-from .nodes import Nodes
+from .nodes import Nodes, has_every_distance
 
 _MOST_PIECES_TO_MERGE, _SAMPLED_ROWS = 256, 1024
 
@@ -21,19 +21,21 @@ def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
     sizes = np.bincount(pieces, nodes.counts).astype(float)
     ranked = argsort(-sizes)
     groups = np.full(len(sizes), k - 1)
-    if nodes.distinct is None:  # nothing says which are near: the k - 1 largest stay apart
-        groups[ranked[:k]] = np.arange(k)
+    data, firsts = nodes.data, nodes.firsts
+    if data is None or firsts is None or not has_every_distance(data):
+        groups[ranked[:k]] = np.arange(k)  # nothing says which are near, so the largest stay apart
         return groups
     # Merging takes cubic time. So it is among the pieces of some evenly spaced nodes, and each
     # other piece joins the nearest of those.
     is_merged = np.full(len(sizes), len(sizes) <= _MOST_PIECES_TO_MERGE)
     is_merged[ranked[:k]] = is_merged[pieces[:: len(pieces) // _MOST_PIECES_TO_MERGE + 1]] = True
     merged, others = np.flatnonzero(is_merged), np.flatnonzero(~is_merged)
-    samples = _sample(pieces, min(max(_SAMPLED_ROWS // len(merged), 1), int(sizes.max())))
+    count = min(max(_SAMPLED_ROWS // len(merged), 1), int(np.bincount(pieces).max()))
+    samples = firsts[_sample(pieces, count)]
     targets = samples[merged]
-    groups[merged] = _merge(_gaps(nodes.distinct, targets, targets), sizes[merged], k)
+    groups[merged] = _merge(_gaps(data, targets, targets), sizes[merged], k)
     for block in blocks(len(others), targets.size):
-        closest = _gaps(nodes.distinct, samples[others[block], :1], targets).argmin(axis=1)
+        closest = _gaps(data, samples[others[block], :1], targets).argmin(axis=1)
         groups[others[block]] = groups[merged[closest]]
     return groups
 

@@ -49,6 +49,8 @@ class GraphClustering(NeighborClustering):
     def _vote(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         (n, k), least = rows.shape, distances[:, :1]
         weights = np.divide(least, distances, out=(rows >= 0) * 1.0, where=distances > least)
+        # With gaps, rows of several clusters can be at 0. A fitted row shares the first one's node.
+        weights[:, 1:] *= least > 0
         starts = np.arange(0, n * k + 1, k)
         voters = np.maximum(rows.ravel(), 0)  # an absent neighbour has no weight
         return self._count(pool, Sparse(weights.ravel(), voters, starts, len(self._fitted_labels)))

@@ -11,6 +11,7 @@ from ..._core.docs import parameters_as_in
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Indices, Missing, Scale, Seed
 from ..._input import Metric, Schema, as_metric
+from ..fitted_rows import in_order_of_first_rows
 from ..kmeans import kmeans
 from .eigenvectors import lowest_eigenvectors
 from .leiden import leiden
@@ -132,7 +133,7 @@ def _split_pieces(
     nodes: Nodes, pieces: Indices, vectors: Doubles, rng: np.random.Generator
 ) -> Indices:
     """k-means within each piece, with a cluster for each of the eigenvectors that lie in it."""
-    (n, k), squares = vectors.shape, np.einsum("ij,ij->i", vectors, vectors)
+    k, squares = vectors.shape[1], np.einsum("ij,ij->i", vectors, vectors)
     # Pieces with equal eigenvalues may share vectors, so their counts are rounded as a running sum.
     # Each piece's own constant vector is counted apart, which leaves none without a cluster.
     further = (np.bincount(pieces, squares) - 1).clip(0).cumsum().round().astype(np.intp)
@@ -145,6 +146,4 @@ def _split_pieces(
         data = Schema(as_metric(None), None, k).holding(nodes.pool, directions)
         data.weights = None if nodes.counts is None else nodes.counts[members]
         labels[members] += kmeans(data, int(ends[piece] - starts[piece]), seed=rng).labels
-    firsts = np.full(k, n)
-    np.minimum.at(firsts, labels, np.arange(n))
-    return firsts.argsort().argsort()[labels]
+    return in_order_of_first_rows(labels)[0]
