@@ -7,6 +7,10 @@
 
 #include "kernels/dispatch.h"
 
+/* Bounds and drifts are float32 distances, times the model's scale. None is greater than this, so
+ * an upper bound or a drift of CT_FAR means "unknown". */
+#define CT_FAR 0x1p60f
+
 typedef struct {
     float upper; /* on the distance to its centre */
     float lower; /* on the distance to any other */

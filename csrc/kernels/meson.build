@@ -14,7 +14,7 @@ kernels_of_both_types = files(
   'tiles.c',
 )
 kernel_sources = {
-  '32': kernels_of_both_types + files('bytes.c', 'center_scores.c', 'hamerly.c'),
+  '32': kernels_of_both_types + files('bytes.c', 'center_scores.c', 'hamerly.c', 'yinyang.c'),
   '64': kernels_of_both_types + files(
     'bits.c',
     'foreign.c',

@@ -1,6 +1,6 @@
 /* Batches of dense rows are scored in float32, relative to a centre near them. The few rows that
  * the scores leave undecided are computed in float64. */
-#include "algorithms/kmeans/assign.h"
+#include "algorithms/kmeans/hamerly.h"
 #include "base/arith.h"
 #include "base/mask.h"
 

@@ -1,6 +1,6 @@
 /* The centres are kept column by column in float32, so that each non-zero of a row meets all of
  * them in one contiguous pass. */
-#include "algorithms/kmeans/assign.h"
+#include "algorithms/kmeans/hamerly.h"
 #include "base/arith.h"
 
 enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };

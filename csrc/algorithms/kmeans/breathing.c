@@ -7,6 +7,9 @@
 #include "base/sort.h"
 
 enum { DRAWS_A_CENTER = 1024 };
+/* Among long rows a breath costs several full passes, and always gains a little. So one that gains
+ * less than this share of the cost uses up patience, which is in multiply-adds of a pass. */
+static const double WORTH_A_BREATH = 0.01, PATIENCE = 1e9;
 static const double NUDGE = 0.01; /* a twin starts this share of the way to a row */
 
 typedef struct {
@@ -107,11 +110,6 @@ static void breathe_out(search *job, ptrdiff_t k) {
     }
 }
 
-void ct_lloyd_briefly(ct_model *model, ptrdiff_t max_iter) {
-    double tol = 0.01 / (double)model->k; /* a hundredth of one cluster's cost */
-    ct_lloyd(model, (ct_lloyd_options){max_iter, tol, .provisional = true});
-}
-
 /* Of a model that cost `*least` with the centres `best`: keeps the cheaper of those and its own. */
 static void keep_cheaper(ct_model *model, double *best, double *least) {
     if (model->cost < *least * (1 - 1e-12)) {
@@ -119,12 +117,12 @@ static void keep_cheaper(ct_model *model, double *best, double *least) {
         memcpy(best, model->centers, (size_t)(model->k * model->d) * sizeof *best);
     } else {
         ct_set_centers(model, best, model->k);
-        ct_lloyd_briefly(model, 0);
+        ct_rough_run(model, 0, 0);
     }
 }
 
 /* Returns whether that lowered the cost. */
-static bool take_breaths(ct_model *model, ct_random *random) {
+static bool take_breaths(ct_model *model, double tol, double effort, ct_random *random) {
     ct_pool *pool = model->pool;
     ptrdiff_t k = model->k, depth = ct_breathing_room(k), room = k + depth, n_halvings = 0;
     ct_arena arena = {0};
@@ -141,11 +139,12 @@ static bool take_breaths(ct_model *model, ct_random *random) {
     ct_stage(pool, "refining", n_halvings);
 
     double first_cost = model->cost, best_cost = first_cost;
-    while (depth && k > 1 && best_cost > 0 && ct_ok(pool)) {
+    double patience = effort * PATIENCE;
+    while (depth && patience > 0 && k > 1 && best_cost > 0 && ct_ok(pool)) {
         breathe_in(&job, depth);
-        ct_lloyd_briefly(model, 5);
+        ct_rough_run(model, model->screened ? 3 : 5, tol);
         breathe_out(&job, k);
-        ct_lloyd_briefly(model, 20);
+        ct_rough_run(model, 20, tol);
         if (!ct_ok(pool))
             break;
         /* Mending one misplaced centre gains about one cluster's cost. A breath that mends few is
@@ -156,6 +155,8 @@ static bool take_breaths(ct_model *model, ct_random *random) {
             depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
             ct_advance(pool, 1);
         }
+        if (model->screened && model->cost > best_cost * (1 - WORTH_A_BREATH / effort))
+            patience -= ct_pass_work(model);
         keep_cheaper(model, job.best, &best_cost);
     }
     ct_arena_free(&arena);
@@ -176,7 +177,7 @@ static void set_odds(const ct_model *model, double *floors, double *odds) {
 
 /* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
  * better. */
-static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena,
+static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena, double tol, double effort,
                                ct_random *random) {
     ptrdiff_t k = model->k;
     double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
@@ -186,11 +187,11 @@ static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_are
         ct_allocated(model->pool, arena)) {
         memcpy(before, model->centers, (size_t)(k * model->d) * sizeof *before);
         ct_set_centers(&small, before, k);
-        ct_lloyd_briefly(&small, 20);
+        ct_rough_run(&small, 20, tol);
         double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
-        if (take_breaths(&small, random) && small.cost < worthwhile && ct_ok(model->pool)) {
+        if (take_breaths(&small, tol, effort, random) && small.cost < worthwhile && ct_ok(model->pool)) {
             ct_set_centers(model, small.centers, k);
-            ct_lloyd_briefly(model, 20);
+            ct_rough_run(model, 20, tol);
             keep_cheaper(model, before, &least);
         }
     }
@@ -198,7 +199,7 @@ static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_are
     return least < first;
 }
 
-bool ct_breathe(ct_model *model, ct_random *random) {
+bool ct_breathe(ct_model *model, double tol, double effort, ct_random *random) {
     ptrdiff_t n_draws = DRAWS_A_CENTER * (model->k + 2);
     ct_sample coreset = model->sample;
     ct_arena arena = {0};
@@ -214,7 +215,7 @@ bool ct_breathe(ct_model *model, ct_random *random) {
         }
     }
     bool lowered =
-        count ? breathe_on_coreset(model, &coreset, &arena, random) : take_breaths(model, random);
+        count ? breathe_on_coreset(model, &coreset, &arena, tol, effort, random) : take_breaths(model, tol, effort, random);
     ct_arena_free(&arena);
     return lowered;
 }

@@ -87,6 +87,8 @@ static void attract_task(void *context, ptrdiff_t task, int worker) {
             label = ct_nearest_center(model, i, own);
         else if (cost < *own || (cost == *own && j < label))
             label = j, *own = cost;
+        if (label != model->bounds[i].label)
+            model->bounds[i].upper = CT_FAR, model->bounds[i].lower = 0;
         model->old_labels[i] = label;
     }
 }
@@ -95,14 +97,8 @@ void ct_restart_cluster(ct_model *model, ptrdiff_t j, ptrdiff_t row) {
     ct_set_center_at_row(model, j, row);
     model->n_moved = 0;
     model->measured = run_pass(attract_task, (cost_pass){.model = model, .center = (int32_t)j});
-    for (ptrdiff_t i = 0; model->measured && i < model->n; i++) {
-        int32_t old = model->bounds[i].label, label = model->old_labels[i];
-        if (label != old) {
-            model->bounds[i] = (ct_row_bounds){CT_FAR, 0, label};
-            model->moved[model->n_moved] = i;
-            model->old_labels[model->n_moved++] = old;
-        }
-    }
+    if (model->measured)
+        ct_take_new_labels(model);
 }
 
 /* What row i would add to the total at this cost; a trimmed row adds nothing. */

@@ -78,7 +78,7 @@ static ptrdiff_t thin_out(const ct_model *model, ct_arena *arena, ct_sample *sam
     ptrdiff_t *labels = CT_NEW(arena, ptrdiff_t, n), *seen = CT_ZEROS(arena, ptrdiff_t, 2 * k);
     double *weights = model->full_weights ? CT_NEW(arena, double, n / THINNING + 2 * k) : NULL;
     if (ct_allocated(model->pool, arena))
-        ct_label(model->pool, &model->sample, model->centers, k, labels, NULL);
+        ct_label(model->pool, &model->sample, model->centers, k, NULL, labels, NULL);
     ptrdiff_t *rows = labels; /* which it overwrites from behind */
     for (ptrdiff_t i = 0; i < n && ct_goes_on(model->pool, i); i++) {
         if (seen[2 * labels[i] + (ct_weight(&model->sample, i) > 0)]++ % THINNING)

@@ -190,3 +190,24 @@ ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options) {
     ct_measure_costs(model);
     return ct_outcome_of(&rule);
 }
+
+ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol) {
+    if (!model->screened || model->trim > 0 || model->transport || !max_iter)
+        return ct_lloyd(model, (ct_lloyd_options){max_iter, tol, .provisional = true});
+    assign_and_refill(model, false);
+    ct_stopping rule = {.max_iter = max_iter, .tol = tol};
+    if (ct_ok(model->pool))
+        ct_update_centers(model);
+    if (model->cost == INFINITY)
+        ct_measure_costs(model);
+    model->hartigan = true;
+    while (ct_poll(model->pool, 0) && ct_next_iteration(&rule)) {
+        double gain = assign_and_refill(model, false) ? INFINITY : ct_gain_of_moves(model);
+        gain += ct_update_centers(model);
+        rule.is_last = true;
+        rule.converged = !model->n_moved || ct_gains_little(&rule, gain, model->cost);
+    }
+    model->hartigan = false;
+    ct_measure_costs(model);
+    return ct_outcome_of(&rule);
+}

@@ -1,15 +1,18 @@
 sources += files(
   'assign.c',
   'assign_dense.c',
+  'assign_screened.c',
   'assign_sparse.c',
   'bisecting.c',
   'breathing.c',
+  'center_codes.c',
   'center_neighbors.c',
   'centers.c',
   'coreset.c',
   'costs.c',
   'exchanges.c',
   'fuzzy.c',
+  'hamerly.c',
   'limited_search.c',
   'lloyd.c',
   'model.c',
@@ -22,5 +25,6 @@ sources += files(
   'sums.c',
   'transfers.c',
   'transport.c',
+  'yinyang.c',
 )
 kernel_sources += {'64': kernel_sources['64'] + files('../../kernels/transport.c')}

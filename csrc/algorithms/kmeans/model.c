@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "algorithms/kmeans/center_codes.h"
 #include "base/rows.h"
 
 /* Float32 serves distances from 2^-40 to 2^40; rows beyond either are decided in float64, slowly.
@@ -29,6 +30,7 @@ bool ct_model_init(ct_model *model, ct_pool *pool, const ct_sample *sample, ptrd
         .capacity = capacity,
         .scale = choose_scale(pool, sample),
         .cost = INFINITY,
+        .screened = n >= CT_FEWEST_SCREENED && ct_suits_screen(sample, capacity, true),
         .row_costs = row_costs,
         .trim = trim,
         .trim_cost = INFINITY,
@@ -74,7 +76,7 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
             memset(model->sums + 2 * j * d, 0, 2 * (size_t)d * sizeof(double));
     } else if (memcmp(ct_center(model, j), center, (size_t)d * sizeof(double))) {
         gap = ct_center_cost(model, ct_center(model, j), center);
-        model->drifts[j] = (model->drifts[j] + ct_upper_bound(model, gap)) * (1 + 0x1p-22f);
+        model->drifts[j] = (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, gap))) * (1 + 0x1p-22f);
     } else {
         return 0;
     }
@@ -126,6 +128,18 @@ void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j) {
 
 int32_t ct_nearest_center(const ct_model *model, ptrdiff_t i, double *cost) {
     return ct_nearest_of(&model->sample, i, model->centers, model->sizes, model->k, cost);
+}
+
+void ct_take_new_labels(ct_model *model) {
+    model->n_moved = 0;
+    for (ptrdiff_t i = 0; i < model->n; i++) {
+        int32_t old = model->bounds[i].label;
+        model->bounds[i].label = model->old_labels[i];
+        if (model->labelled && model->bounds[i].label != old) {
+            model->moved[model->n_moved] = i;
+            model->old_labels[model->n_moved++] = old;
+        }
+    }
 }
 
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels) {

@@ -7,10 +7,6 @@
 #include "algorithms/kmeans/sample.h"
 #include "kernels/hamerly.h"
 
-/* Bounds and drifts are float32 distances, times the model's scale. None is greater than this, so
- * an upper bound or a drift of CT_FAR means "unknown". */
-#define CT_FAR 0x1p60f
-
 typedef struct {
     ct_wide_sum weight;
     ptrdiff_t count; /* of rows with weight */
@@ -31,7 +27,10 @@ typedef struct {
 
     bool labelled;
     ct_row_bounds *bounds;
-    struct ct_assigner *assigner;
+    bool screened; /* whether Yinyang's search assigns the rows, and not Hamerly's */
+    bool hartigan; /* if so, whether by Hartigan's rule, and not to the nearest centre */
+    struct ct_yinyang *yinyang;
+    struct ct_hamerly_search *hamerly;
     struct ct_transport *transport; /* NULL unless the clusters' sizes are limited */
     ptrdiff_t n_moved, *moved;      /* the rows that changed cluster in the last assignment */
     int32_t *old_labels;            /* of those rows */
@@ -63,6 +62,11 @@ static inline double *ct_center(const ct_model *model, ptrdiff_t j) {
     return model->centers + j * model->d;
 }
 
+/* The multiply-adds of a pass that meets every centre, if the rows are dense. */
+static inline double ct_pass_work(const ct_model *model) {
+    return (double)model->n * (double)model->k * (double)model->d;
+}
+
 /* Of row i at centre j. */
 static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
     return ct_row_cost(&model->sample, i, ct_center(model, j), model->sizes[j]);
@@ -71,15 +75,17 @@ static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
 /* Between two centres. */
 double ct_center_cost(const ct_model *model, const double *a, const double *b);
 
-/* A cost as a bound on a distance. The margin is wider than the rounding of any float64 cost. */
-static inline float ct_upper_bound(const ct_model *model, double cost) {
-    double distance = ct_cost_to_distance(&model->sample, cost) * model->scale;
+/* A scaled distance as a bound. The margin is wider than the rounding of any float64 cost. */
+static inline float ct_bound_above(double distance) {
     return distance < CT_FAR / 2 ? (float)distance * (1 + 0x1p-22f) + 0x1p-100f : CT_FAR;
 }
 
-static inline float ct_lower_bound(const ct_model *model, double cost) {
-    double distance = ct_cost_to_distance(&model->sample, cost) * model->scale;
+static inline float ct_bound_below(double distance) {
     return distance < 0x1p-100 ? 0 : distance < CT_FAR ? (float)distance * (1 - 0x1p-22f) : CT_FAR;
+}
+
+static inline double ct_scaled_distance(const ct_model *model, double cost) {
+    return ct_cost_to_distance(&model->sample, cost) * model->scale;
 }
 
 /* Moves centre j, or adds one if j is k. Returns the cost between the old and the new. Workers may
@@ -97,14 +103,18 @@ void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j);
 /* Row i's nearest centre, by the plain definition. */
 int32_t ct_nearest_center(const ct_model *model, ptrdiff_t i, double *cost);
 
+/* Ends an assignment that left each row's new label in `old_labels`, and lists the moves. */
+void ct_take_new_labels(ct_model *model);
+
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
 
 /* assign.c: Lloyd's first step. Gives each row its nearest centre, the first on a tie. */
 void ct_assign(ct_model *model);
 
-/* The same for rows that have no model. `costs` may be NULL. */
+/* The same for rows that have no model. `costs` may be NULL, and so may the centres' `codes`. */
+struct ct_center_codes;
 void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
-              ptrdiff_t *labels, double *costs);
+              const struct ct_center_codes *codes, ptrdiff_t *labels, double *costs);
 
 /* centers.c: Lloyd's second step. Takes the stale centres from their rows. Returns the fall in the
  * cost, or 0 for medians, which have no formula for it. */

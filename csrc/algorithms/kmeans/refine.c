@@ -25,13 +25,13 @@ static void renumber(ct_model *model, const double *before) {
     }
 }
 
-static bool refine_small_table(ct_model *model, double effort, ct_random *random) {
+static bool refine_small_table(ct_model *model, double tol, double effort, ct_random *random) {
     ct_arena arena = {0};
     double *before = CT_NEW(&arena, double, (model->k * model->d));
     bool lowered = false;
     if (ct_allocated(model->pool, &arena)) {
         memcpy(before, model->centers, (size_t)(model->k * model->d) * sizeof *before);
-        lowered = ct_breathe(model, random);
+        lowered = ct_breathe(model, tol, effort, random);
         lowered |= ct_ok(model->pool) && ct_search_small_table(model, effort, random);
     }
     if (lowered && ct_ok(model->pool))
@@ -40,11 +40,24 @@ static bool refine_small_table(ct_model *model, double effort, ct_random *random
     return lowered;
 }
 
-ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome outcome, double effort,
-                     ct_random *random) {
-    if (model->k == 1)
+ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, double effort, ct_random *random) {
+    enum { ENOUGH_ITERATIONS = 100 };
+    /* Within the search, a gain below a hundredth of one cluster's cost does not count. */
+    double tol = ct_greater(0.01 / (double)model->k, options.tol);
+    bool is_small = ct_is_small_table(model, effort);
+    bool is_rough = model->screened && !is_small && !options.incremental &&
+                    options.max_iter >= ENOUGH_ITERATIONS;
+    if (is_rough && options.stage)
+        ct_stage(model->pool, options.stage, 1);
+    ct_outcome outcome =
+        is_rough ? ct_rough_run(model, options.max_iter, tol) : ct_lloyd(model, options);
+    if (!outcome.converged && options.max_iter < ENOUGH_ITERATIONS)
         return outcome;
-    bool lowered = ct_is_small_table(model, effort) ? refine_small_table(model, effort, random)
-                                                    : ct_breathe(model, random);
+
+    bool lowered = is_rough;
+    if (is_small && model->k > 1)
+        lowered |= refine_small_table(model, tol, effort, random);
+    for (int round = 0; !is_small && round * round < effort && ct_ok(model->pool); round++)
+        lowered |= ct_breathe(model, tol, effort, random);
     return lowered ? ct_lloyd(model, options) : outcome;
 }

@@ -3,10 +3,9 @@
 
 #include "algorithms/kmeans/breathing.h"
 
-/* Takes a model from ct_lloyd, with ct_breathing_room, and the `outcome` of that run. If it finds
- * cheaper centres, it ends with a new run from them. `effort` is 1 by default. */
-ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, ct_outcome outcome, double effort,
-                     ct_random *random);
+/* As ct_lloyd, on a model with ct_breathing_room, but searches on before the last run. `effort` is 1
+ * by default. A run that `max_iter` cuts very short is taken to want no search. */
+ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, double effort, ct_random *random);
 
 /* Whether the table is small enough for random swaps. */
 bool ct_is_small_table(const ct_model *model, double effort);

@@ -71,6 +71,50 @@ void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
     ct_arena_free(&job.arena);
 }
 
+/* The costs are from before this round. So a row is kept only with the chance that is left to it by
+ * the new centres from its own cluster, which `previous` links from the last. */
+static bool is_still_far(const ct_model *model, ptrdiff_t row, ptrdiff_t last,
+                         const ptrdiff_t *previous, ct_random *random) {
+    double needed = model->row_costs[row] * ct_random_unit(random);
+    for (ptrdiff_t j = last; j > 0; j = previous[j])
+        if (ct_cost(model, row, j) <= needed)
+            return false;
+    return true;
+}
+
+void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage) {
+    enum { GROWTH = 3, MOST_REJECTED = 16 };
+    if (stage)
+        ct_stage(model->pool, stage, k);
+    seeding job;
+    start_by_weight(&job, model);
+    ptrdiff_t *last = CT_NEW(&job.arena, ptrdiff_t, k), *previous = CT_NEW(&job.arena, ptrdiff_t, k);
+    if (ct_allocated(model->pool, &job.arena))
+        ct_set_center_at_row(model, 0, draw(&job, random));
+    while (model->k < k && ct_ok(model->pool)) {
+        ct_assign(model);
+        ct_measure_costs(model);
+        if (!ct_parallel(model->pool, job.n_blocks, 8.0 * model->n, total_block, &job))
+            break;
+        ptrdiff_t before = model->k, wanted = k;
+        while (wanted > GROWTH * before)
+            wanted = ct_ceil_div(wanted, GROWTH);
+        memset(last, 0, (size_t)before * sizeof *last);
+        for (int n_rejected = 0;
+             model->k < wanted && n_rejected < MOST_REJECTED && ct_poll(model->pool, 0);) {
+            ptrdiff_t row = draw(&job, random), *own = &last[model->bounds[row].label];
+            bool is_kept = model->cost == 0 || is_still_far(model, row, *own, previous, random);
+            n_rejected = is_kept ? 0 : n_rejected + 1;
+            if (is_kept) {
+                previous[model->k] = *own, *own = model->k;
+                ct_set_center_at_row(model, model->k, row);
+            }
+        }
+        ct_advance(model->pool, stage ? model->k - before : 0);
+    }
+    ct_arena_free(&job.arena);
+}
+
 static ptrdiff_t list_nearer(const seeding *job, ptrdiff_t block, int bit, ptrdiff_t *positions) {
     ptrdiff_t count = 0, end = ct_min(job->model->n, (block + 1) * BLOCK);
     for (ptrdiff_t first = block * BLOCK; first < end; first += 8) {

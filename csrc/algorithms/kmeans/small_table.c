@@ -86,7 +86,7 @@ static double descend_by_hartigan(void *context, void *centers, double *work) {
 static double descend_by_lloyd(void *context, void *centers, double *work) {
     ct_model *model = ((const table *)context)->model;
     ct_set_centers(model, centers, model->k);
-    ct_outcome outcome = ct_lloyd(model, (ct_lloyd_options){.max_iter = 40, .provisional = true});
+    ct_outcome outcome = ct_rough_run(model, 40, 0);
     memcpy(centers, model->centers, (size_t)(model->k * model->d) * sizeof(double));
     *work += (double)(outcome.n_iter + 1) * pass_work(model);
     return model->cost;
@@ -138,7 +138,7 @@ bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
         shift(centers, k, d, origin, 1);
         ct_set_centers(model, lowered ? centers : before, k);
         if (!hartigan)
-            ct_lloyd_briefly(model, 0);
+            ct_rough_run(model, 0, 0);
     }
     ct_arena_free(&arena);
     return lowered;

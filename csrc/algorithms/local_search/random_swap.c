@@ -19,7 +19,7 @@ static ptrdiff_t draw_row(const ct_swap_problem *problem, double total_weight, c
 /* Swaps mend one misplaced centre; restarts reach optima that differ in many. They take turns.
  *
  * The search ends when its budget is spent, when it has long found nothing (more centres have more
- * optima, so its patience grows with k), or when restart after restart ends at the best cost. */
+ * optima, so its patience grows with k), or when most restarts end at the best cost. */
 bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort, ct_random *random,
                     void *centers, double cost) {
     ptrdiff_t k = problem->k;
@@ -33,7 +33,7 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
     double best = cost, work = 0, patience = effort * 8 * (double)(k * k);
     ptrdiff_t n_fruitless = 0, n_agreeing = 0;
     for (ptrdiff_t round = 0;
-         work < effort * CT_SEARCH_WORK && n_fruitless < patience && n_agreeing < 8 * effort &&
+         work < effort * CT_SEARCH_WORK && n_fruitless < patience && n_agreeing < 6 * effort &&
          best > 0 && ct_poll(pool, 0) && ct_allocated(pool, &arena);
          round++) {
         bool restarts = round % 2 == 1;
@@ -47,7 +47,7 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
             memcpy(centers, trial, (size_t)k * bytes);
             best = found, n_fruitless = n_agreeing = 0;
         } else if (restarts) {
-            n_agreeing = found <= best * (1 + SAME_COST) ? n_agreeing + 1 : 0;
+            n_agreeing = found <= best * (1 + SAME_COST) ? n_agreeing + 1 : ct_max(n_agreeing - 1, 0);
         }
     }
     ct_arena_free(&arena);

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from numpy import empty
+from numpy import empty, zeros
 
 
 cdef extern from "algorithms/kmeans/model.h" nogil:
@@ -33,6 +33,7 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         double cost, trim_cost
         ct_cluster *clusters
         void *transport
+        cbool screened
 
     void ct_stage(ct_pool *, const char *, ptrdiff_t)
     const ct_center_kernels *ct_center_kernels_for(ct_isa)
@@ -44,13 +45,23 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
     void ct_model_clear(ct_model *)
     void ct_set_centers(ct_model *, const double *, ptrdiff_t)
     void ct_assign(ct_model *)
-    void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ptrdiff_t *, double *)
     void ct_update_sums(ct_model *)
     void ct_sum_clusters(ct_model *)
     void ct_measure_costs(ct_model *)
     double ct_gain_of_moves(const ct_model *)
     ptrdiff_t ct_least_useful_cluster(const ct_model *)
     void ct_read_labels(const ct_model *, ptrdiff_t *)
+
+
+cdef extern from "algorithms/kmeans/center_codes.h" nogil:
+    ctypedef struct ct_center_codes:
+        ct_points centers
+
+    cbool ct_suits_screen(const ct_sample *, ptrdiff_t, cbool)
+    ct_center_codes ct_keep_centers(ct_pool *, ct_arena *, ct_points, const ct_center_codes *,
+                                    const float *)
+    void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, const ct_center_codes *,
+                  ptrdiff_t *, double *)
 
 
 cdef extern from "algorithms/kmeans/refine.h" nogil:
@@ -64,15 +75,17 @@ cdef extern from "algorithms/kmeans/refine.h" nogil:
         const char *stage
 
     ct_outcome ct_lloyd(ct_model *, ct_lloyd_options)
+    ct_outcome ct_rough_run(ct_model *, ptrdiff_t, double)
     ptrdiff_t ct_farthest_row(const ct_model *, ptrdiff_t)
     ptrdiff_t ct_breathing_room(ptrdiff_t)
     double ct_cheapest_merge(const ct_model *, ptrdiff_t, cbool, ptrdiff_t *)
     cbool ct_is_small_table(const ct_model *, double)
-    ct_outcome ct_refine(ct_model *, ct_lloyd_options, ct_outcome, double, ct_random *)
+    ct_outcome ct_refine(ct_model *, ct_lloyd_options, double, ct_random *)
 
 
 cdef extern from "algorithms/kmeans/seeding.h" nogil:
     void ct_seed_plus_plus(ct_model *, ptrdiff_t, ct_random *, const char *)
+    void ct_seed_in_rounds(ct_model *, ptrdiff_t, ct_random *, const char *)
     void ct_seed_random(ct_model *, ptrdiff_t, ct_random *)
     void ct_seed_groups(ct_model *, ptrdiff_t, const ptrdiff_t *)
 
@@ -133,6 +146,35 @@ def take_means(ThreadPool pool, const double[:, :, ::1] sums, const double[:, ::
                 memcpy(&centers[j, 0], &mean[0], d * sizeof(double))
 
 
+cdef class CenterCodes:
+    """Centres encoded for the 8-bit screen, to be kept between predictions."""
+
+    cdef ct_center_codes c
+    cdef ct_arena arena
+    cdef object centers
+    cdef readonly str isa
+
+    def __init__(self, ThreadPool pool, centers, CenterCodes earlier=None, moved=None):
+        # With the codes of `earlier` centres, only those at the positions `moved` are encoded.
+        cdef ct_points points = as_points(centers)
+        cdef const ct_center_codes *base = NULL
+        cdef float[::1] drifts = zeros(points.n, "float32")
+        if points.type != CT_FLOAT64 or not points.n:
+            raise ValueError("expected float64 centres")
+        if earlier is not None:
+            if (earlier.isa, earlier.centers.shape) != (pool.isa, centers.shape):
+                raise ValueError("the earlier codes are of other centres")
+            base = &earlier.c
+            drifts.base[moved] = 1
+        self.centers, self.isa = centers, pool.isa
+        with nogil:
+            self.c = ct_keep_centers(&pool.c, &self.arena, points, base, &drifts[0])
+        pool.finish()
+
+    def __dealloc__(self):
+        ct_arena_free(&self.arena)
+
+
 cdef class Sample:
     cdef ct_sample c
     cdef ThreadPool pool
@@ -182,7 +224,15 @@ cdef class Sample:
         """Work on some of the rows is part of a larger job, and reports no progress."""
         return name if self.c.rows.index == NULL else NULL
 
-    def label(self, centers, row_costs=None):
+    def suits_screen(self, ptrdiff_t k):
+        return ct_suits_screen(&self.c, k, False)
+
+    def label(self, centers, row_costs=None, CenterCodes codes=None):
+        cdef const ct_center_codes *kept = NULL
+        if codes is not None:
+            if codes.centers is not centers or not self.suits_screen(len(centers)):
+                raise ValueError("the codes do not fit")
+            kept = &codes.c
         out = empty(self.c.rows.count, "intp")
         cdef const double *values = self.centers_at(centers)
         cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
@@ -190,7 +240,7 @@ cdef class Sample:
         cdef ptrdiff_t k = len(centers)
         with nogil:
             ct_stage(&self.pool.c, self.stage("predicting"), self.c.rows.count)
-            ct_label(&self.pool.c, &self.c, values, k, labels, costs)
+            ct_label(&self.pool.c, &self.c, values, k, kept, labels, costs)
         self.pool.finish()
         return out
 
@@ -246,7 +296,6 @@ cdef class Model:
     """A k-means run. After any of its methods has raised, it can only be dropped."""
 
     cdef ct_model c
-    cdef ct_lloyd_options options
     cdef ct_outcome outcome
     cdef Sample sample
     cdef readonly object row_costs
@@ -274,11 +323,14 @@ cdef class Model:
         with nogil:
             ct_set_centers(&self.c, values, k)
 
-    def seed(self, ptrdiff_t k, bint plus_plus, uint64_t bits):
+    def seed(self, ptrdiff_t k, str method, uint64_t bits):
+        cdef bint greedy = method == "k-means++", in_rounds = method == "k-means||"
         cdef ct_random random = ct_random(bits)
         self.clear_for(k)
         with nogil:
-            if plus_plus:
+            if in_rounds:
+                ct_seed_in_rounds(&self.c, k, &random, self.sample.stage("seeding"))
+            elif greedy:
                 ct_seed_plus_plus(&self.c, k, &random, self.sample.stage("seeding"))
             else:
                 ct_seed_random(&self.c, k, &random)
@@ -311,21 +363,33 @@ cdef class Model:
 
     # Runs.
 
-    def lloyd(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False):
-        self.options = ct_lloyd_options(max_iter, tol, incremental, split_empty, False,
-                                        self.sample.stage("iterating"))
-        with nogil:
-            self.outcome = ct_lloyd(&self.c, self.options)
-        self.sample.pool.finish()
-
-    def refine(self, double effort, uint64_t bits):
-        """After `lloyd`, whose options it keeps."""
+    def lloyd(self, ptrdiff_t max_iter, double tol, bint incremental=False, bint split_empty=False,
+              double effort=0, uint64_t bits=0):
+        """With an `effort`, it searches on from the local optimum."""
         cdef ct_random random = ct_random(bits)
-        if self.c.k + ct_breathing_room(self.c.k) > self.c.capacity:
+        cdef ct_lloyd_options options = ct_lloyd_options(
+            max_iter, tol, incremental, split_empty, False, self.sample.stage("iterating"))
+        if effort and self.c.k + ct_breathing_room(self.c.k) > self.c.capacity:
             raise ValueError("no room to refine")
         with nogil:
-            self.outcome = ct_refine(&self.c, self.options, self.outcome, effort, &random)
+            if effort:
+                self.outcome = ct_refine(&self.c, options, effort, &random)
+            else:
+                self.outcome = ct_lloyd(&self.c, options)
         self.sample.pool.finish()
+
+    def run_roughly(self, ptrdiff_t max_iter, double tol):
+        with nogil:
+            self.outcome = ct_rough_run(&self.c, max_iter, tol)
+        self.sample.pool.finish()
+
+    def finish_from(self, Model trained, bint split_empty):
+        """Labels the rows by the centres of a run on some or all of them, and takes its outcome."""
+        outcome = trained.outcome
+        if trained is not self:
+            self.start_at(trained.centers())
+        self.lloyd(0, 0, False, split_empty)
+        self.outcome = outcome
 
     def limit_sizes(self, ptrdiff_t min_size, ptrdiff_t max_size):
         """For the runs that follow, until the next start."""
@@ -417,6 +481,10 @@ cdef class Model:
     @property
     def k(self):
         return self.c.k
+
+    @property
+    def is_screened(self):
+        return self.c.screened
 
     @property
     def is_limited(self):

@@ -22,6 +22,10 @@ cdef extern from "base/thread_pool.h" nogil:
 
     ctypedef cbool (*ct_watcher)(void *, const char *, ptrdiff_t, ptrdiff_t) noexcept nogil
 
+    ctypedef struct ct_arena:
+        pass
+
+    void ct_arena_free(ct_arena *)
     ct_isa ct_best_isa()
     void ct_pool_init(ct_pool *, int, ct_isa, ct_watcher, void *)
     ct_status ct_pool_finish(ct_pool *)

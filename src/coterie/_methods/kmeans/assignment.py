@@ -31,9 +31,43 @@ class Assignment(NamedTuple):
         )
 
 
-def assign(problem: Problem, centers: Doubles) -> Assignment:
+class KeptCenters:
+    """A result's scaled centres, with what each prediction would otherwise take a pass to find."""
+
+    def __init__(self, values: Doubles, largest: float = 0) -> None:
+        self.values = values
+        self.largest = largest or _native.survey(_native.ThreadPool(1), values)[1]
+        self._codes: _native.CenterCodes | None = None
+
+    def codes(self, problem: Problem) -> _native.CenterCodes | None:
+        """For the 8-bit screen, if it suits the problem's rows."""
+        if problem.gain != 1 or not problem.sample().suits_screen(len(self.values)):
+            return None
+        if (codes := self._codes) is None or codes.isa != problem.pool.isa:
+            codes = self._codes = _native.CenterCodes(problem.pool, self.values)
+        return codes
+
+    def with_moves(self, problem: Problem, moved: Indices, new: Doubles) -> KeptCenters:
+        values = self.values.copy()
+        values[moved] = new
+        centers = KeptCenters(values, max(self.largest, np.abs(new).max(initial=0)))
+        if codes := self.codes(problem):
+            centers._codes = _native.CenterCodes(problem.pool, values, codes, moved)
+        return centers
+
+    def label(self, problem: Problem) -> Indices:
+        return problem.sample().label(problem.to_model(self.values), None, self.codes(problem))
+
+    def assign(self, problem: Problem) -> Assignment:
+        return assign(problem, problem.to_model(self.values), self.codes(problem))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeptCenters, (self.values, self.largest)
+
+
+def assign(problem: Problem, centers: Doubles, codes: _native.CenterCodes | None = None) -> Assignment:
     costs, weights, k = np.empty(problem.data.n), problem.weights, len(centers)
-    labels = problem.sample().label(centers, costs)
+    labels = problem.sample().label(centers, costs, codes)
     totals = cluster_totals(labels, k, costs if weights is None else costs * weights)
     return Assignment(labels, costs, totals, cluster_totals(labels, k, weights).astype(float))
 

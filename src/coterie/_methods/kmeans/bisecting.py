@@ -60,7 +60,7 @@ class BisectingResult(KMeansResult):
 
     def _problem_of(self, data: Data) -> Problem:
         halves = self.split_centers.reshape(-1, self.schema.n_columns)
-        return Problem(data, self.scaled_centers if self.refined or not len(halves) else halves)
+        return super()._problem_of(data) if self.refined or not len(halves) else Problem(data, halves)
 
     def _label(self, problem: Problem) -> Indices:
         if self.refined:
@@ -152,9 +152,7 @@ def bisecting_kmeans(
     if len(parents) + 1 < k:
         raise too_few_rows(k, len(parents) + 1)
     if refine:
-        model.lloyd(max_iter, tol)
-        if model.converged and model.is_small(1):
-            model.refine(1, next(seeds))
+        model.lloyd(max_iter, tol, effort=1 if model.is_small(1) else 0, bits=next(seeds))
     return BisectingResult(
         **fitted_fields(problem, model, 0.0),
         refined=refine,

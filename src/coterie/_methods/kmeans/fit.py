@@ -11,18 +11,19 @@ from ..._core.checks import one_of, real_number, seed_stream, whole_number
 from ..._core.threads import ProgressOption
 from ..._core.types import Missing, Scale, Seed
 from .assignment import fitted_fields
+from .effort import EFFORTS, Plan
 from .limits import SizeLimits
-from .problem import MAX_ITER, TOL, make_problem
+from .problem import MAX_ITER, make_problem
 from .result import KMeansResult
-from .starts import initial_centers, read_init
+from .starts import read_init
 
-_NEARLY_CONVERGED = 100  # iterations; a run that is cut shorter is not refined
 
 
 def kmeans(
     X: Any,
     k: int,
     *,
+    effort: Literal["quick", "normal", "thorough"] = "normal",
     min_size: int | None = None,
     max_size: int | None = None,
     metric: str | None = None,
@@ -33,7 +34,7 @@ def kmeans(
     empty: Literal["farthest", "split"] = "farthest",
     trim: float = 0.0,
     max_iter: int = MAX_ITER,
-    tol: float = TOL,
+    tol: float | None = None,
     scale: Scale = None,
     missing: Missing = "raise",
     sample_weight: Any = None,
@@ -53,6 +54,10 @@ def kmeans(
         n rows of d numeric columns. Sparse rows are never made dense.
     k : int
         The number of clusters. None comes out empty.
+    effort : {"normal", "quick", "thorough"}
+        How long to search. "quick" is for the centres of an index: it trains on a sample, stops
+        early and does not refine, but still labels every row by its nearest centre. "thorough"
+        refines about five times as long on a large table, and thirty times on a small one.
     min_size, max_size : int, optional
         The fewest and the most rows in a cluster, whatever their weights. Each assignment is then
         the cheapest within the limits, so a row may not be at its nearest centre, as it is in
@@ -68,8 +73,8 @@ def kmeans(
     refine : bool, optional
         Search on from Lloyd's local optimum: split the costliest clusters and merge the closest,
         and on a small table also try random swaps, restarts and Hartigan's single-row moves. It is
-        on by default, unless ``init`` gives the centres or ``max_iter`` cuts the run short before
-        100 iterations.
+        on by default, unless ``init`` gives the centres, the effort is "quick", or ``max_iter``
+        cuts the run short before 100 iterations.
     update : {"batch", "incremental"}
         Move the centres after each pass (Lloyd), or after each change of label (MacQueen), which
         is serial and much slower.
@@ -80,9 +85,10 @@ def kmeans(
         The share of the rows, the farthest, to leave out of every update and label -1.
     max_iter : int
         The most iterations of a run.
-    tol : float
+    tol : float, optional
         Stop once an iteration lowers the cost by no more than this share of it. With 0, run until
-        no label changes.
+        no label changes. It is 1e-6 by default, but up to 1e-3 after the refinement of many long
+        rows, and 3e-3 for ``effort="quick"``.
 
     Returns
     -------
@@ -118,11 +124,13 @@ def kmeans(
     ([[0.0, 1.0], [9.0, 1.0]], 4.0)
     """
     k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
-    max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
+    max_iter = whole_number("max_iter", max_iter, 1)
+    tol = None if tol is None else real_number("tol", tol, 0)
+    is_quick = one_of("effort", effort, EFFORTS) == "quick"
     incremental = one_of("update", update, ("batch", "incremental")) == "incremental"
     split_empty = one_of("empty", empty, ("farthest", "split")) == "split"
     if one_of("refine", refine, (None, True, False)) is None:
-        refine = isinstance(init, str)
+        refine = isinstance(init, str) and not is_quick
     if (trim := real_number("trim", trim, 0)) >= 1:
         raise ValueError(f"trim is a share of the rows, so it must be below 1; it is {trim:g}")
     limits = SizeLimits.read(min_size, max_size)
@@ -144,26 +152,19 @@ def kmeans(
     is_line = problem.center == "mean" and problem.data.schema.n_columns == 1
     exact = is_line and not trim and isinstance(init, str) and init == "k-means++"
     start = read_init(problem, init, k, exact=exact, parts_copies=bool(limits))
-    if exact and not limits:
-        refine = False
+    search = EFFORTS[effort] if refine else 0
+    plan = Plan(k, max_iter, tol, incremental, split_empty, trim, 0 if exact else search)
 
-    room = k + _native.breathing_room(k) if refine else k
-    best = None
-    for _ in range(n_init if refine or isinstance(start, str) else 1):
-        model = problem.model(room, trim=trim, seeds=isinstance(start, str))
-        initial_centers(problem, model, start, k, next(seeds))
-        if refine or not limits:  # the search under limits starts from the best fit without them
-            model.lloyd(max_iter, tol, incremental, split_empty)
-        bits = next(seeds)
-        searches = refine and (model.converged or max_iter >= _NEARLY_CONVERGED)
-        if searches and not exact:
-            model.refine(1, bits)
-        if limits:
-            limits.iterate(problem.data, model, max_iter, tol, bits if searches else None)
-        if best is None or model.cost < best.cost:
-            best = model
-    assert best is not None
+    def run() -> _native.Model:
+        if limits:  # their search starts from the best fit without them
+            model = plan.fit(problem, start, seeds) if search else plan.start(problem, start, seeds)
+            limits.iterate(problem.data, model, max_iter, plan.final_tol, search, next(seeds))
+            return model
+        return (plan.fit_quickly if is_quick and not exact else plan.fit)(problem, start, seeds)
+
+    is_random = isinstance(start, str) or (search and (limits or not exact))
+    best = min((run() for _ in range(n_init if is_random else 1)), key=lambda model: model.cost)
     if exact and limits and (np.diff(best.centers(), axis=0) < 0).any():
         best.start_at(np.sort(best.centers(), axis=0))
-        limits.iterate(problem.data, best, max_iter, tol)
+        limits.iterate(problem.data, best, max_iter, plan.final_tol)
     return KMeansResult(**fitted_fields(problem, best, trim), **limits._asdict())

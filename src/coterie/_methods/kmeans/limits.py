@@ -46,12 +46,12 @@ class SizeLimits(NamedTuple):
             require_memory(80 * n + 16 * k * k, "Size limits on {:,} clusters", "Lower k.", (k,))
 
     def iterate(
-        self, data: Data, model: _native.Model, max_iter: int, tol: float, bits: int | None = None
+        self, data: Data, model: _native.Model, max_iter: int, tol: float, effort: float = 0, bits: int = 0
     ) -> None:
-        """Lloyd's iterations within any limits. With `bits`, a search comes first."""
+        """Lloyd's iterations within any limits. With an `effort`, a search comes first."""
         if self:
             self.check(data, model.k)
             model.limit_sizes(self.min_size or 1, min(self.max_size or data.n, data.n))
-        if bits is not None:
-            model.search_within_limits(1, bits)
+        if effort:
+            model.search_within_limits(effort, bits)
         model.lloyd(max_iter, tol)

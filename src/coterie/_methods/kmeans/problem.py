@@ -39,14 +39,15 @@ def make_problem(X: Any, metric: Any, **options: Any) -> Problem:
 
 
 class Problem:
-    """With `centers`, the rows are new ones, to be measured against them.
+    """With `centers`, the rows are new ones, to be measured against them; `typical` is the
+    centres' largest magnitude, where that is known.
 
     A model sees the rows in its own terms: as unit rows under cosine, where an empty row has no
     weight; times `gain`, a power of two, if they are too small to square; and without the empty
     columns of a sparse table. `to_model` and `from_model` convert centres.
     """
 
-    def __init__(self, data: Data, centers: Doubles | None = None) -> None:
+    def __init__(self, data: Data, centers: Doubles | None = None, typical: float = 0) -> None:
         self.data, self.pool = data, data.pool
         self.center = data.metric.center
         self.rows, self.weights, self.largest = data.rows, data.weights, data.largest
@@ -58,7 +59,8 @@ class Problem:
         if self.center == "direction":
             self._take_directions()
             return
-        typical = 0.0 if centers is None else _native.survey(self.pool, centers)[1]
+        if centers is not None and not typical:
+            typical = _native.survey(self.pool, centers)[1]
         if centers is None and 0 < self.largest < 1e-280:  # centres would lose digits
             raise out_of_range(self.largest, "centres")
         if 0 < (typical or self.largest) < 1e-60:

@@ -11,6 +11,7 @@ import numpy as np
 from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import seed_stream, whole_number
+from ..._core.row_order import index_of, positions_in
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
 from ..._input import Data, Schema
@@ -19,7 +20,7 @@ from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between
 from . import edits
-from .assignment import assign, fitted_fields, labels_and_distances, result_fields
+from .assignment import KeptCenters, fitted_fields, labels_and_distances, result_fields
 from .limits import SizeLimits
 from .problem import MAX_ITER, TOL, Problem
 
@@ -64,8 +65,12 @@ class CenteredResult(Clustering):
         data, centers = data.beside(self.scaled_centers.astype(dtype))
         return data.expand(between(data, centers, "Pass fewer rows."), np.nan)
 
+    @cached_property
+    def _kept(self) -> KeptCenters:
+        return KeptCenters(self.scaled_centers)
+
     def _problem_of(self, data: Data) -> Problem:
-        return Problem(data, self.scaled_centers)
+        return Problem(data, self.scaled_centers, self._kept.largest)
 
     def _facts(self) -> dict[str, object]:
         return {"cost": self.cost, "iterations": self.n_iter, "converged": self.converged}
@@ -149,10 +154,9 @@ class KMeansResult(CenteredResult):
         return self._nearest(problem)
 
     def _nearest(self, problem: Problem) -> Indices:
-        centers = problem.to_model(self.scaled_centers)
         if self.trim == 0 and problem.empty is None:
-            return problem.sample().label(centers)
-        return labels_and_distances(problem, assign(problem, centers), self.trim_distance)[0]
+            return self._kept.label(problem)
+        return labels_and_distances(problem, self._kept.assign(problem), self.trim_distance)[0]
 
     def update(
         self,
@@ -182,12 +186,14 @@ class KMeansResult(CenteredResult):
                 "call kmeans on all the rows with init=result.centers"
             )
         problem = self._problem(X_new, sample_weight, threads, progress)
-        centers, masses = self.scaled_centers.copy(), self.masses.copy()
-        _fold_in(problem, self._nearest(problem), centers, masses)
-        assignment = assign(problem, problem.to_model(centers))
-        fields = result_fields(problem, centers, assignment, self.trim, self.trim_distance)
-        fields.update(masses=masses, n_iter=1, converged=False)
-        return KMeansResult(**fields)
+        masses = self.masses.copy()
+        fed, moved = _fold_in(problem, self._nearest(problem), self.scaled_centers, masses)
+        kept = self._kept.with_moves(problem, fed, moved)
+        assignment = kept.assign(problem)
+        fields = result_fields(problem, kept.values, assignment, self.trim, self.trim_distance)
+        result = KMeansResult(**{**fields, "masses": masses, "n_iter": 1, "converged": False})
+        vars(result)["_kept"] = kept
+        return result
 
     def split(
         self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
@@ -295,7 +301,7 @@ class KMeansResult(CenteredResult):
             names = split_names(X, None)[1]
         weights = read_weights(sample_weight, len(data.dropped))
         weights = None if weights is None or not data.n else weights[~data.dropped]
-        return Problem(replace(data, weights=weights, names=names), self.scaled_centers)
+        return Problem(replace(data, weights=weights, names=names), self.scaled_centers, self._kept.largest)
 
     def _edit(
         self,
@@ -317,14 +323,15 @@ class KMeansResult(CenteredResult):
         model.start_at(problem.to_model(self.scaled_centers))
         limits.iterate(data, model, 0, 0)
         model.start_at(edit(problem, model))
-        limits.iterate(data, model, max_iter, TOL)
+        if refine_bits is not None and not limits:
+            model.lloyd(max_iter, TOL, effort=1, bits=refine_bits)
+        else:
+            limits.iterate(data, model, max_iter, TOL)
         if refine_bits is not None and limits:
             other = problem.model(k)
             other.start_at(model.centers())
-            limits.iterate(data, other, max_iter, TOL, refine_bits)
+            limits.iterate(data, other, max_iter, TOL, 1, refine_bits)
             model = other if other.cost < model.cost else model
-        elif refine_bits is not None:
-            model.refine(1, refine_bits)
         return KMeansResult(**fitted_fields(problem, model, self.trim), **limits._asdict())
 
     def _facts(self) -> dict[str, object]:
@@ -335,11 +342,13 @@ class KMeansResult(CenteredResult):
         return {"size": self.sizes, "cost": self.cluster_costs}
 
 
-def _fold_in(problem: Problem, labels: Indices, centers: Doubles, masses: Doubles) -> None:
-    """Adds a batch to the centres and masses, in place. It reads only the clusters it feeds."""
+def _fold_in(
+    problem: Problem, labels: Indices, centers: Doubles, masses: Doubles
+) -> tuple[Indices, Doubles]:
+    """Adds a batch to the masses. Gives the clusters that it feeds, and their new centres."""
     kept = np.flatnonzero(labels >= 0)
     if not len(kept):
-        return
+        return kept, centers[:0]
     is_fed = np.bincount(labels[kept], minlength=len(centers)) > 0
     fed = np.flatnonzero(is_fed)
     batch = problem.model(len(fed), kept)
@@ -350,7 +359,7 @@ def _fold_in(problem: Problem, labels: Indices, centers: Doubles, masses: Double
     if problem.center == "direction":
         sums += masses[fed, np.newaxis] * old
         lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        centers[fed], masses[fed] = np.divide(sums, lengths, old, where=lengths > 0), lengths[:, 0]
-    else:
-        masses[fed] += weights[:, 0]
-        centers[fed] = old + (sums - weights * old) / masses[fed, np.newaxis]
+        masses[fed] = lengths[:, 0]
+        return fed, np.divide(sums, lengths, old, where=lengths > 0)
+    masses[fed] += weights[:, 0]
+    return fed, old + (sums - weights * old) / masses[fed, np.newaxis]

@@ -26,7 +26,7 @@ def read_init(
         return problem.to_model(start)
     if distinct < k:
         model = problem.model(distinct, seeds=True)
-        model.seed(distinct, True, 0)
+        model.seed(distinct, "k-means++", 0)
         return model.centers()[np.arange(k) % distinct]
     return problem.sample().natural_breaks(k) if exact else start
 
@@ -45,7 +45,7 @@ def initial_centers(
             raise too_few_rows(k, n_leaves)
         model.start_at(leaves.centers())
     else:
-        model.seed(k, start == "k-means++", bits)
+        model.seed(k, start, bits)
 
 
 def _agglomerated_sample(problem: Problem, k: int, bits: int) -> Doubles:

@@ -1,8 +1,10 @@
-/* The searches for the nearest centres of rows whose bounds have failed. Private to assignment. */
+/* Assignment by Hamerly's bounds, and the float32 searches for the rows whose bounds fail. */
 #pragma once
 
 #include "algorithms/kmeans/center_neighbors.h"
 #include "kernels/center_scores.h"
+
+void ct_hamerly_assign(ct_model *model);
 
 enum { CT_LONGEST_SLICE = 2048 };
 
@@ -35,8 +37,8 @@ static inline void ct_offer_center(ct_two_nearest *nearest, const ct_model *mode
 /* No centre that was not offered is nearer than `others`. */
 static inline ct_row_bounds ct_bounds_of(const ct_two_nearest *nearest, const ct_model *model,
                                          float others) {
-    float lower = ct_lower_bound(model, nearest->second);
-    return (ct_row_bounds){ct_upper_bound(model, nearest->first), others < lower ? others : lower,
+    float lower = ct_bound_below(ct_scaled_distance(model, nearest->second));
+    return (ct_row_bounds){ct_bound_above(ct_scaled_distance(model, nearest->first)), others < lower ? others : lower,
                            nearest->label};
 }
 

@@ -1,0 +1,74 @@
+#include "kernels/yinyang.h"
+
+#include "kernels/simd.h"
+
+enum { VECTORS = CT_BYTE_BLOCK / LANES };
+
+CT_INLINE float least_lane(vec v) {
+#if VECTOR_BYTES == 64
+    return _mm512_reduce_min_ps(v);
+#elif defined(__x86_64__)
+#if VECTOR_BYTES == 32
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
+#else
+    __m128 four = v;
+#endif
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_min_ss(two, _mm_shuffle_ps(two, two, 1))[0];
+#else
+    return vminvq_f32(v);
+#endif
+}
+
+static float loosen(const ct_group_moves *moves, float *bounds, ptrdiff_t count) {
+    vec least = vsplat(CT_FAR);
+    for (ptrdiff_t g = 0; g < count; g += LANES) {
+        vec bound = vfma(vload(bounds + g), vload(moves->shrink + g), -vload(moves->drift + g));
+        bound = vmin(vmax(bound, vsplat(0)), vsplat(CT_FAR));
+        vstore(bounds + g, bound);
+        least = vmin(least, bound);
+    }
+    return least_lane(least);
+}
+
+static float least_of(const float *bounds, ptrdiff_t count) {
+    vec least = vsplat(CT_FAR);
+    for (ptrdiff_t g = 0; g < count; g += LANES)
+        least = vmin(least, vload(bounds + g));
+    return least_lane(least);
+}
+
+static uint64_t failing(const float *bounds, ptrdiff_t count, float radius) {
+    uint64_t bits = 0;
+    for (ptrdiff_t g = 0; g < count; g += LANES)
+        bits |= (uint64_t)vbits_at_most(vload(bounds + g), vsplat(radius)) << g;
+    return bits;
+}
+
+static void sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
+                 const float *factors, ct_mask *near, float *others) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        vec lower[VECTORS], least = vsplat(CT_FAR), least_upper = vsplat(INFINITY);
+        UNROLL for (int v = 0; v < VECTORS; v++) {
+            vec root = vsqrt(vmax(vload(batch->squares[i] + v * LANES), vsplat(0)));
+            vec error = vload(panel->errors + v * LANES) + batch->rows[i]->error;
+            lower[v] = (root - error) * vload(factors + v * LANES);
+            least = vmin(least, lower[v]);
+            least_upper = vmin(least_upper, (root + error) * vload(factors + v * LANES));
+        }
+        near[i] = 0;
+        others[i] = least_lane(least);
+        if (others[i] > batch->radii[i])
+            continue;
+        vec radius = vmin(vsplat(batch->radii[i]), vsplat(least_lane(least_upper)));
+        least = vsplat(CT_FAR);
+        UNROLL for (int v = 0; v < VECTORS; v++) {
+            near[i] |= vbits_at_most(lower[v], radius) << v * LANES;
+            least = vmin(least, vselect((ivec)(lower[v] > radius), lower[v], least));
+        }
+        batch->radii[i] = radius[0];
+        others[i] = least_lane(least);
+    }
+}
+
+const ct_yinyang_kernels CT_VARIANT(ct_yinyang_bounds) = {loosen, least_of, failing, sift};
