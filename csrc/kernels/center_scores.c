@@ -192,6 +192,32 @@ static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t
     }
 }
 
+static void mark(const ct_local_frame *frame, const float *scores, ptrdiff_t count,
+                 const float *radii, ct_row_batch *batch, unsigned *marks) {
+    float up = 1 + 3 * frame->kappa, down = 1 - 3 * frame->kappa;
+    vec base[2], limit[2], least[2];
+    UNROLL for (int v = 0; v < 2; v++) {
+        vec own = vload(batch->own + v * LANES), within = vload(radii + v * LANES);
+        base[v] = own - error_bound(frame, own);
+        limit[v] = within * within * (up * up) - base[v];
+        least[v] = vsplat(REAL_MAX);
+    }
+    for (ptrdiff_t j = 0; j < count; j++) {
+        unsigned bits = 0;
+        UNROLL for (int v = 0; v < 2; v++) {
+            vec score = vload(scores + j * WIDTH + v * LANES);
+            ivec near = (ivec)(score <= limit[v]);
+            least[v] = vmin(least[v], vselect(near, vsplat(REAL_MAX), score));
+            bits |= vbits(near) << v * LANES;
+        }
+        marks[j] = bits;
+    }
+    UNROLL for (int v = 0; v < 2; v++) {
+        vec lower = vsqrt(vmax((least[v] + base[v]) * down, vsplat(0)));
+        vstore(batch->lower + v * LANES, vmin(lower, vload(batch->beyond + v * LANES)));
+    }
+}
+
 enum { MOST_VECTORS = 8 };
 
 CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
@@ -230,4 +256,5 @@ static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptr
     return size;
 }
 
-const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare, rank, sparse_scores};
+const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare,
+                                                       rank,  mark,   sparse_scores};

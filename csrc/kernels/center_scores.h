@@ -66,6 +66,11 @@ typedef struct {
     void (*rank)(const ct_local_frame *frame, const float *candidates, ptrdiff_t count,
                  float others, ct_row_batch *batch, float *scores);
 
+    /* After `rank`: sets a lane's bit in the mark of each candidate that may be within that lane's
+     * radius, and makes `lower` a bound on the distance to any centre that is not marked. */
+    void (*mark)(const ct_local_frame *frame, const float *scores, ptrdiff_t count,
+                 const float *radii, ct_row_batch *batch, unsigned *marks);
+
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
      * multiple of half the width). A score is the cost less the centre's cost from zero, and less
      * the row's where costs are squares. Returns the row's. */

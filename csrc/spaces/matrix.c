@@ -75,6 +75,12 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
         read_block((const ct_matrix *)space, CT_FLOAT64, rows, panel->rows, out, stride);
 }
 
+/* Only if the row's own entry is exactly 0. */
+static const double *stored_row(const ct_space *space, ptrdiff_t row) {
+    const double *values = (const double *)((const ct_matrix *)space)->values + row * space->n;
+    return values[row] == 0 ? values : NULL;
+}
+
 static const ct_space_methods methods = {.distances = distances};
 
 void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,
@@ -84,7 +90,9 @@ void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff
                   .n = n,
                   .type = type,
                   .pair_work = 16,
-                  .may_be_asymmetric = !condensed},
+                  .may_be_asymmetric = !condensed,
+                  .rows_at_once = condensed ? 8 : 1,
+                  .stored_row = !condensed && type == CT_FLOAT64 ? stored_row : NULL},
         .values = values,
         .condensed = condensed,
     };
@@ -92,14 +100,6 @@ void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff
 
 const ct_matrix *ct_as_matrix(const ct_space *space) {
     return space->methods == &methods ? (const ct_matrix *)space : NULL;
-}
-
-const double *ct_matrix_row(const ct_space *space, ptrdiff_t row) {
-    const ct_matrix *matrix = ct_as_matrix(space);
-    if (!matrix || matrix->condensed || space->type != CT_FLOAT64)
-        return NULL;
-    const double *values = (const double *)matrix->values + row * space->n;
-    return values[row] == 0 ? values : NULL;
 }
 
 enum { TILE = CT_SYMMETRY_TILE, SCRATCH = CT_SYMMETRY_SCRATCH, SAMPLES = 15 };

@@ -17,10 +17,6 @@ void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff
 /* NULL for any other kind of space. */
 const ct_matrix *ct_as_matrix(const ct_space *space);
 
-/* The row's distances where they lie, if the space is a square matrix of doubles and the row's own
- * entry is exactly 0; else NULL. */
-const double *ct_matrix_row(const ct_space *space, ptrdiff_t row);
-
 /* Looks for an entry that is negative, NaN or too large, or that breaks the symmetry or the zero
  * diagonal by more than rounding. Gives row * n + column, with row <= column, or -1. */
 ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix);

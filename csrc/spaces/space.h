@@ -38,7 +38,13 @@ struct ct_space {
     bool obeys_triangle;    /* up to rounding */
     bool likes_long_panels; /* a row costs nearly as much against a short one */
     bool reads_unpacked;    /* a panel may have no room, which suits a single row */
-    bool may_be_asymmetric; /* by rounding, so that a row's distances are to be read from its side */
+    bool
+        may_be_asymmetric; /* by rounding, so that a row's distances are to be read from its side */
+
+    /* For stored distances: how many rows are best read together, and (optional) a row's distances
+     * where they lie as doubles, or NULL. */
+    int rows_at_once;
+    const double *(*stored_row)(const ct_space *space, ptrdiff_t row);
 
     /* Optional. The other rows obey the triangle inequality, or are as far apart as their
      * coordinates say. An irregular row, such as one with a gap, need not. */

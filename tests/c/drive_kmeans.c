@@ -43,6 +43,8 @@ static bool seed(run *r, ct_model *model, ct_random *random) {
         ct_seed_groups(model, N_BLOBS, r->input->blobs);
     else if (wants(r, RANDOM_START))
         ct_seed_random(model, k, random);
+    else if (model->screened)
+        ct_seed_in_rounds(model, k, random, "seeding");
     else
         ct_seed_plus_plus(model, k, random, "seeding");
     if (!finish(r))
@@ -63,18 +65,15 @@ static void absorb_model(run *r, const ct_model *model) {
 
 static bool fit(run *r, ct_model *model) {
     ct_random random = {1};
-    ct_lloyd_options options = {.max_iter = ITERATIONS,
-                                .tol = 1e-6,
+    ct_lloyd_options options = {.max_iter = wants(r, REFINED) ? 100 : ITERATIONS,
+                                .tol = wants(r, REFINED) ? 1e-3 : 1e-6,
                                 .incremental = wants(r, INCREMENTAL),
                                 .split_empty = wants(r, TRIMMED),
                                 .stage = "iterating"};
     if (!seed(r, model, &random))
         return false;
-    ct_outcome last_run = ct_lloyd(model, options);
-    if (!finish(r))
-        return false;
-    if (wants(r, REFINED))
-        last_run = ct_refine(model, options, last_run, 1, &random);
+    ct_outcome last_run =
+        wants(r, REFINED) ? ct_refine(model, options, 1, &random) : ct_lloyd(model, options);
     if (!finish(r))
         return false;
     absorb_model(r, model);
@@ -88,7 +87,7 @@ static bool fit(run *r, ct_model *model) {
 
 static void predict(run *r, const ct_sample *sample, const ct_model *fitted) {
     ptrdiff_t *labels = NEW(ptrdiff_t, fitted->n);
-    ct_label(r->pool, sample, fitted->centers, fitted->k, labels, NEW(double, fitted->n));
+    ct_label(r->pool, sample, fitted->centers, fitted->k, NULL, labels, NEW(double, fitted->n));
     if (!finish(r))
         return;
     for (ptrdiff_t i = 0; i < fitted->n; i++)

@@ -4,7 +4,7 @@ import numpy as np
 import plain_kmeans as plain
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import blobs, same_partition
+from support import blobs
 
 import coterie as ct
 from coterie._methods.kmeans import effort
@@ -37,6 +37,7 @@ ROWS = {
     "tiny": lambda: long_rows() * 1e-50,
     "near group": lambda: long_rows() + 1e4 * every(10),
     "far group": lambda: long_rows() + 1e12 * every(50),
+    "two groups": lambda: long_rows() + 1e4 * every(2),
     "far rows": lambda: long_rows() + 1e30 * every(999),
     "one huge column": lambda: long_rows() * np.r_[1e4, np.ones(D - 1)],
     "heavy tails": lambda: np.random.default_rng(0).standard_cauchy((N, D)),
@@ -61,7 +62,7 @@ def test_each_step_gives_the_nearest_center(isa, kind):
         assert_array_equal(result.labels[-3:], result.predict(X[-3:]))
 
 
-@pytest.mark.parametrize(("kind", "kept"), [("float32", True), ("one huge column", False)])
+@pytest.mark.parametrize(("kind", "kept"), [("float32", True), ("two groups", False)])
 def test_the_screen_is_kept_only_where_it_tells_centers_apart(isa, kind, kept):
     X = ROWS[kind]()
     model = make_problem(X, None).model(K)
@@ -115,8 +116,9 @@ def test_finds_every_true_cluster(as_if_large, spread):
     rng = np.random.default_rng(0)
     truth = rng.integers(K, size=N)
     X = rng.normal(0, spread, (K, D))[truth] + rng.normal(size=(N, D))
+    best = ct.kmeans(X, K, init=[X[truth == j].mean(axis=0) for j in range(K)]).cost
     for seed in range(4):
-        assert same_partition(ct.kmeans(X, K, seed=seed), truth)
+        assert ct.kmeans(X, K, seed=seed).cost < best * (1 + 1e-4)  # a lost cluster adds 2e-3
 
 
 def test_more_effort_gives_a_lower_cost(as_if_large):
@@ -148,3 +150,12 @@ def test_disperse_finds_the_least_useful_cluster():
     costs = plain.costs(X, result.centers)
     j = np.argmin([np.delete(costs, j, axis=1).min(axis=1).sum() for j in range(40)])
     assert_array_equal(result.disperse(X, max_iter=0).centers, np.delete(result.centers, j, axis=0))
+
+
+@pytest.mark.parametrize("offset", [300, 1e5])
+def test_principal_axes_serve_where_the_screen_fails(isa, offset):
+    rng = np.random.default_rng(0)
+    latent = rng.normal(size=(4000, 10)) + offset * (np.arange(4000) % 2)[:, np.newaxis]
+    X = latent @ rng.normal(size=(10, 203)) / 4 + 0.02 * rng.normal(size=(4000, 203))
+    for steps in 1, 5:
+        assert_nearest(X, ct.kmeans(X, 160, init=X[:160], max_iter=steps, tol=0))

@@ -6,6 +6,8 @@
 
 /* One worker's memory. Its candidates are relative to centre `origin`, in the order `order`. */
 typedef struct {
+    const ct_projections *projections; /* if not NULL, these stand in for the rows and centres */
+    ct_points rows, centers;
     ct_local_frame frame;
     ct_row_batch batch;
     double *scaled_origin;
@@ -13,6 +15,7 @@ typedef struct {
     int32_t origin;
     const ct_listed_center *order;
     ptrdiff_t n_prepared;
+    unsigned *marks; /* for each candidate, the lanes that must compute it */
 } __attribute__((aligned(64))) workspace;
 
 struct ct_dense_search {
@@ -29,9 +32,8 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
     for (int worker = 0; workspaces && worker < model->pool->size; worker++) {
         workspace *at = &workspaces[worker];
         at->scaled_origin = CT_NEW(arena, double, d);
-        at->frame = ct_frame(d, ct_is_absolute(&model->sample), model->scale, at->scaled_origin);
         at->batch.block = CT_NEW(arena, float, (d * CT_WIDEST_BATCH));
-        at->batch.row_bytes = d * ct_type_size(model->sample.points.type);
+        at->marks = CT_NEW(arena, unsigned, room);
         at->candidates = CT_NEW(arena, float, (room * (d + 1)));
         at->scores = CT_NEW(arena, float, (room * CT_WIDEST_BATCH));
         at->order = NULL;
@@ -47,9 +49,22 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
     return search;
 }
 
-static void set_origin(const ct_model *model, workspace *at, int32_t origin) {
-    for (ptrdiff_t c = 0; c < model->d; c++)
-        at->scaled_origin[c] = ct_center(model, origin)[c] * model->scale;
+static void prepare_workspace(const ct_model *model, const ct_projections *projections,
+                              workspace *at) {
+    at->projections = projections;
+    at->rows = projections ? projections->rows : model->sample.points;
+    at->centers = projections ? projections->centers
+                              : (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
+    at->frame = ct_frame(at->rows.d, ct_is_absolute(&model->sample), projections ? 1 : model->scale,
+                         at->scaled_origin);
+    at->batch.row_bytes = at->rows.d * ct_type_size(at->rows.type);
+    at->origin = -1;
+}
+
+static void set_origin(workspace *at, int32_t origin) {
+    const double *center = ct_point(&at->centers, origin);
+    for (ptrdiff_t c = 0; c < at->centers.d; c++)
+        at->scaled_origin[c] = center[c] * at->frame.scale;
     at->origin = origin;
     at->n_prepared = 0;
 }
@@ -77,8 +92,8 @@ static ptrdiff_t score_candidates(const ct_dense_search *search, workspace *at,
     if (order != at->order)
         at->order = order, at->n_prepared = 0;
     for (; at->n_prepared < count; at->n_prepared++)
-        search->kernels->prepare(&at->frame, ct_center(model, order[at->n_prepared].center),
-                                 at->candidates + at->n_prepared * (model->d + 1));
+        search->kernels->prepare(&at->frame, ct_point(&at->centers, order[at->n_prepared].center),
+                                 at->candidates + at->n_prepared * (at->frame.d + 1));
     search->kernels->rank(&at->frame, at->candidates, count, others, &at->batch, at->scores);
     return count;
 }
@@ -120,6 +135,58 @@ static void record_batch(const ct_dense_search *search, const workspace *at,
     }
 }
 
+/* What is known of each row of a batch whose projections are scored. */
+typedef struct {
+    ct_two_nearest nearest[CT_WIDEST_BATCH];
+    double size[CT_WIDEST_BATCH];  /* a bound on the row's distance from the axes' origin */
+    float radius[CT_WIDEST_BATCH]; /* a nearer centre's projection is within this of the row's */
+} lanes;
+
+static void offer_to_lane(const ct_model *model, const workspace *at, lanes *rows, int lane,
+                          ptrdiff_t i, int32_t j) {
+    ct_two_nearest *nearest = &rows->nearest[lane];
+    ct_offer_center(nearest, model, i, j);
+    double upper = ct_bound_above(ct_scaled_distance(model, nearest->first));
+    rows->size[lane] = at->projections->sizes[nearest->label] + upper;
+    rows->radius[lane] =
+        (float)(upper + ct_projection_error(at->projections, upper, rows->size[lane]));
+}
+
+/* Projections only rule centres out. A row's own centre, and the one whose projection is nearest,
+ * set the distance to beat; then every centre whose projection is within it is computed. */
+static void decide_by_projections(const ct_dense_search *search, workspace *at,
+                                  const ct_center_neighbors *neighbors, const ptrdiff_t *positions,
+                                  int size, float radius, ct_pending *pending) {
+    const ct_model *model = search->model;
+    ct_row_batch *batch = &at->batch;
+    int32_t own = neighbors ? at->origin : -1;
+    lanes rows = {0};
+    for (int lane = 0; lane < size; lane++) {
+        rows.nearest[lane] = CT_NONE_NEAREST;
+        if (own >= 0)
+            offer_to_lane(model, at, &rows, lane, positions[lane], own);
+        radius = (float)ct_greater(radius, rows.radius[lane]);
+    }
+    ptrdiff_t count = score_candidates(search, at, neighbors, radius);
+    for (int lane = 0; lane < size; lane++)
+        if (at->order[batch->best[lane]].center != own)
+            offer_to_lane(model, at, &rows, lane, positions[lane],
+                          at->order[batch->best[lane]].center);
+    search->kernels->mark(&at->frame, at->scores, count, rows.radius, batch, at->marks);
+    for (ptrdiff_t p = 0; p < count; p++)
+        CT_EACH_BIT(lane, at->marks[p] & ct_first_bits(size)) {
+            if (at->order[p].center != own && p != batch->best[lane])
+                ct_offer_center(&rows.nearest[lane], model, positions[lane], at->order[p].center);
+        }
+    for (int lane = 0; lane < size; lane++) {
+        ptrdiff_t i = positions[lane];
+        if (model->labelled && rows.nearest[lane].label != model->bounds[i].label)
+            ct_note_move(pending, i, model->bounds[i].label);
+        double others = ct_unprojected(at->projections, batch->lower[lane], rows.size[lane]);
+        model->bounds[i] = ct_bounds_of(&rows.nearest[lane], model, (float)others);
+    }
+}
+
 /* Returns a bound on the rows' distance from the origin. */
 static float gather_batch(const ct_dense_search *search, workspace *at, const void *const *rows,
                           int size) {
@@ -129,30 +196,30 @@ static float gather_batch(const ct_dense_search *search, workspace *at, const vo
             padded[lane] = rows[lane < size ? lane : 0];
         rows = padded;
     }
-    return search->kernels->gather(&at->frame, rows, search->model->sample.points.type, &at->batch);
+    return search->kernels->gather(&at->frame, rows, at->rows.type, &at->batch);
 }
 
 void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbors,
-                     ct_pending *pending, int worker) {
+                     const ct_projections *projections, ct_pending *pending, int worker) {
     const ct_model *model = search->model;
     const ptrdiff_t *rows = pending->rows, count = pending->count, width = search->kernels->width;
     workspace *at = &search->workspaces[worker];
-    at->origin = -1;
-    ptrdiff_t ahead = model->d <= 32 ? 2 * width : width;
-    const ct_points points = model->sample.points;
-    const ct_rows selection = model->sample.rows;
+    prepare_workspace(model, projections, at);
+    ptrdiff_t ahead = at->rows.d <= 32 ? 2 * width : width;
+    const ct_points points = at->rows;
+    const ct_rows selection = projections ? ct_range(0, model->n) : model->sample.rows;
     const void *addresses[CT_LONGEST_SLICE];
     for (ptrdiff_t p = 0; p < count; p++)
         addresses[p] = ct_point(&points, ct_row(selection, rows[p]));
     if (count && !pending->sorted) {
         double cost;
-        set_origin(model, at, ct_nearest_center(model, rows[count / 2], &cost));
+        set_origin(at, ct_nearest_center(model, rows[count / 2], &cost));
     }
     for (ptrdiff_t start = 0, end; start < count; start = end) {
         end = ct_min(count, start + width);
         if (pending->sorted) { /* a batch holds rows of one cluster, whose centre is the origin */
             if (model->bounds[rows[start]].label != at->origin)
-                set_origin(model, at, model->bounds[rows[start]].label);
+                set_origin(at, model->bounds[rows[start]].label);
             while (model->bounds[rows[end - 1]].label != at->origin)
                 end--;
         }
@@ -163,8 +230,11 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
             __builtin_prefetch(&model->bounds[rows[p]], 1);
         int size = (int)(end - start);
         float radius = gather_batch(search, at, addresses + start, size);
-        ptrdiff_t n_candidates =
-            score_candidates(search, at, pending->sorted ? &neighbors[at->origin] : NULL, radius);
-        record_batch(search, at, rows + start, size, n_candidates, pending);
+        const ct_center_neighbors *around = pending->sorted ? &neighbors[at->origin] : NULL;
+        if (projections)
+            decide_by_projections(search, at, around, rows + start, size, radius, pending);
+        else
+            record_batch(search, at, rows + start, size,
+                         score_candidates(search, at, around, radius), pending);
     }
 }

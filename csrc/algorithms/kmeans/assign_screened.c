@@ -15,9 +15,9 @@ typedef struct {
 
 /* The centres that may still be a row's nearest. */
 typedef struct {
-    float radius;     /* the nearest is no farther than this, counted with its factor */
-    int32_t own;      /* slot, or -1 */
-    int32_t count;    /* above MOST_LISTED, any centre may be nearest */
+    float radius;  /* the nearest is no farther than this, counted with its factor */
+    int32_t own;   /* slot, or -1 */
+    int32_t count; /* above MOST_LISTED, any centre may be nearest */
     candidate centers[MOST_LISTED];
 } shortlist;
 
@@ -43,7 +43,8 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
     };
     for (int worker = 0; search->shortlists && worker < pool->size; worker++) {
         search->shortlists[worker].rows = CT_NEW(arena, shortlist, search->block_rows);
-        search->shortlists[worker].waiting = CT_NEW(arena, int16_t, (n_groups * search->block_rows));
+        search->shortlists[worker].waiting =
+            CT_NEW(arena, int16_t, (n_groups * search->block_rows));
     }
 }
 
@@ -118,13 +119,14 @@ static inline void list_center(const block_search *job, ptrdiff_t r, ptrdiff_t i
     float square = batch->squares[i][slot % PANEL], root = sqrtf(square > 0 ? square : 0);
     float error = batch->rows[i]->error + panel->errors[slot % PANEL];
     if (list->count < MOST_LISTED)
-        list->centers[list->count] = (candidate){slot, root > error ? root - error : 0,
-                                                 lesser(root + error, CT_FAR)};
+        list->centers[list->count] =
+            (candidate){slot, root > error ? root - error : 0, lesser(root + error, CT_FAR)};
     list->count += list->count <= MOST_LISTED;
 }
 
 /* A row's own centre has another factor, so it is listed here and hidden from the kernel. */
-static void list_own(const block_search *job, ptrdiff_t r, ptrdiff_t i, const ct_byte_panel *panel) {
+static void list_own(const block_search *job, ptrdiff_t r, ptrdiff_t i,
+                     const ct_byte_panel *panel) {
     shortlist *list = &job->at->rows[r];
     list_center(job, r, i, panel, list->own);
     if (list->count <= MOST_LISTED) {
@@ -135,7 +137,8 @@ static void list_own(const block_search *job, ptrdiff_t r, ptrdiff_t i, const ct
     job->at->batch.squares[i][list->own % PANEL] = INFINITY;
 }
 
-static void meet_panel(const block_search *job, int32_t first_slot, const int16_t *rows, int count) {
+static void meet_panel(const block_search *job, int32_t first_slot, const int16_t *rows,
+                       int count) {
     const ct_byte_screen *screen = &job->codes->screen;
     const ct_byte_panel *panel = ct_byte_panel_at(screen, job->codes->panels, first_slot / PANEL);
     ct_byte_batch *batch = &job->at->batch;
@@ -326,8 +329,9 @@ static void label_block(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t r = 0, i = block.first; r < block.count; r++, i++) {
         job->labels[i] = block.labels[r];
         if (job->costs)
-            job->costs[i] = ct_row_cost(
-                search->sample, i, ct_point(&search->codes->centers, block.labels[r]), (ct_wide_sum){0});
+            job->costs[i] =
+                ct_row_cost(search->sample, i, ct_point(&search->codes->centers, block.labels[r]),
+                            (ct_wide_sum){0});
     }
     ct_advance(search->pool, block.count);
 }

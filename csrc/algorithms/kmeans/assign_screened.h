@@ -9,7 +9,7 @@
 typedef struct {
     ptrdiff_t first, count;
     void *codes;
-    float *group_bounds;   /* `stride` a row: on the distance to any centre of a group but its own */
+    float *group_bounds; /* `stride` a row: on the distance to any centre of a group but its own */
     ct_row_bounds *bounds; /* a label of -1 is none. The search renews all but the label */
     int32_t *labels;       /* receives the new ones */
 } ct_row_block;
@@ -28,14 +28,15 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
                              const ct_sample *sample, const ct_center_codes *codes,
                              ptrdiff_t capacity);
 
-/* Runs `task` on each block of rows. Returns false, with some blocks left out, if the screen tells so
- * few centres apart that the float32 search would be quicker. */
+/* Runs `task` on each block of rows. Returns false, with some blocks left out, if the screen tells
+ * so few centres apart that the float32 search would be quicker. */
 bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context);
 
 /* For such a task. Encodes the block's rows. */
 void ct_encode_block(const ct_screened_search *search, const ct_row_block *block);
 
-/* For such a task. The bounds are from before the centres' `moves` and `drifts`, which may be NULL. */
+/* For such a task. The bounds are from before the centres' `moves` and `drifts`, which may be NULL.
+ */
 void ct_search_block(ct_screened_search *search, const ct_row_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker);
 

@@ -215,7 +215,8 @@ void ct_label_by_splits(ct_pool *pool, const ct_sample *sample, const ct_splits 
         ct_advance(pool, n - range.count); /* ct_label counts the others */
         members.rows = ct_listed(clusters.order + range.first, range.count);
         if (range.count)
-            ct_label(pool, &members, splits->halves + 2 * s * sample->points.d, 2, NULL, labels, NULL);
+            ct_label(pool, &members, splits->halves + 2 * s * sample->points.d, 2, NULL, labels,
+                     NULL);
         if (ct_ok(pool))
             divide(clusters, splits->parents[s], s + 1, labels);
     }

@@ -37,12 +37,39 @@ static void pick_rows(const search *job) {
     }
 }
 
-/* Gives each of the costliest clusters a twin centre, a small step away. */
+/* The cost of a cluster of long rows is mostly noise, and shows little but its size. What a split
+ * would gain shows in the rows' spread along the line to the picked one. */
+static void measure_spreads(const search *job, double *spreads) {
+    const ct_model *model = job->model;
+    ct_arena arena = {0};
+    double *picked = CT_NEW(&arena, double, (model->k * model->d));
+    for (ptrdiff_t j = 0; picked && j < model->k; j++) {
+        ct_copy_row(&model->sample, ct_max(job->picks[j], 0), picked + j * model->d);
+        spreads[j] = 0;
+    }
+    for (ptrdiff_t i = 0;
+         i < model->n && ct_allocated(model->pool, &arena) && (i % 1024 || ct_poll(model->pool, 0));
+         i++) {
+        ptrdiff_t j = model->bounds[i].label, pick = job->picks[j];
+        if (pick < 0 || pick == i)
+            continue;
+        double to_pick = ct_row_cost(&model->sample, i, picked + j * model->d, (ct_wide_sum){0});
+        double along = (model->row_costs[pick] + model->row_costs[i] - to_pick) /
+                       (2 * sqrt(model->row_costs[pick]));
+        spreads[j] += ct_weight(&model->sample, i) * along * along;
+    }
+    ct_arena_free(&arena);
+}
+
+/* Gives each of the clusters that most need it a twin centre, a small step away. */
 static void breathe_in(const search *job, ptrdiff_t count) {
     ct_model *model = job->model;
     ptrdiff_t k = model->k;
     pick_rows(job);
-    if (!ct_argsort(model->pool, model->cluster_costs, k, job->order))
+    if (model->screened)
+        measure_spreads(job, job->values);
+    const double *needs = model->screened ? job->values : model->cluster_costs;
+    if (!ct_ok(model->pool) || !ct_argsort(model->pool, needs, k, job->order))
         return;
     for (ptrdiff_t rank = k - 1; rank >= k - count; rank--) {
         ptrdiff_t j = job->order[rank];
@@ -177,8 +204,8 @@ static void set_odds(const ct_model *model, double *floors, double *odds) {
 
 /* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
  * better. */
-static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena, double tol, double effort,
-                               ct_random *random) {
+static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena,
+                               double tol, double effort, ct_random *random) {
     ptrdiff_t k = model->k;
     double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
     ct_model small;
@@ -189,7 +216,8 @@ static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_are
         ct_set_centers(&small, before, k);
         ct_rough_run(&small, 20, tol);
         double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
-        if (take_breaths(&small, tol, effort, random) && small.cost < worthwhile && ct_ok(model->pool)) {
+        if (take_breaths(&small, tol, effort, random) && small.cost < worthwhile &&
+            ct_ok(model->pool)) {
             ct_set_centers(model, small.centers, k);
             ct_rough_run(model, 20, tol);
             keep_cheaper(model, before, &least);
@@ -214,8 +242,8 @@ bool ct_breathe(ct_model *model, double tol, double effort, ct_random *random) {
             coreset.rows = ct_listed(rows, count), coreset.weights = weights;
         }
     }
-    bool lowered =
-        count ? breathe_on_coreset(model, &coreset, &arena, tol, effort, random) : take_breaths(model, tol, effort, random);
+    bool lowered = count ? breathe_on_coreset(model, &coreset, &arena, tol, effort, random)
+                         : take_breaths(model, tol, effort, random);
     ct_arena_free(&arena);
     return lowered;
 }

@@ -8,8 +8,8 @@
 /* How many centres beyond k the model must have room for. */
 ptrdiff_t ct_breathing_room(ptrdiff_t k);
 
-/* Takes and leaves a model as ct_rough_run does, with as many centres. Returns whether the cost fell.
- * Its runs stop at a gain of `tol`. With many rows to a centre, it searches on a coreset. */
+/* Takes and leaves a model as ct_rough_run does, with as many centres. Returns whether the cost
+ * fell. Its runs stop at a gain of `tol`. With many rows to a centre, it searches on a coreset. */
 bool ct_breathe(ct_model *model, double tol, double effort, ct_random *random);
 
 /* Of a measured model: the cluster that it costs least to merge j with (Ward, 1963), and that cost.

@@ -6,8 +6,8 @@
 
 enum { PANEL = CT_BYTE_BLOCK };
 
-/* On short rows the bookkeeping for a panel outweighs its products. And encoding a row costs as much
- * as scoring a few dozen centres in float32. */
+/* On short rows the bookkeeping for a panel outweighs its products. And encoding a row costs as
+ * much as scoring a few dozen centres in float32. */
 bool ct_suits_screen(const ct_sample *sample, ptrdiff_t k, bool repeatedly) {
     ptrdiff_t d = sample->points.d;
     return !ct_is_sparse(sample) && !ct_is_absolute(sample) && d >= 96 && d <= CT_BYTE_COLUMNS &&

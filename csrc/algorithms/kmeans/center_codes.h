@@ -12,8 +12,8 @@ typedef struct ct_center_codes {
     int32_t *order, *slot; /* the centre in each slot of the panels, and the reverse */
     void *panels;
 
-    /* Hartigan's method multiplies a row's distance to its own centre by `leaving`, and to any other
-     * by `joining`. Lloyd's has all 1. Both are by slot. */
+    /* Hartigan's method multiplies a row's distance to its own centre by `leaving`, and to any
+     * other by `joining`. Lloyd's has all 1. Both are by slot. */
     float *joining, *leaving;
 } ct_center_codes;
 
@@ -33,7 +33,8 @@ void ct_encode_centers(ct_pool *pool, const ct_center_codes *codes, const float 
 void ct_group_centers(ct_pool *pool, const ct_center_codes *codes);
 
 /* Codes that last as long as `arena` and the centres, for ct_label. They are only read, so threads
- * can share them. `earlier`, unless it is NULL, has the codes of these centres before they drifted. */
+ * can share them. `earlier`, unless it is NULL, has the codes of these centres before they drifted.
+ */
 ct_center_codes ct_keep_centers(ct_pool *pool, ct_arena *arena, ct_points centers,
                                 const ct_center_codes *earlier, const float *drifts);
 

@@ -8,7 +8,8 @@ enum { STEP = 6, LISTED_IN_ALL = 1 << 21, LEAST_LISTED = 96 };
 struct ct_center_graph {
     const ct_model *model;
     const ct_tile_kernels *tiles;
-    ct_points centers;
+    const ct_projections *projections;
+    ct_points centers; /* or their projections */
     ct_center_neighbors *each;
     ptrdiff_t most_listed;
     void *panel;
@@ -100,8 +101,13 @@ static void list_some(void *context, ptrdiff_t task, int worker) {
     graph->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &graph->centers, rows,
                             graph->panel, k, gaps, k);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
-        for (ptrdiff_t j = 0; j < k; j++)
-            distances[j] = (float)ct_lesser(gaps[r * k + j] * model->scale * (1 - 0x1p-22), CT_FAR);
+        const ct_projections *projections = graph->projections;
+        for (ptrdiff_t j = 0; j < k; j++) {
+            double gap = gaps[r * k + j];
+            gap = projections ? ct_unprojected(projections, gap, projections->sizes[rows.first + r])
+                              : gap * model->scale;
+            distances[j] = (float)ct_lesser(gap * (1 - 0x1p-22), CT_FAR);
+        }
         distances[rows.first + r] = CT_FAR;
         list_by_ring(graph, (int32_t)(rows.first + r), distances);
     }
@@ -122,13 +128,16 @@ static void note_drifts_only(const ct_center_graph *graph) {
     }
 }
 
-const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph) {
+const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph,
+                                                    const ct_projections *projections) {
     const ct_model *model = graph->model;
     ptrdiff_t k = model->k;
     if (!graph->most_listed) {
         note_drifts_only(graph);
     } else {
-        graph->centers = (ct_points){model->centers, k, model->d, CT_FLOAT64};
+        graph->projections = projections;
+        graph->centers = projections ? projections->centers
+                                     : (ct_points){model->centers, k, model->d, CT_FLOAT64};
         graph->tiles->pack(&graph->centers, ct_range(0, k), graph->panel);
         ct_parallel(model->pool, ct_ceil_div(k, STEP), (double)k * k * (graph->centers.d + 64),
                     list_some, graph);

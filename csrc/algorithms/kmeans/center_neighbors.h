@@ -3,12 +3,13 @@
  * (Phillips, 2002), and only the drift of centres that near loosens its lower bound. */
 #pragma once
 
-#include "algorithms/kmeans/model.h"
+#include "algorithms/kmeans/principal.h"
 
 typedef struct ct_center_graph ct_center_graph;
 
 /* In the model's arena. */
 ct_center_graph *ct_center_graph_new(ct_model *model);
 
-/* One for each centre as it stands now. */
-const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph);
+/* One for each centre as it stands now. With `projections`, distances are bounded by theirs. */
+const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph,
+                                                    const ct_projections *projections);

@@ -8,6 +8,7 @@ typedef struct ct_hamerly_search {
     const ct_model *model;
     ct_center_graph *graph;
     const ct_center_neighbors *neighbors; /* NULL at the first assignment */
+    const ct_projections *projections;
     ct_dense_search *dense;
     ct_sparse_search *sparse;
     ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
@@ -42,7 +43,8 @@ static ct_hamerly_search *new_search(ct_model *model) {
     return kept;
 }
 
-static void sort_failures(const ct_hamerly_search *search, ptrdiff_t first, ptrdiff_t count, int worker) {
+static void sort_failures(const ct_hamerly_search *search, ptrdiff_t first, ptrdiff_t count,
+                          int worker) {
     const ct_model *model = search->model;
     const int32_t *failed = model->old_labels + first;
     ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
@@ -111,7 +113,7 @@ static void search_slice(void *context, ptrdiff_t slice, int worker) {
     const ct_hamerly_search *search = context;
     ct_pending pending = search->slices[slice];
     if (search->dense)
-        ct_search_dense(search->dense, search->neighbors, &pending, worker);
+        ct_search_dense(search->dense, search->neighbors, search->projections, &pending, worker);
     else
         ct_search_sparse(search->sparse, &pending, worker);
     search->slices[slice] = pending;
@@ -150,7 +152,10 @@ void ct_hamerly_assign(ct_model *model) {
     }
     if (!ct_allocated(pool, &model->arena))
         return;
-    search->neighbors = model->labelled ? ct_find_center_neighbors(search->graph) : NULL;
+    search->projections = ct_useful_projections(model);
+    search->neighbors = model->labelled && ct_ok(pool)
+                            ? ct_find_center_neighbors(search->graph, search->projections)
+                            : NULL;
     if (search->sparse)
         ct_refresh_sparse_search(search->sparse);
 

@@ -38,8 +38,8 @@ static inline void ct_offer_center(ct_two_nearest *nearest, const ct_model *mode
 static inline ct_row_bounds ct_bounds_of(const ct_two_nearest *nearest, const ct_model *model,
                                          float others) {
     float lower = ct_bound_below(ct_scaled_distance(model, nearest->second));
-    return (ct_row_bounds){ct_bound_above(ct_scaled_distance(model, nearest->first)), others < lower ? others : lower,
-                           nearest->label};
+    return (ct_row_bounds){ct_bound_above(ct_scaled_distance(model, nearest->first)),
+                           others < lower ? others : lower, nearest->label};
 }
 
 static inline void ct_note_move(ct_pending *pending, ptrdiff_t i, int32_t old_label) {
@@ -50,9 +50,9 @@ static inline void ct_note_move(ct_pending *pending, ptrdiff_t i, int32_t old_la
 /* Each `new` takes its memory from the model's arena. */
 typedef struct ct_dense_search ct_dense_search;
 ct_dense_search *ct_dense_search_new(ct_model *model);
-/* Only `sorted` rows need the centres' `neighbors`. */
+/* Only `sorted` rows need the centres' `neighbors`. `projections` may be NULL. */
 void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbors,
-                     ct_pending *pending, int worker);
+                     const ct_projections *projections, ct_pending *pending, int worker);
 
 typedef struct ct_sparse_search ct_sparse_search;
 ct_sparse_search *ct_sparse_search_new(ct_model *model);

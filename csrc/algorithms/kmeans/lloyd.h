@@ -18,8 +18,8 @@ typedef struct {
 ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options);
 
 /* A short run within a search, to a gain of `tol`; it ends measured. Long rows follow Hartigan's
- * rule, all at once, which reaches a lower cost in fewer passes. Each centre is then that of its rows,
- * but a row need not be at its nearest. */
+ * rule, all at once, which reaches a lower cost in fewer passes. Each centre is then that of its
+ * rows, but a row need not be at its nearest. */
 ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol);
 
 /* The costliest row of cluster j, or of all if j is -1, as last measured; -1 if none costs. */

@@ -18,6 +18,7 @@ sources += files(
   'model.c',
   'natural_breaks.c',
   'priced_centers.c',
+  'principal.c',
   'refine.c',
   'sample.c',
   'seeding.c',

@@ -76,7 +76,8 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
             memset(model->sums + 2 * j * d, 0, 2 * (size_t)d * sizeof(double));
     } else if (memcmp(ct_center(model, j), center, (size_t)d * sizeof(double))) {
         gap = ct_center_cost(model, ct_center(model, j), center);
-        model->drifts[j] = (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, gap))) * (1 + 0x1p-22f);
+        model->drifts[j] =
+            (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, gap))) * (1 + 0x1p-22f);
     } else {
         return 0;
     }

@@ -31,6 +31,7 @@ typedef struct {
     bool hartigan; /* if so, whether by Hartigan's rule, and not to the nearest centre */
     struct ct_yinyang *yinyang;
     struct ct_hamerly_search *hamerly;
+    struct ct_projections *projections;
     struct ct_transport *transport; /* NULL unless the clusters' sizes are limited */
     ptrdiff_t n_moved, *moved;      /* the rows that changed cluster in the last assignment */
     int32_t *old_labels;            /* of those rows */

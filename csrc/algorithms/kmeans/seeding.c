@@ -88,7 +88,8 @@ void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const ch
         ct_stage(model->pool, stage, k);
     seeding job;
     start_by_weight(&job, model);
-    ptrdiff_t *last = CT_NEW(&job.arena, ptrdiff_t, k), *previous = CT_NEW(&job.arena, ptrdiff_t, k);
+    ptrdiff_t *last = CT_NEW(&job.arena, ptrdiff_t, k),
+              *previous = CT_NEW(&job.arena, ptrdiff_t, k);
     if (ct_allocated(model->pool, &job.arena))
         ct_set_center_at_row(model, 0, draw(&job, random));
     while (model->k < k && ct_ok(model->pool)) {

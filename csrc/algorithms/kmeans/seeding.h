@@ -9,8 +9,9 @@
  * `stage` is NULL to report no progress. */
 void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage);
 
-/* A rougher start for large jobs, after k-means|| (Bahmani et al., 2012): rows are drawn in proportion
- * to their cost, many at a time. It takes little more than the first assignment would. */
+/* A rougher start for large jobs, after k-means|| (Bahmani et al., 2012): rows are drawn in
+ * proportion to their cost, many at a time. It takes little more than the first assignment would.
+ */
 void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage);
 
 /* k different rows. */

@@ -1,6 +1,6 @@
-/* Yinyang k-means (Ding et al., 2015) on the 8-bit screen. Among long rows the centres are all about
- * equally far apart, so Hamerly's one lower bound fails at the least drift of any of them. A bound
- * for each group of centres fails only by that group's drift, and is renewed by one panel. */
+/* Yinyang k-means (Ding et al., 2015) on the 8-bit screen. Among long rows the centres are all
+ * about equally far apart, so Hamerly's one lower bound fails at the least drift of any of them. A
+ * bound for each group of centres fails only by that group's drift, and is renewed by one panel. */
 #include "algorithms/kmeans/assign_screened.h"
 
 struct ct_yinyang {
@@ -59,7 +59,8 @@ static void measure_moves(ct_yinyang *state, bool hartigan) {
     const ct_center_codes *codes = &state->codes;
     double total = 0, count = 0;
     for (ptrdiff_t j = 0; hartigan && j < model->k; j++)
-        total += ct_wide_value(model->clusters[j].weight), count += (double)model->clusters[j].count;
+        total += ct_wide_value(model->clusters[j].weight),
+            count += (double)model->clusters[j].count;
     for (ptrdiff_t g = 0; g < CT_MOST_GROUPS; g++) {
         state->moves.shrink[g] = 1;
         state->moves.drift[g] = g < ct_count_groups(codes) ? 0 : -CT_FAR;

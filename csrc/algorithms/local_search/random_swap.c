@@ -47,7 +47,8 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
             memcpy(centers, trial, (size_t)k * bytes);
             best = found, n_fruitless = n_agreeing = 0;
         } else if (restarts) {
-            n_agreeing = found <= best * (1 + SAME_COST) ? n_agreeing + 1 : ct_max(n_agreeing - 1, 0);
+            n_agreeing =
+                found <= best * (1 + SAME_COST) ? n_agreeing + 1 : ct_max(n_agreeing - 1, 0);
         }
     }
     ct_arena_free(&arena);

@@ -13,8 +13,6 @@ enum {
     LOSS_PARTS = 4, /* separate sums, so that consecutive rows of one cluster need not wait */
 };
 
-static const double TRIANGLE_SLACK = 1 + 1e-4;
-
 static bool packs(const ct_space *space) { return space->methods->pack; }
 
 /* Short panels prune well and keep tiles in the cache. Long ones suit reading a matrix, and
@@ -150,6 +148,13 @@ void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
         find_two_nearest(s, s->n);
 }
 
+/* Each computed distance is within a share e of the true one. So a candidate at t from the pivot is
+ * computed to be at least t (1 - e) / (1 + e) - to_pivot from a row, by the triangle inequality. */
+static double triangle_slack(const ct_space *space) {
+    double error = ct_relative_error(space);
+    return (1 + error) / (1 - error);
+}
+
 static void measure_radii(ct_medoids *s, ptrdiff_t p) {
     ptrdiff_t o = p * s->panel_rows;
     for (ct_pivot_run *run = s->runs + s->first_run[p]; run < s->runs + s->first_run[p + 1];
@@ -157,7 +162,7 @@ static void measure_radii(ct_medoids *s, ptrdiff_t p) {
         double radius = 0;
         for (; o < run->end; o++)
             radius = ct_greater(radius, s->to_pivot[o] + s->second[o]);
-        run->radius = radius * TRIANGLE_SLACK;
+        run->radius = radius * triangle_slack(s->space);
     }
 }
 
@@ -202,7 +207,8 @@ void ct_sort_members(ct_medoids *s) {
     permute(s, s->second, sizeof *s->second);
     permute(s, s->nearest, sizeof *s->nearest);
     permute(s, s->second_nearest, sizeof *s->second_nearest);
-    s->prunes = pack_members(s) && s->space->obeys_triangle && s->n_placed > 2;
+    s->prunes = pack_members(s) && s->space->obeys_triangle && s->n_placed > 2 &&
+                ct_relative_error(s->space) < 0.5;
     if (s->prunes)
         choose_pivots(s);
 }

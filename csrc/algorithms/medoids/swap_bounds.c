@@ -3,7 +3,6 @@
 #include <float.h>
 
 #include "base/arith.h"
-#include "spaces/matrix.h"
 
 enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
 
@@ -119,7 +118,7 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
 /* The row of a matrix that can be summed where it lies, padding included; or NULL. */
 static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
     bool fits = !s->members.index && (s->n - row) * s->n >= ct_round_up(s->n, CHUNK);
-    return fits ? ct_matrix_row(s->space, row) : NULL;
+    return fits && s->space->stored_row ? s->space->stored_row(s->space, row) : NULL;
 }
 
 static void bound_task(void *context, ptrdiff_t task, int worker) {
@@ -147,11 +146,10 @@ static void bound_task(void *context, ptrdiff_t task, int worker) {
         ct_advance(s->pool, count);
 }
 
-/* Whole tiles where it can be. A square matrix is read best one row at a time. */
+/* Whole tiles, unless the space reads stored distances. */
 static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
-    const ct_matrix *matrix = ct_as_matrix(s->space);
-    if (matrix)
-        return matrix->condensed ? ct_clamp(wanted, 1, 8) : 1;
+    if (s->space->rows_at_once)
+        return ct_clamp(wanted, 1, s->space->rows_at_once);
     return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
 }
 

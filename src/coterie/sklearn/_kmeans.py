@@ -114,13 +114,16 @@ class KMeans(_Lloyd):
     copy_x: bool = True
     algorithm: str = "lloyd"
     metric: str = "euclidean"
+    effort: str = "normal"
     refine: bool | None = None
     min_size: int | None = None
     max_size: int | None = None
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> KMeansResult:
-        options |= self._lloyd_options() | {"refine": self.refine}
+        options |= self._lloyd_options() | {"effort": self.effort, "refine": self.refine}
         options |= {"min_size": self.min_size, "max_size": self.max_size}
+        if self.tol == KMeans.tol:  # the default, which follows the effort
+            del options["tol"]
         if self.n_init == "auto":
             runs = 10 if callable(init) or (isinstance(init, str) and init == "random") else 1
         else:
@@ -146,7 +149,7 @@ class BisectingKMeans(_Lloyd):
     bisecting_strategy : {"biggest_inertia", "largest_cluster"}
         Which cluster is split next.
     refine : bool
-        Whether Lloyd's iterations follow the splits. `max_iter` and `tol` govern those.
+        Whether Lloyd's iterations follow the splits, and on a small table the search of `KMeans`.
 
     Attributes
     ----------

@@ -65,7 +65,9 @@ class KeptCenters:
         return KeptCenters, (self.values, self.largest)
 
 
-def assign(problem: Problem, centers: Doubles, codes: _native.CenterCodes | None = None) -> Assignment:
+def assign(
+    problem: Problem, centers: Doubles, codes: _native.CenterCodes | None = None
+) -> Assignment:
     costs, weights, k = np.empty(problem.data.n), problem.weights, len(centers)
     labels = problem.sample().label(centers, costs, codes)
     totals = cluster_totals(labels, k, costs if weights is None else costs * weights)

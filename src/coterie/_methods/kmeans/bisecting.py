@@ -60,7 +60,9 @@ class BisectingResult(KMeansResult):
 
     def _problem_of(self, data: Data) -> Problem:
         halves = self.split_centers.reshape(-1, self.schema.n_columns)
-        return super()._problem_of(data) if self.refined or not len(halves) else Problem(data, halves)
+        return (
+            super()._problem_of(data) if self.refined or not len(halves) else Problem(data, halves)
+        )
 
     def _label(self, problem: Problem) -> Indices:
         if self.refined:

@@ -55,7 +55,9 @@ class Plan(NamedTuple):
         tol = self.final_tol
         if self.tol is None and self.search:  # the last, small gains cost the most passes
             tol = max(tol, min(3e-14 * self._pass_work(problem, model), _LOOSEST_TOL) / self.search)
-        model.lloyd(self.max_iter, tol, self.incremental, self.split_empty, self.search, next(seeds))
+        model.lloyd(
+            self.max_iter, tol, self.incremental, self.split_empty, self.search, next(seeds)
+        )
         return model
 
     def fit_quickly(

@@ -18,7 +18,6 @@ from .result import KMeansResult
 from .starts import read_init
 
 
-
 def kmeans(
     X: Any,
     k: int,

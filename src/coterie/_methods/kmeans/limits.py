@@ -46,7 +46,13 @@ class SizeLimits(NamedTuple):
             require_memory(80 * n + 16 * k * k, "Size limits on {:,} clusters", "Lower k.", (k,))
 
     def iterate(
-        self, data: Data, model: _native.Model, max_iter: int, tol: float, effort: float = 0, bits: int = 0
+        self,
+        data: Data,
+        model: _native.Model,
+        max_iter: int,
+        tol: float,
+        effort: float = 0,
+        bits: int = 0,
     ) -> None:
         """Lloyd's iterations within any limits. With an `effort`, a search comes first."""
         if self:

@@ -292,16 +292,19 @@ class KMeansResult(CenteredResult):
         progress: ProgressOption,
         again: bool = False,
     ) -> Problem:
+        at = positions_in(self, X)
         X, sample_weight = split_weights(X, sample_weight)
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if again and len(data.dropped) == len(self.labels):
-            names = self.names
-            sample_weight = self.sample_weight if sample_weight is None else sample_weight
+            names = None if self.names is None else self.names[at]
+            if sample_weight is None and self.sample_weight is not None:
+                sample_weight = self.sample_weight[at]
         else:
             names = split_names(X, None)[1]
         weights = read_weights(sample_weight, len(data.dropped))
         weights = None if weights is None or not data.n else weights[~data.dropped]
-        return Problem(replace(data, weights=weights, names=names), self.scaled_centers, self._kept.largest)
+        data = replace(data, weights=weights, names=names, index=index_of(X))
+        return Problem(data, self.scaled_centers, self._kept.largest)
 
     def _edit(
         self,

@@ -1,0 +1,35 @@
+/* A screen for long rows that lie near a few principal axes, such as images, whose neighbours are
+ * too close for 8 bits to tell apart. A point's projection holds its parts along those axes, and
+ * the length of the rest. No two projections are farther apart than their points. */
+#pragma once
+
+#include "algorithms/kmeans/model.h"
+#include "spaces/axes.h"
+
+/* Lengths are times the model's scale. */
+typedef struct ct_projections {
+    ct_axes axes;
+    ct_points rows;    /* float32, by position; `values` is NULL until they are needed */
+    ct_points centers; /* float64 */
+    double *sizes;     /* each centre's distance from the axes' origin */
+    double error;      /* rounding moves a projection by less than this share of its size */
+    double *scratch;
+    ptrdiff_t n_asked;
+    bool pays;
+} ct_projections;
+
+/* For an assignment: those of the rows and the present centres, or NULL if they would not pay. */
+const ct_projections *ct_useful_projections(ct_model *model);
+
+/* How much the projections of two points can overstate their `distance`, if one of the points is
+ * within `size` of the origin. */
+static inline double ct_projection_error(const ct_projections *projections, double distance,
+                                         double size) {
+    return projections->error * (distance + 2 * size) + 0x1p-100;
+}
+
+/* A lower bound on the distance between points whose projections are this far apart. */
+static inline double ct_unprojected(const ct_projections *projections, double distance,
+                                    double size) {
+    return ct_greater(distance - ct_projection_error(projections, distance, size), 0);
+}
