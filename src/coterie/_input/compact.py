@@ -16,7 +16,7 @@ class CompactData(Data):
 
     @cached_property
     def space(self) -> _native.Space:
-        return _native.CompactSpace(self.pool, self.rows, self.metric.name)
+        return _native.CompactSpace(self.pool, np.asarray(self.rows), self.metric.name)
 
     def keep(self, rows: Any) -> Any:
         return super().keep(rows).astype(float)

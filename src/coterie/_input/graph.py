@@ -41,7 +41,7 @@ def read_graph(
 def refuse_unannounced_graph(X: Any) -> None:
     """For a call without `metric`, by a method that takes rows or a graph."""
     X = listed_rows(X, "X")
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) != 2 or not shape[0] == shape[1] > 1:
         return
     if is_sparse(X) or _is_symmetric(np.asarray(X)):
@@ -71,7 +71,7 @@ def read_edge_weights(X: Any, argument: str) -> Sparse:
 
 
 def _read_dense(X: Any, argument: str) -> Sparse:
-    array = np.asarray(X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else X)
+    array = np.asarray(np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X)
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise (TypeError if array.ndim in (0, 2) else ValueError)(
             f"{argument} must be a matrix of weights, as a SciPy sparse matrix or a 2-D array of "

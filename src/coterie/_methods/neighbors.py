@@ -313,7 +313,8 @@ def nearest(data: Data, k: int, queries: Data | None = None) -> tuple[Indices, D
     """The k nearest of prepared rows, for each of `queries` or for each of its own rows."""
     indices, distances = room_for_neighbors((queries or data).n, k)
     if len(indices):
-        _native.k_nearest(data.pool, data.space, queries and queries.space, indices, distances)
+        asking = queries.space if queries else None
+        _native.k_nearest(data.pool, data.space, asking, indices, distances)
     return indices, distances
 
 
@@ -333,7 +334,7 @@ def room_for_neighbors(n: int, k: int) -> tuple[Indices, Doubles]:
 
 
 def _pairs(data: Data, radius: float, queries: Data | None) -> _Entries:
-    pool, asking = data.pool, queries and queries.space
+    pool, asking = data.pool, queries.space if queries else None
     if not (data.n and (queries or data).n):
         return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
     index = _native.NeighborIndex(pool, data.space, asking, radius=max(radius, 5e-324))
@@ -401,7 +402,7 @@ def _prepare(
     else:
         pair = prepare_pair(X, query, metric=metric, names=names, argument="query", **options)
         schema = replace(pair[0].schema, allows_infinity=True)
-        return _Search(*(replace(side, schema=schema) for side in pair))
+        return _Search(replace(pair[0], schema=schema), replace(pair[1], schema=schema))
     return _Search(data, stored=None if query is None else stored_blocks(query, data.n, "query"))
 
 

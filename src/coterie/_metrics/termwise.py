@@ -96,8 +96,9 @@ class JensenShannon(BaseMetric, keywords=["jensenshannon"]):
         return _native.TermwiseSpace(data.pool, shares, self.name, single=data.schema.single)
 
     def could_encode(self, rows: Rows, n_columns: int) -> bool:
-        is_dense = super().could_encode(rows, n_columns) and isinstance(rows, np.ndarray)
-        return is_dense and rows.dtype == float and np.array_equal(rows, np.clip(rows, 0, 1))
+        if not (isinstance(rows, np.ndarray) and super().could_encode(rows, n_columns)):
+            return False
+        return rows.dtype == float and np.array_equal(rows, np.clip(rows, 0, 1))
 
 
 def _summable_rows(data: Data) -> Doubles:

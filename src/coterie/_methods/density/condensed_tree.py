@@ -52,7 +52,7 @@ class Hierarchy:
         return CondensedTree(self._clusters(min_size, *rows), *rows)
 
     def _clusters(self, min_size: int, *rows: Any) -> NDArray[Any]:
-        table = np.empty((1 + 2 * self.n // min_size, len(CLUSTER)))
+        table = np.empty((1 + 2 * self.n // min_size, CLUSTER.itemsize // 8))
         count = _native.condense_tree(self.pool, self.links, self.lambdas, min_size, table, *rows)
         return table[:count].view(CLUSTER)[:, 0]
 

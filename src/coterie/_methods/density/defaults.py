@@ -48,7 +48,7 @@ def fit_without_fragments(data: Data, passes: Passes) -> Fit:
         # is taken only now that the next has not shown clusters that are well apart.
         if fewest == 0:
             return best
-        if (fragments := np.count_nonzero(is_close & (sizes < 2 * fit.min_samples))) < fewest:
+        if (fragments := int(np.sum(is_close & (sizes < 2 * fit.min_samples)))) < fewest:
             best, fewest = fit, fragments
         if len(sizes) == 1 or fit.min_samples > n**0.5:
             return best

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Annotated, Self
+from dataclasses import replace
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -125,7 +126,8 @@ class MixtureModel(Record):
 
     def copy(self) -> Self:
         fields = self._fields().items()
-        return type(self)(**{n: v.copy() if isinstance(v, np.ndarray) else v for n, v in fields})
+        arrays: dict[str, Any] = {n: v.copy() for n, v in fields if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
 
     def matrices(self) -> Doubles:
         """The k x d x d covariances."""
