@@ -50,6 +50,7 @@ EXAMPLES = {
     "k-distance": (NUMBERS, lambda X: ct.k_distance(X, 3, **READ)),
     "tree": (NUMBERS, lambda X: ct.agglomerative(X, **READ)),
     "cut": (TABLE, lambda X: ct.divisive(X, metric="gower").cut(k=3)),
+    "explanation": (TABLE, lambda X: ct.divisive(X, metric="gower").cut(k=4).explain(X)),
     "silhouette": (NUMBERS, lambda X: ct.silhouette(X, LABELS, **READ)),
     "evaluation": (NUMBERS, lambda X: ct.evaluate(X, LABELS, **READ)),
     "comparison": (TABLE, lambda X: ct.compare(LABELS, X["size"])),

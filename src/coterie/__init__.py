@@ -25,6 +25,7 @@ from ._methods.density.lumbermark import (
 )
 from ._methods.density.optics import OPTICSResult as OPTICSResult, optics as optics
 from ._methods.distances import cdist as cdist, pdist as pdist
+from ._methods.explain.explanation import Explanation as Explanation
 from ._methods.graph.leiden import LeidenResult as LeidenResult, leiden as leiden
 from ._methods.graph.spectral import SpectralResult as SpectralResult, spectral as spectral
 from ._methods.hierarchy import LanceWilliams as LanceWilliams, Tree as Tree

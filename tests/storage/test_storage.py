@@ -49,7 +49,7 @@ def assert_same(found, expected, rtol=0):
 
 
 def assert_predicts_its_labels(result, name):
-    if hasattr(result, "predict"):
+    if hasattr(result, "predict") and hasattr(result, "labels"):
         assert_array_equal(result.predict(EXAMPLES[name][0]), result.labels)
 
 

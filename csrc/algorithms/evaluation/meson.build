@@ -6,4 +6,5 @@ sources += files(
   'moments.c',
   'nearness.c',
   'pair_summary.c',
+  'splits.c',
 )

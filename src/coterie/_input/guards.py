@@ -50,6 +50,10 @@ def warn_if_totalled(numbers: Numbers) -> None:
                 )
 
 
+def is_named_like_id(name: object) -> bool:
+    return bool(re.fullmatch(_ID_NAME, str(name).strip()))
+
+
 def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
     """Of a column that counts the rows, or is named like an id and has room for one a row."""
     if numbers.names is None or len(numbers.names) < 2:
@@ -59,7 +63,7 @@ def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
     is_counter = (n >= _LONG_COUNTER) & (extent == n - 1) & (least >= 0) & (least <= 1)
     for j in np.flatnonzero(could_be).tolist():
         counts = is_counter[j] and math.isclose(summary.deviation()[j] ** 2, n[j] * (n[j] + 1) / 12)
-        if counts or re.fullmatch(_ID_NAME, str(numbers.names[j]).strip()):
+        if counts or is_named_like_id(numbers.names[j]):
             warn(
                 f"{numbers.label(j)} looks like an id, which tells nothing of groups. Pass "
                 f"names={numbers.names[j]!r} to keep it out of the distances, or drop it"

@@ -8,20 +8,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import INDEX, Result
 from .._core.row_order import IndexHashes, in_fit_order
+from .._core.threads import ProgressOption, make_pool
 from .._core.types import Flags, Indices
 from .._input import Data, Schema
+from .._plot.clusters import draw_clusters
+from .._plot.outlines import Outline
 from .._plot.plane import Plane
-from .._plot.style import axes, draw_clusters
+from .._plot.style import axes
 from .._storage import require, within
 from .columns import Columns
+from .explain.explanation import Explanation, explain
 from .profile import profile
 from .projection import project
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_NAMED_ROWS = 60  # in a picture, by default
 
 
 class Clustering(Result):
@@ -61,7 +68,7 @@ class Clustering(Result):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.labels, dtype) if copy else np.asarray(self.labels, dtype)
 
-    def profile(self, table: Any) -> Any:
+    def profile(self, table: Any, *, detail: bool = False) -> Any:
         """Describe each cluster beside the whole, in the table's own units.
 
         Parameters
@@ -69,6 +76,9 @@ class Clustering(Result):
         table : data frame or array
             The rows of the fit, with any columns, fitted or not. They go by position, unless a
             pandas frame has the index of the fit in another order.
+        detail : bool
+            Add each column's spread (``"x sd"``), its difference from the whole table in that
+            table's standard deviations (``"x vs all"``), and what ``"stands out"``, in words.
 
         Returns
         -------
@@ -77,14 +87,59 @@ class Clustering(Result):
             each column of numbers or times, and the commonest value of any other column with its
             share. Missing values are skipped.
         """
-        columns = Columns(in_fit_order(self, table), self.schema, "table")
-        self._check_length(columns.n, "table")
+        one_of("detail", detail, (True, False))
+        columns = self._columns_of(table)
         is_noise = (self.labels < 0) & ~self.dropped
         titles = [*range(self.n_clusters), *(["noise"] if is_noise.any() else [])]
-        return profile(columns, np.where(is_noise, self.n_clusters, self.labels), titles)
+        return profile(columns, np.where(is_noise, self.n_clusters, self.labels), titles, detail)
+
+    def explain(
+        self,
+        table: Any,
+        *,
+        max_leaves: int | None = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Explanation:
+        """Describe each cluster by a short rule, in the table's own columns and units.
+
+        The rules are the leaves of a small threshold tree, as proposed by Dasgupta, Frost,
+        Moshkovitz and Rashtchian (2020). It is grown from the labels alone, by Gini's impurity, so
+        it suits every method. Time is O(nd) for each level of the tree, and memory is 8 bytes for
+        each value.
+
+        Parameters
+        ----------
+        table : data frame or array
+            The rows of the fit, matched as in `profile`, with any columns: numbers, times and
+            categories, with or without gaps, fitted or not. Names and ids are passed over.
+        max_leaves : int, optional
+            The most clauses in all the rules together. By default a clause is added only if it
+            puts right about 5% of a cluster.
+
+        Examples
+        --------
+        >>> import coterie as ct
+        >>> table = {"age": [23, 25, 31, 58, 61, 64], "visits": [1, 3, 2, 2, 1, 3]}
+        >>> ct.agglomerative(table).cut(2).explain(table).rules
+        ('age <= 40', 'age > 40')
+        """
+        if max_leaves is not None:
+            max_leaves = whole_number("max_leaves", max_leaves, 1)
+        pool, columns = make_pool(threads, progress), self._columns_of(table)
+        fitted = set(self.kinds or ())
+        return explain(
+            pool, columns, self.labels, self.n_clusters, ~self.dropped, fitted, max_leaves
+        )
 
     def plot(
-        self, X: Any, columns: Sequence[Hashable] | None = None, *, ax: Axes | None = None
+        self,
+        X: Any,
+        columns: Sequence[Hashable] | None = None,
+        *,
+        outline: Outline = "auto",
+        show_names: bool | None = None,
+        ax: Axes | None = None,
     ) -> Axes:
         """Draw the clusters, and their centres if the method has any. Returns the axes.
 
@@ -95,13 +150,32 @@ class Clustering(Result):
         columns : two names or positions
             Any two columns of X. By default the fit's own if it had at most two, and else the
             leading principal components of the rows as the fit scaled them.
+        outline : {"auto", "hull", "ellipse", None}
+            What to draw around each cluster: its convex hull, or the ellipse that holds 95% of a
+            Gaussian. By default a mixture has ellipses, and other clusters have hulls unless those
+            would overlap much.
+        show_names : bool, optional
+            Whether to write the rows' names beside them. By default, for up to 60 rows whose names
+            are not numbers.
         """
+        one_of("outline", outline, ("auto", "hull", "ellipse", None))
         plane = project(in_fit_order(self, X), self.schema, columns)
-        self._check_length(len(plane.points), "X")
-        ax = axes(ax, (7.2, 4.8))
-        self._draw(ax, plane)
+        self._check_length(n := len(plane.points), "X")
+        if one_of("show_names", show_names, (None, True, False)) is None:
+            is_few = n <= _MOST_NAMED_ROWS and self.names is not None
+            show_names = is_few and np.asarray(self.names).dtype.kind not in "iuf"
+        names = (np.arange(n) if self.names is None else self.names) if show_names else None
+        if outline == "auto" and any(axis.categories is not None for axis in plane.axes):
+            outline = None
+        ax = axes(ax, (7.2, 4.8) if self.n_clusters <= 20 and names is None else (9, 6.5))
+        self._draw(ax, plane, outline=outline, names=names)
         plane.label(ax)
         return ax
+
+    def _columns_of(self, table: Any) -> Columns:
+        columns = Columns(in_fit_order(self, table), self.schema, "table")
+        self._check_length(columns.n, "table")
+        return columns
 
     def _check_length(self, n: int, argument: str) -> None:
         if n != len(self.labels):
@@ -109,13 +183,14 @@ class Clustering(Result):
                 f"{argument} has {count(n, 'row')}, but the clustering has {len(self.labels):,}"
             )
 
-    def _draw(self, ax: Axes, plane: Plane) -> None:
+    def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
         centers = None
         if (medoids := getattr(self, "medoids", None)) is not None:
             centers = plane.points[medoids]
         elif hasattr(self, "centers"):
             centers = plane.place(self.centers)
-        draw_clusters(ax, plane.points[~self.dropped], self.labels[~self.dropped], centers)
+        points = np.where(self.dropped[:, np.newaxis], np.nan, plane.points)
+        draw_clusters(ax, points, self.labels, centers=centers, **options)
 
     def _extent(self) -> list[str]:
         dropped = int(self.dropped.sum())

@@ -1,4 +1,4 @@
-"""A table's columns one at a time, in the user's own units, for profiles and pictures."""
+"""A table's columns one at a time, in the user's own units, for profiles, rules and pictures."""
 
 from __future__ import annotations
 
@@ -56,18 +56,27 @@ class Columns:
         """Flags count as categories. Levels are sorted, unless the user gave them an order."""
         if isinstance(self._source, Sparse):
             return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
-        column = self._source.select([position]).columns[0]
-        if column.levels is None and column.values.dtype == bool:
-            codes, levels = column.factorized
-            return Column(column.label, codes, levels, column.type)
-        if column.levels is None or column.type.ordered or column.type.name == "category":
-            return column
-        ranks, in_order = encode(list(column.levels), column.label)
-        return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
+        return _with_levels(self._source.select([position]).columns[0])
+
+    def __iter__(self) -> Iterator[Column]:
+        """As `at` gives them, and sooner."""
+        if isinstance(self._source, Sparse):
+            return map(self.at, range(len(self.names)))
+        return map(_with_levels, self._source.columns)
 
     @cached_property
     def _by_column(self) -> Sparse:
         return self._source.transposed()
+
+
+def _with_levels(column: Column) -> Column:
+    if column.levels is None and column.values.dtype == bool:
+        codes, levels = column.factorized
+        return Column(column.label, codes, levels, column.type)
+    if column.levels is None or column.type.ordered or column.type.name == "category":
+        return column
+    ranks, in_order = encode(list(column.levels), column.label)
+    return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
 
 
 def as_numbers(column: Column) -> Doubles:

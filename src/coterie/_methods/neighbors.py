@@ -19,7 +19,7 @@ from .._core.types import Doubles, Floats, Indices, Missing, Scale
 from .._input import Data, Metric, Sparse, as_metric, prepare, prepare_pair
 from .._input.sparse import is_sparse
 from .._input.stored_distances import prepare_graph, stored_blocks
-from .._plot import style
+from .._plot.distances import draw_histograms
 from .._storage import require, within
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Neighbors(Result):
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw histograms of the distance to the nearest row and to the k-th."""
         shown = {"nearest": self.distances[:, 0], f"neighbour {self.k}": self.distances[:, -1]}
-        return _histograms(ax, dict(list(shown.items())[: self.k]), "rows")
+        return draw_histograms(ax, dict(list(shown.items())[: self.k]), "rows")
 
     def _check(self) -> None:
         super()._check()
@@ -131,7 +131,7 @@ class Pairs(Result):
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw a histogram of the distances."""
-        return _histograms(ax, {f"within {self.radius:.4g}": self.distances}, "pairs")
+        return draw_histograms(ax, {f"within {self.radius:.4g}": self.distances}, "pairs")
 
     def _check(self) -> None:
         super()._check()
@@ -163,16 +163,6 @@ def _both_ways(rows: Indices, columns: Indices, distances: Floats) -> _Entries:
 def _csr_matrix(rows: Indices, columns: Indices, distances: Floats, shape: tuple[int, int]) -> Any:
     starts = np.searchsorted(rows, np.arange(shape[0] + 1))
     return import_extra("scipy.sparse", "graph").csr_matrix((distances, columns, starts), shape)
-
-
-def _histograms(ax: Axes | None, distances: dict[str, Floats], counted: str) -> Axes:
-    ax = style.axes(ax)
-    for i, (label, values) in enumerate(distances.items()):
-        finite = values[np.isfinite(values)].astype(float)
-        ax.hist(finite, bins=50, histtype="step", color=style.color(i), label=label)
-    ax.set(xlabel="distance", ylabel=counted)
-    ax.legend(frameon=False)
-    return ax
 
 
 def neighbors(

@@ -132,15 +132,10 @@ def _on_components(data: Data) -> Plane:
     centered = points - mean
     unit = max(centered.max(), -centered.min()) or 1  # keeps the squares in range
     centered /= unit
-    variances, basis = _leading_two(centered.T @ centered)
-    total = np.vdot(centered, centered) or 1
-    first, second = (
-        Axis(f"principal component {j + 1} ({v / total:.0%} of the variance)")
-        for j, v in enumerate(variances)
-    )
+    _, shares, basis = _leading_two(centered.T @ centered)
     return Plane(
         data.expand(centered @ basis * unit, np.nan),
-        (first, second),
+        _with_shares("principal component", shares),
         lambda centers: (vectors(schema.prepare(centers)) - mean) @ basis,
     )
 
@@ -156,7 +151,8 @@ def _on_landmarks(data: Data) -> Plane:
     power = 1 if data.metric.is_squared else 2
     squares = (among / unit) ** power
     means = squares.mean(axis=0)
-    variances, basis = _leading_two((means + means[:, np.newaxis] - squares - means.mean()) / 2)
+    products = (means + means[:, np.newaxis] - squares - means.mean()) / 2
+    variances, shares, basis = _leading_two(products)
     basis *= unit ** (power / 2) / 2 / np.sqrt(np.where(variances > 1e-9, variances, np.inf))
 
     def locate(rows: Data, fitted: Data) -> Doubles:
@@ -169,13 +165,27 @@ def _on_landmarks(data: Data) -> Plane:
     def place(centers: Any) -> Doubles:
         return locate(*data.schema.prepare(centers).beside(data.rows))
 
-    axes = Axis("principal coordinate 1"), Axis("principal coordinate 2")
-    return Plane(data.expand(locate(data, data), np.nan), axes, place)
+    points = locate(data, data)
+    if data.n > len(marks):  # the axes fit the landmarks better than they do the other rows
+        spreads = (points / unit ** (power / 2)).var(axis=0) * len(marks)
+        shares *= np.minimum(spreads / np.maximum(variances, 1e-9), 1)
+    axes = _with_shares("principal coordinate", shares, "about " * (data.n > len(marks)))
+    return Plane(data.expand(points, np.nan), axes, place)
 
 
-def _leading_two(symmetric: Doubles) -> tuple[Doubles, Doubles]:
-    """Eigenvalues and eigenvectors, each with its largest entry positive."""
+def _with_shares(name: str, shares: Doubles, hedge: str = "") -> tuple[Axis, Axis]:
+    first, second = (
+        Axis(f"{name} {j} ({hedge}{share:.0%} of the variance)")
+        for j, share in enumerate(shares, 1)
+    )
+    return first, second
+
+
+def _leading_two(symmetric: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """Eigenvalues, their shares of the positive ones, and vectors with a positive largest entry."""
     values, vectors = np.linalg.eigh(symmetric)
+    values = np.maximum(values, 0)
     chosen = [-1, max(-2, -len(values))]
-    values, vectors = values[chosen], vectors[:, chosen]
-    return np.maximum(values, 0), vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
+    vectors = vectors[:, chosen]
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
+    return values[chosen], values[chosen] / (values.sum() or 1), vectors * signs

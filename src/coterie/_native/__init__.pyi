@@ -10,6 +10,7 @@ from .neighbors import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .reachability import *  # noqa: F403
 from .spaces import *  # noqa: F403
+from .splits import *  # noqa: F403
 from .stopping import *  # noqa: F403
 from .tables import *  # noqa: F403
 from .thread_pool import *  # noqa: F403

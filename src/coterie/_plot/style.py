@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core.checks import import_extra
 from .._core.sorting import argsort
@@ -12,8 +15,9 @@ from .._core.types import Doubles, Indices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
-# Okabe and Ito's colours, and two of Tol's. With 8 markers, 72 clusters each have their own look.
+# Okabe and Ito's colours, and two of Tol's. They are safe for colour-blind readers.
 COLORS = (
     "#0072B2",
     "#E69F00",
@@ -26,6 +30,8 @@ COLORS = (
     "#882255",
 )
 MARKERS = "os^DvP<>"
+_N_COLORS = 63  # with no factor in common with the number of markers
+N_LOOKS = _N_COLORS * len(MARKERS)
 GREY, INK = "#999999", "#222222"
 
 
@@ -40,7 +46,28 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
 
 
 def color(cluster: int) -> str:
-    return GREY if cluster < 0 else COLORS[cluster % len(COLORS)]
+    return GREY if cluster < 0 else _palette()[cluster % _N_COLORS]
+
+
+@functools.cache
+def _palette() -> tuple[str, ...]:
+    """After `COLORS`, each is the farthest from all before it (Glasbey et al., 2007)."""
+
+    def perceived(rgb: NDArray[Any]) -> Doubles:
+        """Roughly: lightness, red against green, and yellow against blue."""
+        return rgb @ np.array([[0.4, 0.75, 0.15], [0.55, -0.55, 0], [0.2, 0.2, -0.4]]).T
+
+    choices = np.indices((16, 16, 16)).reshape(3, -1).T * 17
+    places = perceived(choices)
+    is_visible = (places[:, 0] > 55) & (places[:, 0] < 265) & (np.ptp(choices, axis=1) > 60)
+    choices, places = choices[is_visible], places[is_visible]
+    colors, room = [*COLORS], np.full(len(choices), np.inf)
+    for i in range(_N_COLORS - 1):
+        latest = perceived(np.array([*bytes.fromhex(colors[i][1:])]))
+        room = np.minimum(room, np.linalg.norm(places - latest, axis=1))
+        if i == len(colors) - 1:
+            colors.append("#" + bytes(choices[room.argmax()].tolist()).hex().upper())
+    return tuple(colors)
 
 
 def marker(cluster: int) -> str:
@@ -56,55 +83,28 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def shortened(name: object, longest: int = 40) -> str:
+    """On one line, and `literal`."""
+    text = str(name)
+    text = text if text.isprintable() else repr(text)[1:-1]
+    return literal(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def extent_in_points(ax: Axes) -> tuple[float, float]:
+    """Its width and height before any layout, which changes them a little."""
+    return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi
+
+
+def name_ticks(axis: Axis, texts: Sequence[str], rotation: float = 0) -> None:
+    """At 0, 1 and so on, within limits already set. Crowded names shrink, and then thin out."""
+    length = extent_in_points(axis.axes)[axis is axis.axes.yaxis]
+    room = length / abs(np.diff(axis.get_view_interval())[0])
+    size = float(np.clip(0.8 * room, 6, 9))
+    step = int(np.ceil(size / 0.81 / room))
+    axis.set_ticks(range(0, len(texts), step), texts[::step], rotation=rotation, fontsize=size)
+    axis.set_tick_params(length=0)
+
+
 def members_of(labels: Indices, k: int) -> list[Indices]:
     """The rows with each label from 0 to k - 1."""
     return np.split(argsort(labels), np.cumsum(np.bincount(labels, minlength=k))[:-1])
-
-
-def draw_clusters(
-    ax: Axes, points: Doubles, labels: Indices, centers: Doubles | None = None
-) -> None:
-    """Scatter n x 2 points by cluster, with a legend or, once colours repeat, a number on each."""
-    size = point_size(len(points))
-    groups = members_of(labels + 1, 0)
-    is_crowded = labels.max() >= len(COLORS)
-    for cluster, members in enumerate(groups, -1):
-        shown = points[members][np.isfinite(points[members]).all(axis=1)]
-        if not len(shown):
-            continue
-        ax.plot(  # much faster than scatter
-            *shown.T,
-            marker(cluster),
-            color=color(cluster),
-            markersize=size,
-            markeredgewidth=0.7 if cluster < 0 else 0,
-            alpha=0.8,
-            rasterized=len(points) > 10_000,
-            label="noise" if cluster < 0 else None if is_crowded else str(cluster),
-        )
-        if is_crowded and cluster >= 0 and len(groups) <= 150:
-            _number(ax, cluster, shown)
-    if centers is not None:
-        style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}
-        ax.plot(*centers.T, "X", markersize=6 if is_crowded else 10, label="centre", **style)
-    if ax.get_legend_handles_labels()[0]:
-        title = None if is_crowded else "cluster"
-        legend = ax.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        for line in legend.get_lines():
-            line.set_markersize(7)
-
-
-def _number(ax: Axes, cluster: int, points: Doubles) -> None:
-    """At the point nearest the middle, which in a ring is not the middle itself."""
-    from matplotlib.patheffects import withStroke
-
-    place = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
-    ax.annotate(
-        str(cluster),
-        (place[0], place[1]),
-        xytext=(3, 3),
-        textcoords="offset points",
-        fontsize=8,
-        color=INK,
-        path_effects=[withStroke(linewidth=2, foreground="white")],
-    )

@@ -91,9 +91,13 @@ class LazyClustering(Lazy, Clustering):
         """
         return predictor(self)
 
-    def profile(self, table: Any) -> Any:
+    def profile(self, table: Any, **options: Any) -> Any:
         refuse_dask(table, "table")
-        return self.compute().profile(table)
+        return self.compute().profile(table, **options)
+
+    def explain(self, table: Any, **options: Any) -> Any:
+        refuse_dask(table, "table")
+        return self.compute().explain(table, **options)
 
     def plot(self, X: Any, columns: Sequence[Hashable] | None = None, **options: Any) -> Any:
         refuse_dask(X, "X")

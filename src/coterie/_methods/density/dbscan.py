@@ -20,7 +20,6 @@ from ..._storage import require
 from ..clustering import Clustering, check_kept_rows, clustering_fields
 from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
 from .passes import MinSamples, Passes, prepare_passes, read_min_samples
-from .picture import draw_roles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,9 +89,8 @@ class DBSCANResult(Clustering):
             _native.graph_nearest_cores(pool, block, self.eps, self.is_core, found[-1])
         return np.concatenate(found)
 
-    def _draw(self, ax: Axes, plane: Plane) -> None:
-        shown = ~self.dropped
-        draw_roles(ax, plane.points[shown], self.labels[shown], self.is_border[shown])
+    def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
+        super()._draw(ax, plane, is_border=self.is_border, **options)
 
     @cached_property
     def _core_labels(self) -> Indices:

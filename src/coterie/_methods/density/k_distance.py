@@ -12,7 +12,7 @@ from ..._core.result import Result
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Flags, Missing, Scale
 from ..._input import Metric
-from ..._plot import style
+from ..._plot.distances import draw_k_distances
 from .knee import k_distances_and_knee
 from .passes import prepare_passes, read_min_samples
 
@@ -46,21 +46,7 @@ class KDistance(Result):
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the sorted distances and their knee. Far outliers run off the top."""
-        ax = style.axes(ax)
-        heights = np.sort(self.distances[np.isfinite(self.distances)])
-        n_core = int(np.searchsorted(heights, self.knee, "right"))
-        ax.plot(np.arange(1, len(heights) + 1), heights, color=style.color(0))
-        label = f"knee: eps = {self.knee:.4g}, {n_core:,} of {len(heights):,} rows core"
-        ax.axhline(self.knee, color=style.color(3), linestyle="--", linewidth=1, label=label)
-        ax.plot(n_core, self.knee, "o", color=style.color(3))
-        top = max(self.knee, min(heights[-1], 3 * heights[int(0.99 * (len(heights) - 1))]))
-        ax.set(
-            xlabel="rows, sorted",
-            ylabel=f"k-distance (min_samples = {self.min_samples})",
-            ylim=(0, 1.05 * min(top, 10 * self.knee)),
-        )
-        ax.legend(loc="upper left", frameon=False)
-        return ax
+        return draw_k_distances(ax, self.distances, self.knee, self.min_samples)
 
     def _extent(self) -> list[str]:
         return [count(len(self.distances), "row")]

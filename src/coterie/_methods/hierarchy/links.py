@@ -9,6 +9,7 @@ import numpy as np
 from ... import _native
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Indices
+from ..._plot.trees import Layout
 
 
 def read_links(Z: Any) -> Doubles:
@@ -44,3 +45,7 @@ def node_starts(links: Doubles) -> Indices:
     starts = np.empty(2 * len(links) + 1, np.intp)
     _native.tree_starts(make_pool(1, None), links, starts)
     return starts
+
+
+def layout(links: Doubles) -> Layout:
+    return Layout(links, node_starts(links))

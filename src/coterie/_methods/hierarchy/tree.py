@@ -17,11 +17,14 @@ from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Metric, Schema, prepare
 from ..._input.rows import check_names, read_names
+from ..._plot.heatmap import draw_heatmap
+from ..._plot.trees import draw_dendrogram, draw_nested
 from ..clustering import Clustering
+from ..columns import Columns, fitted_columns
 from ..projection import project
-from .links import node_starts, read_links
+from .heatmap import column_tree, heatmap_values, z_scores
+from .links import layout, read_links
 from .newick import newick
-from .pictures import draw_dendrogram, draw_nested
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -112,9 +115,7 @@ class Tree(Result):
     @property
     def order(self) -> Indices:
         """The leaves as the dendrogram shows them from left to right, as rows of the input."""
-        order = np.empty(self.n_leaves, np.intp)
-        order[node_starts(self.linkage)[: self.n_leaves]] = np.flatnonzero(~self.dropped)
-        return order
+        return np.flatnonzero(~self.dropped)[layout(self.linkage).order]
 
     @property
     def coefficient(self) -> float:
@@ -245,12 +246,59 @@ class Tree(Result):
         """
         max_leaves = whole_number("max_leaves", max_leaves, 2)
         upright = one_of("orientation", orientation, ("top", "right")) == "top"
-        labels = self._leaf_labels(
-            self._widest_gap() if k is None and height is None else k, height
-        )
-        return draw_dendrogram(
-            ax, self.linkage, self._leaf_names(), labels, height, max_leaves, upright
-        )
+        tree, labels = layout(self.linkage), self._shown_labels(k, height)
+        return draw_dendrogram(ax, tree, self._leaf_names(), labels, height, max_leaves, upright)
+
+    def plot_heatmap(
+        self,
+        X: Any,
+        k: int | None = None,
+        *,
+        height: float | None = None,
+        standardize: bool | None = None,
+        cluster_columns: bool = True,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw a table in colours, with this tree beside its rows and another above its columns.
+
+        Parameters
+        ----------
+        X : data frame or array
+            The rows of the fit. If it has the fit's columns, those are drawn, and else all.
+            Each category is a column of its own, and gaps are grey.
+        k, height
+            The cut that is marked, as in `plot`.
+        standardize : bool, optional
+            Whether to show each column's z-scores. By default, unless the fit took exactly these
+            columns as numbers, without a `scale`.
+        cluster_columns : bool
+            Whether to order the columns by their own tree: average linkage of the values shown.
+
+        Examples
+        --------
+        >>> import coterie as ct
+        >>> X = [[1, 200, 3], [2, 210, 4], [9, 800, 1], [8, 790, 0]]
+        >>> ax = ct.agglomerative(X, scale="zscore").ordered(X).plot_heatmap(X, 2)
+        """
+        one_of("standardize", standardize, (None, True, False))
+        one_of("cluster_columns", cluster_columns, (True, False))
+        tree, labels, schema = layout(self.linkage), self._shown_labels(k, height), self.schema
+        X = in_fit_order(self, X)
+        fitted = schema and fitted_columns(schema, X)
+        table = Columns(X if fitted is None else fitted, schema)
+        if table.n != len(self.dropped):
+            raise ValueError(f"X has {table.n} rows, but the tree {len(self.dropped)}")
+        values, names = heatmap_values(table, ~self.dropped)
+        if standardize is None:
+            standardize = not schema or fitted is None or bool(schema.scaling or schema.coding)
+        values = z_scores(values) if standardize else values
+        across = None
+        if schema and schema.metric.is_precomputed and values.shape == (self.n_leaves,) * 2:
+            across, names = tree, list(self._leaf_names())
+        elif cluster_columns and len(names) > 1:
+            across = column_tree(values)
+        rows = tree, self._leaf_names(), labels
+        return draw_heatmap(ax, values, rows, (across, names), standardize)
 
     def plot_nested(self, X: Any, *, ax: Axes | None = None) -> Axes:
         """Draw the rows of a small set on a plane, with a ring around each cluster.
@@ -298,6 +346,9 @@ class Tree(Result):
         labels = np.empty(self.n_leaves, np.intp)
         _native.tree_cut(make_pool(1, None), self.linkage, n_links, limit, labels)
         return labels
+
+    def _shown_labels(self, k: int | None, height: float | None) -> Indices:
+        return self._leaf_labels(self._widest_gap() if k is None and height is None else k, height)
 
     def _leaf_names(self) -> NDArray[Any]:
         return np.flatnonzero(~self.dropped) if self.names is None else self.names[~self.dropped]

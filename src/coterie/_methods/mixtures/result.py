@@ -14,7 +14,7 @@ from ..._core.machine import new_array, require_memory
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Indices, Seed
 from ..._input import Schema
-from ..._plot.ellipses import draw_ellipses
+from ..._plot.outlines import draw_ellipse
 from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering
@@ -180,19 +180,27 @@ class MixtureResult(Clustering):
         assert self._reading.coding is not None
         return self._reading.coding.decode(rows, self._reading.columns)
 
-    def _draw(self, ax: Axes, plane: Plane) -> None:
-        super()._draw(ax, plane)
+    def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
+        """The ellipses are those of the model's Gaussians, where the plane has a place for them."""
+        gaussians = self._gaussians_on(plane) if options["outline"] in ("auto", "ellipse") else []
+        super()._draw(ax, plane, **(options | {"outline": None} if gaussians else options))
+        for cluster, (mean, spread) in enumerate(gaussians):
+            draw_ellipse(ax, cluster, mean, spread.T @ spread)
+
+    def _gaussians_on(self, plane: Plane) -> list[tuple[Doubles, Doubles]]:
+        """Each component's mean, and a square root of its covariance."""
         model = self._model
         if not model.columns.d or (len(model.columns.categorical) and not plane.shows_columns):
-            return  # an ellipse would leave out what the categories add to the plane
+            return []  # an ellipse would leave out what the categories add to the plane
         # The plane is linear in the numbers, so unit steps show where each axis goes.
         steps = np.vstack([np.zeros(model.columns.d), np.eye(model.columns.d)])
         steps = self._in_units(steps, 0)
         placed = plane.place(self._like_centers(steps))
-        if placed is not None:
-            axes = placed[1:] - placed[0]
-            spreads = [model.spread(j, np.eye(model.columns.d)) @ axes for j in range(model.k)]
-            draw_ellipses(ax, placed[0] + model.means @ axes, np.array([s.T @ s for s in spreads]))
+        if placed is None:
+            return []
+        axes = placed[1:] - placed[0]
+        spreads = [model.spread(j, np.eye(model.columns.d)) @ axes for j in range(model.k)]
+        return list(zip(placed[0] + model.means @ axes, spreads, strict=True))
 
     def _facts(self) -> dict[str, object]:
         facts = {"log likelihood": self.log_likelihood, "BIC": self.bic, "iterations": self.n_iter}

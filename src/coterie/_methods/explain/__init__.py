@@ -1,0 +1,1 @@
+"""Rules that describe clusters, from a small threshold tree."""

@@ -1,0 +1,111 @@
+"""Clusters as points on a plane."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.types import Doubles, Flags, Indices
+from .outlines import Outline, draw_outlines
+from .style import COLORS, INK, N_LOOKS, color, marker, members_of, point_size, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LAYER_ROWS, _MOST_LINES = 10_000, 600
+_MOST_NUMBERED = 150  # clusters; of more, the largest
+
+
+def draw_clusters(
+    ax: Axes,
+    points: Doubles,
+    labels: Indices,
+    *,
+    centers: Doubles | None = None,
+    outline: Outline = None,
+    names: NDArray[Any] | None = None,
+    is_border: Flags | None = None,
+) -> None:
+    """Scatter n x 2 points, of which those with NaN are left out. Border rows are hollow.
+
+    A few clusters get a legend, and more each get their number.
+    """
+    from .labels import Labels
+
+    shown = np.isfinite(points).all(axis=1)
+    points, labels = points[shown], labels[shown]
+    _scatter(ax, points, labels, np.zeros_like(labels) if is_border is None else is_border[shown])
+
+    members = members_of(labels + 1, 1)[1:]
+    largest = sorted(range(len(members)), key=lambda j: -len(members[j]))[:_MOST_NUMBERED]
+    clusters = {j: points[members[j]] for j in sorted(largest) if len(members[j])}
+    is_crowded = len(members) > len(COLORS)
+    draw_outlines(
+        ax, {} if outline == "auto" and len(members) > len(largest) else clusters, outline
+    )
+
+    if centers is not None and len(centers) <= _MOST_NUMBERED:
+        style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}
+        ax.plot(*centers.T, "X", markersize=6 if is_crowded else 10, label="centre", **style)
+    if not len(points):
+        return
+    if is_crowded or names is not None:
+        texts = Labels(ax)
+        for j in largest if is_crowded else ():
+            if j in clusters:
+                box = {"boxstyle": "round,pad=0.15", "fc": ("white", 0.9), "ec": color(j)}
+                texts.add([str(j)], _middle(clusters[j]), on_top=True, size=8, color=INK, bbox=box)
+        if names is not None:
+            texts.add([*map(shortened, names[shown])], points, on_top=False, size=7, color=INK)
+    sizes = {} if is_crowded else {j: len(own) for j, own in clusters.items()}
+    _legend(ax, sizes, bool(labels.min() < 0), is_border is not None)
+
+
+def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]) -> None:
+    """A line of markers is far quicker than `scatter`, but has one look.
+
+    So each look is drawn in several layers, lest the last cluster hide those that it overlaps.
+    """
+    n = len(points)
+    looks = np.where(labels < 0, 0, labels % N_LOOKS + 1)
+    groups = [(i, rows) for i, rows in enumerate(members_of(2 * looks + is_border, 0)) if len(rows)]
+    n_layers = max(min(n // _LAYER_ROWS, _MOST_LINES // max(len(groups), 1)), 1)
+    for layer in range(n_layers):
+        for i, rows in groups:
+            cluster, is_hollow = i // 2 - 1, i % 2
+            ax.plot(
+                *points[rows[layer::n_layers]].T,
+                marker(cluster),
+                color=color(cluster),
+                markerfacecolor="white" if is_hollow else color(cluster),
+                markersize=point_size(n),
+                markeredgewidth=0.7 if cluster < 0 or is_hollow else 0,
+                alpha=0.8,
+                zorder=1.9 if cluster < 0 or is_hollow else 2,
+                rasterized=n > _LAYER_ROWS,
+                label=None if layer or is_hollow else "noise" if cluster < 0 else str(cluster),
+            )
+
+
+def _middle(points: Doubles) -> Doubles:
+    """1 x 2: the point nearest the middle, which in a ring is not the middle itself."""
+    offsets = np.abs(points - np.median(points, axis=0))
+    return points[[(offsets / np.maximum(offsets.mean(axis=0), 1e-300)).sum(axis=1).argmin()]]
+
+
+def _legend(ax: Axes, sizes: dict[int, int], has_noise: bool, has_roles: bool) -> None:
+    from matplotlib.lines import Line2D
+
+    def key(label: str, cluster: int, **style: Any) -> Line2D:
+        look = {"marker": marker(cluster), "color": color(cluster), **style}
+        return Line2D([], [], linestyle="", markersize=7, label=label, **look)
+
+    keys = [key("core", 0, color=INK), key("border", 0, color=INK, fillstyle="none")] * has_roles
+    keys += [key("noise", -1)] * has_noise
+    keys += [key(f"{j} ({size:,})", j) for j, size in sizes.items()]
+    keys += [line for line in ax.lines if line.get_label() == "centre"]
+    if keys:
+        title = "cluster (rows)" if sizes else None
+        ax.legend(handles=keys, title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -1,0 +1,113 @@
+"""A table in colours, with the dendrograms of its rows and of its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.types import Doubles, Indices
+from .style import INK, axes, color, extent_in_points, name_ticks, shortened
+from .trees import Layout, branches
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BANDS, _MOST_TIPS, _MOST_NAMED = 1000, 300, 100
+_LEFT, _TOP, _STRIP = 0.24, 0.2, 0.035  # as shares of the table's width and height
+
+
+def draw_heatmap(
+    ax: Axes | None,
+    values: Doubles,
+    rows: tuple[Layout, NDArray[Any], Indices],
+    columns: tuple[Layout | None, Sequence[Any]],
+    is_standardized: bool,
+) -> Axes:
+    """The rows have a tree, names and clusters, and the columns names and perhaps a tree.
+
+    All is drawn in one axes, in which cell (i, j) of the ordered table is at x = j, y = i.
+    """
+    (row_tree, row_names, labels), (column_tree, column_names) = rows, columns
+    n, d = values.shape
+    across = np.arange(d) if column_tree is None else column_tree.order
+    down, is_named = row_tree.order, n <= _MOST_NAMED
+    height = 2.8 + 0.14 * n if is_named else 8
+    ax = axes(ax, (float(np.clip(4.5 + 0.25 * d, 6.5, 14)), max(height, 5)))
+    from matplotlib import colormaps
+    from matplotlib.collections import LineCollection
+
+    shown = _banded(_banded(values, down).T, across).T
+    # A few far values would leave all the others in one colour.
+    present = shown[np.isfinite(shown)]
+    low, high = np.quantile(present, [0.005, 0.995], method="nearest") if len(present) else (0, 1)
+    if is_standardized:
+        low, high = -(reach := max(-low, high) or 1), reach
+    shades = colormaps["RdBu_r" if is_standardized else "viridis"].with_extremes(bad="#BBBBBB")
+    frame = -0.5, d - 0.5, n - 0.5, -0.5
+    image = ax.imshow(shown, shades, vmin=low, vmax=high, aspect="auto", extent=frame)
+    image.set_interpolation("nearest" if max(shown.shape) <= _MOST_TIPS else "antialiased")
+
+    left, top, strip = _LEFT * d, _TOP * n * min(1, 7 / max(height, 5)), _STRIP * d
+    lines, colors, _ = branches(row_tree, labels, _MOST_TIPS, by_rows=True)
+    lines[..., 1] = -0.5 - 1.4 * strip - _shares(lines[..., 1]) * (left - 1.5 * strip)
+    ax.add_collection(LineCollection([*lines[..., ::-1]], colors=colors, linewidths=1))
+    if column_tree is not None:
+        lines, _, _ = branches(column_tree, np.zeros(d, np.intp), _MOST_TIPS, by_rows=True)
+        lines[..., 1] = -0.5 - top * (0.03 + 0.95 * _shares(lines[..., 1]))
+        ax.add_collection(LineCollection([*lines], colors=INK, linewidths=0.8))
+    ax.set(xlim=(-0.5 - left, d - 0.5), ylim=(n - 0.5, -0.5 - top))
+    _mark_clusters(ax, labels[down], d, strip)
+
+    ax.spines[:].set_visible(False)
+    ax.yaxis.tick_right()
+    ax.yaxis.set_label_position("right")
+    name_ticks(ax.xaxis, [shortened(column_names[j]) for j in across], rotation=90)
+    name_ticks(ax.yaxis, [*map(shortened, row_names[down])] if is_named else [])
+    ax.set_ylabel("" if is_named else f"{n:,} rows" + ", averaged in bands" * (n > _MOST_BANDS))
+
+    corner = -0.5 - 0.95 * left, -0.5 - 0.62 * top, 0.8 * left, 0.12 * top
+    key = ax.inset_axes(corner, transform=ax.transData)
+    beyond = ["neither", "min", "max", "both"][(present < low).any() + 2 * (present > high).any()]
+    bar = ax.figure.colorbar(image, key, orientation="horizontal", extend=beyond)
+    bar.ax.locator_params(nbins=3)
+    key.tick_params(labelsize=7, length=2)
+    key.set_title("z-score" if is_standardized else "value", size=8, pad=3)
+    return ax
+
+
+def _shares(heights: Doubles) -> Doubles:
+    return heights / (heights.max(initial=0) or 1)
+
+
+def _banded(values: Doubles, order: Indices) -> Doubles:
+    """The rows in that order; where they outnumber the pixels, the means of runs of them."""
+    if len(order) <= _MOST_BANDS:
+        return values[order]
+    edges = np.linspace(0, len(order), _MOST_BANDS + 1).round().astype(int)
+    bands = (values[order[first:end]] for first, end in pairwise(edges))
+    with np.errstate(invalid="ignore"):
+        return np.array([np.nansum(band, 0) / np.isfinite(band).sum(axis=0) for band in bands])
+
+
+def _mark_clusters(ax: Axes, labels: Indices, d: int, strip: float) -> None:
+    """A strip of each cluster's colour with its number, and a line between clusters."""
+    from matplotlib.collections import PolyCollection
+    from matplotlib.patheffects import withStroke
+
+    n = len(labels)
+    edges = np.append(np.flatnonzero(np.diff(labels, prepend=-1)), n) - 0.5
+    clusters, x = labels[(edges[:-1] + 0.5).astype(int)], -0.5 - strip * np.array([1.2, 0.2])
+    corners = np.broadcast_arrays(x[[0, 1, 1, 0]], np.repeat([edges[:-1], edges[1:]], 2, axis=0).T)
+    boxes = [*np.stack(corners, axis=-1)]
+    ax.add_collection(PolyCollection(boxes, facecolors=[*map(color, clusters)], linewidths=0))
+    is_tall = np.diff(edges) * extent_in_points(ax)[1] / n > 10
+    between = edges[1:-1][is_tall[1:] | is_tall[:-1]]
+    ax.hlines(between, x[0], d - 0.5, color="white", linewidth=2)
+    style: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "color": INK}
+    halo = [withStroke(linewidth=2, foreground="white")]
+    for cluster, y in zip(clusters[is_tall], (edges[1:] + edges[:-1])[is_tall] / 2, strict=True):
+        ax.text(x.mean(), y, str(cluster), path_effects=halo, **style)
