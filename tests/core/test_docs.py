@@ -18,7 +18,7 @@ MODULES = sorted(
     ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
     for path in SOURCE.rglob("*.py")
 )
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.fixture(autouse=True)
@@ -62,8 +62,8 @@ def test_common_parameters_join_a_functions_own():
     assert parameter_entries(ct.evaluate)["labels"] == parameter_entries(ct.silhouette)["labels"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_manual_examples(page):
-    text = page.read_text().replace("\n```", "\n\n")
+    text = page.read_text("utf-8").replace("\n```", "\n\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
