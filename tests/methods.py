@@ -82,7 +82,7 @@ def each(methods=METHODS, taking=None):
     return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
 
 
-LABELLING = {"schema", "names", "_index", "_reading"}
+LABELLING = {"schema", "names", "_row_keys", "_reading"}
 
 
 def numbers(result):

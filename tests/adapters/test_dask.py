@@ -98,7 +98,7 @@ def assert_like(lazy, local):
         ours, theirs = getattr(found, field.name), getattr(local, field.name)
         if np.asarray(theirs).dtype.kind == "f":
             assert_allclose(ours, theirs, rtol=1e-7, atol=1e-9, err_msg=field.name)
-        elif field.name not in ("schema", "_index"):
+        elif field.name not in ("schema", "_row_keys"):
             assert_array_equal(ours, theirs, err_msg=field.name)
 
 

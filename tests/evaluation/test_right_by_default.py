@@ -6,6 +6,7 @@ import matplotlib.dates
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
@@ -80,6 +81,46 @@ def test_a_tree_matches_rows_by_the_index_too():
     assert ct.compare(tree, pd.Series(tree.cut(3).labels)[other.index]).f_measure == 1
     choices = [ct.choose_k(rows, [2, 3], method=tree) for rows in (FRAME, other)]
     assert_allclose(choices[0].silhouettes, choices[1].silhouettes)
+
+
+SHUFFLED = FRAME.sample(frac=1, random_state=0)
+SORTED = FRAME.sort_values("b")
+REORDERED = {
+    "reset after the fit": (SHUFFLED, SHUFFLED.reset_index(drop=True)),
+    "reset before the fit": (SHUFFLED.reset_index(drop=True), SHUFFLED),
+    "the original": (SHUFFLED, FRAME),
+    "sorted and reset": (FRAME, SORTED.reset_index(drop=True)),
+    "a repeated index": (FRAME.set_axis([0, 1] * 30), SORTED.set_axis([0, 1] * 30)),
+    "Polars": (pl.from_pandas(FRAME), pl.from_pandas(SORTED)),
+    "Arrow": (FRAME, pa.Table.from_pandas(SORTED, preserve_index=False)),
+    "an array": (FRAME, SORTED.to_numpy()),
+}
+
+
+@pytest.mark.parametrize(("fitted", "given"), REORDERED.values(), ids=REORDERED)
+def test_the_values_tell_which_row_is_which(fitted, given):
+    weights, names = np.arange(1.0, 61), np.arange(100, 160)
+    result = saved_and_loaded(ct.kmeans(fitted, 3, sample_weight=weights, names=names, seed=0))
+    at = ct.cdist(given, fitted).argmin(axis=1)
+    assert_allclose(ct.silhouette(given, result).widths, ct.silhouette(fitted, result).widths[at])
+    assert ct.evaluate(given, result).sse == pytest.approx(ct.evaluate(fitted, result).sse)
+    assert_allclose(np.array(result.profile(given)["b"]), np.array(result.profile(fitted)["b"]))
+    for edited in result.split(given), result.merge(given), result.refine(given).add_center(given):
+        assert_array_equal(edited.names, names[at])
+        assert_array_equal(edited.sample_weight, weights[at])
+        assert ct.evaluate(fitted, edited).sse == pytest.approx(ct.evaluate(given, edited).sse)
+
+
+def test_two_fits_are_matched_by_their_values():
+    first = ct.agglomerative(SHUFFLED, scale="zscore").cut(3)
+    for rows in SHUFFLED.reset_index(drop=True), SORTED.reset_index(drop=True):
+        assert ct.compare(first, ct.agglomerative(rows, scale="zscore").cut(3)).rand == 1
+
+
+def test_a_table_with_other_values_is_matched_by_its_index_without_a_warning():
+    frame = FRAME.assign(c=["u", "v", "w"] * 20)
+    result, renamed = ct.kprototypes(frame, 3, seed=0), frame.assign(c=frame.c + "x")
+    pd.testing.assert_frame_equal(result.profile(renamed.sort_values("b")), result.profile(renamed))
 
 
 def test_other_rows_go_by_position():

@@ -1,5 +1,7 @@
-/* Statistics of each column, and scaling by them. */
+/* Statistics of each column, scaling by them, and a hash of each row. */
 #pragma once
+
+#include <stdint.h>
 
 #include "base/points.h"
 #include "base/thread_pool.h"
@@ -32,3 +34,6 @@ void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *f
  * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */
 void ct_rescale(ct_pool *pool, const ct_points *points, const double *fine, const double *steps,
                 void *out);
+
+/* A hash of each row. Equal values give equal hashes, in either float type. */
+void ct_hash_rows(ct_pool *pool, const ct_points *points, uint64_t *out);

@@ -22,6 +22,7 @@ from .types import Seed
 Option = TypeVar("Option")
 _CHOICE_TYPES = (str, type(None), bool, np.bool_)
 _row_numbering = contextvars.ContextVar[Callable[[int], object]]("row_numbering", default=int)
+_is_quiet = contextvars.ContextVar("is_quiet", default=False)
 
 
 def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
@@ -102,8 +103,20 @@ def numbering_rows(number: Callable[[int], object]) -> Iterator[None]:
         _row_numbering.reset(token)
 
 
+@contextlib.contextmanager
+def without_warnings() -> Iterator[None]:
+    """Silences `warn`. Unlike `warnings.catch_warnings`, it leaves other threads alone."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
 def warn(message: str) -> None:
     """A UserWarning that points at the first line outside this package."""
+    if _is_quiet.get():
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("coterie."):
         frame, level = frame.f_back, level + 1

@@ -2,57 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._storage import Record, is_stored, restore, save, take_apart
 from .._storage.files import File
 from .display import as_html, as_text, listing
-from .row_order import index_hashes, is_pandas_index
-
-
-class _FromIndex:
-    """A field that may be given a pandas index, and converts it only when it is first read.
-
-    That can take longer than a fit.
-    """
-
-    def __init__(self, convert: Callable[[Any], NDArray[Any]]) -> None:
-        self.convert = convert
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, result: Result | None, owner: type) -> Any:
-        if result is None:
-            return None  # the field's default
-        if (unread := _unread(self.name)) not in vars(result):
-            raise AttributeError(self.name)
-        array = self.convert(vars(result)[unread])
-        array.setflags(write=False)
-        return vars(result).setdefault(self.name, array)
-
-
-def _unread(field: str) -> str:
-    return f"_unread_{field.lstrip('_')}"
-
-
-INDEX: Any = _FromIndex(index_hashes)  # the default of a field `_index`
+from .row_order import FromIndex, set_aside
 
 
 class Result(Record):
     """A frozen record. It owns its arrays, and makes them read-only."""
 
     if not TYPE_CHECKING:  # for the results that declare this field
-        names = _FromIndex(np.array)
+        names = FromIndex(np.array)
 
     def __post_init__(self) -> None:
-        for field in "names", "_index":
-            if is_pandas_index(vars(self).get(field)):
-                vars(self)[_unread(field)] = vars(self).pop(field)
+        set_aside(self, "names")
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)

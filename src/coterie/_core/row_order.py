@@ -1,54 +1,125 @@
-"""Matches the rows of a pandas frame to those of a fit, by the index.
-
-A result keeps a hash of each entry of its fit's index, which any type of index can be saved as.
-"""
+"""Finds the rows of a fit in a table that has since been sorted, shuffled or renumbered."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._storage import Record
 from .types import Indices
 
-IndexHashes: TypeAlias = Annotated[NDArray[np.uint64] | None, "n"]
+Hashes: TypeAlias = NDArray[np.uint64]
+_AS_THEY_ARE = slice(None)
 
 
-def is_pandas_index(value: object) -> bool:
+class FromIndex:
+    """A field that may be given a pandas index, and converts it only when it is first read.
+
+    Converting can take longer than a fit. The record calls `set_aside` once it is made.
+    """
+
+    def __init__(self, convert: Callable[[Any], NDArray[Any]]) -> None:
+        self.convert = convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, record: Record | None, owner: type) -> Any:
+        if record is None:
+            return None  # the field's default
+        if "_pandas_index" not in vars(record):
+            raise AttributeError(self.name)
+        array = self.convert(vars(record)["_pandas_index"])
+        array.setflags(write=False)
+        return vars(record).setdefault(self.name, array)
+
+
+def set_aside(record: Record, field: str) -> None:
+    if _is_pandas_index(vars(record).get(field)):
+        vars(record)["_pandas_index"] = vars(record).pop(field)
+
+
+def _is_pandas_index(value: object) -> bool:
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Index)
 
 
-def index_of(rows: Any) -> Any:
-    """The index of a frame or a series, or what a result keeps of its fit's. Else None."""
-    if is_pandas_index(index := getattr(rows, "index", None)):
-        return index
-    kept = getattr(rows, "__dict__", {})
-    return kept.get("_unread_index", kept.get("_index"))
+_HASHED_INDEX: Any = FromIndex(
+    lambda index: sys.modules["pandas"].util.hash_pandas_object(index).to_numpy()
+)
 
 
-def index_hashes(index: Any) -> NDArray[np.uint64]:
-    if isinstance(index, np.ndarray):
-        return index
-    return sys.modules["pandas"].util.hash_pandas_object(index).to_numpy()
+class RowKeys(Record, kw_only=False):
+    """For each row of a table, a hash of its fitted columns and one of its pandas index."""
+
+    values: Annotated[Hashes | None, "n"] = None
+    index: Annotated[Hashes | None, "n"] = _HASHED_INDEX
+
+    def __post_init__(self) -> None:
+        set_aside(self, "index")
+
+    @property
+    def has_index(self) -> bool:
+        return "_pandas_index" in vars(self) or self.index is not None
+
+
+def row_keys(X: Any, values: Hashes | None = None) -> RowKeys | None:
+    """Of a table whose values have these hashes. None if there is nothing to tell its rows by."""
+    index: Any = X.index if _is_pandas_index(getattr(X, "index", None)) else None
+    return None if index is None and values is None else RowKeys(values, index)
 
 
 def positions_in(source: Any, rows: Any) -> Indices | slice:
-    """For each of `rows`, where `source` has it. Each is a result, a frame or a series.
+    """For each of `rows`, where `source` has it. Each is a result, a table or a series.
 
-    Rows go by position unless both have the same unique index, in different orders.
+    Values decide where both have the same ones, as an index may have been reset. Otherwise a
+    unique index decides, where both have the same one. Otherwise rows go by position.
     """
-    theirs, ours = index_of(source), index_of(rows)
-    if theirs is None or ours is None or len(theirs) != len(ours):
-        return slice(None)
-    if is_pandas_index(theirs) and is_pandas_index(ours) and theirs.equals(ours):
-        return slice(None)
-    theirs, ours = index_hashes(theirs), index_hashes(ours)
-    their_order, our_order = np.argsort(theirs), np.argsort(ours)
+    theirs, ours = _keys(source, rows), _keys(rows, source)
+    if theirs is None or ours is None:
+        return _AS_THEY_ARE
+    if theirs.values is None or ours.values is None or len(theirs.values) != len(ours.values):
+        return _by_index(theirs, ours)
+    by_index = _by_index(theirs, ours)
+    for positions in by_index, _AS_THEY_ARE:  # the index also tells copies of a row apart
+        if np.array_equal(theirs.values[positions], ours.values):
+            return positions
+    by_values = _permutation(theirs.values, ours.values)
+    return by_index if by_values is None else by_values
+
+
+def _keys(rows: Any, other: Any) -> RowKeys | None:
+    """A table's values are read as the fit `other` read its own."""
+    if isinstance(rows, Record):
+        return getattr(rows, "_row_keys", None)
+    fitted = other._row_keys if isinstance(other, Record) and hasattr(other, "_row_keys") else None
+    has_values = fitted is not None and fitted.values is not None and other.schema is not None
+    return row_keys(rows, other.schema.hash_table(rows) if has_values else None)
+
+
+def _by_index(theirs: RowKeys, ours: RowKeys) -> Indices | slice:
+    if not (theirs.has_index and ours.has_index):
+        return _AS_THEY_ARE
+    first, second = vars(theirs).get("_pandas_index"), vars(ours).get("_pandas_index")
+    if first is not None and second is not None and first.equals(second):
+        return _AS_THEY_ARE
+    assert theirs.index is not None
+    assert ours.index is not None
+    positions = _permutation(theirs.index, ours.index, must_be_unique=True)
+    return _AS_THEY_ARE if positions is None else positions
+
+
+def _permutation(theirs: Hashes, ours: Hashes, must_be_unique: bool = False) -> Indices | None:
+    """Positions such that ``theirs[positions] == ours``, if there are any."""
+    their_order, our_order = np.argsort(theirs, kind="stable"), np.argsort(ours, kind="stable")
     ranked = theirs[their_order]
-    if (ranked != ours[our_order]).any() or (ranked[1:] == ranked[:-1]).any():
-        return slice(None)
+    if not np.array_equal(ranked, ours[our_order]):
+        return None
+    if must_be_unique and (ranked[1:] == ranked[:-1]).any():
+        return None
     positions = np.empty(len(ours), np.intp)
     positions[our_order] = their_order
     return positions
@@ -58,5 +129,7 @@ def in_fit_order(result: Any, X: Any) -> Any:
     """X with its rows in the order of the fit. A frame of distances has its columns moved too."""
     if isinstance(positions := positions_in(X, result), slice):
         return X
+    if not hasattr(X, "iloc"):
+        return X.take(positions) if hasattr(X, "num_rows") else X[positions]  # Arrow, or others
     is_square = X.ndim == 2 and X.columns.equals(X.index)
     return X.iloc[positions, positions] if is_square else X.iloc[positions]

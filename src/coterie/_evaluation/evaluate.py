@@ -14,8 +14,8 @@ from .._core.checks import one_of
 from .._core.display import count
 from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
-from .._core.result import INDEX, Result
-from .._core.row_order import IndexHashes, in_fit_order
+from .._core.result import Result
+from .._core.row_order import RowKeys, in_fit_order
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Indices, Missing, Scale
 from .._input import Metric, Rows, Schema
@@ -93,7 +93,7 @@ class Evaluation(Result):
     # The k x k separation of centres is built on access, as there may be very many of them.
     _centers: Annotated[Rows | None, "k *"] = None
     _medoid_separation: Annotated[Doubles | None, "k k"] = None
-    _index: IndexHashes = INDEX
+    _row_keys: RowKeys | None = None
 
     @property
     def sse(self) -> float | None:
@@ -387,6 +387,6 @@ def evaluate(
         sizes=partition.sizes if data.weights is None else sizes,
         labels=data.expand(partition.labels, -1),
         schema=data.schema,
-        _index=data.index,
+        _row_keys=data.row_keys,
         **fields,
     )

@@ -86,8 +86,8 @@ def silhouette(
     labels : array or clustering
         One label of any hashable type a row, with at least two clusters. Rows whose label is -1
         or missing are left out, and may have missing values. A clustering also lends the columns,
-        the metric and the scale of its fit, unless the call gives others. Rows go by position,
-        unless a pandas frame has the index of that fit in another order.
+        the metric and the scale of its fit, unless the call gives others. If that fit was of a
+        frame, rows in another order are matched by their values or else by a pandas index.
     sample_size : int, optional
         Score only so many random rows, each exactly, against all the rows.
     sample_weight

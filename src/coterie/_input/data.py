@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._core.cached import cached_property
-from .._core.checks import row_number
+from .._core.checks import row_number, without_warnings
+from .._core.row_order import Hashes, RowKeys
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
@@ -227,6 +228,17 @@ class Schema(Record, kw_only=False):
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
         return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
 
+    def hash_table(self, X: Any) -> Hashes | None:
+        """`hash_rows` of a frame or an array. None if it cannot be read as the fit's was."""
+        if len(getattr(X, "shape", ())) != 2:
+            return None
+        pool = make_pool(None, None)
+        try:
+            with without_warnings():
+                return hash_rows(pool, *self.take_rows(pool, self.open(X, "X"), "X"))
+        except (TypeError, ValueError):
+            return None
+
     def scaled(self, numbers: Numbers, pool: _native.ThreadPool | None = None) -> Floats:
         if self.scaling is None:
             return numbers.rounded()
@@ -274,7 +286,7 @@ class Data:
     smallest: float = math.inf  # other than 0
     weights: Doubles | None = None
     names: Any = None  # over the input's rows: an array, or a pandas index
-    index: Any = None  # of a pandas table, whatever the names are
+    row_keys: RowKeys | None = None  # of a frame, whatever the names are
     matrix: Floats | None = None  # precomputed distances
 
     @property
@@ -382,6 +394,19 @@ class Kept(Generic[Built]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kept, (self.rows, self.build)
+
+
+def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> Hashes | None:
+    """A hash of each unscaled row, and 0 for a dropped one. None unless they are dense floats."""
+    if isinstance(rows, Sparse) or rows.values.dtype.kind != "f":
+        return None
+    hashes = np.empty(len(rows.values), np.uint64)
+    _native.hash_rows(pool, rows.values, hashes)
+    if len(hashes) == len(dropped):
+        return hashes
+    expanded = np.zeros(len(dropped), np.uint64)
+    expanded[~dropped] = hashes
+    return expanded
 
 
 def pool_for(

@@ -10,12 +10,12 @@ import numpy as np
 
 from .. import _native
 from .._core.checks import one_of, warn
+from .._core.row_order import row_keys
 from .._core.threads import ProgressOption
 from .._core.types import Indices, Missing, Scale
 from .compact import compact_data, is_compact
-from .data import Data, Schema, listed_rows, pool_for, sparse_scaling_error
+from .data import Data, Schema, hash_rows, listed_rows, pool_for, sparse_scaling_error
 from .floats import Numbers, as_floats
-from .frames import is_pandas
 from .guards import check_units, refuse_unsplit, warn_if_totalled, warn_of_id
 from .matrix import read_matrix, refuse_to_guess
 from .metric import BaseMetric, Metric, as_metric
@@ -61,8 +61,8 @@ def prepare(
                 refuse_to_guess(X, Numbers(np.asarray(data.rows)), pool)
             return data
     is_condensed = record.is_precomputed and np.ndim(X) == 1  # its index is not of rows
-    index = X.index if is_pandas(X) and not is_condensed else None
-    X, row_names = (X, index) if names is None else split_names(X, names)
+    indexed, hashes = None if is_condensed else X, None
+    X, row_names = (X, None) if is_condensed and names is None else split_names(X, names)
     X, sample_weight = split_weights(X, sample_weight)
     in_place = _in_place(X, record, missing, pool) if keeps_compact else None
     if in_place:
@@ -82,6 +82,7 @@ def prepare(
             refuse_to_guess(X, rows, pool)
         if schema.columns and isinstance(rows, Numbers):
             warn_if_totalled(rows)
+            hashes = hash_rows(pool, rows, dropped)
         weights = read_weights(sample_weight, len(dropped))
         weights = None if weights is None else weights[~dropped]
         schema = with_scaling(schema, rows, scale, LocalStatistics(pool, weights))
@@ -90,7 +91,7 @@ def prepare(
     has_weight = data.weights is None or bool(data.weights.any())
     check_rows(data.schema, len(data.dropped), data.n, np.flatnonzero(data.dropped), has_weight)
     check_names(row_names, len(data.dropped))
-    data.names, data.index = row_names, index
+    data.names, data.row_keys = row_names, row_keys(indexed, hashes)
     return data if record.is_precomputed or in_place else _fit_and_encode(data)[0]
 
 

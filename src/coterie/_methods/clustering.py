@@ -10,8 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._core.checks import one_of, whole_number
 from .._core.display import count
-from .._core.result import INDEX, Result
-from .._core.row_order import IndexHashes, in_fit_order
+from .._core.result import Result
+from .._core.row_order import RowKeys, in_fit_order
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Flags, Indices
 from .._input import Data, Schema
@@ -53,7 +53,7 @@ class Clustering(Result):
     dropped: Annotated[Flags, "n"]
     names: Annotated[NDArray[Any] | None, "n"]
     schema: Schema | None
-    _index: IndexHashes = INDEX
+    _row_keys: RowKeys | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -74,8 +74,8 @@ class Clustering(Result):
         Parameters
         ----------
         table : data frame or array
-            The rows of the fit, with any columns, fitted or not. They go by position, unless a
-            pandas frame has the index of the fit in another order.
+            The rows of the fit, with any columns, fitted or not. After a fit on a frame they may
+            be in another order, and are matched by their values or else by a pandas index.
         detail : bool
             Add each column's spread (``"x sd"``), its difference from the whole table in that
             table's standard deviations (``"x vs all"``), and what ``"stands out"``, in words.
@@ -220,7 +220,7 @@ def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
         "dropped": data.dropped,
         "names": data.names,
         "schema": data.schema,
-        "_index": data.index,
+        "_row_keys": data.row_keys,
     }
 
 

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 
 cdef extern from "base/sort.h" nogil:
@@ -15,6 +15,7 @@ cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_order_statistics(ct_pool *, const ct_points *, const double *, const double *,
                              const double *, const double *, const double *, double *)
     void ct_rescale(ct_pool *, const ct_points *, const double *, const double *, void *)
+    void ct_hash_rows(ct_pool *, const ct_points *, uint64_t *)
 
 
 def argsort(ThreadPool pool, values, order):
@@ -63,6 +64,14 @@ def rescale(ThreadPool pool, values, fine, steps, out):
     cdef void *scaled = address(out)
     with nogil:
         ct_rescale(&pool.c, &points, rest, by_column, scaled)
+    pool.finish()
+
+
+def hash_rows(ThreadPool pool, values, out):
+    cdef ct_points points = as_points(values)
+    cdef uint64_t *hashes = <uint64_t *>checked_address(out, "LQ", sizeof(uint64_t))
+    with nogil:
+        ct_hash_rows(&pool.c, &points, hashes)
     pool.finish()
 
 

@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from .._core.types import Doubles, Floats, Indices
 from .thread_pool import ThreadPool
 
@@ -16,4 +19,5 @@ def summarize(pool: ThreadPool, values: Floats, weights: Doubles | None, out: Do
 def rescale(
     pool: ThreadPool, values: Floats, fine: Doubles | None, steps: Doubles, out: Floats
 ) -> None: ...
+def hash_rows(pool: ThreadPool, values: Floats, out: NDArray[np.uint64]) -> None: ...
 def add_wide_sums(total: Doubles, other: Doubles) -> None: ...

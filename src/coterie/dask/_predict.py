@@ -90,7 +90,7 @@ def predictor(result: Any) -> Any:
     local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
     labels, k = np.empty(0, np.intp), result.n_clusters
     emptied: dict[str, Any] = {"distances": np.empty(0), "memberships": np.empty((0, k))}
-    emptied |= {"certainty": np.empty(0)} | dict.fromkeys(["names", "sample_weight", "_index"])
+    emptied |= {"certainty": np.empty(0)} | dict.fromkeys(["names", "sample_weight", "_row_keys"])
     values = {
         field.name: emptied[field.name] if field.name in emptied else getattr(result, field.name)
         for field in fields(local)

@@ -10,7 +10,6 @@ import numpy as np
 
 from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
-from ..._core.row_order import index_of
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices, Missing, Scale
 from ..._input import Data, Metric
@@ -85,7 +84,7 @@ class HDBSCANResult(ClusteringWithNoise):
             *(old if new is UNCHANGED else new for old, new in zip(own, given, strict=True))
         )
         fields = _select(self._hierarchy(), self.dropped, size, rule)
-        return replace(self, **fields, _index=index_of(self))
+        return replace(self, **fields)
 
     def plot_condensed(self, *, ax: Axes | None = None) -> Axes:
         """Draw the condensed tree, with the selected clusters in their colours.

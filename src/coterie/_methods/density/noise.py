@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.row_order import index_of
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Floats, Indices
 from ..._input import Sparse
@@ -83,7 +82,7 @@ class ClusteringWithNoise(NeighborClustering):
             dropped=self.dropped,
             names=self.names,
             schema=self.schema,
-            _index=index_of(self),
+            _row_keys=self._row_keys,
         )
 
 

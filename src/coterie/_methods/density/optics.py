@@ -71,7 +71,7 @@ class OPTICSResult(ClusteringWithNoise):
         else:
             data = self.schema.prepare(X, threads=threads, progress=progress)
             self._check_length(len(data.dropped), "X")
-            data.names, data.index = self.names, self._index
+            data.names, data.row_keys = self.names, self._row_keys
             result = dbscan_of(data, SpacePasses(data, eps), eps, self.min_samples)
         self._check_length(len(result.labels), "X")
         return result

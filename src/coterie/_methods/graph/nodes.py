@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _native
 from ..._core.checks import one_of, whole_number
-from ..._core.row_order import index_of
+from ..._core.row_order import RowKeys, row_keys
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Indices, Missing, Scale
 from ..._input import Data, Metric, as_metric, prepare
@@ -34,7 +34,7 @@ class Nodes(NamedTuple):
     counts: Doubles | None = None  # each node's number of rows, likewise
     loops: Doubles | None = None  # the weight of the links among those rows, likewise
     names: Any = None  # of the user's own graph
-    index: Any = None  # likewise, if it is a pandas frame
+    row_keys: RowKeys | None = None  # likewise, if it is a pandas frame
 
     def by_row(self, values: Any) -> Any:
         """From a value for each node, one for each row that took part."""
@@ -51,7 +51,7 @@ class Nodes(NamedTuple):
             "dropped": np.zeros(len(labels), bool),
             "names": self.names,
             "schema": None,
-            "_index": self.index,
+            "_row_keys": self.row_keys,
             "_rows": None,
         }
 
@@ -82,11 +82,11 @@ def prepare_nodes(
         one_of("missing", missing, ("raise", "drop"))
         if scale is not None:
             raise ValueError('scale does not apply with metric="affinity"; leave it out')
-        pool, index = make_pool(threads, progress), index_of(X)
+        pool, keys = make_pool(threads, progress), row_keys(X)
         X, names = split_names(X, names)
         graph = read_graph(pool, X, "X")
         check_names(names, graph.n)
-        return Nodes(pool, graph, names=names, index=index)
+        return Nodes(pool, graph, names=names, row_keys=keys)
 
     if metric is None:
         refuse_unannounced_graph(X)

@@ -11,8 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.machine import new_array, require_memory
-from ..._core.result import INDEX, Result
-from ..._core.row_order import IndexHashes, in_fit_order, index_of
+from ..._core.result import Result
+from ..._core.row_order import RowKeys, in_fit_order
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Metric, Schema, prepare
@@ -73,7 +73,7 @@ class Tree(Result):
     dropped: Annotated[Flags, "n"]
     method: str | None
     schema: Schema | None
-    _index: IndexHashes = INDEX
+    _row_keys: RowKeys | None = None
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Tree(Result):
         dropped: Any = None,
         method: str | None = None,
         schema: Schema | None = None,
-        _index: Any = None,
+        _row_keys: RowKeys | None = None,
     ) -> None:
         links = read_links(linkage)
         dropped = np.zeros(len(links) + 1, bool) if dropped is None else np.array(dropped, bool)
@@ -92,7 +92,12 @@ class Tree(Result):
         names = None if names is None else read_names(names)
         check_names(names, len(dropped))
         self._hold(
-            linkage=links, names=names, dropped=dropped, method=method, schema=schema, _index=_index
+            linkage=links,
+            names=names,
+            dropped=dropped,
+            method=method,
+            schema=schema,
+            _row_keys=_row_keys,
         )
 
     def _hold(self, **fields: Any) -> None:
@@ -149,7 +154,7 @@ class Tree(Result):
             dropped=self.dropped,
             names=self.names,
             schema=self.schema,
-            _index=index_of(self),
+            _row_keys=self._row_keys,
         )
 
     def cophenetic(self, *, threads: int | None = None) -> Doubles:
@@ -215,7 +220,7 @@ class Tree(Result):
             dropped=self.dropped,
             method=self.method,
             schema=self.schema,
-            _index=index_of(self),
+            _row_keys=self._row_keys,
         )
 
     def to_newick(self) -> str:
@@ -378,6 +383,6 @@ def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
         dropped=data.dropped,
         method=method,
         schema=data.schema,
-        _index=data.index,
+        _row_keys=data.row_keys,
     )
     return tree

@@ -11,7 +11,7 @@ import numpy as np
 from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import seed_stream, whole_number
-from ..._core.row_order import index_of, positions_in
+from ..._core.row_order import positions_in, row_keys
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
 from ..._input import Data, Schema
@@ -205,7 +205,7 @@ class KMeansResult(CenteredResult):
         Parameters
         ----------
         X : array, data frame or sparse matrix
-            The rows of the fit, in the same order.
+            The rows of the fit, matched as in `profile`.
         j : int, optional
             The cluster to split.
         **options
@@ -222,7 +222,7 @@ class KMeansResult(CenteredResult):
         Parameters
         ----------
         X : array, data frame or sparse matrix
-            The rows of the fit, in the same order.
+            The rows of the fit, matched as in `profile`.
         **options
             `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
@@ -236,7 +236,7 @@ class KMeansResult(CenteredResult):
         Parameters
         ----------
         X : array, data frame or sparse matrix
-            The rows of the fit, in the same order.
+            The rows of the fit, matched as in `profile`.
         j : int, optional
             The cluster to remove.
         **options
@@ -255,7 +255,7 @@ class KMeansResult(CenteredResult):
         Parameters
         ----------
         X : array, data frame or sparse matrix
-            The rows of the fit, in the same order.
+            The rows of the fit, matched as in `profile`.
         a, b : int, optional
             The clusters to join.
         **options
@@ -272,7 +272,7 @@ class KMeansResult(CenteredResult):
         Parameters
         ----------
         X : array, data frame or sparse matrix
-            The rows of the fit, in the same order.
+            The rows of the fit, matched as in `profile`.
         **options
             `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
@@ -292,10 +292,10 @@ class KMeansResult(CenteredResult):
         progress: ProgressOption,
         again: bool = False,
     ) -> Problem:
-        at = positions_in(self, X)
         X, sample_weight = split_weights(X, sample_weight)
         data = self.schema.prepare(X, threads=threads, progress=progress)
         if again and len(data.dropped) == len(self.labels):
+            at = positions_in(self, X)
             names = None if self.names is None else self.names[at]
             if sample_weight is None and self.sample_weight is not None:
                 sample_weight = self.sample_weight[at]
@@ -303,7 +303,8 @@ class KMeansResult(CenteredResult):
             names = split_names(X, None)[1]
         weights = read_weights(sample_weight, len(data.dropped))
         weights = None if weights is None or not data.n else weights[~data.dropped]
-        data = replace(data, weights=weights, names=names, index=index_of(X))
+        keys = row_keys(X, self.schema.hash_table(X) if again and self.schema.columns else None)
+        data = replace(data, weights=weights, names=names, row_keys=keys)
         return Problem(data, self.scaled_centers, self._kept.largest)
 
     def _edit(
