@@ -1,7 +1,9 @@
 project(
   'coterie', 'c',
   version: run_command(
-    'sed', '-n', 's/^__version__ = "\\(.*\\)"/\\1/p', 'src/coterie/__init__.py',
+    find_program('python3'), '-c',
+    'import sys; print(open(sys.argv[1]).read().split("__version__ = ")[1].split()[0][1:-1])',
+    'src/coterie/__init__.py',
     check: true,
   ).stdout().strip(),
   meson_version: '>=1.4',

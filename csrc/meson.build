@@ -9,6 +9,7 @@ sources = files(
   'base/arena.c',
   'base/cpu.c',
   'base/graph.c',
+  host_machine.system() == 'windows' ? 'base/os_windows.c' : 'base/os_posix.c',
   'base/quantile.c',
   'base/sort.c',
   'base/thread_pool.c',
@@ -47,6 +48,13 @@ foreach isa, isa_flags : instruction_sets
     )
   endforeach
 endforeach
+if host_machine.cpu_family() == 'aarch64' and host_machine.system() == 'linux'
+  kernels += static_library(
+    'kernels_f32_dotprod', 'kernels/bytes.c',
+    c_args: flags + ['-march=armv8.2-a+dotprod', '-DCT_REAL_BITS=32', '-DCT_SUFFIX=f32_dotprod'],
+    gnu_symbol_visibility: 'hidden',
+  )
+endif
 
 engine = declare_dependency(
   link_with: static_library(

@@ -14,9 +14,14 @@ python.extension_module(
 )
 
 # Only modules and types are installed: no Cython source, cache or stray file.
+list_others = '''
+import pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*"):
+    if path.suffix not in (".py", ".pyi", ".typed"):
+        print(path.relative_to(sys.argv[1]))
+'''
 others = run_command(
-  'sh', '-c', 'cd "$0" && find . -type f ! -name "*.py" ! -name "*.pyi" ! -name py.typed',
-  meson.current_source_dir() / 'coterie',
+  python, '-c', list_others, meson.current_source_dir() / 'coterie',
   check: true,
 ).stdout().splitlines()
 

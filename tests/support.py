@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import signal
 import threading
 import time
@@ -51,7 +50,7 @@ def table(file):
 def reference_cases(name, keep=lambda case: True):
     """A mark that runs a test on each of R's answers, as `case`."""
     path = (SHARED if HAS_SHARED else ROOT / "tests") / "reference" / f"{name}.json"
-    cases = list(filter(keep, json.loads(path.read_text())["cases"])) if path.exists() else []
+    cases = list(filter(keep, json.loads(path.read_bytes())["cases"])) if path.exists() else []
     return pytest.mark.parametrize("case", cases, ids=[case["name"] for case in cases])
 
 
@@ -120,7 +119,7 @@ def assert_interruptible(call):
     def interrupt():
         if started.wait(60):
             time.sleep(0.02)
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     sender = threading.Thread(target=interrupt)

@@ -27,6 +27,6 @@ void ct_arena_free(ct_arena *arena) {
     while (arena->newest) {
         void **block = arena->newest;
         arena->newest = *block;
-        free(block);
+        os_free(block);
     }
 }

@@ -20,6 +20,18 @@ ct_isa ct_best_isa(void) {
                ? CT_AVX512
                : CT_AVX2;
 }
+#elif defined(CT_OPTIONAL_DOTPROD)
+#include <sys/auxv.h>
+
+ct_isa ct_best_isa(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? CT_DOTPROD : CT_BASELINE; }
 #else
 ct_isa ct_best_isa(void) { return CT_BASELINE; }
 #endif
+
+const char *ct_isa_name(ct_isa isa) {
+#ifdef __x86_64__
+    return (const char *[]){"baseline", "avx2", "avx512"}[isa];
+#else
+    return (const char *[]){"baseline", "dotprod"}[isa];
+#endif
+}

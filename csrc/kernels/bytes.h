@@ -78,3 +78,12 @@ struct ct_byte_kernels {
 };
 
 CT_DECLARE_KERNELS(ct_byte_kernels, ct_bytes);
+
+static inline const ct_byte_kernels *ct_byte_kernels_for(ct_isa isa) {
+#ifdef CT_OPTIONAL_DOTPROD
+    extern const ct_byte_kernels ct_bytes_f32_dotprod;
+    if (isa == CT_DOTPROD)
+        return &ct_bytes_f32_dotprod;
+#endif
+    return CT_KERNELS_OF(ct_bytes, isa, f32);
+}

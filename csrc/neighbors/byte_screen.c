@@ -17,7 +17,7 @@ ct_byte_screen ct_byte_screen_fit(ct_pool *pool, ct_arena *arena, const ct_point
     if (ct_allocated(pool, arena))
         ct_middle_point(pool, points, rows, origin);
     ct_byte_screen screen = {
-        .kernels = CT_KERNELS_OF(ct_bytes, pool->isa, f32),
+        .kernels = ct_byte_kernels_for(pool->isa),
         .origin = origin,
         .scale = ct_unit_scale(ct_typical_difference(pool, points, rows)),
     };

@@ -1,5 +1,6 @@
 """Exact, fast cluster analysis."""
 
+import contextlib as _contextlib
 import typing as _typing
 
 from . import _metrics as _metrics
@@ -51,6 +52,9 @@ from ._methods.neighbors import (
 from ._methods.standardize import standardize as standardize
 from ._metrics import Bits as Bits, Gower as Gower, Haversine as Haversine, Minkowski as Minkowski
 from ._storage import load as load
+
+with _contextlib.suppress(ImportError):  # without threadpoolctl, nobody can set a limit
+    from ._core import thread_limits as _thread_limits  # noqa: F401
 
 __version__ = "0.2.0"
 

@@ -1,6 +1,7 @@
 #include "hooks.h"
 
 #include <errno.h>
+#include <time.h>
 #ifdef __SANITIZE_ADDRESS__ /* Clang's copy of the header is in a package of its own */
 #include <sanitizer/asan_interface.h>
 #else

@@ -1,5 +1,7 @@
 /* Index arithmetic past 2^31 and 2^32. The arrays are mapped, and only their far ends are touched.
  * Of a job over all pairs, only the last task runs. */
+#include <sys/mman.h>
+
 #include "algorithms/evaluation/all_pairs.h"
 #include "algorithms/hierarchy/hierarchy.h"
 #include "algorithms/kmeans/lloyd.h"

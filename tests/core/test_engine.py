@@ -13,9 +13,10 @@ import pytest
 from support import blobs
 
 import coterie as ct
-from coterie._core import machine
+from coterie._core import machine, os_linux
 
 X = blobs(700, 30, 3)
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def test_default_threads(monkeypatch):
@@ -31,6 +32,7 @@ def test_default_threads(monkeypatch):
         ct.engine_info()
 
 
+@on_linux
 @pytest.mark.parametrize(
     ("listing", "files"),
     [
@@ -42,12 +44,13 @@ def test_container_quota(tmp_path, monkeypatch, listing, files):
     for name, text in {"self/cgroup": listing, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(machine, "_PROC", tmp_path)
-    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(machine, "_cpu_quota", machine._cpu_quota.__wrapped__)
+    monkeypatch.setattr(os_linux, "_PROC", tmp_path)
+    monkeypatch.setattr(os_linux, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(os_linux, "_cpu_quota", os_linux._cpu_quota.__wrapped__)
     assert machine.usable_cpus() == 1
 
 
+@on_linux
 @pytest.mark.parametrize(
     ("listing", "files"),
     [
@@ -64,10 +67,16 @@ def test_container_memory_limit(tmp_path, monkeypatch, listing, files):
     for name, text in {"self/cgroup": listing, **files}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text if isinstance(text, str) else f"{text:.0f}\n")
-    monkeypatch.setattr(machine, "_PROC", tmp_path)
-    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(os_linux, "_PROC", tmp_path)
+    monkeypatch.setattr(os_linux, "_CGROUPS", tmp_path)
     with pytest.raises(MemoryError, match="200 MB, and 100 MB is free"):
         ct.cdist(np.ones((5000, 1)))
+
+
+def test_a_result_larger_than_any_machine_is_refused():
+    assert machine.fits_in_memory(64 << 20)
+    with pytest.raises(MemoryError, match=r"would take 8,000.0 GB, and [\d.,]+ [MG]B is free"):
+        ct.cdist(np.ones((10**6, 1)))
 
 
 def test_instruction_set_is_chosen_at_run_time(isa, monkeypatch):
@@ -77,12 +86,14 @@ def test_instruction_set_is_chosen_at_run_time(isa, monkeypatch):
         ct.pdist(X)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="one instruction set")
+@on_linux
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names the flags of x86-64")
 def test_the_widest_instruction_set_is_the_default(monkeypatch):
     monkeypatch.delenv("COTERIE_ISA", raising=False)
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    avx2 = {"avx2", "fma", "popcnt"}
-    avx512 = avx2 | {"avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512_vpopcntdq"}
+    avx2 = {"avx2", "fma", "f16c", "popcnt"}
+    avx512 = avx2 | {"avx512f", "avx512dq", "avx512bw", "avx512vl"}
+    avx512 |= {"avx512_vnni", "avx512_vpopcntdq"}
     widest = "avx512" if avx512 <= flags else "avx2" if avx2 <= flags else "baseline"
     assert ct.engine_info().isa == widest
 
@@ -120,6 +131,7 @@ def test_many_python_threads_at_once():
             assert np.array_equal(found, expected)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_fork():
     expected = ct.pdist(X, threads=2)
     with warnings.catch_warnings(action="ignore"):  # other libraries have threads

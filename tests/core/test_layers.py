@@ -36,7 +36,7 @@ def imported(node, package):
 
 IMPORTS = {
     module: set(
-        imported(ast.parse(path.read_text()), ".".join(path.relative_to(SOURCE).parent.parts))
+        imported(ast.parse(path.read_bytes()), ".".join(path.relative_to(SOURCE).parent.parts))
     )
     for module, path in FILES.items()
 }

@@ -37,6 +37,15 @@ assert coterie.engine_info().threads == 5
 """)
 
 
+def test_threadpoolctl_is_optional():
+    run("""
+import sys
+sys.modules["threadpoolctl"] = None
+import coterie
+assert coterie.engine_info().threads == 5
+""")
+
+
 def test_limits_nest_and_leave_nothing_behind(monkeypatch):
     monkeypatch.setenv("COTERIE_NUM_THREADS", "5")
     with threadpool_limits(3, "coterie"):

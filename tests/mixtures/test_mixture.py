@@ -207,7 +207,7 @@ def test_too_few_rows_for_a_covariance():
 
 
 def test_covariances_too_large_for_memory(monkeypatch):
-    monkeypatch.setattr("coterie._core.machine._free_memory", lambda: 10**7)
+    monkeypatch.setattr("coterie._core.machine.free_memory", lambda: 10**7)
     X = blobs(1300, 600, 2)
     with pytest.raises(MemoryError, match='Use covariance="diag"'):
         ct.mixture(X, 2, covariance="full")

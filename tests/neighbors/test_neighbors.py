@@ -129,7 +129,7 @@ def test_bad_input(call, message):
 
 
 def test_answers_that_cannot_fit_are_refused_with_their_size(monkeypatch):
-    monkeypatch.setattr("coterie._core.machine._free_memory", lambda: 1e8)
+    monkeypatch.setattr("coterie._core.machine.free_memory", lambda: 1e8)
     X = np.random.default_rng(0).random((200_000, 2))
     with pytest.raises(MemoryError, match=r"About (19|20),\d\d\d,\d\d\d,\d\d\d pairs would take"):
         ct.pairs_within(X, 2)

@@ -45,6 +45,7 @@ def test_many_python_threads_share_a_result(method):
             np.testing.assert_array_equal(labels, result.labels)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_fork_while_another_thread_computes():
     expected = [numbers(method(X, threads=2)) for method in METHODS.values()]
     with ThreadPoolExecutor(1) as pool, warnings.catch_warnings(action="ignore"):

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-import sys
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
-
-import threadpoolctl
 
 from .._native import ThreadPool, thread_variables
 from .checks import import_extra, whole_number
@@ -17,8 +12,7 @@ from .machine import usable_cpus
 MOST_THREADS = 256
 
 # The limits set through threadpoolctl, by the thread that set each: (a serial number, the count).
-_limits: dict[int, tuple[int, int]] = {}
-_serial_numbers = itertools.count()
+limits: dict[int, tuple[int, int]] = {}
 
 
 class Progress(NamedTuple):
@@ -61,7 +55,7 @@ def engine_info() -> EngineInfo:
     Examples
     --------
     >>> import coterie as ct
-    >>> ct.engine_info().isa in ("baseline", "avx2", "avx512")
+    >>> ct.engine_info().isa in ("baseline", "avx2", "avx512", "dotprod")
     True
     """
     pool = make_pool(None, None)
@@ -75,50 +69,8 @@ def make_pool(threads: int | None, progress: ProgressOption) -> ThreadPool:
 
 def default_threads() -> int:
     """The latest limit that is still in force holds for the whole process."""
-    limits = list(_limits.values())
-    return max(limits)[1] if limits else _unlimited_threads()
-
-
-class _SavedCount(int):
-    """The count that threadpoolctl reads when a limit begins, and hands back when it ends.
-
-    Setting that number again would be wrong where two threads' limits overlap: the later one would
-    bring back the earlier for ever. So it remembers what its own thread had set.
-    """
-
-    thread: int
-    limit: tuple[int, int] | None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return int, (int(self),)
-
-
-class _Controller(threadpoolctl.LibController):
-    user_api = internal_api = "coterie"
-    filename_prefixes = ("_coterie_engine",)
-    check_symbols = ("PyInit__coterie_engine",)
-
-    def get_num_threads(self) -> int:
-        saved = _SavedCount(default_threads())
-        saved.thread = threading.get_ident()
-        saved.limit = _limits.get(saved.thread)
-        return saved
-
-    def set_num_threads(self, num_threads: int) -> None:
-        if isinstance(num_threads, _SavedCount):
-            thread, limit = num_threads.thread, num_threads.limit
-        else:
-            thread, limit = threading.get_ident(), (next(_serial_numbers), int(num_threads))
-        if limit is None or limit[1] < 1:
-            _limits.pop(thread, None)
-        else:
-            _limits[thread] = limit
-
-    def get_version(self) -> str:
-        return sys.modules["coterie"].__version__
-
-
-threadpoolctl.register(_Controller)
+    in_force = list(limits.values())
+    return max(in_force)[1] if in_force else _unlimited_threads()
 
 
 def _unlimited_threads() -> int:

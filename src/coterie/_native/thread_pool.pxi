@@ -12,9 +12,7 @@ cdef extern from "base/thread_pool.h" nogil:
         CT_STOPPED
 
     ctypedef enum ct_isa:
-        CT_BASELINE
-        CT_AVX2
-        CT_AVX512
+        pass
 
     ctypedef struct ct_pool:
         int size
@@ -27,13 +25,14 @@ cdef extern from "base/thread_pool.h" nogil:
 
     void ct_arena_free(ct_arena *)
     ct_isa ct_best_isa()
+    const char *ct_isa_name(ct_isa)
     void ct_pool_init(ct_pool *, int, ct_isa, ct_watcher, void *)
     ct_status ct_pool_finish(ct_pool *)
     void ct_fail(ct_pool *, ct_status)
 
 
-INSTRUCTION_SETS = ("baseline", "avx2", "avx512")[: ct_best_isa() + 1]
 cdef ct_isa widest_isa = ct_best_isa()
+INSTRUCTION_SETS = tuple([ct_isa_name(<ct_isa><int>i).decode() for i in range(widest_isa + 1)])
 cdef tuple isa_names = INSTRUCTION_SETS
 
 

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ... import _native
 from ..._core.checks import import_extra, warn
@@ -116,7 +115,7 @@ def _apply(operator: Callable[[Doubles, Doubles], None], vectors: Doubles) -> Do
 @functools.cache
 def _blas() -> Any:
     import_extra("scipy.linalg", "graph")  # which loads a BLAS of its own
-    return ThreadpoolController().select(user_api="blas")
+    return import_extra("threadpoolctl", "graph").ThreadpoolController().select(user_api="blas")
 
 
 _locks: dict[int, Any] = {}  # by process, so that a forked child inherits none that is held
