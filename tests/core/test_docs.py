@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import inspect
+import re
 import sys
 
 import pytest
@@ -67,3 +68,13 @@ def test_manual_examples(page):
     text = page.read_text("utf-8").replace("\n```", "\n\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
+
+
+def test_every_picture_is_shown_and_every_link_has_a_file():
+    links = {
+        (page.parent / target).resolve()
+        for page in PAGES
+        for target in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text("utf-8"))
+    }
+    assert not [link for link in links if not link.exists()]
+    assert not set((ROOT / "docs" / "pictures").resolve().iterdir()) - links
