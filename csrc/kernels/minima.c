@@ -2,50 +2,69 @@
 
 #include "kernels/simd.h"
 
-/* A new least value is rare, so vectors only tell which stretches need a closer look. */
-enum { STRETCH = 4 * LANES };
+/* Each lane's least value so far, and the position at which its vector began. */
+typedef struct {
+    vec value, first;
+} lane_minima;
+
+CT_INLINE void take(lane_minima *best, vec values, vec first) {
+    best->first = vselect((ivec)(values < best->value), first, best->first);
+    best->value = vmin(values, best->value);
+}
+
+/* The first position of the least of all lanes, whose value goes to `least`. */
+CT_INLINE ptrdiff_t across_lanes(lane_minima best, real *least) {
+    *least = best.value[0];
+    UNROLL for (int lane = 1; lane < LANES; lane++)
+        *least = ct_lesser(best.value[lane], *least);
+    ptrdiff_t at = PTRDIFF_MAX;
+    for (unsigned lanes = vbits_at_most(best.value, vsplat(*least)); lanes; lanes &= lanes - 1)
+        at = ct_min(at, (ptrdiff_t)best.first[__builtin_ctz(lanes)] + __builtin_ctz(lanes));
+    return at;
+}
+
+enum { AHEAD = 384 }; /* the processor's own prefetching stops at the end of each page */
 
 static ptrdiff_t least(const void *values, const void *penalties, ptrdiff_t count) {
     const real *x = values, *penalty = penalties;
-    real best = INFINITY;
-    ptrdiff_t at = -1;
-    for (ptrdiff_t first = 0; first < count; first += STRETCH) {
-        if (first + STRETCH <= count) {
-            ivec lower = {0};
-            UNROLL for (int j = 0; j < STRETCH; j += LANES) {
-                lower |= (ivec)(vload(x + first + j) + vload(penalty + first + j) < vsplat(best));
-            }
-            if (!vbits(lower))
-                continue;
-        }
-        for (ptrdiff_t j = first; j < ct_min(count, first + STRETCH); j++)
-            if (x[j] + penalty[j] < best)
-                best = x[j] + penalty[j], at = j;
+    lane_minima lanes = {vsplat(INFINITY), vsplat(0)};
+    ptrdiff_t j = 0;
+    for (vec first = vsplat(0); j + LANES <= count; j += LANES, first += (real)LANES) {
+        __builtin_prefetch(x + ct_min(j + AHEAD, count));
+        take(&lanes, vload(x + j) + vload(penalty + j), first);
     }
-    return at;
+    real best;
+    ptrdiff_t at = across_lanes(lanes, &best);
+    for (; j < count; j++)
+        if (x[j] + penalty[j] < best)
+            best = x[j] + penalty[j], at = j;
+    return best < INFINITY ? at : -1;
 }
 
 static ptrdiff_t update_columns(const void *values, ptrdiff_t count, ptrdiff_t row,
                                 void *column_least, ptrdiff_t *owners) {
     const real *x = values;
-    real *columns = column_least, best = INFINITY;
-    ptrdiff_t at = 0;
-    for (ptrdiff_t first = 0; first < count; first += STRETCH) {
-        if (first + STRETCH <= count) {
-            ivec lower = {0};
-            UNROLL for (int j = 0; j < STRETCH; j += LANES) {
-                vec limit = vmax(vload(columns + first + j), vsplat(best));
-                lower |= (ivec)(vload(x + first + j) < limit);
-            }
-            if (!vbits(lower))
-                continue;
+    real *columns = column_least;
+    lane_minima lanes = {vsplat(INFINITY), vsplat(0)};
+    ptrdiff_t j = 0;
+    for (vec first = vsplat(0); j + LANES <= count; j += LANES, first += (real)LANES) {
+        __builtin_prefetch(x + ct_min(j + AHEAD, count));
+        vec v = vload(x + j), so_far = vload(columns + j);
+        take(&lanes, v, first);
+        ivec is_lower = (ivec)(v < so_far);
+        if (vbits(is_lower)) {
+            vec owner = vload((real *)(owners + j));
+            vstore((real *)(owners + j), vselect(is_lower, (vec)((ivec){0} + row), owner));
+            vstore(columns + j, vmin(v, so_far));
         }
-        for (ptrdiff_t j = first; j < ct_min(count, first + STRETCH); j++) {
-            if (x[j] < best)
-                best = x[j], at = j;
-            if (x[j] < columns[j])
-                columns[j] = x[j], owners[j] = row;
-        }
+    }
+    real best;
+    ptrdiff_t at = across_lanes(lanes, &best);
+    for (; j < count; j++) {
+        if (x[j] < best)
+            best = x[j], at = j;
+        if (x[j] < columns[j])
+            columns[j] = x[j], owners[j] = row;
     }
     return at;
 }

@@ -1,11 +1,14 @@
 /* A round merges every pair of mutual nearest neighbours: first their rows, then their columns.
  * The second pass also closes each row's gaps and finds the next round's neighbours, so the matrix
  * is read in order, and shrinks. */
+#include <string.h>
+
 #include "algorithms/hierarchy/proximities.h"
 
 enum {
     ROW_BLOCK = 16,
-    MOST_CLUSTERS_PER_PAIR = 16, /* below one pair for so many clusters, the heap is faster */
+    COLUMN_BLOCK = 64,
+    MOST_CLUSTERS_PER_PAIR = 20, /* below one pair for so many clusters, the heap is faster */
 };
 
 typedef struct {
@@ -26,18 +29,27 @@ typedef struct {
     double *nearest_distance, *column_least;
 } round_job;
 
-/* Only the columns of later clusters that survive the round: no other task reads those. */
+static pair pair_of(const round_job *job, ptrdiff_t a) {
+    ptrdiff_t b = job->partner[a];
+    const double *size = job->matrix->size;
+    return (pair){a, b, ct_union_of(job->method, size[a], size[b], job->nearest_distance[a])};
+}
+
+/* Updates row a, except in the columns that earlier pairs take in, since their tasks read those.
+ * Such a value goes to the spent entry (a, b), which is cheaper than a branch. */
 CT_INLINE void merge_rows_as(ct_method method, const round_job *job, pair p) {
     const ct_proximities matrix = *job->matrix;
-    for (ptrdiff_t q = p.a + 1; q < matrix.n; q++) {
-        if (q + CT_ROWS_AHEAD < p.b)
-            __builtin_prefetch(ct_proximity(&matrix, q + CT_ROWS_AHEAD, p.b));
-        if (job->partner[q] <= p.a)
-            continue;
-        double *to_a = ct_proximity(&matrix, p.a, q);
-        double to_b = q < p.b ? *ct_proximity(&matrix, q, p.b) : *ct_proximity(&matrix, p.b, q);
-        *to_a = ct_update(method, p.joined, *to_a, to_b, matrix.size[q], NULL);
+    const ptrdiff_t *partner = job->partner;
+    for (ptrdiff_t q = p.a + 1; q < p.b; q++) {
+        __builtin_prefetch(ct_proximity(&matrix, ct_min(q + CT_ROWS_AHEAD, p.b - 1), p.b));
+        *ct_proximity(&matrix, p.a, partner[q] > p.a ? q : p.b) =
+            ct_update(method, p.joined, *ct_proximity(&matrix, p.a, q),
+                      *ct_proximity(&matrix, q, p.b), matrix.size[q], NULL);
     }
+    for (ptrdiff_t q = p.b + 1; q < matrix.n; q++)
+        *ct_proximity(&matrix, p.a, partner[q] > p.a ? q : p.b) =
+            ct_update(method, p.joined, *ct_proximity(&matrix, p.a, q),
+                      *ct_proximity(&matrix, p.b, q), matrix.size[q], NULL);
 }
 
 CT_INLINE void merge_columns_as(ct_method method, const round_job *job, ptrdiff_t row) {
@@ -50,14 +62,21 @@ CT_INLINE void merge_columns_as(ct_method method, const round_job *job, ptrdiff_
     }
 }
 
+/* A task takes the pairs whose later parts are side by side: their columns share cache lines. */
 static void merge_rows(void *context, ptrdiff_t task, int worker) {
     round_job *job = context;
-    if (job->method == CT_COMPLETE)
-        merge_rows_as(CT_COMPLETE, job, job->pairs[task]);
-    else if (job->method == CT_WARD)
-        merge_rows_as(CT_WARD, job, job->pairs[task]);
-    else
-        merge_rows_as(CT_AVERAGE, job, job->pairs[task]);
+    for (ptrdiff_t b = task * COLUMN_BLOCK; b < ct_min(job->matrix->n, (task + 1) * COLUMN_BLOCK);
+         b++) {
+        ptrdiff_t a = job->partner[b];
+        if (a >= b)
+            continue;
+        if (job->method == CT_COMPLETE)
+            merge_rows_as(CT_COMPLETE, job, pair_of(job, a));
+        else if (job->method == CT_WARD)
+            merge_rows_as(CT_WARD, job, pair_of(job, a));
+        else
+            merge_rows_as(CT_AVERAGE, job, pair_of(job, a));
+    }
 }
 
 static void merge_columns(const round_job *job, ptrdiff_t row) {
@@ -69,6 +88,25 @@ static void merge_columns(const round_job *job, ptrdiff_t row) {
         merge_columns_as(CT_AVERAGE, job, row);
 }
 
+/* Moves the kept columns of a row to its start. Meanwhile it prefetches the next kept row, whose
+ * columns are merged in no order that the processor could foresee. */
+static void close_gaps(const ct_proximities *matrix, ptrdiff_t row, const ptrdiff_t *columns,
+                       ptrdiff_t count) {
+    enum { STEP = 4 };
+    double *values = ct_proximity(matrix, row, row + 1);
+    const double *next_row = ct_proximity(matrix, columns[0], columns[0] + 1);
+    ptrdiff_t j = 0, next_first = columns[0] + 1;
+    for (; j + STEP <= count; j += STEP) {
+        __builtin_prefetch(next_row + (columns[j + 1] - next_first), 0, 2);
+        double kept[STEP];
+        for (int k = 0; k < STEP; k++)
+            kept[k] = values[columns[j + k] - row - 1];
+        memcpy(values + j, kept, sizeof kept);
+    }
+    for (; j < count; j++)
+        values[j] = values[columns[j] - row - 1];
+}
+
 static void shrink_rows(void *context, ptrdiff_t block, int worker) {
     round_job *job = context;
     for (ptrdiff_t i = block * ROW_BLOCK; i < ct_min(job->n_kept - 1, (block + 1) * ROW_BLOCK);
@@ -77,10 +115,7 @@ static void shrink_rows(void *context, ptrdiff_t block, int worker) {
         double *values = ct_proximity(job->matrix, row, row + 1);
         if (job->n_pairs) {
             merge_columns(job, row);
-            const ptrdiff_t *columns = job->kept + i + 1;
-            _Pragma("GCC unroll 4") for (ptrdiff_t j = 0; j < count; j++) {
-                values[j] = values[columns[j] - row - 1];
-            }
+            close_gaps(job->matrix, row, job->kept + i + 1, count);
         }
         ptrdiff_t mine = worker * job->stride + i + 1;
         ptrdiff_t at = job->matrix->minima->update_columns(
@@ -129,9 +164,7 @@ static bool find_pairs(ct_pool *pool, round_job *job) {
     for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
         ptrdiff_t b = job->partner[a];
         if (b > a)
-            job->pairs[k++] = (pair){a, b,
-                                     ct_union_of(job->method, matrix->size[a], matrix->size[b],
-                                                 job->nearest_distance[a])};
+            job->pairs[k++] = pair_of(job, a);
     }
     return job->n_pairs * MOST_CLUSTERS_PER_PAIR >= matrix->n;
 }
@@ -151,7 +184,8 @@ void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
     for (ptrdiff_t i = 0; !arena.failed && i < n; i++)
         job.partner[i] = i;
     while (ct_allocated(pool, &arena) && shrink(pool, &job) && find_pairs(pool, &job)) {
-        ct_parallel(pool, job.n_pairs, 10.0 * job.n_pairs * matrix->n, merge_rows, &job);
+        ct_parallel(pool, ct_ceil_div(matrix->n, COLUMN_BLOCK), 10.0 * job.n_pairs * matrix->n,
+                    merge_rows, &job);
         for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
             ct_join(matrix, method, p->a, p->b, p->joined.height, merges);
         ct_advance(pool, job.n_pairs);

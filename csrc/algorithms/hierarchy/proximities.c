@@ -4,7 +4,7 @@
 
 #include "algorithms/pairwise.h"
 
-enum { TASK_VALUES = 1 << 14 };
+enum { TASK_VALUES = 1 << 14, TASK_ROWS = 64 };
 
 typedef struct {
     double *values;
@@ -47,11 +47,32 @@ bool ct_proximities_new(ct_pool *pool, ct_arena *arena, ptrdiff_t n, ct_proximit
     return true;
 }
 
+typedef struct {
+    ct_pool *pool;
+    const ct_space *space;
+    ct_proximities *matrix;
+} copying;
+
+static void copy_task(void *context, ptrdiff_t task, int worker) {
+    copying *job = context;
+    ptrdiff_t n = job->space->n;
+    for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(n - 1, (task + 1) * TASK_ROWS); i++) {
+        ct_panel later = {job->space, ct_range(i + 1, n - i - 1), NULL};
+        ct_distances(job->space, ct_range(i, 1), &later, ct_proximity(job->matrix, i, i + 1), 0);
+        ct_advance(job->pool, n - i - 1);
+    }
+}
+
 bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix) {
     ptrdiff_t n = space->n;
     if (!ct_proximities_new(pool, arena, n, matrix))
         return false;
+    if (space->rows_at_once) { /* stored distances are read fastest in whole rows */
+        ct_stage(pool, "distances", n * (n - 1) / 2);
+        return ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), (double)n * (double)n, copy_task,
+                           &(copying){pool, space, matrix});
+    }
     ct_pdist(pool, space, matrix->values);
     if (space->type == CT_FLOAT32)
         widen(pool, matrix->values, n * (n - 1) / 2);

@@ -18,8 +18,9 @@ typedef struct {
     const ct_minima_kernels *minima;
 } ct_proximities;
 
-/* A column's entries are each a cache miss, and are asked for this many rows ahead. */
-enum { CT_ROWS_AHEAD = 24 };
+/* Each entry of a column misses the cache and the TLB. Memory runs at its bandwidth only with about
+ * this many of them on their way, so they are prefetched this many rows ahead. */
+enum { CT_ROWS_AHEAD = 96 };
 
 static inline double *ct_proximity(const ct_proximities *matrix, ptrdiff_t i, ptrdiff_t j) {
     return matrix->values + (matrix->start[i] + j);
