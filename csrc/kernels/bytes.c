@@ -156,7 +156,7 @@ static void pack(const ct_byte_screen *screen, const ct_byte_row *const *rows, p
 /* --- Screening --- */
 
 /* The products of n_rows rows with `width` vectors of the panel, into out[row][vector]. */
-CT_INLINE void multiply_tile(int n_rows, int width, const uint8_t *const *rows,
+CT_INLINE void multiply_tile(int n_rows, int width, const ct_byte_row *const *rows,
                              const uint8_t *lines, ptrdiff_t n_words, ivec (*out)[LINE], int at) {
     for (ptrdiff_t w = 0; w < n_words;) {
         bool is_first = w == 0;
@@ -171,7 +171,7 @@ CT_INLINE void multiply_tile(int n_rows, int width, const uint8_t *const *rows,
                 panel[v] = load_words(lines, v);
             UNROLL for (int r = 0; r < n_rows; r++) {
                 uint32_t word;
-                memcpy(&word, rows[r] + 4 * w, sizeof word);
+                memcpy(&word, rows[r]->codes + 4 * w, sizeof word);
                 UNROLL for (int v = 0; v < width; v++) {
                     totals[r * width + v] =
                         add_products(totals[r * width + v], (words){0} + word, panel[v]);
@@ -190,8 +190,9 @@ CT_INLINE void multiply_tile(int n_rows, int width, const uint8_t *const *rows,
 
 /* A function for each shape, so that its tile has the registers to itself. */
 #define MULTIPLY(name, n_rows, width)                                                              \
-    __attribute__((noinline)) static void name(const uint8_t *const *rows, const uint8_t *lines,   \
-                                               ptrdiff_t n_words, ivec(*out)[LINE]) {              \
+    __attribute__((noinline)) static void name(const ct_byte_row *const *rows,                     \
+                                               const uint8_t *lines, ptrdiff_t n_words,            \
+                                               ivec(*out)[LINE]) {                                 \
         for (int at = 0; at < LINE; at += width)                                                   \
             multiply_tile(n_rows, width, rows, lines + at * VECTOR_BYTES, n_words, out, at);       \
     }
@@ -199,46 +200,81 @@ MULTIPLY(multiply_many, TILE_ROWS, TILE_VECTORS)
 MULTIPLY(multiply_two, 2, WIDEST_TILE)
 MULTIPLY(multiply_one, 1, WIDEST_TILE)
 
-CT_INLINE ct_mask compare(ct_byte_batch *batch, int i, const ivec *products,
-                          const ct_byte_panel *panel, const float *column_radii) {
-    const ct_byte_row row = *batch->rows[i];
-    const vec radius = vsplat(batch->radii[i]);
-    ct_mask near = 0;
-    UNROLL for (int j = 0; j < BLOCK; j += LANES) {
-        vec product = __builtin_convertvector(products[j / LANES], vec) * vload(panel->steps + j);
-        vec square = vfma(product, vsplat(-2 * row.step), vload(panel->squares + j) + row.square);
-        vec limit =
-            column_radii ? vmax(radius, vload(column_radii + j)) + row.error : radius + row.error;
-        limit += vload(panel->errors + j);
-        vstore(batch->squares[i] + j, square);
-        near |= vbits_at_most(square, limit * limit) << j;
+static void multiply(const ct_byte_screen *screen, const ct_byte_row *const *rows, ptrdiff_t count,
+                     const ct_byte_panel *panel, ivec (*products)[LINE]) {
+    ptrdiff_t n_words = ct_ceil_div(screen->d, 4), done = 0;
+    for (; done + TILE_ROWS <= count; done += TILE_ROWS)
+        multiply_many(rows + done, panel->codes, n_words, products + done);
+    for (; done + 2 <= count; done += 2)
+        multiply_two(rows + done, panel->codes, n_words, products + done);
+    if (done < count)
+        multiply_one(rows + done, panel->codes, n_words, products + done);
+}
+
+/* A copy of the panel's head, which stays in registers while squares are stored. */
+typedef struct {
+    vec steps[LINE], squares[LINE], errors[LINE];
+} panel_head;
+
+CT_INLINE panel_head head_of(const ct_byte_panel *panel) {
+    panel_head head;
+    UNROLL for (int v = 0; v < LINE; v++) {
+        head.steps[v] = -2 * vload(panel->steps + v * LANES);
+        head.squares[v] = vload(panel->squares + v * LANES);
+        head.errors[v] = vload(panel->errors + v * LANES);
     }
-    return near;
+    return head;
+}
+
+CT_INLINE vec square_of(const ct_byte_row *row, const panel_head *head, int v, ivec product) {
+    return vfma(__builtin_convertvector(product, vec) * head->steps[v], vsplat(row->step),
+                head->squares[v] + row->square);
+}
+
+static void find_squares(const ct_byte_screen *screen, ct_byte_batch *batch, ptrdiff_t count,
+                         const ct_byte_panel *panel) {
+    ivec products[BLOCK][LINE];
+    multiply(screen, batch->rows, count, panel, products);
+    const panel_head head = head_of(panel);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const ct_byte_row row = *batch->rows[i];
+        UNROLL for (int v = 0; v < LINE; v++)
+            vstore(batch->squares[i] + v * LANES, square_of(&row, &head, v, products[i][v]));
+    }
 }
 
 static ct_mask within(const ct_byte_screen *screen, ct_byte_batch *batch, ct_mask rows,
                       const ct_byte_panel *panel, ct_mask columns, const float *column_radii,
                       ct_mask *near) {
-    const uint8_t *codes[BLOCK];
+    const ct_byte_row *chosen[BLOCK];
     ivec products[BLOCK][LINE];
-    ptrdiff_t n_words = ct_ceil_div(screen->d, 4), count = 0, done = 0;
-    CT_EACH_BIT(i, rows) { codes[count++] = batch->rows[i]->codes; }
-    for (; done + TILE_ROWS <= count; done += TILE_ROWS)
-        multiply_many(codes + done, panel->codes, n_words, products + done);
-    for (; done + 2 <= count; done += 2)
-        multiply_two(codes + done, panel->codes, n_words, products + done);
-    if (done < count)
-        multiply_one(codes + done, panel->codes, n_words, products + done);
+    ptrdiff_t count = 0;
+    bool is_whole = rows == ct_first_bits(BLOCK);
+    CT_EACH_BIT(i, is_whole ? 0 : rows) { chosen[count++] = batch->rows[i]; }
+    multiply(screen, is_whole ? batch->rows : chosen, is_whole ? BLOCK : count, panel, products);
 
+    const panel_head head = head_of(panel);
+    vec radii[LINE];
+    UNROLL for (int v = 0; v < LINE; v++)
+        radii[v] = column_radii ? vload(column_radii + v * LANES) : vsplat(0);
     ct_mask any = 0;
     count = 0;
     CT_EACH_BIT(i, rows) {
-        const ivec *own = products[count++];
-        near[i] = columns & (column_radii ? compare(batch, (int)i, own, panel, column_radii)
-                                          : compare(batch, (int)i, own, panel, NULL));
-        any |= (ct_mask)(near[i] != 0) << i;
+        const ct_byte_row row = *batch->rows[i];
+        const vec radius = vsplat(batch->radii[i]);
+        ct_mask found = 0;
+        UNROLL for (int v = 0; v < LINE; v++) {
+            vec square = square_of(&row, &head, v, products[count][v]);
+            vec limit = vmax(radius, radii[v]) + row.error + head.errors[v];
+            vstore(batch->squares[i] + v * LANES, square);
+            found |= vbits_at_most(square, limit * limit) << v * LANES;
+        }
+        count++;
+        near[i] = found &= columns;
+        any |= (ct_mask)(found != 0) << i;
     }
     return any;
 }
 
-const ct_byte_kernels CT_VARIANT(ct_bytes) = {SPEED, panel_bytes, encode, pack, within};
+const ct_byte_kernels CT_VARIANT(ct_bytes) = {SPEED, panel_bytes,  encode,
+                                              pack,  find_squares, within};

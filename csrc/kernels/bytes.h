@@ -69,6 +69,10 @@ struct ct_byte_kernels {
     void (*pack)(const ct_byte_screen *screen, const ct_byte_row *const *rows, ptrdiff_t count,
                  ct_byte_panel *panel);
 
+    /* Fills the squares of the batch's first `count` rows. */
+    void (*find_squares)(const ct_byte_screen *screen, ct_byte_batch *batch, ptrdiff_t count,
+                         const ct_byte_panel *panel);
+
     /* For each i of `rows`, fills squares[i] and sets near[i] to those of the panel's `columns`
      * whose lower bound is within row i's radius, or within their own if there are `column_radii`.
      * Gives the rows that have any. */

@@ -45,30 +45,44 @@ static uint64_t failing(const float *bounds, ptrdiff_t count, float radius) {
     return bits;
 }
 
-static void sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
-                 const float *factors, ct_mask *near, float *others) {
+/* Gives the bounds that are within the radius, and sets `others` to the least of the rest. */
+CT_INLINE ct_mask split_at(float radius, const vec *lower, float *others) {
+    ct_mask near = 0;
+    vec least = vsplat(CT_FAR);
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        near |= vbits_at_most(lower[v], vsplat(radius)) << v * LANES;
+        least = vmin(least, vselect((ivec)(lower[v] > radius), lower[v], least));
+    }
+    *others = least_lane(least);
+    return near;
+}
+
+/* Two loops, so that no branch waits for a square root. */
+static ct_mask sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
+                    const float *factors, ct_mask *near, float *others) {
+    vec factor[VECTORS], errors[VECTORS], lower[VECTORS], least_uppers[CT_BYTE_BLOCK];
+    UNROLL for (int v = 0; v < VECTORS; v++)
+        factor[v] = vload(factors + v * LANES), errors[v] = vload(panel->errors + v * LANES);
+    ct_mask any = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
-        vec lower[VECTORS], least = vsplat(CT_FAR), least_upper = vsplat(INFINITY);
+        vec least_upper = vsplat(INFINITY), own_error = vsplat(batch->rows[i]->error);
         UNROLL for (int v = 0; v < VECTORS; v++) {
             vec root = vsqrt(vmax(vload(batch->squares[i] + v * LANES), vsplat(0)));
-            vec error = vload(panel->errors + v * LANES) + batch->rows[i]->error;
-            lower[v] = (root - error) * vload(factors + v * LANES);
-            least = vmin(least, lower[v]);
-            least_upper = vmin(least_upper, (root + error) * vload(factors + v * LANES));
+            vec error = errors[v] + own_error;
+            lower[v] = (root - error) * factor[v];
+            least_upper = vmin(least_upper, (root + error) * factor[v]);
+            vstore(batch->squares[i] + v * LANES, lower[v]);
         }
-        near[i] = 0;
-        others[i] = least_lane(least);
-        if (others[i] > batch->radii[i])
-            continue;
-        vec radius = vmin(vsplat(batch->radii[i]), vsplat(least_lane(least_upper)));
-        least = vsplat(CT_FAR);
-        UNROLL for (int v = 0; v < VECTORS; v++) {
-            near[i] |= vbits_at_most(lower[v], radius) << v * LANES;
-            least = vmin(least, vselect((ivec)(lower[v] > radius), lower[v], least));
-        }
-        batch->radii[i] = radius[0];
-        others[i] = least_lane(least);
+        least_uppers[i] = least_upper;
+        any |= (ct_mask)(split_at(batch->radii[i], lower, &others[i]) != 0) << i;
     }
+    CT_EACH_BIT(i, any) {
+        UNROLL for (int v = 0; v < VECTORS; v++)
+            lower[v] = vload(batch->squares[i] + v * LANES);
+        batch->radii[i] = least_lane(vmin(least_uppers[i], vsplat(batch->radii[i])));
+        near[i] = split_at(batch->radii[i], lower, &others[i]);
+    }
+    return any;
 }
 
 const ct_yinyang_kernels CT_VARIANT(ct_yinyang_bounds) = {loosen, least_of, failing, sift};

@@ -21,11 +21,12 @@ typedef struct {
     /* A bit for each bound that is at most `radius`. */
     uint64_t (*failing)(const float *bounds, ptrdiff_t count, float radius);
 
-    /* Takes the squares of `count` rows from the screen. Distances count times the panel's
+    /* Turns the squares of `count` rows into lower bounds on their distances, times the panel's
      * `factors`. Lowers each row's radius to its least upper bound, sets `near` to the centres
-     * whose lower bound is within it, and `others` to the least lower bound among the rest. */
-    void (*sift)(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
-                 const float *factors, ct_mask *near, float *others);
+     * whose lower bound is within it, and `others` to the least lower bound among the rest. Gives
+     * the rows that have any near. */
+    ct_mask (*sift)(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
+                    const float *factors, ct_mask *near, float *others);
 } ct_yinyang_kernels;
 
 CT_DECLARE_KERNELS(ct_yinyang_kernels, ct_yinyang_bounds);

@@ -1,28 +1,35 @@
+/* A block of rows goes through each step together: its rows meet their groups, the centres that
+ * may be nearest are listed, and the rows that have several are decided by exact costs. Each step
+ * is one flat loop, since a loop for each row would be mispredicted once a row. */
 #include "algorithms/kmeans/assign_screened.h"
 
 enum {
     PANEL = CT_BYTE_BLOCK,
-    BATCH = 24,       /* rows: whole tiles on every instruction set */
-    BLOCK_ROWS = 480, /* their codes stay in the cache while the panels pass */
-    MOST_LISTED = 40,
+    BATCH = 24,        /* rows: whole tiles on every instruction set */
+    BLOCK_ROWS = 480,  /* their codes stay in the cache while the panels pass */
+    LISTED_A_ROW = 16, /* the room for candidates, on average */
+    ROWS_AHEAD = 2,    /* that are prefetched */
 };
 
-/* With bounds on the plain distance. */
+/* A centre that may be a row's nearest. Like a radius, `lower` counts with the centre's factor. */
 typedef struct {
+    int16_t row, group;
     int32_t slot;
-    float lower, upper;
+    float lower;
 } candidate;
 
-/* The centres that may still be a row's nearest. */
 typedef struct {
-    float radius;  /* the nearest is no farther than this, counted with its factor */
-    int32_t own;   /* slot, or -1 */
-    int32_t count; /* above MOST_LISTED, any centre may be nearest */
-    candidate centers[MOST_LISTED];
-} shortlist;
+    float radius; /* the nearest centre is no farther than this */
+    int32_t own;  /* slot, or -1 */
+    int32_t n_listed;
+    uint64_t likeliest; /* the bits of the least `lower` in the list, then its place there */
+    candidate best;     /* of those that have been computed, */
+    double value;       /* by exact cost times the squared factor */
+} row_search;
 
-typedef struct ct_shortlists {
-    shortlist *rows;
+typedef struct ct_screened_workspace {
+    row_search *rows;
+    candidate *listed;
     int16_t *waiting; /* for each group, the rows that must meet it */
     int16_t n_waiting[CT_MOST_GROUPS];
     ct_byte_batch batch;
@@ -39,12 +46,13 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
         .kernels = CT_KERNELS_OF(ct_yinyang_bounds, pool->isa, f32),
         .block_rows = ct_min(BLOCK_ROWS, ct_round_up(1 + n / 8, BATCH)),
         .stride = ct_round_up(n_groups, CT_GROUP_STRIP),
-        .shortlists = CT_NEW(arena, workspace, pool->size),
+        .workspaces = CT_NEW(arena, workspace, pool->size),
     };
-    for (int worker = 0; search->shortlists && worker < pool->size; worker++) {
-        search->shortlists[worker].rows = CT_NEW(arena, shortlist, search->block_rows);
-        search->shortlists[worker].waiting =
-            CT_NEW(arena, int16_t, (n_groups * search->block_rows));
+    for (int worker = 0; search->workspaces && worker < pool->size; worker++) {
+        workspace *at = &search->workspaces[worker];
+        at->rows = CT_NEW(arena, row_search, search->block_rows);
+        at->listed = CT_NEW(arena, candidate, search->block_rows * LISTED_A_ROW + BATCH * PANEL);
+        at->waiting = CT_NEW(arena, int16_t, (n_groups * search->block_rows));
     }
 }
 
@@ -61,8 +69,8 @@ void ct_encode_block(const ct_screened_search *search, const ct_row_block *block
     const ct_sample *sample = search->sample;
     const ct_byte_screen *screen = &search->codes->screen;
     for (ptrdiff_t r = 0; r < block->count; r++) {
-        if (r + 2 < block->count)
-            ct_prefetch_row(sample, block->first + r + 2);
+        if (r + ROWS_AHEAD < block->count)
+            ct_prefetch_row(sample, block->first + r + ROWS_AHEAD);
         ct_encode(screen, &sample->points, ct_row(sample->rows, block->first + r),
                   ct_byte_row_at(screen, block->codes, r));
     }
@@ -70,10 +78,13 @@ void ct_encode_block(const ct_screened_search *search, const ct_row_block *block
 
 /* The search of one block. */
 typedef struct {
-    const ct_screened_search *search;
+    ct_screened_search *search;
     const ct_center_codes *codes;
     ct_row_block block;
     workspace *at;
+    int worker;
+    int16_t failed[BLOCK_ROWS]; /* the rows whose labels do not stand by their bounds */
+    ptrdiff_t n_failed, n_listed;
 } block_search;
 
 static inline float lesser(float a, float b) { return a < b ? a : b; }
@@ -86,83 +97,160 @@ static inline int32_t group_of(const block_search *job, int32_t slot) {
     return slot / (int32_t)job->codes->group_size;
 }
 
-static inline float factor_of(const block_search *job, const shortlist *list, int32_t slot) {
-    return slot == list->own ? job->codes->leaving[slot] : job->codes->joining[slot];
+static inline float factor_of(const block_search *job, const row_search *row, int32_t slot) {
+    return (slot == row->own ? job->codes->leaving : job->codes->joining)[slot];
 }
 
-/* A centre that leaves a shortlist is covered by its group's bound again. */
-static void dismiss(const block_search *job, ptrdiff_t r, candidate loser) {
-    float *bound = bounds_of(job, r) + group_of(job, loser.slot);
-    *bound = lesser(*bound, loser.lower * job->codes->joining[loser.slot]);
+static bool goes_on(const block_search *job) {
+    return job->search->exact_left >= 0 && ct_poll(job->search->pool, job->worker);
 }
 
-static void dismiss_beyond_radius(const block_search *job, ptrdiff_t r) {
-    shortlist *list = &job->at->rows[r];
-    int32_t kept = 0;
-    for (int32_t c = 0; c < list->count; c++) {
-        candidate center = list->centers[c];
-        if (center.lower * factor_of(job, list, center.slot) <= list->radius)
-            list->centers[kept++] = center;
-        else
-            dismiss(job, r, center);
+/* --- Deciding among the candidates --- */
+
+/* Makes its group's bound cover a centre that has lost. A row that leaves its own centre may come
+ * back to it, under the other factor. */
+static inline void dismiss(const block_search *job, candidate loser) {
+    float *bound = bounds_of(job, loser.row) + loser.group;
+    if (job->codes->is_hartigan && loser.slot == job->at->rows[loser.row].own)
+        loser.lower *= job->codes->joining[loser.slot] / job->codes->leaving[loser.slot];
+    *bound = lesser(*bound, loser.lower);
+}
+
+/* Also finds each row's number of candidates, and its likeliest. */
+static void dismiss_beyond_radii(block_search *job) {
+    static const float ADDED[] = {0, INFINITY};
+    candidate *listed = job->at->listed;
+    row_search *rows = job->at->rows;
+    for (ptrdiff_t f = 0; f < job->n_failed; f++)
+        rows[job->failed[f]].n_listed = 0, rows[job->failed[f]].likeliest = UINT64_MAX;
+    ptrdiff_t n_kept = 0;
+    for (ptrdiff_t c = 0; c < job->n_listed; c++) {
+        candidate center = listed[n_kept] = listed[c];
+        row_search *row = &rows[center.row];
+        bool is_kept = center.lower <= row->radius;
+        uint32_t bits;
+        memcpy(&bits, &center.lower, sizeof bits);
+        uint64_t key = (uint64_t)bits << 32 | (uint64_t)n_kept;
+        row->likeliest = key < row->likeliest ? key : row->likeliest;
+        row->n_listed += is_kept;
+        n_kept += is_kept;
+        center.lower += ADDED[is_kept];
+        dismiss(job, center);
     }
-    list->count = kept;
+    job->n_listed = n_kept;
 }
 
-/* Lists the centre of this slot, which row i of the batch has just met. */
-static inline void list_center(const block_search *job, ptrdiff_t r, ptrdiff_t i,
-                               const ct_byte_panel *panel, int32_t slot) {
-    shortlist *list = &job->at->rows[r];
-    const ct_byte_batch *batch = &job->at->batch;
-    if (list->count == MOST_LISTED)
-        dismiss_beyond_radius(job, r);
-    float square = batch->squares[i][slot % PANEL], root = sqrtf(square > 0 ? square : 0);
-    float error = batch->rows[i]->error + panel->errors[slot % PANEL];
-    if (list->count < MOST_LISTED)
-        list->centers[list->count] =
-            (candidate){slot, root > error ? root - error : 0, lesser(root + error, CT_FAR)};
-    list->count += list->count <= MOST_LISTED;
+static inline candidate *likeliest_of(const block_search *job, ptrdiff_t r) {
+    return &job->at->listed[(uint32_t)job->at->rows[r].likeliest];
+}
+
+static inline void compute(const block_search *job, candidate center) {
+    const ct_center_codes *codes = job->codes;
+    row_search *row = &job->at->rows[center.row];
+    int32_t j = codes->order[center.slot];
+    double cost = ct_row_cost(job->search->sample, job->block.first + center.row,
+                              ct_point(&codes->centers, j), (ct_wide_sum){0});
+    double factor = factor_of(job, row, center.slot), value = cost * factor * factor;
+    double distance = sqrt(value) * codes->screen.scale;
+    center.lower = ct_bound_below(distance);
+    bool wins = (value < row->value) | ((value == row->value) & (j < codes->order[row->best.slot]));
+    const candidate both[] = {center, row->best};
+    row->best = both[!wins];
+    row->value = ct_lesser(row->value, value);
+    row->radius = lesser(row->radius, ct_bound_above(distance));
+    dismiss(job, both[wins]);
+}
+
+/* Empties the list. At the end of the search, a row's only candidate need not be computed. */
+static void decide(block_search *job, bool is_end) {
+    row_search *rows = job->at->rows;
+    int16_t doubtful[BLOCK_ROWS], sure[BLOCK_ROWS];
+    ptrdiff_t n_doubtful = 0, n_sure = 0;
+    dismiss_beyond_radii(job);
+    for (ptrdiff_t f = 0; f < job->n_failed; f++) {
+        const row_search *row = &rows[doubtful[n_doubtful] = sure[n_sure] = job->failed[f]];
+        bool is_sure = is_end & (row->n_listed == 1) & (row->value == INFINITY);
+        n_sure += is_sure;
+        n_doubtful += !is_sure & (row->n_listed > 0);
+    }
+    for (ptrdiff_t s = 0; s < n_sure; s++) {
+        rows[sure[s]].best = *likeliest_of(job, sure[s]);
+        likeliest_of(job, sure[s])->lower = INFINITY;
+    }
+    /* The likeliest go first, since their exact distances rule out most of the others. */
+    for (ptrdiff_t s = 0; s < n_doubtful; s++) {
+        if (s + ROWS_AHEAD < n_doubtful)
+            ct_prefetch_row(job->search->sample, job->block.first + doubtful[s + ROWS_AHEAD]);
+        compute(job, *likeliest_of(job, doubtful[s]));
+        likeliest_of(job, doubtful[s])->lower = INFINITY;
+    }
+    dismiss_beyond_radii(job);
+    for (ptrdiff_t c = 0; c < job->n_listed; c++)
+        compute(job, job->at->listed[c]);
+    job->search->exact_left -= n_doubtful + job->n_listed;
+    job->n_listed = 0;
+}
+
+/* --- Meeting the panels --- */
+
+static inline void list_center(block_search *job, candidate center) {
+    center.lower = center.lower > 0 ? lesser(center.lower, CT_FAR) : 0;
+    job->at->listed[job->n_listed++] = center;
 }
 
 /* A row's own centre has another factor, so it is listed here and hidden from the kernel. */
-static void list_own(const block_search *job, ptrdiff_t r, ptrdiff_t i,
-                     const ct_byte_panel *panel) {
-    shortlist *list = &job->at->rows[r];
-    list_center(job, r, i, panel, list->own);
-    if (list->count <= MOST_LISTED) {
-        candidate *own = &list->centers[list->count - 1];
-        own->upper = lesser(own->upper, job->block.bounds[r].upper);
-        list->radius = lesser(list->radius, own->upper * job->codes->leaving[list->own]);
-    }
-    job->at->batch.squares[i][list->own % PANEL] = INFINITY;
+static inline void list_own(block_search *job, int i, candidate own, const ct_byte_panel *panel) {
+    row_search *row = &job->at->rows[own.row];
+    float *square = &job->at->batch.squares[i][own.slot % PANEL];
+    float root = sqrtf(*square > 0 ? *square : 0), factor = job->codes->leaving[own.slot];
+    float error = job->at->batch.rows[i]->error + panel->errors[own.slot % PANEL];
+    row->radius = lesser(row->radius, (root + error) * factor);
+    own.lower = (root - error) * factor;
+    list_center(job, own);
+    *square = INFINITY;
 }
 
-static void meet_panel(const block_search *job, int32_t first_slot, const int16_t *rows,
-                       int count) {
+static void meet_panel(block_search *job, int32_t first_slot, const int16_t *asking, int count) {
     const ct_byte_screen *screen = &job->codes->screen;
     const ct_byte_panel *panel = ct_byte_panel_at(screen, job->codes->panels, first_slot / PANEL);
+    const int16_t group = (int16_t)group_of(job, first_slot);
     ct_byte_batch *batch = &job->at->batch;
-    shortlist *lists = job->at->rows;
-    ct_mask near[CT_BYTE_BLOCK];
-    float others[CT_BYTE_BLOCK];
+    row_search *rows = job->at->rows;
+    ct_mask near[BATCH], at_home = 0;
+    float others[BATCH];
     for (int i = 0; i < count; i++) {
-        batch->rows[i] = ct_byte_row_at(screen, job->block.codes, rows[i]);
-        batch->radii[i] = 0;
+        batch->rows[i] = ct_byte_row_at(screen, job->block.codes, asking[i]);
+        batch->radii[i] = rows[asking[i]].radius;
+        at_home |= (ct_mask)((uint32_t)(rows[asking[i]].own - first_slot) < PANEL) << i;
     }
-    screen->kernels->within(screen, batch, ct_first_bits(count), panel, 0, NULL, near);
-    for (int i = 0; i < count; i++) {
-        if ((uint32_t)(lists[rows[i]].own - first_slot) < PANEL)
-            list_own(job, rows[i], i, panel);
-        batch->radii[i] = lists[rows[i]].radius;
+    screen->kernels->find_squares(screen, batch, count, panel);
+    CT_EACH_BIT(i, at_home) {
+        list_own(job, (int)i, (candidate){asking[i], group, rows[asking[i]].own, 0}, panel);
+        batch->radii[i] = rows[asking[i]].radius;
     }
-    job->search->kernels->sift(batch, count, panel, job->codes->joining + first_slot, near, others);
-    int32_t group = group_of(job, first_slot);
+    const float *factors = job->codes->joining + first_slot;
+    CT_EACH_BIT(i, job->search->kernels->sift(batch, count, panel, factors, near, others)) {
+        rows[asking[i]].radius = batch->radii[i];
+        CT_EACH_BIT(lane, near[i]) {
+            list_center(job, (candidate){asking[i], group, first_slot + (int32_t)lane,
+                                         batch->squares[i][lane]});
+        }
+    }
     for (int i = 0; i < count; i++) {
-        float *bound = bounds_of(job, rows[i]) + group;
+        float *bound = bounds_of(job, asking[i]) + group;
         *bound = lesser(*bound, others[i]);
-        lists[rows[i]].radius = batch->radii[i];
-        CT_EACH_BIT(lane, near[i]) { list_center(job, rows[i], i, panel, first_slot + lane); }
     }
+}
+
+/* Returns whether the search goes on. */
+static bool make_room(block_search *job) {
+    ptrdiff_t room = job->search->block_rows * LISTED_A_ROW;
+    if (job->n_listed <= room)
+        return true;
+    dismiss_beyond_radii(job);
+    if (job->n_listed > room / 2)
+        decide(job, false);
+    return goes_on(job);
 }
 
 static inline void wait_for(const block_search *job, ptrdiff_t r, ptrdiff_t group) {
@@ -170,138 +258,93 @@ static inline void wait_for(const block_search *job, ptrdiff_t r, ptrdiff_t grou
     bounds_of(job, r)[group] = CT_FAR;
 }
 
-static void meet_groups(const block_search *job, int worker) {
-    const ct_center_codes *codes = job->codes;
-    for (int32_t slot = 0; slot < codes->centers.n; slot += PANEL) {
+static bool meet_groups(block_search *job) {
+    for (int32_t slot = 0; slot < job->codes->centers.n; slot += PANEL) {
         int32_t group = group_of(job, slot), count = job->at->n_waiting[group];
         const int16_t *rows = job->at->waiting + group * job->search->block_rows;
-        if (slot % (16 * PANEL) == 0 && !ct_poll(job->search->pool, worker))
-            break;
-        for (int i = 0; i < count; i += BATCH)
+        if (slot % (16 * PANEL) == 0 && !goes_on(job))
+            return false;
+        for (int i = 0; i < count; i += BATCH) {
+            if (!make_room(job))
+                return false;
             meet_panel(job, slot, rows + i, (int)ct_min(BATCH, count - i));
+        }
     }
+    return true;
+}
+
+static bool meet_own_groups(block_search *job) {
+    const ct_byte_screen *screen = &job->codes->screen;
     memset(job->at->n_waiting, 0, sizeof job->at->n_waiting);
+    for (ptrdiff_t f = 0; f < job->n_failed; f++) {
+        ptrdiff_t r = job->failed[f];
+        ct_prefetch((char *)ct_byte_row_at(screen, job->block.codes, r), screen->row_bytes);
+        if (job->at->rows[r].own >= 0)
+            wait_for(job, r, group_of(job, job->at->rows[r].own));
+    }
+    return meet_groups(job);
 }
 
-/* The best of the centres so far, by exact cost times the squared factor. */
-typedef struct {
-    candidate center;
-    double value;
-} verdict;
-
-static void compute(const block_search *job, ptrdiff_t r, int32_t slot, verdict *best) {
-    const ct_center_codes *codes = job->codes;
-    shortlist *list = &job->at->rows[r];
-    double cost = ct_row_cost(job->search->sample, job->block.first + r,
-                              ct_point(&codes->centers, codes->order[slot]), (ct_wide_sum){0});
-    double distance = sqrt(cost) * codes->screen.scale, factor = factor_of(job, list, slot);
-    verdict found = {{slot, ct_bound_below(distance), ct_bound_above(distance)},
-                     cost * factor * factor};
-    if (found.value < best->value ||
-        (found.value == best->value && codes->order[slot] < codes->order[best->center.slot])) {
-        verdict beaten = *best;
-        *best = found, found = beaten;
-        list->radius = best->center.upper * (float)factor;
+static bool meet_failing_groups(block_search *job) {
+    const uint64_t all = UINT64_MAX >> (CT_MOST_GROUPS - ct_count_groups(job->codes));
+    memset(job->at->n_waiting, 0, sizeof job->at->n_waiting);
+    uint64_t failing[BLOCK_ROWS];
+    for (ptrdiff_t f = 0; f < job->n_failed; f++) {
+        const row_search *row = &job->at->rows[job->failed[f]];
+        failing[f] = all & job->search->kernels->failing(bounds_of(job, job->failed[f]),
+                                                         job->search->stride, row->radius);
+        if (row->own >= 0)
+            failing[f] &= ~((uint64_t)1 << group_of(job, row->own));
     }
-    if (found.value < INFINITY)
-        dismiss(job, r, found.center);
-}
-
-/* The nearest centre of a row that has met all its groups. Counts the costs that it computes. */
-static candidate decide(const block_search *job, ptrdiff_t r, ptrdiff_t *n_exact) {
-    shortlist *list = &job->at->rows[r];
-    verdict best = {.value = INFINITY};
-    if (list->count > MOST_LISTED) {
-        for (int32_t slot = 0; slot < job->codes->centers.n; slot++, ++*n_exact)
-            compute(job, r, slot, &best);
-        return best.center;
-    }
-    if (list->count == 1)
-        return list->centers[0];
-    while (list->count) { /* the likeliest first, whose exact distance rules out most */
-        int32_t next = 0;
-        for (int32_t c = 1; c < list->count; c++)
-            next = list->centers[c].lower < list->centers[next].lower ? c : next;
-        int32_t slot = list->centers[next].slot;
-        list->centers[next] = list->centers[--list->count];
-        compute(job, r, slot, &best), ++*n_exact;
-        dismiss_beyond_radius(job, r);
-    }
-    return best.center;
+    for (ptrdiff_t f = 0; f < job->n_failed; f++)
+        for (uint64_t groups = failing[f]; groups; groups &= groups - 1)
+            wait_for(job, job->failed[f], __builtin_ctzll(groups));
+    return meet_groups(job);
 }
 
 /* Loosens the row's bounds, and returns whether its label no longer stands by them. */
-static bool start_row(const block_search *job, ptrdiff_t r, const ct_group_moves *moves,
-                      const float *drifts) {
+static inline bool start_row(const block_search *job, ptrdiff_t r, const ct_group_moves *moves,
+                             const float *drifts) {
     ct_row_bounds *row = &job->block.bounds[r];
     ptrdiff_t stride = job->search->stride;
     job->block.labels[r] = row->label;
-    int32_t own = row->label < 0 ? -1 : job->codes->slot[row->label];
-    float radius = CT_FAR;
+    row_search *state = &job->at->rows[r];
+    *state = (row_search){.radius = CT_FAR,
+                          .own = row->label < 0 ? -1 : job->codes->slot[row->label],
+                          .best = {.row = (int16_t)r, .lower = INFINITY},
+                          .value = INFINITY};
     if (row->upper >= CT_FAR) { /* its label was not given here, so its bounds are void */
         for (ptrdiff_t g = 0, n_groups = ct_count_groups(job->codes); g < stride; g++)
             bounds_of(job, r)[g] = g < n_groups ? 0 : CT_FAR;
-    } else {
-        row->upper = lesser((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
-        row->lower = job->search->kernels->loosen(moves, bounds_of(job, r), stride);
-        radius = row->upper * job->codes->leaving[own];
-        if (row->lower > radius)
-            return false;
+        return true;
     }
-    shortlist *list = &job->at->rows[r];
-    list->radius = radius, list->own = own, list->count = 0;
-    return true;
+    row->upper = lesser((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
+    state->radius = lesser(row->upper * job->codes->leaving[state->own], CT_FAR);
+    row->lower = job->search->kernels->loosen(moves, bounds_of(job, r), stride);
+    return row->lower <= state->radius;
 }
 
 void ct_search_block(ct_screened_search *search, const ct_row_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker) {
     if (search->exact_left < 0)
         return;
-    const ct_center_codes *codes = search->codes;
-    block_search job = {search, codes, *block, &search->shortlists[worker]};
-    shortlist *lists = job.at->rows;
-    int16_t failed[BLOCK_ROWS];
-    ptrdiff_t n_failed = 0, n_exact = 0;
-    memset(job.at->n_waiting, 0, sizeof job.at->n_waiting);
-    for (ptrdiff_t r = 0; r < block->count; r++)
-        if (start_row(&job, r, moves, drifts))
-            failed[n_failed++] = (int16_t)r;
-
+    block_search job = {search, search->codes, *block, &search->workspaces[worker], .worker = worker};
+    for (ptrdiff_t r = 0; r < block->count; r++) {
+        job.failed[job.n_failed] = (int16_t)r;
+        job.n_failed += start_row(&job, r, moves, drifts);
+    }
     /* A row meets its own group first, which gives it a tight radius for the others. */
-    for (ptrdiff_t f = 0; f < n_failed; f++) {
-        ct_prefetch((char *)ct_byte_row_at(&codes->screen, block->codes, failed[f]),
-                    codes->screen.row_bytes);
-        if (lists[failed[f]].own >= 0)
-            wait_for(&job, failed[f], group_of(&job, lists[failed[f]].own));
-    }
-    meet_groups(&job, worker);
-    for (ptrdiff_t f = 0, n_groups = ct_count_groups(codes); f < n_failed; f++) {
-        const shortlist *list = &lists[failed[f]];
-        uint64_t groups =
-            search->kernels->failing(bounds_of(&job, failed[f]), search->stride, list->radius);
-        groups &= UINT64_MAX >> (CT_MOST_GROUPS - n_groups);
-        if (list->own >= 0)
-            groups &= ~((uint64_t)1 << group_of(&job, list->own));
-        for (; groups; groups &= groups - 1)
-            wait_for(&job, failed[f], __builtin_ctzll(groups));
-    }
-    meet_groups(&job, worker);
-
-    for (ptrdiff_t f = 0; f < n_failed && ct_ok(search->pool); f++)
-        if (lists[failed[f]].count <= MOST_LISTED)
-            dismiss_beyond_radius(&job, failed[f]);
-    for (ptrdiff_t f = 0; f < n_failed && ct_ok(search->pool); f++) {
-        ptrdiff_t r = failed[f];
-        if (f + 2 < n_failed && lists[failed[f + 2]].count > 1)
-            ct_prefetch_row(search->sample, block->first + failed[f + 2]);
-        if (lists[r].count > MOST_LISTED && !ct_poll(search->pool, worker))
-            break;
-        candidate nearest = decide(&job, r, &n_exact);
-        block->labels[r] = codes->order[nearest.slot];
-        block->bounds[r].upper = nearest.upper;
+    if (!meet_own_groups(&job) || !meet_failing_groups(&job))
+        return;
+    decide(&job, true);
+    for (ptrdiff_t f = 0; f < job.n_failed; f++) {
+        ptrdiff_t r = job.failed[f];
+        const row_search *row = &job.at->rows[r];
+        float upper = row->radius / factor_of(&job, row, row->best.slot) * (1 + 0x1p-22f);
+        block->labels[r] = search->codes->order[row->best.slot];
+        block->bounds[r].upper = row->radius < CT_FAR ? lesser(upper, CT_FAR) : CT_FAR;
         block->bounds[r].lower = search->kernels->least(bounds_of(&job, r), search->stride);
     }
-    search->exact_left -= n_exact;
 }
 
 /* Rows without a model: each worker has the memory of one block. */

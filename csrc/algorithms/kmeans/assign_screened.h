@@ -20,8 +20,8 @@ typedef struct {
     const ct_center_codes *codes;
     const ct_yinyang_kernels *kernels;
     ptrdiff_t block_rows, stride;
-    struct ct_shortlists *shortlists; /* one a worker */
-    atomic_ptrdiff_t exact_left;      /* costs that it may still compute */
+    struct ct_screened_workspace *workspaces; /* one a worker */
+    atomic_ptrdiff_t exact_left;              /* costs that it may still compute */
 } ct_screened_search;
 
 void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena *arena,

@@ -15,6 +15,7 @@ typedef struct ct_center_codes {
     /* Hartigan's method multiplies a row's distance to its own centre by `leaving`, and to any
      * other by `joining`. Lloyd's has all 1. Both are by slot. */
     float *joining, *leaving;
+    bool is_hartigan;
 } ct_center_codes;
 
 enum { CT_FEWEST_SCREENED = 64 }; /* rows that repay encoding the centres */

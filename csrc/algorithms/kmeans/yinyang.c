@@ -56,7 +56,8 @@ static void arrange_centers(ct_yinyang *state) {
 /* Sets Hartigan's factors, for a row of the mean weight, and finds what the groups' bounds lose. */
 static void measure_moves(ct_yinyang *state, bool hartigan) {
     const ct_model *model = state->model;
-    const ct_center_codes *codes = &state->codes;
+    ct_center_codes *codes = &state->codes;
+    codes->is_hartigan = hartigan;
     double total = 0, count = 0;
     for (ptrdiff_t j = 0; hartigan && j < model->k; j++)
         total += ct_wide_value(model->clusters[j].weight),
