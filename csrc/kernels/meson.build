@@ -17,7 +17,6 @@ kernel_sources = {
   '32': kernels_of_both_types + files('bytes.c', 'center_scores.c', 'hamerly.c', 'yinyang.c'),
   '64': kernels_of_both_types + files(
     'bits.c',
-    'foreign.c',
     'memberships.c',
     'merge_screens.c',
     'minima.c',

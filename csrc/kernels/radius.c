@@ -148,5 +148,28 @@ static ct_mask each_at_most(const void *values, const void *limits) {
     return found;
 }
 
-const ct_radius_kernels CT_VARIANT(ct_radius) = {unpack,    near_box, near_whole_box,
-                                                 near_rows, at_most,  each_at_most};
+/* The sums are symmetric, so each lane can sort those of one row, by insertion. */
+static void select_sums(const ct_radius_batch *batch, ptrdiff_t count, ptrdiff_t rank,
+                        double *out) {
+    for (int first = 0; first < CT_LEAF; first += WIDE * LANES) {
+        vec least[CT_LEAF][WIDE];
+        for (ptrdiff_t j = 0; j < count; j++) {
+            vec sums[WIDE];
+            UNROLL for (int v = 0; v < WIDE; v++)
+                sums[v] = vload((const real *)batch->sums + j * CT_LEAF + first + v * LANES);
+            for (ptrdiff_t place = 0; place < ct_min(j, rank + 1); place++) UNROLL
+                for (int v = 0; v < WIDE; v++) {
+                    vec held = least[place][v];
+                    least[place][v] = vmin(held, sums[v]);
+                    sums[v] = vmax(held, sums[v]);
+                }
+            UNROLL for (int v = 0; v < WIDE; v++)
+                least[j][v] = sums[v];
+        }
+        UNROLL for (int v = 0; v < WIDE; v++)
+            vstore_doubles(out + first + v * LANES, least[rank][v]);
+    }
+}
+
+const ct_radius_kernels CT_VARIANT(ct_radius) = {unpack,  near_box,     near_whole_box, near_rows,
+                                                 at_most, each_at_most, select_sums};

@@ -1,5 +1,6 @@
 /* Selecting from short lists by counting, which takes no branch for each value. The values are
- * finite and not negative, and have room up to a multiple of CT_RANK_GROUP, which is overwritten. */
+ * finite and not negative, and have room up to a multiple of CT_RANK_GROUP, which is overwritten.
+ */
 #pragma once
 
 #include "kernels/dispatch.h"

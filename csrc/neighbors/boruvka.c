@@ -15,7 +15,12 @@
 #include "base/union_find.h"
 #include "neighbors/traversal.h"
 
-enum { TASK_LEAVES = 64, MIXED = -1, EMPTY = -2 }; /* the last two stand for a node's component */
+enum {
+    TASK_LEAVES = 64,
+    LONGEST_LIST = 32, /* beyond it, core distances are found apart, so that memory stays linear */
+    MIXED = -1,        /* this and the next stand for a node's component */
+    EMPTY = -2,
+};
 
 /* What is known of a row's lightest edge out of its component. */
 typedef struct {
@@ -25,22 +30,30 @@ typedef struct {
     bool is_proven, list_is_spent;
 } exit_edge;
 
+/* Sets of a leaf's rows, which spare most rows the later rounds. */
+typedef struct {
+    ct_mask distinct; /* not copies of earlier ones */
+    ct_mask hopeful;  /* those of them that have an edge, or may find one in their lists */
+    ct_mask roots;    /* that name their components */
+    double floor;     /* none of the distinct rows has a lower one */
+} leaf_state;
+
 /* Arrays are by slot, and a component is the lowest of its slots. */
 typedef struct {
     ct_pool *pool;
     const ct_index *index;
-    const double *cores_by_row;
-    ct_neighbors lists;
+    ct_neighbors nearest; /* by row, for the caller */
+    ct_neighbors lists;   /* of slots, once they have been translated */
 
     uint32_t *slots;            /* by row */
     double *cores, *node_cores; /* a node has the least of its rows' */
-    ct_mask *distinct;          /* by leaf: the rows that are not copies of earlier ones */
+    leaf_state *leaves;
     ct_sets sets;
     uint32_t *components;
     ptrdiff_t *node_components, resting;
     exit_edge *exits;
     _Atomic uint64_t *lightest; /* by component, as a key */
-    uint32_t *chosen;           /* by component: the slot that has its lightest edge */
+    _Atomic uint32_t *chosen;   /* by component: the slot that has its lightest edge */
 
     ct_tree_edge *edges;
     ptrdiff_t n_edges;
@@ -100,45 +113,61 @@ static bool for_each_leaf(boruvka *job, leaf_step step) {
 
 /* --- Before the first round --- */
 
-/* The lowest row that this is a copy of, or -1. A copy would flood the searches with ties. */
-static ptrdiff_t original_of(const boruvka *job, ptrdiff_t row) {
-    const ct_space *space = job->index->space;
-    const double *cores = job->cores_by_row;
-    ptrdiff_t nearest = job->lists.rows[row * job->lists.k];
-    if (job->lists.distances[row * job->lists.k] > 0 || nearest > row)
-        return -1;
-    bool zero_means_equal =
-        job->index->geometry.points.d || space->obeys_triangle ||
-        (space->is_irregular && !ct_is_irregular(space, row) && !ct_is_irregular(space, nearest));
-    return zero_means_equal && (!cores || (cores[row] == cores[nearest] && cores[row] < INFINITY))
-               ? nearest
-               : -1;
+/* Where searches are dear, longer lists pay by sparing more of them. */
+static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
+    ptrdiff_t least = ct_is_narrow(index) ? 3 : ct_is_flat(index) ? 16 : 8;
+    ptrdiff_t wanted = nearest.rows || nearest.k <= LONGEST_LIST ? nearest.k : 0;
+    return ct_min(ct_max(least, wanted), index->space->n - 1);
 }
 
-/* The lists are by row, and so scattered. */
-CT_INLINE void prefetch_list(const boruvka *job, ptrdiff_t slot) {
-    ptrdiff_t first = row_at(job, slot) * job->lists.k, bytes = 8 * job->lists.k;
-    ct_prefetch((const char *)(job->lists.rows + first), bytes);
-    ct_prefetch((const char *)(job->lists.distances + first), bytes);
-}
-
-static void start_leaf(boruvka *job, ptrdiff_t leaf) {
-    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) { prefetch_list(job, leaf * CT_LEAF + i); }
-    ct_mask distinct = 0;
-    double least_core = INFINITY;
+static void hand_over_lists(boruvka *job, ptrdiff_t leaf) {
+    const ct_neighbors out = job->nearest, lists = job->lists;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
         job->slots[row] = (uint32_t)slot;
-        if (job->cores)
-            job->cores[slot] = job->cores_by_row[row];
-        double farthest = job->lists.distances[(row + 1) * job->lists.k - 1];
+        if (out.k && out.k <= lists.k)
+            job->cores[slot] = out.kth[row] = lists.distances[slot * lists.k + out.k - 1];
+        else if (out.k)
+            job->cores[slot] = out.kth[row];
+        for (ptrdiff_t rank = 0; out.rows && rank < out.k; rank++) {
+            out.rows[row * out.k + rank] = lists.rows[slot * lists.k + rank];
+            out.distances[row * out.k + rank] = lists.distances[slot * lists.k + rank];
+        }
+    }
+}
+
+/* The slot of the lowest row that this is a copy of, or -1. Copies would flood a search with ties.
+ */
+static ptrdiff_t original_of(const boruvka *job, ptrdiff_t slot) {
+    const ct_space *space = job->index->space;
+    ptrdiff_t nearest = job->lists.rows[slot * job->lists.k];
+    if (job->lists.distances[slot * job->lists.k] > 0 || row_at(job, nearest) > row_at(job, slot))
+        return -1;
+    bool zero_means_equal = job->index->geometry.points.d || space->obeys_triangle ||
+                            (space->is_irregular && !ct_is_irregular(space, row_at(job, slot)) &&
+                             !ct_is_irregular(space, row_at(job, nearest)));
+    double core = core_at(job, slot);
+    return zero_means_equal && core == core_at(job, nearest) && core < INFINITY ? nearest : -1;
+}
+
+static void start_leaf(boruvka *job, ptrdiff_t leaf) {
+    ptrdiff_t k = job->lists.k, count = ct_leaf_rows(job->index, leaf).count;
+    ptrdiff_t *listed = job->lists.rows + leaf * CT_LEAF * k;
+    for (ptrdiff_t at = 0; at < count * k; at++)
+        listed[at] = listed[at] < 0 ? -1 : (ptrdiff_t)job->slots[listed[at]];
+    ct_mask distinct = 0;
+    double least_core = INFINITY;
+    for (ptrdiff_t i = 0, slot = leaf * CT_LEAF; i < count; i++, slot++) {
+        double farthest = job->lists.distances[(slot + 1) * k - 1];
         job->exits[slot] =
             (exit_edge){INFINITY, .floor = ct_greater(core_at(job, slot), farthest), .other = NONE};
-        distinct |= (ct_mask)(original_of(job, row) < 0) << i;
+        job->components[slot] = (uint32_t)slot;
+        distinct |= (ct_mask)(original_of(job, slot) < 0) << i;
         least_core = ct_lesser(least_core, core_at(job, slot));
     }
-    job->distinct[leaf] = distinct;
+    job->leaves[leaf] = (leaf_state){distinct, distinct, ct_first_bits(count), 0};
     job->node_cores[job->index->tree.leaves[leaf]] = least_core;
+    job->node_components[job->index->tree.leaves[leaf]] = MIXED;
 }
 
 static ct_tree_edge edge_between(ptrdiff_t a, ptrdiff_t b, double weight, double distance) {
@@ -153,9 +182,9 @@ static void add_edge(boruvka *job, ct_tree_edge edge) {
 static void join_copies(boruvka *job) {
     for (ptrdiff_t leaf = 0; leaf < job->index->tree.n_leaves && ct_goes_on(job->pool, 16 * leaf);
          leaf++)
-        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf) & ~job->distinct[leaf]) {
-            ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
-            add_edge(job, edge_between(original_of(job, row), row, core_at(job, slot), 0));
+        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf) & ~job->leaves[leaf].distinct) {
+            ptrdiff_t slot = leaf * CT_LEAF + i, original = row_at(job, original_of(job, slot));
+            add_edge(job, edge_between(original, row_at(job, slot), core_at(job, slot), 0));
         }
 }
 
@@ -166,16 +195,26 @@ static ptrdiff_t common_component(ptrdiff_t a, ptrdiff_t b) {
 }
 
 static void label_leaf(boruvka *job, ptrdiff_t leaf) {
-    ptrdiff_t common = EMPTY;
-    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
-        ptrdiff_t slot = leaf * CT_LEAF + i, component = ct_find(job->sets, slot);
-        job->components[slot] = (uint32_t)component;
-        job->chosen[slot] = NONE;
-        atomic_store_explicit(&job->lightest[slot], ct_key_of(DBL_MAX), memory_order_relaxed);
-        if (job->distinct[leaf] >> i & 1)
-            common = common_component(common, component);
+    leaf_state *state = &job->leaves[leaf];
+    uint32_t *components = job->components + leaf * CT_LEAF;
+    ptrdiff_t count = ct_leaf_rows(job->index, leaf).count;
+    ptrdiff_t *common = &job->node_components[job->index->tree.leaves[leaf]];
+    if (*common >= 0 && state->distinct == ct_first_bits(count)) {
+        uint32_t component = (uint32_t)(*common = ct_find(job->sets, *common));
+        for (ptrdiff_t i = 0; i < count; i++)
+            components[i] = component;
+    } else {
+        for (ptrdiff_t i = 0; i < count; i++)
+            components[i] = (uint32_t)ct_find(job->sets, components[i]);
+        *common = EMPTY;
+        CT_EACH_BIT(i, state->distinct) { *common = common_component(*common, components[i]); }
     }
-    job->node_components[job->index->tree.leaves[leaf]] = common;
+    CT_EACH_BIT(i, state->roots) {
+        ptrdiff_t slot = leaf * CT_LEAF + i;
+        state->roots ^= (ct_mask)(components[i] != slot) << i;
+        atomic_store_explicit(&job->chosen[slot], NONE, memory_order_relaxed);
+        atomic_store_explicit(&job->lightest[slot], ct_key_of(DBL_MAX), memory_order_relaxed);
+    }
 }
 
 static void label_nodes(boruvka *job) {
@@ -227,13 +266,13 @@ static ptrdiff_t most_crowded_component(const boruvka *job) {
  * wins even a tie with the floor. */
 static void consult_list(boruvka *job, ptrdiff_t slot) {
     exit_edge *edge = &job->exits[slot];
-    ptrdiff_t first = row_at(job, slot) * job->lists.k;
+    ptrdiff_t first = slot * job->lists.k;
     edge->list_is_spent = true;
     for (ptrdiff_t at = first; at < first + job->lists.k && job->lists.rows[at] >= 0; at++) {
         if (job->lists.distances[at] > edge->weight ||
             (edge->other != NONE && edge->weight == core_at(job, slot)))
             break;
-        ptrdiff_t other = job->slots[job->lists.rows[at]];
+        ptrdiff_t other = job->lists.rows[at];
         if (job->components[other] != job->components[slot]) {
             edge->list_is_spent = false;
             consider(job, slot, other, job->lists.distances[at]);
@@ -243,25 +282,19 @@ static void consult_list(boruvka *job, ptrdiff_t slot) {
 }
 
 static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
-    ct_mask consulting = 0;
-    CT_EACH_BIT(i, job->distinct[leaf]) {
+    ct_mask hopeful = 0;
+    CT_EACH_BIT(i, job->leaves[leaf].hopeful) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
         exit_edge *edge = &job->exits[slot];
         if (edge->other != NONE && job->components[edge->other] == job->components[slot]) {
             edge->floor = ct_greater(edge->floor, edge->is_proven ? edge->weight : 0);
             edge->weight = INFINITY, edge->other = NONE, edge->is_proven = false;
         }
-        if (edge->other != NONE) {
-            share_weight(job, slot);
-        } else if (!edge->list_is_spent) {
-            prefetch_list(job, slot);
-            consulting |= ct_bit((int)i);
-        }
+        if (edge->other == NONE && !edge->list_is_spent)
+            consult_list(job, slot);
+        hopeful |= (ct_mask)(edge->other != NONE) << i;
     }
-    CT_EACH_BIT(i, consulting) {
-        consult_list(job, leaf * CT_LEAF + i);
-        share_weight(job, leaf * CT_LEAF + i);
-    }
+    CT_EACH_BIT(i, job->leaves[leaf].hopeful = hopeful) { share_weight(job, leaf * CT_LEAF + i); }
 }
 
 /* --- The search: each row of a batch looks for edges up to a limit on their weight --- */
@@ -279,14 +312,21 @@ static void lower_limit(ct_walker *walker, int i) {
 
 static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
     const boruvka *job = walker->context;
+    leaf_state *state = &job->leaves[walker->home];
+    ptrdiff_t common = job->node_components[walker->index->tree.leaves[walker->home]];
+    if (common >= 0 && (common == job->resting || state->floor > lightest_of(job, common)))
+        return walker->flagged = 0;
     ct_mask searching = 0;
-    CT_EACH_BIT(i, job->distinct[walker->home]) {
+    double floor = INFINITY;
+    CT_EACH_BIT(i, state->distinct) {
         ptrdiff_t slot = walker->home * CT_LEAF + i;
         double limit = walker->radii[i] = ((double *)walker->state)[i] = lightest_of(job, slot);
         bool might_win = !job->exits[slot].is_proven & (job->exits[slot].floor <= limit) &
                          (job->components[slot] != job->resting);
         searching |= (ct_mask)might_win << i;
+        floor = ct_lesser(floor, job->exits[slot].floor);
     }
+    state->floor = floor;
     return walker->flagged = searching;
 }
 
@@ -310,7 +350,7 @@ static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const boruvka *job = walker->context;
     const uint32_t *own = job->components + walker->home * CT_LEAF;
     const uint32_t *theirs = job->components + leaf * CT_LEAF;
-    CT_EACH_BIT(i, rows = ct_screen_leaf(walker, leaf, rows, job->distinct[leaf])) {
+    CT_EACH_BIT(i, rows = ct_screen_leaf(walker, leaf, rows, job->leaves[leaf].distinct)) {
         ct_mask outside = 0;
         CT_EACH_BIT(j, walker->near[i]) { outside |= (ct_mask)(theirs[j] != own[i]) << j; }
         rows ^= (ct_mask) !(walker->near[i] = outside) << i;
@@ -333,6 +373,7 @@ static void end_batch(ct_walker *walker, ct_mask rows) {
         double limit = ((const double *)walker->state)[i];
         edge->is_proven = edge->weight <= limit;
         edge->floor = ct_greater(edge->floor, ct_value_of(ct_key_of(limit) + !edge->is_proven));
+        job->leaves[walker->home].hopeful |= (ct_mask)(edge->other != NONE) << i;
     }
 }
 
@@ -347,21 +388,31 @@ static bool wins_tie(ct_tree_edge x, ct_tree_edge y) {
     return x.distance != y.distance ? x.distance < y.distance : x.a != y.a ? x.a < y.a : x.b < y.b;
 }
 
+static void choose_edges(boruvka *job, ptrdiff_t leaf) {
+    ct_mask lightest = 0;
+    CT_EACH_BIT(i, job->leaves[leaf].hopeful) {
+        ptrdiff_t slot = leaf * CT_LEAF + i;
+        lightest |= (ct_mask)(job->exits[slot].weight == lightest_of(job, slot)) << i;
+    }
+    CT_EACH_BIT(i, lightest) {
+        uint32_t slot = (uint32_t)(leaf * CT_LEAF + i);
+        _Atomic uint32_t *chosen = &job->chosen[job->components[slot]];
+        uint32_t known = atomic_load_explicit(chosen, memory_order_relaxed);
+        while ((known == NONE || wins_tie(edge_from(job, slot), edge_from(job, known))) &&
+               !atomic_compare_exchange_weak_explicit(chosen, &known, slot, memory_order_relaxed,
+                                                      memory_order_relaxed))
+            ;
+    }
+}
+
 static void join_components(boruvka *job) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
     for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_goes_on(job->pool, 16 * leaf); leaf++)
-        CT_EACH_BIT(i, job->distinct[leaf]) {
-            ptrdiff_t slot = leaf * CT_LEAF + i;
-            uint32_t *chosen = &job->chosen[job->components[slot]];
-            if (job->exits[slot].weight == lightest_of(job, slot) &&
-                (*chosen == NONE || wins_tie(edge_from(job, slot), edge_from(job, *chosen))))
-                *chosen = (uint32_t)slot;
-        }
-    for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_goes_on(job->pool, 16 * leaf); leaf++)
-        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
-            ptrdiff_t component = leaf * CT_LEAF + i, slot = job->chosen[component];
+        CT_EACH_BIT(i, job->leaves[leaf].roots) {
+            ptrdiff_t component = leaf * CT_LEAF + i;
+            uint32_t slot = atomic_load_explicit(&job->chosen[component], memory_order_relaxed);
             if (slot != NONE && component != job->resting &&
-                ct_unite(job->sets, slot, job->exits[slot].other))
+                ct_unite(job->sets, component, job->components[job->exits[slot].other]))
                 job->edges[job->n_edges++] = edge_from(job, slot);
         }
 }
@@ -380,28 +431,41 @@ static bool run_round(boruvka *job) {
         return false;
     label_nodes(job);
     job->resting = ct_is_narrow(job->index) ? most_crowded_component(job) : largest_component(job);
-    if (for_each_leaf(job, refresh_leaf) && ct_traverse(job->pool, job->index, &rule))
+    if (for_each_leaf(job, refresh_leaf) && ct_traverse(job->pool, job->index, &rule) &&
+        for_each_leaf(job, choose_edges))
         join_components(job);
     ct_advance(job->pool, job->n_edges - n_before);
     return job->n_edges > n_before && ct_ok(job->pool);
 }
 
-void ct_spanning_tree(ct_pool *pool, const ct_index *index, const double *core_distances,
-                      ct_neighbors lists, ct_tree_edge *edges) {
+static bool find_lists(boruvka *job) {
+    ct_neighbors nearest = job->nearest;
+    if (nearest.k > job->lists.k)
+        ct_k_nearest(job->pool, job->index, NULL, INFINITY,
+                     (ct_neighbors){nearest.k, .kth = nearest.kth});
+    ct_k_nearest(job->pool, job->index, NULL, INFINITY, job->lists);
+    return for_each_leaf(job, hand_over_lists) && for_each_leaf(job, start_leaf);
+}
+
+void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest,
+                      ct_tree_edge *edges) {
     ct_arena arena = {0};
     ptrdiff_t n = index->space->n, n_slots = ct_slots(index), n_nodes = index->tree.n_nodes;
-    boruvka job = {pool, index, core_distances, lists, .edges = edges};
+    ptrdiff_t k = list_length(index, nearest);
+    boruvka job = {pool, index, nearest, .edges = edges};
+    job.lists = (ct_neighbors){k, CT_NEW(&arena, ptrdiff_t, (n_slots * k)),
+                               CT_NEW(&arena, double, (n_slots * k)), .by_slot = true};
     job.slots = CT_NEW(&arena, uint32_t, n);
-    job.cores = core_distances ? CT_NEW(&arena, double, n_slots) : NULL;
+    job.cores = nearest.k ? CT_NEW(&arena, double, n_slots) : NULL;
     job.node_cores = CT_NEW(&arena, double, n_nodes);
-    job.distinct = CT_NEW(&arena, ct_mask, index->tree.n_leaves);
+    job.leaves = CT_NEW(&arena, leaf_state, index->tree.n_leaves);
     job.sets = ct_sets_new(&arena, n_slots);
     job.components = CT_NEW(&arena, uint32_t, n_slots);
     job.node_components = CT_NEW(&arena, ptrdiff_t, n_nodes);
     job.exits = CT_NEW(&arena, exit_edge, n_slots);
     job.lightest = CT_NEW(&arena, _Atomic uint64_t, n_slots);
-    job.chosen = CT_NEW(&arena, uint32_t, n_slots);
-    if (ct_allocated(pool, &arena) && for_each_leaf(&job, start_leaf)) {
+    job.chosen = CT_NEW(&arena, _Atomic uint32_t, n_slots);
+    if (ct_allocated(pool, &arena) && find_lists(&job)) {
         ct_stage(pool, "spanning tree", n - 1);
         join_copies(&job);
         while (job.n_edges < n - 1 && run_round(&job))

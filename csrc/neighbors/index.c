@@ -19,8 +19,9 @@ static bool encode_with(ct_pool *pool, const ct_screen *screen, ptrdiff_t n_task
     for (int worker = 0; screen->kind && job->batches && worker < pool->size; worker++)
         screen->methods->new_batch(screen, &index->geometry, &arena, &job->batches[worker]);
     if (ct_allocated(pool, &arena))
-        ct_parallel(pool, n_tasks, (double)index->space->n * (screen->kind ? 16 * index->space->pair_work : 4), task,
-                    job);
+        ct_parallel(pool, n_tasks,
+                    (double)index->space->n * (screen->kind ? 16 * index->space->pair_work : 4),
+                    task, job);
     ct_arena_free(&arena);
     return ct_ok(pool);
 }
@@ -92,10 +93,12 @@ static void finish_nodes(ct_index *index) {
     for (ptrdiff_t node = tree->n_nodes - 1, d = tree->points.d; node >= 0; node--) {
         ptrdiff_t right = tree->nodes[node].right;
         if (right)
-            index->lowest_rows[node] = ct_min(index->lowest_rows[node + 1], index->lowest_rows[right]);
+            index->lowest_rows[node] =
+                ct_min(index->lowest_rows[node + 1], index->lowest_rows[right]);
         if (right && index->irregular)
             index->irregular[node] = index->irregular[node + 1] | index->irregular[right];
-        /* Pivots do not say where an irregular row is, so a box that holds one takes in all space. */
+        /* Pivots do not say where an irregular row is, so a box that holds one takes in all space.
+         */
         if (index->plan.coarse.kind == CT_PIVOTS && ct_irregular_in(index, node))
             for (ptrdiff_t c = 0; c < 2 * d; c++)
                 tree->boxes[2 * node * d + c] = c < d ? -INFINITY : INFINITY;
@@ -119,7 +122,8 @@ static void pack_long_panels(ct_pool *pool, ct_index *index) {
 }
 
 bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_index *index) {
-    *index = (ct_index){space, ct_geometry_of(space), plan, .isa = pool->isa, .arena = index->arena};
+    *index =
+        (ct_index){space, ct_geometry_of(space), plan, .isa = pool->isa, .arena = index->arena};
     ct_arena scratch = {0};
     encoding job = {.index = index};
     if (ct_ok(pool) && build_coarse_tree(pool, &scratch, &job)) {
@@ -128,7 +132,8 @@ bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_ind
         index->lowest_rows = CT_NEW(&index->arena, ptrdiff_t, n_nodes);
         index->irregular = space->is_irregular ? CT_NEW(&index->arena, ct_mask, n_nodes) : NULL;
         ptrdiff_t n_tasks = ct_ceil_div(n_leaves, task_leaves(index));
-        if (ct_allocated(pool, &index->arena) && encode_with(pool, &plan.fine, n_tasks, finish_leaves, &job))
+        if (ct_allocated(pool, &index->arena) &&
+            encode_with(pool, &plan.fine, n_tasks, finish_leaves, &job))
             finish_nodes(index);
     }
     ct_arena_free(&scratch);

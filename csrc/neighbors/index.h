@@ -18,10 +18,10 @@ typedef struct {
     ct_isa isa; /* which laid the leaves out */
     bool is_grid;
     char *fine_leaves;
-    double *sizes;         /* by slot, in the coarse screen; NULL if they are all 0 */
-    ct_mask *irregular;    /* by node; NULL if the space has no irregular rows */
+    double *sizes;          /* by slot, in the coarse screen; NULL if they are all 0 */
+    ct_mask *irregular;     /* by node; NULL if the space has no irregular rows */
     ptrdiff_t *lowest_rows; /* by node */
-    ct_panel *long_panels; /* of all the slots, where they may pay; else NULL */
+    ct_panel *long_panels;  /* of all the slots, where they may pay; else NULL */
     ct_arena arena;
 } ct_index;
 
@@ -63,7 +63,8 @@ static inline void *ct_fine_leaf(const ct_index *index, ptrdiff_t leaf) {
 static inline bool ct_is_one_point(const ct_index *index, ptrdiff_t node) {
     const double *box = ct_kd_box(&index->tree, node);
     ptrdiff_t d = index->tree.points.d;
-    return index->plan.coarse.kind == CT_OWN_COLUMNS && !memcmp(box, box + d, (size_t)d * sizeof *box);
+    return index->plan.coarse.kind == CT_OWN_COLUMNS &&
+           !memcmp(box, box + d, (size_t)d * sizeof *box);
 }
 
 /* A leaf's irregular rows. For any other node, it is not 0 if there are some below. */

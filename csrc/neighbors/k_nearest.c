@@ -30,10 +30,11 @@ typedef struct {
     atomic_bool *locks; /* by leaf */
 } search;
 
-static void write_answer(const ct_list_layout *layout, ct_neighbor_list *list, ct_neighbors out) {
-    ptrdiff_t at = list->row * out.k;
+static void write_answer(const ct_list_layout *layout, ct_neighbor_list *list, ct_neighbors out,
+                         ptrdiff_t place) {
+    ptrdiff_t at = place * out.k;
     if (out.kth)
-        out.kth[list->row] = ct_kth_distance(layout, list);
+        out.kth[place] = ct_kth_distance(layout, list);
     else
         ct_write_list(layout, list, out.rows ? out.rows + at : NULL,
                       out.distances ? out.distances + at : NULL);
@@ -64,11 +65,16 @@ static ct_neighbor_list *list_of(const ct_walker *walker, ptrdiff_t i) {
     return ct_list_at(&job->layout, walker->state, i & (job->rows_at_once - 1));
 }
 
+static ptrdiff_t place_of(const ct_walker *walker, ptrdiff_t i) {
+    const search *job = walker->context;
+    return job->out.by_slot ? walker->home * CT_LEAF + i : ct_row(walker->rows, i);
+}
+
 static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
     const search *job = walker->context;
     CT_EACH_BIT(i, rows) {
         ct_start_list(&job->layout, list_of(walker, i), ct_row(walker->rows, i), walker->radii[i]);
-        prefetch_answer(job->out, ct_row(walker->rows, i));
+        prefetch_answer(job->out, place_of(walker, i));
     }
     walker->flagged = 0;
     return rows;
@@ -91,8 +97,23 @@ static ct_mask skip_later_copies(ct_walker *walker, ptrdiff_t node, ct_mask rows
     return rows;
 }
 
+/* The batch's own leaf comes first, when no radius rules out anything yet. */
+static void start_at_home(ct_walker *walker, ct_mask rows) {
+    const ct_list_layout *layout = &((const search *)walker->context)->layout;
+    if (!ct_shrink_to_own_leaf(walker, rows, layout->k))
+        return;
+    CT_EACH_BIT(i, rows) {
+        ct_neighbor_list *list = list_of(walker, i);
+        list->radius = walker->radii[i];
+        list->next_trim = list->radius > 0 ? ct_next_trim(layout, layout->k) : 0;
+    }
+}
+
 static void offer_to_batch(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    CT_EACH_BIT(i, ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf))) {
+    rows = ct_screen_leaf(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
+    if (leaf == walker->home)
+        start_at_home(walker, rows);
+    CT_EACH_BIT(i, rows ? ct_settle_leaf(walker, leaf, rows) : 0) {
         ct_neighbor_list *list = list_of(walker, i);
         offer_columns(walker, leaf, (int)i, list);
         walker->flagged |= (ct_mask)(list->last_row != UINT32_MAX) << i;
@@ -103,7 +124,9 @@ static void offer_to_batch(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
 
 static void write_batch(ct_walker *walker, ct_mask rows) {
     const search *job = walker->context;
-    CT_EACH_BIT(i, rows) { write_answer(&job->layout, list_of(walker, i), job->out); }
+    CT_EACH_BIT(i, rows) {
+        write_answer(&job->layout, list_of(walker, i), job->out, place_of(walker, i));
+    }
 }
 
 static void search_by_batch(ct_pool *pool, search *job, const ct_space *queries) {
@@ -210,7 +233,7 @@ static void write_leaf(void *context, ptrdiff_t leaf, int worker) {
     const search *job = context;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         write_answer(&job->layout, ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + i),
-                     job->out);
+                     job->out, leaf * CT_LEAF + i);
     }
 }
 
@@ -255,7 +278,7 @@ void ct_find_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *que
     ct_index index = {0};
     ct_plan plan =
         ct_make_plan(pool, &index.arena, space, (ct_search_hint){queries, out.k, .path = path});
-    bool streams = queries && !plan.coarse.kind && queries->n < space->n;
+    bool streams = queries && !plan.coarse.kind && queries->n < space->n && space->methods->pack;
     if (ct_index_arrange(pool, streams ? queries : space, plan, &index)) {
         search job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
                       .radius = DBL_MAX};
@@ -287,7 +310,7 @@ static void search_stored_rows(void *context, ptrdiff_t task, int worker) {
             if (!job->is_square || stored->columns[at] != row)
                 ct_offer_neighbor(&job->layout, list, stored->columns[at], ct_csr_value(stored, at),
                                   1);
-        write_answer(&job->layout, list, job->out);
+        write_answer(&job->layout, list, job->out, row);
     }
 }
 

@@ -23,8 +23,8 @@ static void take_if_near(const block *b, ptrdiff_t i, ptrdiff_t j, double distan
 
 /* Takes those that are near of a row's distances to all the leaf's columns. */
 static void take_near_in_row(const block *b, ptrdiff_t i, const double *distances) {
-    ct_mask near = b->doubles->at_most(&(ct_radius_batch){.sums = (void *)distances}, 0,
-                                       b->walker->radii[i]);
+    ct_mask near =
+        b->doubles->at_most(&(ct_radius_batch){.sums = (void *)distances}, 0, b->walker->radii[i]);
     if (b->walker->rule.column_radii)
         near |= b->doubles->each_at_most(distances, b->column_radii);
     CT_EACH_BIT(j, near & b->unsure[i]) { take(b, i, j, distances[j]); }
@@ -34,9 +34,8 @@ static void take_near_in_row(const block *b, ptrdiff_t i, const double *distance
 static ct_rows choose(const ct_walker *walker, ct_rows all, ct_mask chosen, ptrdiff_t *room) {
     ptrdiff_t count = 0;
     CT_EACH_BIT(i, chosen) { room[count++] = ct_row(all, i); }
-    return ct_is_flat(walker->index) && room[count - 1] - room[0] < count
-               ? ct_range(room[0], count)
-               : ct_listed(room, count);
+    return ct_is_flat(walker->index) && room[count - 1] - room[0] < count ? ct_range(room[0], count)
+                                                                          : ct_listed(room, count);
 }
 
 /* A few scattered pairs: each has a lane of its own. */

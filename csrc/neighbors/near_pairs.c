@@ -25,6 +25,22 @@ void ct_shrink_radius(ct_walker *walker, int row, double radius) {
     }
 }
 
+bool ct_shrink_to_own_leaf(ct_walker *walker, ct_mask rows, ptrdiff_t k) {
+    const ct_screen *screen = &walker->index->plan.coarse;
+    const ct_radius_batch *batch = &walker->coarse.floats;
+    ptrdiff_t count = walker->rows.count;
+    if (!walker->sums_are_exact || walker->irregular || rows != ct_first_bits(count) || k >= count)
+        return false;
+    double sums[CT_LEAF];
+    screen->kernels->select_sums(batch, count, k, sums); /* a row's own sum has rank 0 */
+    CT_EACH_BIT(i, rows) {
+        ct_shrink_radius(walker, (int)i, ct_distance_of_sum(&walker->geometry, sums[i]));
+        walker->near[i] &=
+            screen->kernels->at_most(batch, (int)i, ct_read(batch->limits, screen->type, i));
+    }
+    return true;
+}
+
 void ct_set_column_radius(const ct_index *index, const ct_column_radii *columns, ptrdiff_t slot,
                           double radius) {
     double length = ct_lengths_at(&index->geometry, radius).upper;
@@ -54,8 +70,8 @@ static ct_mask screen_coarsely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, 
             walker->near[i] = columns;
         return columns ? rows : 0;
     }
-    ct_mask left = screen->methods->within(screen, &walker->coarse, rows,
-                                           ct_coarse_leaf(index, leaf), columns, NULL, walker->near);
+    ct_mask left = screen->methods->within(
+        screen, &walker->coarse, rows, ct_coarse_leaf(index, leaf), columns, NULL, walker->near);
     if (screen->is_complete)
         return left;
     double next_work = fine->kind ? fine->pair_work : index->space->pair_work;
@@ -63,8 +79,9 @@ static ct_mask screen_coarsely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, 
     double spent = __builtin_popcount(rows) * screen->pair_work;
     walker->coarse_gain += (saved - spent - walker->coarse_gain) / 8;
 
-    ct_mask unplaced = screen->kind == CT_PIVOTS ? ct_irregular_in(index, index->tree.leaves[leaf]) : 0;
-    CT_EACH_BIT(i, unplaced & columns ? left = rows : 0) { walker->near[i] |= unplaced & columns; }
+    ct_mask unplaced =
+        screen->kind == CT_PIVOTS ? ct_irregular_in(index, index->tree.leaves[leaf]) : 0;
+    CT_EACH_BIT(i, unplaced &columns ? left = rows : 0) { walker->near[i] |= unplaced & columns; }
     return left;
 }
 
@@ -185,7 +202,8 @@ void ct_load_batch(ct_walker *walker) {
     }
     if (fine->kind)
         load_screen(walker, fine, &walker->fine, home < 0 ? NULL : ct_fine_leaf(index, home));
-    walker->irregular = home < 0 ? ct_irregular_among(walker->space, walker->rows) : ct_irregular_in(index, index->tree.leaves[home]);
+    walker->irregular = home < 0 ? ct_irregular_among(walker->space, walker->rows)
+                                 : ct_irregular_in(index, index->tree.leaves[home]);
     walker->in_panel = walker->in_long_block = 0;
     bool has_exact_limit = walker->sums_are_exact && walker->rule.detail == CT_MEMBERSHIP;
     CT_EACH_BIT(i, coarse->kind || fine->kind ? walker->open : 0) {
@@ -206,7 +224,7 @@ void ct_start_walker(ct_arena *arena, const ct_search_rule *rule, ct_walker *wal
     walker->geometry = ct_geometry_of(walker->space);
     walker->panel = ct_panel_new(arena, walker->space, CT_LEAF);
     if (index->long_panels)
-        walker->long_block = CT_ZEROS(arena, double, CT_LEAF * CT_LONG_PANEL);
+        walker->long_block = CT_ZEROS(arena, double, CT_LEAF *CT_LONG_PANEL);
     if (coarse->kind)
         coarse->methods->new_batch(coarse, &walker->geometry, arena, &walker->coarse);
     if (fine->kind)

@@ -147,7 +147,8 @@ void ct_trim_list(const ct_list_layout *layout, ct_neighbor_list *list) {
         measure(layout, list);
         sort_and_cut(layout, list);
     }
-    list->next_trim = ct_max(k, list->count + (has_bounds(layout, list) ? k / 2 + 1 : k + 4));
+    list->next_trim = has_bounds(layout, list) ? ct_max(k, list->count + k / 2 + 1)
+                                               : ct_next_trim(layout, list->count);
 }
 
 void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t *rows,

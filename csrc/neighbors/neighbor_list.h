@@ -13,7 +13,7 @@
 
 /* What the lists of one search share. */
 typedef struct {
-    ptrdiff_t k, capacity, bytes; /* of a list */
+    ptrdiff_t k, capacity, bytes;   /* of a list */
     const ct_space *space, *others; /* of the lists' own rows, and of the candidates */
     const ct_rank_kernels *kernels;
 } ct_list_layout;
@@ -44,6 +44,11 @@ static inline uint32_t *ct_list_rows(const ct_list_layout *layout, ct_neighbor_l
 static inline void ct_start_list(const ct_list_layout *layout, ct_neighbor_list *list,
                                  ptrdiff_t row, double radius) {
     *list = (ct_neighbor_list){radius, UINT32_MAX, (uint32_t)row, .next_trim = layout->k};
+}
+
+/* The count at which a list of so many exact distances repays another trimming. */
+static inline ptrdiff_t ct_next_trim(const ct_list_layout *layout, ptrdiff_t count) {
+    return count + layout->k + 4;
 }
 
 /* Leaves room for more. */

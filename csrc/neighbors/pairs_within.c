@@ -47,14 +47,14 @@ ptrdiff_t ct_count_pairs_within(ct_pool *pool, const ct_index *index, const ct_s
     collection job = {.most = most};
     ct_traverse(pool, index,
                 &(ct_search_rule){.queries = queries,
-                           .extent = queries ? CT_ALL_LEAVES : CT_LATER_LEAVES,
-                           .radius = radius,
-                           .step = step,
-                           .state_bytes = sizeof(ptrdiff_t),
-                           .context = &job,
-                           .begin = unless_enough,
-                           .visit = count_leaf,
-                           .end = add_count});
+                                  .extent = queries ? CT_ALL_LEAVES : CT_LATER_LEAVES,
+                                  .radius = radius,
+                                  .step = step,
+                                  .state_bytes = sizeof(ptrdiff_t),
+                                  .context = &job,
+                                  .begin = unless_enough,
+                                  .visit = count_leaf,
+                                  .end = add_count});
     return job.count * step;
 }
 
@@ -88,12 +88,12 @@ ptrdiff_t ct_pairs_within(ct_pool *pool, const ct_index *index, const ct_space *
     ct_arena arena = {0};
     collection job = {.pairs = CT_NEW(&arena, ct_keyed, out.capacity), .out = out};
     ct_search_rule rule = {.stage = "pairs",
-                    .queries = queries,
-                    .extent = queries ? CT_ALL_LEAVES : CT_LATER_LEAVES,
-                    .detail = CT_DISTANCES,
-                    .radius = radius,
-                    .context = &job,
-                    .visit = collect_leaf};
+                           .queries = queries,
+                           .extent = queries ? CT_ALL_LEAVES : CT_LATER_LEAVES,
+                           .detail = CT_DISTANCES,
+                           .radius = radius,
+                           .context = &job,
+                           .visit = collect_leaf};
     if (ct_allocated(pool, &arena) && ct_traverse(pool, index, &rule) &&
         job.count <= out.capacity && ct_sort(pool, job.pairs, job.count))
         ct_parallel(pool, ct_ceil_div(job.count, TASK_PAIRS), 8.0 * job.count, write_pairs, &job);

@@ -17,7 +17,8 @@ static double gap(const ct_walker *walker, int row, ptrdiff_t node) {
 }
 
 static bool holds_home(const ct_walker *walker, const ct_kd_node *node) {
-    return walker->home * CT_LEAF >= node->first && walker->home * CT_LEAF < node->first + node->count;
+    return walker->home * CT_LEAF >= node->first &&
+           walker->home * CT_LEAF < node->first + node->count;
 }
 
 static bool is_in_extent(const ct_walker *walker, const ct_kd_node *node) {
@@ -133,7 +134,8 @@ static void run_task(void *context, ptrdiff_t task, int worker) {
 
 /* Queries walk best in batches of rows that are near each other, so enough of them get a tree. */
 static bool repays_ordering(const ct_index *index, const ct_space *queries) {
-    ptrdiff_t least = ct_is_narrow(index) ? CT_ROWS_FOR_PROJECTION + index->space->n / 8 : 2 * CT_LEAF;
+    ptrdiff_t least =
+        ct_is_narrow(index) ? CT_ROWS_FOR_PROJECTION + index->space->n / 8 : 2 * CT_LEAF;
     return queries && !ct_is_flat(index) && queries->n >= least;
 }
 
@@ -147,7 +149,8 @@ static void cut_into_tasks(ct_pool *pool, traversal *job, ptrdiff_t n_rows) {
     ptrdiff_t row_bytes = index->plan.fine.kind ? index->plan.fine.leaf_bytes / CT_LEAF
                                                 : 4 * (ptrdiff_t)index->space->pair_work;
     job->cached_rows = ct_max(CT_CACHED_BYTES / row_bytes, CT_LEAF);
-    bool goes_together = ct_is_flat(index) && !index->long_panels && index->space->n > 2 * job->cached_rows &&
+    bool goes_together = ct_is_flat(index) && !index->long_panels &&
+                         index->space->n > 2 * job->cached_rows &&
                          job->rule->state_bytes < 8 * CT_CACHED_BYTES;
     job->n_together =
         goes_together ? ct_clamp(job->n_batches / (8 * pool->size), 1, CT_BATCHES_TOGETHER) : 1;

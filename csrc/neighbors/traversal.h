@@ -72,11 +72,11 @@ struct ct_walker {
     ct_geometry geometry;
     ct_screen_batch coarse, fine;
     ct_mask irregular;
-    bool sums_are_exact;    /* the coarse screen's sums give the space's own distances */
-    double greatest_sum;    /* within the rule's radius, if so */
-    double inner_length;    /* up to which a pair is within the rule's radius */
-    double work;            /* since the last poll */
-    double coarse_gain;     /* the work that the coarse screen has lately saved at a leaf */
+    bool sums_are_exact; /* the coarse screen's sums give the space's own distances */
+    double greatest_sum; /* within the rule's radius, if so */
+    double inner_length; /* up to which a pair is within the rule's radius */
+    double work;         /* since the last poll */
+    double coarse_gain;  /* the work that the coarse screen has lately saved at a leaf */
     unsigned n_visits;
     ct_panel panel; /* of the batch's rows `in_panel` */
     ct_mask in_panel;
@@ -97,7 +97,8 @@ ct_mask ct_settle_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
 
 /* Sets near[i], for each of `rows`, to those of the leaf's `columns` that are within its radius,
  * and gives the rows that have any. */
-static inline ct_mask ct_find_near(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {
+static inline ct_mask ct_find_near(ct_walker *walker, ptrdiff_t leaf, ct_mask rows,
+                                   ct_mask columns) {
     rows = ct_screen_leaf(walker, leaf, rows, columns);
     return rows ? ct_settle_leaf(walker, leaf, rows) : 0;
 }
@@ -108,6 +109,10 @@ ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
 
 /* Not for CT_MEMBERSHIP. A greater radius changes nothing. */
 void ct_shrink_radius(ct_walker *walker, int row, double radius);
+
+/* Between the two halves of ct_find_near at the batch's own leaf: shrinks each radius to the row's
+ * k-th nearest other row there, if the screen's sums can tell it. Returns whether they could. */
+bool ct_shrink_to_own_leaf(ct_walker *walker, ct_mask rows, ptrdiff_t k);
 
 /* All infinite at first. They live in `arena`. */
 ct_column_radii ct_column_radii_new(ct_arena *arena, const ct_index *index);

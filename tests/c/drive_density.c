@@ -1,13 +1,12 @@
 #include "algorithms/density/dbscan.h"
-#include "algorithms/density/marks.h"
 #include "scenarios.h"
 
-static ct_quorum quorum_of(const run *r) {
+static ct_min_samples min_samples_of(const run *r) {
     const input *in = r->input;
-    int64_t *masses = in->weights ? NEW(int64_t, in->space.n) : NULL;
-    for (ptrdiff_t i = 0; masses && i < in->space.n; i++)
-        masses[i] = (int64_t)in->weights[i];
-    return (ct_quorum){masses, r->scenario->k, r->scenario->k};
+    int64_t *weights = in->weights ? NEW(int64_t, in->space.n) : NULL;
+    for (ptrdiff_t i = 0; weights && i < in->space.n; i++)
+        weights[i] = (int64_t)in->weights[i];
+    return (ct_min_samples){weights, r->scenario->k, r->scenario->k};
 }
 
 /* Makes the first row core, and some others not, unless it is to find the blobs. */
@@ -24,44 +23,30 @@ static void absorb_clusters(run *r, const double *k_distances, const uint8_t *is
 }
 
 static void cluster(run *r, ct_index *index) {
-    ptrdiff_t n = index->space->n, *labels = NEW(ptrdiff_t, n), *nearest = NEW(ptrdiff_t, n);
-    ct_quorum quorum = quorum_of(r);
+    ptrdiff_t n = index->space->n, *labels = NEW(ptrdiff_t, n);
+    ct_min_samples min_samples = min_samples_of(r);
     double *k_distances = NEW(double, n);
     uint8_t *is_core = NEW(uint8_t, n);
-    ct_trail *trail = ZEROS(ct_trail, ct_trail_length(index));
-    ct_k_distances(r->pool, index, &quorum, k_distances);
+    ct_regions regions = ct_regions_of(index, ZEROS(ct_mask, ct_region_masks(index)));
+    ct_k_distances(r->pool, index, &min_samples, k_distances);
     if (!finish(r))
         return;
     double eps = choose_eps(r, k_distances);
-    ct_find_cores(r->pool, index, eps, &quorum, is_core, trail);
+    ct_find_cores(r->pool, index, eps, &min_samples, is_core, regions);
     if (!finish(r))
         return;
-    ct_join_cores(r->pool, index, eps, is_core, trail, labels);
+    ct_join_cores(r->pool, index, eps, is_core, regions, labels);
     if (!finish(r))
         return;
-    ct_attach_borders(r->pool, index, eps, is_core, trail, labels);
-    if (!finish(r))
-        return;
-    absorb_clusters(r, k_distances, is_core, labels);
-
-    ct_marks marks;
-    if (ct_mark(r->pool, &index->arena, index, is_core, &marks))
-        ct_hide_copies(index, &marks);
-    if (!finish(r))
-        return;
-    ct_nearest_marked(r->pool, index, &marks, index->space, eps, nearest);
+    ct_attach_borders(r->pool, index, eps, is_core, regions, labels);
     if (finish(r))
-        ABSORB(r, nearest, n);
+        absorb_clusters(r, k_distances, is_core, labels);
 }
 
-/* The scenario's name says which structure it is meant to reach. */
 void drive_dbscan(run *r) {
     ct_index index;
-    ct_index_build(r->pool, &r->input->space, &index);
-    if (finish(r)) {
-        CHECK(strstr(r->scenario->name, ct_index_structure(&index)));
+    if (build_index(r, &index))
         cluster(r, &index);
-    }
     ct_index_free(&index);
 }
 
@@ -69,14 +54,14 @@ void drive_dbscan(run *r) {
 void drive_graph_dbscan(run *r) {
     const ct_csr *graph = &r->input->csr;
     ptrdiff_t n = graph->n, *labels = NEW(ptrdiff_t, n), *nearest = NEW(ptrdiff_t, n);
-    ct_quorum quorum = quorum_of(r);
+    ct_min_samples min_samples = min_samples_of(r);
     double *k_distances = NEW(double, n);
     uint8_t *is_core = NEW(uint8_t, n);
-    ct_graph_k_distances(r->pool, graph, &quorum, k_distances);
+    ct_graph_k_distances(r->pool, graph, &min_samples, k_distances);
     if (!finish(r))
         return;
     double eps = choose_eps(r, k_distances);
-    ct_graph_find_cores(r->pool, graph, eps, &quorum, is_core);
+    ct_graph_find_cores(r->pool, graph, eps, &min_samples, is_core);
     if (!finish(r))
         return;
     ct_graph_join_cores(r->pool, graph, eps, is_core, labels);

@@ -70,14 +70,10 @@ static void run_lumbermark_and_dbcv(run *r, const ct_tree_edge *edges, ptrdiff_t
         ABSORB(r, scores, 2 * k);
 }
 
-static bool span(run *r, ct_neighbors lists, double *cores, ct_tree_edge *edges) {
+static bool span(run *r, ct_neighbors nearest, ct_tree_edge *edges) {
     ct_index index;
-    if (ct_index_build(r->pool, &r->input->space, (ct_search_hint){.k = lists.k}, &index))
-        ct_k_nearest(r->pool, &index, NULL, INFINITY, lists);
-    if (finish(r)) {
-        for (ptrdiff_t i = 0; i < r->input->space.n; i++)
-            cores[i] = lists.distances[(i + 1) * lists.k - 1];
-        ct_spanning_tree(r->pool, &index, cores, lists, edges);
+    if (build_index(r, &index)) {
+        ct_spanning_tree(r->pool, &index, nearest, edges);
         finish(r);
     }
     ct_index_free(&index);
@@ -86,10 +82,10 @@ static bool span(run *r, ct_neighbors lists, double *cores, ct_tree_edge *edges)
 
 void drive_reachability(run *r) {
     ptrdiff_t n = r->input->space.n, k = r->scenario->k - 1;
-    ct_neighbors lists = {k, NEW(ptrdiff_t, (n * k)), NEW(double, (n * k)), NULL};
     double *cores = NEW(double, n);
+    ct_neighbors lists = {k, NEW(ptrdiff_t, (n * k)), NEW(double, (n * k)), .kth = cores};
     ct_tree_edge *edges = NEW(ct_tree_edge, n - 1);
-    if (span(r, lists, cores, edges) && run_hdbscan(r, edges, n) &&
+    if (span(r, lists, edges) && run_hdbscan(r, edges, n) &&
         run_optics(r, &(ct_optics_input){n, cores, lists, edges}))
         run_lumbermark_and_dbcv(r, edges, n);
 }

@@ -12,6 +12,7 @@ engine_tests = executable(
     'drive_kmeans.c',
     'drive_medoids.c',
     'drive_mixtures.c',
+    'drive_neighbors.c',
     'drive_reachability.c',
     'drive_spaces.c',
     'drive_trees.c',

@@ -3,6 +3,7 @@
 
 #include "hooks.h"
 #include "inputs.h"
+#include "neighbors/index.h"
 
 typedef struct run run;
 
@@ -19,6 +20,7 @@ enum {
     PAM = 1 << 8,
     SUMMARISED = 1 << 9, /* all pairs, for the indices */
     WITH_GAPS = 1 << 10,
+    GRID = 1 << 11, /* its index must be one */
 };
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     recipe recipe;
     ptrdiff_t k; /* clusters, min_samples, a tree's ct_method or a mixture's ct_covariance */
     unsigned options;
+    ct_path path; /* that its search must take */
 } scenario;
 
 extern const scenario SCENARIOS[];
@@ -50,6 +53,9 @@ void absorb(run *run, const void *values, ptrdiff_t count, size_t size);
 #define ABSORB(run, values, count) absorb(run, values, count, sizeof *(values))
 void absorb_labels(run *run, const ptrdiff_t *labels);
 
+/* Over the input, on the scenario's path. Free the index even if this gives false. */
+bool build_index(run *run, ct_index *index);
+
 typedef struct {
     ct_status status;
     uint64_t digest;
@@ -66,6 +72,7 @@ driver drive_natural_breaks, drive_size_limits;
 driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoids;
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_connected_linkage, drive_leaf_order, drive_reachability;
+driver drive_neighbors, drive_compact_neighbors, drive_stored_neighbors;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_leiden, drive_laplacian;
 driver drive_mixture;

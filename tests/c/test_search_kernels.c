@@ -1,5 +1,4 @@
 /* The kernels of the searches through trees. On whole numbers, they are exact. */
-#include "kernels/foreign.h"
 #include "kernels/merge_screens.h"
 #include "kernels/radius.h"
 #include "spaces/kd_tree.h"
@@ -90,45 +89,13 @@ static void check_screens(ct_isa isa, const ct_points *points) {
         CHECK((within >> j & 1) == (j < count && squares[j] <= 2 * (0.5 + eases[j])));
 }
 
-static void check_foreign(ct_isa isa, const ct_points *points, ct_metric norm) {
-    enum { LEAF = CT_FOREIGN_LEAF };
-    ct_pool pool;
-    ct_pool_init(&pool, 1, isa, NULL, NULL);
-    ct_arena arena = {0};
-    ct_kd_tree tree;
-    CHECK(ct_kd_build(&pool, &arena, points, ct_range(0, N), LEAF, &tree));
-    ptrdiff_t d = points->d;
-    double *columns = NEW(double, (N * d)), labels[N];
-    for (ptrdiff_t p = 0; p < N; p++) {
-        labels[p] = (double)(p / 11);
-        for (ptrdiff_t c = 0; c < d; c++)
-            columns[(p / LEAF * d + c) * LEAF + p % LEAF] = ct_coordinate(points, tree.order[p], c);
-    }
-    ct_labelled_tree labelled = {norm, &tree, columns, labels, filled(tree.n_nodes, -1)};
-    double *limits = filled(N, INFINITY);
-    ptrdiff_t *found = ZEROS(ptrdiff_t, N);
-    for (ptrdiff_t p = 0; p < N; p += LEAF)
-        CT_KERNELS_OF(ct_foreign, isa, f64)
-            ->search(&labelled, p / LEAF, limits + p, found + p, &(ct_foreign_path){0});
-    for (ptrdiff_t p = 0; p < N; p++) {
-        CHECK(labels[found[p]] != labels[p]);
-        CHECK(limits[p] == plain_metric(norm, points, tree.order[p], tree.order[found[p]]));
-        for (ptrdiff_t q = 0; q < N; q++)
-            CHECK(labels[q] == labels[p] ||
-                  limits[p] <= plain_metric(norm, points, tree.order[p], tree.order[q]));
-    }
-    ct_arena_free(&arena);
-}
-
 void test_search_kernels(ct_isa isa, ct_type type) {
     static const ptrdiff_t widths[] = {1, 2, 3, 4, 9, 21, 300};
     for (ptrdiff_t w = 0; w < COUNT(widths); w++) {
         describe("searches: instruction set %d, type %d, %td columns", isa, type, widths[w]);
         const input *in = make_input((recipe){LATTICE, N, widths[w], type, DENSE, 0, false}, isa);
-        for (ct_metric norm = CT_SQEUCLIDEAN; norm <= CT_CHEBYSHEV; norm++) {
+        for (ct_metric norm = CT_SQEUCLIDEAN; norm <= CT_CHEBYSHEV; norm++)
             check_radius(isa, &in->points, norm);
-            check_foreign(isa, &in->points, norm);
-        }
         if (type == CT_FLOAT64)
             check_screens(isa, &in->points);
         release_to(0);

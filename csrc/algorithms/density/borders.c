@@ -18,7 +18,8 @@ static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
 
 static ct_mask skip_without_cores(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const attaching *job = walker->context;
-    return job->cores.first[node] < 0 ? 0 : rows & ct_may_have_neighbors(job->regions, walker, node);
+    return job->cores.first[node] < 0 ? 0
+                                      : rows & ct_may_have_neighbors(job->regions, walker, node);
 }
 
 static void find_nearest_core(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
@@ -54,13 +55,13 @@ void ct_attach_borders(ct_pool *pool, const ct_index *index, double eps, const u
     if (ct_mark(pool, &arena, index, is_core, &job.cores))
         ct_traverse(pool, index,
                     &(ct_search_rule){.stage = "border rows",
-                               .detail = CT_DISTANCES,
-                               .radius = eps,
-                               .state_bytes = CT_LEAF * sizeof(ptrdiff_t),
-                               .context = &job,
-                               .begin = start_batch,
-                               .prune = skip_without_cores,
-                               .visit = find_nearest_core,
-                               .end = label_batch});
+                                      .detail = CT_DISTANCES,
+                                      .radius = eps,
+                                      .state_bytes = CT_LEAF * sizeof(ptrdiff_t),
+                                      .context = &job,
+                                      .begin = start_batch,
+                                      .prune = skip_without_cores,
+                                      .visit = find_nearest_core,
+                                      .end = label_batch});
     ct_arena_free(&arena);
 }

@@ -12,8 +12,8 @@ typedef struct {
     const ct_index *index;
     ct_marks cores;
     ct_regions regions;
-    ct_mask *groups;       /* by slot: the group of a core row */
-    ct_sets sets;          /* of slots; a group takes part by its lowest */
+    ct_mask *groups;         /* by slot: the group of a core row */
+    ct_sets sets;            /* of slots; a group takes part by its lowest */
     atomic_bool *is_one_set; /* by node: its core rows are known to be in one set */
     ptrdiff_t *labels;
 } joining;
@@ -77,9 +77,9 @@ static bool is_one_set(joining *job, ptrdiff_t node) {
     ptrdiff_t right = job->index->tree.nodes[node].right;
     const ptrdiff_t *first = job->cores.first;
     bool is_one = !right ? leaf_is_one_set(job, node)
-                        : known_one_set(job, node + 1) && known_one_set(job, right) &&
-                              (first[node + 1] < 0 || first[right] < 0 ||
-                               set_of(job, first[node + 1]) == set_of(job, first[right]));
+                         : known_one_set(job, node + 1) && known_one_set(job, right) &&
+                               (first[node + 1] < 0 || first[right] < 0 ||
+                                set_of(job, first[node + 1]) == set_of(job, first[right]));
     if (is_one)
         atomic_store_explicit(&job->is_one_set[node], true, memory_order_relaxed);
     return is_one;
@@ -183,17 +183,21 @@ void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8
     job.groups = CT_NEW(&arena, ct_mask, ct_slots(index));
     job.sets = ct_sets_new(&arena, ct_slots(index));
     job.is_one_set = CT_ZEROS(&arena, atomic_bool, index->tree.n_nodes);
-    ct_search_rule grouping = {.radius = eps, .context = &job, .extent = CT_OWN_LEAF, .begin = take_cores, .visit = find_groups};
+    ct_search_rule grouping = {.radius = eps,
+                               .context = &job,
+                               .extent = CT_OWN_LEAF,
+                               .begin = take_cores,
+                               .visit = find_groups};
     ct_search_rule linking = {.stage = "clusters",
-                       .extent = CT_EARLIER_LEAVES,
-                       .radius = eps,
-                       .state_bytes = sizeof(batch_groups),
-                       .context = &job,
-                       .begin = list_groups,
-                       .prune = skip_joined,
-                       .visit = join_leaf};
-    if (ct_mark(pool, &arena, index, is_core, &job.cores) &&
-        ct_traverse(pool, index, &grouping) && ct_traverse(pool, index, &linking) &&
+                              .extent = CT_EARLIER_LEAVES,
+                              .radius = eps,
+                              .state_bytes = sizeof(batch_groups),
+                              .context = &job,
+                              .begin = list_groups,
+                              .prune = skip_joined,
+                              .visit = join_leaf};
+    if (ct_mark(pool, &arena, index, is_core, &job.cores) && ct_traverse(pool, index, &grouping) &&
+        ct_traverse(pool, index, &linking) &&
         ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
                     label_by_set, &job))
         ct_number_sets(pool, job.sets, labels, index->space->n);

@@ -8,8 +8,8 @@ enum { MANY_SAMPLES = 8 * CT_LEAF }; /* for which it pays to count whole nodes *
 typedef struct {
     const ct_index *index;
     const ct_min_samples *min_samples;
-    int64_t *weights;         /* by slot; NULL for 1 each */
-    int64_t *node_weights;    /* capped at min_samples; only where that is large */
+    int64_t *weights;        /* by slot; NULL for 1 each */
+    int64_t *node_weights;   /* capped at min_samples; only where that is large */
     _Atomic int64_t *totals; /* by slot, when each pair is met once */
     atomic_ptrdiff_t n_met;  /* rows that visited a leaf, during the trial */
     uint8_t *is_core;
@@ -86,7 +86,8 @@ static void end_trial(ct_walker *walker, ct_mask rows) {
  * credit both rows. A batch then visits the leaves up to its own. */
 
 static bool is_short(const counting *job, ptrdiff_t slot) {
-    return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) < job->min_samples->needed;
+    return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) <
+           job->min_samples->needed;
 }
 
 static void credit(counting *job, ptrdiff_t slot, int64_t weight) {
@@ -136,7 +137,8 @@ static bool meeting_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule
     return 5 * job->n_met > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
 }
 
-static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job, ct_search_rule rule) {
+static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job,
+                                 ct_search_rule rule) {
     const ct_index *index = job->index;
     job->totals = CT_ZEROS(arena, _Atomic int64_t, ct_slots(index));
     rule.end = NULL;
@@ -165,26 +167,28 @@ static void weigh_nodes(ct_pool *pool, ct_arena *arena, counting *job) {
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_allocated(pool, arena); node--) {
         ptrdiff_t right = tree->nodes[node].right, leaf = tree->nodes[node].first / CT_LEAF;
         int64_t weight = right ? weights[node + 1] + weights[right]
-                             : weight_of(job, leaf, ct_leaf_mask(job->index, leaf));
+                               : weight_of(job, leaf, ct_leaf_mask(job->index, leaf));
         weights[node] = ct_min(weight, job->min_samples->needed);
     }
 }
 
-void ct_find_cores(ct_pool *pool, const ct_index *index, double eps, const ct_min_samples *min_samples,
-                   uint8_t *is_core, ct_regions regions) {
+void ct_find_cores(ct_pool *pool, const ct_index *index, double eps,
+                   const ct_min_samples *min_samples, uint8_t *is_core, ct_regions regions) {
     ct_arena arena = {0};
-    counting job = {.index = index, .min_samples = min_samples, .is_core = is_core, .regions = regions};
+    counting job = {
+        .index = index, .min_samples = min_samples, .is_core = is_core, .regions = regions};
     if (min_samples->weights)
         weigh_slots(pool, &arena, &job);
     if (ct_is_narrow(index) && min_samples->most_rows >= MANY_SAMPLES)
         weigh_nodes(pool, &arena, &job);
     ct_search_rule rule = {.stage = "core rows",
-                    .radius = eps,
-                    .state_bytes = sizeof(tally),
-                    .context = &job,
-                    .begin = start_counts,
-.prune = job.node_weights ? count_node : NULL,
-                    .visit = count_leaf, .end = judge_batch};
+                           .radius = eps,
+                           .state_bytes = sizeof(tally),
+                           .context = &job,
+                           .begin = start_counts,
+                           .prune = job.node_weights ? count_node : NULL,
+                           .visit = count_leaf,
+                           .end = judge_batch};
     if (ct_allocated(pool, &arena) && meeting_once_is_quicker(pool, &job, rule))
         count_each_pair_once(pool, &arena, &job, rule);
     else

@@ -39,15 +39,16 @@ static bool for_each_row(ct_pool *pool, const char *stage, const ct_csr *graph, 
 
 static void count_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
-    int64_t weight = ct_weight_of(job->min_samples, row), lacking = job->min_samples->needed - weight;
+    int64_t weight = ct_weight_of(job->min_samples, row),
+            lacking = job->min_samples->needed - weight;
     for (ptrdiff_t p = graph->starts[row]; lacking > 0 && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row && ct_csr_value(graph, p) <= job->eps)
             lacking -= ct_weight_of(job->min_samples, graph->columns[p]);
     ((uint8_t *)job->out)[row] = weight && lacking <= 0;
 }
 
-void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps, const ct_min_samples *min_samples,
-                         uint8_t *is_core) {
+void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps,
+                         const ct_min_samples *min_samples, uint8_t *is_core) {
     graph_job job = {.handle = count_row, .eps = eps, .min_samples = min_samples, .out = is_core};
     for_each_row(pool, "core rows", graph, job);
 }
@@ -98,9 +99,11 @@ static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
     ct_keyed *room = job->lists + worker * ct_weighted_list_room(min_samples);
     ct_weighted_list list = ct_weighted_list_new(job->pool, worker, min_samples, room);
     ct_offer_weight(&list, 0, ct_weight_of(min_samples, row));
-    for (ptrdiff_t p = graph->starts[row]; ct_weight_of(min_samples, row) && p < graph->starts[row + 1]; p++)
+    for (ptrdiff_t p = graph->starts[row];
+         ct_weight_of(min_samples, row) && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row)
-            ct_offer_weight(&list, ct_csr_value(graph, p), ct_weight_of(min_samples, graph->columns[p]));
+            ct_offer_weight(&list, ct_csr_value(graph, p),
+                            ct_weight_of(min_samples, graph->columns[p]));
     ((double *)job->out)[row] = ct_cut_weighted_list(&list);
 }
 

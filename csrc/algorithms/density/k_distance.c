@@ -33,7 +33,8 @@ static void offer_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     CT_EACH_BIT(i, ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf))) {
         ct_weighted_list *list = &((batch_lists *)walker->state)->lists[i];
         CT_EACH_BIT(j, walker->near[i]) {
-            ct_offer_weight(list, walker->distances[i][j], ct_weight_of(job->min_samples, order[j]));
+            ct_offer_weight(list, walker->distances[i][j],
+                            ct_weight_of(job->min_samples, order[j]));
         }
         ct_shrink_radius(walker, (int)i, list->radius);
         walker->open &= ~((ct_mask)(list->radius == 0) << i);
@@ -52,14 +53,14 @@ static void weighted_k_distances(ct_pool *pool, const ct_index *index, measuring
     size_t entry_bytes = (size_t)(at_once * room) * sizeof(ct_keyed);
     ct_traverse(pool, index,
                 &(ct_search_rule){.stage = "k-distances",
-                           .detail = CT_DISTANCES,
-                           .radius = INFINITY,
-                           .rows_at_once = at_once,
-                           .state_bytes = sizeof(batch_lists) + entry_bytes,
-                           .context = &job,
-                           .begin = start_lists,
-                           .visit = offer_leaf,
-                           .end = write_batch});
+                                  .detail = CT_DISTANCES,
+                                  .radius = INFINITY,
+                                  .rows_at_once = at_once,
+                                  .state_bytes = sizeof(batch_lists) + entry_bytes,
+                                  .context = &job,
+                                  .begin = start_lists,
+                                  .visit = offer_leaf,
+                                  .end = write_batch});
 }
 
 void ct_k_distances(ct_pool *pool, const ct_index *index, const ct_min_samples *min_samples,

@@ -17,10 +17,12 @@ typedef struct {
     double radius; /* at the last cut; infinite before the first */
 } ct_weighted_list;
 
-static inline ptrdiff_t ct_weighted_list_room(const ct_min_samples *min_samples) { return 2 * min_samples->most_rows; }
+static inline ptrdiff_t ct_weighted_list_room(const ct_min_samples *min_samples) {
+    return 2 * min_samples->most_rows;
+}
 
-static inline ct_weighted_list ct_weighted_list_new(ct_pool *pool, int worker, const ct_min_samples *min_samples,
-                                            ct_keyed *room) {
+static inline ct_weighted_list
+ct_weighted_list_new(ct_pool *pool, int worker, const ct_min_samples *min_samples, ct_keyed *room) {
     return (ct_weighted_list){pool, worker, min_samples, room, .radius = INFINITY};
 }
 

@@ -25,14 +25,11 @@ void ct_link_edges(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t count, ct
 }
 
 static void link_by_spanning_tree(ct_pool *pool, ct_index *index, ct_merges *merges) {
-    ptrdiff_t n = index->space->n, k = ct_min(ct_spanning_list_length(index), n - 1);
-    ct_neighbors lists = {k, CT_NEW(&index->arena, ptrdiff_t, (n * k)),
-                          CT_NEW(&index->arena, double, (n * k)), NULL};
+    ptrdiff_t n = index->space->n;
     ct_tree_edge *edges = CT_NEW(&index->arena, ct_tree_edge, n - 1);
     if (!ct_allocated(pool, &index->arena))
         return;
-    ct_k_nearest(pool, index, NULL, INFINITY, lists);
-    ct_spanning_tree(pool, index, NULL, lists, edges);
+    ct_spanning_tree(pool, index, (ct_neighbors){0}, edges);
     for (ptrdiff_t i = 0; i < n - 1 && ct_ok(pool); i++)
         ct_add_merge(merges, edges[i].a, edges[i].b, edges[i].weight);
 }

@@ -31,8 +31,7 @@ cdef extern from "neighbors/spanning_tree.h" nogil:
     ctypedef struct ct_tree_edge:
         pass
 
-    ptrdiff_t ct_spanning_list_length(const ct_index *)
-    void ct_spanning_tree(ct_pool *, const ct_index *, const double *, ct_neighbors, ct_tree_edge *)
+    void ct_spanning_tree(ct_pool *, const ct_index *, ct_neighbors, ct_tree_edge *)
     void ct_stored_spanning_tree(ct_pool *, const ct_csr *, const double *, ct_tree_edge *)
 
 
@@ -116,16 +115,13 @@ cdef ct_tree_edge *as_tree_edges(edges) except? NULL:
     return <ct_tree_edge *>checked_address(edges, "T", sizeof(ct_tree_edge))
 
 
-def spanning_list_length(NeighborIndex index):
-    return ct_spanning_list_length(&index.c)
-
-
-def spanning_tree(ThreadPool pool, NeighborIndex index, core_distances, rows, distances, edges):
-    cdef const double *cores = as_doubles(core_distances)
-    cdef ct_neighbors lists = as_neighbors(rows, distances)
+def spanning_tree(ThreadPool pool, NeighborIndex index, ptrdiff_t k, core_distances, rows,
+                  distances, edges):
+    cdef ct_neighbors nearest = ct_neighbors(k, as_indices(rows), as_doubles(distances),
+                                             as_doubles(core_distances), False)
     cdef ct_tree_edge *out = as_tree_edges(edges)
     with nogil:
-        ct_spanning_tree(&pool.c, &index.c, cores, lists, out)
+        ct_spanning_tree(&pool.c, &index.c, nearest, out)
     pool.finish()
 
 

@@ -39,13 +39,13 @@ def graph_nearest_cores(
 def graph_k_distances(
     pool: ThreadPool, graph: Sparse, min_samples: MinSamples, distances: Doubles
 ) -> None: ...
-def spanning_list_length(index: NeighborIndex) -> int: ...
 def spanning_tree(
     pool: ThreadPool,
     index: NeighborIndex,
-    core_distances: Doubles | None,
-    rows: Indices,
-    distances: Doubles,
+    k: int,
+    core_distances: Doubles,
+    rows: Indices | None,
+    distances: Doubles | None,
     edges: NDArray[np.void],
 ) -> None: ...
 def stored_spanning_tree(

@@ -13,11 +13,10 @@ from ..._core.types import Doubles, Indices
 from ..._input import Data, Sparse, as_metric, prepare
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import prepare_graph
-from ..neighbors import room_for_neighbors, stored_nearest
+from ..neighbors import room_for_neighbors
 from .passes import GraphPasses, MinSamples
 
 _EDGE = np.dtype([("a", np.intp), ("b", np.intp), ("weight", float), ("distance", float)])
-_LONGEST_LIST = 32  # beyond it, core distances are found apart, so that memory stays linear
 
 
 class ReachabilityTree(NamedTuple):
@@ -52,25 +51,15 @@ def reachability_tree(
         raise ValueError(
             f"min_samples is {min_samples:,}, but X has only {count(n, 'row')}; lower it"
         )
-    rule = MinSamples.of(min_samples, n)
     edges, cores = np.empty(n - 1, _EDGE), np.zeros(n)
-    lists = np.empty((n, 0), np.intp), np.empty((n, 0))
+    lists = room_for_neighbors(n, k) if keep_neighbors else None
     if graph is not None:
-        cores = GraphPasses(data, graph).k_distances(rule)
+        cores = GraphPasses(data, graph).k_distances(MinSamples.of(min_samples, n))
         _native.stored_spanning_tree(pool, graph, cores, edges)
-        if keep_neighbors and k:
-            indices, distances = stored_nearest(pool, graph, k, is_square=True)
-            lists = indices, distances.astype(float)
+        if lists and k:
+            _native.stored_k_nearest(pool, graph, True, *lists)
     elif n > 1:
         index = _native.NeighborIndex(pool, data.space, k=max(k, 1))
-        is_listed = keep_neighbors or k <= _LONGEST_LIST
-        length = max(k if is_listed else 0, _native.spanning_list_length(index))
-        lists = room_for_neighbors(n, min(length, n - 1))
-        index.k_nearest(pool, None, *lists)
-        if not is_listed:
-            _native.k_distances(pool, index, rule, cores)
-        elif k:
-            cores = lists[1][:, k - 1].copy()
-        _native.spanning_tree(pool, index, cores if k else None, *lists, edges)
-    kept = (lists[0][:, :k].copy(), lists[1][:, :k].copy()) if keep_neighbors else None
-    return ReachabilityTree(min_samples, cores, edges, kept)
+        rows, distances = lists or (None, None)
+        _native.spanning_tree(pool, index, k, cores, rows, distances, edges)
+    return ReachabilityTree(min_samples, cores, edges, lists)
