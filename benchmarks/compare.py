@@ -76,15 +76,16 @@ def measure_apart(name: str, entrant: str) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"])
-    patterns = parser.parse_args().patterns
+    parser.add_argument("--keep-peers", action="store_true", help="reuse the peers' stored times")
+    options = parser.parse_args()
     store = Path("out/compare.json")
     store.parent.mkdir(exist_ok=True)
     results: dict[str, Any] = json.loads(store.read_text()) if store.exists() else {}
     limits = measure_limits()
     give_openblas_its_fastest_kernels()
-    for name in (name for name in ALL if any(fnmatch.fnmatch(name, p) for p in patterns)):
-        results[name] = {}
-        for entrant in OURS, *ALL[name].peers:
+    for name in (name for name in ALL if any(fnmatch.fnmatch(name, p) for p in options.patterns)):
+        results[name] = results.get(name, {}) if options.keep_peers else {}
+        for entrant in OURS, *(peer for peer in ALL[name].peers if peer not in results[name]):
             found = results[name][entrant] = measure_apart(name, entrant)
             print(
                 f"{name:22}{entrant:26}{found['seconds']:9.4f} s {found['figure']:.10g}", flush=True

@@ -8,6 +8,7 @@ import numpy as np
 import coterie as ct
 
 from ..inputs import blobs, colours, patches
+from ..sentences import sentences
 from ..workload import Workload
 
 MIN_SAMPLES = 10
@@ -89,6 +90,7 @@ WORKLOADS = [
     hdbscan("plane", "500,000 x 2 in 50 blobs", lambda: blobs(500_000, 2, 50, 20)),
     hdbscan("reduced", "200,000 x 5 in 100 blobs", lambda: blobs(200_000, 5, 100, 6)),
     hdbscan("table", "30,000 x 16 in 20 blobs", lambda: blobs(30_000, 16, 20, 2)),
+    hdbscan("sentences", "10,000 sentences x 384", lambda: sentences(10_000)),
     Workload(
         "hdbscan-default",
         "200,000 x 2 in 50 blobs, with the size chosen from the data",

@@ -8,6 +8,7 @@ import numpy as np
 import coterie as ct
 
 from ..inputs import blobs, colours, patches
+from ..sentences import sentences
 from ..workload import Workload
 
 STEPS = 30
@@ -61,6 +62,28 @@ def default_call(name: str, about: str, rows: Callable[[], Any], k: int) -> Work
         sse,
         {"sklearn.cluster": lambda cluster, X: cluster.KMeans(k, random_state=0).fit_predict(X)},
     )
+
+
+def default_on_sentences(name: str, n: int, k: int, effort: Any, **peers: Any) -> Workload:
+    return Workload(
+        f"kmeans-{name}",
+        f'effort="{effort}", against default calls, {n:,} sentences x 384, k={k:,}',
+        lambda: (sentences(n), k),
+        lambda X, k: ct.kmeans(X, k, effort=effort, seed=0).labels,
+        sse,
+        peers,
+    )
+
+
+def faiss_by_default(faiss: Any, X: Any, k: int) -> Any:
+    fit = faiss.Kmeans(X.shape[1], k)
+    fit.train(X)
+    return fit.index.search(X, 1)[1]
+
+
+def superkmeans_by_default(superkmeans: Any, X: Any, k: int) -> Any:
+    fit = superkmeans.SuperKMeans(k, X.shape[1])
+    return fit.assign(X, fit.train(X))
 
 
 def documents(n: int, vocabulary: int, topics: int) -> Any:
@@ -147,6 +170,15 @@ WORKLOADS = [
         superkmeans=approximate_lloyd,
     ),
     lloyd("noise", "60,000 x 128, no structure", lambda: blobs(60_000, 128, 1, 0, "f"), 256),
+    lloyd(
+        "sentences",
+        "60,000 sentences x 384",
+        lambda: sentences(60_000),
+        1024,
+        superkmeans=approximate_lloyd,
+    ),
+    default_on_sentences("topics", 50_000, 256, "normal", faiss=faiss_by_default),
+    default_on_sentences("index", 100_000, 1024, "quick", superkmeans=superkmeans_by_default),
     default_call("default", "100,000 x 8", lambda: blobs(100_000, 8, 100, 3), 100),
     default_call("small", "300 x 4", lambda: blobs(300, 4, 3, 3), 3),
     one_column("line", 1_000_000, 16),
