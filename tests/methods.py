@@ -62,6 +62,8 @@ METHODS = {
     "equal sizes": EqualSizes(ct.kmeans, k=4, refine=False, seed=0),
     "pdist": Method(ct.pdist),
     "cdist": Method(ct.cdist),
+    "neighbors": Method(ct.neighbors, k=5),
+    "pairs_within": Method(ct.pairs_within, radius=np.finfo(float).max),
     "k_distance": Method(ct.k_distance),
     "silhouette": Method(ct.silhouette),
     "evaluate": Method(ct.evaluate),

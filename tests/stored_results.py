@@ -47,6 +47,8 @@ EXAMPLES = {
     "hdbscan": (NUMBERS, lambda X: ct.hdbscan(X, 3, **READ)),
     "optics": (NUMBERS, lambda X: ct.optics(X, 3, **READ)),
     "lumbermark": (TABLE, lambda X: ct.lumbermark(X, 2, metric="gower")),
+    "neighbors": (NUMBERS, lambda X: ct.neighbors(X, 3, **READ)),
+    "pairs": (NUMBERS, lambda X: ct.pairs_within(X, 0.5, **READ)),
     "k-distance": (NUMBERS, lambda X: ct.k_distance(X, 3, **READ)),
     "tree": (NUMBERS, lambda X: ct.agglomerative(X, **READ)),
     "cut": (TABLE, lambda X: ct.divisive(X, metric="gower").cut(k=3)),

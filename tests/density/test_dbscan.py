@@ -179,7 +179,7 @@ def test_invalid_graphs(entries, message):
 
 def test_invalid_distances_to_predict():
     result = ct.dbscan([1.0, 2, 1], 1, 2, metric="precomputed")
-    with pytest.raises(ValueError, match="each of the 3 fitted rows"):
+    with pytest.raises(ValueError, match="each of the 3 rows"):
         result.predict([[1, 2]])
     with pytest.raises(ValueError, match=r"entry \(0, 1\) of X is -2"):
         result.predict([[1, -2, 3]])

@@ -89,14 +89,20 @@ def test_awkward_rows(kind, n, d, dtype, isa):
         (60, 300, "euclidean", "tiles"),
         (600, 70, "sqeuclidean", "components"),
         (600, 300, "cosine", "components"),
+        (300, 70, "euclidean", "components and bytes"),
+        (300, 131, "cosine", "bytes"),
+        (300, 70, "euclidean", "leading bytes"),
     ],
 )
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_geometric_structures(n, d, metric, path, dtype, isa):
+def test_geometric_structures(n, d, metric, path, dtype, isa, force):
+    if path not in ("grid", "tree", "tiles"):  # a trial would choose among the others
+        force(path)
     check(blobs(n, d, 5, dtype=dtype), path, metric)
 
 
-def test_rows_that_overflow_the_projection():
+def test_rows_that_overflow_the_projection(force):
+    force("components")
     X = blobs(600, 20, 4) * 1e-200
     X[::9] = blobs(67, 20, 2) * 1e200
     check(X, "components", shares=[0.5, 0.95])
@@ -167,7 +173,7 @@ def test_large_min_samples_count_whole_nodes(kind, d, metric, isa):
 def test_rows_without_structure_meet_once(weighted):
     rng = np.random.default_rng(2)
     weights = rng.integers(2, size=2100) if weighted else None
-    check(rng.normal(size=(2100, 40)), "components", shares=[0.2], weights=weights)
+    check(rng.normal(size=(2100, 40)), "bytes", shares=[0.2], weights=weights)
 
 
 @pytest.mark.parametrize("seed", range(40))

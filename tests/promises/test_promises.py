@@ -39,6 +39,8 @@ def unit_free(result):
         return [result.davies_bouldin, result.calinski_harabasz, result.matrix_correlation]
     if hasattr(result, "knee"):
         return [result.distances / result.knee]
+    if isinstance(result, ct.Neighbors | ct.Pairs):
+        return [result.distances / result.distances.max()]
     if hasattr(result, "labels"):
         return [getattr(result, "widths", result.labels)]
     return [result / result.max() if np.ndim(result) else result]

@@ -71,6 +71,7 @@ def read_edge_weights(X: Any, argument: str) -> Sparse:
 
 
 def _read_dense(X: Any, argument: str) -> Sparse:
+    X = listed_rows(X, argument)
     array = np.asarray(np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X)
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise (TypeError if array.ndim in (0, 2) else ValueError)(

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _native
 from .._core.cached import cached_property
 from .._core.threads import ProgressOption, default_threads, make_pool
-from .._core.types import Floats, Indices
+from .._core.types import Flags, Floats, Indices
 from .._input import Data, Kept, Rows
 from .._input.stored_distances import stored_blocks
 from .._storage import require
@@ -75,8 +75,14 @@ def _index_of(data: Data, k: int) -> _native.NeighborIndex:
 
 def fields_with_rows(data: Data, labels: Indices, k: int) -> dict[str, Any]:
     """The fields of a `NeighborClustering`."""
-    rows = None if data.metric.is_precomputed else data.keep(np.arange(data.n))
+    rows = rows_for_predict(data, np.arange(data.n))
     return clustering_fields(data, labels, k) | {"_rows": rows}
+
+
+def rows_for_predict(data: Data, chosen: Indices | Flags) -> Rows | None:
+    """A copy of them, made at the end of a fit. None for precomputed distances."""
+    vars(data).pop("space", None)  # it may hold a copy of its own, such as the unit rows
+    return None if data.metric.is_precomputed else data.keep(chosen)
 
 
 def in_order_of_first_rows(groups: Indices) -> tuple[Indices, Indices]:

@@ -18,6 +18,7 @@ from ..._input.stored_distances import stored_blocks
 from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering, check_kept_rows, clustering_fields
+from ..fitted_rows import rows_for_predict
 from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
 from .passes import MinSamples, Passes, prepare_passes, read_min_samples
 
@@ -179,28 +180,34 @@ def dbscan(
         threads=threads,
         progress=progress,
     )
-    return dbscan_of(data, passes, eps, min_samples)
+    fit = fit_dbscan(data, passes, eps, min_samples)
+    del passes  # its index is as large as the copy of the core rows
+    return dbscan_result(data, *fit)
 
 
-def dbscan_of(
+def fit_dbscan(
     data: Data, passes: Passes, eps: float | None, min_samples: int | None
-) -> DBSCANResult:
+) -> tuple[float, int, Flags, Indices]:
+    """The arguments of `dbscan_result`."""
     if eps is not None:
         min_samples = min_samples or USUAL_MIN_SAMPLES
         is_core, regions = passes.cores(eps, MinSamples.of(min_samples, data.n, data.weights))
-        labels = passes.clusters(eps, is_core, regions)
-    else:
-        fit = (
-            fit_without_fragments(data, passes)
-            if min_samples is None
-            else fit_at_knee(data, passes, min_samples)
-        )
-        eps, min_samples, is_core, labels = fit.eps, fit.min_samples, fit.is_core, fit.labels
-    del passes  # its index is as large as the copy that follows
+        return eps, min_samples, is_core, passes.clusters(eps, is_core, regions)
+    fit = (
+        fit_without_fragments(data, passes)
+        if min_samples is None
+        else fit_at_knee(data, passes, min_samples)
+    )
+    return fit.eps, fit.min_samples, fit.is_core, fit.labels
+
+
+def dbscan_result(
+    data: Data, eps: float, min_samples: int, is_core: Flags, labels: Indices
+) -> DBSCANResult:
     return DBSCANResult(
         **clustering_fields(data, labels, int(labels.max()) + 1),
         is_core=data.expand(is_core, False),
         eps=eps,
         min_samples=min_samples,
-        core_rows=None if data.metric.is_precomputed else data.keep(is_core),
+        core_rows=rows_for_predict(data, is_core),
     )

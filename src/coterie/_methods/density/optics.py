@@ -16,7 +16,7 @@ from ..._input import Metric
 from ..._plot.reachability import draw_reachability
 from ..._storage import require, within
 from ..fitted_rows import fields_with_rows
-from .dbscan import DBSCANResult, dbscan, dbscan_of
+from .dbscan import DBSCANResult, dbscan, dbscan_result, fit_dbscan
 from .noise import ClusteringWithNoise, cluster_radii
 from .passes import SpacePasses
 from .reachability import prepare_rows, reachability_tree
@@ -72,7 +72,8 @@ class OPTICSResult(ClusteringWithNoise):
             data = self.schema.prepare(X, threads=threads, progress=progress)
             self._check_length(len(data.dropped), "X")
             data.names, data.row_keys = self.names, self._row_keys
-            result = dbscan_of(data, SpacePasses(data, eps), eps, self.min_samples)
+            fit = fit_dbscan(data, SpacePasses(data, eps), eps, self.min_samples)
+            result = dbscan_result(data, *fit)
         self._check_length(len(result.labels), "X")
         return result
 

@@ -74,6 +74,8 @@ class Problem:
         rows = self.rows
         if not isinstance(rows, Sparse) or len(rows.values) > 8 * rows.n_columns:
             return  # the rows cost more than any columns of the centres
+        what, remedy = "A centre of {:,} columns", "Drop the empty ones."
+        require_memory(9 * rows.n_columns, what, remedy, (rows.n_columns,))
         used = np.zeros(rows.n_columns, bool)
         if centers is not None:
             centers.any(axis=0, out=used)
