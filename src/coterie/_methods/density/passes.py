@@ -14,6 +14,7 @@ from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Sparse, as_metric, prepare
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import prepare_graph
+from ..bridges import without_bridges
 from ..distances import stored
 
 WEIGHT_BITS = 46
@@ -104,5 +105,5 @@ def prepare_passes(
     if is_sparse(X) and as_metric(metric).is_precomputed:
         data, graph = prepare_graph(X, **options)
         return data, GraphPasses(data, graph)
-    data = prepare(X, metric=metric, allows_infinity=True, **options)
+    data = without_bridges(prepare(X, metric=metric, allows_infinity=True, **options))
     return data, SpacePasses(data, eps)

@@ -13,6 +13,7 @@ from ..._core.types import Doubles, Indices
 from ..._input import Data, Sparse, as_metric, prepare
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import prepare_graph
+from ..bridges import without_bridges
 from ..neighbors import room_for_neighbors
 from .passes import GraphPasses, MinSamples
 
@@ -36,7 +37,7 @@ def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse |
     """The rows and, if X is a sparse graph of distances, that. `options` are those of `prepare`."""
     if is_sparse(X) and as_metric(metric).is_precomputed:
         return prepare_graph(X, **{"sample_weight": None} | options)
-    return prepare(X, metric=metric, allows_infinity=True, **options), None
+    return without_bridges(prepare(X, metric=metric, allows_infinity=True, **options)), None
 
 
 def reachability_tree(
