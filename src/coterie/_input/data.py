@@ -269,7 +269,7 @@ class Schema(Record, kw_only=False):
         require(self.missing in ("raise", "drop"), "its rule for missing values is unknown")
         parts: Any = self.columns, weights, coding and coding.kinds, scaling and scaling.origin
         require(all(part is None or len(part) == d for part in parts), f"it has not {d} columns")
-        require({*(self.place or ())} <= {*range(d)}, "no such columns")
+        require(all(j in range(d) for j in self.place or ()), "no such columns")
         self.metric._check_schema(self)
 
 

@@ -54,4 +54,4 @@ def _spans_a_divide(values: Doubles, distances: Doubles, is_ordered: bool) -> Fl
     steps = np.diff(values) if is_ordered else np.diff(values) > 0
     below = np.minimum.accumulate(distances, axis=1)[:, :-1]
     above = np.minimum.accumulate(distances[:, ::-1], axis=1)[:, -2::-1]
-    return (steps > np.maximum(below, above)).any(axis=1)
+    return np.any(steps > np.maximum(below, above), axis=1)
