@@ -94,13 +94,56 @@ def test_separations_are_those_of_the_best_range_or_list():
     rng = np.random.default_rng(0)
     x, codes, labels = rng.integers(12, size=90), rng.integers(9, size=90), rng.integers(3, size=90)
     found = labelled(labels).explain(pd.DataFrame({"x": x, "kind": pd.Categorical(codes)}))
-    ranges = [(a <= x) & (x <= b) for a, b in itertools.product(range(12), repeat=2)]
+    ranges = {(a, b): (a <= x) & (x <= b) for a, b in itertools.product(range(12), repeat=2)}
     lists = [np.isin(codes, some) for some in itertools.combinations(range(13), 5)]
     for j, (of_range, of_list) in enumerate(found.separations):
+        own = labels == j
+        chance = np.sqrt(1 / own.sum() + 1 / (~own).sum()) / 2
         leads = [
-            [s[labels == j].mean() - s[labels != j].mean() for s in o] for o in (ranges, lists)
+            abs(met[own].mean() - met[~own].mean()) - chance * (a > 0 and b < 11)
+            for (a, b), met in ranges.items()
         ]
-        assert (of_range, of_list) == pytest.approx((np.abs(leads[0]).max(), max(leads[1])))
+        assert of_range == pytest.approx(max(leads))
+        assert of_list == pytest.approx(max(met[own].mean() - met[~own].mean() for met in lists))
+
+
+def test_a_single_row_is_set_apart_where_it_is_extreme():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    X[0] = 0, 0, 9
+    assert labelled([1] + [0] * 59).explain(X).distinguishing[1] == (2,)
+
+
+def test_rules_leave_out_what_changes_nothing():
+    animals = pd.DataFrame({"milk": [1, 1, 1, 0, 0, 0, 0], "wings": [0, 0, 0, 1, 1, 0, 0]})
+    found = labelled([0, 0, 0, 1, 1, 2, 2]).explain(animals)
+    assert found.rules == ("milk > 0", "wings > 0", "milk <= 0 and wings <= 0")
+    assert found.predict([[1, 1], [np.nan, 1], [np.nan, 0]]).tolist() == [0, 1, -1]
+
+
+def test_what_clauses_share_is_said_once():
+    grid = pd.DataFrame([*itertools.product(range(3), repeat=3)] * 2, columns=list("abc"))
+    rule = "a > 0 and (c > 1 or b > 1)"
+    assert labelled(grid.eval(rule) * 1).explain(grid).rules[1] == rule
+
+
+def test_lists_of_categories_are_joined():
+    towns = [*"abcdefghijklmnop"] * 3
+    found = labelled([town > "g" for town in towns] * np.array(1)).explain({"town": towns})
+    assert found.rules[0] == f"town in {[*'abcdefg']}"
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_gaps_among_categories(dtype):
+    frame = pd.DataFrame({"vote": pd.Series(["y", "y", "n", "n", None], dtype=dtype)})
+    found = labelled([0, 0, 1, 1, 1]).explain(frame)
+    assert found.rules == ("vote == 'y'", "vote != 'y'")
+    assert by_query(found, frame).tolist() == [0, 0, 1, 1, 1]
+
+
+def test_numbers_that_the_fit_took_as_codes_are_categories():
+    frame = pd.DataFrame({"region": [1, 3, 1, 3, 2, 2, 2, 2], "x": [0, 0, 0, 0, 1, 1, 1, 1]})
+    result = ct.kmedoids(frame, 2, metric=ct.Gower(kinds={"region": "nominal"}), seed=0)
+    assert sorted(result.explain(frame[["region"]]).rules) == ["region != 2", "region == 2"]
 
 
 def test_a_middle_cluster_is_set_apart_and_noise_columns_are_not():
@@ -203,6 +246,8 @@ def test_bad_calls_are_refused(penguins):
     frame, result = penguins
     with pytest.raises(ValueError, match="table has 5 rows"):
         result.explain(frame[:5])
+    with pytest.raises(ValueError, match="two columns named 'year'"):
+        result.explain(frame[["year", "year"]])
     with pytest.raises(ValueError, match="max_leaves"):
         result.explain(frame, max_leaves=0)
     with pytest.raises(ValueError, match="at most 100 leaves"):

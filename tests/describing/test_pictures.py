@@ -1,16 +1,22 @@
 """Pictures and reprs."""
 
 import dataclasses
+import itertools
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from described import MEASUREMENTS, drawn, labelled
+from matplotlib.text import Text
 from scipy import sparse
+from scipy.spatial import ConvexHull
+from sklearn.datasets import make_moons
 from sklearn.decomposition import PCA
 from support import blobs, column
 
 import coterie as ct
+from coterie._plot.outlines import convex_hull
 from coterie._plot.style import color, marker
 
 AWKWARD = [r"$\frac{$ <b>", "cost in $, or $"]
@@ -78,6 +84,90 @@ def test_fifty_clusters_each_have_their_own_look():
     assert len(labelled(labels).plot(X).texts) == 50
     assert len(ct.silhouette(X, labels).plot().get_yticks()) == 50
     assert ct.evaluate(X, labels).plot_matrix(X).images[0].get_array().shape == (500, 500)
+
+
+def overlaps(texts):
+    boxes = [Text.get_window_extent(text) for text in texts if text.get_visible()]
+    return any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_names_keep_apart_also_in_a_figure_of_another_size():
+    X = blobs(40, 2, 3)
+    result = ct.kmeans(X, 3, names=[f"place {i}" for i in range(40)], seed=0)
+    ax = result.plot(X)
+    for size, least in ((9, 6.5), 40), ((4, 3), 10):
+        ax.figure.set_size_inches(size)
+        drawn(ax)
+        assert sum(text.get_visible() for text in ax.texts) >= least
+        assert not overlaps(ax.texts)
+    assert not result.plot(X, show_names=False).texts
+    with pytest.raises(ValueError, match="at most 500 rows"):
+        labelled([0] * 501).plot(np.arange(501), show_names=True)
+
+
+def test_layers_hold_every_row_once_and_no_cluster_lies_on_top():
+    X, labels = blobs(3000, 2, 1), np.arange(3000) % 2
+    lines = labelled(labels).plot(X).lines
+    assert [line.get_color() for line in lines] == [color(0), color(1)] * 6
+    found = np.concatenate([line.get_xdata() for line in lines[::2]])
+    np.testing.assert_array_equal(np.sort(found), np.sort(X[labels == 0, 0]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_hulls_are_scipy_s(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(30, size=(50, 2)) * 10.0 ** rng.integers(-3, 4, size=2)
+    assert sorted(convex_hull(points).tolist()) == sorted(
+        points[ConvexHull(points).vertices].tolist()
+    )
+
+
+def test_hulls_are_left_out_where_they_would_cover_other_clusters():
+    X, labels = make_moons(200, noise=0.03, random_state=0)
+    result = ct.dbscan(X, 0.2)
+    assert not result.plot(X).patches
+    assert len(result.plot(X, outline="hull").patches) == 2
+    X[labels == 1] += 5
+    assert len(ct.dbscan(X, 0.2).plot(X).patches) == 2
+    assert not ct.dbscan(X, 0.2).plot(X, outline=None).patches
+    with pytest.raises(ValueError, match="outline"):
+        result.plot(X, outline="box")
+
+
+def test_an_ellipse_holds_95_percent_of_a_gaussian():
+    X = np.random.default_rng(0).normal(size=(4000, 2)) @ [[1, 500], [0, 200]]
+    (ellipse,) = labelled([0] * 4000).plot(X, outline="ellipse").patches
+    radii = np.linalg.norm(ellipse.get_patch_transform().inverted().transform(X), axis=1)
+    assert np.mean(radii < 1) == pytest.approx(0.95, abs=0.01)
+
+
+def test_shapes_are_kept_where_the_axes_have_one_unit():
+    X = blobs(40, 2, 1)
+    assert ct.kmeans(X, 2).plot(X).get_aspect() == 1
+    assert ct.kmeans(X, 2, scale="zscore").plot(X).get_aspect() == "auto"
+    assert ct.kmeans(X, 2).plot(X, ax=plt.subplots()[1]).get_aspect() == "auto"
+    places = X + np.array([60 - np.median(X[:, 0]), 0])
+    result = ct.kmedoids(places, 2, metric=ct.Haversine())
+    assert result.plot(places).get_aspect() == pytest.approx(2)
+
+
+def test_a_mixture_is_drawn_alike_in_any_units():
+    X = blobs(90, 3, 2)
+    lines = [drawn(ct.mixture(Y, 1, covariance="full").plot(Y)) for Y in (X, X * [1, 1000, 1])]
+    np.testing.assert_allclose(lines[0]["0"], lines[1]["0"], atol=1e-9)
+
+
+def test_the_branches_of_a_condensed_tree_do_not_meet():
+    result = ct.hdbscan(blobs(300, 2, 6, 12), 10, selection="leaf")
+    ax = result.plot_condensed()
+    boxes = [path.get_extents() for path in ax.collections[0].get_paths()]
+    assert len(boxes) > result.n_clusters == len(ax.texts) > 3
+    assert not any(a.fully_overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_outliers_do_not_flatten_the_valleys_of_reachability():
+    X = np.vstack([blobs(200, 2, 2, 8), 1000 * blobs(40, 2, 1)])
+    assert ct.optics(X, 10, max_eps=1e9, min_cluster_size=60).plot_reachability().get_ylim()[1] < 20
 
 
 def test_the_silhouette_plot_shows_the_widths():

@@ -8,6 +8,8 @@ import pytest
 from described import MEASUREMENTS, labelled
 from scipy import sparse
 
+import coterie as ct
+
 
 def test_profile_of_the_penguins(penguins):
     frame, result = penguins
@@ -61,3 +63,69 @@ def test_profile_of_unnamed_columns(form):
 def test_profile_passes_over_sets():
     profile = labelled([0, 1]).profile(pd.DataFrame({"basket": [{1}, {2}], "spent": [3, 4]}))
     assert profile.columns.tolist() == ["size", "spent"]
+
+
+def test_spreads_and_differences_are_those_of_pandas(penguins):
+    frame, result = penguins
+    profile = result.profile(frame, detail=True)
+    pd.testing.assert_frame_equal(profile[result.profile(frame).columns], result.profile(frame))
+    groups = frame[~result.dropped].groupby(result.labels[~result.dropped])
+    for name in MEASUREMENTS:
+        whole = frame[name]
+        np.testing.assert_allclose(profile[f"{name} sd"], [*groups[name].std(), whole.std()])
+        expected = (groups[name].mean() - whole.mean()) / whole.std()
+        np.testing.assert_allclose(profile[f"{name} vs all"], [*expected, 0])
+    for j, part in groups:
+        is_mode = frame["island"] == profile.loc[j, "island"]
+        expected = (is_mode[part.index].mean() - is_mode.mean()) / is_mode.std(ddof=0)
+        assert profile.loc[j, "island vs all"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+def test_what_stands_out(kind):
+    rng = np.random.default_rng(0)
+    labels = np.arange(600) % 6
+    frame = pd.DataFrame(
+        {
+            "spend": rng.normal(size=600) + 3 * (labels == 0) - 3 * (labels == 1),
+            "plan": np.where((labels == 2) & (np.arange(600) < 270), "gold", "basic"),
+            "joined": pd.to_datetime(rng.integers(99, size=600) + 200 * (labels == 3), unit="D"),
+            "age": np.where(labels == 4, np.nan, rng.normal(size=600)),
+            "noise": rng.normal(size=600),
+            "name": [f"n{i}" for i in range(600)],
+        }
+    )
+    profile = labelled(labels).profile(kind(frame), detail=True)
+    expected = ["high spend", "low spend", "plan = gold (45%)", "late joined", "age missing (100%)"]
+    assert np.asarray(profile["stands out"]).tolist() == [*expected, "", ""]
+    spread = pd.Timedelta(np.asarray(profile["joined sd"])[-1])
+    assert abs(spread - frame["joined"].std()) < pd.Timedelta("1s")
+
+
+def test_a_cluster_that_is_most_of_the_table_can_stand_out():
+    profile = labelled([0] * 95 + [1] * 5).profile({"x": [0] * 95 + [9] * 5}, detail=True)
+    assert profile["stands out"].tolist() == ["low x", "high x", ""]
+
+
+def test_chance_does_not_stand_out_in_a_wide_table():
+    X = np.random.default_rng(0).normal(size=(40, 2000))
+    assert not any(labelled(np.arange(40) % 4).profile(X, detail=True)["stands out"])
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0], [-1, -1, -1], [0, 1, 2], [0, 2, 2]])
+def test_detail_of_degenerate_columns(labels):
+    frame = pd.DataFrame({"same": 1.0, "none": np.nan, "far": [np.inf, 1e308, -1e308], "text": ""})
+    profile = labelled(labels).profile(frame, detail=True)
+    assert profile.loc["all", ["same", "same sd", "same vs all"]].tolist() == [1, 0, 0]
+    assert not any(profile["stands out"])
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_are_read_as_the_fit_read_them(kind):
+    days = ["2024-01-01", "2024-01-03", "2024-01-05", "2025-01-01"]
+    frame = kind({"region": [1, 1, 7, 4], "day": days, "n": [1, None, 3, 90]})
+    result = ct.agglomerative(frame, "average", metric=ct.Gower(kinds={"region": "nominal"})).cut(2)
+    profile = result.profile(frame)
+    assert np.asarray(profile["region"]).tolist() == [1, 4, 1]
+    assert np.asarray(profile["n"])[0] == 2
+    assert np.asarray(profile["day"])[0] == np.datetime64("2024-01-03")

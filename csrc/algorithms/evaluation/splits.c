@@ -272,7 +272,9 @@ static void separate_column(void *context, ptrdiff_t column, int worker) {
         double listed = 0;
         for (int i = 0; i < CT_MOST_LISTED; i++)
             listed += w->steps[i];
-        job->out[column * k + label] = is_categorical ? listed : w->most_lead - w->least_lead;
+        double one_end = ct_greater(w->most_lead, -w->least_lead);
+        double two_ends = w->most_lead - w->least_lead - sqrt(w->own_share + w->other_share) / 2;
+        job->out[column * k + label] = is_categorical ? listed : ct_greater(one_end, two_ends);
     }
 }
 

@@ -50,5 +50,6 @@ void ct_split_node(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first,
 
 /* Fills d x k, before any node is split: the most by which a range of the column, or a list of its
  * categories, holds a greater share of a label's rows than of the others. For numbers this is
- * Kuiper's statistic. `sizes` count each label's rows. */
+ * Kolmogorov and Smirnov's statistic, or Kuiper's less what its second end gains by chance.
+ * `sizes` count each label's rows. */
 void ct_separations(ct_pool *pool, const ct_sorted_table *table, const double *sizes, double *out);

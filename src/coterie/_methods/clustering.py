@@ -28,7 +28,7 @@ from .projection import project
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_NAMED_ROWS = 60  # in a picture, by default
+_MOST_NAMED_ROWS, _MOST_NAMES = 60, 500  # in a picture: by default, and at all
 
 
 class Clustering(Result):
@@ -86,6 +86,16 @@ class Clustering(Result):
             A row for each cluster, one for any noise, and ``"all"``. It gives the size, the mean of
             each column of numbers or times, and the commonest value of any other column with its
             share. Missing values are skipped.
+
+        Examples
+        --------
+        >>> import coterie as ct
+        >>> table = {"age": [23, 25, 31, 58, 61, 64], "visits": [1, 3, 2, 2, 1, 3]}
+        >>> ct.agglomerative(table).cut(2).profile(table, detail=True)
+        cluster  size  stands out    age  age sd  age vs all  visits  visits sd  visits vs all
+              0     3     low age  26.33   4.163     -0.8998       2          1              0
+              1     3    high age     61       3      0.8998       2          1              0
+            all     6              43.67   19.26           0       2     0.8944              0
         """
         one_of("detail", detail, (True, False))
         columns = self._columns_of(table)
@@ -105,8 +115,8 @@ class Clustering(Result):
 
         The rules are the leaves of a small threshold tree, as proposed by Dasgupta, Frost,
         Moshkovitz and Rashtchian (2020). It is grown from the labels alone, by Gini's impurity, so
-        it suits every method. Time is O(nd) for each level of the tree, and memory is 8 bytes for
-        each value.
+        it suits every method. After one sort of each column, time is O(nd) for each level of the
+        tree. Memory is about 16 bytes for each value, also of a sparse matrix's zeros.
 
         Parameters
         ----------
@@ -114,8 +124,8 @@ class Clustering(Result):
             The rows of the fit, matched as in `profile`, with any columns: numbers, times and
             categories, with or without gaps, fitted or not. Names and ids are passed over.
         max_leaves : int, optional
-            The most clauses in all the rules together. By default a clause is added only if it
-            puts right about 5% of a cluster.
+            The most leaves of the tree, each of which is a clause of a rule. By default a leaf is
+            added only if it puts right about 5% of a cluster.
 
         Examples
         --------
@@ -127,10 +137,7 @@ class Clustering(Result):
         if max_leaves is not None:
             max_leaves = whole_number("max_leaves", max_leaves, 1)
         pool, columns = make_pool(threads, progress), self._columns_of(table)
-        fitted = set(self.kinds or ())
-        return explain(
-            pool, columns, self.labels, self.n_clusters, ~self.dropped, fitted, max_leaves
-        )
+        return explain(pool, columns, self.labels, self.n_clusters, ~self.dropped, max_leaves)
 
     def plot(
         self,
@@ -153,24 +160,32 @@ class Clustering(Result):
         outline : {"auto", "hull", "ellipse", None}
             What to draw around each cluster: its convex hull, or the ellipse that holds 95% of a
             Gaussian. By default a mixture has ellipses, and other clusters have hulls unless those
-            would overlap much.
+            would cover other clusters, as around rings.
         show_names : bool, optional
             Whether to write the rows' names beside them. By default, for up to 60 rows whose names
-            are not numbers.
+            are not numbers. It takes up to 500, and leaves out a name for which there is no room.
         """
         one_of("outline", outline, ("auto", "hull", "ellipse", None))
-        plane = project(in_fit_order(self, X), self.schema, columns)
+        plane = project(in_fit_order(self, X), self.schema, columns, self._is_unit_free())
         self._check_length(n := len(plane.points), "X")
         if one_of("show_names", show_names, (None, True, False)) is None:
             is_few = n <= _MOST_NAMED_ROWS and self.names is not None
             show_names = is_few and np.asarray(self.names).dtype.kind not in "iuf"
+        elif show_names and n > _MOST_NAMES:
+            raise ValueError(f"show_names takes at most {_MOST_NAMES} rows, and X has {n:,}")
         names = (np.arange(n) if self.names is None else self.names) if show_names else None
-        if outline == "auto" and any(axis.categories is not None for axis in plane.axes):
+        if outline == "auto" and not plane.is_continuous:
             outline = None
-        ax = axes(ax, (7.2, 4.8) if self.n_clusters <= 20 and names is None else (9, 6.5))
+        if ax is None:
+            ax = axes(None, (7.2, 4.8) if self.n_clusters <= 20 and names is None else (9, 6.5))
+            plane.keep_shapes(ax)
         self._draw(ax, plane, outline=outline, names=names)
         plane.label(ax)
         return ax
+
+    def _is_unit_free(self) -> bool:
+        """Whether the method finds the same clusters in any units of the columns."""
+        return False
 
     def _columns_of(self, table: Any) -> Columns:
         columns = Columns(in_fit_order(self, table), self.schema, "table")
@@ -190,7 +205,7 @@ class Clustering(Result):
         elif hasattr(self, "centers"):
             centers = plane.place(self.centers)
         points = np.where(self.dropped[:, np.newaxis], np.nan, plane.points)
-        draw_clusters(ax, points, self.labels, centers=centers, **options)
+        draw_clusters(ax, points, self.labels, centers=centers, is_whole=plane.is_whole, **options)
 
     def _extent(self) -> list[str]:
         dropped = int(self.dropped.sum())

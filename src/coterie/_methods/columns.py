@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,7 @@ from .._input.columns import Column
 from .._input.labels import encode
 from .._input.sparse import Sparse, is_sparse
 from .._input.table import open_rows, refuse_dask
-from .._input.text import column_numbers
+from .._input.text import column_numbers, holds_measurements, parse_column
 
 
 class Columns:
@@ -32,51 +33,68 @@ class Columns:
         names = schema.columns if schema else None
         fitting = names if names and len(names) == width else tuple(range(width))
         self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
+        is_alike = bool(names) or (schema is not None and schema.n_columns == width)
+        self._kinds = schema.kinds if schema and is_alike else {}
+        self.fitted = np.array([name in self._kinds for name in self.names])
         self.longitude: int | None = None  # its position, after a fit of places on the globe
         if schema and schema.place:
             name = names[schema.place[1]] if names else schema.place[1]
             self.longitude = self.names.index(name) if name in self.names else None
 
+    def at(self, position: int) -> Column:
+        return next(self.select([position]))
+
+    def __iter__(self) -> Iterator[Column]:
+        return self.select(range(len(self.names)))
+
+    def select(self, positions: Sequence[int]) -> Iterator[Column]:
+        """Each holds numbers, times, categories or collections."""
+        if isinstance(self._source, Sparse):
+            rows = (self._by_column[j : j + 1].toarray()[0] for j in positions)
+            return (Column("", row.astype(float)) for row in rows)
+        columns = self._source.select(positions).columns if positions else ()
+        return map(self._as_described, columns, (self._kinds.get(self.names[j]) for j in positions))
+
     def number_blocks(self) -> Iterator[tuple[Sequence[int], NDArray[Any]]]:
         """Positions and values of those columns of plain numbers that can be read together."""
-        source, every = self._source, range(len(self.names))
+        source = self._source
+        plain = [j for j, name in enumerate(self.names) if self._kinds.get(name) != "nominal"]
         if isinstance(source, Sparse):
-            for some in blocks(len(every), self.n):
-                yield every[some], self._by_column[some].toarray().T
+            for some in blocks(len(self.names), self.n):
+                yield range(len(self.names))[some], self._by_column[some].toarray().T
         elif self.library == "pandas":
             types = source.native.dtypes.tolist()
-            plain = [j for j in every if isinstance(types[j], np.dtype) and types[j].kind in "fiu"]
+            plain = [j for j in plain if isinstance(types[j], np.dtype) and types[j].kind in "fiu"]
             for some in blocks(len(plain), self.n):
                 yield plain[some], source.native.iloc[:, plain[some]].to_numpy(float)
         elif type(source.block) is np.ndarray and source.block.dtype.kind in "fiu":
-            for some in blocks(len(every), self.n):
-                yield every[some], source.block[:, some]
-
-    def at(self, position: int) -> Column:
-        """Flags count as categories. Levels are sorted, unless the user gave them an order."""
-        if isinstance(self._source, Sparse):
-            return Column("", self._by_column[position : position + 1].toarray()[0].astype(float))
-        return _with_levels(self._source.select([position]).columns[0])
-
-    def __iter__(self) -> Iterator[Column]:
-        """As `at` gives them, and sooner."""
-        if isinstance(self._source, Sparse):
-            return map(self.at, range(len(self.names)))
-        return map(_with_levels, self._source.columns)
+            for some in blocks(len(plain), self.n):
+                is_run = len(plain) == len(self.names)
+                yield plain[some], source.block[:, some if is_run else plain[some]]
 
     @cached_property
     def _by_column(self) -> Sparse:
         return self._source.transposed()
 
+    def _as_described(self, column: Column, kind: str | None) -> Column:
+        """Flags, and numbers that the fit took as codes, are categories. Text may spell numbers.
 
-def _with_levels(column: Column) -> Column:
-    if column.levels is None and column.values.dtype == bool:
-        codes, levels = column.factorized
-        return Column(column.label, codes, levels, column.type)
-    if column.levels is None or column.type.ordered or column.type.name == "category":
-        return column
-    ranks, in_order = encode(list(column.levels), column.label)
-    return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
+        Levels are sorted, unless the user gave them an order.
+        """
+        if column.levels is None:
+            is_coded = kind == "nominal" and not column.holds_collections
+            # The mean of two codes, such as 0 and 1, still tells their shares.
+            if column.values.dtype == bool or (is_coded and len(column.factorized[1]) > 2):
+                return Column(column.label, *column.factorized, column.type)
+            return column
+        if column.type.ordered or column.type.name == "category":
+            return column
+        if kind in (None, "numeric") and not column.type.category:
+            with contextlib.suppress(ValueError):  # what cannot be read for certain stays text
+                if kind or holds_measurements(column, self.library != "numpy"):
+                    return parse_column(column)
+        ranks, in_order = encode(list(column.levels), column.label)
+        return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
 
 
 def as_numbers(column: Column) -> Doubles:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _native
-from .._core.display import as_html, as_text, cell
+from .._core.display import as_html, as_text
 from .._core.types import Doubles, Indices
+from .._input.blocks import blocks
 from .._input.columns import Column
 from .._input.floats import from_seconds
 from .._input.frames import make_table
 from .._input.labels import cluster_totals, count_distinct
 from .columns import Columns, as_numbers
-
-_LEAST_DIFFERENCE = 0.5  # that stands out, in standard deviations
-_MOST_MARKS = 5
+from .traits import LEAST_SHARE, Trait, share_differences, what_stands_out
 
 
 class Profile(dict[Hashable, Any]):
@@ -31,54 +31,71 @@ class Profile(dict[Hashable, Any]):
         return as_html("Profile", {}, self, "")
 
 
-class _Spreads(NamedTuple):
-    """Each has a value for each group, and then one for all the rows."""
+class _Summary(NamedTuple):
+    """Of one column. Each array has a value for each group, and then one for all the rows."""
 
-    deviations: Doubles
-    differences: Doubles  # from the mean of all the rows, in their standard deviations
-    counts: Doubles  # of the values that are present
+    middles: Column  # means, or commonest values
+    shares: Doubles | None = None  # of those values
+    deviations: Doubles | None = None
+    differences: Doubles | None = None  # from all the rows, in their standard deviations
+    trait: Trait | None = None
 
 
 def profile(table: Columns, groups: Indices, titles: list[Any], detail: bool) -> Any:
     """A row for each titled group, and one for all the rows, where alone group -1 counts."""
     k, taken = len(titles), set(table.names)
-    means: dict[int, Doubles] = {}
-    spreads: dict[int, _Spreads] = {}
-    for positions, values in table.number_blocks():
-        block_means = _means(values, groups, k)
-        means.update(zip(positions, block_means.T, strict=True))
-        if detail:
-            spreads.update(zip(positions, _spreads(values, block_means, groups), strict=True))
+    sizes = np.append(cluster_totals(groups, k), table.n)
+    summaries = dict(sorted(_summaries(table, groups, sizes, detail), key=itemgetter(0)))
 
-    sizes = Column("", np.append(cluster_totals(groups, k), table.n))
-    found: list[tuple[Hashable, Column]] = [(_unused("size", taken), sizes)]
-    described: list[tuple[Hashable, Column, _Spreads]] = []
-    for position, name in enumerate(table.names):
-        is_longitude, spread = position == table.longitude, None
-        if position in means and not is_longitude:
-            middle, spread = Column("", means[position]), spreads.get(position)
-            found.append((name, middle))
-        elif (column := table.at(position)).levels is not None:
-            middle, shares = _commonest(column, groups, k)
-            found += (name, middle), (_unused(f"{name} share", taken), Column("", shares))
-            spread = _category_spreads(column, middle.values, shares, groups) if detail else None
-        elif not column.holds_collections:  # which have neither mean nor mode
-            values = as_numbers(column)[:, np.newaxis]
-            own = (_mean_longitudes if is_longitude else _means)(values, groups, k)
-            middle = _in_type_of(column, own[:, 0], column.values.dtype.kind)
-            found.append((name, middle))
-            spread = _spreads(values, own, groups, is_longitude)[0] if detail else None
-        if spread:
-            if middle.levels is None:
-                deviations = _in_type_of(middle, spread.deviations, "m")
-                found.append((_unused(f"{name} sd", taken), deviations))
-            found.append((_unused(f"{name} vs all", taken), Column("", spread.differences)))
-            described.append((name, middle, spread))
+    names: list[Hashable] = [_unused("size", taken)]
+    columns = [Column("", sizes)]
     if detail:
-        marks = Column("", np.arange(k + 1), [*_marks(described, k), ""])
-        found.insert(1, (_unused("stands out", taken), marks))
-    names, columns = map(list, zip(*found, strict=True))
+        traits = {j: summary.trait for j, summary in summaries.items() if summary.trait}
+        names.append(_unused("stands out", taken))
+        columns.append(Column("", np.arange(k + 1), [*what_stands_out(table, traits, sizes), ""]))
+    for j, (middles, shares, deviations, differences, _) in summaries.items():
+        names.append(table.names[j])
+        columns.append(middles)
+        for word, values in ("share", shares), ("sd", deviations), ("vs all", differences):
+            if values is not None:
+                names.append(_unused(f"{table.names[j]} {word}", taken))
+                columns.append(
+                    _in_type_of(middles, values, "m") if word == "sd" else Column("", values)
+                )
     return _as_table(table.library, _unused("cluster", taken), [*titles, "all"], names, columns)
+
+
+def _summaries(
+    table: Columns, groups: Indices, sizes: Indices, detail: bool
+) -> Iterator[tuple[int, _Summary]]:
+    """By position. Numbers go a block of columns at a time, or a wide table would be slow."""
+    unread = dict.fromkeys(range(len(table.names)))
+    for positions, values in table.number_blocks():
+        for j, summary in zip(positions, _of_numbers(values, groups, sizes, detail), strict=True):
+            if j != table.longitude:
+                del unread[j]
+                yield j, summary
+
+    numbers: list[tuple[int, Column]] = []
+    for j, column in zip(unread, table.select([*unread]), strict=True):
+        if column.levels is not None:
+            yield j, _of_categories(column, groups, len(sizes) - 1, detail)
+        elif j == table.longitude:
+            degrees = as_numbers(column)[:, np.newaxis]
+            yield j, _of_numbers(degrees, groups, sizes, detail, is_longitude=True)[0]
+        elif not column.holds_collections:  # which have neither mean nor mode
+            numbers.append((j, column))
+    for some in blocks(len(numbers), table.n):
+        values = np.transpose([as_numbers(column) for _, column in numbers[some]])
+        summaries = _of_numbers(values, groups, sizes, detail)
+        for (j, column), summary in zip(numbers[some], summaries, strict=True):
+            if column.type.time:
+                means = _in_type_of(column, summary.middles.values, column.values.dtype.kind)
+                trait = summary.trait and summary.trait._replace(
+                    is_date=means.values.dtype.kind == "M"
+                )
+                summary = summary._replace(middles=means, trait=trait)
+            yield j, summary
 
 
 def _unused(name: str, taken: Container[Hashable]) -> str:
@@ -93,17 +110,19 @@ def _in_type_of(column: Column, values: Doubles, kind: str) -> Column:
     return Column("", from_seconds(values, f"{kind}8[us]"), None, type_)
 
 
-def _spreads(
-    values: Doubles, means: Doubles, groups: Indices, is_longitude: bool = False
-) -> list[_Spreads]:
-    """Of each column, with n - 1."""
+def _of_numbers(
+    values: Doubles, groups: Indices, sizes: Indices, detail: bool, is_longitude: bool = False
+) -> list[_Summary]:
+    """Of each column. Standard deviations divide by n - 1."""
+    k = len(sizes) - 1
+    means = (_mean_longitudes if is_longitude else _means)(values, groups, k)
+    if not detail:
+        return [_Summary(Column("", own)) for own in means.T]
 
     def offsets(of: Doubles, about: Doubles) -> Doubles:
         return (of - about + 180) % 360 - 180 if is_longitude else of - about
 
-    k = len(means) - 1
-    sizes = np.append(cluster_totals(groups, k), len(groups))[:, np.newaxis]
-    counts = np.round(np.nan_to_num(_means(~np.isnan(values), groups, k)) * sizes)
+    counts = np.round(np.nan_to_num(_means(~np.isnan(values), groups, k)) * sizes[:, np.newaxis])
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         overall = offsets(values, means[k])
         unit = np.fmax(np.fmax.reduce(np.abs(overall)), 1e-300)  # keeps the squares in range
@@ -111,47 +130,43 @@ def _spreads(
         squares[k] = _means((overall / unit) ** 2, groups, k)[k]
         deviations = np.where(counts > 1, np.sqrt(squares * counts / (counts - 1)) * unit, np.nan)
         differences = offsets(means, means[k]) / np.where(deviations[k] > 0, deviations[k], np.inf)
-    return list(map(_Spreads, deviations.T, differences.T, counts.T))
+    return [
+        _Summary(Column("", mean), None, deviation, difference, Trait(difference, count))
+        for mean, deviation, difference, count in zip(
+            means.T, deviations.T, differences.T, counts.T, strict=True
+        )
+    ]
 
 
-def _category_spreads(column: Column, modes: Indices, shares: Doubles, groups: Indices) -> _Spreads:
-    """Of having the group's commonest value, as if that were a column of 0 and 1."""
+def _of_categories(column: Column, groups: Indices, k: int, detail: bool) -> _Summary:
+    """Shares are of the values that are present."""
     present = column.values >= 0
-    counts = np.append(cluster_totals(groups, len(modes) - 1, present), present.sum())
-    usual = np.bincount(column.values + 1)[modes + 1] / max(counts[-1], 1)
-    deviations = np.sqrt(np.maximum(usual * (1 - usual), 0))
-    differences = (shares - usual) / np.where(deviations > 0, deviations, np.inf)
-    # One row's name or id is its own, and tells nothing of its group.
-    return _Spreads(deviations, differences, np.where(shares * counts > 1.5, counts, 0))
+    codes, groups, width = column.values[present], groups[present], len(column.levels or [None])
+    keys = np.append(groups, np.full(len(codes), k)) * width + np.tile(codes, 2)
+    cells, counts = count_distinct(keys[keys >= 0])
+    owners, categories = np.divmod(cells, width)
+    totals = np.bincount(owners, counts, k + 1).astype(float)
+    shares = counts / totals[owners]
 
+    def highest(scores: Doubles) -> Indices:
+        """Each group's cell, or -1 if it has none."""
+        found, (held, firsts) = np.full(k + 1, -1), np.unique(owners, return_index=True)
+        found[held] = np.lexsort((-scores, owners))[firsts]
+        return found
 
-def _marks(described: list[tuple[Hashable, Column, _Spreads]], k: int) -> list[str]:
-    """For each group, the greatest differences that are large and beyond chance."""
-    if not described:
-        return [""] * k
-    differences = np.column_stack([spread.differences for *_, spread in described])
-    counts = np.column_stack([spread.counts for *_, spread in described])
-    has_levels = np.array([middle.levels is not None for _, middle, _ in described])
-    strengths = np.where(has_levels, differences[:k], np.abs(differences[:k]))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        z = strengths * np.sqrt(counts[:k] * counts[k] / (counts[k] - counts[:k]))
-    # By chance, some column of a group passes this bar less than once in twenty times.
-    is_marked = (strengths >= _LEAST_DIFFERENCE) & (z > np.sqrt(2 * np.log(20 * len(described))))
-
-    def mark(group: int, j: int) -> str:
-        name, middle, _ = described[j]
-        name = f"column {name}" if isinstance(name, int) else name
-        if middle.levels is not None:
-            return f"{name} = {cell(middle.levels[middle.values[group]])}"
-        words = ("early", "late") if middle.values.dtype.kind == "M" else ("low", "high")
-        return f"{words[int(differences[group, j] > 0)]} {name}"
-
-    marks = []
-    for group, marked in enumerate(map(np.flatnonzero, is_marked)):
-        strongest = marked[np.argsort(-strengths[group, marked], kind="stable")][:_MOST_MARKS]
-        more = [f"and {len(marked) - _MOST_MARKS:,} more"] * (len(marked) > _MOST_MARKS)
-        marks.append(", ".join([mark(group, j) for j in strongest] + more))
-    return marks
+    modes, categories = highest(shares), np.append(categories, -1)
+    summary = _Summary(replace(column, values=categories[modes]), np.append(shares, np.nan)[modes])
+    if not detail:
+        return summary
+    usual = np.bincount(codes)[categories[:-1]] / len(codes)
+    differences = np.append(share_differences(shares, usual), np.nan)
+    # The commonest value may be commoner still elsewhere. One row's name tells nothing of a group.
+    excesses = np.where((shares >= LEAST_SHARE) & (counts > 1), shares - usual, 0)
+    typical = highest(excesses)
+    strengths = np.where(np.append(excesses, 0) > 0, differences, 0)[typical]
+    held = replace(column, values=categories[typical]), np.append(shares, np.nan)[typical]
+    trait = Trait(strengths, totals, held)
+    return summary._replace(differences=differences[modes], trait=trait)
 
 
 def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
@@ -193,20 +208,6 @@ def _mean_longitudes(degrees: Doubles, groups: Indices, k: int) -> Doubles:
     offsets[k] = _means((degrees - middles[k] + 180) % 360 - 180, groups, k)[k]
     west = 0 if (degrees > 180).any() else -180  # as the table counts them
     return (middles + offsets - west) % 360 + west
-
-
-def _commonest(column: Column, groups: Indices, k: int) -> tuple[Column, Doubles]:
-    """Of each group and then of all; and its share of the values that are present."""
-    present = column.values >= 0
-    codes, groups, width = column.values[present], groups[present], len(column.levels or [None])
-    keys = np.append(groups, np.full(len(codes), k)) * width + np.tile(codes, 2)
-    cells, counts = count_distinct(keys[keys >= 0])
-    owners, categories = np.divmod(cells, width)
-    firsts = np.lexsort((-counts, owners))[np.unique(owners, return_index=True)[1]]
-    modes, shares = np.full(k + 1, -1), np.full(k + 1, np.nan)
-    modes[owners[firsts]] = categories[firsts]
-    shares[owners[firsts]] = counts[firsts] / np.bincount(owners, counts)[owners[firsts]]
-    return replace(column, values=modes), shares
 
 
 def _as_table(

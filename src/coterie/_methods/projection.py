@@ -14,14 +14,22 @@ from .._input import Data, Schema, prepare
 from .._input.blocks import blocks, distances_between
 from .._input.columns import Column
 from .._input.sparse import is_sparse
-from .._plot.plane import Axis, Plane, date_numbers
+from .._plot.plane import ROWS, Axis, Plane, date_numbers
 from .columns import Columns, as_numbers, fitted_columns
 
 _WIDEST_COVARIANCE, _LANDMARKS = 1000, 200
 
 
-def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = None) -> Plane:
-    """On two `columns`; else on the fit's own, if it has at most two, or its leading components."""
+def project(
+    X: Any,
+    schema: Schema | None,
+    columns: Sequence[Hashable] | None = None,
+    unit_free: bool = False,
+) -> Plane:
+    """On two `columns`; else on the fit's own, if it has at most two, or its leading components.
+
+    For a fit that is `unit_free`, the components are those of the standardised columns.
+    """
     if columns is not None:
         if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
             raise ValueError(f"columns must name two columns of X, not {columns!r}")
@@ -36,9 +44,15 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
     table = Columns(fitted, schema)
     if schema is not None and schema.place is not None:
         lat, lon = (_fitted_names(schema)[position] for position in schema.place)
-        return _on_columns(table, [lon, lat], None)
+        plane = _on_columns(table, [lon, lat], None)
+        latitude = np.radians(np.nanmedian(plane.points[:, 1]))
+        return plane._replace(is_whole=True, aspect=1 / np.cos(latitude))
     if len(table.names) <= 2 and (schema is None or schema.items is None):
-        return _on_columns(table, list(table.names), schema, table.names)
+        plane = _on_columns(table, list(table.names), schema, table.names)
+        if schema is None:
+            return plane
+        is_plain = len(table.names) == 2 and not (schema.scaling or schema.coding)
+        return plane._replace(is_whole=True, aspect=1 if is_plain else None)
     if schema is None:
         data = prepare(fitted, metric="euclidean", missing="drop")
     else:
@@ -46,7 +60,7 @@ def project(X: Any, schema: Schema | None, columns: Sequence[Hashable] | None = 
         data = lenient.prepare(fitted)
     is_plain = data.points is not None
     is_narrow = len(table.names) <= _WIDEST_COVARIANCE
-    plane = _on_components(data) if is_plain and is_narrow else _on_landmarks(data)
+    plane = _on_components(data, unit_free) if is_plain and is_narrow else _on_landmarks(data)
     return plane if schema else plane._replace(place=lambda centers: None)
 
 
@@ -73,7 +87,7 @@ def _on_columns(
     positions = [table.names.index(name) for name in chosen]
     columns = [table.at(position) for position in positions]
     points = [*map(_coordinates, columns, columns), np.arange(table.n, dtype=float)][:2]
-    axes = [*map(_axis, chosen, columns), Axis("row")][:2]
+    axes = [*map(_axis, chosen, columns), ROWS][:2]
     if table.longitude in positions:
         j = positions.index(table.longitude)
         points[j], axes[j] = _in_one_piece(points[j], axes[j])
@@ -118,7 +132,7 @@ def _coordinates(column: Column, shown: Column) -> Doubles:
     return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + spread
 
 
-def _on_components(data: Data) -> Plane:
+def _on_components(data: Data, standardize: bool) -> Plane:
     schema = data.schema
 
     def vectors(rows: Data) -> NDArray[Any]:
@@ -132,11 +146,18 @@ def _on_components(data: Data) -> Plane:
     centered = points - mean
     unit = max(centered.max(), -centered.min()) or 1  # keeps the squares in range
     centered /= unit
+    weights = np.ones(points.shape[1])
+    if standardize:
+        deviations = centered.std(axis=0)
+        weights /= np.where(deviations > 0, deviations * unit, np.inf)
+        centered *= weights * unit
+        unit = 1
     _, shares, basis = _leading_two(centered.T @ centered)
     return Plane(
         data.expand(centered @ basis * unit, np.nan),
         _with_shares("principal component", shares),
-        lambda centers: (vectors(schema.prepare(centers)) - mean) @ basis,
+        lambda centers: (vectors(schema.prepare(centers)) - mean) * weights @ basis,
+        aspect=1,
     )
 
 
@@ -170,7 +191,7 @@ def _on_landmarks(data: Data) -> Plane:
         spreads = (points / unit ** (power / 2)).var(axis=0) * len(marks)
         shares *= np.minimum(spreads / np.maximum(variances, 1e-9), 1)
     axes = _with_shares("principal coordinate", shares, "about " * (data.n > len(marks)))
-    return Plane(data.expand(points, np.nan), axes, place)
+    return Plane(data.expand(points, np.nan), axes, place, aspect=1)
 
 
 def _with_shares(name: str, shares: Doubles, hedge: str = "") -> tuple[Axis, Axis]:

@@ -14,8 +14,9 @@ from .style import COLORS, INK, N_LOOKS, color, marker, members_of, point_size, 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LAYER_ROWS, _MOST_LINES = 10_000, 600
-_MOST_NUMBERED = 150  # clusters; of more, the largest
+_LAYER_ROWS, _MOST_LINES = 500, 600
+_MOST_VECTORS = 10_000  # points; more would swell a PDF or SVG file
+_MOST_NUMBERED = 150  # clusters
 
 
 def draw_clusters(
@@ -27,10 +28,12 @@ def draw_clusters(
     outline: Outline = None,
     names: NDArray[Any] | None = None,
     is_border: Flags | None = None,
+    is_whole: bool = False,
 ) -> None:
     """Scatter n x 2 points, of which those with NaN are left out. Border rows are hollow.
 
-    A few clusters get a legend, and more each get their number.
+    A few clusters get a legend, and more each get their number, at the centre. `is_whole` says that
+    the plane hides no dimension, so that hulls overlap only if they miss the clusters' shapes.
     """
     from .labels import Labels
 
@@ -39,26 +42,19 @@ def draw_clusters(
     _scatter(ax, points, labels, np.zeros_like(labels) if is_border is None else is_border[shown])
 
     members = members_of(labels + 1, 1)[1:]
-    largest = sorted(range(len(members)), key=lambda j: -len(members[j]))[:_MOST_NUMBERED]
-    clusters = {j: points[members[j]] for j in sorted(largest) if len(members[j])}
-    is_crowded = len(members) > len(COLORS)
-    draw_outlines(
-        ax, {} if outline == "auto" and len(members) > len(largest) else clusters, outline
-    )
-
-    if centers is not None and len(centers) <= _MOST_NUMBERED:
+    clusters = {j: points[rows] for j, rows in enumerate(members) if len(rows)}
+    is_crowded, is_numbered = len(members) > len(COLORS), len(members) <= _MOST_NUMBERED
+    if outline != "auto" or is_numbered:
+        draw_outlines(ax, clusters, outline, most_overlap=0.01 if is_whole else 0.3)
+    if centers is not None and not is_crowded:
         style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}
-        ax.plot(*centers.T, "X", markersize=6 if is_crowded else 10, label="centre", **style)
+        ax.plot(*centers.T, "X", markersize=10, label="centre", **style)
     if not len(points):
         return
-    if is_crowded or names is not None:
-        texts = Labels(ax)
-        for j in largest if is_crowded else ():
-            if j in clusters:
-                box = {"boxstyle": "round,pad=0.15", "fc": ("white", 0.9), "ec": color(j)}
-                texts.add([str(j)], _middle(clusters[j]), on_top=True, size=8, color=INK, bbox=box)
-        if names is not None:
-            texts.add([*map(shortened, names[shown])], points, on_top=False, size=7, color=INK)
+    if is_crowded and is_numbered:
+        _number(ax, clusters, centers)
+    if names is not None:
+        Labels.of(ax).add([*map(shortened, names[shown])], points, on_top=False, size=7, color=INK)
     sizes = {} if is_crowded else {j: len(own) for j, own in clusters.items()}
     _legend(ax, sizes, bool(labels.min() < 0), is_border is not None)
 
@@ -84,9 +80,19 @@ def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]
                 markeredgewidth=0.7 if cluster < 0 or is_hollow else 0,
                 alpha=0.8,
                 zorder=1.9 if cluster < 0 or is_hollow else 2,
-                rasterized=n > _LAYER_ROWS,
+                rasterized=n > _MOST_VECTORS,
                 label=None if layer or is_hollow else "noise" if cluster < 0 else str(cluster),
             )
+
+
+def _number(ax: Axes, clusters: dict[int, Doubles], centers: Doubles | None) -> None:
+    """The largest clusters have first choice of a place."""
+    from .labels import Labels
+
+    for j in sorted(clusters, key=lambda j: -len(clusters[j])):
+        box = {"boxstyle": "round,pad=0.15", "fc": ("white", 0.9), "ec": color(j)}
+        place = _middle(clusters[j]) if centers is None else centers[[j]]
+        Labels.of(ax).add([str(j)], place, on_top=True, size=8, color=INK, bbox=box)
 
 
 def _middle(points: Doubles) -> Doubles:

@@ -28,6 +28,8 @@ def draw_condensed_tree(
     ax = axes(ax, (7.2, 4.8))
     from matplotlib.collections import LineCollection, PolyCollection
 
+    from .labels import Labels
+
     finite = np.concatenate([row_heights, births])
     finite = finite[np.isfinite(finite)]
     bottom, top = (finite.min() / 1.1, finite.max() * 1.3) if len(finite) else (0.5, 2)
@@ -54,27 +56,34 @@ def draw_condensed_tree(
     forks = [
         [(middles[child], births[child]), (middles[parents[child]], births[child])]
         for child in range(1, len(parents))
-        if labels[parents[child]] < 0
     ]
-    ax.add_collection(LineCollection(forks, color=GREY, linewidths=0.5))
-    for label, cluster in zip(*np.unique(labels, return_index=True), strict=True):
-        if label >= 0 and labels.max() < MOST_NUMBERED:
-            place = middles[cluster], births[cluster]
-            ax.annotate(
-                str(label), place, (0, 2), textcoords="offset points", ha="center", color=INK
-            )
-    ax.set(yscale="log", ylim=(bottom, top), xlim=(-0.02 * sizes[0], 1.02 * sizes[0]))
-    ax.set(xlabel="rows", ylabel="mutual reachability distance")
+    ax.add_collection(LineCollection(forks, color=[colors[i] for i in parents[1:]], linewidths=1.5))
+    numbers, firsts = np.unique(labels, return_index=True)
+    if 0 <= labels.max() < MOST_NUMBERED:
+        places = np.column_stack([middles, births])[firsts[numbers >= 0]]
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": GREY}
+        texts = [*map(str, numbers[numbers >= 0])]
+        Labels.of(ax).add(texts, places, on_top=True, size=8, color=INK, bbox=box)
+    ax.set(yscale="log", ylim=(bottom, top), xlim=(0, 2 * middles[0]), xticks=[])
+    ax.set_xlabel(f"a branch is as wide as its rows; the trunk starts with {sizes[0]:,}")
+    ax.set_ylabel("mutual reachability distance")
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter("{x:g}" if top < 20 * bottom else "")
+    ax.spines["bottom"].set_visible(False)
     return ax
 
 
 def _lay_out(parents: Indices, sizes: Indices) -> Doubles:
-    """The middle of each branch. Children share out their parent's width."""
-    widths, lefts = sizes.astype(float), np.zeros(len(sizes))
-    passed_on = np.bincount(parents[1:], sizes[1:], len(sizes))
-    free = lefts.copy()
-    for child, parent in enumerate(parents[1:], 1):
-        widths[child] = widths[parent] * sizes[child] / passed_on[parent]
-        lefts[child] = free[child] = free[parent]
-        free[parent] += widths[child]
-    return lefts + widths / 2
+    """The middle of each branch. The leaves stand in a row, with gaps between them."""
+    children: list[list[int]] = [[] for _ in parents]
+    for child, parent in enumerate(parents[1:].tolist(), 1):
+        children[parent].append(child)
+    gap = 0.5 * sizes[0] / sum(not own for own in children)
+    widths = 1.3 * sizes + gap
+    for cluster in reversed(range(len(parents))):
+        widths[cluster] = max(widths[cluster], widths[children[cluster]].sum())
+    middles = widths / 2
+    for cluster, own in enumerate(children):
+        ends = np.cumsum(widths[own])
+        middles[own] = middles[cluster] + ends - (widths[own] + widths[own].sum()) / 2
+    return middles

@@ -4,20 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.types import Doubles, Indices
-from .style import INK, axes, color, extent_in_points, name_ticks, shortened
+from .style import INK, axes, color, extent_in_points, ink_on, name_ticks, shortened
 from .trees import Layout, branches
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BANDS, _MOST_TIPS, _MOST_NAMED = 1000, 300, 100
+_MOST_BANDS, _MOST_TIPS, _MOST_NAMED = 600, 300, 120
 _LEFT, _TOP, _STRIP = 0.24, 0.2, 0.035  # as shares of the table's width and height
+_GAP = "#BBBBBB"
+
+
+class Annotation(NamedTuple):
+    """A column of categories, shown beside the table."""
+
+    name: object
+    codes: Indices  # -1 for a gap
+    levels: Sequence[Any]
 
 
 def draw_heatmap(
@@ -25,6 +34,7 @@ def draw_heatmap(
     values: Doubles,
     rows: tuple[Layout, NDArray[Any], Indices],
     columns: tuple[Layout | None, Sequence[Any]],
+    annotations: Sequence[Annotation],
     is_standardized: bool,
 ) -> Axes:
     """The rows have a tree, names and clusters, and the columns names and perhaps a tree.
@@ -35,8 +45,10 @@ def draw_heatmap(
     n, d = values.shape
     across = np.arange(d) if column_tree is None else column_tree.order
     down, is_named = row_tree.order, n <= _MOST_NAMED
-    height = 2.8 + 0.14 * n if is_named else 8
-    ax = axes(ax, (float(np.clip(4.5 + 0.25 * d, 6.5, 14)), max(height, 5)))
+    height = 3.2 + min(0.14 * n, 3 + 0.09 * n) if is_named else 8
+    ax = axes(
+        ax, (float(np.clip(4.5 + 0.25 * d, 6.5, 14)) + 1.5 * bool(annotations), max(height, 5))
+    )
     from matplotlib import colormaps
     from matplotlib.collections import LineCollection
 
@@ -46,10 +58,10 @@ def draw_heatmap(
     low, high = np.quantile(present, [0.005, 0.995], method="nearest") if len(present) else (0, 1)
     if is_standardized:
         low, high = -(reach := max(-low, high) or 1), reach
-    shades = colormaps["RdBu_r" if is_standardized else "viridis"].with_extremes(bad="#BBBBBB")
+    shades = colormaps["RdBu_r" if is_standardized else "viridis"].with_extremes(bad=_GAP)
     frame = -0.5, d - 0.5, n - 0.5, -0.5
     image = ax.imshow(shown, shades, vmin=low, vmax=high, aspect="auto", extent=frame)
-    image.set_interpolation("nearest" if max(shown.shape) <= _MOST_TIPS else "antialiased")
+    image.set_interpolation("nearest")  # smoothing would blend one column into the next
 
     left, top, strip = _LEFT * d, _TOP * n * min(1, 7 / max(height, 5)), _STRIP * d
     lines, colors, _ = branches(row_tree, labels, _MOST_TIPS, by_rows=True)
@@ -59,7 +71,8 @@ def draw_heatmap(
         lines, _, _ = branches(column_tree, np.zeros(d, np.intp), _MOST_TIPS, by_rows=True)
         lines[..., 1] = -0.5 - top * (0.03 + 0.95 * _shares(lines[..., 1]))
         ax.add_collection(LineCollection([*lines], colors=INK, linewidths=0.8))
-    ax.set(xlim=(-0.5 - left, d - 0.5), ylim=(n - 0.5, -0.5 - top))
+    right = d - 0.5 + 1.2 * strip * len(annotations)
+    ax.set(xlim=(-0.5 - left, right), ylim=(n - 0.5, -0.5 - top))
     _mark_clusters(ax, labels[down], d, strip)
 
     ax.spines[:].set_visible(False)
@@ -68,6 +81,9 @@ def draw_heatmap(
     name_ticks(ax.xaxis, [shortened(column_names[j]) for j in across], rotation=90)
     name_ticks(ax.yaxis, [*map(shortened, row_names[down])] if is_named else [])
     ax.set_ylabel("" if is_named else f"{n:,} rows" + ", averaged in bands" * (n > _MOST_BANDS))
+
+    if annotations:
+        _annotate(ax, annotations, down, d - 0.5, strip, first_color=labels.max() + 1)
 
     corner = -0.5 - 0.95 * left, -0.5 - 0.62 * top, 0.8 * left, 0.12 * top
     key = ax.inset_axes(corner, transform=ax.transData)
@@ -96,7 +112,6 @@ def _banded(values: Doubles, order: Indices) -> Doubles:
 def _mark_clusters(ax: Axes, labels: Indices, d: int, strip: float) -> None:
     """A strip of each cluster's colour with its number, and a line between clusters."""
     from matplotlib.collections import PolyCollection
-    from matplotlib.patheffects import withStroke
 
     n = len(labels)
     edges = np.append(np.flatnonzero(np.diff(labels, prepend=-1)), n) - 0.5
@@ -107,7 +122,43 @@ def _mark_clusters(ax: Axes, labels: Indices, d: int, strip: float) -> None:
     is_tall = np.diff(edges) * extent_in_points(ax)[1] / n > 10
     between = edges[1:-1][is_tall[1:] | is_tall[:-1]]
     ax.hlines(between, x[0], d - 0.5, color="white", linewidth=2)
-    style: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "color": INK}
-    halo = [withStroke(linewidth=2, foreground="white")]
+    style: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "weight": "bold"}
     for cluster, y in zip(clusters[is_tall], (edges[1:] + edges[:-1])[is_tall] / 2, strict=True):
-        ax.text(x.mean(), y, str(cluster), path_effects=halo, **style)
+        ax.text(x.mean(), y, str(cluster), color=ink_on(color(cluster)), **style)
+
+
+def _annotate(
+    ax: Axes,
+    annotations: Sequence[Annotation],
+    order: Indices,
+    x: float,
+    strip: float,
+    first_color: int,
+) -> None:
+    """Strips to the right of x, in other colours than the clusters', and a legend for them."""
+    from matplotlib.colors import to_rgba_array
+    from matplotlib.patches import Patch
+
+    keys: list[Patch] = []
+    n, limits = len(order), {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
+    for name, codes, levels in annotations:
+        shades = [color(first_color + len(keys) + i) for i in range(len(levels))]
+        pixels = _banded(to_rgba_array([*shades, _GAP])[codes], order)[:, np.newaxis]
+        frame = x + 0.2 * strip, (x := x + 1.2 * strip), n - 0.5, -0.5
+        ax.imshow(pixels, aspect="auto", extent=frame, interpolation="nearest")
+        ax.text(
+            x - strip / 2,
+            -0.5,
+            f" {shortened(name, 14)}",
+            rotation=90,
+            ha="center",
+            size=8,
+            va="bottom",
+        )
+        texts = (f"{shortened(name, 14)} = {shortened(level, 20)}" for level in levels)
+        keys += [Patch(color=shade, label=text) for shade, text in zip(shades, texts, strict=True)]
+    ax.set(**limits)
+    # The legend stands beyond the rows' names.
+    names = max((len(label.get_text()) for label in ax.get_yticklabels()), default=3)
+    style: dict[str, Any] = {"frameon": False, "fontsize": 8, "borderaxespad": 1 + 0.62 * names}
+    ax.legend(handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), **style)

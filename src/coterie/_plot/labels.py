@@ -33,6 +33,11 @@ class Labels(Artist):
         self.set(zorder=0, in_layout=False)  # it draws before its texts
         ax.add_artist(self)
 
+    @classmethod
+    def of(cls, ax: Axes) -> Labels:
+        """All the texts of one axes are placed together."""
+        return next((artist for artist in ax.artists if isinstance(artist, cls)), None) or cls(ax)
+
     def add(self, texts: Sequence[str], points: Doubles, *, on_top: bool, **style: Any) -> None:
         """With `on_top`, a text may cover its point. No text covers the point of any other."""
         line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 2}

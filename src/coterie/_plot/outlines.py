@@ -19,8 +19,10 @@ _RADIUS = np.sqrt(-2 * np.log(0.05))  # in deviations: it holds 95% of a Gaussia
 _TESTED_ROWS = 50  # of each cluster, to see whether hulls cover other clusters
 
 
-def draw_outlines(ax: Axes, clusters: Mapping[int, Doubles], outline: Outline) -> None:
-    """With "auto", hulls, unless they would cover much of other clusters, as around rings."""
+def draw_outlines(
+    ax: Axes, clusters: Mapping[int, Doubles], outline: Outline, most_overlap: float
+) -> None:
+    """With "auto", hulls, unless more than a share of the points would lie in several."""
     from matplotlib.patches import Polygon
 
     if outline == "ellipse":
@@ -32,7 +34,7 @@ def draw_outlines(ax: Axes, clusters: Mapping[int, Doubles], outline: Outline) -
         if outline == "auto":
             tested = np.vstack([p[:: len(p) // _TESTED_ROWS + 1] for p in clusters.values()])
             covers = sum(hull.get_path().contains_points(tested) * 1 for hull in hulls.values())
-            if np.mean(np.greater(covers, 1)) > 0.3:
+            if np.mean(np.greater(covers, 1)) > most_overlap:
                 return
         for cluster, hull in hulls.items():
             hull.set(facecolor=(color(cluster), 0.1), edgecolor=color(cluster), joinstyle="round")

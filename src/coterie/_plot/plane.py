@@ -26,11 +26,27 @@ class Axis(NamedTuple):
     west: int | None = None  # for longitudes that wrap round: the least that is shown
 
 
+ROWS = Axis("row")  # their positions, against which one column alone is drawn
+
+
 class Plane(NamedTuple):
     points: Doubles  # n x 2; NaN where a row lacks a value
     axes: tuple[Axis, Axis]
     place: Callable[[Any], Doubles | None]  # the fit's centres, if they have a place here
     shows_columns: bool = False  # and not a projection
+    is_whole: bool = False  # it shows all that the fit saw
+    aspect: float | None = None  # the length of a unit up, in units across, if they compare
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether a place between two rows means anything on both axes."""
+        return all(axis.categories is None and axis is not ROWS for axis in self.axes)
+
+    def keep_shapes(self, ax: Axes) -> None:
+        """A circle is drawn round, unless that would leave the rows in a thin strip."""
+        width, height = np.fmax.reduce(self.points) - np.fmin.reduce(self.points)
+        if self.aspect and 0 < width / 5 < height * self.aspect < 3 * width:
+            ax.set_aspect(self.aspect, "datalim")
 
     def label(self, ax: Axes) -> None:
         for drawn, axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=True):

@@ -26,7 +26,7 @@ def draw_rules(
     ax.set_axis_off()
     across, down = extent_in_points(ax)
     points = min(10, across / width / _CHARACTER, 0.8 * down / len(nodes))
-    font: dict[str, Any] = {"size": points, "va": "center"}
+    font: dict[str, Any] = {"size": points, "va": "center", "bbox": {"color": "white", "pad": 2}}
     unit = _BAR / max(size for *_, label, size, _ in nodes if label is not None)
 
     parents: list[int] = []  # the line of the latest node at each depth
@@ -38,6 +38,7 @@ def draw_rules(
         ax.text(x, y, shortened(text, _LONGEST), color=INK, **font)
         if label is not None:
             name = "noise" if label < 0 else f"cluster {label}"
+            ax.plot([x, bars - 1], [y, y], ":", color=GREY, linewidth=0.8)
             ax.text(bars - 1, y, name, color=INK, ha="right", weight="bold", **font)
             ax.barh(y, [size * unit, n_right * unit], 0.7, bars, color=["#DDDDDD", color(label)])
             ax.text(bars + size * unit + 1, y, f"{n_right:,} of {size:,} rows", color=INK, **font)

@@ -57,7 +57,7 @@ def _palette() -> tuple[str, ...]:
         """Roughly: lightness, red against green, and yellow against blue."""
         return rgb @ np.array([[0.4, 0.75, 0.15], [0.55, -0.55, 0], [0.2, 0.2, -0.4]]).T
 
-    choices = np.indices((16, 16, 16)).reshape(3, -1).T * 17
+    choices = np.indices((16, 16, 16)).reshape(3, -1).T * 13 + 30  # none is glaring
     places = perceived(choices)
     is_visible = (places[:, 0] > 55) & (places[:, 0] < 265) & (np.ptp(choices, axis=1) > 60)
     choices, places = choices[is_visible], places[is_visible]
@@ -68,6 +68,11 @@ def _palette() -> tuple[str, ...]:
         if i == len(colors) - 1:
             colors.append("#" + bytes(choices[room.argmax()].tolist()).hex().upper())
     return tuple(colors)
+
+
+def ink_on(shade: str) -> str:
+    """The colour of text that can be read on this one."""
+    return INK if np.dot([*bytes.fromhex(shade[1:])], [0.3, 0.59, 0.11]) > 125 else "white"
 
 
 def marker(cluster: int) -> str:

@@ -122,6 +122,6 @@ def draw_nested(ax: Axes | None, links: Doubles, names: NDArray[Any], points: Do
             ax.text(x, y, str(i + 1), color=shade, size=8, ha="center", va="center", bbox=box)
     ax.plot(*points.T, "o", color=INK, markersize=4 if n <= MOST_NAMED else 2)
     if n <= MOST_NAMED:
-        Labels(ax).add([*map(shortened, names)], points, on_top=False, size=8, color=INK)
+        Labels.of(ax).add([*map(shortened, names)], points, on_top=False, size=8, color=INK)
     ax.set_aspect("equal", "datalim")
     return ax

@@ -84,8 +84,10 @@ class Condition(Record):
     def text(self, feature: Feature) -> str:
         """In the language of ``pandas.DataFrame.query``."""
         name = feature.identifier
+        takes_gaps = False  # as pandas reads the test, whatever the column's type
         if self.codes:
             listed = [_literal((feature.categories or ())[code]) for code in self.codes]
+            takes_gaps = self.negated and (len(listed) > 1 or listed[0][0] in "'\"")
             if len(listed) == 1:
                 test = f"{name} {'!=' if self.negated else '=='} {listed[0]}"
             else:
@@ -96,7 +98,7 @@ class Condition(Record):
             test = f"{name} {'>' if self.low else '<='} {bound.text}"
         else:
             return f"{name}.isna()" if self.gaps else f"{name}.notna()"
-        if self.gaps:
+        if self.gaps and not takes_gaps:
             return f"({test} or {name}.isna())"
         return f"{test} and {name}.notna()" if self.negated and self.gaps is False else test
 
@@ -111,7 +113,8 @@ class Condition(Record):
 
     def by_categories(self, allowed: Flags, has_gaps: bool) -> Condition:
         """With the shorter list. `allowed` has a flag for each category, and then for a gap."""
-        negated = bool(2 * allowed[:-1].sum() > len(allowed) - 1)
+        counted = allowed if has_gaps else allowed[:-1]
+        negated = bool(2 * counted.sum() > len(counted))
         codes = tuple(np.flatnonzero(allowed[:-1] != negated).tolist())
         gaps = bool(allowed[-1]) if has_gaps else None
         return replace(self, codes=codes, negated=negated, gaps=gaps)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterator
+import functools
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..._input.table import Table, named_cells, open_rows
 from ..._plot.rules import draw_rules
 from ..._storage import require
 from ..columns import Columns
+from .clauses import Clause, clauses_by_label, rule_text, shortened
 from .conditions import Condition, Feature
 from .growth import Node, ThresholdTree, read_features
 
@@ -24,12 +26,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED, _MOST_DRAWN = 20, 100  # rules; leaves
+_NO_LEAF = -2
 
 
 class Explanation(Result):
     """Rules that describe the clusters, from `Clustering.explain`.
 
-    No row meets two rules. Shares count the rows of the fit, except those that it dropped.
+    Shares count the rows of the fit, except those that it dropped. Each of them meets one rule.
 
     Attributes
     ----------
@@ -46,7 +49,8 @@ class Explanation(Result):
         By cluster, the names of the columns that set it apart, strongest first.
     separations : ndarray of shape (k, len(columns))
         From 0 to 1: the most by which one range of a column, or a list of up to five of its
-        categories, holds a greater share of the cluster than of the other rows.
+        categories, holds a greater share of the cluster than of the other rows. A range with two
+        ends fits a few rows by chance, so it loses half of sqrt(1 / size + 1 / other rows).
     columns : tuple
         The names of the columns that were considered.
     sizes : ndarray of int
@@ -63,32 +67,43 @@ class Explanation(Result):
     columns: tuple[Hashable, ...]
     sizes: Annotated[Indices, "k"]
     _nodes: tuple[Node, ...]
+    _clauses: tuple[tuple[Clause, ...], ...]  # by cluster, and then for noise
     _features: tuple[Feature | None, ...]  # None where no rule tests the column
     _n_columns: int  # of the table, considered or not
 
     @property
     def n_leaves(self) -> int:
-        """The number of leaves of the tree. A cluster's rule has a clause for each of its own."""
+        """The number of leaves of the tree. Each is one cluster's, or is for noise."""
         return (len(self._nodes) + 1) // 2
 
     def predict(self, table: Any) -> Indices:
-        """The cluster whose rule each row meets, or -1 for noise and rows that meet none.
+        """The cluster whose rule each row meets, or -1 for a row that meets none.
+
+        A new row may meet several rules, and then the tree decides.
 
         Parameters
         ----------
         table : data frame or array
-            Any rows. Named columns are matched by name, and only those in the rules are needed.
+            Any rows. Named columns are matched by name, and only those in the tree are needed.
         """
         n, columns = self._tested_columns(table)
         numbers = {j: f.read(columns[j]) for j, f in enumerate(self._features) if f}
-        labels, reached = np.full(n, -1, np.intp), [np.arange(n)]
+
+        def meeting(rows: Indices, condition: Condition) -> Indices:
+            return rows[condition.holds(numbers[condition.feature].take(rows))]
+
+        labels, reached = np.full(n, _NO_LEAF, np.intp), [np.arange(n)]
         for node in self._nodes:
-            if condition := node.condition:
-                rows = reached[node.depth - 1]
-                values = numbers[condition.feature].take(rows)
-                reached[node.depth :] = [rows[condition.holds(values)]]
+            if node.condition:
+                reached[node.depth :] = [meeting(reached[node.depth - 1], node.condition)]
             if node.label is not None:
                 labels[reached[-1]] = node.label
+        # A gap may stop a row in the tree at a test that its rule does without.
+        if len(left := np.flatnonzero(labels == _NO_LEAF)):
+            labels[left] = -1
+            for label, rule in reversed([*enumerate(self._clauses[:-1])]):
+                for clause in rule:
+                    labels[functools.reduce(meeting, clause, left)] = label
         return labels
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
@@ -99,10 +114,13 @@ class Explanation(Result):
                 f"read .rules, or explain with max_leaves={_MOST_DRAWN}"
             )
         lines = [
-            (n.depth, _text([n.condition], self._features), n.label, n.size, n.n_right)
-            for n in self._nodes
+            (n.depth, self._text(n.condition), n.label, n.size, n.n_right) for n in self._nodes
         ]
         return draw_rules(ax, lines, f"The rules label {self.accuracy:.1%} of the rows rightly")
+
+    def _text(self, condition: Condition | None) -> str:
+        feature = condition and self._features[condition.feature]
+        return condition.text(feature) if condition and feature else "every row"
 
     def _tested_columns(self, table: Any) -> tuple[int, dict[int, Column]]:
         tested = {j: feature for j, feature in enumerate(self._features) if feature}
@@ -140,11 +158,12 @@ class Explanation(Result):
         lines = [f"{j}: {rule}" for j, rule in enumerate(self.rules[:_MOST_PRINTED])]
         if len(self.rules) > _MOST_PRINTED:
             lines.append(f"and {len(self.rules) - _MOST_PRINTED:,} more in .rules")
-        return "\n".join([*lines, f"noise: {self.noise_rule}"] if self.noise_rule else lines)
+        return "\n".join([*lines, "noise: any other row"] if self.noise_rule else lines)
 
     def _check(self) -> None:
         k, d = self.separations.shape
-        require(len(self.rules) == len(self.distinguishing) == k, f"it has not {k} rules")
+        lengths = {len(self.rules), len(self.distinguishing), len(self._clauses) - 1}
+        require(lengths == {k}, f"it has not {k} rules")
         require(len(self.columns) == len(self._features) == d, f"it has not {d} columns")
         require(self._nodes and all(isinstance(n, Node) for n in self._nodes), "it has no tree")
         tested = {node.condition.feature for node in self._nodes if node.condition}
@@ -158,33 +177,31 @@ def explain(
     labels: Indices,
     k: int,
     rows: Flags,
-    fitted: Container[Hashable],
     max_leaves: int | None,
 ) -> Explanation:
-    """For the flagged rows of the table. `fitted` names the columns that were clustered."""
-    features, columns = read_features(table, rows, fitted)
+    """For the flagged rows of the table."""
+    features, columns = read_features(table, rows)
     labels = np.where(labels < 0, k, labels)[rows].astype(np.intp)
     tree = ThresholdTree(pool, features, columns, labels, k)
     nodes = tree.grow(max_leaves)
+    rules = shortened(clauses_by_label(nodes, k), columns)
 
-    clauses: list[list[str]] = [[] for _ in range(k + 1)]  # noise is last, at -1
-    matched, right = np.zeros((2, k + 1))
-    for label, leaf, conditions in _leaves(nodes):
-        clauses[label].append(_text(conditions, features))
-        matched[label] += leaf.size
-        right[label] += leaf.n_right
-    rules = [" or ".join(f"({c})" if len(own) > 1 else c for c in own) for own in clauses]
+    matched, right = np.zeros((2, k + 1))  # noise is last, at -1
+    for node in nodes:
+        if node.label is not None:
+            matched[node.label] += node.size
+            right[node.label] += node.n_right
 
     tested = {node.condition.feature for node in nodes if node.condition}
     names, sizes = tuple(feature.name for feature in features), tree.sizes[:k]
     separations = np.ascontiguousarray(tree.separations.T[:k].round(12))
     with np.errstate(divide="ignore", invalid="ignore"):
-        # Kuiper's statistic passes this by chance in about one column in a hundred.
-        least = np.clip(2 * np.sqrt(1 / sizes + 1 / (len(labels) - sizes)), 0.2, 0.9)
+        # A column passes this by chance about once in twenty times.
+        least = np.clip(1.4 * np.sqrt(1 / sizes + 1 / (len(labels) - sizes)), 0.2, 0.95)
         precision, recall = right[:k] / matched[:k], right[:k] / sizes
     return Explanation(
-        rules=tuple(rule or "no row" for rule in rules[:k]),
-        noise_rule=rules[k] or None,
+        rules=tuple(rule_text(rule, features) for rule in rules[:k]),
+        noise_rule=rule_text(rules[k], features) if rules[k] else None,
         accuracy=float(right.sum() / len(labels)),
         precision=precision,
         recall=recall,
@@ -196,19 +213,7 @@ def explain(
         columns=names,
         sizes=sizes.astype(np.intp),
         _nodes=tuple(nodes),
+        _clauses=tuple(map(tuple, rules)),
         _features=tuple(feature if j in tested else None for j, feature in enumerate(features)),
         _n_columns=len(table.names),
     )
-
-
-def _leaves(nodes: list[Node]) -> Iterator[tuple[int, Node, list[Condition | None]]]:
-    """Each with its label, and the last condition on each column on the way to it."""
-    path: list[Condition | None] = []
-    for node in nodes:
-        path[node.depth :] = [node.condition]
-        if node.label is not None:
-            yield node.label, node, [*{c.feature: c for c in path if c}.values()]
-
-
-def _text(conditions: list[Condition | None], features: Any) -> str:
-    return " and ".join(c.text(features[c.feature]) for c in conditions if c) or "every row"

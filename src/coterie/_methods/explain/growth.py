@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import heapq
-from collections.abc import Container, Hashable
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -46,20 +46,20 @@ class _Branch:
     children: list[_Branch] = field(default_factory=list)
 
 
-def read_features(
-    table: Columns, rows: Flags, fitted: Container[Hashable]
-) -> tuple[list[Feature], list[Numbers]]:
+def read_features(table: Columns, rows: Flags) -> tuple[list[Feature], list[Numbers]]:
     """All but the columns of collections, and those of names or ids that were not clustered."""
     what = f"The sorted columns of a table of {table.n:,} x {len(table.names):,}"
     require_memory(16 * table.n * len(table.names), what, "Pass fewer columns.")
     if table.n >= _MOST_ROWS:
         raise ValueError(f"table has {table.n:,} rows, and rules take fewer than {_MOST_ROWS:,}")
+    if repeated := [name for name, n in Counter(table.names).items() if n > 1]:
+        raise ValueError(f"table has two columns named {repeated[0]!r}, so a rule would be unclear")
     features, columns, takes_all = [], [], rows.all()
     for position, (name, column) in enumerate(zip(table.names, table, strict=True)):
         if column.holds_collections:
             continue
         numbers, categories = _numbers_or_codes(column)
-        if name in fitted or not _identifies_rows(name, numbers, categories is not None):
+        if table.fitted[position] or not _identifies_rows(name, numbers, categories is not None):
             features.append(
                 Feature(name=name, position=position, categories=categories, times=numbers.times)
             )
@@ -71,8 +71,6 @@ def read_features(
 
 def _numbers_or_codes(column: Column) -> tuple[Numbers, tuple[object, ...] | None]:
     if column.levels is None:
-        return column_numbers(column), None
-    with contextlib.suppress(ValueError):  # unless the text plainly spells numbers or dates
         return column_numbers(column), None
     return Numbers(np.where(column.values < 0, np.nan, column.values)), tuple(column.levels)
 

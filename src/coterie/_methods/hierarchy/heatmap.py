@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
@@ -10,16 +11,18 @@ from ... import _native
 from ..._core.machine import require_memory
 from ..._core.types import Doubles, Flags
 from ..._input import prepare
+from ..._input.blocks import distances_between
+from ..._plot.heatmap import Annotation
 from ..._plot.trees import Layout
 from ..columns import Columns, as_numbers
 from .links import layout
 
-_MOST_CATEGORIES = 12  # of a column that is shown
+_MOST_CATEGORIES, _MOST_ANNOTATED = 12, 20  # of a column in the table, and of one beside it
 _MOST_ORDERED = 1000  # columns: their best order takes cubic time
 
 
 def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]]:
-    """The flagged rows, and the columns' names. Each category is a column of 0 and 1."""
+    """The flagged rows, and the columns' names. Each category but the first of two is a column."""
     what = f"A heat map of {table.n:,} x {len(table.names):,} values"
     require_memory(32 * table.n * len(table.names), what, "Pass fewer columns.")
     names: list[Hashable] = []
@@ -30,7 +33,8 @@ def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]
             columns.append(as_numbers(column)[rows])
         elif len(column.levels or ()) <= _MOST_CATEGORIES:
             codes = column.values[rows]
-            for code, level in enumerate(column.levels or ()):
+            levels = [*enumerate(column.levels or ())]
+            for code, level in levels[1:] if len(levels) == 2 else levels:
                 names.append(f"{name} = {level}")
                 columns.append(np.where(codes < 0, np.nan, codes == code))
     if not columns:
@@ -38,6 +42,29 @@ def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]
     values = np.array(columns).T
     values[np.isinf(values)] = np.nan
     return values, names
+
+
+def as_square(condensed: Any) -> Doubles:
+    data = prepare(condensed, metric="precomputed")
+    require_memory(40 * data.n**2, f"A heat map of {data.n:,} rows' distances", "Pass the rows.")
+    every = np.arange(data.n)
+    return distances_between(data, every, data, every)
+
+
+def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotation]:
+    """Of the columns that `annotate=` names. Numbers with few values count as categories."""
+    found = []
+    for name in chosen if isinstance(chosen, list) else [chosen]:
+        if name not in table.names:
+            raise ValueError(f"annotate names {name!r}, and X has {list(table.names)!r:.200}")
+        codes, levels = table.at(table.names.index(name)).factorized
+        if len(levels) > _MOST_ANNOTATED:
+            raise ValueError(
+                f"annotate takes columns of up to {_MOST_ANNOTATED} categories, and {name!r} has "
+                f"{len(levels):,} values; cut it into classes first"
+            )
+        found.append(Annotation(name, codes[rows], levels))
+    return found
 
 
 def _centered(values: Doubles) -> tuple[Doubles, Doubles]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ from ..._plot.trees import draw_dendrogram, draw_nested
 from ..clustering import Clustering
 from ..columns import Columns, fitted_columns
 from ..projection import project
-from .heatmap import column_tree, heatmap_values, z_scores
+from .heatmap import as_square, column_tree, heatmap_values, read_annotations, z_scores
 from .links import layout, read_links
 from .newick import newick
 
@@ -260,6 +261,7 @@ class Tree(Result):
         k: int | None = None,
         *,
         height: float | None = None,
+        annotate: Hashable | list[Hashable] = None,
         standardize: bool | None = None,
         cluster_columns: bool = True,
         ax: Axes | None = None,
@@ -270,9 +272,11 @@ class Tree(Result):
         ----------
         X : data frame or array
             The rows of the fit. If it has the fit's columns, those are drawn, and else all.
-            Each category is a column of its own, and gaps are grey.
+            A category is a column of 0 and 1, and gaps are grey.
         k, height
             The cut that is marked, as in `plot`.
+        annotate : column name or list of names, optional
+            Columns of X with a few categories, such as known classes, to show as coloured strips.
         standardize : bool, optional
             Whether to show each column's z-scores. By default, unless the fit took exactly these
             columns as numbers, without a `scale`.
@@ -289,6 +293,8 @@ class Tree(Result):
         one_of("cluster_columns", cluster_columns, (True, False))
         tree, labels, schema = layout(self.linkage), self._shown_labels(k, height), self.schema
         X = in_fit_order(self, X)
+        if schema and schema.metric.is_precomputed and np.ndim(X) == 1:
+            X = as_square(X)
         fitted = schema and fitted_columns(schema, X)
         table = Columns(X if fitted is None else fitted, schema)
         if table.n != len(self.dropped):
@@ -302,8 +308,11 @@ class Tree(Result):
             across, names = tree, list(self._leaf_names())
         elif cluster_columns and len(names) > 1:
             across = column_tree(values)
+        strips = (
+            [] if annotate is None else read_annotations(Columns(X, None), annotate, ~self.dropped)
+        )
         rows = tree, self._leaf_names(), labels
-        return draw_heatmap(ax, values, rows, (across, names), standardize)
+        return draw_heatmap(ax, values, rows, (across, names), strips, standardize)
 
     def plot_nested(self, X: Any, *, ax: Axes | None = None) -> Axes:
         """Draw the rows of a small set on a plane, with a ring around each cluster.

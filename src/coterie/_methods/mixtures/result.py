@@ -180,6 +180,9 @@ class MixtureResult(Clustering):
         assert self._reading.coding is not None
         return self._reading.coding.decode(rows, self._reading.columns)
 
+    def _is_unit_free(self) -> bool:
+        return self.covariance != "spherical"
+
     def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
         """The ellipses are those of the model's Gaussians, where the plane has a place for them."""
         gaussians = self._gaussians_on(plane) if options["outline"] in ("auto", "ellipse") else []
