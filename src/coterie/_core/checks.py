@@ -54,7 +54,7 @@ def real_number(
 def one_of(name: str, value: Option, choices: Collection[Any]) -> Option:
     if not (isinstance(value, _CHOICE_TYPES) and value in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; it is {value!r}")
-    return value
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def seed_bits(seed: Seed) -> int:
