@@ -21,3 +21,9 @@ void ct_optics(ct_pool *pool, const ct_optics_input *input, double max_eps, ptrd
 ptrdiff_t ct_extract_xi(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
                         ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
                         ptrdiff_t *labels);
+
+/* Counts all the valleys, each after those within it, and writes the first and last positions of
+ * the first `room` of them. */
+ptrdiff_t ct_xi_valleys(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
+                        ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
+                        ptrdiff_t room, ptrdiff_t *valleys);

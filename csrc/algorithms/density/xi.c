@@ -20,6 +20,7 @@ typedef struct {
     area *downward;
     ptrdiff_t n_downward;
     ptrdiff_t *labels, n_clusters, labelled_up_to;
+    ptrdiff_t *valleys, room; /* without labels, every valley is listed here */
 } extraction;
 
 static double value_at(const extraction *job, ptrdiff_t i) {
@@ -56,7 +57,7 @@ static void forget_areas(extraction *job, double highest) {
     }
 }
 
-/* Labels the valley between two areas, if it is a cluster. */
+/* Lists or labels the valley between two areas, if it is a cluster. True if it was labelled. */
 static bool label_valley(extraction *job, area down, area up) {
     ptrdiff_t first = down.first, last = up.last;
     double left_rim = job->values[first], right_rim = value_at(job, last + 1);
@@ -73,6 +74,14 @@ static bool label_valley(extraction *job, area down, area up) {
         last--;
     if (last < up.first || last - first + 1 < job->min_size || first < job->labelled_up_to)
         return false;
+    if (!job->labels) {
+        if (job->n_clusters < job->room) {
+            job->valleys[2 * job->n_clusters] = first;
+            job->valleys[2 * job->n_clusters + 1] = last;
+        }
+        job->n_clusters++;
+        return false;
+    }
     for (ptrdiff_t i = first; i <= last; i++)
         job->labels[i] = job->n_clusters;
     job->n_clusters++;
@@ -92,17 +101,12 @@ static void close_valleys(extraction *job, area up) {
     }
 }
 
-ptrdiff_t ct_extract_xi(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
-                        ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
-                        ptrdiff_t *labels) {
+static ptrdiff_t extract(ct_pool *pool, extraction job) {
     ct_arena arena = {0};
-    extraction job = {plot, predecessors, n, min_samples, min_size, 1 - xi, .labels = labels};
-    job.downward = CT_NEW(&arena, area, n);
-    for (ptrdiff_t i = 0; i < n; i++)
-        labels[i] = -1;
+    job.downward = CT_NEW(&arena, area, job.n);
     double highest = 0; /* since the last area */
-    for (ptrdiff_t i = 0; i < n && ct_allocated(pool, &arena); i++) {
-        highest = ct_greater(highest, plot[i]);
+    for (ptrdiff_t i = 0; i < job.n && ct_allocated(pool, &arena); i++) {
+        highest = ct_greater(highest, job.values[i]);
         bool upward = is_steep(&job, i, true);
         if (!upward && !is_steep(&job, i, false))
             continue;
@@ -117,4 +121,21 @@ ptrdiff_t ct_extract_xi(ct_pool *pool, const double *plot, const ptrdiff_t *pred
     }
     ct_arena_free(&arena);
     return job.n_clusters;
+}
+
+ptrdiff_t ct_extract_xi(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
+                        ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
+                        ptrdiff_t *labels) {
+    for (ptrdiff_t i = 0; i < n; i++)
+        labels[i] = -1;
+    extraction job = {plot, predecessors, n, min_samples, min_size, 1 - xi, .labels = labels};
+    return extract(pool, job);
+}
+
+ptrdiff_t ct_xi_valleys(ct_pool *pool, const double *plot, const ptrdiff_t *predecessors,
+                        ptrdiff_t n, double xi, ptrdiff_t min_samples, ptrdiff_t min_size,
+                        ptrdiff_t room, ptrdiff_t *valleys) {
+    extraction job = {plot, predecessors, n, min_samples, min_size, 1 - xi, .valleys = valleys};
+    job.room = room;
+    return extract(pool, job);
 }

@@ -48,6 +48,8 @@ cdef extern from "algorithms/density/optics.h" nogil:
     void ct_optics(ct_pool *, const ct_optics_input *, double, ptrdiff_t *, double *, ptrdiff_t *)
     ptrdiff_t ct_extract_xi(ct_pool *, const double *, const ptrdiff_t *, ptrdiff_t, double,
                             ptrdiff_t, ptrdiff_t, ptrdiff_t *)
+    ptrdiff_t ct_xi_valleys(ct_pool *, const double *, const ptrdiff_t *, ptrdiff_t, double,
+                            ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t *)
 
 
 cdef extern from "algorithms/density/lumbermark.h" nogil:
@@ -92,6 +94,18 @@ def extract_xi(ThreadPool pool, plot, predecessors, double xi, ptrdiff_t min_sam
     cdef ptrdiff_t n = len(plot), count
     with nogil:
         count = ct_extract_xi(&pool.c, values, sources, n, xi, min_samples, min_size, out)
+    pool.finish()
+    return count
+
+
+def xi_valleys(ThreadPool pool, plot, predecessors, double xi, ptrdiff_t min_samples,
+               ptrdiff_t min_size, valleys):
+    cdef const double *values = as_doubles(plot)
+    cdef const ptrdiff_t *sources = as_indices(predecessors)
+    cdef ptrdiff_t *out = as_indices(valleys)
+    cdef ptrdiff_t n = len(plot), room = len(valleys) // 2, count
+    with nogil:
+        count = ct_xi_valleys(&pool.c, values, sources, n, xi, min_samples, min_size, room, out)
     pool.finish()
     return count
 

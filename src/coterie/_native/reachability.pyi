@@ -44,6 +44,15 @@ def extract_xi(
     min_size: int,
     labels: Indices,
 ) -> int: ...
+def xi_valleys(
+    pool: ThreadPool,
+    plot: Doubles,
+    predecessors: Indices,
+    xi: float,
+    min_samples: int,
+    min_size: int,
+    valleys: Indices,
+) -> int: ...
 def lumbermark(pool: ThreadPool, edges: NDArray[Any], k: int, groups: Indices) -> int: ...
 def dbcv(
     pool: ThreadPool,

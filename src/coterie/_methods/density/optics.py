@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.checks import real_number, whole_number
+from ..._core.checks import one_of, real_number, whole_number
 from ..._core.row_order import in_fit_order
-from ..._core.threads import ProgressOption
+from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Indices, Missing, Scale
 from ..._input import Metric
 from ..._plot.reachability import draw_reachability
@@ -40,7 +40,7 @@ class OPTICSResult(ClusteringWithNoise):
         The row that this distance is from, or -1.
     core_distances : ndarray of float
         The distance to the `min_samples`-th nearest row, itself included; infinite above `max_eps`.
-    min_samples, max_eps, xi, min_cluster_size
+    min_samples, max_eps, xi, min_cluster_size, predecessor_correction
         The options of `optics`.
     """
 
@@ -49,6 +49,16 @@ class OPTICSResult(ClusteringWithNoise):
     predecessors: Annotated[Indices, "n"]
     max_eps: float
     xi: float
+    predecessor_correction: bool = True
+
+    @property
+    def valleys(self) -> Indices:
+        """The first and last positions in `order` of every valley, each after those within it."""
+        plot = _plot(self.order, self.reachability, self.predecessors, self.predecessor_correction)
+        job = make_pool(1, None), *plot, self.xi, self.min_samples, self.min_cluster_size
+        ends = np.empty(2 * _native.xi_valleys(*job, np.empty(0, np.intp)), np.intp)
+        _native.xi_valleys(*job, ends)
+        return ends.reshape(-1, 2)
 
     def cut(
         self, X: Any, eps: float, *, threads: int | None = None, progress: ProgressOption = None
@@ -99,6 +109,7 @@ def optics(
     max_eps: float = math.inf,
     xi: float = 0.05,
     min_cluster_size: int | None = None,
+    predecessor_correction: bool = True,
     metric: Metric = None,
     scale: Scale = None,
     missing: Missing = "raise",
@@ -121,6 +132,8 @@ def optics(
         A cluster's edge is where the reachability changes by at least this share, from 0 to 1.
     min_cluster_size : int, optional
         The fewest rows that make a cluster, at least 2; by default `min_samples`.
+    predecessor_correction : bool
+        Whether a valley gives up its last rows if they were reached from outside it.
 
     Notes
     -----
@@ -146,6 +159,7 @@ def optics(
         max_eps = real_number("max_eps", max_eps, 0, strict=True)
     if (xi := real_number("xi", xi, 0)) >= 1:
         raise ValueError(f"xi is a share, from 0 to below 1, not {xi!r}")
+    corrects = bool(one_of("predecessor_correction", predecessor_correction, (False, True)))
     data, graph = prepare_rows(
         X,
         metric=metric,
@@ -161,19 +175,11 @@ def optics(
     n = data.n
     order, reachability, predecessors = np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp)
     _native.optics(data.pool, cores, lists, edges, max_eps, order, reachability, predecessors)
-    positions = np.full(n + 1, -1)  # the last stands for no predecessor
-    positions[order] = np.arange(n)
-    valleys = np.empty(n, np.intp)
-    _native.extract_xi(
-        data.pool,
-        reachability[order],
-        positions[predecessors[order]],
-        xi,
-        min_samples,
-        size,
-        valleys,
-    )
-    labels, k = _with_copies_together(valleys[positions[:-1]], *lists)
+    plot = _plot(order, reachability, predecessors, corrects)
+    in_order, labels = np.empty(n, np.intp), np.empty(n, np.intp)
+    _native.extract_xi(data.pool, *plot, xi, min_samples, size, in_order)
+    labels[order] = in_order
+    labels, k = _with_copies_together(labels, *lists)
     is_reached_within = np.append(labels, -1)[predecessors] == labels
     input_rows = np.append(np.flatnonzero(~data.dropped), -1)
     return OPTICSResult(
@@ -186,8 +192,19 @@ def optics(
         min_cluster_size=size,
         max_eps=float(max_eps),
         xi=xi,
+        predecessor_correction=corrects,
         _radii=cluster_radii(labels, k, np.where(is_reached_within, reachability, 0)),
     )
+
+
+def _plot(
+    order: Indices, reachability: Doubles, predecessors: Indices, corrects: bool
+) -> tuple[Doubles, Indices]:
+    """The heights, and the position from which each counts as reached: uncorrected, its own."""
+    own = np.arange(len(order))
+    positions = np.full(len(reachability) + 1, -1)  # the last stands for no predecessor
+    positions[order] = own
+    return reachability[order], positions[predecessors[order]] if corrects else own
 
 
 def _with_copies_together(
