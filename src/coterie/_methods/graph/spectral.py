@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -40,8 +41,8 @@ class SpectralResult(GraphClustering):
         The fitted rows as the metric sees them, for `predict`. None for a graph or distances.
     """
 
-    eigenvalues: Annotated[Doubles, "k"]
-    embedding: Annotated[Doubles, "n k"]
+    eigenvalues: Annotated[Doubles, "vectors"]
+    embedding: Annotated[Doubles, "n vectors"]
 
     def _facts(self) -> dict[str, object]:
         return {"greatest eigenvalue": float(self.eigenvalues[-1]), **super()._facts()}
@@ -114,7 +115,10 @@ def spectral(
     return fit_spectral(nodes, k, bits)
 
 
-def fit_spectral(nodes: Nodes, k: int, seed: int) -> SpectralResult:
+def fit_spectral(
+    nodes: Nodes, k: int, seed: int, assign: Callable[[Doubles], Indices] | None = None
+) -> SpectralResult:
+    """With k eigenvectors. `assign` is another way to label the nodes from their embedding."""
     pool, graph, rng = nodes.pool, nodes.graph, np.random.default_rng(seed)
     if k > graph.n:
         raise too_few_rows(k, graph.n)
@@ -123,9 +127,13 @@ def fit_spectral(nodes: Nodes, k: int, seed: int) -> SpectralResult:
     if pieces.max() >= k:
         pieces = group_pieces(nodes, pieces, k)[pieces]
     values, vectors, strengths = lowest_eigenvectors(pool, graph, nodes.loops, pieces, k, rng)
-    labels = _split_pieces(nodes, pieces, vectors, rng)
-    vectors *= np.sqrt(strengths.sum()) / np.sqrt(strengths)[:, np.newaxis]
-    embedding = vectors if nodes.data is None else nodes.data.expand(nodes.by_row(vectors), np.nan)
+    embedding = vectors * (np.sqrt(strengths.sum()) / np.sqrt(strengths)[:, np.newaxis])
+    if assign is None:
+        labels = _split_pieces(nodes, pieces, vectors, rng)
+    else:
+        labels = in_order_of_first_rows(assign(embedding))[0]
+    if nodes.data is not None:
+        embedding = nodes.data.expand(nodes.by_row(embedding), np.nan)
     return SpectralResult(**nodes.result_fields(labels), eigenvalues=values, embedding=embedding)
 
 
