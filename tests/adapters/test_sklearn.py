@@ -10,7 +10,7 @@ import pytest
 from joblib import Parallel, delayed
 from scipy import sparse
 from scipy.spatial.distance import cdist, cityblock
-from sklearn import cluster
+from sklearn import cluster, mixture, neighbors
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import kneighbors_graph
@@ -24,14 +24,19 @@ from coterie import sklearn as ours
 
 X = blobs(150, 3, 3, spread=8, seed=3)
 WEIGHTS = np.random.default_rng(0).integers(1, 4, len(X))
-SHARED_NAMES = ["KMeans", "BisectingKMeans", "AgglomerativeClustering", "DBSCAN"]
+THEIRS = {
+    name: getattr(module, name)
+    for module in (cluster, mixture, neighbors)
+    for name in ours.__all__
+    if hasattr(module, name)
+}
 CENTERED = ["KMeans", "BisectingKMeans", "KMedoids", "KPrototypes", "FuzzyCMeans"]
 
 
 def make(name):
-    if name == "DBSCAN":
-        return ours.DBSCAN(eps=1.0)
-    return getattr(ours, name)(3, **({"random_state": 0} if name in CENTERED else {}))
+    model = getattr(ours, name)()
+    options = {"n_clusters": 3, "random_state": 0} | ({"eps": 1.0} if name == "DBSCAN" else {})
+    return model.set_params(**{key: options[key] for key in options.keys() & model.get_params()})
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -39,23 +44,32 @@ def make(name):
 def test_check_estimator(name):
     outcomes = check_estimator(getattr(ours, name)(), on_fail=None, on_skip=None)
     failures = {o["check_name"]: o["exception"] for o in outcomes if o["status"] == "failed"}
-    if name in CENTERED:  # a drawn start differs between weighted and repeated rows
+    if name in [
+        *CENTERED,
+        "MiniBatchKMeans",
+    ]:  # a drawn start differs between weighted and repeated rows
         failures = {k: v for k, v in failures.items() if "sample_weight_equivalence" not in k}
     assert len(outcomes) > 30
     assert not failures
 
 
-@pytest.mark.parametrize("name", SHARED_NAMES)
+@pytest.mark.filterwarnings("ignore:The default value of `copy`")
+@pytest.mark.parametrize("name", THEIRS)
 def test_parameters_defaults_and_attributes_are_scikit_learns(name):
-    mine, theirs = getattr(ours, name), getattr(cluster, name)
+    mine, theirs = getattr(ours, name), THEIRS[name]
     expected = [(p.name, p.kind, p.default) for p in inspect.signature(theirs).parameters.values()]
     found = [(p.name, p.kind, p.default) for p in inspect.signature(mine).parameters.values()]
+    if name == "HDBSCAN":  # the default of `copy` depends on the version
+        expected[-1] = (*expected[-1][:2], True)
     assert found[: len(expected)] == expected
     frame = pd.DataFrame(X.astype("f") / 4, columns=list("abc"))
+    if name == "GaussianMixture":  # older versions give float64 whatever the input
+        frame = frame.astype(float)
     fitted = mine().fit(frame)
     for attribute, value in vars(theirs().fit(frame)).items():
         if attribute.endswith("_") and not attribute.startswith("_"):
-            assert np.shape(getattr(fitted, attribute)) == np.shape(value)
+            axes = slice(1 if attribute == "cluster_hierarchy_" else 0, None)
+            assert np.shape(getattr(fitted, attribute))[axes] == np.shape(value)[axes]
             if isinstance(value, np.ndarray):
                 assert getattr(fitted, attribute).dtype == value.dtype
                 assert getattr(fitted, attribute).flags.writeable
@@ -215,7 +229,12 @@ def test_mixed_tables_keep_their_types():
         {"linkage": "complete", "metric": "canberra"},
         {"linkage": "complete", "metric": "precomputed"},
         {"n_clusters": None, "distance_threshold": 4},
-        {"connectivity": lambda X: kneighbors_graph(X, 70), "n_clusters": 6},
+        {
+            "connectivity": lambda X: kneighbors_graph(X, 70),
+            "n_clusters": 6,
+            "compute_full_tree": True,
+        },
+        {"connectivity": -np.eye(150, k=1), "n_clusters": None, "distance_threshold": 15},
     ],
 )
 def test_agglomerative(options):
@@ -228,6 +247,33 @@ def test_agglomerative(options):
     np.testing.assert_array_equal(np.sort(mine.children_), np.sort(theirs.children_))
     np.testing.assert_allclose(mine.distances_, theirs.distances_, atol=1e-12)
     assert (mine.n_clusters_, mine.n_leaves_) == (theirs.n_clusters_, theirs.n_leaves_)
+
+
+def test_connectivity_measures_all_the_rows_and_joins_pieces_last():
+    chain = sparse.eye(6, k=1)
+    model = ours.AgglomerativeClustering(None, linkage="complete", connectivity=chain)
+    model.set_params(distance_threshold=1.5).fit(column([0, 1, 2.1, 3.3, 4.6, 6]))
+    assert model.labels_.tolist() == [0, 0, 1, 1, 2, 2]
+    assert model.result_.heights[-1] == 6
+    model = ours.AgglomerativeClustering(connectivity=np.kron(np.eye(2), np.ones((2, 2))))
+    with pytest.warns(UserWarning, match="connected components"):
+        model.fit(column([0, 10, 10.5, 20]))
+    assert (model.labels_.tolist(), model.n_connected_components_) == ([0, 0, 1, 1], 2)
+    with pytest.raises(ValueError, match=r"connectivity must have the shape \(3, 3\)"):
+        model.fit(column([0, 1, 2]))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"pooling_func": np.median}, {"connectivity": sparse.eye(150, k=1)}]
+)
+def test_feature_agglomeration(options):
+    mine, theirs = (
+        library.FeatureAgglomeration(5, **options).fit(X.T) for library in (ours, cluster)
+    )
+    assert same_partition(mine.labels_, theirs.labels_)
+    pooled = [model.inverse_transform(model.transform(X.T + 1)) for model in (mine, theirs)]
+    np.testing.assert_allclose(*pooled)
+    assert list(mine.get_feature_names_out()) == list(theirs.get_feature_names_out())
 
 
 def test_a_merge_at_the_threshold_is_not_made(tmp_path):
@@ -282,13 +328,43 @@ def test_a_function_as_the_metric_is_pickled_too():
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 
+@pytest.mark.parametrize("name", ["KMeans", "MiniBatchKMeans", "GaussianMixture"])
+def test_only_verbose_prints(name, capsys):
+    make(name).fit(X)
+    assert not capsys.readouterr().out
+    model = make(name).set_params(verbose=1).fit(X)
+    assert str(model.result_) in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (ours.KMeans(3, init=X[:3], n_init=2), "one start"),
+        (ours.MiniBatchKMeans(3, init=X[:3], n_init=2), "one start"),
+        (ours.MiniBatchKMeans(3, init_size=2), "init_size=2"),
+        (ours.DBSCAN(metric="minkowski", p=1, metric_params={"p": 3}), "not p=1"),
+    ],
+)
+def test_a_parameter_that_another_overrules_gets_a_warning(model, message):
+    with pytest.warns(Warning, match=message):
+        model.fit(X)
+
+
+def test_names_may_come_from_numpy():
+    grid = {"init": np.array(["random", "k-means++"]), "metric": np.array(["euclidean"])}
+    assert GridSearchCV(make("KMeans"), grid, cv=2, error_score="raise").fit(X).best_score_ < 0
+
+
 def test_joblib_workers_and_pickles():
     fitted = Parallel(2)(delayed(make(name).fit)(X) for name in ours.__all__)
     for name, model in zip(ours.__all__, pickle.loads(pickle.dumps(fitted)), strict=True):
-        expected = make(name).fit_predict(X)
-        np.testing.assert_array_equal(
-            model.predict(X) if name in CENTERED else model.labels_, expected
-        )
+        again = make(name).fit(X)
+        if name == "KNeighborsTransformer":
+            np.testing.assert_array_equal(model.kneighbors(X), again.kneighbors(X))
+        elif hasattr(model, "predict"):
+            np.testing.assert_array_equal(model.predict(X), again.fit_predict(X))
+        else:
+            np.testing.assert_array_equal(model.labels_, again.labels_)
 
 
 @pytest.mark.parametrize("text", [pa.string(), pa.string_view()])

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import (
     BaseEstimator,
@@ -17,36 +18,32 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import _safe_indexing, check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core.checks import TooFewRowsError, whole_number
+from .._core.checks import TooFewRowsError, one_of, seed_bits, whole_number
 from .._core.types import Doubles, Floats, Indices, Seed
 from .._input.rows import read_weights
-from ._metrics import takes_tables
+from ._metrics import learnt_params, takes_tables
 
 _SCORED_AT_ONCE = 1 << 22  # distances
 
 
-class Adapter(ClusterMixin, BaseEstimator):
-    labels_: NDArray[np.integer[Any]]
+class Estimator(BaseEstimator):
     n_features_in_: int
 
-    def fit_predict(self, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> NDArray[Any]:
-        """Fit, and return ``labels_``.
-
-        Parameters
-        ----------
-        *args, **kwargs
-            Further arguments of `fit`.
-        """
-        return self.fit(X, y, *args, **kwargs).labels_
-
-    def _read(self, X: Any, *, reset: bool) -> Any:
-        if takes_tables(getattr(self, "metric", None)):
+    def _read(self, X: Any, *, reset: bool, **checks: Any) -> Any:
+        if takes_tables(metric := getattr(self, "metric", None)):
             return self._read_table(X, reset=reset)
-        floats = [np.float64, np.float32]
-        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats)
+        flags = [bool] if metric in PAIRWISE_BOOLEAN_FUNCTIONS else []
+        usual = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, *flags]}
+        return validate_data(self, X, reset=reset, **usual | checks)
+
+    def _report(self) -> None:
+        if getattr(self, "verbose", False):
+            print(self.result_)
 
     def _read_table(self, X: Any, *, reset: bool) -> Any:
         """Keeps text, missing values and a frame's column types."""
@@ -60,6 +57,66 @@ class Adapter(ClusterMixin, BaseEstimator):
         tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
         tags.input_tags.allow_nan = takes_tables(metric)
         tags.input_tags.sparse = not takes_tables(metric) and metric != "precomputed"
+        return tags
+
+
+class Adapter(ClusterMixin, Estimator):
+    labels_: NDArray[np.integer[Any]]
+
+    def fit_predict(self, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> NDArray[Any]:
+        """Fit, and return ``labels_``.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            Further arguments of `fit`.
+        """
+        return self.fit(X, y, *args, **kwargs).labels_
+
+
+class Searcher(Estimator):
+    """An estimator that searches for neighbours.
+
+    Parameters
+    ----------
+    metric : str, function or metric object
+        How distances are measured: any metric of scikit-learn or of coterie.
+    metric_params : dict, optional
+        Further arguments of the metric.
+    p : float, optional
+        The power of Minkowski's metric; 2 by default.
+    algorithm, leaf_size
+        They do not change the answer. The engine chooses its own way to search.
+    n_jobs : int, optional
+        The number of threads. None means coterie's default, and not 1.
+    """
+
+    metric: Any
+    metric_params: dict[str, Any] | None
+    algorithm: str
+    leaf_size: int
+    n_jobs: int | None
+
+    def _search_params(self) -> dict[str, Any]:
+        """The arguments of the metric."""
+        one_of("algorithm", self.algorithm, ("auto", "ball_tree", "kd_tree", "brute"))
+        whole_number("leaf_size", self.leaf_size, 1)
+        params = dict(self.metric_params or {})
+        p = getattr(self, "p", None) if self.metric in ("minkowski", "p") else None
+        if p is not None and params.setdefault("p", p) != p and p != type(self).p:
+            warnings.warn(f"the p of metric_params is used, not p={p}", SyntaxWarning, stacklevel=3)
+        return params
+
+    def _their_search(self, X: Any, params: dict[str, Any]) -> Any:
+        """For a metric that the engine lacks."""
+        params = dict(params or learnt_params(X, self.metric))
+        options = {name: getattr(self, name) for name in ("algorithm", "leaf_size", "n_jobs")}
+        p = params.pop("p", 2)
+        return NearestNeighbors(metric=self.metric, p=p, metric_params=params, **options).fit(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse |= self.metric == "precomputed"
         return tags
 
 
@@ -85,10 +142,10 @@ class Partitioner(Adapter, abc.ABC):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X."""
-        X, k = self._read(X, reset=True), whole_number("n_clusters", self.n_clusters, 1)
-        if X.shape[0] < k:
-            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
-        options = {"sample_weight": weights_of(X, sample_weight), "seed": self._seed()}
+        X = self._read(X, reset=True)
+        k = cluster_count("n_clusters", self.n_clusters, X)
+        seed = seed_of(self.random_state)
+        options = {"sample_weight": weights_of(X, sample_weight), "seed": seed}
         try:
             self.result_, self._slots = self._cluster(X, k, self.init, **options), slice(None)
             self.labels_ = self.result_.labels.astype(np.int32)
@@ -98,6 +155,7 @@ class Partitioner(Adapter, abc.ABC):
             self._fit_distinct_rows(X, error.distinct, options)
         self.cluster_centers_ = self._centers(X)
         self.inertia_, self.n_iter_ = self.result_.cost, self.result_.n_iter
+        self._report()
         return self
 
     def predict(self, X: Any) -> NDArray[np.int32]:
@@ -134,9 +192,9 @@ class Partitioner(Adapter, abc.ABC):
     def _clusters_of_init(self) -> Indices:
         return self.result_.predict(self.init)
 
-    @abc.abstractmethod
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> Any:
-        """The engine's result. The options are `sample_weight` and `seed`."""
+        """The engine's result, for `fit`. The options are `sample_weight` and `seed`."""
+        raise NotImplementedError
 
     @abc.abstractmethod
     def _centers(self, X: Any) -> Any:
@@ -149,11 +207,6 @@ class Partitioner(Adapter, abc.ABC):
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
         return self._read(X, reset=False)
-
-    def _seed(self) -> Seed:
-        if isinstance(self.random_state, int | np.integer | np.random.Generator):
-            return self.random_state
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
 
 class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partitioner):
@@ -187,6 +240,26 @@ class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Par
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def cluster_count(name: str, value: Any, X: Any) -> int:
+    if X.shape[0] < whole_number(name, value, 1):
+        raise ValueError(f"n_samples={X.shape[0]} should be >= {name}={value}.")
+    return int(value)
+
+
+def seed_of(random_state: Any) -> Seed:
+    if isinstance(random_state, int | np.integer | np.random.Generator):
+        return random_state
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def generator_of(random_state: Any) -> np.random.Generator:
+    return np.random.default_rng(seed_bits(seed_of(random_state)))
+
+
+def threads_of(n_jobs: int | None) -> int | None:
+    return None if n_jobs is None else effective_n_jobs(n_jobs)
 
 
 def with_centers(result: Any, k: int, **fields: Any) -> Any:

@@ -1,25 +1,78 @@
-"""Agglomerative clustering."""
+"""Agglomerative clustering, of rows and of columns."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from sklearn import cluster
-from sklearn.metrics import pairwise_distances
-from sklearn.utils.validation import check_memory
+from scipy.sparse.csgraph import connected_components
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, check_memory
 
-from .._core.checks import one_of, real_number, whole_number
-from .._core.types import Doubles, Indices
+from .._core.checks import one_of, real_number, warn
+from .._core.docs import parameters_as_in
+from .._core.types import Doubles, Floats, Indices
 from .._methods.hierarchy import Tree, agglomerative
 from .._methods.hierarchy.agglomerative import GEOMETRIC
-from ._base import Adapter
-from ._metrics import translate
+from ._base import Adapter, Estimator, cluster_count
+from ._metrics import rows_or_distances, translate
+
+
+class _Agglomeration(Estimator):
+    n_clusters: int | None
+    metric: Any
+    memory: Any
+    connectivity: Any
+    compute_full_tree: str | bool
+    linkage: Any
+    distance_threshold: float | None
+    result_: Tree
+    children_: Indices
+    distances_: Doubles
+
+    def _agglomerate(self, X: Any) -> None:
+        one_of("compute_full_tree", self.compute_full_tree, ("auto", True, False))
+        if (self.n_clusters is None) == (self.distance_threshold is None):
+            raise ValueError("Exactly one of n_clusters and distance_threshold has to be None")
+        if self.n_clusters is None:
+            threshold = real_number("distance_threshold", self.distance_threshold, 0)
+        else:
+            cluster_count("n_clusters", self.n_clusters, X)
+        graph, self.n_connected_components_ = self._graph(X)
+        build = check_memory(self.memory).cache(_tree)
+        self.result_ = tree = build(X, self.linkage, self.metric, graph)
+        if self.n_clusters is not None:
+            flat = tree.cut(self.n_clusters)
+        elif graph is None:
+            flat = tree.cut(height=np.nextafter(threshold, -np.inf))
+        else:  # heights can fall, and scikit-learn then goes by the number of high ones
+            flat = tree.cut(1 + int(np.count_nonzero(tree.heights >= threshold)))
+        self.labels_, self.n_clusters_ = flat.labels.copy(), flat.n_clusters
+        self.children_, self.distances_ = tree.linkage[:, :2].astype(np.intp), tree.heights.copy()
+        self.n_leaves_ = tree.n_leaves
+
+    def _graph(self, X: Any) -> tuple[Any, int]:
+        """Which rows are adjacent, and the number of separate pieces."""
+        if self.connectivity is None:
+            return None, 1
+        graph = self.connectivity(X) if callable(self.connectivity) else self.connectivity
+        graph = check_array(graph, accept_sparse="csr", input_name="connectivity") != 0
+        if graph.shape != (n := X.shape[0], n):
+            raise ValueError(f"connectivity must have the shape {(n, n)}, not {graph.shape}")
+        n_pieces = connected_components(graph, directed=False, return_labels=False)
+        if n_pieces > 1:
+            warn(
+                f"the number of connected components of the connectivity matrix is {n_pieces} > 1; "
+                "they are merged last"
+            )
+        return graph, n_pieces
 
 
 @dataclass(eq=False, repr=False)
-class AgglomerativeClustering(Adapter):
+class AgglomerativeClustering(Adapter, _Agglomeration):
     """`coterie.agglomerative` as scikit-learn's ``AgglomerativeClustering``.
 
     Parameters
@@ -33,17 +86,16 @@ class AgglomerativeClustering(Adapter):
     metric, linkage
         The distance of two rows, and of two clusters: any of scikit-learn's or coterie's.
     connectivity : array, sparse matrix or function, optional
-        Which rows are adjacent. With this, scikit-learn itself does the fit, since it measures two
-        clusters by their adjacent rows alone and `coterie.agglomerative` by all their rows.
+        Which rows are adjacent. Only adjacent clusters merge, at their distance over all their
+        rows. For Ward's linkage that is scikit-learn's rule; its others use only adjacent rows.
     compute_full_tree, compute_distances
-        They matter only with `connectivity`. Otherwise both are always computed.
+        They do not change the answer. Both are always computed.
 
     Attributes
     ----------
     labels_, n_clusters_, n_leaves_, n_connected_components_, children_, distances_
         As in scikit-learn, with ``n_features_in_`` and ``feature_names_in_``.
-    result_ : Tree or None
-        None with `connectivity`.
+    result_ : Tree
 
     Examples
     --------
@@ -52,9 +104,7 @@ class AgglomerativeClustering(Adapter):
     array([0, 0, 1, 1])
     """
 
-    result_: Tree | None = field(init=False)
-    children_: Indices = field(init=False)
-    distances_: Doubles = field(init=False)
+    result_: Tree = field(init=False)
 
     n_clusters: int | None = 2
     _: KW_ONLY
@@ -68,41 +118,81 @@ class AgglomerativeClustering(Adapter):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree of X's rows, and cut it."""
-        if self.connectivity is not None:
-            return self._fit_constrained(X)
-        X = self._read(X, reset=True)
-        one_of("compute_full_tree", self.compute_full_tree, ("auto", True, False))
-        if (self.n_clusters is None) == (self.distance_threshold is None):
-            raise ValueError("Exactly one of n_clusters and distance_threshold has to be None")
-        if (
-            self.n_clusters is not None
-            and whole_number("n_clusters", self.n_clusters, 1) > X.shape[0]
-        ):
-            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
-
-        self.result_ = tree = check_memory(self.memory).cache(_tree)(X, self.linkage, self.metric)
-        if self.n_clusters is None:
-            threshold = real_number("distance_threshold", self.distance_threshold, 0)
-            flat = tree.cut(height=np.nextafter(threshold, -np.inf))
-        else:
-            flat = tree.cut(self.n_clusters)
-        self.labels_, self.n_clusters_ = flat.labels.copy(), flat.n_clusters
-        self.children_, self.distances_ = tree.linkage[:, :2].astype(np.intp), tree.heights.copy()
-        self.n_leaves_, self.n_connected_components_ = tree.n_leaves, 1
-        return self
-
-    def _fit_constrained(self, X: Any) -> Self:
-        for stale in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, stale)
-        fitted = cluster.AgglomerativeClustering(**self.get_params(deep=False)).fit(X)
-        self.__dict__.update(vars(fitted), result_=None)
+        self._agglomerate(self._read(X, reset=True))
         return self
 
 
-def _tree(X: Any, linkage: Any, metric: Any) -> Tree:
-    rows, native = translate(X, metric)
-    if native is None:
-        if linkage in GEOMETRIC:
-            raise ValueError(f"linkage={linkage!r} needs Euclidean distances; metric is {metric!r}")
-        rows, native = pairwise_distances(X, metric=metric), "precomputed"
-    return agglomerative(rows, linkage, metric=native)
+@parameters_as_in(AgglomerativeClustering)
+@dataclass(eq=False, repr=False)
+class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Agglomeration):
+    """`coterie.agglomerative` of the columns, as scikit-learn's ``FeatureAgglomeration``.
+
+    Parameters
+    ----------
+    connectivity : array, sparse matrix or function, optional
+        Which columns are adjacent, as for the rows in `AgglomerativeClustering`.
+    pooling_func : function
+        ``pooling_func(columns, axis=1)`` makes one column of those in a cluster.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_leaves_, n_connected_components_, children_, distances_
+        As in scikit-learn, with ``n_features_in_`` and ``feature_names_in_``.
+    result_ : Tree
+        Its leaves are the columns.
+
+    Examples
+    --------
+    >>> from coterie.sklearn import FeatureAgglomeration
+    >>> FeatureAgglomeration(n_clusters=2).fit_transform([[0, 2, 50], [4, 6, 90]])
+    array([[ 1., 50.],
+           [ 5., 90.]])
+    """
+
+    result_: Tree = field(init=False)
+
+    n_clusters: int | None = 2
+    _: KW_ONLY
+    metric: Any = "euclidean"
+    memory: Any = None
+    connectivity: Any = None
+    compute_full_tree: str | bool = "auto"
+    linkage: Any = "ward"
+    pooling_func: Callable[..., Any] = np.mean
+    distance_threshold: float | None = None
+    compute_distances: bool = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Build the tree of X's columns, and cut it."""
+        if not callable(self.pooling_func):
+            raise TypeError(f"pooling_func must be a function, not {self.pooling_func!r}")
+        X = self._read(X, reset=True, accept_sparse=False, ensure_min_features=2)
+        self._agglomerate(np.asarray(X).T)
+        self._n_features_out = self.n_clusters_
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """X with one pooled column for each cluster of columns."""
+        check_is_fitted(self)
+        X = np.asarray(self._read(X, reset=False, accept_sparse=False))
+        groups = np.split(
+            np.argsort(self.labels_, kind="stable"), np.bincount(self.labels_).cumsum()
+        )
+        return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups[:-1]])
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """Pooled columns, repeated in the places of the columns that they stand for."""
+        check_is_fitted(self)
+        return np.asarray(X)[..., self.labels_]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
+
+
+def _tree(X: Any, linkage: Any, metric: Any, connectivity: Any) -> Tree:
+    if linkage in GEOMETRIC and translate(X, metric)[1] is None:
+        raise ValueError(f"linkage={linkage!r} needs Euclidean distances; metric is {metric!r}")
+    rows, native = rows_or_distances(X, metric)
+    return agglomerative(rows, linkage, connectivity=connectivity, metric=native)

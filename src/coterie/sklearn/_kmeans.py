@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import warnings
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -53,10 +54,21 @@ class _Lloyd(_Centered):
     algorithm: str
     max_iter: int
     metric: str
+    n_init: int | str
     tol: float
 
     def _fit_one_row(self, row: Doubles) -> KMeansResult:
         return kmeans(row, 1, init=row, metric=self.metric)
+
+    def _count_starts(self, if_random: int, is_refined: bool = False) -> int:
+        is_named = isinstance(self.init, str)
+        if self.n_init == "auto":
+            return if_random if callable(self.init) or (is_named and self.init == "random") else 1
+        runs = whole_number("n_init", self.n_init, 1)
+        if runs > 1 and not (is_named or callable(self.init) or is_refined):
+            message = f"init gives the centres, so there is one start, and not n_init={runs}"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return runs
 
     def _lloyd_options(self) -> dict[str, Any]:
         one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
@@ -85,8 +97,10 @@ class KMeans(_Lloyd):
         and otherwise 1.
     tol : float
         Stop once an iteration lowers the inertia by no more than ``tol / 100`` of it.
-    verbose, copy_x, algorithm
-        Accepted, to no effect: nothing prints, X never changes, and the labels are Lloyd's.
+    verbose : int
+        Whether to print a summary of the fit.
+    copy_x, algorithm
+        They do not change the answer. X never changes, and the labels are Lloyd's.
 
     Attributes
     ----------
@@ -124,10 +138,7 @@ class KMeans(_Lloyd):
         options |= {"min_size": self.min_size, "max_size": self.max_size}
         if self.tol == KMeans.tol:  # the default, which follows the effort
             del options["tol"]
-        if self.n_init == "auto":
-            runs = 10 if callable(init) or (isinstance(init, str) and init == "random") else 1
-        else:
-            runs = whole_number("n_init", self.n_init, 1)
+        runs = self._count_starts(10, is_refined=bool(self.refine))
         if not callable(init):
             return kmeans(X, k, init=init, n_init=runs, **options)
         state = check_random_state(seed_bits(options["seed"]) % 2**32)
@@ -142,8 +153,8 @@ class BisectingKMeans(_Lloyd):
 
     Parameters
     ----------
-    init, verbose, copy_x, algorithm
-        Accepted, to no effect. Every split starts from k-means++.
+    init : {"random", "k-means++"}
+        Under either name, every split starts from k-means++.
     n_init : int
         How many times each split is tried.
     bisecting_strategy : {"biggest_inertia", "largest_cluster"}

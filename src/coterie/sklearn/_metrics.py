@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.metrics import pairwise_distances
 
 from .._input.metric import Metric, metric_keywords
 from .._metrics import Gower, Haversine, Minkowski
@@ -35,6 +36,20 @@ def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
         return _degrees(X), Haversine(unit="rad")
     name = _SYNONYMS.get(metric, metric)
     return X, name if name in metric_keywords() and not params else None
+
+
+def rows_or_distances(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
+    """As `translate`, but for a metric that the engine lacks, scikit-learn's square matrix."""
+    rows, native = translate(X, metric, **params)
+    if native is not None:
+        return rows, native
+    return their_distances(X, X, metric, **params), "precomputed"
+
+
+def their_distances(X: Any, fitted: Any, metric: Any, **params: Any) -> Any:
+    if metric == "mahalanobis" and "V" in params:  # as scikit-learn's trees take it
+        params = {"VI": np.linalg.inv(params["V"])}
+    return pairwise_distances(X, fitted, metric, **params or learnt_params(fitted, metric))
 
 
 def learnt_params(X: Any, metric: Any) -> dict[str, Any]:

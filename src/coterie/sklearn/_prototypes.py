@@ -89,7 +89,7 @@ class KPrototypes(Partitioner):
             rows[is_same] = result.prototypes[is_same]
         return with_centers(result, len(rows), prototypes=rows)
 
-    def _read(self, X: Any, *, reset: bool) -> Any:
+    def _read(self, X: Any, *, reset: bool, **checks: Any) -> Any:
         return self._read_table(X, reset=reset)
 
     def __sklearn_tags__(self) -> Any:
