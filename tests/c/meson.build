@@ -15,6 +15,7 @@ engine_tests = executable(
     'drive_neighbors.c',
     'drive_reachability.c',
     'drive_spaces.c',
+    'drive_splits.c',
     'drive_trees.c',
     'hooks.c',
     'inputs.c',

@@ -140,6 +140,8 @@ const scenario SCENARIOS[] = {
     {"indices, condensed", drive_silhouette, {UNIFORM, 300, 2, F64, CONDENSED, WEIGHTED}, 0, SUMMARISED},
     {"indices, sparse", drive_silhouette, {BLOBS, 250, 60, F32, SPARSE}, 0, SUMMARISED},
     {"indices, means", drive_means, {BLOBS, 2000, 35, F32, WEIGHTED}},
+    {"threshold tree", drive_splits, {BLOBS, 2000, 4, F64}},
+    {"threshold tree, ties", drive_splits, {LATTICE, 2000, 3, F32}},
 };
 /* clang-format on */
 

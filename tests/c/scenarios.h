@@ -76,4 +76,4 @@ driver drive_neighbors, drive_compact_neighbors, drive_stored_neighbors;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_leiden, drive_laplacian;
 driver drive_mixture;
-driver drive_silhouette, drive_means;
+driver drive_silhouette, drive_means, drive_splits;
