@@ -216,6 +216,18 @@ def test_sparse_rows_and_threads():
     assert_same_on_any_threads(lambda n: result.explain(X, max_leaves=20, threads=n).rules)
 
 
+def test_a_result_on_dask_is_explained_from_local_rows():
+    import dask.array as da
+
+    import coterie.dask
+
+    X = blobs(100, 2, 2)
+    lazy = coterie.dask.kmeans(da.from_array(X, 50), 2, seed=0)
+    assert lazy.explain(X, max_leaves=2) == lazy.compute().explain(X, max_leaves=2)
+    with pytest.raises(TypeError, match="Dask collection"):
+        lazy.explain(da.from_array(X))
+
+
 def test_predict_needs_only_the_columns_in_the_rules(penguins):
     frame, result = penguins
     found = result.explain(frame[MEASUREMENTS])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_STEPS = 200  # in the outline of one branch
-MOST_NUMBERED = 40
+MOST_NUMBERED = 20
 
 
 def draw_condensed_tree(
