@@ -59,11 +59,24 @@ void drive_matrix_linkage(run *r) {
     examine(r, links);
 }
 
-void drive_center_linkage(run *r) {
+static void link_centers(run *r, const ct_points *points) {
     ct_link *links = new_links(r);
-    CHECK(ct_link_centers(r->pool, &r->input->points, NULL, r->scenario->k, links) ||
+    ptrdiff_t n_distances;
+    CHECK(ct_link_centers(r->pool, points, NULL, r->scenario->k, links, &n_distances) ||
           !ct_ok(r->pool));
     examine(r, links);
+}
+
+void drive_center_linkage(run *r) { link_centers(r, &r->input->points); }
+
+/* One row on each axis, and the rest at the origin, which is nearest to all and moves away with
+ * each merge. That spends the heap's budget. */
+void drive_receding_hub(run *r) {
+    ct_points points = r->input->points;
+    double *values = ZEROS(double, (points.n * points.d));
+    for (ptrdiff_t c = 0; c < points.d; c++)
+        values[c * points.d + c] = 1 + 1e-9 * ct_coordinate(&points, c, c);
+    link_centers(r, &(ct_points){values, points.n, points.d, CT_FLOAT64});
 }
 
 /* Each row is adjacent to the next and to one far ahead, but for gaps that leave a few pieces. */

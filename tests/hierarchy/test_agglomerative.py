@@ -84,14 +84,6 @@ def test_rows_past_their_budget_of_repairs(linkage, jitter):
     assert_each_merge_is_a_minimum(by_heap(D, linkage, "precomputed"), D, linkage)
 
 
-@pytest.mark.parametrize("linkage", GEOMETRIC)
-def test_centers_past_their_budget_of_repairs(linkage):
-    """The pile at the origin is nearest to all, and each merge moves it away from the rest."""
-    X = np.zeros((480, 40))
-    X[:40] = np.diag(1 + 1e-9 * np.random.default_rng(0).random(40))
-    assert_each_merge_is_a_minimum(ct.agglomerative(X, linkage), pdist(X), linkage, rtol=1e-12)
-
-
 @pytest.mark.parametrize("linkage", ["single", "complete", "average", "weighted"])
 @pytest.mark.parametrize(
     "metric", ["sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation", "hamming"]

@@ -7,10 +7,16 @@
  * has not changed since, that pair is the one to merge; otherwise the top searches again (a
  * repair).
  *
- * Where many clusters have the same nearest one, and it moves away with each merge, each of them
- * would search again each time. So after CT_MOST_REPAIRS a cluster ignores the younger clusters,
- * whose own searches cover it. */
+ * Where many clusters have the same nearest one at every merge, all of them are repaired every
+ * time, and the heap alone would be cubic. So it has a budget of searches, after which
+ * closest_pair.c makes the remaining merges.
+ *
+ * For m distinct rows that gives O(m² log m) distances at worst. A search meets O(m) clusters.
+ * There are m searches at first, fewer than MOST_SEARCHES_PER_PAIR for each merge of a round that
+ * is not the last, at most m in the last, and O(m) in the heap's budget. So O(m²) distances come
+ * before the O(m² log m) of closest_pair.c. */
 #include "algorithms/hierarchy/centers.h"
+#include "algorithms/hierarchy/closest_pair.h"
 #include "algorithms/hierarchy/hierarchy.h"
 #include "base/heap.h"
 
@@ -18,6 +24,7 @@ enum {
     MOST_SEARCHES_PER_PAIR = 24,
     CLUSTERS_PER_SEARCH = 64, /* a round's passes over so many take as long as one search */
     MOST_EXTRA_QUERIES = 5,
+    HEAP_SEARCHES_PER_ROW = 8, /* the budget; real and random rows take 1 to 4 */
     POLL_MERGES = 64,
     POLL_CLUSTERS = 4096,
 };
@@ -29,6 +36,8 @@ typedef struct {
     ct_merges *merges;
     ptrdiff_t *listed, *partner;
     ct_heap heap;
+    ptrdiff_t searches_left; /* of the heap's budget */
+    ptrdiff_t n_distances;
     bool underflowed;
 } merge_job;
 
@@ -54,6 +63,11 @@ static ptrdiff_t merge(merge_job *job, ptrdiff_t a, ptrdiff_t b) {
     return ct_centers_merge(job->pool, &job->centers, a, b, job->merges);
 }
 
+static void search_for_listed(merge_job *job, ptrdiff_t count) {
+    job->n_distances += count * job->centers.n_live;
+    ct_find_nearest(job->pool, &job->centers, job->searches, job->listed, count);
+}
+
 /* Searches for the clusters that have no nearest, and gives their number. */
 static ptrdiff_t search_for_all(merge_job *job) {
     ct_centers *centers = &job->centers;
@@ -62,7 +76,7 @@ static ptrdiff_t search_for_all(merge_job *job) {
         job->listed[count] = i;
         count += (centers->nearest[i] == i) & ct_is_live(centers, i);
     }
-    ct_find_nearest(job->pool, centers, job->searches, job->listed, count);
+    search_for_listed(job, count);
     return count;
 }
 
@@ -101,14 +115,34 @@ static void search_for(merge_job *job, ptrdiff_t cluster) {
             !ct_is_live(centers, centers->nearest[soon]))
             job->listed[count++] = soon;
     }
-    ct_find_nearest(job->pool, centers, job->searches, job->listed, count);
-    for (ptrdiff_t i = 0; i < count; i++) {
+    search_for_listed(job, count);
+    job->searches_left -= count;
+    for (ptrdiff_t i = 0; i < count; i++)
         ct_heap_set(&job->heap, job->listed[i], centers->cost[job->listed[i]]);
-        centers->clusters[job->listed[i]].n_repairs++;
-    }
 }
 
-/* Until the tree needs rebuilding. */
+static double cost_of_pair(void *context, ptrdiff_t a, ptrdiff_t b) {
+    merge_job *job = context;
+    job->n_distances++;
+    return ct_merge_cost(&job->centers, a, b);
+}
+
+static ptrdiff_t merge_pair(void *context, ptrdiff_t a, ptrdiff_t b, double cost) {
+    merge_job *job = context;
+    job->centers.cost[a] = cost;
+    return merge(job, a, b);
+}
+
+static void merge_closest_pairs(merge_job *job) {
+    ptrdiff_t count = 0;
+    for (ptrdiff_t i = 0; i < job->centers.n; i++)
+        if (ct_is_live(&job->centers, i))
+            job->listed[count++] = i;
+    ct_merge_closest_pairs(job->pool, job->listed, count,
+                           (ct_merge_rule){cost_of_pair, merge_pair, job});
+}
+
+/* Until the tree needs rebuilding, or the budget is spent. */
 static void merge_by_heap(merge_job *job) {
     ct_centers *centers = &job->centers;
     job->heap.n = centers->n;
@@ -116,7 +150,7 @@ static void merge_by_heap(merge_job *job) {
     for (ptrdiff_t i = 0; in_range(job, i); i++)
         if (ct_is_live(centers, i))
             ct_heap_set(&job->heap, i, centers->cost[i]);
-    while (goes_on(job) && !needs_rebuild(centers)) {
+    while (goes_on(job) && !needs_rebuild(centers) && job->searches_left > 0) {
         ptrdiff_t a = job->heap.entries[0].item, b = centers->nearest[a], next = a;
         if (is_current(centers, a)) {
             next = merge(job, a, b);
@@ -133,17 +167,21 @@ static void merge_all(merge_job *job, ct_arena *arena) {
     job->partner = CT_NEW(arena, ptrdiff_t, centers->n);
     if (!ct_allocated(job->pool, arena))
         return;
+    job->searches_left = HEAP_SEARCHES_PER_ROW * centers->n;
     search_for_all(job);
     if (ct_is_reducible(centers->method))
         merge_in_rounds(job);
     if (goes_on(job))
         job->heap = ct_heap_new(arena, centers->n, INFINITY);
-    while (ct_allocated(job->pool, arena) && goes_on(job) && ct_centers_rebuild(job->pool, centers))
+    while (ct_allocated(job->pool, arena) && goes_on(job) && job->searches_left > 0 &&
+           ct_centers_rebuild(job->pool, centers))
         merge_by_heap(job);
+    if (goes_on(job))
+        merge_closest_pairs(job);
 }
 
 bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
-                     ct_method method, ct_link *links) {
+                     ct_method method, ct_link *links, ptrdiff_t *n_distances) {
     ct_arena arena = {0}, scratch = {0};
     ct_merges merges = {CT_NEW(&arena, ct_merge, points->n - 1), 0};
     merge_job job = {.pool = pool, .merges = &merges};
@@ -158,5 +196,6 @@ bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_z
     if (!job.underflowed)
         ct_write_links(pool, &merges, ct_is_reducible(method), links);
     ct_arena_free(&arena);
+    *n_distances = job.n_distances;
     return !job.underflowed;
 }

@@ -19,7 +19,7 @@ typedef struct {
 } panel_summary;
 
 typedef struct {
-    ptrdiff_t cluster, nearest, last_birth;
+    ptrdiff_t cluster, nearest;
     double cost;  /* exact, of `nearest` */
     double limit; /* the least upper bound on a cost so far */
     int n_candidates;
@@ -101,7 +101,7 @@ static void measure_candidates(const ct_centers *centers, workspace *own, query 
 
 static void consider(const ct_centers *centers, workspace *own, query *q, ptrdiff_t other,
                      ct_interval distance) {
-    if (other == q->cluster || centers->clusters[other].birth > q->last_birth)
+    if (other == q->cluster)
         return;
     double lower = ct_greater(distance.lower, 0), upper = distance.upper;
     lower = ct_cost_of_square(centers, q->cluster, other, lower * lower) / MARGIN;
@@ -147,7 +147,6 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
     for (int i = 0; i < clusters.count; i++) {
         query *q = &own->queries[i];
         q->cluster = q->nearest = ct_row(clusters, i);
-        q->last_birth = ct_last_birth(&centers->clusters[q->cluster]);
         q->cost = q->limit = INFINITY;
         q->n_candidates = 0;
         own->batch.rows[i] = encoded(screen, q->cluster);

@@ -8,7 +8,6 @@ enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
 typedef struct {
     ptrdiff_t cluster, nearest;
     ptrdiff_t own_leaf;
-    ptrdiff_t last_birth; /* it ignores the clusters born after this */
     double inverse_weight, variance;
     double screened;       /* the cost of the nearest so far, from the rounded copies */
     double exact;          /* NaN until it is needed */
@@ -66,9 +65,7 @@ static query new_query(const ct_center_search *search, ptrdiff_t cluster, double
                .inverse_weight = inverse_weight,
                .absolute_error = 4 * error / sqrt(inverse_weight)};
     q.own_leaf = centers->tree.leaves[cluster / centers->tree.leaf_size];
-    const ct_cluster *own = &centers->clusters[cluster];
-    q.last_birth = ct_last_birth(own);
-    q.variance = own->variance;
+    q.variance = centers->clusters[cluster].variance;
     q.screened = q.exact = q.limit = INFINITY;
     return q;
 }
@@ -109,9 +106,7 @@ static void scan_leaf(ct_center_search *search, ptrdiff_t leaf, const int *group
                                                 q->limit - q->variance);
         for (; near; near &= near - 1) {
             int j = __builtin_ctzll(near);
-            bool is_old =
-                q->last_birth == PTRDIFF_MAX || centers->clusters[first + j].birth <= q->last_birth;
-            if (is_old && first + j != q->cluster)
+            if (first + j != q->cluster)
                 consider(search, q, first + j, squares[j]);
         }
     }

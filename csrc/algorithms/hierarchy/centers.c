@@ -84,7 +84,6 @@ ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrd
     x->size += y->size;
     x->made_at = cost;
     x->birth = merges->count;
-    x->n_repairs = 0;
     centers->inverse_weight[kept] = inverse_weight_of(centers->method, x->size);
     centers->inverse_weight[gone] = NAN;
     centers->nearest[kept] = kept;

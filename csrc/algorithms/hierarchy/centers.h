@@ -20,7 +20,6 @@ typedef struct {
     double variance; /* for average linkage; else 0 */
     double made_at;  /* the cost of its merge; 0 while its centre is its row */
     ptrdiff_t birth; /* the number of merges up to its own; 0 likewise */
-    ptrdiff_t n_repairs;
 } ct_cluster;
 
 typedef struct ct_center_screen ct_center_screen;
@@ -79,16 +78,11 @@ typedef struct ct_center_search ct_center_search;
 ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena, const ct_centers *centers);
 
 /* Sets `nearest` and `cost` of the listed clusters. It is fastest if clusters that are close in
- * the list are close in space. A cluster ignores those born after its ct_last_birth, and so may
- * find none. */
+ * the list are close in space. */
 bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searches,
                      const ptrdiff_t *clusters, ptrdiff_t count);
 
-enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64, CT_MOST_REPAIRS = 6 };
-
-static inline ptrdiff_t ct_last_birth(const ct_cluster *cluster) {
-    return cluster->n_repairs > CT_MOST_REPAIRS ? cluster->birth : PTRDIFF_MAX;
-}
+enum { CT_NARROW_LEAF = 32, CT_WIDE_LEAF = 64 };
 
 /* NULL where a trial shows that the screen would leave too many pairs, or after a failure. */
 ct_center_screen *ct_center_screen_new(ct_pool *pool, ct_arena *arena, ct_centers *centers,

@@ -13,9 +13,10 @@ void ct_link_matrix(ct_pool *pool, const ct_space *space, const ct_linkage *link
 /* Ward, centroid or median linkage of dense rows, or average linkage of their squared distances, in
  * linear memory. For unit rows, `is_zero` may flag those without a direction, which are at a
  * squared distance of 2 from the others. Gives false, and no links, if the squares span more than
- * float64 does. */
+ * float64 does. `n_distances` is for tests: the pairs of clusters that were measured, or that a
+ * search could have measured. */
 bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
-                     ct_method method, ct_link *links);
+                     ct_method method, ct_link *links, ptrdiff_t *n_distances);
 
 /* Any method but CT_CUSTOM, where only clusters that are adjacent in the graph merge. Memory is
  * linear in the edges, plus a matrix of the graph's separate pieces. `points` are the rows of a

@@ -4,6 +4,7 @@ sources += files(
   'center_screen.c',
   'center_search.c',
   'centers.c',
+  'closest_pair.c',
   'cluster_distances.c',
   'connected.c',
   'cophenetic.c',

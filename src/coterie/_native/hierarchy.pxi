@@ -17,7 +17,7 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
 
     void ct_link_matrix(ct_pool *, const ct_space *, const ct_linkage *, cbool, ct_link *)
     cbool ct_link_centers(ct_pool *, const ct_points *, const unsigned char *, ct_method,
-                          ct_link *)
+                          ct_link *, ptrdiff_t *)
     void ct_link_connected(ct_pool *, const ct_space *, const ct_points *, const ct_graph *,
                            ct_method, ct_link *)
     void ct_link_single(ct_pool *, const ct_space *, ct_link *)
@@ -68,15 +68,17 @@ def link_matrix(ThreadPool pool, Space space, rule, out, bint heap_only=False):
 
 
 def link_centers(ThreadPool pool, rows, is_zero, str linkage, out):
+    """The number of distances that it took, or None if their squares left float64's range."""
     cdef ct_points points = as_points(rows)
     cdef ct_method method = LINKAGES.index(linkage)
     cdef ct_link *links = <ct_link *>address(out)
     cdef const unsigned char *zero = <unsigned char *>address(is_zero)
     cdef bint in_range
+    cdef ptrdiff_t n_distances = 0
     with nogil:
-        in_range = ct_link_centers(&pool.c, &points, zero, method, links)
+        in_range = ct_link_centers(&pool.c, &points, zero, method, links, &n_distances)
     pool.finish()
-    return in_range
+    return n_distances if in_range else None
 
 
 def link_connected(ThreadPool pool, Space space, rows, Graph graph, str linkage, out):

@@ -63,7 +63,7 @@ def agglomerative(
     Single linkage is a minimum spanning tree (Borůvka, 1926; Kruskal, 1956), in linear memory.
     Ward, centroid and median on dense rows keep only centres and sizes, and so does average linkage
     by cosine, correlation or squared Euclidean distance. In a few columns these take about
-    O(n log n) time, and in many about O(n²d).
+    O(n log n) time, in many about O(n²d), and O(n²d log n) at worst.
 
     Anything else works on one float64 copy of the condensed distances, 4n² bytes, by mutual
     nearest neighbours and a heap (Müllner, 2011): O(n²) in practice and O(n² log n) at worst.
@@ -156,7 +156,7 @@ def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
     )
     rows, is_zero = metric.unit_rows(data) if metric.is_angular else (data.rows, None)
     points = rows.toarray() if isinstance(rows, Sparse) else rows
-    if not _native.link_centers(data.pool, points, is_zero, str(linkage), links):
+    if _native.link_centers(data.pool, points, is_zero, str(linkage), links) is None:
         return False
     if metric.is_angular:
         links[:, 2] /= 2  # 1 - cosine is half the squared distance between unit rows
