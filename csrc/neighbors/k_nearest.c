@@ -8,6 +8,7 @@
 #include <float.h>
 
 #include "base/rows.h"
+#include "neighbors/few_queries.h"
 #include "neighbors/neighbor_list.h"
 #include "neighbors/traversal.h"
 
@@ -273,19 +274,26 @@ void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries,
         search_by_batch(pool, &job, queries);
 }
 
+static bool are_few(const ct_pool *pool, const ct_space *queries, ct_list_layout layout) {
+    return queries->n < CT_QUERIES_FOR_BYTES && !queries->likes_long_panels &&
+           queries->n * layout.bytes * pool->size < MOST_WALKER_BYTES;
+}
+
 void ct_find_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *queries, ct_path path,
                        ct_neighbors out) {
     ct_index index = {0};
     ct_plan plan =
         ct_make_plan(pool, &index.arena, space, (ct_search_hint){queries, out.k, .path = path});
-    bool streams = queries && !plan.coarse.kind && queries->n < space->n && space->methods->pack;
-    if (ct_index_arrange(pool, streams ? queries : space, plan, &index)) {
-        search job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
-                      .radius = DBL_MAX};
-        if (streams)
+    search job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
+                  .radius = DBL_MAX};
+    bool streams = queries && !plan.coarse.kind && queries->n < space->n;
+    if (streams && !plan.fine.kind && are_few(pool, queries, job.layout)) {
+        ct_scan_k_nearest(pool, space, queries, out);
+    } else if (streams && space->methods->pack) {
+        if (ct_index_arrange(pool, queries, plan, &index))
             search_by_slot(pool, &job, space);
-        else
-            ct_k_nearest(pool, &index, queries, INFINITY, out);
+    } else if (ct_index_arrange(pool, space, plan, &index)) {
+        ct_k_nearest(pool, &index, queries, INFINITY, out);
     }
     ct_index_free(&index);
 }

@@ -2,6 +2,7 @@ sources += files(
   'boruvka.c',
   'byte_screen.c',
   'coordinate_screen.c',
+  'few_queries.c',
   'grid.c',
   'index.c',
   'k_nearest.c',

@@ -108,23 +108,32 @@ static double work_with(const trial *t, const ct_screen *screen, double left) {
     return screen->pair_work + ct_lesser(measured * CT_LONE_PAIR_COST, 1) * exact_work(t);
 }
 
+/* A plan, and the work that it is expected to take for each pair of rows. */
+typedef struct {
+    ct_plan plan;
+    double work;
+    double
+        looseness; /* of the 8-bit screen: the pairs that it leaves for each one that is wanted */
+} estimate;
+
 /* Under a small radius, some of the columns are enough to rule out nearly every pair. */
-static ct_plan plan_bytes(const trial *t, ct_arena *arena, ct_search_hint hint, double *work) {
+static estimate estimate_bytes(const trial *t, ct_arena *arena, ct_search_hint hint) {
     ptrdiff_t d = ct_min(t->geometry.points.d, CT_BYTE_COLUMNS);
     ct_byte_screen bytes =
         ct_byte_screen_fit(t->pool, arena, &t->coordinates.points, t->coordinates.rows, d);
     if (hint.path == CT_PATH_LEADING_BYTES)
         d = ct_ceil_div(d, 2);
-    ct_plan best = {0};
-    for (*work = INFINITY; ct_ok(t->pool); d = d * 3 / 4 / 16 * 16) {
+    estimate best = {.work = INFINITY};
+    for (; ct_ok(t->pool); d = d * 3 / 4 / 16 * 16) {
         ct_screen screen = ct_bytes_screen(bytes, d, &t->geometry);
         double left = share_left(t, &screen, 1);
-        if (work_with(t, &screen, left) >= *work)
+        if (work_with(t, &screen, left) >= best.work)
             break;
-        *work = work_with(t, &screen, left);
-        best = (ct_plan){screen.is_complete ? CT_PATH_BYTES : CT_PATH_LEADING_BYTES, .fine = screen,
-                         .has_tight_bounds =
-                             screen.is_complete && left <= CT_TIGHT_BOUNDS * t->wanted + 1e-3};
+        ct_path path = screen.is_complete ? CT_PATH_BYTES : CT_PATH_LEADING_BYTES;
+        bool is_tight = screen.is_complete && left <= CT_TIGHT_BOUNDS * t->wanted + 1e-3;
+        best = (estimate){{path, .fine = screen, .has_tight_bounds = is_tight},
+                          work_with(t, &screen, left),
+                          hint.radius ? 1 : left / ct_greater(t->wanted, t->copies)};
         if (!hint.radius || hint.path || d < 64)
             break;
     }
@@ -177,34 +186,67 @@ static ct_plan plan_few_columns(const trial *t, const ct_axes *axes, ct_path for
     return plan_own_columns(t->pool, &t->geometry);
 }
 
+static ct_plan with_bytes(ct_plan tree, ct_plan bytes) {
+    return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
+}
+
 /* A search passes over copies, and over nodes that are wholly within its radius. */
-static double share_left_by_tree(const trial *t, const ct_screen *projection) {
-    ct_screen leading =
-        ct_projection_screen(&projection->axes, ct_min(projection->d, CT_SPLIT_COMPONENTS));
-    return share_left(t, &leading, CT_BOX_WIDENING) - ct_greater(t->wanted, t->copies);
+static double share_left_by(const trial *t, const ct_axes *axes, ptrdiff_t d, double widening) {
+    ct_screen leading = ct_projection_screen(axes, d);
+    return ct_greater(share_left(t, &leading, widening) - ct_greater(t->wanted, t->copies), 0);
+}
+
+/* The share of all pairs that ends in the lists of a search for the k nearest. */
+static double share_listed(const trial *t, ct_search_hint hint) {
+    return hint.radius ? 0 : (double)hint.k / (double)t->geometry.space->n;
+}
+
+/* Without a tree, a list meets its rows in no order. So it takes in more of them, and those that it
+ * measures in the end are scattered. */
+static estimate estimate_flat(const trial *t, ct_search_hint hint, estimate bytes) {
+    double share_met = hint.queries || hint.radius ? 1 : 0.5, listed = share_listed(t, hint);
+    estimate tiles = {{.path = CT_PATH_TILES}, share_met * exact_work(t), 1};
+    double extra = 2 * (bytes.looseness - 1) * CT_LISTING_WORK +
+                   bytes.looseness * CT_FETCHED_PAIR_COST * exact_work(t);
+    bytes.work = share_met * bytes.work + listed * extra;
+    estimate flat = bytes.work < tiles.work ? bytes : tiles;
+    flat.work += listed * CT_LISTING_WORK;
+    return flat;
+}
+
+static estimate estimate_tree(const trial *t, ct_plan tree, ct_search_hint hint, estimate bytes) {
+    const ct_screen *coarse = &tree.coarse;
+    ptrdiff_t d = t->geometry.points.d, n_split = ct_min(coarse->d, CT_SPLIT_COMPONENTS);
+    double work = (CT_PLACING_WORK + 2.0 * (double)(d * coarse->d)) / t->query_geometry.space->n +
+                  share_left_by(t, &coarse->axes, n_split, CT_BOX_WIDENING) * coarse->pair_work;
+    if (d <= CT_FEW_COLUMNS)
+        return (estimate){plan_few_columns(t, &coarse->axes, CT_ANY_PATH), work, 1};
+    /* The fine screen meets only what the coarse one leaves. */
+    double left = share_left_by(t, &coarse->axes, coarse->d, CT_ROW_WIDENING);
+    work += left * share_listed(t, hint) * bytes.looseness * CT_LISTING_WORK; /* as if flat */
+    double by_floats = left * (tree.fine.kind ? tree.fine.pair_work : exact_work(t));
+    double by_bytes = bytes.work - (1 - left) * bytes.plan.fine.pair_work +
+                      share_listed(t, hint) * (bytes.looseness - 1) * CT_LISTING_WORK;
+    if (by_floats <= by_bytes)
+        return (estimate){tree, work + by_floats, 1};
+    return (estimate){with_bytes(tree, bytes.plan), work + by_bytes, bytes.looseness};
 }
 
 static ct_plan plan_by_trial(const trial *t, ct_arena *arena, ct_search_hint hint) {
-    double work;
-    ct_plan bytes = plan_bytes(t, arena, hint, &work);
+    estimate bytes = estimate_bytes(t, arena, hint), flat = estimate_flat(t, hint, bytes);
     if (hint.path >= CT_PATH_BYTES)
-        return bytes;
-    ct_plan flat = work < exact_work(t) ? bytes : (ct_plan){.path = CT_PATH_TILES};
+        return bytes.plan;
     if (!hint.path && !repays_axes(t->geometry.space->n, t->query_geometry.space->n))
-        return flat;
+        return flat.plan;
     ct_plan tree = plan_components(t, arena);
     if (!ct_ok(t->pool) || hint.path == CT_PATH_COMPONENTS)
         return tree;
-    double left = share_left_by_tree(t, &tree.coarse);
-    if (!hint.path && left >= CT_SHARE_LEFT_FOR_TREE)
-        return flat;
-    if (hint.path == CT_PATH_FLOAT32_TREE || (!hint.path && t->geometry.points.d <= CT_FEW_COLUMNS))
+    if (hint.path == CT_PATH_COMPONENTS_BYTES)
+        return with_bytes(tree, bytes.plan);
+    if (hint.path == CT_PATH_FLOAT32_TREE)
         return plan_few_columns(t, &tree.coarse.axes, hint.path);
-    /* The fine screen meets only what the tree leaves, but what 8 bits leave is measured anyway. */
-    double next_work = tree.fine.kind ? tree.fine.pair_work : exact_work(t);
-    if (!hint.path && left * (next_work - bytes.fine.pair_work) <= work - bytes.fine.pair_work)
-        return tree;
-    return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
+    estimate by_tree = estimate_tree(t, tree, hint, bytes);
+    return by_tree.work < flat.work ? by_tree.plan : flat.plan;
 }
 
 /* CT_ANY_PATH leaves it to a trial. */

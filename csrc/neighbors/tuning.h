@@ -14,7 +14,7 @@ enum {
     /* Building a tree costs as much as so many passes over the rows, and encoding them in 8 bits
      * as much as so many. Fewer queries do not repay either. */
     CT_QUERIES_FOR_TREE = 96,
-    CT_QUERIES_FOR_BYTES = 12,
+    CT_QUERIES_FOR_BYTES = 160,
 
     /* Fewer rows or queries do not repay their distances to the pivots, or their projections. */
     CT_ROWS_FOR_PROJECTION = 512,
@@ -34,6 +34,12 @@ enum {
 
     /* A pair that is measured apart from the others costs as much as so many in a tile. */
     CT_LONE_PAIR_COST = 6,
+    /* And as much as so many, if one of its rows must first come from memory. */
+    CT_FETCHED_PAIR_COST = 30,
+
+    /* In multiply-adds: giving a row its place in a tree, and keeping a neighbour in a list. */
+    CT_PLACING_WORK = 15000,
+    CT_LISTING_WORK = 25000,
 
     /* Sparse rows whose pairs cost less than this gain nothing from long panels. */
     CT_WORK_FOR_LONG_PANELS = 48,
@@ -44,7 +50,7 @@ enum {
     CT_CACHED_BYTES = 128 << 10,
 };
 
-/* A box is nearer than its rows, so it prunes about as they would under a radius so much wider. A
- * tree is built if that leaves a smaller share of the pairs than this. */
+/* A box is nearer than its rows, so it prunes about as they would under a radius so much wider. And
+ * one near row takes its whole leaf to the next screen, which counts as a second widening. */
 #define CT_BOX_WIDENING 1.6
-#define CT_SHARE_LEFT_FOR_TREE 0.45
+#define CT_ROW_WIDENING 1.25

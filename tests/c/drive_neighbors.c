@@ -74,6 +74,20 @@ void drive_neighbors(run *r) {
     ct_index_free(&index);
 }
 
+/* The queries are the input's first rows. */
+void drive_few_queries(run *r) {
+    enum { N_QUERIES = 14 };
+    ct_dense queries = r->input->dense;
+    queries.space.n = queries.points.n = N_QUERIES;
+    ct_neighbors lists = new_lists(r);
+    ct_find_k_nearest(r->pool, &r->input->space, &queries.space, r->scenario->path, lists);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t i = 0; i < N_QUERIES; i++)
+        CHECK(lists.distances[i * lists.k] == 0);
+    ABSORB(r, lists.rows, N_QUERIES * lists.k);
+}
+
 /* The input holds small whole numbers. */
 void drive_compact_neighbors(run *r) {
     const ct_points *points = &r->input->points;

@@ -116,6 +116,8 @@ const scenario SCENARIOS[] = {
     {"neighbours, bytes", drive_neighbors, {UNIFORM, 260, 131, F32}, 40, .path = CT_PATH_BYTES},
     {"neighbours, bytes of specks", drive_neighbors, {SPECKS, 200, 20, F64}, 2, .path = CT_PATH_BYTES},
     {"neighbours, leading bytes", drive_neighbors, {BLOBS, 200, 70, F32}, 2, .path = CT_PATH_LEADING_BYTES},
+    {"neighbours, few queries", drive_few_queries, {LATTICE, 1500, 6, F32}, 5, .path = CT_PATH_TILES},
+    {"neighbours, streamed", drive_few_queries, {UNIFORM, 600, 40, F32}, 5, .path = CT_PATH_BYTES},
     {"neighbours, int8", drive_compact_neighbors, {LATTICE, 200, 40, F64}, 3, .path = CT_PATH_BYTES},
     {"neighbours, stored", drive_stored_neighbors, {UNIFORM, 400, 400, F32, SPARSE}, 3},
 

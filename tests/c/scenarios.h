@@ -72,7 +72,7 @@ driver drive_natural_breaks, drive_size_limits;
 driver drive_kmeans, drive_bisecting, drive_fuzzy, drive_prototypes, drive_medoids;
 driver drive_matrix_linkage, drive_center_linkage, drive_single_linkage, drive_diana;
 driver drive_receding_hub, drive_connected_linkage, drive_leaf_order, drive_reachability;
-driver drive_neighbors, drive_compact_neighbors, drive_stored_neighbors;
+driver drive_neighbors, drive_few_queries, drive_compact_neighbors, drive_stored_neighbors;
 driver drive_dbscan, drive_graph_dbscan;
 driver drive_leiden, drive_laplacian;
 driver drive_mixture;
