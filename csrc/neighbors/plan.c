@@ -223,7 +223,7 @@ static estimate estimate_tree(const trial *t, ct_plan tree, ct_search_hint hint,
         return (estimate){plan_few_columns(t, &coarse->axes, CT_ANY_PATH), work, 1};
     /* The fine screen meets only what the coarse one leaves. */
     double left = share_left_by(t, &coarse->axes, coarse->d, CT_ROW_WIDENING);
-    work += left * share_listed(t, hint) * bytes.looseness * CT_LISTING_WORK; /* as if flat */
+    work += left * share_listed(t, hint) * CT_LISTING_WORK; /* as if flat */
     double by_floats = left * (tree.fine.kind ? tree.fine.pair_work : exact_work(t));
     double by_bytes = bytes.work - (1 - left) * bytes.plan.fine.pair_work +
                       share_listed(t, hint) * (bytes.looseness - 1) * CT_LISTING_WORK;

@@ -87,8 +87,8 @@ static uint64_t digest_of_kmeans(ct_pool *pool, ct_points points, const ct_csr *
     sample.rows = ct_listed(counted_from(costs->n - FEW, FEW), FEW);
     ct_model model;
     CHECK(ct_model_init(&model, pool, &sample, N_BLOBS, 0, NEW(double, FEW)));
-    ct_seed_spread(&model, N_BLOBS, &(ct_random){0});
-    ct_settle(&model, (ct_lloyd_options){.max_iter = 3});
+    ct_seed_plus_plus(&model, N_BLOBS, &(ct_random){0}, NULL);
+    ct_lloyd(&model, (ct_lloyd_options){.max_iter = 3});
     CHECK(finish(&r));
     ABSORB(&r, model.row_costs, FEW);
     ct_model_free(&model);
