@@ -28,6 +28,22 @@ def _sparse_with_year(triggered: bool) -> Any:
     return sparse.hstack([rows, year], format="csr")
 
 
+def _normal_with(shape: tuple[int, int], cells: Any, value: float) -> Callable[[bool], Any]:
+    def data(triggered: bool) -> Any:
+        rows = np.random.default_rng(0).normal(size=shape)
+        if triggered:
+            rows[cells] = value
+        return rows
+
+    return data
+
+
+def _sparse_with_empty_columns(triggered: bool) -> Any:
+    rows = sparse.random_array((5000, 5000), density=0.01, format="csr", random_state=0)
+    rows.resize(5000, 2**20 if triggered else 5000)
+    return rows
+
+
 def _indexed_by(make_index: Callable[[int], Any]) -> Callable[[bool], Any]:
     def data(triggered: bool) -> Any:
         rows = np.random.default_rng(0).normal(size=(500_000, 2))
@@ -60,6 +76,22 @@ CLIFFS = {
     "sparse-silhouette-year": Cliff(
         _sparse_with_year, lambda X: ct.silhouette(X, np.arange(3000) % 5, threads=1)
     ),
+    "sparse-cosine-year": Cliff(
+        _sparse_with_year, lambda X: ct.cdist(X, metric="cosine", threads=1)
+    ),
+    "gower-dbscan-one-gap": Cliff(
+        _normal_with((50_000, 4), (7, 0), np.nan),
+        lambda X: ct.dbscan(X, 0.01, metric="gower", threads=1),
+    ),
+    "cosine-single-zero-row": Cliff(
+        _normal_with((60_000, 3), 5, 0),
+        lambda X: ct.agglomerative(X, "single", metric="cosine", threads=1),
+    ),
+    "kmeans-fill-values": Cliff(
+        _normal_with((100_000, 2), np.s_[::1000, 0], 9.97e36),
+        lambda X: ct.kmeans(X, 50, seed=0, threads=1),
+    ),
+    "kmeans-empty-columns": Cliff(_sparse_with_empty_columns, _kmeans),
     "zoned-index": Cliff(
         _indexed_by(lambda n: pd.date_range("2024", periods=n, freq="s", tz="UTC")), _kmeans
     ),

@@ -124,10 +124,20 @@ static void row_distances(const ct_sparse *x, ptrdiff_t row, const ct_panel *pan
         }
 }
 
+static void squares_to_cosine(bool is_zero, const ct_panel *panel, double *out) {
+    const ct_sparse *y = (const ct_sparse *)panel->space;
+    for (ptrdiff_t j = 0; j < panel->rows.count; j++)
+        out[j] = is_zero != y->is_zero[ct_row(panel->rows, j)] ? 1 : ct_lesser(out[j] / 2, 2);
+}
+
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride) {
-    for (ptrdiff_t i = 0; i < rows.count; i++)
-        row_distances((const ct_sparse *)space, ct_row(rows, i), panel, out + i * stride);
+    const ct_sparse *x = (const ct_sparse *)space;
+    for (ptrdiff_t i = 0; i < rows.count; i++) {
+        row_distances(x, ct_row(rows, i), panel, out + i * stride);
+        if (x->is_zero)
+            squares_to_cosine(x->is_zero[ct_row(rows, i)], panel, out + i * stride);
+    }
 }
 
 static const ct_space_methods methods = {panel_bytes, pack, distances};

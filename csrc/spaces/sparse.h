@@ -23,6 +23,9 @@ typedef struct {
     ct_sized_rows rows;
     const ct_inverted_kernels *kernels;
     ct_offset_columns apart; /* none after ct_sparse_init. For the Euclidean and Manhattan sums */
+    /* Cosine with columns set apart is half the squared distance between unit rows. Then this flags
+     * the rows without a direction, which are at 1 from the others. Otherwise it is NULL. */
+    const uint8_t *is_zero;
 } ct_sparse;
 
 /* Fills and borrows the n values of `sizes`. */

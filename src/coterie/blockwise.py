@@ -12,7 +12,7 @@ from ._core.checks import whole_number
 from ._core.docs import explain_common_parameters
 from ._core.threads import make_pool
 from ._core.types import Doubles
-from ._input import BaseMetric, Schema
+from ._input import BaseMetric, Schema, as_metric
 from ._input.rows import read_weights
 from ._input.table import Table
 from ._methods.kmeans.problem import Problem, metric_with_center
@@ -62,7 +62,7 @@ class Tally:
         centers : array of shape (k, d)
             The centres that the rows were assigned to.
         """
-        return self._means(centers, self.metric == "cosine")
+        return self._means(centers, as_metric(self.metric).is_angular)
 
     def _means(self, otherwise: Any, directions: bool) -> Doubles:
         means = np.array(otherwise, float, order="C")

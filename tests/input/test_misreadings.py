@@ -332,6 +332,28 @@ def test_any_index_names_the_rows(index):
     assert ct.kmeans(FRAME.set_axis(index), 2).names.tolist() == index.tolist()
 
 
+def test_sparse_cosine_with_a_constant_column(isa):
+    rng = np.random.default_rng(0)
+    dense = rng.random((300, 200)) * (rng.random((300, 200)) < 0.05)
+    dense[:, 7], dense[[3, 4]] = 2020, 0
+    dense[1], dense[2] = 2 * dense[0], -dense[0]
+    rows = sparse.csr_array(dense)
+    assert prepare(rows, metric="cosine").metric.offset_columns == (7,)
+    found = ct.cdist(rows, metric="cosine")
+    assert_allclose(found, ct.cdist(dense, metric="cosine"), rtol=1e-10)
+    assert_array_equal(found, found.T)
+    assert_allclose(ct.cdist(dense[:9], rows, metric="cosine"), found[:9], rtol=1e-10)
+    assert_array_equal(
+        ct.neighbors(rows, 3, metric="cosine").distances, np.sort(found, axis=1)[:, 1:4]
+    )
+
+
+def test_another_spelling_in_a_second_table():
+    X = pd.DataFrame({"home": ["rent", "own"], "grade": ["a", "a"]})
+    assert ct.cdist(X, X.assign(home=["Rent", "OWN "]), metric="gower").diagonal().max() == 0
+    assert ct.cdist(X, X.assign(grade="A"), metric="gower").min() == 0.5
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
 def test_sparse_columns_with_an_offset(isa, metric):
     rng = np.random.default_rng(0)

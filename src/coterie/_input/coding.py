@@ -123,12 +123,21 @@ class Coding(Record, kw_only=False):
         for j, (mine, column) in enumerate(zip(self.categories, table.columns, strict=True)):
             if mine is None or self.types[j].ordered:
                 continue  # new levels have no place in an order that was declared
-            new = [v for v in _levels(column, has_markers) if self._known_code(j, v) is None]
+            levels = _levels(column, has_markers)
+            new = [v for v in levels if self._known_code(j, v) is None]
+            if not (self.types[j].category or column.type.category):
+                new = self._without_respellings(j, new, levels)
             if self.kinds[j] == "nominal":
                 categories[j] = sort_objects([*mine, *new])
             elif _natural_order(mine) == mine:
                 categories[j] = _natural_order((*mine, *new)) or mine
         return replace(self, categories=tuple(categories))
+
+    def _without_respellings(self, j: int, new: list[Any], levels: Sequence[Any]) -> list[Any]:
+        """Leaves out a known word in another case, unless `levels` spell it in several ways."""
+        counts = Counter(map(text.folded, levels))
+        known = {word for word in self._codes_by_spelling[j] if len(word) > 1 and counts[word] == 1}
+        return [level for level in new if text.folded(level) not in known]
 
     def _check(self) -> None:
         require(len(self.kinds) == len(self.categories) == len(self.types), "lengths differ")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from .. import _native
 from .._core.types import Flags
 from .._input import BaseMetric, Data, Rows, Sparse
-from .norms import sparse_space
+from .offset_columns import find_offset_columns, sparse_sample, sparse_space
 
 # Against few rows, many short ones are scaled to length 1 as they are packed, with no copy.
 _FEW_ROWS, _MANY_ROWS, _MOST_COLUMNS = 7, 256, 4096
@@ -24,9 +25,7 @@ class Angular(BaseMetric):
         return unit_rows(data.pool, data.rows, self.centers_rows)
 
     def space(self, data: Data) -> _native.Space:
-        unit, is_zero = self.unit_rows(data)
-        if isinstance(unit, Sparse):
-            return sparse_space(data, unit, "cosine")
+        unit, is_zero = unit_rows(data.pool, data.rows, self.centers_rows)
         zero_rows = is_zero if np.count_nonzero(is_zero) else None
         return _native.DenseSpace(data.pool, unit, "cosine", zero_rows)
 
@@ -42,9 +41,23 @@ class Angular(BaseMetric):
 
 
 class Cosine(Angular, keywords=["cosine"]):
+    offset_columns: tuple[int, ...] = ()  # of sparse rows, rising
+
     name = "cosine"
     takes_sparse = True
     center = "direction"
+
+    def fit(self, parts: Sequence[Data]) -> Cosine:
+        if (sample := sparse_sample(parts)) is None:
+            return self
+        return Cosine(offset_columns=find_offset_columns(unit_rows(parts[0].pool, sample)[0], 2))
+
+    def space(self, data: Data) -> _native.Space:
+        if data.sparse is None:
+            return super().space(data)
+        unit, is_zero = unit_rows(data.pool, data.sparse)
+        kernel = "sqeuclidean" if self.offset_columns else "cosine"
+        return sparse_space(data, unit, kernel, self.offset_columns, is_zero)
 
 
 class Correlation(Angular, keywords=["correlation"]):

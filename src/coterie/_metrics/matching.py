@@ -18,7 +18,7 @@ from .._input.columns import COLLECTIONS
 from .._input.floats import Numbers, as_floats, outgrows_floats
 from .._input.table import Table
 from .._input.text import holds_digits
-from .norms import sparse_space
+from .offset_columns import sparse_space
 
 
 class Hamming(BaseMetric, keywords=["hamming"]):

@@ -11,25 +11,21 @@ import numpy as np
 
 from .. import _native
 from .._input import BaseMetric, Data, Sparse
-from .._input.sparse import stack
-
-_SAMPLED_ROWS, _MOST_OFFSET_COLUMNS = 256, 32
+from .offset_columns import find_offset_columns, sparse_sample, sparse_space
 
 
 class Norm(BaseMetric):
     """Its `name` picks the kernel, for dense rows and for sparse ones."""
 
-    offset_columns: tuple[int, ...] = ()  # of sparse rows, rising; see spaces/sparse.h
+    offset_columns: tuple[int, ...] = ()  # of sparse rows, rising
 
     takes_sparse = takes_compact = has_coordinates = ignores_origin = True
 
     def fit(self, parts: Sequence[Data]) -> Norm:
-        sparse = [part.sparse for part in parts if part.sparse is not None]
-        if self.center is None or sum(map(len, sparse)) < _SAMPLED_ROWS:
+        if self.center is None or (sample := sparse_sample(parts)) is None:
             return self
-        sample: Any = stack([rows[:: len(rows) // _SAMPLED_ROWS + 1] for rows in sparse])
         power = 2 if self.center == "mean" else 1
-        return replace(self, offset_columns=_offset_columns(sample, power))
+        return replace(self, offset_columns=find_offset_columns(sample, power))
 
     def space(self, data: Data) -> _native.Space:
         rows, d = data.rows, data.rows.shape[1]
@@ -63,34 +59,6 @@ class Manhattan(Norm, keywords=["manhattan", "cityblock"]):
 
 class Chebyshev(Norm, keywords=["chebyshev"]):
     name = "chebyshev"
-
-
-def _offset_columns(sample: Sparse, power: int) -> tuple[int, ...]:
-    """The columns that many rows have, and that each outweigh all the lighter ones together."""
-    columns, positions, counts = np.unique(sample.columns, return_inverse=True, return_counts=True)
-    sizes = np.abs(sample.values, dtype=float)
-    totals = np.bincount(positions, (sizes / sizes.max(initial=1e-300)) ** power)
-    order = np.argsort(-totals, kind="stable")
-    lighter = np.cumsum(totals[order][::-1])[::-1][1:]
-    heaviest = order[: min(_MOST_OFFSET_COLUMNS, len(lighter))]
-    outweighs = totals[heaviest] > 2 * lighter[: len(heaviest)]
-    chosen = heaviest[: np.flatnonzero(outweighs).max(initial=-1) + 1]
-    return tuple(sorted(columns[chosen[8 * counts[chosen] >= len(sample)]].tolist()))
-
-
-def sparse_space(
-    data: Data, rows: Sparse, kernel: str, offset_columns: Sequence[int] = ()
-) -> _native.Space:
-    if not offset_columns:
-        return _native.SparseSpace(data.pool, rows, kernel, np.empty(len(rows)))
-    is_apart = np.isin(rows.columns, offset_columns)
-    dense = np.zeros((len(offset_columns), len(rows)))
-    places = np.searchsorted(offset_columns, rows.columns[is_apart]), rows.entry_rows()[is_apart]
-    dense[places] = rows.values[is_apart]
-    rest = rows.with_values(np.where(is_apart, 0, rows.values))
-    space = _native.SparseSpace(data.pool, rest, kernel, np.empty(len(rows)))
-    space.set_apart(dense, rows.values)
-    return space
 
 
 def check_range(dtype: Any, d: int, largest: float, smallest: float, squared: bool) -> bool:

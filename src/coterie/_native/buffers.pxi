@@ -1,6 +1,6 @@
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer)
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport strchr, strpbrk
 
 
@@ -58,6 +58,10 @@ cdef inline ptrdiff_t *as_indices(array) except? NULL:
 
 cdef inline uint8_t *as_bytes(array) except? NULL:
     return <uint8_t *>checked_address(array, "?B", 1)
+
+
+cdef inline uint64_t *as_words(array) except? NULL:
+    return <uint64_t *>checked_address(array, "LQ", sizeof(uint64_t))
 
 
 cdef ct_type float_type(array) except *:

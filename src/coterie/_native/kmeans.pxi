@@ -194,9 +194,9 @@ cdef class Sample:
             points = as_points(rows)
         self.pool, self.borrowed = pool, (rows, weights, positions, space)
         self.c = ct_sample_of(pool.c.isa, CENTER_RULES[center], points, &csr if sparse else NULL,
-                              <double *>address(weights), largest, costs)
+                              as_doubles(weights), largest, costs)
         if positions is not None:
-            self.c.rows = ct_rows(<ptrdiff_t *>address(positions), 0, len(positions))
+            self.c.rows = ct_rows(as_indices(positions), 0, len(positions))
 
     def count_distinct(self, ptrdiff_t enough):
         with nogil:
@@ -235,8 +235,8 @@ cdef class Sample:
             kept = &codes.c
         out = empty(self.c.rows.count, "intp")
         cdef const double *values = self.centers_at(centers)
-        cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
-        cdef double *costs = <double *>address(row_costs)
+        cdef ptrdiff_t *labels = as_indices(out)
+        cdef double *costs = as_doubles(row_costs)
         cdef ptrdiff_t k = len(centers)
         with nogil:
             ct_stage(&self.pool.c, self.stage("predicting"), self.c.rows.count)
@@ -246,9 +246,9 @@ cdef class Sample:
 
     def label_by_splits(self, parents, halves):
         out = empty(self.c.rows.count, "intp")
-        cdef ptrdiff_t *labels = <ptrdiff_t *>address(out)
+        cdef ptrdiff_t *labels = as_indices(out)
         cdef ct_splits splits = ct_splits(
-            len(parents), <ptrdiff_t *>address(parents), <double *>address(halves), NULL)
+            len(parents), as_indices(parents), as_doubles(halves), NULL)
         cdef ptrdiff_t s, d = self.c.points.d
         if (*halves.shape, halves.itemsize, parents.itemsize) != (splits.count, 2, d, 8, 8):
             raise ValueError("expected two float64 centres for each split")
@@ -263,9 +263,9 @@ cdef class Sample:
 
     def fuzzy(self, centers, double m, ptrdiff_t max_iter, double tol, memberships):
         labels = empty(self.c.rows.count, "intp")
-        cdef ptrdiff_t *greatest = <ptrdiff_t *>address(labels)
+        cdef ptrdiff_t *greatest = as_indices(labels)
         cdef double *moving = self.centers_at(centers)
-        cdef double *out = <double *>address(memberships)
+        cdef double *out = as_doubles(memberships)
         cdef ptrdiff_t k = len(centers)
         cdef double cost = 0
         cdef ct_outcome outcome
@@ -303,7 +303,7 @@ cdef class Model:
     def __init__(self, Sample sample, ptrdiff_t capacity, double trim=0):
         self.sample, self.row_costs = sample, empty(sample.c.rows.count)
         if not ct_model_init(&self.c, &sample.pool.c, &sample.c, capacity, trim,
-                             <double *>address(self.row_costs)):
+                             as_doubles(self.row_costs)):
             sample.pool.finish()
 
     def __dealloc__(self):
@@ -337,7 +337,7 @@ cdef class Model:
         self.sample.pool.finish()
 
     def start_with_groups(self, labels, ptrdiff_t k):
-        cdef const ptrdiff_t *groups = <ptrdiff_t *>address(labels)
+        cdef const ptrdiff_t *groups = as_indices(labels)
         self.clear_for(k)
         with nogil:
             ct_seed_groups(&self.c, k, groups)
@@ -349,8 +349,8 @@ cdef class Model:
         parents, halves, costs = empty(k - 1, "intp"), empty((k - 1, 2, self.c.d)), empty(k - 1)
         context = self.sample.pool, priority
         cdef ct_random random = ct_random(bits)
-        cdef ct_splits splits = ct_splits(k - 1, <ptrdiff_t *>address(parents),
-                                          <double *>address(halves), <double *>address(costs))
+        cdef ct_splits splits = ct_splits(k - 1, as_indices(parents),
+                                          as_doubles(halves), as_doubles(costs))
         cdef ct_bisecting_options options = ct_bisecting_options(
             n_trials, max_iter, NULL, <void *>context)
         if priority is not None:
@@ -454,7 +454,7 @@ cdef class Model:
 
     def labels(self):
         out = empty(self.c.n, "intp")
-        ct_read_labels(&self.c, <ptrdiff_t *>address(out))
+        ct_read_labels(&self.c, as_indices(out))
         return out
 
     def centers(self):
@@ -466,7 +466,7 @@ cdef class Model:
     def weights(self):
         """k x 2: the high part of each cluster's weight, and the low one."""
         out = empty((self.c.k, 2))
-        cdef ct_wide_sum *weights = <ct_wide_sum *>address(out)
+        cdef ct_wide_sum *weights = <ct_wide_sum *>as_doubles(out)
         cdef ptrdiff_t j
         for j in range(self.c.k):
             weights[j] = self.c.clusters[j].weight

@@ -85,6 +85,7 @@ cdef extern from "spaces/sparse.h" nogil:
     ctypedef struct ct_sparse:
         ct_space space
         ct_offset_columns apart
+        const uint8_t *is_zero
 
     void ct_sparse_init(ct_pool *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
     void ct_sparse_unit_rows(ct_pool *, const ct_csr *, void *, uint8_t *)
@@ -198,8 +199,8 @@ cdef dict SPARSE_METRICS = {
 cdef ct_csr as_csr(rows) except *:
     """Of a `Sparse` that the caller keeps alive."""
     n, d = rows.shape
-    return ct_csr(address(rows.values), <ptrdiff_t *>address(rows.columns),
-                  <ptrdiff_t *>address(rows.starts), n, d, float_type(rows.values))
+    return ct_csr(address(rows.values), as_indices(rows.columns),
+                  as_indices(rows.starts), n, d, float_type(rows.values))
 
 
 cdef class Space:
@@ -225,7 +226,7 @@ cdef class DenseSpace(Space):
     def __init__(self, ThreadPool pool, points, str metric, is_zero=None, bint extreme=False):
         self.borrowed = points, is_zero
         ct_dense_init(&self.dense, pool.c.isa, as_points(points), DENSE_METRICS[metric],
-                      <uint8_t *>address(is_zero), extreme)
+                      as_bytes(is_zero), extreme)
         self.c = &self.dense.space
 
 
@@ -255,7 +256,7 @@ cdef class DirectionSpace(Space):
     def __init__(self, ThreadPool pool, points, bint center):
         self.borrowed = points, empty(len(points), bool)
         ct_directions_init(&self.directions, pool.c.isa, as_points(points), center,
-                           <uint8_t *>address(self.borrowed[1]))
+                           as_bytes(self.borrowed[1]))
         self.c = &self.directions.dense.space
 
 
@@ -266,15 +267,16 @@ cdef class SparseSpace(Space):
         self.borrowed = rows, sizes
         cdef ct_csr csr = as_csr(rows)
         cdef ct_sparse_metric known = SPARSE_METRICS[metric]
-        cdef double *scratch = <double *>address(sizes)
+        cdef double *scratch = as_doubles(sizes)
         with nogil:
             ct_sparse_init(&pool.c, &self.sparse, csr, known, scratch)
         self.c = &self.sparse.space
         pool.finish()
 
-    def set_apart(self, columns, all_values):
+    def set_apart(self, columns, all_values, is_zero):
         """`columns` are dense, a row each. They are 0 in this space, and not in `all_values`."""
-        self.borrowed = self.borrowed, columns, all_values
+        self.borrowed = self.borrowed, columns, all_values, is_zero
+        self.sparse.is_zero = as_bytes(is_zero)
         self.sparse.apart = ct_offset_columns(
             as_doubles(columns), len(columns), address(all_values))
 
@@ -288,8 +290,8 @@ cdef class BitSpace(Space):
         cdef ptrdiff_t n, d
         n, d = flags.shape
         self.borrowed = empty((n, (d + 63) // 64), "uint64")
-        cdef const uint8_t *values = <uint8_t *>address(flags)
-        cdef uint64_t *words = <uint64_t *>address(self.borrowed)
+        cdef const uint8_t *values = as_bytes(flags)
+        cdef uint64_t *words = as_words(self.borrowed)
         with nogil:
             ct_pack_flags(&pool.c, values, n, d, words)
         pool.finish()
@@ -306,7 +308,7 @@ cdef class PackedBitSpace(Space):
     def __init__(self, ThreadPool pool, words, ptrdiff_t n_bits):
         self.borrowed = words
         n, n_words = words.shape
-        cdef const uint64_t *values = <uint64_t *>checked_address(words, "LQ", 8)
+        cdef const uint64_t *values = as_words(words)
         ct_bits_init(&self.bits, pool.c.isa, ct_bit_rows(values, n, n_words, n_bits), CT_FLOAT64)
         self.c = &self.bits.space
 
@@ -362,7 +364,7 @@ cdef class MixedSpace(PartialSpace):
             raise ValueError("expected a kind and a weight for each column")
         self.borrowed, self.pool, self.complaint = (rows, kinds, weights), pool, complaint
         cdef ct_mixture mixture = ct_mixture(
-            CT_GOWER if gower else CT_HUANG, <uint8_t *>address(kinds), <double *>address(weights))
+            CT_GOWER if gower else CT_HUANG, as_bytes(kinds), as_doubles(weights))
         ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), mixture, holes)
         if complaint is not None:
             self.mixed.undefined, self.mixed.context = complain, <void *>self
@@ -453,7 +455,7 @@ def survey(ThreadPool pool, values):
 def unit_rows(ThreadPool pool, values, bint center, out, is_zero):
     cdef ct_points points = as_points(values)
     cdef void *rows = address(out)
-    cdef uint8_t *flags = <uint8_t *>address(is_zero)
+    cdef uint8_t *flags = as_bytes(is_zero)
     with nogil:
         ct_unit_rows(&pool.c, &points, center, rows, flags)
     pool.finish()
@@ -473,7 +475,7 @@ def whiten(ThreadPool pool, values, matrix, out):
 def sparse_unit_rows(ThreadPool pool, rows, out, is_zero):
     cdef ct_csr csr = as_csr(rows)
     cdef void *values = address(out)
-    cdef uint8_t *flags = <uint8_t *>address(is_zero)
+    cdef uint8_t *flags = as_bytes(is_zero)
     with nogil:
         ct_sparse_unit_rows(&pool.c, &csr, values, flags)
     pool.finish()

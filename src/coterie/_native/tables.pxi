@@ -69,7 +69,7 @@ def rescale(ThreadPool pool, values, fine, steps, out):
 
 def hash_rows(ThreadPool pool, values, out):
     cdef ct_points points = as_points(values)
-    cdef uint64_t *hashes = <uint64_t *>checked_address(out, "LQ", sizeof(uint64_t))
+    cdef uint64_t *hashes = as_words(out)
     with nogil:
         ct_hash_rows(&pool.c, &points, hashes)
     pool.finish()

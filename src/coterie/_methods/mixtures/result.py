@@ -14,6 +14,7 @@ from ..._core.machine import new_array, require_memory
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Indices, Seed
 from ..._input import Schema
+from ..._metrics import MixtureCells
 from ..._plot.outlines import draw_ellipse
 from ..._plot.plane import Plane
 from ..._storage import require
@@ -217,7 +218,7 @@ class MixtureResult(Clustering):
         super()._check()
         columns, coding = self._model.columns, self._reading.coding
         require(self._model.k == self.n_clusters, "it has another number of components")
-        require(self._reading.metric.name == "mixture" and coding, "its columns have no kinds")
+        require(isinstance(self._reading.metric, MixtureCells), "its metric is not a mixture's")
         assert coding is not None
         counts = [len(levels) for levels in coding.categories if levels is not None]
         require(
