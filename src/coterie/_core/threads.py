@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+import threading
+from collections.abc import Callable, Generator, Iterable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from .._native import ThreadPool, thread_variables
 from .checks import import_extra, whole_number
@@ -13,6 +14,10 @@ MOST_THREADS = 256
 
 # The limits set through threadpoolctl, by the thread that set each: (a serial number, the count).
 limits: dict[int, tuple[int, int]] = {}
+_worker = threading.local()  # has `stop` in the threads of `map_on_threads`
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 class Progress(NamedTuple):
@@ -63,8 +68,33 @@ def engine_info() -> EngineInfo:
 
 
 def make_pool(threads: int | None, progress: ProgressOption) -> ThreadPool:
+    if (stop := vars(_worker).get("stop")) is not None:
+        return ThreadPool(1, stop)
     size = default_threads() if threads is None else whole_number("threads", threads, 1)
     return ThreadPool(min(size, MOST_THREADS), None if progress is None else _reporter(progress))
+
+
+def map_on_threads(
+    task: Callable[[Item], Answer], items: Iterable[Item], threads: int
+) -> Generator[Answer, None, None]:
+    """`map` on several threads. coterie's calls within a task use one thread each.
+
+    Closing the iterator, or an error in it, stops those calls at their next report of progress.
+    """
+    from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+    is_over = threading.Event()
+
+    def stop(*progress: object) -> None:
+        if is_over.is_set():
+            raise CancelledError
+
+    executor = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "stop", stop))
+    try:
+        yield from executor.map(task, items)
+    finally:
+        is_over.set()
+        executor.shutdown(wait=False, cancel_futures=True)
 
 
 def default_threads() -> int:
