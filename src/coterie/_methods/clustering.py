@@ -46,6 +46,8 @@ class Clustering(Result):
         The rows' names.
     schema : Schema or None
         The metric, columns and scaling of the fit.
+    reason : str or None
+        From `cluster`: what it tried, why it chose this, and in the last line the call to repeat.
     """
 
     labels: Annotated[Indices, "n"]
@@ -53,6 +55,7 @@ class Clustering(Result):
     dropped: Annotated[Flags, "n"]
     names: Annotated[NDArray[Any] | None, "n"]
     schema: Schema | None
+    reason: str | None = None
     _row_keys: RowKeys | None = None
 
     @property
@@ -212,6 +215,11 @@ class Clustering(Result):
         apart = {"noise": np.count_nonzero(self.labels < 0) - dropped, "dropped": dropped}
         counts = [count(len(self.labels), "row"), count(self.n_clusters, "cluster")]
         return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
+
+    def _shown(self) -> tuple[str, dict[str, object], dict[str, Any], str]:
+        title, facts, table, note = super()._shown()
+        facts.pop("reason", None)
+        return title, facts, table, "\n".join(filter(None, [note, self.reason]))
 
     def _cluster_columns(self) -> dict[str, Any]:
         return {"size": self.sizes}

@@ -84,7 +84,7 @@ class HDBSCANResult(ClusteringWithNoise):
             *(old if new is UNCHANGED else new for old, new in zip(own, given, strict=True))
         )
         fields = _select(self._hierarchy(), self.dropped, size, rule)
-        return replace(self, **fields)
+        return replace(self, **fields, reason=None)
 
     def plot_condensed(self, *, ax: Axes | None = None) -> Axes:
         """Draw the condensed tree, with the selected clusters in their colours.
