@@ -31,6 +31,15 @@ class EqualSizes(Method):
         return super().__call__(X, max_size=n // self.keywords["k"] + 1, **options)
 
 
+class Resampled(Method):
+    """The keywords that say how X is read are for the fit."""
+
+    def __call__(self, X, **options):
+        reading = {name: options.pop(name) for name in {"scale", "names"} & options.keys()}
+        fit = functools.partial(ct.kmeans, k=4, refine=False, seed=0, **reading)
+        return super().__call__(X, **{"fit": fit} | options)
+
+
 CLUSTERINGS = {
     "kmeans": Method(ct.kmeans, k=4, seed=0),
     "trimmed": Method(ct.kmeans, k=4, trim=0.1, init="random", seed=0),
@@ -70,6 +79,8 @@ METHODS = {
     "dbcv": Method(ct.dbcv),
     "hopkins": Method(ct.hopkins, seed=0),
     "choose_k": Method(ct.choose_k, ks=range(1, 7), seed=0),
+    "cluster": Method(ct.cluster, seed=0),
+    "stability": Resampled(ct.stability, n_resamples=4, seed=0),
 }
 
 
@@ -84,7 +95,7 @@ def each(methods=METHODS, taking=None):
     return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
 
 
-LABELLING = {"schema", "names", "_row_keys", "_reading"}
+LABELLING = {"schema", "names", "_row_keys", "_reading", "reason"}
 
 
 def numbers(result):

@@ -1,5 +1,6 @@
 """A small result of each type. Running this file writes them to stored/format-N, once a format."""
 
+import functools
 import pickle
 from pathlib import Path
 
@@ -29,6 +30,8 @@ DISTANCES = np.abs(np.subtract.outer(*[[0.0, 1, 2, 9, 10]] * 2))
 READ = {"scale": "zscore", "missing": "drop"}
 LABELS = [0, 0, 0, 0, 1, 1, 1, 1, 2, 0]
 
+two_means = functools.partial(ct.kmeans, k=2, seed=0, **READ)
+
 # Each: the input, and the call.
 EXAMPLES = {
     "kmeans": (NUMBERS, lambda X: ct.kmeans(X, 2, trim=0.12, seed=0, **READ)),
@@ -57,6 +60,8 @@ EXAMPLES = {
     "evaluation": (NUMBERS, lambda X: ct.evaluate(X, LABELS, **READ)),
     "comparison": (TABLE, lambda X: ct.compare(LABELS, X["size"])),
     "tree-comparison": (TABLE, lambda X: ct.compare(ct.divisive(X, metric="gower"), LABELS)),
+    "stability": (NUMBERS, lambda X: ct.stability(X, two_means, n_resamples=3, seed=0)),
+    "reasoned": (TABLE, lambda X: ct.cluster(X, 2, seed=0)),
     "choice": (NUMBERS, lambda X: ct.choose_k(X, range(1, 4), seed=0, **READ)),
 }
 

@@ -7,6 +7,7 @@ from . import _metrics as _metrics
 from ._core import docs as _docs
 from ._core.threads import Progress as Progress, engine_info as engine_info
 from ._evaluation.choose_k import Choice as Choice, choose_k as choose_k
+from ._evaluation.cluster import cluster as cluster
 from ._evaluation.compare import (
     Comparison as Comparison,
     TreeComparison as TreeComparison,
@@ -16,6 +17,7 @@ from ._evaluation.dbcv import dbcv as dbcv
 from ._evaluation.evaluate import Evaluation as Evaluation, evaluate as evaluate
 from ._evaluation.hopkins import hopkins as hopkins
 from ._evaluation.silhouette import Silhouette as Silhouette, silhouette as silhouette
+from ._evaluation.stability import Stability as Stability, stability as stability
 from ._methods.clustering import Clustering as Clustering
 from ._methods.density.dbscan import DBSCANResult as DBSCANResult, dbscan as dbscan
 from ._methods.density.hdbscan import HDBSCANResult as HDBSCANResult, hdbscan as hdbscan

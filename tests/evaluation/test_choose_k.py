@@ -110,7 +110,7 @@ def test_distances_are_shared_by_all_the_values_of_k():
     X = blobs(30, 2, 3)
     tree = ct.Tree(ct.agglomerative(X))
     ct.choose_k(X, method=tree, metric=lambda x, y: calls.append(1) or abs(x - y).sum())
-    assert len(calls) <= 30 * 30
+    assert len(calls) <= 2 * 30 * 30  # once for the silhouettes, and once for the gaps
 
 
 def test_a_sample():
@@ -124,7 +124,7 @@ def test_a_sample():
 def test_the_elbow_stays_as_more_are_tried(last):
     choice = ct.choose_k(SIX_GROUPS, range(1, last + 1), seed=0)
     assert choice.elbow == choice.best == next(iter(choice.candidates)) == 6
-    assert "agree on k = 6" in repr(choice)
+    assert choice.recommended == 6
 
 
 @needs_shared
@@ -132,14 +132,15 @@ def test_the_elbow_stays_as_more_are_tried(last):
 def test_the_elbow_of_the_benchmarks(name, k):
     X = table(f"benchmarks/{name}.csv")[["x", "y"]]
     choice = ct.choose_k(X, range(1, 41), seed=0)
-    assert choice.elbow == choice.best == k
+    assert choice.recommended == choice.elbow == choice.best == k
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 10])
 @pytest.mark.parametrize("draw", ["random", "standard_normal"])
 def test_no_elbow_without_structure(draw, d):
     X = getattr(np.random.default_rng(d), draw)((600, d))
-    assert ct.choose_k(X, range(1, 19), seed=0).elbow is None
+    choice = ct.choose_k(X, range(1, 19), seed=0)
+    assert (choice.elbow, choice.recommended) == (None, 1)
 
 
 def test_the_penguins_have_only_candidates():
@@ -156,10 +157,11 @@ def test_a_disagreement_is_shown():
     choice = type(choice)(**vars(choice) | {"elbow": 4})
     assert "disagree" in repr(choice)
     ax = choice.plot()
-    assert [text.get_text() for text in ax.get_legend().texts] == [
+    assert [text.get_text() for text in ax.texts][:2] == [
         "cost: elbow at k = 4",
-        "mean silhouette: peak at k = 2",
+        "silhouette: peak at k = 2",
     ]
+    assert ax.get_title() == "Recommended: k = 4"
     plt.close(ax.figure)
 
 

@@ -41,6 +41,8 @@ def unit_free(result):
         return [result.distances / result.knee]
     if isinstance(result, ct.Neighbors | ct.Pairs):
         return [result.distances / result.distances.max()]
+    if getattr(result, "reason", None):  # methods that tie number the same clusters differently
+        return [pd.factorize(result.labels)[0]]
     if hasattr(result, "labels"):
         return [getattr(result, "widths", result.labels)]
     return [result / result.max() if np.ndim(result) else result]
@@ -213,7 +215,7 @@ def test_a_bad_value_is_named(method):
     frame.loc[17, "b"] = np.inf
     with pytest.raises(ValueError, match="column 'b', row 17"):
         method(frame)
-    if method.func not in (ct.kprototypes, ct.mixture):
+    if method.func not in (ct.kprototypes, ct.mixture, ct.cluster):
         with pytest.raises(ValueError, match=r"column 'b', row 17.*missing="):
             method(frame.replace(np.inf, np.nan))
         with pytest.raises(ValueError, match="column 'b' holds text, such as 'x'"):

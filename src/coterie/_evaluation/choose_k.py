@@ -13,7 +13,7 @@ import numpy as np
 
 from .._core.checks import whole_number
 from .._core.result import Result
-from .._core.types import Doubles, Indices
+from .._core.types import Doubles, Flags, Indices
 from .._input import Data, prepare
 from .._methods.hierarchy import Tree, agglomerative, divisive
 from .._methods.kmeans import kmeans
@@ -21,12 +21,14 @@ from .._methods.kprototypes import kprototypes
 from .._methods.medoids import kmedoids
 from .._methods.mixtures import MixtureResult, mixture
 from .._metrics import MixtureCells, PrototypeDistance, Prototypes
-from .._plot.scores import draw_choice
-from . import knee
+from .._plot.choice import Criterion, draw_choice
+from . import gap, knee
+from .coordinates import coordinates, draw_rows
 from .nearness import Nearness, measure
 from .partition import Partition, check_masses, labels_of_rows, prepare_like
 from .prototypes import check_squares, sum_of_squares
 from .silhouette import sample_rows
+from .valleys import are_separated, groups_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,10 +37,12 @@ _READING = ("metric", "scale", "missing", "sample_weight", "names", "threads", "
 
 
 class Choice(Result):
-    """The cost and the silhouette of each k. ``result[k]`` is that clustering.
+    """How good each k is by several criteria, and which to take. ``result[k]`` is that clustering.
 
     Attributes
     ----------
+    recommended : int
+        The k to take, which is 1 where none of `ks` gives distinct clusters.
     ks : ndarray of int
         Rising.
     costs, silhouettes : ndarray
@@ -52,6 +56,11 @@ class Choice(Result):
         What the method gave for each of `ks`.
     bics : ndarray or None
         For mixtures, the BIC of each fit. Lower is better.
+    gaps, gap_errors : ndarray
+        The gap statistic, and its standard error: how much tighter the clusters are, as a
+        logarithm, than those of uniform rows.
+    separated : ndarray of bool
+        Whether the rows thin out, by more than chance, between each cluster and its nearest two.
     """
 
     ks: Annotated[Indices, "fits"]
@@ -61,6 +70,16 @@ class Choice(Result):
     elbow: int | None
     clusterings: tuple[Any, ...]
     bics: Annotated[Doubles | None, "fits"] = None
+    # None in a result that 0.2.0 stored:
+    gaps: Annotated[Doubles | None, "fits"] = None
+    gap_errors: Annotated[Doubles | None, "fits"] = None
+    separated: Annotated[Flags | None, "fits"] = None
+    recommended: int | None = None
+
+    @property
+    def best_gap(self) -> int | None:
+        """The k of the highest gap; None if there is none."""
+        return self._highest(self.gaps)
 
     @property
     def best_bic(self) -> int | None:
@@ -70,8 +89,12 @@ class Choice(Result):
     @property
     def best(self) -> int | None:
         """The k of the highest silhouette; None if there is none."""
-        is_undefined = np.isnan(self.silhouettes).all()
-        return None if is_undefined else int(self.ks[np.nanargmax(self.silhouettes)])
+        return self._highest(self.silhouettes)
+
+    def _highest(self, values: Doubles | None) -> int | None:
+        if values is None or np.isnan(values).all():
+            return None
+        return int(self.ks[np.nanargmax(values)])
 
     @property
     def candidates(self) -> dict[int, float]:
@@ -88,41 +111,64 @@ class Choice(Result):
         return iter(self.ks.tolist())
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Draw the cost and the silhouette, and ring the elbow and the peak. Returns the axes.
+        """Draw each criterion against k, and ring the k that it suggests. Returns the axes.
 
         For mixtures, BIC takes the place of the cost.
         """
-        cost = self.costs, "cost", self.elbow, "elbow"
+        return draw_choice(ax, self.ks, self._criteria(), self.recommended)
+
+    def _criteria(self) -> list[Criterion]:
+        cost = Criterion("cost", self.costs, self.elbow, "elbow")
         if self.bics is not None:
-            cost = self.bics, "BIC", self.best_bic, "lowest"
-        return draw_choice(ax, self.ks, cost, (self.silhouettes, self.best))
+            cost = Criterion("BIC", self.bics, self.best_bic, "lowest")
+        width = Criterion("silhouette", self.silhouettes, self.best, "peak")
+        if self.gaps is None:
+            return [cost, width]
+        return [cost, width, Criterion("gap", self.gaps, self.best_gap, "peak")]
 
     def _extent(self) -> list[str]:
         return [f"k from {self.ks[0]} to {self.ks[-1]}"]
 
     def _facts(self) -> dict[str, object]:
-        return {"elbow": self.elbow, "best": self.best}
+        return {"recommended": self.recommended, "elbow": self.elbow, "best": self.best}
 
     def _table(self) -> dict[str, Any]:
-        return {
+        criteria = self._criteria()
+        columns = {
             "k": self.ks,
             "cost": self.costs,
             "bend": self.strengths,
             "silhouette": self.silhouettes,
-            **({} if self.bics is None else {"BIC": self.bics}),
+            "BIC": self.bics,
+            "gap": None if self.gaps is None else self.gaps.round(2),
+            "separated": None if self.separated is None else np.where(self.separated, "yes", "no"),
+            "best by": [", ".join(c.name for c in criteria if c.k == k) or "-" for k in self.ks],
         }
+        return {name: values for name, values in columns.items() if values is not None}
 
     def _note(self) -> str:
-        if self.bics is not None:
-            return f"BIC is lowest at k = {self.best_bic}."
-        if self.elbow is None:
+        criteria, k = self._criteria(), self.recommended
+        lines = []
+        if self.elbow is None and self.bics is None:
             bends = ", ".join(f"{k} ({strength:.1f})" for k, strength in self.candidates.items())
-            return "The cost has no clear elbow" + (
-                f"; it bends most at k = {bends}." if bends else "."
+            lines.append(
+                "The cost has no clear elbow"
+                + f"; it bends most at k = {bends}" * bool(bends)
+                + "."
             )
-        if self.elbow == self.best:
-            return f"The elbow and the silhouette agree on k = {self.best}."
-        return f"They disagree: the elbow is at k = {self.elbow}, the best width at {self.best}."
+        if k == 1:
+            lines.append("No k gives clusters that are more distinct than chance would make them.")
+        elif k is not None:
+            votes = sum(c.k == k for c in criteria)
+            verdict = (
+                "All the criteria agree on"
+                if votes == len(criteria)
+                else "The criteria disagree. Of the values that give distinct clusters, the best is"
+            )
+            lines.append(f"{verdict} k = {k}.")
+        if k == self.ks[-1] > 1:
+            lines.append("It is the highest k that was tried, so try higher ones too.")
+        return "\n".join(lines)
 
 
 def choose_k(
@@ -133,7 +179,7 @@ def choose_k(
     sample_size: int | None = None,
     **options: Any,
 ) -> Choice:
-    """Cluster with each k, and find the elbow of the cost and the peak of the silhouette.
+    """Cluster with each k, judge each by several criteria, and recommend one.
 
     Parameters
     ----------
@@ -160,13 +206,19 @@ def choose_k(
     Euclidean, the sum over clusters of their pairs' distances over their size. X is prepared once,
     and one pass over the pairs, O(n²d), serves the silhouettes of all the values of k.
 
+    The gap is that of Tibshirani, Walther and Hastie (2001), "Estimating the number of clusters in
+    a data set via the gap statistic". It is measured on at most 5,000 rows, against k-means on
+    uniform rows in a box along their principal axes. The recommended k has the highest gap (for
+    mixtures, the lowest BIC) of those that are `separated` or at the elbow, and whose gap exceeds
+    that of one cluster by a standard error.
+
     Examples
     --------
     >>> import coterie as ct
     >>> X = [[group + step] for group in (0, 10, 20) for step in (-1, 0, 1)]
     >>> choice = ct.choose_k(X, range(1, 6), seed=0)
-    >>> choice.elbow, choice.best
-    (3, 3)
+    >>> choice.recommended, choice.elbow, choice.best
+    (3, 3, 3)
     >>> choice[3].sizes
     array([3, 3, 3])
     """
@@ -189,15 +241,36 @@ def choose_k(
         for i, nearness in zip(wanted, found, strict=True):
             silhouettes[i], spread = _summarise(partitions[i], rows, nearness)
             costs[i] = spread if np.isnan(costs[i]) else costs[i]
+    elbow = knee.elbow(np.array(tried), costs, data.n)
+    bics = np.array([fit.bic for fit in fits]) if isinstance(fits[0], MixtureResult) else None
     return Choice(
         ks=np.array(tried),
         costs=costs,
         silhouettes=silhouettes,
         strengths=knee.strengths(np.array(tried), costs, data.n),
-        elbow=knee.elbow(np.array(tried), costs, data.n),
+        elbow=elbow,
         clusterings=tuple(fits),
-        bics=np.array([fit.bic for fit in fits]) if isinstance(fits[0], MixtureResult) else None,
+        bics=bics,
+        **_recommend(data, tried, partitions, elbow, bics),
     )
+
+
+def _recommend(
+    data: Data, ks: list[int], partitions: list[Partition], elbow: int | None, bics: Doubles | None
+) -> dict[str, Any]:
+    """The gap alone finds clusters in skewed or uniform noise, so they must also be distinct."""
+    random = np.random.default_rng(0)  # the same fits then give the same answer
+    rows = draw_rows(data, gap.MOST_ROWS, random)
+    points, smoothed = coordinates(data, rows, random)
+    labelings = [partition.labels[rows] for partition in partitions]
+    as_one = np.zeros(len(rows), np.intp)
+    gaps, errors = gap.gap_statistic(data.pool, points, [1, *ks], [as_one, *labelings], random)
+    gap_of_one, gaps, errors = gaps[0], gaps[1:], errors[1:]
+    separated = np.array([are_separated(groups_of(smoothed, labels)) for labels in labelings])
+    is_sound = (separated | (np.array(ks) == elbow)) & (gaps - errors > gap_of_one)
+    merits = np.where(is_sound, gaps if bics is None else -bics, -np.inf)
+    recommended = ks[merits.argmax()] if is_sound.any() else 1
+    return {"gaps": gaps, "gap_errors": errors, "separated": separated, "recommended": recommended}
 
 
 def _read_ks(ks: Iterable[int]) -> list[int]:

@@ -79,38 +79,6 @@ def draw_table(
     return ax
 
 
-def draw_choice(
-    ax: Axes | None,
-    ks: Indices,
-    cost: tuple[Doubles, str, int | None, str],
-    silhouette: tuple[Doubles, int | None],
-) -> Axes:
-    """Each curve comes with the k that it suggests, and the cost with a word for each."""
-    costs, (silhouettes, best) = cost[0], silhouette
-    ax = axes(ax)
-    twin: Any = ax.twinx()
-    twin.spines["top"].set_visible(False)
-    curves = (
-        (ax, *cost, "o-", color(0)),
-        (twin, silhouettes, "mean silhouette", best, "peak", "s--", color(3)),
-    )
-    lines: list[Any] = []
-    labels = []
-    for side, values, name, k, verdict, style, ink in curves:
-        lines += side.plot(ks, values, style, color=ink, markersize=4, label=name)
-        side.set_ylabel(name, color=ink)
-        labels.append(f"{name}: no {verdict}" if k is None else f"{name}: {verdict} at k = {k}")
-        if k is not None:
-            side.plot(k, values[ks == k], style[0], color=ink, markersize=13, fillstyle="none")
-    positive = costs[costs > 0]
-    if len(positive) == len(ks) and positive.max() > 30 * positive.min():
-        ax.set_yscale("log")  # a late knee would be lost at the foot of the curve
-    ax.locator_params(axis="x", integer=True, nbins=16)
-    ax.set_xlabel("number of clusters, k")
-    ax.legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
-    return ax
-
-
 def _turn_long_names(ax: Axes) -> None:
     names = [label.get_text() for label in ax.get_xticklabels()]
     ax.tick_params(axis="x", labelrotation=90 * (len(names) * max(map(len, names)) > 45))

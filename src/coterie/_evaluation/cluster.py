@@ -1,0 +1,300 @@
+"""Clustering without naming a method. docs/cluster.md prints the rule."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import textwrap
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._core.checks import seed_bits, whole_number, without_warnings
+from .._core.display import count
+from .._core.threads import ProgressOption
+from .._core.types import Missing, Scale, Seed
+from .._input import Data, Metric
+from .._methods.clustering import Clustering
+from .._methods.density.hdbscan import hdbscan
+from .._methods.density.lumbermark import lumbermark
+from .._methods.graph.nodes import nodes_from_neighbors, usual_n_neighbors
+from .._methods.graph.spectral import SHARPNESS, fit_spectral, spectral
+from .._methods.kmeans import kmeans
+from .._methods.medoids import kmedoids
+from .._methods.mixtures import MixtureResult, mixture
+from .._methods.neighbors import nearest
+from .._metrics import Euclidean
+from .compare import compare
+from .coordinates import as_data, coordinates, draw_rows
+from .links import Links
+from .peaks import find_peaks
+from .reading import SAMPLE_SIZE, Reading, read
+
+_FEWEST_ROWS = 10
+_NEIGHBORS = 15
+_WIDEST_MIXTURE = 32  # columns
+_SMALLEST_ISLAND = 30  # rows
+_MOST_CLASSES = 20
+_MOST_DROPPED = 0.2  # of the rows, for a method that takes no gaps
+_MANY_ROWS = 100_000
+_SAME = 0.9  # adjusted Rand index
+_CLEAR = 2  # times less leak
+
+
+class Plan(NamedTuple):
+    """A call to make, and why."""
+
+    method: Callable[..., Clustering]
+    k: int | None
+    why: str
+    options: dict[str, Any] = {}  # noqa: RUF012 (it is never changed)
+
+
+def cluster(
+    X: Any,
+    k: int | None = None,
+    *,
+    metric: Metric = None,
+    scale: Scale | Literal["auto"] = "auto",
+    missing: Missing = "raise",
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Any:
+    """Cluster a table by the method that suits it, and say why.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        Numbers, times, categories or embeddings, with or without missing values.
+    k : int, optional
+        The number of clusters. By default it is found from the data, which takes at least 10 rows.
+        It is 1 where the rows do not fall into groups.
+    metric : str, metric object or function, optional
+        By default cosine for sparse rows and embeddings, and otherwise Euclidean.
+    scale : {"auto", "zscore", "range", "robust"} or None
+        "auto" standardises the columns if their spreads differ widely and no metric is given.
+    missing : {"raise", "drop"}
+        Unless a metric is given or this is "drop", incomplete rows take part wherever they can.
+
+    Returns
+    -------
+    Clustering
+        The chosen method's own result. Its ``reason`` says what was tried and why this won, and
+        ends with the call that repeats it.
+
+    Notes
+    -----
+    Clusters are counted by the valleys of density between them, and bent ones are left to
+    `hdbscan`. Then `mixture`, `kmeans`, `lumbermark` and `spectral` are tried, and the one that
+    keeps near neighbours together best wins. Categories go to `mixture`. The manual has the whole
+    rule. The choice looks at no more than 10,000 random rows; the chosen method then fits them all,
+    in linear memory.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).normal(size=(300, 2))
+    >>> ct.cluster(noise, seed=0).n_clusters
+    1
+    >>> result = ct.cluster(noise + np.repeat([[0, 0], [9, 0], [0, 9]], 100, axis=0), seed=0)
+    >>> result.sizes
+    array([100, 100, 100])
+    >>> result.reason.splitlines()[-1]
+    "ct.mixture(X, 3, covariance='spherical', seed=0)"
+    """
+    k, bits = None if k is None else whole_number("k", k, 1), seed_bits(seed)
+    seed = int(seed) if isinstance(seed, int | np.integer) else bits % 10**6
+    common = {"missing": missing, "names": names, "threads": threads, "progress": progress}
+    with without_warnings():  # the last fit gives those that matter
+        reading = read(X, metric, scale, np.random.default_rng(seed), **common)
+        plan = _plan(reading, k, seed, threads)
+    options = reading.options | {"missing": missing} | plan.options
+    if plan.method is mixture:
+        options.pop("metric", None)
+    if plan.method not in (hdbscan, lumbermark):
+        options["seed"] = seed
+    given = [] if plan.k is None else [plan.k]
+    result = plan.method(X, *given, **common | options)
+    sampled = f"The choice was made on {SAMPLE_SIZE:,} random rows." * (reading.n > SAMPLE_SIZE)
+    text = " ".join(filter(None, [reading.account, plan.why, sampled]))
+    call = _spell(plan.method, given, options, names)
+    vars(result)["reason"] = f"{textwrap.fill(text + ' To repeat it:', 88)}\n{call}"
+    return result
+
+
+def _spell(method: Any, given: list[int], options: dict[str, Any], names: Any) -> str:
+    words = ["X", *map(str, given)]
+    for name, value in options.items():
+        if callable(value):
+            words.append(f"{name}={getattr(value, '__name__', name)}")
+        elif (name, value) != ("missing", "raise"):
+            words.append(f"{name}={'' if isinstance(value, str | int) else 'ct.'}{value!r}")
+    if isinstance(names, str | int | np.integer):
+        words.append(f"names={names if isinstance(names, str) else int(names)!r}")
+    return f"ct.{method.__name__}({', '.join(words)})"
+
+
+def _plan(reading: Reading, k: int | None, seed: int, threads: int | None) -> Plan:
+    found = ""
+    if k is None:
+        if reading.n < _FEWEST_ROWS:
+            raise ValueError(
+                f"X has {count(reading.n, 'row')}, too few to tell how many clusters there are; "
+                f"pass k, or at least {_FEWEST_ROWS} rows"
+            )
+        if isinstance(counted := _count(reading, seed, threads), Plan):
+            return counted
+        k, found = counted
+    plan = _choose(reading, k, seed)
+    return plan._replace(why=f"{found} {plan.why}".strip())
+
+
+# How many clusters.
+
+
+def _count(reading: Reading, seed: int, threads: int | None) -> tuple[int, str] | Plan:
+    """The number of clusters and the evidence for it; or HDBSCAN, which finds its own."""
+    k, random = 1, np.random.default_rng(seed)
+    if (sample := reading.sample) is not None:
+        points = coordinates(sample, draw_rows(sample, SAMPLE_SIZE, random), random).smoothed
+        k, are_bent = find_peaks(sample.pool, points, seed)
+        if reading.categories is None and reading.incomplete <= _MOST_DROPPED:
+            # A valley that winds, as between two spirals, is on no straight line.
+            could_wind = k == 1 and points.shape[1] > 1
+            if are_bent or (could_wind and _has_islands(as_data(sample.pool, points))):
+                why = (
+                    "The rows lie along bent shapes, which no centre describes, so hdbscan "
+                    "followed their density. It labels the rows between the clusters -1."
+                )
+                return _without_gaps(Plan(hdbscan, None, why), reading)
+    if reading.categories is not None:
+        classes = _count_classes(reading.categories, seed, threads)
+        if classes > k:
+            return classes, f"The categories go together in {classes} distinct patterns."
+    if k > 1:
+        return k, f"The rows fall into {k} groups with valleys of low density between them."
+    lacks = ["the density has no valley deeper than chance would give"] * (sample is not None)
+    lacks += ["the categories form no distinct patterns"] * (reading.categories is not None)
+    return 1, f"No cluster structure was found: {', and '.join(lacks)}. All rows are one cluster."
+
+
+def _has_islands(data: Data) -> bool:
+    sizes = hdbscan(data, allow_single_cluster=True).sizes
+    return bool(np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, data.n / 10)) > 1)
+
+
+def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
+    """Latent classes, by Biernacki, Celeux and Govaert's ICL: BIC, plus a price for doubt."""
+    if codes.shape[1] < 2:
+        return 1
+    best = np.inf
+    for k in range(1, _MOST_CLASSES + 1):
+        try:
+            fit = mixture(codes, k, kinds="nominal", n_init=4, tol=1e-4, seed=seed, threads=threads)
+        except ValueError:  # there are not that many patterns
+            return max(k - 1, 1)
+        if (score := fit.bic - 2 * np.log(fit.certainty).sum()) >= best:
+            return k - 1
+        best = score
+    return _MOST_CLASSES
+
+
+# Which method.
+
+
+def _choose(reading: Reading, k: int, seed: int) -> Plan:
+    sample = reading.sample
+    if sample is None or reading.categories is not None:
+        why = "A mixture was fitted, as it alone weighs categories by what they tell of the groups."
+        return _mixture(reading, k, why * (k > 1))
+    if reading.incomplete > _MOST_DROPPED or (reading.incomplete and k == 1):
+        why = "A mixture was fitted, as it uses incomplete rows without filling them in."
+        return _mixture(reading, k, why * (k > 1))
+    by_center: Any = kmeans if sample.metric.center else kmedoids
+    center = Plan(by_center, k, "")
+    if by_center is kmedoids and reading.n > SAMPLE_SIZE:
+        center = center._replace(options={"method": "clara"})
+    if k == 1 or not (fits := _try_methods(reading, by_center, k, seed)):
+        return center
+
+    method, why = _verdict(fits, has_head_start=reading.incomplete > 0 or reading.n > _MANY_ROWS)
+    if isinstance(fit := fits[method][0], MixtureResult):
+        if reading.incomplete:
+            return _mixture(reading, k, why)
+        return Plan(mixture, k, why, {"covariance": fit.covariance})
+    plan = center._replace(why=why) if method is by_center else Plan(method, k, why)
+    return _without_gaps(plan, reading)
+
+
+def _try_methods(
+    reading: Reading, by_center: Any, k: int, seed: int
+) -> dict[Any, tuple[Clustering, float]]:
+    """Each method's fit to the sample and its leak, those with a model of the clusters first."""
+    data = reading.sample
+    assert data is not None
+    if k >= data.n:
+        return {}
+    lists = nearest(data, min(_NEIGHBORS, data.n - 1))
+    trials: dict[Any, Callable[[], Clustering]] = {}
+    is_narrow = data.schema.n_columns <= _WIDEST_MIXTURE
+    is_plain = isinstance(data.metric, Euclidean) and data.points is not None
+    if is_plain and (is_narrow or reading.incomplete):
+        kind: Any = "auto" if is_narrow else "diag"
+        threads = data.pool.size
+        trials[mixture] = lambda: mixture(data.rows, k, covariance=kind, seed=seed, threads=threads)
+    if not reading.incomplete:
+        trials[by_center] = lambda: by_center(data, k, seed=seed)
+    trials[lumbermark] = lambda: lumbermark(data, k)
+    if importlib.util.find_spec("scipy"):
+        rows, distances = (part[:, : usual_n_neighbors(data.n)] for part in lists)
+        nodes = nodes_from_neighbors(data, rows, distances, SHARPNESS)
+        trials[spectral] = lambda: fit_spectral(nodes, k, seed_bits(seed))
+    links, fits = Links.of(*lists), {}
+    for number, (method, trial) in enumerate(trials.items()):
+        data.pool.report_progress("trying methods", number, len(trials))
+        with contextlib.suppress(ValueError):  # it cannot make k clusters of these rows
+            fit = trial()
+            fits[method] = fit, links.leak(fit.labels[~fit.dropped])
+    return fits
+
+
+def _verdict(fits: dict[Any, tuple[Clustering, float]], has_head_start: bool) -> tuple[Any, str]:
+    """The method that leaks least, or one with a model if that is nearly as good.
+
+    A model draws smoother borders than a graph does. It has a head start where the graph methods
+    would drop incomplete rows, or take far longer.
+    """
+    least = min(fits, key=lambda method: fits[method][1])
+    shares = ", ".join(f"{method.__name__} {leak:.1%}" for method, (_, leak) in fits.items())
+    tried = (
+        "Each method was judged by the share of links between near neighbours that its worst "
+        f"cluster cuts: {shares}."
+    )
+    for method, (fit, leak) in fits.items():
+        if method is least or method in (lumbermark, spectral):
+            break
+        if leak <= _CLEAR * fits[least][1]:
+            if compare(fit.labels, fits[least][0].labels).adjusted_rand > _SAME:
+                ground = f"has smoother borders round nearly the same clusters as {least.__name__}"
+            elif has_head_start and least in (lumbermark, spectral):
+                ground = f"comes close to {least.__name__}, and is better suited to fit every row"
+            else:
+                continue
+            return method, f"{tried} Of these, {method.__name__} {ground}."
+    return least, f"{tried} None cuts fewer than {least.__name__}."
+
+
+def _mixture(reading: Reading, k: int, why: str) -> Plan:
+    is_wide = reading.sample is not None and reading.sample.schema.n_columns > _WIDEST_MIXTURE
+    return Plan(mixture, k, why, {"covariance": "diag"} if is_wide and reading.n >= 2 * k else {})
+
+
+def _without_gaps(plan: Plan, reading: Reading) -> Plan:
+    if not reading.incomplete:
+        return plan
+    why = f"{plan.why} It cannot use the incomplete rows, which are labelled -1."
+    return plan._replace(why=why, options=plan.options | {"missing": "drop"})

@@ -1,0 +1,94 @@
+"""The rows of any space as points along their principal axes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._core.types import Doubles, Indices
+from .._input import Data, Schema, as_metric
+from .._input.blocks import distances_between
+
+_WIDEST_COVARIANCE, _LANDMARKS = 1000, 400
+_ROWS_FOR_AN_AXIS, _MOST_AXES = 25, 32
+
+
+class Coordinates(NamedTuple):
+    """In a unit of their own, centred, and with the axis of the greatest variance first."""
+
+    points: Doubles
+    smoothed: Doubles  # on the leading axes, and with rounded values spread over their step
+
+
+def as_data(pool: _native.ThreadPool, points: Doubles) -> Data:
+    return Schema(as_metric(None), None, points.shape[1]).holding(
+        pool, np.ascontiguousarray(points)
+    )
+
+
+def draw_rows(data: Data, most: int, random: np.random.Generator) -> Indices:
+    """All the rows, or a sample if there are too many. A row comes as often as its weight says."""
+    if data.weights is None:
+        return np.sort(random.choice(data.n, min(data.n, most), replace=False))
+    ends, are_counts = data.weights.cumsum(), not (data.weights % 1).any()
+    size = int(min(ends[-1] if are_counts else np.count_nonzero(data.weights), most))
+    return np.searchsorted(ends, (np.arange(size) + random.random(size)) * (ends[-1] / size))
+
+
+def coordinates(data: Data, rows: Indices, random: np.random.Generator) -> Coordinates:
+    """Principal components of dense rows; for other spaces, principal coordinates."""
+    # In more axes than the rows can fill, any two groups of them are far apart.
+    n_leading = int(np.clip(len(rows) // _ROWS_FOR_AN_AXIS, 2, _MOST_AXES))
+    if data.points is None or data.points.shape[1] > min(len(rows), _WIDEST_COVARIANCE):
+        points = _principal_coordinates(data, rows, random)
+        return Coordinates(points, points[:, :n_leading])
+    if data.metric.is_angular:
+        some = data.schema.holding(data.pool, data.keep(rows))
+        values = np.asarray(data.metric.unit_rows(some)[0], float)
+        steps = np.zeros(values.shape[1])
+    else:
+        values = data.points[rows].astype(float)
+        steps = _rounding_steps(data, values)
+    values -= values[0].copy()
+    unit = np.abs(values).max() or 1
+    values /= unit
+    values -= values.mean(axis=0)
+    axes = _leading_axes(values.T @ values)[1]
+    points = values @ axes
+    blur = random.uniform(-0.5, 0.5, values.shape) * (steps / unit)
+    return Coordinates(points, points[:, :n_leading] + blur @ axes[:, :n_leading])
+
+
+def _rounding_steps(data: Data, values: Doubles) -> Doubles:
+    """Each column's least difference, but at most 1 in the user's units.
+
+    Nothing lies between a rating of 3 and one of 4, yet they are not two clusters.
+    """
+    differences = np.diff(np.sort(values, axis=0), axis=0)
+    steps = differences.min(axis=0, initial=np.inf, where=differences > 0)
+    spread = 1.0 if data.schema.scaling is None else data.schema.scaling.spread
+    return np.where(steps < np.inf, np.minimum(steps, 1 / np.where(spread, spread, 1)), 0)
+
+
+def _principal_coordinates(data: Data, rows: Indices, random: np.random.Generator) -> Doubles:
+    """Classical scaling of some rows, among which the others are placed by their distances."""
+    marks = random.choice(len(rows), min(len(rows), _LANDMARKS), replace=False)
+    squares = distances_between(data, rows, data, rows[marks]).T
+    is_known = np.isfinite(squares)
+    farthest = squares.max(initial=0, where=is_known) or 1
+    squares = np.where(is_known, squares / farthest, 1) ** (1 if data.metric.is_squared else 2)
+    products = (squares[marks].mean(axis=0) - squares) / 2
+    products -= products.mean(axis=1, keepdims=True)
+    variances, axes = _leading_axes(products[marks])
+    points = products @ (axes / np.sqrt(variances))
+    return points - points.mean(axis=0)
+
+
+def _leading_axes(symmetric: Doubles) -> tuple[Doubles, Doubles]:
+    """Eigenvalues and vectors, at least one. Those no larger than a negative one are artefacts."""
+    values, vectors = np.linalg.eigh(symmetric)
+    count = int(np.count_nonzero(values > max(1e-12 * values[-1], -values[0]))) or 1
+    values, vectors = values[::-1][:count].clip(1e-300), vectors[:, ::-1][:, :count]
+    return values, vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
