@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
@@ -31,6 +33,13 @@ every_linkage = pytest.mark.parametrize("linkage", LINKAGES)
 FLEXIBLE = ct.LanceWilliams(0.625, 0.625, -0.25, 0)
 
 
+@pytest.fixture(autouse=True)
+def centers_from_100_rows(monkeypatch):
+    """So that inputs small enough to check reach the linkages on centres."""
+    module = sys.modules[ct.agglomerative.__module__]
+    monkeypatch.setattr(module, "_matrix_is_faster", lambda n, *_: n < 100)
+
+
 def check_case(case):
     X, metric = case_input(case)
     linkage = {"mcquitty": "weighted", "ward.D2": "ward"}.get(case["method"], case["method"])
@@ -60,6 +69,12 @@ def test_every_path_agrees_with_scipy(linkage, d, isa):
     assert_same_tree(by_heap(X, linkage), expected, rtol=1e-9)
     assert_same_tree(ct.agglomerative(X, linkage), by_heap(X, linkage), rtol=1e-9)
     assert_same_tree(ct.agglomerative(D, linkage, metric="precomputed"), expected, rtol=1e-9)
+
+
+@every_linkage
+def test_a_heap_merge_of_several_tasks(linkage):
+    X = blobs(2200, 10, 1)
+    assert_same_tree(by_heap(X, linkage), hierarchy.linkage(X, linkage), rtol=1e-9)
 
 
 @every_linkage
@@ -163,6 +178,14 @@ def test_any_constant_coefficients(numbers):
     X = blobs(150, 3, 3)
     tree = ct.agglomerative(X, ct.LanceWilliams(*numbers))
     assert_each_merge_is_a_minimum(tree, pdist(X), lambda *sizes: numbers)
+
+
+@pytest.mark.parametrize("linkage", GEOMETRIC)
+@pytest.mark.parametrize("n", [300, 400])
+def test_both_sides_of_the_choice_of_a_matrix(linkage, n, monkeypatch):
+    monkeypatch.undo()
+    X = blobs(n, 3, 4)
+    assert_same_tree(ct.agglomerative(X, linkage), hierarchy.linkage(X, linkage))
 
 
 def test_bad_coefficients():
@@ -273,12 +296,12 @@ def test_a_search_that_pauses():
     assert ct.agglomerative(X, "single").heights[-1] == ct.cdist(X[:1], X[1:]).min()
 
 
-def hard_on_bands(kind, n):
+def hard_on_blocks(kind, n):
     i, j = np.triu_indices(n, 1)
     rng = np.random.default_rng(0)
     if kind == "hubs":  # each row is nearer to all before it than they are to each other
         return 10.0 * (n - j) + (j - i) / n
-    if kind == "two sides":  # and the later rows are far apart too, so that a band overflows
+    if kind == "two sides":  # and the later rows are far apart too, so that a block overflows
         return np.where((i < 500) == (j < 500), 2, 1) + rng.random(len(i)) / 9
     if kind == "ties":
         return np.minimum(rng.integers(2500, size=len(i)), 9.0)
@@ -286,8 +309,8 @@ def hard_on_bands(kind, n):
 
 
 @pytest.mark.parametrize("kind", ["hubs", "two sides", "ties", *AWKWARD])
-def test_a_tree_grown_by_bands(kind, isa):
-    D = hard_on_bands(kind, 900)
+def test_a_tree_grown_by_blocks(kind, isa):
+    D = hard_on_blocks(kind, 900)
     tree = ct.agglomerative(D, "single", metric="precomputed")
     np.testing.assert_array_equal(tree.cophenetic(), hierarchy.cophenet(hierarchy.single(D)))
     square, members = squareform(D), [[row] for row in range(900)]

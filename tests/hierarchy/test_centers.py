@@ -38,7 +38,9 @@ def test_long_rows_are_scipys(linkage, isa):
 
 @pytest.mark.parametrize("kind", AWKWARD)
 @pytest.mark.parametrize(("n", "d"), [(200, 2), (300, 100)])
-@pytest.mark.parametrize(("linkage", "metric"), [("average", "cosine"), ("ward", "euclidean")])
+@pytest.mark.parametrize(
+    ("linkage", "metric"), [("average", "cosine"), ("ward", "euclidean"), ("centroid", "euclidean")]
+)
 def test_awkward_rows_and_zero_rows(kind, n, d, linkage, metric):
     X = awkward_rows(kind, n, d)
     X[::50] = 0

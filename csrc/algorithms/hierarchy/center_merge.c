@@ -21,10 +21,9 @@
 #include "base/heap.h"
 
 enum {
-    MOST_SEARCHES_PER_PAIR = 24,
-    CLUSTERS_PER_SEARCH = 64, /* a round's passes over so many take as long as one search */
-    MOST_EXTRA_QUERIES = 5,
-    HEAP_SEARCHES_PER_ROW = 8, /* the budget; real and random rows take 1 to 4 */
+    MOST_SEARCHES_PER_PAIR = 24, /* the rounds end when a merge costs more searches */
+    CLUSTERS_PER_SEARCH = 64,    /* a round's bookkeeping for so many clusters costs one search */
+    HEAP_SEARCHES_PER_ROW = 8,   /* the budget; real and random rows take 1 to 4 */
     POLL_MERGES = 64,
     POLL_CLUSTERS = 4096,
 };
@@ -50,7 +49,7 @@ static bool goes_on(merge_job *job) {
 }
 
 /* The condition of a loop over the clusters, which also polls. */
-static bool in_range(merge_job *job, ptrdiff_t cluster) {
+static bool goes_on_at(merge_job *job, ptrdiff_t cluster) {
     return cluster < job->centers.n && (cluster % POLL_CLUSTERS || ct_poll(job->pool, 0));
 }
 
@@ -68,11 +67,11 @@ static void search_for_listed(merge_job *job, ptrdiff_t count) {
     ct_find_nearest(job->pool, &job->centers, job->searches, job->listed, count);
 }
 
-/* Searches for the clusters that have no nearest, and gives their number. */
-static ptrdiff_t search_for_all(merge_job *job) {
+/* Finds the nearest of each cluster that lacks one, and gives the number of searches. */
+static ptrdiff_t search_for_missing(merge_job *job) {
     ct_centers *centers = &job->centers;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; in_range(job, i); i++) {
+    for (ptrdiff_t i = 0; goes_on_at(job, i); i++) {
         job->listed[count] = i;
         count += (centers->nearest[i] == i) & ct_is_live(centers, i);
     }
@@ -85,14 +84,15 @@ static void merge_in_rounds(merge_job *job) {
     for (bool is_productive = true; is_productive && goes_on(job);) {
         ptrdiff_t n = centers->n, *partner = job->partner, *nearest = centers->nearest;
         ptrdiff_t n_pairs = ct_pair_off(job->pool, n, nearest, centers->cost, partner);
-        for (ptrdiff_t i = 0; in_range(job, i); i++)
+        for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
             if (partner[i] > i)
                 merge(job, i, partner[i]);
-        for (ptrdiff_t i = 0; in_range(job, i); i++)
+        for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
             nearest[i] = partner[nearest[i]] == nearest[i] ? nearest[i] : i;
         if (!goes_on(job) || (needs_rebuild(centers) && !ct_centers_rebuild(job->pool, centers)))
             return;
-        ptrdiff_t effort = search_for_all(job) + n / CLUSTERS_PER_SEARCH / (centers->wide ? 8 : 1);
+        ptrdiff_t effort =
+            search_for_missing(job) + n / CLUSTERS_PER_SEARCH / (centers->wide ? 8 : 1);
         is_productive = effort < n_pairs * MOST_SEARCHES_PER_PAIR;
     }
 }
@@ -103,22 +103,11 @@ static bool is_current(const ct_centers *centers, ptrdiff_t cluster) {
            ct_merge_cost(centers, cluster, nearest) == centers->cost[cluster];
 }
 
-/* In many columns a search is bound by memory, so a few more queries cost little: it also takes
- * clusters near the top of the heap whose nearest is gone. */
 static void search_for(merge_job *job, ptrdiff_t cluster) {
-    ct_centers *centers = &job->centers;
-    ptrdiff_t count = 1, looked_at = centers->wide ? ct_min(job->heap.n, 31) : 0;
     job->listed[0] = cluster;
-    for (ptrdiff_t i = 0; i < looked_at && count <= MOST_EXTRA_QUERIES; i++) {
-        ptrdiff_t soon = job->heap.entries[i].item;
-        if (soon != cluster && ct_is_live(centers, soon) &&
-            !ct_is_live(centers, centers->nearest[soon]))
-            job->listed[count++] = soon;
-    }
-    search_for_listed(job, count);
-    job->searches_left -= count;
-    for (ptrdiff_t i = 0; i < count; i++)
-        ct_heap_set(&job->heap, job->listed[i], centers->cost[job->listed[i]]);
+    search_for_listed(job, 1);
+    job->searches_left--;
+    ct_heap_set(&job->heap, cluster, job->centers.cost[cluster]);
 }
 
 static double cost_of_pair(void *context, ptrdiff_t a, ptrdiff_t b) {
@@ -147,7 +136,7 @@ static void merge_by_heap(merge_job *job) {
     ct_centers *centers = &job->centers;
     job->heap.n = centers->n;
     ct_heap_fill(&job->heap, INFINITY);
-    for (ptrdiff_t i = 0; in_range(job, i); i++)
+    for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
         if (ct_is_live(centers, i))
             ct_heap_set(&job->heap, i, centers->cost[i]);
     while (goes_on(job) && !needs_rebuild(centers) && job->searches_left > 0) {
@@ -168,7 +157,7 @@ static void merge_all(merge_job *job, ct_arena *arena) {
     if (!ct_allocated(job->pool, arena))
         return;
     job->searches_left = HEAP_SEARCHES_PER_ROW * centers->n;
-    search_for_all(job);
+    search_for_missing(job);
     if (ct_is_reducible(centers->method))
         merge_in_rounds(job);
     if (goes_on(job))

@@ -2,6 +2,9 @@
  * screen bounds the cost of every pair, and only the pairs that it cannot rule out get an exact
  * one.
  *
+ * The codes and their bounds are those of neighbors/byte_screen.h. The search is its own, because
+ * centres move, and a cost depends on sizes and variances as well as on a distance.
+ *
  * A panel holds 32 successive clusters. They are numbered by variance or size, so that one radius
  * suits all the pairs of a query with a panel. */
 #include "algorithms/hierarchy/centers.h"
@@ -173,7 +176,8 @@ bool ct_center_screen_search(ct_center_screen *screen, ct_rows clusters) {
                        n_queries * n * d / 4, search_task, screen);
 }
 
-/* An exact cost takes as long as some 50 screened ones. Heavy tails and near copies need many. */
+/* Whether a sample of searches needs few exact costs, each of which takes as long as some 50
+ * screened ones. Rows with heavy tails or near copies need too many. */
 static bool passes_trial(ct_center_screen *screen) {
     ct_centers *centers = screen->centers;
     ptrdiff_t sample[TRIAL_QUERIES], count = ct_min(TRIAL_QUERIES, centers->n), n_exact = 0;

@@ -66,7 +66,7 @@ static void reindex(ct_pool *pool, ct_centers *centers, ptrdiff_t cluster) {
 ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrdiff_t b,
                            ct_merges *merges) {
     double cost = centers->cost[a];
-    /* The larger stays, since it moves less. */
+    /* The union takes the larger part's position, since its centre is nearer to that one's. */
     ptrdiff_t kept = centers->clusters[a].size >= centers->clusters[b].size ? a : b;
     ptrdiff_t gone = a + b - kept;
     ct_cluster *x = &centers->clusters[kept], *y = &centers->clusters[gone];
@@ -224,7 +224,8 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t p = share.first; p < share.first + share.count; p++) {
         ptrdiff_t row = ct_row(job->distinct->rows, p);
         centers->clusters[p] = (ct_cluster){.row = row, .size = (double)job->distinct->copies[row]};
-        if (job->is_zero && job->is_zero[row]) /* as if it were every direction at once */
+        /* A variance of 1 puts a zero row at a squared distance of 2 from unit rows. */
+        if (job->is_zero && job->is_zero[row])
             centers->clusters[p].variance = centers->means.factor * centers->means.factor;
         centers->inverse_weight[p] = inverse_weight_of(centers->method, centers->clusters[p].size);
         centers->nearest[p] = p;
@@ -234,7 +235,7 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-/* Each distinct row as a cluster. A tree needs its rounded copies at once. */
+/* Makes each distinct row a cluster. `for_tree`, it also rounds them and builds the kd-tree. */
 static bool start(ct_pool *pool, fill_job *job, ct_type type, bool for_tree) {
     ct_centers *centers = job->centers;
     ptrdiff_t n = job->distinct->rows.count;
@@ -273,12 +274,12 @@ bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
     centers->means = ct_centroids_new(arena, points, 1);
     if (!ct_allocated(pool, arena))
         return false;
-    ct_middle_point(pool, points, distinct->rows, centers->origin); /* rounding is least there */
+    /* Measured from the middle of the rows, the copies lose least to rounding. */
+    ct_middle_point(pool, points, distinct->rows, centers->origin);
 
     fill_job job = {.centers = centers, .distinct = distinct, .is_zero = is_zero};
-    /* The screen is for rounds of many queries, which only reducible linkages have. */
-    if (ct_is_reducible(method) && points->d >= LEAST_SCREENED &&
-        start(pool, &job, CT_FLOAT64, false) &&
+    /* The fastest search that suits the rows: the screen, or a tree in float32 or float64. */
+    if (points->d >= LEAST_SCREENED && start(pool, &job, CT_FLOAT64, false) &&
         (centers->screen = ct_center_screen_new(pool, arena, centers, distinct->rows)))
         return true;
     if (centers->wide && start(pool, &job, CT_FLOAT32, true) &&

@@ -48,7 +48,7 @@ bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
                      const uint8_t *is_zero, const ct_distinct *distinct, ct_method method,
                      ct_centers *centers);
 
-/* Renumbers the clusters. */
+/* Renumbers the clusters so that no position is empty, and builds the kd-tree again. */
 bool ct_centers_rebuild(ct_pool *pool, ct_centers *centers);
 
 static inline bool ct_is_live(const ct_centers *centers, ptrdiff_t cluster) {

@@ -24,11 +24,12 @@
  *     most 2 T(k) clusters, with at most 4 pointers each. That is 8 T(k) more searches.
  *
  * So each of the levels 0 to L makes at most 18 * 2^L < 36 m searches in all. Above L no merge
- * falls within a period, so the 18 become 4, then 1, then none. In sum there are fewer than 36 m
- * (log2 m + 3) searches, of fewer than m distances each.
+ * falls within a period, so the 18 become 4, then 1, then none. The whole therefore takes fewer
+ * than 36 m (log2 m + 3) searches, of fewer than m distances each.
  *
- * Levels 0 to 4 have at most m members each, levels 5 to L at most 20 T(5) < 2 m together, and the
- * rest 5. So there are at most 7 m + 5 pointers, and a pass over them costs no more than a search.
+ * Levels 0 to 4 have at most m members each, levels 5 to L fewer than 20 T(5) < 2 m together, and
+ * the rest 5. So there are at most 7 m + 5 pointers, and a pass over them costs no more than a
+ * search.
  */
 #include "algorithms/hierarchy/closest_pair.h"
 

@@ -35,7 +35,7 @@ static bool counts_parts_equally(ct_method method) {
     return method == CT_WEIGHTED || method == CT_MEDIAN;
 }
 
-/* Of Ward's height to the centres' distance, both squared. */
+/* Ward's squared height over the squared distance between the centres; 1 for other linkages. */
 static double ward_ratio(const ct_clusters *clusters, ptrdiff_t a, ptrdiff_t b) {
     double size_a = clusters->size[a], size_b = clusters->size[b];
     return clusters->method == CT_WARD ? 2 * size_a * size_b / (size_a + size_b) : 1;
@@ -58,7 +58,7 @@ static void measure(const ct_clusters *clusters, ct_rows rows, const ct_panel *p
         out[i] = (out[i] * factor) * (out[i] * factor);
 }
 
-/* A panel is read in whole vectors, so it takes whichever side has more rows. */
+/* One block of `others` against `from`. Long panels are faster, so the longer side is packed. */
 static void reduce_block(void *context, ptrdiff_t block, int worker) {
     const ct_clusters *clusters = context;
     const struct ct_cluster_members *job = clusters->members;

@@ -114,7 +114,8 @@ static void add_panel(void *context, ptrdiff_t task, int worker) {
     ct_advance(job->pool, (end * (end - 1) - first * (first - 1)) / 2);
 }
 
-/* The first row's distances span at least half of any metric's range. */
+/* Takes the origin and the unit from the first row. By the triangle inequality, its greatest
+ * distance is at least half of the greatest of all. */
 static void choose_unit(correlation *job) {
     ptrdiff_t n = job->space->n;
     double low = INFINITY, high = 0;
@@ -133,7 +134,8 @@ static double pairs_joined(const ct_link *links, ptrdiff_t n, ptrdiff_t i) {
     return left * (links[i].size - left);
 }
 
-/* Gives the sum over pairs of the squares. */
+/* Scales the heights and centres them on their mean over all pairs. Gives the sum of their squares
+ * over all pairs. */
 static double center_heights(const ct_link *links, ptrdiff_t n, double *y) {
     double unit = DBL_MIN, mean = 0, squares = 0;
     for (ptrdiff_t i = 0; i < n - 1; i++)

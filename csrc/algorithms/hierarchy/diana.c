@@ -77,7 +77,7 @@ static bool measure_from(diana *job, ptrdiff_t position) {
                        (double)job->count * job->space->pair_work, measure_task, job);
 }
 
-/* Passes over NaN. */
+/* The position of the greatest value that is not NaN. */
 static ptrdiff_t greatest(const double *values, ptrdiff_t count) {
     ptrdiff_t at = 0;
     double most = -INFINITY;
@@ -95,7 +95,8 @@ static double exact_eccentricity(diana *job, ptrdiff_t position) {
     return eccentricity;
 }
 
-/* When an outlier leaves, every bound is loose. No distance exceeds the way through the medoid. */
+/* When an outlier leaves, every bound is far too high. By the triangle inequality, a row's distance
+ * to the medoid plus the medoid's eccentricity is a bound too. */
 static void tighten_eccentricities(diana *job) {
     ptrdiff_t medoid = greatest(job->to_rest, job->count);
     for (ptrdiff_t j = 0; j < job->count; j++)
@@ -107,8 +108,8 @@ static void tighten_eccentricities(diana *job) {
             ct_lesser(1.001 * (job->distances[j] + radius), job->eccentricity[j]);
 }
 
-/* The diameter of the rest: the greatest bound is made exact until it stays the greatest. Gives 0
- * where summing all the distances again would be faster. */
+/* The diameter of the rest. It replaces the greatest bound by the exact value, until an exact value
+ * is the greatest. Gives 0 where summing all the distances again would be faster. */
 static double diameter(diana *job) {
     for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->pool); tries++) {
         if (tries == 1 && job->space->obeys_triangle)

@@ -1,4 +1,4 @@
-/* Equal rows merge first, at height 0. Taking them out keeps them from flooding a search. */
+/* Equal rows merge first, at height 0. A search then meets each set of them once. */
 #pragma once
 
 #include "algorithms/hierarchy/merges.h"

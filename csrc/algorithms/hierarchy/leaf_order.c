@@ -185,7 +185,7 @@ void ct_order_leaves(ct_pool *pool, const ct_space *space, ct_link *links) {
     ptrdiff_t n = space->n;
     ordering job = {.pool = pool, .space = space, .links = links, .n = n};
     job.minima = CT_KERNELS_OF(ct_minima, pool->isa, f64);
-    job.stride = ct_round_up(n, 16) + 8; /* an odd number of cache lines spreads a column */
+    job.stride = ct_round_up(n, 16) + 8; /* odd in cache lines, so a column uses all sets */
     job.side = ct_block_side(space);
     job.starts = CT_NEW(&arena, ptrdiff_t, 2 * n - 1);
     job.leaf = CT_NEW(&arena, ptrdiff_t, n);

@@ -91,7 +91,7 @@ CT_INLINE double ct_update(ct_method method, ct_union u, double to_a, double to_
         return ct_greater(to_a, to_b);
     case CT_AVERAGE:
     case CT_WEIGHTED:
-        return to_a + u.share_b * (to_b - to_a); /* in this form, ties stay ties */
+        return to_a + u.share_b * (to_b - to_a); /* exact where to_a == to_b */
     case CT_CUSTOM: {
         double sum = custom->alpha_a * to_a + custom->alpha_b * to_b + custom->beta * u.height +
                      custom->gamma * fabs(to_a - to_b);

@@ -8,7 +8,7 @@
 enum {
     ROW_BLOCK = 16,
     COLUMN_BLOCK = 64,
-    MOST_CLUSTERS_PER_PAIR = 20, /* below one pair for so many clusters, the heap is faster */
+    MOST_CLUSTERS_PER_PAIR = 20, /* with fewer pairs than that, the heap is faster */
 };
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     ptrdiff_t *partner;
     pair *pairs; /* by a */
     ptrdiff_t n_pairs;
-    ptrdiff_t *kept, n_kept; /* the clusters that go on */
+    ptrdiff_t *kept, n_kept; /* the clusters that remain after the round */
 
     /* By place among the kept. Each worker has its own minima of the columns, `stride` apart. */
     ptrdiff_t *nearest, *owners, stride;
@@ -137,7 +137,7 @@ static bool shrink(ct_pool *pool, round_job *job) {
             job->column_least[worker * job->stride + i] = INFINITY;
     job->nearest_distance[n - 1] = INFINITY;
     job->nearest[n - 1] = n - 1;
-    if (!ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), 4.0 * n * n, shrink_rows, job))
+    if (!ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), (double)n * n, shrink_rows, job))
         return false;
     for (ptrdiff_t i = 0; i < n; i++) {
         ptrdiff_t old = job->kept[i];
@@ -147,7 +147,8 @@ static bool shrink(ct_pool *pool, round_job *job) {
         matrix->height[i] = matrix->height[old];
         for (ptrdiff_t at = i; at < pool->size * job->stride; at += job->stride) {
             double least = job->column_least[at];
-            /* A tie goes to the later cluster: copies then each point to the next, and pair off. */
+            /* In a tie a later cluster beats an earlier one, so that equal rows each point to the
+             * next and pair off. Among earlier ones the first wins, whichever worker saw it. */
             if (least < job->nearest_distance[i] ||
                 (least == job->nearest_distance[i] && job->nearest[i] < i &&
                  job->owners[at] < job->nearest[i]))
@@ -184,7 +185,7 @@ void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
     for (ptrdiff_t i = 0; !arena.failed && i < n; i++)
         job.partner[i] = i;
     while (ct_allocated(pool, &arena) && shrink(pool, &job) && find_pairs(pool, &job)) {
-        ct_parallel(pool, ct_ceil_div(matrix->n, COLUMN_BLOCK), 10.0 * job.n_pairs * matrix->n,
+        ct_parallel(pool, ct_ceil_div(matrix->n, COLUMN_BLOCK), 3.0 * job.n_pairs * matrix->n,
                     merge_rows, &job);
         for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
             ct_join(matrix, method, p->a, p->b, p->joined.height, merges);

@@ -11,7 +11,7 @@ static void number_clusters(ct_pool *pool, const ct_merges *merges, const ct_key
     ptrdiff_t n = merges->count + 1;
     for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++)
         node_of_root[i] = i;
-    /* A pass of its own, in which the reads do not wait for each other. */
+    /* A separate pass, so that these scattered reads can overlap. */
     for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
         ct_merge merge = merges->items[order[i].index];
         links[i] = (ct_link){(double)merge.a, (double)merge.b, merge.height, 0};

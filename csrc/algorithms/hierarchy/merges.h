@@ -1,4 +1,4 @@
-/* What every method records, and the way from there to SciPy's linkage matrix. */
+/* The merges that every method records, and their conversion to SciPy's linkage matrix. */
 #pragma once
 
 #include "algorithms/hierarchy/tree.h"

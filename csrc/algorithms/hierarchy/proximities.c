@@ -21,7 +21,8 @@ static void widen_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-/* From float32 in place, the later half first: it lands beyond all that is still to be read. */
+/* Converts float32 values to float64 in place. The later half goes first, since its results land
+ * beyond the values that are still to be read. */
 static void widen(ct_pool *pool, double *values, ptrdiff_t count) {
     for (ptrdiff_t half; count > 0; count -= half) {
         half = ct_max(1, count / 2);

@@ -33,7 +33,8 @@ bool ct_proximities_new(ct_pool *pool, ct_arena *arena, ptrdiff_t n, ct_proximit
 bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
                          ct_proximities *matrix);
 
-/* Records the merge of a < b. Rounding must not put it below its parts in a reducible linkage. */
+/* Records the merge of a < b. In a reducible linkage, a height that rounding has put below a part's
+ * is raised to that. */
 void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,
              ct_merges *merges);
 

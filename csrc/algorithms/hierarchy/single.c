@@ -4,11 +4,12 @@
 #include "algorithms/hierarchy/single_by_blocks.h"
 #include "neighbors/spanning_tree.h"
 
-/* Borůvka's rounds meet some pairs several times, which only a good screen can repay. */
+/* Borůvka's rounds meet some pairs several times, so they need a screen that prunes well, and
+ * enough rows to repay building it. Pivots are for costly distances, and repay it sooner. */
 static bool suits_spanning_tree(const ct_plan *plan, ptrdiff_t n) {
     const ct_screen *coarse = &plan->coarse;
     if (coarse->kind != CT_OWN_COLUMNS)
-        return n > 1 && plan->has_tight_bounds;
+        return plan->has_tight_bounds && n >= (coarse->kind == CT_PIVOTS ? 2 : 2000);
     return n >= 300 + 8 * coarse->d * coarse->d &&
            (coarse->d <= CT_WIDE || coarse->norm == CT_SQEUCLIDEAN);
 }

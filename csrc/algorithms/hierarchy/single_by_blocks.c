@@ -1,11 +1,14 @@
-/* The tree grows by a block of rows at a time, so that all distances come in tiles.
+/* Single linkage where no screen prunes, as with stored distances. It takes each distance once,
+ * where Borůvka's rounds take it several times. Like SLINK (Sibson, 1973) it adds rows to the
+ * dendrogram of the rows before them, but a block at a time, so that distances come in tiles.
  *
- * A new row *touches* a cluster of the tree so far if it is nearer to it than the height at which
- * that cluster merges. Its edges to the lowest clusters that it touches are all that it needs, and
- * they are few. Kruskal's algorithm picks the next tree from those, the block's own tree and the
- * old one. An edge may end at any row of the cluster, as long as the older of equal edges comes
- * first.
- */
+ * A new row *touches* a cluster of the dendrogram so far if it is nearer to that cluster than the
+ * height at which the cluster merges. Only its edges to the lowest clusters that it touches can be
+ * in the new spanning tree, and they are few. Kruskal's algorithm picks that tree from these edges,
+ * the old tree and the block's own tree.
+ *
+ * Such an edge names the cluster's first row, which need not be the nearest. The dendrogram is the
+ * same, as long as Kruskal's algorithm takes the older of two equal edges first. */
 #include <math.h>
 
 #include "algorithms/hierarchy/single_by_blocks.h"
@@ -34,7 +37,7 @@ typedef struct {
     leaf *leaves;
     ptrdiff_t *order, *next_merges; /* the old rows by position, and the edges after them */
 
-    ptrdiff_t width, depth; /* of a panel, and of a stack of clusters */
+    ptrdiff_t width, depth; /* the most rows in a panel, and the most clusters on a stack */
     ct_panel *panels;
     double *buffers;
     double *inner; /* the block's own distances, above the diagonal */
@@ -53,13 +56,15 @@ static ptrdiff_t first_edge(const spanning *job, ptrdiff_t task) {
     return job->old.count + job->block.count + task * job->room;
 }
 
-/* A cluster, and its distances to the rows of a panel: -infinity once a part has been touched. */
+/* A cluster, and its distances to the rows of a panel: -infinity for a row that touches one of its
+ * parts. */
 typedef struct {
     ptrdiff_t position;
     double *distances;
 } cluster;
 
-/* A row that is nearer to the nearest one than to the cluster can go by way of that. */
+/* Adds an edge for each row of the panel that touches the cluster, which merges at `height`. A row
+ * needs none if it is at least as near to the panel's row that is nearest to the cluster. */
 static void add_touches(spanning *job, ptrdiff_t task, ptrdiff_t count, cluster part,
                         double height) {
     double *distances = part.distances;
@@ -95,7 +100,8 @@ static void measure_block(spanning *job, ptrdiff_t task, const ct_panel *panel, 
                      job->inner + i * job->inner_side + first, job->inner_side);
 }
 
-/* Takes one panel of the block up the dendrogram. */
+/* Finds the edges of one panel of the block. It visits the old rows in the dendrogram's order, and
+ * keeps a stack of the clusters that are complete but have not yet merged. */
 static void touch_task(void *context, ptrdiff_t task, int worker) {
     spanning *job = context;
     ct_panel panel = job->panels[worker];
@@ -126,7 +132,7 @@ static void touch_task(void *context, ptrdiff_t task, int worker) {
         add_touches(job, task, count, stack[0], INFINITY);
 }
 
-/* Prim (1957). */
+/* The block's own spanning tree (Prim, 1957). */
 static void span_block(const spanning *job, ct_merges *edges) {
     ptrdiff_t outside[BLOCK], from[BLOCK], count = job->block.count - 1, newest = count;
     double gaps[BLOCK];
@@ -162,7 +168,7 @@ static void take_edge(spanning *job, ct_merge edge) {
     job->tree.items[job->tree.count++] = edge;
 }
 
-/* Kruskal (1956), over the first `count` of `sorted`. Lays the dendrogram out. */
+/* Kruskal (1956), over the first `count` of `sorted`. Then puts the rows in dendrogram order. */
 static void pick_tree(spanning *job, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < job->old.count; i++) {
         ptrdiff_t row = ct_row(job->old, i);
@@ -183,7 +189,8 @@ static ptrdiff_t list_edges(spanning *job, ptrdiff_t count, ptrdiff_t first, ptr
     return count;
 }
 
-/* Gives false if the edges found no room. Those of one row always do. */
+/* Gives false, and adds nothing, if the block has more edges than there is room for. A block of one
+ * row always fits. */
 static bool add_block(spanning *job) {
     ptrdiff_t n_tasks = ct_ceil_div(job->block.count, job->width);
     double n_pairs = (double)job->block.count * (double)(job->old.count + job->block.count / 2);

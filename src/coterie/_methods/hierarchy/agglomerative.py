@@ -112,12 +112,12 @@ def agglomerative(
 
 
 def _matrix_bytes(n: int) -> float:
-    return 4.2 * n**2  # with room for a heap on every row
+    return 4.2 * n**2  # the distances, and at worst a heap for each row
 
 
 def _matrix_is_faster(n: int, d: int, linkage: Linkage) -> bool:
-    """Long rows favour the matrix, unless the 8-bit screen serves the linkage."""
-    return n <= 120 + 8 * (min(d, 200) if linkage in ("ward", "average") else d)
+    """More columns favour the matrix, but less so for the linkages that search in batches."""
+    return n <= 300 + 12 * (min(d, 200) if linkage in ("ward", "average") else d)
 
 
 def _link_connected(data: Data, linkage: Linkage, connectivity: Any, links: Doubles) -> None:
@@ -138,7 +138,7 @@ def _link_connected(data: Data, linkage: Linkage, connectivity: Any, links: Doub
 
 
 def _link_by_centers(data: Data, linkage: Linkage, links: Doubles) -> bool:
-    """Gives False where the matrix is the better way, or the only one."""
+    """Fills `links` and returns True, unless the matrix is faster or the centres cannot serve."""
     n, d, metric = data.n, data.schema.n_columns, data.metric
     if linkage == "average":
         has_centers = metric.is_squared and metric.has_coordinates

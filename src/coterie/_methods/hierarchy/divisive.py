@@ -78,7 +78,7 @@ def divisive(
 
 
 def _stored_if_costly(data: Data) -> _native.Space:
-    """DIANA asks for each distance several times."""
+    """DIANA asks for each distance several times, so costly ones are stored if they fit."""
     n_bytes = 4 * data.n**2
     is_costly = data.space.pair_work > CHEAP_PAIR_WORK
     fits = n_bytes <= MOST_STORED_BYTES and fits_in_memory(n_bytes)

@@ -13,7 +13,7 @@ from ..._plot.trees import Layout
 
 
 def read_links(Z: Any) -> Doubles:
-    """A checked copy. C indexes with it."""
+    """A copy of a linkage matrix, checked because the engine uses its entries as indices."""
     try:
         links = np.asarray(Z).astype(float, "C", casting="same_kind")
     except (TypeError, ValueError) as error:

@@ -30,7 +30,7 @@ def newick(links: Doubles, names: Sequence[str]) -> str:
 
 
 def _quoted(name: str) -> str:
-    """Outside quotes an underscore is read as a blank, and no name may span lines."""
+    """Quotes all but plain names: Newick reads a bare underscore as a blank. Joins any lines."""
     if re.fullmatch(r"[A-Za-z0-9.-]+", name):
         return name
     return "'" + " ".join(name.splitlines()).replace("'", "''") + "'"

@@ -368,6 +368,7 @@ class Tree(Result):
         return np.flatnonzero(~self.dropped) if self.names is None else self.names[~self.dropped]
 
     def _widest_gap(self) -> int:
+        """The k, up to 7, at which the next height falls by the greatest ratio."""
         top = self.heights[:-8:-1]
         top = top[top > 0]
         return 2 + int(np.argmin(top[1:] / top[:-1])) if len(top) > 1 else 1 + len(top)
@@ -384,7 +385,7 @@ class Tree(Result):
 
 
 def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
-    """The engine's own matrix needs neither a check nor a copy."""
+    """A `Tree` of links that the engine has just made, which need neither a check nor a copy."""
     tree = Tree.__new__(Tree)
     tree._hold(
         linkage=links,
