@@ -39,6 +39,7 @@ FINDS_K: dict[str, Callable[..., Any]] = {
     "hdbscan": ct.hdbscan,
     "optics": partial(ct.optics, min_samples=20, min_cluster_size=N // 10),
     "leiden": partial(ct.leiden, seed=0),
+    "cluster": partial(ct.cluster, seed=0),
 }
 
 
