@@ -56,23 +56,27 @@ class Neighbors(Result):
         """The number of neighbours of each row."""
         return int(self.indices.shape[1])
 
-    def graph(self, *, symmetric: bool = False) -> Any:
+    def graph(self, *, symmetric: bool = False, include_self: bool = False) -> Any:
         """The distances as a SciPy CSR matrix with a row for each query, nearest first in each.
 
-        A copy of a row is a stored 0. scikit-learn takes it with ``metric="precomputed"``.
+        A copy of a row is a stored 0.
 
         Parameters
         ----------
         symmetric : bool
             Also store each pair the other way round, as UMAP requires. Not after a `query`.
+        include_self : bool
+            Also store each row's distance of 0 to itself. scikit-learn's estimators need that with
+            ``metric="precomputed"``, or they skip each row's nearest. Not after a `query`.
         """
         rows, places = np.nonzero(self.indices >= 0)
         entries = rows, self.indices[rows, places], self.distances[rows, places]
-        if symmetric and len(self.indices) != self.n_rows:
-            raise ValueError("symmetric=True needs the neighbours of the rows of X, not of a query")
-        return _csr_matrix(
-            *(_both_ways(*entries) if symmetric else entries), (len(self.indices), self.n_rows)
-        )
+        if (symmetric or include_self) and len(self.indices) != self.n_rows:
+            option = "symmetric" if symmetric else "include_self"
+            raise ValueError(f"{option}=True needs the neighbours of the rows of X, not of a query")
+        entries = _both_ways(*entries) if symmetric else entries
+        entries = _with_diagonal(*entries, self.n_rows) if include_self else entries
+        return _csr_matrix(*entries, (len(self.indices), self.n_rows))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw histograms of the distance to the nearest row and to the k-th."""
@@ -158,6 +162,13 @@ def _both_ways(rows: Indices, columns: Indices, distances: Floats) -> _Entries:
     rows, columns = np.append(rows, columns), np.append(columns, rows)
     once = np.unique(rows << 32 | columns, return_index=True)[1]
     return _nearest_first(rows[once], columns[once], np.tile(distances, 2)[once])
+
+
+def _with_diagonal(rows: Indices, columns: Indices, distances: Floats, n: int) -> _Entries:
+    own, others = np.arange(n), rows != columns
+    at = np.searchsorted(rows[others], own)
+    zeroed = np.insert(distances[others], at, 0)
+    return np.insert(rows[others], at, own), np.insert(columns[others], at, own), zeroed
 
 
 def _csr_matrix(rows: Indices, columns: Indices, distances: Floats, shape: tuple[int, int]) -> Any:
