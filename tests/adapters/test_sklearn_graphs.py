@@ -5,11 +5,13 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 from sklearn import cluster, neighbors
 from sklearn.datasets import make_moons
 from support import blobs, column, same_partition
 
+import coterie as ct
 from coterie import sklearn as ours
 
 X = blobs(150, 3, 3, spread=8, seed=3)
@@ -86,6 +88,16 @@ def test_spectral(rows, options, rule):
     assert same_partition(mine.labels_, SIDES)
     assert same_partition(mine.labels_, theirs.labels_)
     assert abs(mine.affinity_matrix_ - theirs.affinity_matrix_).max() < 1e-12
+
+
+@pytest.mark.parametrize("gamma", [1e-5, 1e-3, 0.3])
+def test_the_eigenvectors_of_a_kernel(gamma):
+    """Under a wide kernel, the eigenvalues differ from 1 only in their last digits."""
+    model = ours.SpectralClustering(3, gamma=gamma, random_state=0).fit(blobs(400, 3, 3, seed=1))
+    expected = np.linalg.eigvalsh(laplacian(model.affinity_matrix_, normed=True))[:3]
+    of_edges = ct.spectral(model.affinity_matrix_, 3, metric="affinity", seed=0)
+    np.testing.assert_allclose(1 - model.result_.eigenvalues, 1 - expected, rtol=1e-5)
+    np.testing.assert_allclose(1 - of_edges.eigenvalues, 1 - expected, rtol=1e-2)
 
 
 def test_spectral_with_other_components():

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
+from .. import _native
 from .._core.checks import one_of, real_number, seed_bits, warn, whole_number
 from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
 from .._core.threads import make_pool
 from .._core.types import Doubles, Indices
 from .._input.graph import read_graph
+from .._methods.graph.complete import CompleteGraph
 from .._methods.graph.nodes import Nodes
 from .._methods.graph.rotation import labels_by_pivots, labels_by_turns
 from .._methods.graph.spectral import SpectralResult, fit_spectral
@@ -34,8 +36,11 @@ class SpectralClustering(Adapter):
 
     Parameters
     ----------
-    eigen_solver, eigen_tol
-        They do not change the answer. The engine has one solver, which sets its own tolerance.
+    eigen_solver : str, optional
+        It does not change the answer. The engine has one solver.
+    eigen_tol : float or "auto"
+        The residual at which an eigenvector is accepted, as a share of the last eigenvalue's
+        distance from 0 or from the mean of all. "auto" is 1e-4.
     n_components : int, optional
         The number of eigenvectors that k-means clusters; by default, `n_clusters`.
     n_init : int
@@ -90,8 +95,7 @@ class SpectralClustering(Adapter):
         if self.n_components is not None:
             count = cluster_count("n_components", self.n_components, X)
         one_of("eigen_solver", self.eigen_solver, (None, "arpack", "lobpcg", "amg"))
-        if self.eigen_tol != "auto":
-            real_number("eigen_tol", self.eigen_tol, 0)
+        tol = 1e-4 if self.eigen_tol == "auto" else real_number("eigen_tol", self.eigen_tol, 0)
         rule = one_of("assign_labels", self.assign_labels, ("kmeans", *_ROTATIONS))
         if rule != "kmeans" and count != k:
             raise ValueError(
@@ -108,14 +112,14 @@ class SpectralClustering(Adapter):
 
         self.affinity_matrix_ = self._affinities(X)
         pool = make_pool(threads_of(self.n_jobs), None)
-        nodes = Nodes(pool, read_graph(pool, self.affinity_matrix_, "the affinity matrix"))
+        nodes = Nodes(pool, _graph(pool, self.affinity_matrix_))
         if (n_pieces := nodes.graph.components(pool, np.empty(X.shape[0], np.intp))) > count:
             warn(
                 f"the graph is not fully connected: it has {n_pieces:,} pieces, and the smallest "
                 "share a cluster. Lower gamma, or raise n_neighbors"
             )
         self.result_ = fit_spectral(
-            nodes, count, seed_bits(random), _ROTATIONS.get(rule, by_kmeans)
+            nodes, count, seed_bits(random), _ROTATIONS.get(rule, by_kmeans), tol
         )
         self.labels_ = self.result_.labels.astype(np.int32)
         self._report()
@@ -147,3 +151,9 @@ class SpectralClustering(Adapter):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.affinity in ("precomputed", "precomputed_nearest_neighbors")
         return tags
+
+
+def _graph(pool: _native.ThreadPool, affinities: Any) -> Any:
+    if CompleteGraph.suits(affinities):
+        return CompleteGraph(affinities)
+    return read_graph(pool, affinities, "the affinity matrix")

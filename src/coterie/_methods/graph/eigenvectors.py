@@ -9,7 +9,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,22 +17,26 @@ from ... import _native
 from ..._core.checks import import_extra, warn
 from ..._core.machine import require_memory
 from ..._core.types import Doubles, Indices
+from .complete import CompleteGraph
+
+_Laplacian: TypeAlias = _native.Laplacian | CompleteGraph
 
 _MOST_DENSE_NODES = 300  # below this, the dense solver is the faster
 _LEAST_NODES_A_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
 _LOBPCG_BLOCKS = 14  # how many blocks it holds at once
-_TOLERANCE = 1e-2  # of a residual, as a share of the greatest eigenvalue sought
-_LEAST_SCALE = 1e-8  # with this tolerance, residuals are still well above rounding
+TOLERANCE = 1e-2  # of a residual, as a share of the last eigenvalue's distance from 0 or the mean
+_LEAST_RESIDUAL = 1e-10  # still well above rounding
 _MOST_ITERATIONS, _MOST_ROUNDS = 100, 12
 
 
 def lowest_eigenvectors(
     pool: _native.ThreadPool,
-    graph: _native.Graph,
+    graph: _native.Graph | CompleteGraph,
     loops: Doubles | None,
     pieces: Indices,
     count: int,
     rng: np.random.Generator,
+    share: float = TOLERANCE,
 ) -> tuple[Doubles, Doubles, Doubles]:
     """The `count` lowest eigenvalues, their orthonormal vectors, and the nodes' strengths.
 
@@ -44,8 +48,12 @@ def lowest_eigenvectors(
     n_values = n * (4 * n if is_small else _LOBPCG_BLOCKS * count)
     require_memory(8 * n_values, "{:,} eigenvectors of {:,} rows", "Lower k.", (count, n))
 
-    nodes, strengths = np.empty(n, np.intp), np.empty(n)
-    laplacian = _native.Laplacian(pool, graph, loops, nodes, strengths)
+    laplacian: _Laplacian
+    if isinstance(graph, CompleteGraph):
+        nodes, strengths, laplacian = np.arange(n), graph.strengths, graph
+    else:
+        nodes, strengths = np.empty(n, np.intp), np.empty(n)
+        laplacian = _native.Laplacian(pool, graph, loops, nodes, strengths)
     pieces = pieces[nodes]
     known = np.zeros((n, n_pieces))
     known[np.arange(n), pieces] = np.sqrt(strengths / np.bincount(pieces, strengths)[pieces])
@@ -56,16 +64,14 @@ def lowest_eigenvectors(
                 values, vectors = _solve_dense(laplacian, known, count - n_pieces)
             else:
                 start = rng.random((n, count - n_pieces)) - 0.5
-                values, vectors = _solve_sparse(pool, laplacian, known, start)
+                values, vectors = _solve_sparse(pool, laplacian, known, start, share)
     places = np.empty(n, np.intp)
     places[nodes] = np.arange(n)
     values = np.append(np.zeros(n_pieces), values.clip(0))
     return values, np.hstack([known, vectors])[places], strengths[places]
 
 
-def _solve_dense(
-    laplacian: _native.Laplacian, known: Doubles, count: int
-) -> tuple[Doubles, Doubles]:
+def _solve_dense(laplacian: _Laplacian, known: Doubles, count: int) -> tuple[Doubles, Doubles]:
     matrix = _apply(laplacian.product, np.eye(len(known)))
     matrix += 3 * known @ known.T  # every other eigenvalue is at most 2
     values, vectors = import_extra("scipy.linalg", "graph").eigh(matrix, driver="evd")
@@ -73,19 +79,19 @@ def _solve_dense(
 
 
 def _solve_sparse(
-    pool: _native.ThreadPool, laplacian: _native.Laplacian, known: Doubles, vectors: Doubles
+    pool: _native.ThreadPool, laplacian: _Laplacian, known: Doubles, vectors: Doubles, share: float
 ) -> tuple[Doubles, Doubles]:
     """By LOBPCG (Knyazev, 2001), which unlike Lanczos's method finds repeated eigenvalues.
 
     The right tolerance depends on the eigenvalues, which may be near 1 or near 1e-8. So each round
-    takes it from the estimates of the round before.
+    takes it from the estimates of the round before. Under a wide kernel nearly all of them are
+    close to their mean, where any vector has a small residual.
     """
     lobpcg = import_extra("scipy.sparse.linalg", "graph").lobpcg
     warnings.filterwarnings("ignore", module=re.escape(__name__))  # it warns of each short round
-    scale = 1.0
+    tolerance, mean = max(share, _LEAST_RESIDUAL), len(known) / (len(known) - known.shape[1])
     for done in range(_MOST_ROUNDS):
         pool.report_progress("eigenvectors", done, _MOST_ROUNDS)
-        tolerance = _TOLERANCE * scale
         # Without a shift, the vectors of far lower eigenvalues would swamp the others.
         precondition = functools.partial(laplacian.precondition, tolerance)
         values, vectors, residuals = lobpcg(
@@ -98,8 +104,9 @@ def _solve_sparse(
             largest=False,
             retResidualNormsHistory=True,
         )
-        scale = max(values.max(), _LEAST_SCALE)
-        if np.max(residuals[-1]) <= 2 * _TOLERANCE * scale:
+        last = values.max()
+        tolerance = max(share * min(last, abs(mean - last)), _LEAST_RESIDUAL)
+        if np.max(residuals[-1]) <= 2 * tolerance:
             break
     else:
         warn("the eigenvectors did not converge, so the clusters may be poor")

@@ -14,7 +14,7 @@ from ..._core.types import Doubles, Indices, Missing, Scale, Seed
 from ..._input import Metric, Schema, as_metric
 from ..fitted_rows import in_order_of_first_rows
 from ..kmeans import kmeans
-from .eigenvectors import lowest_eigenvectors
+from .eigenvectors import TOLERANCE, lowest_eigenvectors
 from .leiden import leiden
 from .nodes import Nodes, prepare_nodes
 from .pieces import group_pieces
@@ -116,7 +116,11 @@ def spectral(
 
 
 def fit_spectral(
-    nodes: Nodes, k: int, seed: int, assign: Callable[[Doubles], Indices] | None = None
+    nodes: Nodes,
+    k: int,
+    seed: int,
+    assign: Callable[[Doubles], Indices] | None = None,
+    tolerance: float = TOLERANCE,
 ) -> SpectralResult:
     """With k eigenvectors. `assign` is another way to label the nodes from their embedding."""
     pool, graph, rng = nodes.pool, nodes.graph, np.random.default_rng(seed)
@@ -126,7 +130,9 @@ def fit_spectral(
     graph.components(pool, pieces)
     if pieces.max() >= k:
         pieces = group_pieces(nodes, pieces, k)[pieces]
-    values, vectors, strengths = lowest_eigenvectors(pool, graph, nodes.loops, pieces, k, rng)
+    values, vectors, strengths = lowest_eigenvectors(
+        pool, graph, nodes.loops, pieces, k, rng, tolerance
+    )
     embedding = vectors * (np.sqrt(strengths.sum()) / np.sqrt(strengths)[:, np.newaxis])
     if assign is None:
         labels = _split_pieces(nodes, pieces, vectors, rng)
