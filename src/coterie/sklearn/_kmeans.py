@@ -192,8 +192,7 @@ class BisectingKMeans(_Lloyd):
     refine: bool = False
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> BisectingResult:
-        if not callable(init):
-            one_of("init", init, ("k-means++", "random"))
+        one_of("init", init, ("k-means++", "random"))
         split = _SPLITS[one_of("bisecting_strategy", self.bisecting_strategy, _SPLITS)]
         trials = whole_number("n_init", self.n_init, 1)
         options |= self._lloyd_options()
