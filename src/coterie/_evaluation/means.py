@@ -33,11 +33,13 @@ class Vectors:
     @classmethod
     def of(cls, data: Data) -> Vectors:
         if not data.metric.is_angular:
-            return cls(with_rows(data, data.rows, SquaredEuclidean()))
+            return cls(_squared(data))
         unit, is_zero = data.metric.unit_rows(data)
-        return cls(
-            with_rows(data, unit, SquaredEuclidean()), 0.5, is_zero if is_zero.any() else None
-        )
+        return cls(_squared(replace(data, values=unit)), 0.5, is_zero if is_zero.any() else None)
+
+
+def _squared(data: Data) -> Data:
+    return with_rows(data, data.rows, SquaredEuclidean().fit([data]))
 
 
 def has_closed_form(metric: BaseMetric) -> bool:
@@ -94,7 +96,7 @@ class SparseMeans:
     @classmethod
     def of(cls, data: Data, partition: Partition) -> SparseMeans:
         assert data.sparse is not None
-        return cls(with_rows(data, sparse_means(data.sparse, partition), SquaredEuclidean()))
+        return cls(with_rows(data, sparse_means(data.sparse, partition), data.metric))
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         return np.ascontiguousarray(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._core.cached import cached_property
 from .columns import Column, ColumnType, read_column
 from .floats import Numbers, column_label, side_by_side, to_numbers
-from .frames import is_pandas, narwhals_column, number_block, pandas_column, vector_block
+from .frames import is_pandas, narwhals_column, number_block, pandas_column, pandas_names, vector_block
 from .sparse import Sparse, is_sparse, read_sparse
 from .text import column_numbers, tidy
 
@@ -120,7 +120,7 @@ class Table:
         if is_pandas(X):
             self.library, self.is_flat = "pandas", X.ndim == 1
             X = X.to_frame() if self.is_flat else X
-            self.names = tuple(X.columns.tolist())
+            self.names = tuple(pandas_names(X))
         elif (columns := _named_columns(X, argument)) is not None:
             X, self.names = columns, tuple(columns)
         elif (frame := as_frame(X, argument)) is not None:
