@@ -142,9 +142,9 @@ def summable_metric(option: Any) -> BaseMetric:
 
 
 class Stepper:
-    """A block's model from one iteration to the next, in the units of its `Problem`.
+    """One block's k-means state between iterations, in the units of its `Problem`.
 
-    Its bounds and running sums only save work: a new stepper gives the same answer.
+    The state only saves work: a new stepper gives the same answer.
     """
 
     def __init__(self, problem: Problem, k: int) -> None:
@@ -153,7 +153,7 @@ class Stepper:
         self._measured = 0.0
 
     def step(self, centers: Doubles, afresh: bool = False) -> Tally:
-        """With `afresh`, the sums are taken from all the rows, not just from those that move."""
+        """Assign the block to `centers`. With `afresh`, sum all rows, not just those that move."""
         model, last = self.model, self._last
         cost = 0.0 if last is None else last.cost + _cost_change(last, model.centers(), centers)
         before = max(cost, self._measured)

@@ -559,9 +559,9 @@ def test_tasks_leave_their_blocks_alone():
     dataset = _dataset.read(chunked(X, (600,)), metric="cosine", **options)
     block = dataset.blocks[0].compute()
     before = dict(vars(block))
-    block.spare.append("bounds")
+    block.cache.append("bounds")
     assert vars(block) == before
-    assert not pickle.loads(pickle.dumps(block)).spare
+    assert not pickle.loads(pickle.dumps(block)).cache
     assert 2 * X.nbytes < dask.sizeof.sizeof(block) < 2.2 * X.nbytes
 
 

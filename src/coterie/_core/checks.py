@@ -73,7 +73,7 @@ class TooFewRowsError(ValueError):
 
 
 def seed_stream(seed: Seed) -> Iterator[int]:
-    """Seeds for one run after another. The C generator stirs them."""
+    """A seed for each of a sequence of runs. The C generator mixes their bits."""
     first = seed_bits(seed)
     return ((first + run * 0xD1B54A32D192ED03) % 2**64 for run in itertools.count())
 
@@ -89,13 +89,13 @@ def too_few_rows(k: int, distinct: int) -> ValueError:
 
 
 def row_number(row: Any) -> object:
-    """What a message calls a row: its position in the user's table, if this is a part of it."""
+    """A row's number for an error message. In a Dask block, its position in the whole table."""
     return _row_numbering.get()(int(row))
 
 
 @contextlib.contextmanager
 def numbering_rows(number: Callable[[int], object]) -> Iterator[None]:
-    """For work on a part of a table: `number` gives a row's position in the whole."""
+    """Within this context, `row_number` maps positions in a part of a table through `number`."""
     token = _row_numbering.set(number)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Facts and tables, as text and as HTML."""
+"""Formats a result's summary as text and as HTML."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _MOST_ROWS, _MOST_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
 
 
 class Heading:
-    """A user's name over a column, which as a key differs from every other heading."""
+    """A column heading taken from the user's data. As a dict key, it clashes with no other."""
 
     def __init__(self, name: object) -> None:
         self.name = name
@@ -33,7 +33,7 @@ def count(n: int, noun: str) -> str:
 
 
 def listing(kinds: Mapping[Any, str]) -> str:
-    """A line of names for each kind."""
+    """One line for each kind of column, with the names of those columns."""
     lines = []
     for kind in dict.fromkeys(kinds.values()):
         names = [cell(name) for name, its in kinds.items() if its == kind]
@@ -75,7 +75,7 @@ def _phrases(facts: Mapping[str, object]) -> list[str]:
 
 
 def _cells(table: Mapping[Any, Any]) -> list[list[str]]:
-    """By column, under its heading. The middle of a large table gives way to dots."""
+    """The table's text, column by column. A long or wide table is shortened with dots."""
     columns = [
         [cell(name), *("..." if i is None else cell(values[i]) for i in _ends(len(values)))]
         for name, values in list(table.items())[:_MOST_COLUMNS]

@@ -42,16 +42,16 @@ class Result(Record):
         return restore, tuple(take_apart(self, keep_metric=True))
 
     def _extent(self) -> list[str]:
-        """What the repr's first line counts."""
+        """The counts in the first line of the repr, such as "150 rows"."""
         return []
 
     def _facts(self) -> dict[str, object]:
-        """What the repr says of the whole: by default, each field that is one number or word."""
+        """The name=value pairs of the repr. By default, each field that is a number or a word."""
         public = (name for name in self.__dataclass_fields__ if not name.startswith("_"))
         return {name: value for name in public if np.isscalar(value := vars(self).get(name))}
 
     def _cluster_columns(self) -> dict[str, Any]:
-        """The repr's table: one sequence of values a heading."""
+        """The columns of the repr's table, by heading, with a value for each cluster."""
         return {}
 
     def _note(self) -> str:

@@ -1,4 +1,4 @@
-"""Sorts that Ctrl-C can stop. NumPy's hold it up for seconds on many millions of values."""
+"""Sorts that Ctrl-C can interrupt. NumPy's would delay it for seconds on a large array."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from .. import _native
 from .types import Indices
 
-_QUICK_ENOUGH = 1 << 18  # values, for NumPy
-_FEW = 500  # values, which are sooner sorted than counted
+_QUICK_ENOUGH = 1 << 18  # values that NumPy handles without a noticeable wait
+_FEW = 500  # up to this many values, sorting is faster than counting
 
 
 def argsort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> Indices:
@@ -29,14 +29,14 @@ def argsort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> Ind
 
 
 def sort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> NDArray[Any]:
-    """None may be NaN. NumPy's sort is much the faster, so it serves for as long as it can."""
+    """The sorted values, none of which may be NaN. Uses NumPy's faster sort while that is brief."""
     if len(values) < 16 * _QUICK_ENOUGH:
         return np.sort(values)
     return take(values, argsort(values, pool))
 
 
 def sort_objects(items: Collection[Any]) -> tuple[Any, ...]:
-    """Those that cannot be compared go by their type, and then by their text."""
+    """The sorted items. Those that cannot be compared are sorted by type, and then by text."""
     try:
         return tuple(sorted(items))
     except TypeError:
@@ -44,7 +44,7 @@ def sort_objects(items: Collection[Any]) -> tuple[Any, ...]:
 
 
 def take(values: NDArray[Any], order: Indices) -> NDArray[Any]:
-    """``values[order]``, whose scattered reads can take as long as the sort."""
+    """``values[order]`` in blocks, since its scattered reads can take as long as the sort."""
     taken = np.empty(len(order), values.dtype)
     for first in range(0, len(order), _QUICK_ENOUGH):
         taken[first : first + _QUICK_ENOUGH] = values[order[first : first + _QUICK_ENOUGH]]
@@ -54,7 +54,7 @@ def take(values: NDArray[Any], order: Indices) -> NDArray[Any]:
 def factorize(
     values: NDArray[Any], pool: _native.ThreadPool | None = None
 ) -> tuple[Indices, NDArray[Any]]:
-    """Each value's position among the distinct ones, and those in order. None may be NaN."""
+    """As ``np.unique(values, return_inverse=True)``, but the codes come first. No NaN."""
     n = len(values)
     if n > _FEW and (counted := _by_counting(values)):
         return counted
@@ -72,7 +72,7 @@ def factorize(
 
 
 def factorize_present(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
-    """The same, with -1 for a value that is NaN or masked."""
+    """As `factorize`, with the code -1 for a value that is NaN or masked."""
     plain = np.asarray(values)
     present = plain == plain
     if type(values) is not np.ndarray:
@@ -85,7 +85,7 @@ def factorize_present(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
 
 
 def _by_counting(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]] | None:
-    """For whole numbers in a narrow range, which need no sort."""
+    """`factorize` without a sort, for whole numbers in a narrow range. Else None."""
     if values.dtype.kind not in "biuf" or values.itemsize > 8:
         return None
     low, high = values.min().item(), values.max().item()

@@ -327,7 +327,7 @@ def _used(codes: Indices, groups: NDArray[Any]) -> Coded:
 
 
 def _classes_of_rows(classes: Any, labels: Any, n: int) -> Coded:
-    """In the order of `labels`. Only a fit's rows are matched by an index."""
+    """The classes in the row order of `labels`. Rows are reordered only if one side is a fit."""
     codes, groups = _groups(classes, "classes")
     if len(codes) != n:
         raise ValueError(f"classes has {len(codes):,} entries, but labels has {n:,}")
@@ -336,7 +336,7 @@ def _classes_of_rows(classes: Any, labels: Any, n: int) -> Coded:
 
 
 def _groups(labels: Any, argument: str) -> Coded:
-    """The missing labels are one more group."""
+    """The labels as codes. Missing labels form one more group."""
     codes, groups = encode_labels(labels, argument)
     if not len(codes):
         raise ValueError(f"{argument} is empty")

@@ -24,7 +24,10 @@ _BLOCK_ROWS = 1024
 
 @dataclass(frozen=True)
 class Vectors:
-    """Rows whose distances are `factor` times the squared Euclidean ones, but for zero rows."""
+    """Rows whose distances are `factor` times their squared Euclidean distances.
+
+    The exception is a row of zeros under an angular metric, which `is_zero` flags.
+    """
 
     data: Data
     factor: float = 1
@@ -53,7 +56,7 @@ def with_rows(data: Data, rows: Rows, metric: BaseMetric) -> Data:
 
 @dataclass(frozen=True)
 class DenseMeans:
-    """Each mean is an anchor, one of the cluster's rows, plus an offset: so no digit is lost."""
+    """Each mean is stored as one of its cluster's rows plus an offset, to keep its low digits."""
 
     anchors: Doubles
     offsets: Doubles
@@ -89,7 +92,7 @@ class DenseMeans:
 
 @dataclass(frozen=True)
 class SparseMeans:
-    """The same steps for sparse rows, whose means together have no more entries than they do."""
+    """As `DenseMeans`, for sparse rows. The means have no more entries than the rows."""
 
     means: Data
 
@@ -138,7 +141,7 @@ def sparse_means(rows: Sparse, partition: Partition) -> Sparse:
 
 @dataclass(frozen=True)
 class Moments:
-    """All that the closed forms need of k clusters."""
+    """The weight, mean and scatter of each cluster, which is all that the closed forms need."""
 
     masses: Doubles
     means: DenseMeans | SparseMeans

@@ -16,7 +16,7 @@ _SORTED_AT_ONCE = 1 << 21  # values, so that Ctrl-C gets its turn
 
 
 def medians(partition: Partition) -> tuple[Rows, Doubles]:
-    """And each cluster's sum of distances to its median."""
+    """Each cluster's median, and the sum of its rows' distances to that median."""
     rows: Any = partition.data.rows
     weights, median = partition.data.weights, _sparse if isinstance(rows, Sparse) else _dense
     found = [
@@ -48,7 +48,7 @@ def _middles(columns: Doubles, weights: Doubles | None) -> Doubles:
 
 
 def _sparse(rows: Sparse, members: Indices, weights: Doubles | None) -> tuple[Sparse, float]:
-    """Only a column that half of the weight has can have a median other than 0."""
+    """Sorts only the columns stored in at least half of the weight. The others have median 0."""
     rows = rows[members]
     (places, columns), owners = encode(rows.columns, "columns"), rows.entry_rows()
     shares = np.ones(len(rows)) if weights is None else weights

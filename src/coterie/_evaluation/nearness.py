@@ -1,4 +1,4 @@
-"""How near each row is to its own cluster and to the next, by the cheapest exact way."""
+"""Each row's distance to its own cluster and to the next nearest: the silhouette's a and b."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .partition import Partition
 
 
 class Nearness(NamedTuple):
-    """Sums and means are by the other rows' weights."""
+    """A value for each row. Sums and means are weighted by the other rows' weights."""
 
     own: Doubles  # the sum of the distances to the row's own cluster
     other: Doubles  # the least mean distance to another
@@ -28,7 +28,7 @@ class Nearness(NamedTuple):
         return cls(np.zeros(n), np.full(n, np.inf), np.full(n, -1), np.zeros(n))
 
     def fill(self, partition: Partition, rows: Indices, block: slice, sums: Doubles) -> None:
-        """From the sums of distances between the k clusters and `rows[block]`."""
+        """Fill in `rows[block]`, from the sums of their distances to each of the k clusters."""
         part = self.own[block], self.other[block], self.neighbors[block], self.total[block]
         labels = partition.labels[rows[block]]
         _native.nearness_from_sums(partition.data.pool, sums, partition.masses, labels, part)
@@ -44,9 +44,9 @@ class Nearness(NamedTuple):
 def measure(
     partitions: Sequence[Partition], rows: Indices | None
 ) -> tuple[Indices, list[Nearness]]:
-    """Of `rows`, or else of all clustered rows, in each partition of the same data.
+    """The `Nearness` of `rows`, by default all clustered ones, in partitions of the same data.
 
-    Gives the rows, in the order taken. What it says of a row in no cluster means nothing.
+    Also returns the rows in the order used. Values for a row that is in no cluster are meaningless.
     """
     first, data = partitions[0], partitions[0].data
     if rows is None and len(partitions) == 1 and _pairs_are_cheapest(first):
@@ -64,7 +64,7 @@ def _pairs_are_cheapest(partition: Partition) -> bool:
 
 
 def reads_by_rows(partition: Partition) -> bool:
-    """A matrix is read faster in its own order, even twice, than once in another."""
+    """Whether to read a precomputed matrix in its own order, which beats sorting it by cluster."""
     return partition.data.matrix is not None and bool((np.diff(partition.order) < 0).any())
 
 
@@ -85,7 +85,7 @@ def _by_closed_form(partitions: Sequence[Partition], rows: Indices) -> list[Near
 
 
 def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
-    """Each distance is computed once for all the partitions."""
+    """Sum the distances row by row, computing each once for all the partitions."""
     data, members = partitions[0].data, clustered_rows(partitions)
     firsts = np.cumsum([0, *(p.k for p in partitions)])
     labels = np.column_stack([p.labels[members] for p in partitions])
@@ -102,7 +102,7 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
 
 
 def _alike_together(labels: Indices) -> Indices:
-    """An order of the lines, by the last column first."""
+    """An order that puts rows with the same labels side by side, as `np.lexsort` would."""
     order = np.arange(len(labels))
     for column in labels.T:
         order = order[argsort(column[order] + 1)]

@@ -1,4 +1,4 @@
-"""All that `evaluate` takes from the pairs."""
+"""The statistics of all pairwise distances that `evaluate` reports."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .prototypes import check_squares
 
 
 class Statistics(NamedTuple):
-    """Of distinct pairs, with a value for each cluster. The order is ct_statistic's."""
+    """Of the distances between distinct rows, by cluster. Its fields follow ct_statistic."""
 
     sums: Doubles
     squares: Doubles
@@ -40,7 +40,7 @@ class Pairs(NamedTuple):
         return ratio(self.across.least.min(), self.within.most.max())
 
     def correlation(self, partition: Partition) -> float:
-        """Pearson's, of distance against being in different clusters, from the two kinds' means."""
+        """Pearson's correlation, over pairs, of the distance with being in different clusters."""
         masses, weights, copies = partition.masses, partition.data.weights, partition.own_copies()
         n_within = partition.totals(masses[partition.labels] - copies).sum() / 2
         n_across = masses[1:] @ np.cumsum(masses[:-1])
@@ -58,7 +58,7 @@ class Pairs(NamedTuple):
 
 
 def ratio(good: float, bad: float) -> float:
-    """An index that is worst, 0, without any of the good, and else infinite without the bad."""
+    """good / bad. It is 0 if `good` is 0, and otherwise infinite if `bad` is 0."""
     return 0.0 if good == 0 else math.inf if bad == 0 else float(good) / float(bad)
 
 

@@ -40,7 +40,7 @@ class Partition:
 
     @classmethod
     def of(cls, data: Data, coded: Coded) -> Partition:
-        """From the labels of the input's rows."""
+        """Match the labels of the input's rows to the prepared rows, and drop empty clusters."""
         if len(coded.codes) != len(data.dropped):
             raise ValueError(
                 f"labels has {len(coded.codes):,} entries, "
@@ -81,7 +81,7 @@ class Partition:
         return cluster_totals(self.labels[rows], self.k, values).astype(float, copy=False)
 
     def own_copies(self, rows: Indices | slice = slice(None)) -> Any:
-        """What is not paired with a row: one copy of itself, or all of it if it is lighter."""
+        """The weight by which a row does not pair with itself: 1, or its own weight if less."""
         return 1.0 if self.data.weights is None else np.minimum(self.data.weights[rows], 1)
 
     def as_one_cluster(self) -> Partition:
@@ -111,7 +111,7 @@ def read_partition(
 
 
 def labels_of_rows(labels: Any, X: Any) -> Coded:
-    """In the order of X, with noise in no cluster."""
+    """The labels as codes in the order of X's rows, with -1 for noise."""
     codes, groups = without_noise(encode_labels(labels, "labels"))
     return Coded(
         codes[positions_in(labels, X)] if isinstance(labels, Clustering) else codes, groups
@@ -125,7 +125,7 @@ def encode_labels(labels: Any, argument: str) -> Coded:
 
 
 def refuse_measurements(groups: NDArray[Any], n: int, argument: str) -> None:
-    """Each would pass for a cluster of its own."""
+    """Refuse labels that look like a numeric column, whose every value would be a cluster."""
     if len(groups) > min(n / 2 + 1, 2 * n**0.5) and _has_fractions(groups):
         raise ValueError(
             f"{argument} has {len(groups):,} distinct values in {n:,} rows, and not all are whole "
@@ -141,6 +141,7 @@ def _has_fractions(values: NDArray[Any]) -> bool:
 
 
 def refuse_lost_rows(data: Data, coded: Coded, missing: Missing) -> None:
+    """Raise if a row that is in a cluster has a missing value, unless those are to be dropped."""
     lost = data.dropped & (coded.codes >= 0)
     if missing == "raise" and not data.metric.takes_gaps and lost.any():
         raise ValueError(
@@ -158,7 +159,7 @@ def require_clusters(k: int) -> None:
 
 
 def check_masses(masses: Doubles) -> None:
-    """Within these limits, weights times distances stay in range."""
+    """Refuse a total weight at which sums of weights times distances could overflow or vanish."""
     if len(masses) and not 1e-20 <= masses.sum() <= 1e20:
         raise ValueError(
             f"sample_weight adds up to {masses.sum():.3g}; to judge a clustering, rescale it to a "
@@ -175,9 +176,9 @@ def prepare_like(
     lenient: Any = False,
     **options: Any,
 ) -> Data:
-    """As `prepare`, but the columns, and a metric or scale of None, are those of a fit.
+    """As `prepare`, with the columns of a fit, and its metric and scale unless they are given.
 
-    If `lenient`, the rows that the metric cannot take are dropped.
+    With `lenient`, rows with missing values are dropped if the metric cannot take them.
     """
     X, options["sample_weight"] = split_weights(X, options.get("sample_weight"))
     fitted, chosen = options_like(schema, X, metric, scale, lenient)
@@ -189,7 +190,7 @@ def prepare_like(
 def options_like(
     schema: Schema | None, X: Any, metric: Any, scale: Any, lenient: Any
 ) -> tuple[Any, dict[str, Any]]:
-    """The columns that `prepare_like` takes, and the options that it sets."""
+    """The fitted columns of X, and the options that `prepare_like` passes to `prepare`."""
     options: dict[str, Any] = {}
     if schema is not None and not as_metric(metric).is_precomputed:
         fit_scale = schema.scaling.method if schema.scaling and schema.metric.takes_scale else None

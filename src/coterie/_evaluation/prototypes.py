@@ -18,15 +18,15 @@ from .partition import Partition
 
 
 class Prototypes(NamedTuple):
-    data: Data  # whose space holds them
-    rows: Indices  # where
+    data: Data  # contains the prototypes
+    rows: Indices  # their positions in `data`
     cohesion: Doubles  # each cluster's sum of distances to its prototype
     from_overall: Doubles  # each prototype's distance from that of all the rows
     scatter: Doubles | None = None  # of means: each cluster's SSE
 
 
 def centers(partition: Partition) -> Prototypes | None:
-    """Those of k-means, if the metric has any."""
+    """The clusters' means, directions or medians, or None if the metric has no centres."""
     center = partition.data.metric.center
     if center == "mean":
         return _means(partition)
@@ -36,6 +36,7 @@ def centers(partition: Partition) -> Prototypes | None:
 
 
 def medoids(partition: Partition, rows: Indices, nearness: Nearness) -> Prototypes:
+    """The row of each cluster with the least sum of distances to the rest of it."""
     data = partition.data
     by_cost = argsort(nearness.own)
     places = by_cost[argsort(partition.labels[rows[by_cost]])[partition.starts[:-1]]]
@@ -87,6 +88,7 @@ def _medians(partition: Partition) -> Prototypes:
 
 
 def _at(partition: Partition, rows: Rows, overall: Rows, cohesion: Doubles) -> Prototypes:
+    """`Prototypes` from the clusters' centres (`rows`) and that of all the rows (`overall`)."""
     data, every = partition.data, np.arange(partition.k)
     held, middle = (with_rows(data, each, data.schema.metric) for each in (rows, overall))
     return Prototypes(held, every, cohesion, distances_between(held, every, middle, every[:1])[0])

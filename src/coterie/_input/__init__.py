@@ -1,7 +1,8 @@
-"""The one way in: from the user's `Table`, through a `Schema`, to the `Data` that C reads.
+"""Turns whatever the user passes into checked, typed rows that C can read.
 
-A table's `Column`s are read as `Numbers`. A fit learns the schema from them, and the schema then
-turns those rows, and any later ones, into data. This package knows metrics only as `BaseMetric`.
+`prepare` is the entry point. It opens the input as a `Table`, reads its `Column`s as `Numbers`, and
+learns a `Schema`: the column names, categories and scaling. The schema turns those rows, and any
+that are given later to `predict`, into `Data`. This package knows metrics only as `BaseMetric`.
 """
 
 from .data import Data, Kept, Rows, Schema

@@ -15,7 +15,7 @@ _LEAST_BLOCK_ROWS = 64
 
 
 def blocks(n: int, width: int) -> Iterator[slice]:
-    """Cuts n rows so that `width` values for each row of a block take little memory."""
+    """Slices of n rows, short enough that `width` values for each row take little memory."""
     step = max(_BLOCK_VALUES // width, _LEAST_BLOCK_ROWS)
     return (slice(first, first + step) for first in range(0, n, step))
 
@@ -29,11 +29,11 @@ def cluster_sums(
     k: int,
     weights: Doubles | None = None,
 ) -> Doubles:
-    """k x len(rows): the sum of the distances from each of `rows` to each cluster of `members`.
+    """The sum of the distances from each of `rows` to each cluster, as a k x len(rows) array.
 
-    `labels` has a line for each member and a column for each clustering, whose clusters are
-    numbered together; -1 is in none. Members with equal lines are cheaper side by side. The
-    weights are of all the rows of `others`.
+    `rows` are positions in `data`, and `members` and `weights` refer to `others`. `labels` has a
+    row for each member and a column for each clustering. The k clusters are numbered across all the
+    clusterings, and -1 is in none. It is fastest if members with the same labels are adjacent.
     """
     sums = np.zeros((k, len(rows)))
     _native.cluster_sums(data.pool, data.space, rows, others.space, members, labels, weights, sums)
@@ -41,6 +41,6 @@ def cluster_sums(
 
 
 def distances_between(data: Data, rows: Indices, others: Data, members: Indices) -> Doubles:
-    """len(members) x len(rows), in float64, in any space."""
+    """The float64 distances from `members` of `others` to `rows` of `data`, a member a row."""
     alone = np.arange(len(members))[:, np.newaxis]
     return cluster_sums(data, rows, others, members, alone, len(members))

@@ -1,4 +1,4 @@
-"""Columns of several kinds, as one table of numbers in which a category is its position."""
+"""Encodes mixed columns as one table of floats, in which a category is an integer code."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ Kinds: TypeAlias = str | Mapping[Any, str | Sequence[Any]] | Sequence[Any] | Non
 
 
 class Coding(Record, kw_only=False):
+    """The kind of each column and its categories, as learnt by a fit."""
+
     kinds: tuple[str, ...]
     categories: tuple[tuple[Any, ...] | None, ...]  # of nominal columns sorted, of ordinal in order
     types: tuple[ColumnType, ...]
@@ -43,13 +45,13 @@ class Coding(Record, kw_only=False):
         return np.array([kind in kinds for kind in self.kinds])
 
     def encode(self, table: Table) -> Numbers:
-        """Each category that the fit has not seen takes a negative code of its own."""
+        """The table as floats. Each category that the fit has not seen gets a negative code."""
         if self.is_numeric and table.block is not None:
             return table.numbers()
         return side_by_side([self._encode(j, c) for j, c in enumerate(table.columns)], table.names)
 
     def encode_row(self, cells: list[Any]) -> Doubles | None:
-        """As `encode`, without making a column of each cell. None if any is unusual."""
+        """A fast `encode` for one row. None if a cell needs parsing, or is missing or unseen."""
         row = []
         for cell, kind, known in zip(cells, self.kinds, self._codes, strict=True):
             is_number = type(cell) in (float, int, bool) and abs(cell) < EXACT_INTEGERS
@@ -89,13 +91,13 @@ class Coding(Record, kw_only=False):
 
     @cached_property
     def _codes(self) -> list[dict[Any, int]]:
-        """A category also answers to its text, as a code may be read as a number or as text."""
+        """Each column's codes, by category and by its text, since 1 may come back as "1"."""
         listed = [list(enumerate(categories or ())) for categories in self.categories]
         return [{text.tidy(str(v)): i for i, v in of} | {v: i for i, v in of} for of in listed]
 
     @cached_property
     def _codes_by_spelling(self) -> list[dict[str, int]]:
-        """Only of the words that the fit saw in one spelling."""
+        """Each column's codes by folded text, for the words that the fit saw in one spelling."""
         found = []
         for categories in self.categories:
             words = list(map(text.folded, categories or ()))
@@ -104,7 +106,7 @@ class Coding(Record, kw_only=False):
         return found
 
     def decode(self, rows: Doubles, names: Sequence[Hashable] | None) -> Any:
-        """A table like the user's."""
+        """Encoded rows as a table of the user's library, with the original types."""
         columns = [self._decode(j, values) for j, values in enumerate(rows.T)]
         return make_table(self.library, names or (), columns)
 
@@ -118,7 +120,7 @@ class Coding(Record, kw_only=False):
         return Column("", values.astype("f" if is_single else "d"), None, type_)
 
     def _including(self, table: Table, has_markers: bool) -> Coding:
-        """With the categories of the other side of a `cdist` too."""
+        """A coding that also has the categories of a second table, such as Y in `cdist`."""
         categories = list(self.categories)
         for j, (mine, column) in enumerate(zip(self.categories, table.columns, strict=True)):
             if mine is None or self.types[j].ordered:
@@ -155,7 +157,7 @@ def learn_coding(
     has_markers: bool = False,
     parses_text: bool = True,
 ) -> Coding:
-    """One coding for some tables. The columns that `kinds` leaves out follow what they hold.
+    """Learn one coding from the tables. Kinds that are not given are inferred from the cells.
 
     With `has_markers`, text such as "n/a" is a missing value and not a category.
     """
@@ -190,7 +192,7 @@ def _kind_of_type(column: Column) -> str:
 
 
 def _levels(column: Column, has_markers: bool) -> tuple[Any, ...]:
-    """Those of a category type are taken as they are."""
+    """A column's categories. Text is tidied, unless the user gave it a category type."""
     levels = column.factorized[1]
     if column.levels is None or column.type.category:
         return tuple(levels)
@@ -221,7 +223,7 @@ def _kind_and_categories(
 
 
 def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The order of an ordinal column whose type has none. The alphabet does not give one."""
+    """Order the levels of an ordinal column whose type is unordered. Words are refused."""
     if (natural := _natural_order(levels)) is not None:
         return natural
     if column.type.name == "category" and levels != sort_objects(levels):
@@ -233,7 +235,7 @@ def _ranked(column: Column, levels: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _natural_order(levels: tuple[Any, ...]) -> tuple[Any, ...] | None:
-    """Text has none, unless it spells numbers."""
+    """The levels in rising order, or None if they are text that does not spell numbers."""
     if not any(isinstance(level, str | bytes) for level in levels):
         return sort_objects(levels)
     try:

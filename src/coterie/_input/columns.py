@@ -24,7 +24,7 @@ _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decima
 
 
 class ColumnType(Record, kw_only=False):
-    """Enough of a column's type to give results back in it."""
+    """What is needed of a column's type to return centres and profiles in that type."""
 
     name: str = "object"  # as pandas prints it, or as narwhals calls it
     category: bool = False
@@ -36,13 +36,13 @@ class ColumnType(Record, kw_only=False):
 @dataclass(frozen=True)
 class Column:
     label: str  # for messages
-    values: NDArray[Any]  # perhaps masked. With levels, positions among them, and -1 is missing
+    values: NDArray[Any]  # may be masked. If there are levels: codes, with -1 for missing
     levels: Sequence[Any] | None = None
     type: ColumnType = ColumnType()  # noqa: RUF009 (it is frozen)
 
     @cached_property
     def factorized(self) -> tuple[Indices, Sequence[Any]]:
-        """Positions and levels, whatever the type."""
+        """A code for each row and the distinct values, as from ``pandas.factorize``."""
         if self.levels is not None:
             return self.values, self.levels
         kind = self.values.dtype.kind
@@ -66,7 +66,7 @@ class Column:
         return self.levels is None and self.values.dtype == object
 
     def objects(self) -> NDArray[Any]:
-        """With None where a value is missing."""
+        """The cells as Python objects, with None for a missing value."""
         if self.holds_collections:
             return self.values
         codes, levels = self.factorized
@@ -74,7 +74,7 @@ class Column:
 
 
 def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
-    """Objects get a NumPy type if one suits them all, and else become levels."""
+    """Objects get a NumPy type if one suits them all, and otherwise become categories."""
     if values.dtype.kind in "OUST":
         items = values.tolist()
         types = set(map(type, items))
@@ -98,7 +98,7 @@ def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
 
 
 def listed_column(items: list[Any], label: str, type_: ColumnType) -> Column:
-    """Each distinct item but None is a level."""
+    """A column of categories, with one level for each distinct item other than None."""
     try:
         levels = [item for item in dict.fromkeys(items) if item is not None]
     except TypeError as error:
@@ -108,7 +108,7 @@ def listed_column(items: list[Any], label: str, type_: ColumnType) -> Column:
 
 
 def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: ColumnType) -> Column:
-    """Blank text is missing: it is how some readers give an empty cell."""
+    """A column of categories. Blank text is missing, as some readers give that for no cell."""
     kept = [bool(v.strip()) if isinstance(v, (str, bytes)) else not is_absent(v) for v in levels]
     if not all(kept):
         codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
@@ -123,6 +123,7 @@ def is_absent(item: Any) -> bool:
 
 
 def _typed(items: Sequence[Any]) -> NDArray[Any] | None:
+    """The items as an array of numbers or times, or None if no one type suits them all."""
     types = set(map(type, items))
 
     def all_are(wanted: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Rows of float16 or int8, which searches read where they lie and treat as float64."""
+"""Rows of float16 or int8, which searches read without a copy and treat as float64."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .data import Data, Schema
 
 
 class CompactData(Data):
-    """Its rows are compact, or are float64 and meet compact ones."""
+    """Rows of float16 or int8, or float64 queries that will be compared with such rows."""
 
     @cached_property
     def space(self) -> _native.Space:
@@ -36,7 +36,7 @@ def is_compact(X: Any) -> bool:
 
 
 def compact_data(schema: Schema, pool: _native.ThreadPool, X: Any) -> CompactData | None:
-    """None if a value is missing, or so large or small that its square may leave float64."""
+    """The rows without a copy. None if a value is missing, or its square may not fit float64."""
     finite, largest, smallest = _native.survey(pool, X)
     if not (finite and largest < 1e100 and smallest > 1e-100):
         return None

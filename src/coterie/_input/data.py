@@ -31,10 +31,10 @@ Built = TypeVar("Built")
 
 
 class Schema(Record, kw_only=False):
-    """What a fit learnt of its input, so that later rows are read in the same way.
+    """What a fit learnt about its input, so that later rows are read in the same way.
 
-    Rows pass through `open`, `take_rows`, `scale_rows` and `Data.encoded`. A fit learns the schema
-    between those steps.
+    Rows pass through `open`, `take_rows`, `scale_rows` and `Data.encoded`, in that order. `prepare`
+    runs all four on new rows. A fit runs them one by one, and learns the schema in between.
     """
 
     metric: BaseMetric
@@ -42,10 +42,10 @@ class Schema(Record, kw_only=False):
     n_columns: int
     scaling: Scaling | None = None
     missing: str = "raise"
-    coding: Coding | None = None  # of mixed columns
+    coding: Coding | None = None  # the kinds and categories of mixed columns
     column_weights: Annotated[Doubles | None, "d"] = None
     min_present: float | None = None  # None: no row is dropped, and Gower's distance may be NaN
-    items: tuple[Hashable, ...] | None = None  # of sets
+    items: tuple[Hashable, ...] | None = None  # the distinct items, if the rows are sets
     place: tuple[int, ...] | None = None  # the columns that the metric picks, if not all
     single: bool = False  # the input was float32, even if the encoded rows are not
     times: tuple[str, ...] | None = None  # as in `Numbers`; None if unknown
@@ -65,7 +65,7 @@ class Schema(Record, kw_only=False):
     def prepare(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Data:
-        """New rows. Named columns are matched by name, and others are ignored."""
+        """Read new rows as the fit read its own. Named columns are matched by name."""
         array = X
         if type(X) is not np.ndarray:
             X = listed_rows(X, "X")
@@ -76,7 +76,7 @@ class Schema(Record, kw_only=False):
             and array is not None
             and array.size == self.n_columns
         ):
-            pool = _native.ThreadPool(1)  # counting the CPUs would be a fifth of a one-row call
+            pool = _native.ThreadPool(1)  # counting the CPUs would slow a one-row call by 20%
         else:
             pool = pool_for(self.metric, threads, progress)
         if data := self.fast_path(pool, array):
@@ -84,7 +84,10 @@ class Schema(Record, kw_only=False):
         return self.scale_rows(pool, *self.take_rows(pool, self.open(X, "X"), "X")).encoded()
 
     def fast_path(self, pool: _native.ThreadPool, X: Any) -> Data | None:
-        """For an array of complete numbers, or one complete row of any cells. Else None."""
+        """A short cut for an array of numbers, or for one row, with no missing value.
+
+        Returns None for any other input, which then takes the general path.
+        """
         if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,) or not self._is_plain:
             return None
         kind = X.dtype.kind
@@ -125,6 +128,7 @@ class Schema(Record, kw_only=False):
 
     @cached_property
     def _is_plain(self) -> bool:
+        """Whether `fast_path` can apply: no times, sets, picked columns or recoded categories."""
         is_coded = self.coding is not None and not self.metric.takes_gaps
         has_times = self.times or (self.coding and any(t.time for t in self.coding.types))
         return not (is_coded or has_times or self.place or self.items is not None)
@@ -136,7 +140,7 @@ class Schema(Record, kw_only=False):
         )
 
     def open(self, X: Any, argument: str) -> Table | Sparse:
-        """With the fit's columns, in the fit's order."""
+        """X as a table that has the fit's columns in the fit's order. Others are left out."""
         unpack = not self.metric.takes_collections
         table = open_rows(named_cells(X) if self._is_one_row(X) else X, argument, unpack=unpack)
         if isinstance(table, Table) and table.names and not table.is_flat:
@@ -161,7 +165,7 @@ class Schema(Record, kw_only=False):
         return could_be and X.index.is_unique and any(name in X.index for name in self.columns)
 
     def numbers(self, table: Table) -> Numbers:
-        """The columns as numbers, which must be times where the fit's were, and of their kind."""
+        """The table as numbers. Refuses a column whose kind of time differs from the fit's."""
         if self.coding is None:
             numbers = table.numbers(trust_text=self.times is not None)
         else:
@@ -185,7 +189,7 @@ class Schema(Record, kw_only=False):
     def take_rows(
         self, pool: _native.ThreadPool, table: Table | Sparse, argument: str
     ) -> tuple[Numbers | Sparse, Flags]:
-        """The rows that take part, not yet scaled; and which of the table's rows were dropped."""
+        """Read the cells and drop the incomplete rows. Returns unscaled rows and dropped flags."""
         if isinstance(table, Sparse):
             self._check_sparse(argument)
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
@@ -212,7 +216,7 @@ class Schema(Record, kw_only=False):
             raise sparse_scaling_error(argument)
 
     def scale_rows(self, pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> Data:
-        """Scaled, but not yet encoded by the metric."""
+        """Apply the scaling. The rows are not yet encoded by the metric."""
         scaled = rows if isinstance(rows, Sparse) else self.scaled(rows, pool)
         finite, largest, smallest = survey(pool, scaled)
         if self.scaling is not None and isinstance(scaled, np.ndarray):
@@ -223,7 +227,7 @@ class Schema(Record, kw_only=False):
         return Data(self, pool, len(scaled), dropped, scaled, largest, smallest)
 
     def read(self, X: Any, argument: str) -> Numbers:
-        """A few rows, such as a start: dense, unscaled, and with their missing values."""
+        """Read a few rows, such as ``init``: dense, unscaled, and with missing values kept."""
         table = self.open(X, argument)
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
         return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
@@ -253,13 +257,13 @@ class Schema(Record, kw_only=False):
         rows: Rows,
         magnitudes: tuple[float, float] | None = None,
     ) -> Data:
-        """Rows that are already prepared, such as those of `Data.keep`."""
+        """Wrap rows that are already scaled and encoded, such as those of `Data.keep`."""
         n = len(rows)
         return Data(self, pool, n, np.zeros(n, bool), rows, *(magnitudes or survey(pool, rows)[1:]))
 
     @classmethod
     def _migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
-        """The metric was a name, with its radius or its function beside it."""
+        """Formats 1 and 2 stored the metric as a name, with a radius or a function beside it."""
         metric = metric_class(fields["metric"])._from_old_schema(fields)
         others = {name: v for name, v in fields.items() if name not in ("radius", "function")}
         return others | {"metric": metric}
@@ -275,18 +279,18 @@ class Schema(Record, kw_only=False):
 
 @dataclass
 class Data:
-    """The rows that take part in one call. Lives no longer than that call."""
+    """The prepared rows of one call, without the dropped ones. It lives only for that call."""
 
     schema: Schema
     pool: _native.ThreadPool
     n: int
-    dropped: Flags  # over the input's rows
+    dropped: Flags  # for each of the input's rows
     values: Rows | None = None  # the rows as the metric encodes them; None if it is precomputed
-    largest: float = 0  # magnitude among the values
-    smallest: float = math.inf  # other than 0
+    largest: float = 0  # the largest magnitude among the values
+    smallest: float = math.inf  # the smallest magnitude other than 0
     weights: Doubles | None = None
-    names: Any = None  # over the input's rows: an array, or a pandas index
-    row_keys: RowKeys | None = None  # of a frame, whatever the names are
+    names: Any = None  # of the input's rows: an array, or a pandas index
+    row_keys: RowKeys | None = None  # to recognise a frame's rows in another order
     matrix: Floats | None = None  # precomputed distances
 
     @property
@@ -315,9 +319,10 @@ class Data:
 
     @cached_property
     def representative(self) -> Flags | None:
-        """The rows that may stand for a cluster, or None if all may.
+        """Flags the rows that may become medoids, or is None if all may.
 
-        A row with gaps is close to everything, so it must have as much present as the median row.
+        A row with missing values looks close to everything, so a medoid must have at least as many
+        values as the median row.
         """
         if not self.schema.min_present or survey(self.pool, self.rows)[0]:
             return None
@@ -332,7 +337,7 @@ class Data:
         return self if rows is self.values else self.with_rows(rows)
 
     def with_rows(self, rows: Rows) -> Data:
-        """The same rows in another form."""
+        """A copy whose rows are replaced by another encoding of the same rows."""
         _, largest, smallest = survey(self.pool, rows)
         return replace(self, values=rows, largest=largest, smallest=smallest)
 
@@ -344,14 +349,17 @@ class Data:
         return self.rows.take(np.flatnonzero(rows) if positions.dtype == bool else positions, 0)
 
     def beside(self, kept: Rows) -> tuple[Data, Data]:
-        """These rows and kept ones in one form and float type, so that their spaces can meet."""
+        """These rows and a result's `kept` rows, converted so that distances can be taken.
+
+        Both come back dense or both sparse, and in the same float type.
+        """
         data = self.suited_to(kept)
         if isinstance(data.rows, Sparse) and not isinstance(kept, Sparse):
             kept = Sparse.from_dense(kept)
         return data, self.schema.holding(self.pool, kept.astype(data.rows.dtype, copy=False))
 
     def suited_to(self, kept: Rows) -> Data:
-        """Sparse if the kept rows are, and in a float type that holds both."""
+        """These rows, made sparse if `kept` is, and in a float type that holds both."""
         rows = self.rows
         if rows.shape[1:] != kept.shape[1:] and self.schema.items is None:
             raise ValueError(f"rows of shape {kept.shape} were not kept by this fit")
@@ -362,7 +370,7 @@ class Data:
         return self if rows is self.values else self.with_rows(rows)
 
     def expand(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
-        """From a value for each row that took part, one for each row of the input."""
+        """Spread one value a prepared row over the input's rows, with `fill` for dropped ones."""
         if self.n == len(self.dropped):
             return values
         expanded = np.full((len(self.dropped), *values.shape[1:]), fill, values.dtype)
@@ -375,20 +383,24 @@ class Data:
 
 
 class Kept(Generic[Built]):
-    """Rows that a result holds. Builds their space or index once for each form of new rows."""
+    """The rows that a result predicts by, with a cache of their space or search index.
+
+    `build` runs once for each combination of density, float type and instruction set that new rows
+    arrive in.
+    """
 
     def __init__(self, rows: Rows, build: Callable[[Data], Built]) -> None:
         self.rows, self.build = rows, build
         self.built: dict[object, Built] = {}
 
     def align(self, data: Data) -> tuple[Data, Built]:
-        """The new rows in a form that they share with these, and what was built in that form."""
+        """The new rows in a form that matches the kept ones, and the space or index of those."""
         data = data.suited_to(self.rows)
         rows = data.rows
         form = type(rows), rows.dtype, data.pool.isa
         if (found := self.built.get(form)) is None:
             found = self.build(data.beside(self.rows)[1])
-            if not data.schema.metric.runs_python:  # whose space reports errors to this call alone
+            if not data.schema.metric.runs_python:  # its space is bound to this call's pool
                 self.built[form] = found
         return data, found
 
@@ -412,7 +424,7 @@ def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) 
 def pool_for(
     metric: BaseMetric, threads: int | None, progress: ProgressOption
 ) -> _native.ThreadPool:
-    """A Python function holds the GIL, so more threads would only wait for it."""
+    """The thread pool of a call. A metric in Python holds the GIL, so it gets one thread."""
     pool = make_pool(threads, progress)
     return make_pool(1, progress) if metric.runs_python else pool
 

@@ -41,18 +41,18 @@ def prepare(
     allows_infinity: bool = False,
     keeps_compact: bool = False,
 ) -> Data:
-    """Read, check and scale the rows of a fit. Prepared rows pass through, to be fitted again.
+    """Read, check and scale the rows of a fit. A `Data` passes through unchanged.
 
-    A method that `takes_distances` refuses to guess whether X holds them. With `every_row`, Gower's
-    distance drops no row, and is NaN where it is undefined. With `allows_infinity`, a matrix or a
-    function may give infinite distances. A method that `keeps_compact` needs only the rows' space,
-    or can read float16 and int8 itself.
+    The last four options describe the calling method. `takes_distances`: X could be a distance
+    matrix, so refuse one that comes without `metric`. `every_row`: Gower's distance drops no row,
+    and is NaN where it is undefined. `allows_infinity`: a matrix or a function may give infinite
+    distances. `keeps_compact`: float16 and int8 rows need not be widened to floats.
     """
     if isinstance(X, Data):
         return X
     record, pool = check_options(metric, scale, missing, threads, progress)
     is_ambiguous = metric is None and takes_distances
-    # A square array may hold distances, which is looked into once it has been widened.
+    # A square array may hold distances, and the check for that needs floats.
     keeps_compact = keeps_compact and scale is None and is_compact(X) and len(X) != X.shape[1]
     if scale is None and sample_weight is None and names is None and not keeps_compact:
         X = listed_rows(X, "X")
@@ -60,7 +60,7 @@ def prepare(
             if is_ambiguous and data.n == data.schema.n_columns:
                 refuse_to_guess(X, Numbers(np.asarray(data.rows)), pool)
             return data
-    is_condensed = record.is_precomputed and np.ndim(X) == 1  # its index is not of rows
+    is_condensed = record.is_precomputed and np.ndim(X) == 1  # its index numbers pairs
     indexed, hashes = None if is_condensed else X, None
     X, row_names = (X, None) if is_condensed and names is None else split_names(X, names)
     X, sample_weight = split_weights(X, sample_weight)
@@ -108,7 +108,7 @@ def prepare_pair(
     argument: str = "Y",
     keeps_compact: bool = False,
 ) -> tuple[Data, Data]:
-    """Two tables over the same columns, in one form. The schema is learnt from both.
+    """Prepare two tables with the same columns, learning one schema from both.
 
     `names` are those of X's rows, or a column of both. `argument` is what messages call Y.
     """
@@ -148,7 +148,7 @@ def _read_pair(
     schema = replace(schema, min_present=None)
     first, x_dropped = schema.take_rows(pool, tables[0], "X")
     if isinstance(first, Numbers) and (first.times or survey(pool, first.values)[0]):
-        schema = replace(schema, times=first.times)  # a column of nothing but gaps sets no rule
+        schema = replace(schema, times=first.times)  # an empty column may be times in Y
     second, y_dropped = schema.take_rows(pool, tables[1], argument)
     if scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
         raise sparse_scaling_error(argument)
@@ -186,6 +186,7 @@ def _fast_path(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPoo
 
 
 def _in_place(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPool) -> Data | None:
+    """Float16 or int8 rows without a copy. None if they must be widened."""
     if not (metric.takes_compact and is_compact(X)):
         return None
     return compact_data(_plain_schema(metric, X.shape[1], missing, False), pool, X)
@@ -194,7 +195,7 @@ def _in_place(X: Any, metric: BaseMetric, missing: str, pool: _native.ThreadPool
 def _pair_in_place(
     X: Any, Y: Any, argument: str, metric: BaseMetric, missing: str, pool: _native.ThreadPool
 ) -> tuple[Data, Data] | None:
-    """Where X is compact. Y is widened, unless it is compact too."""
+    """As `_in_place`, for two tables. Y is widened unless it is compact too."""
     if (x := _in_place(X, metric, missing, pool)) is None:
         return None
     if is_compact(Y) and Y.shape[1] == X.shape[1]:
@@ -214,7 +215,7 @@ def _plain_schema(metric: BaseMetric, n_columns: int, missing: str, single: bool
 def describe(
     metric: BaseMetric, missing: str, *inputs: Any, other: str = "Y"
 ) -> tuple[Schema, list[Table | Sparse]]:
-    """The schema of X, and perhaps Y, before any scaling; and each with the columns used."""
+    """Learn the schema of one or two inputs, without its scaling. Also returns them as tables."""
     first = open_rows(inputs[0], "X", unpack=not metric.takes_collections)
     names = place = None
     if isinstance(first, Table):
@@ -233,7 +234,7 @@ def describe(
 def with_scaling(
     schema: Schema, rows: Numbers | Sparse, scale: Scale, statistics: Statistics
 ) -> Schema:
-    """The schema with what it learns from the values: their scaling, and which are times."""
+    """Add the scaling to the schema, and check the columns for ids and mismatched units."""
     metric, coding = schema.metric, schema.coding
     method = scale if metric.takes_scale else metric.own_scale
     if isinstance(rows, Sparse):
@@ -273,7 +274,10 @@ def _stacked(x: Numbers | Sparse, y: Numbers | Sparse) -> Numbers | Sparse:
 
 
 def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices, has_weight: bool) -> None:
-    """n rows take part. Of the positions of the dropped ones, the first five are enough."""
+    """Raise if no row is left, and warn of the rows that were dropped for being too empty.
+
+    `n` of the `n_input` rows take part. `dropped` needs only the first five positions.
+    """
     were_too_empty = schema.metric.takes_gaps and schema.missing != "drop"
     if n_input == 0:
         raise ValueError("X is empty")

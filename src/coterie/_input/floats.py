@@ -20,7 +20,7 @@ class Numbers(NamedTuple):
     """A column or a table as it was read: unscaled, and NaN where a value is missing."""
 
     values: NDArray[Any]  # C-ordered floats, unless a metric reads its cells otherwise
-    fine: Doubles | None = None  # what `values` lacks of timestamps and 64-bit integers
+    fine: Doubles | None = None  # the low digits of timestamps and 64-bit integers
     names: tuple[Hashable, ...] | None = None
     times: tuple[str, ...] = ()  # of each column: "" or its kind of time. Empty if none has any
     precision: Doubles | float = 0.0  # of each column: the epsilon of its float type, or 0 if exact
@@ -33,7 +33,7 @@ class Numbers(NamedTuple):
         return self._replace(values=self.values[rows], fine=fine)
 
     def rounded(self) -> NDArray[Any]:
-        """The two parts of each value, added."""
+        """The values as single floats, which rounds timestamps and 64-bit integers."""
         return self.values if self.fine is None else self.values + self.fine
 
 
@@ -52,7 +52,7 @@ def side_by_side(columns: Sequence[Numbers], names: tuple[Hashable, ...] | None)
 
 
 def _column_stack(columns: list[Floats]) -> Any:
-    """A band of rows at a time, which stays in the cache while its columns are filled."""
+    """As `np.column_stack`, but faster: it fills a block of rows that stays in the cache."""
     dtype = np.result_type(*{column.dtype for column in columns})
     table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
     for first in range(0, len(table), band):
@@ -97,13 +97,13 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
 
 
 def bands(array: NDArray[Any]) -> Iterator[slice]:
-    """Runs of rows, each short enough for Ctrl-C to wait for NumPy."""
+    """Slices of rows, each short enough that NumPy does not hold up Ctrl-C for long."""
     step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
     return (slice(first, first + step) for first in range(0, len(array), step))
 
 
 def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
-    """As C reads them. Only float32 stays narrow, unless they are to be `double`."""
+    """An aligned, C-ordered array of float64. Float32 stays float32, unless `double` is set."""
     given, flags = array.dtype, array.flags
     dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
     if given == dtype and flags.c_contiguous and flags.aligned:

@@ -16,7 +16,7 @@ from .columns import Column, ColumnType, coded_column, listed_column, read_colum
 from .floats import EXACT_INTEGERS
 
 _WIDEN_TO_FLOAT64 = {"float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
-_FEW_ROWS = 1000  # are sooner read as Python objects than by a query
+_FEW_ROWS = 1000  # up to this many, Python lists are faster than a query
 
 
 def is_pandas(X: Any) -> bool:
@@ -25,7 +25,7 @@ def is_pandas(X: Any) -> bool:
 
 
 def pandas_names(frame: Any) -> list[Hashable]:
-    """pandas takes longer to list names that it keeps in Arrow than a row takes to predict."""
+    """The column names. If pandas keeps them in Arrow, this is much faster than `tolist`."""
     names = frame.columns
     if getattr(names.dtype, "storage", None) == "pyarrow":
         return names.array.__arrow_array__().to_numpy().tolist()
@@ -46,7 +46,7 @@ def one_row(X: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
 
 
 def number_block(frame: Any) -> NDArray[Any] | None:
-    """A pandas or narwhals frame as one array, if that loses nothing and is the quick way."""
+    """A pandas or narwhals frame as one numeric array. None if that is lossy or slow."""
     if is_pandas(frame):
         dtypes = set(frame.dtypes.to_numpy().tolist())
         if not all(isinstance(dtype, np.dtype) for dtype in dtypes):
@@ -184,7 +184,7 @@ def make_table(library: str, names: Sequence[Hashable], columns: Sequence[Column
 
 
 def _pandas_frame(pandas: Any, columns: Sequence[Column]) -> Any:
-    """The floats go in as one block, which pandas takes far sooner than many columns."""
+    """The floats go in as one block, which is much faster than a column at a time."""
     floats, others = {}, {}
     for j, column in enumerate(columns):
         if column.levels is None and column.values.dtype == float:

@@ -13,14 +13,14 @@ from .floats import Numbers
 from .summary import Summary
 from .table import Table
 
-_FEW_ROWS = 5  # so few may all differ, or add up, by chance
+_FEW_ROWS = 5  # this few rows can look like ids or a total by chance
 _LONG_COUNTER = 30  # rows
 # What programs call the index that they write, and names that end in the word "id".
 _ID_NAME = r"(?i:|unnamed: 0(\.\d)?|index|rownames|__index_level_0__|(.*[\W_])?id)|.*[a-z]I[dD]"
 
 
 def refuse_unsplit(table: Table) -> None:
-    """A file that was read with the wrong separator has it in its one name, and in its rows."""
+    """Refuse a table that was read with the wrong separator, and so has a single column."""
     name = table.names[0] if table.names and table.n_columns == 1 else None
     if not (isinstance(name, str) and (found := re.search(r"\S([;\t|])\S", name))):
         return
@@ -35,6 +35,7 @@ def refuse_unsplit(table: Table) -> None:
 
 
 def warn_if_totalled(numbers: Numbers) -> None:
+    """Warn if the last row is the sum of the others, as in a spreadsheet's row of totals."""
     values = numbers.values
     if len(values) <= _FEW_ROWS or values.dtype == object:
         return
@@ -55,7 +56,7 @@ def is_named_like_id(name: object) -> bool:
 
 
 def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
-    """Of a column that counts the rows, or is named like an id and has room for one a row."""
+    """Warn of a column that counts the rows, or is named like an id. Returns whether it did."""
     if numbers.names is None or len(numbers.names) < 2:
         return False
     n, least, extent = summary.n, summary.origin + summary.low, summary.high - summary.low
@@ -73,7 +74,7 @@ def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
 
 
 def check_units(numbers: Numbers, summary: Summary, n_numeric: int, *, warns: bool) -> None:
-    """For columns that are compared as they are, without a scale."""
+    """For unscaled columns: refuse times beside numbers, and warn if one column dominates."""
     timed = [j for j, kind in enumerate(numbers.times) if kind]
     if 0 < len(timed) < n_numeric:
         raise ValueError(

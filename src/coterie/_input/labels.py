@@ -1,4 +1,4 @@
-"""Labels of any hashable type, as numbers."""
+"""Cluster labels of any hashable type, as integer codes."""
 
 from __future__ import annotations
 
@@ -28,13 +28,14 @@ def encode(labels: Any, argument: str) -> Coded:
 
 
 def without_noise(coded: Coded) -> Coded:
-    """Label -1 counts as missing."""
+    """Treat the label -1 as missing."""
     codes, groups = coded
     kept = groups != -1 if groups.dtype.kind in "ifO" else np.ones(len(groups), bool)
     return coded if kept.all() else keep_groups(Coded(codes, groups), kept)
 
 
 def keep_groups(coded: Coded, kept: NDArray[Any]) -> Coded:
+    """Renumber the groups that `kept` flags from 0. The rows of the others get -1."""
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
     return Coded(renumbered[coded.codes], coded.groups[kept])
 
@@ -52,8 +53,8 @@ def count_distinct(keys: Indices) -> tuple[Indices, Indices]:
 
 
 def sort_by_cluster(codes: Indices, k: int) -> Indices:
-    """The rows that are in a cluster, cluster by cluster."""
-    return argsort(codes + 1)[np.count_nonzero(codes < 0) :]  # -1 would vary every bit
+    """The positions of the rows that are in a cluster, sorted by cluster."""
+    return argsort(codes + 1)[np.count_nonzero(codes < 0) :]  # -1 would slow the sort
 
 
 def _one_column(labels: Any, argument: str) -> NDArray[Any]:

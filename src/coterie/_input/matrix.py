@@ -1,4 +1,4 @@
-"""Distances that the user has computed."""
+"""Reads and checks a dense matrix of precomputed distances."""
 
 from __future__ import annotations
 
@@ -23,9 +23,10 @@ def read_distances(X: Any) -> Floats:
 
 
 def without_negative_rounding(values: Floats) -> Floats:
-    """With 0 for the tiny negative values that 1 - similarity leaves, in a copy if it has any.
+    """Replace the tiny negative values that ``1 - similarity`` leaves with 0, in a copy.
 
-    They are a few steps of the floats near 1, and may have come from float32 in any case.
+    Such a value is a few times the spacing of the floats near 1. The spacing may be that of float32
+    even in a float64 array.
     """
     if np.fmin.reduce(values, axis=None, initial=0) == 0:
         return values
@@ -40,7 +41,7 @@ def without_negative_rounding(values: Floats) -> Floats:
 
 
 def _read(X: Any) -> Floats:
-    """Those of a float32 or float64 array, in either order, are not copied."""
+    """X as floats. A float32 or float64 array is not copied, in C or in Fortran order."""
     array = X if as_frame(X) is not None else as_array(X)
     if hasattr(X, "iloc") and X.ndim == 2 and all(dtype in ("f4", "f8") for dtype in X.dtypes):
         array = X.to_numpy()
@@ -106,7 +107,7 @@ def _invalid(value: float) -> str:
 
 
 def refuse_to_guess(X: Any, rows: Numbers | Sparse, pool: _native.ThreadPool) -> None:
-    """For a call without `metric`, where X could be rows or their distances."""
+    """Raise if X, which came without `metric`, could be either rows or their distances."""
     n, d = rows.shape if isinstance(rows, Sparse) else rows.values.shape
     if d == 1 and n and isinstance(rows, Numbers) and not rows.names and np.ndim(X) == 1:
         shape = "a flat array, which could be one column or condensed distances"

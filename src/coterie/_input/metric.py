@@ -38,11 +38,11 @@ class BaseMetric(Record):
     takes_compact: ClassVar[bool] = False  # float16 and int8 in place; its name picks the kernel
     takes_categories: ClassVar[bool] = False
     takes_collections: ClassVar[bool] = False  # a list in a cell is a value, and not a row
-    takes_gaps: ClassVar[bool] = False
+    takes_gaps: ClassVar[bool] = False  # missing values
     takes_scale: ClassVar[bool] = True  # if not, `own_scale` applies whatever scale= says
     refuses_scale: ClassVar[bool] = False
     own_scale: ClassVar[str | None] = None
-    learns: ClassVar[bool] = False  # from plain arrays too, in `describe`, `fit` or `fit_sums`
+    learns: ClassVar[bool] = False  # it must see even a plain array, so no fast path
     is_precomputed: ClassVar[bool] = False
     runs_python: ClassVar[bool] = False
 
@@ -66,7 +66,7 @@ class BaseMetric(Record):
     # The steps of reading, in their order.
 
     def simplest(self) -> BaseMetric:
-        """The record that stands in for this one, if its options make it a better-known metric."""
+        """An equivalent, faster metric, such as Euclidean for Minkowski with p = 2; or itself."""
         return self
 
     def pick_columns(self, table: Table) -> tuple[int, ...] | None:
@@ -74,15 +74,15 @@ class BaseMetric(Record):
         return None
 
     def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
-        """The schema with what a fit learns of the columns, such as their categories."""
+        """Add what a fit learns about the columns, such as their categories, to the schema."""
         return schema
 
     def read(self, schema: Schema, table: Table) -> Numbers | Sparse:
-        """The cells, unscaled and with their gaps."""
+        """Read the table's cells, unscaled and with NaN for missing values."""
         return schema.numbers(table)
 
     def presence_weights(self, schema: Schema) -> Doubles | None:
-        """If it takes gaps: what each column counts for in a row's share of present values."""
+        """Each column's weight in deciding how complete a row is. None means equal weights."""
         return None
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:
@@ -101,17 +101,17 @@ class BaseMetric(Record):
         return self
 
     def encode(self, data: Data) -> Rows:
-        """From scaled rows, those that the space measures and that a result keeps."""
+        """Turn scaled rows into those that the space measures and that a result keeps."""
         return data.rows
 
     def space(self, data: Data) -> _native.Space:
-        """What gives C the distances between encoded rows."""
+        """The C object that computes the distances between the encoded rows."""
         raise NotImplementedError
 
     # What some methods ask.
 
     def space_against(self, data: Data, n_others: int) -> _native.Space:
-        """A space for one `cdist` against so many other rows."""
+        """The space for one `cdist` against `n_others` rows, which may skip some set-up."""
         return data.space
 
     def unit_rows(self, data: Data) -> tuple[Rows, Flags]:
@@ -119,11 +119,14 @@ class BaseMetric(Record):
         raise NotImplementedError
 
     def coordinate_radius(self, distance: float) -> float | None:
-        """The most that a column of two rows (unit rows, if angular) so near can differ by."""
+        """How far apart two rows within `distance` can be in any one column. None if unbounded.
+
+        For an angular metric, this is about the unit rows.
+        """
         return None
 
     def for_refit(self, schema: Schema) -> BaseMetric:
-        """The ``metric=`` that asks a new fit for the distance of this one."""
+        """The value of ``metric=`` that makes a new call use the same distance as this fit."""
         return self
 
     # For stored results.
@@ -143,7 +146,7 @@ class BaseMetric(Record):
 
     @classmethod
     def _from_old_schema(cls, fields: dict[str, Any]) -> BaseMetric:
-        """From the fields of a schema in format 1 or 2."""
+        """Build the metric from the fields of a schema that was stored in format 1 or 2."""
         return cls()
 
 

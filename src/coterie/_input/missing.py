@@ -1,4 +1,4 @@
-"""Which rows take part, when values are missing."""
+"""Finds missing values, called gaps for short, and the rows that they exclude."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .._core.types import Doubles, Flags
 from .floats import Numbers, column_label
 from .sparse import Sparse
 
-_FEW_ROWS = 5  # so few may all lack a value by chance
+_FEW_ROWS = 5  # this few rows can all lack a value by chance
 
 
 def survey(pool: _native.ThreadPool, rows: NDArray[Any] | Sparse) -> tuple[bool, float, float]:
@@ -67,7 +67,7 @@ def incomplete_rows(rows: Numbers | Sparse, gaps: Flags) -> Flags:
 
 
 def share_present(gaps: Flags, column_weights: Doubles | None) -> Doubles:
-    """Of each row's column weight. It is rounded, so that the order of a sum breaks no tie."""
+    """Each row's share of the column weight that is present, rounded so that ties stay ties."""
     weights = np.ones(gaps.shape[1]) if column_weights is None else column_weights
     shares = np.einsum("ij,j->i", ~gaps, weights) / weights.sum()
     return np.where(shares > 1e-6, shares.round(14), shares)

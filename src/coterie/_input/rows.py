@@ -1,4 +1,4 @@
-"""What is said of each row: its name and its weight."""
+"""Reads ``names=`` and ``sample_weight=``, each of which may be a column of X."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .table import Table, read_numbers, refuse_dask
 
 
 def split_names(X: Any, names: Any) -> tuple[Any, Any]:
-    """X without the column of names, if `names` is one; and the names."""
+    """Returns X without its column of names, if `names` picks one, and the names."""
     if names is None:
         return X, X.index if is_pandas(X) else None
     if not isinstance(names, str | int | np.integer):
@@ -28,7 +28,7 @@ def split_names(X: Any, names: Any) -> tuple[Any, Any]:
 
 
 def split_weights(X: Any, sample_weight: Any) -> tuple[Any, Any]:
-    """X without the column of weights, if `sample_weight` names one; and the weights, unchecked."""
+    """Returns X without its column of weights, if one is named, and the unchecked weights."""
     if not isinstance(sample_weight, str):
         return X, sample_weight
     X, taken = _split_column(X, sample_weight, "sample_weight")

@@ -43,7 +43,7 @@ class Scaling(Record, kw_only=False):
         )
 
     def only(self, columns: Flags) -> Scaling:
-        """Leaves the other columns as they are."""
+        """A scaling that changes only the flagged columns."""
         origin, center = (np.where(columns, shift, 0) for shift in (self.origin, self.center))
         return Scaling(self.method, origin, center, np.where(columns, self.spread, 1))
 
@@ -55,15 +55,17 @@ class Scaling(Record, kw_only=False):
 
 
 class Statistics(Protocol):
-    """What a scaling is learnt from, wherever the rows are. Missing values are skipped."""
+    """The source of a scaling's statistics: rows in memory, or Dask's blocks."""
 
     def summary(self, numbers: Numbers) -> Summary: ...
 
     def values_at(
         self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
     ) -> Doubles:
-        """2 x 3 x d: in each column, less its origin, the least values at which the running weight
-        passes each of three ranks, and each rank plus the column's unit of weight.
+        """Weighted order statistics of each column minus its origin, as a 2 x 3 x d array.
+
+        The first three rows are the least values at which the cumulative weight exceeds `ranks`.
+        The next three are those for ``ranks + unit``, between which the caller interpolates.
         """
 
 
@@ -86,7 +88,7 @@ class LocalStatistics:
 def _quartiles(
     statistics: Statistics, numbers: Numbers, summary: Summary, origin: Doubles
 ) -> Doubles:
-    """3 x d, from the origin. Interpolated as if each row were repeated by its weight."""
+    """Each column's three quartiles, minus its origin. A weight counts as so many copies."""
     # Weights are counts, unless their mean is below 1: then they are shares.
     unit = np.where(summary.n > 0, np.minimum(summary.weight / np.maximum(summary.n, 1), 1), 1)
     ranks = np.outer([0.25, 0.5, 0.75], np.maximum(summary.weight / unit - 1, 0))
@@ -98,7 +100,7 @@ def _quartiles(
 def learn_scaling(
     statistics: Statistics, numbers: Numbers, summary: Summary, method: str | None
 ) -> Scaling:
-    """Without a method, only the origin moves."""
+    """With no method, the scaling only subtracts an origin, to keep the digits of large values."""
     if method is None:
         return shift(_central_origin(statistics, numbers, summary))
     extent, least = summary.high - summary.low, summary.origin + summary.low
@@ -119,9 +121,9 @@ def shift(origin: Doubles) -> Scaling:
 
 
 def _exceeds_rounding(extent: Doubles, start: Doubles, numbers: Numbers) -> Flags:
-    """Whether values from `start` on differ by more than 0.3 and 0.1 * 3 do.
+    """Whether a range of `extent` at `start` is more than rounding, as in 0.3 and 0.1 * 3.
 
-    Whole numbers that the float type holds exactly are never rounding.
+    Whole numbers that the float type holds exactly always count as different.
     """
     noise = numbers.precision * np.abs(start)
     is_whole = (noise <= 1) & (start % 1 == 0) & (extent >= 1)
@@ -129,11 +131,11 @@ def _exceeds_rounding(extent: Doubles, start: Doubles, numbers: Numbers) -> Flag
 
 
 def _central_origin(statistics: Statistics, numbers: Numbers, summary: Summary) -> Doubles:
-    """An origin that costs the bulk of a column no digits, whatever far values it also has.
+    """An origin to subtract that loses no digit of the typical values, despite any outliers.
 
-    For floats that is the point of their range nearest to 0. Timestamps and 64-bit integers have
-    more digits than a float, so over a wide range they need their median; or, if many are
-    0 for "unknown", a value among the others.
+    For floats it is the point of their range nearest to 0. Timestamps and 64-bit integers have more
+    digits than a float, so over a wide range it is their median. If many of them are 0, for
+    "unknown", it is a value among the others.
     """
     origin = np.clip(0, summary.origin, summary.origin + summary.high)
     needs_median = (np.asarray(numbers.precision) == 0) & (summary.high > _EXACT_SECONDS)

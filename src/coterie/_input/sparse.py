@@ -15,7 +15,7 @@ from .._storage import Record, require
 
 
 class Sparse(Record, kw_only=False):
-    """Compressed rows. A row's columns rise strictly."""
+    """A matrix in CSR format. The columns within a row are sorted and distinct."""
 
     values: Annotated[NDArray[Any], "entries"]
     columns: Annotated[Indices, "entries"]
@@ -61,7 +61,7 @@ class Sparse(Record, kw_only=False):
         return self if values is self.values else self.with_values(values)
 
     def with_values(self, values: NDArray[Any]) -> Sparse:
-        """Other values in the same places."""
+        """A matrix with the same pattern of entries and other values."""
         return _trusted(
             values.reshape(self.values.shape), self.columns, self.starts, self.n_columns
         )
@@ -88,7 +88,7 @@ class Sparse(Record, kw_only=False):
         )
 
     def toarray(self) -> NDArray[Any]:
-        """For a few rows, such as a start."""
+        """The dense matrix. It is meant for a few rows, such as initial centres."""
         what = f"{len(self):,} dense rows of {self.n_columns:,} columns"
         require_memory(len(self) * self.n_columns * 8, what, "Drop rare columns.")
         dense = np.zeros(self.shape, self.dtype)
@@ -115,7 +115,7 @@ def is_sparse(X: Any) -> bool:
 
 
 def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
-    """Shares X's values if they are floats in canonical order."""
+    """A checked copy of a SciPy matrix. Its values are shared if they are sorted CSR floats."""
     if X.dtype.kind not in "biuf":
         raise TypeError(f"{argument} must hold real numbers, not {X.dtype}")
     try:
@@ -136,14 +136,14 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
 
 
 def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
-    """Skips the check of the layout, for one that is known to be sound."""
+    """A `Sparse` whose layout is known to be valid, and is not checked again."""
     rows = object.__new__(Sparse)
     vars(rows).update(values=values, columns=columns, starts=starts, n_columns=n_columns)
     return rows
 
 
 def _canonical(X: Any) -> Any:
-    """SciPy's conversions trust the indices, and its flags may be stale: check first."""
+    """X as sorted CSR. The indices are checked first, as SciPy's conversions trust them."""
     if X.format in ("csr", "csc", "bsr"):
         shape = np.array((1, *X.shape)[-2:]) // getattr(X, "blocksize", 1)
         n, d = shape[::-1] if X.format == "csc" else shape

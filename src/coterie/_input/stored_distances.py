@@ -19,7 +19,7 @@ BLOCK_VALUES = 1 << 18
 
 
 def prepare_graph(X: Any, *, sample_weight: Any, names: Any, **options: Any) -> tuple[Data, Sparse]:
-    """A sparse square matrix of distances, with each pair stored both ways."""
+    """Read a sparse square matrix of distances. The returned graph is symmetric."""
     graph = _read_graph(X)
     n = len(graph)
     if n == 0 or graph.n_columns != n:
@@ -46,7 +46,7 @@ def _read_graph(X: Any, argument: str = "X") -> Sparse:
 
 
 def _finite(stored: Sparse, argument: str, first_row: int = 0) -> Sparse:
-    """Without its infinite entries, which say no more than absent ones."""
+    """Refuse negative and NaN entries. Remove infinite ones, which mean the same as absent ones."""
     values = stored.values
     if not values.min(initial=0) >= 0:
         at = int((values >= 0).argmin())
@@ -62,7 +62,7 @@ def _finite(stored: Sparse, argument: str, first_row: int = 0) -> Sparse:
 
 
 def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
-    """A pair that is stored one way, as in a triangle, has that distance the other way too."""
+    """Make the graph symmetric. `flipped` is its transpose, which must not contradict it."""
     n, rows = len(graph), graph.entry_rows()
     values, mirrored = graph.values, flipped.values
     if not np.array_equal(graph.starts, flipped.starts) or (graph.columns != flipped.columns).any():

@@ -15,7 +15,7 @@ from .floats import Numbers
 
 
 class Summary(NamedTuple):
-    """Over the values that are present and of positive weight. An empty column has zeros."""
+    """Statistics of the values that are present and have weight. An empty column has zeros."""
 
     origin: Doubles  # at or near the least value; the next three are measured from it
     low: Doubles
@@ -27,12 +27,13 @@ class Summary(NamedTuple):
     weight: Doubles
 
     def deviation(self) -> Doubles:
-        """With n - 1. Weights are counts, unless their mean is below 1: then they are shares."""
+        """The sample standard deviation. Weights count copies, unless their mean is below 1."""
         freedom = self.weight - np.minimum(self.weight / np.maximum(self.n, 1), 1)
         return np.sqrt(self.squares / np.where(freedom > 0, freedom, 1)) * self.unit
 
 
 def shifted(numbers: Numbers, origin: Doubles) -> Doubles:
+    """The values minus `origin`, including the low digits that `Numbers.fine` holds."""
     values = numbers.values - origin
     if numbers.fine is not None:
         values += numbers.fine
@@ -47,9 +48,10 @@ def summarize(
 
 
 def count_parts(n: int, d: int) -> int:
-    """Rows are summed in equal parts that depend on the table's shape alone.
+    """The number of equal parts in which the rows are summed.
 
-    So the sums round in the same way on any number of threads, and in any of Dask's blocks.
+    It depends only on the table's shape, so the sums round in the same way on any number of threads
+    and in any Dask chunks.
     """
     wanted = min(n // 2048, n * d >> 15, max(256, n * d >> 23))
     return math.ceil(n / math.ceil(n / wanted)) if wanted > 1 else 1
@@ -62,7 +64,7 @@ def summarize_parts(
     n_parts: int,
     origin: Doubles | None,
 ) -> Doubles:
-    """With an origin, of the values less that origin, with all their digits."""
+    """The statistics of each part, as an n_parts x 7 x d array. `origin` is subtracted first."""
     values = numbers.values if origin is None else np.ascontiguousarray(shifted(numbers, origin))
     parts = np.empty((n_parts, 7, values.shape[1]))
     _native.summarize(pool, values, weights, parts)
@@ -70,7 +72,11 @@ def summarize_parts(
 
 
 def combine_parts(numbers: Numbers, parts: Callable[[Doubles | None], Doubles]) -> Summary:
-    """`parts` gives `summarize_parts` of the whole table, for which `numbers` need only stand."""
+    """Merge the statistics that `parts` gives. `numbers` describes the columns, and may be empty.
+
+    Timestamps and 64-bit integers take two passes: the first finds an origin, and the second
+    measures from it with all their digits.
+    """
     origin = None
     if numbers.fine is not None:
         origin = combine_parts(numbers._replace(fine=None), parts).origin
@@ -92,7 +98,7 @@ def merge_summaries(parts: Sequence[Summary]) -> Summary:
 
 
 def _merged(parts: Summary) -> Summary:
-    """Each field has a row for each part."""
+    """Merge a summary whose fields have a row for each part (Chan, Golub and LeVeque, 1979)."""
     if len(parts.origin) == 1:
         return Summary(*(field[0] for field in parts))
     present, weight = parts.n > 0, parts.weight.sum(axis=0)

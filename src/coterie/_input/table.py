@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from .._core.cached import cached_property
 from .columns import Column, ColumnType, read_column
 from .floats import Numbers, column_label, side_by_side, to_numbers
-from .frames import is_pandas, narwhals_column, number_block, pandas_column, pandas_names, vector_block
+from .frames import (
+    is_pandas,
+    narwhals_column,
+    number_block,
+    pandas_column,
+    pandas_names,
+    vector_block,
+)
 from .sparse import Sparse, is_sparse, read_sparse
 from .text import column_numbers, tidy
 
@@ -31,7 +38,7 @@ def refuse_dask(X: Any, argument: str) -> None:
 
 
 def as_frame(X: Any, argument: str = "X") -> Any:
-    """A narwhals frame for a data frame or a series, else None. Repeated names become positions."""
+    """X as a narwhals frame, or None if it is no frame or series. Repeated names become numbers."""
     if isinstance(X, (np.ndarray, list, tuple, dict)):
         return None
     refuse_dask(X, argument)
@@ -62,7 +69,7 @@ def as_array(X: Any, argument: str = "X") -> NDArray[Any]:
 
 
 def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
-    """Of a row whose cells have names: a dict, a named tuple, or a pandas series."""
+    """A dict, a named tuple or a pandas series as a mapping from names to cells. Else None."""
     if isinstance(row, Mapping):
         return row
     if is_pandas(row) and row.ndim == 1 and row.index.is_unique:
@@ -71,7 +78,7 @@ def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
 
 
 def _named_columns(X: Any, argument: str) -> dict[Hashable, NDArray[Any]] | None:
-    """Of a dict of columns, one row with names, a list of such rows, or a record array."""
+    """The columns by name, if X is a dict, a record array, or one or more named rows."""
     if isinstance(X, np.ndarray):
         if X.dtype.names and any(X[name].ndim != 1 for name in X.dtype.names):
             raise ValueError(f"each field of {argument} must hold one value a row")
@@ -169,7 +176,7 @@ class Table:
         return self.select(positions)
 
     def positions_named(self, name: Hashable) -> list[int]:
-        """Spaces around a name count only if they tell two columns apart."""
+        """The columns with this name. Failing an exact match, outer spaces are ignored."""
         if name in self._positions or not isinstance(name, str):
             return self._positions.get(name, [])
         return [
@@ -186,7 +193,7 @@ class Table:
         return positions
 
     def position(self, key: Any, option: str) -> int:
-        """Of a column that an option gives by name or, failing that, by position."""
+        """The position of the column that an option gives by name or by number."""
         if isinstance(key, Hashable) and (found := self.positions_named(key)):
             if len(found) > 1:
                 raise ValueError(f"{option} names {key!r}, which {self.argument} has twice")
@@ -199,7 +206,7 @@ class Table:
         )
 
     def by_position(self, option: str, given: Any) -> dict[int, Any]:
-        """An option for each column: one value for all, a sequence, or a dict by column."""
+        """An option's value for each column, from one value, a sequence, or a dict by column."""
         if given is None:
             return {}
         if isinstance(given, str):
@@ -216,7 +223,7 @@ class Table:
 
     @cached_property
     def block(self) -> NDArray[Any] | None:
-        """All the columns in one array of numbers, if they can be had without reading each."""
+        """The whole table as one numeric array, or None if it must be read column by column."""
         if self.library != "numpy":
             return number_block(self.native if self.library == "pandas" else self._frame)
         return self.native if self.names is None and self.native.dtype.kind not in "OUST" else None
@@ -238,7 +245,7 @@ class Table:
         return all(array.dtype.char == "f" for array in arrays)
 
     def numbers(self, *, trust_text: bool = False) -> Numbers:
-        """With `trust_text`, any text that spells numbers is read, even if it could be codes."""
+        """The table as numbers. With `trust_text`, digits in text are numbers and never codes."""
         if self.block is not None:
             return to_numbers(self.block, self.argument)._replace(names=self.names)
         is_typed = self.library != "numpy"
@@ -246,7 +253,7 @@ class Table:
         return side_by_side(columns, self.names)
 
     def column_of_vectors(self) -> Table:
-        """Unpacked, if exactly one column holds vectors. The other columns are ignored."""
+        """If exactly one column holds vectors, a table with those as its rows. Else this table."""
         found = [j for j, column in enumerate(self.columns) if column.holds_collections]
         return self.select(found).unpacked() if len(found) == 1 else self
 
@@ -266,14 +273,14 @@ class Table:
 
 
 def _may_hold_vectors(column: Column) -> bool:
-    """Tuples can be hashed, so they were read as levels."""
+    """Also looks among the levels, since `read_column` takes tuples for categories."""
     if column.levels and not column.type.category and isinstance(column.levels[0], tuple):
         return all(isinstance(cell, float | np.floating) for cell in column.levels[0])
     return column.holds_collections
 
 
 def _stack_vectors(column: Column) -> NDArray[Any] | None:
-    """A missing vector becomes a row of missing values. None if the column holds sets."""
+    """The vectors as rows, masked where one is missing. None if the column holds sets."""
     cells = column.objects()
     present = [row for row, cell in enumerate(cells) if cell is not None]
     vectors = cells[present].tolist()
@@ -295,7 +302,7 @@ def _stack_vectors(column: Column) -> NDArray[Any] | None:
 
 
 def open_rows(X: Any, argument: str, *, unpack: bool = False) -> Table | Sparse:
-    """With `unpack`, a column of vectors gives the rows."""
+    """X as a dense or a sparse table. With `unpack`, a column of vectors gives the rows."""
     if is_sparse(X):
         return read_sparse(X, argument)
     return Table(X, argument).unpacked() if unpack else Table(X, argument)

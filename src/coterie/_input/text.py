@@ -1,4 +1,4 @@
-"""Columns of text: whether they are categories or measurements, and how their cells are spelt."""
+"""Decides whether a column of text holds categories, numbers or dates, and parses it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .floats import Numbers, to_numbers
 
 _SAMPLED_LEVELS = 1000
 _MANY_LEVELS = 10  # fewer dates or amounts may well be meant as categories
-_FEW_ROWS = 5  # so few may all differ by chance
+_FEW_ROWS = 5  # this few rows can all differ by chance
 _MARKERS = {"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "."}
 _FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
 _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
@@ -31,12 +31,12 @@ _AMOUNT = re.compile(r"[-+]?\d+([.,]\d+\s?|\s)[^\d\s]{1,8}")  # 39.1 mm
 
 
 def tidy(cell: Any) -> Any:
-    """Text without outer spaces, in one Unicode form. Neither ever tells categories apart."""
+    """Text without outer spaces and in Unicode's NFC form. Other cells are unchanged."""
     return unicodedata.normalize("NFC", cell).strip() if isinstance(cell, str) else cell
 
 
 def folded(cell: Any) -> str:
-    """What the spellings of one word have in common."""
+    """A cell's text without case, letter width or a final full stop, to compare spellings."""
     return unicodedata.normalize("NFKC", _text(cell)).removesuffix(".").casefold()
 
 
@@ -50,12 +50,12 @@ def is_marker(cell: Any) -> bool:
 
 
 def _is_blank(cell: Any) -> bool:
-    """Among numbers, "None" is missing too. Among categories it is an answer."""
+    """Whether a cell among numbers is missing. "None" is, although it is a valid category."""
     return is_marker(cell) or _text(cell).lower() == "none"
 
 
 def without_markers(levels: Sequence[Any]) -> list[Any]:
-    """The categories among the levels. "NA" beside "EU", or "-" beside "+", is one of them."""
+    """The levels that are real categories. "NA" beside "EU", or "-" beside "+", is one."""
 
     def shape(level: Any) -> tuple[int, bool, bool]:
         text = _text(level)
@@ -82,7 +82,8 @@ def _parsed(cell: Any) -> Any:
 def holds_measurements(column: Column, is_typed: bool) -> bool:
     """Whether most of a column of text is numbers or times, however they are written.
 
-    In a table whose columns have types (`is_typed`), clean digits are text by someone's choice.
+    If the table's columns have types (`is_typed`), plain digits may have been made text on purpose,
+    so they are refused or, if they look like codes, taken as categories.
     """
     levels = (column.levels or [])[:_SAMPLED_LEVELS]
     counts = np.bincount(column.values + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
@@ -137,7 +138,7 @@ def parse_column(column: Column) -> Column:
 
 
 def column_numbers(column: Column, is_typed: bool = True, trust_text: bool = False) -> Numbers:
-    """For a column that must be numeric. Text is parsed if trusted, or plainly measurements."""
+    """A column as numbers. Text is parsed with `trust_text`, or if it plainly holds numbers."""
     if column.levels is not None and (
         column.is_empty
         or all(map(_is_blank, column.levels))

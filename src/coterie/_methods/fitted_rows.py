@@ -80,13 +80,16 @@ def fields_with_rows(data: Data, labels: Indices, k: int) -> dict[str, Any]:
 
 
 def rows_for_predict(data: Data, chosen: Indices | Flags) -> Rows | None:
-    """A copy of them, made at the end of a fit. None for precomputed distances."""
+    """Copy the chosen rows for a result to keep. None for precomputed distances."""
     vars(data).pop("space", None)  # it may hold a copy of its own, such as the unit rows
     return None if data.metric.is_precomputed else data.keep(chosen)
 
 
 def in_order_of_first_rows(groups: Indices) -> tuple[Indices, Indices]:
-    """Labels from 0 for groups that are numbered anyhow, and the group of each label. -1 stays."""
+    """Renumber groups from 0 by their first rows. Also returns each label's old number.
+
+    The group -1 stays -1.
+    """
     firsts = np.full(groups.max() + 2, len(groups))
     np.minimum.at(firsts, groups, np.arange(len(groups)))
     order = np.argsort(firsts[:-1])[: np.count_nonzero(firsts[:-1] < len(groups))]

@@ -28,7 +28,7 @@ WEIGHT, COST = range(2)  # the first entries of a cluster's totals
 
 
 class Layout(NamedTuple):
-    """Of the totals: the sums and counts of each cluster, as prototypes.h describes them."""
+    """Where each column's sums or counts lie in a cluster's totals; see prototypes.h."""
 
     kinds: NDArray[np.uint8]
     offsets: Indices
@@ -269,7 +269,7 @@ def _totals_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
 def usual_row(
     layout: Layout, summary: Summary, totals_against: Callable[[Doubles], Doubles]
 ) -> tuple[Doubles, Doubles]:
-    """The prototype of all the rows, and their totals."""
+    """The prototype of the whole table, which fills gaps in starts, and the table's totals."""
     widest = summary.high.max(where=layout.is_numeric, initial=0)
     if 0 < widest < 1e-138:
         raise out_of_range(widest, "squared distances")

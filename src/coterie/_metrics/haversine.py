@@ -82,7 +82,7 @@ class Haversine(BaseMetric, kw_only=True):
         return replace(schema, metric=replace(self, lat=lat, lon=lon))
 
     def encode(self, data: Data) -> Doubles:
-        """Unit vectors, of which each place on the globe has only one."""
+        """Each place as a unit vector, so that the poles and the date line need no special case."""
         places = np.asarray(data.rows)
         if (impossible := np.abs(places[:, 0]) > 90).any():
             row = int(impossible.argmax())

@@ -19,7 +19,7 @@ _MOST_ROUNDING = 0.01  # in standard deviations; whole numbers and times may hav
 
 
 class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
-    """Z-scores take care of units, offsets and constant columns, which leaves the correlations."""
+    """Rows are z-scored, and then multiplied by a matrix that removes the correlations."""
 
     whitening: Annotated[Doubles | None, "d d"] = None  # the root of their pseudo-inverse
 
@@ -76,7 +76,7 @@ class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
 
 
 def _cross_products(data: Data) -> Doubles:
-    """Their weighted sums, d x d. One more row holds the number of rows that have a weight."""
+    """The weighted sums of products of columns, d x d, with the row count in an extra row."""
     rows, weights = np.asarray(data.rows), data.weights
     d = rows.shape[1]
     sums = new_array((d + 1, d), "float64", f"The covariances of {d:,} columns", "Use fewer.")

@@ -22,7 +22,7 @@ from .norms import Euclidean, check_range
 
 
 class Mixed(BaseMetric):
-    """A fit moves the options for each column from the record into the schema."""
+    """Base of the metrics for mixed columns. A fit moves their column options into the schema."""
 
     takes_categories = takes_gaps = ignores_origin = learns = True
 
@@ -56,7 +56,7 @@ class Mixed(BaseMetric):
 
 
 def _fitted_columns(schema: Schema) -> tuple[list[Any], list[float] | None]:
-    """The kinds and weights of a fit, as options."""
+    """The kinds and weights of a fit's columns, in the form that the options take."""
     assert schema.coding is not None
     listed = zip(schema.coding.kinds, schema.coding.categories, strict=True)
     kinds = [levels if kind == "ordinal" else kind for kind, levels in listed]
@@ -190,7 +190,10 @@ class Prototypes(Mixed, kw_only=False):
 
 
 class PrototypeDistance(Prototypes, kw_only=False):
-    """The root of that cost over alpha, by which a fit is judged: on numbers, it is Euclidean."""
+    """The distance by which a k-prototypes fit is scored: the square root of cost / alpha.
+
+    On numeric columns alone it is the Euclidean distance.
+    """
 
     name = "mixed euclidean"
     is_squared = False
@@ -206,7 +209,7 @@ class PrototypeDistance(Prototypes, kw_only=False):
         return space
 
     def simplified(self, data: Data) -> Data:
-        """Complete rows of numbers alone are Euclidean, and so have means."""
+        """Switch to the Euclidean metric, which has means, if all cells are numbers and present."""
         coding = data.schema.coding
         if not (
             coding and coding.is_numeric and _native.survey(data.pool, np.asarray(data.rows))[0]

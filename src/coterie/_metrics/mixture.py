@@ -16,7 +16,7 @@ from .mixed import Prototypes
 
 
 class MixtureCells(Prototypes):
-    """As k-prototypes reads them, but float32 stays float32, and an empty row takes part."""
+    """Reads columns as k-prototypes does, but keeps float32 and drops no empty row."""
 
     name = "mixture"
 

@@ -62,7 +62,7 @@ class Chebyshev(Norm, keywords=["chebyshev"]):
 
 
 def check_range(dtype: Any, d: int, largest: float, smallest: float, squared: bool) -> bool:
-    """Refuses values whose distances do not fit the type. Tells whether their squares may not."""
+    """Raise if distances would not fit the float type. Returns whether their squares may not."""
     if largest < 1e12 and smallest > 1e-11:  # safe in any type, at any width that memory allows
         return False
     # Sums over all pairs must fit too, which leaves float64 less than its whole range.

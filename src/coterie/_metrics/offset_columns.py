@@ -28,7 +28,7 @@ def sparse_sample(parts: Sequence[Data]) -> Sparse | None:
 
 
 def find_offset_columns(sample: Sparse, power: int) -> tuple[int, ...]:
-    """The columns that many rows have, and that each outweigh all the lighter ones together."""
+    """The common columns whose sum of |value|^power outweighs that of all smaller columns."""
     columns, positions, counts = np.unique(sample.columns, return_inverse=True, return_counts=True)
     sizes = np.abs(sample.values, dtype=float)
     totals = np.bincount(positions, (sizes / sizes.max(initial=1e-300)) ** power)

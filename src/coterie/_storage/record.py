@@ -44,7 +44,10 @@ class Record:
 
     @classmethod
     def _from_stored(cls, fields: dict[str, Any], trusted: Sequence[Any] = ()) -> Self:
-        """A checked record. The `trusted` values came through pickle, and may have any type."""
+        """Build a record from loaded fields, checking their types, shapes and consistency.
+
+        The `trusted` values came through pickle, and may have any type.
+        """
         hints, lengths = _hints(typing.cast(Any, cls)), dict[str, int]()
         require(fields.keys() <= hints.keys(), f"its fields are {sorted(fields)}")
         for name, value in fields.items():

@@ -1,4 +1,4 @@
-"""The kinds of value that names and categories are made of, as JSON can hold them."""
+"""Encodes the values that names and categories can have, such as dates, for JSON."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _pandas() -> Any:
 
 
 def _zone(moment: Any) -> str | None:
-    """The offset is in the ISO text; a named zone adds its rules."""
+    """The name of a time's zone, which the ISO text lacks: it has only the offset."""
     return getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
 
 

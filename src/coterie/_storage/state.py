@@ -31,6 +31,7 @@ def _absent_metric(x: Any, y: Any) -> float:
 
 
 def take_apart(result: Record, *, keep_metric: bool) -> State:
+    """A result as JSON and arrays. With `keep_metric`, a metric function is kept for pickle."""
     arrays: dict[str, NDArray[Any]] = {}
     objects: list[Any] = []
 
@@ -70,7 +71,7 @@ def restore(
     objects: list[Any],
     metric: Callable[[Any, Any], float] | None = None,
 ) -> Any:
-    """The checked result. A `metric` stands in for a function that was not kept."""
+    """Rebuild and check a result. `metric` replaces a metric function that was not stored."""
     check_version(version)
 
     def build(name: str, fields: dict[str, Any]) -> Any:

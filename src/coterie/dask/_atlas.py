@@ -20,6 +20,8 @@ from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
 
 @dataclass(frozen=True)
 class Atlas:
+    """The cells of a fit, with each one's core rows, which stay on the workers."""
+
     schema: Schema
     cut: Cut | int
     cores: Sequence[Task]  # each gives a cell's core rows, its halo's included, and their labels
@@ -40,19 +42,19 @@ class Atlas:
         ]
         asked = exchange([task(pick, pair, to=0) for pair in routed], len(self.cores))
         answers = [
-            task(_answer, cores, parcels, eps=self.eps, **options)
-            for cores, parcels in zip(self.cores, asked, strict=True)
+            task(_answer, cores, messages, eps=self.eps, **options)
+            for cores, messages in zip(self.cores, asked, strict=True)
         ]
         return [
-            task(_assemble, task(pick, pair, to=1), parcels)
-            for pair, parcels in zip(routed, exchange(answers, len(parts)), strict=True)
+            task(_assemble, task(pick, pair, to=1), messages)
+            for pair, messages in zip(routed, exchange(answers, len(parts)), strict=True)
         ]
 
 
 def _route(
     block: Any, cut: Cut | int, schema: Schema, threads: int, first: float, partition: int
 ) -> tuple[list[Any], tuple[int, Indices]]:
-    """Each cell's rows; and the block's length, with those rows' positions in it."""
+    """Sort a block's rows by cell. Also returns what `_assemble` needs to restore their order."""
     with rows_from(first, partition):
         data = schema.prepare(block, threads=threads)
     cells = members(cut, coordinates(data), None)
@@ -61,19 +63,20 @@ def _route(
 
 
 def _answer(
-    cores: tuple[Floats, Indices], parcels: list[Floats], schema: Schema, threads: int, eps: float
+    cores: tuple[Floats, Indices], messages: list[Floats], schema: Schema, threads: int, eps: float
 ) -> list[Indices]:
-    (rows, labels), asked = cores, np.concatenate(parcels)
+    """Label the rows that were sent to one cell, by their nearest core row within eps."""
+    (rows, labels), asked = cores, np.concatenate(messages)
     nearest = np.full(len(asked), -1, np.intp)
     if len(asked) and len(rows):
         new, old = schema.holding(make_pool(threads, None), asked).beside(rows)
         index = _native.NeighborIndex(new.pool, old.space, new.space, radius=eps)
         index.k_nearest(new.pool, new.space, nearest, radius=eps)
-    ends = np.cumsum([len(parcel) for parcel in parcels])
+    ends = np.cumsum([len(message) for message in messages])
     return np.split(np.append(labels, -1)[nearest], ends[:-1])
 
 
-def _assemble(layout: tuple[int, Indices], parcels: list[Indices]) -> Indices:
+def _assemble(layout: tuple[int, Indices], messages: list[Indices]) -> Indices:
     labels = np.full(layout[0], -1, np.intp)
-    labels[layout[1]] = np.concatenate(parcels)
+    labels[layout[1]] = np.concatenate(messages)
     return labels

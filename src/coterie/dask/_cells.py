@@ -1,4 +1,4 @@
-"""Space cut into boxes at quantiles."""
+"""Divides space into boxes, called cells, by a kd-tree of a sample."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from .._input import Data, Schema
 
 
 def coordinates(data: Data) -> Floats:
-    """Coordinates, none of which differs by more than `halo_width` between neighbours."""
+    """The coordinates to divide space by. In each, neighbours differ by at most `halo_width`."""
     if data.sparse is not None:
         raise TypeError("X is sparse, but coterie.dask.dbscan takes a few dense columns")
     return np.asarray((Vectors.of(data).data if data.metric.is_angular else data).rows)
 
 
 def halo_width(schema: Schema, eps: float) -> float:
-    """With room for the rounding of float32 distances and unit rows."""
+    """How far beyond a cell its rows' neighbours can lie, with a margin for rounding."""
     return (schema.metric.coordinate_radius(eps) or 0) * (1 + 1e-5)
 
 
@@ -34,7 +34,7 @@ class Cut:
 
 
 def cut_up(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cut | int, int]:
-    """Into at most `count` cells of about as many rows, numbered from `first`; and how many."""
+    """Divide a sample into at most `count` cells, numbered from `first`. Also returns how many."""
     if count < 2 or len(sample) < 2:
         return first, 1
     ranked, rank = np.sort(sample, axis=0), max(len(sample) * (count // 2) // count - 1, 0)
@@ -53,7 +53,7 @@ def cut_up(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cu
 
 
 def members(cut: Cut | int, points: Floats, halo: float | None) -> list[Indices]:
-    """The rows of each cell: its own, and with a halo those that are so near."""
+    """The rows of each cell. With a `halo`, also the rows within that distance of it."""
 
     def descend(node: Cut | int, rows: Indices) -> list[Indices]:
         if isinstance(node, int):

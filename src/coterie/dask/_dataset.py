@@ -1,4 +1,4 @@
-"""The input path, block by block: the local one, with what a fit learns taken from all blocks."""
+"""Prepares a Dask collection block by block, with one schema that is learnt from all blocks."""
 
 from __future__ import annotations
 
@@ -25,16 +25,16 @@ from ._partitions import aligned, no_rows, partitions, rows_from
 from ._statistics import BlockStatistics
 from ._tasks import Task, compute, fold, has_room, lazy_array, persist, pick, realigned, task
 
-_BYTES_A_ROW = 48  # beside its values: its weight, its flag, and what k-means keeps
+_BYTES_A_ROW = 48  # besides the values: a weight, a flag, and k-means's bounds
 
 
-# What only saves work on a block. It lies beside the block, which tasks therefore never change.
-_SPARE: weakref.WeakKeyDictionary[Block, list[Any]] = weakref.WeakKeyDictionary()
+# A worker's cached state for each block. It is kept apart, as tasks must not change their inputs.
+_CACHES: weakref.WeakKeyDictionary[Block, list[Any]] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Prepared rows on a worker: a `Data` that can travel, and be spilled."""
+    """Prepared rows on a worker. Unlike a `Data`, it can be pickled and spilled to disk."""
 
     schema: Schema
     rows: Rows
@@ -45,13 +45,13 @@ class Block:
     threads: int
 
     @property
-    def spare(self) -> list[Any]:
-        """This worker's cache for the block, which does not travel with it."""
-        return _SPARE.setdefault(self, [])
+    def cache(self) -> list[Any]:
+        """This worker's cached state for the block. It is lost when the block moves."""
+        return _CACHES.setdefault(self, [])
 
     @property
     def positions(self) -> Indices:
-        """Of the rows that take part, in the whole input."""
+        """The positions in the whole input of the rows that were not dropped."""
         return self.first + np.flatnonzero(~self.dropped)
 
     def data(self, schema: Schema | None = None) -> Data:
@@ -79,8 +79,8 @@ class Dataset:
 
     schema: Schema
     pool: _native.ThreadPool  # for the client's own work, and for progress
-    raw: list[Task]
-    sources: list[Task]  # each gives a Block, read anew from `raw`
+    raw: list[Task]  # each gives a block as the user passed it
+    sources: list[Task]  # each prepares a Block from `raw` whenever it runs
     blocks: list[Task]  # the same, kept in memory if `is_kept`
     is_kept: bool
     lengths: tuple[int, ...]
@@ -93,12 +93,12 @@ class Dataset:
         return sum(self.counts)
 
     def map(self, function: Callable[..., Any], *shared: Task, **constants: Any) -> list[Task]:
-        """Over the blocks in which a row takes part."""
+        """A task that calls `function` on each block that has a row left after dropping."""
         listed = zip(self.blocks, self.counts, strict=True)
         return [task(function, block, *shared, **constants) for block, count in listed if count]
 
     def lazy(self, function: Callable[..., Any], dtype: Any, **constants: Any) -> da.Array:
-        """A value for each input row, which holds no memory until it is computed."""
+        """A lazy array with a value for each input row, from calling `function` on each block."""
         parts = [task(function, block, **constants) for block in self.sources]
         return lazy_array(parts, self.lengths, dtype)
 
@@ -115,7 +115,7 @@ def read(
     progress: ProgressOption,
     columns: Callable[[Any], Any] | None = None,
 ) -> Dataset:
-    """As `prepare`. If `columns` is given, it picks those of each block."""
+    """The counterpart of `prepare` for Dask. `columns`, if given, selects a block's columns."""
     threads = 1 if threads is None else whole_number("threads", threads, 1)
     pool = check_options(metric, scale, missing, threads, progress)[1]
     whole, known = partitions(X)
@@ -142,7 +142,7 @@ def read(
         constants |= {"schema": schema, "threads": pool.size}
         return [task(function, *pair, first=first, **constants) for *pair, first in inputs]
 
-    found = compute(fold(each(_inspect, schema), _merge_findings))
+    found = compute(fold(each(_inspect, schema), _merge_passes))
     if isinstance(found, Exception):
         raise found
     statistics = BlockStatistics(each(_table, schema), found.counts, pool.size)
@@ -206,8 +206,8 @@ def _prepare(block: Any, weights: Any, schema: Schema, threads: int, first: int)
     return Block(schema, data.rows, data.dropped, weights, magnitudes, first, threads)
 
 
-class Findings(NamedTuple):
-    """Of the first look at the values."""
+class FirstPass(NamedTuple):
+    """What the first pass over the values finds, before any scaling is known."""
 
     form: Numbers | Sparse  # with no rows
     counts: tuple[int, ...]
@@ -218,8 +218,8 @@ class Findings(NamedTuple):
 
 def _inspect(
     block: Any, weights: Any, schema: Schema, threads: int, first: int
-) -> Findings | Exception:
-    """A fault is returned, so that the first in the rows' order is the one that is raised."""
+) -> FirstPass | Exception:
+    """Read one block. An error is returned, so that the client can raise that of the first row."""
     pool = make_pool(threads, None)
     try:
         table, dropped, weights = _read_block(block, weights, schema, pool, first)
@@ -230,14 +230,14 @@ def _inspect(
     rows = table if isinstance(table, Sparse) else table.values
     has_weight = weights is None or bool(weights.any())
     some = first + np.flatnonzero(dropped)[:5]
-    return Findings(form, (len(rows),), some, has_weight, _n_bytes(rows, schema))
+    return FirstPass(form, (len(rows),), some, has_weight, _n_bytes(rows, schema))
 
 
-def _merge_findings(a: Findings | Exception, b: Findings | Exception) -> Findings | Exception:
+def _merge_passes(a: FirstPass | Exception, b: FirstPass | Exception) -> FirstPass | Exception:
     if isinstance(a, Exception) or isinstance(b, Exception):
         return a if isinstance(a, Exception) else b
     is_fine = isinstance(b.form, Numbers) and b.form.fine is not None
-    return Findings(
+    return FirstPass(
         b.form if is_fine else a.form,
         a.counts + b.counts,
         np.append(a.dropped, b.dropped)[:5],

@@ -112,9 +112,9 @@ def dbscan(
     settings = Settings(schema, eps, min_samples, pool.size)
 
     pool.report_progress("cores", 0, 3)
-    parcels = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
+    messages = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
     cells = persist(
-        task(_find_cores, some, settings=settings, number=j) for j, some in enumerate(parcels)
+        task(_find_cores, some, settings=settings, number=j) for j, some in enumerate(messages)
     )
     neighbors = gather(task(_owners_of_halo, cell) for cell in cells)
 
@@ -155,18 +155,22 @@ class Settings(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """Rows in the input's order, so that ties and numbers fall as they do on one machine."""
+    """One box of space: the rows that it owns, and a halo of other cells' rows within eps.
+
+    Rows stay in the input's order, so that ties and cluster numbers are those of one machine.
+    """
 
     rows: Floats
     positions: Indices
     owners: Indices
-    is_shared: Flags  # with another cell
+    is_shared: Flags  # also in another cell
     is_own: Flags
     is_core: Flags
     labels: Indices  # until they are joined, the position of the cluster's first core row here
 
 
 def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
+    """Sort a block's rows into one message for each cell that owns them or has them in its halo."""
     points, positions = coordinates(block.data()), block.positions
     owners, near = np.empty(len(points), np.intp), members(cut, points, halo)
     for cell, rows in enumerate(members(cut, points, None)):
@@ -176,9 +180,11 @@ def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
     return [tuple(None if c is None else c[rows] for c in columns) for rows in near]
 
 
-def _find_cores(parcels: list[tuple[Any, ...]], settings: Settings, number: int) -> Cell:
-    """A halo row may lack neighbours here, so the cell that owns it decides whether it is core."""
-    columns: Any = (None if c[0] is None else np.concatenate(c) for c in zip(*parcels, strict=True))
+def _find_cores(messages: list[tuple[Any, ...]], settings: Settings, number: int) -> Cell:
+    """Find a cell's core rows. Only the flags of its own rows are valid, as its halo is cut off."""
+    columns: Any = (
+        None if c[0] is None else np.concatenate(c) for c in zip(*messages, strict=True)
+    )
     rows, positions, weights, owners, is_shared = columns
     needed = MinSamples.of(settings.min_samples, len(rows), weights)
     is_core = SpacePasses(settings.data(rows), settings.eps).cores(settings.eps, needed)[0]
@@ -205,6 +211,7 @@ def _halo_cores(cell: Cell, shared: Sequence[tuple[Indices, Indices]]) -> tuple[
 
 
 def _cluster(cell: Cell, *shared: tuple[Indices, Indices], settings: Settings) -> Cell:
+    """Cluster a cell's rows, once the neighbouring cells have said which halo rows are core."""
     is_core = cell.is_core & cell.is_own
     is_core[_halo_cores(cell, shared)[0]] = True
     labels = SpacePasses(settings.data(cell.rows), settings.eps).clusters(settings.eps, is_core)
@@ -213,7 +220,7 @@ def _cluster(cell: Cell, *shared: tuple[Indices, Indices], settings: Settings) -
 
 
 class LocalClusters(NamedTuple):
-    """A cell's clusters."""
+    """One cell's clusters, before they are joined to those of other cells."""
 
     ids: Indices  # rising
     sizes: Indices  # in its own rows
@@ -234,7 +241,7 @@ def _local_clusters(cell: Cell, *shared: tuple[Indices, Indices]) -> LocalCluste
 def _join(
     pool: _native.ThreadPool, cells: Sequence[LocalClusters]
 ) -> tuple[list[Indices], Indices, Indices]:
-    """The final number of each cell's clusters; and each cluster's rows and core rows."""
+    """Unite the clusters that share a core row. Returns their final numbers, and the sizes."""
     every = LocalClusters(*(np.concatenate(field) for field in zip(*cells, strict=True)))
     ids, nodes = np.unique(every.ids, return_inverse=True)
     n, links = len(ids), np.searchsorted(ids, every.links)
@@ -257,13 +264,13 @@ def _cores_of(cell: Cell) -> tuple[Floats, Indices]:
 
 
 def _row_fields(dataset: Dataset, cells: Sequence[Task], sample: Floats) -> dict[str, Any]:
-    """Takes the labels back to the input's blocks, where they are kept."""
+    """Send the labels back from the cells to the input's blocks, and keep them there."""
     lengths, ends = dataset.lengths, np.cumsum(dataset.lengths)
     shared = constant(ends)
-    parcels = exchange([task(_send_back, cell, shared) for cell in cells], len(ends))
+    messages = exchange([task(_send_back, cell, shared) for cell in cells], len(ends))
     found = persist(
         task(_receive, some, first=end - n, n=n)
-        for some, end, n in zip(parcels, ends, lengths, strict=True)
+        for some, end, n in zip(messages, ends, lengths, strict=True)
     )
     labels, is_core = ([task(pick, pair, to=j) for pair in found] for j in (0, 1))
     cores = [task(_core_rows, *pair) for pair in zip(dataset.sources, is_core, strict=True)]
@@ -281,9 +288,9 @@ def _send_back(cell: Cell, ends: Indices) -> list[tuple[Any, ...]]:
     return list(zip(*(np.split(column, cuts) for column in columns), strict=True))
 
 
-def _receive(parcels: list[tuple[Any, ...]], first: int, n: int) -> tuple[Indices, Flags]:
+def _receive(messages: list[tuple[Any, ...]], first: int, n: int) -> tuple[Indices, Flags]:
     labels, is_core = np.full(n, -1, np.intp), np.zeros(n, bool)
-    for positions, their_labels, their_flags in parcels:
+    for positions, their_labels, their_flags in messages:
         labels[positions - first], is_core[positions - first] = their_labels, their_flags
     return labels, is_core
 

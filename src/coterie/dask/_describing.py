@@ -1,4 +1,4 @@
-"""The columns of all the blocks, learnt from a few rows that show every category."""
+"""Learns the columns' kinds and categories from a few example rows of each block."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ from ._tasks import Task, compute, fold, task
 MOST_CATEGORIES = 100_000
 
 
-class Digest(NamedTuple):
+class Examples(NamedTuple):
+    """A few rows that show each column's categories, or its least and greatest value."""
+
     rows: Any  # a table of the blocks' own kind
     lengths: tuple[int, ...]  # of the blocks that it stands for
     uncovered: frozenset[int]  # the columns of which it may lack values
@@ -27,7 +29,7 @@ class Digest(NamedTuple):
 def describe_blocks(
     X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: Any, missing: str
 ) -> tuple[Schema, tuple[int, ...]]:
-    """All of the schema but its scaling, and the blocks' lengths. X may be None."""
+    """The schema without its scaling, and the blocks' lengths. X may be None."""
     metric = as_metric(metric)
     if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
@@ -37,26 +39,28 @@ def describe_blocks(
         row = np.zeros((1, *X.shape[1:]), X.dtype)
         return describe(metric, missing, row)[0], tuple(map(int, lengths))
 
-    digest = _digest_of(parts, forced, metric)
-    schema = describe(metric, missing, digest.rows)[0]
+    examples = _examples_of(parts, forced, metric)
+    schema = describe(metric, missing, examples.rows)[0]
     if schema.items is not None:
         raise ValueError("coterie.dask takes no column of sets; pass flags or sparse rows")
     listed = schema.coding.categories if schema.coding else ()
-    if lacking := [j for j in digest.uncovered if listed and listed[j] is not None]:
-        schema = describe(metric, missing, _digest_of(parts, lacking, metric).rows)[0]
-    return schema, digest.lengths
+    if lacking := [j for j in examples.uncovered if listed and listed[j] is not None]:
+        schema = describe(metric, missing, _examples_of(parts, lacking, metric).rows)[0]
+    return schema, examples.lengths
 
 
-def _digest_of(parts: Sequence[Task], forced: Collection[int] | None, metric: BaseMetric) -> Digest:
+def _examples_of(
+    parts: Sequence[Task], forced: Collection[int] | None, metric: BaseMetric
+) -> Examples:
     options: dict[str, Any] = {"forced": forced, "every_level": not metric.runs_python}
-    return compute(fold([task(_digest, p, **options) for p in parts], partial(_join, **options)))
+    return compute(fold([task(_examples, p, **options) for p in parts], partial(_join, **options)))
 
 
-def _digest(block: Any, forced: Collection[int] | None, every_level: bool) -> Digest:
-    """The first row; and unless `forced` is None, each column's extremes or categories.
+def _examples(block: Any, forced: Collection[int] | None, every_level: bool) -> Examples:
+    """The first row and, unless `forced` is None, rows with each column's extremes or categories.
 
-    The columns in `forced` count as categories, whatever their type. Each category comes twice if
-    it can, so that only a column of ids looks like one.
+    The columns in `forced` count as categories, whatever their type. Each category is taken twice
+    if possible, so that the examples look like ids only if the column does.
     """
     source = open_rows(block, "X")
     n = len(source) if isinstance(source, Sparse) else source.n
@@ -71,7 +75,9 @@ def _digest(block: Any, forced: Collection[int] | None, every_level: bool) -> Di
             values = np.ma.masked_where(column.values != column.values, column.values)
             kept.append(np.array([values.argmin(), values.argmax()]))
     rows = np.unique(np.concatenate(kept))
-    return Digest(block.iloc[rows] if is_pandas(block) else block[rows], (n,), frozenset(uncovered))
+    return Examples(
+        block.iloc[rows] if is_pandas(block) else block[rows], (n,), frozenset(uncovered)
+    )
 
 
 def _twice_each(codes: Any, label: str) -> Any:
@@ -84,7 +90,7 @@ def _twice_each(codes: Any, label: str) -> Any:
     return np.append(firsts, len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
 
 
-def _join(a: Digest, b: Digest, **options: Any) -> Digest:
+def _join(a: Examples, b: Examples, **options: Any) -> Examples:
     if is_pandas(a.rows):
         from dask.dataframe.dispatch import concat  # it unites categories, as compute() does
 
@@ -95,4 +101,6 @@ def _join(a: Digest, b: Digest, **options: Any) -> Digest:
         rows = (np.ma if np.ma.isMA(a.rows) or np.ma.isMA(b.rows) else np).concatenate(
             [a.rows, b.rows]
         )
-    return Digest(_digest(rows, **options).rows, a.lengths + b.lengths, a.uncovered | b.uncovered)
+    return Examples(
+        _examples(rows, **options).rows, a.lengths + b.lengths, a.uncovered | b.uncovered
+    )

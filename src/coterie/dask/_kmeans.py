@@ -172,7 +172,7 @@ class Lloyd:
                 tally = self._assign(centers, afresh=True)
             if not np.array_equal(moved := tally.move(centers), centers):
                 centers, tally = self._assign_and_refill(moved)
-            # Blocks need not keep their labels, so a change is seen in the means.
+            # Converged when the centres stop moving: blocks may not have kept their labels.
             changed = not np.array_equal(tally.move(centers), centers)
             rule.record(changed, before - tally.cost, tally.cost)
 
@@ -198,6 +198,7 @@ class Lloyd:
         return compute(fold(parts))
 
     def _assign_and_refill(self, centers: Doubles) -> tuple[Doubles, Tally]:
+        """Assign the rows, moving empty clusters' centres to far rows until none is empty."""
         tally, k = self._assign(centers), len(centers)
         for _ in range(k):
             if tally.masses.all():
@@ -215,9 +216,9 @@ class Lloyd:
 
 
 def _take_stepper(block: Block, k: int, magnitudes: Magnitudes) -> Stepper:
-    """The block's own, if it still has one. No other task can reach it until it is put back."""
+    """Take the block's cached stepper, or make one. No other task gets it until it is put back."""
     try:
-        return block.spare.pop()
+        return block.cache.pop()
     except IndexError:
         return Stepper(magnitudes.problem(block), k)
 
@@ -225,7 +226,7 @@ def _take_stepper(block: Block, k: int, magnitudes: Magnitudes) -> Stepper:
 def _step(block: Block, centers: Doubles, magnitudes: Magnitudes, afresh: bool) -> Tally:
     stepper = _take_stepper(block, len(centers), magnitudes)
     tally = stepper.step(centers, afresh)
-    block.spare.append(stepper)
+    block.cache.append(stepper)
     return tally
 
 
@@ -237,7 +238,7 @@ def _with_row_costs(block: Block, centers: Doubles, magnitudes: Magnitudes) -> S
 
 
 class Farthest(NamedTuple):
-    """Of each cluster: its cost, and its costliest row with weight."""
+    """For each cluster, its cost and its farthest row of positive weight."""
 
     cluster_costs: Doubles
     costs: Doubles
@@ -265,7 +266,7 @@ def _farthest(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Farthes
     rows[labels[farthest]] = farthest
     values = np.vstack([problem.row(row) for row in rows.tolist()])
     found = Farthest(model.cluster_costs(), most, block.positions[rows], values)
-    block.spare.append(stepper)
+    block.cache.append(stepper)
     return found
 
 

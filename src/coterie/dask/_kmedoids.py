@@ -117,7 +117,7 @@ def kmedoids(
 
 
 def _sample(dataset: Dataset, size: int, bits: int) -> Drawn:
-    """Each row stands for its weight over its chance of being drawn."""
+    """A weighted sample, in which a row's weight is divided by its chance of being drawn."""
     drawn = draw(dataset, min(size, dataset.n) + 1, bits)
     if len(drawn.keys) <= size:
         return drawn
@@ -134,7 +134,7 @@ class Clara:
     seeds: Iterator[int]
 
     def search(self, parts: list[Drawn]) -> tuple[Found, Drawn]:
-        """Among a sample, and rows that join it."""
+        """Search the sample `parts[0]`, together with the extra rows in the other parts."""
         found, medoids = self._attempt(parts)
         if found.n_distinct < self.k:  # the sample has missed rare rows
             rare = scalable_candidates(self.dataset, self.k, _nearest_candidates, self.seeds)

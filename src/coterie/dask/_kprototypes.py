@@ -152,7 +152,7 @@ def _drawn_start(
 
 
 def _filled(rows: Any, usual: Doubles) -> Doubles:
-    """A candidate with gaps would look close to everything."""
+    """Fill missing values from `usual`, as a candidate with gaps would look close to everything."""
     return np.where(np.isnan(rows), usual, rows)
 
 
@@ -191,7 +191,7 @@ def _step(block: Block, schema: Schema, prototypes: Doubles) -> Pass:
 
 
 def _assign_and_refill(dataset: Dataset, prototypes: Doubles) -> Pass:
-    """Repeated while an empty cluster can take the farthest row."""
+    """Assign the rows, and move each empty cluster to the farthest row until none is empty."""
     found = _pass(dataset, prototypes)
     while not found.totals[:, WEIGHT].all() and found.farthest_cost > 0:
         empty = found.totals[:, WEIGHT].argmin()

@@ -37,7 +37,7 @@ def partitions(X: Any) -> tuple[list[Task], list[float]]:
 
 
 def _with_named_aliases(parts: list[Task]) -> list[Task]:
-    """The aliases of `from_delayed` do not know their keys, so an array cannot fuse them."""
+    """Give the aliases of `from_delayed` their keys, without which an array cannot fuse them."""
     name, listed = f"partitions-{uuid.uuid4().hex}", dict(parts[0].dask).items()
     layer = {
         key: Alias(key, node.target) if isinstance(node, Alias) else node for key, node in listed
@@ -51,14 +51,14 @@ def _with_known_columns(X: da.Array) -> da.Array:
 
 
 def no_rows(X: Any) -> Any:
-    """A table with the columns of X."""
+    """An empty table with the columns of X."""
     if isinstance(X, da.Array):
         return np.empty((0, *_with_known_columns(X).shape[1:]) if X.ndim == 2 else 0, X.dtype)
     return X._meta
 
 
 def as_lazy_array(values: Any, argument: str) -> da.Array:
-    """With known chunks."""
+    """The values as a Dask array whose chunk sizes are known."""
     if not is_dask(values):
         return da.from_array(as_array(values, argument), chunks=-1, name=False, asarray=False)
     if not isinstance(values, da.Array):
@@ -67,7 +67,7 @@ def as_lazy_array(values: Any, argument: str) -> da.Array:
 
 
 def aligned(values: Any, lengths: Sequence[int], argument: str) -> da.Array:
-    """One value a row, lazy or not, in chunks of these lengths."""
+    """One value for each row as a Dask array, in chunks of these lengths."""
     values = as_lazy_array(values, argument)
     if values.shape not in ((n := sum(lengths),), (n, 1)):
         raise ValueError(
@@ -77,7 +77,7 @@ def aligned(values: Any, lengths: Sequence[int], argument: str) -> da.Array:
 
 
 def _from_frame(frame: Any) -> da.Array:
-    """Of objects, where NumPy lacks the type."""
+    """A Dask frame or series as an array, of objects if NumPy lacks its type."""
     parts, table = partitions(frame)[0], frame._meta
     is_plain = table.ndim == 1 and isinstance(table.dtype, np.dtype)
     dtype, width = table.dtype if is_plain else object, table.shape[1] if table.ndim > 1 else None
@@ -86,7 +86,7 @@ def _from_frame(frame: Any) -> da.Array:
 
 
 def rows_from(first: float, partition: int | None = None) -> AbstractContextManager[None]:
-    """An error about a row of a block gives the row's position in the whole, if that is known."""
+    """Within this context, errors number a block's rows from `first`, which may be NaN."""
     if math.isnan(first):
         return numbering_rows(lambda row: f"{row} of partition {partition}")
     return numbering_rows(lambda row: int(first) + row)

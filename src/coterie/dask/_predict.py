@@ -82,7 +82,7 @@ def _label(block: Any, result: Any, threads: int, first: float, partition: int) 
 
 
 def predictor(result: Any) -> Any:
-    """The local result of just the rows that `result` predicts by, where those are known."""
+    """A local copy of `result` with only what `predict` needs, so that it is cheap to send."""
     by_parameters = isinstance(result, CenteredResult | KPrototypesResult | MixtureResult)
     by_few = by_parameters or isinstance(result, KMedoidsResult | DBSCANResult)
     if not by_few or result.schema.metric.is_precomputed:  # new rows have a column for each row

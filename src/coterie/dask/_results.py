@@ -23,7 +23,7 @@ from ._tasks import realigned
 
 
 class Lazy(Result):
-    """A Dask collection. It is the first base of a lazy result, whose local class is the second."""
+    """Makes a result a Dask collection. A lazy class lists it first, and its local class second."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # lazy arrays have no values to compare
 
@@ -87,7 +87,7 @@ class LazyClustering(Lazy, Clustering):
     def predictor(self) -> Any:
         """A small local result that predicts as this one does, and can be saved.
 
-        It stands for no rows but those that it predicts by: medoids or core rows.
+        Its labels cover only the rows that it predicts by: medoids or core rows.
         """
         return predictor(self)
 
@@ -111,7 +111,7 @@ class LazyClustering(Lazy, Clustering):
 
 
 def lazy_fields(dataset: Dataset, sizes: Indices) -> dict[str, Any]:
-    """The fields of a `LazyClustering`, with the labels yet to come."""
+    """The fields of a `LazyClustering`. The caller fills in the labels."""
     return {
         "labels": None,
         "sizes": sizes,

@@ -1,4 +1,4 @@
-"""Random rows from all the blocks. What is drawn depends on positions, and not on blocks."""
+"""Samples rows from all the blocks. The sample does not depend on how the rows are chunked."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ROUNDS = 4
 
 
 class Drawn(NamedTuple):
-    """The rows with the least keys, least first (Efraimidis and Spirakis, 2006)."""
+    """A weighted sample: the rows with the least random keys (Efraimidis and Spirakis, 2006)."""
 
     rows: Rows
     positions: Indices
@@ -38,13 +38,13 @@ class Drawn(NamedTuple):
 
 
 def draw(dataset: Dataset, size: int, bits: int, by_weight: bool = True) -> Drawn:
-    """Without replacement. Fewer, if fewer rows have a chance."""
+    """Sample `size` rows without replacement; fewer if fewer have a positive chance."""
     parts = dataset.map(_draw_by_weight if by_weight else _draw, size=size, bits=bits)
     return compute(fold(parts, partial(_least, size=size)))
 
 
 def fetch(dataset: Dataset, positions: Indices) -> Drawn:
-    """Those of these input rows that take part, in the input's order."""
+    """The rows at these input positions, in the input's order. Dropped ones are left out."""
     return compute(fold(dataset.map(_fetch, wanted=positions), Drawn.plus))
 
 
@@ -82,9 +82,9 @@ def _least(a: Drawn, b: Drawn, size: int) -> Drawn:
 
 
 def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Drawn:
-    """The candidates of k-means|| (Bahmani et al., 2012), each with the weight that is nearest.
+    """The candidates of k-means|| (Bahmani et al., 2012), weighted by the rows nearest to each.
 
-    They are distinct, and there are at least k unless the rows have fewer.
+    They are distinct, and there are at least k unless there are fewer distinct rows.
     """
     size = min(max(2 * k, 64), dataset.n)
     candidates = draw(dataset, size, next(seeds))
@@ -98,7 +98,7 @@ def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Itera
         candidates = candidates._replace(weights=masses).take(masses > 0)
         if not len(more.keys) or (done >= _ROUNDS and len(candidates.keys) >= k):
             break
-        if np.isin(more.positions, candidates.positions).all():  # not at 0 from themselves
+        if np.isin(more.positions, candidates.positions).all():  # no new row was drawn
             break
         candidates = candidates.plus(more)
     return candidates

@@ -163,11 +163,11 @@ class Part:
     masses: Doubles
 
     def partition(self) -> Partition:
-        """The block may lack some of its clusters."""
+        """The block as a `Partition`, in which some clusters may have no row."""
         return Partition(self.block.data(), self.labels, self.clusters, self.sizes, self.masses)
 
     def rows(self, ranks: Indices | None = None) -> Indices:
-        """Those that are in a cluster, or some of them."""
+        """The rows that are in a cluster, or those of them that `ranks` picks."""
         rows = np.flatnonzero(self.labels >= 0)
         return rows if ranks is None else rows[ranks]
 
@@ -210,7 +210,7 @@ def _merge_counts(a: ClusterCounts, b: ClusterCounts) -> ClusterCounts:
 
 
 def _with_all_clusters(part: Part, known: ClusterCounts) -> Part:
-    """With the clusters of all the blocks."""
+    """Renumber a block's labels as positions among the clusters of all the blocks."""
     codes = _encode_both(known.clusters, part.clusters).codes[len(known.clusters) :]
     return Part(
         part.block, np.append(codes, -1)[part.labels], known.clusters, known.sizes, known.masses
@@ -218,7 +218,10 @@ def _with_all_clusters(part: Part, known: ClusterCounts) -> Part:
 
 
 def _sampled_ranks(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
-    """Which of each block's clustered rows are scored; None is all. One machine draws the same."""
+    """For each block, which of its clustered rows to score, or None for all.
+
+    The sample is the one that `coterie.silhouette` draws from the same seed.
+    """
     if size is None or size >= sum(counts):
         return [None] * len(counts)
     ranks = np.sort(np.random.default_rng(bits).choice(sum(counts), size, replace=False))
@@ -238,7 +241,7 @@ def _vectors(data: Data) -> Vectors:
 
 
 def _moments(part: Part) -> Moments:
-    """With zeros for the clusters that the block lacks."""
+    """One block's moments, with zeros for the clusters that it lacks."""
     data, k = part.block.data(), len(part.sizes)
     own = Partition.of(
         replace(data, dropped=np.zeros(data.n, bool)), Coded(part.labels, np.arange(k))
@@ -276,7 +279,7 @@ def _by_moments(part: Part, moments: Moments, ranks: Indices | None) -> Scores:
 
 
 def _pair_sums(parts: Sequence[Task], filled: Sequence[Task]) -> list[Task]:
-    """A running sum for each block, so that a worker holds few of them at once."""
+    """Each row's sums of distances to the clusters, added block after block to bound the memory."""
     sums = []
     for part in parts:
         total, rows = None, task(_kept_rows, part, ranks=None)

@@ -23,7 +23,7 @@ from .._input.summary import (
 )
 from ._tasks import Task, compute, fold, gather, task
 
-_PROBES = 2048  # a pass settles 11 of a value's 64 bits
+_PROBES = 2048  # each pass finds 11 of a value's 64 bits
 _INFINITY = np.float64(np.inf).view(np.int64)
 
 
@@ -33,14 +33,14 @@ def merge_two(a: Summary, b: Summary) -> Summary:
 
 @dataclass(frozen=True)
 class BlockStatistics:
-    """The `Statistics` of all the blocks. The table that its methods take has no rows."""
+    """The `Statistics` of all the blocks. The `numbers` that its methods take have no rows."""
 
     tables: Sequence[Task]  # each gives a Numbers and its weights
     counts: Sequence[int]  # of their rows
     threads: int
 
     def summary(self, numbers: Numbers) -> Summary:
-        """From the parts that one machine would sum, so that it has the same bits."""
+        """Sums the same runs of rows as one machine would, so that the result has the same bits."""
         n = sum(self.counts)
         n_parts = count_parts(n, numbers.values.shape[1])
         size, step = -(-n // n_parts), -(-n_parts // len(self.tables))
@@ -57,7 +57,7 @@ class BlockStatistics:
         return combine_parts(numbers, parts)
 
     def _rows(self, first: int, end: int) -> list[Task]:
-        """The pieces of the blocks that hold these rows. There is always one."""
+        """Tasks for the slices of the blocks that hold rows `first` to `end`; at least one."""
         starts = np.cumsum([0, *self.counts])
         low, high = np.searchsorted(starts[1:-1], [first, end - 1], "right")
         return [
@@ -121,7 +121,7 @@ def _weight_below(
     high: NDArray[np.int64],
     stride: NDArray[np.int64],
 ) -> Doubles:
-    """At or below the end of each stride."""
+    """For each column and rank, the weight at or below the end of each of the strides."""
     table, weights = block
     steps = stride[..., np.newaxis] * np.arange(1, _PROBES + 1) - 1
     probes = _as_floats(_advanced(low[..., np.newaxis], steps, high[..., np.newaxis]))

@@ -22,11 +22,11 @@ Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
 FAN_OUT = 16
-_KEPT_SHARE = 0.3  # beside a persisted input of the same size, that is where Dask starts to spill
+_KEPT_SHARE = 0.3  # of memory: with an input as large, Dask would start to spill beyond it
 
 
 def task(function: Callable[..., Any], *inputs: Task | None, **constants: Any) -> Task:
-    """Constants travel with the function, where Dask does not take them apart."""
+    """A delayed call. `constants` are bound to the function, where Dask does not inspect them."""
     name = f"{funcname(function).strip('_')}-{uuid.uuid4().hex}"
     bound = dask.delayed(functools.partial(_run, function, constants), name=name, traverse=False)
     return bound(*inputs, dask_key_name=name)
@@ -37,9 +37,9 @@ def _run(function: Callable[..., Any], constants: dict[str, Any], *inputs: Any) 
 
 
 def realigned(value: Any) -> Any:
-    """An array that has travelled lies anywhere in its message, and C needs it aligned.
+    """The value, with a copy of any array that deserialisation left unaligned, as C needs.
 
-    Whatever holds such an array is copied, and never changed: other tasks may be reading it.
+    Containers are copied and never changed, because other tasks may be reading them.
     """
     if isinstance(value, np.ndarray):
         return value if value.flags.aligned else value.copy()
@@ -69,7 +69,7 @@ def _given(value: Any) -> Any:
 
 
 def fold(parts: Sequence[Task], merge: Callable[[Any, Any], Any] = operator.add) -> Task:
-    """Merges in order, on the workers."""
+    """Reduce the parts with `merge`, in their order, in a tree of tasks on the workers."""
     while len(parts) > 1:
         groups = (parts[first : first + FAN_IN] for first in range(0, len(parts), FAN_IN))
         parts = [task(_merge, *group, merge=merge) for group in groups]
@@ -81,23 +81,24 @@ def _merge(*parts: Any, merge: Callable[[Any, Any], Any]) -> Any:
 
 
 def exchange(senders: Sequence[Task], n_receivers: int) -> list[Task]:
-    """Each sender gives a list with a parcel for each receiver, who gets a list of its parcels.
+    """An all-to-all shuffle. Each sender's list has one message for each receiver.
 
-    A task for each sender and receiver would swamp the scheduler. So many parcels go by stages, in
-    each of which a task hears from at most FAN_OUT others.
+    Returns a task for each receiver, which gives its messages in the senders' order. A task for
+    each pair would overload the scheduler, so large shuffles go through stages of relays, each of
+    which has at most FAN_OUT inputs.
     """
-    return _deliver([task(_bundled, sender) for sender in senders], n_receivers)
+    return _deliver([task(_batched, sender) for sender in senders], n_receivers)
 
 
-def _bundled(parcels: Sequence[Any]) -> list[list[Any]]:
-    return [[parcel] for parcel in parcels]
+def _batched(messages: Sequence[Any]) -> list[list[Any]]:
+    return [[message] for message in messages]
 
 
 def _deliver(senders: Sequence[Task], n_receivers: int) -> list[Task]:
-    """The same for bundles of parcels, which are joined in the senders' order."""
+    """As `exchange`, where each sender has a list of messages for each receiver."""
     if min(len(senders), n_receivers) <= FAN_OUT:
         shares = ([task(pick, sender, to=j) for sender in senders] for j in range(n_receivers))
-        return [task(_joined, *bundles) for bundles in shares]
+        return [task(_joined, *batches) for batches in shares]
     received, step = [], -(-n_receivers // FAN_OUT)
     for first in range(0, n_receivers, step):
         shares_of_some = [task(pick, sender, to=slice(first, first + step)) for sender in senders]
@@ -107,8 +108,8 @@ def _deliver(senders: Sequence[Task], n_receivers: int) -> list[Task]:
     return received
 
 
-def _joined(*bundles: list[Any]) -> list[Any]:
-    return [parcel for bundle in bundles for parcel in bundle]
+def _joined(*batches: list[Any]) -> list[Any]:
+    return [message for batch in batches for message in batch]
 
 
 def _each_joined(*shares: list[list[Any]]) -> list[list[Any]]:
@@ -140,7 +141,7 @@ def persist(parts: Iterable[Task]) -> list[Task]:
 
 
 def has_room(n_bytes: float) -> bool:
-    """Whether to keep so much in memory: the workers', or without a cluster this machine's."""
+    """Whether so many bytes can be kept in the workers' memory, or else in this machine's."""
     client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
     if hasattr(client, "scheduler_info"):
         workers = client.scheduler_info(n_workers=-1)["workers"]
@@ -153,7 +154,7 @@ def has_room(n_bytes: float) -> bool:
 def lazy_array(
     parts: Sequence[Task], lengths: Sequence[float], dtype: DTypeLike, width: int | None = None
 ) -> da.Array:
-    """From a task for each chunk of rows. A length may be NaN, for unknown."""
+    """A Dask array from a task for each chunk of rows. An unknown length is NaN."""
     name, across = f"rows-{uuid.uuid4().hex}", () if width is None else ((width,),)
     layer = {(name, i, *(0 for _ in across)): (_given, part.key) for i, part in enumerate(parts)}
     graph = HighLevelGraph.from_collections(name, layer, dependencies=parts)

@@ -19,7 +19,8 @@ from ..fitted_rows import fields_with_rows, in_order_of_first_rows
 from ..hierarchy.tree import Tree, fitted_tree
 from .condensed_tree import Hierarchy, Selection
 from .noise import ClusteringWithNoise, cluster_radii
-from .reachability import ReachabilityTree, prepare_rows, reachability_tree
+from .passes import prepare_rows
+from .reachability import ReachabilityTree, reachability_tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

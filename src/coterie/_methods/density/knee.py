@@ -50,7 +50,7 @@ def _knee(distances: Doubles, weights: Doubles | None = None) -> float:
 
 
 def _knee_of_distinct_rows(data: Data, passes: Passes, min_samples: int) -> float:
-    """Where most k-distances are 0, they say nothing of the scale: count each row's copies once."""
+    """The knee with each distinct row counted once, for when most k-distances are 0."""
     is_present = np.ones(data.n, bool) if data.weights is None else data.weights > 0
     copies = passes.clusters(0, is_present)
     firsts = np.zeros(data.n)

@@ -19,8 +19,8 @@ from ..bridges import without_bridges
 from ..fitted_rows import fields_with_rows
 from .dbscan import DBSCANResult, dbscan, dbscan_result, fit_dbscan
 from .noise import ClusteringWithNoise, cluster_radii
-from .passes import SpacePasses
-from .reachability import prepare_rows, reachability_tree
+from .passes import SpacePasses, prepare_rows
+from .reachability import reachability_tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -98,12 +98,16 @@ def read_min_samples(min_samples: Any) -> int:
     return whole_number("min_samples", min_samples, 1, 2**WEIGHT_BITS - 1)
 
 
+def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse | None]:
+    """As `prepare`, for a density method. Also returns X if it is a sparse graph of distances."""
+    if is_sparse(X) and as_metric(metric).is_precomputed:
+        return prepare_graph(X, **{"sample_weight": None} | options)
+    return without_bridges(prepare(X, metric=metric, allows_infinity=True, **options)), None
+
+
 def prepare_passes(
     X: Any, eps: float | None = None, *, metric: Any, **options: Any
 ) -> tuple[Data, Passes]:
     """`options` are those of `prepare`."""
-    if is_sparse(X) and as_metric(metric).is_precomputed:
-        data, graph = prepare_graph(X, **options)
-        return data, GraphPasses(data, graph)
-    data = without_bridges(prepare(X, metric=metric, allows_infinity=True, **options))
-    return data, SpacePasses(data, eps)
+    data, graph = prepare_rows(X, metric=metric, **options)
+    return data, SpacePasses(data, eps) if graph is None else GraphPasses(data, graph)

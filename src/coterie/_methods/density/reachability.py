@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 from ... import _native
 from ..._core.display import count
 from ..._core.types import Doubles, Indices
-from ..._input import Data, Sparse, as_metric, prepare
-from ..._input.sparse import is_sparse
-from ..._input.stored_distances import prepare_graph
-from ..bridges import without_bridges
+from ..._input import Data, Sparse
 from ..neighbors import room_for_neighbors
 from .passes import GraphPasses, MinSamples
 
@@ -31,13 +28,6 @@ class ReachabilityTree(NamedTuple):
     core_distances: Doubles
     edges: NDArray[Any]  # with the fields a, b, weight and distance
     neighbors: tuple[Indices, Doubles] | None  # the min_samples - 1 nearest, if they were kept
-
-
-def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse | None]:
-    """The rows and, if X is a sparse graph of distances, that. `options` are those of `prepare`."""
-    if is_sparse(X) and as_metric(metric).is_precomputed:
-        return prepare_graph(X, **{"sample_weight": None} | options)
-    return without_bridges(prepare(X, metric=metric, allows_infinity=True, **options)), None
 
 
 def reachability_tree(

@@ -1,4 +1,4 @@
-"""Giving rows to medoids. Rows do not depend on each other, so blocks of them can be done apart."""
+"""Assigns rows to their nearest medoids."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Assignment(NamedTuple):
 
 
 def assign(data: Data, medoids: Indices) -> Assignment:
-    """To medoids among the rows themselves."""
+    """Assign the rows to medoids that are given by their positions among those rows."""
     labels, distances = _nearest(data, data.space, medoids)
     if data.matrix is not None and not data.matrix.flags.c_contiguous:
         # The space reads the transpose, whose rounding could break a tie otherwise than `predict`.
@@ -33,9 +33,9 @@ def assign(data: Data, medoids: Indices) -> Assignment:
 
 
 def assign_to_kept(data: Data, medoid_rows: Rows) -> Assignment:
-    """To medoids that `Data.keep` took from other rows of the same schema."""
-    new, home = data.beside(medoid_rows)
-    return _weighed(data, *_nearest(new, home.space, None))
+    """Assign the rows to medoids that `Data.keep` copied from another table with this schema."""
+    new, fitted = data.beside(medoid_rows)
+    return _weighed(data, *_nearest(new, fitted.space, None))
 
 
 def kept_medoids(medoid_rows: Rows) -> Kept[_native.Space]:
@@ -46,14 +46,14 @@ def nearest_kept(data: Data, medoids: Kept[_native.Space]) -> Indices:
     return _nearest(*medoids.align(data), None)[0]
 
 
-def _lasting_space(home: Data) -> _native.Space:
-    """With a pool of its own: the call's would keep its progress bar open."""
-    return replace(home, pool=make_pool(1, None)).space
+def _lasting_space(fitted: Data) -> _native.Space:
+    """A space with its own thread pool, as keeping the call's would keep its progress bar open."""
+    return replace(fitted, pool=make_pool(1, None)).space
 
 
-def _nearest(data: Data, home: _native.Space, medoids: Indices | None) -> tuple[Indices, Doubles]:
+def _nearest(data: Data, fitted: _native.Space, medoids: Indices | None) -> tuple[Indices, Doubles]:
     labels, distances = np.empty(data.n, np.intp), np.empty(data.n)
-    _native.assign_to_medoids(data.pool, data.space, home, medoids, labels, distances)
+    _native.assign_to_medoids(data.pool, data.space, fitted, medoids, labels, distances)
     return labels, distances
 
 
@@ -66,7 +66,7 @@ def _weighed(data: Data, labels: Indices, distances: Doubles) -> Assignment:
 
 
 def medoid_columns(X: Any, n: int, medoids: Indices) -> Floats:
-    """From distances to all n fitted rows, the checked ones to the medoids."""
+    """Pick and check the medoids' columns in X, which has distances to all n fitted rows."""
     values = read_distances(X)
     if n > 1 and values.shape == (n * (n - 1) // 2, 1):  # the condensed matrix of the fit
         rows = np.arange(n)[:, np.newaxis]

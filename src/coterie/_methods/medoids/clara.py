@@ -15,7 +15,7 @@ def default_sample_size(k: int) -> int:
 
 
 def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> Found:
-    """`search` is over all rows, and its given medoids and the `best` so far join the sample."""
+    """Run `search` on a random sample, to which the given and the `best` medoids are added."""
     weights = _draw(search, size, np.random.default_rng(seed))
     given = None if isinstance(search.start, str) else search.start
     found = _including(search, weights, given, best).attempt(seed)

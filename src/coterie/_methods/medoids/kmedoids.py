@@ -80,11 +80,11 @@ class KMedoidsResult(Clustering):
             return medoid_columns(X, len(self.labels), self.medoids)
         assert self.schema is not None
         data = self.schema.prepare(X, threads=threads, progress=progress)
-        new, home = self._kept.align(data)
+        new, fitted = self._kept.align(data)
         out = new_array(
-            (new.n, home.n), home.dtype, "{:,} x {:,} distances", "Pass blocks of rows."
+            (new.n, fitted.n), fitted.dtype, "{:,} x {:,} distances", "Pass blocks of rows."
         )
-        _native.cdist(data.pool, new.space, home, out)
+        _native.cdist(data.pool, new.space, fitted, out)
         return data.expand(out, np.nan)
 
     def _facts(self) -> dict[str, object]:

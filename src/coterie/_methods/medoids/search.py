@@ -50,6 +50,7 @@ class Search:
         return replace(self, members=members, weights=weights[members])
 
     def attempt(self, seed: int) -> Found:
+        """Search once. If there are fewer than k distinct rows, `n_distinct` says so."""
         given = not isinstance(self.start, str)
         medoids = np.array(self.start) if given else np.zeros(self.k, np.intp)
         outcome = _native.kmedoids(
@@ -70,6 +71,7 @@ class Search:
         return Found(medoids if given else np.sort(medoids), *outcome)
 
     def run(self, seed: int) -> Found:
+        """As `attempt`, but raises if there are fewer than k distinct rows."""
         found = self.attempt(seed)
         if found.n_distinct < self.k:
             raise too_few_rows(self.k, found.n_distinct)
@@ -77,7 +79,7 @@ class Search:
 
 
 def fastest_space(data: Data) -> _native.Space:
-    """A small matrix of the distances, where reading one is faster than computing it again."""
+    """The rows' space, or a matrix of their distances if that is small and faster to read."""
     space, n = data.space, data.n
     if space.pair_work <= _CHEAP_PAIR:
         return space
