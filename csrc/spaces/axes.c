@@ -30,7 +30,7 @@ static void multiply(ct_pool *pool, ct_strided left, const double *right, ptrdif
                 &(product){left, right, width, out, pool->isa});
 }
 
-/* Gram and Schmidt's. An axis that keeps no more than `least` of its squared length becomes 0. */
+/* Gram-Schmidt. An axis that keeps at most the share `least` of its squared length is set to 0. */
 static void orthonormalise(ct_pool *pool, const ct_axes *axes, double least, double *spare) {
     ptrdiff_t count = axes->count;
     double *end = axes->basis + axes->d * count, *before = spare, *restrict dots = spare + count;
@@ -52,7 +52,8 @@ static void orthonormalise(ct_pool *pool, const ct_axes *axes, double least, dou
     }
 }
 
-/* Each row at unit length, so that none dominates. Returns the sum of the inverse lengths. */
+/* Samples rows relative to the origin, each scaled to length 1 so that no outlier dominates.
+ * Returns the sum of their inverse lengths. */
 static double take_sample(ct_pool *pool, const ct_axes *axes, const ct_points *points, ct_rows rows,
                           ptrdiff_t n_sampled, double *sample) {
     const ct_projection_kernels *kernels = CT_KERNELS(ct_projection, axes->isa, points->type);
@@ -69,7 +70,8 @@ static double take_sample(ct_pool *pool, const ct_axes *axes, const ct_points *p
     return total;
 }
 
-/* Weiszfeld's steps towards the geometric median, and then subspace iteration. */
+/* Moves the origin towards the geometric median by Weiszfeld's steps, and then finds the principal
+ * axes by subspace iteration. */
 ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                      ptrdiff_t n_sampled, ptrdiff_t count, double scale) {
     ptrdiff_t d = points->d;
@@ -98,7 +100,7 @@ ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct
         multiply(pool, (ct_strided){sample, d, n_sampled, 1, d}, parts, count, axes.basis);
         orthonormalise(pool, &axes, 1e-12, spare);
     }
-    if (ct_ok(pool)) /* once leaves them less than square where they were nearly dependent */
+    if (ct_ok(pool)) /* nearly dependent axes need a second pass to become orthogonal */
         orthonormalise(pool, &axes, 0.99, spare);
     ct_arena_free(&scratch);
     return axes;

@@ -1,6 +1,6 @@
 #include "spaces/directions.h"
 
-/* The unit rows lie behind the packed ones. */
+/* A panel holds the packed rows, and after them scratch space for their unit rows. */
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
     return 2 * ct_packed_bytes(&((const ct_dense *)space)->points, count);
 }

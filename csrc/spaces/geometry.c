@@ -58,7 +58,7 @@ ct_coordinates ct_coordinates_of(const ct_geometry *geometry, ct_rows rows, doub
     return (ct_coordinates){{buffer, rows.count, d, CT_FLOAT64}, ct_range(0, rows.count)};
 }
 
-/* By bisection of the numbers' keys. */
+/* Finds it by bisection over the integer keys, which sort as the floats do. */
 double ct_greatest_sum(const ct_geometry *geometry, double radius) {
     uint64_t inside = ct_key_of(0), outside = ct_key_of(INFINITY);
     while (inside + 1 < outside) {

@@ -29,7 +29,8 @@ static void lay_out(ct_kd_tree *tree, ptrdiff_t node, ptrdiff_t first, ptrdiff_t
     }
 }
 
-/* By the mean absolute deviation of every step-th row. Gives -1 if those rows are all the same. */
+/* The column with the greatest mean absolute deviation among every step-th row, or -1 if those rows
+ * are all equal. */
 static ptrdiff_t widest_column(const builder *job, const ct_keyed *items, ptrdiff_t count,
                                ptrdiff_t step, int worker) {
     const ct_points points = job->tree->points;
@@ -110,7 +111,7 @@ static void build_subtree(const builder *job, ptrdiff_t node, int worker) {
     ct_kd_enclose_children(job->tree, node);
 }
 
-/* The bits of `path` are the turns from the root. */
+/* The node on the current level that `path` leads to. Its bits are the left and right turns. */
 static ptrdiff_t node_on_level(const builder *job, ptrdiff_t path) {
     ptrdiff_t node = 0;
     for (int bit = job->level - 1; bit >= 0; bit--)

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "kernels/symmetry.h"
 
-/* Where row i would have its column 0. A condensed row has only the columns above i. */
+/* The offset at which row i's column 0 would be. A condensed row stores only columns above i. */
 static inline ptrdiff_t row_start(const ct_matrix *matrix, ptrdiff_t i) {
     return matrix->condensed ? ct_condensed_index(matrix->space.n, i, 0) : i * matrix->space.n;
 }
@@ -23,7 +23,7 @@ CT_INLINE void read_listed(const ct_matrix *matrix, ct_type type, ptrdiff_t row,
     }
 }
 
-/* The part of a range of columns that is stored in the row itself. */
+/* Reads those of a range of columns that are stored contiguously in the row itself. */
 CT_INLINE void read_along(const ct_matrix *matrix, ct_type type, ptrdiff_t row, ct_rows columns,
                           double *restrict out) {
     ptrdiff_t diagonal = row - columns.first, start = row_start(matrix, row) + columns.first;
@@ -34,7 +34,8 @@ CT_INLINE void read_along(const ct_matrix *matrix, ct_type type, ptrdiff_t row, 
         out[diagonal] = 0;
 }
 
-/* The rest of a condensed block, by columns: neighbouring rows then share their cache lines. */
+/* Reads a condensed block's entries below the diagonal. It goes column by column, as consecutive
+ * rows then share cache lines. */
 CT_INLINE void read_across(const ct_matrix *matrix, ct_type type, ct_rows rows, ct_rows columns,
                            double *restrict out, ptrdiff_t stride) {
     enum { AHEAD = 16 };
@@ -75,7 +76,7 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
         read_block((const ct_matrix *)space, CT_FLOAT64, rows, panel->rows, out, stride);
 }
 
-/* Only if the row's own entry is exactly 0. */
+/* The row in place, or NULL if its diagonal entry is not exactly 0. */
 static const double *stored_row(const ct_space *space, ptrdiff_t row) {
     const double *values = (const double *)((const ct_matrix *)space)->values + row * space->n;
     return values[row] == 0 ? values : NULL;
@@ -104,9 +105,10 @@ const ct_matrix *ct_as_matrix(const ct_space *space) {
 
 enum { TILE = CT_SYMMETRY_TILE, SCRATCH = CT_SYMMETRY_SCRATCH, SAMPLES = 15 };
 
-/* What counts as rounding: a share of the distances' size, or of its square, since distances by
- * way of dot products are rounded before the root is taken. `noise` is all that is left of
- * 1 - similarity for equal rows. */
+/* The tolerances of the checks for symmetry and a zero diagonal. Two entries may differ by the
+ * share `linear` of their size. Or their squares may differ by the share `squared`, since distances
+ * from dot products are rounded before the root is taken. Entries up to `noise` are what 1 -
+ * similarity leaves for equal rows. */
 typedef struct {
     double linear, squared, noise;
 } rounding;
@@ -135,7 +137,8 @@ static bool is_allowed_infinity(const ct_matrix *matrix, double value) {
     return matrix->allows_infinity && value == INFINITY;
 }
 
-/* The upper quartile of a sample of the row, which neither outliers nor duplicates move. */
+/* The size of a row's distances: the upper quartile of a sample, which outliers and duplicates
+ * hardly affect. */
 static double typical_distance(const matrix_check *job, ptrdiff_t row) {
     ptrdiff_t n = job->matrix->space.n, samples = ct_min(n, SAMPLES), count = 0;
     double sorted[SAMPLES], largest = 0;

@@ -14,7 +14,8 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     mixed->packer->pack(&mixed->points, rows, packed);
 }
 
-/* For a pair with no column in common. A result's copy of a row counts as that row. */
+/* Handles a pair with no column in common. It is at 0 if it is one row twice, or a row and the copy
+ * that a result keeps of it. Otherwise it is NaN, or is reported as an error. */
 static double undefined_distance(const ct_mixed *x, ptrdiff_t i, const ct_mixed *y, ptrdiff_t j) {
     if (x == y ? i == j : x->undefined && ct_points_equal(&x->points, i, &y->points, j))
         return 0;

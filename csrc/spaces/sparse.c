@@ -78,8 +78,9 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     sparse->kernels->pack(&sparse->rows, rows, packed);
 }
 
-/* Each takes half its term off a pair's overlap, which counts twice against the sum. A term that
- * overflows leaves NaN, which sends the pair to direct differences. */
+/* Adds the offset columns to each pair's sum. The sum is the sizes minus twice the overlap, so half
+ * of each term is subtracted from the overlap. A term that overflows leaves NaN, which sends the
+ * pair to direct differences. */
 CT_INLINE void add_offset_columns(ct_sparse_metric metric, const ct_sparse *x, ptrdiff_t row,
                                   const ct_sparse *y, ct_rows others, double *restrict overlaps) {
     for (ptrdiff_t c = 0; c < x->apart.count; c++) {

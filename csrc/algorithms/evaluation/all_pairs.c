@@ -1,11 +1,11 @@
-/* Each pair's distance is computed once, and added to the sums of both its rows.
+/* Each row's sums of distances to the clusters, with every distance computed only once.
  *
- * Rows are numbered by their position in the grouping, so each cluster is a range. One block of
- * rows at a time is packed as a panel, whose rows are the columns of a block of distances. The rows
- * from the panel on stream past it, a chunk to a task. A streamed row adds to its own sums at once.
- * The panel's sums would be shared between tasks, so they go to a slot for each chunk and cluster,
- * and are gathered afterwards. Either way a row meets the clusters in order, so it needs only one
- * partial sum. */
+ * Rows are sorted by cluster, so each cluster is a range of positions. One block of rows at a time
+ * is packed as a panel, and is compared with itself and all later rows, one chunk of them to a
+ * task. Each distance counts for two rows. The chunk's row belongs to one task, which adds to its
+ * sums directly. The panel's row is shared by all tasks, so they write to a slot for each chunk and
+ * cluster, and the slots are added up afterwards. In both cases a row sees the clusters in order,
+ * so it needs only one partial sum. */
 #include "algorithms/evaluation/all_pairs.h"
 
 #include <string.h>
@@ -57,7 +57,7 @@ static void add_to_rows(const pass *job, ptrdiff_t first_row, ct_block block) {
     }
 }
 
-/* Chunk and cluster numbers both rise along the rows, so their sum is unique to a slot. */
+/* Chunk and cluster numbers both rise along the rows, so their sum identifies a slot. */
 static double *slot_of(const pass *job, ptrdiff_t chunk, ptrdiff_t cluster) {
     return job->slots + (chunk + cluster) * job->slot_size;
 }
@@ -101,7 +101,7 @@ static void stream_chunk(void *context, ptrdiff_t chunk, int worker) {
         ptrdiff_t end = ct_min(last, first + job->step_rows);
         ct_distances(job->space, ct_listed(job->rows + first, end - first), &job->panel, distances,
                      job->side);
-        /* A row of the panel itself takes only the columns before it. */
+        /* Within the panel, a row is paired only with earlier rows, so each pair counts once. */
         for (ptrdiff_t row = first, count; row < end; row += count) {
             count = row < job->panel_end ? 1 : end - row;
             ct_block block = {distances + (row - first) * job->side, count,
@@ -120,7 +120,8 @@ static ct_rows chunks_of(const pass *job, ptrdiff_t cluster) {
     return ct_range(first, end - first);
 }
 
-/* The panel's rows after a cluster are left out: they were given its sum as streamed rows. */
+/* The number of the panel's rows that still need a cluster's sum. Those in later clusters got it
+ * when they were rows of a chunk. */
 static ptrdiff_t columns_up_to(const pass *job, ptrdiff_t cluster) {
     return ct_min(job->panel_end, job->starts[cluster + 1]) - job->panel_start;
 }
@@ -169,13 +170,14 @@ static void visit_panel(pass *job, ptrdiff_t start) {
         ct_parallel(job->pool, n_clusters, gathering, summarize_cluster, job);
 }
 
-/* The pairs within a panel are computed twice, so it stays a small part of the rows. */
+/* Distances within a panel are computed twice, so a panel is kept small beside n. */
 static ptrdiff_t widest_panel(const ct_space *space, ptrdiff_t n) {
     ptrdiff_t side = ct_block_side(space);
     return space->likes_long_panels ? side * ct_clamp(n / (16 * side), 1, 8) : side;
 }
 
-/* Each step reads the whole panel, which for long rows is beyond the cache. */
+/* Each step reads the whole panel. Long rows overflow the cache, so they get fewer, larger
+ * steps. */
 static ptrdiff_t step_rows(const ct_space *space, ptrdiff_t n) {
     bool are_long = 1024 < space->pair_work && space->pair_work < 1e5 && !space->likes_long_panels;
     return are_long ? (n < 8 * LONGEST_STEP ? LONGEST_STEP / 2 : LONGEST_STEP) : STEP_ROWS;

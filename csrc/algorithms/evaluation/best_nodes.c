@@ -1,8 +1,9 @@
+/* For each class, the node of a dendrogram whose leaves match it best by the F-measure. */
 #include "algorithms/evaluation/best_nodes.h"
 
 enum { POLL_STEPS = 1 << 12 };
 
-/* The leaves in the order of the dendrogram, in which each node is a range of places. */
+/* The leaves in the dendrogram's order, in which each node covers a range of places. */
 typedef struct {
     ptrdiff_t *sizes, *firsts;  /* of each node */
     ptrdiff_t *classes;         /* at each place */
@@ -32,7 +33,7 @@ static bool order_leaves(ct_pool *pool, const leaf_order *order, const ptrdiff_t
     return ct_ok(pool);
 }
 
-/* Where in `places` the class's first member at or after `place` stands. */
+/* The index in `places` of class j's first member at or after `place`. */
 static ptrdiff_t rank(const leaf_order *order, ptrdiff_t j, ptrdiff_t place) {
     ptrdiff_t low = order->bounds[j], high = order->bounds[j + 1];
     while (low < high) {
@@ -59,7 +60,8 @@ void ct_best_nodes(ct_pool *pool, const ptrdiff_t *children, ptrdiff_t n, const 
     bool ready =
         ct_allocated(pool, &arena) && order_leaves(pool, &order, children, n, classes, n_classes);
     for (ptrdiff_t node = 0; ready && node < 2 * n - 1 && ct_ok(pool); node++) {
-        /* A class that the smaller child lacks scored higher in the larger one. */
+        /* Only the classes in the smaller child need a score: any other class scored higher in the
+         * larger child than it can here. */
         ptrdiff_t smaller = node, first = order.firsts[node], size = order.sizes[node];
         if (node >= n) {
             const ptrdiff_t *pair = children + 2 * (node - n);

@@ -1,3 +1,4 @@
+/* Sums of the distances from chosen rows to each cluster, for several clusterings at once. */
 #include "algorithms/evaluation/cluster_sums.h"
 
 #include <math.h>
@@ -9,8 +10,8 @@
 
 enum { STEP_ROWS = 24, ENOUGH_TASKS = 8, LONG_PANEL = 1024 };
 
-/* Each task packs a panel of `rows` and streams all the members past it. So each sum belongs to
- * one task, and is taken in the members' order. */
+/* Each task packs a panel of `rows` and compares it with all the members. So every sum belongs to
+ * one task and is taken in the members' order, whatever the number of threads. */
 typedef struct {
     ct_pool *pool;
     const ct_tally_kernels *tally;
@@ -37,7 +38,8 @@ static void add_to_clusters(const sweep *job, ptrdiff_t column, ptrdiff_t member
                                     job->out + labels[c] * job->rows.count + column);
 }
 
-/* `pending` adds up a run of members that share all their clusters, until the run ends. */
+/* Adds a block of distances to the sums. Consecutive members that have the same labels in every
+ * clustering are first added up in `pending`. */
 static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_block block,
                       double *pending) {
     double weights[STEP_ROWS];
@@ -93,7 +95,7 @@ static void search_panel(void *context, ptrdiff_t task, int worker) {
     double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
     ct_rows rows = ct_slice(job->rows, task * job->side, job->side);
     ct_pack(panel, rows);
-    ptrdiff_t itself = panel->space == others ? 0 : rows.count; /* the next to meet itself */
+    ptrdiff_t itself = panel->space == others ? 0 : rows.count; /* the next row to skip itself */
     for (ptrdiff_t i = 0; i < others->n && ct_poll(job->pool, worker); i += STEP_ROWS) {
         ct_rows step = ct_slice(ct_range(0, others->n), i, STEP_ROWS);
         ct_distances(others, step, panel, distances, job->side);

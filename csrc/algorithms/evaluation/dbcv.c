@@ -1,3 +1,5 @@
+/* Density-based clustering validation (Moulavi et al., 2014): core distances, a minimum spanning
+ * tree of each cluster under mutual reachability, and from those its sparseness and separation. */
 #include "algorithms/evaluation/dbcv.h"
 
 #include <math.h>
@@ -6,7 +8,7 @@
 
 enum { STEP_ROWS = 12 };
 
-/* The arrays go by position in the grouping. */
+/* The arrays are indexed by position among the rows sorted by cluster. */
 typedef struct {
     ct_pool *pool;
     const ct_space *space;
@@ -31,7 +33,7 @@ static void pack_block(void *context, ptrdiff_t block, int worker) {
     ct_pack(&job->panels[block], ct_slice(all, block * job->side, job->side));
 }
 
-/* The distances from some positions to a block, in rows of `side`. */
+/* The distances from positions `first` to `end` to one block, with a stride of `side`. */
 static const double *measure(const validation *job, int worker, ptrdiff_t first, ptrdiff_t end,
                              ptrdiff_t block) {
     double *buffer = job->buffers + worker * STEP_ROWS * job->side;
@@ -85,8 +87,8 @@ static bool is_lighter(const validation *job, double weight, double length, ptrd
            (weight == job->weights[than] && length < job->lengths[than]);
 }
 
-/* Prim's algorithm. Which rows are inner depends on how ties are broken, so the shorter edge wins.
- */
+/* Prim's algorithm on one cluster. Ties between edges decide which rows are internal nodes, so they
+ * are broken by the plain distance, which does not depend on the order of the rows. */
 static void span_cluster(validation *job, int worker, ptrdiff_t first, ptrdiff_t end) {
     for (ptrdiff_t p = first; p < end; p++)
         job->weights[p] = job->lengths[p] = INFINITY;
@@ -113,7 +115,8 @@ static void span_cluster(validation *job, int worker, ptrdiff_t first, ptrdiff_t
     }
 }
 
-/* Afterwards the inner rows have a degree above 1. A tree without inner edges counts whole. */
+/* A cluster's sparseness is its heaviest edge between two internal nodes, or its heaviest edge if
+ * it has no such edge. Afterwards the rows that count as internal have a degree above 1. */
 static void find_sparseness(void *context, ptrdiff_t cluster, int worker) {
     validation *job = context;
     ptrdiff_t first = job->groups.starts[cluster], end = job->groups.starts[cluster + 1];

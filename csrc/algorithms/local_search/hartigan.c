@@ -1,3 +1,4 @@
+/* Hartigan's method (1975): move single rows between clusters while that lowers the cost. */
 #include "algorithms/local_search/hartigan.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static void start_at_nearest(const ct_hartigan *search, double *centers) {
         int32_t nearest = 0;
         double least = search->costs[i];
         for (int32_t j = 1; j < search->k; j++) {
-            nearest += (j - nearest) & -(search->costs[j * n + i] < least); /* no branch to miss */
+            nearest += (j - nearest) & -(search->costs[j * n + i] < least); /* branchless */
             least = ct_lesser(search->costs[j * n + i], least);
         }
         search->labels[i] = nearest;
@@ -36,9 +37,9 @@ static void start_at_nearest(const ct_hartigan *search, double *centers) {
             search->methods->take_center(search->context, j, centers + j * search->d);
 }
 
-/* Gives each row the cluster that it seems best to move to, or -1, and returns the total cost. For
- * each unit of a row's weight w, joining a mean of mass m adds m / (m + w) times its cost there,
- * and leaving one saves m / (m - w) times. */
+/* Sets each row's target to the cluster that looks best to move to, or to -1, and returns the total
+ * cost. For a row of weight w and a cluster of weight m, joining adds w m / (m + w) times the row's
+ * cost to that centre, and leaving saves w m / (m - w) times its cost. */
 static double propose_moves(const ct_hartigan *search) {
     ptrdiff_t n = search->n;
     double total = 0, *least = search->least;
@@ -61,7 +62,7 @@ static double propose_moves(const ct_hartigan *search) {
     return total;
 }
 
-/* Earlier moves have shifted the centres, so a proposal is priced again. */
+/* Makes a proposed move if it still helps, as earlier moves have shifted the centres. */
 static bool try_move(const ct_hartigan *search, double *centers, ptrdiff_t i) {
     const ct_cluster_methods *methods = search->methods;
     int32_t from = search->labels[i], to = search->targets[i];

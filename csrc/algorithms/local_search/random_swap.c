@@ -16,10 +16,12 @@ static ptrdiff_t draw_row(const ct_swap_problem *problem, double total_weight, c
     return ct_draw(random, problem->n, problem->n, &total_weight, weight_of, problem->weights);
 }
 
-/* Swaps mend one misplaced centre; restarts reach optima that differ in many. They take turns.
+/* Alternates two kinds of trial, each followed by a local search. A swap moves one centre to a
+ * random row, which fixes one misplaced centre. A restart draws all k anew, which reaches optima
+ * that differ in many.
  *
- * The search ends when its budget is spent, when it has long found nothing (more centres have more
- * optima, so its patience grows with k), or when most restarts end at the best cost. */
+ * The search ends when its budget is spent, when many trials in a row have failed (more for a
+ * larger k, which has more optima), or when most restarts end at the best cost. */
 bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort, ct_random *random,
                     void *centers, double cost) {
     ptrdiff_t k = problem->k;

@@ -1,3 +1,4 @@
+/* Assigns each row to its nearest medoid. */
 #include <math.h>
 
 #include "algorithms/medoids/medoids.h"
@@ -15,7 +16,7 @@ typedef struct {
     double *distances;
 } assignment;
 
-/* In four parts, so that no comparison waits for the one before. */
+/* The minimum, taken in four independent parts so that the comparisons can overlap. */
 static inline double least_of(const double *values, ptrdiff_t count) {
     double parts[4] = {INFINITY, INFINITY, INFINITY, INFINITY};
     ptrdiff_t j = 0;

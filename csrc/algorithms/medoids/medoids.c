@@ -1,3 +1,5 @@
+/* k-medoids from start to finish: initial medoids, the swap phase, and on small tables a search for
+ * a better local optimum. */
 #include "algorithms/medoids/medoids.h"
 
 #include <math.h>
@@ -15,6 +17,7 @@ static void copy_row(void *context, ptrdiff_t i, void *medoid) {
     *(ptrdiff_t *)medoid = ct_row(((const refinement *)context)->order, i);
 }
 
+/* One local search for ct_random_swap: runs FasterPAM from `medoids`, and returns the cost. */
 static double descend(void *context, void *medoids, double *work) {
     const refinement *job = context;
     ct_medoids *state = job->bounds->state;
@@ -30,11 +33,13 @@ static double descend(void *context, void *medoids, double *work) {
     return whole ? ct_medoid_cost(state) : INFINITY;
 }
 
-/* Leaves the best medoids in the state's array, and the rest of the state out of date. */
+/* Random swaps and restarts. The best medoids are left in state->medoids, but the rest of the state
+ * no longer matches them. */
 static void refine(ct_swap_bounds *bounds, ct_rows order, ct_random *random, ct_arena *arena) {
     const double effort = 2; /* passes are quadratic, so this reaches about 1,000 rows */
     ct_medoids *state = bounds->state;
-    /* The same in every space, so that rows and their matrix of distances give the same medoids. */
+    /* The work estimate ignores the space, so rows and their distance matrix get the same
+     * search. */
     refinement job = {bounds, order, (double)order.count * (3 * (double)state->n + 800)};
     if (state->k == 1 || !ct_can_afford_search(job.pass_work / 3, effort)) /* it takes few passes */
         return;
@@ -63,7 +68,7 @@ ct_medoid_outcome ct_kmedoids(ct_pool *pool, const ct_space *space,
     if (ct_ok(pool) && outcome.n_distinct == options->k) {
         for (ptrdiff_t i = 0; i < count; i++)
             order[i] = ct_row(state.candidates, i);
-        /* A start that is not drawn gives one answer, whatever the seed. */
+        /* Only a random start shuffles, so that the other starts do not depend on the seed. */
         if (options->start == CT_MEDOIDS_PLUS_PLUS || options->start == CT_MEDOIDS_RANDOM)
             ct_shuffle_candidates(order, count, &random);
         if (options->eager)

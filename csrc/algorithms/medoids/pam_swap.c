@@ -1,9 +1,10 @@
-/* The swap phase of PAM, and FasterPAM's eager form of it. */
+/* The swap phase of PAM (Kaufman and Rousseeuw, 1990), which makes the best swap of each pass, and
+ * of FasterPAM (Schubert and Rousseeuw, 2021), which makes the first swap that lowers the cost. */
 #include "algorithms/medoids/steps.h"
 #include "base/arith.h"
 
-/* Over sorted rows, a medoid would creep along with the candidates, one swap at a time. Short runs
- * stay together, since they share the cache lines of a condensed matrix. */
+/* Shuffles the candidates, because on sorted rows a medoid would follow them in many tiny swaps.
+ * Runs of 8 rows stay together, since they share cache lines in a condensed matrix. */
 void ct_shuffle_candidates(ptrdiff_t *order, ptrdiff_t count, ct_random *random) {
     enum { RUN = 8 };
     for (ptrdiff_t runs = count / RUN; runs > 1; runs--) {
@@ -17,6 +18,7 @@ void ct_shuffle_candidates(ptrdiff_t *order, ptrdiff_t count, ct_random *random)
     }
 }
 
+/* The best swap that brings in `row`, with its exact saving. */
 static ct_swap price(ct_medoids *state, ptrdiff_t row) {
     ct_measure_candidate(state, row);
     return ct_ok(state->pool) ? ct_best_swap_for(state, row) : (ct_swap){0};
@@ -24,8 +26,8 @@ static ct_swap price(ct_medoids *state, ptrdiff_t row) {
 
 static bool helps(ct_swap swap) { return swap.saving > swap.tie; }
 
-/* The first swap that helps, among the `seen` candidates that it looked at. One is expected about
- * `gap` candidates on. */
+/* The first swap that lowers the cost. `seen` receives the number of candidates examined. `gap`
+ * estimates how far ahead that swap is, which sets the size of the batches. */
 static ct_swap next_swap(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t gap,
                          ptrdiff_t *seen) {
     ptrdiff_t found = ct_first_promising(bounds, candidates, gap / 6);
@@ -33,8 +35,8 @@ static ct_swap next_swap(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t g
     if (found == candidates.count)
         return (ct_swap){0};
     ct_swap swap = price(bounds->state, ct_row(candidates, found));
-    /* A promising candidate that does not help is a tie. Ties tend to be many, so the next
-     * candidates are bounded together. */
+    /* If the bound was positive but the swap does not help, it was a tie. Ties come in numbers, so
+     * the next candidates are bounded in one batch. */
     ct_rows rest = ct_slice(candidates, *seen, helps(swap) ? 0 : gap / 2);
     if (rest.count)
         ct_bound_swaps(bounds, rest, false);
@@ -75,7 +77,8 @@ void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_pas
     outcome->converged = since_swap >= n;
 }
 
-/* The lowest row among those tied for the best swap. */
+/* The swap that saves most; among ties, that of the lowest row. Only candidates whose bound exceeds
+ * the best saving so far are evaluated exactly. */
 static ct_swap best_swap(ct_swap_bounds *bounds) {
     ct_medoids *state = bounds->state;
     const ct_candidate_bound *each = bounds->each;

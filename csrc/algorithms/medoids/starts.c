@@ -1,3 +1,4 @@
+/* Initial medoids, by random draws or by PAM's BUILD, and the repair of redundant ones. */
 #include <math.h>
 
 #include "algorithms/medoids/steps.h"
@@ -9,7 +10,7 @@ static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
     ct_swap_in(s, row, slot);
 }
 
-/* Drawn starts. */
+/* Random starts and k-medoids++. */
 
 static double odds_by_distance(const void *state, ptrdiff_t o) {
     const ct_medoids *s = state;
@@ -21,7 +22,7 @@ static double odds_by_weight(const void *state, ptrdiff_t o) {
     return ct_is_eligible(s, s->row[o]) && s->first[o] > 0 ? s->weight[o] : 0;
 }
 
-/* A row apart from all medoids, or -1. */
+/* Draws a row that is not at distance 0 from a medoid. Returns -1 if there is none. */
 CT_INLINE ptrdiff_t draw(const ct_medoids *s, ct_share odds, ct_random *random) {
     double total = 0;
     for (ptrdiff_t o = 0; o < s->n; o++)
@@ -42,11 +43,11 @@ static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
     }
 }
 
-/* BUILD. A row's gain only falls as medoids are added, so an old gain bounds the new one, and most
- * rows need not be priced again (Minoux, 1978). */
+/* BUILD. A row's gain can only fall as medoids are added, so its last gain is an upper bound, and
+ * most rows need not be evaluated again (the lazy greedy method of Minoux, 1978). */
 
-/* The lowest of the rows that gain most, or -1. `queue` holds all candidates, keyed by minus a
- * bound on their gain, and gets the new gains. */
+/* The row whose addition lowers the cost most (the lowest among ties), or -1. `queue` holds all the
+ * candidates, keyed by their negated bounds, which this updates. */
 static ptrdiff_t greatest_gain(ct_swap_bounds *bounds, ct_keyed *queue, ptrdiff_t *rows) {
     ct_medoids *s = bounds->state;
     double best = 0, tied = 1 - CT_MEDOID_TIE;
@@ -73,7 +74,7 @@ static ptrdiff_t greatest_gain(ct_swap_bounds *bounds, ct_keyed *queue, ptrdiff_
 
 static void build(ct_swap_bounds *bounds) {
     ct_medoids *s = bounds->state;
-    /* One swap takes a lone medoid to the most central row. */
+    /* With one medoid, the best swap leads to the most central row. */
     s->medoids[0] = ct_row(s->candidates, 0);
     ct_reset_medoids(s, 1);
     ct_pam_swap(bounds, 1, &(ct_medoid_outcome){0});
@@ -105,7 +106,7 @@ void ct_start_medoids(ct_swap_bounds *bounds, ct_medoid_start start, ct_random *
     }
 }
 
-/* Repair. */
+/* Repair: a medoid that is no row's only nearest one is moved to the worst-served row. */
 
 /* The position of the eligible row that is farthest from its medoid; -1 if all are on theirs. */
 static ptrdiff_t worst_served(const ct_medoids *s) {

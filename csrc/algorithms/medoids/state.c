@@ -1,3 +1,4 @@
+/* Keeps each row's nearest and second nearest medoid up to date as medoids are swapped. */
 #include "algorithms/medoids/state.h"
 
 #include <math.h>
@@ -15,8 +16,8 @@ enum {
 
 static bool packs(const ct_space *space) { return space->methods->pack; }
 
-/* Short panels prune well and keep tiles in the cache. Long ones suit reading a matrix, and
- * spare a sparse row most of its look-ups. */
+/* The length of a panel, in chunks. Short panels are pruned more often and stay in the cache. Long
+ * ones read a matrix faster, and save most of a sparse row's index look-ups. */
 static ptrdiff_t chunks_in_panel(const ct_space *space) {
     if (!packs(space))
         return space->pair_work > SLOW_PAIR ? 2 : TASK_ROWS / CT_SWAP_CHUNK;
@@ -76,8 +77,9 @@ ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
     };
 }
 
-/* The two nearest. */
+/* Each row's two nearest medoids. */
 
+/* Records medoid `slot` if it is one of the two nearest to position o. */
 static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t slot, double distance) {
     if (distance >= s->second[o])
         return;
@@ -113,7 +115,7 @@ static void find_task(void *context, ptrdiff_t task, int worker) {
     }
 }
 
-/* From scratch, for the first `count` positions in `orphans`. */
+/* Searches all the medoids for the first `count` positions in `orphans`. */
 static void find_two_nearest(ct_medoids *s, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)
         s->orphan_rows[i] = s->row[s->orphans[i]];
@@ -121,7 +123,7 @@ static void find_two_nearest(ct_medoids *s, ptrdiff_t count) {
     ct_parallel(s->pool, ct_ceil_div(count, ORPHAN_ROWS), work, find_task, &(orphan_job){s, count});
 }
 
-/* The order of the members. */
+/* Sorting the rows by cluster, so that the triangle inequality can rule out whole panels. */
 
 static void pack_task(void *context, ptrdiff_t p, int worker) {
     ct_medoids *s = context;
@@ -148,8 +150,9 @@ void ct_reset_medoids(ct_medoids *s, ptrdiff_t count) {
         find_two_nearest(s, s->n);
 }
 
-/* Each computed distance is within a share e of the true one. So a candidate at t from the pivot is
- * computed to be at least t (1 - e) / (1 + e) - to_pivot from a row, by the triangle inequality. */
+/* The factor by which a pruning radius allows for rounding. A computed distance has a relative
+ * error of at most e. So by the triangle inequality, a candidate at t from the pivot has a computed
+ * distance of at least t (1 - e) / (1 + e) - to_pivot from a row. */
 static double triangle_slack(const ct_space *space) {
     double error = ct_relative_error(space);
     return (1 + error) / (1 - error);
@@ -181,7 +184,8 @@ static void choose_pivots(ct_medoids *s) {
     }
 }
 
-/* Moves `size` bytes a position into the order of the keys, by way of `to_candidate`. */
+/* Reorders an array of `size`-byte items as the sorted keys say, using `to_candidate` as
+ * scratch. */
 CT_INLINE void permute(ct_medoids *s, void *values, size_t size) {
     if (!ct_poll(s->pool, 0))
         return;
@@ -194,8 +198,8 @@ void ct_sort_members(ct_medoids *s) {
     if (!packs(s->space) || s->n_panels < 3 || s->moves_until_sort > 0)
         return;
     s->moves_until_sort = 4 + s->n_placed / 2;
-    /* Within a cluster, by the leading bits of the radius, so that its inner rows share a small
-     * one. */
+    /* Sort by cluster, and within it by the leading bits of the pruning radius. The inner rows then
+     * share panels whose radius is small. */
     for (ptrdiff_t o = 0; o < s->n; o++) {
         uint64_t radius = ct_key_of(s->first[o] + s->second[o]) >> 46;
         s->keys[o] = (ct_keyed){(uint64_t)s->nearest[o] << 18 | radius, o};
@@ -213,7 +217,7 @@ void ct_sort_members(ct_medoids *s) {
         choose_pivots(s);
 }
 
-/* One candidate. */
+/* Evaluating and making a swap. */
 
 double ct_medoid_cost(const ct_medoids *s) {
     double cost = 0;
@@ -249,7 +253,8 @@ void ct_measure_candidate(ct_medoids *s, ptrdiff_t row) {
                 (double)s->n * s->space->pair_work, candidate_task, &job);
 }
 
-/* Gains and losses are each a sum of terms of one sign, so neither suffers cancellation. */
+/* Finds the best medoid to remove in one pass, as in FastPAM1. The gain and each loss are sums of
+ * terms of one sign, so they suffer no cancellation. */
 ct_swap ct_best_swap_for(ct_medoids *s, ptrdiff_t row) {
     double gain = 0, *restrict losses = s->losses, least = INFINITY;
     memset(losses, 0, (size_t)s->n_placed * LOSS_PARTS * sizeof *losses);

@@ -6,8 +6,8 @@
 
 enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
 
-/* For each candidate of a group: the losses that it recovers, and its distances to the pivots and
- * to a panel. */
+/* A worker's scratch. For each candidate of a group it holds the part of each medoid's removal loss
+ * that the candidate recovers, and its distances to the pivots and to one panel. */
 static ptrdiff_t scratch_size(const ct_medoids *s) { return GROUP * (s->panel_rows + 2 * s->k); }
 
 ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
@@ -25,8 +25,8 @@ ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
     };
 }
 
-/* No swap that helps makes one row lose more than the whole `cost`. Capping the second distance
- * there keeps it finite for one medoid, and small beside a far outlier. */
+/* Caps what a row can lose at the total `cost`, since a swap that loses more cannot help. That
+ * keeps the second distance finite when k = 1, and small beside a far outlier. */
 static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double cost) {
     const ct_medoids *s = bounds->state;
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
@@ -36,6 +36,7 @@ static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double
     }
 }
 
+/* Brings the capped distances and the removal losses up to date after a swap. */
 static void renew(ct_swap_bounds *bounds) {
     ct_medoids *s = bounds->state;
     ct_sort_members(s);
@@ -68,6 +69,7 @@ typedef struct {
     atomic_ptrdiff_t found;
 } bounding;
 
+/* Whether another task has already found a promising candidate before `place`. */
 static bool is_overtaken(bounding *job, ptrdiff_t place) {
     return atomic_load_explicit(&job->found, memory_order_relaxed) < place;
 }
@@ -78,7 +80,8 @@ static void report_promising(bounding *job, ptrdiff_t place) {
         ;
 }
 
-/* Returns false if it gave up. */
+/* Sums the gains and recovered losses of a group of candidates, panel by panel. Returns false if it
+ * stopped early, because it was overtaken or interrupted. */
 static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *gains,
                           double *recovered) {
     const ct_swap_bounds *bounds = job->bounds;
@@ -115,7 +118,8 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
     return true;
 }
 
-/* The row of a matrix that can be summed where it lies, padding included; or NULL. */
+/* A row of a stored matrix that the kernel can read in place, or NULL. The kernel reads whole
+ * chunks, which must not run past the matrix's end. */
 static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
     bool fits = !s->members.index && (s->n - row) * s->n >= ct_round_up(s->n, CHUNK);
     return fits && s->space->stored_row ? s->space->stored_row(s->space, row) : NULL;
@@ -146,7 +150,7 @@ static void bound_task(void *context, ptrdiff_t task, int worker) {
         ct_advance(s->pool, count);
 }
 
-/* Whole tiles, unless the space reads stored distances. */
+/* The number of candidates in a task: whole tiles of 6 rows, unless the distances are stored. */
 static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
     if (s->space->rows_at_once)
         return ct_clamp(wanted, 1, s->space->rows_at_once);

@@ -140,7 +140,7 @@ bool ct_move_prototypes(const ct_totals_layout *layout, const double *totals, do
     return changed;
 }
 
-/* The first one; k if there is none. */
+/* The first empty cluster, or k if there is none. */
 static ptrdiff_t empty_cluster(const ct_totals_layout *layout, const double *totals) {
     ptrdiff_t j = 0;
     while (j < layout->k && totals[j * ct_totals_width(layout) + CT_TOTAL_WEIGHT] > 0)
@@ -148,9 +148,9 @@ static ptrdiff_t empty_cluster(const ct_totals_layout *layout, const double *tot
     return j;
 }
 
-/* A step, repeated while an empty cluster can take the farthest row. Each repeat leaves one more
- * row at no cost, so it ends. Gives how many rows moved, or -1 if it could not fill every cluster.
- */
+/* Assigns the rows, and repeats that while an empty cluster can be moved to the farthest row. Each
+ * repeat puts one more row at cost 0, so the loop ends. Returns the number of rows that moved, or
+ * -1 if a cluster is still empty. */
 static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *problem,
                                    double *prototypes, ptrdiff_t *labels, double *totals) {
     for (ptrdiff_t moved = 0;;) {
@@ -167,8 +167,8 @@ static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *pr
     }
 }
 
-/* Means are summed as differences from the prototypes before, which may have been far off. The
- * stopping rule's last iteration therefore takes them once more. */
+/* Huang's iterations. Means are summed as differences from the previous prototypes, which loses
+ * digits if those were far off. So the last iteration computes the means once more. */
 static ct_outcome iterate(ct_pool *pool, const ct_prototype_problem *problem, ptrdiff_t max_iter,
                           double *prototypes, ptrdiff_t *labels, double *totals) {
     memset(labels, -1, (size_t)problem->rows->space.n * sizeof *labels);

@@ -1,3 +1,4 @@
+/* Initial prototypes, drawn at random or by greedy k-means++. */
 #include <math.h>
 #include <string.h>
 
@@ -13,8 +14,8 @@ typedef struct {
     ptrdiff_t task_rows, n_tasks;
     double *costs_so_far; /* each row's cost to the nearest prototype so far */
     ct_panel panel;
-    bool commit;                   /* the panel's one row is chosen */
-    double (*masses)[MOST_TRIALS]; /* per task: what would be left with each of the panel's rows */
+    bool commit;                   /* keep the panel's one candidate as a prototype */
+    double (*masses)[MOST_TRIALS]; /* per task: the cost that each candidate leaves */
     double *chances;               /* per task: the sum of its rows' chances */
 } seeding;
 
@@ -61,13 +62,14 @@ static double present_chance(const void *context, ptrdiff_t row) {
     return chance(context, row, ((const seeding *)context)->costs_so_far[row]);
 }
 
-/* Where no row has a chance, the first will do. */
+/* Draws a row by its chance. If every chance is 0, it returns row 0. */
 static ptrdiff_t draw(const seeding *job, ct_random *random) {
     ptrdiff_t n = job->problem->rows->space.n;
     return ct_max(0, ct_draw(random, n, job->task_rows, job->chances, present_chance, job));
 }
 
-/* Which of `count` candidates leaves the least cost. A lone one is committed. */
+/* Returns the candidate that leaves the least cost. If there is only one, it becomes a prototype
+ * and the rows' costs are updated. */
 static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candidates,
                                 ptrdiff_t count) {
     const ct_mixed *rows = job->problem->rows;

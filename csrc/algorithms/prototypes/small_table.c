@@ -1,4 +1,5 @@
-/* k-prototypes as random swap and Hartigan's method see it. */
+/* The search for a better optimum on small tables: the callbacks by which random swap and
+ * Hartigan's method work on k-prototypes. */
 #include <math.h>
 #include <string.h>
 
@@ -6,7 +7,8 @@
 #include "algorithms/local_search/random_swap.h"
 #include "algorithms/prototypes/prototypes.h"
 
-/* The totals are taken against the usual row, which stays put while the prototypes move. */
+/* Sums are of differences from `usual`, the prototype of the whole table, so they stay valid while
+ * the prototypes move. */
 typedef struct {
     ct_pool *pool;
     const ct_prototype_problem *problem;
@@ -48,7 +50,8 @@ static double take_center(void *context, ptrdiff_t j, double *prototype) {
     return totals_of(t, j)[CT_TOTAL_WEIGHT];
 }
 
-/* A column's mismatches are its whole weight less that of its mode. */
+/* The change in a column's mismatches when `weight` is added to category `code`. The mismatches are
+ * the column's total weight minus that of its mode. */
 static double change_in_mismatches(const double *levels, ptrdiff_t count, ptrdiff_t code,
                                    double weight) {
     double others = 0;

@@ -54,7 +54,7 @@ static void quartiles_task(void *context, ptrdiff_t task, int worker) {
 void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *fine,
                          const double *origin, const double *weights, const double *ranks,
                          const double *units, double *out) {
-    /* Columns do not meet, so here the cut may follow the threads, and so may the memory. */
+    /* Columns are independent, so using one task for each thread changes no result. */
     ptrdiff_t n_tasks = ct_min(pool->size, points->d);
     ct_arena arena = {0};
     ct_weighted *items = CT_NEW(&arena, ct_weighted, (n_tasks * points->n));

@@ -15,12 +15,12 @@ typedef struct {
     const ct_points *points;
     const double *weights;
     ptrdiff_t block_rows, n_chunks;
-    ptrdiff_t fold; /* short rows are taken so many at a time, as one that fills the vectors */
+    ptrdiff_t fold; /* this many short rows are read as one, to fill the vectors */
     double *out;
 } summary;
 
-/* A column has one partial sum for each row of a fold. Adds them up, and copies what the next pass
- * needs back to each. */
+/* When rows are folded, a column has one partial sum for each of them. This adds those up, and
+ * copies back to each what the next pass needs. */
 static void merge_folds(ct_column_pass pass, ct_column_sums *sums, ptrdiff_t d, ptrdiff_t width) {
     for (ptrdiff_t c = width - 1; c >= d; c--)
         if (pass == CT_EXTREMES_PASS) {
