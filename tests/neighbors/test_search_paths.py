@@ -190,8 +190,8 @@ def unit_noise(n, d):
 @pytest.mark.parametrize(
     ("X", "purpose", "paths"),
     [
-        (unit_noise(9000, 200), {"k": 15}, ["bytes"]),
-        (unit_noise(2000, 200), {"k": 200}, ["tiles"]),
+        (unit_noise(30000, 200), {"k": 15}, ["bytes"]),
+        (unit_noise(2000, 200), {"k": 200}, ["tiles", "components"]),
         (unit_noise(2000, 200), {"radius": 0.3}, ["leading bytes"]),
         (hard_rows("near copies", 2000, 200, np.float32), {"k": 15}, ["components"]),
         (hard_rows("one huge column", 2000, 200, np.float32), {"k": 15}, DENSE_PATHS[2:4]),
