@@ -110,7 +110,9 @@ def test_optics_lists_the_valleys_from_the_inside():
     ("model", "message"),
     [
         (ours.HDBSCAN(alpha=2), "alpha=2 is not supported"),
+        (ours.HDBSCAN(metric_params={"max_distance": 9}), "max_distance is not supported"),
         (ours.HDBSCAN(store_centers="all"), "store_centers"),
+        (ours.HDBSCAN(store_centers="both", metric="gower"), "no mean"),
         (ours.OPTICS(min_samples=2.5), "min_samples"),
         (ours.OPTICS(min_cluster_size=151), "min_cluster_size"),
         (ours.OPTICS(cluster_method="dbscan", max_eps=1, eps=2), "max_eps"),

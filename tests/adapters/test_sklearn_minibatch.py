@@ -63,3 +63,9 @@ def test_rows_without_weight_are_never_drawn():
     model = MiniBatchKMeans(20, reassignment_ratio=0.9, random_state=0)
     assert model.fit(rows, sample_weight=weights).cluster_centers_.max() < 100
     assert model.partial_fit(rows, sample_weight=weights).cluster_centers_.max() < 100
+
+
+def test_a_sample_of_copies_is_no_start():
+    rows = column([0] * 2000 + [5, 9])
+    model = MiniBatchKMeans(3, init_size=10, reassignment_ratio=0, random_state=0)
+    assert model.fit(rows).inertia_ == 0

@@ -86,6 +86,16 @@ def test_the_ridge_supports_more_columns_than_rows():
     np.testing.assert_allclose(np.linalg.eigvalsh(model.covariances_)[:, 0], 0.01, rtol=1e-3)
 
 
+@every_kind
+@pytest.mark.parametrize("constant", [0, 0.1, 1e6])
+def test_a_constant_column_gets_the_ridge(kind, constant):
+    rows = np.column_stack([X * 1e4, np.full(len(X), constant)])
+    mine = GaussianMixture(covariance_type=kind).fit(rows)
+    rows[:, -1] = 0  # scikit-learn's sums would round it
+    theirs = mixture.GaussianMixture(covariance_type=kind).fit(rows)
+    assert mine.lower_bound_ == pytest.approx(theirs.lower_bound_)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -242,9 +242,9 @@ class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Par
         return tags
 
 
-def cluster_count(name: str, value: Any, X: Any) -> int:
+def cluster_count(name: str, value: Any, X: Any, counted: str = "n_samples") -> int:
     if X.shape[0] < whole_number(name, value, 1):
-        raise ValueError(f"n_samples={X.shape[0]} should be >= {name}={value}.")
+        raise ValueError(f"{counted}={X.shape[0]} should be >= {name}={value}.")
     return int(value)
 
 

@@ -94,6 +94,10 @@ class HDBSCAN(Adapter, Searcher):
         one_of("store_centers", self.store_centers, (None, "centroid", "medoid", "both"))
         if self.store_centers and self.metric == "precomputed":
             raise ValueError('store_centers needs the rows, which metric="precomputed" lacks')
+        if self.store_centers in ("centroid", "both") and takes_tables(self.metric):
+            raise ValueError(f'rows under metric={self.metric!r} have no mean; store the "medoid"')
+        if "max_distance" in params:
+            raise ValueError("max_distance is not supported; store those distances in X")
         X, self.labels_ = self._finite_rows(X)
         rows, metric = rows_or_distances(X, self.metric, **params)
         result = hdbscan(

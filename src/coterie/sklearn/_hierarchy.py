@@ -33,14 +33,14 @@ class _Agglomeration(Estimator):
     children_: Indices
     distances_: Doubles
 
-    def _agglomerate(self, X: Any) -> None:
+    def _agglomerate(self, X: Any, counted: str) -> None:
         one_of("compute_full_tree", self.compute_full_tree, ("auto", True, False))
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError("Exactly one of n_clusters and distance_threshold has to be None")
         if self.n_clusters is None:
             threshold = real_number("distance_threshold", self.distance_threshold, 0)
         else:
-            cluster_count("n_clusters", self.n_clusters, X)
+            cluster_count("n_clusters", self.n_clusters, X, counted)
         graph, self.n_connected_components_ = self._graph(X)
         build = check_memory(self.memory).cache(_tree)
         self.result_ = tree = build(X, self.linkage, self.metric, graph)
@@ -118,7 +118,7 @@ class AgglomerativeClustering(Adapter, _Agglomeration):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree of X's rows, and cut it."""
-        self._agglomerate(self._read(X, reset=True))
+        self._agglomerate(self._read(X, reset=True), "n_samples")
         return self
 
 
@@ -167,7 +167,7 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
         if not callable(self.pooling_func):
             raise TypeError(f"pooling_func must be a function, not {self.pooling_func!r}")
         X = self._read(X, reset=True, accept_sparse=False, ensure_min_features=2)
-        self._agglomerate(np.asarray(X).T)
+        self._agglomerate(np.asarray(X).T, "n_features")
         self._n_features_out = self.n_clusters_
         return self
 

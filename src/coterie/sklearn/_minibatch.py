@@ -18,6 +18,7 @@ from .._core.types import Doubles
 from .._input import Data, prepare
 from .._methods.kmeans import KMeansResult
 from .._methods.kmeans.batches import Batches
+from .._methods.kmeans.problem import Problem
 from ._base import cluster_count, generator_of, weights_of
 from ._kmeans import KMeans, _Lloyd
 
@@ -94,7 +95,7 @@ class MiniBatchKMeans(_Lloyd):
         patience = self.max_no_improvement
         if patience is not None:
             whole_number("max_no_improvement", patience, 0)
-        self._batches = self._start(X, data.weights)
+        self._batches = self._start(X, data)
         last, cost = self._batches.run(
             data, size, most_steps, least_shift, math.inf if patience is None else patience
         )
@@ -109,7 +110,7 @@ class MiniBatchKMeans(_Lloyd):
         X = self._read(X, reset=is_first)
         data = _prepare(X, sample_weight)
         if is_first:
-            self._batches = self._start(X, data.weights)
+            self._batches = self._start(X, data)
             self._batches.masses[:] = 0  # the step counts these rows
         elif (fitted := self._fitted()) is not getattr(self, "result_", None):
             self._batches = self._resume(fitted.centers)
@@ -118,7 +119,8 @@ class MiniBatchKMeans(_Lloyd):
         self._publish(data, X.dtype if is_first else self.cluster_centers_.dtype)
         return self
 
-    def _start(self, X: Any, weights: Doubles | None) -> Batches:
+    def _start(self, X: Any, data: Data) -> Batches:
+        weights = data.weights
         n, k = X.shape[0], cluster_count("n_clusters", self.n_clusters, X)
         one_of("compute_labels", self.compute_labels, (False, True))
         runs = self._count_starts(3)
@@ -127,7 +129,11 @@ class MiniBatchKMeans(_Lloyd):
             if centers.shape != (k, X.shape[1]):
                 raise ValueError(f"init must have the shape {(k, X.shape[1])}, not {centers.shape}")
             return self._new_batches(centers, np.zeros(k), generator_of(self.random_state))
-        size = 3 * self.batch_size if self.init_size is None else self.init_size
+        size = (
+            3 * whole_number("batch_size", self.batch_size, 1)
+            if self.init_size is None
+            else self.init_size
+        )
         if whole_number("init_size", size, 1) < k:
             size = 3 * k
             if self.init_size is not None:
@@ -140,7 +146,8 @@ class MiniBatchKMeans(_Lloyd):
             else np.flatnonzero(weights)
         )
         if size < len(rows):
-            rows = np.sort(random.choice(rows, size, replace=False))
+            drawn = np.sort(random.choice(rows, size, replace=False))
+            rows = drawn if Problem(data).sample(drawn).count_distinct(k) == k else rows
         start = KMeans(
             k, init=self.init, n_init=runs, random_state=random, effort="quick", refine=True
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,13 @@ class PlainEM:
     def __init__(self, X: Any, k: int, covariance: str, ridge: float = 0) -> None:
         self.rows = LocalRows.of(prepare(X, metric=MixtureCells("numeric")))
         self.k, self.covariance, self.ridge = k, covariance, ridge
-        d = self.rows.problem.columns.d
+        problem, values = self.rows.problem, self.rows.values
+        if ridge:  # a constant column has no scale, and another's could put its floor above this
+            is_constant = (values == values[0]).all(axis=0)
+            units = np.where(is_constant, math.sqrt(ridge), problem.columns.units)
+            columns = replace(problem.columns, units=units, inverse_scales=1 / units)
+            self.rows.problem = problem._replace(columns=columns)
+        d = problem.columns.d
         cells = {"full": k * d * d, "tied": d * d}.get(covariance, k * d)
         what, mend = "{:,} Gaussians in {:,} columns", "Use diagonal ones, or fewer columns."
         require_memory(8 * cells * (12 + self.rows.pool.size), what, mend, (k, d))
