@@ -2,8 +2,10 @@
 
 import ast
 import graphlib
+import re
 from importlib.util import resolve_name
 
+import pytest
 from support import ROOT
 
 SOURCE = ROOT / "src"
@@ -50,6 +52,17 @@ def test_a_package_imports_only_those_below_it():
             if ours != theirs and HEIGHTS[theirs] >= HEIGHTS[ours]:
                 upward.append(f"{module} imports {other}")
     assert not upward
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_guides_name_files_and_functions_that_exist(page):
+    text = (ROOT / page).read_text("utf-8")
+    paths = re.findall(r"`((?:[\w.]+/)+\w+\.\w+)`", text)
+    folders = ROOT, ROOT / "src", ROOT / "csrc/algorithms"
+    assert len(paths) > 10
+    assert not [path for path in paths if not any((folder / path).exists() for folder in folders)]
+    for function, path in re.findall(r"`(\w+)` in `(csrc/[\w/]+\.[ch])`", text):
+        assert re.search(rf"\b{function}\b", (ROOT / path).read_text("utf-8")), function
 
 
 def test_no_modules_import_each_other():
