@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from support import table
 
 import coterie as ct
 
@@ -35,6 +36,40 @@ def test_a_gap_does_not_join_two_clusters(method, kind, step):
     assert judged.mean() > 0.7
     assert ct.compare(result.labels[judged], GROUPS[judged]).rand == 1
     assert not result.dropped.any()
+
+
+@pytest.mark.parametrize("name", ["dbscan", "single", "leiden", "spectral"])
+def test_a_gap_does_not_join_two_piles_of_copies(name):
+    methods = CHAINING | {
+        "leiden": lambda X, metric: ct.leiden(X, metric=metric, seed=0),
+        "spectral": lambda X, metric: ct.spectral(X, 2, metric=metric, seed=0),
+    }
+    frame = two_groups("category").assign(x="a", y="b")
+    frame.loc[0, "key"] = None
+    assert ct.compare(methods[name](frame, "gower").labels[1:], GROUPS[1:]).rand == 1
+
+
+def test_the_order_of_the_rows_does_not_decide_how_a_gap_is_filled():
+    frame = two_groups("category").round(1)
+    frame.loc[::7, "key"] = None
+    forward, backward = (ct.dbscan(X, 0.1, metric="gower") for X in (frame, frame[::-1]))
+    assert forward.n_clusters == 2
+    assert ct.compare(forward, backward).rand == 1
+
+
+def test_penguins_of_unknown_sex_do_not_join_the_males_to_the_females():
+    frame = table("penguins.csv").drop(columns=["species", "year"]).dropna(thresh=4)
+    labels = ct.dbscan(frame, 0.08, metric="gower").labels
+    assert frame.sex[labels >= 0].groupby(labels[labels >= 0]).nunique().tolist() == [1] * 8
+
+
+def test_a_step_that_a_third_group_hides():
+    frame = two_groups("number").assign(group="near")
+    frame.loc[::7, "key"] = None
+    third = frame[:100].assign(x=frame.x + 3, key=np.linspace(0, 1, 100), group="far")
+    labels = ct.dbscan(pd.concat([frame, third]), 0.06, metric="gower").labels[:300]
+    judged = frame.key.notna().to_numpy() & (labels >= 0)
+    assert ct.compare(labels[judged], GROUPS[judged]).rand == 1
 
 
 def test_the_plain_rule_is_still_offered():

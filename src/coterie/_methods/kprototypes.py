@@ -280,6 +280,7 @@ def usual_row(
 
 
 def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
+    """The k rows of `init`, scaled, with their missing values taken from `usual`."""
     start = schema.scaled(schema.read(init, "init"))
     if len(start) != k:
         raise ValueError(f"init must have k={k} rows; it has {len(start)}")

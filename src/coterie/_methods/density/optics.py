@@ -15,11 +15,11 @@ from ..._core.types import Doubles, Indices, Missing, Scale
 from ..._input import Metric
 from ..._plot.reachability import draw_reachability
 from ..._storage import require, within
-from ..bridges import without_bridges
+from ..bridges import prepare_rows, without_bridges
 from ..fitted_rows import fields_with_rows
 from .dbscan import DBSCANResult, dbscan, dbscan_result, fit_dbscan
 from .noise import ClusteringWithNoise, cluster_radii
-from .passes import SpacePasses, prepare_rows
+from .passes import SpacePasses
 from .reachability import reachability_tree
 
 if TYPE_CHECKING:

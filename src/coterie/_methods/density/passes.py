@@ -11,10 +11,8 @@ from ... import _native
 from ..._core.checks import whole_number
 from ..._core.sorting import sort
 from ..._core.types import Doubles, Flags, Indices
-from ..._input import Data, Sparse, as_metric, prepare
-from ..._input.sparse import is_sparse
-from ..._input.stored_distances import prepare_graph
-from ..bridges import without_bridges
+from ..._input import Data, Sparse
+from ..bridges import prepare_rows
 from ..distances import stored
 
 WEIGHT_BITS = 46
@@ -27,7 +25,7 @@ class MinSamples(NamedTuple):
 
     weights: NDArray[np.int64] | None  # None: 1 each
     needed: int
-    most_rows: int  # that it can take to reach `needed`
+    most_rows: int  # the most rows that it can take to reach `needed`
 
     @classmethod
     def of(cls, min_samples: int, n: int, weights: Doubles | None = None) -> MinSamples:
@@ -42,23 +40,24 @@ class MinSamples(NamedTuple):
 
 
 class SpacePasses:
-    """`eps`, if known, picks the index. `clusters` takes any flags, wherever they were settled."""
+    """DBSCAN's passes over a space. `eps`, if it is known, helps to choose the index."""
 
     def __init__(self, data: Data, eps: float | None = None) -> None:
         self.pool, self.n = data.pool, data.n
-        # The passes meet some pairs several times, which few long rows cannot repay by pruning.
+        # The passes visit some pairs several times, so a few costly distances are better stored.
         is_few = data.n <= min(MOST_STORED_ROWS, data.space.pair_work / 2)
         space = stored(data) if is_few else data.space
         self.index = _native.NeighborIndex(data.pool, space, radius=eps or 0)
 
     def cores(self, eps: float, rule: MinSamples) -> tuple[Flags, Regions | None]:
-        """The core rows, and notes that speed `clusters` at the same eps."""
+        """Flags of the core rows, and a record of where their neighbours lie, for `clusters`."""
         is_core = np.empty(self.n, bool)
         regions = np.zeros(_native.count_region_masks(self.index), np.uint32)
         _native.find_cores(self.pool, self.index, eps, rule, is_core, regions)
         return is_core, regions
 
     def clusters(self, eps: float, is_core: Flags, regions: Regions | None = None) -> Indices:
+        """Label the rows, given the core flags. Those may come from elsewhere, as in Dask."""
         labels = np.empty(self.n, np.intp)
         _native.label_by_cores(self.pool, self.index, eps, is_core, regions, labels)
         return labels
@@ -96,13 +95,6 @@ Passes = SpacePasses | GraphPasses
 def read_min_samples(min_samples: Any) -> int:
     min_samples = whole_number("min_samples", min_samples, 1)
     return whole_number("min_samples", min_samples, 1, 2**WEIGHT_BITS - 1)
-
-
-def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse | None]:
-    """As `prepare`, for a density method. Also returns X if it is a sparse graph of distances."""
-    if is_sparse(X) and as_metric(metric).is_precomputed:
-        return prepare_graph(X, **{"sample_weight": None} | options)
-    return without_bridges(prepare(X, metric=metric, allows_infinity=True, **options)), None
 
 
 def prepare_passes(

@@ -15,9 +15,9 @@ from .result import GraphClustering
 
 SHARPNESS = 1.0  # sharper links would break even regions into more communities
 
-# The third iteration is the last to gain a thousandth of modularity on a large graph. A small one
-# has deeper local optima, and gets as many as take a moment.
-_LEAST_ITERATIONS, _MOST_ITERATIONS, _ENTRIES_IN_A_MOMENT = 3, 50, 1 << 20
+# On a large graph, iterations after the third gain under 0.001 of modularity. A small graph has
+# deeper local optima, and gets as many iterations as fit in a budget of edge visits.
+_LEAST_ITERATIONS, _MOST_ITERATIONS, _EDGE_BUDGET = 3, 50, 1 << 20
 
 
 class LeidenResult(GraphClustering):
@@ -127,7 +127,7 @@ def fit_leiden(
 ) -> LeidenResult:
     graph = nodes.graph
     if max_iter is None:
-        affordable = _ENTRIES_IN_A_MOMENT // (graph.n_entries + graph.n)
+        affordable = _EDGE_BUDGET // (graph.n_entries + graph.n)
         max_iter = min(max(affordable, _LEAST_ITERATIONS), _MOST_ITERATIONS)
     labels = np.arange(graph.n)
     modularity = graph.leiden(nodes.pool, nodes.loops, resolution, max_iter, seed, labels)

@@ -12,12 +12,12 @@ from ..._core.checks import one_of, whole_number
 from ..._core.row_order import RowKeys, row_keys
 from ..._core.threads import ProgressOption, make_pool
 from ..._core.types import Doubles, Indices, Missing, Scale
-from ..._input import Data, Metric, as_metric, prepare
+from ..._input import Data, Metric
 from ..._input.blocks import blocks, distances_between
 from ..._input.graph import read_graph, refuse_unannounced_graph
 from ..._input.rows import check_names, split_names
-from ..._input.sparse import is_sparse
-from ..._input.stored_distances import prepare_graph, stored_blocks
+from ..._input.stored_distances import stored_blocks
+from ..bridges import prepare_rows
 from ..fitted_rows import fields_with_rows
 from ..neighbors import nearest, stored_nearest
 
@@ -37,7 +37,7 @@ class Nodes(NamedTuple):
     row_keys: RowKeys | None = None  # likewise, if it is a pandas frame
 
     def by_row(self, values: Any) -> Any:
-        """From a value for each node, one for each row that took part."""
+        """Spread one value for each node over the prepared rows."""
         return values if self.of_rows is None else values[self.of_rows]
 
     def result_fields(self, labels: Indices) -> dict[str, Any]:
@@ -91,11 +91,7 @@ def prepare_nodes(
     if metric is None:
         refuse_unannounced_graph(X)
     options: Any = dict(scale=scale, missing=missing, threads=threads, progress=progress)
-    stored = None
-    if as_metric(metric).is_precomputed and is_sparse(X):
-        data, stored = prepare_graph(X, sample_weight=None, names=names, **options)
-    else:
-        data = prepare(X, metric=metric, names=names, allows_infinity=True, **options)
+    data, stored = prepare_rows(X, metric=metric, names=names, **options)
     k = min(n_neighbors or usual_n_neighbors(data.n), max(data.n - 1, 1))
     if stored is None:
         return nodes_from_neighbors(data, *nearest(data, k), sharpness)
@@ -104,14 +100,14 @@ def prepare_nodes(
 
 
 def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpness: float) -> Nodes:
-    """From the lists that `nearest` gives for the rows of `data`, or their first columns.
+    """Build the graph from the lists that `nearest` gives for the rows of `data`.
 
     A link as long as the local mean distance has the weight exp(-sharpness).
     """
     n_neighbors, of_rows, counts, loops = rows.shape[1], None, None, None
     first = _first_copies(rows, distances)
     if len(firsts := np.flatnonzero(first == np.arange(data.n))) < data.n:
-        # Otherwise a pile of copies would fill its own lists, and be cut off from all other rows.
+        # Merge copies into one node, or they would fill each other's lists and be cut off.
         numbers = np.full(data.n + 1, -1)  # the last is for no row
         numbers[firsts] = np.arange(len(firsts))
         of_rows = numbers[first]
@@ -143,7 +139,7 @@ def _first_copies(rows: Indices, distances: Doubles) -> Indices:
 
 
 def _complete_lists(data: Data, firsts: Indices, rows: Indices, distances: Doubles) -> None:
-    """Search again among the `firsts`, for those of them whose lists have a hole."""
+    """Refill the lists that lost entries when copies were merged, searching only `firsts`."""
     k, holed = rows.shape[1] + 1, np.flatnonzero((rows < 0).any(axis=1))
     found: list[Any] = []
     if data.metric.is_precomputed:

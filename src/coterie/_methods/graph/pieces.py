@@ -41,20 +41,20 @@ def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
 
 
 def _sample(pieces: Indices, count: int) -> Indices:
-    """So many evenly spaced nodes of each piece. A small piece repeats some."""
+    """`count` evenly spaced nodes of each piece. A small piece repeats some."""
     sizes = np.bincount(pieces)[:, np.newaxis]
     starts = sizes.cumsum(axis=0) - sizes
     return argsort(pieces)[starts + sizes * np.arange(count) // count]
 
 
 def _gaps(data: Data, samples: Indices, others: Indices) -> Doubles:
-    """The least distance between each line of `samples` and each line of `others`."""
+    """The least distance between two sets of rows, for each row of `samples` and of `others`."""
     distances = distances_between(data, others.ravel(), data, samples.ravel())
     return distances.reshape(*samples.shape, *others.shape).min(axis=(1, 3))
 
 
 def _merge(gaps: Doubles, sizes: Doubles, k: int) -> Indices:
-    """By Ward's cost, with the gap between two groups for the distance between their centres.
+    """Merge pieces by Ward's cost, taking the gap between two for the distance of their centres.
 
     So near pieces join first, and a few far rows do not keep a cluster to themselves.
     """

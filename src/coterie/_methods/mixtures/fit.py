@@ -11,11 +11,12 @@ from ... import _native
 from ..._core.checks import one_of, real_number, seed_bits, too_few_rows, whole_number
 from ..._core.machine import fits_in_memory, require_memory
 from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Missing, Scale, Seed
+from ..._core.types import Missing, Scale, Seed
 from ..._input import prepare
 from ..._input.coding import Kinds
 from ..._metrics import MixtureCells
 from ..clustering import clustering_fields
+from ..kprototypes import given_start
 from .result import MixtureResult
 from .rows import LocalRows, Problem, Rows
 from .search import FEWEST_STARTS, Fit, Limits, finish, search
@@ -163,7 +164,9 @@ def fit_rows(rows: Rows, options: Options) -> Fit:
     covariances = _usable_covariances(rows, options)
     if options.init is None:
         return search(rows, k, covariances, options.n_init, options.limits, options.bits)
-    labels = rows.nearest(_read_centers(problem, options.init, k))
+    usual = np.full(problem.schema.n_columns, np.nan)
+    usual[problem.columns.numeric] = problem.columns.origins
+    labels = rows.nearest(given_start(problem.schema, options.init, k, usual))
 
     def fit(covariance: str) -> Fit:
         model = first_model(rows, labels, k, covariance)
@@ -188,19 +191,6 @@ def mixture_fields(problem: Problem, fit: Fit) -> dict[str, Any]:
         "_model": fit.model,
         "_reading": problem.schema,
     }
-
-
-def _read_centers(problem: Problem, init: Any, k: int) -> Doubles:
-    centers = np.array(problem.schema.scaled(problem.schema.read(init, "init")), float)
-    if len(centers) != k:
-        raise ValueError(f"init must have k={k} rows; it has {len(centers)}")
-    if (np.abs(centers) > 1e140).any():
-        raise ValueError("init holds a value that is infinite, or too large to square")
-    numbers = centers[:, problem.columns.numeric]
-    centers[:, problem.columns.numeric] = np.where(
-        np.isnan(numbers), problem.columns.origins, numbers
-    )
-    return centers
 
 
 def _usable_covariances(rows: Rows, options: Options) -> Sequence[str]:

@@ -32,7 +32,7 @@ class MixtureColumns(Record):
 
     @classmethod
     def learn(cls, schema: Schema, summary: Summary, probe: Floats) -> Self:
-        """From a summary of all the rows, and PROBE_ROWS that are evenly spread among them."""
+        """Learn from a summary of all the rows and `probe`, an even sample of PROBE_ROWS rows."""
         assert schema.coding is not None
         is_numeric = schema.coding.are("numeric")
         counts = [len(levels) for levels in schema.coding.categories if levels is not None]
@@ -76,10 +76,10 @@ class MixtureColumns(Record):
 
 
 def _standardization(summary: Summary, probe: Floats) -> tuple[Doubles, Doubles]:
-    """Each column's mean and deviation, unless far values dominate them.
+    """Each column's origin and scale: its mean and deviation, unless outliers dominate those.
 
-    Then the probe's median and interquartile range keep the floor on variances below those of the
-    other rows.
+    Then the sample's median and interquartile range are used, so that the floor on variances stays
+    below the variance of the ordinary rows.
     """
     statistics = LocalStatistics(_native.ThreadPool(1))
     numbers = Numbers(probe, precision=float(np.finfo(probe.dtype).eps))

@@ -53,8 +53,8 @@ class Problem(NamedTuple):
         has_gaps = bool((summary.n[columns.numeric] < weights.n).any())
         varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
         copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
-        # Any d points lie in a plane. Twice as many are no accident, but clusters of that shape.
-        # A row with a gap lies in every plane.
+        # Any d rows lie in a plane, so a flat component counts as real only with twice as many.
+        # Rows with gaps do not count towards that, since they fit any plane.
         complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
         share = 2 * (columns.d + 1) * copies / complete
         return cls(schema, columns, has_gaps, weights.n, weights.total, share)
@@ -100,23 +100,23 @@ class Rows(Protocol):
     def iterate(self, model: MixtureModel, em: _native.EM) -> None: ...
 
     def nearest(self, centers: Doubles) -> object:
-        """Labels, in whatever form `sums` takes them."""
+        """Assign the rows to the centres. Returns labels in whatever form `sums` takes."""
 
     def sums(self, model: MixtureModel, labels: Any) -> Doubles: ...
 
     def outcome(self, model: MixtureModel) -> Outcome: ...
 
     def local(self) -> LocalRows:
-        """All of them, on this machine."""
+        """All the rows, gathered on this machine."""
 
     def draw(self, size: int, bits: int) -> Part:
-        """In proportion to their weights."""
+        """A random sample, drawn in proportion to the weights."""
 
     def least_likely(self, model: MixtureModel, size: int) -> Part: ...
 
 
 class OrderedRows:
-    """Prepared rows, in the order of their gaps."""
+    """Prepared rows, with an order that puts those with the same missing columns together."""
 
     weights: Doubles | None = None
 

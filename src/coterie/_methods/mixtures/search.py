@@ -60,7 +60,7 @@ class _Trial:
         self.em = _native.EM(*limits, rows.problem.collapse_share)
 
     def run(self, steps: int) -> float:
-        """Up to so many in all. Returns the mean log likelihood before the last."""
+        """Continue to `steps` steps in all. Returns the mean log likelihood before the last."""
         self.em.max_iter = min(steps, self.limits.max_iter)
         self.rows.iterate(self.model, self.em)
         return self.em.mean_log_likelihood
@@ -70,7 +70,7 @@ class _Trial:
         return finish(self.rows, self.model, self.em)
 
     def whole(self) -> Fit:
-        """As `finish`, but stopped before any component has lost its last row, if that can be."""
+        """As `finish`, but if a component ends up empty, stop at an earlier step where none is."""
         fit = self.finish()
         while not fit.is_whole and fit.em.n_iter:
             fit = _Trial(self.rows, self.start, Limits(fit.em.n_iter // 2, 0)).finish()
@@ -97,12 +97,13 @@ def search(
     if sample is rows:
         return min(fits, key=lambda fit: fit.bic(problem))
     trials = [_Trial(rows, fit.model, limits) for fit in fits]
-    if len(trials) > 1:  # a sample flatters the larger models, so all the rows decide
+    if len(trials) > 1:  # larger models overfit a sample, so compare on all the rows
         trials.sort(key=lambda trial: _bic(problem, trial.model, trial.run(2)))
     return trials[0].whole()
 
 
 def _affordable(rows: LocalRows, k: int, covariance: str) -> int:
+    """The number of starts that fit in the budget."""
     work = rows.data.n * rows.problem.columns.count_parameters(k, covariance)
     return int(np.clip(_FIRST_STEPS_WORK / work, FEWEST_STARTS, _MOST_STARTS))
 
@@ -142,10 +143,10 @@ def _distinct(starts: Iterable[Indices]) -> list[Indices]:
 
 
 def _overfit(problem: Problem, model: MixtureModel) -> float:
-    """What small components gain by fitting their own few rows, in mean log likelihood.
+    """The gain in mean log likelihood that small components owe to overfitting their few rows.
 
-    This is the term that Hurvich and Tsai's corrected AIC adds. It keeps a needle through a few
-    rows from beating a real cluster.
+    This is the term that Hurvich and Tsai's corrected AIC adds. It keeps a thin component through a
+    few rows from beating a real cluster.
     """
     d = problem.columns.d
     if model.covariance == "tied" or not d:

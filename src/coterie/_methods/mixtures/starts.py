@@ -22,10 +22,10 @@ _SMOOTHING = 0.05  # EM could never raise a share of 0
 
 
 def first_model(rows: Rows, labels: object, k: int, covariance: str) -> MixtureModel:
-    """The Gaussians, and the shares, of a partition's groups."""
+    """The initial model for a partition: one component fitted to each group."""
     model = MixtureModel.standard(rows.problem.columns, k, covariance)
     if rows.problem.has_gaps and not model.is_diagonal:
-        # What a gap is expected to hold depends on a model, and a diagonal one needs none itself.
+        # A full covariance needs a model to impute gaps from. A diagonal fit needs none.
         diagonal = first_model(rows, labels, k, "diag")
         matrices = diagonal.matrices()
         pooled = np.average(matrices, 0, diagonal.weights)
@@ -53,7 +53,7 @@ def _coordinates(rows: LocalRows, random: np.random.Generator) -> Doubles:
 
 
 def partitions(rows: LocalRows, k: int, random: np.random.Generator) -> Iterator[Indices]:
-    """Without end, the likeliest first. None depends on the units of the columns."""
+    """Yields initial partitions without end, the most promising first. Units do not matter."""
     points = _coordinates(rows, random)
     n, d = points.shape
 
@@ -85,7 +85,7 @@ def partitions(rows: LocalRows, k: int, random: np.random.Generator) -> Iterator
 
 
 def _sphered(points: Doubles) -> Doubles:
-    """With the same variance in every direction, if there are few enough to estimate."""
+    """The points whitened, unless they have too many columns to estimate a covariance."""
     n, d = points.shape
     if d > min(n / 2, _WIDEST_SPHERED):
         return points
