@@ -202,8 +202,11 @@ ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol) {
         ct_measure_costs(model);
     model->hartigan = true;
     while (ct_poll(model->pool, 0) && ct_next_iteration(&rule)) {
-        double gain = assign_and_refill(model, false) ? INFINITY : ct_gain_of_moves(model);
-        gain += ct_update_centers(model);
+        double before = model->cost; /* as last measured. A refill measures it again */
+        bool refilled = assign_and_refill(model, false);
+        double gain = refilled ? before - model->cost : ct_gain_of_moves(model);
+        double gain_of_centers = ct_update_centers(model);
+        gain += refilled ? 0 : gain_of_centers;
         rule.is_last = true;
         rule.converged = !model->n_moved || ct_gains_little(&rule, gain, model->cost);
     }
