@@ -136,7 +136,7 @@ static void search_by_batch(ct_pool *pool, search *job, const ct_space *queries)
         job->rows_at_once /= 2;
     ptrdiff_t n_lists = ct_min(job->rows_at_once, job->layout.space->n);
     ct_traverse(pool, job->index,
-                &(ct_search_rule){.stage = "neighbours",
+                &(ct_search_rule){.stage = job->out.is_silent ? NULL : "neighbours",
                                   .queries = queries,
                                   .detail = CT_BOUNDS,
                                   .radius = job->radius,
@@ -246,7 +246,7 @@ static void search_by_slot(ct_pool *pool, search *job, const ct_space *others) {
     job->lists = ct_allocate(&arena, n, (size_t)job->layout.bytes);
     job->radii = ct_column_radii_new(&arena, index);
     job->locks = CT_ZEROS(&arena, atomic_bool, n_leaves);
-    ct_search_rule rule = {.stage = "neighbours",
+    ct_search_rule rule = {.stage = job->out.is_silent ? NULL : "neighbours",
                            .queries = others,
                            .extent = others ? CT_ALL_LEAVES : CT_EARLIER_LEAVES,
                            .detail = CT_BOUNDS,

@@ -5,8 +5,10 @@
 #include "algorithms/kmeans/coreset.h"
 #include "base/arith.h"
 #include "base/sort.h"
+#include "neighbors/k_nearest.h"
+#include "spaces/dense.h"
 
-enum { DRAWS_A_CENTER = 1024 };
+enum { DRAWS_A_CENTER = 1024, N_HEIRS = 16 };
 /* Among long rows a breath costs several full passes, and always gains a little. So one that gains
  * less than this share of the cost uses up patience, which is in multiply-adds of a pass. */
 static const double WORTH_A_BREATH = 0.01, PATIENCE = 1e9;
@@ -92,10 +94,12 @@ static double mass_of(const ct_model *model, ptrdiff_t j) {
     return directions ? ct_greater(weight - model->cluster_costs[j] / 2, 0) : weight;
 }
 
-double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t *partner) {
+static double cheapest_merge_among(const ct_model *model, ptrdiff_t j, ct_rows others, bool any,
+                                   ptrdiff_t *partner) {
     double least = INFINITY, mass = mass_of(model, j);
     *partner = j == 0;
-    for (ptrdiff_t other = 0; other < model->k; other++) {
+    for (ptrdiff_t i = 0; i < others.count; i++) {
+        ptrdiff_t other = ct_row(others, i);
         if (other == j || !(any || mass_of(model, other) >= mass))
             continue;
         double gap = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
@@ -106,35 +110,77 @@ double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t
     return least;
 }
 
+double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t *partner) {
+    return cheapest_merge_among(model, j, ct_range(0, model->k), any, partner);
+}
+
+/* Among many centres, only each one's nearest are tried as its heir. They are listed by the numbers
+ * from before any removal. */
+typedef struct {
+    const ct_model *model;
+    double *costs;
+    ptrdiff_t *nearest;      /* N_HEIRS for each centre, or NULL */
+    ptrdiff_t *before, *now; /* each centre's old number, and the reverse or -1 */
+} removals;
+
+static void find_heirs(removals *job, ct_arena *arena) {
+    const ct_model *model = job->model;
+    ptrdiff_t k = model->k;
+    job->before = CT_NEW(arena, ptrdiff_t, k), job->now = CT_NEW(arena, ptrdiff_t, k);
+    job->nearest = k > 8 * N_HEIRS ? CT_NEW(arena, ptrdiff_t, (k * N_HEIRS)) : NULL;
+    for (ptrdiff_t j = 0; j < k && !arena->failed; j++)
+        job->before[j] = job->now[j] = j;
+    if (!ct_allocated(model->pool, arena) || !job->nearest)
+        return;
+    ct_dense centers;
+    ct_dense_init(&centers, model->pool->isa, (ct_points){model->centers, k, model->d, CT_FLOAT64},
+                  ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN, NULL, false);
+    ct_find_k_nearest(model->pool, &centers.space, NULL, CT_ANY_PATH,
+                      (ct_neighbors){N_HEIRS, .rows = job->nearest, .is_silent = true});
+}
+
 /* Under trimming, a cluster's rows can be left out instead. */
-static double removal_cost(const ct_model *model, ptrdiff_t j, ptrdiff_t *heir) {
+static double removal_cost(const removals *job, ptrdiff_t j, ptrdiff_t *heir) {
+    const ct_model *model = job->model;
+    ptrdiff_t left[N_HEIRS], count = 0;
+    for (ptrdiff_t i = 0; job->nearest && i < N_HEIRS; i++)
+        count += (left[count] = job->now[job->nearest[job->before[j] * N_HEIRS + i]]) >= 0;
+    ct_rows heirs = count ? ct_listed(left, count) : ct_range(0, model->k);
     return ct_lesser(mass_of(model, j) * model->trim_cost,
-                     ct_cheapest_merge(model, j, false, heir));
+                     cheapest_merge_among(model, j, heirs, false, heir));
 }
 
 static void price_removal(void *context, ptrdiff_t j, int worker) {
-    const search *job = context;
-    job->values[j] = removal_cost(job->model, j, &job->picks[j]);
+    const removals *job = context;
+    ptrdiff_t heir;
+    job->costs[j] = removal_cost(job, j, &heir);
 }
 
 /* Removes the centres that merge most cheaply into others, until k are left. A removal changes the
  * others' costs, so the cheapest is priced again before it goes. */
-static void breathe_out(search *job, ptrdiff_t k) {
-    ct_model *model = job->model;
-    double *costs = job->values;
-    ct_parallel(model->pool, model->k, (double)model->k * model->k * model->d, price_removal, job);
+static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
+    ct_arena arena = {0};
+    removals job = {model, .costs = costs};
+    if (ct_ok(model->pool))
+        find_heirs(&job, &arena);
+    double work = (double)model->k * (double)(job.nearest ? N_HEIRS : model->k) * (double)model->d;
+    ct_parallel(model->pool, model->k, work, price_removal, &job);
     while (model->k > k && ct_poll(model->pool, 0)) {
         ptrdiff_t leaver = 0, heir;
         for (ptrdiff_t j = 1; j < model->k; j++)
             leaver = costs[j] < costs[leaver] ? j : leaver;
         double before = costs[leaver];
-        if ((costs[leaver] = removal_cost(model, leaver, &heir)) > before)
+        if ((costs[leaver] = removal_cost(&job, leaver, &heir)) > before)
             continue;
         model->cluster_costs[heir] += model->cluster_costs[leaver];
         ct_remove_center(model, leaver, heir);
         costs[leaver] = costs[model->k];
         model->cluster_costs[leaver] = model->cluster_costs[model->k];
+        job.now[job.before[model->k]] = leaver;
+        job.now[job.before[leaver]] = -1;
+        job.before[leaver] = job.before[model->k];
     }
+    ct_arena_free(&arena);
 }
 
 /* Of a model that cost `*least` with the centres `best`: keeps the cheaper of those and its own. */
@@ -170,7 +216,7 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
     while (depth && patience > 0 && k > 1 && best_cost > 0 && ct_ok(pool)) {
         breathe_in(&job, depth);
         ct_rough_run(model, model->screened ? 3 : 5, tol);
-        breathe_out(&job, k);
+        breathe_out(model, job.values, k);
         ct_rough_run(model, 20, tol);
         if (!ct_ok(pool))
             break;

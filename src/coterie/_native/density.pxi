@@ -118,7 +118,7 @@ cdef ct_tree_edge *as_tree_edges(edges) except? NULL:
 def spanning_tree(ThreadPool pool, NeighborIndex index, ptrdiff_t k, core_distances, rows,
                   distances, edges):
     cdef ct_neighbors nearest = ct_neighbors(k, as_indices(rows), as_doubles(distances),
-                                             as_doubles(core_distances), False)
+                                             as_doubles(core_distances), False, False)
     cdef ct_tree_edge *out = as_tree_edges(edges)
     with nogil:
         ct_spanning_tree(&pool.c, &index.c, nearest, out)

@@ -23,7 +23,7 @@ cdef extern from "neighbors/k_nearest.h" nogil:
         ptrdiff_t *rows
         double *distances
         double *kth
-        cbool by_slot
+        cbool by_slot, is_silent
 
     cbool ct_index_build(ct_pool *, const ct_space *, ct_search_hint, ct_index *)
     void ct_index_free(ct_index *)
@@ -66,7 +66,7 @@ cdef const ct_space *searched_space(Space space) except? NULL:
 
 cdef ct_neighbors as_neighbors(rows, distances) except *:
     cdef ptrdiff_t k = 1 if rows.ndim == 1 else rows.shape[1]
-    return ct_neighbors(k, as_indices(rows), as_doubles(distances), NULL, False)
+    return ct_neighbors(k, as_indices(rows), as_doubles(distances), NULL, False, False)
 
 
 cdef class NeighborIndex:
