@@ -12,7 +12,7 @@
 static inline bool ct_points_equal(const ct_points *x, ptrdiff_t i, const ct_points *y,
                                    ptrdiff_t j) {
     for (ptrdiff_t c = 0; c < x->d; c++) {
-        double a = ct_coordinate(x, i, c), b = ct_coordinate(y, j, c);
+        double a = ct_any_coordinate(x, i, c), b = ct_any_coordinate(y, j, c);
         if (a != b && !(isnan(a) && isnan(b)))
             return false;
     }
@@ -27,7 +27,7 @@ static inline uint64_t ct_stir(uint64_t hash, uint64_t bits) {
 static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
     uint64_t hash = 0;
     for (ptrdiff_t c = 0; c < points->d; c++)
-        hash = ct_stir(hash, ct_key_of(ct_coordinate(points, row, c)));
+        hash = ct_stir(hash, ct_key_of(ct_any_coordinate(points, row, c)));
     return hash;
 }
 

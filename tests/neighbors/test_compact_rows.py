@@ -37,6 +37,37 @@ def test_the_answers_are_those_of_float64(dtype, metric, isa, force):
             assert ct.pairs_within(X, radius, query=query, metric=metric) == pairs
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+@pytest.mark.parametrize("d", [43, 130])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"effort": "quick"},
+        {"metric": "manhattan"},
+        {"metric": "cosine"},
+        {"init": "hierarchical", "trim": 0.1},
+        {"init": "bisecting", "update": "incremental"},
+        {"max_size": 30, "sample_weight": np.arange(300) % 3},
+    ],
+)
+def test_kmeans_is_that_of_float64(dtype, d, options):
+    X = compact_rows(300, d, dtype)
+    expected = ct.kmeans(X.astype(float), 12, seed=0, **options)
+    assert ct.kmeans(X, 12, seed=0, **options) == expected
+    for batch in X, X[:1]:
+        np.testing.assert_equal(expected.predict(batch), expected.predict(batch.astype(float)))
+
+
+def test_kmeans_does_not_widen_the_table():
+    X = compact_rows(2000, 256, np.float16)
+    tracemalloc.start()
+    ct.kmeans(X, 8, effort="quick", seed=0).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes
+
+
 @pytest.mark.parametrize("d", [32, 1500, 4096, 4097])
 def test_any_width(d):
     X = compact_rows(400 if d == 32 else 40, d, np.float16)

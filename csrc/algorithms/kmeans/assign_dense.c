@@ -12,6 +12,7 @@ typedef struct {
     ct_row_batch batch;
     double *scaled_origin;
     float *candidates, *scores;
+    float *widened; /* a batch of compact rows */
     int32_t origin;
     const ct_listed_center *order;
     ptrdiff_t n_prepared;
@@ -33,6 +34,9 @@ ct_dense_search *ct_dense_search_new(ct_model *model) {
         workspace *at = &workspaces[worker];
         at->scaled_origin = CT_NEW(arena, double, d);
         at->batch.block = CT_NEW(arena, float, (d * CT_WIDEST_BATCH));
+        at->widened = ct_is_compact(model->sample.points.type)
+                          ? CT_NEW(arena, float, (d * CT_WIDEST_BATCH))
+                          : NULL;
         at->marks = CT_NEW(arena, unsigned, room);
         at->candidates = CT_NEW(arena, float, (room * (d + 1)));
         at->scores = CT_NEW(arena, float, (room * CT_WIDEST_BATCH));
@@ -191,12 +195,19 @@ static void decide_by_projections(const ct_dense_search *search, workspace *at,
 static float gather_batch(const ct_dense_search *search, workspace *at, const void *const *rows,
                           int size) {
     const void *padded[CT_WIDEST_BATCH];
+    if (at->widened) {
+        for (int lane = 0; lane < size; lane++)
+            padded[lane] =
+                ct_widen_row(&search->model->sample, rows[lane], at->widened + lane * at->rows.d);
+        rows = padded;
+    }
     if (size < search->kernels->width) {
         for (int lane = 0; lane < search->kernels->width; lane++)
             padded[lane] = rows[lane < size ? lane : 0];
         rows = padded;
     }
-    return search->kernels->gather(&at->frame, rows, at->rows.type, &at->batch);
+    return search->kernels->gather(&at->frame, rows, at->widened ? CT_FLOAT32 : at->rows.type,
+                                   &at->batch);
 }
 
 void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbors,

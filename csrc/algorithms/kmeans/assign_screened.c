@@ -328,7 +328,8 @@ void ct_search_block(ct_screened_search *search, const ct_row_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker) {
     if (search->exact_left < 0)
         return;
-    block_search job = {search, search->codes, *block, &search->workspaces[worker], .worker = worker};
+    block_search job = {search, search->codes, *block, &search->workspaces[worker],
+                        .worker = worker};
     for (ptrdiff_t r = 0; r < block->count; r++) {
         job.failed[job.n_failed] = (int16_t)r;
         job.n_failed += start_row(&job, r, moves, drifts);

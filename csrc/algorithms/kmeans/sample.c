@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/rows.h"
 #include "base/sort.h"
+#include "spaces/compact.h"
 
 ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
                        const double *weights, double largest, const ct_space *space) {
@@ -16,14 +17,28 @@ ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr 
         .weights = weights,
         .largest = largest,
         .space = space,
-        .math = CT_KERNELS(ct_center_math, isa, points.type),
+        .math =
+            CT_KERNELS(ct_center_math, isa, ct_is_compact(points.type) ? CT_FLOAT32 : points.type),
+        .scans = CT_KERNELS_OF(ct_scans, isa, f32),
     };
+}
+
+double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center) {
+    _Alignas(64) float wide[CT_COMPACT_MOST_COLUMNS];
+    return sample->math->cost(ct_widen_row(sample, ct_point(&sample->points, row), wide), center,
+                              sample->points.d, ct_is_absolute(sample));
+}
+
+void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum) {
+    _Alignas(64) float wide[CT_COMPACT_MOST_COLUMNS];
+    sample->math->add(sum, ct_widen_row(sample, ct_point(&sample->points, row), wide),
+                      sample->points.d, weight);
 }
 
 double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column) {
     ptrdiff_t row = ct_row(sample->rows, i);
     if (!ct_is_sparse(sample))
-        return ct_coordinate(&sample->points, row, column);
+        return ct_any_coordinate(&sample->points, row, column);
     const ct_csr *csr = &sample->csr;
     ptrdiff_t low = csr->starts[row], end = csr->starts[row + 1];
     for (ptrdiff_t high = end; low < high;) {
@@ -40,7 +55,7 @@ void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out) {
     ptrdiff_t row = ct_row(sample->rows, i);
     const ct_csr *csr = &sample->csr;
     for (ptrdiff_t c = 0; c < sample->points.d; c++)
-        out[c] = csr->starts ? 0 : ct_coordinate(&sample->points, row, c);
+        out[c] = csr->starts ? 0 : ct_any_coordinate(&sample->points, row, c);
     if (csr->starts)
         for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
             out[csr->columns[e]] = ct_csr_value(csr, e);

@@ -7,6 +7,7 @@
 #include "base/arith.h"
 #include "base/thread_pool.h"
 #include "kernels/center_math.h"
+#include "kernels/scan.h"
 #include "spaces/space.h"
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     double largest;        /* magnitude */
     const ct_space *space; /* whose distances are the costs; only seeding needs it */
     const ct_center_kernels *math;
+    const ct_scan_kernels *scans; /* they widen compact rows to float32, which `math` then takes */
 } ct_sample;
 
 ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
@@ -68,6 +70,16 @@ static inline double ct_row_work(const ct_sample *sample) {
     return 16 + (csr->starts ? 8.0 * csr->starts[csr->n] / (csr->n + 1) : 2.0 * sample->points.d);
 }
 
+/* Writes a row of a compact sample in float32, and returns `out`. */
+static inline const float *ct_widen_row(const ct_sample *sample, const void *row, float *out) {
+    sample->scans->widen(row, sample->points.type, sample->points.d, out);
+    return out;
+}
+
+/* The next two for compact rows, whose buffer would weigh on every caller's stack. */
+double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center);
+void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum);
+
 /* The cost that every label is decided by. Only sparse rows need the centre's `size`. */
 static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *center,
                                  ct_wide_sum size) {
@@ -75,6 +87,8 @@ static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const dou
     bool absolute = ct_is_absolute(sample);
     if (ct_is_sparse(sample))
         return sample->math->sparse_cost(&sample->csr, row, center, size, absolute);
+    if (ct_is_compact(sample->points.type))
+        return ct_compact_row_cost(sample, row, center);
     return sample->math->cost(ct_point(&sample->points, row), center, sample->points.d, absolute);
 }
 
@@ -82,6 +96,8 @@ static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weigh
     ptrdiff_t row = ct_row(sample->rows, i);
     if (ct_is_sparse(sample))
         sample->math->sparse_add(sum, &sample->csr, row, weight);
+    else if (ct_is_compact(sample->points.type))
+        ct_add_compact_row(sample, row, weight, sum);
     else
         sample->math->add(sum, ct_point(&sample->points, row), sample->points.d, weight);
 }

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._core.cached import cached_property
+from .._core.threads import ProgressOption, make_pool
 from .data import Data, Schema
 
 
@@ -43,3 +44,12 @@ def compact_data(schema: Schema, pool: _native.ThreadPool, X: Any) -> CompactDat
     return CompactData(
         schema, pool, len(X), np.zeros(len(X), bool), np.asarray(X), largest, smallest
     )
+
+
+def prepare_compact(
+    schema: Schema, X: Any, *, threads: int | None, progress: ProgressOption
+) -> Data:
+    """As `schema.prepare`, but it leaves compact rows where they lie if the fit changed none."""
+    is_unchanged = schema.is_plain and schema.scaling is None and X.shape[1] == schema.n_columns
+    data = compact_data(schema, make_pool(threads, progress), X) if is_unchanged else None
+    return data or schema.prepare(X, threads=threads, progress=progress)

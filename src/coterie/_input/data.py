@@ -88,7 +88,7 @@ class Schema(Record, kw_only=False):
 
         Returns None for any other input, which then takes the general path.
         """
-        if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,) or not self._is_plain:
+        if type(X) is not np.ndarray or X.shape[1:] != (self.n_columns,) or not self.is_plain:
             return None
         kind = X.dtype.kind
         if kind not in "fiub" or (self.coding is not None and not self.coding.is_numeric):
@@ -127,7 +127,7 @@ class Schema(Record, kw_only=False):
         return cells
 
     @cached_property
-    def _is_plain(self) -> bool:
+    def is_plain(self) -> bool:
         """Whether `fast_path` can apply: no times, sets, picked columns or recoded categories."""
         is_coded = self.coding is not None and not self.metric.takes_gaps
         has_times = self.times or (self.coding and any(t.time for t in self.coding.types))

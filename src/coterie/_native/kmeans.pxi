@@ -191,7 +191,9 @@ cdef class Sample:
         if sparse:
             csr = as_csr(rows)
         else:
-            points = as_points(rows)
+            points = as_stored_points(rows)
+            if rows.itemsize < 4 and points.d not in COMPACT_WIDTHS:
+                raise ValueError(f"compact rows cannot have {points.d} columns")
         self.pool, self.borrowed = pool, (rows, weights, positions, space)
         self.c = ct_sample_of(pool.c.isa, CENTER_RULES[center], points, &csr if sparse else NULL,
                               as_doubles(weights), largest, costs)

@@ -97,8 +97,9 @@ def kmeans(
     -----
     The labels are those of Lloyd's plain iterations [1]_ in float64; bounds [2]_ only skip work.
     The start is from [3]_, the refinement from [4]_, [5]_ and [6]_, and trimming from [7]_. An
-    iteration takes O(nkd) time at worst. Memory is about 50 bytes a row and O(kd), and cosine adds
-    a copy of X.
+    iteration takes O(nkd) time at worst. Memory is about 50 bytes a row and O(kd). Rows of 96
+    columns or more add a byte a value and up to 256 a row. Float16 and int8 rows are read where
+    they lie, but cosine works on a copy of X.
 
     One column [8]_ takes a sort and a few passes of O(n log n) time, whatever k is, in linear
     memory. Size limits [9]_ add about 40 bytes a row and up to 16 for each pair of clusters.
@@ -140,6 +141,7 @@ def kmeans(
     problem = make_problem(
         X,
         metric,
+        keeps_compact=True,
         scale=scale,
         missing=missing,
         sample_weight=sample_weight,

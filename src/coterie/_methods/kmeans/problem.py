@@ -34,8 +34,10 @@ def metric_with_center(option: Any) -> BaseMetric:
     return as_metric(None) if metric.center == "mean" else metric  # squares have the same means
 
 
-def make_problem(X: Any, metric: Any, **options: Any) -> Problem:
-    return Problem(prepare(X, metric=metric_with_center(metric), takes_distances=False, **options))
+def make_problem(X: Any, metric: Any, *, keeps_compact: bool = False, **options: Any) -> Problem:
+    record = metric_with_center(metric)
+    options["keeps_compact"] = keeps_compact and record.center != "direction"  # those are copied
+    return Problem(prepare(X, metric=record, takes_distances=False, **options))
 
 
 class Problem:
@@ -106,7 +108,8 @@ class Problem:
             self.rows = self.rows.astype(float, copy=False)
         if isinstance(self.rows, Sparse):
             return _native.SparseSpace(self.pool, self.rows, metric, np.empty(len(self.rows)))
-        return _native.DenseSpace(self.pool, self.rows, metric)
+        space = _native.CompactSpace if self.rows.itemsize < 4 else _native.DenseSpace
+        return space(self.pool, self.rows, metric)
 
     def sample(self, positions: Indices | None = None, *, seeds: bool = False) -> _native.Sample:
         space = self._costs if seeds else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..._core.row_order import positions_in, row_keys
 from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Floats, Indices, Seed
 from ..._input import Data, Schema
+from ..._input.compact import is_compact, prepare_compact
 from ..._input.rows import read_weights, split_names, split_weights
 from ..._storage import require
 from ..clustering import Clustering
@@ -147,7 +149,9 @@ class KMeansResult(CenteredResult):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:
         """The cluster of each row of X; -1 where the fit would drop or trim it."""
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        in_place = self.schema.metric.center != "direction" and is_compact(X)
+        prepare = partial(prepare_compact, self.schema) if in_place else self.schema.prepare
+        data = prepare(X, threads=threads, progress=progress)
         return data.expand(self._label(self._problem_of(data)), -1)
 
     def _label(self, problem: Problem) -> Indices:
