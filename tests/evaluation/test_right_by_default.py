@@ -111,6 +111,12 @@ def test_the_values_tell_which_row_is_which(fitted, given):
         assert ct.evaluate(fitted, edited).sse == pytest.approx(ct.evaluate(given, edited).sse)
 
 
+def test_a_scaled_table_whose_index_was_reset():
+    result = ct.kmeans(ct.standardize(SHUFFLED), 3, seed=0)
+    for table in SHUFFLED.reset_index(drop=True), FRAME:
+        assert_allclose(result.profile(table)["b"], result.profile(SHUFFLED)["b"])
+
+
 def test_two_fits_are_matched_by_their_values():
     first = ct.agglomerative(SHUFFLED, scale="zscore").cut(3)
     for rows in SHUFFLED.reset_index(drop=True), SORTED.reset_index(drop=True):

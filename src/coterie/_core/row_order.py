@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ def set_aside(record: Record, field: str) -> None:
         vars(record)["_pandas_index"] = vars(record).pop(field)
 
 
-def _is_pandas_index(value: object) -> bool:
+def _is_pandas_index(value: object) -> TypeGuard[Any]:
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Index)
 
 
@@ -53,9 +53,14 @@ _HASHED_INDEX: Any = FromIndex(
 
 
 class RowKeys(Record, kw_only=False):
-    """For each row of a table, a hash of its fitted columns and one of its pandas index."""
+    """For each row of a table, a hash of its fitted columns and one of its pandas index.
+
+    `trend` is a hash of whether those columns rise or fall from one sampled row to the next. It
+    depends on the order of the rows, but does not change when the columns are scaled.
+    """
 
     values: Annotated[Hashes | None, "n"] = None
+    trend: int | None = None
     index: Annotated[Hashes | None, "n"] = _HASHED_INDEX
 
     def __post_init__(self) -> None:
@@ -66,17 +71,18 @@ class RowKeys(Record, kw_only=False):
         return "_pandas_index" in vars(self) or self.index is not None
 
 
-def row_keys(X: Any, values: Hashes | None = None) -> RowKeys | None:
-    """Of a table whose values have these hashes. None if there is nothing to tell its rows by."""
-    index: Any = X.index if _is_pandas_index(getattr(X, "index", None)) else None
-    return None if index is None and values is None else RowKeys(values, index)
+def row_keys(X: Any, of_values: RowKeys | None = None) -> RowKeys | None:
+    """Adds X's pandas index, if it has one, to the keys of its values."""
+    if not _is_pandas_index(index := getattr(X, "index", None)):
+        return of_values
+    return RowKeys(of_values.values, of_values.trend, index) if of_values else RowKeys(index=index)
 
 
 def positions_in(source: Any, rows: Any) -> Indices | slice:
     """For each of `rows`, where `source` has it. Each is a result, a table or a series.
 
-    Values decide where both have the same ones, as an index may have been reset. Otherwise a
-    unique index decides, where both have the same one. Otherwise rows go by position.
+    An index may have been reset, so the values come first: they decide if both have the same ones,
+    or scaled ones in the same order. Next comes a unique index that both share, and then position.
     """
     theirs, ours = _keys(source, rows), _keys(rows, source)
     if theirs is None or ours is None:
@@ -87,15 +93,16 @@ def positions_in(source: Any, rows: Any) -> Indices | slice:
     for positions in by_index, _AS_THEY_ARE:  # the index also tells copies of a row apart
         if np.array_equal(theirs.values[positions], ours.values):
             return positions
-    by_values = _permutation(theirs.values, ours.values)
-    return by_index if by_values is None else by_values
+    if (by_values := _permutation(theirs.values, ours.values)) is not None:
+        return by_values
+    return _AS_THEY_ARE if theirs.trend == ours.trend else by_index
 
 
 def _keys(rows: Any, other: Any) -> RowKeys | None:
     """A table's values are read as the fit `other` read its own."""
     if isinstance(rows, Record):
         return getattr(rows, "_row_keys", None)
-    fitted = other._row_keys if isinstance(other, Record) and hasattr(other, "_row_keys") else None
+    fitted = vars(other).get("_row_keys") if isinstance(other, Record) else None
     has_values = fitted is not None and fitted.values is not None and other.schema is not None
     return row_keys(rows, other.schema.hash_table(rows) if has_values else None)
 

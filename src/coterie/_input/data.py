@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._core.cached import cached_property
 from .._core.checks import row_number, without_warnings
-from .._core.row_order import Hashes, RowKeys
+from .._core.row_order import RowKeys
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
@@ -28,6 +29,7 @@ from .table import Table, as_array, named_cells, open_rows
 
 Rows: TypeAlias = NDArray[Any] | Sparse
 Built = TypeVar("Built")
+_TREND_ROWS = 64
 
 
 class Schema(Record, kw_only=False):
@@ -232,7 +234,7 @@ class Schema(Record, kw_only=False):
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
         return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
 
-    def hash_table(self, X: Any) -> Hashes | None:
+    def hash_table(self, X: Any) -> RowKeys | None:
         """`hash_rows` of a frame or an array. None if it cannot be read as the fit's was."""
         if len(getattr(X, "shape", ())) != 2:
             return None
@@ -408,17 +410,17 @@ class Kept(Generic[Built]):
         return Kept, (self.rows, self.build)
 
 
-def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> Hashes | None:
-    """A hash of each unscaled row, and 0 for a dropped one. None unless they are dense floats."""
+def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> RowKeys | None:
+    """The keys of unscaled rows; a dropped row's is 0. None unless the rows are dense floats."""
     if isinstance(rows, Sparse) or rows.values.dtype.kind != "f":
         return None
     hashes = np.empty(len(rows.values), np.uint64)
     _native.hash_rows(pool, rows.values, hashes)
-    if len(hashes) == len(dropped):
-        return hashes
-    expanded = np.zeros(len(dropped), np.uint64)
-    expanded[~dropped] = hashes
-    return expanded
+    if len(hashes) < len(dropped):
+        kept, hashes = hashes, np.zeros(len(dropped), np.uint64)
+        hashes[~dropped] = kept
+    sample = rows.values[:: len(hashes) // _TREND_ROWS + 1]
+    return RowKeys(hashes, zlib.crc32(np.greater(sample[1:], sample[:-1]).tobytes()))
 
 
 def pool_for(

@@ -60,7 +60,9 @@ def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
     if numbers.names is None or len(numbers.names) < 2:
         return False
     n, least, extent = summary.n, summary.origin + summary.low, summary.high - summary.low
-    could_be = is_measured & (n > _FEW_ROWS) & (extent >= n - 1) & (least % 1 + extent % 1 == 0)
+    if not (has_room := extent >= n - 1).any():
+        return False
+    could_be = has_room & is_measured & (n > _FEW_ROWS) & (least % 1 + extent % 1 == 0)
     is_counter = (n >= _LONG_COUNTER) & (extent == n - 1) & (least >= 0) & (least <= 1)
     for j in np.flatnonzero(could_be).tolist():
         counts = is_counter[j] and math.isclose(summary.deviation()[j] ** 2, n[j] * (n[j] + 1) / 12)

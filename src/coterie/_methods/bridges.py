@@ -81,7 +81,7 @@ def _spans_a_step(values: Floats, lengths: Doubles) -> Flags:
     of them is wider than its distance to some neighbour on each side of that step.
     """
     order = np.argsort(values, axis=1)
-    values, lengths = (np.take_along_axis(part, order, 1) for part in (values, lengths))
+    values, lengths = np.take_along_axis(values, order, 1), np.take_along_axis(lengths, order, 1)
     below = np.minimum.accumulate(lengths, axis=1)[:, :-1]
     above = np.minimum.accumulate(lengths[:, ::-1], axis=1)[:, -2::-1]
     return np.any(np.diff(values) > np.maximum(below, above), axis=1)
