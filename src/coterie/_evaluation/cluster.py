@@ -14,7 +14,7 @@ from .._core.checks import seed_bits, whole_number, without_warnings
 from .._core.display import count
 from .._core.threads import ProgressOption
 from .._core.types import Missing, Scale, Seed
-from .._input import Data, Metric
+from .._input import Metric
 from .._methods.clustering import Clustering
 from .._methods.density.hdbscan import hdbscan
 from .._methods.density.lumbermark import lumbermark
@@ -26,16 +26,17 @@ from .._methods.mixtures import MixtureResult, mixture
 from .._methods.neighbors import nearest
 from .._metrics import Euclidean
 from .compare import compare
-from .coordinates import as_data, coordinates, draw_rows
+from .coordinates import coordinates, draw_rows
 from .links import Links
-from .peaks import find_peaks
-from .reading import SAMPLE_SIZE, Reading, read
+from .reading import SAMPLE_SIZE, STANDARDISED, Reading, read
+from .shapes import ONE_CLOUD, Shape, find_shape
 
 _FEWEST_ROWS = 10
 _NEIGHBORS = 15
 _WIDEST_MIXTURE = 32  # columns
-_SMALLEST_ISLAND = 30  # rows
 _MOST_CLASSES = 20
+_SLIGHT = 0.1  # of the gain from the class before; real columns are never quite independent
+_TRIAL_STEPS = 25
 _MOST_DROPPED = 0.2  # of the rows, for a method that takes no gaps
 _MANY_ROWS = 100_000
 _SAME = 0.9  # adjusted Rand index
@@ -110,8 +111,18 @@ def cluster(
     seed = int(seed) if isinstance(seed, int | np.integer) else bits % 10**6
     common = {"missing": missing, "names": names, "threads": threads, "progress": progress}
     with without_warnings():  # the last fit gives those that matter
-        reading = read(X, metric, scale, np.random.default_rng(seed), **common)
-        plan = _plan(reading, k, seed, threads)
+        reading = read(X, metric, scale, seed, **common)
+        if k is None and reading.n < _FEWEST_ROWS:
+            raise ValueError(
+                f"X has {count(reading.n, 'row')}, too few to tell how many clusters there are; "
+                f"pass k, or at least {_FEWEST_ROWS} rows"
+            )
+        shape = _shape(reading, seed) if k is None or reading.could_scale else ONE_CLOUD
+        if shape == ONE_CLOUD and reading.could_scale:  # a narrow column may hold the clusters
+            scaled = read(X, metric, "zscore", seed, **common)._replace(account=STANDARDISED)
+            if (shape := _shape(scaled, seed)) != ONE_CLOUD:
+                reading = scaled
+        plan = _choose(reading, k, seed) if k else _count_and_choose(reading, shape, seed, threads)
     options = reading.options | {"missing": missing} | plan.options
     if plan.method is mixture:
         options.pop("metric", None)
@@ -130,7 +141,7 @@ def _spell(method: Any, given: list[int], options: dict[str, Any], names: Any) -
     words = ["X", *map(str, given)]
     for name, value in options.items():
         if callable(value):
-            words.append(f"{name}={getattr(value, '__name__', name)}")
+            words.append(f"{name}={name}")
         elif (name, value) != ("missing", "raise"):
             words.append(f"{name}={'' if isinstance(value, str | int) else 'ct.'}{value!r}")
     if isinstance(names, str | int | np.integer):
@@ -138,68 +149,53 @@ def _spell(method: Any, given: list[int], options: dict[str, Any], names: Any) -
     return f"ct.{method.__name__}({', '.join(words)})"
 
 
-def _plan(reading: Reading, k: int | None, seed: int, threads: int | None) -> Plan:
-    found = ""
-    if k is None:
-        if reading.n < _FEWEST_ROWS:
-            raise ValueError(
-                f"X has {count(reading.n, 'row')}, too few to tell how many clusters there are; "
-                f"pass k, or at least {_FEWEST_ROWS} rows"
-            )
-        if isinstance(counted := _count(reading, seed, threads), Plan):
-            return counted
-        k, found = counted
-    plan = _choose(reading, k, seed)
-    return plan._replace(why=f"{found} {plan.why}".strip())
-
-
 # How many clusters.
 
 
-def _count(reading: Reading, seed: int, threads: int | None) -> tuple[int, str] | Plan:
-    """The number of clusters and the evidence for it; or HDBSCAN, which finds its own."""
-    k, random = 1, np.random.default_rng(seed)
-    if (sample := reading.sample) is not None:
-        points = coordinates(sample, draw_rows(sample, SAMPLE_SIZE, random), random).smoothed
-        k, are_bent = find_peaks(sample.pool, points, seed)
-        if reading.categories is None and reading.incomplete <= _MOST_DROPPED:
-            # A valley that winds, as between two spirals, is on no straight line.
-            could_wind = k == 1 and points.shape[1] > 1
-            if are_bent or (could_wind and _has_islands(as_data(sample.pool, points))):
-                why = (
-                    "The rows lie along bent shapes, which no centre describes, so hdbscan "
-                    "followed their density. It labels the rows between the clusters -1."
-                )
-                return _without_gaps(Plan(hdbscan, None, why), reading)
-    if reading.categories is not None:
-        classes = _count_classes(reading.categories, seed, threads)
-        if classes > k:
-            return classes, f"The categories go together in {classes} distinct patterns."
-    if k > 1:
-        return k, f"The rows fall into {k} groups with valleys of low density between them."
-    lacks = ["the density has no valley deeper than chance would give"] * (sample is not None)
-    lacks += ["the categories form no distinct patterns"] * (reading.categories is not None)
-    return 1, f"No cluster structure was found: {', and '.join(lacks)}. All rows are one cluster."
+def _shape(reading: Reading, seed: int) -> Shape:
+    if (sample := reading.sample) is None or sample.n < _FEWEST_ROWS:
+        return ONE_CLOUD
+    random = np.random.default_rng(seed)
+    points = coordinates(sample, draw_rows(sample, SAMPLE_SIZE, random), random).smoothed
+    return find_shape(sample.pool, points, seed)
 
 
-def _has_islands(data: Data) -> bool:
-    sizes = hdbscan(data, allow_single_cluster=True).sizes
-    return bool(np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, data.n / 10)) > 1)
+def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | None) -> Plan:
+    (kind, k), codes = shape, reading.categories
+    if kind == "bent" and codes is None and reading.incomplete <= _MOST_DROPPED:
+        why = (
+            "The rows lie along bent shapes, which no centre describes, so hdbscan followed their "
+            "density. It labels the rows between the clusters -1."
+        )
+        return _without_gaps(Plan(hdbscan, None, why), reading)
+    if codes is not None and (classes := _count_classes(codes, seed, threads)) > k:
+        k, found = classes, f"The categories go together in {classes} distinct patterns."
+    elif kind == "arms":
+        found = f"The rows lie along {k} arms that meet in the middle."
+    elif k > 1:
+        found = f"The rows fall into {k} groups with valleys of low density between them."
+    else:
+        lacks = ["the density has no valley deeper than chance would give"] * bool(reading.sample)
+        lacks += ["the categories form no distinct patterns"] * (codes is not None)
+        found = f"No cluster structure was found: {', and '.join(lacks)}. All rows are one cluster."
+    plan = _choose(reading, k, seed)
+    return plan._replace(why=f"{found} {plan.why}".strip())
 
 
 def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
     """Latent classes, by Biernacki, Celeux and Govaert's ICL: BIC, plus a price for doubt."""
     if codes.shape[1] < 2:
         return 1
-    best = np.inf
+    scores = []
     for k in range(1, _MOST_CLASSES + 1):
         try:
             fit = mixture(codes, k, kinds="nominal", n_init=4, tol=1e-4, seed=seed, threads=threads)
         except ValueError:  # there are not that many patterns
             return max(k - 1, 1)
-        if (score := fit.bic - 2 * np.log(fit.certainty).sum()) >= best:
+        scores.append(fit.bic - 2 * np.log(fit.certainty).sum())
+        gains = -np.diff(scores)
+        if k > 1 and gains[-1] <= _SLIGHT * gains[-2:-1].sum():
             return k - 1
-        best = score
     return _MOST_CLASSES
 
 
@@ -243,9 +239,9 @@ def _try_methods(
     is_narrow = data.schema.n_columns <= _WIDEST_MIXTURE
     is_plain = isinstance(data.metric, Euclidean) and data.points is not None
     if is_plain and (is_narrow or reading.incomplete):
-        kind: Any = "auto" if is_narrow else "diag"
-        threads = data.pool.size
-        trials[mixture] = lambda: mixture(data.rows, k, covariance=kind, seed=seed, threads=threads)
+        options: Any = {"max_iter": _TRIAL_STEPS, "seed": seed, "threads": data.pool.size}
+        options["covariance"] = "auto" if is_narrow else "spherical"
+        trials[mixture] = lambda: mixture(data.rows, k, **options)
     if not reading.incomplete:
         trials[by_center] = lambda: by_center(data, k, seed=seed)
     trials[lumbermark] = lambda: lumbermark(data, k)
@@ -290,7 +286,7 @@ def _verdict(fits: dict[Any, tuple[Clustering, float]], has_head_start: bool) ->
 
 def _mixture(reading: Reading, k: int, why: str) -> Plan:
     is_wide = reading.sample is not None and reading.sample.schema.n_columns > _WIDEST_MIXTURE
-    return Plan(mixture, k, why, {"covariance": "diag"} if is_wide and reading.n >= 2 * k else {})
+    return Plan(mixture, k, why, {"covariance": "spherical"} if is_wide else {})
 
 
 def _without_gaps(plan: Plan, reading: Reading) -> Plan:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.types import Doubles, Floats, Indices
-from .._input import Data, Scaling, prepare
+from .._core.types import Doubles, Flags, Floats, Indices, Scale
+from .._input import Data, Scaling, Schema, as_metric, prepare
 from .._input.sparse import is_sparse
 from .._metrics import MixtureCells
 from .coordinates import draw_rows
 
 SAMPLE_SIZE = 10_000
-_UNLIKE = 10
+STANDARDISED = "The columns' spreads differ, so they were put on one scale."
+_UNLIKE = 10  # a ratio of spreads
+_FEW_COLUMNS = 12
+_WILD = 0.01  # the share of a column's values, at each end, that its spread ignores
 _EMBEDDING_WIDTH = 100
 _DONORS = 1000
 
@@ -26,72 +28,87 @@ class Reading(NamedTuple):
     account: str
     categories: Floats | None = None  # the sample's codes
     incomplete: float = 0  # the share of its rows that had a gap filled
+    could_scale: bool = False  # the columns were left alone, though their spreads differ
 
 
-def read(X: Any, metric: Any, scale: Any, random: np.random.Generator, **common: Any) -> Reading:
-    if metric is None and is_sparse(X):
-        reading = read(X, "cosine", scale, random, **common)
-        return reading._replace(account="X is sparse, so rows were compared by their angles.")
-    if metric is not None:
-        options = _given(metric=metric, scale=None if _is_auto(scale) else scale)
-        data = prepare(X, **options, **common)
-        if not data.metric.is_precomputed:
-            sample = data.schema.holding(data.pool, data.keep(draw_rows(data, SAMPLE_SIZE, random)))
-            return Reading(data.n, sample, options, "")
-        return Reading(data.n, data, options, "")
+def read(X: Any, metric: Any, scale: Any, seed: int, **common: Any) -> Reading:
+    """`common` are the other options of `prepare`."""
+    random, is_auto = np.random.default_rng(seed), isinstance(scale, str) and scale == "auto"
+    if metric is None and not is_sparse(X):
+        return _read_table(X, "zscore" if is_auto else scale, is_auto, random, common)
+    account = "X is sparse, so its rows were compared by their angles." * (metric is None)
+    options = _given(metric="cosine" if account else metric, scale=None if is_auto else scale)
+    sample = data = prepare(X, **options, **common)
+    if not data.metric.is_precomputed:
+        sample = data.schema.holding(data.pool, data.keep(draw_rows(data, SAMPLE_SIZE, random)))
+    return Reading(data.n, sample, options, account)
 
-    data = prepare(X, metric=MixtureCells(), scale="zscore" if _is_auto(scale) else scale, **common)
+
+def _read_table(
+    X: Any, scale: Any, is_auto: bool, random: np.random.Generator, common: dict[str, Any]
+) -> Reading:
+    data = prepare(X, metric=MixtureCells(), scale=scale, **common)
     assert data.schema.coding is not None
-    is_numeric, notes = data.schema.coding.are("numeric"), []
-    if _is_auto(scale):
-        scale = "zscore" if _has_unlike_units(data) else None
-        notes += ["The columns' spreads differ widely, so they were standardised."] * bool(scale)
-    if scale is None and is_numeric.all() and not np.isnan(np.asarray(data.rows)).any():
-        data = prepare(X, **common)  # which refuses to guess whether X holds distances
-    elif scale is None:
-        data = prepare(X, metric=MixtureCells(), **common)
-    values = np.asarray(data.keep(draw_rows(data, SAMPLE_SIZE, random)))
-    numbers, gaps = values[:, is_numeric], np.isnan(values[:, is_numeric])
-    categories = None if is_numeric.all() else values[:, ~is_numeric]
-    if categories is None and not gaps.any() and scale is None and _are_embeddings(numbers):
+    is_numeric, rows = data.schema.coding.are("numeric"), draw_rows(data, SAMPLE_SIZE, random)
+    is_plain = is_numeric.all() and not np.isnan(np.asarray(data.rows)).any()
+    if is_auto:
+        scale, could_scale = _choose_scale(data, rows, is_numeric)
+    if is_plain:  # which refuses to guess whether X holds distances
+        data = prepare(X, scale=scale, **common)
+    elif is_auto and scale != "zscore":
+        data = prepare(X, metric=MixtureCells(), scale=scale, **common)
+    values = np.asarray(data.keep(rows))
+    numbers, metric, account = values[:, is_numeric], None, STANDARDISED * bool(is_auto and scale)
+    if is_plain and scale is None and _are_embeddings(numbers):
         metric = "cosine"
-        notes.append("The rows look like embeddings, so they were compared by their angles.")
-    reading = Reading(data.n, None, _given(metric=metric, scale=scale), " ".join(notes), categories)
-    if not is_numeric.any():
-        return reading
-    sample = prepare(_filled(numbers, random), metric=metric or "euclidean")
-    sample = replace(sample, pool=data.pool)
-    if (scaling := data.schema.scaling) is not None:  # which tells how the values were rounded
+        account = "The rows look like embeddings, so they were compared by their angles."
+    return Reading(
+        data.n,
+        _as_sample(data, _filled(numbers, random), is_numeric, metric) if numbers.size else None,
+        _given(metric=metric, scale=scale),
+        account,
+        None if is_numeric.all() else values[:, ~is_numeric],
+        float(np.isnan(numbers).any(axis=1).mean()),
+        is_auto and could_scale and not metric,
+    )
+
+
+def _as_sample(data: Data, numbers: Floats, is_numeric: Flags, metric: str | None) -> Data:
+    scaling = data.schema.scaling  # it tells how the values were rounded
+    if scaling is not None:
         parts = (part[is_numeric] for part in (scaling.origin, scaling.center, scaling.spread))
-        sample.schema = replace(sample.schema, scaling=Scaling(scaling.method, *parts))
-    return reading._replace(sample=sample, incomplete=float(gaps.any(axis=1).mean()))
-
-
-def _is_auto(scale: Any) -> bool:
-    return isinstance(scale, str) and scale == "auto"
+        scaling = Scaling(scaling.method, *parts)
+    schema = Schema(as_metric(metric), None, numbers.shape[1], scaling)
+    return schema.holding(data.pool, np.ascontiguousarray(numbers))
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _has_unlike_units(data: Data) -> bool:
-    """Whether one column would drown the typical one, or two or more others together.
+def _choose_scale(data: Data, rows: Indices, is_numeric: Flags) -> tuple[Scale, bool]:
+    """From standardised rows. Also whether a scale could matter, where none is chosen.
 
-    Columns in one unit are best left alone: scaling would blow up those that hold only noise.
+    Columns in one unit are best left alone, as scaling would blow up those that hold only noise.
     """
-    schema = data.schema
-    assert schema.scaling is not None
-    assert schema.coding is not None
-    is_numeric = schema.coding.are("numeric")
-    if 0 < sum(map(bool, schema.times or ())) < is_numeric.sum():
-        return True
-    spreads = np.sort(schema.scaling.spread[is_numeric & (schema.scaling.spread > 0)])
-    if len(spreads) < 2:
-        return False
+    assert data.schema.scaling is not None
+    deviations = data.schema.scaling.spread
+    if not (varies := is_numeric & (deviations > 0)).any():
+        return None, False
+    values = np.nan_to_num(np.asarray(data.keep(rows))[:, varies]).astype(float)
+    tame = values.clip(*np.quantile(values, [_WILD, 1 - _WILD], axis=0)).std(axis=0)
+    tame[tame < 1e-12] = 1  # a column that is nearly always the same has no other spread
+    spreads = np.sort(tame * deviations[varies])
     others = spreads[:-1] / spreads[-1]
+    if not len(others):
+        return None, False
+    # Of many columns, some are nearly constant even if all have one unit.
+    narrow = others[0 if len(spreads) <= _FEW_COLUMNS else len(others) // 2]
     drowns_all = len(others) > 1 and _UNLIKE * (others @ others) < 1
-    return bool(drowns_all or _UNLIKE * others[len(others) // 2] < 1)
+    has_times = 0 < sum(map(bool, data.schema.times or ())) < is_numeric.sum()
+    if has_times or drowns_all or _UNLIKE * narrow < 1:
+        return "robust" if _UNLIKE * tame.min() < 1 else "zscore", False
+    return None, bool(narrow < 0.5)
 
 
 def _are_embeddings(numbers: Floats) -> bool:

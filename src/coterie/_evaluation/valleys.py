@@ -12,8 +12,8 @@ from .._core.types import Doubles, Indices
 from .._input.labels import sort_by_cluster
 
 _BINS = 16  # from one centre to the other
-_WINDOWS = (4, 4), (8, 8), (3, 8)  # the widths of a peak and of a valley, in bins
-_LEAST_DEPTH, _CLEAR_DEPTH = 2.7, 3.2  # in standard errors
+_WINDOWS = (5, 5), (8, 8), (3, 9)  # the widths of a peak and of a valley, in bins
+_LEAST_DEPTH, _CLEAR_DEPTH = 2.85, 3.1  # in standard errors
 _FEWEST_ROWS = 5
 _RIVALS = 2  # the nearest clusters, from which each must be separated
 

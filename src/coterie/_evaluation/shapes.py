@@ -1,0 +1,141 @@
+"""What a cloud of rows is made of: so many plain groups, the arms of a star, or bent shapes."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._core.types import Doubles
+from .._input import Data
+from .._methods.density.hdbscan import default_min_samples, hdbscan
+from .._methods.graph.leiden import SHARPNESS, fit_leiden
+from .._methods.graph.nodes import nodes_from_neighbors, usual_n_neighbors
+from .._methods.kmeans import kmeans
+from .._methods.mixtures import mixture
+from .._methods.neighbors import nearest
+from .compare import compare
+from .coordinates import as_data
+from .links import Links
+from .valleys import Group, are_separated, groups_of, has_clear_valley, has_valley
+
+_STRAY = 10  # times as far from its neighbours as nearly all other rows are
+_MOST_WINDING_AXES = 8
+_FURTHER_KS = 3
+_MIDPOINTS, _NEIGHBOR, _EMPTIER = 256, 5, 1.5  # see `_hollowness`
+_BENT = 0.22
+_SMALLEST_ISLAND = 30  # rows; the tail of a skewed cloud has smaller ones by chance
+_SMOOTHER, _AGREEING = 4, 0.55  # see `_survives_smoothing`
+
+
+class Shape(NamedTuple):
+    kind: Literal["groups", "arms", "bent"]
+    k: int  # for bent shapes, the number of parts that valleys divide
+
+
+ONE_CLOUD = Shape("groups", 1)
+
+
+def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
+    points = _without_strays(pool, points)
+    data, random = as_data(pool, points), np.random.default_rng(seed)
+    groups, is_line = _find_groups(data, points, seed), points.shape[1] == 1
+    if not is_line and any(_hollowness(pool, group.points, random) > _BENT for group in groups):
+        if _count_islands(data) > 1:
+            return Shape("bent", len(groups))
+        if len(groups) == 1 and (arms := _count_arms(pool, points)) > 2:
+            return Shape("arms", arms)
+        return Shape("bent", len(groups)) if _survives_smoothing(data) else ONE_CLOUD
+    is_clear = has_clear_valley(groups)
+    if k := _count_more(data, points, len(groups), is_clear, seed) or is_clear * len(groups):
+        return Shape("groups", k)
+    # A valley that winds, as between two spirals, is on no straight line.
+    winds = 1 < points.shape[1] <= _MOST_WINDING_AXES and _count_islands(data) > 1
+    return Shape("bent", 1) if winds else ONE_CLOUD
+
+
+def _without_strays(pool: _native.ThreadPool, points: Doubles) -> Doubles:
+    """One row that is far from all others would drag the centre of any group that it joined."""
+    radii = nearest(as_data(pool, points), min(3, len(points) - 1))[1][:, -1]
+    return points[radii <= (_STRAY * np.quantile(radii, 0.9, method="lower") or np.inf)]
+
+
+def _find_groups(data: Data, points: Doubles, seed: int) -> list[Group]:
+    """Cut the rows into small pieces, and join those that no valley divides."""
+    lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
+    pieces = fit_leiden(nodes_from_neighbors(data, *lists, SHARPNESS), 1.0, seed, 2).labels
+    return _join(groups_of(points, pieces), Links.of(*lists).between(pieces), data.n)
+
+
+def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: int) -> int:
+    """Ragged pieces can hide a valley that straight borders show. 0 if they show no more.
+
+    A mixture tilts the borders to suit long clusters. It would also seek out the chance gaps of
+    plain noise, so it is used only if it `is_clear` that there are clusters.
+    """
+    most = min(found + _FURTHER_KS, data.n // 10, len(np.unique(points[:, 0])))
+    for k in range(most, found, -1):
+        fit: Any = kmeans(data, k, effort="quick", n_init=3, seed=seed)
+        if is_clear:
+            with contextlib.suppress(ValueError):  # it cannot keep k components
+                options: Any = {"covariance": "tied", "max_iter": 20, "threads": data.pool.size}
+                fit = mixture(points, k, init=fit.centers, **options)
+        if are_separated(groups := groups_of(points, fit.labels)):
+            return len(groups)
+    return 0
+
+
+def _join(pieces: list[Group], links: Doubles, n: int) -> list[Group]:
+    """The pairs that share the most of their links go first. Those without a link stay apart."""
+    groups, is_open = dict(enumerate(pieces)), ~np.eye(len(pieces), dtype=bool)
+    while True:
+        totals = links.sum(axis=1) + 1e-300
+        shares = is_open * links / np.minimum.outer(totals, totals)
+        i, j = divmod(int(shares.argmax()), len(shares))
+        if not shares[i, j]:
+            return list(groups.values())
+        if has_valley(groups[i], groups[j], n):
+            is_open[i, j] = is_open[j, i] = False
+            continue
+        groups[i] = Group.of(np.vstack([groups[i].points, groups.pop(j).points]))
+        links[i] += links[j]
+        links[:, i] += links[:, j]
+        links[j] = links[:, j] = 0
+        is_open[i] = is_open[:, i] = np.arange(len(links)) != i
+
+
+def _hollowness(pool: _native.ThreadPool, points: Doubles, random: np.random.Generator) -> float:
+    """The share of pairs of rows whose midpoint is in emptier space than either row.
+
+    It is near 0 for any convex cloud, however long or skewed, and high for an arc or a shell.
+    """
+    if len(points) < 4 * _NEIGHBOR:
+        return 0
+    a, b = points[random.integers(len(points), size=(2, _MIDPOINTS))]
+    places = as_data(pool, np.vstack([a, b, (a + b) / 2]))
+    radii = nearest(as_data(pool, points), _NEIGHBOR + 1, places)[1].reshape(3, _MIDPOINTS, -1)
+    # A row is its own nearest, and a midpoint is not.
+    return float(np.mean(radii[2, :, -2] > _EMPTIER * radii[:2, :, -1].max(axis=0)))
+
+
+def _count_islands(data: Data) -> int:
+    """The sizeable clusters of HDBSCAN, when it is free to say that there is only one."""
+    sizes = hdbscan(data, allow_single_cluster=True).sizes
+    return int(np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, data.n / 20)))
+
+
+def _count_arms(pool: _native.ThreadPool, points: Doubles) -> int:
+    """Clusters that cross or branch have no valley, but fall apart without the central rows."""
+    radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    return _count_islands(as_data(pool, points[radii >= np.median(radii)]))
+
+
+def _survives_smoothing(data: Data) -> bool:
+    """HDBSCAN cuts even one ring at chance gaps, but at others once the density is smoothed."""
+    usual = default_min_samples(data.n)
+    fits = [hdbscan(data, min_samples=size) for size in (usual, _SMOOTHER * usual)]
+    if min(fit.n_clusters for fit in fits) < 2:
+        return False
+    return compare(*(fit.without_noise().labels for fit in fits)).adjusted_rand > _AGREEING
