@@ -143,6 +143,39 @@ def test_no_elbow_without_structure(draw, d):
     assert (choice.elbow, choice.recommended) == (None, 1)
 
 
+def test_the_gap_by_its_definition():
+    rng, X = np.random.default_rng(0), blobs(200, 2, 3, spread=8) @ [[1, 1], [0, 2]]
+    choice = ct.choose_k(X, range(1, 6), seed=0)
+    extents = np.ptp(X @ np.linalg.eigh(np.cov(X.T))[1], axis=0)
+    references = [rng.random(X.shape) * extents for _ in range(30)]
+    logs = np.log([[ct.kmeans(box, k, seed=0).cost for k in choice] for box in references])
+    np.testing.assert_allclose(choice.gaps, logs.mean(axis=0) - np.log(choice.costs), atol=0.05)
+    np.testing.assert_allclose(choice.gap_errors, logs.std(axis=0), rtol=0.6)
+
+
+def test_noise_in_other_shapes_is_one_cluster():
+    rng = np.random.default_rng(0)
+    for X in (
+        np.outer(np.linspace(0, 1, 300), [1, 1]),
+        rng.lognormal(size=(400, 3)),
+        np.ones((9, 2)),
+    ):
+        ks = [1] if X.std() == 0 else range(2, 9)
+        assert ct.choose_k(X, ks, seed=0).recommended == 1
+        assert ct.choose_k(X, ks, method=ct.agglomerative).recommended == 1
+
+
+@pytest.mark.parametrize("method", [ct.kmeans, ct.mixture, ct.kmedoids, ct.agglomerative])
+def test_plain_groups_are_recommended(method):
+    corners = np.repeat([[0, 0], [0, 9], [9, 0], [9, 9]], 40, axis=0)
+    X = corners + np.random.default_rng(0).normal(size=corners.shape)
+    choice = ct.choose_k(X, range(1, 8), method=method, seed=0)
+    assert choice.recommended == choice.best_gap == 4
+    assert choice.separated[3:].tolist() == [True, False, False, False]
+    assert "agree on k = 4" in repr(choice)
+    assert "try higher" in repr(ct.choose_k(X, range(1, 5), method=method, seed=0))
+
+
 def test_the_penguins_have_only_candidates():
     X = table("penguins.csv")[MEASUREMENTS]
     choice = ct.choose_k(X, scale="zscore", missing="drop", seed=0)

@@ -142,7 +142,8 @@ def stability(
         )
     whole = fit(X)
     if pairwise is None and isinstance(whole, Clustering):
-        pairwise = whole.schema is None or whole.schema.metric.is_precomputed
+        took_pairs = whole.schema is None or whole.schema.metric.is_precomputed
+        pairwise = took_pairs and (len(whole.labels) != n or np.shape(X) == (n, n))
     if pairwise and np.ndim(X) == 1:
         n = math.isqrt(2 * n) + 1
     labels, clusters = _labels(whole, X, n)
