@@ -1,4 +1,4 @@
-"""Cluster the Palmer penguins from start to finish, then reduce a photograph to 64 colours.
+"""Take the Palmer penguins from a table to a conclusion, then reduce a photograph to 64 colours.
 
     python examples/demo.py [folder for the pictures]
 
@@ -31,34 +31,38 @@ def show(question: str, answer: object) -> None:
 
 def penguins(folder: Path) -> None:
     birds = load_penguins().dropna(subset=MEASUREMENTS)
-    X = birds[MEASUREMENTS]
+    X = birds[MEASUREMENTS]  # the species is held back, as a check
 
-    tendency = ct.hopkins(X, scale="zscore", seed=0)
-    show("Are there clusters?", f"Hopkins statistic {tendency:.2f}; uniform rows give 0.5")
+    result = ct.cluster(X, seed=0)
+    k = result.n_clusters
+    show("Do the birds fall into groups?", result)
 
-    choice = ct.choose_k(X, range(1, 9), scale="zscore", seed=0)
-    show("How many?", choice)
-    print(f"The silhouette favours {choice.best}. We take 3, to compare with the three species.")
+    choice = ct.choose_k(X, range(1, 8), method=ct.mixture, scale="zscore", seed=0)
+    show("Do other criteria find as many?", choice)
 
-    result = ct.kmeans(X, 3, scale="zscore", seed=0)
-    show("k-means on the standardised measurements", result)
+    stable = ct.stability(X, lambda rows: ct.mixture(rows, k, seed=0), n_resamples=30, seed=0)
+    show("Would another sample give the same groups?", stable)
 
-    # The result lends its scaling to these two.
-    widths, evaluation = ct.silhouette(X, result), ct.evaluate(X, result)
-    show("Is it any good?", f"{widths}\n\n{evaluation}")
-
+    rules = result.explain(X)
     profile = result.profile(birds[[*MEASUREMENTS, "island"]])
-    show("What are the clusters?", profile.round(2).to_string())
+    show("What are they?", f"{profile.round(1).to_string()}\n\n{rules}")
 
     agreement = ct.compare(result, birds["species"])
     show("Are they the species?", agreement)
 
+    show(
+        "Conclusion",
+        f"The {len(X)} penguins fall into {k} groups, each of which comes back in resamples\n"
+        f"(Jaccard similarity {stable.jaccard.min():.2f} or more). Short rules place "
+        f"{rules.accuracy:.0%} of the birds in their group,\n"
+        f"and {agreement.purity:.0%} are of their group's main species.",
+    )
     pictures = {
-        "choice": choice.plot(),
         "clusters": result.plot(X),
         "bills": result.plot(X, ("bill_length_mm", "bill_depth_mm")),
-        "silhouette": widths.plot(),
-        "matrix": evaluation.plot_matrix(X),
+        "choice": choice.plot(),
+        "stability": stable.plot(),
+        "rules": rules.plot(),
         "species": agreement.plot(),
     }
     for name, ax in pictures.items():

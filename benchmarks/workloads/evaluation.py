@@ -42,6 +42,16 @@ def choose_k_by_hand(cluster: Any, X: Any) -> float:
     return max(silhouette_score(X, fit.labels_) for fit in fits[1:])
 
 
+def cluster(name: str, n: int) -> Workload:
+    return Workload(
+        name,
+        f"the method and k chosen from the data, {n:,} x 10 in 10 clusters",
+        lambda: (blobs(n, 10, 10, 1.0),),
+        lambda X: ct.cluster(X, seed=0).n_clusters,
+        itself,
+    )
+
+
 WORKLOADS = [
     silhouette("silhouette-euclidean", 30_000, 16, 10, "euclidean"),
     silhouette("silhouette-cosine", 20_000, 256, 50, "cosine"),
@@ -54,11 +64,20 @@ WORKLOADS = [
     ),
     Workload(
         "choose-k",
-        "k-means and the silhouette for k = 1 to 15, 20,000 x 16",
+        "k-means, the silhouette and the gap for k = 1 to 15, 20,000 x 16",
         lambda: (blobs(20_000, 16, 10, 1.0),),
         lambda X: np.nanmax(ct.choose_k(X, range(1, 16), seed=0).silhouettes),
         itself,
         {"sklearn.cluster": choose_k_by_hand},
+    ),
+    cluster("cluster-small", 5000),
+    cluster("cluster-large", 1_000_000),
+    Workload(
+        "stability",
+        "100 resamples of k-means, 20,000 x 16 in 10 clusters",
+        lambda: (blobs(20_000, 16, 10, 1.0),),
+        lambda X: ct.stability(X, lambda rows: ct.kmeans(rows, 10, seed=0), seed=0).jaccard.mean(),
+        itself,
     ),
     Workload(
         "compare",

@@ -254,5 +254,5 @@ def test_the_demo_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["demo.py", str(tmp_path)])
     runpy.run_path(str(ROOT / "examples/demo.py"), run_name="__main__")
     plt.close("all")
-    assert "adjusted_rand=0.79" in capsys.readouterr().out
+    assert "342 penguins fall into 3 groups" in capsys.readouterr().out
     assert len(list(tmp_path.glob("*.png"))) == 7

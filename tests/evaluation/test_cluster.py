@@ -52,7 +52,7 @@ def clustered(X, k=None, **options):
 def test_noise_is_one_cluster(draw, shape):
     result = clustered(getattr(np.random.default_rng(0), draw)(size=shape))
     assert result.sizes.tolist() == [shape[0]]
-    assert "No cluster structure" in result.reason
+    assert "no sign of structure" in result.reason
 
 
 def test_other_tables_without_structure():
@@ -84,12 +84,20 @@ def test_bent_shapes():
         assert agreement(clustered(X, 2), classes) == 1
 
 
+def test_clumps_among_stray_rows_are_noise():
+    moons, classes = datasets.make_moons(1350, noise=0.05, random_state=0)
+    strays = np.random.default_rng(0).uniform([-2, -1.5], [3, 2], (150, 2))
+    result = clustered(np.vstack([moons, strays]))
+    assert result.n_clusters == 2
+    assert ct.compare(result.labels[:1350], classes).adjusted_rand > 0.97
+
+
 def test_the_arms_of_a_star_are_counted():
     rng, arms = np.random.default_rng(0), np.arange(900) % 3
     places = rng.random(900) * np.exp(2j * np.pi * arms / 3)
     result = clustered(np.column_stack([places.real, places.imag]) + rng.normal(0, 0.02, (900, 2)))
     assert "3 arms" in result.reason
-    assert agreement(result, arms) > 0.85
+    assert ct.compare(result, arms).purity > 0.85
 
 
 @pytest.mark.parametrize("units", [[1, 1000, 0.01], [1, 25, 25], [1e-9, 1, 1e9]])
@@ -133,7 +141,7 @@ def test_gaps():
     X, classes = datasets.make_moons(400, noise=0.05, random_state=0)
     result = clustered(X := with_gaps(X, 0.02))
     np.testing.assert_array_equal(result.dropped, np.isnan(X).any(axis=1))
-    assert "incomplete rows" in " ".join(result.reason.split())
+    assert "incomplete rows" in result.reason
     assert ct.compare(result.labels[~result.dropped], classes[~result.dropped]).purity == 1
 
 
@@ -162,7 +170,7 @@ def test_the_choice_is_made_on_a_sample(monkeypatch):
         monkeypatch.setattr(module, "SAMPLE_SIZE", 200)
     X, classes = groups(1000, 3, 4)
     assert agreement(result := clustered(X), classes) == 1
-    assert "200 random rows" in " ".join(result.reason.split())
+    assert "200 random rows" in result.reason
 
 
 def test_spectral_is_not_tried_without_scipy(monkeypatch):

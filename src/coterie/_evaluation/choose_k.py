@@ -158,14 +158,10 @@ class Choice(Result):
             )
         if k == 1:
             lines.append("No k gives clusters that are more distinct than chance would make them.")
+        elif {criterion.k for criterion in criteria} - {None} == {k}:
+            lines.append(f"The criteria agree on k = {k}.")
         elif k is not None:
-            votes = sum(c.k == k for c in criteria)
-            verdict = (
-                "All the criteria agree on"
-                if votes == len(criteria)
-                else "The criteria disagree. Of the values that give distinct clusters, the best is"
-            )
-            lines.append(f"{verdict} k = {k}.")
+            lines.append(f"The criteria disagree. The best k that gives distinct clusters is {k}.")
         if k == self.ks[-1] > 1:
             lines.append("It is the highest k that was tried, so try higher ones too.")
         return "\n".join(lines)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
-import textwrap
+import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +16,7 @@ from .._core.threads import ProgressOption
 from .._core.types import Missing, Scale, Seed
 from .._input import Metric
 from .._methods.clustering import Clustering
-from .._methods.density.hdbscan import hdbscan
+from .._methods.density.hdbscan import default_min_samples, hdbscan
 from .._methods.density.lumbermark import lumbermark
 from .._methods.graph.nodes import nodes_from_neighbors, usual_n_neighbors
 from .._methods.graph.spectral import SHARPNESS, fit_spectral, spectral
@@ -38,6 +38,7 @@ _MOST_CLASSES = 20
 _SLIGHT = 0.1  # of the gain from the class before; real columns are never quite independent
 _TRIAL_STEPS = 25
 _MOST_DROPPED = 0.2  # of the rows, for a method that takes no gaps
+_SPECK = 20  # times smaller than the largest cluster: a chance clump among the stray rows
 _MANY_ROWS = 100_000
 _SAME = 0.9  # adjusted Rand index
 _CLEAR = 2  # times less leak
@@ -131,9 +132,14 @@ def cluster(
     given = [] if plan.k is None else [plan.k]
     result = plan.method(X, *given, **common | options)
     sampled = f"The choice was made on {SAMPLE_SIZE:,} random rows." * (reading.n > SAMPLE_SIZE)
-    text = " ".join(filter(None, [reading.account, plan.why, sampled]))
-    call = _spell(plan.method, given, options, names)
-    vars(result)["reason"] = f"{textwrap.fill(text + ' To repeat it:', 88)}\n{call}"
+    lines = (
+        reading.account,
+        plan.why,
+        sampled,
+        "To repeat it:",
+        _spell(plan.method, given, options, names),
+    )
+    vars(result)["reason"] = "\n".join(filter(None, lines))
     return result
 
 
@@ -163,11 +169,7 @@ def _shape(reading: Reading, seed: int) -> Shape:
 def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | None) -> Plan:
     (kind, k), codes = shape, reading.categories
     if kind == "bent" and codes is None and reading.incomplete <= _MOST_DROPPED:
-        why = (
-            "The rows lie along bent shapes, which no centre describes, so hdbscan followed their "
-            "density. It labels the rows between the clusters -1."
-        )
-        return _without_gaps(Plan(hdbscan, None, why), reading)
+        return _without_gaps(_by_density(reading), reading)
     if codes is not None and (classes := _count_classes(codes, seed, threads)) > k:
         k, found = classes, f"The categories go together in {classes} distinct patterns."
     elif kind == "arms":
@@ -177,9 +179,25 @@ def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | 
     else:
         lacks = ["the density has no valley deeper than chance would give"] * bool(reading.sample)
         lacks += ["the categories form no distinct patterns"] * (codes is not None)
-        found = f"No cluster structure was found: {', and '.join(lacks)}. All rows are one cluster."
+        found = "There is no sign of structure, so all the rows are one cluster:\n"
+        found += " and ".join(lacks) + "."
     plan = _choose(reading, k, seed)
-    return plan._replace(why=f"{found} {plan.why}".strip())
+    return plan._replace(why=f"{found}\n{plan.why}".strip())
+
+
+def _by_density(reading: Reading) -> Plan:
+    assert reading.sample is not None
+    why = (
+        "The rows lie along bent shapes, which no centre describes.\n"
+        "So hdbscan followed their density. It labels the rows between the clusters -1."
+    )
+    sizes = hdbscan(reading.sample).sizes
+    least = sizes.max(initial=0) / _SPECK
+    if reading.n == reading.sample.n and (sizes >= least).all():
+        return Plan(hdbscan, None, why)
+    size = max(math.ceil(least * reading.n / reading.sample.n), 2)
+    options = {"min_cluster_size": size, "min_samples": default_min_samples(reading.n)}
+    return Plan(hdbscan, None, why, options)
 
 
 def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
@@ -246,8 +264,8 @@ def _try_methods(
         trials[by_center] = lambda: by_center(data, k, seed=seed)
     trials[lumbermark] = lambda: lumbermark(data, k)
     if importlib.util.find_spec("scipy"):
-        rows, distances = (part[:, : usual_n_neighbors(data.n)] for part in lists)
-        nodes = nodes_from_neighbors(data, rows, distances, SHARPNESS)
+        few = usual_n_neighbors(data.n)
+        nodes = nodes_from_neighbors(data, lists[0][:, :few], lists[1][:, :few], SHARPNESS)
         trials[spectral] = lambda: fit_spectral(nodes, k, seed_bits(seed))
     links, fits = Links.of(*lists), {}
     for number, (method, trial) in enumerate(trials.items()):
@@ -267,21 +285,21 @@ def _verdict(fits: dict[Any, tuple[Clustering, float]], has_head_start: bool) ->
     least = min(fits, key=lambda method: fits[method][1])
     shares = ", ".join(f"{method.__name__} {leak:.1%}" for method, (_, leak) in fits.items())
     tried = (
-        "Each method was judged by the share of links between near neighbours that its worst "
-        f"cluster cuts: {shares}."
+        "Each method was judged by the share of its worst cluster's neighbours that lie outside it:"
+        f"\n{shares}."
     )
     for method, (fit, leak) in fits.items():
         if method is least or method in (lumbermark, spectral):
             break
         if leak <= _CLEAR * fits[least][1]:
             if compare(fit.labels, fits[least][0].labels).adjusted_rand > _SAME:
-                ground = f"has smoother borders round nearly the same clusters as {least.__name__}"
+                ground = f"has nearly the clusters of {least.__name__}, with smoother borders"
             elif has_head_start and least in (lumbermark, spectral):
                 ground = f"comes close to {least.__name__}, and is better suited to fit every row"
             else:
                 continue
-            return method, f"{tried} Of these, {method.__name__} {ground}."
-    return least, f"{tried} None cuts fewer than {least.__name__}."
+            return method, f"{tried}\nOf these, {method.__name__} {ground}."
+    return least, f"{tried}\nNone does better than {least.__name__}."
 
 
 def _mixture(reading: Reading, k: int, why: str) -> Plan:
@@ -292,5 +310,5 @@ def _mixture(reading: Reading, k: int, why: str) -> Plan:
 def _without_gaps(plan: Plan, reading: Reading) -> Plan:
     if not reading.incomplete:
         return plan
-    why = f"{plan.why} It cannot use the incomplete rows, which are labelled -1."
+    why = f"{plan.why}\nIt cannot use the incomplete rows, which are labelled -1."
     return plan._replace(why=why, options=plan.options | {"missing": "drop"})
