@@ -59,6 +59,9 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
+        if self.levels is None and not self.holds_collections:  # factorizing would sort it
+            values = np.ma.compressed(self.values)
+            return not (values == values).any()
         return not (self.factorized[0] >= 0).any()
 
     @property
