@@ -115,7 +115,7 @@ static bool for_each_leaf(boruvka *job, leaf_step step) {
 
 /* Where searches are dear, longer lists pay by sparing more of them. */
 static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
-    ptrdiff_t least = ct_is_narrow(index) ? 3 : ct_is_flat(index) ? 16 : 8;
+    ptrdiff_t least = ct_is_narrow(index) ? 4 : ct_is_flat(index) ? 16 : 8;
     ptrdiff_t wanted = nearest.rows || nearest.k <= LONGEST_LIST ? nearest.k : 0;
     return ct_min(ct_max(least, wanted), index->space->n - 1);
 }
@@ -337,10 +337,11 @@ static ct_mask skip_own_component(ct_walker *walker, ptrdiff_t node, ct_mask row
     ptrdiff_t component = job->node_components[node];
     if (component == EMPTY)
         return 0;
-    if (component != MIXED &&
-        component == job->node_components[walker->index->tree.leaves[walker->home]])
+    ptrdiff_t home = walker->index->tree.leaves[walker->home];
+    if (component != MIXED && component == job->node_components[home])
         return 0;
-    CT_EACH_BIT(i, component != MIXED || job->cores ? rows : 0) {
+    /* No limit is below the row's own core distance. */
+    CT_EACH_BIT(i, component != MIXED || least_core > job->node_cores[home] ? rows : 0) {
         rows ^= (ct_mask)((own[i] == component) | (least_core > limits[i])) << i;
     }
     return rows;
