@@ -6,11 +6,12 @@
 
 enum { PANEL = CT_BYTE_BLOCK };
 
-/* On short rows the bookkeeping for a panel outweighs its products. And encoding a row costs as
- * much as scoring a few dozen centres in float32. */
+/* On short rows the bookkeeping for a row outweighs its products, unless there are many centres.
+ * And encoding a row costs as much as scoring a few dozen centres in float32. */
 bool ct_suits_screen(const ct_sample *sample, ptrdiff_t k, bool repeatedly) {
     ptrdiff_t d = sample->points.d;
-    return !ct_is_sparse(sample) && !ct_is_absolute(sample) && d >= 96 && d <= CT_BYTE_COLUMNS &&
+    bool is_long = d >= 96 || (d >= 32 && k * d >= 40000);
+    return !ct_is_sparse(sample) && !ct_is_absolute(sample) && is_long && d <= CT_BYTE_COLUMNS &&
            k >= (repeatedly ? 8 : 48);
 }
 
