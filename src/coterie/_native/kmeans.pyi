@@ -69,7 +69,7 @@ class Model:
         tol: float,
         incremental: bool = False,
         split_empty: bool = False,
-        effort: float = 0,
+        effort: float = 0.0,
         bits: int = 0,
     ) -> None: ...
     def finish_from(self, trained: Model, split_empty: bool) -> None: ...
