@@ -137,7 +137,7 @@ def test_gower(gaps):
     frame.columns = list("pqrsab")
     if gaps:
         frame.loc[::7, "p"] = np.nan
-    check(frame, None, ct.Gower(min_present=0) if gaps else "gower")
+    check(frame, None, "gower")
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

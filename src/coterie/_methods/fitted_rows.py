@@ -13,8 +13,9 @@ from .. import _native
 from .._core.cached import cached_property
 from .._core.threads import ProgressOption, default_threads, make_pool
 from .._core.types import Flags, Floats, Indices
-from .._input import Data, Kept, Rows
-from .._input.stored_distances import stored_blocks
+from .._input import Data, Kept, Rows, Sparse, as_metric, prepare
+from .._input.sparse import is_sparse
+from .._input.stored_distances import prepare_graph, stored_blocks
 from .._storage import require
 from .clustering import Clustering, check_kept_rows, clustering_fields
 from .neighbors import stored_nearest
@@ -71,6 +72,13 @@ class NeighborClustering(Clustering):
 
 def _index_of(data: Data, k: int) -> _native.NeighborIndex:
     return _native.NeighborIndex(data.pool, data.space, k=k)
+
+
+def prepare_rows(X: Any, *, metric: Any, **options: Any) -> tuple[Data, Sparse | None]:
+    """As `prepare`, for a method that links rows. Also returns X if it is a sparse graph."""
+    if is_sparse(X) and as_metric(metric).is_precomputed:
+        return prepare_graph(X, **{"sample_weight": None} | options)
+    return prepare(X, metric=metric, allows_infinity=True, **options), None
 
 
 def fields_with_rows(data: Data, labels: Indices, k: int) -> dict[str, Any]:

@@ -75,9 +75,7 @@ class Gower(Mixed, keywords=["gower"], kw_only=True):
         By column name or position. Other columns have weight 1.
     min_present : float
         A clustering drops the rows that have no more than this share of the column weight, and
-        takes no row for a medoid that has less than the median row. In the density and graph
-        methods and single linkage, a missing value that would put a row near two separate groups is
-        taken from the row's nearest neighbour. 0 turns all this off, and gives R's rules.
+        takes no row for a medoid that has less than the median row. 0 gives R's rules.
 
     Notes
     -----

@@ -15,8 +15,7 @@ from ..._core.types import Doubles, Flags, Indices, Missing, Scale
 from ..._input import Data, Metric
 from ..._plot.condensed import draw_condensed_tree
 from ..._storage import require
-from ..bridges import prepare_rows
-from ..fitted_rows import fields_with_rows, in_order_of_first_rows
+from ..fitted_rows import fields_with_rows, in_order_of_first_rows, prepare_rows
 from ..hierarchy.tree import Tree, fitted_tree
 from .condensed_tree import Hierarchy, Selection
 from .noise import ClusteringWithNoise, cluster_radii

@@ -12,8 +12,7 @@ from ..._core.display import count
 from ..._core.threads import ProgressOption
 from ..._core.types import Floats, Indices, Missing, Scale
 from ..._input import Data, Metric
-from ..bridges import prepare_rows
-from ..fitted_rows import NeighborClustering, fields_with_rows, in_order_of_first_rows
+from ..fitted_rows import NeighborClustering, fields_with_rows, in_order_of_first_rows, prepare_rows
 from .reachability import ReachabilityTree, reachability_tree
 
 MIN_SAMPLES = 6  # a row and 5 others

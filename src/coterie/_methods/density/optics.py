@@ -15,8 +15,7 @@ from ..._core.types import Doubles, Indices, Missing, Scale
 from ..._input import Metric
 from ..._plot.reachability import draw_reachability
 from ..._storage import require, within
-from ..bridges import prepare_rows, without_bridges
-from ..fitted_rows import fields_with_rows
+from ..fitted_rows import fields_with_rows, prepare_rows
 from .dbscan import DBSCANResult, dbscan, dbscan_result, fit_dbscan
 from .noise import ClusteringWithNoise, cluster_radii
 from .passes import SpacePasses
@@ -80,7 +79,7 @@ class OPTICSResult(ClusteringWithNoise):
             options: Any = {"names": self.names, "threads": threads, "progress": progress}
             result = dbscan(X, eps, self.min_samples, metric="precomputed", **options)
         else:
-            data = without_bridges(self.schema.prepare(X, threads=threads, progress=progress))
+            data = self.schema.prepare(X, threads=threads, progress=progress)
             self._check_length(len(data.dropped), "X")
             data.names, data.row_keys = self.names, self._row_keys
             fit = fit_dbscan(data, SpacePasses(data, eps), eps, self.min_samples)

@@ -12,8 +12,8 @@ from ..._core.checks import whole_number
 from ..._core.sorting import sort
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Sparse
-from ..bridges import prepare_rows
 from ..distances import stored
+from ..fitted_rows import prepare_rows
 
 WEIGHT_BITS = 46
 MOST_STORED_ROWS = 1024

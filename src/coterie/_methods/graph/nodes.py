@@ -17,8 +17,7 @@ from ..._input.blocks import blocks, distances_between
 from ..._input.graph import read_graph, refuse_unannounced_graph
 from ..._input.rows import check_names, split_names
 from ..._input.stored_distances import stored_blocks
-from ..bridges import prepare_rows
-from ..fitted_rows import fields_with_rows
+from ..fitted_rows import fields_with_rows, prepare_rows
 from ..neighbors import nearest, stored_nearest
 
 

@@ -13,7 +13,6 @@ from ..._core.threads import ProgressOption
 from ..._core.types import Doubles, Missing, Scale
 from ..._input import Data, Metric, Sparse, prepare
 from ..._input.graph import read_graph
-from ..bridges import without_bridges
 from .lance_williams import LanceWilliams
 from .tree import Tree, fitted_tree
 
@@ -96,7 +95,6 @@ def agglomerative(
             f"linkage={linkage!r} needs Euclidean distances, but metric is {data.metric.name!r}; "
             'use linkage="average", "complete", "weighted" or "single"'
         )
-    data = without_bridges(data) if linkage == "single" else data
     links = np.empty((data.n - 1, 4))
     if connectivity is not None:
         _link_connected(data, linkage, connectivity, links)
