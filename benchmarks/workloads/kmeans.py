@@ -169,7 +169,13 @@ WORKLOADS = [
         512,
         superkmeans=approximate_lloyd,
     ),
-    lloyd("noise", "60,000 x 128, no structure", lambda: blobs(60_000, 128, 1, 0, "f"), 256),
+    lloyd(
+        "noise",
+        "60,000 x 128, no structure",
+        lambda: blobs(60_000, 128, 1, 0, "f"),
+        256,
+        superkmeans=approximate_lloyd,
+    ),
     lloyd(
         "sentences",
         "60,000 sentences x 384",

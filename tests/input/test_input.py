@@ -193,9 +193,7 @@ def test_predict_with_awkward_names():
     assert_array_equal(prepare(numbered).schema.prepare(numbered[[0, 1, 2]]).points, X)
     with pytest.raises(ValueError, match="a name is repeated"):
         prepare(FRAME).schema.prepare(FRAME[["a", "b", "c", "a"]])
-    with pytest.raises(
-        ValueError, match=r"1 columns where 3 are expected; pass one row as \[row\]"
-    ):
+    with pytest.raises(ValueError, match=r"1 column where 3 are expected; pass one row as \[row\]"):
         prepare(X).schema.prepare(X[0])
 
 

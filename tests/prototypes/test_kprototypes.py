@@ -258,7 +258,7 @@ def test_a_fit_can_be_driven_block_by_block():
         ({"alpha": 1.5}, "alpha must be"),
         ({"init": "huang"}, "init must be one of"),
         ({"init": [[0, "u"]]}, "init must have k=2 rows"),
-        ({"init": [[0], [1]]}, "init has 1 columns where 2"),
+        ({"init": [[0], [1]]}, "init has 1 column where 2"),
         ({"init": [[np.inf, "u"], [0, "v"]]}, "init holds a value that is infinite"),
         ({"n_init": 0}, "n_init must be at least 1"),
         ({"kinds": {5: "nominal"}}, "kinds names 5"),

@@ -15,6 +15,7 @@ from .. import _native
 from .._core.cached import cached_property
 from .._core.checks import row_number, without_warnings
 from .._core.row_order import RowKeys
+from .._core.display import count
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
@@ -154,7 +155,8 @@ class Schema(Record, kw_only=False):
         if table.n_columns != self.n_columns:
             is_row = isinstance(table, Table) and table.is_flat and table.n == self.n_columns
             raise ValueError(
-                f"{argument} has {table.n_columns} columns where {self.n_columns} are expected"
+                f"{argument} has {count(table.n_columns, 'column')} where {self.n_columns} "
+                f"{'is' if self.n_columns == 1 else 'are'} expected"
                 + ("; pass one row as [row]" if is_row else "")
             )
         return table.select(self.place) if self.place and isinstance(table, Table) else table
