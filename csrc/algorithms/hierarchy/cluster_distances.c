@@ -9,7 +9,7 @@
 #include "algorithms/hierarchy/distinct.h"
 #include "spaces/dense.h"
 
-enum { STEP_ROWS = 12 };
+enum { STEP_ROWS = 12, FEW_ROWS = 8 };
 
 typedef struct {
     ptrdiff_t *rows, capacity;
@@ -58,46 +58,71 @@ static void measure(const ct_clusters *clusters, ct_rows rows, const ct_panel *p
         out[i] = (out[i] * factor) * (out[i] * factor);
 }
 
-/* One block of `others` against `from`. Long panels are faster, so the longer side is packed. */
+/* Gives the least, the greatest and the weighted sum each a copy of the function. */
+#define BY_METHOD(method, function, ...)                                                           \
+    ((method) == CT_SINGLE     ? function(CT_SINGLE, __VA_ARGS__)                                  \
+     : (method) == CT_COMPLETE ? function(CT_COMPLETE, __VA_ARGS__)                                \
+                               : function(CT_AVERAGE, __VA_ARGS__))
+
+CT_INLINE void combine_each(ct_method method, double *restrict so_far, double weight,
+                            const double *values, ptrdiff_t count) {
+    for (ptrdiff_t j = 0; j < count; j++)
+        so_far[j] = combine(method, so_far[j], weight, values[j]);
+}
+
+/* One block of `others` against `from`. */
 static void reduce_block(void *context, ptrdiff_t block, int worker) {
     const ct_clusters *clusters = context;
     const struct ct_cluster_members *job = clusters->members;
-    ct_method method = clusters->method;
     ct_rows from = job->from, others = ct_slice(job->others, block * job->side, job->side);
-    ct_panel *panel = &job->panels[worker];
-    double *restrict buffer = job->buffers + worker * STEP_ROWS * job->side;
-    double *restrict reduced = job->reduced + block * job->side;
-    for (ptrdiff_t j = 0; j < others.count; j++)
-        reduced[j] = neutral(method);
+    ct_panel panel = job->panels[worker];
+    double *buffer = job->buffers + worker * STEP_ROWS * job->side;
+    double *reduced = job->reduced + block * job->side;
+    if (from.count == 1 && clusters->space->reads_unpacked)
+        panel.packed = NULL;
+    ct_pack(&panel, others);
+    if (from.count == 1)
+        return measure(clusters, from, &panel, reduced);
 
-    if (others.count >= ct_min(from.count, 2 * STEP_ROWS)) {
-        ct_pack(panel, others);
-        for (ptrdiff_t first = 0; first < from.count; first += STEP_ROWS) {
-            ct_rows step = ct_slice(from, first, STEP_ROWS);
-            if (first % (64 * STEP_ROWS) == 63 * STEP_ROWS && !ct_poll(clusters->pool, worker))
-                return;
-            measure(clusters, step, panel, buffer);
-            for (ptrdiff_t i = 0; i < step.count; i++) {
-                double weight = job->weight[ct_row(step, i)];
-                for (ptrdiff_t j = 0; j < others.count; j++)
-                    reduced[j] = combine(method, reduced[j], weight, buffer[i * others.count + j]);
-            }
-        }
-        return;
+    for (ptrdiff_t j = 0; j < others.count; j++)
+        reduced[j] = neutral(clusters->method);
+    for (ptrdiff_t first = 0; first < from.count; first += STEP_ROWS) {
+        ct_rows step = ct_slice(from, first, STEP_ROWS);
+        if (first % (64 * STEP_ROWS) == 63 * STEP_ROWS && !ct_poll(clusters->pool, worker))
+            return;
+        measure(clusters, step, &panel, buffer);
+        for (ptrdiff_t i = 0; i < step.count; i++)
+            BY_METHOD(clusters->method, combine_each, reduced, job->weight[ct_row(step, i)],
+                      buffer + i * others.count, others.count);
     }
-    for (ptrdiff_t first = 0; first < from.count; first += job->side) {
-        ct_pack(panel, ct_slice(from, first, job->side));
-        ct_rows packed = panel->rows;
-        for (ptrdiff_t start = 0; start < others.count; start += STEP_ROWS) {
-            ct_rows step = ct_slice(others, start, STEP_ROWS);
-            measure(clusters, step, panel, buffer);
-            for (ptrdiff_t i = 0; i < packed.count; i++) {
-                double weight = job->weight[ct_row(packed, i)], *sums = reduced + start;
-                for (ptrdiff_t j = 0; j < step.count; j++)
-                    sums[j] = combine(method, sums[j], weight, buffer[j * packed.count + i]);
-            }
-        }
+}
+
+/* Reduces what the blocks have left over the rows of each of the others. */
+CT_INLINE void reduce_clusters(ct_method method, const ct_clusters *clusters,
+                               const ptrdiff_t *others, ptrdiff_t count, double *out) {
+    const struct ct_cluster_members *job = clusters->members;
+    for (ptrdiff_t q = 0, at = 0; q < count; q++) {
+        double value = neutral(method);
+        for (ptrdiff_t end = at + (ptrdiff_t)clusters->size[others[q]]; at < end; at++)
+            value = combine(method, value, job->weight[job->others.index[at]], job->reduced[at]);
+        out[q] = value;
     }
+}
+
+static ct_rows rows_of(const ct_clusters *clusters, const ptrdiff_t *some, ptrdiff_t count) {
+    const struct ct_cluster_members *job = clusters->members;
+    if (count == 1)
+        return ct_listed(job->of[*some].rows, (ptrdiff_t)clusters->size[*some]);
+    ptrdiff_t n_rows = 0;
+    for (ptrdiff_t q = 0; q < count; q++) {
+        ptrdiff_t size = (ptrdiff_t)clusters->size[some[q]];
+        if (size == 1)
+            job->other_rows[n_rows] = some[q];
+        else
+            memcpy(job->other_rows + n_rows, job->of[some[q]].rows, (size_t)size * sizeof *some);
+        n_rows += size;
+    }
+    return ct_listed(job->other_rows, n_rows);
 }
 
 static void distances_over_rows(ct_clusters *clusters, ptrdiff_t from, const ptrdiff_t *others,
@@ -105,28 +130,24 @@ static void distances_over_rows(ct_clusters *clusters, ptrdiff_t from, const ptr
     struct ct_cluster_members *job = clusters->members;
     ct_method method = clusters->method;
     const double *size = clusters->size;
-    ptrdiff_t n_rows = 0;
-    for (ptrdiff_t q = 0; q < count; n_rows += (ptrdiff_t)size[others[q++]])
-        memcpy(job->other_rows + n_rows, job->of[others[q]].rows,
-               (size_t)size[others[q]] * sizeof *job->other_rows);
-    job->from = ct_listed(job->of[from].rows, (ptrdiff_t)size[from]);
-    job->others = ct_listed(job->other_rows, n_rows);
+    job->from = rows_of(clusters, &from, 1), job->others = rows_of(clusters, others, count);
+    ptrdiff_t n_rows = job->others.count;
+    /* Few rows would leave the tiles nearly empty, so they are measured from their own side. */
+    if (n_rows < ct_min(job->from.count, FEW_ROWS) && !clusters->space->likes_long_panels) {
+        for (ptrdiff_t q = 0; q < count; q++)
+            distances_over_rows(clusters, others[q], &from, 1, out + q);
+        return;
+    }
     double work = size[from] * (double)n_rows * (clusters->space->pair_work + 4);
     if (!ct_parallel(clusters->pool, ct_ceil_div(n_rows, job->side), work, reduce_block, clusters))
         return;
-
-    for (ptrdiff_t q = 0, at = 0; q < count; q++) {
-        ptrdiff_t other = others[q];
-        double value = neutral(method);
-        for (ptrdiff_t end = at + (ptrdiff_t)size[other]; at < end; at++)
-            value = combine(method, value, job->weight[job->other_rows[at]], job->reduced[at]);
-        if (method == CT_AVERAGE || method == CT_WARD || method == CT_CENTROID)
-            value /= size[from] * size[other];
-        if (ct_is_geometric(method)) {
-            double square = ct_greater(value - job->of[from].variance - job->of[other].variance, 0);
-            value = sqrt(square * ward_ratio(clusters, from, other)) / job->factor;
-        }
-        out[q] = value;
+    BY_METHOD(method, reduce_clusters, clusters, others, count, out);
+    if (method == CT_AVERAGE || method == CT_WARD || method == CT_CENTROID)
+        for (ptrdiff_t q = 0; q < count; q++)
+            out[q] /= size[from] * size[others[q]];
+    for (ptrdiff_t q = 0; ct_is_geometric(method) && q < count; q++) {
+        double square = out[q] - job->of[from].variance - job->of[others[q]].variance;
+        out[q] = sqrt(ct_greater(square, 0) * ward_ratio(clusters, from, others[q])) / job->factor;
     }
 }
 

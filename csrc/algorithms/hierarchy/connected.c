@@ -1,9 +1,10 @@
 /* The heap merge over a graph: only adjacent clusters merge.
  *
- * Each edge holds the linkage's distance between its two clusters, and a heap holds each cluster's
- * shortest edge as of its last scan. Only a merge changes an edge, and the union is scanned at
- * once, so no edge is shorter than the top of the heap. As in heap_merge.c, a key that proves out
- * of date is repaired when it comes to the top.
+ * Each edge has the linkage's distance between its two clusters, which one of them holds. A heap
+ * has the shortest edge that each cluster held at its last scan. Only a merge changes an edge, and
+ * the union takes hold of all its edges and is scanned at once, so no edge is shorter than the top
+ * of the heap. As in heap_merge.c, a key that proves out of date is repaired when it comes to the
+ * top. A cluster that grows row by row thus reads and writes only its own list.
  *
  * Clusters that are adjacent stay so, and the update of Lance and Williams keeps their distance.
  * Each pair of rows is therefore measured at most once. */
@@ -14,118 +15,153 @@
 
 enum { NONE = -1, POLL_WORK = 1 << 16 };
 
-/* Edge e is the two arcs 2e and 2e + 1, one in the list of each end. A removed edge has no targets,
- * and each of its arcs leaves its list at the next scan. */
+/* An edge is two arcs, one in the list of each end. */
 typedef struct {
-    ptrdiff_t target, next;
+    ptrdiff_t target, twin; /* the twin's place in the target's list */
+    double length;          /* NaN if the twin holds it */
 } arc;
+
+typedef struct {
+    arc *arcs;
+    ptrdiff_t count, capacity, shortest;
+    ct_arena arena; /* holds the arcs, once they outgrow their first place */
+} arc_list;
 
 typedef struct {
     ct_pool *pool;
     ct_clusters clusters;
     ct_merges merges;
-    arc *arcs;
-    double *length;                      /* by edge */
-    ptrdiff_t *first_arc, *shortest_arc; /* by cluster */
+    arc_list *lists;
     bool *is_gone;
     ct_heap heap;
     ptrdiff_t work; /* arcs scanned since the last poll */
 
-    /* Scratch for one merge. */
-    ptrdiff_t *slot; /* by cluster: its place among the union's neighbours, or NONE */
-    ptrdiff_t *neighbors, *edges, n_neighbors;
-    double *to_part[2]; /* by slot: the distance to each part; NaN where they were not adjacent */
+    /* Scratch for one merge, in which `kept` takes in `gone`. */
+    ptrdiff_t *slot; /* by cluster: its place in the list of `gone`, or NONE */
+    double *to_gone; /* by arc of the union: the distance to `gone`; NaN if it was not adjacent */
     ptrdiff_t *unmeasured;
     double *distances;
 } merge_job;
 
-static void remove_edge(merge_job *job, ptrdiff_t a) {
-    job->arcs[a].target = job->arcs[a ^ 1].target = NONE;
+static arc *twin_of(const merge_job *job, arc a) { return &job->lists[a.target].arcs[a.twin]; }
+
+static void remove_arc(merge_job *job, ptrdiff_t cluster, ptrdiff_t place) {
+    arc_list *list = &job->lists[cluster];
+    if (place < --list->count)
+        twin_of(job, list->arcs[place] = list->arcs[list->count])->twin = place;
 }
 
-static void push_arc(merge_job *job, ptrdiff_t cluster, ptrdiff_t a) {
-    job->arcs[a].next = job->first_arc[cluster];
-    job->first_arc[cluster] = a;
+static void take_hold(merge_job *job, arc *a) {
+    if (isnan(a->length)) {
+        a->length = twin_of(job, *a)->length;
+        twin_of(job, *a)->length = NAN;
+    }
+}
+
+static bool make_room(merge_job *job, arc_list *list, ptrdiff_t count) {
+    if (count <= list->capacity)
+        return true;
+    ct_arena larger = {0};
+    arc *arcs = CT_NEW(&larger, arc, 2 * count);
+    if (!ct_allocated(job->pool, &larger)) {
+        ct_arena_free(&larger);
+        return false;
+    }
+    memcpy(arcs, list->arcs, (size_t)list->count * sizeof *arcs);
+    ct_arena_free(&list->arena);
+    list->arcs = arcs, list->capacity = 2 * count, list->arena = larger;
+    return true;
 }
 
 static void scan(merge_job *job, ptrdiff_t cluster) {
+    arc_list *list = &job->lists[cluster];
     ct_heap_entry best = {INFINITY, PTRDIFF_MAX};
-    job->shortest_arc[cluster] = NONE;
-    for (ptrdiff_t *link = &job->first_arc[cluster]; *link != NONE; job->work++) {
-        arc *at = &job->arcs[*link];
-        if (at->target == NONE) {
-            *link = at->next;
-            continue;
-        }
-        ct_heap_entry edge = {job->length[*link / 2], at->target};
-        if (ct_heap_precedes(edge, best))
-            best = edge, job->shortest_arc[cluster] = *link;
-        link = &at->next;
+    for (ptrdiff_t i = 0; i < list->count; i++) {
+        ct_heap_entry edge = {list->arcs[i].length, list->arcs[i].target};
+        if (edge.key <= best.key && ct_heap_precedes(edge, best))
+            best = edge, list->shortest = i;
     }
+    job->work += list->count;
     ct_heap_set(&job->heap, cluster, best.key);
 }
 
-/* Lists the union's neighbours, and leaves `kept` with one edge to each. */
+/* Leaves `kept` with one arc to each neighbour of the union. Those that only `gone` had come last,
+ * and lack their lengths. */
 static void contract(merge_job *job, ptrdiff_t kept, ptrdiff_t gone) {
-    job->n_neighbors = 0;
-    for (int part = 0; part < 2; part++)
-        for (ptrdiff_t a = job->first_arc[part ? gone : kept], next; a != NONE; a = next) {
-            ptrdiff_t neighbor = job->arcs[a].target;
-            next = job->arcs[a].next;
-            if (neighbor == NONE)
-                continue;
-            if (job->slot[neighbor] != NONE) {
-                job->to_part[part][job->slot[neighbor]] = job->length[a / 2];
-                remove_edge(job, a);
-                continue;
-            }
-            ptrdiff_t slot = job->slot[neighbor] = job->n_neighbors++;
-            job->neighbors[slot] = neighbor;
-            job->edges[slot] = a / 2;
-            job->to_part[part][slot] = job->length[a / 2];
-            job->to_part[!part][slot] = NAN;
-            if (part) {
-                job->arcs[a ^ 1].target = kept;
-                push_arc(job, kept, a);
-            }
+    arc_list *mine = &job->lists[kept], *theirs = &job->lists[gone];
+    for (ptrdiff_t i = 0; i < theirs->count; i++) {
+        take_hold(job, &theirs->arcs[i]);
+        job->slot[theirs->arcs[i].target] = i;
+    }
+    for (ptrdiff_t i = 0, count = mine->count; i < count; i++) {
+        take_hold(job, &mine->arcs[i]);
+        ptrdiff_t *slot = &job->slot[mine->arcs[i].target];
+        job->to_gone[i] = NAN;
+        if (*slot != NONE) {
+            arc repeated = theirs->arcs[*slot];
+            job->to_gone[i] = repeated.length;
+            remove_arc(job, repeated.target, repeated.twin);
+            *slot = NONE;
         }
-    for (ptrdiff_t slot = 0; slot < job->n_neighbors; slot++)
-        job->slot[job->neighbors[slot]] = NONE;
+    }
+    for (ptrdiff_t i = 0; i < theirs->count; i++) {
+        arc a = theirs->arcs[i];
+        if (job->slot[a.target] == NONE)
+            continue;
+        job->slot[a.target] = NONE;
+        *twin_of(job, a) = (arc){kept, mine->count, NAN};
+        job->to_gone[mine->count] = a.length;
+        mine->arcs[mine->count++] = (arc){a.target, a.twin, NAN};
+    }
+    ct_arena_free(&theirs->arena);
+    *theirs = (arc_list){0};
 }
 
-/* Fills in the distances from a part to the neighbours that only the other part had. */
-static void measure_new_neighbors(merge_job *job, ptrdiff_t part, double *to_part) {
-    ptrdiff_t count = 0;
-    for (ptrdiff_t slot = 0; slot < job->n_neighbors; slot++)
-        if (isnan(to_part[slot]))
-            job->unmeasured[count++] = job->neighbors[slot];
-    ct_cluster_distances(&job->clusters, part, job->unmeasured, count, job->distances);
-    for (ptrdiff_t slot = 0, i = 0; slot < job->n_neighbors; slot++)
-        if (isnan(to_part[slot]))
-            to_part[slot] = job->distances[i++];
+/* Sets the lengths of a cluster's arcs, from the one at `first` on. */
+static void measure_arcs(merge_job *job, ptrdiff_t cluster, ptrdiff_t first) {
+    arc *arcs = job->lists[cluster].arcs + first;
+    ptrdiff_t count = job->lists[cluster].count - first;
+    for (ptrdiff_t i = 0; i < count; i++)
+        job->unmeasured[i] = arcs[i].target;
+    ct_cluster_distances(&job->clusters, cluster, job->unmeasured, count, job->distances);
+    for (ptrdiff_t i = 0; i < count; i++)
+        arcs[i].length = job->distances[i];
+}
+
+/* Turns the distances to `kept` into those to the union. */
+static void update_arcs(merge_job *job, ptrdiff_t kept, ptrdiff_t gone, double height) {
+    arc *arcs = job->lists[kept].arcs;
+    ptrdiff_t count = job->lists[kept].count, n_unmeasured = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        if (isnan(job->to_gone[i]))
+            job->unmeasured[n_unmeasured++] = arcs[i].target;
+    ct_cluster_distances(&job->clusters, gone, job->unmeasured, n_unmeasured, job->distances);
+    ct_method method = job->clusters.method;
+    const double *size = job->clusters.size, *measured = job->distances;
+    ct_union joined = ct_union_of(method, size[kept], size[gone], height);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        double to_gone = isnan(job->to_gone[i]) ? *measured++ : job->to_gone[i];
+        arcs[i].length =
+            ct_update(method, joined, arcs[i].length, to_gone, size[arcs[i].target], NULL);
+    }
 }
 
 static void merge(merge_job *job, ptrdiff_t a, ptrdiff_t b, double height) {
     ct_clusters *clusters = &job->clusters;
-    const double *size = clusters->size;
-    ptrdiff_t kept = size[a] >= size[b] ? a : b, gone = a + b - kept;
+    ptrdiff_t kept = clusters->size[a] >= clusters->size[b] ? a : b, gone = a + b - kept;
+    ptrdiff_t n_own = job->lists[kept].count;
+    if (!make_room(job, &job->lists[kept], n_own + job->lists[gone].count))
+        return;
     ct_add_merge(&job->merges, a, b, height);
     contract(job, kept, gone);
     if (clusters->has_means) {
         ct_clusters_merge(clusters, kept, gone, height);
-        ct_cluster_distances(clusters, kept, job->neighbors, job->n_neighbors, job->distances);
+        measure_arcs(job, kept, 0);
     } else {
-        measure_new_neighbors(job, kept, job->to_part[0]);
-        measure_new_neighbors(job, gone, job->to_part[1]);
-        ct_union joined = ct_union_of(clusters->method, size[kept], size[gone], height);
-        for (ptrdiff_t slot = 0; slot < job->n_neighbors; slot++)
-            job->distances[slot] =
-                ct_update(clusters->method, joined, job->to_part[0][slot], job->to_part[1][slot],
-                          size[job->neighbors[slot]], NULL);
+        measure_arcs(job, kept, n_own);
+        update_arcs(job, kept, gone, height);
         ct_clusters_merge(clusters, kept, gone, height);
     }
-    for (ptrdiff_t slot = 0; slot < job->n_neighbors; slot++)
-        job->length[job->edges[slot]] = job->distances[slot];
     job->is_gone[gone] = true;
     ct_heap_set(&job->heap, gone, INFINITY);
     ct_advance(job->pool, 1);
@@ -139,21 +175,25 @@ static bool goes_on(merge_job *job) {
     return ct_poll(job->pool, 0);
 }
 
-static void add_edges(merge_job *job, const ct_graph *graph) {
-    for (ptrdiff_t i = 0; i < graph->n; i++)
-        job->first_arc[i] = job->slot[i] = NONE;
-    for (ptrdiff_t i = 0, n_edges = 0; i < graph->n && goes_on(job); i++) {
-        ptrdiff_t count = 0;
-        for (ptrdiff_t entry = graph->starts[i]; entry < graph->starts[i + 1]; entry++)
-            if (graph->neighbors[entry] > i)
-                job->neighbors[count++] = graph->neighbors[entry];
-        ct_cluster_distances(&job->clusters, i, job->neighbors, count, job->length + n_edges);
-        for (ptrdiff_t q = 0; q < count; q++, n_edges++) {
-            job->arcs[2 * n_edges].target = job->neighbors[q];
-            job->arcs[2 * n_edges + 1].target = i;
-            push_arc(job, i, 2 * n_edges);
-            push_arc(job, job->neighbors[q], 2 * n_edges + 1);
+/* The earlier row holds each edge. */
+static void add_edges(merge_job *job, const ct_graph *graph, arc *arcs) {
+    for (ptrdiff_t i = 0; i < graph->n; i++) {
+        job->slot[i] = NONE;
+        job->lists[i].arcs = arcs + graph->starts[i];
+        job->lists[i].capacity = graph->starts[i + 1] - graph->starts[i];
+    }
+    for (ptrdiff_t i = 0; i < graph->n && goes_on(job); i++) {
+        arc_list *mine = &job->lists[i];
+        ptrdiff_t n_earlier = mine->count;
+        for (ptrdiff_t entry = graph->starts[i]; entry < graph->starts[i + 1]; entry++) {
+            ptrdiff_t neighbor = graph->neighbors[entry];
+            if (neighbor <= i)
+                continue;
+            arc_list *theirs = &job->lists[neighbor];
+            mine->arcs[mine->count] = (arc){neighbor, theirs->count, NAN};
+            theirs->arcs[theirs->count++] = (arc){i, mine->count++, NAN};
         }
+        measure_arcs(job, i, n_earlier);
         if (ct_ok(job->pool))
             scan(job, i);
     }
@@ -162,10 +202,12 @@ static void add_edges(merge_job *job, const ct_graph *graph) {
 static void merge_adjacent(merge_job *job) {
     while (goes_on(job) && job->heap.entries[0].key < INFINITY) {
         ct_heap_entry top = job->heap.entries[0];
-        ptrdiff_t a = job->shortest_arc[top.item], neighbor = job->arcs[a].target;
-        if (neighbor != NONE && job->length[a / 2] == top.key) {
-            remove_edge(job, a);
-            merge(job, top.item, neighbor, top.key);
+        const arc_list *list = &job->lists[top.item];
+        if (list->shortest < list->count && list->arcs[list->shortest].length == top.key) {
+            arc edge = list->arcs[list->shortest];
+            remove_arc(job, top.item, list->shortest);
+            remove_arc(job, edge.target, edge.twin);
+            merge(job, top.item, edge.target, top.key);
         } else {
             scan(job, top.item);
         }
@@ -190,30 +232,28 @@ static void merge_pieces(merge_job *job, ct_arena *arena) {
 void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *points,
                        const ct_graph *graph, ct_method method, ct_link *links) {
     ct_arena arena = {0};
-    ptrdiff_t n = graph->n, n_arcs = graph->starts[n];
+    ptrdiff_t n = graph->n;
+    arc *arcs = CT_NEW(&arena, arc, graph->starts[n]);
     merge_job job = {
         .pool = pool,
         .merges = {CT_NEW(&arena, ct_merge, n - 1), 0},
-        .arcs = CT_NEW(&arena, arc, n_arcs),
-        .length = CT_NEW(&arena, double, n_arcs / 2),
-        .first_arc = CT_NEW(&arena, ptrdiff_t, n),
-        .shortest_arc = CT_NEW(&arena, ptrdiff_t, n),
+        .lists = CT_ZEROS(&arena, arc_list, n),
         .is_gone = CT_ZEROS(&arena, bool, n),
         .heap = ct_heap_new(&arena, n, INFINITY),
         .slot = CT_NEW(&arena, ptrdiff_t, n),
-        .neighbors = CT_NEW(&arena, ptrdiff_t, n),
-        .edges = CT_NEW(&arena, ptrdiff_t, n),
-        .to_part = {CT_NEW(&arena, double, n), CT_NEW(&arena, double, n)},
+        .to_gone = CT_NEW(&arena, double, n),
         .unmeasured = CT_NEW(&arena, ptrdiff_t, n),
         .distances = CT_NEW(&arena, double, n),
     };
     if (ct_clusters_init(pool, &arena, space, points, method, &job.clusters)) {
         ct_stage(pool, "merging", n - 1);
-        add_edges(&job, graph);
+        add_edges(&job, graph, arcs);
         merge_adjacent(&job);
         merge_pieces(&job, &arena);
         ct_write_links(pool, &job.merges, false, links);
     }
+    for (ptrdiff_t i = 0; job.lists && i < n; i++)
+        ct_arena_free(&job.lists[i].arena);
     ct_clusters_free(&job.clusters);
     ct_arena_free(&arena);
 }
