@@ -210,3 +210,14 @@ def test_each_ring_surrounds_its_parts():
     outlines = [*X[:, np.newaxis], *(ring.vertices for ring in rings)]
     for ring, (left, right, _, _) in zip(rings, tree.linkage.astype(int), strict=True):
         assert ring.contains_points(np.vstack([outlines[left], outlines[right]])).all()
+
+
+def test_those_who_expect_flat_clusters_are_pointed_to_cut():
+    with pytest.raises(ValueError, match=r"agglomerative\(X\)\.cut\(k=4\)"):
+        ct.agglomerative([[0], [1]], 4)
+    tree = ct.agglomerative([[0], [1]])
+    for name in "labels", "labels_":
+        with pytest.raises(AttributeError, match=r"\.cut\(k=3\)\.labels$"):
+            getattr(tree, name)
+    with pytest.raises(AttributeError, match="no attribute 'height'"):
+        _ = tree.height

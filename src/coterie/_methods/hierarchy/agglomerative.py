@@ -79,6 +79,11 @@ def agglomerative(
     >>> tree.cut(k=2).labels
     array([0, 0, 1, 1])
     """
+    if isinstance(linkage, int | np.integer):
+        raise ValueError(
+            f"linkage must be a name such as 'ward'; it is {linkage}. For that many clusters, cut "
+            f"the tree: agglomerative(X).cut(k={linkage})"
+        )
     if not isinstance(linkage, LanceWilliams):
         one_of("linkage", linkage, _native.LINKAGES)
     data = prepare(

@@ -108,6 +108,15 @@ class Tree(Result):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.linkage, dtype) if copy else np.asarray(self.linkage, dtype)
 
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name.rstrip("_") in ("labels", "n_clusters", "sizes"):
+                raise AttributeError(
+                    f"a Tree has no {name} until it is cut: use .cut(k=3).{name.rstrip('_')}"
+                )
+            return object.__getattribute__(self, name)
+
     @property
     def n_leaves(self) -> int:
         """The number of rows that took part."""
