@@ -298,3 +298,16 @@ def test_the_default_search_over_blocks(n):
     local = ct.mixture(X, 4, seed=0)
     assert adjusted_rand_score(lazy.labels.compute(), local.labels) > 0.999
     assert lazy.bic == pytest.approx(local.bic, 1e-5)
+
+
+@each_covariance
+def test_dates_beside_numbers_need_no_scale(kind):
+    X = two_gaussians()
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(X[:, 0], "D")
+    frame = pd.DataFrame({"day": days, "x": X[:, 1], "y": X[:, 0] + X[::-1, 1]})
+    result = ct.mixture(frame, 2, covariance=kind, seed=0)
+    assert same_partition(result.labels, HALVES)
+    assert result == ct.mixture(frame, 2, covariance=kind, scale="zscore", seed=0)
+    assert_array_equal(result.predict(frame), result.labels)
+    spread = ct.dask.mixture(dd.from_pandas(frame, npartitions=2), 2, covariance=kind, seed=0)
+    assert same_partition(spread.predict(frame), HALVES)

@@ -244,13 +244,15 @@ def with_scaling(
     if rows.values.dtype == object and method is not None:
         raise ValueError("scale needs columns of numbers; leave it out, or drop the others")
     schema = replace(schema, times=rows.times)
+    is_numeric = np.ones(schema.n_columns, bool) if coding is None else coding.are("numeric")
+    if method is None and 0 < sum(map(bool, rows.times)) < is_numeric.sum():
+        method = metric.scale_with_times
     shifts = rows.fine is not None and metric.ignores_origin
     has_units = method is None and metric.takes_scale and not metric.runs_python
     if not (method or shifts or (has_units and (schema.columns or rows.times))):
         return schema
 
     summary = statistics.summary(rows)
-    is_numeric = np.ones(schema.n_columns, bool) if coding is None else coding.are("numeric")
     has_weight = True if schema.column_weights is None else schema.column_weights > 0
     has_id = warn_of_id(rows, summary, is_numeric & has_weight)
     if has_units:

@@ -42,6 +42,7 @@ class BaseMetric(Record):
     takes_scale: ClassVar[bool] = True  # if not, `own_scale` applies whatever scale= says
     refuses_scale: ClassVar[bool] = False
     own_scale: ClassVar[str | None] = None
+    scale_with_times: ClassVar[str | None] = None  # the default where times stand beside numbers
     learns: ClassVar[bool] = False  # it must see even a plain array, so no fast path
     is_precomputed: ClassVar[bool] = False
     runs_python: ClassVar[bool] = False

@@ -19,6 +19,7 @@ class MixtureCells(Prototypes):
     """Reads columns as k-prototypes does, but keeps float32 and drops no empty row."""
 
     name = "mixture"
+    scale_with_times = "zscore"  # only spherical covariances and `init` notice
 
     def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         schema, weights = super().describe(schema, tables), np.ones(schema.n_columns)

@@ -73,6 +73,7 @@ def mixture(
         Stop once a step changes the log likelihood by less than this for each row.
     scale
         Here it matters only to spherical covariances, and to which rows are nearest to ``init``.
+        If dates or durations stand beside other numbers, the default is ``"zscore"``.
     missing : {"raise", "drop"}
         Incomplete rows take part as they are, unless this is "drop".
 
