@@ -129,3 +129,24 @@ def test_columns_are_read_as_the_fit_read_them(kind):
     assert np.asarray(profile["region"]).tolist() == [1, 4, 1]
     assert np.asarray(profile["n"])[0] == 2
     assert np.asarray(profile["day"])[0] == np.datetime64("2024-01-03")
+
+
+def test_columns_of_categories_are_profiled_as_each_would_be_alone():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(-1, 3, 90)
+    frame = pd.DataFrame(
+        {
+            "flag": rng.random(90) < 0.3 + 0.3 * groups,
+            "nullable": pd.array(rng.random(90) < 0.5, "boolean"),
+            "gaps": pd.array(np.where(groups == 1, None, groups > 0), "boolean"),
+            "word": rng.choice([*"abcdefg"], 90),
+            "empty": pd.Categorical([None] * 90, ["a"]),
+            "level": pd.Categorical(groups),
+        }
+    )
+    together = labelled(groups).profile(frame, detail=True)
+    assert together.dtypes[["flag", "nullable"]].tolist() == [bool, "boolean"]
+    assert together.loc["all", "word share"] == frame.word.value_counts().max() / 90
+    for name in frame:
+        alone = labelled(groups).profile(frame[[name]], detail=True).drop(columns="stands out")
+        pd.testing.assert_frame_equal(together[alone.columns], alone)

@@ -87,7 +87,7 @@ def pandas_column(series: Any, label: str) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return read_column(series.to_numpy(), label, _plain_type(dtype))
-    type_ = ColumnType(str(dtype))
+    type_ = _plain_type(str(dtype))
     if dtype.name == "category":
         type_ = replace(type_, category=True, ordered=bool(dtype.ordered))
         return coded_column(series.array.codes, dtype.categories.tolist(), label, type_)
@@ -104,8 +104,8 @@ def pandas_column(series: Any, label: str) -> Column:
     if hasattr(dtype, "freq"):
         return read_column(series.dt.to_timestamp().to_numpy(), label, type_)
     if hasattr(dtype, "numpy_dtype"):
-        values = series.to_numpy(dtype.numpy_dtype, na_value=0)
-        return read_column(np.ma.array(values, mask=series.array.isna()), label, type_)
+        values, gaps = series.array.to_numpy(dtype.numpy_dtype, na_value=0), series.array.isna()
+        return read_column(np.ma.array(values, mask=gaps) if gaps.any() else values, label, type_)
     return read_column(np.asarray(series), label, type_)
 
 
@@ -205,8 +205,14 @@ def _pandas_series(pandas: Any, column: Column) -> Any:
     if type_.category:
         coded = pandas.Categorical.from_codes(column.values, list(column.levels), type_.ordered)
         return pandas.Series(coded)
-    series = pandas.Series(column.objects(), dtype=object)
-    return series if type_.time or (column.values < 0).any() else series.astype(type_.name)
+    if type_.time or type_.name == "object" or (column.values < 0).any():
+        return pandas.Series(column.objects(), dtype=object)
+    return pandas.array(column.objects(), _pandas_type(type_.name))
+
+
+@functools.lru_cache
+def _pandas_type(name: str) -> Any:
+    return sys.modules["pandas"].api.types.pandas_dtype(name)
 
 
 def _native_series(library: Any, column: Column) -> Any:

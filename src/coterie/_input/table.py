@@ -149,6 +149,8 @@ class Table:
 
     def select(self, positions: Sequence[int]) -> Table:
         positions, native = list(positions), self.native
+        if len(positions) == self.n_columns > 1 and positions == list(range(self.n_columns)):
+            return self
         if self.library == "pandas":
             return Table(native.iloc[:, positions], self.argument)
         if self.library != "numpy":

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterator
+import math
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from .._input.frames import make_table
 from .._input.labels import cluster_totals, count_distinct
 from .columns import Columns, as_numbers
 from .traits import LEAST_SHARE, Trait, share_differences, what_stands_out
+
+_CODED_CELLS = 1 << 15  # of categories, that are sorted together
 
 
 class Profile(dict[Hashable, Any]):
@@ -68,7 +71,7 @@ def profile(table: Columns, groups: Indices, titles: list[Any], detail: bool) ->
 def _summaries(
     table: Columns, groups: Indices, sizes: Indices, detail: bool
 ) -> Iterator[tuple[int, _Summary]]:
-    """By position. Numbers go a block of columns at a time, or a wide table would be slow."""
+    """By position. It takes a block of columns at a time, or a wide table would be slow."""
     unread = dict.fromkeys(range(len(table.names)))
     for positions, values in table.number_blocks():
         for j, summary in zip(positions, _of_numbers(values, groups, sizes, detail), strict=True):
@@ -77,14 +80,19 @@ def _summaries(
                 yield j, summary
 
     numbers: list[tuple[int, Column]] = []
+    coded: list[tuple[int, Column]] = []
     for j, column in zip(unread, table.select([*unread]), strict=True):
         if column.levels is not None:
-            yield j, _of_categories(column, groups, len(sizes) - 1, detail)
+            coded.append((j, column))
         elif j == table.longitude:
             degrees = as_numbers(column)[:, np.newaxis]
             yield j, _of_numbers(degrees, groups, sizes, detail, is_longitude=True)[0]
         elif not column.holds_collections:  # which have neither mean nor mode
             numbers.append((j, column))
+    step = max(1, _CODED_CELLS // table.n)
+    for first in range(0, len(coded), step):
+        places, columns = zip(*coded[first : first + step], strict=True)
+        yield from zip(places, _of_categories(columns, groups, len(sizes) - 1, detail), strict=True)
     for some in blocks(len(numbers), table.n):
         values = np.transpose([as_numbers(column) for _, column in numbers[some]])
         summaries = _of_numbers(values, groups, sizes, detail)
@@ -138,35 +146,46 @@ def _of_numbers(
     ]
 
 
-def _of_categories(column: Column, groups: Indices, k: int, detail: bool) -> _Summary:
-    """Shares are of the values that are present."""
-    present = column.values >= 0
-    codes, groups, width = column.values[present], groups[present], len(column.levels or [None])
-    keys = np.append(groups, np.full(len(codes), k)) * width + np.tile(codes, 2)
-    cells, counts = count_distinct(keys[keys >= 0])
+def _of_categories(
+    columns: Sequence[Column], groups: Indices, k: int, detail: bool
+) -> list[_Summary]:
+    """Of each column. Shares are of the values that are present.
+
+    An owner is one group of one column, and a cell is one category of an owner.
+    """
+    codes, shape = np.array([column.values for column in columns], np.intp), (len(columns), k + 1)
+    width = max(len(column.levels or [None]) for column in columns)
+    keys, present = codes + np.arange(len(columns))[:, np.newaxis] * (k + 1) * width, codes >= 0
+    in_groups = (keys + groups.astype(np.intp) * width)[present & (groups >= 0)]
+    cells, counts = count_distinct(np.append(in_groups, keys[present] + k * width))
     owners, categories = np.divmod(cells, width)
-    totals = np.bincount(owners, counts, k + 1).astype(float)
+    totals = np.bincount(owners, counts, math.prod(shape)).astype(float)
     shares = counts / totals[owners]
 
     def highest(scores: Doubles) -> Indices:
-        """Each group's cell, or -1 if it has none."""
-        found, (held, firsts) = np.full(k + 1, -1), np.unique(owners, return_index=True)
+        """Each owner's cell, or -1 if it has none."""
+        found, (held, firsts) = np.full(len(totals), -1), np.unique(owners, return_index=True)
         found[held] = np.lexsort((-scores, owners))[firsts]
-        return found
+        return found.reshape(shape)
 
-    modes, categories = highest(shares), np.append(categories, -1)
-    summary = _Summary(replace(column, values=categories[modes]), np.append(shares, np.nan)[modes])
+    def shown(chosen: Indices) -> list[tuple[Column, Doubles]]:
+        parts = columns, np.append(categories, -1)[chosen], np.append(shares, np.nan)[chosen]
+        return [(replace(c, values=held), share) for c, held, share in zip(*parts, strict=True)]
+
+    modes = highest(shares)
     if not detail:
-        return summary
-    usual = np.bincount(codes)[categories[:-1]] / len(codes)
+        return [_Summary(*mode) for mode in shown(modes)]
+    usual = shares[np.searchsorted(cells, cells + (k - owners % (k + 1)) * width)]
     differences = np.append(share_differences(shares, usual), np.nan)
     # The commonest value may be commoner still elsewhere. One row's name tells nothing of a group.
     excesses = np.where((shares >= LEAST_SHARE) & (counts > 1), shares - usual, 0)
     typical = highest(excesses)
     strengths = np.where(np.append(excesses, 0) > 0, differences, 0)[typical]
-    held = replace(column, values=categories[typical]), np.append(shares, np.nan)[typical]
-    trait = Trait(strengths, totals, held)
-    return summary._replace(differences=differences[modes], trait=trait)
+    traits = map(Trait, strengths, totals.reshape(shape), shown(typical))
+    return [
+        _Summary(*mode, None, difference, trait)
+        for mode, difference, trait in zip(shown(modes), differences[modes], traits, strict=True)
+    ]
 
 
 def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
