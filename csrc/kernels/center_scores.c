@@ -220,13 +220,17 @@ static void mark(const ct_local_frame *frame, const float *scores, ptrdiff_t cou
 
 enum { MOST_VECTORS = 8 };
 
-CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
-                           double scale, const float *table, ptrdiff_t stride, float *scores) {
+/* Returns the row's cost from zero. */
+CT_INLINE double sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
+                             double scale, const float *table, ptrdiff_t stride, float *scores) {
     vec sums[MOST_VECTORS];
+    double size = 0;
     UNROLL for (int v = 0; v < n_vectors; v++)
         sums[v] = vsplat(0);
     for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
-        vec x = vsplat((float)(ct_csr_value(rows, e) * (absolute ? scale : -2 * scale)));
+        double value = ct_csr_value(rows, e) * scale;
+        size += absolute ? fabs(value) : value * value;
+        vec x = vsplat((float)value);
         const float *column = table + rows->columns[e] * stride;
         UNROLL for (int v = 0; v < n_vectors; v++) {
             vec c = vload(column + v * LANES);
@@ -234,7 +238,8 @@ CT_INLINE void sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptr
         }
     }
     UNROLL for (int v = 0; v < n_vectors; v++)
-        vstore(scores + v * LANES, sums[v]);
+        vstore(scores + v * LANES, absolute ? sums[v] : -2 * sums[v]);
+    return size;
 }
 
 static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
@@ -244,14 +249,10 @@ static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptr
         ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
         UNROLL for (int known = 1; known <= MOST_VECTORS; known++) {
             if (known == n_vectors && frame->absolute)
-                sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
+                size = sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
             else if (known == n_vectors)
-                sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
+                size = sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
         }
-    }
-    for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
-        double x = ct_csr_value(rows, e) * scale;
-        size += frame->absolute ? fabs(x) : x * x;
     }
     return size;
 }

@@ -15,11 +15,12 @@ typedef struct {
 typedef struct {
     ptrdiff_t count, n_indexed, n_slots, n_words;
     bool hashed;
-    double sizes[]; /* then the filter, the slots, then what they point to */
+    ptrdiff_t table_columns; /* above 0 if a table takes the place of the slots: see pack_table */
+    double sizes[];          /* then the filter, the slots, then what they point to */
 } inverted_index;
 
 /* A column that at least one row in DENSE_SHARE has is stored densely, for vector arithmetic. */
-enum { DENSE_SHARE = 6 };
+enum { DENSE_SHARE = 6, MOST_VECTORS = 4 };
 
 static inline bool is_dense(const inverted_index *index, const slot *column) {
     return column->length * DENSE_SHARE >= index->n_indexed;
@@ -110,6 +111,53 @@ static void allot_postings(const ct_csr *y, ct_rows rows, inverted_index *index)
         }
 }
 
+/* Rows that have most columns, such as centres, are better kept whole, column by column. A last
+ * column of zeros stands for any that lie beyond. Vectors may read past the end of a column. */
+static ptrdiff_t table_bytes(const ct_csr *y, ptrdiff_t count) {
+    return ((y->d + 1) * count + DOUBLES) * (ptrdiff_t)sizeof(double);
+}
+
+static void pack_table(const ct_csr *y, ct_rows rows, inverted_index *index) {
+    double *table = memset(index->sizes + rows.count, 0, (size_t)table_bytes(y, rows.count));
+    for (ptrdiff_t j = 0; j < rows.count; j++)
+        for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++)
+            table[y->columns[p] * rows.count + j] = ((const real *)y->values)[p];
+    index->table_columns = y->d + 1;
+}
+
+CT_INLINE void add_table_products(int n_vectors, const ct_csr *x, ptrdiff_t row,
+                                  const inverted_index *index, ptrdiff_t first, double *sums) {
+    const double *table = index->sizes + index->count + first;
+    dvec products[MOST_VECTORS] = {0};
+    for (ptrdiff_t p = x->starts[row]; p < x->starts[row + 1]; p++) {
+        const double *column =
+            table + ct_min(x->columns[p], index->table_columns - 1) * index->count;
+        UNROLL for (int v = 0; v < n_vectors; v++)
+            products[v] += (double)((const real *)x->values)[p] * dload(column + v * DOUBLES);
+    }
+    double found[MOST_VECTORS * DOUBLES];
+    UNROLL for (int v = 0; v < n_vectors; v++)
+        memcpy(found + v * DOUBLES, &products[v], sizeof(dvec));
+    for (ptrdiff_t j = 0; j < ct_min(n_vectors * DOUBLES, index->count - first); j++)
+        sums[first + j] += found[j];
+}
+
+static void add_table(const ct_csr *x, ptrdiff_t row, const inverted_index *index, double *sums) {
+    for (ptrdiff_t first = 0; first < index->count; first += MOST_VECTORS * DOUBLES) UNROLL
+        for (int known = 1; known <= MOST_VECTORS; known++) {
+            if (known == ct_min(MOST_VECTORS, ct_ceil_div(index->count - first, DOUBLES)))
+                add_table_products(known, x, row, index, first, sums);
+        }
+}
+
+static bool suits_table(const ct_sized_rows *y, const inverted_index *index, ptrdiff_t entries) {
+    double room =
+        (double)entries * DENSE_SHARE + (double)index->n_slots * sizeof(slot) / sizeof(double);
+    return y->metric != CT_SPARSE_MANHATTAN && y->metric != CT_SPARSE_HAMMING &&
+           index->n_indexed == index->count &&
+           ((double)y->csr.d + 1) * index->count + DOUBLES <= room;
+}
+
 static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
     const ct_csr *y = &sized->csr;
     ptrdiff_t n = 0, entries = 0, room = max_entries(sized, rows.count);
@@ -117,9 +165,12 @@ static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
         entries += ct_csr_length(y, ct_row(rows, n++));
     inverted_index *index = panel;
     ptrdiff_t n_slots = slots_for(sized, entries);
-    *index = (inverted_index){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d};
+    *index =
+        (inverted_index){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d, 0};
     for (ptrdiff_t j = 0; j < rows.count; j++)
         index->sizes[j] = sized->sizes[ct_row(rows, j)];
+    if (suits_table(sized, index, entries))
+        return pack_table(y, rows, index);
 
     allot_postings(y, rows, index);
     for (ptrdiff_t j = 0; j < n; j++)
@@ -164,7 +215,9 @@ CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff
 
 static ptrdiff_t add_overlaps(const ct_sized_rows *x, ptrdiff_t row, const void *panel,
                               double *sums) {
-    if (x->metric == CT_SPARSE_MANHATTAN)
+    if (((const inverted_index *)panel)->table_columns)
+        add_table(&x->csr, row, panel, sums);
+    else if (x->metric == CT_SPARSE_MANHATTAN)
         add_overlaps_by(CT_SPARSE_MANHATTAN, &x->csr, row, panel, sums);
     else if (x->metric == CT_SPARSE_HAMMING)
         add_overlaps_by(CT_SPARSE_HAMMING, &x->csr, row, panel, sums);
