@@ -109,8 +109,9 @@ static bool unit_row(const void *row, ptrdiff_t d, bool center, void *out) {
 
 enum { SHORT_ROW = 31, PARTS = STRIP / DOUBLES };
 
-/* As unit_row, with a row in each lane: a short one alone would only wait for its own results. */
-CT_INLINE void unit_strip(bool center, const ct_points *points, ct_rows rows, real *out,
+/* As unit_row, with a row in each lane: a short one alone would only wait for its own results.
+ * With `packs`, `out` is a strip of a panel. */
+CT_INLINE void unit_strip(bool center, bool packs, const ct_points *points, ct_rows rows, real *out,
                           uint8_t *is_zero) {
     ptrdiff_t d = points->d;
     real strip[SHORT_ROW * STRIP];
@@ -149,7 +150,9 @@ CT_INLINE void unit_strip(bool center, const ct_points *points, ct_rows rows, re
         UNROLL for (int p = 0; p < PARTS; p++) {
             dvec unit = values[c][p] * dload(inverses + p * DOUBLES);
             UNROLL for (int lane = 0; lane < DOUBLES; lane++)
-                if (p * DOUBLES + lane < rows.count)
+                if (packs)
+                    out[c * STRIP + p * DOUBLES + lane] = (real)unit[lane];
+                else if (p * DOUBLES + lane < rows.count)
                     out[(p * DOUBLES + lane) * d + c] = (real)unit[lane];
         }
     }
@@ -161,9 +164,9 @@ CT_INLINE void unit_rows_by(bool center, ct_points x, real *out, uint8_t *is_zer
         for (; i < x.n; i++)
             is_zero[i] = !unit_row(ct_point(&x, i), x.d, center, out + i * x.d);
     for (; i + STRIP <= x.n; i += STRIP)
-        unit_strip(center, &x, ct_range(i, STRIP), out + i * x.d, is_zero + i);
+        unit_strip(center, false, &x, ct_range(i, STRIP), out + i * x.d, is_zero + i);
     if (i < x.n)
-        unit_strip(center, &x, ct_range(i, x.n - i), out + i * x.d, is_zero + i);
+        unit_strip(center, false, &x, ct_range(i, x.n - i), out + i * x.d, is_zero + i);
 }
 
 static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *out,
@@ -175,4 +178,18 @@ static void unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool center,
         unit_rows_by(false, x, out, is_zero);
 }
 
-const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, widen_values, unit_row, unit_rows};
+static bool pack_unit_rows(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *panel,
+                           uint8_t *is_zero) {
+    ct_points x = {values, n, d, BY_TYPE(CT_FLOAT32, CT_FLOAT64)};
+    for (ptrdiff_t i = 0; d <= SHORT_ROW && i < n; i += STRIP) {
+        ct_rows rows = ct_range(i, ct_min(STRIP, n - i));
+        if (center)
+            unit_strip(true, true, &x, rows, (real *)panel + i * d, is_zero + i);
+        else
+            unit_strip(false, true, &x, rows, (real *)panel + i * d, is_zero + i);
+    }
+    return d <= SHORT_ROW;
+}
+
+const ct_scan_kernels CT_VARIANT(ct_scans) = {magnitudes, widen_values, unit_row, unit_rows,
+                                              pack_unit_rows};

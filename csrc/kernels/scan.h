@@ -25,6 +25,10 @@ typedef struct {
     /* The same, for n rows in a run. The last bits may differ from unit_row's. */
     void (*unit_rows)(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *out,
                       uint8_t *is_zero);
+
+    /* The bits of unit_rows, as a panel for the tiles. False, with nothing done, for long rows. */
+    bool (*pack_unit_rows)(const void *values, ptrdiff_t n, ptrdiff_t d, bool center, void *panel,
+                           uint8_t *is_zero);
 } ct_scan_kernels;
 
 CT_DECLARE_KERNELS(ct_scan_kernels, ct_scans);

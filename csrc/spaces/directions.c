@@ -8,6 +8,10 @@ static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
 static void pack(const ct_space *space, ct_rows rows, void *packed) {
     const ct_directions *directions = (const ct_directions *)space;
     const ct_points *raw = &directions->dense.points;
+    if (directions->scans->pack_unit_rows(ct_point(raw, rows.first), rows.count, raw->d,
+                                          directions->center, packed,
+                                          directions->is_zero + rows.first))
+        return;
     void *units = (char *)packed + ct_packed_bytes(raw, rows.count);
     directions->scans->unit_rows(ct_point(raw, rows.first), rows.count, raw->d, directions->center,
                                  units, directions->is_zero + rows.first);

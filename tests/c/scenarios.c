@@ -26,6 +26,7 @@ const scenario SCENARIOS[] = {
     {"distances, vast", drive_distances, {VAST, 530, 1, F64}},
     {"distances, sparse", drive_distances, {UNIFORM, 530, 60, F64, SPARSE, CT_SPARSE_COSINE}},
     {"distances, directions", drive_directions, {BLOBS, 2100, 70, F32}},
+    {"distances, short directions", drive_directions, {BLOBS, 2101, 13, F64}},
     {"distances, function", drive_distances, {BLOBS, 250, 1, F32, FUNCTION}},
 
     {"k-means, sections", drive_kmeans, {UNIFORM, 65539, 2, F32, SQUARES}, 4, RANDOM_START},
