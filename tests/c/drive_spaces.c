@@ -1,4 +1,5 @@
 #include "algorithms/pairwise.h"
+#include "algorithms/tables/layout.h"
 #include "algorithms/tables/summary.h"
 #include "scenarios.h"
 #include "spaces/bits.h"
@@ -50,8 +51,10 @@ static void scan_sparse_rows(run *r, const ct_csr *csr) {
     double *sizes = NEW(double, csr->n);
     ct_sparse_unit_rows(r->pool, csr, units, is_zero);
     ct_sparse_init(r->pool, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, sizes);
+    bool are_sorted = ct_columns_are_sorted(r->pool, csr->columns, csr->starts, csr->n, csr->d);
     if (!finish(r))
         return;
+    CHECK(are_sorted);
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, csr->n);
     ABSORB(r, sizes, csr->n);
@@ -72,6 +75,7 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     double *quartiles = NEW(double, 6 * points->d);
     ct_order_statistics(r->pool, points, NULL, summary, r->input->weights, steps, steps, quartiles);
     char *scaled = NEW(char, bytes);
+    ct_transpose_points(r->pool, points, scaled);
     ct_rescale(r->pool, points, NULL, steps, scaled);
     char *whitened = NEW(char, bytes);
     ct_whiten(r->pool, points,

@@ -294,3 +294,12 @@ def test_a_column_that_swamps_the_others_is_named():
         (FRAME * 0, {}),
     ]:
         prepare(given, **options)  # any warning would be an error
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(2, 2), (31, 3), (4200, 7), (70, 32), (70, 33)])
+def test_rows_in_fortran_order(shape, dtype):
+    X = np.random.default_rng(0).normal(size=shape).astype(dtype)
+    rows = prepare(np.asfortranarray(X)).rows
+    assert (rows.dtype, rows.flags.c_contiguous) == (dtype, True)
+    np.testing.assert_array_equal(rows, X)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial import distance
+from support import blobs
 
 import coterie as ct
 from coterie._input import prepare
@@ -120,3 +121,24 @@ def test_a_graph_is_not_taken_for_points():
         ct.pdist(graph)
     assert ct.pdist(graph, metric="euclidean")[1] == 1
     assert ct.pdist(sparse.triu(graph))[0] == 5
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "jaccard"])
+@pytest.mark.parametrize("k", [1, 3, 20, 45])
+def test_full_rows_give_the_same_bits_as_when_they_are_spread_out(isa, metric, k):
+    X, centers = sparse.csr_array(documents(70, 40)), sparse.csr_array(blobs(k, 40, 1))
+    wide = [
+        sparse.csr_array((A.data, A.indices * 1000, A.indptr), (A.shape[0], 40_000))
+        for A in (X, centers)
+    ]
+    found = ct.cdist(X, centers, metric=metric)
+    assert_array_equal(found, ct.cdist(*wide, metric=metric))
+    assert_allclose(found, ct.cdist(X.toarray(), centers.toarray(), metric=metric), rtol=1e-13)
+
+
+@pytest.mark.parametrize("columns", [[0, -(2**63), 1], [-1, 0, 1], [0, 1, 3], [1, 2**63 - 1, 2]])
+def test_an_index_out_of_range_is_found_anywhere_in_a_row(columns):
+    X = sparse.csr_array([[1.0, 2, 3], [0, 0, 0]])
+    X.indices, X.indptr = np.array(columns), X.indptr.astype(np.int64)
+    with pytest.raises(ValueError, match="an index from 0 to 2"):
+        ct.pdist(X)

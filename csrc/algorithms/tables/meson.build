@@ -1,1 +1,1 @@
-sources += files('quartiles.c', 'summary.c')
+sources += files('layout.c', 'quartiles.c', 'summary.c')

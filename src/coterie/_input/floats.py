@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
 from .._core.types import Doubles, Floats
 
 EXACT_INTEGERS = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
 _BAND_VALUES = 1 << 20
+_NARROW = 32  # columns, up to which NumPy is slow to turn a frame's columns into rows
 
 
 class Numbers(NamedTuple):
@@ -108,6 +110,11 @@ def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
     dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
     if given == dtype and flags.c_contiguous and flags.aligned:
         return array
+    is_narrow = array.ndim == 2 and array.shape[1] <= _NARROW
+    if is_narrow and given == dtype and flags.f_contiguous and flags.aligned:
+        rows = np.empty(array.shape, dtype)
+        _native.transpose(_native.ThreadPool(1), array.T, rows)
+        return rows
     if array.size <= _BAND_VALUES and given.itemsize <= 8:
         return array.astype(dtype, "C")
     converted = np.empty(array.shape, dtype)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _native
 from .._core.types import Floats
-from .floats import Numbers
+from .floats import Numbers, as_floats
 from .sparse import Sparse
 from .table import as_array, as_frame, read_numbers
 
@@ -42,6 +42,8 @@ def without_negative_rounding(values: Floats) -> Floats:
 
 def _read(X: Any) -> Floats:
     """X as floats. A float32 or float64 array is not copied, in C or in Fortran order."""
+    if type(X) is np.ndarray and X.ndim == 1 and X.dtype.kind == "f":
+        return as_floats(X)[:, np.newaxis]
     array = X if as_frame(X) is not None else as_array(X)
     if hasattr(X, "iloc") and X.ndim == 2 and all(dtype in ("f4", "f8") for dtype in X.dtypes):
         array = X.to_numpy()

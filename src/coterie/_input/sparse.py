@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _native
 from .._core.machine import require_memory
 from .._core.sorting import argsort
 from .._core.types import Indices
@@ -119,20 +120,19 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
     if X.dtype.kind not in "biuf":
         raise TypeError(f"{argument} must hold real numbers, not {X.dtype}")
     try:
-        X = _canonical(X)
+        if (rows := _sorted_rows(X)) is None:
+            rows = _sorted_rows(_converted(X))
     except ValueError as error:
         raise ValueError(f"{argument} is a malformed sparse matrix: {error}") from None
-    if X.shape[1] == 0:
+    if rows is None:
+        raise ValueError(f"{argument} is a malformed sparse matrix: its indices cannot be sorted")
+    if rows.n_columns == 0:
         raise ValueError(f"{argument} has no columns")
-    count = X.indptr[-1]
-    values = np.require(X.data[:count], "f" if X.dtype.char == "f" else "d", ["C", "A", "E"])
-    columns, starts = (
-        np.require(a, np.intp, ["C", "A", "E"]) for a in (X.indices[:count], X.indptr)
-    )
-    if not (keep_zeros or (values != 0).all()):
-        kept = np.flatnonzero(values)
-        values, columns, starts = values[kept], columns[kept], np.searchsorted(kept, starts)
-    return _trusted(values, columns, starts, int(X.shape[1]))
+    if keep_zeros or (rows.values != 0).all():
+        return rows
+    kept = np.flatnonzero(rows.values)
+    starts = np.searchsorted(kept, rows.starts)
+    return _trusted(rows.values[kept], rows.columns[kept], starts, rows.n_columns)
 
 
 def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
@@ -142,34 +142,47 @@ def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns:
     return rows
 
 
-def _canonical(X: Any) -> Any:
+def _sorted_rows(X: Any) -> Sparse | None:
+    """None unless X is in CSR format, with sorted columns that are in range."""
+    if X.format != "csr" or X.ndim != 2:
+        return None
+    count, d = _count_entries(X, X.shape[0]), int(X.shape[1])
+    columns, starts = (
+        np.require(a, np.intp, ["C", "A", "E"]) for a in (X.indices[:count], X.indptr)
+    )
+    _check_starts(count, starts)
+    if not _native.columns_are_sorted(_native.ThreadPool(1), columns, starts, d):
+        return None
+    values = np.require(X.data[:count], "f" if X.dtype.char == "f" else "d", ["C", "A", "E"])
+    return _trusted(values, columns, starts, d)
+
+
+def _converted(X: Any) -> Any:
     """X as sorted CSR. The indices are checked first, as SciPy's conversions trust them."""
     if X.format in ("csr", "csc", "bsr"):
         shape = np.array((1, *X.shape)[-2:]) // getattr(X, "blocksize", 1)
         n, d = shape[::-1] if X.format == "csc" else shape
-        if len(X.indptr) != n + 1 or not 0 <= X.indptr[-1] <= len(X.data) == len(X.indices):
-            raise ValueError("indptr does not fit its shape and its data")
-        _check_layout(X.indptr[-1], X.indices[: X.indptr[-1]], X.indptr, d)
-        if X.format == "csr" and X.ndim == 2 and _is_sorted(X.indices[: X.indptr[-1]], X.indptr):
-            return X
+        count = _count_entries(X, n)
+        _check_layout(count, X.indices[:count], X.indptr, d)
     if X.ndim > 2:
         raise ValueError(f"it has {X.ndim} dimensions")
     X = X.copy().tocoo()  # a new COO array checks its coordinates
     X.has_canonical_format = False
-    X = (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
-    _check_layout(X.indptr[-1], X.indices[: X.indptr[-1]], X.indptr, X.shape[1])
-    return X
+    return (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
+
+
+def _count_entries(X: Any, n: int) -> int:
+    if len(X.indptr) != n + 1 or not 0 <= X.indptr[-1] <= len(X.data) == len(X.indices):
+        raise ValueError("indptr does not fit its shape and its data")
+    return int(X.indptr[-1])
+
+
+def _check_starts(count: int, starts: Indices) -> None:
+    if starts[0] != 0 or starts[-1] != count or (starts[1:] < starts[:-1]).any():
+        raise ValueError("indptr must rise from 0 to the number of entries")
 
 
 def _check_layout(count: int, columns: Indices, starts: Indices, n_columns: int) -> None:
-    if starts[0] != 0 or starts[-1] != count or (starts[1:] < starts[:-1]).any():
-        raise ValueError("indptr must rise from 0 to the number of entries")
+    _check_starts(count, starts)
     if len(columns) != count or (count and not 0 <= columns.min() <= columns.max() < n_columns):
         raise ValueError(f"it needs an index from 0 to {n_columns - 1} for each entry")
-
-
-def _is_sorted(columns: Indices, starts: Indices) -> bool:
-    rises = np.ones(len(columns) + 1, bool)
-    np.greater(columns[1:], columns[:-1], out=rises[1:-1])
-    rises[starts] = True
-    return bool(rises.all())

@@ -10,6 +10,12 @@ cdef extern from "base/wide_sum.h" nogil:
     void ct_add_parts(double *, double *, double)
 
 
+cdef extern from "algorithms/tables/layout.h" nogil:
+    cbool ct_columns_are_sorted(ct_pool *, const ptrdiff_t *, const ptrdiff_t *, ptrdiff_t,
+                                ptrdiff_t)
+    void ct_transpose_points(ct_pool *, const ct_points *, void *)
+
+
 cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_pool *, const ct_points *, const double *, ptrdiff_t, double *)
     void ct_order_statistics(ct_pool *, const ct_points *, const double *, const double *,
@@ -29,6 +35,25 @@ def argsort(ThreadPool pool, values, order):
             ct_argsort_integers(&pool.c, <int64_t *>keys, n, positions)
         else:
             ct_argsort(&pool.c, <double *>keys, n, positions)
+    pool.finish()
+
+
+def columns_are_sorted(ThreadPool pool, columns, starts, ptrdiff_t d):
+    cdef const ptrdiff_t *indices = as_indices(columns)
+    cdef const ptrdiff_t *firsts = as_indices(starts)
+    cdef ptrdiff_t n = len(starts) - 1
+    cdef bint are_sorted
+    with nogil:
+        are_sorted = ct_columns_are_sorted(&pool.c, indices, firsts, n, d)
+    pool.finish()
+    return are_sorted
+
+
+def transpose(ThreadPool pool, values, out):
+    cdef ct_points points = as_points(values)
+    cdef void *turned = address(out)
+    with nogil:
+        ct_transpose_points(&pool.c, &points, turned)
     pool.finish()
 
 
