@@ -161,3 +161,27 @@ def test_predict_and_without_noise(metric):
 def test_errors(options, message):
     with pytest.raises(ValueError, match=message):
         ct.hdbscan(blobs(10, 2, 2), **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_default_size_leaves_out_clumps_in_the_noise(seed):
+    moons = datasets.make_moons(1500, noise=0.06, random_state=seed)[0]
+    noise = np.random.default_rng(seed).uniform([-1.5, -1], [2.5, 1.5], (150, 2))
+    assert ct.hdbscan(np.vstack([moons, noise])).n_clusters == 2
+
+
+@pytest.mark.parametrize(("d", "size"), [(2, 10), (2, 20), (20, 15)])
+def test_the_default_size_keeps_a_small_cluster_that_stands_apart(d, size):
+    centers = np.repeat(12 * np.eye(3, d), [1000, 1000, size], axis=0)
+    X = centers + np.random.default_rng(0).normal(size=centers.shape)
+    assert ct.hdbscan(X).sizes.tolist() == [1000, 1000, size]
+
+
+@pytest.mark.parametrize(("n", "d", "decimals"), [(600, 1, 0), (6000, 2, 0), (30000, 1, 9)])
+def test_the_default_size_looks_past_rounding_and_chance_gaps(n, d, decimals):
+    X = np.random.default_rng(0).normal(size=(n, d)) + 10 * (np.arange(n) % 3)[:, np.newaxis]
+    assert ct.hdbscan(X.round(decimals)).n_clusters == 3
+
+
+def test_piles_are_the_clusters_where_nothing_else_is():
+    assert ct.hdbscan(np.repeat(np.eye(6), 20, axis=0)).sizes.tolist() == [20] * 6

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -44,7 +43,8 @@ class Hierarchy:
         heights = links[: self.n - n_pieces, 2]
         self.unit = float(heights.max(initial=0)) or 1.0
         shares = heights / self.unit
-        floor = max(shares.min(initial=1, where=shares > 0) / 2, 1e-200)
+        self.least_share = float(shares.min(initial=1, where=shares > 0))
+        floor = max(self.least_share / 2, 1e-200)
         self.lambdas = np.append(1 / np.maximum(shares, floor), np.zeros(n_pieces - 1))
 
     def condense(self, min_size: int) -> CondensedTree:
@@ -73,21 +73,15 @@ class Hierarchy:
     def lambda_of(self, height: float) -> float:
         return 1 / share if (share := height / self.unit) else math.inf
 
-    def most_persistent_size(self, rule: Selection) -> int:
-        """The `min_cluster_size` whose clusters are selected over the widest ranges of sizes.
-
-        Chance clumps are selected only over a narrow range, as each step up in size removes some.
-        A real cluster stays from where its clumps are gone up to its own size. So each cluster
-        scores its rows times the number of sizes, evenly spaced in the logarithm, that select it.
-        """
+    def selections_by_size(self, rule: Selection) -> dict[int, NDArray[Any]]:
+        """The selected clusters at each of many sizes, which are evenly spaced in the logarithm."""
         least = min(max(self.n // 4, 2), 5)
         steps = np.arange(SIZES_PER_DOUBLING * math.log2(max(self.n / least, 2)))
-        found: dict[int, list[tuple[float, float]]] = {}  # a cluster is its size and its birth
+        found = {}
         for size in np.unique(np.round(least * 2 ** (steps / SIZES_PER_DOUBLING)).astype(int)):
             clusters = self._clusters(size)
             is_selected = self.select(clusters, size, rule) == np.arange(len(clusters))
-            found[int(size)] = clusters[is_selected][["size", "birth"]].tolist()
+            found[int(size)] = clusters[is_selected]
             if len(clusters) == 1:
                 break
-        lifetimes = Counter(cluster for chosen in found.values() for cluster in set(chosen))
-        return max(found, key=lambda size: sum(c[0] * lifetimes[c] for c in found[size]))
+        return found

@@ -18,6 +18,7 @@ from ..._storage import require
 from ..fitted_rows import fields_with_rows, in_order_of_first_rows, prepare_rows
 from ..hierarchy.tree import Tree, fitted_tree
 from .condensed_tree import Hierarchy, Selection
+from .least_size import choose_least_size
 from .noise import ClusteringWithNoise, cluster_radii
 from .reachability import ReachabilityTree, reachability_tree
 
@@ -150,7 +151,8 @@ def hdbscan(
         graph in which a pair that is not stored is infinitely far apart.
     min_cluster_size : int, optional
         The fewest rows that make a cluster, at least 2. By default, the size whose clusters
-        persist over the widest range of sizes.
+        persist over the widest range of sizes, adjusted to keep small clusters that stand clearly
+        apart and to leave out chance clumps in the noise.
     min_samples : int, optional
         A row's density is measured by the distance to so many rows, itself included. More gives
         smoother clusters and more noise. It defaults to `min_cluster_size` if that is given, and
@@ -242,7 +244,7 @@ def _select(
     hierarchy: Hierarchy, dropped: Flags, size: int | None, rule: Selection
 ) -> dict[str, Any]:
     """The fields of a result that depend on the selection."""
-    size = size or hierarchy.most_persistent_size(rule)
+    size = size or choose_least_size(hierarchy, rule)
     clusters, row_clusters, lambdas = hierarchy.condense(size)
     selected: Indices = hierarchy.select(clusters, size, rule)[row_clusters]
     if rule.epsilon:  # only the root has rows that fall out beyond it
