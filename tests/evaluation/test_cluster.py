@@ -75,6 +75,12 @@ def test_plain_groups_are_counted(n, d, k):
     assert agreement(clustered(X, k), classes) == 1
 
 
+@needs_shared
+def test_a_hundred_overlapping_groups_are_counted():
+    points = table("benchmarks/birch1.csv.gz")[["x", "y"]]
+    assert 90 <= choosing._shape(reading.read(points, None, "auto", 0), 0).k <= 105
+
+
 def test_bent_shapes():
     rings = np.vstack([ring(200, 0.03), 2 * ring(400, 0.02, 1)]), np.repeat([0, 1], [200, 400])
     for X, classes in datasets.make_moons(400, noise=0.06, random_state=0), rings:

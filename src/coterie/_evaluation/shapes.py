@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,10 +20,19 @@ from .._methods.neighbors import nearest
 from .compare import compare
 from .coordinates import as_data
 from .links import Links
-from .valleys import Group, are_separated, groups_of, has_clear_valley, has_valley
+from .valleys import (
+    Group,
+    are_mostly_separated,
+    are_separated,
+    groups_of,
+    has_clear_valley,
+    has_valley,
+    valley_depth,
+)
 
 _STRAY = 10  # times as far from its neighbours as nearly all other rows are
-_MOST_WINDING_AXES = 8
+_FEW_AXES = 8  # in more, clusters have room to avoid each other
+_FINE, _SHALLOW, _MANY = 3, 2.0, 8  # a resolution, a depth and a number of groups
 _FURTHER_KS = 3
 _MIDPOINTS, _NEIGHBOR, _EMPTIER = 256, 5, 1.5  # see `_hollowness`
 _BENT = 0.22
@@ -41,18 +51,31 @@ ONE_CLOUD = Shape("groups", 1)
 def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
     points = _without_strays(pool, points)
     data, random = as_data(pool, points), np.random.default_rng(seed)
-    groups, is_line = _find_groups(data, points, seed), points.shape[1] == 1
+    lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
+    nodes, links = nodes_from_neighbors(data, *lists, SHARPNESS), Links.of(*lists)
+
+    def join_pieces(resolution: float, are_apart: Callable[[Group, Group], bool]) -> list[Group]:
+        pieces = fit_leiden(nodes, resolution, seed, 2).labels
+        return _join(groups_of(points, pieces), links.between(pieces), are_apart)
+
+    groups = join_pieces(1, lambda a, b: has_valley(a, b, data.n))
+    is_line = points.shape[1] == 1
     if not is_line and any(_hollowness(pool, group.points, random) > _BENT for group in groups):
         if _count_islands(data) > 1:
             return Shape("bent", len(groups))
         if len(groups) == 1 and (arms := _count_arms(pool, points)) > 2:
             return Shape("arms", arms)
         return Shape("bent", len(groups)) if _survives_smoothing(data) else ONE_CLOUD
+    # Among many overlapping clusters, a few missed valleys start a union that swallows the rest.
+    if points.shape[1] <= _FEW_AXES:
+        finer = join_pieces(_FINE, lambda a, b: valley_depth(a, b) > _SHALLOW)
+        if len(finer) >= max(_MANY, 1.5 * len(groups)) and are_mostly_separated(finer):
+            return Shape("groups", len(finer))
     is_clear = has_clear_valley(groups)
     if k := _count_more(data, points, len(groups), is_clear, seed) or is_clear * len(groups):
         return Shape("groups", k)
     # A valley that winds, as between two spirals, is on no straight line.
-    winds = 1 < points.shape[1] <= _MOST_WINDING_AXES and _count_islands(data) > 1
+    winds = 1 < points.shape[1] <= _FEW_AXES and _count_islands(data) > 1
     return Shape("bent", 1) if winds else ONE_CLOUD
 
 
@@ -60,13 +83,6 @@ def _without_strays(pool: _native.ThreadPool, points: Doubles) -> Doubles:
     """One row that is far from all others would drag the centre of any group that it joined."""
     radii = nearest(as_data(pool, points), min(3, len(points) - 1))[1][:, -1]
     return points[radii <= (_STRAY * np.quantile(radii, 0.9, method="lower") or np.inf)]
-
-
-def _find_groups(data: Data, points: Doubles, seed: int) -> list[Group]:
-    """Cut the rows into small pieces, and join those that no valley divides."""
-    lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
-    pieces = fit_leiden(nodes_from_neighbors(data, *lists, SHARPNESS), 1.0, seed, 2).labels
-    return _join(groups_of(points, pieces), Links.of(*lists).between(pieces), data.n)
 
 
 def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: int) -> int:
@@ -87,7 +103,9 @@ def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: i
     return 0
 
 
-def _join(pieces: list[Group], links: Doubles, n: int) -> list[Group]:
+def _join(
+    pieces: list[Group], links: Doubles, are_apart: Callable[[Group, Group], bool]
+) -> list[Group]:
     """The pairs that share the most of their links go first. Those without a link stay apart."""
     groups, is_open = dict(enumerate(pieces)), ~np.eye(len(pieces), dtype=bool)
     while True:
@@ -96,7 +114,7 @@ def _join(pieces: list[Group], links: Doubles, n: int) -> list[Group]:
         i, j = divmod(int(shares.argmax()), len(shares))
         if not shares[i, j]:
             return list(groups.values())
-        if has_valley(groups[i], groups[j], n):
+        if are_apart(groups[i], groups[j]):
             is_open[i, j] = is_open[j, i] = False
             continue
         groups[i] = Group.of(np.vstack([groups[i].points, groups.pop(j).points]))

@@ -14,6 +14,7 @@ from .._input.labels import sort_by_cluster
 _BINS = 16  # from one centre to the other
 _WINDOWS = (5, 5), (8, 8), (3, 9)  # the widths of a peak and of a valley, in bins
 _LEAST_DEPTH, _CLEAR_DEPTH = 2.85, 3.1  # in standard errors
+_OVERFIT = 25  # the squared depth that chance adds, times the rows for each axis
 _FEWEST_ROWS = 5
 _RIVALS = 2  # the nearest clusters, from which each must be separated
 
@@ -53,6 +54,11 @@ def has_clear_valley(groups: list[Group]) -> bool:
     return any(has_valley(a, b, n, _CLEAR_DEPTH) for a, b in _near_pairs(groups))
 
 
+def are_mostly_separated(groups: list[Group]) -> bool:
+    n = sum(len(group.points) for group in groups)
+    return sum(1 if has_valley(a, b, n) else -1 for a, b in _near_pairs(groups)) > 0
+
+
 def _near_pairs(groups: list[Group]) -> Iterator[tuple[Group, Group]]:
     centers, seen = np.array([group.center for group in groups]), set()
     for i, center in enumerate(centers):
@@ -64,11 +70,12 @@ def _near_pairs(groups: list[Group]) -> Iterator[tuple[Group, Group]]:
 
 
 def has_valley(a: Group, b: Group, n: int, depth: float = _LEAST_DEPTH) -> bool:
-    """A pair with a small share of all n rows is one of many, so its valley must be deeper."""
+    """It must be deeper in a pair that is one of many, or has few rows for the number of axes."""
     if min(len(a.points), len(b.points)) < _FEWEST_ROWS:
         return False
-    pairs = n / (len(a.points) + len(b.points))
-    return valley_depth(a, b) >= math.sqrt(depth**2 + math.log(pairs))
+    rows = len(a.points) + len(b.points)
+    allowance = math.log(n / rows) + _OVERFIT * max(len(a.center) - 2, 0) / rows
+    return valley_depth(a, b) >= math.sqrt(depth**2 + allowance)
 
 
 def valley_depth(a: Group, b: Group) -> float:
