@@ -90,6 +90,12 @@ def test_bent_shapes():
         assert agreement(clustered(X, 2), classes) == 1
 
 
+def test_bent_shapes_among_columns_of_noise():
+    rng, (moons, classes) = np.random.default_rng(0), datasets.make_moons(600, random_state=0)
+    X = moons @ np.linalg.qr(rng.normal(size=(10, 10)))[0][:2] + rng.normal(0, 0.05, (600, 10))
+    assert agreement(clustered(X), classes) > 0.97
+
+
 def test_clumps_among_stray_rows_are_noise():
     moons, classes = datasets.make_moons(1350, noise=0.05, random_state=0)
     strays = np.random.default_rng(0).uniform([-2, -1.5], [3, 2], (150, 2))

@@ -40,6 +40,7 @@ _TRIAL_STEPS = 25
 _MOST_DROPPED = 0.2  # of the rows, for a method that takes no gaps
 _SPECK = 20  # times smaller than the largest cluster: a chance clump among the stray rows
 _MANY_ROWS = 100_000
+_LARGEST_EMBEDDING = 10**6  # values; beyond it spectral takes many seconds
 _SAME = 0.9  # adjusted Rand index
 _CLEAR = 2  # times less leak
 
@@ -263,7 +264,7 @@ def _try_methods(
     if not reading.incomplete:
         trials[by_center] = lambda: by_center(data, k, seed=seed)
     trials[lumbermark] = lambda: lumbermark(data, k)
-    if importlib.util.find_spec("scipy"):
+    if reading.n * max(k, 10) <= _LARGEST_EMBEDDING and importlib.util.find_spec("scipy"):
         few = usual_n_neighbors(data.n)
         nodes = nodes_from_neighbors(data, lists[0][:, :few], lists[1][:, :few], SHARPNESS)
         trials[spectral] = lambda: fit_spectral(nodes, k, seed_bits(seed))

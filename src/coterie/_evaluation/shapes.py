@@ -31,10 +31,12 @@ from .valleys import (
 )
 
 _STRAY = 10  # times as far from its neighbours as nearly all other rows are
-_FEW_AXES = 8  # in more, clusters have room to avoid each other
+_CROWDED_AXES = 4  # in more, clusters have room to avoid each other
+_FEW_AXES = 12  # in more, a sample shows neither the density nor the tilt of a border
 _FINE, _SHALLOW, _MANY = 3, 2.0, 8  # a resolution, a depth and a number of groups
 _FURTHER_KS = 3
 _MIDPOINTS, _NEIGHBOR, _EMPTIER = 256, 5, 1.5  # see `_hollowness`
+_SLIGHT = 25  # times less variance than along the first axis
 _BENT = 0.22
 _SMALLEST_ISLAND = 30  # rows; the tail of a skewed cloud has smaller ones by chance
 _SMOOTHER, _AGREEING = 4, 0.55  # see `_survives_smoothing`
@@ -60,14 +62,14 @@ def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
 
     groups = join_pieces(1, lambda a, b: has_valley(a, b, data.n))
     is_line = points.shape[1] == 1
-    if not is_line and any(_hollowness(pool, group.points, random) > _BENT for group in groups):
+    if not is_line and any(_hollowness(pool, group, random) > _BENT for group in groups):
         if _count_islands(data) > 1:
             return Shape("bent", len(groups))
         if len(groups) == 1 and (arms := _count_arms(pool, points)) > 2:
             return Shape("arms", arms)
         return Shape("bent", len(groups)) if _survives_smoothing(data) else ONE_CLOUD
     # Among many overlapping clusters, a few missed valleys start a union that swallows the rest.
-    if points.shape[1] <= _FEW_AXES:
+    if points.shape[1] <= _CROWDED_AXES:
         finer = join_pieces(_FINE, lambda a, b: valley_depth(a, b) > _SHALLOW)
         if len(finer) >= max(_MANY, 1.5 * len(groups)) and are_mostly_separated(finer):
             return Shape("groups", len(finer))
@@ -91,6 +93,8 @@ def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: i
     A mixture tilts the borders to suit long clusters. It would also seek out the chance gaps of
     plain noise, so it is used only if it `is_clear` that there are clusters.
     """
+    if is_clear and points.shape[1] > _FEW_AXES:
+        return 0
     most = min(found + _FURTHER_KS, data.n // 10, len(np.unique(points[:, 0])))
     for k in range(most, found, -1):
         fit: Any = kmeans(data, k, effort="quick", n_init=3, seed=seed)
@@ -124,13 +128,16 @@ def _join(
         is_open[i] = is_open[:, i] = np.arange(len(links)) != i
 
 
-def _hollowness(pool: _native.ThreadPool, points: Doubles, random: np.random.Generator) -> float:
+def _hollowness(pool: _native.ThreadPool, group: Group, random: np.random.Generator) -> float:
     """The share of pairs of rows whose midpoint is in emptier space than either row.
 
     It is near 0 for any convex cloud, however long or skewed, and high for an arc or a shell.
     """
-    if len(points) < 4 * _NEIGHBOR:
+    if len(group.points) < 4 * _NEIGHBOR:
         return 0
+    # Slight noise in many axes would make every row as lonely as a midpoint.
+    variances, axes = np.linalg.eigh(group.scatter)
+    points = group.points @ axes[:, variances >= min(variances[-1] / _SLIGHT, variances[-2])]
     a, b = points[random.integers(len(points), size=(2, _MIDPOINTS))]
     places = as_data(pool, np.vstack([a, b, (a + b) / 2]))
     radii = nearest(as_data(pool, points), _NEIGHBOR + 1, places)[1].reshape(3, _MIDPOINTS, -1)
