@@ -127,6 +127,12 @@ def test_a_wild_row_hides_no_cluster():
     assert agreement(clustered(X), classes) > 0.98
 
 
+def test_a_sparse_cluster_is_not_taken_for_wild_rows():
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    X[:60] = 30 * X[:60] + 500
+    assert sorted(clustered(X).sizes) == [60, 940]
+
+
 def test_real_tables():
     penguins = table("penguins.csv")
     for columns in MEASUREMENTS, [*MEASUREMENTS, "island", "sex"]:

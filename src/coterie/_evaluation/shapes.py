@@ -30,7 +30,7 @@ from .valleys import (
     valley_depth,
 )
 
-_STRAY = 10  # times as far from its neighbours as nearly all other rows are
+_STRAY = 10  # times as far from its neighbours as they, and nearly all other rows, are from theirs
 _CROWDED_AXES = 4  # in more, clusters have room to avoid each other
 _FEW_AXES = 12  # in more, a sample shows neither the density nor the tilt of a border
 _FINE, _SHALLOW, _MANY = 3, 2.0, 8  # a resolution, a depth and a number of groups
@@ -83,8 +83,10 @@ def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
 
 def _without_strays(pool: _native.ThreadPool, points: Doubles) -> Doubles:
     """One row that is far from all others would drag the centre of any group that it joined."""
-    radii = nearest(as_data(pool, points), min(3, len(points) - 1))[1][:, -1]
-    return points[radii <= (_STRAY * np.quantile(radii, 0.9, method="lower") or np.inf)]
+    neighbors, distances = nearest(as_data(pool, points), 3)
+    radii = distances[:, -1]
+    usual = np.maximum(np.quantile(radii, 0.9), radii[neighbors[:, -1]])  # a sparse cluster stays
+    return points[(radii <= _STRAY * usual) | (usual == 0)]
 
 
 def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: int) -> int:
