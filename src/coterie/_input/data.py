@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from .. import _native
 from .._core.cached import cached_property
 from .._core.checks import row_number, without_warnings
-from .._core.row_order import RowKeys
 from .._core.display import count
+from .._core.row_order import RowKeys
 from .._core.threads import ProgressOption, make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
