@@ -185,3 +185,11 @@ def test_the_default_size_looks_past_rounding_and_chance_gaps(n, d, decimals):
 
 def test_piles_are_the_clusters_where_nothing_else_is():
     assert ct.hdbscan(np.repeat(np.eye(6), 20, axis=0)).sizes.tolist() == [20] * 6
+
+
+def test_the_default_size_is_within_max_cluster_size():
+    result = ct.hdbscan(
+        column([10 * i + j for i in range(8) for j in range(3)]), max_cluster_size=3
+    )
+    assert result.sizes.tolist() == [3] * 8
+    assert result.recut() == result

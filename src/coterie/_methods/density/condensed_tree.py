@@ -75,7 +75,7 @@ class Hierarchy:
 
     def selections_by_size(self, rule: Selection) -> dict[int, NDArray[Any]]:
         """The selected clusters at each of many sizes, which are evenly spaced in the logarithm."""
-        least = min(max(self.n // 4, 2), 5)
+        least = min(max(self.n // 4, 2), 5, rule.max_cluster_size or 5)
         steps = np.arange(SIZES_PER_DOUBLING * math.log2(max(self.n / least, 2)))
         found = {}
         for size in np.unique(np.round(least * 2 ** (steps / SIZES_PER_DOUBLING)).astype(int)):

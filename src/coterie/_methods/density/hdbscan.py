@@ -160,7 +160,8 @@ def hdbscan(
     selection : {"eom", "leaf"}
         Take the clusters with the greatest excess of mass, or the smallest ones.
     epsilon : float
-        Clusters that are closer than this, in scaled units, stay together.
+        Clusters that are closer than this, in scaled units, stay together. All of them become one
+        only with `allow_single_cluster`.
     max_cluster_size : int, optional
         A larger cluster gives way to its parts.
     allow_single_cluster : bool
