@@ -193,3 +193,12 @@ def test_the_default_size_is_within_max_cluster_size():
     )
     assert result.sizes.tolist() == [3] * 8
     assert result.recut() == result
+
+
+@pytest.mark.parametrize("fit", [ct.hdbscan, ct.optics, ct.dbscan])
+@pytest.mark.parametrize("include_self", [False, True])
+def test_a_graph_of_neighbours_is_not_taken_for_rows(fit, include_self):
+    graph = ct.neighbors(blobs(60, 2, 3, 5), 7).graph(include_self=include_self)
+    with pytest.raises(ValueError, match=r'graph of neighbours. Pass metric="precomputed"'):
+        fit(graph)
+    assert len(fit(graph, metric="euclidean").labels) == 60

@@ -115,12 +115,21 @@ def refuse_to_guess(X: Any, rows: Numbers | Sparse, pool: _native.ThreadPool) ->
         shape = "a flat array, which could be one column or condensed distances"
     elif n == d > 1 and _looks_like_distances(rows, pool):
         shape = "square and symmetric with a zero diagonal, like a distance matrix"
+    elif n == d and isinstance(rows, Sparse) and _looks_like_neighbors(rows):
+        shape = "square with a zero diagonal and rows of one length, like a graph of neighbours"
     else:
         return
     raise ValueError(
         f'X is {shape}. Pass metric="precomputed" if it holds distances, or metric="euclidean" '
         "if it holds points"
     )
+
+
+def _looks_like_neighbors(rows: Sparse) -> bool:
+    lengths = np.diff(rows.starts)
+    if not len(lengths) or not 1 < lengths.min() == lengths.max() or rows.values.min() < 0:
+        return False
+    return not rows.values[rows.entry_rows() == rows.columns].any()
 
 
 def _looks_like_distances(rows: Numbers | Sparse, pool: _native.ThreadPool) -> bool:
