@@ -202,3 +202,8 @@ def test_a_graph_of_neighbours_is_not_taken_for_rows(fit, include_self):
     with pytest.raises(ValueError, match=r'graph of neighbours. Pass metric="precomputed"'):
         fit(graph)
     assert len(fit(graph, metric="euclidean").labels) == 60
+
+
+def test_a_size_below_two_is_refused_plainly():
+    with pytest.raises(ValueError, match="min_cluster_size must be at least 2, not 1"):
+        ct.hdbscan(column([0, 1, 2]), 1)

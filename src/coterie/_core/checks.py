@@ -29,7 +29,7 @@ def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> in
     if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not low <= value <= high:
-        valid = f"at least {low}" if value < low and high == sys.maxsize else f"{low} to {high}"
+        valid = f"at least {low}" if value < low and high >= 2**31 - 1 else f"{low} to {high}"
         raise ValueError(f"{name} must be {valid}, not {value}")
     return int(value)
 

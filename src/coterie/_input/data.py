@@ -213,7 +213,7 @@ class Schema(Record, kw_only=False):
     def _check_sparse(self, argument: str) -> None:
         if not self.metric.takes_sparse or self.coding or self.items is not None:
             raise TypeError(
-                f"{argument} is sparse, which the {self.metric.name} metric does not take here; "
+                f"{argument} is sparse, but {self.metric.name!r} needs dense rows here; "
                 f"pass {argument}.toarray()"
             )
         if self.scaling is not None:

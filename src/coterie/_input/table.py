@@ -32,8 +32,8 @@ def refuse_dask(X: Any, argument: str) -> None:
     if is_dask(X):
         raise TypeError(
             f"{argument} is a Dask collection, and this works on one machine's memory. Use "
-            "coterie.dask (kmeans, kprototypes, kmedoids, dbscan, silhouette, predict), or call "
-            ".compute() on it if it fits"
+            "coterie.dask (kmeans, kprototypes, kmedoids, mixture, dbscan, silhouette, predict), "
+            "or call .compute() on it if it fits"
         )
 
 

@@ -153,7 +153,8 @@ def column_numbers(column: Column, is_typed: bool = True, trust_text: bool = Fal
     raise ValueError(
         f"{column.label} holds {'categories' if column.type.category else held}, such as "
         f"{example!r:.60}, where numbers are needed. Drop it, convert it to numbers, or give it to "
-        'a fit as names=; for mixed columns use kprototypes, or kmedoids with metric="gower"'
+        'a fit as names=; for mixed columns use kprototypes, mixture, or metric="gower" in a '
+        "method such as kmedoids or hdbscan"
     )
 
 
