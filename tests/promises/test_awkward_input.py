@@ -233,7 +233,19 @@ def check_choose_k(case):
     assert repr(choice)
 
 
+def check_cluster(case):
+    if case.metric == "cosine" and not case.array.any():
+        return
+    k = case.k() if case.n < 10 or case.rng.random() < 0.5 else None
+    metric = case.metric if case.form in ("csr", "coo") or case.metric != "euclidean" else None
+    result = ct.cluster(case.X, k, metric=metric, scale=None, seed=0)
+    assert result.reason
+    assert k is None or result.n_clusters == k
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+
+
 CHECKS = {
+    check_cluster: ["euclidean", "euclidean", "cosine", "gower"],
     check_distances: METRICS,
     check_standardize: ["euclidean"],
     check_kmeans: CENTERED,
