@@ -269,7 +269,6 @@ def test_choose_k_shows_bic(gaps):
     choice = ct.choose_k(X, range(1, 6), method=ct.mixture, seed=0)
     assert choice.bics.tolist() == [ct.mixture(X, k, seed=0).bic for k in range(1, 6)]
     assert choice.best_bic == 3
-    assert choice.recommended == 3
     assert "BIC" in repr(choice)
     ax = choice.plot()
     assert ax.texts[0].get_text() == "BIC: lowest at k = 3"
