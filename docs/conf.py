@@ -18,12 +18,21 @@ html_theme = "furo"
 html_show_copyright = False
 
 
+def skip_metric_methods(app: Any, what: str, name: str, member: Any, *_: Any) -> bool | None:
+    """A metric's methods are for the library to call."""
+    home = getattr(member, "__module__", None) or ""
+    is_metrics = home.startswith(("coterie._metrics", "coterie._input"))
+    return (name in vars(BaseMetric) and is_metrics) or None
+
+
+def hide_constructor(
+    app: Any, what: str, name: str, member: Any, *_: Any
+) -> tuple[str, None] | None:
+    """Users get results from functions, and construct only trees."""
+    is_result = what == "class" and hasattr(member, "save") and member is not coterie.Tree
+    return ("", None) if is_result else None
+
+
 def setup(app: Any) -> None:
-    """A metric's methods are for the library to call, so the reference leaves them out."""
-
-    def skip(app: Any, what: str, name: str, member: Any, *_: Any) -> bool | None:
-        home = getattr(member, "__module__", None) or ""
-        is_metrics = home.startswith(("coterie._metrics", "coterie._input"))
-        return (name in vars(BaseMetric) and is_metrics) or None
-
-    app.connect("autodoc-skip-member", skip)
+    app.connect("autodoc-skip-member", skip_metric_methods)
+    app.connect("autodoc-process-signature", hide_constructor)
