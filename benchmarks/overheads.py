@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+import pandas as pd
+
 import coterie as ct
 
 from .inputs import blobs
+from .workloads.kmeans import documents
 
 FITS: dict[str, Any] = {
     "kmeans": lambda X: ct.kmeans(X, 8, seed=0),
@@ -55,6 +58,36 @@ class OneMixedRow:
 
     def time_predict(self) -> None:
         self.result.predict(self.row)
+
+
+def frame(n: int, d: int) -> Any:
+    return pd.DataFrame(blobs(n, d, 8, 4.0)).add_prefix("x")
+
+
+class OneNamedRow:
+    def setup(self) -> None:
+        X = frame(2000, 16)
+        self.result, self.row = ct.kmeans(X, 8, seed=0), X[:1]
+
+    def time_predict(self) -> None:
+        self.result.predict(self.row)
+
+
+class OneSparseRow:
+    def setup(self) -> None:
+        X = documents(2000, 30_000, 20)
+        self.result, self.row = ct.kmeans(X, 20, seed=0), X[:1]
+
+    def time_predict(self) -> None:
+        self.result.predict(self.row)
+
+
+class FewRowsInFrame:
+    def setup(self) -> None:
+        self.X = frame(31, 3)
+
+    def time_pdist(self) -> None:
+        ct.pdist(self.X)
 
 
 class FewRows:
