@@ -166,6 +166,10 @@ def _converted(X: Any) -> Any:
         _check_layout(count, X.indices[:count], X.indptr, d)
     if X.ndim > 2:
         raise ValueError(f"it has {X.ndim} dimensions")
+    if X.format in ("csr", "csc") and X.ndim == 2 and X.shape[1] <= X.indptr[-1]:
+        X = X.tocsc().tocsr()  # counting is faster than sorting, unless most columns are empty
+        X.sum_duplicates()
+        return X
     X = X.copy().tocoo()  # a new COO array checks its coordinates
     X.has_canonical_format = False
     return (X.reshape(-1, 1) if X.ndim == 1 else X).tocsr()
