@@ -66,8 +66,9 @@ def test_every_format(form, dtype):
 
 
 @pytest.mark.parametrize("width", [np.int32, np.int64])
-def test_unsorted_repeated_and_zero_entries(width):
-    X = sparse.csr_array((2, 4))
+@pytest.mark.parametrize("d", [4, 40])
+def test_unsorted_repeated_and_zero_entries(width, d):
+    X = sparse.csr_array((2, d))
     X.data = np.array([1.0, 2, 3, 0, 5, -5])
     X.indices, X.indptr = np.array([3, 0, 3, 1, 2, 2], width), np.array([0, 4, 6], width)
     rows = prepare(X).sparse
@@ -142,3 +143,12 @@ def test_an_index_out_of_range_is_found_anywhere_in_a_row(columns):
     X.indices, X.indptr = np.array(columns), X.indptr.astype(np.int64)
     with pytest.raises(ValueError, match="an index from 0 to 2"):
         ct.pdist(X)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_a_document_gets_the_same_cluster_alone_as_in_a_batch(metric):
+    X = sparse.csr_array(documents(120, 400))
+    result = ct.kmeans(X, 6, metric=metric, seed=0)
+    for step in 1, 7:
+        alone = [result.predict(X[i : i + step]) for i in range(0, 120, step)]
+        assert_array_equal(np.concatenate(alone), result.labels)

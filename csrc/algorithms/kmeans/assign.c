@@ -19,18 +19,29 @@ void ct_assign(ct_model *model) {
     model->measured &= model->n_moved == 0;
 }
 
+void ct_center_sizes(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
+                     ct_wide_sum *sizes) {
+    ptrdiff_t d = sample->points.d;
+    for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++)
+        sizes[j] = sample->math->size(centers + j * d, d, ct_is_absolute(sample));
+}
+
+void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *centers,
+                       const ct_wide_sum *sizes, ptrdiff_t k, ptrdiff_t *labels, double *costs) {
+    double cost;
+    for (ptrdiff_t i = 0; i < sample->rows.count && (i ? ct_poll(pool, 0) : ct_ok(pool)); i++)
+        labels[i] = ct_nearest_of(sample, i, centers, sizes, k, costs ? costs + i : &cost);
+    ct_advance(pool, sample->rows.count);
+}
+
 /* One pass over the centres for each row: less than it takes to set up a search. */
 static void label_few(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
                       ptrdiff_t *labels, double *costs) {
-    ptrdiff_t d = sample->points.d;
     ct_arena arena = {0};
     ct_wide_sum *sizes = CT_ZEROS(&arena, ct_wide_sum, k);
-    for (ptrdiff_t j = 0; j < k && ct_is_sparse(sample) && sizes && ct_poll(pool, 0); j++)
-        sizes[j] = sample->math->size(centers + j * d, d, ct_is_absolute(sample));
-    double cost;
-    for (ptrdiff_t i = 0; i < sample->rows.count && ct_allocated(pool, &arena); i++)
-        labels[i] = ct_nearest_of(sample, i, centers, sizes, k, costs ? costs + i : &cost);
-    ct_advance(pool, sample->rows.count);
+    if (ct_allocated(pool, &arena) && ct_is_sparse(sample))
+        ct_center_sizes(pool, sample, centers, k, sizes);
+    ct_label_directly(pool, sample, centers, sizes, k, labels, costs);
     ct_arena_free(&arena);
 }
 

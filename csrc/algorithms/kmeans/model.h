@@ -117,6 +117,13 @@ struct ct_center_codes;
 void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
               const struct ct_center_codes *codes, ptrdiff_t *labels, double *costs);
 
+/* The same labels, from every centre's cost. With `sizes` kept from one call to the next, a sparse
+ * row reads only its own columns of the centres. */
+void ct_center_sizes(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
+                     ct_wide_sum *sizes);
+void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *centers,
+                       const ct_wide_sum *sizes, ptrdiff_t k, ptrdiff_t *labels, double *costs);
+
 /* centers.c: Lloyd's second step. Takes the stale centres from their rows. Returns the fall in the
  * cost, or 0 for medians, which have no formula for it. */
 double ct_update_centers(ct_model *model);

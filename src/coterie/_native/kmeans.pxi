@@ -62,6 +62,9 @@ cdef extern from "algorithms/kmeans/center_codes.h" nogil:
                                     const float *)
     void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, const ct_center_codes *,
                   ptrdiff_t *, double *)
+    void ct_center_sizes(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ct_wide_sum *)
+    void ct_label_directly(ct_pool *, const ct_sample *, const double *, const ct_wide_sum *,
+                           ptrdiff_t, ptrdiff_t *, double *)
 
 
 cdef extern from "algorithms/kmeans/refine.h" nogil:
@@ -243,6 +246,30 @@ cdef class Sample:
         with nogil:
             ct_stage(&self.pool.c, self.stage("predicting"), self.c.rows.count)
             ct_label(&self.pool.c, &self.c, values, k, kept, labels, costs)
+        self.pool.finish()
+        return out
+
+    def center_sizes(self, centers):
+        out = empty((len(centers), 2))
+        cdef const double *values = self.centers_at(centers)
+        cdef ct_wide_sum *sizes = <ct_wide_sum *>as_doubles(out)
+        cdef ptrdiff_t k = len(centers)
+        with nogil:
+            ct_center_sizes(&self.pool.c, &self.c, values, k, sizes)
+        self.pool.finish()
+        return out
+
+    def label_directly(self, centers, center_sizes):
+        if center_sizes.shape != (len(centers), 2):
+            raise ValueError("the sizes do not fit")
+        out = empty(self.c.rows.count, "intp")
+        cdef const double *values = self.centers_at(centers)
+        cdef const ct_wide_sum *sizes = <ct_wide_sum *>as_doubles(center_sizes)
+        cdef ptrdiff_t *labels = as_indices(out)
+        cdef ptrdiff_t k = len(centers)
+        with nogil:
+            ct_stage(&self.pool.c, self.stage("predicting"), self.c.rows.count)
+            ct_label_directly(&self.pool.c, &self.c, values, sizes, k, labels, NULL)
         self.pool.finish()
         return out
 

@@ -9,6 +9,7 @@ import numpy as np
 from ... import _native
 from ..._core.checks import too_few_rows
 from ..._core.types import Doubles, Indices
+from ..._input import Data, Sparse
 from ..._input.labels import cluster_totals
 from ..clustering import clustering_fields
 from .problem import Problem
@@ -31,6 +32,12 @@ class Assignment(NamedTuple):
         )
 
 
+def has_few_entries(data: Data) -> bool:
+    """Whether the rows are sparse, and cost less to measure than one pass over the centres."""
+    rows = data.values
+    return isinstance(rows, Sparse) and 2 * (len(rows.values) + len(rows)) < rows.n_columns
+
+
 class KeptCenters:
     """A result's scaled centres, with what each prediction would otherwise take a pass to find."""
 
@@ -38,6 +45,7 @@ class KeptCenters:
         self.values = values
         self.largest = largest or _native.survey(_native.ThreadPool(1), values)[1]
         self._codes: _native.CenterCodes | None = None
+        self._sizes: Doubles | None = None
 
     def codes(self, problem: Problem) -> _native.CenterCodes | None:
         """For the 8-bit screen, if it suits the problem's rows."""
@@ -56,6 +64,11 @@ class KeptCenters:
         return centers
 
     def label(self, problem: Problem) -> Indices:
+        if has_few_entries(problem.data) and problem.columns is None and problem.gain == 1:
+            sample = problem.sample()
+            if self._sizes is None:
+                self._sizes = sample.center_sizes(self.values)
+            return sample.label_directly(self.values, self._sizes)
         return problem.sample().label(problem.to_model(self.values), None, self.codes(problem))
 
     def assign(self, problem: Problem) -> Assignment:

@@ -49,14 +49,21 @@ class Problem:
     columns of a sparse table. `to_model` and `from_model` convert centres.
     """
 
-    def __init__(self, data: Data, centers: Doubles | None = None, typical: float = 0) -> None:
+    def __init__(
+        self,
+        data: Data,
+        centers: Doubles | None = None,
+        typical: float = 0,
+        *,
+        keeps_columns: bool = False,
+    ) -> None:
         self.data, self.pool = data, data.pool
         self.center = data.metric.center
         self.rows, self.weights, self.largest = data.rows, data.weights, data.largest
         self.empty: Flags | None = None
         self.gain = 1.0
         self.columns: Indices | None = None
-        if centers is not None:
+        if centers is not None and not keeps_columns:
             self.drop_empty_columns(centers)
         if self.center == "direction":
             self._take_directions()

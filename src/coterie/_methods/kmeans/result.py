@@ -22,7 +22,13 @@ from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between
 from . import edits
-from .assignment import KeptCenters, fitted_fields, labels_and_distances, result_fields
+from .assignment import (
+    KeptCenters,
+    fitted_fields,
+    has_few_entries,
+    labels_and_distances,
+    result_fields,
+)
 from .limits import SizeLimits
 from .problem import MAX_ITER, TOL, Problem
 
@@ -153,6 +159,10 @@ class KMeansResult(CenteredResult):
         prepare = partial(prepare_compact, self.schema) if in_place else self.schema.prepare
         data = prepare(X, threads=threads, progress=progress)
         return data.expand(self._label(self._problem_of(data)), -1)
+
+    def _problem_of(self, data: Data) -> Problem:
+        is_direct = self.trim == 0 and has_few_entries(data)
+        return Problem(data, self.scaled_centers, self._kept.largest, keeps_columns=is_direct)
 
     def _label(self, problem: Problem) -> Indices:
         return self._nearest(problem)
