@@ -41,7 +41,7 @@ static double cost(const void *row, const double *center, ptrdiff_t d, bool abso
     return absolute ? cost_as(row, center, d, true) : cost_as(row, center, d, false);
 }
 
-static ct_wide_sum size(const double *center, ptrdiff_t d, bool absolute) {
+static ct_wide_sum norm(const double *center, ptrdiff_t d, bool absolute) {
     ct_wide_sum total = {0, 0};
     for (ptrdiff_t c = 0; c < d; c++)
         ct_add_wide(&total, term(center[c], absolute));
@@ -139,4 +139,4 @@ static void add_trial_gains(const double *tried, ptrdiff_t stride, ct_rows rows,
 }
 
 const ct_center_kernels CT_VARIANT(ct_center_math) = {
-    cost, sparse_cost, size, add, sparse_add, mean, normalize, add_trial_gains};
+    cost, sparse_cost, norm, add, sparse_add, mean, normalize, add_trial_gains};

@@ -14,10 +14,10 @@ enum { CT_TRIALS = 8 };
 typedef struct {
     double (*cost)(const void *row, const double *center, ptrdiff_t d, bool absolute);
 
-    /* `size` is the centre's cost from the origin, as `size` below gives it. */
-    double (*sparse_cost)(const ct_csr *rows, ptrdiff_t row, const double *center, ct_wide_sum size,
+    /* `norm` is the centre's cost from the origin, as `norm` below gives it. */
+    double (*sparse_cost)(const ct_csr *rows, ptrdiff_t row, const double *center, ct_wide_sum norm,
                           bool absolute);
-    ct_wide_sum (*size)(const double *center, ptrdiff_t d, bool absolute);
+    ct_wide_sum (*norm)(const double *center, ptrdiff_t d, bool absolute);
 
     /* A wide sum of rows is d high parts, then d low parts. */
     void (*add)(double *sum, const void *row, ptrdiff_t d, double weight);

@@ -25,17 +25,17 @@ enum {
 /* What is known of a row's lightest edge out of its component. */
 typedef struct {
     double weight, distance; /* of the lightest that has been seen */
-    double floor;            /* none to a row that is not in the list is lighter */
+    double lower_bound;      /* none to a row that is not in the list is lighter */
     uint32_t other;          /* the slot at its far end */
-    bool is_proven, list_is_spent;
-} exit_edge;
+    bool is_proven, list_is_exhausted;
+} outgoing_edge;
 
 /* Sets of a leaf's rows, which spare most rows the later rounds. */
 typedef struct {
-    ct_mask distinct; /* not copies of earlier ones */
-    ct_mask hopeful;  /* those of them that have an edge, or may find one in their lists */
-    ct_mask roots;    /* that name their components */
-    double floor;     /* none of the distinct rows has a lower one */
+    ct_mask distinct;   /* not copies of earlier ones */
+    ct_mask with_edge;  /* those of them that have an edge, or may find one in their lists */
+    ct_mask roots;      /* that name their components */
+    double lower_bound; /* none of the distinct rows has a lower one */
 } leaf_state;
 
 /* Arrays are by slot, and a component is the lowest of its slots. */
@@ -50,8 +50,8 @@ typedef struct {
     leaf_state *leaves;
     ct_sets sets;
     uint32_t *components;
-    ptrdiff_t *node_components, resting;
-    exit_edge *exits;
+    ptrdiff_t *node_components, skipped;
+    outgoing_edge *outgoing;
     _Atomic uint64_t *lightest; /* by component, as a key */
     _Atomic uint32_t *chosen;   /* by component: the slot that has its lightest edge */
 
@@ -72,9 +72,9 @@ static double lightest_of(const boruvka *job, ptrdiff_t slot) {
         atomic_load_explicit(&job->lightest[job->components[slot]], memory_order_relaxed));
 }
 
-static void share_weight(const boruvka *job, ptrdiff_t slot) {
+static void publish_weight(const boruvka *job, ptrdiff_t slot) {
     _Atomic uint64_t *lightest = &job->lightest[job->components[slot]];
-    uint64_t key = ct_key_of(job->exits[slot].weight);
+    uint64_t key = ct_key_of(job->outgoing[slot].weight);
     uint64_t known = atomic_load_explicit(lightest, memory_order_relaxed);
     while (key < known && !atomic_compare_exchange_weak_explicit(
                               lightest, &known, key, memory_order_relaxed, memory_order_relaxed))
@@ -82,8 +82,9 @@ static void share_weight(const boruvka *job, ptrdiff_t slot) {
 }
 
 /* For a row of another component. */
-static inline void consider(const boruvka *job, ptrdiff_t slot, ptrdiff_t other, double distance) {
-    exit_edge *edge = &job->exits[slot];
+static inline void offer_edge(const boruvka *job, ptrdiff_t slot, ptrdiff_t other,
+                              double distance) {
+    outgoing_edge *edge = &job->outgoing[slot];
     double weight = ct_greater(distance, ct_greater(core_at(job, slot), core_at(job, other)));
     if (weight < edge->weight ||
         (weight == edge->weight && weight < INFINITY &&
@@ -120,7 +121,7 @@ static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
     return ct_min(ct_max(least, wanted), index->space->n - 1);
 }
 
-static void hand_over_lists(boruvka *job, ptrdiff_t leaf) {
+static void write_nearest(boruvka *job, ptrdiff_t leaf) {
     const ct_neighbors out = job->nearest, lists = job->lists;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
@@ -159,8 +160,8 @@ static void start_leaf(boruvka *job, ptrdiff_t leaf) {
     double least_core = INFINITY;
     for (ptrdiff_t i = 0, slot = leaf * CT_LEAF; i < count; i++, slot++) {
         double farthest = job->lists.distances[(slot + 1) * k - 1];
-        job->exits[slot] =
-            (exit_edge){INFINITY, .floor = ct_greater(core_at(job, slot), farthest), .other = NONE};
+        job->outgoing[slot] = (outgoing_edge){
+            INFINITY, .lower_bound = ct_greater(core_at(job, slot), farthest), .other = NONE};
         job->components[slot] = (uint32_t)slot;
         distinct |= (ct_mask)(original_of(job, slot) < 0) << i;
         least_core = ct_lesser(least_core, core_at(job, slot));
@@ -265,36 +266,38 @@ static ptrdiff_t most_crowded_component(const boruvka *job) {
 /* No row beyond the list is nearer than its last, or as near and earlier. So an edge from the list
  * wins even a tie with the floor. */
 static void consult_list(boruvka *job, ptrdiff_t slot) {
-    exit_edge *edge = &job->exits[slot];
+    outgoing_edge *edge = &job->outgoing[slot];
     ptrdiff_t first = slot * job->lists.k;
-    edge->list_is_spent = true;
+    edge->list_is_exhausted = true;
     for (ptrdiff_t at = first; at < first + job->lists.k && job->lists.rows[at] >= 0; at++) {
         if (job->lists.distances[at] > edge->weight ||
             (edge->other != NONE && edge->weight == core_at(job, slot)))
             break;
         ptrdiff_t other = job->lists.rows[at];
         if (job->components[other] != job->components[slot]) {
-            edge->list_is_spent = false;
-            consider(job, slot, other, job->lists.distances[at]);
+            edge->list_is_exhausted = false;
+            offer_edge(job, slot, other, job->lists.distances[at]);
         }
     }
-    edge->is_proven = edge->other != NONE && edge->weight <= edge->floor;
+    edge->is_proven = edge->other != NONE && edge->weight <= edge->lower_bound;
 }
 
 static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
-    ct_mask hopeful = 0;
-    CT_EACH_BIT(i, job->leaves[leaf].hopeful) {
+    ct_mask with_edge = 0;
+    CT_EACH_BIT(i, job->leaves[leaf].with_edge) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
-        exit_edge *edge = &job->exits[slot];
+        outgoing_edge *edge = &job->outgoing[slot];
         if (edge->other != NONE && job->components[edge->other] == job->components[slot]) {
-            edge->floor = ct_greater(edge->floor, edge->is_proven ? edge->weight : 0);
+            edge->lower_bound = ct_greater(edge->lower_bound, edge->is_proven ? edge->weight : 0);
             edge->weight = INFINITY, edge->other = NONE, edge->is_proven = false;
         }
-        if (edge->other == NONE && !edge->list_is_spent)
+        if (edge->other == NONE && !edge->list_is_exhausted)
             consult_list(job, slot);
-        hopeful |= (ct_mask)(edge->other != NONE) << i;
+        with_edge |= (ct_mask)(edge->other != NONE) << i;
     }
-    CT_EACH_BIT(i, job->leaves[leaf].hopeful = hopeful) { share_weight(job, leaf * CT_LEAF + i); }
+    CT_EACH_BIT(i, job->leaves[leaf].with_edge = with_edge) {
+        publish_weight(job, leaf * CT_LEAF + i);
+    }
 }
 
 /* --- The search: each row of a batch looks for edges up to a limit on their weight --- */
@@ -302,9 +305,9 @@ static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
 static void lower_limit(ct_walker *walker, int i) {
     const boruvka *job = walker->context;
     ptrdiff_t slot = walker->home * CT_LEAF + i;
-    const exit_edge *edge = &job->exits[slot];
+    const outgoing_edge *edge = &job->outgoing[slot];
     double limit = ((double *)walker->state)[i] = lightest_of(job, slot);
-    if (edge->floor > limit)
+    if (edge->lower_bound > limit)
         walker->open &= ~ct_bit(i);
     /* Nothing is lighter than the row's own core distance, so then only a shorter edge can win. */
     ct_shrink_radius(walker, i, edge->weight == core_at(job, slot) ? edge->distance : limit);
@@ -314,19 +317,20 @@ static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
     const boruvka *job = walker->context;
     leaf_state *state = &job->leaves[walker->home];
     ptrdiff_t common = job->node_components[walker->index->tree.leaves[walker->home]];
-    if (common >= 0 && (common == job->resting || state->floor > lightest_of(job, common)))
+    if (common >= 0 && (common == job->skipped || state->lower_bound > lightest_of(job, common)))
         return walker->flagged = 0;
     ct_mask searching = 0;
-    double floor = INFINITY;
+    double lower_bound = INFINITY;
     CT_EACH_BIT(i, state->distinct) {
         ptrdiff_t slot = walker->home * CT_LEAF + i;
         double limit = walker->radii[i] = ((double *)walker->state)[i] = lightest_of(job, slot);
-        bool might_win = !job->exits[slot].is_proven & (job->exits[slot].floor <= limit) &
-                         (job->components[slot] != job->resting);
+        bool might_win = !job->outgoing[slot].is_proven &
+                         (job->outgoing[slot].lower_bound <= limit) &
+                         (job->components[slot] != job->skipped);
         searching |= (ct_mask)might_win << i;
-        floor = ct_lesser(floor, job->exits[slot].floor);
+        lower_bound = ct_lesser(lower_bound, job->outgoing[slot].lower_bound);
     }
-    state->floor = floor;
+    state->lower_bound = lower_bound;
     return walker->flagged = searching;
 }
 
@@ -351,18 +355,18 @@ static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const boruvka *job = walker->context;
     const uint32_t *own = job->components + walker->home * CT_LEAF;
     const uint32_t *theirs = job->components + leaf * CT_LEAF;
-    CT_EACH_BIT(i, rows = ct_screen_leaf(walker, leaf, rows, job->leaves[leaf].distinct)) {
+    CT_EACH_BIT(i, rows = ct_screen_pairs(walker, leaf, rows, job->leaves[leaf].distinct)) {
         ct_mask outside = 0;
         CT_EACH_BIT(j, walker->near[i]) { outside |= (ct_mask)(theirs[j] != own[i]) << j; }
         rows ^= (ct_mask) !(walker->near[i] = outside) << i;
     }
-    CT_EACH_BIT(i, ct_settle_leaf(walker, leaf, rows)) {
+    CT_EACH_BIT(i, ct_decide_pairs(walker, leaf, rows)) {
         ptrdiff_t slot = walker->home * CT_LEAF + i;
         CT_EACH_BIT(j, walker->near[i]) {
             if (theirs[j] != own[i])
-                consider(job, slot, leaf * CT_LEAF + j, walker->distances[i][j]);
+                offer_edge(job, slot, leaf * CT_LEAF + j, walker->distances[i][j]);
         }
-        share_weight(job, slot);
+        publish_weight(job, slot);
         lower_limit(walker, (int)i);
     }
 }
@@ -370,18 +374,19 @@ static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
 static void end_batch(ct_walker *walker, ct_mask rows) {
     const boruvka *job = walker->context;
     CT_EACH_BIT(i, walker->flagged) {
-        exit_edge *edge = &job->exits[walker->home * CT_LEAF + i];
+        outgoing_edge *edge = &job->outgoing[walker->home * CT_LEAF + i];
         double limit = ((const double *)walker->state)[i];
         edge->is_proven = edge->weight <= limit;
-        edge->floor = ct_greater(edge->floor, ct_value_of(ct_key_of(limit) + !edge->is_proven));
-        job->leaves[walker->home].hopeful |= (ct_mask)(edge->other != NONE) << i;
+        edge->lower_bound =
+            ct_greater(edge->lower_bound, ct_value_of(ct_key_of(limit) + !edge->is_proven));
+        job->leaves[walker->home].with_edge |= (ct_mask)(edge->other != NONE) << i;
     }
 }
 
 /* --- Joining --- */
 
 static ct_tree_edge edge_from(const boruvka *job, ptrdiff_t slot) {
-    const exit_edge *edge = &job->exits[slot];
+    const outgoing_edge *edge = &job->outgoing[slot];
     return edge_between(row_at(job, slot), row_at(job, edge->other), edge->weight, edge->distance);
 }
 
@@ -391,9 +396,9 @@ static bool wins_tie(ct_tree_edge x, ct_tree_edge y) {
 
 static void choose_edges(boruvka *job, ptrdiff_t leaf) {
     ct_mask lightest = 0;
-    CT_EACH_BIT(i, job->leaves[leaf].hopeful) {
+    CT_EACH_BIT(i, job->leaves[leaf].with_edge) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
-        lightest |= (ct_mask)(job->exits[slot].weight == lightest_of(job, slot)) << i;
+        lightest |= (ct_mask)(job->outgoing[slot].weight == lightest_of(job, slot)) << i;
     }
     CT_EACH_BIT(i, lightest) {
         uint32_t slot = (uint32_t)(leaf * CT_LEAF + i);
@@ -412,8 +417,8 @@ static void join_components(boruvka *job) {
         CT_EACH_BIT(i, job->leaves[leaf].roots) {
             ptrdiff_t component = leaf * CT_LEAF + i;
             uint32_t slot = atomic_load_explicit(&job->chosen[component], memory_order_relaxed);
-            if (slot != NONE && component != job->resting &&
-                ct_unite(job->sets, component, job->components[job->exits[slot].other]))
+            if (slot != NONE && component != job->skipped &&
+                ct_unite(job->sets, component, job->components[job->outgoing[slot].other]))
                 job->edges[job->n_edges++] = edge_from(job, slot);
         }
 }
@@ -431,7 +436,7 @@ static bool run_round(boruvka *job) {
     if (!for_each_leaf(job, label_leaf))
         return false;
     label_nodes(job);
-    job->resting = ct_is_narrow(job->index) ? most_crowded_component(job) : largest_component(job);
+    job->skipped = ct_is_narrow(job->index) ? most_crowded_component(job) : largest_component(job);
     if (for_each_leaf(job, refresh_leaf) && ct_traverse(job->pool, job->index, &rule) &&
         for_each_leaf(job, choose_edges))
         join_components(job);
@@ -445,7 +450,7 @@ static bool find_lists(boruvka *job) {
         ct_k_nearest(job->pool, job->index, NULL, INFINITY,
                      (ct_neighbors){nearest.k, .kth = nearest.kth});
     ct_k_nearest(job->pool, job->index, NULL, INFINITY, job->lists);
-    return for_each_leaf(job, hand_over_lists) && for_each_leaf(job, start_leaf);
+    return for_each_leaf(job, write_nearest) && for_each_leaf(job, start_leaf);
 }
 
 void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest,
@@ -463,7 +468,7 @@ void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest
     job.sets = ct_sets_new(&arena, n_slots);
     job.components = CT_NEW(&arena, uint32_t, n_slots);
     job.node_components = CT_NEW(&arena, ptrdiff_t, n_nodes);
-    job.exits = CT_NEW(&arena, exit_edge, n_slots);
+    job.outgoing = CT_NEW(&arena, outgoing_edge, n_slots);
     job.lightest = CT_NEW(&arena, _Atomic uint64_t, n_slots);
     job.chosen = CT_NEW(&arena, _Atomic uint32_t, n_slots);
     if (ct_allocated(pool, &arena) && find_lists(&job)) {

@@ -5,7 +5,7 @@
 
 #include "neighbors/neighbor_list.h"
 
-enum { STRIPES = 64, QUERIES_AT_ONCE = 12, WORK_A_PANEL = 16 << 10, MOST_PANEL_ROWS = 512 };
+enum { STRIPES = 64, QUERIES_AT_ONCE = 12, WORK_PER_PANEL = 16 << 10, MOST_PANEL_ROWS = 512 };
 
 typedef struct {
     ct_pool *pool;
@@ -29,7 +29,7 @@ static void offer_rows(const scan *job, ct_neighbor_list *list, ct_rows rows, do
         CT_EACH_BIT(j, near & ct_first_bits(ct_min(CT_LEAF, rows.count - first))) {
             ct_offer_neighbor(&job->layout, list, rows.first + first + j, distances[first + j], 1);
         }
-        ct_tidy_list(&job->layout, list);
+        ct_trim_if_due(&job->layout, list);
     }
 }
 
@@ -44,9 +44,9 @@ static void scan_stripe(void *context, ptrdiff_t task, int worker) {
         for (ptrdiff_t q = 0; q < queries->n; q += QUERIES_AT_ONCE) {
             if (!ct_poll(job->pool, worker))
                 return;
-            ct_rows asking = ct_slice(ct_range(0, queries->n), q, QUERIES_AT_ONCE);
-            ct_distances(queries, asking, &panel, block, job->panel_rows);
-            for (ptrdiff_t i = 0; i < asking.count; i++)
+            ct_rows some_queries = ct_slice(ct_range(0, queries->n), q, QUERIES_AT_ONCE);
+            ct_distances(queries, some_queries, &panel, block, job->panel_rows);
+            for (ptrdiff_t i = 0; i < some_queries.count; i++)
                 offer_rows(job, list_of(job, worker, q + i), panel.rows,
                            block + i * job->panel_rows);
         }
@@ -72,8 +72,8 @@ void ct_scan_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *que
     ct_arena arena = {0};
     ptrdiff_t n = space->n, m = queries->n;
     scan job = {pool, ct_list_layout_of(pool->isa, out.k, queries, space), .out = out};
-    job.panel_rows = ct_min(ct_round_up(1 + (ptrdiff_t)(WORK_A_PANEL / space->pair_work), CT_LEAF),
-                            MOST_PANEL_ROWS);
+    job.panel_rows = ct_min(
+        ct_round_up(1 + (ptrdiff_t)(WORK_PER_PANEL / space->pair_work), CT_LEAF), MOST_PANEL_ROWS);
     job.stripe_rows = job.panel_rows * ct_ceil_div(n, STRIPES * job.panel_rows);
     if (m > 1 || !space->reads_unpacked)
         job.panels = ct_panels_new(&arena, space, job.panel_rows, pool->size);

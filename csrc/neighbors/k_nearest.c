@@ -55,7 +55,7 @@ static void offer_columns(ct_walker *walker, ptrdiff_t leaf, int i, ct_neighbor_
     CT_EACH_BIT(j, walker->near[i] & ~((ct_mask)(leaf == walker->home) << i)) {
         ct_offer_neighbor(&layout, list, rows[j], walker->distances[i][j], walker->ratios[i][j]);
     }
-    ct_tidy_list(&layout, list);
+    ct_trim_if_due(&layout, list);
     ct_shrink_radius(walker, i, list->radius);
 }
 
@@ -111,10 +111,10 @@ static void start_at_home(ct_walker *walker, ct_mask rows) {
 }
 
 static void offer_to_batch(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    rows = ct_screen_leaf(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
+    rows = ct_screen_pairs(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
     if (leaf == walker->home)
         start_at_home(walker, rows);
-    CT_EACH_BIT(i, rows ? ct_settle_leaf(walker, leaf, rows) : 0) {
+    CT_EACH_BIT(i, rows ? ct_decide_pairs(walker, leaf, rows) : 0) {
         ct_neighbor_list *list = list_of(walker, i);
         offer_columns(walker, leaf, (int)i, list);
         walker->flagged |= (ct_mask)(list->last_row != UINT32_MAX) << i;
@@ -207,7 +207,7 @@ static void offer_to_other_leaf(const ct_walker *walker, ptrdiff_t leaf, ct_mask
     }
     CT_EACH_BIT(j, offered) {
         ct_neighbor_list *list = ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + j);
-        ct_tidy_list(&job->layout, list);
+        ct_trim_if_due(&job->layout, list);
         publish_radius(job, leaf * CT_LEAF + j, list);
     }
     unlock(job, leaf);
@@ -266,9 +266,9 @@ void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries,
     const ct_space *space = index->space;
     search job = {index, ct_list_layout_of(index->isa, out.k, queries ? queries : space, space),
                   out, .radius = ct_lesser(radius, DBL_MAX)};
-    bool meets_once = !queries && ct_is_flat(index) && !space->may_be_asymmetric &&
-                      (!out.kth || job.layout.bytes <= SHORT_LIST_BYTES);
-    if (meets_once)
+    bool each_pair_once = !queries && ct_is_flat(index) && !space->may_be_asymmetric &&
+                          (!out.kth || job.layout.bytes <= SHORT_LIST_BYTES);
+    if (each_pair_once)
         search_by_slot(pool, &job, NULL);
     else
         search_by_batch(pool, &job, queries);

@@ -6,7 +6,7 @@ typedef struct {
     const ct_radius_kernels *doubles;
     ptrdiff_t leaf;
     ct_mask rows, columns; /* that have any */
-    const ct_mask *unsure;
+    const ct_mask *undecided;
     double column_radii[CT_LEAF];
 } block;
 
@@ -27,7 +27,7 @@ static void take_near_in_row(const block *b, ptrdiff_t i, const double *distance
         b->doubles->at_most(&(ct_radius_batch){.sums = (void *)distances}, 0, b->walker->radii[i]);
     if (b->walker->rule.column_radii)
         near |= b->doubles->each_at_most(distances, b->column_radii);
-    CT_EACH_BIT(j, near & b->unsure[i]) { take(b, i, j, distances[j]); }
+    CT_EACH_BIT(j, near & b->undecided[i]) { take(b, i, j, distances[j]); }
 }
 
 /* The chosen ones of `all`. Without gaps they are a range, which some spaces read faster. */
@@ -45,7 +45,7 @@ static void measure_pairs(const block *b) {
     ptrdiff_t rows[CT_LEAF * CT_LEAF], others[CT_LEAF * CT_LEAF], count = 0;
     double distances[CT_LEAF * CT_LEAF];
     CT_EACH_BIT(i, b->rows) {
-        CT_EACH_BIT(j, b->unsure[i]) {
+        CT_EACH_BIT(j, b->undecided[i]) {
             rows[count] = ct_row(walker->rows, i);
             others[count++] = order[j];
         }
@@ -54,15 +54,15 @@ static void measure_pairs(const block *b) {
                                   distances);
     count = 0;
     CT_EACH_BIT(i, b->rows) {
-        CT_EACH_BIT(j, b->unsure[i]) { take_if_near(b, i, j, distances[count++]); }
+        CT_EACH_BIT(j, b->undecided[i]) { take_if_near(b, i, j, distances[count++]); }
     }
 }
 
 /* The batch is the panel, so that a space never packs more than one. It is packed anew when half of
  * its rows have finished. */
-static void pack_batch(ct_walker *walker, ct_mask asking) {
-    ct_mask wanted = walker->open | asking;
-    if (!(asking & ~walker->in_panel) && 2 * __builtin_popcount(wanted) > walker->panel.rows.count)
+static void pack_batch(ct_walker *walker, ct_mask needed) {
+    ct_mask wanted = walker->open | needed;
+    if (!(needed & ~walker->in_panel) && 2 * __builtin_popcount(wanted) > walker->panel.rows.count)
         return;
     ptrdiff_t count = 0;
     CT_EACH_BIT(i, walker->in_panel = wanted) { walker->row_at[count++] = (uint8_t)i; }
@@ -136,15 +136,17 @@ static void measure_against_long_panel(const block *b) {
     walker->in_long_block = known | b->rows;
 }
 
-void ct_measure_unsure(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, const ct_mask *unsure) {
+void ct_measure_undecided(ct_walker *walker, ptrdiff_t leaf, ct_mask rows,
+                          const ct_mask *undecided) {
     const ct_index *index = walker->index;
     const ct_space *space = walker->space;
     const ct_column_radii *radii = walker->rule.column_radii;
-    block b = {walker, CT_KERNELS_OF(ct_radius, index->isa, f64), leaf, rows, .unsure = unsure};
+    block b = {walker, CT_KERNELS_OF(ct_radius, index->isa, f64), leaf, rows,
+               .undecided = undecided};
     ptrdiff_t n_pairs = 0;
     CT_EACH_BIT(i, rows) {
-        b.columns |= unsure[i];
-        n_pairs += __builtin_popcount(unsure[i]);
+        b.columns |= undecided[i];
+        n_pairs += __builtin_popcount(undecided[i]);
     }
     CT_EACH_BIT(j, radii ? b.columns : 0) {
         b.column_radii[j] =

@@ -3,6 +3,7 @@
 
 #include "neighbors/traversal.h"
 
-/* For each of `rows`, adds to the walker's `near` those of its `unsure` columns that are within
+/* For each of `rows`, adds to the walker's `near` those of its `undecided` columns that are within
  * their radius, with their distances. */
-void ct_measure_unsure(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, const ct_mask *unsure);
+void ct_measure_undecided(ct_walker *walker, ptrdiff_t leaf, ct_mask rows,
+                          const ct_mask *undecided);

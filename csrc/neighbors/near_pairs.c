@@ -97,7 +97,7 @@ static ct_mask screen_finely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct
 
 /* Each of these gives the `columns` of a row for which it has told the rule what it needs. */
 
-static ct_mask settle_by_sums(ct_walker *walker, int i, ct_mask columns) {
+static ct_mask decide_by_sums(ct_walker *walker, int i, ct_mask columns) {
     const ct_geometry geometry = walker->geometry;
     CT_EACH_BIT(j, walker->rule.detail == CT_MEMBERSHIP ? 0 : columns) {
         double sum = ct_read(walker->coarse.floats.sums, geometry.points.type, i * CT_LEAF + j);
@@ -107,7 +107,7 @@ static ct_mask settle_by_sums(ct_walker *walker, int i, ct_mask columns) {
     return columns;
 }
 
-static ct_mask settle_by_bounds(ct_walker *walker, ptrdiff_t leaf, int i, ct_mask columns) {
+static ct_mask decide_by_bounds(ct_walker *walker, ptrdiff_t leaf, int i, ct_mask columns) {
     const ct_index *index = walker->index;
     bool is_fine = index->plan.fine.kind;
     const ct_screen *screen = is_fine ? &index->plan.fine : &index->plan.coarse;
@@ -130,32 +130,32 @@ static ct_mask settle_by_bounds(ct_walker *walker, ptrdiff_t leaf, int i, ct_mas
     return columns;
 }
 
-ct_mask ct_screen_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {
+ct_mask ct_screen_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {
     const ct_index *index = walker->index;
     walker->work += CT_LEAF * CT_LEAF * index->space->pair_work;
     rows = screen_coarsely(walker, leaf, rows, columns);
     return index->plan.fine.kind && rows ? screen_finely(walker, leaf, rows, columns) : rows;
 }
 
-ct_mask ct_settle_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+ct_mask ct_decide_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const ct_index *index = walker->index;
     ct_mask irregular = ct_irregular_in(index, index->tree.leaves[leaf]);
     if (walker->sums_are_exact && walker->rule.detail == CT_MEMBERSHIP &&
         !(irregular | walker->irregular))
         return rows;
 
-    ct_mask unsure[CT_LEAF], asking = 0;
+    ct_mask undecided[CT_LEAF], to_measure = 0;
     CT_EACH_BIT(i, rows) {
         ct_mask regular = walker->irregular >> i & 1 ? 0 : walker->near[i] & ~irregular;
-        ct_mask settled = walker->sums_are_exact ? settle_by_sums(walker, (int)i, regular)
-                                                 : settle_by_bounds(walker, leaf, (int)i, regular);
-        unsure[i] = walker->near[i] & ~settled;
-        walker->near[i] = settled;
-        asking |= (ct_mask)(unsure[i] != 0) << i;
+        ct_mask decided = walker->sums_are_exact ? decide_by_sums(walker, (int)i, regular)
+                                                 : decide_by_bounds(walker, leaf, (int)i, regular);
+        undecided[i] = walker->near[i] & ~decided;
+        walker->near[i] = decided;
+        to_measure |= (ct_mask)(undecided[i] != 0) << i;
     }
-    if (asking)
-        ct_measure_unsure(walker, leaf, asking, unsure);
-    CT_EACH_BIT(i, asking) { rows ^= (ct_mask)!walker->near[i] << i; }
+    if (to_measure)
+        ct_measure_undecided(walker, leaf, to_measure, undecided);
+    CT_EACH_BIT(i, to_measure) { rows ^= (ct_mask)!walker->near[i] << i; }
     return rows;
 }
 

@@ -68,7 +68,7 @@ static inline void ct_offer_neighbor(const ct_list_layout *layout, ct_neighbor_l
 }
 
 /* After some offers. */
-static inline void ct_tidy_list(const ct_list_layout *layout, ct_neighbor_list *list) {
+static inline void ct_trim_if_due(const ct_list_layout *layout, ct_neighbor_list *list) {
     if (list->count >= list->next_trim)
         ct_trim_list(layout, list);
 }

@@ -27,7 +27,7 @@ static ptrdiff_t find_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask *rows) {
     return count;
 }
 
-static ct_mask unless_enough(ct_walker *walker, ct_mask rows) {
+static ct_mask start_count(ct_walker *walker, ct_mask rows) {
     collection *job = walker->context;
     *(ptrdiff_t *)walker->state = 0;
     return atomic_load_explicit(&job->count, memory_order_relaxed) > job->most ? 0 : rows;
@@ -52,7 +52,7 @@ ptrdiff_t ct_count_pairs_within(ct_pool *pool, const ct_index *index, const ct_s
                                   .step = step,
                                   .state_bytes = sizeof(ptrdiff_t),
                                   .context = &job,
-                                  .begin = unless_enough,
+                                  .begin = start_count,
                                   .visit = count_leaf,
                                   .end = add_count});
     return job.count * step;

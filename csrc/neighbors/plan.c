@@ -204,11 +204,11 @@ static double share_listed(const trial *t, ct_search_hint hint) {
 /* Without a tree, a list meets its rows in no order. So it takes in more of them, and those that it
  * measures in the end are scattered. */
 static estimate estimate_flat(const trial *t, ct_search_hint hint, estimate bytes) {
-    double share_met = hint.queries || hint.radius ? 1 : 0.5, listed = share_listed(t, hint);
-    estimate tiles = {{.path = CT_PATH_TILES}, share_met * exact_work(t), 1};
+    double share_visited = hint.queries || hint.radius ? 1 : 0.5, listed = share_listed(t, hint);
+    estimate tiles = {{.path = CT_PATH_TILES}, share_visited * exact_work(t), 1};
     double extra = 2 * (bytes.looseness - 1) * CT_LISTING_WORK +
                    bytes.looseness * CT_FETCHED_PAIR_COST * exact_work(t);
-    bytes.work = share_met * bytes.work + listed * extra;
+    bytes.work = share_visited * bytes.work + listed * extra;
     estimate flat = bytes.work < tiles.work ? bytes : tiles;
     flat.work += listed * CT_LISTING_WORK;
     return flat;

@@ -92,15 +92,15 @@ bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rul
 
 /* The two halves of ct_find_near. Between them `near` holds the pairs that the screens have not
  * ruled out, and a rule may strike out some, which spares their measuring but may not hide them. */
-ct_mask ct_screen_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
-ct_mask ct_settle_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
+ct_mask ct_screen_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
+ct_mask ct_decide_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
 
 /* Sets near[i], for each of `rows`, to those of the leaf's `columns` that are within its radius,
  * and gives the rows that have any. */
 static inline ct_mask ct_find_near(ct_walker *walker, ptrdiff_t leaf, ct_mask rows,
                                    ct_mask columns) {
-    rows = ct_screen_leaf(walker, leaf, rows, columns);
-    return rows ? ct_settle_leaf(walker, leaf, rows) : 0;
+    rows = ct_screen_pairs(walker, leaf, rows, columns);
+    return rows ? ct_decide_pairs(walker, leaf, rows) : 0;
 }
 
 /* Of `rows`, some that have every row of the node within the rule's radius. For a narrow index and

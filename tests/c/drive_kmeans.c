@@ -15,9 +15,9 @@ static ct_sample sample_of(const run *r) {
     const input *in = r->input;
     bool sparse = in->recipe.form == SPARSE;
     int metric = in->recipe.metric;
-    ct_rule rule = metric == (sparse ? CT_SPARSE_MANHATTAN : CT_MANHATTAN) ? CT_MEDIANS
-                   : metric == (sparse ? CT_SPARSE_COSINE : CT_COSINE)     ? CT_DIRECTIONS
-                                                                           : CT_MEANS;
+    ct_center_rule rule = metric == (sparse ? CT_SPARSE_MANHATTAN : CT_MANHATTAN) ? CT_MEDIANS
+                          : metric == (sparse ? CT_SPARSE_COSINE : CT_COSINE)     ? CT_DIRECTIONS
+                                                                                  : CT_MEANS;
     const ct_space *costs = &in->space;
     if (rule == CT_DIRECTIONS && sparse) {
         ct_sparse *squares = NEW(ct_sparse, 1);

@@ -30,7 +30,7 @@ static const ct_center_kernels *math_for(problem p) {
 
 static void check_costs(problem p, bool absolute) {
     const ct_center_kernels *math = math_for(p);
-    ct_wide_sum size = math->size(p.centers, p.d, absolute);
+    ct_wide_sum size = math->norm(p.centers, p.d, absolute);
     CHECK(is_near(ct_wide_value(size), plain_cost(p, -1, 0, absolute), 1e-13));
     for (ptrdiff_t i = 0; i < N; i++) {
         double cost = plain_cost(p, i, 0, absolute);

@@ -8,17 +8,17 @@ enum { MANY_SAMPLES = 8 * CT_LEAF }; /* for which it pays to count whole nodes *
 typedef struct {
     const ct_index *index;
     const ct_min_samples *min_samples;
-    int64_t *weights;        /* by slot; NULL for 1 each */
-    int64_t *node_weights;   /* capped at min_samples; only where that is large */
-    _Atomic int64_t *totals; /* by slot, when each pair is met once */
-    atomic_ptrdiff_t n_met;  /* rows that visited a leaf, during the trial */
+    int64_t *weights;          /* by slot; NULL for 1 each */
+    int64_t *node_weights;     /* capped at min_samples; only where that is large */
+    _Atomic int64_t *totals;   /* by slot, when each pair is met once */
+    atomic_ptrdiff_t n_visits; /* rows that visited a leaf, during the trial */
     uint8_t *is_core;
     ct_regions regions;
 } counting;
 
 typedef struct {
     int64_t totals[CT_LEAF];
-    ptrdiff_t n_met;
+    ptrdiff_t n_visits;
 } tally;
 
 static int64_t weight_of(const counting *job, ptrdiff_t leaf, ct_mask columns) {
@@ -29,13 +29,13 @@ static int64_t weight_of(const counting *job, ptrdiff_t leaf, ct_mask columns) {
     return sum;
 }
 
-static void judge(const counting *job, ptrdiff_t slot, int64_t total) {
+static void set_is_core(const counting *job, ptrdiff_t slot, int64_t total) {
     bool has_weight = !job->weights || job->weights[slot];
     job->is_core[job->index->tree.order[slot]] = has_weight && total >= job->min_samples->needed;
 }
 
 /* Finds the neighbours, and notes their region. Every pass looks in a batch's own leaf. */
-static ct_mask meet(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+static ct_mask find_neighbors(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const counting *job = walker->context;
     rows = ct_find_near(walker, leaf, rows, ct_leaf_mask(job->index, leaf));
     if (leaf != walker->home)
@@ -51,8 +51,8 @@ static void add_weight(ct_walker *walker, int row, int64_t weight) {
 }
 
 static void count_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    ((tally *)walker->state)->n_met += __builtin_popcount(rows);
-    CT_EACH_BIT(i, meet(walker, leaf, rows)) {
+    ((tally *)walker->state)->n_visits += __builtin_popcount(rows);
+    CT_EACH_BIT(i, find_neighbors(walker, leaf, rows)) {
         add_weight(walker, i, weight_of(walker->context, leaf, walker->near[i]));
     }
 }
@@ -71,37 +71,37 @@ static ct_mask start_counts(ct_walker *walker, ct_mask rows) {
     return rows;
 }
 
-static void judge_batch(ct_walker *walker, ct_mask rows) {
+static void finish_batch(ct_walker *walker, ct_mask rows) {
     const counting *job = walker->context;
     const tally *own = walker->state;
     ct_note_neighbors(job->regions, walker->home, ~walker->open, CT_ANY_LEAF);
-    CT_EACH_BIT(i, rows) { judge(job, walker->home * CT_LEAF + i, own->totals[i]); }
+    CT_EACH_BIT(i, rows) { set_is_core(job, walker->home * CT_LEAF + i, own->totals[i]); }
 }
 
 static void end_trial(ct_walker *walker, ct_mask rows) {
-    ((counting *)walker->context)->n_met += ((const tally *)walker->state)->n_met;
+    ((counting *)walker->context)->n_visits += ((const tally *)walker->state)->n_visits;
 }
 
 /* Where rows seldom stop early and the tree prunes little, it is quicker to meet each pair once and
  * credit both rows. A batch then visits the leaves up to its own. */
 
-static bool is_short(const counting *job, ptrdiff_t slot) {
+static bool needs_more(const counting *job, ptrdiff_t slot) {
     return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) <
            job->min_samples->needed;
 }
 
-static void credit(counting *job, ptrdiff_t slot, int64_t weight) {
-    if (is_short(job, slot))
+static void add_to_total(counting *job, ptrdiff_t slot, int64_t weight) {
+    if (needs_more(job, slot))
         atomic_fetch_add_explicit(&job->totals[slot], ct_min(weight, job->min_samples->needed),
                                   memory_order_relaxed);
 }
 
-static void credit_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
+static void count_both_ways(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     counting *job = walker->context;
     ct_mask columns = 0;
-    rows = meet(walker, leaf, rows);
+    rows = find_neighbors(walker, leaf, rows);
     CT_EACH_BIT(i, rows) {
-        credit(job, walker->home * CT_LEAF + i, weight_of(job, leaf, walker->near[i]));
+        add_to_total(job, walker->home * CT_LEAF + i, weight_of(job, leaf, walker->near[i]));
         columns |= walker->near[i];
     }
     if (leaf == walker->home)
@@ -109,24 +109,24 @@ static void credit_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     ct_note_neighbors(job->regions, leaf, columns, walker->home);
     CT_EACH_BIT(j, columns) {
         ct_mask near = 0;
-        CT_EACH_BIT(i, is_short(job, leaf * CT_LEAF + j) ? rows : 0) {
+        CT_EACH_BIT(i, needs_more(job, leaf * CT_LEAF + j) ? rows : 0) {
             near |= (walker->near[i] >> j & 1) << i;
         }
-        credit(job, leaf * CT_LEAF + j, weight_of(job, walker->home, near));
+        add_to_total(job, leaf * CT_LEAF + j, weight_of(job, walker->home, near));
     }
 }
 
-static void judge_leaves(void *context, ptrdiff_t task, int worker) {
+static void finish_leaves(void *context, ptrdiff_t task, int worker) {
     const counting *job = context;
     ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
     for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
         CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
-            judge(job, leaf * CT_LEAF + i, job->totals[leaf * CT_LEAF + i]);
+            set_is_core(job, leaf * CT_LEAF + i, job->totals[leaf * CT_LEAF + i]);
         }
 }
 
 /* Tries a few leaves. */
-static bool meeting_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule rule) {
+static bool each_pair_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule rule) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
     if (n_leaves < FEW_LEAVES || ct_is_narrow(job->index) || job->index->space->may_be_asymmetric)
         return false;
@@ -134,7 +134,7 @@ static bool meeting_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule
     rule.end = end_trial;
     ptrdiff_t step = rule.step = ct_ceil_div(n_leaves, ct_clamp(n_leaves / 16, 1, 8));
     ct_traverse(pool, job->index, &rule);
-    return 5 * job->n_met > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
+    return 5 * job->n_visits > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
 }
 
 static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job,
@@ -143,9 +143,9 @@ static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job,
     job->totals = CT_ZEROS(arena, _Atomic int64_t, ct_slots(index));
     rule.end = NULL;
     rule.extent = CT_EARLIER_LEAVES;
-    rule.visit = credit_leaf;
+    rule.visit = count_both_ways;
     if (ct_allocated(pool, arena) && ct_traverse(pool, index, &rule))
-        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, judge_leaves, job);
+        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, finish_leaves, job);
 }
 
 static void weigh_slots(ct_pool *pool, ct_arena *arena, counting *job) {
@@ -188,8 +188,8 @@ void ct_find_cores(ct_pool *pool, const ct_index *index, double eps,
                            .begin = start_counts,
                            .prune = job.node_weights ? count_node : NULL,
                            .visit = count_leaf,
-                           .end = judge_batch};
-    if (ct_allocated(pool, &arena) && meeting_once_is_quicker(pool, &job, rule))
+                           .end = finish_batch};
+    if (ct_allocated(pool, &arena) && each_pair_once_is_quicker(pool, &job, rule))
         count_each_pair_once(pool, &arena, &job, rule);
     else
         ct_traverse(pool, index, &rule);

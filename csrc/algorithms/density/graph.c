@@ -77,7 +77,7 @@ void ct_graph_join_cores(ct_pool *pool, const ct_csr *graph, double eps, const u
     ct_arena_free(&arena);
 }
 
-static void seek_in_row(const graph_job *job, ptrdiff_t row, int worker) {
+static void find_nearest_core(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
     ptrdiff_t nearest = -1;
     double least = job->eps;
@@ -89,7 +89,7 @@ static void seek_in_row(const graph_job *job, ptrdiff_t row, int worker) {
 
 void ct_graph_nearest_cores(ct_pool *pool, const ct_csr *graph, double eps, const uint8_t *is_core,
                             ptrdiff_t *nearest) {
-    graph_job job = {.handle = seek_in_row, .eps = eps, .is_core = is_core, .out = nearest};
+    graph_job job = {.handle = find_nearest_core, .eps = eps, .is_core = is_core, .out = nearest};
     for_each_row(pool, "nearest core rows", graph, job);
 }
 

@@ -113,19 +113,19 @@ void ct_select_clusters(ct_pool *pool, const ct_condensed_cluster *clusters, ptr
     ct_arena arena = {0};
     double *below = CT_ZEROS(&arena, double, count); /* the best total stability of descendants */
     bool *has_children = CT_ZEROS(&arena, bool, count), *is_chosen = CT_ZEROS(&arena, bool, count);
-    bool *is_lifted = CT_ZEROS(&arena, bool, count); /* a chosen descendant gave way */
+    bool *replaces_descendant = CT_ZEROS(&arena, bool, count); /* a chosen descendant gave way */
     for (ptrdiff_t c = ct_allocated(pool, &arena) ? count - 1 : -1; c >= 0; c--) {
         const ct_condensed_cluster *cluster = &clusters[c];
         ptrdiff_t parent = (ptrdiff_t)cluster->parent;
         bool wins = cluster->size <= rule.max_size && (c > 0 || rule.allows_root) &&
                     (rule.leaves ? !has_children[c] : cluster->stability >= below[c]);
-        is_chosen[c] = wins || is_lifted[c];
+        is_chosen[c] = wins || replaces_descendant[c];
         if (c == 0)
             break;
         has_children[parent] = true;
         below[parent] += wins ? cluster->stability : below[c];
         if (is_chosen[c] && cluster->birth > rule.max_birth && (parent > 0 || rule.allows_root))
-            is_lifted[parent] = true;
+            replaces_descendant[parent] = true;
     }
     for (ptrdiff_t c = 0; c < count && ct_ok(pool); c++) {
         ptrdiff_t above = c > 0 ? selected[(ptrdiff_t)clusters[c].parent] : -1;

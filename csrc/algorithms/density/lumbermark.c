@@ -32,11 +32,11 @@ static bool sort_edges(ct_pool *pool, rooted_tree *tree) {
 
 /* Plucks leaves until only the root is left. The exclusive or of a row's remaining neighbours names
  * the last of them, which is its parent. */
-static bool hang(ct_pool *pool, rooted_tree *tree) {
+static bool root_tree(ct_pool *pool, rooted_tree *tree) {
     ct_arena arena = {0};
-    ptrdiff_t n = tree->n, n_plucked = 0, root = 0;
+    ptrdiff_t n = tree->n, n_removed = 0, root = 0;
     ptrdiff_t *degrees = CT_ZEROS(&arena, ptrdiff_t, n), *above = CT_ZEROS(&arena, ptrdiff_t, n);
-    ptrdiff_t *n_below = CT_ZEROS(&arena, ptrdiff_t, n), *plucked = CT_NEW(&arena, ptrdiff_t, n);
+    ptrdiff_t *n_below = CT_ZEROS(&arena, ptrdiff_t, n), *removed = CT_NEW(&arena, ptrdiff_t, n);
     if (!ct_allocated(pool, &arena)) {
         ct_arena_free(&arena);
         return false;
@@ -47,15 +47,15 @@ static bool hang(ct_pool *pool, rooted_tree *tree) {
     }
     for (ptrdiff_t first = 0; first < n; first++)
         for (ptrdiff_t row = first; row != root && degrees[row] == 1; row = above[row]) {
-            plucked[n_plucked++] = row;
+            removed[n_removed++] = row;
             degrees[row] = 0;
             degrees[above[row]]--, above[above[row]] ^= row;
             n_below[above[row]] += n_below[row] + 1;
         }
     /* Parents first. Until a node has all its children, `ends` is where the next one goes. */
     tree->node_of_row[root] = 0, tree->parents[0] = -1, tree->ends[0] = 1;
-    while (n_plucked-- > 0) {
-        ptrdiff_t row = plucked[n_plucked], parent = tree->node_of_row[above[row]];
+    while (n_removed-- > 0) {
+        ptrdiff_t row = removed[n_removed], parent = tree->node_of_row[above[row]];
         ptrdiff_t node = tree->node_of_row[row] = tree->ends[parent];
         tree->ends[parent] += n_below[row] + 1;
         tree->parents[node] = parent, tree->ends[node] = node + 1;
@@ -120,7 +120,7 @@ ptrdiff_t ct_lumbermark(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t n, p
         .roots = CT_NEW(&arena, ptrdiff_t, n),
     };
     ct_stage(pool, "cutting", k);
-    if (ct_allocated(pool, &arena) && sort_edges(pool, &tree) && hang(pool, &tree)) {
+    if (ct_allocated(pool, &arena) && sort_edges(pool, &tree) && root_tree(pool, &tree)) {
         count_inner_nodes(&tree);
         ptrdiff_t least_size = ct_max(LEAST_SIZE, tree.sizes[0] / k / PARTS_OF_MEAN_SIZE);
         for (; count < k && least_size > 0 && ct_ok(pool); least_size /= 2)

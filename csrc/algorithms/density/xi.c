@@ -19,7 +19,7 @@ typedef struct {
     double ratio; /* 1 - xi */
     area *downward;
     ptrdiff_t n_downward;
-    ptrdiff_t *labels, n_clusters, labelled_up_to;
+    ptrdiff_t *labels, n_clusters, labeled_up_to;
     ptrdiff_t *valleys, room; /* without labels, every valley is listed here */
 } extraction;
 
@@ -72,7 +72,7 @@ static bool label_valley(extraction *job, area down, area up) {
     while (last > first && job->values[first] <= job->values[last] &&
            job->predecessors[last] < first)
         last--;
-    if (last < up.first || last - first + 1 < job->min_size || first < job->labelled_up_to)
+    if (last < up.first || last - first + 1 < job->min_size || first < job->labeled_up_to)
         return false;
     if (!job->labels) {
         if (job->n_clusters < job->room) {
@@ -85,7 +85,7 @@ static bool label_valley(extraction *job, area down, area up) {
     for (ptrdiff_t i = first; i <= last; i++)
         job->labels[i] = job->n_clusters;
     job->n_clusters++;
-    job->labelled_up_to = last + 1;
+    job->labeled_up_to = last + 1;
     return true;
 }
 
@@ -95,7 +95,7 @@ static void close_valleys(extraction *job, area up) {
     for (ptrdiff_t i = job->n_downward - 1; i >= 0; i--) {
         area down = job->downward[i];
         highest = ct_greater(highest, down.highest_since);
-        if (down.last < job->labelled_up_to || highest > right_rim * job->ratio ||
+        if (down.last < job->labeled_up_to || highest > right_rim * job->ratio ||
             label_valley(job, down, up))
             return;
     }

@@ -69,11 +69,11 @@ typedef struct {
     const ptrdiff_t *labels;
     ptrdiff_t n_labels, *winners;
     double *sums; /* by worker and label */
-} election;
+} voting;
 
 static void count_votes(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                         int worker) {
-    const election *job = context;
+    const voting *job = context;
     const ct_csr *votes = job->votes;
     double *sums = job->sums + worker * job->n_labels;
     for (ptrdiff_t i = first; i < end; i++) {
@@ -94,8 +94,8 @@ static void count_votes(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff
 void ct_vote(ct_pool *pool, const ct_csr *votes, const ptrdiff_t *labels, ptrdiff_t n_labels,
              ptrdiff_t *winners) {
     ct_arena arena = {0};
-    election job = {votes, labels, n_labels, winners,
-                    CT_ZEROS(&arena, double, n_labels * pool->size)};
+    voting job = {votes, labels, n_labels, winners,
+                  CT_ZEROS(&arena, double, n_labels * pool->size)};
     if (ct_allocated(pool, &arena))
         ct_for_each_block(pool, votes->starts, votes->n, count_votes, &job);
     ct_arena_free(&arena);

@@ -15,22 +15,22 @@ void ct_assign(ct_model *model) {
     if (!ct_ok(model->pool))
         return;
     memset(model->drifts, 0, (size_t)model->k * sizeof *model->drifts);
-    model->labelled = true;
+    model->labeled = true;
     model->measured &= model->n_moved == 0;
 }
 
-void ct_center_sizes(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
-                     ct_wide_sum *sizes) {
+void ct_center_norms(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
+                     ct_wide_sum *norms) {
     ptrdiff_t d = sample->points.d;
     for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++)
-        sizes[j] = sample->math->size(centers + j * d, d, ct_is_absolute(sample));
+        norms[j] = sample->math->norm(centers + j * d, d, ct_is_absolute(sample));
 }
 
 void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *centers,
-                       const ct_wide_sum *sizes, ptrdiff_t k, ptrdiff_t *labels, double *costs) {
+                       const ct_wide_sum *norms, ptrdiff_t k, ptrdiff_t *labels, double *costs) {
     double cost;
     for (ptrdiff_t i = 0; i < sample->rows.count && (i ? ct_poll(pool, 0) : ct_ok(pool)); i++)
-        labels[i] = ct_nearest_of(sample, i, centers, sizes, k, costs ? costs + i : &cost);
+        labels[i] = ct_nearest_of(sample, i, centers, norms, k, costs ? costs + i : &cost);
     ct_advance(pool, sample->rows.count);
 }
 
@@ -38,10 +38,10 @@ void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *cen
 static void label_few(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
                       ptrdiff_t *labels, double *costs) {
     ct_arena arena = {0};
-    ct_wide_sum *sizes = CT_ZEROS(&arena, ct_wide_sum, k);
+    ct_wide_sum *norms = CT_ZEROS(&arena, ct_wide_sum, k);
     if (ct_allocated(pool, &arena) && ct_is_sparse(sample))
-        ct_center_sizes(pool, sample, centers, k, sizes);
-    ct_label_directly(pool, sample, centers, sizes, k, labels, costs);
+        ct_center_norms(pool, sample, centers, k, norms);
+    ct_label_directly(pool, sample, centers, norms, k, labels, costs);
     ct_arena_free(&arena);
 }
 
@@ -58,7 +58,7 @@ static void label_in_blocks(ct_pool *pool, const ct_sample *sample, const double
     for (ptrdiff_t first = 0; first < sample->rows.count && ct_ok(pool); first += block) {
         model.sample.rows = ct_slice(sample->rows, first, block);
         model.n = model.sample.rows.count;
-        model.labelled = model.measured = false;
+        model.labeled = model.measured = false;
         ct_assign(&model);
         if (costs) {
             model.row_costs = costs + first;
@@ -79,7 +79,7 @@ void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptr
     ct_center_codes own;
     if (!codes && n >= CT_FEWEST_SCREENED && ct_suits_screen(sample, k, false)) {
         ct_points points = {centers, k, sample->points.d, CT_FLOAT64};
-        own = ct_keep_centers(pool, &arena, points, NULL, NULL), codes = &own;
+        own = ct_center_codes_of(pool, &arena, points, NULL, NULL), codes = &own;
     }
     if (ct_ok(pool) && !(codes && ct_label_screened(pool, sample, codes, labels, costs)))
         (n <= FEW ? label_few : label_in_blocks)(pool, sample, centers, k, labels, costs);

@@ -120,13 +120,13 @@ static void record_batch(const ct_dense_search *search, const workspace *at,
     const ct_row_batch *batch = &at->batch;
     const ct_listed_center *order = at->order;
     ct_row_bounds *bounds = search->model->bounds;
-    bool labelled = search->model->labelled;
+    bool labeled = search->model->labeled;
     int32_t old[CT_WIDEST_BATCH];
     unsigned changed = 0;
     for (int lane = 0; lane < size; lane++) {
         ct_row_bounds *row = &bounds[positions[lane]];
         int32_t label = order[batch->best[lane]].center;
-        old[lane] = labelled ? row->label : label;
+        old[lane] = labeled ? row->label : label;
         changed |= (unsigned)(label != old[lane]) << lane;
         *row = (ct_row_bounds){batch->upper[lane], batch->lower[lane], label};
     }
@@ -134,7 +134,7 @@ static void record_batch(const ct_dense_search *search, const workspace *at,
         ptrdiff_t i = positions[lane];
         if (batch->undecided >> lane & 1)
             decide_exactly(search, at, i, lane, count);
-        if (labelled && bounds[i].label != old[lane])
+        if (labeled && bounds[i].label != old[lane])
             ct_note_move(pending, i, old[lane]);
     }
 }
@@ -142,7 +142,7 @@ static void record_batch(const ct_dense_search *search, const workspace *at,
 /* What is known of each row of a batch whose projections are scored. */
 typedef struct {
     ct_two_nearest nearest[CT_WIDEST_BATCH];
-    double size[CT_WIDEST_BATCH];  /* a bound on the row's distance from the axes' origin */
+    double norm[CT_WIDEST_BATCH];  /* a bound on the row's distance from the axes' origin */
     float radius[CT_WIDEST_BATCH]; /* a nearer centre's projection is within this of the row's */
 } lanes;
 
@@ -151,9 +151,9 @@ static void offer_to_lane(const ct_model *model, const workspace *at, lanes *row
     ct_two_nearest *nearest = &rows->nearest[lane];
     ct_offer_center(nearest, model, i, j);
     double upper = ct_bound_above(ct_scaled_distance(model, nearest->first));
-    rows->size[lane] = at->projections->sizes[nearest->label] + upper;
+    rows->norm[lane] = at->projections->norms[nearest->label] + upper;
     rows->radius[lane] =
-        (float)(upper + ct_projection_error(at->projections, upper, rows->size[lane]));
+        (float)(upper + ct_projection_error(at->projections, upper, rows->norm[lane]));
 }
 
 /* Projections only rule centres out. A row's own centre, and the one whose projection is nearest,
@@ -184,9 +184,9 @@ static void decide_by_projections(const ct_dense_search *search, workspace *at,
         }
     for (int lane = 0; lane < size; lane++) {
         ptrdiff_t i = positions[lane];
-        if (model->labelled && rows.nearest[lane].label != model->bounds[i].label)
+        if (model->labeled && rows.nearest[lane].label != model->bounds[i].label)
             ct_note_move(pending, i, model->bounds[i].label);
-        double others = ct_unprojected(at->projections, batch->lower[lane], rows.size[lane]);
+        double others = ct_unprojected(at->projections, batch->lower[lane], rows.norm[lane]);
         model->bounds[i] = ct_bounds_of(&rows.nearest[lane], model, (float)others);
     }
 }

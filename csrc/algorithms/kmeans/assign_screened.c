@@ -5,10 +5,10 @@
 
 enum {
     PANEL = CT_BYTE_BLOCK,
-    BATCH = 24,        /* rows: whole tiles on every instruction set */
-    BLOCK_ROWS = 480,  /* their codes stay in the cache while the panels pass */
-    LISTED_A_ROW = 16, /* the room for candidates, on average */
-    ROWS_AHEAD = 2,    /* that are prefetched */
+    BATCH = 24,          /* rows: whole tiles on every instruction set */
+    BLOCK_ROWS = 480,    /* their codes stay in the cache while the panels pass */
+    LISTED_PER_ROW = 16, /* the room for candidates, on average */
+    ROWS_AHEAD = 2,      /* that are prefetched */
 };
 
 /* A centre that may be a row's nearest. Like a radius, `lower` counts with the centre's factor. */
@@ -30,8 +30,8 @@ typedef struct {
 typedef struct ct_screened_workspace {
     row_search *rows;
     candidate *listed;
-    int16_t *waiting; /* for each group, the rows that must meet it */
-    int16_t n_waiting[CT_MOST_GROUPS];
+    int16_t *queued; /* for each group, the rows that must meet it */
+    int16_t n_queued[CT_MOST_GROUPS];
     ct_byte_batch batch;
 } __attribute__((aligned(64))) workspace;
 
@@ -51,8 +51,8 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
     for (int worker = 0; search->workspaces && worker < pool->size; worker++) {
         workspace *at = &search->workspaces[worker];
         at->rows = CT_NEW(arena, row_search, search->block_rows);
-        at->listed = CT_NEW(arena, candidate, search->block_rows * LISTED_A_ROW + BATCH * PANEL);
-        at->waiting = CT_NEW(arena, int16_t, (n_groups * search->block_rows));
+        at->listed = CT_NEW(arena, candidate, search->block_rows * LISTED_PER_ROW + BATCH * PANEL);
+        at->queued = CT_NEW(arena, int16_t, (n_groups * search->block_rows));
     }
 }
 
@@ -65,7 +65,7 @@ bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context) {
     return search->exact_left >= 0;
 }
 
-void ct_encode_block(const ct_screened_search *search, const ct_row_block *block) {
+void ct_encode_block(const ct_screened_search *search, const ct_encoded_block *block) {
     const ct_sample *sample = search->sample;
     const ct_byte_screen *screen = &search->codes->screen;
     for (ptrdiff_t r = 0; r < block->count; r++) {
@@ -80,7 +80,7 @@ void ct_encode_block(const ct_screened_search *search, const ct_row_block *block
 typedef struct {
     ct_screened_search *search;
     const ct_center_codes *codes;
-    ct_row_block block;
+    ct_encoded_block block;
     workspace *at;
     int worker;
     int16_t failed[BLOCK_ROWS]; /* the rows whose labels do not stand by their bounds */
@@ -109,7 +109,7 @@ static bool goes_on(const block_search *job) {
 
 /* Makes its group's bound cover a centre that has lost. A row that leaves its own centre may come
  * back to it, under the other factor. */
-static inline void dismiss(const block_search *job, candidate loser) {
+static inline void rule_out(const block_search *job, candidate loser) {
     float *bound = bounds_of(job, loser.row) + loser.group;
     if (job->codes->is_hartigan && loser.slot == job->at->rows[loser.row].own)
         loser.lower *= job->codes->joining[loser.slot] / job->codes->leaving[loser.slot];
@@ -117,7 +117,7 @@ static inline void dismiss(const block_search *job, candidate loser) {
 }
 
 /* Also finds each row's number of candidates, and its likeliest. */
-static void dismiss_beyond_radii(block_search *job) {
+static void rule_out_beyond_radii(block_search *job) {
     static const float ADDED[] = {0, INFINITY};
     candidate *listed = job->at->listed;
     row_search *rows = job->at->rows;
@@ -135,7 +135,7 @@ static void dismiss_beyond_radii(block_search *job) {
         row->n_listed += is_kept;
         n_kept += is_kept;
         center.lower += ADDED[is_kept];
-        dismiss(job, center);
+        rule_out(job, center);
     }
     job->n_listed = n_kept;
 }
@@ -158,36 +158,36 @@ static inline void compute(const block_search *job, candidate center) {
     row->best = both[!wins];
     row->value = ct_lesser(row->value, value);
     row->radius = lesser(row->radius, ct_bound_above(distance));
-    dismiss(job, both[wins]);
+    rule_out(job, both[wins]);
 }
 
 /* Empties the list. At the end of the search, a row's only candidate need not be computed. */
 static void decide(block_search *job, bool is_end) {
     row_search *rows = job->at->rows;
-    int16_t doubtful[BLOCK_ROWS], sure[BLOCK_ROWS];
-    ptrdiff_t n_doubtful = 0, n_sure = 0;
-    dismiss_beyond_radii(job);
+    int16_t undecided[BLOCK_ROWS], decided[BLOCK_ROWS];
+    ptrdiff_t n_undecided = 0, n_decided = 0;
+    rule_out_beyond_radii(job);
     for (ptrdiff_t f = 0; f < job->n_failed; f++) {
-        const row_search *row = &rows[doubtful[n_doubtful] = sure[n_sure] = job->failed[f]];
-        bool is_sure = is_end & (row->n_listed == 1) & (row->value == INFINITY);
-        n_sure += is_sure;
-        n_doubtful += !is_sure & (row->n_listed > 0);
+        const row_search *row = &rows[undecided[n_undecided] = decided[n_decided] = job->failed[f]];
+        bool is_decided = is_end & (row->n_listed == 1) & (row->value == INFINITY);
+        n_decided += is_decided;
+        n_undecided += !is_decided & (row->n_listed > 0);
     }
-    for (ptrdiff_t s = 0; s < n_sure; s++) {
-        rows[sure[s]].best = *likeliest_of(job, sure[s]);
-        likeliest_of(job, sure[s])->lower = INFINITY;
+    for (ptrdiff_t s = 0; s < n_decided; s++) {
+        rows[decided[s]].best = *likeliest_of(job, decided[s]);
+        likeliest_of(job, decided[s])->lower = INFINITY;
     }
     /* The likeliest go first, since their exact distances rule out most of the others. */
-    for (ptrdiff_t s = 0; s < n_doubtful; s++) {
-        if (s + ROWS_AHEAD < n_doubtful)
-            ct_prefetch_row(job->search->sample, job->block.first + doubtful[s + ROWS_AHEAD]);
-        compute(job, *likeliest_of(job, doubtful[s]));
-        likeliest_of(job, doubtful[s])->lower = INFINITY;
+    for (ptrdiff_t s = 0; s < n_undecided; s++) {
+        if (s + ROWS_AHEAD < n_undecided)
+            ct_prefetch_row(job->search->sample, job->block.first + undecided[s + ROWS_AHEAD]);
+        compute(job, *likeliest_of(job, undecided[s]));
+        likeliest_of(job, undecided[s])->lower = INFINITY;
     }
-    dismiss_beyond_radii(job);
+    rule_out_beyond_radii(job);
     for (ptrdiff_t c = 0; c < job->n_listed; c++)
         compute(job, job->at->listed[c]);
-    job->search->exact_left -= n_doubtful + job->n_listed;
+    job->search->exact_left -= n_undecided + job->n_listed;
     job->n_listed = 0;
 }
 
@@ -210,84 +210,84 @@ static inline void list_own(block_search *job, int i, candidate own, const ct_by
     *square = INFINITY;
 }
 
-static void meet_panel(block_search *job, int32_t first_slot, const int16_t *asking, int count) {
+static void screen_panel(block_search *job, int32_t first_slot, const int16_t *queued, int count) {
     const ct_byte_screen *screen = &job->codes->screen;
     const ct_byte_panel *panel = ct_byte_panel_at(screen, job->codes->panels, first_slot / PANEL);
     const int16_t group = (int16_t)group_of(job, first_slot);
     ct_byte_batch *batch = &job->at->batch;
     row_search *rows = job->at->rows;
-    ct_mask near[BATCH], at_home = 0;
+    ct_mask near[BATCH], in_own_panel = 0;
     float others[BATCH];
     for (int i = 0; i < count; i++) {
-        batch->rows[i] = ct_byte_row_at(screen, job->block.codes, asking[i]);
-        batch->radii[i] = rows[asking[i]].radius;
-        at_home |= (ct_mask)((uint32_t)(rows[asking[i]].own - first_slot) < PANEL) << i;
+        batch->rows[i] = ct_byte_row_at(screen, job->block.codes, queued[i]);
+        batch->radii[i] = rows[queued[i]].radius;
+        in_own_panel |= (ct_mask)((uint32_t)(rows[queued[i]].own - first_slot) < PANEL) << i;
     }
     screen->kernels->find_squares(screen, batch, count, panel);
-    CT_EACH_BIT(i, at_home) {
-        list_own(job, (int)i, (candidate){asking[i], group, rows[asking[i]].own, 0}, panel);
-        batch->radii[i] = rows[asking[i]].radius;
+    CT_EACH_BIT(i, in_own_panel) {
+        list_own(job, (int)i, (candidate){queued[i], group, rows[queued[i]].own, 0}, panel);
+        batch->radii[i] = rows[queued[i]].radius;
     }
     const float *factors = job->codes->joining + first_slot;
     CT_EACH_BIT(i, job->search->kernels->sift(batch, count, panel, factors, near, others)) {
-        rows[asking[i]].radius = batch->radii[i];
+        rows[queued[i]].radius = batch->radii[i];
         CT_EACH_BIT(lane, near[i]) {
-            list_center(job, (candidate){asking[i], group, first_slot + (int32_t)lane,
+            list_center(job, (candidate){queued[i], group, first_slot + (int32_t)lane,
                                          batch->squares[i][lane]});
         }
     }
     for (int i = 0; i < count; i++) {
-        float *bound = bounds_of(job, asking[i]) + group;
+        float *bound = bounds_of(job, queued[i]) + group;
         *bound = lesser(*bound, others[i]);
     }
 }
 
 /* Returns whether the search goes on. */
 static bool make_room(block_search *job) {
-    ptrdiff_t room = job->search->block_rows * LISTED_A_ROW;
+    ptrdiff_t room = job->search->block_rows * LISTED_PER_ROW;
     if (job->n_listed <= room)
         return true;
-    dismiss_beyond_radii(job);
+    rule_out_beyond_radii(job);
     if (job->n_listed > room / 2)
         decide(job, false);
     return goes_on(job);
 }
 
-static inline void wait_for(const block_search *job, ptrdiff_t r, ptrdiff_t group) {
-    job->at->waiting[group * job->search->block_rows + job->at->n_waiting[group]++] = (int16_t)r;
+static inline void enqueue(const block_search *job, ptrdiff_t r, ptrdiff_t group) {
+    job->at->queued[group * job->search->block_rows + job->at->n_queued[group]++] = (int16_t)r;
     bounds_of(job, r)[group] = CT_FAR;
 }
 
-static bool meet_groups(block_search *job) {
+static bool screen_queued_rows(block_search *job) {
     for (int32_t slot = 0; slot < job->codes->centers.n; slot += PANEL) {
-        int32_t group = group_of(job, slot), count = job->at->n_waiting[group];
-        const int16_t *rows = job->at->waiting + group * job->search->block_rows;
+        int32_t group = group_of(job, slot), count = job->at->n_queued[group];
+        const int16_t *rows = job->at->queued + group * job->search->block_rows;
         if (slot % (16 * PANEL) == 0 && !goes_on(job))
             return false;
         for (int i = 0; i < count; i += BATCH) {
             if (!make_room(job))
                 return false;
-            meet_panel(job, slot, rows + i, (int)ct_min(BATCH, count - i));
+            screen_panel(job, slot, rows + i, (int)ct_min(BATCH, count - i));
         }
     }
     return true;
 }
 
-static bool meet_own_groups(block_search *job) {
+static bool screen_own_groups(block_search *job) {
     const ct_byte_screen *screen = &job->codes->screen;
-    memset(job->at->n_waiting, 0, sizeof job->at->n_waiting);
+    memset(job->at->n_queued, 0, sizeof job->at->n_queued);
     for (ptrdiff_t f = 0; f < job->n_failed; f++) {
         ptrdiff_t r = job->failed[f];
         ct_prefetch((char *)ct_byte_row_at(screen, job->block.codes, r), screen->row_bytes);
         if (job->at->rows[r].own >= 0)
-            wait_for(job, r, group_of(job, job->at->rows[r].own));
+            enqueue(job, r, group_of(job, job->at->rows[r].own));
     }
-    return meet_groups(job);
+    return screen_queued_rows(job);
 }
 
-static bool meet_failing_groups(block_search *job) {
+static bool screen_failing_groups(block_search *job) {
     const uint64_t all = UINT64_MAX >> (CT_MOST_GROUPS - ct_count_groups(job->codes));
-    memset(job->at->n_waiting, 0, sizeof job->at->n_waiting);
+    memset(job->at->n_queued, 0, sizeof job->at->n_queued);
     uint64_t failing[BLOCK_ROWS];
     for (ptrdiff_t f = 0; f < job->n_failed; f++) {
         const row_search *row = &job->at->rows[job->failed[f]];
@@ -298,8 +298,8 @@ static bool meet_failing_groups(block_search *job) {
     }
     for (ptrdiff_t f = 0; f < job->n_failed; f++)
         for (uint64_t groups = failing[f]; groups; groups &= groups - 1)
-            wait_for(job, job->failed[f], __builtin_ctzll(groups));
-    return meet_groups(job);
+            enqueue(job, job->failed[f], __builtin_ctzll(groups));
+    return screen_queued_rows(job);
 }
 
 /* Loosens the row's bounds, and returns whether its label no longer stands by them. */
@@ -324,7 +324,7 @@ static inline bool start_row(const block_search *job, ptrdiff_t r, const ct_grou
     return row->lower <= state->radius;
 }
 
-void ct_search_block(ct_screened_search *search, const ct_row_block *block,
+void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker) {
     if (search->exact_left < 0)
         return;
@@ -335,7 +335,7 @@ void ct_search_block(ct_screened_search *search, const ct_row_block *block,
         job.n_failed += start_row(&job, r, moves, drifts);
     }
     /* A row meets its own group first, which gives it a tight radius for the others. */
-    if (!meet_own_groups(&job) || !meet_failing_groups(&job))
+    if (!screen_own_groups(&job) || !screen_failing_groups(&job))
         return;
     decide(&job, true);
     for (ptrdiff_t f = 0; f < job.n_failed; f++) {
@@ -352,15 +352,15 @@ void ct_search_block(ct_screened_search *search, const ct_row_block *block,
 
 typedef struct {
     ct_screened_search search;
-    ct_row_block *blocks;
+    ct_encoded_block *blocks;
     ptrdiff_t *labels;
     double *costs;
-} labelling;
+} labeling;
 
 static void label_block(void *context, ptrdiff_t task, int worker) {
-    labelling *job = context;
+    labeling *job = context;
     ct_screened_search *search = &job->search;
-    ct_row_block block = job->blocks[worker];
+    ct_encoded_block block = job->blocks[worker];
     block.first = task * search->block_rows;
     block.count = ct_min(search->block_rows, search->sample->rows.count - block.first);
     for (ptrdiff_t r = 0; r < block.count; r++)
@@ -383,12 +383,12 @@ static void label_block(void *context, ptrdiff_t task, int worker) {
 bool ct_label_screened(ct_pool *pool, const ct_sample *sample, const ct_center_codes *codes,
                        ptrdiff_t *labels, double *costs) {
     ct_arena arena = {0};
-    labelling job = {
-        .blocks = CT_NEW(&arena, ct_row_block, pool->size), .labels = labels, .costs = costs};
+    labeling job = {
+        .blocks = CT_NEW(&arena, ct_encoded_block, pool->size), .labels = labels, .costs = costs};
     ct_screened_search_init(&job.search, pool, &arena, sample, codes, codes->centers.n);
     ptrdiff_t rows = job.search.block_rows;
     for (int worker = 0; job.blocks && worker < pool->size; worker++)
-        job.blocks[worker] = (ct_row_block){
+        job.blocks[worker] = (ct_encoded_block){
             .codes = ct_allocate(&arena, rows, (size_t)codes->screen.row_bytes),
             .group_bounds = CT_NEW(&arena, float, (rows * job.search.stride)),
             .bounds = CT_NEW(&arena, ct_row_bounds, rows),

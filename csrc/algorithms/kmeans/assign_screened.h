@@ -12,7 +12,7 @@ typedef struct {
     float *group_bounds; /* `stride` a row: on the distance to any centre of a group but its own */
     ct_row_bounds *bounds; /* a label of -1 is none. The search renews all but the label */
     int32_t *labels;       /* receives the new ones */
-} ct_row_block;
+} ct_encoded_block;
 
 typedef struct {
     ct_pool *pool;
@@ -33,11 +33,11 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
 bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context);
 
 /* For such a task. Encodes the block's rows. */
-void ct_encode_block(const ct_screened_search *search, const ct_row_block *block);
+void ct_encode_block(const ct_screened_search *search, const ct_encoded_block *block);
 
 /* For such a task. The bounds are from before the centres' `moves` and `drifts`, which may be NULL.
  */
-void ct_search_block(ct_screened_search *search, const ct_row_block *block,
+void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker);
 
 /* As ct_label, or false as ct_screen_blocks. */

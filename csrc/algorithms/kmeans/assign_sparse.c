@@ -14,7 +14,7 @@ struct ct_sparse_search {
     const ct_score_kernels *kernels;
     ptrdiff_t stride;
     float *table;
-    double *sizes; /* the centres' costs from zero, scaled */
+    double *norms; /* the centres' costs from zero, scaled */
     float *scores; /* a gap keeps each worker's on cache lines of their own */
 };
 
@@ -56,7 +56,7 @@ void ct_refresh_sparse_search(ct_sparse_search *search) {
     const ct_model *model = search->model;
     double factor = ct_is_absolute(&model->sample) ? 1 : model->scale;
     for (ptrdiff_t j = 0; j < model->k; j++)
-        search->sizes[j] = ct_wide_value(model->sizes[j]) * model->scale * factor;
+        search->norms[j] = ct_wide_value(model->norms[j]) * model->scale * factor;
     ct_parallel(model->pool, ct_ceil_div(model->d, TASK_COLUMNS), 16.0 * model->k * model->d,
                 copy_columns, search);
 }
@@ -70,7 +70,7 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     const ct_model *model = search->model;
     const ct_sample *sample = &model->sample;
     ct_local_frame frame = {.absolute = ct_is_absolute(sample), .scale = model->scale};
-    const double *sizes = search->sizes;
+    const double *norms = search->norms;
     ptrdiff_t row = ct_row(sample->rows, i);
     double own = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
                                                 search->stride, scores);
@@ -80,19 +80,19 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     double first = INFINITY, second = INFINITY;
     int32_t best = 0;
     for (int32_t j = 0; j < model->k; j++) {
-        double least = scores[j] + sizes[j] * (1 - kappa);
+        double least = scores[j] + norms[j] * (1 - kappa);
         best += (j - best) & -(least < first); /* no branch to miss */
         second = ct_lesser(second, ct_greater(first, least));
         first = ct_lesser(first, least);
     }
     bool in_range = own < ct_distance_to_cost(sample, CT_SCORED_RANGE);
-    double limit = in_range ? first + 2 * (kappa * sizes[best] + error) : INFINITY;
+    double limit = in_range ? first + 2 * (kappa * norms[best] + error) : INFINITY;
     float upper = as_distance(model, limit + base - error, 1 + 0x1p-22);
     if (second > limit)
         return (ct_row_bounds){upper, as_distance(model, second + base - error, 1 - 0x1p-22), best};
     ct_two_nearest nearest = CT_NONE_NEAREST;
     for (int32_t j = 0; j < model->k; j++)
-        if (!(scores[j] + sizes[j] * (1 - kappa) > limit))
+        if (!(scores[j] + norms[j] * (1 - kappa) > limit))
             ct_offer_center(&nearest, model, i, j);
     return ct_bounds_of(&nearest, model, upper * (1 - 0x1p-20f));
 }
@@ -103,7 +103,7 @@ void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker)
         ptrdiff_t i = pending->rows[p];
         ct_row_bounds found =
             search_row(search, i, search->scores + worker * (search->stride + GAP));
-        if (model->labelled && found.label != model->bounds[i].label)
+        if (model->labeled && found.label != model->bounds[i].label)
             ct_note_move(pending, i, model->bounds[i].label);
         model->bounds[i] = found;
     }

@@ -8,10 +8,10 @@
 #include "neighbors/k_nearest.h"
 #include "spaces/dense.h"
 
-enum { DRAWS_A_CENTER = 1024, N_HEIRS = 16 };
+enum { DRAWS_PER_CENTER = 1024, N_RECEIVERS = 16 };
 /* Among long rows a breath costs several full passes, and always gains a little. So one that gains
  * less than this share of the cost uses up patience, which is in multiply-adds of a pass. */
-static const double WORTH_A_BREATH = 0.01, PATIENCE = 1e9;
+static const double WORTHWHILE_GAIN = 0.01, PATIENCE = 1e9;
 static const double NUDGE = 0.01; /* a twin starts this share of the way to a row */
 
 typedef struct {
@@ -102,8 +102,8 @@ static double cheapest_merge_among(const ct_model *model, ptrdiff_t j, ct_rows o
         ptrdiff_t other = ct_row(others, i);
         if (other == j || !(any || mass_of(model, other) >= mass))
             continue;
-        double gap = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
-        double rise = ct_joining_cost(model->sample.rule, mass_of(model, other), mass, gap);
+        double apart = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
+        double rise = ct_joining_cost(model->sample.rule, mass_of(model, other), mass, apart);
         if (rise < least)
             least = rise, *partner = other;
     }
@@ -119,15 +119,15 @@ double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t
 typedef struct {
     const ct_model *model;
     double *costs;
-    ptrdiff_t *nearest;      /* N_HEIRS for each centre, or NULL */
+    ptrdiff_t *nearest;      /* N_RECEIVERS for each centre, or NULL */
     ptrdiff_t *before, *now; /* each centre's old number, and the reverse or -1 */
 } removals;
 
-static void find_heirs(removals *job, ct_arena *arena) {
+static void find_receivers(removals *job, ct_arena *arena) {
     const ct_model *model = job->model;
     ptrdiff_t k = model->k;
     job->before = CT_NEW(arena, ptrdiff_t, k), job->now = CT_NEW(arena, ptrdiff_t, k);
-    job->nearest = k > 8 * N_HEIRS ? CT_NEW(arena, ptrdiff_t, (k * N_HEIRS)) : NULL;
+    job->nearest = k > 8 * N_RECEIVERS ? CT_NEW(arena, ptrdiff_t, (k * N_RECEIVERS)) : NULL;
     for (ptrdiff_t j = 0; j < k && !arena->failed; j++)
         job->before[j] = job->now[j] = j;
     if (!ct_allocated(model->pool, arena) || !job->nearest)
@@ -136,24 +136,24 @@ static void find_heirs(removals *job, ct_arena *arena) {
     ct_dense_init(&centers, model->pool->isa, (ct_points){model->centers, k, model->d, CT_FLOAT64},
                   ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN, NULL, false);
     ct_find_k_nearest(model->pool, &centers.space, NULL, CT_ANY_PATH,
-                      (ct_neighbors){N_HEIRS, .rows = job->nearest, .is_silent = true});
+                      (ct_neighbors){N_RECEIVERS, .rows = job->nearest, .is_silent = true});
 }
 
 /* Under trimming, a cluster's rows can be left out instead. */
-static double removal_cost(const removals *job, ptrdiff_t j, ptrdiff_t *heir) {
+static double removal_cost(const removals *job, ptrdiff_t j, ptrdiff_t *receiver) {
     const ct_model *model = job->model;
-    ptrdiff_t left[N_HEIRS], count = 0;
-    for (ptrdiff_t i = 0; job->nearest && i < N_HEIRS; i++)
-        count += (left[count] = job->now[job->nearest[job->before[j] * N_HEIRS + i]]) >= 0;
-    ct_rows heirs = count ? ct_listed(left, count) : ct_range(0, model->k);
+    ptrdiff_t left[N_RECEIVERS], count = 0;
+    for (ptrdiff_t i = 0; job->nearest && i < N_RECEIVERS; i++)
+        count += (left[count] = job->now[job->nearest[job->before[j] * N_RECEIVERS + i]]) >= 0;
+    ct_rows receivers = count ? ct_listed(left, count) : ct_range(0, model->k);
     return ct_lesser(mass_of(model, j) * model->trim_cost,
-                     cheapest_merge_among(model, j, heirs, false, heir));
+                     cheapest_merge_among(model, j, receivers, false, receiver));
 }
 
 static void price_removal(void *context, ptrdiff_t j, int worker) {
     const removals *job = context;
-    ptrdiff_t heir;
-    job->costs[j] = removal_cost(job, j, &heir);
+    ptrdiff_t receiver;
+    job->costs[j] = removal_cost(job, j, &receiver);
 }
 
 /* Removes the centres that merge most cheaply into others, until k are left. A removal changes the
@@ -162,23 +162,24 @@ static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
     ct_arena arena = {0};
     removals job = {model, .costs = costs};
     if (ct_ok(model->pool))
-        find_heirs(&job, &arena);
-    double work = (double)model->k * (double)(job.nearest ? N_HEIRS : model->k) * (double)model->d;
+        find_receivers(&job, &arena);
+    double work =
+        (double)model->k * (double)(job.nearest ? N_RECEIVERS : model->k) * (double)model->d;
     ct_parallel(model->pool, model->k, work, price_removal, &job);
     while (model->k > k && ct_poll(model->pool, 0)) {
-        ptrdiff_t leaver = 0, heir;
+        ptrdiff_t removed = 0, receiver;
         for (ptrdiff_t j = 1; j < model->k; j++)
-            leaver = costs[j] < costs[leaver] ? j : leaver;
-        double before = costs[leaver];
-        if ((costs[leaver] = removal_cost(&job, leaver, &heir)) > before)
+            removed = costs[j] < costs[removed] ? j : removed;
+        double before = costs[removed];
+        if ((costs[removed] = removal_cost(&job, removed, &receiver)) > before)
             continue;
-        model->cluster_costs[heir] += model->cluster_costs[leaver];
-        ct_remove_center(model, leaver, heir);
-        costs[leaver] = costs[model->k];
-        model->cluster_costs[leaver] = model->cluster_costs[model->k];
-        job.now[job.before[model->k]] = leaver;
-        job.now[job.before[leaver]] = -1;
-        job.before[leaver] = job.before[model->k];
+        model->cluster_costs[receiver] += model->cluster_costs[removed];
+        ct_remove_center(model, removed, receiver);
+        costs[removed] = costs[model->k];
+        model->cluster_costs[removed] = model->cluster_costs[model->k];
+        job.now[job.before[model->k]] = removed;
+        job.now[job.before[removed]] = -1;
+        job.before[removed] = job.before[model->k];
     }
     ct_arena_free(&arena);
 }
@@ -223,12 +224,12 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
         /* Mending one misplaced centre gains about one cluster's cost. A breath that mends few is
          * followed by a shallower one. One that changes nothing ends the search, unless it split
          * every cluster and so chose none. */
-        double mended = (best_cost - model->cost) / best_cost * (double)k;
-        if (!(mended > 0.1 * (double)depth)) {
-            depth = fabs(mended) < 0.002 && depth < k ? 0 : depth / 2;
+        double n_fixed = (best_cost - model->cost) / best_cost * (double)k;
+        if (!(n_fixed > 0.1 * (double)depth)) {
+            depth = fabs(n_fixed) < 0.002 && depth < k ? 0 : depth / 2;
             ct_advance(pool, 1);
         }
-        if (model->screened && model->cost > best_cost * (1 - WORTH_A_BREATH / effort))
+        if (model->screened && model->cost > best_cost * (1 - WORTHWHILE_GAIN / effort))
             patience -= ct_pass_work(model);
         keep_cheaper(model, job.best, &best_cost);
     }
@@ -238,14 +239,14 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
 
 /* Half of the draws go by cost, so that a small far group is seen. A quarter go by weight, and a
  * quarter evenly to the clusters, so that none is missed. Trimmed rows have no weight. */
-static void set_odds(const ct_model *model, double *floors, double *odds) {
+static void set_importance(const ct_model *model, double *floors, double *importance) {
     double total = 0;
     for (ptrdiff_t j = 0; j < model->k; j++)
         total += ct_wide_value(model->clusters[j].weight);
     for (ptrdiff_t j = 0; j < model->k; j++)
         floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->clusters[j].weight);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
-        odds[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
+        importance[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
 }
 
 /* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
@@ -274,17 +275,19 @@ static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_are
 }
 
 bool ct_breathe(ct_model *model, double tol, double effort, ct_random *random) {
-    ptrdiff_t n_draws = DRAWS_A_CENTER * (model->k + 2);
+    ptrdiff_t n_draws = DRAWS_PER_CENTER * (model->k + 2);
     ct_sample coreset = model->sample;
     ct_arena arena = {0};
     ptrdiff_t count = 0;
     if (2 * model->n > 3 * n_draws && model->k > 1 && model->cost > 0) {
-        double *floors = CT_NEW(&arena, double, model->k), *odds = CT_NEW(&arena, double, model->n);
+        double *floors = CT_NEW(&arena, double, model->k),
+               *importance = CT_NEW(&arena, double, model->n);
         double *weights = CT_NEW(&arena, double, n_draws);
         ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
         if (ct_allocated(model->pool, &arena)) {
-            set_odds(model, floors, odds);
-            count = ct_draw_coreset(model->pool, &coreset, odds, n_draws, random, rows, weights);
+            set_importance(model, floors, importance);
+            count =
+                ct_draw_coreset(model->pool, &coreset, importance, n_draws, random, rows, weights);
             coreset.rows = ct_listed(rows, count), coreset.weights = weights;
         }
     }

@@ -96,8 +96,8 @@ void ct_group_centers(ct_pool *pool, const ct_center_codes *codes) {
     ct_arena_free(&arena);
 }
 
-ct_center_codes ct_keep_centers(ct_pool *pool, ct_arena *arena, ct_points centers,
-                                const ct_center_codes *earlier, const float *drifts) {
+ct_center_codes ct_center_codes_of(ct_pool *pool, ct_arena *arena, ct_points centers,
+                                   const ct_center_codes *earlier, const float *drifts) {
     ptrdiff_t k = centers.n, d = centers.d;
     ct_byte_screen screen =
         earlier ? earlier->screen : ct_byte_screen_fit(pool, arena, &centers, ct_range(0, k), d);

@@ -13,8 +13,8 @@ struct ct_center_graph {
     ct_center_neighbors *each;
     ptrdiff_t most_listed;
     void *panel;
-    double *gaps;     /* STEP x capacity a worker */
-    float *distances; /* capacity a worker */
+    double *separations; /* STEP x capacity a worker */
+    float *distances;    /* capacity a worker */
 };
 
 /* Centres of sparse rows are long and all about as far apart. And with few rows to a centre, the
@@ -35,7 +35,7 @@ ct_center_graph *ct_center_graph_new(ct_model *model) {
     if (worth_measuring(model)) {
         graph.most_listed = ct_min(room, ct_max(LEAST_LISTED, LISTED_IN_ALL / room));
         graph.panel = CT_NEW(arena, double, ct_round_up(room, CT_PANEL_STRIP) * model->d);
-        graph.gaps = CT_NEW(arena, double, workers * STEP * room);
+        graph.separations = CT_NEW(arena, double, workers * STEP * room);
         graph.distances = CT_NEW(arena, float, workers *room);
     }
     ct_listed_center *orders = CT_NEW(arena, ct_listed_center, room * (graph.most_listed + 1));
@@ -96,17 +96,18 @@ static void list_some(void *context, ptrdiff_t task, int worker) {
     ptrdiff_t k = model->k;
     bool absolute = ct_is_absolute(&model->sample);
     ct_rows rows = ct_slice(ct_range(0, k), task * STEP, STEP);
-    double *gaps = graph->gaps + worker * STEP * model->capacity;
+    double *separations = graph->separations + worker * STEP * model->capacity;
     float *distances = graph->distances + worker * model->capacity;
     graph->tiles->distances(absolute ? CT_MANHATTAN : CT_EUCLIDEAN, &graph->centers, rows,
-                            graph->panel, k, gaps, k);
+                            graph->panel, k, separations, k);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
         const ct_projections *projections = graph->projections;
         for (ptrdiff_t j = 0; j < k; j++) {
-            double gap = gaps[r * k + j];
-            gap = projections ? ct_unprojected(projections, gap, projections->sizes[rows.first + r])
-                              : gap * model->scale;
-            distances[j] = (float)ct_lesser(gap * (1 - 0x1p-22), CT_FAR);
+            double separation = separations[r * k + j];
+            separation = projections ? ct_unprojected(projections, separation,
+                                                      projections->norms[rows.first + r])
+                                     : separation * model->scale;
+            distances[j] = (float)ct_lesser(separation * (1 - 0x1p-22), CT_FAR);
         }
         distances[rows.first + r] = CT_FAR;
         list_by_ring(graph, (int32_t)(rows.first + r), distances);

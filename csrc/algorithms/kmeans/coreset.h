@@ -5,8 +5,8 @@
 #include "algorithms/kmeans/sample.h"
 #include "base/random.h"
 
-/* Makes `n_draws` in proportion to weight times `odds`, which are positive. Writes the rows that
- * were drawn, as the sample's `rows` would list them, and their new weights. Returns their number:
- * 0 if the odds are out of range. */
-ptrdiff_t ct_draw_coreset(ct_pool *pool, const ct_sample *sample, const double *odds,
+/* Makes `n_draws` in proportion to weight times `importance`, which are positive. Writes the rows
+ * that were drawn, as the sample's `rows` would list them, and their new weights. Returns their
+ * number: 0 if the odds are out of range. */
+ptrdiff_t ct_draw_coreset(ct_pool *pool, const ct_sample *sample, const double *importance,
                           ptrdiff_t n_draws, ct_random *random, ptrdiff_t *rows, double *weights);

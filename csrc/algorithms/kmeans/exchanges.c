@@ -3,7 +3,7 @@
 #include "algorithms/kmeans/priced_centers.h"
 #include "algorithms/local_search/hartigan.h"
 
-enum { NOBODY = -1 };
+enum { NO_ROW = -1 };
 
 typedef struct {
     ct_model *model;
@@ -13,9 +13,9 @@ typedef struct {
 
     /* The screen, which also keeps to the clusters as they were. */
     ct_priced_centers centers;
-    ct_row_block block;
-    double *inverse_masses, *least_hopes;
-    double *offers; /* [a][b]: the least `hope` for a among the rows of b */
+    ct_transfer_block block;
+    double *inverse_masses, *least_bounds;
+    double *partner_bounds; /* [a][b]: the least `hope` for a among the rows of b */
 } search;
 
 /* A row that joins or leaves a cluster, and its cost at that centre. */
@@ -45,19 +45,19 @@ static void move(const search *s, ptrdiff_t i, ptrdiff_t to) {
 static bool improve(const search *s, ptrdiff_t i, ptrdiff_t to) {
     ct_model *model = s->model;
     const ct_sample *sample = &model->sample;
-    ptrdiff_t from = model->bounds[i].label, partner = NOBODY;
+    ptrdiff_t from = model->bounds[i].label, partner = NO_ROW;
     ct_size_limits limits = ct_limits_of(model);
-    mover out = mover_at(model, i, from), in = mover_at(model, i, to), nobody = {0, 0};
+    mover out = mover_at(model, i, from), in = mover_at(model, i, to), no_row = {0, 0};
     double least = INFINITY;
     if (s->sizes[from] > limits.min_size && s->sizes[to] < limits.max_size)
-        least = change(model, from, nobody, out, 0) + change(model, to, in, nobody, 0);
+        least = change(model, from, no_row, out, 0) + change(model, to, in, no_row, 0);
     ct_copy_row(sample, i, s->row);
-    ct_wide_sum size =
-        ct_is_sparse(sample) ? sample->math->size(s->row, model->d, false) : (ct_wide_sum){0, 0};
-    for (ptrdiff_t other = s->first[to]; other != NOBODY; other = s->next[other]) {
+    ct_wide_sum norm =
+        ct_is_sparse(sample) ? sample->math->norm(s->row, model->d, false) : (ct_wide_sum){0, 0};
+    for (ptrdiff_t other = s->first[to]; other != NO_ROW; other = s->next[other]) {
         if (model->bounds[other].label != to)
             continue;
-        double apart = ct_row_cost(sample, other, s->row, size);
+        double apart = ct_row_cost(sample, other, s->row, norm);
         double both = change(model, from, mover_at(model, other, from), out, apart) +
                       change(model, to, in, mover_at(model, other, to), apart);
         if (both < least)
@@ -66,7 +66,7 @@ static bool improve(const search *s, ptrdiff_t i, ptrdiff_t to) {
     if (!(least < -1e-10 * out.weight * (out.cost + in.cost)))
         return false;
     move(s, i, to);
-    if (partner != NOBODY)
+    if (partner != NO_ROW)
         move(s, partner, from);
     ct_update_centers(model);
     return true;
@@ -74,7 +74,7 @@ static bool improve(const search *s, ptrdiff_t i, ptrdiff_t to) {
 
 /* Row i's part in an exchange with each cluster, were its partner opposite it about both centres.
  * With equal weights, no exchange changes the cost by less than the two rows' hopes together. */
-static const double *hopes_of(search *s, ptrdiff_t i) {
+static const double *change_bounds_of(search *s, ptrdiff_t i) {
     ptrdiff_t own = s->model->bounds[i].label;
     s->block.count = 1, s->block.rows[0] = i;
     ct_block_costs(&s->block, s->model, &s->centers);
@@ -90,7 +90,7 @@ static void prepare(search *s) {
     ptrdiff_t k = model->k;
     ct_price_centers(&s->centers, model, ct_prices(model));
     for (ptrdiff_t j = 0; j < k; j++)
-        s->first[j] = NOBODY, s->inverse_masses[j] = 1 / ct_wide_value(model->clusters[j].weight);
+        s->first[j] = NO_ROW, s->inverse_masses[j] = 1 / ct_wide_value(model->clusters[j].weight);
     for (ptrdiff_t i = 0; i < model->n; i++) {
         ptrdiff_t j = model->bounds[i].label;
         s->next[i] = s->first[j], s->first[j] = i, s->sizes[j]++;
@@ -98,16 +98,16 @@ static void prepare(search *s) {
     for (ptrdiff_t b = 0; b < k && ct_poll(model->pool, 0); b++) {
         /* A cluster that may grow can also offer nobody in return. */
         bool may_grow = s->sizes[b] < ct_limits_of(model).max_size;
-        double *offers = s->least_hopes;
+        double *partner_bounds = s->least_bounds;
         for (ptrdiff_t a = 0; a < k; a++)
-            offers[a] = may_grow ? 0 : INFINITY;
-        for (ptrdiff_t i = s->first[b]; i != NOBODY; i = s->next[i]) {
-            const double *hopes = hopes_of(s, i);
+            partner_bounds[a] = may_grow ? 0 : INFINITY;
+        for (ptrdiff_t i = s->first[b]; i != NO_ROW; i = s->next[i]) {
+            const double *bounds = change_bounds_of(s, i);
             for (ptrdiff_t a = 0; a < k; a++)
-                offers[a] = ct_lesser(hopes[a], offers[a]);
+                partner_bounds[a] = ct_lesser(bounds[a], partner_bounds[a]);
         }
         for (ptrdiff_t a = 0; a < k; a++)
-            s->offers[a * k + b] = offers[a];
+            s->partner_bounds[a * k + b] = partner_bounds[a];
     }
 }
 
@@ -120,18 +120,19 @@ bool ct_exchange_rows(ct_model *model) {
                 .next = CT_NEW(&arena, ptrdiff_t, n),
                 .row = CT_NEW(&arena, double, model->d),
                 .centers = ct_all_centers_new(&arena, model),
-                .block = ct_row_block_new(&arena, model),
+                .block = ct_transfer_block_new(&arena, model),
                 .inverse_masses = CT_NEW(&arena, double, k),
-                .least_hopes = CT_NEW(&arena, double, k),
-                .offers = CT_NEW(&arena, double, (k * k))};
+                .least_bounds = CT_NEW(&arena, double, k),
+                .partner_bounds = CT_NEW(&arena, double, (k * k))};
     if (ct_allocated(model->pool, &arena))
         prepare(&s);
     bool moved = false;
     for (ptrdiff_t i = 0; i < n && (i % 16 ? ct_ok(model->pool) : ct_poll(model->pool, 0)); i++) {
         ptrdiff_t own = model->bounds[i].label;
-        const double *hopes = hopes_of(&s, i), *offers = s.offers + own * k;
+        const double *bounds = change_bounds_of(&s, i),
+                     *partner_bounds = s.partner_bounds + own * k;
         for (ptrdiff_t j = 0; j < k; j++)
-            if (hopes[j] + offers[j] < 0 && j != own && improve(&s, i, j)) {
+            if (bounds[j] + partner_bounds[j] < 0 && j != own && improve(&s, i, j)) {
                 moved = true;
                 break;
             }

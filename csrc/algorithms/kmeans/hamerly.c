@@ -11,7 +11,7 @@ typedef struct ct_hamerly_search {
     const ct_projections *projections;
     ct_dense_search *dense;
     ct_sparse_search *sparse;
-    ptrdiff_t section_rows, n_sections, slice_rows, slices_a_section;
+    ptrdiff_t section_rows, n_sections, slice_rows, slices_per_section;
     ct_pending *slices;
     int32_t *keys;   /* section_rows a worker */
     int32_t *places; /* capacity x CT_RINGS a worker */
@@ -29,10 +29,10 @@ static ct_hamerly_search *new_search(ct_model *model) {
     if (row_work > 1e5) /* even a few such rows are worth sharing out */
         search.slice_rows =
             ct_min(search.slice_rows, ct_round_up(1 + model->n / 8, CT_WIDEST_BATCH));
-    search.slices_a_section = ct_ceil_div(search.section_rows, search.slice_rows);
+    search.slices_per_section = ct_ceil_div(search.section_rows, search.slice_rows);
 
     ct_arena *arena = &model->arena;
-    search.slices = CT_NEW(arena, ct_pending, search.n_sections * search.slices_a_section);
+    search.slices = CT_NEW(arena, ct_pending, search.n_sections * search.slices_per_section);
     if (ct_is_sparse(&model->sample))
         search.sparse = ct_sparse_search_new(model);
     else
@@ -68,7 +68,7 @@ static void sort_failures(const ct_hamerly_search *search, ptrdiff_t first, ptrd
 static bool worth_sorting(const ct_hamerly_search *search, ptrdiff_t first, ptrdiff_t count) {
     enum { PROBES = 32 };
     const ct_model *model = search->model;
-    if (!model->labelled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
+    if (!model->labeled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
         !search->neighbors->n_listed)
         return false;
     int n_spared = 0;
@@ -87,7 +87,7 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
     const ct_model *model = search->model;
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
     ptrdiff_t count = ct_min(search->section_rows, model->n - first);
-    if (model->labelled)
+    if (model->labeled)
         count =
             CT_KERNELS_OF(ct_hamerly, model->pool->isa, f32)
                 ->loosen(search->neighbors, model->bounds + first, (int32_t)count,
@@ -97,10 +97,10 @@ static void list_section(void *context, ptrdiff_t section, int worker) {
         sort_failures(search, first, count, worker);
     else
         for (ptrdiff_t f = 0; f < count; f++)
-            model->moved[first + f] = first + (model->labelled ? model->old_labels[first + f] : f);
-    for (ptrdiff_t s = 0; s < search->slices_a_section; s++) {
+            model->moved[first + f] = first + (model->labeled ? model->old_labels[first + f] : f);
+    for (ptrdiff_t s = 0; s < search->slices_per_section; s++) {
         ptrdiff_t start = ct_min(s * search->slice_rows, count);
-        search->slices[section * search->slices_a_section + s] = (ct_pending){
+        search->slices[section * search->slices_per_section + s] = (ct_pending){
             .rows = model->moved + first + start,
             .old_labels = model->old_labels + first + start,
             .count = ct_min(search->slice_rows, count - start),
@@ -122,15 +122,15 @@ static void search_slice(void *context, ptrdiff_t slice, int worker) {
 static void assign_section(void *context, ptrdiff_t section, int worker) {
     const ct_hamerly_search *search = context;
     list_section(context, section, worker);
-    for (ptrdiff_t s = section * search->slices_a_section;
-         s < (section + 1) * search->slices_a_section && search->slices[s].count &&
+    for (ptrdiff_t s = section * search->slices_per_section;
+         s < (section + 1) * search->slices_per_section && search->slices[s].count &&
          ct_poll(search->model->pool, worker);
          s++)
         search_slice(context, s, worker);
 }
 
 static void collect_moves(ct_model *model, const ct_hamerly_search *search) {
-    for (ptrdiff_t s = 0; s < search->n_sections * search->slices_a_section; s++) {
+    for (ptrdiff_t s = 0; s < search->n_sections * search->slices_per_section; s++) {
         const ct_pending *slice = &search->slices[s];
         size_t count = (size_t)slice->n_moved;
         memmove(model->moved + model->n_moved, slice->rows, count * sizeof *slice->rows);
@@ -145,7 +145,7 @@ void ct_hamerly_assign(ct_model *model) {
     if (!model->hamerly && ct_ok(pool))
         model->hamerly = new_search(model);
     ct_hamerly_search *search = model->hamerly;
-    if (search && model->labelled && !search->graph) {
+    if (search && model->labeled && !search->graph) {
         search->graph = ct_center_graph_new(model);
         search->keys = CT_NEW(&model->arena, int32_t, pool->size * search->section_rows);
         search->places = CT_NEW(&model->arena, int32_t, pool->size * model->capacity * CT_RINGS);
@@ -153,7 +153,7 @@ void ct_hamerly_assign(ct_model *model) {
     if (!ct_allocated(pool, &model->arena))
         return;
     search->projections = ct_useful_projections(model);
-    search->neighbors = model->labelled && ct_ok(pool)
+    search->neighbors = model->labeled && ct_ok(pool)
                             ? ct_find_center_neighbors(search->graph, search->projections)
                             : NULL;
     if (search->sparse)
@@ -165,9 +165,9 @@ void ct_hamerly_assign(ct_model *model) {
         ct_parallel(pool, search->n_sections, work, assign_section, search);
     } else {
         ct_parallel(pool, search->n_sections, 32.0 * model->n, list_section, search);
-        ct_parallel(pool, search->n_sections * search->slices_a_section,
+        ct_parallel(pool, search->n_sections * search->slices_per_section,
                     work * (1 + model->k / 32.0), search_slice, search);
     }
-    if (ct_ok(pool) && model->labelled)
+    if (ct_ok(pool) && model->labeled)
         collect_moves(model, search);
 }

@@ -38,13 +38,13 @@ bool ct_model_init(ct_model *model, ct_pool *pool, const ct_sample *sample, ptrd
     };
     ct_arena *arena = &model->arena;
     model->centers = CT_NEW(arena, double, capacity *d);
-    model->sizes = CT_ZEROS(arena, ct_wide_sum, capacity);
+    model->norms = CT_ZEROS(arena, ct_wide_sum, capacity);
     model->drifts = CT_NEW(arena, float, capacity);
     model->scratch = CT_NEW(arena, double, pool->size *d);
     model->bounds = CT_NEW(arena, ct_row_bounds, n);
     model->moved = CT_NEW(arena, ptrdiff_t, n);
     model->old_labels = CT_NEW(arena, int32_t, n);
-    model->clusters = CT_NEW(arena, ct_cluster, capacity);
+    model->clusters = CT_NEW(arena, ct_cluster_total, capacity);
     model->cluster_costs = CT_NEW(arena, double, capacity);
     model->kept_weights = trim > 0 ? CT_NEW(arena, double, n) : NULL;
     return ct_allocated(pool, arena);
@@ -56,7 +56,7 @@ void ct_model_clear(ct_model *model) {
     model->k = 0;
     model->transport = NULL;
     model->cost = INFINITY;
-    model->labelled = model->summed = model->measured = false;
+    model->labeled = model->summed = model->measured = false;
     model->sample.weights = model->full_weights;
 }
 
@@ -67,27 +67,27 @@ double ct_center_cost(const ct_model *model, const double *a, const double *b) {
 
 double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
     ptrdiff_t d = model->d;
-    double gap = 0;
+    double apart = 0;
     if (j == model->k) {
         model->k++;
         model->drifts[j] = CT_FAR;
-        model->clusters[j] = (ct_cluster){0};
+        model->clusters[j] = (ct_cluster_total){0};
         if (model->summed && model->sums)
             memset(model->sums + 2 * j * d, 0, 2 * (size_t)d * sizeof(double));
     } else if (memcmp(ct_center(model, j), center, (size_t)d * sizeof(double))) {
-        gap = ct_center_cost(model, ct_center(model, j), center);
+        apart = ct_center_cost(model, ct_center(model, j), center);
         model->drifts[j] =
-            (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, gap))) * (1 + 0x1p-22f);
+            (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, apart))) * (1 + 0x1p-22f);
     } else {
         return 0;
     }
     memcpy(ct_center(model, j), center, (size_t)d * sizeof(double));
     if (ct_is_sparse(&model->sample))
-        model->sizes[j] = model->sample.math->size(center, d, ct_is_absolute(&model->sample));
+        model->norms[j] = model->sample.math->norm(center, d, ct_is_absolute(&model->sample));
     model->clusters[j].stale = true;
     if (model->measured)
         model->measured = false;
-    return gap;
+    return apart;
 }
 
 void ct_set_center_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i) {
@@ -100,21 +100,21 @@ void ct_set_centers(ct_model *model, const double *centers, ptrdiff_t k) {
         ct_set_center(model, j, centers + j * model->d);
 }
 
-void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t heir) {
+void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver) {
     ptrdiff_t last = --model->k;
     model->measured = false;
-    ct_merge_sums(model, j, heir);
+    ct_merge_sums(model, j, receiver);
     if (j != last) {
         ct_merge_sums(model, last, j);
         memcpy(ct_center(model, j), ct_center(model, last), (size_t)model->d * sizeof(double));
-        model->sizes[j] = model->sizes[last];
+        model->norms[j] = model->norms[last];
         /* Above 0, so that copies of the centre that had this number are renewed. */
         model->drifts[j] = model->drifts[last] + 0x1p-100f;
     }
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
         ct_row_bounds *bounds = &model->bounds[i];
         if (bounds->label == j)
-            *bounds = (ct_row_bounds){CT_FAR, 0, (int32_t)heir};
+            *bounds = (ct_row_bounds){CT_FAR, 0, (int32_t)receiver};
         if (bounds->label == last)
             bounds->label = (int32_t)j;
     }
@@ -128,7 +128,7 @@ void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j) {
 }
 
 int32_t ct_nearest_center(const ct_model *model, ptrdiff_t i, double *cost) {
-    return ct_nearest_of(&model->sample, i, model->centers, model->sizes, model->k, cost);
+    return ct_nearest_of(&model->sample, i, model->centers, model->norms, model->k, cost);
 }
 
 void ct_take_new_labels(ct_model *model) {
@@ -136,7 +136,7 @@ void ct_take_new_labels(ct_model *model) {
     for (ptrdiff_t i = 0; i < model->n; i++) {
         int32_t old = model->bounds[i].label;
         model->bounds[i].label = model->old_labels[i];
-        if (model->labelled && model->bounds[i].label != old) {
+        if (model->labeled && model->bounds[i].label != old) {
             model->moved[model->n_moved] = i;
             model->old_labels[model->n_moved++] = old;
         }

@@ -11,7 +11,7 @@ typedef struct {
     ct_wide_sum weight;
     ptrdiff_t count; /* of rows with weight */
     bool stale;      /* its rows have changed since its centre was taken from them */
-} ct_cluster;
+} ct_cluster_total;
 
 typedef struct {
     ct_pool *pool;
@@ -21,11 +21,11 @@ typedef struct {
     double scale; /* a power of two that brings usual distances into the range of float32 */
 
     double *centers;
-    ct_wide_sum *sizes; /* each centre's cost from zero, for sparse rows */
+    ct_wide_sum *norms; /* each centre's cost from zero, for sparse rows */
     float *drifts;      /* how far each centre has moved since the last assignment */
     double *scratch;    /* d values a worker */
 
-    bool labelled;
+    bool labeled;
     ct_row_bounds *bounds;
     bool screened; /* whether Yinyang's search assigns the rows, and not Hamerly's */
     bool hartigan; /* if so, whether by Hartigan's rule, and not to the nearest centre */
@@ -37,7 +37,7 @@ typedef struct {
     int32_t *old_labels;            /* of those rows */
 
     bool summed;
-    ct_cluster *clusters;
+    ct_cluster_total *clusters;
     double *sums; /* wide: 2d values a cluster */
 
     bool measured; /* whether `row_costs` are those of the present centres and labels */
@@ -70,7 +70,7 @@ static inline double ct_pass_work(const ct_model *model) {
 
 /* Of row i at centre j. */
 static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
-    return ct_row_cost(&model->sample, i, ct_center(model, j), model->sizes[j]);
+    return ct_row_cost(&model->sample, i, ct_center(model, j), model->norms[j]);
 }
 
 /* Between two centres. */
@@ -95,8 +95,9 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center);
 void ct_set_center_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i);
 void ct_set_centers(ct_model *model, const double *centers, ptrdiff_t k);
 
-/* Hands the rows of cluster j to `heir` until the next assignment. The last cluster becomes j. */
-void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t heir);
+/* Hands the rows of cluster j to `receiver` until the next assignment. The last cluster becomes j.
+ */
+void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver);
 
 /* Moves row i, and its part of the sums, to cluster j. */
 void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j);
@@ -117,12 +118,12 @@ struct ct_center_codes;
 void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
               const struct ct_center_codes *codes, ptrdiff_t *labels, double *costs);
 
-/* The same labels, from every centre's cost. With `sizes` kept from one call to the next, a sparse
+/* The same labels, from every centre's cost. With `norms` kept from one call to the next, a sparse
  * row reads only its own columns of the centres. */
-void ct_center_sizes(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
-                     ct_wide_sum *sizes);
+void ct_center_norms(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
+                     ct_wide_sum *norms);
 void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *centers,
-                       const ct_wide_sum *sizes, ptrdiff_t k, ptrdiff_t *labels, double *costs);
+                       const ct_wide_sum *norms, ptrdiff_t k, ptrdiff_t *labels, double *costs);
 
 /* centers.c: Lloyd's second step. Takes the stale centres from their rows. Returns the fall in the
  * cost, or 0 for medians, which have no formula for it. */

@@ -9,7 +9,7 @@
 
 #include "base/sort.h"
 
-enum { BINS_A_CLUSTER = 64 };
+enum { BINS_PER_CLUSTER = 64 };
 
 /* Distinct rising values. Position p is the place between values p - 1 and p. */
 typedef struct {
@@ -257,8 +257,8 @@ void ct_natural_breaks(ct_pool *pool, const ct_sample *sample, ptrdiff_t k, doub
     column x = sorted_column(pool, sample, &arena);
     /* The penalty that suits a histogram of the values nearly always suits the values. */
     double guess = 0;
-    if (ct_ok(pool) && x.n > 4 * BINS_A_CLUSTER * k)
-        guess = solve(pool, binned(pool, x, BINS_A_CLUSTER * k, &arena), k, 0, centers);
+    if (ct_ok(pool) && x.n > 4 * BINS_PER_CLUSTER * k)
+        guess = solve(pool, binned(pool, x, BINS_PER_CLUSTER * k, &arena), k, 0, centers);
     solve(pool, x, k, guess, centers);
     ct_arena_free(&arena);
 }

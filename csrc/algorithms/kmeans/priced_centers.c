@@ -33,11 +33,11 @@ ct_priced_centers ct_all_centers_new(ct_arena *arena, const ct_model *model) {
     return all;
 }
 
-ct_row_block ct_row_block_new(ct_arena *arena, const ct_model *model) {
+ct_transfer_block ct_transfer_block_new(ct_arena *arena, const ct_model *model) {
     ptrdiff_t d = ct_is_sparse(&model->sample) ? 0 : model->d;
-    return (ct_row_block){.costs =
-                              CT_ZEROS(arena, double, (CT_BLOCK_ROWS * ct_padded_width(model->k))),
-                          .copies = CT_NEW(arena, double, (CT_BLOCK_ROWS * d))};
+    return (ct_transfer_block){
+        .costs = CT_ZEROS(arena, double, (CT_BLOCK_ROWS * ct_padded_width(model->k))),
+        .copies = CT_NEW(arena, double, (CT_BLOCK_ROWS * d))};
 }
 
 void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const double *prices) {
@@ -52,7 +52,8 @@ void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const d
                               centers->panel);
 }
 
-void ct_block_costs(ct_row_block *block, const ct_model *model, const ct_priced_centers *centers) {
+void ct_block_costs(ct_transfer_block *block, const ct_model *model,
+                    const ct_priced_centers *centers) {
     const ct_sample *sample = &model->sample;
     ptrdiff_t count = block->count, rows[CT_BLOCK_ROWS];
     for (ptrdiff_t r = 0; r < count; r++) {

@@ -19,13 +19,13 @@ typedef struct {
     double weights[CT_BLOCK_ROWS];
     double *costs;  /* count x the centres' width */
     double *copies; /* of rows that are not float64 */
-} ct_row_block;
+} ct_transfer_block;
 
 static inline ptrdiff_t ct_padded_width(ptrdiff_t k) { return ct_round_up(k, CT_TRANSPORT_LANES); }
 
 ct_priced_centers ct_priced_centers_new(ct_arena *arena, const ct_model *model, ptrdiff_t capacity);
 ct_priced_centers ct_all_centers_new(ct_arena *arena, const ct_model *model);
-ct_row_block ct_row_block_new(ct_arena *arena, const ct_model *model);
+ct_transfer_block ct_transfer_block_new(ct_arena *arena, const ct_model *model);
 
 /* Reads the coordinates and the prices of the `count` listed `clusters`. */
 void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const double *prices);
@@ -37,7 +37,8 @@ static inline double ct_transfer_weight(const ct_model *model, ptrdiff_t i) {
     return weight > 0 ? weight : 0x1p-700;
 }
 
-void ct_block_costs(ct_row_block *block, const ct_model *model, const ct_priced_centers *centers);
+void ct_block_costs(ct_transfer_block *block, const ct_model *model,
+                    const ct_priced_centers *centers);
 
 /* The costs from centre j to all the centres of a dense model. */
 void ct_costs_between_centers(const ct_model *model, ptrdiff_t j, const ct_priced_centers *centers,

@@ -22,7 +22,7 @@ static ct_projections *new_projections(ct_model *model) {
     };
     made.centers = (ct_points){CT_NEW(arena, double, (model->capacity * width)), model->capacity,
                                width, CT_FLOAT64};
-    made.sizes = CT_NEW(arena, double, model->capacity);
+    made.norms = CT_NEW(arena, double, model->capacity);
     made.scratch = CT_NEW(arena, double, (model->pool->size * BLOCK * d));
     ct_projections *kept = CT_NEW(arena, ct_projections, 1);
     if (kept)
@@ -35,7 +35,7 @@ typedef struct {
     ct_points points;
     ct_rows rows;
     ct_points out;
-    double *sizes; /* may be NULL */
+    double *norms; /* may be NULL */
 } projecting;
 
 static void project_block(void *context, ptrdiff_t block, int worker) {
@@ -52,28 +52,28 @@ static void project_block(void *context, ptrdiff_t block, int worker) {
         own[axes->count - 1] = sqrt(ct_greater(rest, 0));
         for (ptrdiff_t a = 0; a < axes->count; a++)
             ct_write((void *)job->out.values, job->out.type, i * axes->count + a, own[a]);
-        if (job->sizes)
-            job->sizes[i] = sqrt(squares[r]);
+        if (job->norms)
+            job->norms[i] = sqrt(squares[r]);
     }
 }
 
 static void project(const ct_model *model, ct_points points, ct_rows rows, ct_points out,
-                    double *sizes) {
-    projecting job = {model->projections, points, rows, out, sizes};
+                    double *norms) {
+    projecting job = {model->projections, points, rows, out, norms};
     ct_parallel(model->pool, ct_ceil_div(rows.count, BLOCK), (double)rows.count * model->d * out.d,
                 project_block, &job);
 }
 
 static void project_centers(const ct_model *model) {
     project(model, (ct_points){model->centers, model->k, model->d, CT_FLOAT64},
-            ct_range(0, model->k), model->projections->centers, model->projections->sizes);
+            ct_range(0, model->k), model->projections->centers, model->projections->norms);
 }
 
 static ptrdiff_t probed(const ct_model *model, int probe) { return model->n * probe / PROBES; }
 
 /* The mean number of centres that the triangle inequality leaves to a row, from a few rows. */
 static double count_candidates(const ct_model *model) {
-    if (!model->labelled)
+    if (!model->labeled)
         return (double)model->k;
     ptrdiff_t step = ct_ceil_div(model->k, 64), count = 0;
     for (int probe = 0; probe < PROBES && ct_poll(model->pool, 0); probe++) {
@@ -101,13 +101,13 @@ static double count_survivors(const ct_model *model) {
         ptrdiff_t guess = 0;
         double least = INFINITY;
         for (ptrdiff_t j = 0; j < model->k; j++) {
-            double gap = math->cost(row, ct_point(centers, j), width, false);
-            if (gap < least)
-                least = gap, guess = j;
+            double apart = math->cost(row, ct_point(centers, j), width, false);
+            if (apart < least)
+                least = apart, guess = j;
         }
         double radius = ct_scaled_distance(model, ct_cost(model, probed(model, probe), guess));
         radius += ct_projection_error(model->projections, radius,
-                                      model->projections->sizes[guess] + radius);
+                                      model->projections->norms[guess] + radius);
         for (ptrdiff_t j = 0; j < model->k; j++)
             count += math->cost(row, ct_point(centers, j), width, false) <= radius * radius;
     }

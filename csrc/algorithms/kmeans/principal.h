@@ -11,7 +11,7 @@ typedef struct ct_projections {
     ct_axes axes;
     ct_points rows;    /* float32, by position; `values` is NULL until they are needed */
     ct_points centers; /* float64 */
-    double *sizes;     /* each centre's distance from the axes' origin */
+    double *norms;     /* each centre's distance from the axes' origin */
     double error;      /* rounding moves a projection by less than this share of its size */
     double *scratch;
     ptrdiff_t n_asked;
@@ -22,14 +22,14 @@ typedef struct ct_projections {
 const ct_projections *ct_useful_projections(ct_model *model);
 
 /* How much the projections of two points can overstate their `distance`, if one of the points is
- * within `size` of the origin. */
+ * within `norm` of the origin. */
 static inline double ct_projection_error(const ct_projections *projections, double distance,
-                                         double size) {
-    return projections->error * (distance + 2 * size) + 0x1p-100;
+                                         double norm) {
+    return projections->error * (distance + 2 * norm) + 0x1p-100;
 }
 
 /* A lower bound on the distance between points whose projections are this far apart. */
 static inline double ct_unprojected(const ct_projections *projections, double distance,
-                                    double size) {
-    return ct_greater(distance - ct_projection_error(projections, distance, size), 0);
+                                    double norm) {
+    return ct_greater(distance - ct_projection_error(projections, distance, norm), 0);
 }

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "spaces/compact.h"
 
-ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
+ct_sample ct_sample_of(ct_isa isa, ct_center_rule rule, ct_points points, const ct_csr *csr,
                        const double *weights, double largest, const ct_space *space) {
     if (csr)
         points = (ct_points){NULL, csr->n, csr->d, csr->type};
@@ -62,11 +62,11 @@ void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out) {
 }
 
 int32_t ct_nearest_of(const ct_sample *sample, ptrdiff_t i, const double *centers,
-                      const ct_wide_sum *sizes, ptrdiff_t k, double *cost) {
+                      const ct_wide_sum *norms, ptrdiff_t k, double *cost) {
     int32_t best = 0;
     *cost = INFINITY;
     for (int32_t j = 0; j < k; j++) {
-        double other = ct_row_cost(sample, i, centers + j * sample->points.d, sizes[j]);
+        double other = ct_row_cost(sample, i, centers + j * sample->points.d, norms[j]);
         if (other < *cost)
             *cost = other, best = j;
     }

@@ -14,10 +14,10 @@ typedef enum {
     CT_MEANS,      /* cost: the squared distance */
     CT_DIRECTIONS, /* of unit rows, scaled to length 1. The same cost, which is 2 (1 - cosine) */
     CT_MEDIANS,    /* cost: the Manhattan distance */
-} ct_rule;
+} ct_center_rule;
 
 typedef struct {
-    ct_rule rule;
+    ct_center_rule rule;
     ct_points points; /* of sparse rows, only the shape and the type */
     ct_csr csr;       /* its `starts` are NULL for dense rows */
     ct_rows rows;
@@ -28,7 +28,7 @@ typedef struct {
     const ct_scan_kernels *scans; /* they widen compact rows to float32, which `math` then takes */
 } ct_sample;
 
-ct_sample ct_sample_of(ct_isa isa, ct_rule rule, ct_points points, const ct_csr *csr,
+ct_sample ct_sample_of(ct_isa isa, ct_center_rule rule, ct_points points, const ct_csr *csr,
                        const double *weights, double largest, const ct_space *space);
 
 /* For arithmetic among centres, which are float64. */
@@ -55,7 +55,7 @@ static inline double ct_distance_to_cost(const ct_sample *sample, double distanc
  * and at this `cost` from its centre, and the centre follows. A negative weight leaves. A mean's
  * mass is its rows' weight; a direction's is the length of their sum. Medians have no formula, and
  * the centre is taken to stay. */
-static inline double ct_joining_cost(ct_rule rule, double mass, double weight, double cost) {
+static inline double ct_joining_cost(ct_center_rule rule, double mass, double weight, double cost) {
     double joined = mass + weight;
     if (rule == CT_MEDIANS)
         return weight * cost;
@@ -80,13 +80,13 @@ static inline const float *ct_widen_row(const ct_sample *sample, const void *row
 double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center);
 void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum);
 
-/* The cost that every label is decided by. Only sparse rows need the centre's `size`. */
+/* The cost that every label is decided by. Only sparse rows need the centre's `norm`. */
 static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *center,
-                                 ct_wide_sum size) {
+                                 ct_wide_sum norm) {
     ptrdiff_t row = ct_row(sample->rows, i);
     bool absolute = ct_is_absolute(sample);
     if (ct_is_sparse(sample))
-        return sample->math->sparse_cost(&sample->csr, row, center, size, absolute);
+        return sample->math->sparse_cost(&sample->csr, row, center, norm, absolute);
     if (ct_is_compact(sample->points.type))
         return ct_compact_row_cost(sample, row, center);
     return sample->math->cost(ct_point(&sample->points, row), center, sample->points.d, absolute);
@@ -112,9 +112,9 @@ CT_INLINE void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
 double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);
 void ct_copy_row(const ct_sample *sample, ptrdiff_t i, double *out);
 
-/* The first of the k centres that cost least for row i. Only sparse rows need their `sizes`. */
+/* The first of the k centres that cost least for row i. Only sparse rows need their `norms`. */
 int32_t ct_nearest_of(const ct_sample *sample, ptrdiff_t i, const double *centers,
-                      const ct_wide_sum *sizes, ptrdiff_t k, double *cost);
+                      const ct_wide_sum *norms, ptrdiff_t k, double *cost);
 
 /* The number of different rows of positive weight, counted no further than `enough`. */
 ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t enough);

@@ -20,8 +20,8 @@ typedef struct {
     ptrdiff_t *seeds;                 /* rows of the space */
     ptrdiff_t trials[CT_PANEL_STRIP]; /* CT_TRIALS of them, repeated to fill a panel */
     ct_panel panel;
-    double *seed_gaps; /* from each seed to each trial */
-    double *safe;      /* a row of this seed that costs no more is nearer to it than to any trial */
+    double *seed_costs; /* from each seed to each trial */
+    double *safe; /* a row of this seed that costs no more is nearer to it than to any trial */
     double (*gains)[CT_TRIALS]; /* each block's */
     uint8_t *nearer;            /* each row's: the trials that are nearer than its seed */
     int winner;
@@ -189,12 +189,12 @@ static int first_winner(seeding *job) {
 
 static int next_winner(seeding *job, double work) {
     const ct_model *model = job->model;
-    ct_distances(model->sample.space, ct_listed(job->seeds, model->k), &job->panel, job->seed_gaps,
+    ct_distances(model->sample.space, ct_listed(job->seeds, model->k), &job->panel, job->seed_costs,
                  CT_PANEL_STRIP);
     for (ptrdiff_t j = 0; j < model->k; j++) {
         double least = INFINITY;
         for (int t = 0; t < CT_TRIALS; t++)
-            least = ct_lesser(least, job->seed_gaps[j * CT_PANEL_STRIP + t]);
+            least = ct_lesser(least, job->seed_costs[j * CT_PANEL_STRIP + t]);
         job->safe[j] = least * ct_distance_to_cost(&model->sample, 0.5);
     }
     if (!ct_parallel(model->pool, job->n_blocks, work, try_on_block, job))
@@ -238,7 +238,7 @@ void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const ch
     seeding job;
     start_by_weight(&job, model);
     job.seeds = CT_NEW(&job.arena, ptrdiff_t, k);
-    job.seed_gaps = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
+    job.seed_costs = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
     job.safe = CT_NEW(&job.arena, double, k);
     job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
     job.nearer = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
@@ -248,7 +248,7 @@ void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const ch
         ct_advance(model->pool, stage != NULL);
     }
     /* The labels guide the first assignment; the bounds claim nothing. */
-    model->labelled = model->measured = true;
+    model->labeled = model->measured = true;
     ct_measure_costs(model);
     ct_arena_free(&job.arena);
 }
@@ -262,7 +262,7 @@ void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
         ct_set_center_at_row(model, model->k, row);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         model->bounds[i] = (ct_row_bounds){CT_FAR, 0, (int32_t)labels[i]};
-    model->labelled = true;
+    model->labeled = true;
     ct_sum_clusters(model);
     ct_update_centers(model);
     ct_measure_costs(model);

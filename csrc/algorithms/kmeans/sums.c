@@ -8,7 +8,7 @@
 enum { MOST_PARTS = 32, BLOCK = 512, AHEAD = 12 };
 
 typedef struct {
-    ct_cluster *clusters;
+    ct_cluster_total *clusters;
     double *sums; /* NULL for medians */
 } totals;
 
@@ -33,7 +33,7 @@ static inline void add_row(const ct_model *model, totals into, ptrdiff_t i, ptrd
 }
 
 static void clear(const ct_model *model, totals into, ptrdiff_t first, ptrdiff_t count) {
-    memset(into.clusters + first, 0, (size_t)count * sizeof(ct_cluster));
+    memset(into.clusters + first, 0, (size_t)count * sizeof(ct_cluster_total));
     if (into.sums)
         memset(into.sums + 2 * first * model->d, 0,
                (size_t)(2 * count * model->d) * sizeof(double));
@@ -99,7 +99,7 @@ static void sum_rows(ct_model *model, bool afresh) {
     ct_arena arena = {0};
     job.parts[0] = (totals){model->clusters, model->sums};
     for (ptrdiff_t part = 1; part < job.n_parts; part++)
-        job.parts[part] = (totals){CT_NEW(&arena, ct_cluster, k),
+        job.parts[part] = (totals){CT_NEW(&arena, ct_cluster_total, k),
                                    width ? CT_NEW(&arena, double, k *width) : NULL};
     if (ct_allocated(pool, &model->arena) && ct_allocated(pool, &arena) &&
         ct_parallel(pool, job.n_parts * job.n_shards, work, sum_task, &job)) {

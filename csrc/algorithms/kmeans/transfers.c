@@ -19,7 +19,7 @@ typedef struct ct_transfer_queue {
 } queue;
 
 typedef struct ct_transfer_scratch {
-    ct_row_block block;
+    ct_transfer_block block;
     ct_priced_centers near;
     double *near_edges;
 } scratch;
@@ -34,17 +34,17 @@ ct_transfers ct_transfers_new(ct_arena *arena, const ct_model *model) {
                       .sizes = CT_NEW(arena, ptrdiff_t, k),
                       .least = CT_NEW(arena, double, (k * width)),
                       .all = ct_all_centers_new(arena, model),
-                      .members = CT_NEW(arena, ct_members, k),
+                      .members = CT_NEW(arena, ct_cluster_rows, k),
                       .member_rows = CT_NEW(arena, ct_keyed, member_room(n) + k * member_room(0)),
                       .scratch = CT_NEW(arena, scratch, model->pool->size)};
     for (int worker = 0; t.scratch && worker < model->pool->size; worker++)
         t.scratch[worker] =
-            (scratch){ct_row_block_new(arena, model),
+            (scratch){ct_transfer_block_new(arena, model),
                       ct_priced_centers_new(arena, model, k / 2 + 2), CT_NEW(arena, double, width)};
     return t;
 }
 
-static inline double transfer_cost(const ct_row_block *block, ptrdiff_t r, ptrdiff_t width,
+static inline double transfer_cost(const ct_transfer_block *block, ptrdiff_t r, ptrdiff_t width,
                                    ptrdiff_t from, ptrdiff_t to) {
     return block->weights[r] * (block->costs[r * width + to] - block->costs[r * width + from]);
 }
@@ -66,7 +66,8 @@ static void clear_edges(const candidates *among) {
         among->edges[c] = INFINITY;
 }
 
-static int32_t cheapest_cluster(const ct_row_block *block, ptrdiff_t r, const candidates *among) {
+static int32_t cheapest_cluster(const ct_transfer_block *block, ptrdiff_t r,
+                                const candidates *among) {
     const ct_priced_centers *centers = among->centers;
     ptrdiff_t best = among->own;
     double least = centers->prices[best];
@@ -83,7 +84,7 @@ static int32_t cheapest_cluster(const ct_row_block *block, ptrdiff_t r, const ca
 static void measure(const ct_transfers *t, ct_keyed *rows, ptrdiff_t count, const candidates *among,
                     double min_slack, int worker) {
     const ct_model *model = t->model;
-    ct_row_block *block = &t->scratch[worker].block;
+    ct_transfer_block *block = &t->scratch[worker].block;
     for (ptrdiff_t first = 0; first < count; first += CT_BLOCK_ROWS) {
         if (first % (8 * CT_BLOCK_ROWS) == CT_BLOCK_ROWS && !ct_poll(model->pool, worker))
             return;
@@ -111,7 +112,7 @@ static void measure(const ct_transfers *t, ct_keyed *rows, ptrdiff_t count, cons
 static candidates near_centers(const ct_transfers *t, ptrdiff_t cluster, int worker) {
     const ct_model *model = t->model;
     const ct_sample *sample = &model->sample;
-    const ct_members *members = &t->members[cluster];
+    const ct_cluster_rows *members = &t->members[cluster];
     double farthest = 0, lightest = INFINITY, heaviest = 0;
     for (ptrdiff_t m = 0; m < members->count; m++) {
         ptrdiff_t i = members->rows[m].index;
@@ -145,7 +146,7 @@ static candidates near_centers(const ct_transfers *t, ptrdiff_t cluster, int wor
 static void measure_members(void *context, ptrdiff_t cluster, int worker) {
     const ct_transfers *t = context;
     const ct_model *model = t->model;
-    ct_members *members = &t->members[cluster];
+    ct_cluster_rows *members = &t->members[cluster];
     bool prunes = model->k > FEW_CENTERS && members->count && !ct_is_sparse(&model->sample);
     candidates among = prunes ? near_centers(t, cluster, worker) : all_centers(t, cluster);
     clear_edges(&among);
@@ -162,16 +163,16 @@ static void measure_members(void *context, ptrdiff_t cluster, int worker) {
 
 static void measure_arrivals(void *context, ptrdiff_t cluster, int worker) {
     const ct_transfers *t = context;
-    const ct_members *members = &t->members[cluster];
+    const ct_cluster_rows *members = &t->members[cluster];
     candidates among = all_centers(t, cluster);
     measure(t, members->rows + members->n_ranked, members->count - members->n_ranked, &among,
             -INFINITY, worker);
 }
 
 /* Lists a row that has just taken another label. */
-static bool enlist(ct_transfers *t, ptrdiff_t row, ptrdiff_t from) {
+static bool add_member(ct_transfers *t, ptrdiff_t row, ptrdiff_t from) {
     ptrdiff_t to = t->labels[row];
-    ct_members *members = &t->members[to];
+    ct_cluster_rows *members = &t->members[to];
     if (members->count == members->room) {
         ct_keyed *rows = CT_NEW(&t->step, ct_keyed, 2 * members->room);
         if (!ct_allocated(t->model->pool, &t->step))
@@ -191,9 +192,9 @@ void ct_open_transfers(ct_transfers *t, const double *prices) {
     ct_price_centers(&t->all, model, prices);
     for (ptrdiff_t j = 0, first = 0; j < k; first += t->members[j++].room)
         t->members[j] =
-            (ct_members){.rows = t->member_rows + first, .room = member_room(t->sizes[j])};
+            (ct_cluster_rows){.rows = t->member_rows + first, .room = member_room(t->sizes[j])};
     for (ptrdiff_t i = 0; i < n && ct_goes_on(pool, i); i++) {
-        ct_members *members = &t->members[t->labels[i]];
+        ct_cluster_rows *members = &t->members[t->labels[i]];
         members->rows[members->count++].index = i;
     }
     double row_work = (double)k * ct_row_work(&model->sample) / 2 + 32;
@@ -202,7 +203,7 @@ void ct_open_transfers(ct_transfers *t, const double *prices) {
         for (ptrdiff_t m = 0; m < t->members[j].n_ranked; m++) {
             ct_keyed member = t->members[j].rows[m];
             if (member.key < ct_key_of(0) && t->labels[member.index] != j)
-                n_arrivals += enlist(t, member.index, j);
+                n_arrivals += add_member(t, member.index, j);
         }
     ct_parallel(pool, k, (double)n_arrivals * row_work, measure_arrivals, t);
 }
@@ -230,7 +231,7 @@ static void pop(queue *q) {
 
 /* While a queue is filled its keys are negated, so that the dearest row is the one to drop. */
 static void offer_block(const ct_transfers *t, queue *q, const ct_priced_centers *pair) {
-    ct_row_block *block = &t->scratch->block;
+    ct_transfer_block *block = &t->scratch->block;
     ct_block_costs(block, t->model, pair);
     for (ptrdiff_t r = 0; r < block->count; r++) {
         double cost = transfer_cost(block, r, pair->width, 0, 1);
@@ -248,28 +249,28 @@ static void offer_block(const ct_transfers *t, queue *q, const ct_priced_centers
 /* Fills half of the queue with the cheapest transfers, and leaves the rest for rows that arrive. A
  * row's slack bounds its transfers, so that most rows need not be measured. */
 static void fill(ct_transfers *t, ptrdiff_t from, queue *q) {
-    const ct_members *members = &t->members[from];
-    ct_row_block *block = &t->scratch->block;
+    const ct_cluster_rows *members = &t->members[from];
+    ct_transfer_block *block = &t->scratch->block;
     ct_priced_centers *pair = &t->scratch->near;
     pair->clusters[0] = from, pair->clusters[1] = q->to, pair->count = 2;
     ct_price_centers(pair, t->model, t->all.prices);
     double price_rise = pair->prices[1] - pair->prices[0];
     q->count = block->count = 0, q->floor = INFINITY;
-    uint64_t too_slack = UINT64_MAX;
+    uint64_t most_slack = UINT64_MAX;
     for (ptrdiff_t m = 0, rank = FIRST_RANK; m < members->count; m++) {
         ct_keyed member = members->rows[m];
         if (m == rank && m < members->n_ranked) {
             rank *= RANK_RATIO;
-            if (member.key > too_slack)
+            if (member.key > most_slack)
                 m = members->n_ranked - 1;
         }
-        if (member.key > too_slack || t->labels[member.index] != from)
+        if (member.key > most_slack || t->labels[member.index] != from)
             continue;
         ct_prefetch_row(&t->model->sample, member.index);
         block->rows[block->count++] = member.index;
         if (block->count == CT_BLOCK_ROWS / 2) {
             offer_block(t, q, pair);
-            too_slack = ct_key_of(q->floor + price_rise);
+            most_slack = ct_key_of(q->floor + price_rise);
         }
     }
     offer_block(t, q, pair);
@@ -309,7 +310,7 @@ ptrdiff_t ct_cheapest_transfer(ct_transfers *t, ptrdiff_t from, ptrdiff_t to) {
 
 /* A row of a small cluster was the cheapest on many edges, which would now mislead the search. */
 static void remeasure(ct_transfers *t, ptrdiff_t cluster) {
-    ct_members *members = &t->members[cluster];
+    ct_cluster_rows *members = &t->members[cluster];
     ptrdiff_t count = 0;
     for (ptrdiff_t m = 0; m < members->count; m++)
         if (t->labels[members->rows[m].index] == cluster)
@@ -328,9 +329,9 @@ void ct_transfer(ct_transfers *t, ptrdiff_t row, ptrdiff_t to) {
     for (queue *q = t->members[from].queues; q; q = q->next)
         if (q->count && q->heap[0].item == row)
             refresh(t, from, q);
-    if (!enlist(t, row, from))
+    if (!add_member(t, row, from))
         return;
-    ct_members *members = &t->members[to];
+    ct_cluster_rows *members = &t->members[to];
     candidates among = all_centers(t, to);
     measure(t, members->rows + members->count - 1, 1, &among, -INFINITY, 0);
     for (queue *q = members->queues; q; q = q->next) {

@@ -13,7 +13,7 @@ typedef struct {
     ct_keyed *rows;
     ptrdiff_t count, n_ranked, room;
     struct ct_transfer_queue *queues; /* a list, of the edges that paths have used */
-} ct_members;
+} ct_cluster_rows;
 
 typedef struct {
     const ct_model *model;
@@ -24,7 +24,7 @@ typedef struct {
 
     /* The rest is private. */
     ct_priced_centers all; /* at the opening prices */
-    ct_members *members;
+    ct_cluster_rows *members;
     ct_keyed *member_rows;
     struct ct_transfer_scratch *scratch; /* one a worker */
     ct_arena step;

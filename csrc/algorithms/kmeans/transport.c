@@ -106,15 +106,15 @@ static ptrdiff_t shortest_path(ct_transport *t, ptrdiff_t source) {
 }
 
 /* The search saw lower bounds. Finds a row for each edge, and tells whether they all meet them. */
-static bool path_is_open(ct_transport *t, ptrdiff_t source, ptrdiff_t target) {
-    bool open = true;
+static bool path_is_tight(ct_transport *t, ptrdiff_t source, ptrdiff_t target) {
+    bool is_tight = true;
     for (ptrdiff_t to = target, from; to != source; to = from) {
         from = t->parents[to];
         if (from != t->hub && to != t->hub)
             t->path_rows[to] = ct_cheapest_transfer(&t->transfers, from, to);
-        open &= edge(t, from, to) <= t->path_edges[to];
+        is_tight &= edge(t, from, to) <= t->path_edges[to];
     }
-    return open && ct_ok(t->transfers.model->pool);
+    return is_tight && ct_ok(t->transfers.model->pool);
 }
 
 static void augment(ct_transport *t, ptrdiff_t source, ptrdiff_t target) {
@@ -184,7 +184,7 @@ static void balance(ct_transport *t, const ct_model *model) {
             do {
                 if (++steps % 16 == 0 && !ct_poll(model->pool, 0))
                     return;
-                if (!path_is_open(t, source, target))
+                if (!path_is_tight(t, source, target))
                     break;
                 augment(t, source, target);
             } while (t->excess[source] > 0 && t->excess[target] < 0);
@@ -234,7 +234,7 @@ static void write_labels(const ct_transport *t, ct_model *model, bool were_withi
 
 void ct_assign_within_limits(ct_model *model) {
     ct_transport *t = model->transport;
-    if (!model->labelled)
+    if (!model->labeled)
         ct_assign(model);
     if (!ct_ok(model->pool))
         return;

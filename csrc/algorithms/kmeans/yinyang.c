@@ -37,9 +37,9 @@ ct_yinyang *ct_yinyang_new(ct_model *model) {
 static void arrange_centers(ct_yinyang *state) {
     ct_model *model = state->model;
     ct_center_codes *codes = &state->codes;
-    ptrdiff_t k = model->k, before = model->labelled ? codes->centers.n : 0;
+    ptrdiff_t k = model->k, before = model->labeled ? codes->centers.n : 0;
     codes->centers.n = k;
-    state->has_codes &= model->labelled;
+    state->has_codes &= model->labeled;
     state->has_bounds &= state->has_codes;
     if (k > before) {
         for (int32_t j = (int32_t)before; j < k; j++)
@@ -82,7 +82,7 @@ static void assign_block(void *context, ptrdiff_t task, int worker) {
     ct_yinyang *state = context;
     const ct_model *model = state->model;
     ptrdiff_t first = task * state->search.block_rows;
-    ct_row_block block = {
+    ct_encoded_block block = {
         first,
         ct_min(state->search.block_rows, model->n - first),
         ct_byte_row_at(&state->codes.screen, state->row_codes, first),
@@ -91,7 +91,7 @@ static void assign_block(void *context, ptrdiff_t task, int worker) {
         model->old_labels + first,
     };
     for (ptrdiff_t r = 0; !state->has_bounds && r < block.count; r++)
-        block.bounds[r] = (ct_row_bounds){CT_FAR, 0, model->labelled ? block.bounds[r].label : -1};
+        block.bounds[r] = (ct_row_bounds){CT_FAR, 0, model->labeled ? block.bounds[r].label : -1};
     if (!state->has_codes && state->search.exact_left >= 0)
         ct_encode_block(&state->search, &block);
     ct_search_block(&state->search, &block, &state->moves, model->drifts, worker);

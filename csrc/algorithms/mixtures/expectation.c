@@ -155,8 +155,8 @@ static void report_rows(const expectation *job, const workspace *space, ct_rows 
     }
 }
 
-static void follow_labels(const expectation *job, const workspace *space, ct_rows rows,
-                          const double *weights) {
+static void assign_by_labels(const expectation *job, const workspace *space, ct_rows rows,
+                             const double *weights) {
     ptrdiff_t size = space->block.size;
     double *values = memset(space->values, 0, job->model->k * size * sizeof(double));
     for (ptrdiff_t r = 0; r < rows.count; r++)
@@ -164,8 +164,8 @@ static void follow_labels(const expectation *job, const workspace *space, ct_row
 }
 
 /* Leaves each row's shares of `weights` in the workspace. */
-static void share_out(const expectation *job, workspace *space, ct_rows rows, const double *weights,
-                      double *labels, double *log_densities) {
+static void find_responsibilities(const expectation *job, workspace *space, ct_rows rows,
+                                  const double *weights, double *labels, double *log_densities) {
     const ct_densities *densities = &job->densities;
     const ct_mixture_layout *layout = &densities->layout;
     const ct_gaussian_kernels *gaussians = CT_KERNELS(ct_gaussians, job->pool->isa, job->type);
@@ -187,7 +187,7 @@ static void share_out(const expectation *job, workspace *space, ct_rows rows, co
             cells->integrate_gaps(&space->cells, densities->gradients);
     }
     if (job->given_labels) {
-        follow_labels(job, space, rows, weights);
+        assign_by_labels(job, space, rows, weights);
         memset(log_densities, 0, rows.count * sizeof(double));
         return;
     }
@@ -219,10 +219,10 @@ static void pass_over_block(const expectation *job, workspace *space, ct_rows ro
         double ones[CT_MOST_BLOCK_ROWS], labels[CT_MOST_BLOCK_ROWS];
         for (ptrdiff_t r = 0; r < space->block.size; r++)
             ones[r] = 1;
-        share_out(job, space, rows, ones, labels, log_densities);
+        find_responsibilities(job, space, rows, ones, labels, log_densities);
         report_rows(job, space, rows, labels, log_densities);
     } else {
-        share_out(job, space, rows, weights, NULL, log_densities);
+        find_responsibilities(job, space, rows, weights, NULL, log_densities);
         add_to_sums(job, space, weights, sums);
     }
     double total = 0;
@@ -265,12 +265,12 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     double *sums = memset(job->parts + part * job->part_size, 0, job->part_size * sizeof(double));
     ptrdiff_t n = job->rows->points.n, size = block_size(layout, job->type);
     ptrdiff_t n_blocks = ct_ceil_div(n, size), end = n_blocks * (part + 1) / job->n_parts;
-    ptrdiff_t blocks_a_poll = 1 + (1 << 20) / (size * layout->size);
+    ptrdiff_t blocks_per_poll = 1 + (1 << 20) / (size * layout->size);
     ct_rows all = {job->rows->order, 0, n};
     space->block.size = size;
     space->cells.pattern_size = 0;
     for (ptrdiff_t b = n_blocks * part / job->n_parts, done = 1; b < end; b++, done++) {
-        if (done % blocks_a_poll == 0 && !ct_poll(job->pool, worker))
+        if (done % blocks_per_poll == 0 && !ct_poll(job->pool, worker))
             return;
         if (b + 1 < end)
             prefetch_rows(&job->rows->points, ct_slice(all, (b + 1) * size, size));

@@ -64,15 +64,15 @@ static void update_shares(const maximization *job, ptrdiff_t j) {
 
 /* Covariance i is singular in column c. Raises its floor if that is a collapse, and if it would
  * make a difference. Returns whether it did. */
-static bool widen(const maximization *job, ptrdiff_t i, ptrdiff_t c, double least) {
+static bool raise_floor(const maximization *job, ptrdiff_t i, ptrdiff_t c, double least) {
     const ct_mixture_model *model = job->model;
     double *floors = model->floors + i * job->layout.d;
     double share = model->covariance == CT_TIED ? 1.0 / model->k : model->weights[i];
-    bool widens =
+    bool raises =
         share <= job->em->collapse_share && floors[c] == 0 && job->wide_floors[c] > 100 * least;
-    if (widens)
+    if (raises)
         floors[c] = job->wide_floors[c];
-    return widens;
+    return raises;
 }
 
 /* Replaces the variances by their mean in the table's units. */
@@ -93,7 +93,7 @@ static void make_spherical(const maximization *job, ptrdiff_t j, double *varianc
     variance /= weight;
     for (ptrdiff_t c = 0; c < d; c++) {
         if (variance < mean_least)
-            widen(job, j, c, least[c]);
+            raise_floor(job, j, c, least[c]);
         floor += floors[c] * units[c] / d;
     }
     for (ptrdiff_t c = 0; c < d; c++)
@@ -125,7 +125,7 @@ static void update_diagonal(void *context, ptrdiff_t j, int worker) {
     }
     for (ptrdiff_t c = 0; c < d; c++) {
         if (variances[c] < least[c])
-            widen(job, j, c, least[c]);
+            raise_floor(job, j, c, least[c]);
         variances[c] = ct_greater(variances[c], ct_greater(least[c], floors[c]));
     }
 }
@@ -176,7 +176,7 @@ static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const
     ptrdiff_t d = job->layout.d;
     double *covariance = job->model->covariances + i * d * d;
     double *floors = scratch, *pivots = floors + d, *inverse = pivots + d;
-    for (bool widened = true; widened && ct_ok(job->pool);) {
+    for (bool raised = true; raised && ct_ok(job->pool);) {
         memcpy(inverse, covariance, d * d * sizeof(double));
         for (ptrdiff_t c = 0; c < d; c++)
             inverse[c * d + c] += floors[c] = ct_greater(least[c], job->model->floors[i * d + c]);
@@ -190,9 +190,9 @@ static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const
         double n_flat = 0;
         for (ptrdiff_t c = 0; c < d; c++)
             n_flat += least[c] * inverse[c * d + c];
-        widened = false;
+        raised = false;
         for (ptrdiff_t c = 0; c < d && n_flat > job->n_flat_columns + 0.5; c++)
-            widened |= pivots[c] < 1e4 * least[c] && widen(job, i, c, least[c]);
+            raised |= pivots[c] < 1e4 * least[c] && raise_floor(job, i, c, least[c]);
     }
     if (ct_ok(job->pool))
         raise_eigenvalues(job, worker, covariance, floors, inverse);

@@ -5,7 +5,7 @@ from numpy import empty, zeros
 
 
 cdef extern from "algorithms/kmeans/model.h" nogil:
-    ctypedef enum ct_rule:
+    ctypedef enum ct_center_rule:
         CT_MEANS
         CT_DIRECTIONS
         CT_MEDIANS
@@ -21,7 +21,7 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         ct_points points
         ct_rows rows
 
-    ctypedef struct ct_cluster:
+    ctypedef struct ct_cluster_total:
         ct_wide_sum weight
 
     ctypedef struct ct_model:
@@ -31,13 +31,13 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
         double *sums
         double *cluster_costs
         double cost, trim_cost
-        ct_cluster *clusters
+        ct_cluster_total *clusters
         void *transport
         cbool screened
 
     void ct_stage(ct_pool *, const char *, ptrdiff_t)
     const ct_center_kernels *ct_center_kernels_for(ct_isa)
-    ct_sample ct_sample_of(ct_isa, ct_rule, ct_points, const ct_csr *, const double *, double,
+    ct_sample ct_sample_of(ct_isa, ct_center_rule, ct_points, const ct_csr *, const double *, double,
                            const ct_space *)
     ptrdiff_t ct_count_distinct(ct_pool *, const ct_sample *, ptrdiff_t)
     cbool ct_model_init(ct_model *, ct_pool *, const ct_sample *, ptrdiff_t, double, double *)
@@ -58,11 +58,11 @@ cdef extern from "algorithms/kmeans/center_codes.h" nogil:
         ct_points centers
 
     cbool ct_suits_screen(const ct_sample *, ptrdiff_t, cbool)
-    ct_center_codes ct_keep_centers(ct_pool *, ct_arena *, ct_points, const ct_center_codes *,
+    ct_center_codes ct_center_codes_of(ct_pool *, ct_arena *, ct_points, const ct_center_codes *,
                                     const float *)
     void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, const ct_center_codes *,
                   ptrdiff_t *, double *)
-    void ct_center_sizes(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ct_wide_sum *)
+    void ct_center_norms(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ct_wide_sum *)
     void ct_label_directly(ct_pool *, const ct_sample *, const double *, const ct_wide_sum *,
                            ptrdiff_t, ptrdiff_t *, double *)
 
@@ -171,7 +171,7 @@ cdef class CenterCodes:
             drifts.base[moved] = 1
         self.centers, self.isa = centers, pool.isa
         with nogil:
-            self.c = ct_keep_centers(&pool.c, &self.arena, points, base, &drifts[0])
+            self.c = ct_center_codes_of(&pool.c, &self.arena, points, base, &drifts[0])
         pool.finish()
 
     def __dealloc__(self):
@@ -255,7 +255,7 @@ cdef class Sample:
         cdef ct_wide_sum *sizes = <ct_wide_sum *>as_doubles(out)
         cdef ptrdiff_t k = len(centers)
         with nogil:
-            ct_center_sizes(&self.pool.c, &self.c, values, k, sizes)
+            ct_center_norms(&self.pool.c, &self.c, values, k, sizes)
         self.pool.finish()
         return out
 
