@@ -57,8 +57,7 @@ static void prepare_workspace(const ct_model *model, const ct_projections *proje
                               workspace *at) {
     at->projections = projections;
     at->rows = projections ? projections->rows : model->sample.points;
-    at->centers = projections ? projections->centers
-                              : (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
+    at->centers = projections ? projections->centers : ct_center_points(model);
     at->frame = ct_frame(at->rows.d, ct_is_absolute(&model->sample), projections ? 1 : model->scale,
                          at->scaled_origin);
     at->batch.row_bytes = at->rows.d * ct_type_size(at->rows.type);

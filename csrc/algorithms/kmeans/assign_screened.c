@@ -87,8 +87,6 @@ typedef struct {
     ptrdiff_t n_failed, n_listed;
 } block_search;
 
-static inline float lesser(float a, float b) { return a < b ? a : b; }
-
 static inline float *bounds_of(const block_search *job, ptrdiff_t r) {
     return job->block.group_bounds + r * job->search->stride;
 }
@@ -113,7 +111,7 @@ static inline void rule_out(const block_search *job, candidate loser) {
     float *bound = bounds_of(job, loser.row) + loser.group;
     if (job->codes->is_hartigan && loser.slot == job->at->rows[loser.row].own)
         loser.lower *= job->codes->joining[loser.slot] / job->codes->leaving[loser.slot];
-    *bound = lesser(*bound, loser.lower);
+    *bound = ct_lesserf(*bound, loser.lower);
 }
 
 /* Also finds each row's number of candidates, and its likeliest. */
@@ -157,7 +155,7 @@ static inline void compute(const block_search *job, candidate center) {
     const candidate both[] = {center, row->best};
     row->best = both[!wins];
     row->value = ct_lesser(row->value, value);
-    row->radius = lesser(row->radius, ct_bound_above(distance));
+    row->radius = ct_lesserf(row->radius, ct_bound_above(distance));
     rule_out(job, both[wins]);
 }
 
@@ -194,7 +192,7 @@ static void decide(block_search *job, bool is_end) {
 /* --- Meeting the panels --- */
 
 static inline void list_center(block_search *job, candidate center) {
-    center.lower = center.lower > 0 ? lesser(center.lower, CT_FAR) : 0;
+    center.lower = center.lower > 0 ? ct_lesserf(center.lower, CT_FAR) : 0;
     job->at->listed[job->n_listed++] = center;
 }
 
@@ -204,7 +202,7 @@ static inline void list_own(block_search *job, int i, candidate own, const ct_by
     float *square = &job->at->batch.squares[i][own.slot % PANEL];
     float root = sqrtf(*square > 0 ? *square : 0), factor = job->codes->leaving[own.slot];
     float error = job->at->batch.rows[i]->error + panel->errors[own.slot % PANEL];
-    row->radius = lesser(row->radius, (root + error) * factor);
+    row->radius = ct_lesserf(row->radius, (root + error) * factor);
     own.lower = (root - error) * factor;
     list_center(job, own);
     *square = INFINITY;
@@ -238,7 +236,7 @@ static void screen_panel(block_search *job, int32_t first_slot, const int16_t *q
     }
     for (int i = 0; i < count; i++) {
         float *bound = bounds_of(job, queued[i]) + group;
-        *bound = lesser(*bound, others[i]);
+        *bound = ct_lesserf(*bound, others[i]);
     }
 }
 
@@ -318,8 +316,8 @@ static inline bool start_row(const block_search *job, ptrdiff_t r, const ct_grou
             bounds_of(job, r)[g] = g < n_groups ? 0 : CT_FAR;
         return true;
     }
-    row->upper = lesser((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
-    state->radius = lesser(row->upper * job->codes->leaving[state->own], CT_FAR);
+    row->upper = ct_lesserf((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
+    state->radius = ct_lesserf(row->upper * job->codes->leaving[state->own], CT_FAR);
     row->lower = job->search->kernels->loosen(moves, bounds_of(job, r), stride);
     return row->lower <= state->radius;
 }
@@ -343,7 +341,7 @@ void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
         const row_search *row = &job.at->rows[r];
         float upper = row->radius / factor_of(&job, row, row->best.slot) * (1 + 0x1p-22f);
         block->labels[r] = search->codes->order[row->best.slot];
-        block->bounds[r].upper = row->radius < CT_FAR ? lesser(upper, CT_FAR) : CT_FAR;
+        block->bounds[r].upper = row->radius < CT_FAR ? ct_lesserf(upper, CT_FAR) : CT_FAR;
         block->bounds[r].lower = search->kernels->least(bounds_of(&job, r), search->stride);
     }
 }

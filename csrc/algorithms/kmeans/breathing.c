@@ -133,7 +133,7 @@ static void find_receivers(removals *job, ct_arena *arena) {
     if (!ct_allocated(model->pool, arena) || !job->nearest)
         return;
     ct_dense centers;
-    ct_dense_init(&centers, model->pool->isa, (ct_points){model->centers, k, model->d, CT_FLOAT64},
+    ct_dense_init(&centers, model->pool->isa, ct_center_points(model),
                   ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN, NULL, false);
     ct_find_k_nearest(model->pool, &centers.space, NULL, CT_ANY_PATH,
                       (ct_neighbors){N_RECEIVERS, .rows = job->nearest, .is_silent = true});
@@ -230,7 +230,7 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
             ct_advance(pool, 1);
         }
         if (model->screened && model->cost > best_cost * (1 - WORTHWHILE_GAIN / effort))
-            patience -= ct_pass_work(model);
+            patience -= (double)model->n * (double)model->k * (double)model->d;
         keep_cheaper(model, job.best, &best_cost);
     }
     ct_arena_free(&arena);

@@ -48,16 +48,13 @@ ct_center_graph *ct_center_graph_new(ct_model *model) {
     return kept;
 }
 
-static inline float lesser(float a, float b) { return a < b ? a : b; }
-static inline float greater(float a, float b) { return a > b ? a : b; }
-
 /* A counting sort by ring. Whole rings are listed, as many as there is room for. */
 static void list_by_ring(const ct_center_graph *graph, int32_t own, const float *distances) {
     const ct_model *model = graph->model;
     ct_center_neighbors *around = &graph->each[own];
     float nearest = CT_FAR;
     for (int32_t j = 0; j < model->k; j++)
-        nearest = lesser(nearest, distances[j]);
+        nearest = ct_lesserf(nearest, distances[j]);
     *around = (ct_center_neighbors){model->drifts[own], nearest, ct_ring_code(nearest) - 1, 1,
                                     around->order,      {0}};
 
@@ -65,10 +62,10 @@ static void list_by_ring(const ct_center_graph *graph, int32_t own, const float 
     for (int32_t j = 0; j < model->k; j++) {
         int32_t ring = ct_ring(around, distances[j]);
         places[ring] += j != own;
-        around->drift[ring] = greater(around->drift[ring], j != own ? model->drifts[j] : 0);
+        around->drift[ring] = ct_greaterf(around->drift[ring], j != own ? model->drifts[j] : 0);
     }
     for (int ring = 1; ring < CT_RINGS; ring++)
-        around->drift[ring] = greater(around->drift[ring], around->drift[ring - 1]);
+        around->drift[ring] = ct_greaterf(around->drift[ring], around->drift[ring - 1]);
     for (; n_rings < CT_RINGS && around->n_listed + places[n_rings] <= graph->most_listed;
          n_rings++) {
         around->n_listed += places[n_rings];
@@ -82,12 +79,12 @@ static void list_by_ring(const ct_center_graph *graph, int32_t own, const float 
         if (ring < n_rings && j != own)
             order[places[ring]++] = (ct_listed_center){j, distances[j]};
         else
-            unlisted = lesser(unlisted, distances[j]);
+            unlisted = ct_lesserf(unlisted, distances[j]);
     }
     order[0] = (ct_listed_center){own, 0};
     order[around->n_listed].rest_beyond = unlisted;
     for (int32_t p = around->n_listed - 1; p > 0; p--)
-        order[p].rest_beyond = unlisted = lesser(unlisted, order[p].rest_beyond);
+        order[p].rest_beyond = unlisted = ct_lesserf(unlisted, order[p].rest_beyond);
 }
 
 static void list_some(void *context, ptrdiff_t task, int worker) {
@@ -119,8 +116,8 @@ static void note_drifts_only(const ct_center_graph *graph) {
     const ct_model *model = graph->model;
     float most = 0, second = 0;
     for (ptrdiff_t j = 0; j < model->k; j++) {
-        second = greater(second, lesser(most, model->drifts[j]));
-        most = greater(most, model->drifts[j]);
+        second = ct_greaterf(second, ct_lesserf(most, model->drifts[j]));
+        most = ct_greaterf(most, model->drifts[j]);
     }
     for (ptrdiff_t j = 0; j < model->k; j++) {
         graph->each[j] =

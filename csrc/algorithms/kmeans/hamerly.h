@@ -39,7 +39,7 @@ static inline ct_row_bounds ct_bounds_of(const ct_two_nearest *nearest, const ct
                                          float others) {
     float lower = ct_bound_below(ct_scaled_distance(model, nearest->second));
     return (ct_row_bounds){ct_bound_above(ct_scaled_distance(model, nearest->first)),
-                           others < lower ? others : lower, nearest->label};
+                           ct_lesserf(others, lower), nearest->label};
 }
 
 static inline void ct_note_move(ct_pending *pending, ptrdiff_t i, int32_t old_label) {

@@ -63,9 +63,8 @@ static inline double *ct_center(const ct_model *model, ptrdiff_t j) {
     return model->centers + j * model->d;
 }
 
-/* The multiply-adds of a pass that meets every centre, if the rows are dense. */
-static inline double ct_pass_work(const ct_model *model) {
-    return (double)model->n * (double)model->k * (double)model->d;
+static inline ct_points ct_center_points(const ct_model *model) {
+    return (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
 }
 
 /* Of row i at centre j. */
@@ -75,6 +74,10 @@ static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
 
 /* Between two centres. */
 double ct_center_cost(const ct_model *model, const double *a, const double *b);
+
+/* As ct_lesser and ct_greater, for bounds. */
+static inline float ct_lesserf(float a, float b) { return a < b ? a : b; }
+static inline float ct_greaterf(float a, float b) { return a > b ? a : b; }
 
 /* A scaled distance as a bound. The margin is wider than the rounding of any float64 cost. */
 static inline float ct_bound_above(double distance) {

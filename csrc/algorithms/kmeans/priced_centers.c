@@ -6,10 +6,6 @@ static const ct_tile_kernels *tiles_of(const ct_model *model) {
     return CT_KERNELS_OF(ct_tiles, model->pool->isa, f64);
 }
 
-static ct_points centers_of(const ct_model *model) {
-    return (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
-}
-
 static void tile_costs(const ct_model *model, ct_points points, ct_rows rows,
                        const ct_priced_centers *centers, double *costs) {
     ct_metric metric = ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN;
@@ -46,7 +42,7 @@ void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const d
         centers->prices[c] = prices[centers->clusters[c]];
     for (ptrdiff_t c = centers->count; c < centers->width; c++)
         centers->clusters[c] = centers->clusters[0], centers->prices[c] = INFINITY;
-    ct_points points = centers_of(model);
+    ct_points points = ct_center_points(model);
     if (!ct_is_sparse(&model->sample))
         tiles_of(model)->pack(&points, ct_listed(centers->clusters, centers->width),
                               centers->panel);
@@ -77,5 +73,5 @@ void ct_block_costs(ct_transfer_block *block, const ct_model *model,
 
 void ct_costs_between_centers(const ct_model *model, ptrdiff_t j, const ct_priced_centers *centers,
                               double *costs) {
-    tile_costs(model, centers_of(model), ct_range(j, 1), centers, costs);
+    tile_costs(model, ct_center_points(model), ct_range(j, 1), centers, costs);
 }

@@ -65,8 +65,8 @@ static void project(const ct_model *model, ct_points points, ct_rows rows, ct_po
 }
 
 static void project_centers(const ct_model *model) {
-    project(model, (ct_points){model->centers, model->k, model->d, CT_FLOAT64},
-            ct_range(0, model->k), model->projections->centers, model->projections->norms);
+    project(model, ct_center_points(model), ct_range(0, model->k), model->projections->centers,
+            model->projections->norms);
 }
 
 static ptrdiff_t probed(const ct_model *model, int probe) { return model->n * probe / PROBES; }
