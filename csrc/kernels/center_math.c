@@ -48,7 +48,7 @@ static ct_wide_sum norm(const double *center, ptrdiff_t d, bool absolute) {
     return total;
 }
 
-/* The columns that the row lacks cost the centre's size less its part in the others. Both are wide
+/* The columns that the row lacks cost the centre's norm less its part in the others. Both are wide
  * sums, so that a column with a large offset cancels without harm. */
 static double sparse_cost(const ct_csr *rows, ptrdiff_t row, const double *center,
                           ct_wide_sum whole, bool absolute) {

@@ -14,7 +14,7 @@ enum { CT_TRIALS = 8 };
 typedef struct {
     double (*cost)(const void *row, const double *center, ptrdiff_t d, bool absolute);
 
-    /* `norm` is the centre's cost from the origin, as `norm` below gives it. */
+    /* `norm` is the centre's cost from the origin, which the next function gives. */
     double (*sparse_cost)(const ct_csr *rows, ptrdiff_t row, const double *center, ct_wide_sum norm,
                           bool absolute);
     ct_wide_sum (*norm)(const double *center, ptrdiff_t d, bool absolute);

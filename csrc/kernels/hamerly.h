@@ -34,7 +34,8 @@ typedef struct {
     float drift[CT_RINGS]; /* the greatest of the others in this ring or within */
 } ct_center_neighbors;
 
-/* Eight codes an octave: the exponent and three bits. */
+/* Centres are binned by distance into *rings*, eight to each doubling. A distance's code is its
+ * float32 exponent and the next three bits. */
 static inline int32_t ct_ring_code(float distance) {
     int32_t bits;
     memcpy(&bits, &distance, sizeof bits);

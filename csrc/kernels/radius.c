@@ -109,7 +109,7 @@ CT_INLINE ct_mask row_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *s
     return any;
 }
 
-/* Each norm gets loops of its own, and so do the plane and space. */
+/* Each norm gets loops of its own, and so do 2 and 3 columns. */
 #define SPECIALISED(test, batch, ...)                                                              \
     (batch->norm == CT_MANHATTAN   ? test(CT_MANHATTAN, batch->d, batch, __VA_ARGS__)              \
      : batch->norm == CT_CHEBYSHEV ? test(CT_CHEBYSHEV, batch->d, batch, __VA_ARGS__)              \

@@ -42,7 +42,8 @@ typedef struct {
     /* Which of CT_LEAF values are at most their own limits. */
     ct_mask (*each_at_most)(const void *values, const void *limits);
 
-    /* After a leaf of `count` rows has met itself: each row's sum of this rank, counted from 0. */
+    /* After a leaf of `count` rows has been compared with itself: each row's sum of this rank,
+     * counted from 0. */
     void (*select_sums)(const ct_radius_batch *batch, ptrdiff_t count, ptrdiff_t rank, double *out);
 } ct_radius_kernels;
 

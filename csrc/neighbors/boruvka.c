@@ -1,12 +1,12 @@
-/* Borůvka's (1926) spanning tree: in each round, every component takes its lightest edge to
- * another.
+/* Borůvka's (1926) spanning tree: in each round, every component takes its lightest outgoing edge.
  *
- * A row's lightest edge out of its component is often in its list of neighbours, and stays so until
- * the two ends are joined. Otherwise the row keeps a lower bound on it, and searches only if that
- * might beat its component's lightest so far. Workers share that weight, but it only spares them
- * searches that would lose: the tree is the same whenever it arrives.
+ * A row's lightest outgoing edge is often in its list of neighbours, and stays the lightest until
+ * its two ends are joined. Otherwise the row keeps a lower bound on that edge, and searches the
+ * index only if the bound does not exceed its component's lightest edge so far. Workers share that
+ * weight. It only prunes searches that would lose, so the tree does not depend on their timing.
  *
- * One component may rest in each round, since its edge can be found from the other end. */
+ * One component, the dearest to search from, is skipped in each round. The others still all
+ * merge. */
 #include "neighbors/spanning_tree.h"
 
 #include <float.h>
@@ -18,24 +18,24 @@
 enum {
     TASK_LEAVES = 64,
     LONGEST_LIST = 32, /* beyond it, core distances are found apart, so that memory stays linear */
-    MIXED = -1,        /* this and the next stand for a node's component */
-    EMPTY = -2,
+    MIXED = -1,        /* a node with rows of several components */
+    EMPTY = -2,        /* a node of copies alone */
 };
 
 /* What is known of a row's lightest edge out of its component. */
 typedef struct {
-    double weight, distance; /* of the lightest that has been seen */
-    double lower_bound;      /* none to a row that is not in the list is lighter */
+    double weight, distance; /* of the lightest so far */
+    double lower_bound;      /* on the weight of edges to rows outside the list */
     uint32_t other;          /* the slot at its far end */
     bool is_proven, list_is_exhausted;
 } outgoing_edge;
 
-/* Sets of a leaf's rows, which spare most rows the later rounds. */
+/* Subsets of a leaf's rows, by which later rounds pass over most of them. */
 typedef struct {
     ct_mask distinct;   /* not copies of earlier ones */
-    ct_mask with_edge;  /* those of them that have an edge, or may find one in their lists */
+    ct_mask with_edge;  /* those with an outgoing edge; all at first */
     ct_mask roots;      /* that name their components */
-    double lower_bound; /* none of the distinct rows has a lower one */
+    double lower_bound; /* the least of the distinct rows' */
 } leaf_state;
 
 /* Arrays are by slot, and a component is the lowest of its slots. */
@@ -43,10 +43,10 @@ typedef struct {
     ct_pool *pool;
     const ct_index *index;
     ct_neighbors nearest; /* by row, for the caller */
-    ct_neighbors lists;   /* of slots, once they have been translated */
+    ct_neighbors lists;   /* by slot; start_leaf turns their rows into slots */
 
     uint32_t *slots;            /* by row */
-    double *cores, *node_cores; /* a node has the least of its rows' */
+    double *cores, *node_cores; /* core distances; a node has its rows' least */
     leaf_state *leaves;
     ct_sets sets;
     uint32_t *components;
@@ -81,7 +81,7 @@ static void publish_weight(const boruvka *job, ptrdiff_t slot) {
         ;
 }
 
-/* For a row of another component. */
+/* Keeps the edge to `other`, which is in another component, if it is the row's best so far. */
 static inline void offer_edge(const boruvka *job, ptrdiff_t slot, ptrdiff_t other,
                               double distance) {
     outgoing_edge *edge = &job->outgoing[slot];
@@ -114,7 +114,7 @@ static bool for_each_leaf(boruvka *job, leaf_step step) {
 
 /* --- Before the first round --- */
 
-/* Where searches are dear, longer lists pay by sparing more of them. */
+/* Where searches are costly, longer lists pay by making more of them unnecessary. */
 static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
     ptrdiff_t least = ct_is_narrow(index) ? 4 : ct_is_flat(index) ? 16 : 8;
     ptrdiff_t wanted = nearest.rows || nearest.k <= LONGEST_LIST ? nearest.k : 0;
@@ -230,7 +230,7 @@ static void label_nodes(boruvka *job) {
     }
 }
 
-/* As a sample of the rows has it. */
+/* Estimated from a sample of the rows. */
 static ptrdiff_t largest_component(const boruvka *job) {
     enum { SAMPLE = 64 };
     ptrdiff_t sample[SAMPLE], largest = MIXED, most = 0;
@@ -245,8 +245,9 @@ static ptrdiff_t largest_component(const boruvka *job) {
     return largest;
 }
 
-/* Seen from a tight crowd, such as the core of a shell, many boxes can be equally near, whereas the
- * crowd's own boxes prune well. */
+/* The component with the most rows for the width of a box. Searches from a dense clump, such as one
+ * inside a shell, prune badly because many boxes are about equally near. Searches towards it prune
+ * well. */
 static ptrdiff_t most_crowded_component(const boruvka *job) {
     const ct_kd_tree *tree = &job->index->tree;
     ptrdiff_t found = MIXED;
@@ -263,8 +264,9 @@ static ptrdiff_t most_crowded_component(const boruvka *job) {
     return found;
 }
 
-/* No row beyond the list is nearer than its last, or as near and earlier. So an edge from the list
- * wins even a tie with the floor. */
+/* Looks for the row's outgoing edge in its list. Any row outside the list is farther than the last
+ * one in it, or as far and later. So an edge from the list wins even if it only ties with the lower
+ * bound. */
 static void consult_list(boruvka *job, ptrdiff_t slot) {
     outgoing_edge *edge = &job->outgoing[slot];
     ptrdiff_t first = slot * job->lists.k;
@@ -282,6 +284,7 @@ static void consult_list(boruvka *job, ptrdiff_t slot) {
     edge->is_proven = edge->other != NONE && edge->weight <= edge->lower_bound;
 }
 
+/* Drops the edges that the last round has made internal, and replaces them from the lists. */
 static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
     ct_mask with_edge = 0;
     CT_EACH_BIT(i, job->leaves[leaf].with_edge) {

@@ -1,8 +1,8 @@
 /* Setting up the 8-bit screen, whose bounds are derived in kernels/bytes.h.
  *
  *     ct_byte_screen screen = ct_byte_screen_fit(pool, &arena, &points, rows, points.d);
- *     ct_encode(&screen, &points, i, ct_byte_row_at(&screen, rows, i));    for each row, either
- * side screen.kernels->pack(&screen, some_rows, count, ct_byte_panel_at(&screen, panels, p));
+ *     ct_encode(&screen, &points, i, ct_byte_row_at(&screen, rows, i));    for rows of both sides
+ *     screen.kernels->pack(&screen, some_rows, count, ct_byte_panel_at(&screen, panels, p));
  *     batch.rows[i] = ...;  batch.radii[i] = ct_byte_radius(&screen, distance);
  *     screen.kernels->within(&screen, &batch, rows, panel, columns, NULL, near);
  *     ct_byte_bounds(&screen, &batch, i, panel, j)                        for each j in near[i]
@@ -41,8 +41,8 @@ static inline float ct_byte_radius(const ct_byte_screen *screen, double distance
     return radius < 0x1p60 ? (float)radius : INFINITY;
 }
 
-/* On the true Euclidean distance between row i of the batch and row j of the panel, which `within`
- * has just met. The lower bound may be negative. */
+/* On the true Euclidean distance between row i of the batch and row j of the panel, after `within`
+ * has compared them. The lower bound may be negative. */
 static inline ct_interval ct_byte_bounds(const ct_byte_screen *screen, const ct_byte_batch *batch,
                                          ptrdiff_t i, const ct_byte_panel *panel, ptrdiff_t j) {
     double root = sqrt(ct_greater(batch->squares[i][j], 0)), unit = 1 / screen->scale;

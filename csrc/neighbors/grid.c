@@ -98,7 +98,7 @@ static ptrdiff_t left_count(const ct_keyed *items, ptrdiff_t count) {
     return last_zero + 1;
 }
 
-/* Only counts the nodes and leaves until there is room for them. */
+/* Called twice: to count the nodes and leaves, and once they are allocated to fill them in. */
 static void lay_out(grid *job, ptrdiff_t start, ptrdiff_t count) {
     ct_kd_tree *tree = &job->tree;
     ptrdiff_t node = tree->n_nodes++, first = tree->n_leaves * CT_LEAF, right = 0;

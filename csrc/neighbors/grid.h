@@ -6,6 +6,6 @@
 #include "spaces/kd_tree.h"
 
 /* Unlike ct_kd_build's, the leaves are not full: each starts at a multiple of CT_LEAF, and `order`
- * has gaps, which the counts of inner nodes include. Gives false, and leaves the arena as it was,
- * if a grid does not suit the rows. */
+ * has unused slots, which the counts of inner nodes include. Gives false, and leaves the arena as
+ * it was, if a grid does not suit the rows. */
 bool ct_grid_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_kd_tree *tree);

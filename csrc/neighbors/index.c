@@ -111,7 +111,7 @@ static void pack_long_panel(void *context, ptrdiff_t p, int worker) {
     ct_pack(&index->long_panels[p], ct_slice(rows, p * CT_LONG_PANEL, CT_LONG_PANEL));
 }
 
-/* Such a space has no coordinates, and so no grid: its slots have no gaps. */
+/* Such a space has no coordinates, and so no grid: all its slots are in use. */
 static void pack_long_panels(ct_pool *pool, ct_index *index) {
     const ct_space *space = index->space;
     ptrdiff_t count = ct_ceil_div(space->n, CT_LONG_PANEL);

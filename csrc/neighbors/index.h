@@ -36,7 +36,7 @@ bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_ind
 
 static inline bool ct_is_flat(const ct_index *index) { return !index->plan.coarse.kind; }
 
-/* Whether the boxes can be relied on to prune nearly everything. */
+/* Whether the tree has so few columns that its boxes prune nearly everything, whatever the data. */
 static inline bool ct_is_narrow(const ct_index *index) {
     return index->plan.coarse.kind == CT_OWN_COLUMNS && index->tree.points.d <= CT_NARROW;
 }

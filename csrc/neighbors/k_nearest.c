@@ -1,8 +1,10 @@
-/* The rule for the k nearest: each row has a list, and its radius shrinks with the list's.
+/* The rule for the k nearest: each row has a list of candidates, and its radius shrinks with the
+ * list's.
  *
- * Usually a batch's rows have the lists, for as long as it walks. But where a flat index must meet
- * every pair, its own rows can have them, for the whole search. Then one meeting of two leaves
- * serves both; or the queries are indexed, and the many rows that they search stream past. */
+ * Usually the lists belong to the rows of a batch, for as long as it walks. A flat index must visit
+ * every pair, so there the lists can belong to the index's rows, for the whole search. That has two
+ * uses. Among the index's own rows, one visit to a pair serves both lists. And a few queries can be
+ * indexed themselves, while the many rows that they search stream past as batches. */
 #include "neighbors/k_nearest.h"
 
 #include <float.h>
@@ -81,9 +83,9 @@ static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
     return rows;
 }
 
-/* Among many copies, distances tie, and only the row numbers can prune. A list that has been
- * settled skips a node of later rows if it is full of zeros, or if those rows are copies of its
- * last. */
+/* Among many copies, distances tie, and only the row numbers can prune. A row is `flagged` once its
+ * list has been cut to k, so that its last row is known. It then skips a node of later rows if its
+ * radius is 0, or if those rows are copies of that last one. */
 static ct_mask skip_later_copies(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const ct_index *index = walker->index;
     ptrdiff_t lowest = index->lowest_rows[node];
@@ -169,7 +171,7 @@ static void publish_radius(const search *job, ptrdiff_t slot, const ct_neighbor_
         ct_set_column_radius(job->index, &job->radii, slot, list->radius);
 }
 
-/* Streaming rows want nothing for themselves. */
+/* Rows that stream past have no lists, so their radius is 0. */
 static ct_mask take_radii(ct_walker *walker, ct_mask rows) {
     CT_EACH_BIT(i, rows) {
         walker->radii[i] =

@@ -13,7 +13,7 @@ typedef struct {
     double *distances; /* likewise */
     double *kth;       /* in place of those two, only the distance to each row's k-th */
     bool by_slot;      /* for an index's own rows: in the order of its slots, and not of the rows */
-    bool is_silent;    /* likewise: it reports no progress, as part of a stage of another job */
+    bool is_silent;    /* no progress is reported; not for `queries` */
 } ct_neighbors;
 
 /* Of the index's rows, for each of `queries`, or for each of its own if that is NULL. Rows beyond

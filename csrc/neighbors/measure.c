@@ -1,6 +1,6 @@
 #include "neighbors/measure.h"
 
-/* One leaf's unsure pairs. */
+/* The undecided pairs between a batch and one leaf. */
 typedef struct {
     ct_walker *walker;
     const ct_radius_kernels *doubles;
@@ -21,7 +21,7 @@ static void take_if_near(const block *b, ptrdiff_t i, ptrdiff_t j, double distan
         take(b, i, j, distance);
 }
 
-/* Takes those that are near of a row's distances to all the leaf's columns. */
+/* Given a row's distances to all the leaf's columns, takes the pairs that are near. */
 static void take_near_in_row(const block *b, ptrdiff_t i, const double *distances) {
     ct_mask near =
         b->doubles->at_most(&(ct_radius_batch){.sums = (void *)distances}, 0, b->walker->radii[i]);
@@ -30,7 +30,7 @@ static void take_near_in_row(const block *b, ptrdiff_t i, const double *distance
     CT_EACH_BIT(j, near & b->undecided[i]) { take(b, i, j, distances[j]); }
 }
 
-/* The chosen ones of `all`. Without gaps they are a range, which some spaces read faster. */
+/* The chosen ones of `all`. Consecutive rows become a range, which some spaces read faster. */
 static ct_rows choose(const ct_walker *walker, ct_rows all, ct_mask chosen, ptrdiff_t *room) {
     ptrdiff_t count = 0;
     CT_EACH_BIT(i, chosen) { room[count++] = ct_row(all, i); }
@@ -120,7 +120,8 @@ static void measure_in_place(const block *b) {
     }
 }
 
-/* A row's distances serve for as long as the walk stays among the panel's leaves. */
+/* A row is measured against many leaves at once, and those distances are reused until the walk
+ * leaves that panel. */
 static void measure_against_long_panel(const block *b) {
     ct_walker *walker = b->walker;
     const ct_panel *panel = &walker->index->long_panels[b->leaf * CT_LEAF / CT_LONG_PANEL];

@@ -1,4 +1,4 @@
-/* Asking the space for the pairs that the screens could not settle. */
+/* Computing the distances of the pairs that the screens have left undecided. */
 #pragma once
 
 #include "neighbors/traversal.h"

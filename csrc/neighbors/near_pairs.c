@@ -95,7 +95,8 @@ static ct_mask screen_finely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct
                                    columns, radii ? limits : NULL, walker->near);
 }
 
-/* Each of these gives the `columns` of a row for which it has told the rule what it needs. */
+/* Each of these returns the `columns` that it can decide for row i without measuring, and writes as
+ * much of their distances as the rule needs. */
 
 static ct_mask decide_by_sums(ct_walker *walker, int i, ct_mask columns) {
     const ct_geometry geometry = walker->geometry;

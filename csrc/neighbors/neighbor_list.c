@@ -18,7 +18,8 @@ ct_list_layout ct_list_layout_of(ct_isa isa, ptrdiff_t k, const ct_space *space,
     return (ct_list_layout){k, capacity, bytes, space, others, CT_KERNELS_OF(ct_ranks, isa, f64)};
 }
 
-/* Judged by the newest, as a search gives bounds for nearly all its pairs or for none. */
+/* Whether the list holds bounds and not distances. The newest entry tells, since a search gives
+ * bounds for nearly all its pairs or for none. */
 static bool has_bounds(const ct_list_layout *layout, ct_neighbor_list *list) {
     return list->count && ct_list_ratios(layout, list)[list->count - 1] < 1;
 }
@@ -42,8 +43,8 @@ static void drop_far(const ct_list_layout *layout, ct_neighbor_list *list, ptrdi
     list->count = n_kept;
 }
 
-/* Only a space with coordinates gets bounds, and such
- * a space reads rows unpacked. */
+/* Replaces bounds by exact distances, where the upper bound is within `limit`. No panel is needed:
+ * only spaces with coordinates give bounds, and they all read rows unpacked. */
 static void measure_within(const ct_list_layout *layout, ct_neighbor_list *list, double limit) {
     float *ratios = ct_list_ratios(layout, list);
     const uint32_t *rows = ct_list_rows(layout, list);
@@ -154,7 +155,7 @@ void ct_trim_list(const ct_list_layout *layout, ct_neighbor_list *list) {
 void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t *rows,
                    double *distances) {
     ptrdiff_t k = layout->k;
-    /* Sorting drops a few more cheaply, but each one that is measured counts. */
+    /* Sorting removes a few extra candidates cheaply, unless they must be measured first. */
     if (list->count > 2 * k || (list->count > k && has_bounds(layout, list)) || list->count > SPARE)
         drop_far(layout, list, 0);
     bool is_certain = !distances && list->count == 1 && list->uppers[0] <= list->radius;

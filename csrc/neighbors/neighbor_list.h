@@ -2,8 +2,8 @@
  *
  * Candidates pile up unsorted, with bounds on their distances. Now and then the list is *trimmed*:
  * its radius becomes about the k-th least upper bound, and those whose lower bounds are beyond it
- * go. So a candidate costs a constant time whatever k, and most are never measured. The list is
- * *settled* at the end, or when trimming frees too little: it is measured, sorted and cut to k. */
+ * go. So a candidate costs a constant time whatever k, and most are never measured. Only at the
+ * end, or when trimming frees too little, is the list measured, sorted and cut to k. */
 #pragma once
 
 #include <stdint.h>
@@ -51,7 +51,7 @@ static inline ptrdiff_t ct_next_trim(const ct_list_layout *layout, ptrdiff_t cou
     return count + layout->k + 4;
 }
 
-/* Leaves room for more. */
+/* Shrinks the radius and drops the candidates beyond it. The list is not full afterwards. */
 void ct_trim_list(const ct_list_layout *layout, ct_neighbor_list *list);
 
 /* A ratio of 1 says that `upper` is the distance itself. */
@@ -67,7 +67,7 @@ static inline void ct_offer_neighbor(const ct_list_layout *layout, ct_neighbor_l
         ct_trim_list(layout, list);
 }
 
-/* After some offers. */
+/* Call this after a run of offers, to keep the radius tight. */
 static inline void ct_trim_if_due(const ct_list_layout *layout, ct_neighbor_list *list) {
     if (list->count >= list->next_trim)
         ct_trim_list(layout, list);
@@ -77,5 +77,5 @@ static inline void ct_trim_if_due(const ct_list_layout *layout, ct_neighbor_list
 void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t *rows,
                    double *distances);
 
-/* Infinite if there are fewer. */
+/* The distance to the k-th nearest; infinite if there are fewer than k. */
 double ct_kth_distance(const ct_list_layout *layout, ct_neighbor_list *list);

@@ -48,7 +48,7 @@ static bool start_trial(trial *t, const ct_space *space, ct_search_hint hint) {
     t->query_geometry = ct_geometry_of(queries);
     t->sample = draw(&random, space->n, ct_min(space->n, CT_TRIAL_ROWS), t->rows);
     t->batch = draw(&random, queries->n, ct_min(queries->n, CT_LEAF), t->queries);
-    /* A query that met itself would look easier than it is. */
+    /* A query that found itself in the sample would look easier than it is. */
     for (ptrdiff_t j = 0, i = 0; queries == space && j < t->sample.count; j++) {
         i += i + 1 < t->batch.count && t->queries[i] < t->rows[j];
         if (t->queries[i] == t->rows[j])
@@ -102,7 +102,8 @@ static double exact_work(const trial *t) {
     return t->geometry.space->pair_work * (t->geometry.space->type == CT_FLOAT64 ? 2 : 1);
 }
 
-/* Of a pair, on average. A complete screen may settle the wanted pairs by itself. */
+/* The mean work for a pair, if the screen leaves the share `left`. A complete screen may decide the
+ * wanted pairs by itself. */
 static double work_with(const trial *t, const ct_screen *screen, double left) {
     double measured = ct_greater(left - (screen->is_complete ? t->wanted : 0), 0);
     return screen->pair_work + ct_lesser(measured * CT_LONE_PAIR_COST, 1) * exact_work(t);
@@ -190,7 +191,8 @@ static ct_plan with_bytes(ct_plan tree, ct_plan bytes) {
     return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
 }
 
-/* A search passes over copies, and over nodes that are wholly within its radius. */
+/* The share of pairs that the first d axes leave. Copies and wanted pairs do not count, since a
+ * search passes over copies, and over nodes that are wholly within its radius. */
 static double share_left_by(const trial *t, const ct_axes *axes, ptrdiff_t d, double widening) {
     ct_screen leading = ct_projection_screen(axes, d);
     return ct_greater(share_left(t, &leading, widening) - ct_greater(t->wanted, t->copies), 0);
@@ -201,8 +203,8 @@ static double share_listed(const trial *t, ct_search_hint hint) {
     return hint.radius ? 0 : (double)hint.k / (double)t->geometry.space->n;
 }
 
-/* Without a tree, a list meets its rows in no order. So it takes in more of them, and those that it
- * measures in the end are scattered. */
+/* Without a tree, a list is offered its rows in no order. So it takes in more of them, and those
+ * that it measures in the end are scattered. */
 static estimate estimate_flat(const trial *t, ct_search_hint hint, estimate bytes) {
     double share_visited = hint.queries || hint.radius ? 1 : 0.5, listed = share_listed(t, hint);
     estimate tiles = {{.path = CT_PATH_TILES}, share_visited * exact_work(t), 1};
@@ -221,7 +223,7 @@ static estimate estimate_tree(const trial *t, ct_plan tree, ct_search_hint hint,
                   share_left_by(t, &coarse->axes, n_split, CT_BOX_WIDENING) * coarse->pair_work;
     if (d <= CT_FEW_COLUMNS)
         return (estimate){plan_few_columns(t, &coarse->axes, CT_ANY_PATH), work, 1};
-    /* The fine screen meets only what the coarse one leaves. */
+    /* The fine screen sees only what the coarse one leaves. */
     double left = share_left_by(t, &coarse->axes, coarse->d, CT_ROW_WIDENING);
     work += left * share_listed(t, hint) * CT_LISTING_WORK; /* as if flat */
     double by_floats = left * (tree.fine.kind ? tree.fine.pair_work : exact_work(t));

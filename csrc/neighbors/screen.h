@@ -22,7 +22,7 @@ typedef enum {
 
 typedef struct ct_screen ct_screen;
 
-/* Up to CT_LEAF encoded rows, which ask. */
+/* Up to CT_LEAF encoded rows, to be compared with leaves. */
 typedef struct {
     ct_radius_batch floats;
     double sizes[CT_LEAF]; /* the magnitude of each row, which its rounding error follows */
@@ -48,10 +48,10 @@ typedef struct {
     ct_mask (*within)(const ct_screen *screen, ct_screen_batch *batch, ct_mask rows,
                       const void *leaf, ct_mask columns, const float *column_limits, ct_mask *near);
 
-    /* After `within`, for a complete screen: bounds on the lengths of a row's pairs, by column; */
+    /* After `within`, for a complete screen: bounds on the lengths of a row's pairs, by column. */
     void (*bounds)(const ct_screen *screen, const ct_screen_batch *batch, int row, const void *leaf,
                    ct_mask columns, ct_interval *lengths);
-    /* and those of them that are certainly no longer than `length`. */
+    /* Likewise: the `columns` whose pair with the row is certainly no longer than `length`. */
     ct_mask (*inside)(const ct_screen *screen, const ct_screen_batch *batch, int row,
                       const void *leaf, ct_mask columns, double length);
 } ct_screen_methods;
@@ -82,7 +82,7 @@ ct_screen ct_own_columns_screen(ct_isa isa, const ct_geometry *geometry);
 enum { CT_MOST_COMPONENTS = 32 };
 ct_screen ct_projection_screen(const ct_axes *axes, ptrdiff_t d);
 
-/* The rows from the axes' origin, which makes float32 as good as it can be. */
+/* The rows in float32, less the axes' origin, so that an offset costs no precision. */
 ct_screen ct_float32_screen(const ct_axes *axes);
 
 /* Of kind CT_NO_SCREEN if the space has too few rows that obey the triangle inequality. */

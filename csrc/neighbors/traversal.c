@@ -92,7 +92,7 @@ static void walk_together(const traversal *job, ct_walker *walkers, ptrdiff_t co
 
 static ct_mask rows_of(const ct_walker *walker) { return ct_first_bits(walker->rows.count); }
 
-/* Of each batch, the rows in `part`. */
+/* Runs the rule for the rows in `part` of each of the `count` batches. */
 static void run_batches(const traversal *job, ct_walker *walkers, ptrdiff_t count, ct_mask part) {
     const ct_search_rule *rule = job->rule;
     for (ct_walker *walker = walkers; walker < walkers + count; walker++) {
@@ -141,7 +141,7 @@ static bool repays_ordering(const ct_index *index, const ct_space *queries) {
 
 static void cut_into_tasks(ct_pool *pool, traversal *job, ptrdiff_t n_rows) {
     const ct_index *index = job->index;
-    /* In few dimensions, rows that come in no order do best to find their own ways. */
+    /* In few dimensions, unsorted queries share little of their paths, so each walks alone. */
     job->batch_rows = !job->batching && ct_is_narrow(index) ? 1 : CT_LEAF;
     job->n_batches =
         job->batching ? job->batching->tree.n_leaves : ct_ceil_div(n_rows, job->batch_rows);

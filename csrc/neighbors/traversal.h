@@ -1,9 +1,9 @@
-/* The one traversal, which every search for near rows is a rule on.
+/* The traversal of the index. Every search for near rows supplies it with a ct_search_rule.
  *
  * A *batch* of up to CT_LEAF rows walks the index together, each row with a radius of its own. A
- * row stays behind at a node whose box is beyond its radius. A rule may prune more, and says what
- * to do at a leaf, where it calls ct_find_near. Sets of a batch's rows, and of a leaf's (the
- * *columns*), are masks. */
+ * row does not enter a node whose box is beyond its radius. A rule may prune more, and says what to
+ * do at a leaf, where it calls ct_find_near. Sets of a batch's rows, and of a leaf's (the
+ * *columns*), are masks. Where the index's own rows search, each batch is one leaf, its *home*. */
 #pragma once
 
 #include "neighbors/index.h"
@@ -21,7 +21,7 @@ typedef enum {
 typedef enum { CT_ALL_LEAVES, CT_EARLIER_LEAVES, CT_LATER_LEAVES, CT_OWN_LEAF } ct_extent;
 
 /* Radii of the index's rows, by slot, for a flat index. A pair is then also found if it is within
- * its column's radius, so that one meeting serves both rows. */
+ * its column's radius, so that one visit to a pair serves both rows. */
 typedef struct {
     _Atomic double *radii;
     _Atomic float *limits; /* the same, in the 8-bit screen */
@@ -44,10 +44,11 @@ typedef struct {
     /* Optional. Gives those of `rows` that must enter the node. */
     ct_mask (*prune)(ct_walker *walker, ptrdiff_t node, ct_mask rows);
     void (*visit)(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
-    /* Optional. Takes the `rows` that `begin` took. */
+    /* Optional. Gets the same `rows` as `begin` did, whether they walked or not. */
     void (*end)(ct_walker *walker, ct_mask rows);
 } ct_search_rule;
 
+/* One batch on its way through the index. */
 struct ct_walker {
     ct_pool *pool;
     int worker;
@@ -56,8 +57,8 @@ struct ct_walker {
 
     const ct_space *space; /* of the batch */
     ct_rows rows;          /* likewise */
-    ptrdiff_t home;        /* its leaf; -1 for queries */
-    ct_mask open;          /* the rows that still walk; a rule clears those that it has done with */
+    ptrdiff_t home;        /* the batch's leaf; -1 for queries */
+    ct_mask open;          /* the rows that still walk; a rule clears those that are finished */
     ct_mask flagged;       /* for the rule's own use */
     double radii[CT_LEAF];
 
@@ -73,7 +74,7 @@ struct ct_walker {
     ct_screen_batch coarse, fine;
     ct_mask irregular;
     bool sums_are_exact; /* the coarse screen's sums give the space's own distances */
-    double greatest_sum; /* within the rule's radius, if so */
+    double greatest_sum; /* then, the greatest sum within the rule's radius */
     double inner_length; /* up to which a pair is within the rule's radius */
     double work;         /* since the last poll */
     double coarse_gain;  /* the work that the coarse screen has lately saved at a leaf */
@@ -81,17 +82,18 @@ struct ct_walker {
     ct_panel panel; /* of the batch's rows `in_panel` */
     ct_mask in_panel;
     ptrdiff_t panel_rows[CT_LEAF];
-    uint8_t row_at[CT_LEAF];    /* each place of the panel */
-    const ct_panel *long_panel; /* the last that was measured against, */
-    ct_mask in_long_block;      /* by these rows */
+    uint8_t row_at[CT_LEAF];    /* the batch's row at each place of the panel */
+    const ct_panel *long_panel; /* the last that was measured against */
+    ct_mask in_long_block;      /* the rows whose distances to it are in `long_block` */
     double *long_block;
 };
 
 /* Returns whether all is well. Batches run at once, on any worker. */
 bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rule);
 
-/* The two halves of ct_find_near. Between them `near` holds the pairs that the screens have not
- * ruled out, and a rule may strike out some, which spares their measuring but may not hide them. */
+/* The two halves of ct_find_near. The first leaves in `near` the pairs that the screens cannot rule
+ * out. The second decides those, by their bounds or by measuring them. In between, a rule may
+ * remove pairs from `near` to save work, but measuring a whole block can put them back. */
 ct_mask ct_screen_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns);
 ct_mask ct_decide_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
 

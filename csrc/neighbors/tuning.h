@@ -11,8 +11,8 @@ enum {
     /* Up to so many columns, boxes prune nearly everything whatever the data. */
     CT_NARROW = 5,
 
-    /* Building a tree costs as much as so many passes over the rows, and encoding them in 8 bits
-     * as much as so many. Fewer queries do not repay either. */
+    /* The fewest queries that repay building a tree, and encoding the rows in 8 bits. Each is that
+     * step's cost, in passes over the rows. */
     CT_QUERIES_FOR_TREE = 96,
     CT_QUERIES_FOR_BYTES = 160,
 
@@ -20,7 +20,7 @@ enum {
     CT_ROWS_FOR_PROJECTION = 512,
     CT_N_PIVOTS = 16,
 
-    /* The trial meets one batch with a sample of so many rows. It is made only for searches of
+    /* The trial compares one batch with a sample of so many rows. It is made only for searches of
      * enough pairs, and finding principal axes takes a few times as long again. */
     CT_TRIAL_ROWS = 256,
     CT_PAIRS_FOR_TRIAL = 1 << 17,
@@ -34,7 +34,7 @@ enum {
 
     /* A pair that is measured apart from the others costs as much as so many in a tile. */
     CT_LONE_PAIR_COST = 6,
-    /* And as much as so many, if one of its rows must first come from memory. */
+    /* The same, if one of its rows must first come from memory. */
     CT_FETCHED_PAIR_COST = 30,
 
     /* In multiply-adds: giving a row its place in a tree, and keeping a neighbour in a list. */
@@ -50,7 +50,8 @@ enum {
     CT_CACHED_BYTES = 128 << 10,
 };
 
-/* A box is nearer than its rows, so it prunes about as they would under a radius so much wider. And
- * one near row takes its whole leaf to the next screen, which counts as a second widening. */
+/* Factors on the radius in a trial. A box is nearer than the rows in it, so boxes prune about as
+ * rows would under a wider radius. And one near row sends its whole leaf to the next screen, which
+ * has a like effect. */
 #define CT_BOX_WIDENING 1.6
 #define CT_ROW_WIDENING 1.25

@@ -15,8 +15,8 @@ typedef struct {
     bool centers; /* CT_COSINE: each row is centred first, which gives the correlation */
 } ct_compact;
 
-/* It meets only other compact spaces. For that, `stored` may also be float64, if its squares stay
- * in range. */
+/* Its distances are only to other compact spaces. To serve as one of those, `stored` may also be
+ * float64, if its squares stay in range. */
 void ct_compact_init(ct_compact *compact, ct_isa isa, ct_points stored, ct_metric metric,
                      bool centers);
 

@@ -1,6 +1,6 @@
-/* Dense rows for cosine distances, scaled to unit length only as they are packed. That spares a
- * copy of rows that are met once. It serves for panels alone, of ranges of rows that no other panel
- * has, and a dense space of unit rows measures against them. */
+/* Dense rows for cosine distances, scaled to unit length only as they are packed. That saves a copy
+ * of rows that are read once. This space can only fill panels, from ranges of rows that do not
+ * overlap. A dense space of unit rows measures against them. */
 #pragma once
 
 #include "spaces/dense.h"

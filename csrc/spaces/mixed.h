@@ -5,8 +5,8 @@
 #include "kernels/tiles.h"
 #include "spaces/space.h"
 
-/* Hears of two rows with no column in common, on any worker, and must fail the pool. `other` is -1
- * if it belongs to another space. */
+/* Is called, on any worker, for two rows with no column in common, and must fail the pool. `other`
+ * is -1 if it belongs to another space. */
 typedef void (*ct_undefined)(void *context, ptrdiff_t row, ptrdiff_t other);
 
 typedef struct {

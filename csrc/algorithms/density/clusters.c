@@ -34,7 +34,8 @@ static ct_mask near_any(const ct_walker *walker, ct_mask rows) {
     return columns;
 }
 
-/* Breadth first. Where single rows are cheap to ask for, only the unreached ones are measured. */
+/* Breadth first. A screen of the rows' own columns is cheap for single rows, so there only the
+ * unreached ones are measured. Otherwise all the leaf's pairs are, at once. */
 static void find_groups(ct_walker *walker, ptrdiff_t leaf, ct_mask unreached) {
     joining *job = walker->context;
     ct_mask found = walker->index->plan.coarse.kind == CT_OWN_COLUMNS
@@ -70,7 +71,7 @@ static bool leaf_is_one_set(const joining *job, ptrdiff_t node) {
     return true;
 }
 
-/* Looks one level down, so what is known climbs the tree as the walks go by. */
+/* Looks only one level down. The answers are kept, so they reach the root over many walks. */
 static bool is_one_set(joining *job, ptrdiff_t node) {
     if (known_one_set(job, node))
         return true;

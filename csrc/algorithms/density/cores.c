@@ -10,7 +10,7 @@ typedef struct {
     const ct_min_samples *min_samples;
     int64_t *weights;          /* by slot; NULL for 1 each */
     int64_t *node_weights;     /* capped at min_samples; only where that is large */
-    _Atomic int64_t *totals;   /* by slot, when each pair is met once */
+    _Atomic int64_t *totals;   /* by slot, when each pair is visited once */
     atomic_ptrdiff_t n_visits; /* rows that visited a leaf, during the trial */
     uint8_t *is_core;
     ct_regions regions;
@@ -34,7 +34,8 @@ static void set_is_core(const counting *job, ptrdiff_t slot, int64_t total) {
     job->is_core[job->index->tree.order[slot]] = has_weight && total >= job->min_samples->needed;
 }
 
-/* Finds the neighbours, and notes their region. Every pass looks in a batch's own leaf. */
+/* Finds the neighbours, and notes their region. The home leaf needs no note, since every pass
+ * visits it. */
 static ct_mask find_neighbors(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const counting *job = walker->context;
     rows = ct_find_near(walker, leaf, rows, ct_leaf_mask(job->index, leaf));
@@ -82,8 +83,8 @@ static void end_trial(ct_walker *walker, ct_mask rows) {
     ((counting *)walker->context)->n_visits += ((const tally *)walker->state)->n_visits;
 }
 
-/* Where rows seldom stop early and the tree prunes little, it is quicker to meet each pair once and
- * credit both rows. A batch then visits the leaves up to its own. */
+/* Where rows seldom stop early and the tree prunes little, it is quicker to visit each pair once
+ * and count it for both rows. A batch then visits the leaves up to its own. */
 
 static bool needs_more(const counting *job, ptrdiff_t slot) {
     return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) <
@@ -125,7 +126,7 @@ static void finish_leaves(void *context, ptrdiff_t task, int worker) {
         }
 }
 
-/* Tries a few leaves. */
+/* Decided by a trial on a few batches: do their rows visit over 40% of the leaves? */
 static bool each_pair_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule rule) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
     if (n_leaves < FEW_LEAVES || ct_is_narrow(job->index) || job->index->space->may_be_asymmetric)

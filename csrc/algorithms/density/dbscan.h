@@ -1,7 +1,7 @@
 /* The passes of DBSCAN (Ester, Kriegel, Sander and Xu, 1996), and the k-distances. Each is a rule
  * on the neighbourhood query of neighbors/traversal.h, and no neighbourhood is ever stored.
  *
- * Each pass stands alone, so that a caller may settle which rows are core by other means. Arrays
+ * Each pass stands alone, so that a caller may decide which rows are core by other means. Arrays
  * are by row. An infinite distance is within no eps. */
 #pragma once
 
@@ -16,14 +16,15 @@
 typedef struct {
     const int64_t *weights; /* NULL: 1 each. A row of weight 0 is never core */
     int64_t needed;
-    ptrdiff_t most_rows; /* that it can take to reach `needed`, or all the rows */
+    ptrdiff_t most_rows; /* the most that are needed to reach it; at most n */
 } ct_min_samples;
 
 static inline int64_t ct_weight_of(const ct_min_samples *min_samples, ptrdiff_t row) {
     return min_samples->weights ? min_samples->weights[row] : 1;
 }
 
-/* Also fills the regions, which speed the next two passes at the same eps. They can do without. */
+/* Also fills the regions, whose masks must not be NULL. They speed up the next two passes at the
+ * same eps, which also work without them. */
 void ct_find_cores(ct_pool *pool, const ct_index *index, double eps,
                    const ct_min_samples *min_samples, uint8_t *is_core, ct_regions regions);
 
@@ -31,7 +32,7 @@ void ct_find_cores(ct_pool *pool, const ct_index *index, double eps,
 void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                    ct_regions regions, ptrdiff_t *labels);
 
-/* Turns labels that are roots of `sets` into numbers, by first appearance. Spoils the sets. */
+/* Turns labels that are roots of `sets` into numbers, by first appearance. Overwrites the sets. */
 void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n);
 
 /* Gives each other row the label of its nearest core row within eps. */

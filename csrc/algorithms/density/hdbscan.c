@@ -10,7 +10,7 @@ typedef struct {
     ptrdiff_t n, min_size;
     ct_condensed_cluster *clusters;
     ptrdiff_t n_clusters;
-    uint8_t *n_large; /* by link: the large parts that it and its ties leave, counted up to 2 */
+    uint8_t *n_large; /* by link: the large parts left once it and its ties are cut; up to 2 */
     ptrdiff_t *link_clusters, *row_clusters;
     double *link_lambdas, *row_lambdas;
 } condensing;
@@ -113,7 +113,7 @@ void ct_select_clusters(ct_pool *pool, const ct_condensed_cluster *clusters, ptr
     ct_arena arena = {0};
     double *below = CT_ZEROS(&arena, double, count); /* the best total stability of descendants */
     bool *has_children = CT_ZEROS(&arena, bool, count), *is_chosen = CT_ZEROS(&arena, bool, count);
-    bool *replaces_descendant = CT_ZEROS(&arena, bool, count); /* a chosen descendant gave way */
+    bool *replaces_descendant = CT_ZEROS(&arena, bool, count); /* one was born above max_birth */
     for (ptrdiff_t c = ct_allocated(pool, &arena) ? count - 1 : -1; c >= 0; c--) {
         const ct_condensed_cluster *cluster = &clusters[c];
         ptrdiff_t parent = (ptrdiff_t)cluster->parent;

@@ -27,7 +27,7 @@ typedef struct {
     bool leaves; /* else by excess of mass */
     bool allows_root;
     double max_size;
-    double max_birth; /* a cluster that appears at a greater lambda gives way to an ancestor */
+    double max_birth; /* a cluster that appears at a greater lambda is replaced by an ancestor */
 } ct_selection;
 
 /* Sets each cluster's `selected` to the selected one that contains it, or to -1. */

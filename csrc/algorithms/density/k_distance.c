@@ -1,5 +1,5 @@
-/* Without weights, a k-distance is that of the k nearest. With them, each row's radius shrinks to
- * where the rows that it has met weigh enough. */
+/* Without weights, a k-distance is the distance to the last of the min_samples - 1 nearest rows.
+ * With weights, each row's radius shrinks to where the rows found so far weigh enough. */
 #include "algorithms/density/weighted_list.h"
 #include "neighbors/k_nearest.h"
 

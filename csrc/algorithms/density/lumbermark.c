@@ -8,8 +8,8 @@
 
 enum { LEAST_SIZE = 10, PARTS_OF_MEAN_SIZE = 4 };
 
-/* The spanning tree, hung from a root. Its nodes are numbered in preorder, so the subtree of node i
- * is i .. ends[i]. */
+/* The spanning tree, with a root. Its nodes are numbered in preorder, so the subtree of node i is i
+ * .. ends[i]. */
 typedef struct {
     ptrdiff_t n;
     const ct_tree_edge *edges; /* between rows */
@@ -30,8 +30,8 @@ static bool sort_edges(ct_pool *pool, rooted_tree *tree) {
     return ct_sort(pool, tree->order, count);
 }
 
-/* Plucks leaves until only the root is left. The exclusive or of a row's remaining neighbours names
- * the last of them, which is its parent. */
+/* Removes leaves until only the root is left. `above` is the exclusive or of a row's remaining
+ * neighbours, so when one remains it is that one: the row's parent. */
 static bool root_tree(ct_pool *pool, rooted_tree *tree) {
     ct_arena arena = {0};
     ptrdiff_t n = tree->n, n_removed = 0, root = 0;

@@ -1,8 +1,9 @@
-/* What DBSCAN's first pass leaves for the others, so that they need not meet every pair again. The
+/* What DBSCAN's first pass leaves for the others, so that they need not visit every pair again. The
  * tree is cut into a fixed number of regions, and each row notes those in which it has a neighbour.
  *
- * For each leaf there is a mask of its rows for each region, and a last one of the rows that did
- * not look everywhere. All are 0 at first. */
+ * For each leaf there is a mask of its rows for each region, and a last one of the rows that may
+ * have neighbours anywhere, because they stopped early or counted a node whole. All are 0 at
+ * first. */
 #pragma once
 
 #include "neighbors/traversal.h"

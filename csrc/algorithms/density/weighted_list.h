@@ -1,4 +1,4 @@
-/* The nearest rows met so far, with their weights. They pile up unsorted, and are cut back to
+/* The nearest rows found so far, with their weights. They pile up unsorted, and are cut back to
  * min_samples whenever they weigh twice that, so that a row costs a constant time. */
 #pragma once
 

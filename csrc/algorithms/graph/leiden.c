@@ -64,7 +64,7 @@ static bool optimize(ct_coarsener *run, const ct_level *level, ptrdiff_t max_ite
     return ct_ok(run->pool);
 }
 
-/* Times the strength of the whole graph. */
+/* The modularity, times the strength of the whole graph. */
 static double scaled_modularity(const ct_coarsener *run, const ct_level *level, const double *loops,
                                 const ct_node *labels, double *scratch) {
     ptrdiff_t n = level->graph.n;

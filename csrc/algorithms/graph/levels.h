@@ -34,7 +34,7 @@ typedef struct {
 bool ct_first_level(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const double *loops,
                     uint64_t seed, ct_coarsener *run, ct_level *level);
 
-/* For each node, its `ct_weight_at`. */
+/* Writes ct_weight_at of each node to `sums`. */
 bool ct_sum_weights(ct_pool *pool, const ct_graph *graph, const ct_node *labels, double *sums);
 
 /* Numbers n labels, which lie below n, in the order of their first nodes. Gives their count, or 0

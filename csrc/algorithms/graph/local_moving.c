@@ -2,8 +2,8 @@
  *
  * The nodes of one colour choose their moves at the same time. None of them are adjacent, so the
  * weights that they see stay true whoever moves. Only the communities' strengths can go stale, and
- * each move is priced again with the current ones as it is made, in order. So every move raises
- * modularity, and the threads decide nothing. */
+ * each move's gain is computed again with the current ones as it is made, in order. So every move
+ * raises modularity, and the threads decide nothing. */
 #include "algorithms/graph/levels.h"
 
 enum {
@@ -29,7 +29,7 @@ typedef struct {
     ptrdiff_t n_unused;
     atomic_uchar *is_queued;
 
-    /* The colour in hand. Each task lists its moves from the place of its first node. */
+    /* The current colour. Each task lists its moves from the place of its first node. */
     const ct_node *nodes;
     ptrdiff_t n_nodes, task_nodes;
     move *moves;
@@ -72,7 +72,8 @@ static move best_move(const moving *m, ct_links links, ct_node node) {
     return (move){node, best, to_best - to_own};
 }
 
-/* Those outside the target. For the others it queues the node itself, which saves a branch. */
+/* Queues the neighbours that are outside the target. In place of each other one it queues the node
+ * itself, which saves a branch. */
 static void queue_neighbors(const moving *m, move proposal, const ct_node *their_communities) {
     const ct_graph *graph = &m->level->graph;
     const ct_node *neighbors = graph->neighbors + graph->starts[proposal.node];

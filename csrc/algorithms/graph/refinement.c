@@ -21,7 +21,8 @@ typedef struct {
     const ct_node *communities;
     ct_node_groups groups;
     uint64_t seed;
-    _Atomic ct_node *parts; /* by node; other workers read them, and find them foreign */
+    _Atomic ct_node
+        *parts; /* by node; other workers read them, but only to see that they are outside */
     part_sums *sums;
 } refinement;
 

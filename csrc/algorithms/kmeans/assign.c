@@ -1,5 +1,6 @@
-/* Lloyd's first step. Long rows go through the 8-bit screen as long as it serves them; the others,
- * and sparse rows, through float32 scores. The labels are the same either way. */
+/* Lloyd's first step. Long dense rows go through the 8-bit screen, unless it turns out to leave too
+ * many centres undecided. All other rows go through float32 scores. The labels are the same either
+ * way. */
 #include "algorithms/kmeans/assign_screened.h"
 #include "algorithms/kmeans/hamerly.h"
 
@@ -45,7 +46,8 @@ static void label_few(ct_pool *pool, const ct_sample *sample, const double *cent
     ct_arena_free(&arena);
 }
 
-/* One small model serves block after block: fresh memory costs more than a simple search. */
+/* One small model is reused for block after block, since touching fresh memory for all the rows
+ * would take longer than a simple search. */
 static void label_in_blocks(ct_pool *pool, const ct_sample *sample, const double *centers,
                             ptrdiff_t k, ptrdiff_t *labels, double *costs) {
     ptrdiff_t block = 16384 * pool->size;

@@ -1,6 +1,6 @@
-/* A block of rows goes through each step together: its rows meet their groups, the centres that
- * may be nearest are listed, and the rows that have several are decided by exact costs. Each step
- * is one flat loop, since a loop for each row would be mispredicted once a row. */
+/* A block of rows goes through each step together: its rows are screened against groups of centres,
+ * the centres that may be nearest are listed, and the rows that have several are decided by exact
+ * costs. Each step is one flat loop, since a loop for each row would be mispredicted once a row. */
 #include "algorithms/kmeans/assign_screened.h"
 
 enum {
@@ -11,7 +11,8 @@ enum {
     ROWS_AHEAD = 2,      /* that are prefetched */
 };
 
-/* A centre that may be a row's nearest. Like a radius, `lower` counts with the centre's factor. */
+/* A centre that may be a row's nearest. `lower`, like a row's radius, is multiplied by the centre's
+ * factor (center_codes.h). */
 typedef struct {
     int16_t row, group;
     int32_t slot;
@@ -23,14 +24,14 @@ typedef struct {
     int32_t own;  /* slot, or -1 */
     int32_t n_listed;
     uint64_t likeliest; /* the bits of the least `lower` in the list, then its place there */
-    candidate best;     /* of those that have been computed, */
-    double value;       /* by exact cost times the squared factor */
+    candidate best;     /* the best of those that have been computed */
+    double value;       /* its exact cost, times the squared factor */
 } row_search;
 
 typedef struct ct_screened_workspace {
     row_search *rows;
     candidate *listed;
-    int16_t *queued; /* for each group, the rows that must meet it */
+    int16_t *queued; /* for each group, the rows to screen against it */
     int16_t n_queued[CT_MOST_GROUPS];
     ct_byte_batch batch;
 } __attribute__((aligned(64))) workspace;
@@ -56,7 +57,8 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
     }
 }
 
-/* An exact cost takes as long as several float32 scores, and that search skips centres too. */
+/* The budget of exact costs is small: each takes as long as several float32 scores, and the float32
+ * search skips centres too. */
 bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context) {
     ptrdiff_t n = search->sample->rows.count, k = search->codes->centers.n;
     search->exact_left = n * (3 + k / 16) + 4 * k;
@@ -83,7 +85,7 @@ typedef struct {
     ct_encoded_block block;
     workspace *at;
     int worker;
-    int16_t failed[BLOCK_ROWS]; /* the rows whose labels do not stand by their bounds */
+    int16_t failed[BLOCK_ROWS]; /* the rows whose bounds do not prove their labels */
     ptrdiff_t n_failed, n_listed;
 } block_search;
 
@@ -105,8 +107,8 @@ static bool goes_on(const block_search *job) {
 
 /* --- Deciding among the candidates --- */
 
-/* Makes its group's bound cover a centre that has lost. A row that leaves its own centre may come
- * back to it, under the other factor. */
+/* Lowers a group's bound to that of one of its centres, which is not the row's nearest. A row that
+ * leaves its own centre may come back to it later, so that bound takes the joining factor. */
 static inline void rule_out(const block_search *job, candidate loser) {
     float *bound = bounds_of(job, loser.row) + loser.group;
     if (job->codes->is_hartigan && loser.slot == job->at->rows[loser.row].own)
@@ -189,7 +191,7 @@ static void decide(block_search *job, bool is_end) {
     job->n_listed = 0;
 }
 
-/* --- Meeting the panels --- */
+/* --- Screening against the panels --- */
 
 static inline void list_center(block_search *job, candidate center) {
     center.lower = center.lower > 0 ? ct_lesserf(center.lower, CT_FAR) : 0;
@@ -300,7 +302,7 @@ static bool screen_failing_groups(block_search *job) {
     return screen_queued_rows(job);
 }
 
-/* Loosens the row's bounds, and returns whether its label no longer stands by them. */
+/* Loosens the row's bounds, and returns whether they no longer prove its label. */
 static inline bool start_row(const block_search *job, ptrdiff_t r, const ct_group_moves *moves,
                              const float *drifts) {
     ct_row_bounds *row = &job->block.bounds[r];
@@ -332,7 +334,7 @@ void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
         job.failed[job.n_failed] = (int16_t)r;
         job.n_failed += start_row(&job, r, moves, drifts);
     }
-    /* A row meets its own group first, which gives it a tight radius for the others. */
+    /* A row's own group comes first, which gives it a tight radius for the others. */
     if (!screen_own_groups(&job) || !screen_failing_groups(&job))
         return;
     decide(&job, true);

@@ -1,5 +1,6 @@
-/* The search for the nearest centres of long rows, through the 8-bit screen. A row meets only the
- * groups whose bounds fail, and only the centres that the screen cannot tell apart are computed. */
+/* The search for the nearest centres of long rows, through the 8-bit screen. A row is screened only
+ * against the groups whose bounds fail, and only the centres that the screen cannot tell apart are
+ * computed. */
 #pragma once
 
 #include "algorithms/kmeans/center_codes.h"
@@ -21,7 +22,7 @@ typedef struct {
     const ct_yinyang_kernels *kernels;
     ptrdiff_t block_rows, stride;
     struct ct_screened_workspace *workspaces; /* one a worker */
-    atomic_ptrdiff_t exact_left;              /* costs that it may still compute */
+    atomic_ptrdiff_t exact_left;              /* exact costs left before it gives up */
 } ct_screened_search;
 
 void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena *arena,
@@ -32,15 +33,15 @@ void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena
  * so few centres apart that the float32 search would be quicker. */
 bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context);
 
-/* For such a task. Encodes the block's rows. */
+/* Within such a task: encodes the block's rows. */
 void ct_encode_block(const ct_screened_search *search, const ct_encoded_block *block);
 
-/* For such a task. The bounds are from before the centres' `moves` and `drifts`, which may be NULL.
- */
+/* Within such a task: finds the rows' nearest centres. The bounds are from before the centres'
+ * `moves` and `drifts`, which may be NULL if no row has a label. */
 void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker);
 
-/* As ct_label, or false as ct_screen_blocks. */
+/* As ct_label. Returns false where ct_screen_blocks does, and the labels are then incomplete. */
 bool ct_label_screened(ct_pool *pool, const ct_sample *sample, const ct_center_codes *codes,
                        ptrdiff_t *labels, double *costs);
 

@@ -1,12 +1,12 @@
-/* The centres are kept column by column in float32, so that each non-zero of a row meets all of
- * them in one contiguous pass. */
+/* The centres are kept column by column in float32, so that each non-zero of a row is multiplied
+ * with all of them in one contiguous pass. */
 #include "algorithms/kmeans/hamerly.h"
 #include "base/arith.h"
 
 enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };
 
-/* Against a row within CT_SCORED_RANGE of zero, a value clipped to this leaves a smaller error than
- * the band allows a centre so large. */
+/* Centres' values are clipped to this. For a row within CT_SCORED_RANGE of zero, clipping changes a
+ * score by less than the error bound of so large a centre. */
 static const double CLIP = 0x1p64;
 
 struct ct_sparse_search {
@@ -15,7 +15,7 @@ struct ct_sparse_search {
     ptrdiff_t stride;
     float *table;
     double *norms; /* the centres' costs from zero, scaled */
-    float *scores; /* a gap keeps each worker's on cache lines of their own */
+    float *scores; /* GAP apart, so that workers share no cache line */
 };
 
 /* Vectors that the centres do not fill would only push the table out of the cache. */

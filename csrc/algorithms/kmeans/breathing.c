@@ -9,10 +9,11 @@
 #include "spaces/dense.h"
 
 enum { DRAWS_PER_CENTER = 1024, N_RECEIVERS = 16 };
-/* Among long rows a breath costs several full passes, and always gains a little. So one that gains
- * less than this share of the cost uses up patience, which is in multiply-adds of a pass. */
+/* Among long rows a breath costs several full passes, and always gains a little. So each breath
+ * that gains less than WORTHWHILE_GAIN of the cost takes one pass's multiply-adds off a budget of
+ * PATIENCE, and the search ends when that is spent. */
 static const double WORTHWHILE_GAIN = 0.01, PATIENCE = 1e9;
-static const double NUDGE = 0.01; /* a twin starts this share of the way to a row */
+static const double NUDGE = 0.01; /* a new centre starts this share of the way to a row */
 
 typedef struct {
     ct_model *model;
@@ -63,7 +64,8 @@ static void measure_spreads(const search *job, double *spreads) {
     ct_arena_free(&arena);
 }
 
-/* Gives each of the clusters that most need it a twin centre, a small step away. */
+/* Adds a second centre to each of the `count` clusters that would gain most, a small step from the
+ * first. */
 static void breathe_in(const search *job, ptrdiff_t count) {
     ct_model *model = job->model;
     ptrdiff_t k = model->k;
@@ -114,8 +116,8 @@ double ct_cheapest_merge(const ct_model *model, ptrdiff_t j, bool any, ptrdiff_t
     return cheapest_merge_among(model, j, ct_range(0, model->k), any, partner);
 }
 
-/* Among many centres, only each one's nearest are tried as its heir. They are listed by the numbers
- * from before any removal. */
+/* A removed centre's rows go to a *receiver*. Among many centres, only each one's nearest are
+ * tried. They are listed by their numbers from before any removal. */
 typedef struct {
     const ct_model *model;
     double *costs;
@@ -157,7 +159,7 @@ static void price_removal(void *context, ptrdiff_t j, int worker) {
 }
 
 /* Removes the centres that merge most cheaply into others, until k are left. A removal changes the
- * others' costs, so the cheapest is priced again before it goes. */
+ * others' costs, so the cheapest one's cost is computed again before it goes. */
 static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
     ct_arena arena = {0};
     removals job = {model, .costs = costs};
@@ -184,7 +186,8 @@ static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
     ct_arena_free(&arena);
 }
 
-/* Of a model that cost `*least` with the centres `best`: keeps the cheaper of those and its own. */
+/* `best` holds earlier centres, which cost `*least`. Leaves the cheaper of those and the model's
+ * own in both places. */
 static void keep_cheaper(ct_model *model, double *best, double *least) {
     if (model->cost < *least * (1 - 1e-12)) {
         *least = model->cost;
@@ -221,9 +224,9 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
         ct_rough_run(model, 20, tol);
         if (!ct_ok(pool))
             break;
-        /* Mending one misplaced centre gains about one cluster's cost. A breath that mends few is
-         * followed by a shallower one. One that changes nothing ends the search, unless it split
-         * every cluster and so chose none. */
+        /* Fixing one misplaced centre gains about one cluster's cost. After a breath that fixes
+         * few, the next adds half as many centres. One that changes nothing ends the search, unless
+         * it split every cluster, since a breath that picks among them may still gain. */
         double n_fixed = (best_cost - model->cost) / best_cost * (double)k;
         if (!(n_fixed > 0.1 * (double)depth)) {
             depth = fabs(n_fixed) < 0.002 && depth < k ? 0 : depth / 2;

@@ -1,5 +1,6 @@
-/* Breathing k-means (Fritzke, 2020): add centres where the cost is high, remove those that are
- * needed least, and keep the outcome if it is cheaper. It mends misplaced centres at any size. */
+/* Breathing k-means (Fritzke, 2020). One *breath* adds centres where the cost is high, removes as
+ * many where they are needed least, and is kept if the cost has fallen. It fixes misplaced centres
+ * in tables of any size. */
 #pragma once
 
 #include "algorithms/kmeans/lloyd.h"

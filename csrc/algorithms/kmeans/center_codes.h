@@ -34,8 +34,8 @@ void ct_encode_centers(ct_pool *pool, const ct_center_codes *codes, const float 
 void ct_group_centers(ct_pool *pool, const ct_center_codes *codes);
 
 /* Codes that last as long as `arena` and the centres, for ct_label. They are only read, so threads
- * can share them. `earlier`, unless it is NULL, has the codes of these centres before they drifted.
- */
+ * can share them. `earlier`, unless it is NULL, has the codes of these centres before they
+ * drifted. */
 ct_center_codes ct_center_codes_of(ct_pool *pool, ct_arena *arena, ct_points centers,
                                    const ct_center_codes *earlier, const float *drifts);
 

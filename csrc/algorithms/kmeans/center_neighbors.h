@@ -1,6 +1,7 @@
-/* Each centre's neighbours: the other centres, in rings of growing distance, and how far those have
- * drifted. A row within u of its centre can only be nearer to a centre within 2u of that one
- * (Phillips, 2002), and only the drift of centres that near loosens its lower bound. */
+/* Each centre's neighbours: the other centres, in *rings* of growing distance (kernels/hamerly.h),
+ * and how far those have drifted. A row within u of its centre can only be nearer to a centre
+ * within 2u of that one (Phillips, 2002), and only the drift of centres that near loosens its lower
+ * bound. */
 #pragma once
 
 #include "algorithms/kmeans/principal.h"

@@ -11,11 +11,11 @@ typedef struct {
     ptrdiff_t *first, *next; /* lists of each cluster's rows, as they were before the pass */
     double *row;
 
-    /* The screen, which also keeps to the clusters as they were. */
+    /* For bounds on the change in cost, also from the clusters as they were before the pass. */
     ct_priced_centers centers;
     ct_transfer_block block;
     double *inverse_masses, *least_bounds;
-    double *partner_bounds; /* [a][b]: the least `hope` for a among the rows of b */
+    double *partner_bounds; /* [a][b]: the least bound for a among the rows of b */
 } search;
 
 /* A row that joins or leaves a cluster, and its cost at that centre. */
@@ -72,8 +72,9 @@ static bool improve(const search *s, ptrdiff_t i, ptrdiff_t to) {
     return true;
 }
 
-/* Row i's part in an exchange with each cluster, were its partner opposite it about both centres.
- * With equal weights, no exchange changes the cost by less than the two rows' hopes together. */
+/* For each cluster, a lower bound on row i's part of the change in cost from an exchange with it.
+ * The bound is reached if the partner lies opposite the row about both centres. With equal weights,
+ * an exchange changes the cost by at least the sum of its two rows' bounds. */
 static const double *change_bounds_of(search *s, ptrdiff_t i) {
     ptrdiff_t own = s->model->bounds[i].label;
     s->block.count = 1, s->block.rows[0] = i;
@@ -96,7 +97,7 @@ static void prepare(search *s) {
         s->next[i] = s->first[j], s->first[j] = i, s->sizes[j]++;
     }
     for (ptrdiff_t b = 0; b < k && ct_poll(model->pool, 0); b++) {
-        /* A cluster that may grow can also offer nobody in return. */
+        /* A cluster that may grow can take a row without giving one back. */
         bool may_grow = s->sizes[b] < ct_limits_of(model).max_size;
         double *partner_bounds = s->least_bounds;
         for (ptrdiff_t a = 0; a < k; a++)

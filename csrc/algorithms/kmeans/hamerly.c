@@ -1,4 +1,4 @@
-/* Hamerly's test (2010) lets most labels stand. The rows that fail it are sorted by cluster and by
+/* Hamerly's bounds (2010) prove most labels unchanged. The other rows are sorted by cluster and by
  * distance, so that a batch of them shares one short list of candidates. */
 #include "algorithms/kmeans/hamerly.h"
 #include "base/arith.h"

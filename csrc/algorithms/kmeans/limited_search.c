@@ -70,16 +70,16 @@ static void swap_at_random(search s) {
     ct_arena_free(&arena);
 }
 
-/* One in each few of every cluster's rows, of those with weight and of those without, so that no
- * centre loses all its rows. Returns how many rows the limits must take from their nearest centres.
- */
+/* Samples one in THINNING of every cluster's rows, separately for those with and without weight, so
+ * that no centre loses all its rows. Returns how many rows the limits must take from their nearest
+ * centres. */
 static ptrdiff_t thin_out(const ct_model *model, ct_arena *arena, ct_sample *sample) {
     ptrdiff_t n = model->n, k = model->k, count = 0, surplus = 0, shortfall = 0;
     ptrdiff_t *labels = CT_NEW(arena, ptrdiff_t, n), *seen = CT_ZEROS(arena, ptrdiff_t, 2 * k);
     double *weights = model->full_weights ? CT_NEW(arena, double, n / THINNING + 2 * k) : NULL;
     if (ct_allocated(model->pool, arena))
         ct_label(model->pool, &model->sample, model->centers, k, NULL, labels, NULL);
-    ptrdiff_t *rows = labels; /* which it overwrites from behind */
+    ptrdiff_t *rows = labels; /* in place: it never overtakes the labels still to be read */
     for (ptrdiff_t i = 0; i < n && ct_goes_on(model->pool, i); i++) {
         if (seen[2 * labels[i] + (ct_weight(&model->sample, i) > 0)]++ % THINNING)
             continue;

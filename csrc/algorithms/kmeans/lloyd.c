@@ -119,8 +119,9 @@ static bool macqueen_pass(ct_model *model) {
     return moved;
 }
 
-/* The test of `tol`, without a pass over the rows in most iterations: the cost only falls, so a
- * gain that is large beside the cost as last measured is large beside the present one. */
+/* The test of `tol`, without a pass over the rows in most iterations. The cost only falls, so a
+ * gain that is too large to stop at under the last measured cost is too large under the present
+ * one. */
 static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_of_centers) {
     if (rule->tol > 0 && model->cost == INFINITY)
         ct_measure_costs(model);
@@ -144,7 +145,7 @@ static bool measures_little_gain(ct_model *model, const ct_stopping *rule, doubl
 static bool lloyd_iteration(ct_model *model, const ct_lloyd_options *options, ct_stopping *rule) {
     rule->is_last |= options->provisional;
     if (rule->is_last && !options->provisional && model->sums)
-        ct_sum_clusters(model); /* one huge row passing through can spoil even a wide sum */
+        ct_sum_clusters(model); /* a huge row that came and went leaves an error */
     double cost_before = model->cost, gain_of_centers = ct_update_centers(model);
     bool refilled = any_drift(model) && assign_and_refill(model, options->split_empty);
     if (!any_stale(model))

@@ -17,8 +17,8 @@ typedef struct {
  * with no cluster empty unless too few rows can be told apart. */
 ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options);
 
-/* A short run within a search, to a gain of `tol`; it ends measured. Long rows follow Hartigan's
- * rule, all at once, which reaches a lower cost in fewer passes. Each centre is then that of its
+/* A short run within a search, to a gain of `tol`; it ends measured. Long rows all move at once by
+ * Hartigan's rule, which reaches a lower cost in fewer passes. Each centre is then that of its
  * rows, but a row need not be at its nearest. */
 ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol);
 

@@ -1,5 +1,6 @@
-/* The state of a k-means run: the centres, each row's label and bounds, and each cluster's sum.
- * After the pool has failed, every step does nothing. */
+/* The state of a k-means run: the centres, each row's label and bounds, and each cluster's sum. A
+ * *cost* is a squared distance, or for medians a Manhattan distance. A model is *measured* while
+ * its stored costs are up to date. After the pool has failed, every step does nothing. */
 #pragma once
 
 #include <stdint.h>
@@ -21,7 +22,7 @@ typedef struct {
     double scale; /* a power of two that brings usual distances into the range of float32 */
 
     double *centers;
-    ct_wide_sum *norms; /* each centre's cost from zero, for sparse rows */
+    ct_wide_sum *norms; /* each centre's cost from the origin, for sparse rows */
     float *drifts;      /* how far each centre has moved since the last assignment */
     double *scratch;    /* d values a worker */
 
@@ -67,12 +68,12 @@ static inline ct_points ct_center_points(const ct_model *model) {
     return (ct_points){model->centers, model->k, model->d, CT_FLOAT64};
 }
 
-/* Of row i at centre j. */
+/* The cost of row i at centre j. */
 static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
     return ct_row_cost(&model->sample, i, ct_center(model, j), model->norms[j]);
 }
 
-/* Between two centres. */
+/* The cost between two centres. */
 double ct_center_cost(const ct_model *model, const double *a, const double *b);
 
 /* As ct_lesser and ct_greater, for bounds. */
@@ -98,8 +99,8 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center);
 void ct_set_center_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i);
 void ct_set_centers(ct_model *model, const double *centers, ptrdiff_t k);
 
-/* Hands the rows of cluster j to `receiver` until the next assignment. The last cluster becomes j.
- */
+/* Gives the rows of cluster j to `receiver` until the next assignment. The last cluster becomes
+ * j. */
 void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver);
 
 /* Moves row i, and its part of the sums, to cluster j. */

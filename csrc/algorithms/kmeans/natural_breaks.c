@@ -22,7 +22,7 @@ typedef struct {
     double weight, cost, from_origin, from_end;
 } run;
 
-/* A run between a position and the pivot. */
+/* A run between a position and the *pivot*, the last position whose best partition is known. */
 typedef struct {
     double cost, from_pivot, inverse_weight;
 } half;

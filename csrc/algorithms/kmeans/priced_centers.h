@@ -1,5 +1,6 @@
-/* Centres that each have a price, and the costs from blocks of rows to them. A pair's cost has the
- * same bits in every block and every set. */
+/* Centres that each have a *price*, the dual variable of its size limit (transport.c), and the
+ * costs from blocks of rows to them. A pair's cost has the same bits in every block and every
+ * set. */
 #pragma once
 
 #include "algorithms/kmeans/model.h"

@@ -132,7 +132,7 @@ const ct_projections *ct_useful_projections(ct_model *model) {
     if (!ct_allocated(model->pool, &model->arena))
         return NULL;
     ptrdiff_t asked = projections->n_asked++;
-    if ((asked & (asked - 1)) == 0) /* the centres change ever less, so ask ever more seldom */
+    if ((asked & (asked - 1)) == 0) /* the centres move less and less, so test at powers of 2 */
         projections->pays = would_pay(model);
     if (!projections->pays)
         return NULL;

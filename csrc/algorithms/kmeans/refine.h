@@ -4,7 +4,7 @@
 #include "algorithms/kmeans/breathing.h"
 
 /* As ct_lloyd, on a model with ct_breathing_room, but searches on before the last run. `effort` is
- * 1 by default. A run that `max_iter` cuts very short is taken to want no search. */
+ * 1 by default. A run that `max_iter` cuts very short gets no search. */
 ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, double effort, ct_random *random);
 
 /* Whether the table is small enough for random swaps. */

@@ -22,7 +22,7 @@ typedef struct {
     ct_csr csr;       /* its `starts` are NULL for dense rows */
     ct_rows rows;
     const double *weights; /* NULL for all 1. A row of weight 0 is labelled, and no more */
-    double largest;        /* magnitude */
+    double largest;        /* the largest magnitude among the values */
     const ct_space *space; /* whose distances are the costs; only seeding needs it */
     const ct_center_kernels *math;
     const ct_scan_kernels *scans; /* they widen compact rows to float32, which `math` then takes */
@@ -76,7 +76,8 @@ static inline const float *ct_widen_row(const ct_sample *sample, const void *row
     return out;
 }
 
-/* The next two for compact rows, whose buffer would weigh on every caller's stack. */
+/* ct_row_cost and ct_add_row for compact rows. They are not inlined, since their buffer would then
+ * be on every caller's stack. */
 double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center);
 void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum);
 

@@ -71,8 +71,9 @@ void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
     ct_arena_free(&job.arena);
 }
 
-/* The costs are from before this round. So a row is kept only with the chance that is left to it by
- * the new centres from its own cluster, which `previous` links from the last. */
+/* Rejection sampling. The row was drawn by its cost from before this round, so it is kept with
+ * probability (its cost now) / (that cost). Only the new centres drawn from its own cluster are
+ * checked; `last` and `previous` list them. */
 static bool is_still_far(const ct_model *model, ptrdiff_t row, ptrdiff_t last,
                          const ptrdiff_t *previous, ct_random *random) {
     double needed = model->row_costs[row] * ct_random_unit(random);
@@ -247,7 +248,7 @@ void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const ch
         add_seed(&job, random);
         ct_advance(model->pool, stage != NULL);
     }
-    /* The labels guide the first assignment; the bounds claim nothing. */
+    /* The labels speed up the first assignment. The bounds are all unknown. */
     model->labeled = model->measured = true;
     ct_measure_costs(model);
     ct_arena_free(&job.arena);

@@ -1,4 +1,4 @@
-/* k-means as random swap and Hartigan's method see it. */
+/* k-means on a small table: the callbacks that random swap and Hartigan's method need. */
 #include <string.h>
 
 #include "algorithms/kmeans/refine.h"
@@ -7,7 +7,8 @@
 #include "base/rows.h"
 #include "kernels/tiles.h"
 
-/* The rows are copied: dense, in float64, and less an origin among them, so that plain sums do. */
+/* The rows are copied: dense, in float64, and less an origin among them, so that ordinary sums are
+ * accurate enough. */
 typedef struct {
     ct_model *model;
     ct_hartigan hartigan;

@@ -7,8 +7,9 @@
 #include "algorithms/kmeans/priced_centers.h"
 #include "base/sort.h"
 
-/* A cluster's rows, each keyed by its slack under the opening prices. The first `n_ranked` are in
- * rough order of slack. Rows that have left stay listed. */
+/* A cluster's rows, each keyed by its *slack*: the least that its cost plus the price would rise in
+ * another cluster, under the prices given to ct_open_transfers. The first `n_ranked` are in rough
+ * order of slack. Rows that have left stay listed. */
 typedef struct {
     ct_keyed *rows;
     ptrdiff_t count, n_ranked, room;

@@ -105,7 +105,8 @@ static ptrdiff_t shortest_path(ct_transport *t, ptrdiff_t source) {
     return node;
 }
 
-/* The search saw lower bounds. Finds a row for each edge, and tells whether they all meet them. */
+/* Dijkstra's search used lower bounds on the edges. Finds the cheapest row for each edge of the
+ * path, and returns whether every bound was attained. */
 static bool path_is_tight(ct_transport *t, ptrdiff_t source, ptrdiff_t target) {
     bool is_tight = true;
     for (ptrdiff_t to = target, from; to != source; to = from) {
@@ -146,7 +147,7 @@ static ptrdiff_t open_step(ct_transport *t, ptrdiff_t n) {
     return total + ct_max(t->excess[t->hub], 0);
 }
 
-/* Returns whether there were any. */
+/* Sets all prices to 0, and returns whether any was not. */
 static bool drop_prices(ct_transport *t) {
     bool any = false;
     for (ptrdiff_t j = 0; j < t->k; j++)

@@ -32,8 +32,9 @@ ct_yinyang *ct_yinyang_new(ct_model *model) {
     return state;
 }
 
-/* New centres take the next slots, which keeps the bounds. Grouping them by likeness voids the
- * bounds, so it waits for the next assignment, when the first update has spoilt those anyway. */
+/* New centres take the next slots, which keeps the bounds valid. Grouping nearby centres makes the
+ * bounds invalid, so it waits for the next assignment. By then the first update has moved the
+ * centres so far that little is lost. */
 static void arrange_centers(ct_yinyang *state) {
     ct_model *model = state->model;
     ct_center_codes *codes = &state->codes;

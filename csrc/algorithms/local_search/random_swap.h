@@ -1,5 +1,6 @@
 /* Random swap (Fränti, 2018) with restarts: the search that takes a small table from a local
- * optimum to the global one. It serves any method that has k centres and a way down from them. */
+ * optimum to the global one. It serves any method that has k centres and a local search from
+ * them. */
 #pragma once
 
 #include "base/random.h"

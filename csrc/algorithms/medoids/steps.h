@@ -7,7 +7,8 @@
 /* Places k medoids, or fewer if they already leave no cost. */
 void ct_start_medoids(ct_swap_bounds *bounds, ct_medoid_start start, ct_random *random);
 
-/* Moves each medoid that no row needs to the row served worst. Returns how many are in use. */
+/* Moves each medoid that no row needs to the row that is farthest from its medoid. Returns how many
+ * are in use. */
 ptrdiff_t ct_repair_medoids(ct_medoids *state);
 
 /* Shuffles the rows, in short runs. */

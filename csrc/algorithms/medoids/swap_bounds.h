@@ -1,5 +1,5 @@
 /* Upper bounds on what many candidates would save, from vector sums on all threads. They only
- * choose which candidates to price: ct_best_swap_for decides. */
+ * choose which candidates to evaluate exactly: ct_best_swap_for decides. */
 #pragma once
 
 #include "algorithms/medoids/state.h"

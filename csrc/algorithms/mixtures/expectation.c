@@ -163,7 +163,7 @@ static void assign_by_labels(const expectation *job, const workspace *space, ct_
         values[job->given_labels[ct_row(rows, r)] * size + r] = weights[r];
 }
 
-/* Leaves each row's shares of `weights` in the workspace. */
+/* Leaves the responsibilities in the workspace, each row's multiplied by its weight. */
 static void find_responsibilities(const expectation *job, workspace *space, ct_rows rows,
                                   const double *weights, double *labels, double *log_densities) {
     const ct_densities *densities = &job->densities;

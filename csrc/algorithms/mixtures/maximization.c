@@ -62,8 +62,9 @@ static void update_shares(const maximization *job, ptrdiff_t j) {
     }
 }
 
-/* Covariance i is singular in column c. Raises its floor if that is a collapse, and if it would
- * make a difference. Returns whether it did. */
+/* Covariance i is singular in column c. If the component is light enough to count as collapsed (see
+ * ct_em), widens it by raising its floor, unless that would hardly differ from `least`. Returns
+ * whether it did. */
 static bool raise_floor(const maximization *job, ptrdiff_t i, ptrdiff_t c, double least) {
     const ct_mixture_model *model = job->model;
     double *floors = model->floors + i * job->layout.d;

@@ -24,7 +24,7 @@ typedef struct {
     /* k x d x d if full, d x d if tied, and otherwise the k x d diagonals. A sphere is one in the
      * table's units. */
     double *covariances;
-    double *shares; /* k x levels */
+    double *shares; /* k x levels: each level's probability */
     double *floors; /* d a covariance: 0, or the least variances of one that has been widened */
 } ct_mixture_model;
 
