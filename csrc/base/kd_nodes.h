@@ -12,8 +12,6 @@
 
 #include "base/points.h"
 
-enum { CT_KD_DEPTH = 64 }; /* enough for the stack of any traversal */
-
 typedef struct {
     ptrdiff_t first, count;
     ptrdiff_t right; /* 0 in a leaf; the left child is the next node */

@@ -379,6 +379,7 @@ static void end_batch(ct_walker *walker, ct_mask rows) {
     CT_EACH_BIT(i, walker->flagged) {
         outgoing_edge *edge = &job->outgoing[walker->home * CT_LEAF + i];
         double limit = ((const double *)walker->state)[i];
+        /* A search that found nothing shows that the weight is strictly above its limit. */
         edge->is_proven = edge->weight <= limit;
         edge->lower_bound =
             ct_greater(edge->lower_bound, ct_value_of(ct_key_of(limit) + !edge->is_proven));

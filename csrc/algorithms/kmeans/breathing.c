@@ -79,13 +79,13 @@ static void breathe_in(const search *job, ptrdiff_t count) {
         ptrdiff_t j = job->order[rank];
         if (job->picks[j] < 0)
             continue;
-        double *twin = model->scratch;
-        ct_copy_row(&model->sample, job->picks[j], twin);
+        double *added = model->scratch;
+        ct_copy_row(&model->sample, job->picks[j], added);
         for (ptrdiff_t c = 0; c < model->d; c++)
-            twin[c] = ct_center(model, j)[c] + NUDGE * (twin[c] - ct_center(model, j)[c]);
+            added[c] = ct_center(model, j)[c] + NUDGE * (added[c] - ct_center(model, j)[c]);
         if (model->sample.rule == CT_DIRECTIONS)
-            model->sample.math->normalize(twin, model->d);
-        ct_set_center(model, model->k, twin);
+            model->sample.math->normalize(added, model->d);
+        ct_set_center(model, model->k, added);
     }
 }
 

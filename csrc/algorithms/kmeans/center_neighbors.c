@@ -134,8 +134,7 @@ const ct_center_neighbors *ct_find_center_neighbors(ct_center_graph *graph,
         note_drifts_only(graph);
     } else {
         graph->projections = projections;
-        graph->centers = projections ? projections->centers
-                                     : (ct_points){model->centers, k, model->d, CT_FLOAT64};
+        graph->centers = projections ? projections->centers : ct_center_points(model);
         graph->tiles->pack(&graph->centers, ct_range(0, k), graph->panel);
         ct_parallel(model->pool, ct_ceil_div(k, STEP), (double)k * k * (graph->centers.d + 64),
                     list_some, graph);
