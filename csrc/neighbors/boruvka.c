@@ -5,8 +5,7 @@
  * index only if the bound does not exceed its component's lightest edge so far. Workers share that
  * weight. It only prunes searches that would lose, so the tree does not depend on their timing.
  *
- * One component, the dearest to search from, is skipped in each round. The others still all
- * merge. */
+ * Each round skips the component that costs most to search from. All the others still merge. */
 #include "neighbors/spanning_tree.h"
 
 #include <float.h>

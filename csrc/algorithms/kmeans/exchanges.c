@@ -99,16 +99,16 @@ static void prepare(search *s) {
     for (ptrdiff_t b = 0; b < k && ct_poll(model->pool, 0); b++) {
         /* A cluster that may grow can take a row without giving one back. */
         bool may_grow = s->sizes[b] < ct_limits_of(model).max_size;
-        double *partner_bounds = s->least_bounds;
+        double *least = s->least_bounds;
         for (ptrdiff_t a = 0; a < k; a++)
-            partner_bounds[a] = may_grow ? 0 : INFINITY;
+            least[a] = may_grow ? 0 : INFINITY;
         for (ptrdiff_t i = s->first[b]; i != NO_ROW; i = s->next[i]) {
             const double *bounds = change_bounds_of(s, i);
             for (ptrdiff_t a = 0; a < k; a++)
-                partner_bounds[a] = ct_lesser(bounds[a], partner_bounds[a]);
+                least[a] = ct_lesser(bounds[a], least[a]);
         }
         for (ptrdiff_t a = 0; a < k; a++)
-            s->partner_bounds[a * k + b] = partner_bounds[a];
+            s->partner_bounds[a * k + b] = least[a];
     }
 }
 
@@ -130,8 +130,8 @@ bool ct_exchange_rows(ct_model *model) {
     bool moved = false;
     for (ptrdiff_t i = 0; i < n && (i % 16 ? ct_ok(model->pool) : ct_poll(model->pool, 0)); i++) {
         ptrdiff_t own = model->bounds[i].label;
-        const double *bounds = change_bounds_of(&s, i),
-                     *partner_bounds = s.partner_bounds + own * k;
+        const double *bounds = change_bounds_of(&s, i);
+        const double *partner_bounds = s.partner_bounds + own * k;
         for (ptrdiff_t j = 0; j < k; j++)
             if (bounds[j] + partner_bounds[j] < 0 && j != own && improve(&s, i, j)) {
                 moved = true;

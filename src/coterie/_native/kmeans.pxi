@@ -37,8 +37,8 @@ cdef extern from "algorithms/kmeans/model.h" nogil:
 
     void ct_stage(ct_pool *, const char *, ptrdiff_t)
     const ct_center_kernels *ct_center_kernels_for(ct_isa)
-    ct_sample ct_sample_of(ct_isa, ct_center_rule, ct_points, const ct_csr *, const double *, double,
-                           const ct_space *)
+    ct_sample ct_sample_of(ct_isa, ct_center_rule, ct_points, const ct_csr *, const double *,
+                           double, const ct_space *)
     ptrdiff_t ct_count_distinct(ct_pool *, const ct_sample *, ptrdiff_t)
     cbool ct_model_init(ct_model *, ct_pool *, const ct_sample *, ptrdiff_t, double, double *)
     void ct_model_free(ct_model *)
@@ -59,7 +59,7 @@ cdef extern from "algorithms/kmeans/center_codes.h" nogil:
 
     cbool ct_suits_screen(const ct_sample *, ptrdiff_t, cbool)
     ct_center_codes ct_center_codes_of(ct_pool *, ct_arena *, ct_points, const ct_center_codes *,
-                                    const float *)
+                                       const float *)
     void ct_label(ct_pool *, const ct_sample *, const double *, ptrdiff_t, const ct_center_codes *,
                   ptrdiff_t *, double *)
     void ct_center_norms(ct_pool *, const ct_sample *, const double *, ptrdiff_t, ct_wide_sum *)
