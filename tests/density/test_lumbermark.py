@@ -32,3 +32,11 @@ def test_any_k_up_to_the_distinct_rows(n):
         np.testing.assert_array_equal(result.labels[::2], result.labels[1::2])
     with pytest.raises(ValueError, match=f"only {n} distinct row"):
         ct.lumbermark(X, n + 1)
+
+
+@pytest.mark.parametrize("n", [9, 12, 24, 30])
+@pytest.mark.parametrize("seed", range(5))
+def test_plain_clusters_that_are_too_small_for_the_size_rule(n, seed):
+    truth = np.arange(n) % 3
+    X = np.random.default_rng(seed).normal(size=(n, 2)) + 15 * np.eye(3, 2)[truth]
+    assert same_partition(ct.lumbermark(X, 3).labels, truth)

@@ -122,7 +122,12 @@ ptrdiff_t ct_lumbermark(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t n, p
     ct_stage(pool, "cutting", k);
     if (ct_allocated(pool, &arena) && sort_edges(pool, &tree) && root_tree(pool, &tree)) {
         count_inner_nodes(&tree);
-        ptrdiff_t least_size = ct_max(LEAST_SIZE, tree.sizes[0] / k / PARTS_OF_MEAN_SIZE);
+        ptrdiff_t least_size = ct_max(1, tree.sizes[0] / k / PARTS_OF_MEAN_SIZE);
+        if (least_size < LEAST_SIZE && (count += cut_edges(pool, &tree, LEAST_SIZE, k - 1)) < k) {
+            /* Some clusters are smaller than that, so these cuts may run through others. */
+            count_inner_nodes(&tree);
+            count = 1;
+        }
         for (; count < k && least_size > 0 && ct_ok(pool); least_size /= 2)
             count += cut_edges(pool, &tree, least_size, k - count);
         count += cut_edges(pool, &tree, 0, k - count);

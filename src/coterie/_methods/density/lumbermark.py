@@ -61,7 +61,8 @@ def lumbermark(
     The method is that of Gagolewski (2026). In the minimum spanning tree of mutual reachability
     with 5 neighbours, it cuts the longest edge that leaves both sides large enough, k - 1 times.
     Large enough is 10 rows and a quarter of the mean size, without counting the tree's leaves. If
-    that cannot give k clusters, the least size is halved until it can. Time is about n log n in few
+    that cannot give k clusters, the limit of 10 is dropped, and then the least size is halved until
+    it can. Below 10 rows a cluster, fewer neighbours are used. Time is about n log n in few
     dimensions and up to n^2 in many, plus at most nk for the cuts. Memory is linear.
 
     Examples
@@ -83,7 +84,9 @@ def lumbermark(
         threads=threads,
         progress=progress,
     )
-    return lumbermark_of(data, reachability_tree(data, min(MIN_SAMPLES, data.n), graph=graph), k)
+    # Below 10 rows a cluster, 5 neighbours would reach into the next one.
+    min_samples = min(MIN_SAMPLES, data.n // k // 2 + 1)
+    return lumbermark_of(data, reachability_tree(data, min_samples, graph=graph), k)
 
 
 def lumbermark_of(data: Data, spanning: ReachabilityTree, k: int) -> LumbermarkResult:
