@@ -311,3 +311,13 @@ def test_dates_beside_numbers_need_no_scale(kind):
     assert_array_equal(result.predict(frame), result.labels)
     spread = ct.dask.mixture(dd.from_pandas(frame, npartitions=2), 2, covariance=kind, seed=0)
     assert same_partition(spread.predict(frame), HALVES)
+
+
+def test_copies_and_weights_do_not_make_auto_take_a_singular_covariance():
+    truth = np.arange(30) % 3
+    X = np.random.default_rng(1).normal(size=(30, 50)) + 20 * np.eye(3, 50)[truth]
+    weighted = ct.mixture(X, 3, sample_weight=np.full(30, 4), seed=0)
+    copied = ct.mixture(np.tile(X, (4, 1)), 3, seed=0)
+    for result in weighted, copied:
+        assert result.covariance in ("spherical", "diag")
+        assert ct.compare(result.labels[:30], truth).adjusted_rand == 1

@@ -207,7 +207,10 @@ def _usable_covariances(rows: Rows, options: Options) -> Sequence[str]:
             f'in {d:,} numeric columns, and X has {problem.n:,}. Use covariance="{supported[-1]}" '
             'or "auto", or lower k'
         )
-    wanted = supported[: 4 if d else 1] if asked == "auto" else [asked]
+    wanted = [asked]
+    if asked == "auto":  # copies and weights add no rank, and BIC would reward a singular fit
+        enough = [name for name in supported if least_rows[name] <= problem.n_distinct]
+        wanted = enough if d and enough else supported[:1]
     needs = {name: _bytes_needed(rows, options, name) for name in wanted}
     what = f'k={k:,} components with covariance="{wanted[0]}"'
     mend = 'Use covariance="diag", lower k, or drop columns, such as those that hold ids.'

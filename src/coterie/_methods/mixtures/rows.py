@@ -46,6 +46,7 @@ class Problem(NamedTuple):
     n: int  # of rows with weight
     total_weight: float
     collapse_share: float  # the most of the weight that a few rows and their copies can hold
+    n_distinct: int  # of rows, by their numbers; estimated where the probe is a sample
 
     @classmethod
     def of(cls, schema: Schema, summary: Summary, probe: Floats, weights: Weights) -> Problem:
@@ -57,7 +58,8 @@ class Problem(NamedTuple):
         # Rows with gaps do not count towards that, since they fit any plane.
         complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
         share = 2 * (columns.d + 1) * copies / complete
-        return cls(schema, columns, has_gaps, weights.n, weights.total, share)
+        n_distinct = _estimate_distinct(probe[:, columns.numeric], weights.n)
+        return cls(schema, columns, has_gaps, weights.n, weights.total, share, n_distinct)
 
     @property
     def size(self) -> float:
@@ -193,6 +195,16 @@ def summarize_rows(data: Data) -> Summary:
 def probe_positions(n: int) -> Indices:
     size = min(n, PROBE_ROWS)
     return np.arange(size) * n // size
+
+
+def _estimate_distinct(probe: Floats, n: int) -> int:
+    """After Good and Turing: the share of rows that were seen once is that of new ones to come."""
+    if not probe.size:
+        return n
+    rows = np.ascontiguousarray(probe).view(f"V{probe[0].nbytes}")
+    counts = np.unique(rows, return_counts=True)[1]
+    unseen = max(n - len(probe), 0) * int(np.count_nonzero(counts == 1)) // len(probe)
+    return min(len(counts) + unseen, n)
 
 
 def _commonest_share(probe: Floats) -> float:
