@@ -284,7 +284,7 @@ def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
     start = schema.scaled(schema.read(init, "init"))
     if len(start) != k:
         raise ValueError(f"init must have k={k} rows; it has {len(start)}")
-    if (np.abs(start) > 1e140).any():
+    if (np.abs(start, dtype=float) > 1e140).any():
         raise ValueError("init holds a value that is infinite, or too large to square")
     return np.where(np.isnan(start), usual, start)
 
