@@ -58,7 +58,7 @@ from ._storage import load as load
 with _contextlib.suppress(ImportError):  # without threadpoolctl, nobody can set a limit
     from ._core import thread_limits as _thread_limits  # noqa: F401
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if not _typing.TYPE_CHECKING:  # type checkers read the imports
     __all__ = sorted(name for name in globals() if not name.startswith("_"))

@@ -354,7 +354,7 @@ def test_finds_every_true_center(file):
         ({"k": 2.0}, "k must be an integer"),
         ({"init": "best"}, "init must be one of"),
         ({"init": [[0, 0]]}, "init has 1 centres, but k is 2"),
-        ({"init": [[0], [1]]}, "init has 1 columns"),
+        ({"init": [[0], [1]]}, "init has 1 column "),
         ({"init": [[0, 0], [np.nan, 1]]}, "row 1"),
         ({"metric": "jaccard"}, r'ct\.kmedoids\(X, k, metric="jaccard"\)'),
         ({"metric": "precomputed"}, "kmedoids"),
