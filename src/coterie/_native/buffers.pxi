@@ -48,8 +48,9 @@ cdef void *checked_address(array, const char *codes, ptrdiff_t itemsize) except?
     return start
 
 
+# On Windows and Apple's processors, long double ("g") is double, and NumPy does not convert it.
 cdef inline double *as_doubles(array) except? NULL:
-    return <double *>checked_address(array, "d", sizeof(double))
+    return <double *>checked_address(array, "dg", sizeof(double))
 
 
 cdef inline ptrdiff_t *as_indices(array) except? NULL:
@@ -65,7 +66,7 @@ cdef inline uint64_t *as_words(array) except? NULL:
 
 
 cdef ct_type float_type(array) except *:
-    if array.dtype.char not in "fd":
+    if array.dtype.char not in "fdg" or array.itemsize > 8:
         raise TypeError(f"expected float32 or float64, not {array.dtype}")
     return CT_FLOAT32 if array.itemsize == 4 else CT_FLOAT64
 
@@ -74,7 +75,8 @@ cdef ct_points as_points(array) except *:
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
     try:
-        if view.ndim != 2 or strpbrk(view.format, "fd") == NULL or strpbrk(view.format, "ZT>"):
+        is_float = strpbrk(view.format, "fdg") != NULL and strpbrk(view.format, "ZT>") == NULL
+        if view.ndim != 2 or not is_float or view.itemsize > 8:
             raise TypeError(f"expected rows of float32 or float64, not {array.shape} {array.dtype}")
         return ct_points(view.buf, view.shape[0], view.shape[1],
                          CT_FLOAT32 if view.itemsize == 4 else CT_FLOAT64)
