@@ -10,13 +10,21 @@ unexport PYTHONDONTWRITEBYTECODE
 C_FILES = $(shell find csrc tests -name '*.[ch]')
 CYTHON_FILES = $(wildcard src/coterie/_native/*.pyx src/coterie/_native/*.pxi)
 
-.PHONY: demo test lint format docs bench compare wheel clean
+.PHONY: demo test test-windows test-arm compile-macos lint format docs bench compare wheel clean
 
 demo: $(VENV)/.coterie $(VENV)/.group-demo
 	$(BIN)/python examples/demo.py out
 
 test: $(VENV)/.coterie $(VENV)/.group-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+# These three run on Debian or Ubuntu for x86-64, and install the system packages that they lack.
+# The first two also need micromamba. OPTIMIZATION=0 builds faster.
+test-windows test-arm: test-%: $(VENV)/.group-cross
+	.ci/cross/$* $(PYTEST_FLAGS)
+
+compile-macos: $(VENV)/.group-cross
+	.ci/cross/macos
 
 lint: $(VENV)/.coterie $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .

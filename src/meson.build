@@ -1,7 +1,8 @@
 python = import('python').find_installation(pure: false)
 
-# The generated C is long and does little. Debug builds, which are rebuilt often, leave it plain.
-glue = get_option('debug') ? ['optimization=0', 'debug=false'] : ['optimization=2']
+# The generated C is long and does little. Builds for testing, which are frequent, leave it plain.
+for_testing = get_option('debug') or get_option('optimization') in ['0', '1']
+glue = for_testing ? ['optimization=0', 'debug=false'] : ['optimization=2']
 
 # threadpoolctl finds a library by the start of its file name, so this one's is distinctive.
 python.extension_module(

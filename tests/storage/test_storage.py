@@ -7,6 +7,7 @@ import enum
 import io
 import json
 import pickle
+import sys
 import uuid
 import zoneinfo
 
@@ -206,6 +207,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 def test_saving_keeps_the_path_its_mode_and_its_link(tmp_path):
     private, link = tmp_path / "private", tmp_path / "link"
     private.touch(0o600)
