@@ -36,6 +36,7 @@ def test_the_plain_definition(name, size, min_samples, selection):
     "options",
     [{}, {"selection": "leaf"}, {"epsilon": 0.6, "selection": "leaf"}, {"max_cluster_size": 90}],
 )
+@pytest.mark.filterwarnings("ignore:Conversion of an array with ndim")  # in its epsilon
 def test_scikit_learns_answer_where_nothing_ties(options):
     X = blobs(500, 2, 6, 5)
     names = {"selection": "cluster_selection_method", "epsilon": "cluster_selection_epsilon"}
