@@ -9,7 +9,7 @@ typedef struct {
     double weight, distance;
 } ct_tree_edge;
 
-/* Writes one edge fewer than there are rows, in no particular order.
+/* Of two rows or more. Writes one edge fewer than there are rows, in no particular order.
  *
  * If `nearest.k` is 0, an edge's weight is its distance. Otherwise it is the greatest of that and
  * its two rows' *core distances*, to their k-th nearest. Those are written to `nearest.kth`, and

@@ -15,7 +15,7 @@ from .._core.display import as_html, as_text
 from .._core.types import Doubles, Indices
 from .._input.blocks import blocks
 from .._input.columns import Column
-from .._input.floats import from_seconds
+from .._input.floats import as_floats, from_seconds
 from .._input.frames import make_table
 from .._input.labels import cluster_totals, count_distinct
 from .columns import Columns, as_numbers
@@ -196,10 +196,10 @@ def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
 
     def sums(terms: Doubles, about: Doubles = zeros) -> Doubles:
         totals = zeros.copy()
-        _native.offset_sums(pool, np.ascontiguousarray(terms, float), groups, None, about, totals)
+        _native.offset_sums(pool, as_floats(terms, double=True), groups, None, about, totals)
         return totals
 
-    values = np.ascontiguousarray(values, float)
+    values = as_floats(values, double=True)
     is_finite, largest, _ = _native.survey(pool, values)
     unit, gaps = 1.0, None if is_finite else np.isnan(values)
     if gaps is not None or largest > 1e280:
