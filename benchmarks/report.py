@@ -8,17 +8,20 @@ from .workloads import ALL
 
 OURS = "coterie"
 
-# Where a job has a plain floor: its multiply-adds (a float64 one counts 2), or its bytes moved.
+# Where a job has a plain floor: its multiply-adds (a float64 one counts 2), its products of 8-bit
+# integers, or its bytes moved.
 FLOORS = {
     "pdist": ("multiply_adds", 2 * 8000**2 / 2 * 64),
     "cdist-euclidean": ("multiply_adds", 5000**2 * 256),
     "cdist-manhattan": ("multiply_adds", 2 * 5000**2 * 64),
     "cdist-gower": ("bytes", 4000**2 * 8),
     "cdist-jaccard": ("bytes", 4000**2 * 8),
-    "kmeans-noise": ("multiply_adds", 31 * 60_000 * 256 * 128),
+    "kmeans-noise": ("products", 31 * 60_000 * 256 * 128),
     "kmeans-table": ("bytes", 31 * 1_000_000 * 16 * 8),
     "kmedoids-matrix": ("bytes", 2 * 8000**2 * 8),  # checked, then each row tried
-    "dbscan-cosine": ("multiply_adds", 10_000**2 / 2 * 384),
+    "dbscan-cosine": ("products", 10_000**2 / 2 * 384),
+    "neighbors-sentences": ("products", 50_000**2 / 2 * 384),
+    "neighbors-queries": ("products", 90_000 * 5000 * 384),
     "silhouette-euclidean": ("multiply_adds", 2 * 30_000**2 / 2 * 16),
     "tree-average-matrix": ("bytes", 4 * 12_000**2 / 2 * 8),  # checked, read, copied, merged
     "tree-centroid-matrix": ("bytes", 4 * 12_000**2 / 2 * 8),
@@ -31,6 +34,7 @@ def fastest_peer(entrants: dict[str, Any]) -> str | None:
 
 
 def table(results: dict[str, Any], limits: dict[str, float]) -> str:
+    limits = limits | {"products": 4 * limits["multiply_adds"]}  # with VNNI, four to a lane
     kernels = {
         name
         for entrants in results.values()
@@ -58,7 +62,7 @@ def table(results: dict[str, Any], limits: dict[str, float]) -> str:
         share = ""
         if name in FLOORS:
             kind, amount = FLOORS[name]
-            limit = "memory" if kind == "bytes" else "FMA"
+            limit = {"multiply_adds": "FMA", "products": "8-bit", "bytes": "memory"}[kind]
             share = f"{amount / limits[kind] / ours['seconds']:.0%} {limit}"
         cells = [name, workload.about, f"{ours['seconds']:.2g}", f"{ours['mb']:.0f}", *rival, share]
         lines.append(f"| {' | '.join(cells)} |")
@@ -74,7 +78,7 @@ def chart(results: dict[str, Any]) -> Any:
         if (peer := fastest_peer(entrants))
     }
     labels = sorted(ratios, key=ratios.__getitem__)
-    figure = Figure((7.5, 1 + 0.2 * len(labels)), layout="constrained")
+    figure = Figure((7.5, 1 + 0.16 * len(labels)), layout="constrained")
     axes = figure.subplots()
     bars = axes.barh(labels, [ratios[label] - 1 for label in labels], left=1, color="#0072B2")
     axes.bar_label(bars, [f"{ratios[label]:,.1f}x" for label in labels], padding=3, fontsize=8)
