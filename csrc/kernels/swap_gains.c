@@ -6,7 +6,7 @@ enum {
     CHUNK = CT_SWAP_CHUNK,
     WORTH_A_VECTOR = 12, /* hits of one cluster in a chunk */
     MOST_CLUSTERS = 4,   /* of a chunk that are looked at */
-    AHEAD = 4 * CHUNK,
+    AHEAD = 12 * CHUNK,
 };
 
 typedef int32_t slots __attribute__((vector_size(VECTOR_BYTES)));

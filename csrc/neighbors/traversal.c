@@ -28,11 +28,14 @@ static bool is_in_extent(const ct_walker *walker, const ct_kd_node *node) {
            extent == (is_earlier ? CT_EARLIER_LEAVES : CT_LATER_LEAVES);
 }
 
-/* The batch's own leaf comes first. Where radii can shrink, the nearer child comes next. */
+/* The batch's own leaf comes first. Where radii can shrink, the nearer child comes next, but
+ * in a small part of a grid the order of the cells tells that well enough. */
 static bool takes_right_first(const ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const ct_kd_tree *tree = &walker->index->tree;
     ptrdiff_t right = tree->nodes[node].right;
-    if (walker->rule.detail == CT_MEMBERSHIP || !tree->points.d ||
+    bool is_small_part =
+        walker->home >= 0 && walker->index->is_grid && tree->nodes[node].count <= 32 * CT_LEAF;
+    if (walker->rule.detail == CT_MEMBERSHIP || !tree->points.d || is_small_part ||
         holds_home(walker, &tree->nodes[node]))
         return walker->home * CT_LEAF >= tree->nodes[right].first;
     return gap(walker, ct_lowest(rows), right) < gap(walker, ct_lowest(rows), node + 1);

@@ -5,7 +5,7 @@
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
 
-enum { MOST_PARTS = 32, BLOCK = 512, AHEAD = 12 };
+enum { MOST_PARTS = 32, BLOCK = 512 };
 
 typedef struct {
     ct_cluster_total *clusters;
@@ -45,6 +45,7 @@ static void sum_task(void *context, ptrdiff_t task, int worker) {
     ptrdiff_t part = task / job->n_shards, shard = task % job->n_shards;
     ptrdiff_t low = model->k * shard / job->n_shards, high = model->k * (shard + 1) / job->n_shards;
     ptrdiff_t end = job->count * (part + 1) / job->n_parts;
+    ptrdiff_t ahead = model->d <= 32 ? 40 : 12; /* rows that are prefetched */
     totals into = job->parts[part];
     if (job->afresh || part > 0)
         clear(model, into, low, high - low);
@@ -57,8 +58,8 @@ static void sum_task(void *context, ptrdiff_t task, int worker) {
         int count = 0;
         for (ptrdiff_t stop = ct_min(end, m + BLOCK); m < stop; m++) {
             ptrdiff_t i = job->afresh ? m : model->moved[m];
-            if (!job->afresh && m + 2 * AHEAD < end)
-                __builtin_prefetch(&model->bounds[model->moved[m + 2 * AHEAD]]);
+            if (!job->afresh && m + 2 * ahead < end)
+                __builtin_prefetch(&model->bounds[model->moved[m + 2 * ahead]]);
             for (int sign = job->afresh ? 1 : -1; sign <= 1; sign += 2) {
                 int32_t j = sign > 0 ? model->bounds[i].label : model->old_labels[m];
                 entries[count].row = i, entries[count].cluster = j, entries[count].sign = sign;
@@ -66,8 +67,8 @@ static void sum_task(void *context, ptrdiff_t task, int worker) {
             }
         }
         for (int e = 0; e < count; e++) {
-            if (e + AHEAD < count)
-                ct_prefetch_row(&model->sample, entries[e + AHEAD].row);
+            if (e + ahead < count)
+                ct_prefetch_row(&model->sample, entries[e + ahead].row);
             add_row(model, into, entries[e].row, entries[e].cluster, entries[e].sign);
         }
     }
