@@ -57,6 +57,16 @@ CT_INLINE ct_mask split_at(float radius, const vec *lower, float *others) {
     return near;
 }
 
+/* Within a share of 2^-13 and 2^-50 of the square root. An infinite square may give NaN. */
+CT_INLINE vec rough_root(vec square) {
+    square = vmax(square, vsplat(0x1p-100f));
+#if VECTOR_BYTES == 64
+    return square * _mm512_rsqrt14_ps(square);
+#else
+    return vsqrt(square);
+#endif
+}
+
 /* Two loops, so that no branch waits for a square root. */
 static ct_mask sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
                     const float *factors, ct_mask *near, float *others) {
@@ -67,10 +77,10 @@ static ct_mask sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *
     for (ptrdiff_t i = 0; i < count; i++) {
         vec least_upper = vsplat(INFINITY), own_error = vsplat(batch->rows[i]->error);
         UNROLL for (int v = 0; v < VECTORS; v++) {
-            vec root = vsqrt(vmax(vload(batch->squares[i] + v * LANES), vsplat(0)));
-            vec error = errors[v] + own_error;
+            vec root = rough_root(vload(batch->squares[i] + v * LANES));
+            vec error = vfma(root, vsplat(0x1p-13f), errors[v] + own_error);
             lower[v] = (root - error) * factor[v];
-            least_upper = vmin(least_upper, (root + error) * factor[v]);
+            least_upper = vmin((root + error) * factor[v], least_upper);
             vstore(batch->squares[i] + v * LANES, lower[v]);
         }
         least_uppers[i] = least_upper;
