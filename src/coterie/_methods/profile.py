@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _native
 from .._core.display import as_html, as_text
-from .._core.types import Doubles, Indices
+from .._core.types import Doubles, Floats, Indices
 from .._input.blocks import blocks
 from .._input.columns import Column
 from .._input.floats import as_floats, from_seconds
@@ -188,7 +188,7 @@ def _of_categories(
     ]
 
 
-def _means(values: Doubles, groups: Indices, k: int) -> Doubles:
+def _means(values: Floats, groups: Indices, k: int) -> Doubles:
     """Each column's mean in each group and then in all, skipping missing values."""
     pool, groups = _native.ThreadPool(1), np.where(groups < 0, k, groups)
     zeros = np.zeros((k + 1, values.shape[1]))
