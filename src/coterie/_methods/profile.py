@@ -194,7 +194,7 @@ def _means(values: Floats, groups: Indices, k: int) -> Doubles:
     zeros = np.zeros((k + 1, values.shape[1]))
     counts = zeros + np.bincount(groups, None, k + 1)[:, np.newaxis]
 
-    def sums(terms: Doubles, about: Doubles = zeros) -> Doubles:
+    def sums(terms: Floats, about: Doubles = zeros) -> Doubles:
         totals = zeros.copy()
         _native.offset_sums(pool, as_floats(terms, double=True), groups, None, about, totals)
         return totals
