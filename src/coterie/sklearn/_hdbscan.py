@@ -14,6 +14,7 @@ from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Indices
 from .._input import Data, prepare
 from .._input.blocks import blocks, distances_between
+from .._input.labels import sort_by_cluster
 from .._methods.density.hdbscan import HDBSCANResult, hdbscan
 from .._methods.fitted_rows import in_order_of_first_rows
 from ._base import Adapter, Searcher, rows_at, threads_of
@@ -176,8 +177,8 @@ class HDBSCAN(Adapter, Searcher):
             return
         result = self.result_
         members = np.split(
-            np.argsort(result.labels, kind="stable"), np.bincount(result.labels + 1).cumsum()
-        )[1:-1]
+            sort_by_cluster(result.labels, result.n_clusters), result.sizes.cumsum()
+        )[:-1]
         weights = result.probabilities
         if self.store_centers != "medoid":
             means = [weights[m] @ rows_at(X, m) / weights[m].sum() for m in members]
