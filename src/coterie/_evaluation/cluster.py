@@ -35,14 +35,18 @@ _FEWEST_ROWS = 10
 _NEIGHBORS = 15
 _WIDEST_MIXTURE = 32  # columns
 _MOST_CLASSES = 20
-_SLIGHT = 0.1  # of the gain from the class before; real columns are never quite independent
+# Another latent class must gain this share of what the last one did, since real columns are never
+# quite independent within a class.
+_LEAST_CLASS_GAIN = 0.1
 _TRIAL_STEPS = 25
 _MOST_DROPPED = 0.2  # of the rows, for a method that takes no gaps
-_SPECK = 20  # times smaller than the largest cluster: a chance clump among the stray rows
+_NOISE_SIZE_RATIO = 20  # a cluster so many times smaller than the largest is taken for noise
 _MANY_ROWS = 100_000
 _LARGEST_EMBEDDING = 10**6  # values; beyond it spectral takes many seconds
-_SAME = 0.9  # adjusted Rand index
-_CLEAR = 2  # times less leak
+_SAME_CLUSTERS = 0.9  # the adjusted Rand index above which two fits have nearly the same clusters
+_LEAK_TOLERANCE = (
+    2  # a mixture or k-means can still win if it leaks at most so many times the least
+)
 
 
 class Plan(NamedTuple):
@@ -138,13 +142,13 @@ def cluster(
         plan.why,
         sampled,
         "To repeat it:",
-        _spell(plan.method, given, options, names),
+        _call_as_text(plan.method, given, options, names),
     )
     vars(result)["reason"] = "\n".join(filter(None, lines))
     return result
 
 
-def _spell(method: Any, given: list[int], options: dict[str, Any], names: Any) -> str:
+def _call_as_text(method: Any, given: list[int], options: dict[str, Any], names: Any) -> str:
     words = ["X", *map(str, given)]
     for name, value in options.items():
         if callable(value):
@@ -193,7 +197,7 @@ def _by_density(reading: Reading) -> Plan:
         "So hdbscan followed their density. It labels the rows between the clusters -1."
     )
     sizes = hdbscan(reading.sample).sizes
-    least = sizes.max(initial=0) / _SPECK
+    least = sizes.max(initial=0) / _NOISE_SIZE_RATIO
     if reading.n == reading.sample.n and (sizes >= least).all():
         return Plan(hdbscan, None, why)
     size = max(math.ceil(least * reading.n / reading.sample.n), 2)
@@ -202,7 +206,7 @@ def _by_density(reading: Reading) -> Plan:
 
 
 def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
-    """Latent classes, by Biernacki, Celeux and Govaert's ICL: BIC, plus a price for doubt."""
+    """By the ICL of Biernacki, Celeux and Govaert: BIC, plus a penalty for uncertain labels."""
     if codes.shape[1] < 2:
         return 1
     scores = []
@@ -213,7 +217,7 @@ def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
             return max(k - 1, 1)
         scores.append(fit.bic - 2 * np.log(fit.certainty).sum())
         gains = -np.diff(scores)
-        if k > 1 and gains[-1] <= _SLIGHT * gains[-2:-1].sum():
+        if k > 1 and gains[-1] <= _LEAST_CLASS_GAIN * gains[-2:-1].sum():
             return k - 1
     return _MOST_CLASSES
 
@@ -292,8 +296,8 @@ def _verdict(fits: dict[Any, tuple[Clustering, float]], has_head_start: bool) ->
     for method, (fit, leak) in fits.items():
         if method is least or method in (lumbermark, spectral):
             break
-        if leak <= _CLEAR * fits[least][1]:
-            if compare(fit.labels, fits[least][0].labels).adjusted_rand > _SAME:
+        if leak <= _LEAK_TOLERANCE * fits[least][1]:
+            if compare(fit.labels, fits[least][0].labels).adjusted_rand > _SAME_CLUSTERS:
                 ground = f"has nearly the clusters of {least.__name__}, with smoother borders"
             elif has_head_start and least in (lumbermark, spectral):
                 ground = f"comes close to {least.__name__}, and is better suited to fit every row"

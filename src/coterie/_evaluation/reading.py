@@ -14,9 +14,9 @@ from .coordinates import draw_rows
 
 SAMPLE_SIZE = 10_000
 STANDARDISED = "The columns' spreads differ, so they were put on one scale."
-_UNLIKE = 10  # a ratio of spreads
+_UNLIKE = 10  # spreads that differ by more than this factor count as unlike
 _FEW_COLUMNS = 12
-_WILD = 0.01  # the share of a column's values, at each end, that its spread ignores
+_CLIPPED_SHARE = 0.01  # the share of a column's values, at each end, that its spread ignores
 _EMBEDDING_WIDTH = 100
 _DONORS = 1000
 
@@ -96,9 +96,13 @@ def _choose_scale(data: Data, rows: Indices, is_numeric: Flags) -> tuple[Scale, 
     if not (varies := is_numeric & (deviations > 0)).any():
         return None, False
     values = np.nan_to_num(np.asarray(data.keep(rows))[:, varies]).astype(float)
-    tame = values.clip(*np.quantile(values, [_WILD, 1 - _WILD], axis=0)).std(axis=0)
-    tame[tame < 1e-12] = 1  # a column that is nearly always the same has no other spread
-    spreads = np.sort(tame * deviations[varies])
+    clipped_spreads = values.clip(
+        *np.quantile(values, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
+    ).std(axis=0)
+    clipped_spreads[clipped_spreads < 1e-12] = (
+        1  # a column that is nearly always the same has no other spread
+    )
+    spreads = np.sort(clipped_spreads * deviations[varies])
     others = spreads[:-1] / spreads[-1]
     if not len(others):
         return None, False
@@ -107,7 +111,7 @@ def _choose_scale(data: Data, rows: Indices, is_numeric: Flags) -> tuple[Scale, 
     drowns_all = len(others) > 1 and _UNLIKE * (others @ others) < 1
     has_times = 0 < sum(map(bool, data.schema.times or ())) < is_numeric.sum()
     if has_times or drowns_all or _UNLIKE * narrow < 1:
-        return "robust" if _UNLIKE * tame.min() < 1 else "zscore", False
+        return "robust" if _UNLIKE * clipped_spreads.min() < 1 else "zscore", False
     return None, bool(narrow < 0.5)
 
 

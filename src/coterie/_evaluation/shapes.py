@@ -30,16 +30,22 @@ from .valleys import (
     valley_depth,
 )
 
-_STRAY = 10  # times as far from its neighbours as they, and nearly all other rows, are from theirs
+# A row is an outlier if its neighbours are so many times farther away than is usual around it.
+_OUTLIER_RATIO = 10
 _CROWDED_AXES = 4  # in more, clusters have room to avoid each other
 _FEW_AXES = 12  # in more, a sample shows neither the density nor the tilt of a border
-_FINE, _SHALLOW, _MANY = 3, 2.0, 8  # a resolution, a depth and a number of groups
+# The second try for many overlapping clusters: Leiden's resolution, the least depth of a valley in
+# standard errors, and the fewest groups for which its answer is taken.
+_FINE_RESOLUTION, _SHALLOW_DEPTH, _MANY_GROUPS = 3, 2.0, 8
 _FURTHER_KS = 3
-_MIDPOINTS, _NEIGHBOR, _EMPTIER = 256, 5, 1.5  # see `_hollowness`
-_SLIGHT = 25  # times less variance than along the first axis
-_BENT = 0.22
+# For `_hollowness`: the number of midpoints to try, the rank of the neighbour whose distance
+# measures the density, and how many times farther it must be from a midpoint in empty space.
+_MIDPOINTS, _DENSITY_RANK, _EMPTY_RATIO = 256, 5, 1.5
+_NOISE_AXIS_RATIO = 25  # an axis with so many times less variance than the first is ignored
+_BENT_HOLLOWNESS = 0.22
 _SMALLEST_ISLAND = 30  # rows; the tail of a skewed cloud has smaller ones by chance
-_SMOOTHER, _AGREEING = 4, 0.55  # see `_survives_smoothing`
+# For `_survives_smoothing`: the factor on min_samples, and the adjusted Rand index to exceed.
+_SMOOTHING_FACTOR, _LEAST_AGREEMENT = 4, 0.55
 
 
 class Shape(NamedTuple):
@@ -51,7 +57,7 @@ ONE_CLOUD = Shape("groups", 1)
 
 
 def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
-    points = _without_strays(pool, points)
+    points = _without_outliers(pool, points)
     data, random = as_data(pool, points), np.random.default_rng(seed)
     lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
     nodes, links = nodes_from_neighbors(data, *lists, SHARPNESS), Links.of(*lists)
@@ -62,7 +68,7 @@ def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
 
     groups = join_pieces(1, lambda a, b: has_valley(a, b, data.n))
     is_line = points.shape[1] == 1
-    if not is_line and any(_hollowness(pool, group, random) > _BENT for group in groups):
+    if not is_line and any(_hollowness(pool, group, random) > _BENT_HOLLOWNESS for group in groups):
         if _count_islands(data) > 1:
             return Shape("bent", len(groups))
         if len(groups) == 1 and (arms := _count_arms(pool, points)) > 2:
@@ -70,23 +76,25 @@ def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
         return Shape("bent", len(groups)) if _survives_smoothing(data) else ONE_CLOUD
     # Among many overlapping clusters, a few missed valleys start a union that swallows the rest.
     if points.shape[1] <= _CROWDED_AXES:
-        finer = join_pieces(_FINE, lambda a, b: valley_depth(a, b) > _SHALLOW)
-        if len(finer) >= max(_MANY, 1.5 * len(groups)) and are_mostly_separated(finer):
+        finer = join_pieces(_FINE_RESOLUTION, lambda a, b: valley_depth(a, b) > _SHALLOW_DEPTH)
+        if len(finer) >= max(_MANY_GROUPS, 1.5 * len(groups)) and are_mostly_separated(finer):
             return Shape("groups", len(finer))
     is_clear = has_clear_valley(groups)
-    if k := _count_more(data, points, len(groups), is_clear, seed) or is_clear * len(groups):
+    if k := _count_more(data, points, len(groups), is_clear, seed):
         return Shape("groups", k)
+    if is_clear:
+        return Shape("groups", len(groups))
     # A valley that winds, as between two spirals, is on no straight line.
     winds = 1 < points.shape[1] <= _FEW_AXES and _count_islands(data) > 1
     return Shape("bent", 1) if winds else ONE_CLOUD
 
 
-def _without_strays(pool: _native.ThreadPool, points: Doubles) -> Doubles:
+def _without_outliers(pool: _native.ThreadPool, points: Doubles) -> Doubles:
     """One row that is far from all others would drag the centre of any group that it joined."""
     neighbors, distances = nearest(as_data(pool, points), 3)
     radii = distances[:, -1]
     usual = np.maximum(np.quantile(radii, 0.9), radii[neighbors[:, -1]])  # a sparse cluster stays
-    return points[(radii <= _STRAY * usual) | (usual == 0)]
+    return points[(radii <= _OUTLIER_RATIO * usual) | (usual == 0)]
 
 
 def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: int) -> int:
@@ -135,16 +143,18 @@ def _hollowness(pool: _native.ThreadPool, group: Group, random: np.random.Genera
 
     It is near 0 for any convex cloud, however long or skewed, and high for an arc or a shell.
     """
-    if len(group.points) < 4 * _NEIGHBOR:
+    if len(group.points) < 4 * _DENSITY_RANK:
         return 0
-    # Slight noise in many axes would make every row as lonely as a midpoint.
+    # Slight noise in many axes would put every row as far from its neighbours as a midpoint.
     variances, axes = np.linalg.eigh(group.scatter)
-    points = group.points @ axes[:, variances >= min(variances[-1] / _SLIGHT, variances[-2])]
+    points = (
+        group.points @ axes[:, variances >= min(variances[-1] / _NOISE_AXIS_RATIO, variances[-2])]
+    )
     a, b = points[random.integers(len(points), size=(2, _MIDPOINTS))]
     places = as_data(pool, np.vstack([a, b, (a + b) / 2]))
-    radii = nearest(as_data(pool, points), _NEIGHBOR + 1, places)[1].reshape(3, _MIDPOINTS, -1)
+    radii = nearest(as_data(pool, points), _DENSITY_RANK + 1, places)[1].reshape(3, _MIDPOINTS, -1)
     # A row is its own nearest, and a midpoint is not.
-    return float(np.mean(radii[2, :, -2] > _EMPTIER * radii[:2, :, -1].max(axis=0)))
+    return float(np.mean(radii[2, :, -2] > _EMPTY_RATIO * radii[:2, :, -1].max(axis=0)))
 
 
 def _count_islands(data: Data) -> int:
@@ -162,7 +172,7 @@ def _count_arms(pool: _native.ThreadPool, points: Doubles) -> int:
 def _survives_smoothing(data: Data) -> bool:
     """HDBSCAN cuts even one ring at chance gaps, but at others once the density is smoothed."""
     usual = default_min_samples(data.n)
-    fits = [hdbscan(data, min_samples=size) for size in (usual, _SMOOTHER * usual)]
+    fits = [hdbscan(data, min_samples=size) for size in (usual, _SMOOTHING_FACTOR * usual)]
     if min(fit.n_clusters for fit in fits) < 2:
         return False
-    return compare(*(fit.without_noise().labels for fit in fits)).adjusted_rand > _AGREEING
+    return compare(*(fit.without_noise().labels for fit in fits)).adjusted_rand > _LEAST_AGREEMENT

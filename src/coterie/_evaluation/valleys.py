@@ -14,7 +14,7 @@ from .._input.labels import sort_by_cluster
 _BINS = 16  # from one centre to the other
 _WINDOWS = (5, 5), (8, 8), (3, 9)  # the widths of a peak and of a valley, in bins
 _LEAST_DEPTH, _CLEAR_DEPTH = 2.85, 3.1  # in standard errors
-_OVERFIT = 25  # the squared depth that chance adds, times the rows for each axis
+_OVERFIT = 25  # fitting the discriminant adds about this times axes / rows to the squared depth
 _FEWEST_ROWS = 5
 _RIVALS = 2  # the nearest clusters, from which each must be separated
 

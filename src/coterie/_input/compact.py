@@ -1,4 +1,4 @@
-"""Rows of float16 or int8, which searches read without a copy and treat as float64."""
+"""Rows of float16 or int8, which searches and k-means read without a copy, as if float64."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def compact_data(schema: Schema, pool: _native.ThreadPool, X: Any) -> CompactDat
 def prepare_compact(
     schema: Schema, X: Any, *, threads: int | None, progress: ProgressOption
 ) -> Data:
-    """As `schema.prepare`, but it leaves compact rows where they lie if the fit changed none."""
+    """As `schema.prepare`, but without a copy if the fit neither scaled nor recoded its columns."""
     is_unchanged = schema.is_plain and schema.scaling is None and X.shape[1] == schema.n_columns
     data = compact_data(schema, make_pool(threads, progress), X) if is_unchanged else None
     return data or schema.prepare(X, threads=threads, progress=progress)

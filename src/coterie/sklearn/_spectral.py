@@ -17,13 +17,13 @@ from .._core.types import Doubles, Indices
 from .._input.graph import read_graph
 from .._methods.graph.complete import CompleteGraph
 from .._methods.graph.nodes import Nodes
-from .._methods.graph.rotation import labels_by_pivots, labels_by_turns
+from .._methods.graph.rotation import cluster_qr, discretize
 from .._methods.graph.spectral import SpectralResult, fit_spectral
 from ._base import Adapter, Searcher, cluster_count, generator_of, threads_of
 from ._kmeans import KMeans
 from ._neighbors import KNeighborsTransformer
 
-_ROTATIONS = {"discretize": labels_by_turns, "cluster_qr": labels_by_pivots}
+_ROTATIONS = {"discretize": discretize, "cluster_qr": cluster_qr}
 _SEARCHES = {"nearest_neighbors": "euclidean", "precomputed_nearest_neighbors": "precomputed"}
 _BYTES_AN_AFFINITY = 64  # in the matrix, and in the graphs that are made from it
 

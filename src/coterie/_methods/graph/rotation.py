@@ -10,19 +10,19 @@ from ..._core.types import Doubles, Indices
 _MOST_TURNS = 30
 
 
-def labels_by_pivots(embedding: Doubles) -> Indices:
+def cluster_qr(embedding: Doubles) -> Indices:
     """The axes go through the rows that a pivoted QR picks (Damle, Minden and Ying, 2019)."""
     qr = import_extra("scipy.linalg", "graph").qr
     pivots = qr(embedding.T, mode="r", pivoting=True)[1][: embedding.shape[1]]
     return np.abs(embedding @ _nearest_rotation(embedding[pivots].T)).argmax(axis=1)
 
 
-def labels_by_turns(embedding: Doubles) -> Indices:
+def discretize(embedding: Doubles) -> Indices:
     """From there, axes and labels are each fitted to the other in turn (Yu and Shi, 2003)."""
     k = embedding.shape[1]
     directions = embedding / np.linalg.norm(embedding, axis=0)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    labels = labels_by_pivots(embedding)
+    labels = cluster_qr(embedding)
     for _ in range(_MOST_TURNS):
         sums = np.array([np.bincount(labels, column, k) for column in directions.T], float)
         last, labels = labels, (directions @ _nearest_rotation(sums)).argmax(axis=1)
