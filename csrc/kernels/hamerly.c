@@ -11,8 +11,8 @@ typedef union {
 } block_ints;
 
 /* As ct_ring. */
-CT_INLINE ivec ring_of(vec distance, ivec first_code) {
-    ivec ring = ((ivec)distance >> CT_RING_SHIFT) - first_code;
+CT_INLINE ivec ring_of(vec distance, ivec first_bin) {
+    ivec ring = ((ivec)distance >> CT_RING_SHIFT) - first_bin;
     ring &= ring > 0;
     return (ring | (ring >= CT_RINGS)) & (CT_RINGS - 1);
 }
@@ -43,12 +43,12 @@ CT_INLINE uint64_t loosen_block(const ct_center_neighbors *neighbors, ct_row_bou
         vec row[GROUP], center[GROUP];
         vload_columns(rows, 0, row);
         vload_columns(centers, 0, center);
-        ivec label = (ivec)row[2], first_code = (ivec)center[2];
+        ivec label = (ivec)row[2], first_bin = (ivec)center[2];
         vec upper = (row[0] + center[0]) * up, lower = row[1];
         uppers[v] = upper, lowers[v] = lower, gaps[v] = center[1] - upper;
         /* A centre more than upper + lower from this row's is still at least `lower` away. */
-        places.vectors[v] = label * floats_per_center + ring_of((upper + lower) * up, first_code);
-        keys->vectors[v] = label * CT_RINGS + ring_of(2 * upper, first_code);
+        places.vectors[v] = label * floats_per_center + ring_of((upper + lower) * up, first_bin);
+        keys->vectors[v] = label * CT_RINGS + ring_of(2 * upper, first_bin);
     }
     const float *drifts =
         (const float *)((const char *)neighbors + offsetof(ct_center_neighbors, drift));

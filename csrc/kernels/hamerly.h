@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     float own_drift; /* the kernel reads the first three fields by their places */
     float nearest;   /* bound on the distance to any other centre */
-    int32_t first_code;
+    int32_t first_bin;
     int32_t n_listed;
     ct_listed_center
         *order;            /* itself first; one more entry bounds the centres that are not listed */
@@ -36,14 +36,14 @@ typedef struct {
 
 /* Centres are binned by distance into *rings*, eight to each doubling. A distance's code is its
  * float32 exponent and the next three bits. */
-static inline int32_t ct_ring_code(float distance) {
+static inline int32_t ct_distance_bin(float distance) {
     int32_t bits;
     memcpy(&bits, &distance, sizeof bits);
     return bits >> CT_RING_SHIFT;
 }
 
 static inline int32_t ct_ring(const ct_center_neighbors *around, float distance) {
-    int32_t ring = ct_ring_code(distance) - around->first_code;
+    int32_t ring = ct_distance_bin(distance) - around->first_bin;
     return ring < 0 ? 0 : ring < CT_RINGS ? ring : CT_RINGS - 1;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     ptrdiff_t count, n_indexed, n_slots, n_words;
     bool hashed;
     ptrdiff_t table_columns; /* above 0 if a table takes the place of the slots: see pack_table */
-    double sizes[];          /* then the filter, the slots, then what they point to */
+    double norms[];          /* then the filter, the slots, then what they point to */
 } inverted_index;
 
 /* A column that at least one row in DENSE_SHARE has is stored densely, for vector arithmetic. */
@@ -28,7 +28,7 @@ static inline bool is_dense(const inverted_index *index, const slot *column) {
 
 /* A Bloom filter with one hash: it rejects most absent columns without a branch. */
 static inline uint64_t *filter(const inverted_index *index) {
-    return (uint64_t *)(index->sizes + index->count);
+    return (uint64_t *)(index->norms + index->count);
 }
 
 static inline uint64_t *filter_word(const inverted_index *index, ptrdiff_t column) {
@@ -66,24 +66,24 @@ CT_INLINE slot *find_and_prefetch(const inverted_index *index, const ct_csr *y, 
     return find(index, y->columns[p]);
 }
 
-static ptrdiff_t max_entries(const ct_sized_rows *y, ptrdiff_t count) {
+static ptrdiff_t max_entries(const ct_normed_rows *y, ptrdiff_t count) {
     ptrdiff_t mean = y->csr.starts[y->csr.n] / ct_max(y->csr.n, 1) + 1;
     return ct_min(ct_min(count * y->longest, 2 * (count * mean + y->longest)), 1 << 30);
 }
 
 /* One slot is always vacant, to end a probe. A small table gets a lower load factor. */
-static ptrdiff_t slots_for(const ct_sized_rows *y, ptrdiff_t entries) {
+static ptrdiff_t slots_for(const ct_normed_rows *y, ptrdiff_t entries) {
     return ct_min(ct_min(12 * entries, 2 * entries + 8192), y->csr.d) + 1;
 }
 
-static ptrdiff_t words_for(const ct_sized_rows *y, ptrdiff_t entries) {
+static ptrdiff_t words_for(const ct_normed_rows *y, ptrdiff_t entries) {
     ptrdiff_t n_words = 1;
     while (n_words < entries && 64 * n_words < y->csr.d)
         n_words *= 2;
     return n_words;
 }
 
-static ptrdiff_t panel_bytes(const ct_sized_rows *y, ptrdiff_t count) {
+static ptrdiff_t panel_bytes(const ct_normed_rows *y, ptrdiff_t count) {
     ptrdiff_t entries = max_entries(y, count);
     return (ptrdiff_t)(sizeof(inverted_index) + (size_t)slots_for(y, entries) * sizeof(slot) +
                        (size_t)(count + words_for(y, entries) + entries * DENSE_SHARE) *
@@ -118,7 +118,7 @@ static ptrdiff_t table_bytes(const ct_csr *y, ptrdiff_t count) {
 }
 
 static void pack_table(const ct_csr *y, ct_rows rows, inverted_index *index) {
-    double *table = memset(index->sizes + rows.count, 0, (size_t)table_bytes(y, rows.count));
+    double *table = memset(index->norms + rows.count, 0, (size_t)table_bytes(y, rows.count));
     for (ptrdiff_t j = 0; j < rows.count; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++)
             table[y->columns[p] * rows.count + j] = ((const real *)y->values)[p];
@@ -127,7 +127,7 @@ static void pack_table(const ct_csr *y, ct_rows rows, inverted_index *index) {
 
 CT_INLINE void add_table_products(int n_vectors, const ct_csr *x, ptrdiff_t row,
                                   const inverted_index *index, ptrdiff_t first, double *sums) {
-    const double *table = index->sizes + index->count + first;
+    const double *table = index->norms + index->count + first;
     dvec products[MOST_VECTORS] = {0};
     for (ptrdiff_t p = x->starts[row]; p < x->starts[row + 1]; p++) {
         const double *column =
@@ -150,7 +150,7 @@ static void add_table(const ct_csr *x, ptrdiff_t row, const inverted_index *inde
         }
 }
 
-static bool suits_table(const ct_sized_rows *y, const inverted_index *index, ptrdiff_t entries) {
+static bool suits_table(const ct_normed_rows *y, const inverted_index *index, ptrdiff_t entries) {
     double room =
         (double)entries * DENSE_SHARE + (double)index->n_slots * sizeof(slot) / sizeof(double);
     return y->metric != CT_SPARSE_MANHATTAN && y->metric != CT_SPARSE_HAMMING &&
@@ -158,18 +158,18 @@ static bool suits_table(const ct_sized_rows *y, const inverted_index *index, ptr
            ((double)y->csr.d + 1) * index->count + DOUBLES <= room;
 }
 
-static void pack(const ct_sized_rows *sized, ct_rows rows, void *panel) {
-    const ct_csr *y = &sized->csr;
-    ptrdiff_t n = 0, entries = 0, room = max_entries(sized, rows.count);
+static void pack(const ct_normed_rows *normed, ct_rows rows, void *panel) {
+    const ct_csr *y = &normed->csr;
+    ptrdiff_t n = 0, entries = 0, room = max_entries(normed, rows.count);
     while (n < rows.count && entries + ct_csr_length(y, ct_row(rows, n)) <= room)
         entries += ct_csr_length(y, ct_row(rows, n++));
     inverted_index *index = panel;
-    ptrdiff_t n_slots = slots_for(sized, entries);
+    ptrdiff_t n_slots = slots_for(normed, entries);
     *index =
-        (inverted_index){rows.count, n, n_slots, words_for(sized, entries), n_slots <= y->d, 0};
+        (inverted_index){rows.count, n, n_slots, words_for(normed, entries), n_slots <= y->d, 0};
     for (ptrdiff_t j = 0; j < rows.count; j++)
-        index->sizes[j] = sized->sizes[ct_row(rows, j)];
-    if (suits_table(sized, index, entries))
+        index->norms[j] = normed->norms[ct_row(rows, j)];
+    if (suits_table(normed, index, entries))
         return pack_table(y, rows, index);
 
     allot_postings(y, rows, index);
@@ -213,7 +213,7 @@ CT_INLINE void add_overlaps_by(ct_sparse_metric metric, const ct_csr *x, ptrdiff
     }
 }
 
-static ptrdiff_t add_overlaps(const ct_sized_rows *x, ptrdiff_t row, const void *panel,
+static ptrdiff_t add_overlaps(const ct_normed_rows *x, ptrdiff_t row, const void *panel,
                               double *sums) {
     if (((const inverted_index *)panel)->table_columns)
         add_table(&x->csr, row, panel, sums);
@@ -226,28 +226,28 @@ static ptrdiff_t add_overlaps(const ct_sized_rows *x, ptrdiff_t row, const void 
     return ((const inverted_index *)panel)->n_indexed;
 }
 
-/* From the sum of two rows' sizes and their overlap. */
-CT_INLINE double distance(ct_sparse_metric metric, double sizes, double shared, double d) {
-    double sum = sizes - 2 * shared;
+/* From the sum of two rows' norms and their overlap. */
+CT_INLINE double distance(ct_sparse_metric metric, double norms, double shared, double d) {
+    double sum = norms - 2 * shared;
     switch (metric) {
     case CT_SPARSE_HAMMING:
         return sum / d;
     case CT_SPARSE_JACCARD:
-        return sum / ct_greater(sizes - shared, 1);
+        return sum / ct_greater(norms - shared, 1);
     case CT_SPARSE_COSINE:
-        return ((sizes == 0) | (shared > 15.0 / 16)) ? -1 : ct_lesser(1 - shared, 2);
+        return ((norms == 0) | (shared > 15.0 / 16)) ? -1 : ct_lesser(1 - shared, 2);
     default: {
         double found = metric == CT_SPARSE_EUCLIDEAN ? sqrt(fabs(sum)) : sum;
-        return (ct_squares_are_safe(sizes) & (16 * sum >= sizes)) ? found : -1;
+        return (ct_squares_are_safe(norms) & (16 * sum >= norms)) ? found : -1;
     }
     }
 }
 
-CT_INLINE bool finish_by(ct_sparse_metric metric, double size, double d,
+CT_INLINE bool finish_by(ct_sparse_metric metric, double norm, double d,
                          const inverted_index *index, double *restrict sums) {
     int64_t signs = 0;
     for (ptrdiff_t j = 0; j < index->count; j++) {
-        double found = (real)distance(metric, size + index->sizes[j], sums[j], d);
+        double found = (real)distance(metric, norm + index->norms[j], sums[j], d);
         int64_t bits;
         memcpy(&bits, &found, sizeof bits);
         signs |= bits;
@@ -256,11 +256,11 @@ CT_INLINE bool finish_by(ct_sparse_metric metric, double size, double d,
     return signs < 0;
 }
 
-static bool finish(const ct_sized_rows *x, ptrdiff_t row, const void *panel, double *sums) {
+static bool finish(const ct_normed_rows *x, ptrdiff_t row, const void *panel, double *sums) {
     /* Unrolled, so that each metric gets a loop of its own. */
     UNROLL for (int known = 0; known <= CT_SPARSE_JACCARD; known++) {
         if ((ct_sparse_metric)known == x->metric)
-            return finish_by((ct_sparse_metric)known, x->sizes[row], (double)x->csr.d, panel, sums);
+            return finish_by((ct_sparse_metric)known, x->norms[row], (double)x->csr.d, panel, sums);
     }
     return false;
 }

@@ -20,9 +20,9 @@ typedef enum {
 typedef struct {
     ct_csr csr;
     ct_sparse_metric metric;
-    const double *sizes; /* each row's sum against an empty row; for cosine, 1 unless it is zero */
+    const double *norms; /* each row's sum against an empty row; for cosine, 1 unless it is zero */
     ptrdiff_t longest;   /* row */
-} ct_sized_rows;
+} ct_normed_rows;
 
 /* Half of what a shared column saves: x against 0, plus 0 against y, less x against y. It is 0 if
  * either value is. */
@@ -37,16 +37,16 @@ CT_INLINE double ct_overlap(ct_sparse_metric metric, double x, double y) {
 static inline bool ct_squares_are_safe(double sum) { return (sum > 0x1p-900) & (sum < 0x1p900); }
 
 typedef struct {
-    ptrdiff_t (*panel_bytes)(const ct_sized_rows *y, ptrdiff_t count);
-    void (*pack)(const ct_sized_rows *y, ct_rows rows, void *panel);
+    ptrdiff_t (*panel_bytes)(const ct_normed_rows *y, ptrdiff_t count);
+    void (*pack)(const ct_normed_rows *y, ct_rows rows, void *panel);
 
     /* Adds a row's overlaps with the first rows of the panel, as many as it had room to index, and
      * gives their number. */
-    ptrdiff_t (*add_overlaps)(const ct_sized_rows *x, ptrdiff_t row, const void *panel,
+    ptrdiff_t (*add_overlaps)(const ct_normed_rows *x, ptrdiff_t row, const void *panel,
                               double *sums);
 
     /* Turns overlaps into distances. True if it left some negative, for direct differences. */
-    bool (*finish)(const ct_sized_rows *x, ptrdiff_t row, const void *panel, double *sums);
+    bool (*finish)(const ct_normed_rows *x, ptrdiff_t row, const void *panel, double *sums);
 } ct_inverted_kernels;
 
 CT_DECLARE_KERNELS(ct_inverted_kernels, ct_inverted);

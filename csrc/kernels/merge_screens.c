@@ -2,22 +2,23 @@
 
 #include "kernels/terms.h"
 
-static void gaps(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
-                 void *out) {
+static void box_distances(const void *box, const void *points, ptrdiff_t d, const int *chosen,
+                          int count, void *out) {
     const real *low = box, *high = low + d;
     for (int i = 0; i < count; i++) {
         const real *x = (const real *)points + chosen[i] * d;
         vec even = vsplat(0), odd = even;
         ptrdiff_t c = 0;
         for (; c + 2 * LANES <= d; c += 2 * LANES) {
-            even = add_gap(CT_SQEUCLIDEAN, even, vload(x + c), vload(low + c), vload(high + c));
-            odd = add_gap(CT_SQEUCLIDEAN, odd, vload(x + c + LANES), vload(low + c + LANES),
-                          vload(high + c + LANES));
+            even = add_box_difference(CT_SQEUCLIDEAN, even, vload(x + c), vload(low + c),
+                                      vload(high + c));
+            odd = add_box_difference(CT_SQEUCLIDEAN, odd, vload(x + c + LANES),
+                                     vload(low + c + LANES), vload(high + c + LANES));
         }
         real sum = c ? vsum(even + odd) : 0;
         for (; c < d; c++) {
-            real gap = x[c] - (real)ct_lesser(ct_greater(x[c], low[c]), high[c]);
-            sum += gap * gap;
+            real difference = x[c] - (real)ct_lesser(ct_greater(x[c], low[c]), high[c]);
+            sum += difference * difference;
         }
         ((real *)out)[i] = sum;
     }
@@ -37,4 +38,4 @@ static uint64_t within(const void *squares, const void *inverse_weights, ptrdiff
     return bits;
 }
 
-const ct_merge_screen_kernels CT_VARIANT(ct_merge_screens) = {gaps, within};
+const ct_merge_screen_kernels CT_VARIANT(ct_merge_screens) = {box_distances, within};

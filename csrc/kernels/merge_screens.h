@@ -8,8 +8,8 @@
 typedef struct {
     /* The squared distance from each of `count` points, the chosen rows of `points`, to a box of
      * d least and then d greatest coordinates. */
-    void (*gaps)(const void *box, const void *points, ptrdiff_t d, const int *chosen, int count,
-                 void *out);
+    void (*box_distances)(const void *box, const void *points, ptrdiff_t d, const int *chosen,
+                          int count, void *out);
 
     /* Bit j is set where squares[j] <= limit * (inverse_weight + inverse_weights[j]), for count
      * <= 64. */

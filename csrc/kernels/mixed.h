@@ -23,12 +23,14 @@ typedef struct {
     ct_mixed_metric metric;
     const uint8_t *kinds;
     const double *weights;
-} ct_mixture;
+} ct_mixed_columns;
 
 typedef struct {
-    /* Without `holes`, all values are finite and no column is asymmetric. It changes no bit. */
-    void (*distances)(const ct_mixture *mixture, bool holes, const ct_points *points, ct_rows rows,
-                      const void *panel, ptrdiff_t count, double *out, ptrdiff_t stride);
+    /* `has_gaps` may be false if all values are finite and no column is asymmetric. That is faster,
+     * and gives the same bits. */
+    void (*distances)(const ct_mixed_columns *columns, bool has_gaps, const ct_points *points,
+                      ct_rows rows, const void *panel, ptrdiff_t count, double *out,
+                      ptrdiff_t stride);
 } ct_mixed_kernels;
 
 CT_DECLARE_KERNELS(ct_mixed_kernels, ct_mixed_tiles);

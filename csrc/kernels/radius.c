@@ -31,7 +31,7 @@ CT_INLINE ct_mask box_test(ct_metric norm, ptrdiff_t d, const ct_radius_batch *b
             UNROLL for (int v = 0; v < WIDE; v++) {
                 vec x = vload(panel_lane(strips, d, v * LANES) + c * STRIP);
                 sums[v] = to_far_corner ? add_difference(norm, sums[v], vmax(x - low, high - x))
-                                        : add_gap(norm, sums[v], x, low, high);
+                                        : add_box_difference(norm, sums[v], x, low, high);
             }
         }
         UNROLL for (int v = 0; v < WIDE; v++) {

@@ -56,7 +56,7 @@ CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
 }
 
 /* For the chosen rows of a chunk: adds to the gains, and returns the loss recovered. */
-CT_INLINE double add_chosen(const ct_served_rows *c, ptrdiff_t at, const double *distances,
+CT_INLINE double add_chosen(const ct_nearest_medoids *c, ptrdiff_t at, const double *distances,
                             uint64_t chosen, vec gains[2]) {
     vec parts[2] = {vsplat(0), vsplat(0)};
     UNROLL for (int v = 0; v < CHUNK / LANES; v++, chosen >>= LANES) {
@@ -70,9 +70,9 @@ CT_INLINE double add_chosen(const ct_served_rows *c, ptrdiff_t at, const double 
     return vsum(parts[0] + parts[1]);
 }
 
-static double add_gains(const ct_served_rows *served, ptrdiff_t start, ptrdiff_t count,
+static double add_gains(const ct_nearest_medoids *medoids, ptrdiff_t start, ptrdiff_t count,
                         const double *distances, double *restrict recovered) {
-    const ct_served_rows c = *served;
+    const ct_nearest_medoids c = *medoids;
     vec gains[2] = {vsplat(0), vsplat(0)};
     double gain = 0;
     for (ptrdiff_t at = start; at < start + count; at += CHUNK, distances += CHUNK) {

@@ -14,13 +14,13 @@ typedef struct {
     double *second; /* to the second nearest: what it pays without the first */
     double *weight; /* positive */
     int32_t *nearest;
-} ct_served_rows;
+} ct_nearest_medoids;
 
 typedef struct {
     /* Takes a candidate's distances to the `count` rows from `start`, a multiple of the chunk.
      * Returns what they gain by moving to it, and adds to recovered[m] how much of medoid m's
      * removal loss it makes up for. `distances` is padded with finite values. */
-    double (*add_gains)(const ct_served_rows *served, ptrdiff_t start, ptrdiff_t count,
+    double (*add_gains)(const ct_nearest_medoids *medoids, ptrdiff_t start, ptrdiff_t count,
                         const double *distances, double *recovered);
 } ct_swap_gain_kernels;
 

@@ -12,6 +12,6 @@ CT_INLINE vec add_difference(ct_metric metric, vec sum, vec difference) {
 }
 
 /* To a box. It is summed as a difference is, so rounding cannot put a box beyond its points. */
-CT_INLINE vec add_gap(ct_metric metric, vec sum, vec x, vec low, vec high) {
+CT_INLINE vec add_box_difference(ct_metric metric, vec sum, vec x, vec low, vec high) {
     return add_difference(metric, sum, x - vmin(vmax(x, low), high));
 }

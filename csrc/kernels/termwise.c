@@ -24,7 +24,7 @@ CT_INLINE vec y_at(const tile *t, int v, ptrdiff_t c) {
     return vload(t->strip + c * STRIP + v % STRIP_VECTORS * LANES);
 }
 
-CT_INLINE vec gap_at(const tile *t, int v, ptrdiff_t c) {
+CT_INLINE vec difference_at(const tile *t, int v, ptrdiff_t c) {
     return vabs(x_at(t, v, c) - y_at(t, v, c));
 }
 
@@ -96,7 +96,7 @@ CT_INLINE void raise_to(const tile *t, real power, vec *values) {
 
 CT_INLINE void add_powers(const tile *t, ptrdiff_t c, vec *sums) {
     vec terms[MOST_VECTORS];
-    EACH_VECTOR(t) terms[v] = gap_at(t, v, c) * t->scales[v];
+    EACH_VECTOR(t) terms[v] = difference_at(t, v, c) * t->scales[v];
     raise_to(t, t->p, terms);
     EACH_VECTOR(t) sums[v] += terms[v];
 }
@@ -104,7 +104,7 @@ CT_INLINE void add_powers(const tile *t, ptrdiff_t c, vec *sums) {
 /* By repeated squaring. */
 CT_INLINE void add_whole_powers(const tile *t, ptrdiff_t c, vec *sums) {
     vec bases[MOST_VECTORS], terms[MOST_VECTORS];
-    EACH_VECTOR(t) terms[v] = bases[v] = gap_at(t, v, c) * t->scales[v];
+    EACH_VECTOR(t) terms[v] = bases[v] = difference_at(t, v, c) * t->scales[v];
     for (unsigned left = (unsigned)t->p - 1; left; left /= 2) {
         if (left % 2)
             EACH_VECTOR(t) terms[v] *= bases[v];
@@ -117,7 +117,7 @@ CT_INLINE void add_whole_powers(const tile *t, ptrdiff_t c, vec *sums) {
 CT_INLINE void minkowski(tile *t, vec *out) {
     vec largest[MOST_VECTORS] = {0};
     for (ptrdiff_t c = 0; c < t->d; c++)
-        EACH_VECTOR(t) largest[v] = vmax(largest[v], gap_at(t, v, c));
+        EACH_VECTOR(t) largest[v] = vmax(largest[v], difference_at(t, v, c));
     EACH_VECTOR(t) t->scales[v] = 1 / vmax(largest[v], vsplat(SMALLEST_NORMAL));
     if (t->p <= 64 && t->p == (real)(int)t->p)
         sum_columns(t, add_whole_powers, out);
@@ -132,22 +132,24 @@ CT_INLINE void minkowski(tile *t, vec *out) {
 static const double CANBERRA_LEAST = 0x1p-190, CANBERRA_MOST = 0x1p250;
 
 typedef struct {
-    vec above, below;
+    vec numerator, denominator;
 } fraction;
 
 CT_INLINE fraction canberra_term(const tile *t, int v, ptrdiff_t c) {
     real nudge = (real)(CANBERRA_LEAST * 0x1p-60); /* turns 0 / 0 into 0, and else rounds away */
-    return (fraction){gap_at(t, v, c), vabs(x_at(t, v, c)) + (vabs(y_at(t, v, c)) + nudge)};
+    return (fraction){difference_at(t, v, c), vabs(x_at(t, v, c)) + (vabs(y_at(t, v, c)) + nudge)};
 }
 
 CT_INLINE fraction add_fractions(fraction a, fraction b) {
-    return (fraction){vfma(a.above, b.below, b.above * a.below), a.below * b.below};
+    return (fraction){vfma(a.numerator, b.denominator, b.numerator * a.denominator),
+                      a.denominator * b.denominator};
 }
 
 CT_INLINE void add_canberra(const tile *t, ptrdiff_t c, vec *sums) {
     EACH_VECTOR(t) {
-        vec gap = gap_at(t, v, c);
-        sums[v] += zero_unless_positive(gap, gap / (vabs(x_at(t, v, c)) + vabs(y_at(t, v, c))));
+        vec difference = difference_at(t, v, c);
+        vec denominator = vabs(x_at(t, v, c)) + vabs(y_at(t, v, c));
+        sums[v] += zero_unless_positive(difference, difference / denominator);
     }
 }
 
@@ -158,7 +160,7 @@ CT_INLINE void add_four_canberra(const tile *t, ptrdiff_t c, vec *sums) {
             terms[i] = canberra_term(t, v, c + i);
         fraction all =
             add_fractions(add_fractions(terms[0], terms[1]), add_fractions(terms[2], terms[3]));
-        sums[v] += all.above / all.below;
+        sums[v] += all.numerator / all.denominator;
     }
 }
 
@@ -176,30 +178,30 @@ CT_INLINE void add_minima(const tile *t, ptrdiff_t c, vec *sums) {
     EACH_VECTOR(t) sums[v] += vmin(x_at(t, v, c), y_at(t, v, c));
 }
 
-CT_INLINE void add_gaps(const tile *t, ptrdiff_t c, vec *sums) {
-    EACH_VECTOR(t) sums[v] += gap_at(t, v, c);
+CT_INLINE void add_differences(const tile *t, ptrdiff_t c, vec *sums) {
+    EACH_VECTOR(t) sums[v] += difference_at(t, v, c);
 }
 
-CT_INLINE void add_sizes(const tile *t, ptrdiff_t c, vec *sums) {
+CT_INLINE void add_denominators(const tile *t, ptrdiff_t c, vec *sums) {
     EACH_VECTOR(t) sums[v] += vabs(x_at(t, v, c) + y_at(t, v, c));
 }
 
 /* Infinite for opposite rows. */
 CT_INLINE void bray_curtis(const tile *t, vec *out) {
-    vec margins[MOST_VECTORS], sizes[MOST_VECTORS];
+    vec margins[MOST_VECTORS], denominators[MOST_VECTORS];
     if (CT_REAL_BITS == 64 && any_at_least(t, t->totals, 0)) {
         sum_columns(t, add_minima, out);
         EACH_VECTOR(t) {
             out[v] = vfma(out[v], vsplat(-2), t->totals[v]);
             margins[v] = vfma(t->totals[v], vsplat(-0x1p-8), out[v]);
         }
-        redo_unsafe(t, margins, add_gaps, out);
+        redo_unsafe(t, margins, add_differences, out);
     } else {
-        sum_columns(t, add_gaps, out);
+        sum_columns(t, add_differences, out);
     }
-    EACH_VECTOR(t) sizes[v] = t->totals[v];
-    redo_unsafe(t, t->totals, add_sizes, sizes);
-    EACH_VECTOR(t) out[v] = zero_unless_positive(out[v], out[v] / sizes[v]);
+    EACH_VECTOR(t) denominators[v] = t->totals[v];
+    redo_unsafe(t, t->totals, add_denominators, denominators);
+    EACH_VECTOR(t) out[v] = zero_unless_positive(out[v], out[v] / denominators[v]);
 }
 
 /* Jensen-Shannon. With s = x + y, twice the divergence is the two rows' totals of x ln x, less the
@@ -221,7 +223,7 @@ CT_INLINE void add_divergence(const tile *t, ptrdiff_t c, vec *sums) {
     vec s[MOST_VECTORS], r[MOST_VECTORS], up[MOST_VECTORS], down[MOST_VECTORS];
     EACH_VECTOR(t) {
         s[v] = x_at(t, v, c) + y_at(t, v, c);
-        r[v] = gap_at(t, v, c) / vmax(s[v], vsplat(SMALLEST_NORMAL));
+        r[v] = difference_at(t, v, c) / vmax(s[v], vsplat(SMALLEST_NORMAL));
         up[v] = 1 + r[v];
         down[v] = vmax(2 - up[v], vsplat(SMALLEST_NORMAL));
     }
@@ -323,12 +325,13 @@ static bool distances(const ct_termwise_rows *x, ct_rows rows, const void *panel
 static double total_of(ct_termwise_metric metric, const real *row, ptrdiff_t d) {
     double total = 0;
     for (ptrdiff_t c = 0; c < d; c++) {
-        double x = row[c], size = fabs(x);
+        double x = row[c], magnitude = fabs(x);
         if (metric == CT_BRAY_CURTIS)
             total += x < 0 ? -INFINITY : x;
         else if (metric == CT_JENSEN_SHANNON)
             total += x > 0 ? x * log(x) : 0;
-        else if (metric == CT_CANBERRA && x && (size < CANBERRA_LEAST || size > CANBERRA_MOST))
+        else if (metric == CT_CANBERRA && x &&
+                 (magnitude < CANBERRA_LEAST || magnitude > CANBERRA_MOST))
             return -INFINITY;
     }
     return total;

@@ -28,14 +28,14 @@ static double undefined_distance(const ct_mixed *x, ptrdiff_t i, const ct_mixed 
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride) {
     const ct_mixed *x = (const ct_mixed *)space, *y = (const ct_mixed *)panel->space;
-    bool holes = x->holes || y->holes;
+    bool has_gaps = x->has_gaps || y->has_gaps;
     ct_rows others = panel->rows;
-    x->tiles->distances(&x->mixture, holes, &x->points, rows, panel->packed, others.count, out,
+    x->tiles->distances(&x->columns, has_gaps, &x->points, rows, panel->packed, others.count, out,
                         stride);
     for (ptrdiff_t i = 0; x->takes_root && i < rows.count; i++)
         for (ptrdiff_t j = 0; j < others.count; j++)
             out[i * stride + j] = sqrt(out[i * stride + j]);
-    for (ptrdiff_t i = 0; holes && x->mixture.metric == CT_GOWER && i < rows.count; i++)
+    for (ptrdiff_t i = 0; has_gaps && x->columns.metric == CT_GOWER && i < rows.count; i++)
         for (ptrdiff_t j = 0; j < others.count; j++)
             if (isnan(out[i * stride + j]))
                 out[i * stride + j] = undefined_distance(x, ct_row(rows, i), y, ct_row(others, j));
@@ -45,7 +45,7 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
 static bool may_lack_a_column(const ct_space *space, ptrdiff_t row) {
     const ct_mixed *mixed = (const ct_mixed *)space;
     for (ptrdiff_t c = 0; c < mixed->points.d; c++)
-        if (mixed->mixture.kinds[c] == CT_ASYMMETRIC ||
+        if (mixed->columns.kinds[c] == CT_ASYMMETRIC ||
             !isfinite(ct_coordinate(&mixed->points, row, c)))
             return true;
     return false;
@@ -53,17 +53,19 @@ static bool may_lack_a_column(const ct_space *space, ptrdiff_t row) {
 
 static const ct_space_methods methods = {panel_bytes, pack, distances};
 
-void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixture mixture, bool holes) {
+void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixed_columns columns,
+                   bool has_gaps) {
     *mixed = (ct_mixed){
         .space = {.methods = &methods,
                   .n = points.n,
                   .type = points.type,
-                  .pair_work = (holes ? 4.0 : 2.0) * (double)points.d + 8,
-                  .obeys_triangle = mixture.metric == CT_GOWER && !holes,
-                  .is_irregular = mixture.metric == CT_GOWER && holes ? may_lack_a_column : NULL},
+                  .pair_work = (has_gaps ? 4.0 : 2.0) * (double)points.d + 8,
+                  .obeys_triangle = columns.metric == CT_GOWER && !has_gaps,
+                  .is_irregular =
+                      columns.metric == CT_GOWER && has_gaps ? may_lack_a_column : NULL},
         .points = points,
-        .mixture = mixture,
-        .holes = holes,
+        .columns = columns,
+        .has_gaps = has_gaps,
         .packer = CT_KERNELS(ct_tiles, isa, points.type),
         .tiles = CT_KERNELS(ct_mixed_tiles, isa, points.type),
     };

@@ -12,8 +12,8 @@ typedef void (*ct_undefined)(void *context, ptrdiff_t row, ptrdiff_t other);
 typedef struct {
     ct_space space;
     ct_points points;
-    ct_mixture mixture;
-    bool holes;      /* as in kernels/mixed.h */
+    ct_mixed_columns columns;
+    bool has_gaps;   /* as in kernels/mixed.h */
     bool takes_root; /* of CT_HUANG, which makes a distance of the cost */
     const ct_tile_kernels *packer;
     const ct_mixed_kernels *tiles;
@@ -22,4 +22,5 @@ typedef struct {
 } ct_mixed;
 
 /* For Gower's distance, the numeric and ordinal columns are already divided by their ranges. */
-void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixture mixture, bool holes);
+void ct_mixed_init(ct_mixed *mixed, ct_isa isa, ct_points points, ct_mixed_columns columns,
+                   bool has_gaps);

@@ -78,7 +78,7 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     sparse->kernels->pack(&sparse->rows, rows, packed);
 }
 
-/* Adds the offset columns to each pair's sum. The sum is the sizes minus twice the overlap, so half
+/* Adds the offset columns to each pair's sum. The sum is the norms minus twice the overlap, so half
  * of each term is subtracted from the overlap. A term that overflows leaves NaN, which sends the
  * pair to direct differences. */
 CT_INLINE void add_offset_columns(ct_sparse_metric metric, const ct_sparse *x, ptrdiff_t row,
@@ -157,20 +157,20 @@ static void scan_rows(ct_pool *pool, ct_task task, row_scan *scan) {
                 scan);
 }
 
-static void sizes_task(void *context, ptrdiff_t task, int worker) {
+static void norms_task(void *context, ptrdiff_t task, int worker) {
     const row_scan *scan = context;
     const ct_csr *rows = scan->rows;
     for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(rows->n, (task + 1) * TASK_ROWS); i++) {
-        double size = 0;
+        double norm = 0;
         for (ptrdiff_t p = rows->starts[i]; p < rows->starts[i + 1]; p++)
-            size += term(scan->metric, ct_csr_value(rows, p), 0);
-        ((double *)scan->out)[i] = scan->metric == CT_SPARSE_COSINE ? size > 0 : size;
+            norm += term(scan->metric, ct_csr_value(rows, p), 0);
+        ((double *)scan->out)[i] = scan->metric == CT_SPARSE_COSINE ? norm > 0 : norm;
     }
 }
 
 void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
-                    double *sizes) {
-    scan_rows(pool, sizes_task, &(row_scan){.rows = &rows, .metric = metric, .out = sizes});
+                    double *norms) {
+    scan_rows(pool, norms_task, &(row_scan){.rows = &rows, .metric = metric, .out = norms});
     ptrdiff_t longest = 0;
     for (ptrdiff_t i = 0; i < rows.n; i++)
         longest = ct_max(longest, ct_csr_length(&rows, i));
@@ -182,7 +182,7 @@ void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_met
                   .pair_work = 32 + mean * (metric == CT_SPARSE_CHEBYSHEV ? 32 : 1),
                   .obeys_triangle = metric != CT_SPARSE_SQEUCLIDEAN && metric != CT_SPARSE_COSINE,
                   .likes_long_panels = metric != CT_SPARSE_CHEBYSHEV},
-        .rows = {rows, metric, sizes, longest},
+        .rows = {rows, metric, norms, longest},
         .kernels = CT_KERNELS(ct_inverted, pool->isa, rows.type),
     };
 }

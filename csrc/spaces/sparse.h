@@ -1,6 +1,6 @@
 /* Distances between sparse rows, at a cost that follows the columns that they share.
  *
- * A pair's sum over all columns is the two rows' sizes less a sum over the shared columns, taken in
+ * A pair's sum over all columns is the two rows' norms less a sum over the shared columns, taken in
  * float64 and in column order. Where that subtraction would lose more than four bits, the pair is
  * computed by direct differences. A column with a large offset, such as a year, would send every
  * pair that way, so such columns can be set apart and summed by differences on their own. */
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     ct_space space;
-    ct_sized_rows rows;
+    ct_normed_rows rows;
     const ct_inverted_kernels *kernels;
     ct_offset_columns apart; /* none after ct_sparse_init. For the Euclidean and Manhattan sums */
     /* Cosine with columns set apart is half the squared distance between unit rows. Then this flags
@@ -28,9 +28,9 @@ typedef struct {
     const uint8_t *is_zero;
 } ct_sparse;
 
-/* Fills and borrows the n values of `sizes`. */
+/* Fills and borrows the n values of `norms`. */
 void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_metric metric,
-                    double *sizes);
+                    double *norms);
 
 /* Fills `out`, shaped and typed like the values, and the n flags of `is_zero`. */
 void ct_sparse_unit_rows(ct_pool *pool, const ct_csr *rows, void *out, uint8_t *is_zero);

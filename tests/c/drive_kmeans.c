@@ -197,8 +197,8 @@ void drive_prototypes(run *r) {
     ptrdiff_t k = r->scenario->k, d = rows->points.d, *offsets = NEW(ptrdiff_t, d + 1);
     offsets[0] = 2;
     for (ptrdiff_t c = 0; c < d; c++)
-        offsets[c + 1] = offsets[c] + (rows->mixture.kinds[c] == CT_NUMERIC ? 2 : N_LEVELS);
-    ct_prototype_problem problem = {rows, r->input->weights, {k, d, rows->mixture.kinds, offsets}};
+        offsets[c + 1] = offsets[c] + (rows->columns.kinds[c] == CT_NUMERIC ? 2 : N_LEVELS);
+    ct_prototype_problem problem = {rows, r->input->weights, {k, d, rows->columns.kinds, offsets}};
     double *prototypes = ZEROS(double, (k * d)), *totals = NEW(double, (k * offsets[d]));
     ptrdiff_t *labels = NEW(ptrdiff_t, rows->points.n);
     ct_prototype_options options = {.n_starts = wants(r, GIVEN_START) ? 0 : 2,

@@ -68,7 +68,7 @@ static ct_bit_rows pack_bits(const ct_points *points, bool is_hamming) {
 }
 
 /* The columns take each kind in turn. The first has no holes, so every pair has a distance. */
-static ct_mixture mix_columns(const input *in, void *values) {
+static ct_mixed_columns mix_columns(const input *in, void *values) {
     recipe r = in->recipe;
     int n_kinds = r.metric == CT_HUANG ? 2 : r.form == HOLED ? 4 : 3;
     ct_random random = {0};
@@ -81,7 +81,7 @@ static ct_mixture mix_columns(const input *in, void *values) {
         bool is_hole = r.form == HOLED && at % r.d && !ct_random_below(&random, 10);
         ct_write(values, r.type, at, is_hole ? NAN : value);
     }
-    return (ct_mixture){r.metric, kinds, random_values(&random, CT_FLOAT64, r.d, 0.5, 2)};
+    return (ct_mixed_columns){r.metric, kinds, random_values(&random, CT_FLOAT64, r.d, 0.5, 2)};
 }
 
 /* Half the rows keep their signs, but Jensen-Shannon's are all shares. */

@@ -28,17 +28,17 @@ static double jaccard(const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
     return either ? plain_metric(CT_MANHATTAN, points, i, j) / either : 0;
 }
 
-static double mixed(ct_mixture mixture, const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
+static double mixed(ct_mixed_columns columns, const ct_points *points, ptrdiff_t i, ptrdiff_t j) {
     double sum = 0, weight = 0;
     for (ptrdiff_t c = 0; c < points->d; c++) {
         double x = ct_coordinate(points, i, c), y = ct_coordinate(points, j, c);
-        if (isnan(x) || isnan(y) || (mixture.kinds[c] == CT_ASYMMETRIC && !x && !y))
+        if (isnan(x) || isnan(y) || (columns.kinds[c] == CT_ASYMMETRIC && !x && !y))
             continue;
-        double gap = mixture.kinds[c] == CT_NOMINAL ? x != y : fabs(x - y);
-        sum += mixture.weights[c] * (mixture.metric == CT_HUANG ? gap * gap : gap);
-        weight += mixture.weights[c];
+        double gap = columns.kinds[c] == CT_NOMINAL ? x != y : fabs(x - y);
+        sum += columns.weights[c] * (columns.metric == CT_HUANG ? gap * gap : gap);
+        weight += columns.weights[c];
     }
-    return mixture.metric == CT_HUANG ? sum : sum / weight;
+    return columns.metric == CT_HUANG ? sum : sum / weight;
 }
 
 static double angle(const double *a, const double *b) {
@@ -84,7 +84,7 @@ double plain_distance(const input *in, ptrdiff_t i, ptrdiff_t j) {
     if (r.form == BITS || (r.form == SPARSE && r.metric == CT_SPARSE_JACCARD))
         return jaccard(&in->points, i, j);
     if (r.form == MIXED || r.form == HOLED)
-        return mixed(in->mixed.mixture, &in->points, i, j);
+        return mixed(in->mixed.columns, &in->points, i, j);
     if (r.form == SPHERE)
         return angle(ct_point(&in->points, i), ct_point(&in->points, j));
     return plain_metric(r.form == SPARSE ? of_sparse[r.metric] : (ct_metric)r.metric, &in->points,

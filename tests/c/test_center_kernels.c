@@ -18,8 +18,9 @@ typedef struct {
 static double plain_cost(problem p, ptrdiff_t i, ptrdiff_t j, bool absolute) {
     double sum = 0;
     for (ptrdiff_t c = 0; c < p.d; c++) {
-        double gap = (i < 0 ? 0 : ct_coordinate(&p.in->points, i, c)) - p.centers[j * p.d + c];
-        sum += absolute ? fabs(gap) : gap * gap;
+        double difference =
+            (i < 0 ? 0 : ct_coordinate(&p.in->points, i, c)) - p.centers[j * p.d + c];
+        sum += absolute ? fabs(difference) : difference * difference;
     }
     return sum;
 }
@@ -30,13 +31,13 @@ static const ct_center_kernels *math_for(problem p) {
 
 static void check_costs(problem p, bool absolute) {
     const ct_center_kernels *math = math_for(p);
-    ct_wide_sum size = math->norm(p.centers, p.d, absolute);
-    CHECK(is_near(ct_wide_value(size), plain_cost(p, -1, 0, absolute), 1e-13));
+    ct_wide_sum norm = math->norm(p.centers, p.d, absolute);
+    CHECK(is_near(ct_wide_value(norm), plain_cost(p, -1, 0, absolute), 1e-13));
     for (ptrdiff_t i = 0; i < N; i++) {
         double cost = plain_cost(p, i, 0, absolute);
         CHECK(
             is_near(math->cost(ct_point(&p.in->points, i), p.centers, p.d, absolute), cost, 1e-13));
-        CHECK(is_near(math->sparse_cost(&p.in->csr, i, p.centers, size, absolute), cost, 1e-13));
+        CHECK(is_near(math->sparse_cost(&p.in->csr, i, p.centers, norm, absolute), cost, 1e-13));
     }
 }
 
@@ -129,7 +130,7 @@ static void check_bounds(problem p) {
     ct_center_neighbors neighbors[3];
     for (int j = 0; j < COUNT(neighbors); j++) {
         neighbors[j] = (ct_center_neighbors){.own_drift = 0.1f * j, .nearest = 1.0f + j};
-        neighbors[j].first_code = ct_ring_code(j ? 1.0f + j : 0.005f);
+        neighbors[j].first_bin = ct_distance_bin(j ? 1.0f + j : 0.005f);
         for (int ring = 0; ring < CT_RINGS; ring++)
             neighbors[j].drift[ring] = 0.01f * ring;
     }
@@ -156,30 +157,33 @@ static void check_bounds(problem p) {
 static void check_memberships(problem p, double m) {
     const ct_membership_kernels *kernels = CT_KERNELS_OF(ct_memberships, p.isa, f64);
     const double *weights = random_values(&(ct_random){0}, CT_FLOAT64, N, 0, 2);
-    double costs[MOST_CENTERS * N], memberships[MOST_CENTERS * N], pulls[MOST_CENTERS * N];
+    double costs[MOST_CENTERS * N], memberships[MOST_CENTERS * N], fuzzy_weights[MOST_CENTERS * N];
     for (ptrdiff_t at = 0; at < p.k * N; at++)
         costs[at] = plain_cost(p, at % N, at / N, false);
-    double objective = kernels->weigh(costs, weights, p.k, N, m, memberships, pulls), plain = 0;
+    double objective =
+               kernels->find_memberships(costs, weights, p.k, N, m, memberships, fuzzy_weights),
+           plain = 0;
     for (ptrdiff_t i = 0; i < N; i++) {
         double total = 0;
         for (ptrdiff_t at = i; at < p.k * N; at += N)
             total += pow(costs[at], -1 / (m - 1));
         for (ptrdiff_t at = i; at < p.k * N; at += N) {
             CHECK(is_near(memberships[at], pow(costs[at], -1 / (m - 1)) / total, 1e-13));
-            CHECK(is_near(pulls[at], weights[i] * pow(memberships[at], m), 1e-13));
-            plain += pulls[at] * costs[at];
+            CHECK(is_near(fuzzy_weights[at], weights[i] * pow(memberships[at], m), 1e-13));
+            plain += fuzzy_weights[at] * costs[at];
         }
     }
     CHECK(is_near(objective, plain, 1e-12));
 
     double *panel = NEW(double, (N * p.d)), *sum = ZEROS(double, p.d + 1);
     CT_KERNELS_OF(ct_tiles, p.isa, f64)->pack(&p.in->points, ct_range(0, N), panel);
-    kernels->pull(panel, pulls, N, p.d, p.centers, sum);
+    kernels->add_differences(panel, fuzzy_weights, N, p.d, p.centers, sum);
     for (ptrdiff_t c = 0; c <= p.d; c++) {
-        double pull = 0;
+        double difference = 0;
         for (ptrdiff_t i = 0; i < N; i++)
-            pull += pulls[i] * (c < p.d ? ct_coordinate(&p.in->points, i, c) - p.centers[c] : 1);
-        CHECK(is_near(sum[c], pull, 1e-12));
+            difference += fuzzy_weights[i] *
+                          (c < p.d ? ct_coordinate(&p.in->points, i, c) - p.centers[c] : 1);
+        CHECK(is_near(sum[c], difference, 1e-12));
     }
 }
 

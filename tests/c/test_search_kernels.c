@@ -76,7 +76,7 @@ static void check_screens(ct_isa isa, const ct_points *points) {
     const ct_merge_screen_kernels *kernels = CT_KERNELS_OF(ct_merge_screens, isa, f64);
     static const int chosen[] = {5, 0, N - 1};
     double gaps[COUNT(chosen)], *box = some_box(points->d);
-    kernels->gaps(box, points->values, points->d, chosen, COUNT(chosen), gaps);
+    kernels->box_distances(box, points->values, points->d, chosen, COUNT(chosen), gaps);
     for (ptrdiff_t i = 0; i < COUNT(chosen); i++)
         CHECK(gaps[i] == plain_gap(CT_SQEUCLIDEAN, points, chosen[i], box));
 

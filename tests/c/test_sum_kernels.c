@@ -39,19 +39,19 @@ static void check_minima(ct_isa isa, ptrdiff_t count) {
 static void check_swap_gains(ct_isa isa, ptrdiff_t count) {
     enum { K = 9 };
     ptrdiff_t padded = ct_round_up(count, CT_SWAP_CHUNK);
-    ct_served_rows served = {ZEROS(double, padded), ZEROS(double, padded), ZEROS(double, padded),
-                             ZEROS(int32_t, padded)};
+    ct_nearest_medoids medoids = {ZEROS(double, padded), ZEROS(double, padded),
+                                  ZEROS(double, padded), ZEROS(int32_t, padded)};
     double *distances = some(padded), recovered[K] = {0}, plain[K] = {0}, gain = 0;
     for (ptrdiff_t o = 0; o < count; o++) {
-        double first = served.first[o] = ct_random_unit(&random_source) / 2;
-        double second = served.second[o] = first + ct_random_unit(&random_source);
-        double weight = served.weight[o] = 0.1 + ct_random_unit(&random_source);
-        served.nearest[o] = (int32_t)(o % ct_min(K, 1 + 2 * (o / CT_SWAP_CHUNK)));
+        double first = medoids.first[o] = ct_random_unit(&random_source) / 2;
+        double second = medoids.second[o] = first + ct_random_unit(&random_source);
+        double weight = medoids.weight[o] = 0.1 + ct_random_unit(&random_source);
+        medoids.nearest[o] = (int32_t)(o % ct_min(K, 1 + 2 * (o / CT_SWAP_CHUNK)));
         gain += weight * fmax(first - distances[o], 0);
-        plain[served.nearest[o]] += weight * fmax(second - fmax(distances[o], first), 0);
+        plain[medoids.nearest[o]] += weight * fmax(second - fmax(distances[o], first), 0);
     }
     CHECK(is_near(
-        CT_KERNELS_OF(ct_swap_gains, isa, f64)->add_gains(&served, 0, count, distances, recovered),
+        CT_KERNELS_OF(ct_swap_gains, isa, f64)->add_gains(&medoids, 0, count, distances, recovered),
         gain, 1e-13));
     for (ptrdiff_t m = 0; m < K; m++)
         CHECK(is_near(recovered[m], plain[m], 1e-13));

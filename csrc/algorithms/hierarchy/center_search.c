@@ -126,8 +126,8 @@ static void descend(ct_center_search *search, ptrdiff_t node, const int *group, 
     double gaps[2][MOST_IN_GROUP];
     int votes_for_right = 0;
     for (int side = 0; side < 2; side++)
-        search->screens->gaps(ct_kd_box(tree, children[side]), search->coordinates, tree->points.d,
-                              group, count, gaps[side]);
+        search->screens->box_distances(ct_kd_box(tree, children[side]), search->coordinates,
+                                       tree->points.d, group, count, gaps[side]);
     for (int i = 0; i < count; i++)
         votes_for_right += (gaps[0][i] > gaps[1][i]) - (gaps[0][i] < gaps[1][i]);
     for (int turn = 0; turn < 2; turn++) {

@@ -55,7 +55,7 @@ static void list_by_ring(const ct_center_graph *graph, int32_t own, const float 
     float nearest = CT_FAR;
     for (int32_t j = 0; j < model->k; j++)
         nearest = ct_lesserf(nearest, distances[j]);
-    *around = (ct_center_neighbors){model->drifts[own], nearest, ct_ring_code(nearest) - 1, 1,
+    *around = (ct_center_neighbors){model->drifts[own], nearest, ct_distance_bin(nearest) - 1, 1,
                                     around->order,      {0}};
 
     int32_t places[CT_RINGS] = {0}, n_rings = 0;
@@ -121,7 +121,7 @@ static void note_drifts_only(const ct_center_graph *graph) {
     }
     for (ptrdiff_t j = 0; j < model->k; j++) {
         graph->each[j] =
-            (ct_center_neighbors){.own_drift = model->drifts[j], .first_code = INT16_MAX};
+            (ct_center_neighbors){.own_drift = model->drifts[j], .first_bin = INT16_MAX};
         graph->each[j].drift[0] = model->drifts[j] == most ? second : most;
     }
 }

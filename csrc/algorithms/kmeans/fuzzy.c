@@ -8,7 +8,7 @@
 enum { MOST_PARTS = 64, MOST_ROWS = 128 };
 
 typedef struct {
-    double *rows, *panel, *costs, *memberships, *pulls;
+    double *rows, *panel, *costs, *memberships, *fuzzy_weights;
 } workspace;
 
 typedef struct {
@@ -68,11 +68,11 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
         load_block(job, at, block, count, weights);
         job->tiles->distances(CT_SQEUCLIDEAN, &job->centers, ct_range(0, k), at->panel, count,
                               at->costs, count);
-        sums[k * (d + 1)] +=
-            job->kernels->weigh(at->costs, weights, k, count, job->m, at->memberships, at->pulls);
+        sums[k * (d + 1)] += job->kernels->find_memberships(at->costs, weights, k, count, job->m,
+                                                            at->memberships, at->fuzzy_weights);
         for (ptrdiff_t j = 0; !job->labels && j < k; j++)
-            job->kernels->pull(at->panel, at->pulls + j * count, count, d,
-                               ct_point(&job->centers, j), sums + j * (d + 1));
+            job->kernels->add_differences(at->panel, at->fuzzy_weights + j * count, count, d,
+                                          ct_point(&job->centers, j), sums + j * (d + 1));
         for (ptrdiff_t r = 0; job->labels && r < block.count; r++)
             report_row(job, first + r, at->memberships + r, count);
     }

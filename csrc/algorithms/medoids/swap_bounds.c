@@ -15,10 +15,10 @@ ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
     return (ct_swap_bounds){
         .state = s,
         .kernels = CT_KERNELS_OF(ct_swap_gains, s->pool->isa, f64),
-        .served = {.first = s->first,
-                   .second = CT_ZEROS(arena, double, padded),
-                   .weight = s->weight,
-                   .nearest = s->nearest},
+        .medoids = {.first = s->first,
+                    .second = CT_ZEROS(arena, double, padded),
+                    .weight = s->weight,
+                    .nearest = s->nearest},
         .removal_losses = CT_NEW(arena, double, s->k),
         .each = CT_NEW(arena, ct_candidate_bound, s->n),
         .scratch = CT_NEW(arena, double, s->pool->size *scratch_size(s)),
@@ -32,7 +32,7 @@ static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
     for (ptrdiff_t o = start; o < end; o++) {
         double most = s->member_weights ? ct_lesser(cost / s->weight[o], DBL_MAX / 2) : cost;
-        bounds->served.second[o] = ct_lesser(s->second[o], s->first[o] + most);
+        bounds->medoids.second[o] = ct_lesser(s->second[o], s->first[o] + most);
     }
 }
 
@@ -49,7 +49,7 @@ static void renew(ct_swap_bounds *bounds) {
     memset(s->changed, false, (size_t)s->n_panels);
     /* A candidate exactly as near as each row's medoid would recover the whole removal loss. */
     memset(bounds->removal_losses, 0, (size_t)s->k * sizeof(double));
-    bounds->kernels->add_gains(&bounds->served, 0, s->n, s->first, bounds->removal_losses);
+    bounds->kernels->add_gains(&bounds->medoids, 0, s->n, s->first, bounds->removal_losses);
 }
 
 static ct_candidate_bound bound_of(const ct_swap_bounds *bounds, double gain,
@@ -105,7 +105,7 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
             double *row = distances + i * stride;
             for (ptrdiff_t j = count; j % CHUNK; j++)
                 row[j] = 0;
-            gains[live[i]] += bounds->kernels->add_gains(&bounds->served, p * stride, count, row,
+            gains[live[i]] += bounds->kernels->add_gains(&bounds->medoids, p * stride, count, row,
                                                          recovered + live[i] * k);
         }
         work += (double)(n_live * count) * s->space->pair_work;
@@ -136,7 +136,7 @@ static void bound_task(void *context, ptrdiff_t task, int worker) {
     memset(recovered, 0, (size_t)(count * s->k) * sizeof(double));
     const double *stored = count == 1 ? stored_row(s, ct_row(job->candidates, start)) : NULL;
     if (stored)
-        gains[0] = bounds->kernels->add_gains(&bounds->served, 0, s->n, stored, recovered);
+        gains[0] = bounds->kernels->add_gains(&bounds->medoids, 0, s->n, stored, recovered);
     else if (!sum_by_panels(job, start, worker, gains, recovered))
         return;
     for (ptrdiff_t i = 0; i < count; i++) {

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     ct_medoids *state;
     const ct_swap_gain_kernels *kernels;
-    ct_served_rows served;
+    ct_nearest_medoids medoids;
     double *removal_losses;   /* by medoid: what its rows would lose if it went */
     ct_candidate_bound *each; /* room for all members */
     double *scratch;

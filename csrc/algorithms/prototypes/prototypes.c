@@ -16,11 +16,11 @@ void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
 ct_mixed ct_prototype_space(ct_pool *pool, const ct_mixed *rows, const double *prototypes,
                             ptrdiff_t count) {
     ct_points points = {prototypes, count, rows->points.d, CT_FLOAT64};
-    bool holes = false;
+    bool has_gaps = false;
     for (ptrdiff_t i = 0; i < count * points.d; i++)
-        holes |= isnan(prototypes[i]);
+        has_gaps |= isnan(prototypes[i]);
     ct_mixed space;
-    ct_mixed_init(&space, pool->isa, points, rows->mixture, holes);
+    ct_mixed_init(&space, pool->isa, points, rows->columns, has_gaps);
     return space;
 }
 

@@ -74,7 +74,7 @@ static double change(void *context, ptrdiff_t row, ptrdiff_t j, double weight,
                                         (ptrdiff_t)x[c], weight);
         else if (layout->kinds[c] == CT_NUMERIC && !isnan(gap) && ct_can_leave(entries[1], -weight))
             term = weight * gap * gap * entries[1] / (entries[1] + weight);
-        total += t->problem->rows->mixture.weights[c] * term;
+        total += t->problem->rows->columns.weights[c] * term;
     }
     return total;
 }

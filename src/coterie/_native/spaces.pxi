@@ -115,7 +115,7 @@ cdef extern from "spaces/mixed.h" nogil:
         CT_GOWER
         CT_HUANG
 
-    ctypedef struct ct_mixture:
+    ctypedef struct ct_mixed_columns:
         ct_mixed_metric metric
         const uint8_t *kinds
         const double *weights
@@ -126,7 +126,7 @@ cdef extern from "spaces/mixed.h" nogil:
         void (*undefined)(void *, ptrdiff_t, ptrdiff_t) noexcept nogil
         void *context
 
-    void ct_mixed_init(ct_mixed *, ct_isa, ct_points, ct_mixture, cbool)
+    void ct_mixed_init(ct_mixed *, ct_isa, ct_points, ct_mixed_columns, cbool)
 
 
 cdef extern from "spaces/termwise.h" nogil:
@@ -363,9 +363,9 @@ cdef class MixedSpace(PartialSpace):
         if not len(kinds) == len(weights) == rows.shape[1]:
             raise ValueError("expected a kind and a weight for each column")
         self.borrowed, self.pool, self.complaint = (rows, kinds, weights), pool, complaint
-        cdef ct_mixture mixture = ct_mixture(
+        cdef ct_mixed_columns columns = ct_mixed_columns(
             CT_GOWER if gower else CT_HUANG, as_bytes(kinds), as_doubles(weights))
-        ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), mixture, holes)
+        ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), columns, holes)
         if complaint is not None:
             self.mixed.undefined, self.mixed.context = complain, <void *>self
         self.c = &self.mixed.space
