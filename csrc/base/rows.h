@@ -19,7 +19,7 @@ static inline bool ct_points_equal(const ct_points *x, ptrdiff_t i, const ct_poi
     return true;
 }
 
-static inline uint64_t ct_stir(uint64_t hash, uint64_t bits) {
+static inline uint64_t ct_hash_combine(uint64_t hash, uint64_t bits) {
     return ct_random_bits(&(ct_random){hash ^ bits});
 }
 
@@ -27,13 +27,13 @@ static inline uint64_t ct_stir(uint64_t hash, uint64_t bits) {
 static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
     uint64_t hash = 0;
     for (ptrdiff_t c = 0; c < points->d; c++)
-        hash = ct_stir(hash, ct_key_of(ct_any_coordinate(points, row, c)));
+        hash = ct_hash_combine(hash, ct_key_of(ct_any_coordinate(points, row, c)));
     return hash;
 }
 
 /* Each column's median over an even spread of `rows`: a point amid them, whatever their outliers.
  */
-static inline void ct_middle_point(ct_pool *pool, const ct_points *points, ct_rows rows,
+static inline void ct_median_point(ct_pool *pool, const ct_points *points, ct_rows rows,
                                    double *out) {
     enum { SAMPLE = 31 };
     for (ptrdiff_t c = 0; c < points->d && (c % 4096 || ct_poll(pool, 0)); c++) {

@@ -16,7 +16,7 @@ typedef struct ct_job {
 
 void ct_pool_init(ct_pool *pool, int size, ct_isa isa, ct_watcher watcher, void *context) {
     *pool = (ct_pool){
-        .size = (int)ct_clamp(size, 1, CT_MOST_THREADS),
+        .size = (int)ct_clamp(size, 1, CT_MAX_THREADS),
         .isa = isa,
         .watcher = watcher,
         .watcher_context = context,

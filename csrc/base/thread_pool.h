@@ -15,7 +15,7 @@
 #include "base/os.h"
 #include "base/status.h"
 
-enum { CT_MOST_THREADS = 256 };
+enum { CT_MAX_THREADS = 256 };
 
 /* Runs on the calling thread, about every 40 ms and at both ends of a stage. `stage` is NULL
  * outside any. Returns true to stop. */
@@ -39,7 +39,7 @@ typedef struct {
 
     double work_alone;
     int n_started;
-    os_thread threads[CT_MOST_THREADS];
+    os_thread threads[CT_MAX_THREADS];
     os_monitor monitor;
     struct ct_job *_Atomic job;
     atomic_uint generation;
@@ -64,9 +64,14 @@ static inline bool ct_ok(ct_pool *pool) {
 /* As ct_ok, after letting the watcher run if it is due. Serial code passes worker 0. */
 bool ct_poll(ct_pool *pool, int worker);
 
-/* For step i of a serial loop whose steps are cheap: polls now and then. */
-static inline bool ct_goes_on(ct_pool *pool, ptrdiff_t i) {
-    return (i & 0xffff) || ct_poll(pool, 0);
+/* A loop's condition: polls on every period-th step, and is true on the others. */
+static inline bool ct_poll_every(ct_pool *pool, int worker, ptrdiff_t step, ptrdiff_t period) {
+    return step % period || ct_poll(pool, worker);
+}
+
+/* The same for a serial loop whose steps take a few nanoseconds. */
+static inline bool ct_goes_on(ct_pool *pool, ptrdiff_t step) {
+    return ct_poll_every(pool, 0, step, 1 << 16);
 }
 
 /* Records the first failure. Safe from any worker. */

@@ -15,7 +15,7 @@ ct_byte_screen ct_byte_screen_fit(ct_pool *pool, ct_arena *arena, const ct_point
                                   ct_rows rows, ptrdiff_t d) {
     double *origin = CT_NEW(arena, double, points->d);
     if (ct_allocated(pool, arena))
-        ct_middle_point(pool, points, rows, origin);
+        ct_median_point(pool, points, rows, origin);
     ct_byte_screen screen = {
         .kernels = ct_byte_kernels_for(pool->isa),
         .origin = origin,

@@ -82,7 +82,7 @@ ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct
     double *parts = CT_NEW(&scratch, double, (n_sampled * count));
     double *spare = CT_NEW(&scratch, double, 2 * count);
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch))
-        ct_middle_point(pool, points, rows, axes.origin);
+        ct_median_point(pool, points, rows, axes.origin);
     for (int step = 0; step <= RECENTRINGS && ct_ok(pool); step++) {
         ptrdiff_t n_taken = step < RECENTRINGS ? ct_ceil_div(n_sampled, 2) : n_sampled;
         double total = take_sample(pool, &axes, points, rows, n_taken, sample);

@@ -1,6 +1,6 @@
 #include "spaces/compact.h"
 
-enum { BUFFER_VALUES = 2 * CT_COMPACT_MOST_COLUMNS, TILE_ROWS = 6 };
+enum { BUFFER_VALUES = 2 * CT_COMPACT_MAX_COLUMNS, TILE_ROWS = 6 };
 
 void ct_decode_row(const ct_space *space, ptrdiff_t row, double *out) {
     const ct_compact *compact = (const ct_compact *)space;

@@ -5,7 +5,7 @@
 #include "spaces/dense.h"
 
 /* Shorter rows are not worth it, and are scaled to unit length in another way. */
-enum { CT_COMPACT_FEWEST_COLUMNS = 32, CT_COMPACT_MOST_COLUMNS = 4096 };
+enum { CT_COMPACT_MIN_COLUMNS = 32, CT_COMPACT_MAX_COLUMNS = 4096 };
 
 typedef struct {
     ct_space space;

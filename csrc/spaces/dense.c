@@ -155,7 +155,7 @@ static void survey_task(void *context, ptrdiff_t task, int worker) {
 }
 
 ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points) {
-    ct_magnitudes found[CT_MOST_THREADS], all = {true, 0, INFINITY};
+    ct_magnitudes found[CT_MAX_THREADS], all = {true, 0, INFINITY};
     for (int worker = 0; worker < pool->size; worker++)
         found[worker] = all;
     scan_rows(pool, survey_task, 4, &(row_scan){.points = points, .found = found});

@@ -124,7 +124,7 @@ typedef struct {
     const ct_symmetry_kernels *kernels;
     rounding allowed;
     double *scratch;
-    ptrdiff_t faults[CT_MOST_THREADS];
+    ptrdiff_t faults[CT_MAX_THREADS];
 } matrix_check;
 
 static double entry(const ct_matrix *matrix, ptrdiff_t i, ptrdiff_t j) {

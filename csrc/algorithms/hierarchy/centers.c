@@ -275,7 +275,7 @@ bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
     if (!ct_allocated(pool, arena))
         return false;
     /* Measured from the middle of the rows, the copies lose least to rounding. */
-    ct_middle_point(pool, points, distinct->rows, centers->origin);
+    ct_median_point(pool, points, distinct->rows, centers->origin);
 
     fill_job job = {.centers = centers, .distinct = distinct, .is_zero = is_zero};
     /* The fastest search that suits the rows: the screen, or a tree in float32 or float64. */

@@ -24,13 +24,13 @@ ct_sample ct_sample_of(ct_isa isa, ct_center_rule rule, ct_points points, const 
 }
 
 double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center) {
-    _Alignas(64) float wide[CT_COMPACT_MOST_COLUMNS];
+    _Alignas(64) float wide[CT_COMPACT_MAX_COLUMNS];
     return sample->math->cost(ct_widen_row(sample, ct_point(&sample->points, row), wide), center,
                               sample->points.d, ct_is_absolute(sample));
 }
 
 void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum) {
-    _Alignas(64) float wide[CT_COMPACT_MOST_COLUMNS];
+    _Alignas(64) float wide[CT_COMPACT_MAX_COLUMNS];
     sample->math->add(sum, ct_widen_row(sample, ct_point(&sample->points, row), wide),
                       sample->points.d, weight);
 }
@@ -80,7 +80,8 @@ static uint64_t fingerprint(const ct_sample *sample, ptrdiff_t i) {
         return ct_hash_point(&sample->points, row);
     uint64_t hash = 0;
     for (ptrdiff_t e = csr->starts[row]; e < csr->starts[row + 1]; e++)
-        hash = ct_stir(ct_stir(hash, (uint64_t)csr->columns[e]), ct_key_of(ct_csr_value(csr, e)));
+        hash = ct_hash_combine(ct_hash_combine(hash, (uint64_t)csr->columns[e]),
+                               ct_key_of(ct_csr_value(csr, e)));
     return hash;
 }
 

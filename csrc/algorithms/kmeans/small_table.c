@@ -122,7 +122,7 @@ bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
         for (ptrdiff_t i = 0; i < n; i++)
             ct_copy_row(&model->sample, i, rows + i * d);
         if (hartigan && model->sample.rule == CT_MEANS)
-            ct_middle_point(pool, &t.rows, ct_range(0, n), origin);
+            ct_median_point(pool, &t.rows, ct_range(0, n), origin);
         memcpy(before, model->centers, (size_t)k * row_bytes);
         shift(memcpy(centers, before, (size_t)k * row_bytes), k, d, origin, -1);
         shift(rows, n, d, origin, -1);

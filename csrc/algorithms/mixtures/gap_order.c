@@ -8,7 +8,7 @@ typedef struct {
     const ct_points *points;
     const ct_numeric_columns *numeric;
     ct_keyed *items;
-    ptrdiff_t most_gaps[CT_MOST_THREADS];
+    ptrdiff_t most_gaps[CT_MAX_THREADS];
 } ordering;
 
 static void key_rows(void *context, ptrdiff_t task, int worker) {
@@ -20,7 +20,7 @@ static void key_rows(void *context, ptrdiff_t task, int worker) {
         ptrdiff_t n_gaps = 0;
         for (ptrdiff_t c = 0; c < job->numeric->d; c++)
             if (isnan(ct_coordinate(job->points, i, job->numeric->index[c])))
-                hash = ct_stir(hash, (uint64_t)c), n_gaps++;
+                hash = ct_hash_combine(hash, (uint64_t)c), n_gaps++;
         uint64_t window = (uint64_t)i >> WINDOW_BITS;
         job->items[i] = (ct_keyed){window << HASH_BITS | hash >> (64 - HASH_BITS), i};
         most = ct_max(most, n_gaps);

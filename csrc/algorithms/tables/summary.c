@@ -139,7 +139,8 @@ static void hash_some_rows(void *context, ptrdiff_t task, int worker) {
         uint64_t sum = 0; /* of independent terms, which the processor can overlap */
         for (ptrdiff_t c = 0; c < points.d; c++) {
             double value = ct_coordinate(&points, row, c);
-            sum += ct_stir((uint64_t)c * 0xD1B54A32D192ED03, isnan(value) ? 0 : ct_key_of(value));
+            sum += ct_hash_combine((uint64_t)c * 0xD1B54A32D192ED03,
+                                   isnan(value) ? 0 : ct_key_of(value));
         }
         job->out[row] = sum;
     }

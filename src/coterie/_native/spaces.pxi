@@ -33,8 +33,8 @@ cdef extern from "spaces/dense.h" nogil:
 
 cdef extern from "spaces/compact.h" nogil:
     enum:
-        CT_COMPACT_FEWEST_COLUMNS
-        CT_COMPACT_MOST_COLUMNS
+        CT_COMPACT_MIN_COLUMNS
+        CT_COMPACT_MAX_COLUMNS
 
     ctypedef struct ct_compact:
         ct_space space
@@ -230,7 +230,7 @@ cdef class DenseSpace(Space):
         self.c = &self.dense.space
 
 
-COMPACT_WIDTHS = range(CT_COMPACT_FEWEST_COLUMNS, CT_COMPACT_MOST_COLUMNS + 1)
+COMPACT_WIDTHS = range(CT_COMPACT_MIN_COLUMNS, CT_COMPACT_MAX_COLUMNS + 1)
 
 
 cdef class CompactSpace(Space):
