@@ -9,13 +9,13 @@ typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
 
 #if VECTOR_BYTES == 64
 enum { RUN = 1 << 30 };
-CT_INLINE words count_by_part(words w) { return (words)_mm512_popcnt_epi64((__m512i)w); }
+CT_INLINE words partial_popcounts(words w) { return (words)_mm512_popcnt_epi64((__m512i)w); }
 CT_INLINE words add_parts(words w) { return w; }
 #else
 enum { RUN = 255 / 8 }; /* words whose counts fit a byte */
 
 /* The number of bits set in each byte. */
-CT_INLINE words count_by_part(words w) {
+CT_INLINE words partial_popcounts(words w) {
 #ifdef __AVX2__
     __m256i table =
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
@@ -51,7 +51,7 @@ CT_INLINE words load_words(const uint64_t *from) {
     return w;
 }
 
-static uint64_t count_row(const uint64_t *row, ptrdiff_t n_words) {
+static uint64_t popcount_row(const uint64_t *row, ptrdiff_t n_words) {
     uint64_t count = 0;
     for (ptrdiff_t c = 0; c < n_words; c++)
         count += (uint64_t)__builtin_popcountll(row[c]);
@@ -65,11 +65,11 @@ static void pack(const ct_bit_rows *bits, ct_rows rows, void *panel) {
         uint64_t *lane = (uint64_t *)panel + i / STRIP * STRIP * (d + 1) + i % STRIP;
         for (ptrdiff_t c = 0; c < d; c++)
             lane[c * STRIP] = row[c];
-        lane[d * STRIP] = count_row(row, d);
+        lane[d * STRIP] = popcount_row(row, d);
     }
 }
 
-CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
+CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *n_set,
                     const uint64_t *strip, ptrdiff_t d, double divisor, double *out,
                     ptrdiff_t stride) {
     words shared[TILE_SUMS] = {0};
@@ -78,8 +78,8 @@ CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
         for (ptrdiff_t c = first; c < ct_min(d, first + RUN); c++) {
             UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
                 parts[s] +=
-                    count_by_part(load_words(strip + c * STRIP + s % STRIP_VECTORS * LANES) &
-                                  x[s / STRIP_VECTORS][c]);
+                    partial_popcounts(load_words(strip + c * STRIP + s % STRIP_VECTORS * LANES) &
+                                      x[s / STRIP_VECTORS][c]);
             }
         }
         UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++)
@@ -87,7 +87,7 @@ CT_INLINE void tile(int n_rows, const uint64_t *const *x, const uint64_t *sizes,
     }
     UNROLL for (int s = 0; s < STRIP_VECTORS * n_rows; s++) {
         words either = load_words(strip + d * STRIP + s % STRIP_VECTORS * LANES) +
-                       sizes[s / STRIP_VECTORS] - shared[s];
+                       n_set[s / STRIP_VECTORS] - shared[s];
         vstore(out + s / STRIP_VECTORS * stride + s % STRIP_VECTORS * LANES,
                as_reals(either - shared[s]) /
                    (divisor ? vsplat(divisor) : vmax(as_reals(either), vsplat(1))));
@@ -98,15 +98,15 @@ CT_INLINE void sweep(int n_rows, const ct_bit_rows *bits, ct_rows rows, const ui
                      ptrdiff_t count, double *out, ptrdiff_t stride) {
     ptrdiff_t d = bits->n_words;
     const uint64_t *x[TILE_ROWS];
-    uint64_t sizes[TILE_ROWS];
+    uint64_t n_set[TILE_ROWS];
     UNROLL for (int r = 0; r < n_rows; r++) {
         x[r] = bits->words + ct_row(rows, r) * d;
-        sizes[r] = count_row(x[r], d);
+        n_set[r] = popcount_row(x[r], d);
     }
     for (ptrdiff_t j = 0; j < count; j += STRIP) {
         double edge[TILE_ROWS * STRIP];
         int whole = j + STRIP <= count;
-        tile(n_rows, x, sizes, panel + j * (d + 1), d, (double)bits->divisor,
+        tile(n_rows, x, n_set, panel + j * (d + 1), d, (double)bits->divisor,
              whole ? out + j : edge, whole ? stride : STRIP);
         for (int r = 0; !whole && r < n_rows; r++)
             memcpy(out + r * stride + j, edge + r * STRIP, (size_t)(count - j) * sizeof(double));

@@ -1,8 +1,8 @@
-/* The one instruction that the 8-bit screen stands on, for each instruction set.
+/* The one instruction that the 8-bit screen needs, for each instruction set.
  *
  * Each 32-bit lane holds four codes. `add_products` multiplies a row's four, which are raised by
- * OFFSET where the instruction wants one side unsigned, with those in each lane of a panel. Sums
- * wrap around, so that a sum that starts at minus the offset's share ends right.
+ * OFFSET where the instruction wants one side unsigned, with those in each lane of a panel. Each
+ * sum starts at minus what the offset will add, and may wrap around on the way.
  *
  * Without a dot-product instruction, a lane keeps two 16-bit sums, one for each pair of codes, and
  * widens them only after a RUN of columns. That is twice as fast as widening each product. It is

@@ -46,7 +46,7 @@ CT_INLINE void center(const ct_byte_screen *screen, const void *x, ct_type type,
 /* The least step that keeps the codes, and the short sums, within their limits. */
 static float choose_step(const float *y, ptrdiff_t d) {
     vec most = vsplat(0);
-    float largest = 0, longest = 0;
+    float longest = 0;
     for (ptrdiff_t first = 0; first < d; first += RUN) {
         vec squares = vsplat(0);
         for (ptrdiff_t c = first; c < ct_min(d, first + RUN); c += LANES) {
@@ -59,9 +59,7 @@ static float choose_step(const float *y, ptrdiff_t d) {
             pairs[lane / 2 % 2] += squares[lane];
         longest = (float)ct_greater(longest, ct_greater(pairs[0], pairs[1]));
     }
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        largest = most[lane] > largest ? most[lane] : largest;
-    double step = ct_greater(largest / LARGEST_CODE, sqrtf(longest) / LONGEST_SHORT_SUM);
+    double step = ct_greater(vgreatest(most) / LARGEST_CODE, sqrtf(longest) / LONGEST_SHORT_SUM);
     return (float)ct_greater(step, 0x1p-40); /* so that no product of steps underflows */
 }
 
@@ -97,23 +95,24 @@ static void encode(const ct_byte_screen *screen, const void *values, ct_type typ
     }
     /* Adding 1.5 * 2^23 rounds to a whole number, which the last bits then hold. */
     const vec rounder = vsplat(0x1.8p23f + OFFSET), inverse = vsplat(1 / step);
-    vec misses = vsplat(0);
+    vec residuals = vsplat(0);
     double square = 0;
     for (ptrdiff_t first = 0; first < d; first += EXACT_SQUARES) {
         vec squares = vsplat(0);
         for (ptrdiff_t c = first; c < ct_min(d, first + EXACT_SQUARES); c += LANES) {
-            vec value = vload(y + c), raised = vfma(value, inverse, rounder);
-            vec code = raised - rounder, miss = vfma(code, vsplat(-step), value);
-            misses = vfma(miss, miss, misses);
+            vec value = vload(y + c), shifted = vfma(value, inverse, rounder);
+            vec code = shifted - rounder, residual = vfma(code, vsplat(-step), value);
+            residuals = vfma(residual, residual, residuals);
             squares = vfma(code, code, squares);
-            store_low_bytes(row->codes + c, (words)raised);
+            store_low_bytes(row->codes + c, (words)shifted);
         }
         square += vsum(squares);
     }
     square *= (double)step * step;
     row->step = step;
     row->square = (float)square;
-    row->error = sqrtf(vsum(misses)) * (1 + 0x1p-12f) + sqrtf(row->square) * 0x1.2p-11f + 0x1p-50f;
+    row->error =
+        sqrtf(vsum(residuals)) * (1 + 0x1p-12f) + sqrtf(row->square) * 0x1.2p-11f + 0x1p-50f;
 }
 
 /* --- Packing --- */
@@ -123,18 +122,18 @@ static void pack_lanes(const float *const *rows, ptrdiff_t n_words, uint8_t *cod
     const words offsets = (words)((octets){0} + OFFSET);
     for (ptrdiff_t first = 0; first < n_words; first += RUN_WORDS) {
         ptrdiff_t count = ct_min(RUN_WORDS, n_words - first);
-        sums share = {0};
+        sums offset_sums = {0};
         for (ptrdiff_t w = 0; w < count; w += GROUP) {
             vec group[GROUP];
             vload_columns(rows, first + w, group);
             for (ptrdiff_t i = 0; i < GROUP && w + i < count; i++) {
                 words line = (words)((octets)group[i] - OFFSET);
-                share = add_products(share, offsets, line);
+                offset_sums = add_products(offset_sums, offsets, line);
                 memcpy(codes + (1 + w + i) * 4 * BLOCK, &line, sizeof line);
             }
         }
-        share = -share;
-        memcpy(codes, &share, sizeof share);
+        offset_sums = -offset_sums;
+        memcpy(codes, &offset_sums, sizeof offset_sums);
         codes += (1 + count) * 4 * BLOCK;
     }
 }

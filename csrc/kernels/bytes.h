@@ -28,7 +28,7 @@ enum {
 
 typedef struct ct_byte_kernels ct_byte_kernels;
 
-/* neighbors/byte_screen.h makes one. With fewer columns than the rows have, the leading ones are
+/* Built by neighbors/byte_screen.h. With fewer columns than the rows have, the leading ones are
  * encoded, and only the lower bound holds. */
 typedef struct {
     const ct_byte_kernels *kernels;
@@ -49,7 +49,7 @@ typedef struct {
     uint8_t codes[];
 } ct_byte_panel;
 
-/* The rows that ask, and what `within` tells them. */
+/* The query rows, and their squares with the rows of a panel. */
 typedef struct {
     const ct_byte_row *rows[CT_BYTE_BLOCK];
     float radii[CT_BYTE_BLOCK]; /* not negative; may be infinite */
@@ -65,7 +65,7 @@ struct ct_byte_kernels {
     void (*encode)(const ct_byte_screen *screen, const void *values, ct_type type,
                    ct_byte_row *row);
 
-    /* Of 1 to CT_BYTE_BLOCK rows. */
+    /* Packs 1 to CT_BYTE_BLOCK rows. */
     void (*pack)(const ct_byte_screen *screen, const ct_byte_row *const *rows, ptrdiff_t count,
                  ct_byte_panel *panel);
 

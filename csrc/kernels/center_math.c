@@ -48,19 +48,21 @@ static ct_wide_sum norm(const double *center, ptrdiff_t d, bool absolute) {
     return total;
 }
 
-/* The columns that the row lacks cost the centre's norm less its part in the others. Both are wide
- * sums, so that a column with a large offset cancels without harm. */
+/* The columns that the row lacks cost the centre's norm, less its norm in the columns that the row
+ * has. Both are wide sums, so that a column with a large offset cancels without harm. */
 static double sparse_cost(const ct_csr *rows, ptrdiff_t row, const double *center,
-                          ct_wide_sum whole, bool absolute) {
+                          ct_wide_sum center_norm, bool absolute) {
     const real *values = rows->values;
-    ct_wide_sum part = {0, 0};
+    ct_wide_sum shared_norm = {0, 0};
     double present = 0;
     for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
         double coordinate = center[rows->columns[e]];
         present += term(values[e] - coordinate, absolute);
-        ct_add_wide(&part, term(coordinate, absolute));
+        ct_add_wide(&shared_norm, term(coordinate, absolute));
     }
-    return present + ct_greater((whole.high - part.high) + (whole.low - part.low), 0);
+    return present +
+           ct_greater((center_norm.high - shared_norm.high) + (center_norm.low - shared_norm.low),
+                      0);
 }
 
 CT_INLINE void add_product(double *high, double *low, double value, double weight, bool exact) {
@@ -119,19 +121,20 @@ static double normalize(double *center, ptrdiff_t d) {
     return length;
 }
 
-static void add_trial_gains(const double *tried, ptrdiff_t stride, ct_rows rows,
-                            const double *costs, const double *weights, double cap, double *gains,
-                            uint8_t *nearer) {
+static void add_trial_gains(const double *trial_costs, ptrdiff_t stride, ct_rows rows,
+                            const double *costs, const double *weights, double trim_cost,
+                            double *gains, uint8_t *nearer) {
     dvec sums[CT_TRIALS / DOUBLES];
     memcpy(sums, gains, sizeof sums);
     for (ptrdiff_t r = 0; r < rows.count; r++) {
         ptrdiff_t row = rows.index[r];
-        double own = costs[row], capped = ct_lesser(own, cap), weight = weights ? weights[row] : 1;
+        double before = costs[row], capped = ct_lesser(before, trim_cost),
+               weight = weights ? weights[row] : 1;
         unsigned cheaper = 0;
         UNROLL for (int v = 0; v < CT_TRIALS / DOUBLES; v++) {
-            dvec trial = dload(tried + r * stride + v * DOUBLES);
+            dvec trial = dload(trial_costs + r * stride + v * DOUBLES);
             sums[v] += (dvec)((dbits)(capped - trial) & (dbits)(trial < capped)) * weight;
-            cheaper |= vdouble_bits((dvec)(trial < own)) << v * DOUBLES;
+            cheaper |= vdouble_bits((dvec)(trial < before)) << v * DOUBLES;
         }
         nearer[row] = (uint8_t)cheaper;
     }

@@ -14,7 +14,7 @@ enum { CT_TRIALS = 8 };
 typedef struct {
     double (*cost)(const void *row, const double *center, ptrdiff_t d, bool absolute);
 
-    /* `norm` is the centre's cost from the origin, which the next function gives. */
+    /* A centre's *norm* is its cost from zero. */
     double (*sparse_cost)(const ct_csr *rows, ptrdiff_t row, const double *center, ct_wide_sum norm,
                           bool absolute);
     ct_wide_sum (*norm)(const double *center, ptrdiff_t d, bool absolute);
@@ -29,11 +29,12 @@ typedef struct {
     /* Scales to length 1, and returns the length before. Leaves zeros as they are. */
     double (*normalize)(double *center, ptrdiff_t d);
 
-    /* The r-th of `rows` costs tried[r * stride + t] from trial t. Adds what each trial would gain,
-     * with costs cut off at `cap`, and sets bit t of nearer[row] where it is the cheaper. */
-    void (*add_trial_gains)(const double *tried, ptrdiff_t stride, ct_rows rows,
-                            const double *costs, const double *weights, double cap, double *gains,
-                            uint8_t *nearer);
+    /* For greedy k-means++. The r-th of `rows` costs trial_costs[r * stride + t] from trial t. Adds
+     * what each trial would gain, with costs cut off at `trim_cost`, and sets bit t of nearer[row]
+     * where that trial is nearer than the row's centre. */
+    void (*add_trial_gains)(const double *trial_costs, ptrdiff_t stride, ct_rows rows,
+                            const double *costs, const double *weights, double trim_cost,
+                            double *gains, uint8_t *nearer);
 } ct_center_kernels;
 
 CT_DECLARE_KERNELS(ct_center_kernels, ct_center_math);

@@ -5,18 +5,18 @@
 enum { WIDTH = 2 * LANES };
 static const float CLIP = 1024 * CT_SCORED_RANGE;
 
-CT_INLINE vec add_size(vec sum, vec x, bool absolute) {
+CT_INLINE vec add_to_norm(vec sum, vec x, bool absolute) {
     return absolute ? sum + vabs(x) : vfma(x, x, sum);
 }
 
 CT_INLINE vec to_distance(vec cost, bool absolute) { return absolute ? cost : vsqrt(cost); }
 
-CT_INLINE vec own_bound(const ct_local_frame *frame, vec own) {
-    return to_distance(own * (1 + 3 * frame->kappa) + frame->floor, frame->absolute);
+CT_INLINE vec radius_bound(const ct_local_frame *frame, vec norm) {
+    return to_distance(norm * (1 + 3 * frame->kappa) + frame->floor, frame->absolute);
 }
 
-CT_INLINE vec error_bound(const ct_local_frame *frame, vec own) {
-    return own * (9 * frame->kappa) + frame->floor;
+CT_INLINE vec error_bound(const ct_local_frame *frame, vec norm) {
+    return norm * (9 * frame->kappa) + frame->floor;
 }
 
 /* x * scale - origin, taken in float64, of two vectors of each. */
@@ -44,7 +44,7 @@ CT_INLINE vec gather_lanes(const ct_local_frame *frame, const void *const *rows,
     const double *origin = frame->origin;
     double scale = frame->scale;
     bool absolute = frame->absolute;
-    vec own = vsplat(0), more = own;
+    vec norm = vsplat(0), second_norm = norm;
     for (; c + 4 <= d; c += 4) {
         const void *origins[LANES];
         UNROLL for (int r = 0; r < LANES; r++)
@@ -58,8 +58,8 @@ CT_INLINE vec gather_lanes(const ct_local_frame *frame, const void *const *rows,
         vtranspose(v);
         UNROLL for (int i = 0; i < 4; i++)
             vstore(block + (c + i) * WIDTH, v[i]);
-        own = add_size(add_size(own, v[0], absolute), v[1], absolute);
-        more = add_size(add_size(more, v[2], absolute), v[3], absolute);
+        norm = add_to_norm(add_to_norm(norm, v[0], absolute), v[1], absolute);
+        second_norm = add_to_norm(add_to_norm(second_norm, v[2], absolute), v[3], absolute);
     }
     for (; c < d; c++) {
         double column[LANES];
@@ -69,50 +69,46 @@ CT_INLINE vec gather_lanes(const ct_local_frame *frame, const void *const *rows,
         vec v =
             relative((dvec[]){dload(column), dload(column + DOUBLES)}, (dvec[]){from, from}, scale);
         vstore(block + c * WIDTH, v);
-        own = add_size(own, v, absolute);
+        norm = add_to_norm(norm, v, absolute);
     }
-    return own + more;
+    return norm + second_norm;
 }
 
 static float gather(const ct_local_frame *frame, const void *const *rows, ct_type type,
                     ct_row_batch *batch) {
     vec greatest = vsplat(0);
     for (int lane = 0; lane < WIDTH; lane += LANES) {
-        vec own = type == CT_FLOAT32
-                      ? gather_lanes(frame, rows + lane, CT_FLOAT32, batch->block + lane)
-                      : gather_lanes(frame, rows + lane, CT_FLOAT64, batch->block + lane);
-        vstore(batch->own + lane, own);
-        greatest = vmax(greatest, own);
+        vec norm = type == CT_FLOAT32
+                       ? gather_lanes(frame, rows + lane, CT_FLOAT32, batch->block + lane)
+                       : gather_lanes(frame, rows + lane, CT_FLOAT64, batch->block + lane);
+        vstore(batch->norms + lane, norm);
+        greatest = vmax(greatest, norm);
     }
-    greatest = own_bound(frame, greatest);
-    float radius = 0;
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
-        radius = greatest[lane] > radius ? greatest[lane] : radius;
-    }
-    return radius;
+    return vgreatest(radius_bound(frame, greatest));
 }
 
-/* For squares: -2e, then |e|^2. For absolute differences: e, then 0. */
+/* With e = centre - origin, a candidate is -2e and then |e|^2. For absolute differences it is e and
+ * then 0. */
 static void prepare(const ct_local_frame *frame, const double *center, float *candidate) {
     ptrdiff_t d = frame->d, c = 0;
     const double *origin = frame->origin;
-    float factor = frame->absolute ? 1 : -2, size = 0;
-    vec sizes = vsplat(0);
+    float factor = frame->absolute ? 1 : -2, norm = 0;
+    vec norms = vsplat(0);
     for (; c + LANES <= d; c += LANES) {
         vec e = relative((dvec[]){dload(center + c), dload(center + c + DOUBLES)},
                          (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, frame->scale);
         e = vmax(vmin(e, vsplat(CLIP)), vsplat(-CLIP));
-        sizes = vfma(e, e, sizes);
+        norms = vfma(e, e, norms);
         vstore(candidate + c, e * factor);
     }
     if (c > 0)
-        size = vsum(sizes);
+        norm = vsum(norms);
     for (; c < d; c++) {
         float e = (float)ct_greater(ct_lesser(center[c] * frame->scale - origin[c], CLIP), -CLIP);
-        size += e * e;
+        norm += e * e;
         candidate[c] = e * factor;
     }
-    candidate[d] = frame->absolute ? 0 : size;
+    candidate[d] = frame->absolute ? 0 : norm;
 }
 
 CT_INLINE void score_tile(int count, bool absolute, const float *block, ptrdiff_t d,
@@ -139,14 +135,14 @@ CT_INLINE void score_all(bool absolute, const ct_row_batch *batch, ptrdiff_t d,
     const float *block = batch->block;
     ptrdiff_t j = 0, fetched = 0;
     for (; j + CT_CANDIDATE_TILE <= count; j += CT_CANDIDATE_TILE) {
-        /* A few rows a tile: all at once would stall it. */
-        for (; fetched * count < batch->n_coming * (j + CT_CANDIDATE_TILE); fetched++)
-            ct_prefetch(batch->coming[fetched], batch->row_bytes);
+        /* The prefetches are spread over the tiles, since all at once would stall. */
+        for (; fetched * count < batch->n_upcoming * (j + CT_CANDIDATE_TILE); fetched++)
+            ct_prefetch(batch->upcoming[fetched], batch->row_bytes);
         score_tile(CT_CANDIDATE_TILE, absolute, block, d, candidates + j * (d + 1),
                    scores + j * WIDTH);
     }
-    for (; fetched < batch->n_coming; fetched++)
-        ct_prefetch(batch->coming[fetched], batch->row_bytes);
+    for (; fetched < batch->n_upcoming; fetched++)
+        ct_prefetch(batch->upcoming[fetched], batch->row_bytes);
     UNROLL for (int rest = 1; rest < CT_CANDIDATE_TILE; rest++) {
         if (count - j == rest)
             score_tile(rest, absolute, block, d, candidates + j * (d + 1), scores + j * WIDTH);
@@ -175,19 +171,19 @@ static void rank(const ct_local_frame *frame, const float *candidates, ptrdiff_t
     float up = 1 + 3 * frame->kappa, down = 1 - 3 * frame->kappa;
     UNROLL for (int v = 0; v < 2; v++) {
         int lane = v * LANES;
-        vec own = vload(batch->own + lane), base = absolute ? vsplat(0) : own;
-        vec error = error_bound(frame, own);
-        vec most = (first[v] + base + error) * up;
+        vec norm = vload(batch->norms + lane), base = absolute ? vsplat(0) : norm;
+        vec error = error_bound(frame, norm);
+        vec upper_cost = (first[v] + base + error) * up;
         vec least = vmax((second[v] + base - error) * down, vsplat(0));
-        vec upper = to_distance(most, absolute), lower = to_distance(least, absolute);
-        vec radius = own_bound(frame, own), beyond = (others - radius) * down;
-        ivec too_far = (ivec)(radius >= vsplat(CT_SCORED_RANGE));
-        batch->undecided |= vbits((ivec)(upper >= lower) | too_far) << lane;
+        vec upper = to_distance(upper_cost, absolute), lower = to_distance(least, absolute);
+        vec radius = radius_bound(frame, norm), beyond = (others - radius) * down;
+        ivec out_of_range = (ivec)(radius >= vsplat(CT_SCORED_RANGE));
+        batch->undecided |= vbits((ivec)(upper >= lower) | out_of_range) << lane;
         vstore(batch->upper + lane, upper);
         vstore(batch->lower + lane, vmin(lower, beyond));
         vstore(batch->beyond + lane, beyond);
         vstore(batch->limit + lane,
-               vselect(too_far, vsplat(INFINITY), most * (up * up) + error - base));
+               vselect(out_of_range, vsplat(INFINITY), upper_cost * (up * up) + error - base));
         memcpy(batch->best + lane, &best[v], sizeof(ivec));
     }
 }
@@ -197,8 +193,8 @@ static void mark(const ct_local_frame *frame, const float *scores, ptrdiff_t cou
     float up = 1 + 3 * frame->kappa, down = 1 - 3 * frame->kappa;
     vec base[2], limit[2], least[2];
     UNROLL for (int v = 0; v < 2; v++) {
-        vec own = vload(batch->own + v * LANES), within = vload(radii + v * LANES);
-        base[v] = own - error_bound(frame, own);
+        vec norm = vload(batch->norms + v * LANES), within = vload(radii + v * LANES);
+        base[v] = norm - error_bound(frame, norm);
         limit[v] = within * within * (up * up) - base[v];
         least[v] = vsplat(REAL_MAX);
     }
@@ -220,16 +216,16 @@ static void mark(const ct_local_frame *frame, const float *scores, ptrdiff_t cou
 
 enum { MOST_VECTORS = 8 };
 
-/* Returns the row's cost from zero. */
+/* Returns the row's norm. */
 CT_INLINE double sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
                              double scale, const float *table, ptrdiff_t stride, float *scores) {
     vec sums[MOST_VECTORS];
-    double size = 0;
+    double norm = 0;
     UNROLL for (int v = 0; v < n_vectors; v++)
         sums[v] = vsplat(0);
     for (ptrdiff_t e = rows->starts[row]; e < rows->starts[row + 1]; e++) {
         double value = ct_csr_value(rows, e) * scale;
-        size += absolute ? fabs(value) : value * value;
+        norm += absolute ? fabs(value) : value * value;
         vec x = vsplat((float)value);
         const float *column = table + rows->columns[e] * stride;
         UNROLL for (int v = 0; v < n_vectors; v++) {
@@ -239,22 +235,22 @@ CT_INLINE double sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, p
     }
     UNROLL for (int v = 0; v < n_vectors; v++)
         vstore(scores + v * LANES, absolute ? sums[v] : -2 * sums[v]);
-    return size;
+    return norm;
 }
 
 static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores) {
-    double scale = frame->scale, size = 0;
+    double scale = frame->scale, norm = 0;
     for (ptrdiff_t j = 0; j < stride; j += MOST_VECTORS * LANES) {
         ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
         UNROLL for (int known = 1; known <= MOST_VECTORS; known++) {
             if (known == n_vectors && frame->absolute)
-                size = sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
+                norm = sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
             else if (known == n_vectors)
-                size = sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
+                norm = sparse_tile(known, false, rows, row, scale, table + j, stride, scores + j);
         }
     }
-    return size;
+    return norm;
 }
 
 const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare,

@@ -2,9 +2,10 @@
  * broadcast. Both are first taken relative to an origin nearby, in float64, so the errors follow
  * the size of a cluster and not that of the data.
  *
- * A score is the cost, less the row's own cost from the origin where costs are squares. With y the
- * row and t the true cost, |y|^2 + score is within kappa (|y| + |centre|)^2 of t, and that is at
- * most kappa (8 |y|^2 + 2t). Sums of absolute differences keep within the same bound.
+ * A point's *norm* is its cost from the origin. A *score* is the cost less the row's norm, or for
+ * absolute differences the cost itself. With y the row and t the true cost, |y|^2 + score is within
+ * kappa (|y| + |centre|)^2 of t, and that is at most kappa (8 |y|^2 + 2t). Sums of absolute
+ * differences keep within the same bound.
  *
  * Float32 cannot hold every distance. A row beyond CT_SCORED_RANGE of the origin is left undecided.
  * A centre's coordinates are clipped further out, which only brings it nearer to the other rows. */
@@ -37,24 +38,24 @@ static inline ct_local_frame ct_frame(ptrdiff_t d, bool absolute, double scale,
 }
 
 typedef struct {
-    float *block;                  /* d x width: the rows, column by column */
-    float own[CT_WIDEST_BATCH];    /* the cost from the origin */
+    float *block; /* d x width: the rows, column by column */
+    float norms[CT_WIDEST_BATCH];
     float upper[CT_WIDEST_BATCH];  /* bound on the distance to the best candidate */
-    float lower[CT_WIDEST_BATCH];  /* and to any other centre */
-    float beyond[CT_WIDEST_BATCH]; /* and to any centre that is not a candidate */
+    float lower[CT_WIDEST_BATCH];  /* bound on the distance to any other centre */
+    float beyond[CT_WIDEST_BATCH]; /* the same, among centres that are not candidates */
     float limit[CT_WIDEST_BATCH];  /* a candidate with a greater score is farther than `upper` */
     int32_t best[CT_WIDEST_BATCH];
     unsigned undecided; /* a bit for each row whose best candidate is not proven */
 
-    /* Rows of a later batch, which are fetched while this one is ranked. */
-    const void *const *coming;
-    ptrdiff_t n_coming, row_bytes;
+    /* Rows of a later batch, which are prefetched while this one is ranked. */
+    const void *const *upcoming;
+    ptrdiff_t n_upcoming, row_bytes;
 } ct_row_batch;
 
 typedef struct {
     int width; /* rows in a batch */
 
-    /* Fills `block` and `own`; returns a bound on the rows' distance from the origin. */
+    /* Fills `block` and `norms`, and returns a bound on the rows' distance from the origin. */
     float (*gather)(const ct_local_frame *frame, const void *const *rows, ct_type type,
                     ct_row_batch *batch);
 
@@ -72,8 +73,8 @@ typedef struct {
                  const float *radii, ct_row_batch *batch, unsigned *marks);
 
     /* One sparse row against `table`, which holds each column of all centres in `stride` values (a
-     * multiple of half the width). A score is the cost less the centre's cost from zero, and less
-     * the row's where costs are squares. Returns the row's. */
+     * multiple of half the width). The origin is zero, and the scores leave out the centres' norms.
+     * Returns the row's norm. */
     double (*sparse_scores)(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores);
 } ct_score_kernels;

@@ -10,12 +10,12 @@ CT_INLINE void add_value(ct_column_pass pass, ct_column_sums *restrict sums, ptr
         sums->count[c] += value == value ? 1.0 : 0.0;
         sums->weight[c] += value == value ? weight : 0.0;
     } else {
-        double share = (value - sums->least[c]) * sums->factor[c];
+        double scaled = (value - sums->least[c]) * sums->factor[c];
         if (pass == CT_MEAN_PASS) /* ct_greater turns NaN into 0 */
-            sums->mean[c] += weight * ct_greater(share, 0);
+            sums->mean[c] += weight * ct_greater(scaled, 0);
         else
             sums->squares[c] +=
-                weight * ct_greater((share - sums->mean[c]) * (share - sums->mean[c]), 0);
+                weight * ct_greater((scaled - sums->mean[c]) * (scaled - sums->mean[c]), 0);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Passes down the columns of dense rows. They round alike on every instruction set. */
+/* Passes down the columns of dense rows. They give the same bits on every instruction set. */
 #pragma once
 
 #include "kernels/dispatch.h"

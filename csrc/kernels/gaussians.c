@@ -6,10 +6,10 @@
 enum { PANEL = CT_MOMENT_VECTORS * LANES };
 
 /* Standardised values are clipped here, so that no form overflows. */
-static const real FARTHEST = BY_TYPE(1e12f, 1e100);
+static const real LARGEST_VALUE = BY_TYPE(1e12f, 1e100);
 
-/* A row's shares below 2 to these powers are 0. In the sums they are below its rounding, and as
- * probabilities they would soon be subnormal. */
+/* A row's responsibilities below 2 to these powers are set to 0. In the sums they would round away,
+ * and as probabilities they would soon be subnormal. */
 static const real LEAST_SUMMED = BY_TYPE(-25, -60), LEAST_REPORTED = BY_TYPE(-100, -1000);
 
 /* Copies the leading columns that can be read GROUP at a time, and returns their number. */
@@ -51,14 +51,14 @@ static void load(ct_feature_block *block, const ct_points *points, ct_rows rows,
         real origin = (real)columns->origins[c], factor = (real)columns->inverse_scales[c];
         for (ptrdiff_t r = 0; r < size; r += LANES) {
             vec value = (vload(x + r) - origin) * factor;
-            vec clipped = vmax(vmin(value, vsplat(FARTHEST)), vsplat(-FARTHEST));
+            vec clipped = vmax(vmin(value, vsplat(LARGEST_VALUE)), vsplat(-LARGEST_VALUE));
             vstore(x + r, (vec)((ivec)clipped & (ivec)(value == value)));
         }
     }
     block->first_built = -1;
 }
 
-/* Fills the block with products, from the one at position `first` among them. */
+/* Fills the block with `count` products, starting at product number `first`. */
 static void build_products(ct_feature_block *block, ptrdiff_t first, ptrdiff_t count) {
     const ptrdiff_t size = block->size;
     const real *x = (real *)block->features + size;
@@ -130,7 +130,7 @@ CT_INLINE uint64_t weighted_rows(const real *weights, ptrdiff_t size) {
     return rows;
 }
 
-/* In many columns, most rows have no share at all in most components. */
+/* With many columns, most responsibilities are exactly 0. */
 static bool are_sparse(const real *weights, ptrdiff_t n_forms, ptrdiff_t size) {
     if (size > 64)
         return false;
@@ -211,14 +211,14 @@ static void find_labels(const real *values, ptrdiff_t k, ptrdiff_t size, const r
 CT_INLINE void exponentiate(int n_components, real *values, ptrdiff_t size, const real *largest,
                             real least, vec totals[2]) {
     vec shares[4];
-    ivec counts[4];
+    ivec is_kept[4];
     UNROLL for (int v = 0; v < 2 * n_components; v++) {
         shares[v] = vload(values + v / 2 * size + v % 2 * LANES) - vload(largest + v % 2 * LANES);
-        counts[v] = (ivec)(shares[v] > least);
+        is_kept[v] = (ivec)(shares[v] > least);
     }
     vexp2_each(2 * n_components, shares);
     UNROLL for (int v = 0; v < 2 * n_components; v++) {
-        vec share = (vec)((ivec)shares[v] & counts[v]);
+        vec share = (vec)((ivec)shares[v] & is_kept[v]);
         vstore(values + v / 2 * size + v % 2 * LANES, share);
         totals[v % 2] += share;
     }

@@ -28,7 +28,7 @@ typedef struct {
     ptrdiff_t stride; /* between forms, in coefficients and in moments: whole widest vectors */
 } ct_forms;
 
-/* Arrays hold `size` values side by side, one for each row. */
+/* A block of `size` rows, stored feature by feature. */
 typedef struct {
     ptrdiff_t d, size; /* `size` is an even number of widest vectors */
     bool diagonal;
@@ -46,8 +46,9 @@ typedef struct {
     void (*evaluate)(ct_feature_block *block, const ct_forms *forms, const void *coefficients,
                      void *values);
 
-    /* Turns k logarithms a row into shares of the row's weight, and writes the logarithm of their
-     * total. If `labels` is not NULL, it gets the first of each row's largest. */
+    /* Turns a row's k log densities into responsibilities, times the row's weight, and writes the
+     * logarithm of their total. If `labels` is not NULL, it gets each row's likeliest component,
+     * the first on a tie. */
     void (*normalize)(void *values, ptrdiff_t k, ptrdiff_t size, const double *weights,
                       double *log_totals, double *labels);
 

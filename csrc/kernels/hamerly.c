@@ -1,6 +1,6 @@
 #include "kernels/hamerly.h"
 
-#define NARROW_VECTORS /* one look-up a row sets the pace, so wider ones gain nothing */
+#define NARROW_VECTORS /* the look-up for each row limits the speed, so wider ones gain nothing */
 #include "kernels/simd.h"
 
 enum { BLOCK = 64, VECTORS = BLOCK / LANES };
@@ -26,14 +26,14 @@ CT_INLINE void store_bounds(ct_row_bounds *bounds, vec upper, vec lower) {
     }
 }
 
-/* Of BLOCK rows, with one more readable behind them. Returns a bit for each that fails. Two
- * passes let the look-ups of many rows overlap. */
+/* Loosens the bounds of BLOCK rows, and reads one row beyond them. Returns a bit for each row whose
+ * test fails. Two passes let the look-ups of many rows overlap. */
 CT_INLINE uint64_t loosen_block(const ct_center_neighbors *neighbors, ct_row_bounds *bounds,
                                 block_ints *keys) {
     const float up = 1 + 0x1p-22f, down = 1 - 0x1p-22f;
     const int floats_per_center = sizeof *neighbors / sizeof(float);
-    vec uppers[VECTORS], lowers[VECTORS], gaps[VECTORS];
-    block_ints places;
+    vec uppers[VECTORS], lowers[VECTORS], by_separation[VECTORS];
+    block_ints drift_indices;
     for (int v = 0; v < VECTORS; v++) {
         const float *rows[LANES], *centers[LANES];
         UNROLL for (int r = 0; r < LANES; r++) {
@@ -45,9 +45,10 @@ CT_INLINE uint64_t loosen_block(const ct_center_neighbors *neighbors, ct_row_bou
         vload_columns(centers, 0, center);
         ivec label = (ivec)row[2], first_bin = (ivec)center[2];
         vec upper = (row[0] + center[0]) * up, lower = row[1];
-        uppers[v] = upper, lowers[v] = lower, gaps[v] = center[1] - upper;
+        uppers[v] = upper, lowers[v] = lower, by_separation[v] = center[1] - upper;
         /* A centre more than upper + lower from this row's is still at least `lower` away. */
-        places.vectors[v] = label * floats_per_center + ring_of((upper + lower) * up, first_bin);
+        drift_indices.vectors[v] =
+            label * floats_per_center + ring_of((upper + lower) * up, first_bin);
         keys->vectors[v] = label * CT_RINGS + ring_of(2 * upper, first_bin);
     }
     const float *drifts =
@@ -56,8 +57,8 @@ CT_INLINE uint64_t loosen_block(const ct_center_neighbors *neighbors, ct_row_bou
     _Pragma("GCC unroll 1") for (int v = 0; v < VECTORS; v++) {
         vec drift = vsplat(0);
         UNROLL for (int r = 0; r < LANES; r++)
-            drift[r] = drifts[places.each[v * LANES + r]];
-        vec lower = vmax(lowers[v] - drift, gaps[v]) * down;
+            drift[r] = drifts[drift_indices.each[v * LANES + r]];
+        vec lower = vmax(lowers[v] - drift, by_separation[v]) * down;
         store_bounds(bounds + v * LANES, uppers[v], lower);
         fails |= (uint64_t)vbits((ivec)(uppers[v] >= lower)) << v * LANES;
     }

@@ -1,4 +1,5 @@
-/* Hamerly's test, in float32, with each centre's drift taken only from the centres near it. */
+/* Hamerly's test, in float32. A row's lower bound is loosened only by the *drift*, the distance
+ * moved, of the centres near its own. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,20 +22,23 @@ enum { CT_RINGS = 64, CT_RING_SHIFT = 20 };
 
 typedef struct {
     int32_t center;
-    float rest_beyond; /* no centre from this place in the order on is nearer than this */
+    float min_distance; /* lower bound on the distance to this centre and all later ones */
 } ct_listed_center;
 
 typedef struct {
-    float own_drift; /* the kernel reads the first three fields by their places */
-    float nearest;   /* bound on the distance to any other centre */
+    /* The kernel loads these three fields as one vector, so their order matters. */
+    float own_drift;
+    float nearest; /* bound on the distance to any other centre */
     int32_t first_bin;
     int32_t n_listed;
-    ct_listed_center
-        *order;            /* itself first; one more entry bounds the centres that are not listed */
-    float drift[CT_RINGS]; /* the greatest of the others in this ring or within */
+
+    /* The centre itself, then its neighbours ring by ring. One more entry bounds the centres that
+     * are not listed. */
+    ct_listed_center *order;
+    float drift[CT_RINGS]; /* the greatest drift of another centre, up to each ring */
 } ct_center_neighbors;
 
-/* Centres are binned by distance into *rings*, eight to each doubling. A distance's code is its
+/* Centres are binned by distance into *rings*, eight to each doubling. A distance's bin is its
  * float32 exponent and the next three bits. */
 static inline int32_t ct_distance_bin(float distance) {
     int32_t bits;

@@ -91,7 +91,7 @@ static ptrdiff_t panel_bytes(const ct_normed_rows *y, ptrdiff_t count) {
 }
 
 /* Counts each column's rows and reserves room for them. Postings are filled in from the end. */
-static void allot_postings(const ct_csr *y, ct_rows rows, inverted_index *index) {
+static void reserve_postings(const ct_csr *y, ct_rows rows, inverted_index *index) {
     memset(filter(index), 0, (size_t)index->n_words * sizeof(uint64_t));
     memset(slots(index), 0, (size_t)index->n_slots * sizeof(slot));
     for (ptrdiff_t j = 0; j < index->n_indexed; j++)
@@ -151,17 +151,17 @@ static void add_table(const ct_csr *x, ptrdiff_t row, const inverted_index *inde
 }
 
 static bool suits_table(const ct_normed_rows *y, const inverted_index *index, ptrdiff_t entries) {
-    double room =
+    double capacity =
         (double)entries * DENSE_SHARE + (double)index->n_slots * sizeof(slot) / sizeof(double);
     return y->metric != CT_SPARSE_MANHATTAN && y->metric != CT_SPARSE_HAMMING &&
            index->n_indexed == index->count &&
-           ((double)y->csr.d + 1) * index->count + DOUBLES <= room;
+           ((double)y->csr.d + 1) * index->count + DOUBLES <= capacity;
 }
 
 static void pack(const ct_normed_rows *normed, ct_rows rows, void *panel) {
     const ct_csr *y = &normed->csr;
-    ptrdiff_t n = 0, entries = 0, room = max_entries(normed, rows.count);
-    while (n < rows.count && entries + ct_csr_length(y, ct_row(rows, n)) <= room)
+    ptrdiff_t n = 0, entries = 0, capacity = max_entries(normed, rows.count);
+    while (n < rows.count && entries + ct_csr_length(y, ct_row(rows, n)) <= capacity)
         entries += ct_csr_length(y, ct_row(rows, n++));
     inverted_index *index = panel;
     ptrdiff_t n_slots = slots_for(normed, entries);
@@ -172,7 +172,7 @@ static void pack(const ct_normed_rows *normed, ct_rows rows, void *panel) {
     if (suits_table(normed, index, entries))
         return pack_table(y, rows, index);
 
-    allot_postings(y, rows, index);
+    reserve_postings(y, rows, index);
     for (ptrdiff_t j = 0; j < n; j++)
         for (ptrdiff_t row = ct_row(rows, j), p = y->starts[row]; p < y->starts[row + 1]; p++) {
             slot *column = find_and_prefetch(index, y, p, y->starts[row + 1]);

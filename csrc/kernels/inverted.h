@@ -20,12 +20,13 @@ typedef enum {
 typedef struct {
     ct_csr csr;
     ct_sparse_metric metric;
-    const double *norms; /* each row's sum against an empty row; for cosine, 1 unless it is zero */
-    ptrdiff_t longest;   /* row */
+    const double *
+        norms; /* each row's sum of terms against a row of zeros; for cosine, 1 unless it is zero */
+    ptrdiff_t longest; /* the most entries in a row */
 } ct_normed_rows;
 
-/* Half of what a shared column saves: x against 0, plus 0 against y, less x against y. It is 0 if
- * either value is. */
+/* A pair's sum is its two norms less twice the overlap of each column: (term(x, 0) + term(0, y) -
+ * term(x, y)) / 2. That is 0 if either value is. */
 CT_INLINE double ct_overlap(ct_sparse_metric metric, double x, double y) {
     if (metric == CT_SPARSE_MANHATTAN)
         return ct_greater(ct_lesser(x, y), 0) - ct_lesser(ct_greater(x, y), 0);
@@ -45,7 +46,8 @@ typedef struct {
     ptrdiff_t (*add_overlaps)(const ct_normed_rows *x, ptrdiff_t row, const void *panel,
                               double *sums);
 
-    /* Turns overlaps into distances. True if it left some negative, for direct differences. */
+    /* Turns overlaps into distances. A distance that this cannot give accurately is set to -1, for
+     * the caller to compute directly. Returns whether there is any. */
     bool (*finish)(const ct_normed_rows *x, ptrdiff_t row, const void *panel, double *sums);
 } ct_inverted_kernels;
 

@@ -16,13 +16,13 @@ CT_INLINE void add_strip(ct_metric metric, const ct_points *points, ct_rows rows
         vec sums[STRIP_SUMS] = {0}, *total = totals + STRIP_VECTORS * i;
         UNROLL for (int r = 0; r < STRIP_ROWS; r++)
             x[r] = row_or_last(points, rows, i + r) + first;
-        run(metric, STRIP_ROWS, STRIP_VECTORS, x, strip, width, 0, width, sums);
+        add_columns(metric, STRIP_ROWS, STRIP_VECTORS, x, strip, width, 0, width, sums);
         UNROLL for (int s = 0; s < STRIP_SUMS; s++)
             total[s] = add_run(metric, total[s], sums[s]);
     }
 }
 
-/* Gives each kind of term a copy of the function. */
+/* Inlines a copy of the function for each kind of term. */
 #define BY_TERM(metric, function, ...)                                                             \
     ((metric) == CT_MANHATTAN   ? function(CT_MANHATTAN, __VA_ARGS__)                              \
      : (metric) == CT_CHEBYSHEV ? function(CT_CHEBYSHEV, __VA_ARGS__)                              \
@@ -36,7 +36,7 @@ __attribute__((noinline)) static void add_strip_by(ct_metric metric, const ct_po
     BY_TERM(metric, add_strip, x, rows, first, width, strip, totals);
 }
 
-/* Of which `count` may be fewer than LANES, or none. */
+/* Stores up to `count` lanes. The count may be 0 or negative. */
 CT_INLINE void store_some(double *out, vec found, ptrdiff_t count) {
     if (count >= LANES)
         vstore_doubles(out, found);
@@ -64,16 +64,17 @@ static void square(ct_metric metric, const ct_points *x, ct_rows rows, const ct_
                 others.count - j);
 }
 
-/* Few, as each row's address wants a register. */
+/* Few rows at a time, since each row's address takes a register. */
 enum { WIDTH = LANES > 8 ? LANES : 8, VECTORS = WIDTH / LANES };
 
-/* A lone row uses each value once, so it takes them straight from the shuffles. */
-CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const ct_points *points,
-                          ct_rows others, double *out) {
+/* A single row uses each value of the others once, so those are transposed in registers and never
+ * packed. */
+CT_INLINE void single_row_strip(ct_metric term, ct_metric metric, const real *x,
+                                const ct_points *points, ct_rows others, double *out) {
     const real *y[WIDTH];
     UNROLL for (int lane = 0; lane < WIDTH; lane++)
         y[lane] = row_or_last(points, others, lane);
-    /* The next rows, as the hardware loses track of many short streams. */
+    /* The next rows are prefetched, since the hardware loses track of many short streams. */
     bool fetch_ahead = !others.index && points->d < 4096;
     vec totals[VECTORS] = {0};
     for (ptrdiff_t c = 0, d = points->d; c < d;) {
@@ -102,19 +103,19 @@ CT_INLINE void lone_strip(ct_metric term, ct_metric metric, const real *x, const
         store_some(out + v * LANES, finish(metric, totals[v], points->d), others.count - v * LANES);
 }
 
-CT_INLINE void lone_row(ct_metric term, ct_metric metric, const real *x, ct_points y,
-                        ct_rows others, double *out) {
+CT_INLINE void single_row(ct_metric term, ct_metric metric, const real *x, ct_points y,
+                          ct_rows others, double *out) {
     ptrdiff_t j = 0;
     for (; !others.index && j + WIDTH <= others.count; j += WIDTH)
-        lone_strip(term, metric, x, &y, ct_range(others.first + j, WIDTH), out + j);
+        single_row_strip(term, metric, x, &y, ct_range(others.first + j, WIDTH), out + j);
     for (; j < others.count; j += WIDTH)
-        lone_strip(term, metric, x, &y, ct_slice(others, j, WIDTH), out + j);
+        single_row_strip(term, metric, x, &y, ct_slice(others, j, WIDTH), out + j);
 }
 
 static void distances(ct_metric metric, const ct_points *x, ct_rows rows, const ct_points *y,
                       ct_rows others, double *out, ptrdiff_t stride) {
     if (rows.count == 1)
-        return BY_TERM(metric, lone_row, metric, ct_point(x, ct_row(rows, 0)), *y, others, out);
+        return BY_TERM(metric, single_row, metric, ct_point(x, ct_row(rows, 0)), *y, others, out);
     for (ptrdiff_t i = 0; i < rows.count; i += SIDE)
         for (ptrdiff_t j = 0; j < others.count; j += SIDE)
             square(metric, x, ct_slice(rows, i, SIDE), y, ct_slice(others, j, SIDE),
@@ -131,13 +132,13 @@ CT_INLINE void pair_lanes(ct_metric term, ct_metric metric, const ct_points *xs,
     }
     vec total = {0};
     for (ptrdiff_t c = 0, d = xs->d; c < d;) {
-        vec sum = {0}, mine[GROUP], theirs[GROUP];
+        vec sum = {0}, x_columns[GROUP], y_columns[GROUP];
         ptrdiff_t end = ct_min(d, c + CT_TILE_RUN);
         for (; c + GROUP <= end; c += GROUP) {
-            vload_columns(x, c, mine);
-            vload_columns(y, c, theirs);
+            vload_columns(x, c, x_columns);
+            vload_columns(y, c, y_columns);
             UNROLL for (int i = 0; i < GROUP; i++)
-                sum = add_term(term, sum, mine[i], theirs[i]);
+                sum = add_term(term, sum, x_columns[i], y_columns[i]);
         }
         for (; c < end; c++)
             sum = add_term(term, sum, load_column(x, c), load_column(y, c));

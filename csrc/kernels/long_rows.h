@@ -1,5 +1,5 @@
 /* The tiles' distances, bit for bit, without a packed panel: for rows so long that none stays in
- * the cache, and for a lone row or scattered pairs, which would not repay the packing. */
+ * the cache, and for a single row or scattered pairs, which would not repay the packing. */
 #pragma once
 
 #include "kernels/tiles.h"

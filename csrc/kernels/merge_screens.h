@@ -1,4 +1,5 @@
-/* The tests by which a search among centres passes over boxes and centres. */
+/* The tests by which the search for a cluster's nearest centre, in Ward's and similar linkages,
+ * skips boxes and centres. */
 #pragma once
 
 #include <stdint.h>

@@ -14,9 +14,7 @@ CT_INLINE void take(lane_minima *best, vec values, vec first) {
 
 /* The first position of the least of all lanes, whose value goes to `least`. */
 CT_INLINE ptrdiff_t across_lanes(lane_minima best, real *least) {
-    *least = best.value[0];
-    UNROLL for (int lane = 1; lane < LANES; lane++)
-        *least = ct_lesser(best.value[lane], *least);
+    *least = vleast(best.value);
     ptrdiff_t at = PTRDIFF_MAX;
     for (unsigned lanes = vbits_at_most(best.value, vsplat(*least)); lanes; lanes &= lanes - 1)
         at = ct_min(at, (ptrdiff_t)best.first[__builtin_ctz(lanes)] + __builtin_ctz(lanes));

@@ -28,14 +28,14 @@ CT_INLINE void add_to_row(const ct_cell_block *cells, ptrdiff_t j, ptrdiff_t r, 
 
 CT_INLINE void add_product(double *to, vec a, vec b) { vstore(to, vfma(a, b, vload(to))); }
 
-static void add_levels(const ct_cell_block *cells, const double *log_shares) {
+static void add_levels(const ct_cell_block *cells, const double *log_probabilities) {
     const ptrdiff_t *starts = cells->levels.starts, k = cells->k, width = cells->width;
     const int32_t *levels = cells->levels.items;
     for (ptrdiff_t r = 0; r < cells->count; r++)
         for (ptrdiff_t j = 0; j < k && starts[r] < starts[r + 1]; j += LANES) {
             vec sum = vsplat(0);
             for (ptrdiff_t at = starts[r]; at < starts[r + 1]; at++)
-                sum += vload(log_shares + levels[at] * width + j);
+                sum += vload(log_probabilities + levels[at] * width + j);
             add_to_row(cells, j, r, sum);
         }
 }
@@ -46,10 +46,10 @@ static void count_levels(const ct_cell_block *cells, double *counts) {
     for (ptrdiff_t r = 0; r < cells->count; r++)
         for (ptrdiff_t j = 0, first = starts[r], end = starts[r + 1]; j < k && first < end;
              j += LANES) {
-            vec shares = values_of_row(cells, j, r);
+            vec responsibilities = values_of_row(cells, j, r);
             for (ptrdiff_t at = first; at < end; at++) {
                 double *count = counts + levels[at] * width + j;
-                vstore(count, vload(count) + shares);
+                vstore(count, vload(count) + responsibilities);
             }
         }
 }
@@ -167,10 +167,10 @@ static void add_gap_moments(ct_cell_block *cells, const double *gradients, doubl
         for (ptrdiff_t j = 0; j < k; j += LANES) {
             vec total = vsplat(0);
             for (ptrdiff_t r = 0; r < rows.count; r++) {
-                vec shares = values_of_row(cells, j, rows.first + r);
-                total += shares;
+                vec responsibilities = values_of_row(cells, j, rows.first + r);
+                total += responsibilities;
                 for (ptrdiff_t at = r * down + j; at < (r + 1) * down; at += width)
-                    vstore(weighted + at, shares * vload(rows.expected + at));
+                    vstore(weighted + at, responsibilities * vload(rows.expected + at));
             }
             for (ptrdiff_t a = 0; a < m; a++)
                 for (ptrdiff_t b = 0; b <= a; b++) {

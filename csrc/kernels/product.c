@@ -25,7 +25,7 @@ CT_INLINE void multiply_tile(int height, int vectors, const product *job, const 
         vstore(c + s / vectors * c_stride + s % vectors * LANES, sums[s / vectors][s % vectors]);
 }
 
-CT_INLINE void multiply_band(int height, const product *job, ptrdiff_t top) {
+CT_INLINE void multiply_rows(int height, const product *job, ptrdiff_t top) {
     const real *a = job->a + top * job->a_stride;
     real *c = job->c + top * job->c_stride;
     ptrdiff_t at = 0;
@@ -36,24 +36,25 @@ CT_INLINE void multiply_band(int height, const product *job, ptrdiff_t top) {
 }
 
 /* A function for each height: GCC spills registers where one function has many loops. */
-#define DEFINE_BAND(height)                                                                        \
-    static void band_##height(const product *job, ptrdiff_t top) {                                 \
-        multiply_band(height, job, top);                                                           \
+#define DEFINE_ROW_BLOCK(height)                                                                   \
+    static void row_block_##height(const product *job, ptrdiff_t top) {                            \
+        multiply_rows(height, job, top);                                                           \
     }
-DEFINE_BAND(1)
-DEFINE_BAND(2)
-DEFINE_BAND(3)
-DEFINE_BAND(4)
-DEFINE_BAND(5)
-DEFINE_BAND(6)
+DEFINE_ROW_BLOCK(1)
+DEFINE_ROW_BLOCK(2)
+DEFINE_ROW_BLOCK(3)
+DEFINE_ROW_BLOCK(4)
+DEFINE_ROW_BLOCK(5)
+DEFINE_ROW_BLOCK(6)
 
 void CT_VARIANT(ct_multiply)(const product *job) {
-    static void (*const bands[TILE_HEIGHT])(const product *, ptrdiff_t) = {band_1, band_2, band_3,
-                                                                           band_4, band_5, band_6};
+    static void (*const row_blocks[TILE_HEIGHT])(const product *, ptrdiff_t) = {
+        row_block_1, row_block_2, row_block_3, row_block_4, row_block_5, row_block_6};
     for (ptrdiff_t top = 0, height; top < job->height; top += height) {
-        /* A low band waits on its few sums, so the last two share their rows evenly. */
+        /* A block of few rows has too few sums to hide the latency, so the last two blocks share
+         * their rows evenly. */
         ptrdiff_t left = job->height - top;
         height = left <= TILE_HEIGHT ? left : ct_min(TILE_HEIGHT, (left + 1) / 2);
-        bands[height - 1](job, top);
+        row_blocks[height - 1](job, top);
     }
 }

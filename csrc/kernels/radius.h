@@ -2,8 +2,8 @@
  *
  * Batches and leaves hold up to CT_LEAF rows, so a set of them is a mask. Panels are packed by the
  * tiles, with room for CT_LEAF rows. The norm is CT_SQEUCLIDEAN, CT_MANHATTAN or CT_CHEBYSHEV, and
- * a pair's sum has the bits that the tiles give it. Up to CT_TILE_RUN columns, the sum for a box is
- * never above that for a row in it, nor that for its farthest corner below. */
+ * a pair's sum has the bits that the tiles give it. Up to CT_TILE_RUN columns, the sum for a row in
+ * a box lies between the sums for the box and for its farthest corner. */
 #pragma once
 
 #include "base/mask.h"

@@ -2,7 +2,7 @@
 
 #include "kernels/simd.h"
 
-enum { BISECTIONS = 8 }; /* between looks at the values, which find ties and close large gaps */
+enum { BISECTIONS = 8 }; /* between calls of `narrow`, which finds ties and skips empty stretches */
 
 CT_INLINE void pad(double *values, ptrdiff_t count) {
     ptrdiff_t last = (count - 1) / LANES * LANES;
@@ -36,11 +36,7 @@ CT_INLINE void narrow(const double *values, ptrdiff_t count, double range[2]) {
         least = vmin(least, vselect((ivec)(value > range[0]), value, vsplat(INFINITY)));
         greatest = vmax(greatest, (vec)((ivec)(value <= range[1]) & (ivec)value));
     }
-    range[0] = least[0], range[1] = greatest[0];
-    UNROLL for (int lane = 1; lane < LANES; lane++) {
-        range[0] = ct_lesser(range[0], least[lane]);
-        range[1] = ct_greater(range[1], greatest[lane]);
-    }
+    range[0] = vleast(least), range[1] = vgreatest(greatest);
 }
 
 /* The k-th least is above range[0], and at most range[1]. */

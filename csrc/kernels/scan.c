@@ -8,11 +8,12 @@ typedef struct {
     ivec finite;
 } extremes;
 
-CT_INLINE void meet(extremes *e, vec values) {
-    vec size = vabs(values);
-    e->finite &= (ivec)(size <= vsplat(REAL_MAX));
-    e->largest = vmax(e->largest, size);
-    e->smallest = vmin(e->smallest, vselect((ivec)(size > vsplat(0)), size, vsplat(INFINITY)));
+CT_INLINE void update_extremes(extremes *e, vec values) {
+    vec magnitude = vabs(values);
+    e->finite &= (ivec)(magnitude <= vsplat(REAL_MAX));
+    e->largest = vmax(e->largest, magnitude);
+    e->smallest =
+        vmin(e->smallest, vselect((ivec)(magnitude > vsplat(0)), magnitude, vsplat(INFINITY)));
 }
 
 static ct_magnitudes magnitudes(const void *values, ptrdiff_t count) {
@@ -20,15 +21,10 @@ static ct_magnitudes magnitudes(const void *values, ptrdiff_t count) {
     extremes e = {vsplat(0), vsplat(INFINITY), ~(ivec){0}};
     ptrdiff_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        meet(&e, vload(x + i));
+        update_extremes(&e, vload(x + i));
     for (; i < count; i++)
-        meet(&e, vsplat(x[i]));
-    ct_magnitudes found = {vbits(~e.finite) == 0, 0, INFINITY};
-    for (int lane = 0; lane < LANES; lane++) {
-        found.largest = ct_greater(found.largest, e.largest[lane]);
-        found.smallest = ct_lesser(found.smallest, e.smallest[lane]);
-    }
-    return found;
+        update_extremes(&e, vsplat(x[i]));
+    return (ct_magnitudes){vbits(~e.finite) == 0, vgreatest(e.largest), vleast(e.smallest)};
 }
 
 static void widen_values(const void *values, ct_type type, ptrdiff_t count, void *out) {
@@ -40,12 +36,12 @@ CT_INLINE double safe_factor(double largest) {
     return largest > 0x1p300 ? 0x1p-600 : largest < 0x1p-300 ? 0x1p600 : 1;
 }
 
-/* A float64 row is first divided by its largest value. Equal ratios round alike, so multiples of
- * the row get its bits. Narrowing does that for float32. */
+/* A float64 row is first divided by its largest value. Equal ratios round alike, so every multiple
+ * of a row gives the same unit row. For float32, the final rounding has that effect. */
 CT_INLINE bool takes_ratios(bool center) { return CT_REAL_BITS == 64 && !center; }
 
-/* x * factor - first - mean, in float64. Taking the first value off first leaves nothing of an
- * offset or of a constant row. */
+/* x * factor - first - mean, in float64. Subtracting the row's first value before the mean cancels
+ * a large offset, and a constant row, exactly. */
 typedef struct {
     double factor, first, mean;
 } shift;
@@ -80,9 +76,7 @@ CT_INLINE double largest_of(const real *x, ptrdiff_t d) {
         most = vmax(most, vmax(vabs(vload(x + c)), vabs(vload(x + c + LANES))));
     for (; c < d; c++)
         largest = ct_greater(largest, fabs(x[c]));
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        largest = ct_greater(largest, most[lane]);
-    return largest;
+    return ct_greater(largest, vgreatest(most));
 }
 
 CT_INLINE bool unit_row_by(bool center, const real *x, ptrdiff_t d, real *out) {
@@ -109,7 +103,7 @@ static bool unit_row(const void *row, ptrdiff_t d, bool center, void *out) {
 
 enum { SHORT_ROW = 31, PARTS = STRIP / DOUBLES };
 
-/* As unit_row, with a row in each lane: a short one alone would only wait for its own results.
+/* As unit_row, with a row in each lane: one short row is too little work to hide the latency.
  * With `packs`, `out` is a strip of a panel. */
 CT_INLINE void unit_strip(bool center, bool packs, const ct_points *points, ct_rows rows, real *out,
                           uint8_t *is_zero) {

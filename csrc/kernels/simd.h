@@ -1,6 +1,6 @@
 /* `real`, its vectors, and the few intrinsics that vector extensions lack. For kernel files only.
- * The build defines CT_REAL_BITS and CT_SUFFIX. A file that 64-byte vectors would slow down first
- * defines NARROW_VECTORS. */
+ * The build defines CT_REAL_BITS and CT_SUFFIX. A file that is slower with 64-byte vectors defines
+ * NARROW_VECTORS before it includes this one. */
 #pragma once
 
 #include <float.h>
@@ -95,6 +95,30 @@ CT_INLINE real vsum(vec v) {
     return sum;
 #endif
 }
+
+/* The least of the lanes, none of which is NaN. */
+CT_INLINE real vleast(vec v) {
+#if VECTOR_BYTES == 64
+    return NATIVE(reduce_min, )(v);
+#elif defined(__aarch64__)
+    return NATIVE(, vminvq)(v);
+#elif CT_REAL_BITS == 64
+    real least = v[0];
+    UNROLL for (int lane = 1; lane < LANES; lane++)
+        least = ct_lesser(least, v[lane]);
+    return least;
+#else
+#if VECTOR_BYTES == 32
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
+#else
+    __m128 four = v;
+#endif
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_min_ss(two, _mm_shuffle_ps(two, two, 1))[0];
+#endif
+}
+
+CT_INLINE real vgreatest(vec v) { return -vleast(-v); }
 
 CT_INLINE vec vselect(ivec mask, vec yes, vec no) {
 #if VECTOR_BYTES == 32
@@ -205,7 +229,7 @@ CT_INLINE void vinterleave(vec a, vec b, vec out[2]) {
     out[1] = NATIVE(unpackhi, vzip2q)(a, b);
 }
 
-/* Turns the vectors so that each group of lanes is transposed. */
+/* Transposes each GROUP x GROUP square of lanes. */
 CT_INLINE void vtranspose(vec v[GROUP]) {
     UNROLL for (int round = 1; round < GROUP; round *= 2) {
         vec turned[GROUP];
@@ -235,7 +259,7 @@ CT_INLINE void vload_columns(const real *const *x, ptrdiff_t c, vec v[GROUP]) {
     vtranspose(v);
 }
 
-/* Where a panel of d columns keeps the first of its row i. The next is STRIP further on. */
+/* Where a panel of d columns keeps the first value of row i. Its values are STRIP apart. */
 CT_INLINE const real *panel_lane(const void *panel, ptrdiff_t d, ptrdiff_t i) {
     return (const real *)panel + i / STRIP * STRIP * d + i % STRIP;
 }

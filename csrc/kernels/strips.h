@@ -59,8 +59,9 @@ CT_INLINE vec finish(ct_metric metric, vec total, ptrdiff_t d) {
 }
 
 /* Adds columns first..last to the sums of n_rows rows against `width` vectors of strips. */
-CT_INLINE void run(ct_metric metric, int n_rows, int width, const real *const *x,
-                   const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last, vec *sums) {
+CT_INLINE void add_columns(ct_metric metric, int n_rows, int width, const real *const *x,
+                           const real *strips, ptrdiff_t d, ptrdiff_t first, ptrdiff_t last,
+                           vec *sums) {
     for (ptrdiff_t c = first; c < last; c++) {
         vec y[WIDEST_TILE];
         UNROLL for (int v = 0; v < width; v++) {

@@ -4,12 +4,12 @@
 
 enum {
     CHUNK = CT_SWAP_CHUNK,
-    WORTH_A_VECTOR = 12, /* hits of one cluster in a chunk */
-    MOST_CLUSTERS = 4,   /* of a chunk that are looked at */
+    FEWEST_VECTORIZED = 12, /* rows of one cluster in a chunk that repay vector code */
+    MOST_CLUSTERS = 4,      /* in a chunk that are tried for that */
     AHEAD = 12 * CHUNK,
 };
 
-typedef int32_t slots __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t labels __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Clears the lanes whose bits are clear. */
 CT_INLINE vec keep_lanes(uint64_t bits, vec values) {
@@ -28,7 +28,7 @@ CT_INLINE vec keep_lanes(uint64_t bits, vec values) {
 #endif
 }
 
-CT_INLINE unsigned slot_bits(slots mask) {
+CT_INLINE unsigned label_bits(labels mask) {
 #if VECTOR_BYTES == 64
     return _mm512_movepi32_mask((__m512i)mask);
 #elif VECTOR_BYTES == 32
@@ -45,12 +45,12 @@ CT_INLINE uint64_t below(const double *distances, const double *limits) {
     return bits;
 }
 
-CT_INLINE uint64_t served_by(const int32_t *nearest, int32_t medoid) {
+CT_INLINE uint64_t nearest_to(const int32_t *nearest, int32_t medoid) {
     uint64_t bits = 0;
     UNROLL for (int j = 0; j < CHUNK; j += 2 * LANES) {
-        slots some;
+        labels some;
         memcpy(&some, nearest + j, sizeof some);
-        bits |= (uint64_t)slot_bits(some == medoid) << j;
+        bits |= (uint64_t)label_bits(some == medoid) << j;
     }
     return bits;
 }
@@ -79,11 +79,12 @@ static double add_gains(const ct_nearest_medoids *medoids, ptrdiff_t start, ptrd
         UNROLL for (int line = 0; line < CHUNK; line += 8)
             __builtin_prefetch((void *)((uintptr_t)distances + (AHEAD + line) * sizeof(double)));
         uint64_t hits = below(distances, c.second + at), unseen = hits;
-        for (int i = 0; i < MOST_CLUSTERS && __builtin_popcountll(unseen) >= WORTH_A_VECTOR; i++) {
+        for (int i = 0; i < MOST_CLUSTERS && __builtin_popcountll(unseen) >= FEWEST_VECTORIZED;
+             i++) {
             int32_t medoid = c.nearest[at + __builtin_ctzll(unseen)];
-            uint64_t cluster = hits & served_by(c.nearest + at, medoid);
+            uint64_t cluster = hits & nearest_to(c.nearest + at, medoid);
             unseen &= ~cluster;
-            if (__builtin_popcountll(cluster) >= WORTH_A_VECTOR) {
+            if (__builtin_popcountll(cluster) >= FEWEST_VECTORIZED) {
                 recovered[medoid] += add_chosen(&c, at, distances, cluster, gains);
                 hits &= ~cluster;
             }

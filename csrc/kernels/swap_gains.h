@@ -11,7 +11,7 @@ enum { CT_SWAP_CHUNK = 64 };
 /* One entry a row, padded with zeros to whole chunks. */
 typedef struct {
     double *first;  /* the distance to the nearest medoid */
-    double *second; /* to the second nearest: what it pays without the first */
+    double *second; /* to the second nearest: the row's distance if its medoid is removed */
     double *weight; /* positive */
     int32_t *nearest;
 } ct_nearest_medoids;

@@ -1,4 +1,5 @@
-/* The quick part of checking a distance matrix. What fails here gets a closer look. */
+/* The quick part of checking a distance matrix. The caller examines a tile that fails, value by
+ * value. */
 #pragma once
 
 #include <stdbool.h>

@@ -37,7 +37,8 @@ static void sum_rows(const ct_block *block, const double *weights, double *sums)
         sum_some_rows(1, b, i, weights, sums);
 }
 
-/* Without weights, the minima are taken. It gives the first column that it has left. */
+/* Adds the rows to `out`, or without weights takes their minima. Returns the first column that is
+ * not done. */
 CT_INLINE ptrdiff_t fold_vectors(int n_vectors, ct_block b, ptrdiff_t j, const double *weights,
                                  double *out) {
     for (; j + n_vectors * LANES <= b.width; j += n_vectors * LANES) {

@@ -28,7 +28,7 @@ CT_INLINE vec difference_at(const tile *t, int v, ptrdiff_t c) {
     return vabs(x_at(t, v, c) - y_at(t, v, c));
 }
 
-/* In 32-bit parts, as GCC 12 crashes on some selections of 64-bit lanes for SSE2. */
+/* Works in 32-bit parts, since GCC 12 crashes on some selections of 64-bit lanes for SSE2. */
 CT_INLINE vec zero_unless(ivec mask, vec value) {
     typedef int32_t parts __attribute__((vector_size(VECTOR_BYTES)));
     return (vec)((parts)mask & (parts)value);
@@ -84,7 +84,7 @@ CT_INLINE void redo_unsafe(const tile *t, const vec *margins, add_terms add, vec
 
 /* Minkowski. Differences are taken in units of the pair's largest, so that no power overflows. */
 
-/* Of values that are not negative. */
+/* The values are not negative. */
 CT_INLINE void raise_to(const tile *t, real power, vec *values) {
     vec logs[MOST_VECTORS];
     EACH_VECTOR(t) logs[v] = vmax(values[v], vsplat(SMALLEST_NORMAL));
@@ -136,8 +136,8 @@ typedef struct {
 } fraction;
 
 CT_INLINE fraction canberra_term(const tile *t, int v, ptrdiff_t c) {
-    real nudge = (real)(CANBERRA_LEAST * 0x1p-60); /* turns 0 / 0 into 0, and else rounds away */
-    return (fraction){difference_at(t, v, c), vabs(x_at(t, v, c)) + (vabs(y_at(t, v, c)) + nudge)};
+    real tiny = (real)(CANBERRA_LEAST * 0x1p-60); /* turns 0 / 0 into 0, and else rounds away */
+    return (fraction){difference_at(t, v, c), vabs(x_at(t, v, c)) + (vabs(y_at(t, v, c)) + tiny)};
 }
 
 CT_INLINE fraction add_fractions(fraction a, fraction b) {

@@ -4,7 +4,7 @@
 
 enum { TILE_WIDTH = 2 * LANES, MOST_SUMS = 2 * TILE_ROWS };
 
-/* A panel is a run of strips. */
+/* A panel is a sequence of strips (strips.h). */
 static void pack(const ct_points *points, ct_rows rows, void *panel) {
     ct_points source = *points; /* a copy, which the stores cannot touch */
     real *strip = panel;
@@ -22,7 +22,8 @@ CT_INLINE void tile(ct_metric metric, int n_rows, int width, const real *const *
     for (ptrdiff_t first = 0;; first += CT_TILE_RUN) {
         UNROLL for (int s = 0; s < n_rows * width; s++)
             sums[s] = vsplat(0);
-        run(metric, n_rows, width, x, strips, d, first, ct_min(d, first + CT_TILE_RUN), sums);
+        add_columns(metric, n_rows, width, x, strips, d, first, ct_min(d, first + CT_TILE_RUN),
+                    sums);
         if (first > 0) UNROLL
             for (int s = 0; s < n_rows * width; s++) {
                 sums[s] = add_run(metric, earlier[s], sums[s]);
@@ -44,8 +45,9 @@ CT_INLINE void take_roots(real *strip) {
     vstore(strip + LANES, vsqrt(vload(strip + LANES)));
 }
 
-/* Float64 roots take as long as a dozen columns, in a unit of their own. So a tile here stores its
- * squares, and a row of those gets its roots after every `pace` columns of the next tile. */
+/* A tile's float64 square roots take as long as a dozen columns, but can run alongside the
+ * additions. So each tile stores its squares, and the next tile takes their roots, one row after
+ * every `pace` columns. */
 CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const real *panel,
                                ptrdiff_t d, ptrdiff_t count, real *out, ptrdiff_t stride) {
     const real *x[TILE_ROWS];
@@ -56,9 +58,9 @@ CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const re
         ptrdiff_t c = 0;
         for (; j && c < pace * TILE_ROWS; c += pace) {
             take_roots(out + c / pace * stride + j - TILE_WIDTH);
-            run(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, c + pace, sums);
+            add_columns(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, c + pace, sums);
         }
-        run(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, d, sums);
+        add_columns(CT_EUCLIDEAN, TILE_ROWS, 2, x, panel + j * d, d, c, d, sums);
         real *row = out + j;
         UNROLL for (int r = 0; r < TILE_ROWS; r++, row += stride) {
             vstore(row, sums[2 * r]);
@@ -69,14 +71,14 @@ CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const re
         take_roots(out + r * stride + count - TILE_WIDTH);
 }
 
-/* Gives the number of the panel's rows that it has dealt with. */
+/* Returns how many of the panel's rows it has done. The caller does the rest. */
 __attribute__((noinline)) static ptrdiff_t staggered(const real *const *x, const real *panel,
                                                      ptrdiff_t d, ptrdiff_t count, real *out,
                                                      ptrdiff_t stride) {
     if (d < ct_max(TILE_ROWS, LANES) || d > WIDEST_STAGGERED || count < 32)
         return 0;
     count -= count % TILE_WIDTH;
-    real copies[TILE_ROWS][WIDEST_STAGGERED]; /* one register then finds them all */
+    real copies[TILE_ROWS][WIDEST_STAGGERED]; /* so that one register addresses all the rows */
     for (ptrdiff_t c = 0; c < d; c += LANES) UNROLL
         for (int r = 0; r < TILE_ROWS; r++)
             vstore(copies[r] + ct_min(c, d - LANES), vload(x[r] + ct_min(c, d - LANES)));
@@ -97,7 +99,7 @@ CT_INLINE void sweep(ct_metric metric, int n_rows, const ct_points *points, ct_r
     }
     if (CT_REAL_BITS == 64 && metric == CT_EUCLIDEAN && n_rows == TILE_ROWS)
         j = staggered(x, panel, d, count, (real *)out, stride);
-    /* A lone row needs a longer tile to keep the adders busy. */
+    /* A single row needs a longer tile to keep the adders busy. */
     for (; n_rows == 1 && j + WIDEST_TILE * LANES <= count; j += WIDEST_TILE * LANES)
         tile(metric, 1, WIDEST_TILE, x, panel + j * d, d, out + j, stride);
     for (; STRIP_VECTORS == 1 && j + TILE_WIDTH <= count; j += TILE_WIDTH)
@@ -123,7 +125,7 @@ CT_INLINE void block(ct_metric metric, const ct_points *points, ct_rows rows, co
         sweep(metric, 1, points, ct_slice(rows, i, 1), panel, count, out + i * stride, stride);
 }
 
-/* A function a metric: in one large function the compiler spills the tiles' registers. */
+/* One function for each metric: in one large function the compiler spills the tiles' registers. */
 #define BLOCK_FOR(name, metric)                                                                    \
     static void name(const ct_points *points, ct_rows rows, const real *panel, ptrdiff_t count,    \
                      double *out, ptrdiff_t stride) {                                              \

@@ -32,7 +32,6 @@ typedef struct {
     /* out[i * stride + j] = the distance from the i-th of `rows` to row j < count of the panel. */
     void (*distances)(ct_metric metric, const ct_points *points, ct_rows rows, const void *panel,
                       ptrdiff_t count, double *out, ptrdiff_t stride);
-
 } ct_tile_kernels;
 
 CT_DECLARE_KERNELS(ct_tile_kernels, ct_tiles);

@@ -9,14 +9,11 @@ CT_INLINE double least_lane(const vec v[VECTORS]) {
     vec least = v[0];
     UNROLL for (int i = 1; i < VECTORS; i++)
         least = vmin(least, v[i]);
-    double value = least[0];
-    UNROLL for (int lane = 1; lane < LANES; lane++)
-        value = ct_lesser(value, least[lane]);
-    return value;
+    return vleast(least);
 }
 
-static void fold(const ct_cost_block *block, const double *prices, double min_slack, double *slacks,
-                 double *least) {
+static void lower_edges(const ct_cost_block *block, const double *prices, double min_slack,
+                        double *slacks, double *least) {
     ptrdiff_t width = block->width, own = block->own;
     ivec lanes = {0};
     UNROLL for (int lane = 0; lane < LANES; lane++)
@@ -63,4 +60,4 @@ static ptrdiff_t relax(ptrdiff_t node, double distance, double price, const doub
     }
 }
 
-const ct_transport_kernels CT_VARIANT(ct_transport_steps) = {fold, relax};
+const ct_transport_kernels CT_VARIANT(ct_transport_steps) = {lower_edges, relax};

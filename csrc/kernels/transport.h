@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     /* A row's slack is its cheapest transfer, with the change of price. Lowers least[j] to the
      * transfers of those rows whose slack is at least `min_slack`. */
-    void (*fold)(const ct_cost_block *block, const double *prices, double min_slack, double *slacks,
-                 double *least);
+    void (*lower_edges)(const ct_cost_block *block, const double *prices, double min_slack,
+                        double *slacks, double *least);
 
     /* Dijkstra's step from a node at `distance`, whose edges have the lengths
      * edges[j] + prices[j] - price, or 0 if rounding makes that negative. Returns the node with the

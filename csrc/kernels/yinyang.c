@@ -4,22 +4,6 @@
 
 enum { VECTORS = CT_BYTE_BLOCK / LANES };
 
-CT_INLINE float least_lane(vec v) {
-#if VECTOR_BYTES == 64
-    return _mm512_reduce_min_ps(v);
-#elif defined(__x86_64__)
-#if VECTOR_BYTES == 32
-    __m128 four = _mm_min_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
-#else
-    __m128 four = v;
-#endif
-    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
-    return _mm_min_ss(two, _mm_shuffle_ps(two, two, 1))[0];
-#else
-    return vminvq_f32(v);
-#endif
-}
-
 static float loosen(const ct_group_moves *moves, float *bounds, ptrdiff_t count) {
     vec least = vsplat(CT_FAR);
     for (ptrdiff_t g = 0; g < count; g += LANES) {
@@ -28,17 +12,17 @@ static float loosen(const ct_group_moves *moves, float *bounds, ptrdiff_t count)
         vstore(bounds + g, bound);
         least = vmin(least, bound);
     }
-    return least_lane(least);
+    return vleast(least);
 }
 
 static float least_of(const float *bounds, ptrdiff_t count) {
     vec least = vsplat(CT_FAR);
     for (ptrdiff_t g = 0; g < count; g += LANES)
         least = vmin(least, vload(bounds + g));
-    return least_lane(least);
+    return vleast(least);
 }
 
-static uint64_t failing(const float *bounds, ptrdiff_t count, float radius) {
+static uint64_t failing_groups(const float *bounds, ptrdiff_t count, float radius) {
     uint64_t bits = 0;
     for (ptrdiff_t g = 0; g < count; g += LANES)
         bits |= (uint64_t)vbits_at_most(vload(bounds + g), vsplat(radius)) << g;
@@ -53,7 +37,7 @@ CT_INLINE ct_mask split_at(float radius, const vec *lower, float *others) {
         near |= vbits_at_most(lower[v], vsplat(radius)) << v * LANES;
         least = vmin(least, vselect((ivec)(lower[v] > radius), lower[v], least));
     }
-    *others = least_lane(least);
+    *others = vleast(least);
     return near;
 }
 
@@ -68,8 +52,8 @@ CT_INLINE vec rough_root(vec square) {
 }
 
 /* Two loops, so that no branch waits for a square root. */
-static ct_mask sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
-                    const float *factors, ct_mask *near, float *others) {
+static ct_mask find_candidates(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
+                               const float *factors, ct_mask *near, float *others) {
     vec factor[VECTORS], errors[VECTORS], lower[VECTORS], least_uppers[CT_BYTE_BLOCK];
     UNROLL for (int v = 0; v < VECTORS; v++)
         factor[v] = vload(factors + v * LANES), errors[v] = vload(panel->errors + v * LANES);
@@ -89,10 +73,11 @@ static ct_mask sift(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *
     CT_EACH_BIT(i, any) {
         UNROLL for (int v = 0; v < VECTORS; v++)
             lower[v] = vload(batch->squares[i] + v * LANES);
-        batch->radii[i] = least_lane(vmin(least_uppers[i], vsplat(batch->radii[i])));
+        batch->radii[i] = vleast(vmin(least_uppers[i], vsplat(batch->radii[i])));
         near[i] = split_at(batch->radii[i], lower, &others[i]);
     }
     return any;
 }
 
-const ct_yinyang_kernels CT_VARIANT(ct_yinyang_bounds) = {loosen, least_of, failing, sift};
+const ct_yinyang_kernels CT_VARIANT(ct_yinyang_bounds) = {loosen, least_of, failing_groups,
+                                                          find_candidates};

@@ -19,14 +19,14 @@ typedef struct {
     float (*least)(const float *bounds, ptrdiff_t count);
 
     /* A bit for each bound that is at most `radius`. */
-    uint64_t (*failing)(const float *bounds, ptrdiff_t count, float radius);
+    uint64_t (*failing_groups)(const float *bounds, ptrdiff_t count, float radius);
 
     /* Turns the squares (bytes.h) of `count` rows into lower bounds on their distances, times the
      * panel's `factors`. Lowers each row's radius to its least upper bound, sets `near` to the
      * centres whose lower bound is within it, and `others` to the least lower bound among the rest.
      * Gives the rows that have any near. */
-    ct_mask (*sift)(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
-                    const float *factors, ct_mask *near, float *others);
+    ct_mask (*find_candidates)(ct_byte_batch *batch, ptrdiff_t count, const ct_byte_panel *panel,
+                               const float *factors, ct_mask *near, float *others);
 } ct_yinyang_kernels;
 
 CT_DECLARE_KERNELS(ct_yinyang_kernels, ct_yinyang_bounds);

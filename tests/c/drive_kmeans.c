@@ -205,7 +205,7 @@ void drive_prototypes(run *r) {
                                     .greedy = !wants(r, RANDOM_START),
                                     .refine = wants(r, REFINED),
                                     .max_iter = wants(r, REFINED) ? 100 : ITERATIONS,
-                                    .usual = ZEROS(double, d),
+                                    .overall = ZEROS(double, d),
                                     .seed = 1};
     ct_kprototypes(r->pool, &problem, &options, prototypes, labels, totals);
     if (!finish(r))

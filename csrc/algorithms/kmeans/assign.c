@@ -35,7 +35,7 @@ void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *cen
     ct_advance(pool, sample->rows.count);
 }
 
-/* One pass over the centres for each row: less than it takes to set up a search. */
+/* For a few rows, computing every cost is quicker than setting up a search. */
 static void label_few(ct_pool *pool, const ct_sample *sample, const double *centers, ptrdiff_t k,
                       ptrdiff_t *labels, double *costs) {
     ct_arena arena = {0};

@@ -10,7 +10,7 @@
 typedef struct {
     ptrdiff_t first, count;
     void *codes;
-    float *group_bounds; /* `stride` a row: on the distance to any centre of a group but its own */
+    float *group_bounds; /* `stride` a row: lower bounds for each group, without the row's centre */
     ct_row_bounds *bounds; /* a label of -1 is none. The search renews all but the label */
     int32_t *labels;       /* receives the new ones */
 } ct_encoded_block;
@@ -22,7 +22,7 @@ typedef struct {
     const ct_yinyang_kernels *kernels;
     ptrdiff_t block_rows, stride;
     struct ct_screened_workspace *workspaces; /* one a worker */
-    atomic_ptrdiff_t exact_left;              /* exact costs left before it gives up */
+    atomic_ptrdiff_t exact_budget;            /* exact costs left before it gives up */
 } ct_screened_search;
 
 void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena *arena,
@@ -46,7 +46,7 @@ bool ct_label_screened(ct_pool *pool, const ct_sample *sample, const ct_center_c
                        ptrdiff_t *labels, double *costs);
 
 /* yinyang.c: ct_assign for a model whose bounds last from one call to the next. After it has once
- * returned false, the model's bounds are void and its labels unchanged. */
+ * returned false, the model's bounds are unknown and its labels unchanged. */
 typedef struct ct_yinyang ct_yinyang;
 ct_yinyang *ct_yinyang_new(ct_model *model);
 bool ct_yinyang_assign(ct_yinyang *state, bool hartigan);

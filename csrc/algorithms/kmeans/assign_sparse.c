@@ -3,10 +3,10 @@
 #include "algorithms/kmeans/hamerly.h"
 #include "base/arith.h"
 
-enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, GAP = 16 };
+enum { TABLE_COLUMNS = 128, TASK_COLUMNS = 16 * TABLE_COLUMNS, PADDING = 16 };
 
-/* Centres' values are clipped to this. For a row within CT_SCORED_RANGE of zero, clipping changes a
- * score by less than the error bound of so large a centre. */
+/* Centres' values are clipped to this. For a row within CT_SCORED_RANGE of zero, that changes a
+ * score by less than its error bound, which grows with the centre's norm. */
 static const double CLIP = 0x1p64;
 
 struct ct_sparse_search {
@@ -14,11 +14,11 @@ struct ct_sparse_search {
     const ct_score_kernels *kernels;
     ptrdiff_t stride;
     float *table;
-    double *norms; /* the centres' costs from zero, scaled */
-    float *scores; /* GAP apart, so that workers share no cache line */
+    double *norms; /* of the centres, scaled */
+    float *scores; /* PADDING apart, so that workers share no cache line */
 };
 
-/* Vectors that the centres do not fill would only push the table out of the cache. */
+/* Few centres get narrower vectors, since padding would push the table out of the cache. */
 static const ct_score_kernels *fitting_kernels(const ct_model *model) {
     ct_isa enough = model->capacity <= 4 ? CT_BASELINE : model->capacity <= 8 ? CT_AVX2 : CT_AVX512;
     return CT_KERNELS_OF(ct_center_scores, ct_min(enough, model->pool->isa), f32);
@@ -33,7 +33,7 @@ ct_sparse_search *ct_sparse_search_new(ct_model *model) {
                                stride,
                                CT_ZEROS(arena, float, model->d *stride),
                                CT_NEW(arena, double, stride),
-                               CT_NEW(arena, float, model->pool->size *(stride + GAP))};
+                               CT_NEW(arena, float, model->pool->size *(stride + PADDING))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
     if (kept)
         *kept = search;
@@ -72,20 +72,20 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     ct_local_frame frame = {.absolute = ct_is_absolute(sample), .scale = model->scale};
     const double *norms = search->norms;
     ptrdiff_t row = ct_row(sample->rows, i);
-    double own = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
-                                                search->stride, scores);
-    /* Centre j's cost is within kappa (own + sizes[j]) of its estimate. */
+    double row_norm = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
+                                                     search->stride, scores);
+    /* Centre j's cost is within kappa (row_norm + norms[j]) of its estimate. */
     double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
-    double base = frame.absolute ? 0 : own, error = kappa * own + 0x1p-80;
+    double base = frame.absolute ? 0 : row_norm, error = kappa * row_norm + 0x1p-80;
     double first = INFINITY, second = INFINITY;
     int32_t best = 0;
     for (int32_t j = 0; j < model->k; j++) {
         double least = scores[j] + norms[j] * (1 - kappa);
-        best += (j - best) & -(least < first); /* no branch to miss */
+        best += (j - best) & -(least < first); /* branchless */
         second = ct_lesser(second, ct_greater(first, least));
         first = ct_lesser(first, least);
     }
-    bool in_range = own < ct_distance_to_cost(sample, CT_SCORED_RANGE);
+    bool in_range = row_norm < ct_distance_to_cost(sample, CT_SCORED_RANGE);
     double limit = in_range ? first + 2 * (kappa * norms[best] + error) : INFINITY;
     float upper = as_distance(model, limit + base - error, 1 + 0x1p-22);
     if (second > limit)
@@ -93,7 +93,7 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     ct_two_nearest nearest = CT_NONE_NEAREST;
     for (int32_t j = 0; j < model->k; j++)
         if (!(scores[j] + norms[j] * (1 - kappa) > limit))
-            ct_offer_center(&nearest, model, i, j);
+            ct_try_center(&nearest, model, i, j);
     return ct_bounds_of(&nearest, model, upper * (1 - 0x1p-20f));
 }
 
@@ -102,9 +102,9 @@ void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker)
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p];
         ct_row_bounds found =
-            search_row(search, i, search->scores + worker * (search->stride + GAP));
+            search_row(search, i, search->scores + worker * (search->stride + PADDING));
         if (model->labeled && found.label != model->bounds[i].label)
-            ct_note_move(pending, i, model->bounds[i].label);
+            ct_record_move(pending, i, model->bounds[i].label);
         model->bounds[i] = found;
     }
 }

@@ -7,8 +7,8 @@
 #include "algorithms/kmeans/seeding.h"
 #include "base/heap.h"
 
-enum { DRAWS_A_TRIAL = 512 };
-static const double HALVING_TOL = 1e-4; /* rough will do: the halves are split or iterated again */
+enum { DRAWS_PER_TRIAL = 512 };
+static const double SPLIT_TOL = 1e-4; /* loose, since the halves are split or iterated again */
 
 /* The rows in an order in which each cluster is one range. */
 typedef struct {
@@ -26,7 +26,7 @@ static partition one_cluster(ct_arena *arena, ptrdiff_t n, ptrdiff_t most_cluste
 }
 
 /* Moves the rows whose side is 1 to a new cluster. Both keep their order. Overwrites `sides`. */
-static void divide(partition p, ptrdiff_t parent, ptrdiff_t child, ptrdiff_t *sides) {
+static void split_range(partition p, ptrdiff_t parent, ptrdiff_t child, ptrdiff_t *sides) {
     ct_rows *range = &p.ranges[parent];
     ptrdiff_t *rows = p.order + range->first, n_staying = 0, n_leaving = 0;
     for (ptrdiff_t i = 0; i < range->count; i++) {
@@ -50,11 +50,11 @@ typedef struct {
     ct_bisecting_options options;
     ct_random *random;
     partition clusters;
-    ct_heap queue; /* by minus the priority */
+    ct_heap queue; /* keyed by minus the priority */
     double *cluster_costs;
     ct_outcome outcome;
 
-    /* Of the cluster that is being split, and of its coreset. */
+    /* Scratch for the cluster that is being split, and for its coreset. */
     ptrdiff_t *rows, *drawn;
     double *weights, *row_costs, *drawn_weights;
 } bisection;
@@ -62,7 +62,7 @@ typedef struct {
 /* Returns whether it converged. */
 static bool two_means(bisection *job, ct_model *pair) {
     ct_outcome run =
-        ct_lloyd(pair, (ct_lloyd_options){job->options.max_iter, HALVING_TOL, .provisional = true});
+        ct_lloyd(pair, (ct_lloyd_options){job->options.max_iter, SPLIT_TOL, .provisional = true});
     job->outcome.n_iter = ct_max(job->outcome.n_iter, run.n_iter);
     return run.converged;
 }
@@ -83,27 +83,27 @@ static double best_trial(bisection *job, const ct_sample *sample, double *halves
             two_means(job, &pair);
             if (has_two_halves(&pair) && pair.cost < least) {
                 least = pair.cost;
-                memcpy(halves, pair.centers, 2 * (size_t)pair.d * sizeof *halves);
+                ct_read_centers(&pair, halves);
             }
         }
     ct_model_free(&pair);
     return least;
 }
 
-/* Among many rows the trials run on a coreset, drawn half by cost so that a small far group is
- * seen. */
+/* The trials for a large cluster run on a coreset. Half of its draws go by cost, so that a small,
+ * distant group is not missed. */
 static double choose_halves(bisection *job, const ct_sample *members, const ptrdiff_t *positions,
                             double *halves) {
-    ptrdiff_t count = members->rows.count, n_draws = DRAWS_A_TRIAL * (job->options.n_trials + 1);
-    double total = 0, *odds = job->row_costs, cost = INFINITY;
+    ptrdiff_t count = members->rows.count, n_draws = DRAWS_PER_TRIAL * (job->options.n_trials + 1);
+    double total = 0, *importance = job->row_costs, cost = INFINITY;
     for (ptrdiff_t i = 0; i < count; i++)
-        total += odds[i] = job->model->row_costs[positions[i]];
+        total += importance[i] = job->model->row_costs[positions[i]];
     if (count > 2 * n_draws && total > 0) {
         for (ptrdiff_t i = 0; i < count; i++)
-            odds[i] = odds[i] / total * (double)count + 1;
+            importance[i] = importance[i] / total * (double)count + 1;
         ct_sample coreset = *members;
         coreset.rows =
-            ct_listed(job->drawn, ct_draw_coreset(job->model->pool, members, odds, n_draws,
+            ct_listed(job->drawn, ct_draw_coreset(job->model->pool, members, importance, n_draws,
                                                   job->random, job->drawn, job->drawn_weights));
         coreset.weights = job->drawn_weights;
         cost = coreset.rows.count ? best_trial(job, &coreset, halves) : cost;
@@ -123,18 +123,18 @@ static void record_split(bisection *job, const ct_model *pair, ptrdiff_t parent,
     ptrdiff_t s = splits->count++, d = pair->d;
     splits->parents[s] = parent;
     splits->costs[s] = job->cluster_costs[parent];
-    memcpy(splits->halves + 2 * s * d, pair->centers, 2 * (size_t)d * sizeof(double));
+    ct_read_centers(pair, splits->halves + 2 * s * d);
     const ptrdiff_t *positions = job->clusters.order + job->clusters.ranges[parent].first;
     for (ptrdiff_t i = 0; i < pair->n; i++)
         job->model->row_costs[positions[i]] = pair->row_costs[i];
     ct_read_labels(pair, job->rows);
-    divide(job->clusters, parent, s + 1, job->rows);
+    split_range(job->clusters, parent, s + 1, job->rows);
     for (int side = 0; side < 2; side++)
         enqueue(job, side ? s + 1 : parent, pair->cluster_costs[side],
                 ct_wide_value(pair->clusters[side].weight));
 }
 
-/* A cluster whose rows cannot be told apart only leaves the queue. */
+/* A cluster whose rows are all equal is not split, and leaves the queue. */
 static void split_cluster(bisection *job, ptrdiff_t parent, ct_splits *splits) {
     const ct_model *model = job->model;
     ct_rows range = job->clusters.ranges[parent];
@@ -169,7 +169,7 @@ ct_outcome ct_bisect(ct_model *model, ct_bisecting_options options, ct_random *r
                      ct_splits *splits) {
     ct_pool *pool = model->pool;
     ptrdiff_t n = model->n, k = splits->count + 1;
-    ptrdiff_t most_drawn = DRAWS_A_TRIAL * (ct_min(options.n_trials, n / DRAWS_A_TRIAL) + 1);
+    ptrdiff_t most_drawn = DRAWS_PER_TRIAL * (ct_min(options.n_trials, n / DRAWS_PER_TRIAL) + 1);
     ct_arena arena = {0};
     bisection job = {
         .model = model,
@@ -218,7 +218,7 @@ void ct_label_by_splits(ct_pool *pool, const ct_sample *sample, const ct_splits 
             ct_label(pool, &members, splits->halves + 2 * s * sample->points.d, 2, NULL, labels,
                      NULL);
         if (ct_ok(pool))
-            divide(clusters, splits->parents[s], s + 1, labels);
+            split_range(clusters, splits->parents[s], s + 1, labels);
     }
     if (ct_allocated(pool, &arena))
         write_labels(clusters, splits->count + 1, labels);

@@ -24,6 +24,6 @@ typedef struct {
 ct_outcome ct_bisect(ct_model *model, ct_bisecting_options options, ct_random *random,
                      ct_splits *splits);
 
-/* Labels a sample that takes all its rows, by descending the splits. */
+/* Labels the rows by descending the tree of splits. The sample must not be a selection of rows. */
 void ct_label_by_splits(ct_pool *pool, const ct_sample *sample, const ct_splits *splits,
                         ptrdiff_t *labels);

@@ -9,10 +9,10 @@
 #include "spaces/dense.h"
 
 enum { DRAWS_PER_CENTER = 1024, N_RECEIVERS = 16 };
-/* Among long rows a breath costs several full passes, and always gains a little. So each breath
+/* On long rows a breath takes several full passes, and always gains a little. So each breath
  * that gains less than WORTHWHILE_GAIN of the cost takes one pass's multiply-adds off a budget of
- * PATIENCE, and the search ends when that is spent. */
-static const double WORTHWHILE_GAIN = 0.01, PATIENCE = 1e9;
+ * BUDGET, and the search ends when that is spent. */
+static const double WORTHWHILE_GAIN = 0.01, BUDGET = 1e9;
 static const double NUDGE = 0.01; /* a new centre starts this share of the way to a row */
 
 typedef struct {
@@ -24,7 +24,8 @@ typedef struct {
 
 ptrdiff_t ct_breathing_room(ptrdiff_t k) { return ct_min(k, ct_max(6, k / 8)); }
 
-/* A row of each cluster, drawn in proportion to its cost: it tends to lie along the long axis. */
+/* Draws a row of each cluster in proportion to its cost. It tends to lie along the cluster's long
+ * axis. */
 static void pick_rows(const search *job) {
     const ct_model *model = job->model;
     for (ptrdiff_t j = 0; j < model->k; j++) {
@@ -40,8 +41,9 @@ static void pick_rows(const search *job) {
     }
 }
 
-/* The cost of a cluster of long rows is mostly noise, and shows little but its size. What a split
- * would gain shows in the rows' spread along the line to the picked one. */
+/* On long rows a cluster's cost is mostly noise, and reflects little but its size. The gain of a
+ * split is better estimated by the rows' spread along the line from the centre to the picked row.
+ */
 static void measure_spreads(const search *job, double *spreads) {
     const ct_model *model = job->model;
     ct_arena arena = {0};
@@ -72,8 +74,8 @@ static void breathe_in(const search *job, ptrdiff_t count) {
     pick_rows(job);
     if (model->screened)
         measure_spreads(job, job->values);
-    const double *needs = model->screened ? job->values : model->cluster_costs;
-    if (!ct_ok(model->pool) || !ct_argsort(model->pool, needs, k, job->order))
+    const double *split_gains = model->screened ? job->values : model->cluster_costs;
+    if (!ct_ok(model->pool) || !ct_argsort(model->pool, split_gains, k, job->order))
         return;
     for (ptrdiff_t rank = k - 1; rank >= k - count; rank--) {
         ptrdiff_t j = job->order[rank];
@@ -104,8 +106,8 @@ static double cheapest_merge_among(const ct_model *model, ptrdiff_t j, ct_rows o
         ptrdiff_t other = ct_row(others, i);
         if (other == j || !(any || mass_of(model, other) >= mass))
             continue;
-        double apart = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
-        double rise = ct_joining_cost(model->sample.rule, mass_of(model, other), mass, apart);
+        double between = ct_center_cost(model, ct_center(model, j), ct_center(model, other));
+        double rise = ct_joining_cost(model->sample.rule, mass_of(model, other), mass, between);
         if (rise < least)
             least = rise, *partner = other;
     }
@@ -122,7 +124,7 @@ typedef struct {
     const ct_model *model;
     double *costs;
     ptrdiff_t *nearest;      /* N_RECEIVERS for each centre, or NULL */
-    ptrdiff_t *before, *now; /* each centre's old number, and the reverse or -1 */
+    ptrdiff_t *before, *now; /* old number by present one, and the reverse; -1 if removed */
 } removals;
 
 static void find_receivers(removals *job, ct_arena *arena) {
@@ -136,7 +138,7 @@ static void find_receivers(removals *job, ct_arena *arena) {
         return;
     ct_dense centers;
     ct_dense_init(&centers, model->pool->isa, ct_center_points(model),
-                  ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN, NULL, false);
+                  ct_cost_metric(&model->sample), NULL, false);
     ct_find_k_nearest(model->pool, &centers.space, NULL, CT_ANY_PATH,
                       (ct_neighbors){N_RECEIVERS, .rows = job->nearest, .is_silent = true});
 }
@@ -152,7 +154,7 @@ static double removal_cost(const removals *job, ptrdiff_t j, ptrdiff_t *receiver
                      cheapest_merge_among(model, j, receivers, false, receiver));
 }
 
-static void price_removal(void *context, ptrdiff_t j, int worker) {
+static void removal_cost_task(void *context, ptrdiff_t j, int worker) {
     const removals *job = context;
     ptrdiff_t receiver;
     job->costs[j] = removal_cost(job, j, &receiver);
@@ -167,7 +169,7 @@ static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
         find_receivers(&job, &arena);
     double work =
         (double)model->k * (double)(job.nearest ? N_RECEIVERS : model->k) * (double)model->d;
-    ct_parallel(model->pool, model->k, work, price_removal, &job);
+    ct_parallel(model->pool, model->k, work, removal_cost_task, &job);
     while (model->k > k && ct_poll(model->pool, 0)) {
         ptrdiff_t removed = 0, receiver;
         for (ptrdiff_t j = 1; j < model->k; j++)
@@ -191,17 +193,17 @@ static void breathe_out(ct_model *model, double *costs, ptrdiff_t k) {
 static void keep_cheaper(ct_model *model, double *best, double *least) {
     if (model->cost < *least * (1 - 1e-12)) {
         *least = model->cost;
-        memcpy(best, model->centers, (size_t)(model->k * model->d) * sizeof *best);
+        ct_read_centers(model, best);
     } else {
         ct_set_centers(model, best, model->k);
         ct_rough_run(model, 0, 0);
     }
 }
 
-/* Returns whether that lowered the cost. */
+/* Fritzke's main loop. Returns whether it lowered the cost. */
 static bool take_breaths(ct_model *model, double tol, double effort, ct_random *random) {
     ct_pool *pool = model->pool;
-    ptrdiff_t k = model->k, depth = ct_breathing_room(k), room = k + depth, n_halvings = 0;
+    ptrdiff_t k = model->k, n_added = ct_breathing_room(k), room = k + n_added, n_halvings = 0;
     ct_arena arena = {0};
     search job = {model,
                   random,
@@ -210,15 +212,15 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
                   CT_NEW(&arena, ptrdiff_t, room),
                   CT_NEW(&arena, ptrdiff_t, room)};
     if (ct_allocated(pool, &arena))
-        memcpy(job.best, model->centers, (size_t)(k * model->d) * sizeof *job.best);
-    while (depth >> n_halvings)
+        ct_read_centers(model, job.best);
+    while (n_added >> n_halvings)
         n_halvings++;
     ct_stage(pool, "refining", n_halvings);
 
     double first_cost = model->cost, best_cost = first_cost;
-    double patience = effort * PATIENCE;
-    while (depth && patience > 0 && k > 1 && best_cost > 0 && ct_ok(pool)) {
-        breathe_in(&job, depth);
+    double budget = effort * BUDGET;
+    while (n_added && budget > 0 && k > 1 && best_cost > 0 && ct_ok(pool)) {
+        breathe_in(&job, n_added);
         ct_rough_run(model, model->screened ? 3 : 5, tol);
         breathe_out(model, job.values, k);
         ct_rough_run(model, 20, tol);
@@ -228,52 +230,55 @@ static bool take_breaths(ct_model *model, double tol, double effort, ct_random *
          * few, the next adds half as many centres. One that changes nothing ends the search, unless
          * it split every cluster, since a breath that picks among them may still gain. */
         double n_fixed = (best_cost - model->cost) / best_cost * (double)k;
-        if (!(n_fixed > 0.1 * (double)depth)) {
-            depth = fabs(n_fixed) < 0.002 && depth < k ? 0 : depth / 2;
+        if (!(n_fixed > 0.1 * (double)n_added)) {
+            n_added = fabs(n_fixed) < 0.002 && n_added < k ? 0 : n_added / 2;
             ct_advance(pool, 1);
         }
         if (model->screened && model->cost > best_cost * (1 - WORTHWHILE_GAIN / effort))
-            patience -= (double)model->n * (double)model->k * (double)model->d;
+            budget -= (double)model->n * (double)model->k * (double)model->d;
         keep_cheaper(model, job.best, &best_cost);
     }
     ct_arena_free(&arena);
     return best_cost < first_cost;
 }
 
-/* Half of the draws go by cost, so that a small far group is seen. A quarter go by weight, and a
- * quarter evenly to the clusters, so that none is missed. Trimmed rows have no weight. */
-static void set_importance(const ct_model *model, double *floors, double *importance) {
+/* Half of the draws go by cost, so that a small, distant group is not missed. A quarter go by
+ * weight, and a quarter evenly to the clusters, so that each has some. Trimmed rows have no weight.
+ */
+static void set_importance(const ct_model *model, double *cluster_terms, double *importance) {
     double total = 0;
     for (ptrdiff_t j = 0; j < model->k; j++)
         total += ct_wide_value(model->clusters[j].weight);
     for (ptrdiff_t j = 0; j < model->k; j++)
-        floors[j] = 0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->clusters[j].weight);
+        cluster_terms[j] =
+            0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->clusters[j].weight);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
-        importance[i] = model->row_costs[i] / model->cost + floors[model->bounds[i].label];
+        importance[i] = model->row_costs[i] / model->cost + cluster_terms[model->bounds[i].label];
 }
 
-/* Gives the model the centres that breathing finds for `coreset`, if they serve all the rows
- * better. */
+/* Gives the model the centres that breathing finds for `coreset`, if they lower the cost of all the
+ * rows. */
 static bool breathe_on_coreset(ct_model *model, const ct_sample *coreset, ct_arena *arena,
                                double tol, double effort, ct_random *random) {
     ptrdiff_t k = model->k;
     double *before = CT_NEW(arena, double, (k * model->d)), first = model->cost, least = first;
-    ct_model small;
-    if (ct_model_init(&small, model->pool, coreset, model->capacity, 0,
+    ct_model on_coreset;
+    if (ct_model_init(&on_coreset, model->pool, coreset, model->capacity, 0,
                       CT_NEW(arena, double, coreset->rows.count)) &&
         ct_allocated(model->pool, arena)) {
-        memcpy(before, model->centers, (size_t)(k * model->d) * sizeof *before);
-        ct_set_centers(&small, before, k);
-        ct_rough_run(&small, 20, tol);
-        double worthwhile = small.cost * (1 - 0.01 / (double)k); /* less is the draw's noise */
-        if (take_breaths(&small, tol, effort, random) && small.cost < worthwhile &&
+        ct_read_centers(model, before);
+        ct_set_centers(&on_coreset, before, k);
+        ct_rough_run(&on_coreset, 20, tol);
+        double worthwhile =
+            on_coreset.cost * (1 - 0.01 / (double)k); /* a smaller gain is sampling noise */
+        if (take_breaths(&on_coreset, tol, effort, random) && on_coreset.cost < worthwhile &&
             ct_ok(model->pool)) {
-            ct_set_centers(model, small.centers, k);
+            ct_set_centers(model, on_coreset.centers, k);
             ct_rough_run(model, 20, tol);
             keep_cheaper(model, before, &least);
         }
     }
-    ct_model_free(&small);
+    ct_model_free(&on_coreset);
     return least < first;
 }
 
@@ -283,12 +288,12 @@ bool ct_breathe(ct_model *model, double tol, double effort, ct_random *random) {
     ct_arena arena = {0};
     ptrdiff_t count = 0;
     if (2 * model->n > 3 * n_draws && model->k > 1 && model->cost > 0) {
-        double *floors = CT_NEW(&arena, double, model->k),
+        double *cluster_terms = CT_NEW(&arena, double, model->k),
                *importance = CT_NEW(&arena, double, model->n);
         double *weights = CT_NEW(&arena, double, n_draws);
         ptrdiff_t *rows = CT_NEW(&arena, ptrdiff_t, n_draws);
         if (ct_allocated(model->pool, &arena)) {
-            set_importance(model, floors, importance);
+            set_importance(model, cluster_terms, importance);
             count =
                 ct_draw_coreset(model->pool, &coreset, importance, n_draws, random, rows, weights);
             coreset.rows = ct_listed(rows, count), coreset.weights = weights;

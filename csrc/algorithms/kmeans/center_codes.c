@@ -74,7 +74,7 @@ void ct_encode_centers(ct_pool *pool, const ct_center_codes *codes, const float 
     ct_arena_free(&arena);
 }
 
-/* Each group is the first centre that has none, and those nearest to it that have none. */
+/* Greedy: each group is the first ungrouped centre and the ungrouped ones nearest to it. */
 void ct_group_centers(ct_pool *pool, const ct_center_codes *codes) {
     const ct_center_kernels *math = ct_center_kernels_for(pool->isa);
     const ct_points *centers = &codes->centers;

@@ -1,4 +1,5 @@
-/* Centres for the 8-bit screen: encoded, in panels, which make up at most CT_MOST_GROUPS groups. */
+/* The centres, encoded for the 8-bit screen and packed in panels. One or more panels make up each
+ * of Yinyang's groups. A centre's *slot* is its position in the panels. */
 #pragma once
 
 #include "algorithms/kmeans/sample.h"
@@ -13,7 +14,7 @@ typedef struct ct_center_codes {
     void *panels;
 
     /* Hartigan's method multiplies a row's distance to its own centre by `leaving`, and to any
-     * other by `joining`. Lloyd's has all 1. Both are by slot. */
+     * other by `joining`. For Lloyd's they are all 1. Both are indexed by slot. */
     float *joining, *leaving;
     bool is_hartigan;
 } ct_center_codes;

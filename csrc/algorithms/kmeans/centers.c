@@ -31,8 +31,8 @@ static double median(const update_job *job, ptrdiff_t j, ptrdiff_t column, int w
     return (middle + next) / 2;
 }
 
-/* Of sparse rows, a column that most of the weight lacks has the median 0. */
-static void weigh_columns(const update_job *job, ptrdiff_t j, double *present) {
+/* The weight of the sparse rows that have each column. Below half of the total, the median is 0. */
+static void sum_present_weights(const update_job *job, ptrdiff_t j, double *present) {
     const ct_sample *sample = &job->model->sample;
     memset(present, 0, (size_t)job->model->d * sizeof *present);
     for (ptrdiff_t m = 0; m < job->model->clusters[j].count; m++) {
@@ -45,11 +45,11 @@ static void weigh_columns(const update_job *job, ptrdiff_t j, double *present) {
 static void take_medians(const update_job *job, ptrdiff_t j, double *center, int worker) {
     const ct_model *model = job->model;
     bool sparse = ct_is_sparse(&model->sample);
-    double enough = 0.49 * ct_wide_value(model->clusters[j].weight);
+    double least_weight = 0.49 * ct_wide_value(model->clusters[j].weight);
     if (sparse)
-        weigh_columns(job, j, center);
+        sum_present_weights(job, j, center);
     for (ptrdiff_t c = 0; c < model->d; c++) {
-        bool needed = (!sparse || center[c] >= enough) && ct_poll(model->pool, worker);
+        bool needed = (!sparse || center[c] >= least_weight) && ct_poll(model->pool, worker);
         center[c] = needed ? median(job, j, c, worker) : 0;
     }
 }

@@ -1,6 +1,6 @@
 #include "algorithms/kmeans/coreset.h"
 
-/* One draw from each of `n_draws` equal stretches of the running total. */
+/* Stratified sampling: one draw from each of `n_draws` equal stretches of the running total. */
 ptrdiff_t ct_draw_coreset(ct_pool *pool, const ct_sample *sample, const double *importance,
                           ptrdiff_t n_draws, ct_random *random, ptrdiff_t *rows, double *weights) {
     double total = 0, end = 0;

@@ -17,6 +17,11 @@ static ptrdiff_t task_rows(const ct_model *model) {
     return 1 + (ptrdiff_t)(TASK_WORK / ct_row_work(&model->sample));
 }
 
+/* One task's share of `count` rows. */
+static ct_rows rows_of(const ct_model *model, ptrdiff_t count, ptrdiff_t task) {
+    return ct_slice(ct_range(0, count), task * task_rows(model), task_rows(model));
+}
+
 static bool run_pass(ct_task task, cost_pass pass) {
     const ct_model *model = pass.model;
     return ct_parallel(model->pool, ct_ceil_div(model->n, task_rows(model)),
@@ -25,8 +30,8 @@ static bool run_pass(ct_task task, cost_pass pass) {
 
 static void measure_task(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = ((const cost_pass *)context)->model;
-    ptrdiff_t first = task * task_rows(model), end = ct_min(model->n, first + task_rows(model));
-    for (ptrdiff_t i = first; i < end; i++) {
+    ct_rows rows = rows_of(model, model->n, task);
+    for (ptrdiff_t i = rows.first, end = i + rows.count; i < end; i++) {
         if (model->sample.rows.index && i + 8 < end)
             ct_prefetch_row(&model->sample, i + 8);
         model->row_costs[i] = ct_cost(model, i, model->bounds[i].label);
@@ -49,10 +54,9 @@ void ct_measure_costs(ct_model *model) {
 
 static void gain_task(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = ((const cost_pass *)context)->model;
-    ptrdiff_t first = task * task_rows(model);
-    ptrdiff_t end = ct_min(model->n_moved, first + task_rows(model));
+    ct_rows moves = rows_of(model, model->n_moved, task);
     double gain = 0;
-    for (ptrdiff_t m = first; m < end; m++) {
+    for (ptrdiff_t m = moves.first, end = m + moves.count; m < end; m++) {
         if (m + 8 < end)
             ct_prefetch_row(&model->sample, model->moved[m + 8]);
         ptrdiff_t i = model->moved[m];
@@ -76,19 +80,20 @@ double ct_gain_of_moves(const ct_model *model) {
 }
 
 /* Leaves each row's new label in `old_labels`. */
-static void attract_task(void *context, ptrdiff_t task, int worker) {
+static void try_new_center_task(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = ((const cost_pass *)context)->model;
     int32_t j = ((const cost_pass *)context)->center;
-    ptrdiff_t first = task * task_rows(model), end = ct_min(model->n, first + task_rows(model));
-    for (ptrdiff_t i = first; i < end; i++) {
+    ct_rows rows = rows_of(model, model->n, task);
+    for (ptrdiff_t i = rows.first, end = i + rows.count; i < end; i++) {
         int32_t label = model->bounds[i].label;
-        double cost = ct_cost(model, i, j), *own = &model->row_costs[i];
-        if (label == j && ct_poll(model->pool, worker)) /* a row without weight */
-            label = ct_nearest_center(model, i, own);
-        else if (cost < *own || (cost == *own && j < label))
-            label = j, *own = cost;
+        double cost = ct_cost(model, i, j), *row_cost = &model->row_costs[i];
+        if (label == j &&
+            ct_poll(model->pool, worker)) /* an empty cluster can have rows of weight 0 */
+            label = ct_nearest_center(model, i, row_cost);
+        else if (cost < *row_cost || (cost == *row_cost && j < label))
+            label = j, *row_cost = cost;
         if (label != model->bounds[i].label)
-            model->bounds[i].upper = CT_FAR, model->bounds[i].lower = 0;
+            model->bounds[i] = ct_unknown_bounds(model->bounds[i].label);
         model->old_labels[i] = label;
     }
 }
@@ -96,7 +101,8 @@ static void attract_task(void *context, ptrdiff_t task, int worker) {
 void ct_restart_cluster(ct_model *model, ptrdiff_t j, ptrdiff_t row) {
     ct_set_center_at_row(model, j, row);
     model->n_moved = 0;
-    model->measured = run_pass(attract_task, (cost_pass){.model = model, .center = (int32_t)j});
+    model->measured =
+        run_pass(try_new_center_task, (cost_pass){.model = model, .center = (int32_t)j});
     if (model->measured)
         ct_take_new_labels(model);
 }
@@ -123,17 +129,18 @@ static double removal_cost(const ct_model *model, ptrdiff_t j) {
 /* The rows' lower bounds rule out most clusters, and the others are computed. */
 ptrdiff_t ct_least_useful_cluster(const ct_model *model) {
     ct_arena arena = {0};
-    double *at_least = CT_ZEROS(&arena, double, model->k), least = INFINITY;
+    double *lower_bounds = CT_ZEROS(&arena, double, model->k), least = INFINITY;
     ptrdiff_t *order = CT_NEW(&arena, ptrdiff_t, model->k), found = 0;
     if (ct_allocated(model->pool, &arena)) {
         for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
             double lower = ct_greater(model->bounds[i].lower, 0) / model->scale;
-            at_least[model->bounds[i].label] +=
+            lower_bounds[model->bounds[i].label] +=
                 rise_to(model, i, ct_distance_to_cost(&model->sample, lower));
         }
-        ct_argsort(model->pool, at_least, model->k, order);
+        ct_argsort(model->pool, lower_bounds, model->k, order);
     }
-    for (ptrdiff_t p = 0; p < model->k && ct_ok(model->pool) && at_least[order[p]] <= least; p++) {
+    for (ptrdiff_t p = 0; p < model->k && ct_ok(model->pool) && lower_bounds[order[p]] <= least;
+         p++) {
         double cost = removal_cost(model, order[p]);
         if (cost < least || (cost == least && order[p] < found))
             least = cost, found = order[p];

@@ -27,13 +27,14 @@ static mover mover_at(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
     return (mover){ct_weight(&model->sample, i), ct_cost(model, i, j)};
 }
 
-/* The change in cluster j's cost. `apart` is the cost between the two rows. */
-static double change(const ct_model *model, ptrdiff_t j, mover in, mover out, double apart) {
+/* The change in cluster j's cost. `between` is the cost between the two rows. */
+static double cost_change(const ct_model *model, ptrdiff_t j, mover in, mover out, double between) {
     double mass = ct_wide_value(model->clusters[j].weight) + in.weight;
     if (!ct_can_leave(mass, out.weight))
         return INFINITY;
     double rise = in.weight * in.cost - out.weight * out.cost, after = mass - out.weight;
-    return rise - (in.weight - out.weight) / after * rise - in.weight / after * out.weight * apart;
+    return rise - (in.weight - out.weight) / after * rise -
+           in.weight / after * out.weight * between;
 }
 
 static void move(const search *s, ptrdiff_t i, ptrdiff_t to) {
@@ -50,16 +51,16 @@ static bool improve(const search *s, ptrdiff_t i, ptrdiff_t to) {
     mover out = mover_at(model, i, from), in = mover_at(model, i, to), no_row = {0, 0};
     double least = INFINITY;
     if (s->sizes[from] > limits.min_size && s->sizes[to] < limits.max_size)
-        least = change(model, from, no_row, out, 0) + change(model, to, in, no_row, 0);
+        least = cost_change(model, from, no_row, out, 0) + cost_change(model, to, in, no_row, 0);
     ct_copy_row(sample, i, s->row);
     ct_wide_sum norm =
         ct_is_sparse(sample) ? sample->math->norm(s->row, model->d, false) : (ct_wide_sum){0, 0};
     for (ptrdiff_t other = s->first[to]; other != NO_ROW; other = s->next[other]) {
         if (model->bounds[other].label != to)
             continue;
-        double apart = ct_row_cost(sample, other, s->row, norm);
-        double both = change(model, from, mover_at(model, other, from), out, apart) +
-                      change(model, to, in, mover_at(model, other, to), apart);
+        double between = ct_row_cost(sample, other, s->row, norm);
+        double both = cost_change(model, from, mover_at(model, other, from), out, between) +
+                      cost_change(model, to, in, mover_at(model, other, to), between);
         if (both < least)
             least = both, partner = other;
     }

@@ -25,7 +25,7 @@ typedef struct {
     double *memberships;
 } fuzzy;
 
-static void load_block(const fuzzy *job, const workspace *at, ct_rows block, ptrdiff_t padded,
+static void load_block(const fuzzy *job, const workspace *ws, ct_rows block, ptrdiff_t padded,
                        double *weights) {
     const ct_sample *sample = job->sample;
     ptrdiff_t d = sample->points.d, rows[MOST_ROWS];
@@ -35,18 +35,18 @@ static void load_block(const fuzzy *job, const workspace *at, ct_rows block, ptr
         weights[r] = r == inside ? ct_weight(sample, i) : 0;
         rows[r] = direct ? ct_row(sample->rows, i) : inside;
         if (!direct && r == inside)
-            ct_copy_row(sample, i, at->rows + r * d);
+            ct_copy_row(sample, i, ws->rows + r * d);
     }
-    ct_points copied = {at->rows, block.count, d, CT_FLOAT64};
-    job->tiles->pack(direct ? &sample->points : &copied, ct_listed(rows, padded), at->panel);
+    ct_points copied = {ws->rows, block.count, d, CT_FLOAT64};
+    job->tiles->pack(direct ? &sample->points : &copied, ct_listed(rows, padded), ws->panel);
 }
 
-static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships, ptrdiff_t stride) {
+static void write_row(const fuzzy *job, ptrdiff_t i, const double *memberships, ptrdiff_t stride) {
     ptrdiff_t k = job->centers.n, label = 0;
     double most = 0;
     for (ptrdiff_t j = 0; j < k; j++) {
         double membership = memberships[j * stride];
-        label += (j - label) & -(ptrdiff_t)(membership > most); /* no branch to miss */
+        label += (j - label) & -(ptrdiff_t)(membership > most); /* branchless */
         most = ct_greater(most, membership);
         if (job->memberships)
             job->memberships[i * k + j] = membership;
@@ -56,7 +56,7 @@ static void report_row(const fuzzy *job, ptrdiff_t i, const double *memberships,
 
 static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     const fuzzy *job = context;
-    const workspace *at = &job->workspaces[worker];
+    const workspace *ws = &job->workspaces[worker];
     ptrdiff_t n = job->sample->rows.count, k = job->centers.n, d = job->centers.d;
     ptrdiff_t end = n * (part + 1) / job->n_parts;
     double *sums = memset(job->parts + part * job->part_size, 0, job->part_size * sizeof(double));
@@ -65,16 +65,16 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
         ct_rows block = ct_slice(ct_range(0, end), first, job->block_rows);
         ptrdiff_t count = ct_round_up(block.count, CT_PANEL_STRIP);
         double weights[MOST_ROWS];
-        load_block(job, at, block, count, weights);
-        job->tiles->distances(CT_SQEUCLIDEAN, &job->centers, ct_range(0, k), at->panel, count,
-                              at->costs, count);
-        sums[k * (d + 1)] += job->kernels->find_memberships(at->costs, weights, k, count, job->m,
-                                                            at->memberships, at->fuzzy_weights);
+        load_block(job, ws, block, count, weights);
+        job->tiles->distances(CT_SQEUCLIDEAN, &job->centers, ct_range(0, k), ws->panel, count,
+                              ws->costs, count);
+        sums[k * (d + 1)] += job->kernels->find_memberships(ws->costs, weights, k, count, job->m,
+                                                            ws->memberships, ws->fuzzy_weights);
         for (ptrdiff_t j = 0; !job->labels && j < k; j++)
-            job->kernels->add_differences(at->panel, at->fuzzy_weights + j * count, count, d,
+            job->kernels->add_differences(ws->panel, ws->fuzzy_weights + j * count, count, d,
                                           ct_point(&job->centers, j), sums + j * (d + 1));
         for (ptrdiff_t r = 0; job->labels && r < block.count; r++)
-            report_row(job, first + r, at->memberships + r, count);
+            write_row(job, first + r, ws->memberships + r, count);
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct ct_hamerly_search {
     ptrdiff_t section_rows, n_sections, slice_rows, slices_per_section;
     ct_pending *slices;
     int32_t *keys;   /* section_rows a worker */
-    int32_t *places; /* capacity x CT_RINGS a worker */
+    int32_t *starts; /* capacity x CT_RINGS a worker */
 } ct_hamerly_search;
 
 static ct_hamerly_search *new_search(ct_model *model) {
@@ -26,7 +26,7 @@ static ct_hamerly_search *new_search(ct_model *model) {
     double row_work = (double)model->k * ct_row_work(&model->sample);
     search.slice_rows = CT_WIDEST_BATCH * ct_clamp((ptrdiff_t)(1.5e7 / row_work), 1,
                                                    CT_LONGEST_SLICE / CT_WIDEST_BATCH);
-    if (row_work > 1e5) /* even a few such rows are worth sharing out */
+    if (row_work > 1e5) /* even a few such rows are worth several threads */
         search.slice_rows =
             ct_min(search.slice_rows, ct_round_up(1 + model->n / 8, CT_WIDEST_BATCH));
     search.slices_per_section = ct_ceil_div(search.section_rows, search.slice_rows);
@@ -49,16 +49,16 @@ static void sort_failures(const ct_hamerly_search *search, ptrdiff_t first, ptrd
     const int32_t *failed = model->old_labels + first;
     ptrdiff_t n_keys = model->k * CT_RINGS, *sorted = model->moved + first;
     int32_t *keys = search->keys + worker * search->section_rows;
-    int32_t *places = search->places + worker * model->capacity * CT_RINGS, total = 0;
-    memset(places, 0, (size_t)n_keys * sizeof *places);
+    int32_t *starts = search->starts + worker * model->capacity * CT_RINGS, total = 0;
+    memset(starts, 0, (size_t)n_keys * sizeof *starts);
     for (ptrdiff_t f = 0; f < count; f++)
-        places[keys[f]]++;
+        starts[keys[f]]++;
     for (ptrdiff_t key = 0; key < n_keys; key++) {
-        total += places[key];
-        places[key] = total - places[key];
+        total += starts[key];
+        starts[key] = total - starts[key];
     }
     for (ptrdiff_t f = 0; f < count; f++)
-        keys[f] = places[keys[f]]++;
+        keys[f] = starts[keys[f]]++;
     for (ptrdiff_t f = 0; f < count; f++)
         sorted[keys[f]] = first + failed[f];
 }
@@ -71,18 +71,18 @@ static bool worth_sorting(const ct_hamerly_search *search, ptrdiff_t first, ptrd
     if (!model->labeled || !count || model->k <= 2 * CT_CANDIDATE_TILE ||
         !search->neighbors->n_listed)
         return false;
-    int n_spared = 0;
+    int n_helped = 0;
     for (int probe = 0; probe < PROBES; probe++) {
         ct_row_bounds bounds =
             model->bounds[first + model->old_labels[first + count * probe / PROBES]];
         const ct_center_neighbors *around = &search->neighbors[bounds.label];
-        float skipped = around->order[ct_min(around->n_listed, model->k * 2 / 3)].rest_beyond;
-        n_spared += 2 * (bounds.upper - around->own_drift) < skipped || bounds.upper >= CT_FAR;
+        float skipped = around->order[ct_min(around->n_listed, model->k * 2 / 3)].min_distance;
+        n_helped += 2 * (bounds.upper - around->own_drift) < skipped || bounds.upper >= CT_FAR;
     }
-    return n_spared > PROBES / 6;
+    return n_helped > PROBES / 6;
 }
 
-static void list_section(void *context, ptrdiff_t section, int worker) {
+static void test_section(void *context, ptrdiff_t section, int worker) {
     const ct_hamerly_search *search = context;
     const ct_model *model = search->model;
     ptrdiff_t first = ct_min(section * search->section_rows, model->n);
@@ -121,7 +121,7 @@ static void search_slice(void *context, ptrdiff_t slice, int worker) {
 
 static void assign_section(void *context, ptrdiff_t section, int worker) {
     const ct_hamerly_search *search = context;
-    list_section(context, section, worker);
+    test_section(context, section, worker);
     for (ptrdiff_t s = section * search->slices_per_section;
          s < (section + 1) * search->slices_per_section && search->slices[s].count &&
          ct_poll(search->model->pool, worker);
@@ -148,7 +148,7 @@ void ct_hamerly_assign(ct_model *model) {
     if (search && model->labeled && !search->graph) {
         search->graph = ct_center_graph_new(model);
         search->keys = CT_NEW(&model->arena, int32_t, pool->size * search->section_rows);
-        search->places = CT_NEW(&model->arena, int32_t, pool->size * model->capacity * CT_RINGS);
+        search->starts = CT_NEW(&model->arena, int32_t, pool->size * model->capacity * CT_RINGS);
     }
     if (!ct_allocated(pool, &model->arena))
         return;
@@ -159,12 +159,13 @@ void ct_hamerly_assign(ct_model *model) {
     if (search->sparse)
         ct_refresh_sparse_search(search->sparse);
 
-    /* Whole sections keep a worker in its own cache. Either way, the slices are the same. */
+    /* A worker that takes whole sections finds their rows in its own cache. Either way, the slices
+     * are the same. */
     double work = (double)model->n * (ct_row_work(&model->sample) + 64);
     if (search->n_sections >= 4 * pool->size || pool->size == 1) {
         ct_parallel(pool, search->n_sections, work, assign_section, search);
     } else {
-        ct_parallel(pool, search->n_sections, 32.0 * model->n, list_section, search);
+        ct_parallel(pool, search->n_sections, 32.0 * model->n, test_section, search);
         ct_parallel(pool, search->n_sections * search->slices_per_section,
                     work * (1 + model->k / 32.0), search_slice, search);
     }

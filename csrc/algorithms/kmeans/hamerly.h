@@ -25,8 +25,8 @@ typedef struct {
 
 #define CT_NONE_NEAREST ((ct_two_nearest){0, INFINITY, INFINITY})
 
-static inline void ct_offer_center(ct_two_nearest *nearest, const ct_model *model, ptrdiff_t i,
-                                   int32_t j) {
+static inline void ct_try_center(ct_two_nearest *nearest, const ct_model *model, ptrdiff_t i,
+                                 int32_t j) {
     double cost = ct_cost(model, i, j);
     if (cost < nearest->first || (cost == nearest->first && j < nearest->label))
         *nearest = (ct_two_nearest){j, cost, nearest->first};
@@ -42,7 +42,7 @@ static inline ct_row_bounds ct_bounds_of(const ct_two_nearest *nearest, const ct
                            ct_lesserf(others, lower), nearest->label};
 }
 
-static inline void ct_note_move(ct_pending *pending, ptrdiff_t i, int32_t old_label) {
+static inline void ct_record_move(ct_pending *pending, ptrdiff_t i, int32_t old_label) {
     pending->rows[pending->n_moved] = i;
     pending->old_labels[pending->n_moved++] = old_label;
 }

@@ -7,9 +7,9 @@
 #include "algorithms/local_search/random_swap.h"
 
 enum {
-    THINNING = 4,       /* a sample has one row in so many */
-    SMALL_TABLE = 2000, /* rows, which are not sampled */
-    SMALL_CLUSTER = 64, /* rows, beyond which exchanges gain next to nothing */
+    SAMPLING_STEP = 4,  /* a sample takes one row in so many */
+    SMALL_TABLE = 2000, /* a table of up to so many rows is not sampled */
+    SMALL_CLUSTER = 64, /* in clusters of more rows, exchanges gain next to nothing */
     MOST_PASSES = 30,   /* of exchanges */
 };
 
@@ -47,7 +47,7 @@ static double descend_from(void *context, void *centers, double *work) {
     ct_model *model = s->model;
     ct_set_centers(model, centers, model->k);
     *work += (double)descend(model) * iteration_work(model) / s->budget;
-    memcpy(centers, model->centers, (size_t)(model->k * model->d) * sizeof(double));
+    ct_read_centers(model, centers);
     return model->cost;
 }
 
@@ -63,25 +63,25 @@ static void swap_at_random(search s) {
     if (ct_allocated(model->pool, &arena)) {
         ct_swap_problem problem = {model->n, model->k, model->full_weights, row_bytes,
                                    &s,       copy_row, descend_from};
-        memcpy(centers, model->centers, (size_t)model->k * row_bytes);
+        ct_read_centers(model, centers);
         ct_random_swap(model->pool, &problem, s.effort, s.random, centers, INFINITY);
         ct_set_centers(model, centers, model->k);
     }
     ct_arena_free(&arena);
 }
 
-/* Samples one in THINNING of every cluster's rows, separately for those with and without weight, so
- * that no centre loses all its rows. Returns how many rows the limits must take from their nearest
- * centres. */
-static ptrdiff_t thin_out(const ct_model *model, ct_arena *arena, ct_sample *sample) {
+/* Samples one in SAMPLING_STEP of every cluster's rows, separately for those with and without
+ * weight, so that no centre loses all its rows. Returns how many rows the limits must take from
+ * their nearest centres. */
+static ptrdiff_t subsample(const ct_model *model, ct_arena *arena, ct_sample *sample) {
     ptrdiff_t n = model->n, k = model->k, count = 0, surplus = 0, shortfall = 0;
     ptrdiff_t *labels = CT_NEW(arena, ptrdiff_t, n), *seen = CT_ZEROS(arena, ptrdiff_t, 2 * k);
-    double *weights = model->full_weights ? CT_NEW(arena, double, n / THINNING + 2 * k) : NULL;
+    double *weights = model->full_weights ? CT_NEW(arena, double, n / SAMPLING_STEP + 2 * k) : NULL;
     if (ct_allocated(model->pool, arena))
         ct_label(model->pool, &model->sample, model->centers, k, NULL, labels, NULL);
     ptrdiff_t *rows = labels; /* in place: it never overtakes the labels still to be read */
     for (ptrdiff_t i = 0; i < n && ct_goes_on(model->pool, i); i++) {
-        if (seen[2 * labels[i] + (ct_weight(&model->sample, i) > 0)]++ % THINNING)
+        if (seen[2 * labels[i] + (ct_weight(&model->sample, i) > 0)]++ % SAMPLING_STEP)
             continue;
         if (weights)
             weights[count] = model->full_weights[i];
@@ -99,7 +99,7 @@ static ptrdiff_t thin_out(const ct_model *model, ct_arena *arena, ct_sample *sam
 
 static void search_rows(search s);
 
-/* A price is a cost for one row, so those of a sample suit all the rows. */
+/* A price is a cost for each row, so a sample's prices carry over to all the rows. */
 static void start_from_sample(search s, const ct_sample *sample, ct_arena *arena) {
     ct_model *model = s.model, small;
     ptrdiff_t n = sample->rows.count, k = model->k;
@@ -121,14 +121,14 @@ static void start_from_sample(search s, const ct_sample *sample, ct_arena *arena
     ct_model_free(&small);
 }
 
-/* Where the limits displace many rows the centres have far to go, and they go most of the way on
- * samples. Where they displace few, the search that led here has done that work. */
+/* If the limits displace many rows, the centres have far to move, which is cheaper on a sample. If
+ * they displace few, the centres found without limits are a good start. */
 static void search_rows(search s) {
     ct_model *model = s.model;
     ct_arena arena = {0};
     ct_sample sample;
-    ptrdiff_t displaced = ct_ok(model->pool) ? thin_out(model, &arena, &sample) : 0;
-    bool small = model->n <= ct_max(SMALL_TABLE, 3 * THINNING * model->k);
+    ptrdiff_t displaced = ct_ok(model->pool) ? subsample(model, &arena, &sample) : 0;
+    bool small = model->n <= ct_max(SMALL_TABLE, 3 * SAMPLING_STEP * model->k);
     if (ct_ok(model->pool) && displaced) {
         if (small)
             swap_at_random(s);

@@ -1,4 +1,5 @@
-/* The search beyond Lloyd's local optimum under size limits, where centres cannot come and go. */
+/* The search beyond Lloyd's local optimum under size limits, where centres cannot be added and
+ * removed. */
 #pragma once
 
 #include "algorithms/kmeans/transport.h"

@@ -4,7 +4,8 @@
 #include "base/arith.h"
 #include "base/quantile.h"
 
-/* Gives weight 0 to the costliest rows, and back to the others (Cuesta-Albertos et al., 1997). */
+/* Gives the costliest rows weight 0, and the others their full weight (Cuesta-Albertos et al.,
+ * 1997). */
 static void trim(ct_model *model) {
     ct_measure_costs(model);
     if (!ct_ok(model->pool))
@@ -28,7 +29,7 @@ static void trim(ct_model *model) {
     ct_measure_costs(model);
 }
 
-static void follow_moves(ct_model *model) {
+static void apply_moves(ct_model *model) {
     if (model->summed || model->trim == 0)
         ct_update_sums(model);
     if (model->trim > 0)
@@ -59,8 +60,8 @@ static ptrdiff_t first_empty(const ct_model *model) {
 
 /* Restarts empty clusters at far rows, and returns whether there were any. A centre put on a row
  * that no other centre is on stays in use, so k rounds are enough. */
-static bool refill(ct_model *model, bool split_empty) {
-    bool refilled = false;
+static bool restart_empty_clusters(ct_model *model, bool split_empty) {
+    bool restarted = false;
     for (ptrdiff_t round = 0; round < model->k && ct_ok(model->pool); round++) {
         ptrdiff_t empty = first_empty(model), donor = split_empty ? 0 : -1;
         if (empty < 0)
@@ -78,16 +79,16 @@ static bool refill(ct_model *model, bool split_empty) {
         } else {
             ct_restart_cluster(model, empty, row);
         }
-        follow_moves(model);
-        refilled = true;
+        apply_moves(model);
+        restarted = true;
     }
-    return refilled;
+    return restarted;
 }
 
-static bool assign_and_refill(ct_model *model, bool split_empty) {
+static bool assign_rows(ct_model *model, bool split_empty) {
     (model->transport ? ct_assign_within_limits : ct_assign)(model);
-    follow_moves(model);
-    return refill(model, split_empty);
+    apply_moves(model);
+    return restart_empty_clusters(model, split_empty);
 }
 
 static bool any_stale(const ct_model *model) {
@@ -119,9 +120,9 @@ static bool macqueen_pass(ct_model *model) {
     return moved;
 }
 
-/* The test of `tol`, without a pass over the rows in most iterations. The cost only falls, so a
- * gain that is too large to stop at under the last measured cost is too large under the present
- * one. */
+/* The test of `tol`. Measuring the cost takes a pass over the rows, so the gain is first compared
+ * with the last measured cost. The cost only falls, so a gain that is large against that one is
+ * large against the present one too. */
 static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_of_centers) {
     if (rule->tol > 0 && model->cost == INFINITY)
         ct_measure_costs(model);
@@ -134,25 +135,25 @@ static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_o
     return ct_gains_little(rule, gain, model->cost);
 }
 
-static bool measures_little_gain(ct_model *model, const ct_stopping *rule, double cost_before) {
+static bool cost_fell_little(ct_model *model, const ct_stopping *rule, double cost_before) {
     if (rule->tol > 0)
         ct_measure_costs(model);
     return ct_gains_little(rule, cost_before - model->cost, model->cost);
 }
 
-/* Each of these two is one iteration, and returns whether the run has converged. */
+/* Each of the next two functions runs one iteration, and returns whether the run has converged. */
 
 static bool lloyd_iteration(ct_model *model, const ct_lloyd_options *options, ct_stopping *rule) {
     rule->is_last |= options->provisional;
     if (rule->is_last && !options->provisional && model->sums)
-        ct_sum_clusters(model); /* a huge row that came and went leaves an error */
+        ct_sum_clusters(model); /* a huge row that joined and left can leave a rounding error */
     double cost_before = model->cost, gain_of_centers = ct_update_centers(model);
-    bool refilled = any_drift(model) && assign_and_refill(model, options->split_empty);
+    bool restarted = any_drift(model) && assign_rows(model, options->split_empty);
     if (!any_stale(model))
         return true;
     if (model->sample.rule == CT_MEDIANS || model->trim > 0)
-        return measures_little_gain(model, rule, cost_before);
-    return !refilled && gains_little(model, rule, gain_of_centers);
+        return cost_fell_little(model, rule, cost_before);
+    return !restarted && gains_little(model, rule, gain_of_centers);
 }
 
 static bool macqueen_iteration(ct_model *model, const ct_lloyd_options *options,
@@ -166,17 +167,17 @@ static bool macqueen_iteration(ct_model *model, const ct_lloyd_options *options,
         if (model->trim > 0)
             trim(model);
     } else if (any_drift(model)) {
-        assign_and_refill(model, options->split_empty);
+        assign_rows(model, options->split_empty);
     }
     if (moved || any_stale(model))
-        return measures_little_gain(model, rule, cost_before);
+        return cost_fell_little(model, rule, cost_before);
     return rule->is_last = true; /* the sums were fresh, so there is nothing to confirm */
 }
 
 ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options) {
     if (options.stage)
         ct_stage(model->pool, options.stage, options.max_iter);
-    assign_and_refill(model, options.split_empty);
+    assign_rows(model, options.split_empty);
     if (options.tol > 0 && (options.incremental || model->sample.rule == CT_MEDIANS))
         ct_measure_costs(model);
     else if (!options.provisional && !model->measured)
@@ -195,7 +196,7 @@ ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options) {
 ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol) {
     if (!model->screened || model->trim > 0 || model->transport || !max_iter)
         return ct_lloyd(model, (ct_lloyd_options){max_iter, tol, .provisional = true});
-    assign_and_refill(model, false);
+    assign_rows(model, false);
     ct_stopping rule = {.max_iter = max_iter, .tol = tol};
     if (ct_ok(model->pool))
         ct_update_centers(model);
@@ -203,11 +204,11 @@ ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol) {
         ct_measure_costs(model);
     model->hartigan = true;
     while (ct_poll(model->pool, 0) && ct_next_iteration(&rule)) {
-        double before = model->cost; /* as last measured. A refill measures it again */
-        bool refilled = assign_and_refill(model, false);
-        double gain = refilled ? before - model->cost : ct_gain_of_moves(model);
+        double before = model->cost; /* as last measured. A restart measures it again */
+        bool restarted = assign_rows(model, false);
+        double gain = restarted ? before - model->cost : ct_gain_of_moves(model);
         double gain_of_centers = ct_update_centers(model);
-        gain += refilled ? 0 : gain_of_centers;
+        gain += restarted ? 0 : gain_of_centers;
         rule.is_last = true;
         rule.converged = !model->n_moved || ct_gains_little(&rule, gain, model->cost);
     }

@@ -8,7 +8,7 @@ typedef struct {
     ptrdiff_t max_iter;
     double tol;        /* stop once an iteration gains no more than this share of the cost */
     bool incremental;  /* move both centres after each change of label */
-    bool split_empty;  /* refill an empty cluster from the costliest, not from anywhere */
+    bool split_empty;  /* restart an empty cluster within the costliest one */
     bool provisional;  /* part of a longer search, so running sums are exact enough */
     const char *stage; /* NULL to report no progress */
 } ct_lloyd_options;
@@ -17,10 +17,10 @@ typedef struct {
  * with no cluster empty unless too few rows can be told apart. */
 ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options);
 
-/* A short run within a search, to a gain of `tol`; it ends measured. Long rows all move at once by
- * Hartigan's rule, which reaches a lower cost in fewer passes. Each centre is then that of its
- * rows, but a row need not be at its nearest. */
+/* A short run for use within a search, which ends measured. On the 8-bit screen, all rows move at
+ * once by Hartigan's rule, which reaches a lower cost in fewer passes. Each centre is then the mean
+ * of its rows, but a row need not be at its nearest centre. */
 ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol);
 
-/* The costliest row of cluster j, or of all if j is -1, as last measured; -1 if none costs. */
+/* The costliest row of cluster j, or of all if j is -1, as last measured; -1 if all cost 0. */
 ptrdiff_t ct_farthest_row(const ct_model *model, ptrdiff_t j);

@@ -5,8 +5,9 @@
 #include "algorithms/kmeans/center_codes.h"
 #include "base/rows.h"
 
-/* Float32 serves distances from 2^-40 to 2^40; rows beyond either are decided in float64, slowly.
- * So the scale follows the usual rows, and a few far values cost only their own time. */
+/* The float32 scores handle distances from 2^-40 to 2^40. Other rows are decided in float64, which
+ * is slow. The scale is therefore set by typical rows, so that a few outliers do not slow down the
+ * rest. */
 static double choose_scale(ct_pool *pool, const ct_sample *sample) {
     ct_points points = sample->points;
     ct_rows rows = sample->rows;
@@ -67,7 +68,7 @@ double ct_center_cost(const ct_model *model, const double *a, const double *b) {
 
 double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
     ptrdiff_t d = model->d;
-    double apart = 0;
+    double shift = 0;
     if (j == model->k) {
         model->k++;
         model->drifts[j] = CT_FAR;
@@ -75,9 +76,9 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
         if (model->summed && model->sums)
             memset(model->sums + 2 * j * d, 0, 2 * (size_t)d * sizeof(double));
     } else if (memcmp(ct_center(model, j), center, (size_t)d * sizeof(double))) {
-        apart = ct_center_cost(model, ct_center(model, j), center);
+        shift = ct_center_cost(model, ct_center(model, j), center);
         model->drifts[j] =
-            (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, apart))) * (1 + 0x1p-22f);
+            (model->drifts[j] + ct_bound_above(ct_scaled_distance(model, shift))) * (1 + 0x1p-22f);
     } else {
         return 0;
     }
@@ -85,9 +86,9 @@ double ct_set_center(ct_model *model, ptrdiff_t j, const double *center) {
     if (ct_is_sparse(&model->sample))
         model->norms[j] = model->sample.math->norm(center, d, ct_is_absolute(&model->sample));
     model->clusters[j].stale = true;
-    if (model->measured)
+    if (model->measured) /* so that workers only read it */
         model->measured = false;
-    return apart;
+    return shift;
 }
 
 void ct_set_center_at_row(ct_model *model, ptrdiff_t j, ptrdiff_t i) {
@@ -108,13 +109,13 @@ void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver) {
         ct_merge_sums(model, last, j);
         memcpy(ct_center(model, j), ct_center(model, last), (size_t)model->d * sizeof(double));
         model->norms[j] = model->norms[last];
-        /* Above 0, so that copies of the centre that had this number are renewed. */
+        /* A drift above 0 makes the searches refresh their copies of centre j. */
         model->drifts[j] = model->drifts[last] + 0x1p-100f;
     }
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
         ct_row_bounds *bounds = &model->bounds[i];
         if (bounds->label == j)
-            *bounds = (ct_row_bounds){CT_FAR, 0, (int32_t)receiver};
+            *bounds = ct_unknown_bounds((int32_t)receiver);
         if (bounds->label == last)
             bounds->label = (int32_t)j;
     }
@@ -122,7 +123,7 @@ void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver) {
 
 void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j) {
     ct_count_row(model, i, -1);
-    model->bounds[i] = (ct_row_bounds){CT_FAR, 0, j};
+    model->bounds[i] = ct_unknown_bounds(j);
     ct_count_row(model, i, 1);
     model->measured = false;
 }
@@ -146,4 +147,8 @@ void ct_take_new_labels(ct_model *model) {
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels) {
     for (ptrdiff_t i = 0; i < model->n; i++)
         labels[i] = model->bounds[i].label;
+}
+
+void ct_read_centers(const ct_model *model, double *centers) {
+    memcpy(centers, model->centers, (size_t)(model->k * model->d) * sizeof *centers);
 }

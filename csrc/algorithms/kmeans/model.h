@@ -11,7 +11,7 @@
 typedef struct {
     ct_wide_sum weight;
     ptrdiff_t count; /* of rows with weight */
-    bool stale;      /* its rows have changed since its centre was taken from them */
+    bool stale;      /* its rows have changed since its centre was computed */
 } ct_cluster_total;
 
 typedef struct {
@@ -22,31 +22,31 @@ typedef struct {
     double scale; /* a power of two that brings usual distances into the range of float32 */
 
     double *centers;
-    ct_wide_sum *norms; /* each centre's cost from the origin, for sparse rows */
+    ct_wide_sum *norms; /* each centre's cost from zero, for sparse rows */
     float *drifts;      /* how far each centre has moved since the last assignment */
     double *scratch;    /* d values a worker */
 
-    bool labeled;
+    bool labeled; /* whether `bounds` has a label for each row */
     ct_row_bounds *bounds;
     bool screened; /* whether Yinyang's search assigns the rows, and not Hamerly's */
     bool hartigan; /* if so, whether by Hartigan's rule, and not to the nearest centre */
     struct ct_yinyang *yinyang;
     struct ct_hamerly_search *hamerly;
-    struct ct_projections *projections;
-    struct ct_transport *transport; /* NULL unless the clusters' sizes are limited */
-    ptrdiff_t n_moved, *moved;      /* the rows that changed cluster in the last assignment */
-    int32_t *old_labels;            /* of those rows */
+    struct ct_projections *projections; /* principal.h */
+    struct ct_transport *transport;     /* NULL unless the clusters' sizes are limited */
+    ptrdiff_t n_moved, *moved;          /* the rows that changed cluster in the last assignment */
+    int32_t *old_labels;                /* of those rows */
 
-    bool summed;
+    bool summed; /* whether `clusters` and `sums` follow the labels */
     ct_cluster_total *clusters;
     double *sums; /* wide: 2d values a cluster */
 
     bool measured; /* whether `row_costs` are those of the present centres and labels */
     double cost, *cluster_costs, *row_costs; /* as last measured. A row's is not weighted */
 
-    double trim, trim_cost; /* the share of the weight to leave out; the greatest cost kept */
-    const double *full_weights;
-    double *kept_weights;
+    double trim, trim_cost;     /* the share of the weight to leave out; the greatest cost kept */
+    const double *full_weights; /* before trimming */
+    double *kept_weights;       /* after trimming */
 } ct_model;
 
 /* model.c */
@@ -75,6 +75,11 @@ static inline double ct_cost(const ct_model *model, ptrdiff_t i, ptrdiff_t j) {
 
 /* The cost between two centres. */
 double ct_center_cost(const ct_model *model, const double *a, const double *b);
+
+/* Bounds that prove nothing, so that the next assignment searches for the row's centre. */
+static inline ct_row_bounds ct_unknown_bounds(int32_t label) {
+    return (ct_row_bounds){CT_FAR, 0, label};
+}
 
 /* As ct_lesser and ct_greater, for bounds. */
 static inline float ct_lesserf(float a, float b) { return a < b ? a : b; }
@@ -106,13 +111,14 @@ void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver);
 /* Moves row i, and its part of the sums, to cluster j. */
 void ct_move_row(ct_model *model, ptrdiff_t i, int32_t j);
 
-/* Row i's nearest centre, by the plain definition. */
+/* Row i's nearest centre, from its exact cost at each. */
 int32_t ct_nearest_center(const ct_model *model, ptrdiff_t i, double *cost);
 
 /* Ends an assignment that left each row's new label in `old_labels`, and lists the moves. */
 void ct_take_new_labels(ct_model *model);
 
 void ct_read_labels(const ct_model *model, ptrdiff_t *labels);
+void ct_read_centers(const ct_model *model, double *centers);
 
 /* assign.c: Lloyd's first step. Gives each row its nearest centre, the first on a tie. */
 void ct_assign(ct_model *model);
@@ -129,13 +135,13 @@ void ct_center_norms(ct_pool *pool, const ct_sample *sample, const double *cente
 void ct_label_directly(ct_pool *pool, const ct_sample *sample, const double *centers,
                        const ct_wide_sum *norms, ptrdiff_t k, ptrdiff_t *labels, double *costs);
 
-/* centers.c: Lloyd's second step. Takes the stale centres from their rows. Returns the fall in the
- * cost, or 0 for medians, which have no formula for it. */
+/* centers.c: Lloyd's second step. Computes the stale centres from their rows. Returns the fall in
+ * the cost, or 0 for medians, which have no formula for it. */
 double ct_update_centers(ct_model *model);
 
 /* sums.c */
 
-void ct_update_sums(ct_model *model);                      /* by the moves of the last assignment */
+void ct_update_sums(ct_model *model);                      /* applies the last assignment's moves */
 void ct_sum_clusters(ct_model *model);                     /* afresh, from all the rows */
 void ct_count_row(ct_model *model, ptrdiff_t i, int sign); /* 1 adds it to its cluster; -1 undoes */
 void ct_merge_sums(ct_model *model, ptrdiff_t from, ptrdiff_t to);
@@ -145,13 +151,13 @@ void ct_merge_sums(ct_model *model, ptrdiff_t from, ptrdiff_t to);
 /* Computes every row's cost, unless that is known, and the totals. */
 void ct_measure_costs(ct_model *model);
 
-/* What the last assignment took off the cost. */
+/* The fall in the cost from the last assignment's moves. */
 double ct_gain_of_moves(const ct_model *model);
 
-/* Moves the empty cluster j of a measured model to a row. The outcome is that of an assignment, for
- * one distance a row. */
+/* Moves the centre of the empty cluster j to a row, and reassigns the rows. The model is measured,
+ * so that takes one cost for each row. */
 void ct_restart_cluster(ct_model *model, ptrdiff_t j, ptrdiff_t row);
 
-/* Of a measured model: the cluster whose rows would add least to the cost by going to their second
- * nearest centres. */
+/* The cluster whose rows would add least to the cost by going to their second nearest centres. The
+ * model is measured. */
 ptrdiff_t ct_least_useful_cluster(const ct_model *model);

@@ -66,7 +66,7 @@ static run run_between(const solver *s, ptrdiff_t first, ptrdiff_t end) {
     return r;
 }
 
-/* Gives `end`, which is past the pivot, its best break among low..high, which are not. */
+/* Finds the best last break for `end` among low..high, where high <= pivot < end. */
 static inline ptrdiff_t choose_break(const solver *s, ptrdiff_t end, ptrdiff_t low,
                                      ptrdiff_t high) {
     const half *halves = s->halves, right = halves[end];
@@ -83,7 +83,8 @@ static inline ptrdiff_t choose_break(const solver *s, ptrdiff_t end, ptrdiff_t l
     return s->previous[end] = chosen;
 }
 
-/* The same for the ends first..last, by bisection: a later end never has an earlier break. */
+/* The same for the ends first..last, by divide and conquer: a later end never has an earlier break.
+ */
 static void choose_breaks(const solver *s, ptrdiff_t first, ptrdiff_t last, ptrdiff_t low,
                           ptrdiff_t high) {
     while (first <= last && (last - first < 1 << 14 || ct_poll(s->pool, 0))) {
@@ -107,7 +108,7 @@ static bool has_later_break(const solver *s, ptrdiff_t pivot, ptrdiff_t end) {
 
 /* Solves some positions past the pivot from those up to it (after Wilber, 1988), and returns the
  * last. A stretch that costs an eighth of the penalty is about half a cluster. */
-static ptrdiff_t advance(const solver *s, ptrdiff_t pivot) {
+static ptrdiff_t advance_pivot(const solver *s, ptrdiff_t pivot) {
     ptrdiff_t low = s->previous[pivot], end = pivot;
     run left = {0}, right = {0};
     s->halves[pivot] = (half){s->best[pivot], 0, INFINITY};
@@ -141,7 +142,7 @@ static bool try_penalty(solver *s, double penalty) {
     s->penalty = trial->penalty = penalty;
     s->best[0] = 0, s->previous[0] = 0, trial->k = 0;
     for (ptrdiff_t pivot = 0; pivot < s->x.n && ct_ok(s->pool);)
-        pivot = advance(s, pivot);
+        pivot = advance_pivot(s, pivot);
     if (!ct_ok(s->pool))
         return false;
     for (ptrdiff_t p = s->x.n; p > 0; p = s->previous[p])
@@ -216,7 +217,7 @@ static double solve(ct_pool *pool, column x, ptrdiff_t k, double guess, double *
     return s.penalty;
 }
 
-/* The values with weight, each once. */
+/* The distinct values of positive weight, with their total weights. */
 static column sorted_column(ct_pool *pool, const ct_sample *sample, ct_arena *arena) {
     ptrdiff_t n = sample->rows.count, count = 0;
     column x = {CT_NEW(arena, double, n), CT_NEW(arena, double, n), 0};
@@ -237,12 +238,12 @@ static column sorted_column(ct_pool *pool, const ct_sample *sample, ct_arena *ar
     return x;
 }
 
-/* Between n_bins and twice as many bins, none of them with more than its share of the values or of
- * their range. Each stands at its middle value. */
+/* A histogram of n_bins to 2 n_bins bins. No bin has more than 1 / n_bins of the values or of their
+ * range. A bin is represented by its middle value. */
 static column binned(ct_pool *pool, column x, ptrdiff_t n_bins, ct_arena *arena) {
-    ptrdiff_t most = x.n / n_bins, room = ct_ceil_div(x.n, most) + n_bins + 1;
+    ptrdiff_t most = x.n / n_bins, capacity = ct_ceil_div(x.n, most) + n_bins + 1;
     double widest = (x.values[x.n - 1] - x.values[0]) / (double)n_bins;
-    column bins = {CT_NEW(arena, double, room), CT_NEW(arena, double, room), 0};
+    column bins = {CT_NEW(arena, double, capacity), CT_NEW(arena, double, capacity), 0};
     for (ptrdiff_t first = 0, i = 0; i < x.n && ct_allocated(pool, arena); first = i) {
         double weight = 0;
         while (i < ct_min(x.n, first + most) && x.values[i] - x.values[first] <= widest)

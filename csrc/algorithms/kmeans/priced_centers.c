@@ -8,18 +8,17 @@ static const ct_tile_kernels *tiles_of(const ct_model *model) {
 
 static void tile_costs(const ct_model *model, ct_points points, ct_rows rows,
                        const ct_priced_centers *centers, double *costs) {
-    ct_metric metric = ct_is_absolute(&model->sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN;
-    tiles_of(model)->distances(metric, &points, rows, centers->panel, centers->width, costs,
-                               centers->width);
+    tiles_of(model)->distances(ct_cost_metric(&model->sample), &points, rows, centers->panel,
+                               centers->width, costs, centers->width);
 }
 
 ct_priced_centers ct_priced_centers_new(ct_arena *arena, const ct_model *model,
                                         ptrdiff_t capacity) {
-    ptrdiff_t room = ct_round_up(capacity, CT_PANEL_STRIP);
+    capacity = ct_round_up(capacity, CT_PANEL_STRIP);
     ptrdiff_t d = ct_is_sparse(&model->sample) ? 0 : model->d;
-    return (ct_priced_centers){.clusters = CT_NEW(arena, ptrdiff_t, room),
-                               .prices = CT_NEW(arena, double, room),
-                               .panel = CT_NEW(arena, double, (room * d))};
+    return (ct_priced_centers){.clusters = CT_NEW(arena, ptrdiff_t, capacity),
+                               .prices = CT_NEW(arena, double, capacity),
+                               .panel = CT_NEW(arena, double, (capacity * d))};
 }
 
 ct_priced_centers ct_all_centers_new(ct_arena *arena, const ct_model *model) {

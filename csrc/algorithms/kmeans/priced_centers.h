@@ -1,6 +1,6 @@
 /* Centres that each have a *price*, the dual variable of its size limit (transport.c), and the
- * costs from blocks of rows to them. A pair's cost has the same bits in every block and every
- * set. */
+ * costs from blocks of rows to them. A pair's cost has the same bits in any block of rows and any
+ * set of centres. */
 #pragma once
 
 #include "algorithms/kmeans/model.h"
@@ -31,8 +31,8 @@ ct_transfer_block ct_transfer_block_new(ct_arena *arena, const ct_model *model);
 /* Reads the coordinates and the prices of the `count` listed `clusters`. */
 void ct_price_centers(ct_priced_centers *centers, const ct_model *model, const double *prices);
 
-/* A row's weight in an assignment. One without weight still counts towards the limits; a trace of
- * weight lets it choose the nearest centre where that costs no other row anything. */
+/* A row's weight in an assignment. A row of weight 0 still counts towards the limits. It gets a
+ * tiny weight, so that it takes its nearest centre where that displaces no other row. */
 static inline double ct_transfer_weight(const ct_model *model, ptrdiff_t i) {
     double weight = ct_weight(&model->sample, i);
     return weight > 0 ? weight : 0x1p-700;

@@ -36,10 +36,10 @@ typedef struct {
     ct_rows rows;
     ct_points out;
     double *norms; /* may be NULL */
-} projecting;
+} projection_job;
 
 static void project_block(void *context, ptrdiff_t block, int worker) {
-    const projecting *job = context;
+    const projection_job *job = context;
     const ct_axes *axes = &job->projections->axes;
     ct_rows rows = ct_slice(job->rows, block * BLOCK, BLOCK);
     double squares[BLOCK], parts[BLOCK * WIDEST];
@@ -59,7 +59,7 @@ static void project_block(void *context, ptrdiff_t block, int worker) {
 
 static void project(const ct_model *model, ct_points points, ct_rows rows, ct_points out,
                     double *norms) {
-    projecting job = {model->projections, points, rows, out, norms};
+    projection_job job = {model->projections, points, rows, out, norms};
     ct_parallel(model->pool, ct_ceil_div(rows.count, BLOCK), (double)rows.count * model->d * out.d,
                 project_block, &job);
 }
@@ -69,7 +69,7 @@ static void project_centers(const ct_model *model) {
             model->projections->norms);
 }
 
-static ptrdiff_t probed(const ct_model *model, int probe) { return model->n * probe / PROBES; }
+static ptrdiff_t probed_row(const ct_model *model, int probe) { return model->n * probe / PROBES; }
 
 /* The mean number of centres that the triangle inequality leaves to a row, from a few rows. */
 static double count_candidates(const ct_model *model) {
@@ -77,22 +77,22 @@ static double count_candidates(const ct_model *model) {
         return (double)model->k;
     ptrdiff_t step = ct_ceil_div(model->k, 64), count = 0;
     for (int probe = 0; probe < PROBES && ct_poll(model->pool, 0); probe++) {
-        int32_t own = model->bounds[probed(model, probe)].label;
-        double cost = ct_cost(model, probed(model, probe), own);
+        int32_t own = model->bounds[probed_row(model, probe)].label;
+        double cost = ct_cost(model, probed_row(model, probe), own);
         for (ptrdiff_t j = probe % step; j < model->k; j += step)
             count += ct_center_cost(model, ct_center(model, own), ct_center(model, j)) <= 4 * cost;
     }
     return (double)(count * step) / PROBES;
 }
 
-/* The mean number that the projections leave. */
+/* The mean number of centres that the projections leave to a row. */
 static double count_survivors(const ct_model *model) {
     const ct_points *centers = &model->projections->centers;
     const ct_center_kernels *math = ct_center_kernels_for(model->pool->isa);
     ptrdiff_t rows[PROBES], width = centers->d, count = 0;
     double projected[PROBES * WIDEST];
     for (int probe = 0; probe < PROBES; probe++)
-        rows[probe] = ct_row(model->sample.rows, probed(model, probe));
+        rows[probe] = ct_row(model->sample.rows, probed_row(model, probe));
     project_centers(model);
     project(model, model->sample.points, ct_listed(rows, PROBES),
             (ct_points){projected, PROBES, width, CT_FLOAT64}, NULL);
@@ -101,11 +101,11 @@ static double count_survivors(const ct_model *model) {
         ptrdiff_t guess = 0;
         double least = INFINITY;
         for (ptrdiff_t j = 0; j < model->k; j++) {
-            double apart = math->cost(row, ct_point(centers, j), width, false);
-            if (apart < least)
-                least = apart, guess = j;
+            double cost = math->cost(row, ct_point(centers, j), width, false);
+            if (cost < least)
+                least = cost, guess = j;
         }
-        double radius = ct_scaled_distance(model, ct_cost(model, probed(model, probe), guess));
+        double radius = ct_scaled_distance(model, ct_cost(model, probed_row(model, probe), guess));
         radius += ct_projection_error(model->projections, radius,
                                       model->projections->norms[guess] + radius);
         for (ptrdiff_t j = 0; j < model->k; j++)
@@ -131,8 +131,9 @@ const ct_projections *ct_useful_projections(ct_model *model) {
         projections = model->projections = new_projections(model);
     if (!ct_allocated(model->pool, &model->arena))
         return NULL;
-    ptrdiff_t asked = projections->n_asked++;
-    if ((asked & (asked - 1)) == 0) /* the centres move less and less, so test at powers of 2 */
+    ptrdiff_t assignment = projections->n_assignments++;
+    if ((assignment & (assignment - 1)) ==
+        0) /* the centres move less and less, so test at powers of 2 */
         projections->pays = would_pay(model);
     if (!projections->pays)
         return NULL;

@@ -12,13 +12,14 @@ typedef struct ct_projections {
     ct_points rows;    /* float32, by position; `values` is NULL until they are needed */
     ct_points centers; /* float64 */
     double *norms;     /* each centre's distance from the axes' origin */
-    double error;      /* rounding moves a projection by less than this share of its size */
+    double error;      /* rounding moves a projection by less than this share of its length */
     double *scratch;
-    ptrdiff_t n_asked;
+    ptrdiff_t n_assignments;
     bool pays;
 } ct_projections;
 
-/* For an assignment: those of the rows and the present centres, or NULL if they would not pay. */
+/* The projections of the rows and the present centres, or NULL if they would not save time. Call it
+ * once for each assignment. */
 const ct_projections *ct_useful_projections(ct_model *model);
 
 /* How much the projections of two points can overstate their `distance`, if one of the points is
@@ -29,7 +30,7 @@ static inline double ct_projection_error(const ct_projections *projections, doub
 }
 
 /* A lower bound on the distance between points whose projections are this far apart. */
-static inline double ct_unprojected(const ct_projections *projections, double distance,
-                                    double norm) {
+static inline double ct_bound_from_projections(const ct_projections *projections, double distance,
+                                               double norm) {
     return ct_greater(distance - ct_projection_error(projections, distance, norm), 0);
 }

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static bool is_crossed(const ct_model *model, const double *before, ptrdiff_t a, ptrdiff_t b) {
+static bool are_nearer_swapped(const ct_model *model, const double *before, ptrdiff_t a,
+                               ptrdiff_t b) {
     const double *old_a = before + a * model->d, *old_b = before + b * model->d;
     const double *new_a = ct_center(model, a), *new_b = ct_center(model, b);
     return ct_center_cost(model, new_a, old_b) + ct_center_cost(model, new_b, old_a) <
@@ -16,7 +17,7 @@ static void renumber(ct_model *model, const double *before) {
         n_exchanged = 0;
         for (ptrdiff_t a = 0; a < model->k; a++)
             for (ptrdiff_t b = 0; b < a; b++)
-                if (is_crossed(model, before, a, b)) {
+                if (are_nearer_swapped(model, before, a, b)) {
                     memcpy(model->scratch, ct_center(model, a), (size_t)model->d * sizeof(double));
                     ct_set_center(model, a, ct_center(model, b));
                     ct_set_center(model, b, model->scratch);
@@ -30,7 +31,7 @@ static bool refine_small_table(ct_model *model, double tol, double effort, ct_ra
     double *before = CT_NEW(&arena, double, (model->k * model->d));
     bool lowered = false;
     if (ct_allocated(model->pool, &arena)) {
-        memcpy(before, model->centers, (size_t)(model->k * model->d) * sizeof *before);
+        ct_read_centers(model, before);
         lowered = ct_breathe(model, tol, effort, random);
         lowered |= ct_ok(model->pool) && ct_search_small_table(model, effort, random);
     }

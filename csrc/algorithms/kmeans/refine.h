@@ -3,8 +3,9 @@
 
 #include "algorithms/kmeans/breathing.h"
 
-/* As ct_lloyd, on a model with ct_breathing_room, but searches on before the last run. `effort` is
- * 1 by default. A run that `max_iter` cuts very short gets no search. */
+/* As ct_lloyd, on a model with ct_breathing_room, but with a search for a better optimum before the
+ * last run. `effort` is 1 by default. There is no search if a small `max_iter` ends the first run.
+ */
 ct_outcome ct_refine(ct_model *model, ct_lloyd_options options, double effort, ct_random *random);
 
 /* Whether the table is small enough for random swaps. */

@@ -73,7 +73,7 @@ int32_t ct_nearest_of(const ct_sample *sample, ptrdiff_t i, const double *center
     return best;
 }
 
-static uint64_t fingerprint(const ct_sample *sample, ptrdiff_t i) {
+static uint64_t hash_row(const ct_sample *sample, ptrdiff_t i) {
     ptrdiff_t row = ct_row(sample->rows, i);
     const ct_csr *csr = &sample->csr;
     if (!csr->starts)
@@ -108,7 +108,7 @@ ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t en
             break;
         if (ct_weight(sample, i) == 0)
             continue;
-        uint64_t key = fingerprint(sample, i);
+        uint64_t key = hash_row(sample, i);
         ptrdiff_t s = (ptrdiff_t)(key % (uint64_t)n_slots);
         while (slots[s].index && !(slots[s].key == key && same_rows(sample, slots[s].index - 1, i)))
             s = (s + 1) % n_slots;

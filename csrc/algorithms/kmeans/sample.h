@@ -8,11 +8,13 @@
 #include "base/thread_pool.h"
 #include "kernels/center_math.h"
 #include "kernels/scan.h"
+#include "kernels/tiles.h"
 #include "spaces/space.h"
 
 typedef enum {
     CT_MEANS,      /* cost: the squared distance */
-    CT_DIRECTIONS, /* of unit rows, scaled to length 1. The same cost, which is 2 (1 - cosine) */
+    CT_DIRECTIONS, /* means of unit rows, scaled to length 1. The same cost, which is 2 (1 - cosine)
+                    */
     CT_MEDIANS,    /* cost: the Manhattan distance */
 } ct_center_rule;
 
@@ -21,7 +23,7 @@ typedef struct {
     ct_points points; /* of sparse rows, only the shape and the type */
     ct_csr csr;       /* its `starts` are NULL for dense rows */
     ct_rows rows;
-    const double *weights; /* NULL for all 1. A row of weight 0 is labelled, and no more */
+    const double *weights; /* NULL for all 1. A row of weight 0 gets a label but moves no centre */
     double largest;        /* the largest magnitude among the values */
     const ct_space *space; /* whose distances are the costs; only seeding needs it */
     const ct_center_kernels *math;
@@ -39,6 +41,10 @@ static inline const ct_center_kernels *ct_center_kernels_for(ct_isa isa) {
 static inline bool ct_is_sparse(const ct_sample *sample) { return sample->csr.starts != NULL; }
 static inline bool ct_is_absolute(const ct_sample *sample) { return sample->rule == CT_MEDIANS; }
 
+static inline ct_metric ct_cost_metric(const ct_sample *sample) {
+    return ct_is_absolute(sample) ? CT_MANHATTAN : CT_SQEUCLIDEAN;
+}
+
 static inline double ct_weight(const ct_sample *sample, ptrdiff_t i) {
     return sample->weights ? sample->weights[i] : 1;
 }
@@ -51,10 +57,10 @@ static inline double ct_distance_to_cost(const ct_sample *sample, double distanc
     return ct_is_absolute(sample) ? distance : distance * distance;
 }
 
-/* By how much a cluster's cost changes when it takes in a row, or another cluster, of this `weight`
- * and at this `cost` from its centre, and the centre follows. A negative weight leaves. A mean's
- * mass is its rows' weight; a direction's is the length of their sum. Medians have no formula, and
- * the centre is taken to stay. */
+/* The change in a cluster's cost when a row or another cluster joins it and the centre is updated
+ * (Hartigan's and Ward's formula). The newcomer has this `weight`, and this `cost` from the centre;
+ * a negative weight removes it. `mass` is the cluster's weight, or for directions the length of its
+ * rows' sum. Medians have no such formula, so their centre is taken to stay put. */
 static inline double ct_joining_cost(ct_center_rule rule, double mass, double weight, double cost) {
     double joined = mass + weight;
     if (rule == CT_MEDIANS)
@@ -81,7 +87,7 @@ static inline const float *ct_widen_row(const ct_sample *sample, const void *row
 double ct_compact_row_cost(const ct_sample *sample, ptrdiff_t row, const double *center);
 void ct_add_compact_row(const ct_sample *sample, ptrdiff_t row, double weight, double *sum);
 
-/* The cost that every label is decided by. Only sparse rows need the centre's `norm`. */
+/* The exact cost, which decides every label. Only sparse rows need the centre's `norm`. */
 static inline double ct_row_cost(const ct_sample *sample, ptrdiff_t i, const double *center,
                                  ct_wide_sum norm) {
     ptrdiff_t row = ct_row(sample->rows, i);

@@ -14,50 +14,52 @@ typedef struct {
     ct_model *model;
     ct_arena arena;
     ptrdiff_t n_blocks;
-    double *totals; /* each block's share of the draw */
-    double cap;     /* a row that costs more would be trimmed */
+    double *totals;   /* each block's total draw weight */
+    double trim_cost; /* a row that costs more would be trimmed */
 
     ptrdiff_t *seeds;                 /* rows of the space */
     ptrdiff_t trials[CT_PANEL_STRIP]; /* CT_TRIALS of them, repeated to fill a panel */
     ct_panel panel;
-    double *seed_costs; /* from each seed to each trial */
-    double *safe; /* a row of this seed that costs no more is nearer to it than to any trial */
-    double (*gains)[CT_TRIALS]; /* each block's */
-    uint8_t *nearer;            /* each row's: the trials that are nearer than its seed */
-    int winner;
+    double *seed_costs;         /* from each seed to each trial */
+    double *safe_costs;         /* by seed: up to this cost, no trial can be nearer to a row */
+    double (*gains)[CT_TRIALS]; /* for each block */
+    uint8_t *nearer; /* for each row, a bit for each trial that is nearer than its seed */
+    int best_trial;
 } seeding;
 
-static double share(const void *context, ptrdiff_t i) {
+static double draw_weight(const void *context, ptrdiff_t i) {
     const seeding *job = context;
     double cost = job->model->row_costs[i];
-    return cost <= job->cap ? cost * ct_weight(&job->model->sample, i) : 0;
+    return cost <= job->trim_cost ? cost * ct_weight(&job->model->sample, i) : 0;
 }
 
-static void total_block(void *context, ptrdiff_t block, int worker) {
+static void sum_draw_weights(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     double parts[4] = {0};
     ptrdiff_t i = block * BLOCK, end = ct_min(job->model->n, i + BLOCK);
     for (; i + 4 <= end; i += 4)
         for (int p = 0; p < 4; p++)
-            parts[p] += share(job, i + p);
+            parts[p] += draw_weight(job, i + p);
     for (; i < end; i++)
-        parts[0] += share(job, i);
+        parts[0] += draw_weight(job, i);
     job->totals[block] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
 }
 
-/* Where no row has a share, the first will do: the run refills the cluster that this empties. */
+/* If every draw weight is 0, this returns the first row. Lloyd's iterations then restart the
+ * cluster that is left empty. */
 static ptrdiff_t draw(const seeding *job, ct_random *random) {
-    return ct_max(0, ct_draw(random, job->model->n, BLOCK, job->totals, share, job));
+    return ct_max(0, ct_draw(random, job->model->n, BLOCK, job->totals, draw_weight, job));
 }
 
 /* Every row costs the same, so that the draw goes by weight alone. */
 static bool start_by_weight(seeding *job, ct_model *model) {
-    *job = (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .cap = INFINITY};
+    *job =
+        (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .trim_cost = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
         model->row_costs[i] = 1;
     return ct_allocated(model->pool, &job->arena) &&
-           ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, total_block, job);
+           ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, sum_draw_weights, job);
 }
 
 void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
@@ -66,7 +68,7 @@ void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
         ptrdiff_t row = draw(&job, random);
         ct_set_center_at_row(model, model->k, row);
         model->row_costs[row] = 0;
-        total_block(&job, row / BLOCK, 0);
+        sum_draw_weights(&job, row / BLOCK, 0);
     }
     ct_arena_free(&job.arena);
 }
@@ -74,8 +76,8 @@ void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
 /* Rejection sampling. The row was drawn by its cost from before this round, so it is kept with
  * probability (its cost now) / (that cost). Only the new centres drawn from its own cluster are
  * checked; `last` and `previous` list them. */
-static bool is_still_far(const ct_model *model, ptrdiff_t row, ptrdiff_t last,
-                         const ptrdiff_t *previous, ct_random *random) {
+static bool is_accepted(const ct_model *model, ptrdiff_t row, ptrdiff_t last,
+                        const ptrdiff_t *previous, ct_random *random) {
     double needed = model->row_costs[row] * ct_random_unit(random);
     for (ptrdiff_t j = last; j > 0; j = previous[j])
         if (ct_cost(model, row, j) <= needed)
@@ -96,7 +98,7 @@ void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const ch
     while (model->k < k && ct_ok(model->pool)) {
         ct_assign(model);
         ct_measure_costs(model);
-        if (!ct_parallel(model->pool, job.n_blocks, 8.0 * model->n, total_block, &job))
+        if (!ct_parallel(model->pool, job.n_blocks, 8.0 * model->n, sum_draw_weights, &job))
             break;
         ptrdiff_t before = model->k, wanted = k;
         while (wanted > GROWTH * before)
@@ -105,7 +107,7 @@ void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const ch
         for (int n_rejected = 0;
              model->k < wanted && n_rejected < MOST_REJECTED && ct_poll(model->pool, 0);) {
             ptrdiff_t row = draw(&job, random), *own = &last[model->bounds[row].label];
-            bool is_kept = model->cost == 0 || is_still_far(model, row, *own, previous, random);
+            bool is_kept = model->cost == 0 || is_accepted(model, row, *own, previous, random);
             n_rejected = is_kept ? 0 : n_rejected + 1;
             if (is_kept) {
                 previous[model->k] = *own, *own = model->k;
@@ -137,7 +139,7 @@ static void try_on_block(void *context, ptrdiff_t block, int worker) {
     ptrdiff_t first = block * BLOCK, end = ct_min(model->n, first + BLOCK);
     memset(job->gains[block], 0, sizeof job->gains[block]);
     for (ptrdiff_t i = first; i < end; i++)
-        job->nearer[i] = model->row_costs[i] > job->safe[model->bounds[i].label];
+        job->nearer[i] = model->row_costs[i] > job->safe_costs[model->bounds[i].label];
     ptrdiff_t positions[BLOCK], rows[STEP], count = list_nearer(job, block, 0, positions);
     bool slow = ct_row_work(sample) > SLOW_ROW;
     for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p += STEP) {
@@ -151,27 +153,29 @@ static void try_on_block(void *context, ptrdiff_t block, int worker) {
         ct_distances(sample->space, ct_listed(rows, tried.count), &job->panel, costs,
                      CT_PANEL_STRIP);
         sample->math->add_trial_gains(costs, CT_PANEL_STRIP, tried, model->row_costs,
-                                      sample->weights, job->cap, job->gains[block], job->nearer);
+                                      sample->weights, job->trim_cost, job->gains[block],
+                                      job->nearer);
     }
 }
 
-static void join_winner(void *context, ptrdiff_t block, int worker) {
+static void join_new_seed(void *context, ptrdiff_t block, int worker) {
     seeding *job = context;
     const ct_model *model = job->model;
-    ptrdiff_t positions[BLOCK], count = list_nearer(job, block, job->winner, positions);
+    ptrdiff_t positions[BLOCK], count = list_nearer(job, block, job->best_trial, positions);
     bool slow = ct_row_work(&model->sample) > SLOW_ROW;
     for (ptrdiff_t p = 0; p < count && (!slow || ct_poll(model->pool, worker)); p++) {
         if (p + 8 < count)
             ct_prefetch_row(&model->sample, positions[p + 8]);
         model->row_costs[positions[p]] = ct_cost(model, positions[p], model->k - 1);
-        model->bounds[positions[p]] = (ct_row_bounds){CT_FAR, 0, (int32_t)model->k - 1};
+        model->bounds[positions[p]] = ct_unknown_bounds((int32_t)model->k - 1);
     }
     if (count)
-        total_block(job, block, worker);
+        sum_draw_weights(job, block, worker);
 }
 
-/* With trimming, the most central trial, which is no outlier. */
-static int first_winner(seeding *job) {
+/* Any trial will do for the first seed. With trimming it is the most central one, so as not to
+ * start at an outlier. */
+static int choose_first_trial(seeding *job) {
     const ct_sample *sample = &job->model->sample;
     memset(job->nearer, UINT8_MAX, (size_t)job->model->n);
     if (job->model->trim == 0)
@@ -179,16 +183,16 @@ static int first_winner(seeding *job) {
     double costs[CT_TRIALS][CT_PANEL_STRIP], sums[CT_TRIALS] = {0};
     ct_distances(sample->space, ct_listed(job->trials, CT_TRIALS), &job->panel, *costs,
                  CT_PANEL_STRIP);
-    int winner = 0;
+    int best_trial = 0;
     for (int t = 0; t < CT_TRIALS; t++) {
         for (int other = 0; other < CT_TRIALS; other++)
             sums[t] += ct_cost_to_distance(sample, costs[t][other]);
-        winner = sums[t] < sums[winner] ? t : winner;
+        best_trial = sums[t] < sums[best_trial] ? t : best_trial;
     }
-    return winner;
+    return best_trial;
 }
 
-static int next_winner(seeding *job, double work) {
+static int choose_trial(seeding *job, double work) {
     const ct_model *model = job->model;
     ct_distances(model->sample.space, ct_listed(job->seeds, model->k), &job->panel, job->seed_costs,
                  CT_PANEL_STRIP);
@@ -196,18 +200,18 @@ static int next_winner(seeding *job, double work) {
         double least = INFINITY;
         for (int t = 0; t < CT_TRIALS; t++)
             least = ct_lesser(least, job->seed_costs[j * CT_PANEL_STRIP + t]);
-        job->safe[j] = least * ct_distance_to_cost(&model->sample, 0.5);
+        job->safe_costs[j] = least * ct_distance_to_cost(&model->sample, 0.5);
     }
     if (!ct_parallel(model->pool, job->n_blocks, work, try_on_block, job))
         return 0;
     double gains[CT_TRIALS] = {0};
-    int winner = 0;
+    int best_trial = 0;
     for (int t = 0; t < CT_TRIALS; t++) {
         for (ptrdiff_t block = 0; block < job->n_blocks; block++)
             gains[t] += job->gains[block][t];
-        winner = gains[t] > gains[winner] ? t : winner;
+        best_trial = gains[t] > gains[best_trial] ? t : best_trial;
     }
-    return winner;
+    return best_trial;
 }
 
 static void add_seed(seeding *job, ct_random *random) {
@@ -223,13 +227,13 @@ static void add_seed(seeding *job, ct_random *random) {
     ct_pack(&job->panel, ct_listed(job->trials, wide ? CT_PANEL_STRIP : CT_TRIALS));
 
     double work = (double)model->n * ct_row_work(sample);
-    job->winner = model->k ? next_winner(job, 4 * work) : first_winner(job);
-    job->seeds[model->k] = job->trials[job->winner];
-    ct_set_center_at_row(model, model->k, positions[job->winner]);
-    if (ct_parallel(model->pool, job->n_blocks, work, join_winner, job) && model->trim > 0) {
-        job->cap =
+    job->best_trial = model->k ? choose_trial(job, 4 * work) : choose_first_trial(job);
+    job->seeds[model->k] = job->trials[job->best_trial];
+    ct_set_center_at_row(model, model->k, positions[job->best_trial]);
+    if (ct_parallel(model->pool, job->n_blocks, work, join_new_seed, job) && model->trim > 0) {
+        job->trim_cost =
             ct_trimming_cost(model->pool, model->row_costs, sample->weights, model->n, model->trim);
-        ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, total_block, job);
+        ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, sum_draw_weights, job);
     }
 }
 
@@ -240,7 +244,7 @@ void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const ch
     start_by_weight(&job, model);
     job.seeds = CT_NEW(&job.arena, ptrdiff_t, k);
     job.seed_costs = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);
-    job.safe = CT_NEW(&job.arena, double, k);
+    job.safe_costs = CT_NEW(&job.arena, double, k);
     job.gains = ct_allocate(&job.arena, job.n_blocks, sizeof *job.gains);
     job.nearer = CT_ZEROS(&job.arena, uint8_t, ct_round_up(model->n, 8));
     job.panel = ct_panel_new(&job.arena, model->sample.space, CT_PANEL_STRIP);
@@ -255,14 +259,15 @@ void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const ch
 }
 
 void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
-    /* A group whose directions cancel keeps this row, so it must be one that has a direction. */
+    /* The centres start at one row. A group whose directions cancel keeps that centre, so the row
+     * must have a direction, as those with weight do. */
     ptrdiff_t row = 0;
     while (row + 1 < model->n && ct_weight(&model->sample, row) == 0)
         row++;
     while (model->k < k)
         ct_set_center_at_row(model, model->k, row);
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
-        model->bounds[i] = (ct_row_bounds){CT_FAR, 0, (int32_t)labels[i]};
+        model->bounds[i] = ct_unknown_bounds((int32_t)labels[i]);
     model->labeled = true;
     ct_sum_clusters(model);
     ct_update_centers(model);

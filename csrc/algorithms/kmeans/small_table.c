@@ -7,8 +7,8 @@
 #include "base/rows.h"
 #include "kernels/tiles.h"
 
-/* The rows are copied: dense, in float64, and less an origin among them, so that ordinary sums are
- * accurate enough. */
+/* The rows are copied: dense, in float64, and centred, so that ordinary sums are accurate enough.
+ */
 typedef struct {
     ct_model *model;
     ct_hartigan hartigan;
@@ -18,7 +18,7 @@ typedef struct {
     double *panel, *sums, *weights;
 } table;
 
-static void measure(void *context, const double *centers, double *costs) {
+static void find_costs(void *context, const double *centers, double *costs) {
     const table *t = context;
     ct_points points = {centers, t->model->k, t->rows.d, CT_FLOAT64};
     t->tiles->distances(CT_SQEUCLIDEAN, &points, ct_range(0, points.n), t->panel, t->rows.n, costs,
@@ -40,7 +40,7 @@ static void add(void *context, ptrdiff_t row, ptrdiff_t j, double weight) {
     t->weights[j] += weight;
 }
 
-static double take_center(void *context, ptrdiff_t j, double *center) {
+static double update_center(void *context, ptrdiff_t j, double *center) {
     const table *t = context;
     ptrdiff_t d = t->rows.d;
     if (t->weights[j] == 0)
@@ -51,14 +51,14 @@ static double take_center(void *context, ptrdiff_t j, double *center) {
     return t->weights[j] * (t->model->sample.rule == CT_MEANS ? 1 : t->math->normalize(center, d));
 }
 
-static double change(void *context, ptrdiff_t row, ptrdiff_t j, double weight, const double *center,
-                     double mass) {
+static double cost_change(void *context, ptrdiff_t row, ptrdiff_t j, double weight,
+                          const double *center, double mass) {
     const table *t = context;
     double cost = t->math->cost(ct_point(&t->rows, row), center, t->rows.d, false);
     return ct_joining_cost(t->model->sample.rule, mass, weight, cost);
 }
 
-static const ct_cluster_methods METHODS = {measure, clear, add, take_center, change};
+static const ct_cluster_methods METHODS = {find_costs, clear, add, update_center, cost_change};
 
 static void copy_row(void *context, ptrdiff_t row, void *center) {
     const table *t = context;
@@ -88,7 +88,7 @@ static double descend_by_lloyd(void *context, void *centers, double *work) {
     ct_model *model = ((const table *)context)->model;
     ct_set_centers(model, centers, model->k);
     ct_outcome outcome = ct_rough_run(model, 40, 0);
-    memcpy(centers, model->centers, (size_t)(model->k * model->d) * sizeof(double));
+    ct_read_centers(model, centers);
     *work += (double)(outcome.n_iter + 1) * pass_work(model);
     return model->cost;
 }
@@ -123,7 +123,7 @@ bool ct_search_small_table(ct_model *model, double effort, ct_random *random) {
             ct_copy_row(&model->sample, i, rows + i * d);
         if (hartigan && model->sample.rule == CT_MEANS)
             ct_median_point(pool, &t.rows, ct_range(0, n), origin);
-        memcpy(before, model->centers, (size_t)k * row_bytes);
+        ct_read_centers(model, before);
         shift(memcpy(centers, before, (size_t)k * row_bytes), k, d, origin, -1);
         shift(rows, n, d, origin, -1);
         t.tiles->pack(&t.rows, ct_range(0, n), t.panel);

@@ -1,5 +1,5 @@
-/* Each cluster's weight and sum. They are wide, so that rows can join and leave, and large offsets
- * add up, without loss. */
+/* Each cluster's weight and sum. They are wide sums (base/wide_sum.h), so neither large offsets nor
+ * rows that join and leave cost any accuracy. */
 #include <string.h>
 
 #include "algorithms/kmeans/model.h"

@@ -3,17 +3,17 @@
 #include "base/heap.h"
 
 enum {
-    FIRST_RANK = 16, /* members are ranked at this many times each power of RANK_RATIO */
+    FIRST_RANK = 16, /* members are partitioned at ranks FIRST_RANK * RANK_RATIO^i */
     RANK_RATIO = 4,
     FIRST_QUEUE = 4,
     SMALL_CLUSTER = 12,
-    FEW_CENTERS = 32, /* of which it does not pay to rule any out */
+    FEW_CENTERS = 32, /* with no more centres, it does not pay to rule any out */
 };
 
 /* The cheapest transfers along one edge. No row outside the heap is cheaper than `floor`. */
 typedef struct ct_transfer_queue {
     struct ct_transfer_queue *next;
-    ptrdiff_t to, count, room;
+    ptrdiff_t to, count, capacity;
     double floor;
     ct_heap_entry *heap;
 } queue;
@@ -24,7 +24,7 @@ typedef struct ct_transfer_scratch {
     double *near_edges;
 } scratch;
 
-static ptrdiff_t member_room(ptrdiff_t size) { return size + size / 8 + 8; }
+static ptrdiff_t member_capacity(ptrdiff_t size) { return size + size / 8 + 8; }
 
 ct_transfers ct_transfers_new(ct_arena *arena, const ct_model *model) {
     ptrdiff_t n = model->n, k = model->k, width = ct_padded_width(k);
@@ -35,7 +35,8 @@ ct_transfers ct_transfers_new(ct_arena *arena, const ct_model *model) {
                       .least = CT_NEW(arena, double, (k * width)),
                       .all = ct_all_centers_new(arena, model),
                       .members = CT_NEW(arena, ct_cluster_rows, k),
-                      .member_rows = CT_NEW(arena, ct_keyed, member_room(n) + k * member_room(0)),
+                      .member_rows =
+                          CT_NEW(arena, ct_keyed, member_capacity(n) + k * member_capacity(0)),
                       .scratch = CT_NEW(arena, scratch, model->pool->size)};
     for (int worker = 0; t.scratch && worker < model->pool->size; worker++)
         t.scratch[worker] =
@@ -54,7 +55,7 @@ typedef struct {
     const ct_priced_centers *centers;
     ptrdiff_t own;    /* the cluster's place among them */
     double *edges;    /* one for each of them */
-    double max_slack; /* the least that any row has towards the other centres */
+    double max_slack; /* no row has less slack towards a centre that is not among them */
 } candidates;
 
 static candidates all_centers(const ct_transfers *t, ptrdiff_t cluster) {
@@ -81,8 +82,8 @@ static int32_t cheapest_cluster(const ct_transfer_block *block, ptrdiff_t r,
 
 /* Gives rows their slacks, and lowers the edges to their transfers. A row with less than
  * `min_slack` takes the label of its cheapest cluster instead. */
-static void measure(const ct_transfers *t, ct_keyed *rows, ptrdiff_t count, const candidates *among,
-                    double min_slack, int worker) {
+static void compute_transfers(const ct_transfers *t, ct_keyed *rows, ptrdiff_t count,
+                              const candidates *among, double min_slack, int worker) {
     const ct_model *model = t->model;
     ct_transfer_block *block = &t->scratch[worker].block;
     for (ptrdiff_t first = 0; first < count; first += CT_BLOCK_ROWS) {
@@ -98,7 +99,7 @@ static void measure(const ct_transfers *t, ct_keyed *rows, ptrdiff_t count, cons
         double slacks[CT_BLOCK_ROWS];
         ct_cost_block costs = {block->costs, block->weights, block->count, among->centers->width,
                                among->own};
-        t->kernels->fold(&costs, among->centers->prices, min_slack, slacks, among->edges);
+        t->kernels->lower_edges(&costs, among->centers->prices, min_slack, slacks, among->edges);
         for (ptrdiff_t r = 0; r < block->count; r++) {
             rows[first + r].key = ct_key_of(ct_lesser(slacks[r], among->max_slack));
             if (slacks[r] < min_slack)
@@ -126,8 +127,8 @@ static candidates near_centers(const ct_transfers *t, ptrdiff_t cluster, int wor
     double radius = ct_cost_to_distance(sample, farthest) * (1 + 0x1p-20);
     double own_cost = ct_distance_to_cost(sample, radius), max_slack = lightest * own_cost;
     double *edges = ct_edges(t, cluster), *prices = t->all.prices;
-    scratch *mine = &t->scratch[worker];
-    ct_priced_centers *near = &mine->near;
+    scratch *ws = &t->scratch[worker];
+    ct_priced_centers *near = &ws->near;
     ct_costs_between_centers(model, cluster, &t->all, edges);
     near->clusters[0] = cluster, near->count = 1;
     for (ptrdiff_t j = 0; j < model->k; j++) {
@@ -140,17 +141,17 @@ static candidates near_centers(const ct_transfers *t, ptrdiff_t cluster, int wor
             return all_centers(t, cluster);
     }
     ct_price_centers(near, model, prices);
-    return (candidates){near, 0, mine->near_edges, max_slack};
+    return (candidates){near, 0, ws->near_edges, max_slack};
 }
 
-static void measure_members(void *context, ptrdiff_t cluster, int worker) {
+static void compute_for_members(void *context, ptrdiff_t cluster, int worker) {
     const ct_transfers *t = context;
     const ct_model *model = t->model;
     ct_cluster_rows *members = &t->members[cluster];
     bool prunes = model->k > FEW_CENTERS && members->count && !ct_is_sparse(&model->sample);
     candidates among = prunes ? near_centers(t, cluster, worker) : all_centers(t, cluster);
     clear_edges(&among);
-    measure(t, members->rows, members->count, &among, 0, worker);
+    compute_transfers(t, members->rows, members->count, &among, 0, worker);
     for (ptrdiff_t c = 0; among.centers != &t->all && c < among.centers->count; c++)
         ct_edges(t, cluster)[among.centers->clusters[c]] = among.edges[c];
 
@@ -161,24 +162,24 @@ static void measure_members(void *context, ptrdiff_t cluster, int worker) {
         ct_select(model->pool, worker, members->rows, end, rank);
 }
 
-static void measure_arrivals(void *context, ptrdiff_t cluster, int worker) {
+static void compute_for_arrivals(void *context, ptrdiff_t cluster, int worker) {
     const ct_transfers *t = context;
     const ct_cluster_rows *members = &t->members[cluster];
     candidates among = all_centers(t, cluster);
-    measure(t, members->rows + members->n_ranked, members->count - members->n_ranked, &among,
-            -INFINITY, worker);
+    compute_transfers(t, members->rows + members->n_ranked, members->count - members->n_ranked,
+                      &among, -INFINITY, worker);
 }
 
 /* Lists a row that has just taken another label. */
 static bool add_member(ct_transfers *t, ptrdiff_t row, ptrdiff_t from) {
     ptrdiff_t to = t->labels[row];
     ct_cluster_rows *members = &t->members[to];
-    if (members->count == members->room) {
-        ct_keyed *rows = CT_NEW(&t->step, ct_keyed, 2 * members->room);
+    if (members->count == members->capacity) {
+        ct_keyed *rows = CT_NEW(&t->step, ct_keyed, 2 * members->capacity);
         if (!ct_allocated(t->model->pool, &t->step))
             return false;
         members->rows = memcpy(rows, members->rows, (size_t)members->count * sizeof *rows);
-        members->room *= 2;
+        members->capacity *= 2;
     }
     members->rows[members->count++] = (ct_keyed){0, row};
     t->sizes[from]--, t->sizes[to]++;
@@ -190,22 +191,22 @@ void ct_open_transfers(ct_transfers *t, const double *prices) {
     ct_pool *pool = model->pool;
     ptrdiff_t n = model->n, k = model->k, n_arrivals = 0;
     ct_price_centers(&t->all, model, prices);
-    for (ptrdiff_t j = 0, first = 0; j < k; first += t->members[j++].room)
-        t->members[j] =
-            (ct_cluster_rows){.rows = t->member_rows + first, .room = member_room(t->sizes[j])};
+    for (ptrdiff_t j = 0, first = 0; j < k; first += t->members[j++].capacity)
+        t->members[j] = (ct_cluster_rows){.rows = t->member_rows + first,
+                                          .capacity = member_capacity(t->sizes[j])};
     for (ptrdiff_t i = 0; i < n && ct_goes_on(pool, i); i++) {
         ct_cluster_rows *members = &t->members[t->labels[i]];
         members->rows[members->count++].index = i;
     }
     double row_work = (double)k * ct_row_work(&model->sample) / 2 + 32;
-    ct_parallel(pool, k, (double)n * row_work, measure_members, t);
+    ct_parallel(pool, k, (double)n * row_work, compute_for_members, t);
     for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++)
         for (ptrdiff_t m = 0; m < t->members[j].n_ranked; m++) {
             ct_keyed member = t->members[j].rows[m];
             if (member.key < ct_key_of(0) && t->labels[member.index] != j)
                 n_arrivals += add_member(t, member.index, j);
         }
-    ct_parallel(pool, k, (double)n_arrivals * row_work, measure_arrivals, t);
+    ct_parallel(pool, k, (double)n_arrivals * row_work, compute_for_arrivals, t);
 }
 
 void ct_close_transfers(ct_transfers *t) { ct_arena_free(&t->step); }
@@ -229,7 +230,7 @@ static void pop(queue *q) {
     heap[at] = last;
 }
 
-/* While a queue is filled its keys are negated, so that the dearest row is the one to drop. */
+/* While a queue is filled its keys are negated, so that the costliest row is the one to drop. */
 static void offer_block(const ct_transfers *t, queue *q, const ct_priced_centers *pair) {
     ct_transfer_block *block = &t->scratch->block;
     ct_block_costs(block, t->model, pair);
@@ -238,7 +239,7 @@ static void offer_block(const ct_transfers *t, queue *q, const ct_priced_centers
         if (cost >= q->floor)
             continue;
         push(q, (ct_heap_entry){-cost, block->rows[r]});
-        if (q->count > q->room / 2) {
+        if (q->count > q->capacity / 2) {
             q->floor = -q->heap[0].key;
             pop(q);
         }
@@ -296,20 +297,22 @@ ptrdiff_t ct_cheapest_transfer(ct_transfers *t, ptrdiff_t from, ptrdiff_t to) {
     if (q && refresh(t, from, q))
         return q->heap[0].item;
     /* A queue that runs out is replaced by a longer one, so that few fillings serve any flow. */
-    ptrdiff_t room = 2 * ct_min(q ? 2 * q->room : FIRST_QUEUE, t->members[from].count + 1);
-    if (!q || room > q->room) {
-        queue *longer = ct_allocate(&t->step, 1, sizeof *q + (size_t)room * sizeof *q->heap);
+    ptrdiff_t capacity = 2 * ct_min(q ? 2 * q->capacity : FIRST_QUEUE, t->members[from].count + 1);
+    if (!q || capacity > q->capacity) {
+        queue *longer = ct_allocate(&t->step, 1, sizeof *q + (size_t)capacity * sizeof *q->heap);
         if (!ct_allocated(t->model->pool, &t->step))
             return -1;
-        *longer = (queue){q ? q->next : NULL, to, .room = room, .heap = (void *)(longer + 1)};
+        *longer =
+            (queue){q ? q->next : NULL, to, .capacity = capacity, .heap = (void *)(longer + 1)};
         *link = q = longer;
     }
     fill(t, from, q);
     return refresh(t, from, q) ? q->heap[0].item : -1;
 }
 
-/* A row of a small cluster was the cheapest on many edges, which would now mislead the search. */
-static void remeasure(ct_transfers *t, ptrdiff_t cluster) {
+/* A row that leaves a small cluster was the cheapest on many edges, whose bounds would now be far
+ * too low. */
+static void recompute_edges(ct_transfers *t, ptrdiff_t cluster) {
     ct_cluster_rows *members = &t->members[cluster];
     ptrdiff_t count = 0;
     for (ptrdiff_t m = 0; m < members->count; m++)
@@ -318,14 +321,14 @@ static void remeasure(ct_transfers *t, ptrdiff_t cluster) {
     members->count = count, members->n_ranked = 0;
     candidates among = all_centers(t, cluster);
     clear_edges(&among);
-    measure(t, members->rows, count, &among, -INFINITY, 0);
+    compute_transfers(t, members->rows, count, &among, -INFINITY, 0);
 }
 
 void ct_transfer(ct_transfers *t, ptrdiff_t row, ptrdiff_t to) {
     ptrdiff_t from = t->labels[row];
     t->labels[row] = (int32_t)to;
     if (t->sizes[from] <= SMALL_CLUSTER)
-        remeasure(t, from);
+        recompute_edges(t, from);
     for (queue *q = t->members[from].queues; q; q = q->next)
         if (q->count && q->heap[0].item == row)
             refresh(t, from, q);
@@ -333,10 +336,10 @@ void ct_transfer(ct_transfers *t, ptrdiff_t row, ptrdiff_t to) {
         return;
     ct_cluster_rows *members = &t->members[to];
     candidates among = all_centers(t, to);
-    measure(t, members->rows + members->count - 1, 1, &among, -INFINITY, 0);
+    compute_transfers(t, members->rows + members->count - 1, 1, &among, -INFINITY, 0);
     for (queue *q = members->queues; q; q = q->next) {
         double cost = transfer_cost(&t->scratch->block, 0, t->all.width, to, q->to);
-        if (cost < q->floor && q->count < q->room)
+        if (cost < q->floor && q->count < q->capacity)
             push(q, (ct_heap_entry){cost, row});
         else
             q->floor = ct_lesser(q->floor, cost);

@@ -12,7 +12,7 @@
  * order of slack. Rows that have left stay listed. */
 typedef struct {
     ct_keyed *rows;
-    ptrdiff_t count, n_ranked, room;
+    ptrdiff_t count, n_ranked, capacity;
     struct ct_transfer_queue *queues; /* a list, of the edges that paths have used */
 } ct_cluster_rows;
 

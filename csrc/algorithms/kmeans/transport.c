@@ -5,7 +5,8 @@
  * the lower one if below. The hub is one more node, through which clusters trade their quotas.
  * Once every size equals its quota, these are the conditions for an optimum. Until then, a row is
  * passed along the shortest path from a node with too many to one with too few, and the prices rise
- * so as to keep the conditions. The prices of the last step leave few rows to pass on. */
+ * so as to keep the conditions. Starting from the last assignment's prices leaves few rows to pass
+ * on. */
 #include "algorithms/kmeans/transport.h"
 
 #include "algorithms/kmeans/transfers.h"
@@ -24,7 +25,7 @@ typedef struct ct_transport {
     double *prices, *hub_edges;
     ct_keyed *ranked_prices;
 
-    double *open_prices, *distances; /* both infinite at a settled node */
+    double *unsettled_prices, *distances; /* both infinite at a settled node */
     settled_node *settled;
     int64_t *parents;
     double *path_edges; /* by node: the edge from its parent, as the search saw it */
@@ -45,7 +46,7 @@ void ct_limit_sizes(ct_model *model, ct_size_limits limits) {
         .prices = CT_ZEROS(arena, double, hub + 1),
         .hub_edges = CT_ZEROS(arena, double, hub),
         .ranked_prices = CT_NEW(arena, ct_keyed, k),
-        .open_prices = CT_NEW(arena, double, hub + 1),
+        .unsettled_prices = CT_NEW(arena, double, hub + 1),
         .distances = CT_NEW(arena, double, hub + 1),
         .settled = CT_NEW(arena, settled_node, hub + 1),
         .parents = CT_ZEROS(arena, int64_t, hub + 1),
@@ -80,20 +81,20 @@ static inline double edge(const ct_transport *t, ptrdiff_t from, ptrdiff_t to) {
 static ptrdiff_t shortest_path(ct_transport *t, ptrdiff_t source) {
     ptrdiff_t hub = t->hub, node = source, n_settled = 0;
     double *distances = t->distances, distance = 0;
-    memcpy(t->open_prices, t->prices, (size_t)(hub + 1) * sizeof *t->prices);
+    memcpy(t->unsettled_prices, t->prices, (size_t)(hub + 1) * sizeof *t->prices);
     for (ptrdiff_t j = 0; j <= hub; j++)
         distances[j] = INFINITY;
     while (t->excess[node] >= 0) {
         t->settled[n_settled++] = (settled_node){node, distance};
-        distances[node] = t->open_prices[node] = INFINITY;
+        distances[node] = t->unsettled_prices[node] = INFINITY;
         double price = t->prices[node];
         if (node != hub) {
-            double length = ct_greater(edge(t, node, hub) + (t->open_prices[hub] - price), 0);
+            double length = ct_greater(edge(t, node, hub) + (t->unsettled_prices[hub] - price), 0);
             if (distance + length < distances[hub])
                 distances[hub] = distance + length, t->parents[hub] = node;
         }
         const double *edges = node == hub ? t->hub_edges : ct_edges(&t->transfers, node);
-        node = t->transfers.kernels->relax(node, distance, price, edges, t->open_prices, hub,
+        node = t->transfers.kernels->relax(node, distance, price, edges, t->unsettled_prices, hub,
                                            distances, t->parents);
         node = distances[hub] <= distances[node] ? hub : node;
         distance = distances[node];
@@ -131,8 +132,8 @@ static void augment(ct_transport *t, ptrdiff_t source, ptrdiff_t target) {
     t->excess[source]--, t->excess[target]++;
 }
 
-/* Between steps the hub's price is 0. Returns the number of rows that are to be passed on. */
-static ptrdiff_t open_step(ct_transport *t, ptrdiff_t n) {
+/* Between assignments the hub's price is 0. Returns the number of rows that are to be passed on. */
+static ptrdiff_t start_assignment(ct_transport *t, ptrdiff_t n) {
     ptrdiff_t low = t->limits.min_size, high = t->limits.max_size, total = 0;
     ct_open_transfers(&t->transfers, t->prices);
     t->excess[t->hub] = -n;
@@ -162,8 +163,9 @@ static double median_price(const ct_transport *t, ct_pool *pool) {
     return ct_value_of(t->ranked_prices[t->k / 2].key);
 }
 
-/* With equal sizes no path reaches the hub, so any origin will do. The median keeps most prices
- * small, and so precise, beside the huge one of a cluster that holds an outlier. */
+/* With equal sizes no path reaches the hub, so only the differences between prices matter. The
+ * median keeps most prices small, and so precise, beside the huge one of a cluster that holds an
+ * outlier. */
 static void rebase_prices(ct_transport *t, ct_pool *pool) {
     ptrdiff_t low = t->limits.min_size, high = t->limits.max_size;
     double origin = low == high ? median_price(t, pool) : t->prices[t->hub];
@@ -181,7 +183,7 @@ static void balance(ct_transport *t, const ct_model *model) {
                 continue;
             balanced = false;
             ptrdiff_t target = shortest_path(t, source);
-            /* Copies of a row follow each other along one path. */
+            /* Equal rows have equal transfer costs, so one path can serve several. */
             do {
                 if (++steps % 16 == 0 && !ct_poll(model->pool, 0))
                     return;
@@ -216,7 +218,7 @@ static void write_labels(const ct_transport *t, ct_model *model, bool were_withi
     double magnitude = 0;
     for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
         int32_t old = model->bounds[i].label;
-        model->bounds[i] = (ct_row_bounds){CT_FAR, 0, old};
+        model->bounds[i] = ct_unknown_bounds(old);
         if (labels[i] == old)
             continue;
         double weight = ct_transfer_weight(model, i), before = weight * ct_cost(model, i, old);
@@ -241,8 +243,8 @@ void ct_assign_within_limits(ct_model *model) {
         return;
     bool were_within = read_labels(t, model);
     /* After the centres have moved far, the old prices are a worse start than none. */
-    if (open_step(t, model->n) > model->n / 8 && drop_prices(t) && ct_ok(model->pool))
-        open_step(t, model->n);
+    if (start_assignment(t, model->n) > model->n / 8 && drop_prices(t) && ct_ok(model->pool))
+        start_assignment(t, model->n);
     if (ct_ok(model->pool))
         balance(t, model);
     if (ct_ok(model->pool))

@@ -1,4 +1,4 @@
-/* Yinyang k-means (Ding et al., 2015) on the 8-bit screen. Among long rows the centres are all
+/* Yinyang k-means (Ding et al., 2015) on the 8-bit screen. On long rows the centres are all
  * about equally far apart, so Hamerly's one lower bound fails at the least drift of any of them. A
  * bound for each group of centres fails only by that group's drift, and is renewed by one panel. */
 #include "algorithms/kmeans/assign_screened.h"
@@ -54,15 +54,17 @@ static void arrange_centers(ct_yinyang *state) {
         ct_encode_centers(model->pool, codes, state->has_bounds ? model->drifts : NULL);
 }
 
-/* Sets Hartigan's factors, for a row of the mean weight, and finds what the groups' bounds lose. */
-static void measure_moves(ct_yinyang *state, bool hartigan) {
+/* Sets Hartigan's factors, for a row of the mean weight, and finds how far each group's bounds must
+ * be lowered. */
+static void find_group_moves(ct_yinyang *state, bool hartigan) {
     const ct_model *model = state->model;
     ct_center_codes *codes = &state->codes;
     codes->is_hartigan = hartigan;
     double total = 0, count = 0;
-    for (ptrdiff_t j = 0; hartigan && j < model->k; j++)
-        total += ct_wide_value(model->clusters[j].weight),
-            count += (double)model->clusters[j].count;
+    for (ptrdiff_t j = 0; hartigan && j < model->k; j++) {
+        total += ct_wide_value(model->clusters[j].weight);
+        count += (double)model->clusters[j].count;
+    }
     for (ptrdiff_t g = 0; g < CT_MOST_GROUPS; g++) {
         state->moves.shrink[g] = 1;
         state->moves.drift[g] = g < ct_count_groups(codes) ? 0 : -CT_FAR;
@@ -92,8 +94,8 @@ static void assign_block(void *context, ptrdiff_t task, int worker) {
         model->old_labels + first,
     };
     for (ptrdiff_t r = 0; !state->has_bounds && r < block.count; r++)
-        block.bounds[r] = (ct_row_bounds){CT_FAR, 0, model->labeled ? block.bounds[r].label : -1};
-    if (!state->has_codes && state->search.exact_left >= 0)
+        block.bounds[r] = ct_unknown_bounds(model->labeled ? block.bounds[r].label : -1);
+    if (!state->has_codes && state->search.exact_budget >= 0)
         ct_encode_block(&state->search, &block);
     ct_search_block(&state->search, &block, &state->moves, model->drifts, worker);
 }
@@ -103,10 +105,10 @@ bool ct_yinyang_assign(ct_yinyang *state, bool hartigan) {
     arrange_centers(state);
     if (!ct_ok(model->pool))
         return true;
-    measure_moves(state, hartigan);
+    find_group_moves(state, hartigan);
     if (!ct_screen_blocks(&state->search, assign_block, state)) {
         for (ptrdiff_t i = 0; i < model->n; i++)
-            model->bounds[i].upper = CT_FAR, model->bounds[i].lower = 0;
+            model->bounds[i] = ct_unknown_bounds(model->bounds[i].label);
         return false;
     }
     state->has_codes = state->has_bounds = true;

@@ -1,4 +1,3 @@
-/* Hartigan's method (1975): move single rows between clusters while that lowers the cost. */
 #include "algorithms/local_search/hartigan.h"
 
 #include <math.h>
@@ -34,7 +33,7 @@ static void start_at_nearest(const ct_hartigan *search, double *centers) {
     }
     for (ptrdiff_t j = 0; j < search->k; j++)
         search->masses[j] =
-            search->methods->take_center(search->context, j, centers + j * search->d);
+            search->methods->update_center(search->context, j, centers + j * search->d);
 }
 
 /* Sets each row's target to the cluster that looks best to move to, or to -1, and returns the total
@@ -69,24 +68,24 @@ static bool try_move(const ct_hartigan *search, double *centers, ptrdiff_t i) {
     double weight = weight_of(search, i), *masses = search->masses;
     double *old = centers + from * search->d, *new = centers + to * search->d;
     if (weight == 0 || !ct_can_leave(masses[from], weight) ||
-        !ct_move_helps(methods->change(search->context, i, from, -weight, old, masses[from]),
-                       methods->change(search->context, i, to, weight, new, masses[to])))
+        !ct_move_helps(methods->cost_change(search->context, i, from, -weight, old, masses[from]),
+                       methods->cost_change(search->context, i, to, weight, new, masses[to])))
         return false;
     methods->add(search->context, i, from, -weight);
     methods->add(search->context, i, to, weight);
-    masses[from] = methods->take_center(search->context, from, old);
-    masses[to] = methods->take_center(search->context, to, new);
+    masses[from] = methods->update_center(search->context, from, old);
+    masses[to] = methods->update_center(search->context, to, new);
     search->labels[i] = to;
     return true;
 }
 
 double ct_hartigan_descend(const ct_hartigan *search, double *centers, double *work) {
-    search->methods->measure(search->context, centers, search->costs);
+    search->methods->find_costs(search->context, centers, search->costs);
     start_at_nearest(search, centers);
     *work += search->pass_work;
     double cost = INFINITY;
     for (ptrdiff_t pass = 1, n_moved = 1; n_moved; pass++) {
-        search->methods->measure(search->context, centers, search->costs);
+        search->methods->find_costs(search->context, centers, search->costs);
         cost = propose_moves(search);
         n_moved = 0;
         for (ptrdiff_t i = 0; i < search->n && pass < MOST_PASSES; i++)

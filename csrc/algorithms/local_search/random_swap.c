@@ -33,9 +33,9 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
         total_weight += problem->weights[i];
 
     double best = cost, work = 0, patience = effort * 8 * (double)(k * k);
-    ptrdiff_t n_fruitless = 0, n_agreeing = 0;
+    ptrdiff_t n_failures = 0, n_at_best = 0;
     for (ptrdiff_t round = 0;
-         work < effort * CT_SEARCH_WORK && n_fruitless < patience && n_agreeing < 6 * effort &&
+         work < effort * CT_SEARCH_WORK && n_failures < patience && n_at_best < 6 * effort &&
          best > 0 && ct_poll(pool, 0) && ct_allocated(pool, &arena);
          round++) {
         bool restarts = round % 2 == 1;
@@ -44,13 +44,12 @@ bool ct_random_swap(ct_pool *pool, const ct_swap_problem *problem, double effort
             problem->copy_row(problem->context, draw_row(problem, total_weight, random),
                               trial + (restarts ? j : ct_random_below(random, k)) * bytes);
         double found = problem->descend(problem->context, trial, &work);
-        n_fruitless++;
+        n_failures++;
         if (found < best * (1 - SAME_COST)) {
             memcpy(centers, trial, (size_t)k * bytes);
-            best = found, n_fruitless = n_agreeing = 0;
+            best = found, n_failures = n_at_best = 0;
         } else if (restarts) {
-            n_agreeing =
-                found <= best * (1 + SAME_COST) ? n_agreeing + 1 : ct_max(n_agreeing - 1, 0);
+            n_at_best = found <= best * (1 + SAME_COST) ? n_at_best + 1 : ct_max(n_at_best - 1, 0);
         }
     }
     ct_arena_free(&arena);

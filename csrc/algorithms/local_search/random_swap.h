@@ -16,7 +16,7 @@ typedef struct {
     size_t center_bytes;
     void *context;
 
-    /* Makes a centre of a row. */
+    /* Copies a row into a centre. */
     void (*copy_row)(void *context, ptrdiff_t row, void *center);
 
     /* Moves the centres to a local optimum and returns its cost, or infinity if a cluster stays
@@ -24,7 +24,7 @@ typedef struct {
     double (*descend)(void *context, void *centers, double *work);
 } ct_swap_problem;
 
-/* Whether the budget pays for enough descents to matter, if one pass over the rows takes so much.
+/* Whether the budget covers enough local searches to matter, given the work of one pass.
  */
 static inline bool ct_can_afford_search(double pass_work, double effort) {
     return 20 * pass_work <= effort * CT_SEARCH_WORK;

@@ -7,7 +7,7 @@
 
 enum { STEP_ROWS = 24, LEAST_TASK_ROWS = 1024, MOST_TASKS = 64, POLL_WORK = 1 << 20 };
 
-void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
+void ct_copy_present_values(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
     const double *x = ct_point(&rows->points, row);
     for (ptrdiff_t c = 0; c < rows->points.d; c++)
         prototype[c] = isnan(x[c]) ? prototype[c] : x[c];
@@ -50,15 +50,15 @@ static void step_task(void *context, ptrdiff_t task, int worker) {
     const ct_mixed *rows = job->problem->rows;
     const ct_totals_layout *layout = &job->problem->layout;
     ptrdiff_t k = layout->k, d = layout->d, poll_steps = POLL_WORK / (STEP_ROWS * k * d) + 1;
-    ct_rows mine = ct_slice(ct_range(0, rows->space.n), task * job->task_rows, job->task_rows);
+    ct_rows task_rows = ct_slice(ct_range(0, rows->space.n), task * job->task_rows, job->task_rows);
     double *costs = job->buffers + worker * job->buffer_size;
     double *totals = job->parts + task * job->part_size;
     memset(totals, 0, (size_t)job->part_size * sizeof(double));
     ct_prototype_pass pass = {0};
-    for (ptrdiff_t s = 0; s * STEP_ROWS < mine.count; s++) {
+    for (ptrdiff_t s = 0; s * STEP_ROWS < task_rows.count; s++) {
         if (s % poll_steps == poll_steps - 1 && !ct_poll(job->pool, worker))
             break;
-        ct_rows some = ct_slice(mine, s * STEP_ROWS, STEP_ROWS);
+        ct_rows some = ct_slice(task_rows, s * STEP_ROWS, STEP_ROWS);
         ct_distances(&rows->space, some, &job->panel, costs, k);
         for (ptrdiff_t i = 0, row = some.first; i < some.count; i++, row++) {
             ptrdiff_t j = nearest(costs + i * k, k), before = job->labels[row];
@@ -151,8 +151,8 @@ static ptrdiff_t empty_cluster(const ct_totals_layout *layout, const double *tot
 /* Assigns the rows, and repeats that while an empty cluster can be moved to the farthest row. Each
  * repeat puts one more row at cost 0, so the loop ends. Returns the number of rows that moved, or
  * -1 if a cluster is still empty. */
-static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *problem,
-                                   double *prototypes, ptrdiff_t *labels, double *totals) {
+static ptrdiff_t assign_rows(ct_pool *pool, const ct_prototype_problem *problem, double *prototypes,
+                             ptrdiff_t *labels, double *totals) {
     for (ptrdiff_t moved = 0;;) {
         ct_prototype_pass pass = ct_prototype_step(pool, problem, prototypes, labels, totals);
         if (!ct_poll(pool, 0))
@@ -163,7 +163,8 @@ static ptrdiff_t assign_and_refill(ct_pool *pool, const ct_prototype_problem *pr
             return moved;
         if (pass.farthest_cost == 0)
             return -1;
-        ct_adopt_row(problem->rows, pass.farthest, prototypes + empty * problem->layout.d);
+        ct_copy_present_values(problem->rows, pass.farthest,
+                               prototypes + empty * problem->layout.d);
     }
 }
 
@@ -174,10 +175,10 @@ static ct_outcome iterate(ct_pool *pool, const ct_prototype_problem *problem, pt
     memset(labels, -1, (size_t)problem->rows->space.n * sizeof *labels);
     ct_stage(pool, "k-prototypes", max_iter);
     ct_stopping rule = {.max_iter = max_iter};
-    ptrdiff_t moved = assign_and_refill(pool, problem, prototypes, labels, totals);
+    ptrdiff_t moved = assign_rows(pool, problem, prototypes, labels, totals);
     while (moved >= 0 && ct_next_iteration(&rule)) {
         moved = ct_move_prototypes(&problem->layout, totals, prototypes)
-                    ? assign_and_refill(pool, problem, prototypes, labels, totals)
+                    ? assign_rows(pool, problem, prototypes, labels, totals)
                     : 0;
         rule.converged = moved == 0;
         ct_advance(pool, 1);
@@ -205,7 +206,7 @@ ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
     for (ptrdiff_t run = 0; run < ct_max(1, options->n_starts) && ct_allocated(pool, &arena);
          run++) {
         if (options->n_starts)
-            ct_seed_prototypes(pool, problem, options->greedy, &random, options->usual, trial);
+            ct_seed_prototypes(pool, problem, options->greedy, &random, options->overall, trial);
         else
             memcpy(trial, prototypes, bytes);
         ct_outcome outcome =
@@ -218,7 +219,7 @@ ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
     }
     ct_arena_free(&arena);
     if (options->refine && best.converged && ct_ok(pool) &&
-        ct_refine_prototypes(pool, problem, options->usual, &random, prototypes, least))
+        ct_refine_prototypes(pool, problem, options->overall, &random, prototypes, least))
         return iterate(pool, problem, options->max_iter, prototypes, labels, totals);
     if (!last_is_best && ct_ok(pool))
         ct_prototype_step(pool, problem, prototypes, labels, totals);

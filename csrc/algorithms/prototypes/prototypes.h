@@ -16,8 +16,7 @@ enum { CT_TOTAL_WEIGHT, CT_TOTAL_COST };
 typedef struct {
     ptrdiff_t k, d;
     const uint8_t *kinds;
-    const ptrdiff_t
-        *offsets; /* where each column starts in a cluster's row; last, the row's width */
+    const ptrdiff_t *offsets; /* where each column starts in a cluster's row, then its width */
 } ct_totals_layout;
 
 typedef struct {
@@ -26,7 +25,7 @@ typedef struct {
     ct_totals_layout layout;
 } ct_prototype_problem;
 
-/* Of the rows of positive weight. */
+/* What an assignment found among the rows of positive weight. */
 typedef struct {
     ptrdiff_t moved, farthest;
     double farthest_cost;
@@ -36,15 +35,16 @@ typedef struct {
 ct_prototype_pass ct_prototype_step(ct_pool *pool, const ct_prototype_problem *problem,
                                     const double *prototypes, ptrdiff_t *labels, double *totals);
 
-/* To the means and modes. A column of which a cluster has no value stays. True if any changed. */
+/* Moves the prototypes to the means and modes, and returns whether any changed. A column in which a
+ * cluster has no value stays as it is. */
 bool ct_move_prototypes(const ct_totals_layout *layout, const double *totals, double *prototypes);
 
 typedef struct {
     ptrdiff_t n_starts; /* 0 if the start is given */
     bool greedy;        /* draw by k-means++; else by weight alone */
-    bool refine;        /* on a small table, search on by random swaps and Hartigan's moves */
+    bool refine;        /* on a small table, then search by random swaps and Hartigan's moves */
     ptrdiff_t max_iter;
-    const double *usual; /* the prototype of all the rows, which stands in for missing values */
+    const double *overall; /* the prototype of all the rows, which stands in for missing values */
     uint64_t seed;
 } ct_prototype_options;
 
@@ -56,13 +56,13 @@ ct_outcome ct_kprototypes(ct_pool *pool, const ct_prototype_problem *problem,
 
 /* The rest is private to this folder. */
 
-/* seeding.c. The rows drawn differ from each other, as long as there are such. */
+/* seeding.c. The rows drawn are distinct, if there are enough distinct rows. */
 void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
-                        ct_random *random, const double *usual, double *prototypes);
+                        ct_random *random, const double *overall, double *prototypes);
 
 /* small_table.c. Returns whether it has replaced the prototypes, of this `cost`, by cheaper ones.
  */
-bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, const double *usual,
+bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, const double *overall,
                           ct_random *random, double *prototypes, double cost);
 
 static inline double ct_prototype_weight(const ct_prototype_problem *problem, ptrdiff_t row) {
@@ -92,8 +92,8 @@ static inline void ct_add_to_totals(const ct_totals_layout *layout, const double
     }
 }
 
-/* Copies the values that the row has. */
-void ct_adopt_row(const ct_mixed *rows, ptrdiff_t row, double *prototype);
+/* Leaves the prototype as it is where the row's value is missing. */
+void ct_copy_present_values(const ct_mixed *rows, ptrdiff_t row, double *prototype);
 
 /* `count` prototypes, as a space that can be measured against the rows. */
 ct_mixed ct_prototype_space(ct_pool *pool, const ct_mixed *rows, const double *prototypes,

@@ -14,12 +14,12 @@ typedef struct {
     ptrdiff_t task_rows, n_tasks;
     double *costs_so_far; /* each row's cost to the nearest prototype so far */
     ct_panel panel;
-    bool commit;                   /* keep the panel's one candidate as a prototype */
-    double (*masses)[MOST_TRIALS]; /* per task: the cost that each candidate leaves */
-    double *chances;               /* per task: the sum of its rows' chances */
+    bool is_chosen;                     /* the panel's one candidate becomes a prototype */
+    double (*totals_left)[MOST_TRIALS]; /* per task: the total draw weight after each candidate */
+    double *draw_totals;                /* per task: the total draw weight of its rows */
 } seeding;
 
-static inline double chance(const seeding *job, ptrdiff_t row, double cost) {
+static inline double draw_weight(const seeding *job, ptrdiff_t row, double cost) {
     double share = job->greedy && cost < INFINITY ? cost : cost > 0;
     return ct_prototype_weight(job->problem, row) * share;
 }
@@ -31,41 +31,43 @@ static ct_rows rows_of(const seeding *job, ptrdiff_t task) {
 
 static void start_task(void *context, ptrdiff_t task, int worker) {
     seeding *job = context;
-    ct_rows mine = rows_of(job, task);
+    ct_rows rows = rows_of(job, task);
     double sum = 0;
-    for (ptrdiff_t row = mine.first; row < mine.first + mine.count; row++)
-        sum += chance(job, row, job->costs_so_far[row] = INFINITY);
-    job->chances[task] = sum;
+    for (ptrdiff_t row = rows.first; row < rows.first + rows.count; row++)
+        sum += draw_weight(job, row, job->costs_so_far[row] = INFINITY);
+    job->draw_totals[task] = sum;
 }
 
 static void try_task(void *context, ptrdiff_t task, int worker) {
     seeding *job = context;
-    ct_rows mine = rows_of(job, task);
+    ct_rows rows = rows_of(job, task);
     ptrdiff_t count = job->panel.rows.count;
-    double costs[STEP_ROWS][MOST_TRIALS], masses[MOST_TRIALS] = {0};
-    for (ptrdiff_t first = 0; first < mine.count; first += STEP_ROWS) {
-        ct_rows some = ct_slice(mine, first, STEP_ROWS);
+    double costs[STEP_ROWS][MOST_TRIALS], totals_left[MOST_TRIALS] = {0};
+    for (ptrdiff_t first = 0; first < rows.count; first += STEP_ROWS) {
+        ct_rows some = ct_slice(rows, first, STEP_ROWS);
         ct_distances(&job->problem->rows->space, some, &job->panel, &costs[0][0], MOST_TRIALS);
         for (ptrdiff_t i = 0, row = some.first; i < some.count; i++, row++) {
             for (ptrdiff_t t = 0; t < count; t++)
-                masses[t] += chance(job, row, ct_lesser(costs[i][t], job->costs_so_far[row]));
-            if (job->commit)
+                totals_left[t] +=
+                    draw_weight(job, row, ct_lesser(costs[i][t], job->costs_so_far[row]));
+            if (job->is_chosen)
                 job->costs_so_far[row] = ct_lesser(costs[i][0], job->costs_so_far[row]);
         }
     }
-    memcpy(job->masses[task], masses, sizeof masses);
-    if (job->commit)
-        job->chances[task] = masses[0];
+    memcpy(job->totals_left[task], totals_left, sizeof totals_left);
+    if (job->is_chosen)
+        job->draw_totals[task] = totals_left[0];
 }
 
-static double present_chance(const void *context, ptrdiff_t row) {
-    return chance(context, row, ((const seeding *)context)->costs_so_far[row]);
+static double present_draw_weight(const void *context, ptrdiff_t row) {
+    return draw_weight(context, row, ((const seeding *)context)->costs_so_far[row]);
 }
 
-/* Draws a row by its chance. If every chance is 0, it returns row 0. */
+/* If every draw weight is 0, it returns row 0. */
 static ptrdiff_t draw(const seeding *job, ct_random *random) {
     ptrdiff_t n = job->problem->rows->space.n;
-    return ct_max(0, ct_draw(random, n, job->task_rows, job->chances, present_chance, job));
+    return ct_max(0,
+                  ct_draw(random, n, job->task_rows, job->draw_totals, present_draw_weight, job));
 }
 
 /* Returns the candidate that leaves the least cost. If there is only one, it becomes a prototype
@@ -76,22 +78,22 @@ static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candi
     ct_mixed space = ct_prototype_space(pool, rows, candidates, count);
     job->panel.space = &space.space;
     ct_pack(&job->panel, ct_range(0, count));
-    job->commit = count == 1;
+    job->is_chosen = count == 1;
     double work = (double)rows->space.n * MOST_TRIALS * rows->space.pair_work, least = INFINITY;
     ptrdiff_t best = 0;
     bool done = ct_parallel(pool, job->n_tasks, work, try_task, job);
     for (ptrdiff_t t = 0; done && t < count; t++) {
-        double mass = 0;
+        double total = 0;
         for (ptrdiff_t task = 0; task < job->n_tasks; task++)
-            mass += job->masses[task][t];
-        if (mass < least)
-            least = mass, best = t;
+            total += job->totals_left[task][t];
+        if (total < least)
+            least = total, best = t;
     }
     return best;
 }
 
 void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool greedy,
-                        ct_random *random, const double *usual, double *prototypes) {
+                        ct_random *random, const double *overall, double *prototypes) {
     const ct_space *space = &problem->rows->space;
     ptrdiff_t k = problem->layout.k, d = problem->layout.d;
     size_t row_bytes = (size_t)d * sizeof(double);
@@ -99,8 +101,8 @@ void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool
     job.n_tasks = ct_ceil_div(space->n, job.task_rows);
     ct_arena arena = {0};
     job.costs_so_far = CT_NEW(&arena, double, space->n);
-    job.masses = ct_allocate(&arena, job.n_tasks, sizeof *job.masses);
-    job.chances = CT_NEW(&arena, double, job.n_tasks);
+    job.totals_left = ct_allocate(&arena, job.n_tasks, sizeof *job.totals_left);
+    job.draw_totals = CT_NEW(&arena, double, job.n_tasks);
     job.panel = ct_panel_new(&arena, space, MOST_TRIALS);
     double *candidates = CT_NEW(&arena, double, MOST_TRIALS *d);
 
@@ -110,8 +112,8 @@ void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool
     for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++) {
         ptrdiff_t n_trials = greedy && j > 0 ? MOST_TRIALS : 1;
         for (ptrdiff_t t = 0; t < n_trials; t++)
-            ct_adopt_row(problem->rows, draw(&job, random),
-                         memcpy(candidates + t * d, usual, row_bytes));
+            ct_copy_present_values(problem->rows, draw(&job, random),
+                                   memcpy(candidates + t * d, overall, row_bytes));
         ptrdiff_t best = n_trials > 1 ? try_candidates(pool, &job, candidates, n_trials) : 0;
         try_candidates(pool, &job, memcpy(prototypes + j * d, candidates + best * d, row_bytes), 1);
         ct_advance(pool, 1);

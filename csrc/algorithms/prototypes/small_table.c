@@ -7,12 +7,12 @@
 #include "algorithms/local_search/random_swap.h"
 #include "algorithms/prototypes/prototypes.h"
 
-/* Sums are of differences from `usual`, the prototype of the whole table, so they stay valid while
- * the prototypes move. */
+/* Sums are of differences from `overall`, the prototype of the whole table, so they stay valid
+ * while the prototypes move. */
 typedef struct {
     ct_pool *pool;
     const ct_prototype_problem *problem;
-    const double *usual;
+    const double *overall;
     ct_hartigan hartigan;
     ct_panel all_rows;
     double *totals;
@@ -22,7 +22,7 @@ static double *totals_of(const table *t, ptrdiff_t j) {
     return t->totals + j * ct_totals_width(&t->problem->layout);
 }
 
-static void measure(void *context, const double *prototypes, double *costs) {
+static void find_costs(void *context, const double *prototypes, double *costs) {
     const table *t = context;
     ct_mixed space = ct_prototype_space(t->pool, t->problem->rows, prototypes, t->hartigan.k);
     ct_distances(&space.space, ct_range(0, t->hartigan.k), &t->all_rows, costs, t->hartigan.n);
@@ -36,17 +36,17 @@ static void clear(void *context) {
 static void add(void *context, ptrdiff_t row, ptrdiff_t j, double weight) {
     const table *t = context;
     totals_of(t, j)[CT_TOTAL_WEIGHT] += weight;
-    ct_add_to_totals(&t->problem->layout, ct_point(&t->problem->rows->points, row), t->usual,
+    ct_add_to_totals(&t->problem->layout, ct_point(&t->problem->rows->points, row), t->overall,
                      weight, totals_of(t, j));
 }
 
-static double take_center(void *context, ptrdiff_t j, double *prototype) {
+static double update_center(void *context, ptrdiff_t j, double *prototype) {
     const table *t = context;
     ct_totals_layout one = t->problem->layout;
     one.k = 1;
     if (totals_of(t, j)[CT_TOTAL_WEIGHT] > 0)
         ct_move_prototypes(&one, totals_of(t, j),
-                           memcpy(prototype, t->usual, (size_t)one.d * sizeof *prototype));
+                           memcpy(prototype, t->overall, (size_t)one.d * sizeof *prototype));
     return totals_of(t, j)[CT_TOTAL_WEIGHT];
 }
 
@@ -60,40 +60,41 @@ static double change_in_mismatches(const double *levels, ptrdiff_t count, ptrdif
     return weight - (ct_greater(others, levels[code] + weight) - ct_greater(others, levels[code]));
 }
 
-static double change(void *context, ptrdiff_t row, ptrdiff_t j, double weight,
-                     const double *prototype, double mass) {
+static double cost_change(void *context, ptrdiff_t row, ptrdiff_t j, double weight,
+                          const double *prototype, double mass) {
     const table *t = context;
     const ct_totals_layout *layout = &t->problem->layout;
     const double *x = ct_point(&t->problem->rows->points, row);
     double total = 0;
     for (ptrdiff_t c = 0; c < layout->d; c++) {
         const double *entries = totals_of(t, j) + layout->offsets[c];
-        double gap = x[c] - prototype[c], term = 0;
+        double difference = x[c] - prototype[c], term = 0;
         if (ct_is_category(layout, c, x[c]))
             term = change_in_mismatches(entries, layout->offsets[c + 1] - layout->offsets[c],
                                         (ptrdiff_t)x[c], weight);
-        else if (layout->kinds[c] == CT_NUMERIC && !isnan(gap) && ct_can_leave(entries[1], -weight))
-            term = weight * gap * gap * entries[1] / (entries[1] + weight);
+        else if (layout->kinds[c] == CT_NUMERIC && !isnan(difference) &&
+                 ct_can_leave(entries[1], -weight))
+            term = weight * difference * difference * entries[1] / (entries[1] + weight);
         total += t->problem->rows->columns.weights[c] * term;
     }
     return total;
 }
 
-static const ct_cluster_methods METHODS = {measure, clear, add, take_center, change};
+static const ct_cluster_methods METHODS = {find_costs, clear, add, update_center, cost_change};
 
 static void copy_row(void *context, ptrdiff_t row, void *prototype) {
     const table *t = context;
-    memcpy(prototype, t->usual, (size_t)t->hartigan.d * sizeof(double));
-    ct_adopt_row(t->problem->rows, row, prototype);
+    memcpy(prototype, t->overall, (size_t)t->hartigan.d * sizeof(double));
+    ct_copy_present_values(t->problem->rows, row, prototype);
 }
 
 static double descend(void *context, void *prototypes, double *work) {
     return ct_hartigan_descend(&((const table *)context)->hartigan, prototypes, work);
 }
 
-bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, const double *usual,
+bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, const double *overall,
                           ct_random *random, double *prototypes, double cost) {
-    const double effort = 2; /* reading a data frame takes longer than this */
+    const double effort = 2; /* still quicker than reading the data frame */
     const ct_space *space = &problem->rows->space;
     ptrdiff_t n = space->n, k = problem->layout.k, d = problem->layout.d;
     double pass_work = (double)n * ((double)k * (space->pair_work / 4 + 2) + 3.0 * d + 10) +
@@ -103,7 +104,7 @@ bool ct_refine_prototypes(ct_pool *pool, const ct_prototype_problem *problem, co
     ct_arena arena = {0};
     table t = {pool,
                problem,
-               usual,
+               overall,
                {&METHODS, &t, n, k, d, problem->weights, .pass_work = pass_work},
                ct_panel_new(&arena, space, n),
                CT_NEW(&arena, double, (k * ct_totals_width(&problem->layout)))};

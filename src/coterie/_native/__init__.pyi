@@ -3,7 +3,8 @@ from .density import *  # noqa: F403
 from .evaluation import *  # noqa: F403
 from .graph import *  # noqa: F403
 from .hierarchy import *  # noqa: F403
-from .kmeans import *  # noqa: F403
+from .kmeans_model import *  # noqa: F403
+from .kmeans_sample import *  # noqa: F403
 from .medoids import *  # noqa: F403
 from .mixtures import *  # noqa: F403
 from .neighbors import *  # noqa: F403

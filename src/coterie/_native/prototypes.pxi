@@ -17,7 +17,7 @@ cdef extern from "algorithms/prototypes/prototypes.h" nogil:
         ptrdiff_t n_starts
         cbool greedy, refine
         ptrdiff_t max_iter
-        const double *usual
+        const double *overall
         uint64_t seed
 
     ct_prototype_pass ct_prototype_step(ct_pool *, const ct_prototype_problem *, const double *,
