@@ -16,14 +16,15 @@ static inline ptrdiff_t ct_round_up(ptrdiff_t a, ptrdiff_t b) { return ct_ceil_d
 static inline double ct_lesser(double a, double b) { return a < b ? a : b; }
 static inline double ct_greater(double a, double b) { return a > b ? a : b; }
 
-/* The start and the end of a row. Always inlined: GCC drops a call that only prefetches. */
+/* Prefetches the first kilobyte and the end of a row. It is always inlined, because GCC drops a
+ * call that only prefetches. */
 CT_INLINE void ct_prefetch(const char *row, ptrdiff_t bytes) {
     for (ptrdiff_t at = 0; at < ct_min(bytes, 1024); at += 64)
         __builtin_prefetch(row + at);
     __builtin_prefetch(row + bytes - 1);
 }
 
-/* Where the pair i < j of n rows stands in SciPy's condensed order. */
+/* The index of the pair i < j of n rows in SciPy's condensed order. */
 static inline ptrdiff_t ct_condensed_index(ptrdiff_t n, ptrdiff_t i, ptrdiff_t j) {
     return i * (2 * n - i - 3) / 2 + j - 1;
 }

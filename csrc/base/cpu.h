@@ -5,11 +5,11 @@
 #define CT_OPTIONAL_DOTPROD
 #endif
 
-/* On each kind of processor, a greater value includes the lesser. */
+/* A processor that has one of these also has those with lower values. */
 typedef enum {
     CT_BASELINE, /* 128-bit vectors: SSE2 or NEON */
     CT_AVX2,     /* with FMA, F16C and POPCNT */
-    CT_AVX512,   /* F, DQ, BW, VL, VNNI and VPOPCNTDQ, which the chips that it slows down lack */
+    CT_AVX512,   /* F, DQ, BW, VL, VNNI and VPOPCNTDQ; the last rules out chips that throttle */
 
     CT_DOTPROD = CT_BASELINE + 1, /* NEON's 8-bit dot products, which only kernels/bytes.c uses */
 } ct_isa;

@@ -3,8 +3,8 @@
 
 #include "base/points.h"
 
-/* A borrowed n x d matrix. Row i has the entries starts[i] .. starts[i + 1], whose columns rise
- * strictly and lie below d. */
+/* A borrowed n x d matrix. Row i has the entries starts[i] .. starts[i + 1], whose columns are
+ * strictly ascending and below d. */
 typedef struct {
     const void *values;
     const ptrdiff_t *columns, *starts;

@@ -1,4 +1,4 @@
-/* Drawing a row in proportion to its share. */
+/* Weighted sampling: draws a row with a probability in proportion to its share. */
 #pragma once
 
 #include "base/arith.h"
@@ -6,8 +6,9 @@
 
 typedef double (*ct_share)(const void *context, ptrdiff_t row);
 
-/* `totals` has the sum of the shares of each `block_rows` of the n rows. Gives -1 if no row has a
- * share; should rounding carry the draw past a block's end, its last row that has one. */
+/* `totals` has the sum of the shares in each block of `block_rows` rows. Returns -1 if all shares
+ * are 0. If rounding carries the draw past a block's end, it takes the block's last row with a
+ * share. */
 CT_INLINE ptrdiff_t ct_draw(ct_random *random, ptrdiff_t n, ptrdiff_t block_rows,
                             const double *totals, ct_share share, const void *context) {
     ptrdiff_t n_blocks = ct_ceil_div(n, block_rows), block = 0, drawn = -1;

@@ -49,21 +49,22 @@ bool ct_for_each_block(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ct_b
     return run_blocks(pool, starts, n, size_before(starts, n) / BLOCK_SIZE + 1, task, context);
 }
 
-/* A counting sort by column. Each block of rows has a count, then a place, for every column. */
+/* A counting sort by column. `offsets` first counts each block's entries in each column, and then
+ * says where they go. */
 typedef struct {
     ct_pool *pool;
     const ct_csr *matrix;
-    ptrdiff_t *places, *columns;
+    ptrdiff_t *offsets, *columns;
     double *values;
-} transposition;
+} transpose_job;
 
 enum { ROWS_PER_POLL = 64 };
 
 static void count_columns(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                           int worker) {
-    const transposition *job = context;
+    const transpose_job *job = context;
     const ct_csr matrix = *job->matrix;
-    ptrdiff_t *restrict counts = job->places + block * matrix.d;
+    ptrdiff_t *restrict counts = job->offsets + block * matrix.d;
     for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
         for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++)
             counts[matrix.columns[p]]++;
@@ -71,34 +72,34 @@ static void count_columns(void *context, ptrdiff_t block, ptrdiff_t first, ptrdi
 
 static void scatter_entries(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                             int worker) {
-    const transposition *job = context;
+    const transpose_job *job = context;
     const ct_csr matrix = *job->matrix;
-    ptrdiff_t *restrict places = job->places + block * matrix.d;
+    ptrdiff_t *restrict offsets = job->offsets + block * matrix.d;
     for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
         for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++) {
-            ptrdiff_t place = places[matrix.columns[p]]++;
-            job->columns[place] = i;
-            job->values[place] = ct_csr_value(&matrix, p);
+            ptrdiff_t offset = offsets[matrix.columns[p]]++;
+            job->columns[offset] = i;
+            job->values[offset] = ct_csr_value(&matrix, p);
         }
 }
 
 bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *transposed) {
     ptrdiff_t n = matrix->n, d = matrix->d, n_entries = matrix->starts[n];
-    /* The sort is stable, so the number of blocks changes nothing. Their counts take no more room
-     * than the entries. */
+    /* The sort is stable, so the number of blocks does not change the result. It is capped so that
+     * the counts take no more memory than the entries. */
     ptrdiff_t n_blocks = ct_clamp(n_entries / d, 1, pool->size);
     ptrdiff_t *starts = CT_NEW(arena, ptrdiff_t, d + 1);
     ct_arena scratch = {0};
-    transposition job = {pool, matrix, CT_ZEROS(&scratch, ptrdiff_t, n_blocks *d),
+    transpose_job job = {pool, matrix, CT_ZEROS(&scratch, ptrdiff_t, n_blocks *d),
                          CT_NEW(arena, ptrdiff_t, n_entries), CT_NEW(arena, double, n_entries)};
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch) &&
         run_blocks(pool, matrix->starts, n, n_blocks, count_columns, &job)) {
         starts[0] = 0;
-        for (ptrdiff_t column = 0, place = 0; column < d; starts[++column] = place)
+        for (ptrdiff_t column = 0, offset = 0; column < d; starts[++column] = offset)
             for (ptrdiff_t block = 0; block < n_blocks; block++) {
-                ptrdiff_t *entry = &job.places[block * d + column], count = *entry;
-                *entry = place;
-                place += count;
+                ptrdiff_t *entry = &job.offsets[block * d + column], count = *entry;
+                *entry = offset;
+                offset += count;
             }
         run_blocks(pool, matrix->starts, n, n_blocks, scatter_entries, &job);
     }
@@ -110,11 +111,11 @@ bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *
 typedef struct {
     const ct_csr *matrix;
     _Atomic uint64_t sum;
-} checksum;
+} checksum_job;
 
 static void add_checksum(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                          int worker) {
-    checksum *job = context;
+    checksum_job *job = context;
     const ct_csr matrix = *job->matrix;
     uint64_t sum = 0;
     for (ptrdiff_t i = first; i < end; i++)
@@ -129,7 +130,7 @@ static void add_checksum(void *context, ptrdiff_t block, ptrdiff_t first, ptrdif
 
 /* Compares 64-bit checksums of the two triangles, at a fifth of the cost of transposing. */
 static bool is_symmetric(ct_pool *pool, const ct_csr *matrix) {
-    checksum job = {matrix, 0};
+    checksum_job job = {matrix, 0};
     return ct_for_each_block(pool, matrix->starts, matrix->n, add_checksum, &job) && job.sum == 0;
 }
 
@@ -137,10 +138,10 @@ typedef struct {
     ct_csr out, in; /* the matrix and its transpose */
     double unit;
     ct_graph *graph;
-} symmetrization;
+} symmetrize_job;
 
-/* Merges a node's outgoing and incoming entries, and gives the number of its neighbours. */
-CT_INLINE ptrdiff_t merge_entries(const symmetrization *job, ptrdiff_t node, bool writes) {
+/* Merges a node's outgoing and incoming entries, and returns the number of its neighbours. */
+CT_INLINE ptrdiff_t merge_entries(const symmetrize_job *job, ptrdiff_t node, bool writes) {
     const ct_csr *out = &job->out, *in = &job->in;
     ptrdiff_t p = out->starts[node], q = in->starts[node], count = 0;
     const ptrdiff_t p_end = out->starts[node + 1], q_end = in->starts[node + 1];
@@ -164,14 +165,14 @@ CT_INLINE ptrdiff_t merge_entries(const symmetrization *job, ptrdiff_t node, boo
 
 static void count_neighbors(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                             int worker) {
-    const symmetrization job = *(symmetrization *)context;
+    const symmetrize_job job = *(symmetrize_job *)context;
     for (ptrdiff_t node = first; node < end; node++)
         job.graph->starts[node + 1] = merge_entries(&job, node, false);
 }
 
 static void write_neighbors(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                             int worker) {
-    const symmetrization job = *(symmetrization *)context;
+    const symmetrize_job job = *(symmetrize_job *)context;
     for (ptrdiff_t node = first; node < end; node++)
         merge_entries(&job, node, true);
 }
@@ -180,7 +181,7 @@ bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, 
                           ct_graph *graph) {
     ptrdiff_t n = matrix->n;
     ct_arena scratch = {0};
-    symmetrization job = {.out = *matrix, .in = *matrix, .unit = unit, .graph = graph};
+    symmetrize_job job = {.out = *matrix, .in = *matrix, .unit = unit, .graph = graph};
     *graph = (ct_graph){.n = n, .starts = CT_NEW(arena, ptrdiff_t, n + 1)};
     if (ct_allocated(pool, arena) &&
         (is_symmetric(pool, matrix) || ct_transpose(pool, &scratch, matrix, &job.in)) &&

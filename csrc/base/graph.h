@@ -6,7 +6,7 @@
 #include "base/csr.h"
 #include "base/thread_pool.h"
 
-typedef int32_t ct_node; /* narrow, as graph algorithms wait for memory more than anything */
+typedef int32_t ct_node; /* 32 bits, because graph algorithms are bound by memory */
 
 /* Node i has the entries starts[i] .. starts[i + 1]. An edge has an entry at both of its ends, with
  * the same weight. No node lists itself, or another twice. */
@@ -18,14 +18,14 @@ typedef struct {
 } ct_graph;
 
 /* The graph (A + A') / 2 without its loops, of a square matrix A of positive values. The weights
- * are in multiples of `unit`, and each node's neighbours rise. */
+ * are in multiples of `unit`, and each node's neighbours are sorted. */
 bool ct_graph_from_matrix(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, double unit,
                           ct_graph *graph);
 
-/* The transpose, in float64. Its columns rise even where those of `matrix` do not. */
+/* The transpose, in float64. Its columns are sorted even if those of `matrix` are not. */
 bool ct_transpose(ct_pool *pool, ct_arena *arena, const ct_csr *matrix, ct_csr *transposed);
 
-/* Numbers the connected components by their first nodes, and gives their count. */
+/* Numbers the connected components by their first nodes, and returns their count. */
 ptrdiff_t ct_components(ct_pool *pool, const ct_graph *graph, ptrdiff_t *labels);
 
 /* Handles the rows first .. end. `block` counts the blocks in order. */
@@ -37,7 +37,7 @@ typedef void (*ct_block_task)(void *context, ptrdiff_t block, ptrdiff_t first, p
 bool ct_for_each_block(ct_pool *pool, const ptrdiff_t *starts, ptrdiff_t n, ct_block_task task,
                        void *context);
 
-/* Turns the lengths at starts[1 .. n] into the starts, and gives the total. */
+/* A prefix sum: turns the lengths at starts[1 .. n] into the starts, and returns the total. */
 static inline ptrdiff_t ct_lengths_to_starts(ptrdiff_t *starts, ptrdiff_t n) {
     starts[0] = 0;
     for (ptrdiff_t i = 0; i < n; i++)

@@ -1,5 +1,5 @@
-/* A binary min-heap that always holds the items 0..n, whose keys can change. Of equal keys the
- * lowest item comes first. An infinite key puts an item out of the way. */
+/* An indexed binary min-heap of the items 0..n, whose keys can change. Ties go to the lowest item.
+ * Items are never removed; give one an infinite key instead. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,16 +12,16 @@ typedef struct {
 } ct_heap_entry;
 
 typedef struct {
-    ct_heap_entry *entries; /* the least is the first */
-    ptrdiff_t *place;       /* of each item among the entries */
+    ct_heap_entry *entries; /* the first is the minimum */
+    ptrdiff_t *position;    /* of each item among the entries */
     ptrdiff_t n;
 } ct_heap;
 
-/* Gives every item the same key. */
+/* Returns every item the same key. */
 static inline void ct_heap_fill(ct_heap *heap, double key) {
     for (ptrdiff_t i = 0; i < heap->n; i++) {
         heap->entries[i] = (ct_heap_entry){key, i};
-        heap->place[i] = i;
+        heap->position[i] = i;
     }
 }
 
@@ -34,7 +34,7 @@ static inline ct_heap ct_heap_new(ct_arena *arena, ptrdiff_t n, double key) {
 }
 
 static inline double ct_heap_key(const ct_heap *heap, ptrdiff_t item) {
-    return heap->entries[heap->place[item]].key;
+    return heap->entries[heap->position[item]].key;
 }
 
 static inline bool ct_heap_precedes(ct_heap_entry a, ct_heap_entry b) {
@@ -43,12 +43,12 @@ static inline bool ct_heap_precedes(ct_heap_entry a, ct_heap_entry b) {
 
 static inline void ct_heap_put(ct_heap *heap, ptrdiff_t at, ct_heap_entry entry) {
     heap->entries[at] = entry;
-    heap->place[entry.item] = at;
+    heap->position[entry.item] = at;
 }
 
 static inline void ct_heap_set(ct_heap *heap, ptrdiff_t item, double key) {
     const ct_heap_entry *entries = heap->entries, entry = {key, item};
-    ptrdiff_t at = heap->place[item];
+    ptrdiff_t at = heap->position[item];
     for (; at > 0 && ct_heap_precedes(entry, entries[(at - 1) / 2]); at = (at - 1) / 2)
         ct_heap_put(heap, at, entries[(at - 1) / 2]);
     for (ptrdiff_t child; (child = 2 * at + 1) < heap->n; at = child) {

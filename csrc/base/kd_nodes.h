@@ -1,4 +1,4 @@
-/* A kd-tree over dense rows, for traversals that its users write. spaces/kd_tree.h builds it.
+/* The nodes of a kd-tree over dense rows. spaces/kd_tree.h builds it, and callers traverse it.
  *
  * The rows are put in an order in which every node is a range of *positions*. Nodes are halved by
  * count, so the shape depends on the number of rows alone, and duplicates do no harm. All leaves
@@ -27,7 +27,7 @@ typedef struct {
     void *panel; /* all positions, as the tiles pack them */
 } ct_kd_tree;
 
-/* The d least coordinates of the node's rows, then the d greatest. */
+/* The node's bounding box: d minima, then d maxima. */
 static inline const double *ct_kd_box(const ct_kd_tree *tree, ptrdiff_t node) {
     return tree->boxes + 2 * node * tree->points.d;
 }

@@ -29,7 +29,7 @@ typedef struct {
 #define OS_MONITOR_INIT {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER}
 #endif
 
-/* `thread` must stay where it is until it is joined. */
+/* `thread` must not move in memory until it is joined. */
 bool os_start(os_thread *thread, void *(*run)(void *), void *argument);
 void os_join(os_thread thread);
 
@@ -40,7 +40,7 @@ void os_wake_all(os_monitor *monitor);
 
 void os_yield(void);
 void os_nap(void);       /* for well under a millisecond */
-double os_seconds(void); /* on a clock that never goes back */
+double os_seconds(void); /* on a monotonic clock */
 
 /* Aligned to a cache line, or NULL. */
 void *os_allocate(size_t bytes);

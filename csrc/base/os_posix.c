@@ -25,8 +25,8 @@ double os_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Large blocks ask for huge pages, since the faults of small ones can cost more than the work done
- * on them. */
+/* Large blocks ask for huge pages, because page faults on small ones can cost more than the
+ * computation. */
 void *os_allocate(size_t bytes) {
     void *block;
     if (posix_memalign(&block, 64, bytes))

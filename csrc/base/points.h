@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The last two are *compact*: rows are stored in them, but nothing is computed in them. Only what
- * says so takes them. */
+/* The last two are *compact*: rows are stored in them, but nothing is computed in them. A function
+ * accepts them only if its comment says so. */
 typedef enum { CT_FLOAT32, CT_FLOAT64, CT_FLOAT16, CT_INT8 } ct_type;
 
 /* A borrowed, C-ordered n x d array. */
@@ -23,7 +23,7 @@ static inline ptrdiff_t ct_type_size(ct_type type) {
     return type == CT_FLOAT32 ? 4 : type == CT_FLOAT64 ? 8 : type == CT_FLOAT16 ? 2 : 1;
 }
 
-/* The float16 with these bits. In a float32's places, they lack 112 of its exponent's bias. */
+/* Converts a float16. The factor 2^112 is the difference between the two exponent biases. */
 static inline float ct_from_half(uint16_t half) {
     uint32_t bits = (uint32_t)(half & 0x8000) << 16 | (uint32_t)(half & 0x7fff) << 13;
     bits |= (half & 0x7c00) == 0x7c00 ? 0x7f800000 : 0; /* infinity and NaN */

@@ -60,7 +60,7 @@ double ct_trimming_cost(ct_pool *pool, const double *costs, const double *weight
         total += items[count].weight;
         count += items[count].weight > 0;
     }
-    /* The slack makes 0.07 of 100 rows 7, however that product rounds. */
+    /* The factor 1 - 1e-13 absorbs rounding, so that a trim of 0.07 drops 7 rows of 100. */
     if (ct_allocated(pool, &arena) && count)
         cost = ct_quantile(pool, 0, items, count, total * (1 - trim) * (1 - 1e-13), &next);
     ct_arena_free(&arena);

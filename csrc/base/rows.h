@@ -23,7 +23,7 @@ static inline uint64_t ct_hash_combine(uint64_t hash, uint64_t bits) {
     return ct_random_bits(&(ct_random){hash ^ bits});
 }
 
-/* The same for equal rows of finite values. */
+/* Equal rows of finite values have equal hashes. */
 static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
     uint64_t hash = 0;
     for (ptrdiff_t c = 0; c < points->d; c++)
@@ -31,8 +31,7 @@ static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
     return hash;
 }
 
-/* Each column's median over an even spread of `rows`: a point amid them, whatever their outliers.
- */
+/* A robust centre: each column's median over an evenly spaced sample of `rows`. */
 static inline void ct_median_point(ct_pool *pool, const ct_points *points, ct_rows rows,
                                    double *out) {
     enum { SAMPLE = 31 };
@@ -47,13 +46,14 @@ static inline void ct_median_point(ct_pool *pool, const ct_points *points, ct_ro
     }
 }
 
-/* The median, over some pairs of distinct rows, of their largest difference; 0 if none is found. */
+/* A robust scale: the median Chebyshev distance in a sample of pairs of distinct rows. It is 0 if
+ * no such pair is found. */
 static inline double ct_typical_difference(ct_pool *pool, const ct_points *points, ct_rows rows) {
-    enum { SAMPLE = 15, MOST_TRIES = 256 };
+    enum { SAMPLE = 15, MAX_TRIES = 256 };
     ct_random random = {0};
     ct_keyed sample[SAMPLE];
     ptrdiff_t count = 0;
-    for (int pair = 0; pair < MOST_TRIES && count < SAMPLE && ct_poll(pool, 0); pair++) {
+    for (int pair = 0; pair < MAX_TRIES && count < SAMPLE && ct_poll(pool, 0); pair++) {
         ptrdiff_t a = ct_row(rows, ct_random_below(&random, rows.count));
         ptrdiff_t b = ct_row(rows, ct_random_below(&random, rows.count));
         double largest = 0;

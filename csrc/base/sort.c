@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "base/random.h"
 
-enum { CHUNK = 1 << 17, MOST_DIGIT_BITS = 11, FEW = 6, SAMPLE = 127 };
+enum { CHUNK = 1 << 17, MAX_DIGIT_BITS = 11, INSERTION_SORT_SIZE = 6, SAMPLE = 127 };
 
 static void insertion_sort(ct_keyed *items, ptrdiff_t n) {
     for (ptrdiff_t i = 1; i < n; i++) {
@@ -15,10 +15,11 @@ static void insertion_sort(ct_keyed *items, ptrdiff_t n) {
     }
 }
 
-/* One pass of the radix sort. Each chunk of items has a count, then a place, for every digit. */
+/* One pass of the radix sort. `offsets` first counts each chunk's items with each digit, and then
+ * says where they go. */
 typedef struct {
     ct_keyed *from, *to;
-    ptrdiff_t n, n_digits, *places;
+    ptrdiff_t n, n_digits, *offsets;
     int shift;
     _Atomic uint64_t varying;
 } radix_pass;
@@ -33,7 +34,7 @@ static void find_varying_bits(void *context, ptrdiff_t chunk, int worker) {
 
 static void count_digits(void *context, ptrdiff_t chunk, int worker) {
     const radix_pass *pass = context;
-    ptrdiff_t *restrict counts = pass->places + chunk * pass->n_digits;
+    ptrdiff_t *restrict counts = pass->offsets + chunk * pass->n_digits;
     uint64_t mask = (uint64_t)pass->n_digits - 1;
     memset(counts, 0, (size_t)pass->n_digits * sizeof *counts);
     for (ptrdiff_t i = chunk * CHUNK, end = ct_min(pass->n, i + CHUNK); i < end; i++)
@@ -42,18 +43,18 @@ static void count_digits(void *context, ptrdiff_t chunk, int worker) {
 
 static void scatter(void *context, ptrdiff_t chunk, int worker) {
     const radix_pass *pass = context;
-    ptrdiff_t *restrict places = pass->places + chunk * pass->n_digits;
+    ptrdiff_t *restrict offsets = pass->offsets + chunk * pass->n_digits;
     uint64_t mask = (uint64_t)pass->n_digits - 1;
     for (ptrdiff_t i = chunk * CHUNK, end = ct_min(pass->n, i + CHUNK); i < end; i++)
-        pass->to[places[pass->from[i].key >> pass->shift & mask]++] = pass->from[i];
+        pass->to[offsets[pass->from[i].key >> pass->shift & mask]++] = pass->from[i];
 }
 
-static void counts_to_places(radix_pass *pass, ptrdiff_t n_chunks) {
-    for (ptrdiff_t digit = 0, place = 0; digit < pass->n_digits; digit++)
+static void counts_to_offsets(radix_pass *pass, ptrdiff_t n_chunks) {
+    for (ptrdiff_t digit = 0, offset = 0; digit < pass->n_digits; digit++)
         for (ptrdiff_t chunk = 0; chunk < n_chunks; chunk++) {
-            ptrdiff_t *entry = &pass->places[chunk * pass->n_digits + digit], count = *entry;
-            *entry = place;
-            place += count;
+            ptrdiff_t *entry = &pass->offsets[chunk * pass->n_digits + digit], count = *entry;
+            *entry = offset;
+            offset += count;
         }
 }
 
@@ -63,11 +64,11 @@ bool ct_sort(ct_pool *pool, ct_keyed *items, ptrdiff_t n) {
         return ct_ok(pool);
     }
     ptrdiff_t n_chunks = ct_ceil_div(n, CHUNK);
-    int digit_bits = n < 4096 ? 8 : MOST_DIGIT_BITS;
+    int digit_bits = n < 4096 ? 8 : MAX_DIGIT_BITS;
     ct_arena arena = {0};
     radix_pass pass = {.from = items, .n = n, .n_digits = 1 << digit_bits};
     pass.to = CT_NEW(&arena, ct_keyed, n);
-    pass.places = CT_NEW(&arena, ptrdiff_t, n_chunks *pass.n_digits);
+    pass.offsets = CT_NEW(&arena, ptrdiff_t, n_chunks *pass.n_digits);
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, n_chunks, 4.0 * n, find_varying_bits, &pass);
     while (pass.varying) {
@@ -75,7 +76,7 @@ bool ct_sort(ct_pool *pool, ct_keyed *items, ptrdiff_t n) {
         pass.varying &= ~(((uint64_t)pass.n_digits - 1) << pass.shift);
         if (!ct_parallel(pool, n_chunks, 8.0 * n, count_digits, &pass))
             break;
-        counts_to_places(&pass, n_chunks);
+        counts_to_offsets(&pass, n_chunks);
         if (!ct_parallel(pool, n_chunks, 16.0 * n, scatter, &pass))
             break;
         ct_keyed *sorted = pass.to;
@@ -126,21 +127,21 @@ static ptrdiff_t partition(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t
     return front - items;
 }
 
-static uint64_t any_key(ct_random *random, const ct_keyed *items, ptrdiff_t n) {
+static uint64_t random_key(ct_random *random, const ct_keyed *items, ptrdiff_t n) {
     return items[(ptrdiff_t)(ct_random_unit(random) * (double)n)].key;
 }
 
 static uint64_t choose_pivot(ct_pool *pool, int worker, ct_random *random, const ct_keyed *items,
                              ptrdiff_t n, ptrdiff_t rank) {
     if (n < 16 * SAMPLE) {
-        uint64_t a = items[n / 4].key, b = items[3 * n / 4].key, c = any_key(random, items, n);
+        uint64_t a = items[n / 4].key, b = items[3 * n / 4].key, c = random_key(random, items, n);
         uint64_t low = a < b ? a : b, high = a < b ? b : a;
         high = high < c ? high : c;
         return low > high ? low : high;
     }
     ct_keyed sample[SAMPLE];
     for (int i = 0; i < SAMPLE; i++)
-        sample[i] = (ct_keyed){any_key(random, items, n), 0};
+        sample[i] = (ct_keyed){random_key(random, items, n), 0};
     /* Aims a little towards the middle, so that the rank falls in the smaller part. */
     ptrdiff_t aim = (ptrdiff_t)(SAMPLE * (0.04 + 0.92 * (double)rank / (double)n));
     ct_select(pool, worker, sample, SAMPLE, aim);
@@ -149,7 +150,7 @@ static uint64_t choose_pivot(ct_pool *pool, int worker, ct_random *random, const
 
 bool ct_select(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank) {
     ct_random random = {(uint64_t)n};
-    while (n > FEW) {
+    while (n > INSERTION_SORT_SIZE) {
         uint64_t pivot = choose_pivot(pool, worker, &random, items, n, rank);
         ptrdiff_t cut = partition(pool, worker, items, n, pivot);
         if (cut == 0) { /* the pivot is the least key: set all its copies aside */

@@ -12,7 +12,7 @@ typedef struct {
     ptrdiff_t index;
 } ct_keyed;
 
-/* A key that sorts as the number does. Both zeros get the same one. */
+/* An integer that sorts as the float does. 0 and -0 have the same key. */
 static inline uint64_t ct_key_of(double value) {
     uint64_t bits;
     value += 0.0;
@@ -27,13 +27,13 @@ static inline double ct_value_of(uint64_t key) {
     return value;
 }
 
-/* A stable, parallel radix sort, so not for use inside a task. Returns whether all is well. */
+/* A stable radix sort. It is parallel, so a task may not call it. Returns ct_ok. */
 bool ct_sort(ct_pool *pool, ct_keyed *items, ptrdiff_t n);
 
 /* Fills `order` with the positions of the values from least to greatest; ties keep their order. */
 bool ct_argsort(ct_pool *pool, const double *values, ptrdiff_t n, ptrdiff_t *order);
 bool ct_argsort_integers(ct_pool *pool, const int64_t *values, ptrdiff_t n, ptrdiff_t *order);
 
-/* Puts at items[rank] what a sort would, with no greater key before it and no lesser one after.
- * Serial, in expected linear time; a task may call it. */
+/* Quickselect: puts at items[rank] what a sort would, with no greater key before it and no lesser
+ * one after. It is serial, so a task may call it. */
 bool ct_select(ct_pool *pool, int worker, ct_keyed *items, ptrdiff_t n, ptrdiff_t rank);

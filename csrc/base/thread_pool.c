@@ -3,9 +3,9 @@
 #include "base/arith.h"
 
 static const double WATCH_SECONDS = 0.04;
-static const double SPIN_SECONDS = 300e-6; /* waking a sleeper costs more than most gaps last */
-static const double WORK_TO_SHARE = 4e4;
-static const double WORK_TO_START = 2e6;
+static const double SPIN_SECONDS = 300e-6; /* most jobs follow sooner than a thread could wake */
+static const double MIN_PARALLEL_WORK = 4e4;
+static const double WORK_TO_START_THREADS = 2e6;
 
 typedef struct ct_job {
     ct_task task;
@@ -66,7 +66,7 @@ static void run_tasks(ct_pool *pool, ct_job *job, int worker) {
     }
 }
 
-static void await_news(ct_pool *pool, unsigned seen) {
+static void wait_for_job(ct_pool *pool, unsigned seen) {
     for (double end = os_seconds() + SPIN_SECONDS; os_seconds() < end; os_yield())
         if (pool->generation != seen)
             return;
@@ -78,7 +78,7 @@ static void await_news(ct_pool *pool, unsigned seen) {
     os_unlock(&pool->monitor);
 }
 
-static void announce(ct_pool *pool) {
+static void wake_workers(ct_pool *pool) {
     pool->generation++;
     if (pool->n_asleep) {
         os_lock(&pool->monitor);
@@ -87,45 +87,45 @@ static void announce(ct_pool *pool) {
     }
 }
 
-static void *serve(void *argument) {
+static void *worker_loop(void *argument) {
     ct_pool *pool = argument;
-    int worker = ++pool->n_named;
+    int worker = ++pool->last_worker;
     for (;;) {
         unsigned seen = pool->generation;
         if (pool->closing)
             return NULL;
-        /* Busy before looking, so that the job cannot end while it is in use here. */
+        /* Count as busy before reading the job, so that ct_parallel cannot return meanwhile. */
         pool->n_busy++;
         ct_job *job = pool->job;
         if (job)
             run_tasks(pool, job, worker);
         pool->n_busy--;
-        await_news(pool, seen);
+        wait_for_job(pool, seen);
     }
 }
 
 /* A thread that cannot be started leaves its share to the others. */
 static void start_threads(ct_pool *pool, ptrdiff_t n_tasks) {
     while (pool->n_started + 1 < ct_min(pool->size, n_tasks) &&
-           os_start(&pool->threads[pool->n_started], serve, pool))
+           os_start(&pool->threads[pool->n_started], worker_loop, pool))
         pool->n_started++;
 }
 
-static bool worth_sharing(ct_pool *pool, ptrdiff_t n_tasks, double work) {
-    if (pool->size == 1 || n_tasks < 2 || work < WORK_TO_SHARE)
+static bool is_worth_threads(ct_pool *pool, ptrdiff_t n_tasks, double work) {
+    if (pool->size == 1 || n_tasks < 2 || work < MIN_PARALLEL_WORK)
         return false;
-    pool->work_alone += work;
-    return pool->work_alone >= WORK_TO_START;
+    pool->total_work += work;
+    return pool->total_work >= WORK_TO_START_THREADS;
 }
 
 bool ct_parallel(ct_pool *pool, ptrdiff_t n_tasks, double work, ct_task task, void *context) {
     ct_job job = {.task = task, .context = context, .n_tasks = n_tasks};
-    if (!worth_sharing(pool, n_tasks, work)) {
+    if (!is_worth_threads(pool, n_tasks, work)) {
         run_tasks(pool, &job, 0);
         return ct_ok(pool);
     }
     pool->job = &job;
-    announce(pool);
+    wake_workers(pool);
     start_threads(pool, n_tasks);
     run_tasks(pool, &job, 0);
     pool->job = NULL;
@@ -136,12 +136,12 @@ bool ct_parallel(ct_pool *pool, ptrdiff_t n_tasks, double work, ct_task task, vo
 
 ct_status ct_pool_finish(ct_pool *pool) {
     pool->closing = true;
-    announce(pool);
+    wake_workers(pool);
     while (pool->n_started)
         os_join(pool->threads[--pool->n_started]);
     pool->closing = false;
-    pool->n_named = 0;
-    pool->work_alone = 0;
+    pool->last_worker = 0;
+    pool->total_work = 0;
     ct_stage(pool, NULL, 0);
     return (ct_status)atomic_exchange(&pool->status, CT_OK);
 }

@@ -37,13 +37,13 @@ typedef struct {
     ptrdiff_t total;
     atomic_ptrdiff_t done;
 
-    double work_alone;
+    double total_work; /* of the jobs so far; threads start once it is large enough */
     int n_started;
     os_thread threads[CT_MAX_THREADS];
     os_monitor monitor;
     struct ct_job *_Atomic job;
     atomic_uint generation;
-    atomic_int n_named, n_busy, n_asleep;
+    atomic_int last_worker, n_busy, n_asleep;
     atomic_bool closing;
 } ct_pool;
 
@@ -54,7 +54,7 @@ ct_status ct_pool_finish(ct_pool *pool);
 
 /* Runs tasks 0..n_tasks, started in that order. `work` is their rough total of multiply-adds:
  * small jobs stay on the calling thread. Tasks should take under 20 ms, or call ct_poll, and
- * cannot call ct_parallel. Returns whether all is still well. */
+ * cannot call ct_parallel. Returns ct_ok. */
 bool ct_parallel(ct_pool *pool, ptrdiff_t n_tasks, double work, ct_task task, void *context);
 
 static inline bool ct_ok(ct_pool *pool) {

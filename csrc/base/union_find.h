@@ -1,6 +1,6 @@
-/* Disjoint sets of 0..n. A set's root is its lowest member, whatever the order of the unions.
- * Any number of workers may find and unite at once: links only ever move down within a set, so a
- * stale one is still right. */
+/* Union-find over 0..n, with path halving. A set's root is its lowest member, whatever the order of
+ * the unions. Any number of workers may find and unite at once: a parent is only ever replaced by a
+ * lower member of the same set, so a stale one is still valid. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,7 +13,7 @@ typedef struct {
     atomic_ptrdiff_t *parent;
 } ct_sets;
 
-/* Each member on its own. */
+/* n singletons. */
 static inline ct_sets ct_sets_new(ct_arena *arena, ptrdiff_t n) {
     ct_sets sets = {CT_NEW(arena, atomic_ptrdiff_t, n)};
     for (ptrdiff_t i = 0; sets.parent && i < n; i++)
@@ -24,15 +24,15 @@ static inline ct_sets ct_sets_new(ct_arena *arena, ptrdiff_t n) {
 static inline ptrdiff_t ct_find(ct_sets sets, ptrdiff_t member) {
     for (;;) {
         ptrdiff_t parent = atomic_load_explicit(&sets.parent[member], memory_order_relaxed);
-        ptrdiff_t above = atomic_load_explicit(&sets.parent[parent], memory_order_relaxed);
-        if (above == parent)
+        ptrdiff_t grandparent = atomic_load_explicit(&sets.parent[parent], memory_order_relaxed);
+        if (grandparent == parent)
             return parent;
-        atomic_store_explicit(&sets.parent[member], above, memory_order_relaxed);
-        member = above;
+        atomic_store_explicit(&sets.parent[member], grandparent, memory_order_relaxed);
+        member = grandparent;
     }
 }
 
-/* Returns whether the two were apart. */
+/* Returns whether the two were in different sets. */
 static inline bool ct_unite(ct_sets sets, ptrdiff_t a, ptrdiff_t b) {
     for (;;) {
         a = ct_find(sets, a);

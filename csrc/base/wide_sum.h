@@ -1,4 +1,5 @@
-/* A sum with about 106 bits: `high`, and in `low` what rounding took from it (Knuth's two-sum). */
+/* A compensated sum with about 106 bits. `low` collects the rounding errors of `high`, by Knuth's
+ * two-sum. */
 #pragma once
 
 typedef struct {

@@ -16,9 +16,9 @@
 
 enum {
     TASK_LEAVES = 64,
-    LONGEST_LIST = 32, /* beyond it, core distances are found apart, so that memory stays linear */
-    MIXED = -1,        /* a node with rows of several components */
-    EMPTY = -2,        /* a node of copies alone */
+    MAX_LIST_LENGTH = 32, /* a greater k gets a search of its own, to keep memory linear */
+    MIXED = -1,           /* a node with rows of several components */
+    EMPTY = -2,           /* a node that holds only duplicates */
 };
 
 /* What is known of a row's lightest edge out of its component. */
@@ -26,15 +26,15 @@ typedef struct {
     double weight, distance; /* of the lightest so far */
     double lower_bound;      /* on the weight of edges to rows outside the list */
     uint32_t other;          /* the slot at its far end */
-    bool is_proven, list_is_exhausted;
+    bool is_lightest, list_is_exhausted;
 } outgoing_edge;
 
-/* Subsets of a leaf's rows, by which later rounds pass over most of them. */
+/* Subsets of a leaf's rows, so that later rounds can skip most of them. */
 typedef struct {
-    ct_mask distinct;   /* not copies of earlier ones */
+    ct_mask distinct;   /* not duplicates of earlier rows */
     ct_mask with_edge;  /* those with an outgoing edge; all at first */
-    ct_mask roots;      /* that name their components */
-    double lower_bound; /* the least of the distinct rows' */
+    ct_mask roots;      /* the union-find roots of their components */
+    double lower_bound; /* the minimum over the distinct rows */
 } leaf_state;
 
 /* Arrays are by slot, and a component is the lowest of its slots. */
@@ -45,7 +45,8 @@ typedef struct {
     ct_neighbors lists;   /* by slot; start_leaf turns their rows into slots */
 
     uint32_t *slots;            /* by row */
-    double *cores, *node_cores; /* core distances; a node has its rows' least */
+    double *core_distances;     /* NULL for plain distances */
+    double *min_core_distances; /* by node */
     leaf_state *leaves;
     ct_sets sets;
     uint32_t *components;
@@ -63,7 +64,7 @@ static const uint32_t NONE = UINT32_MAX;
 static ptrdiff_t row_at(const boruvka *job, ptrdiff_t slot) { return job->index->tree.order[slot]; }
 
 static double core_at(const boruvka *job, ptrdiff_t slot) {
-    return job->cores ? job->cores[slot] : 0;
+    return job->core_distances ? job->core_distances[slot] : 0;
 }
 
 static double lightest_of(const boruvka *job, ptrdiff_t slot) {
@@ -113,10 +114,10 @@ static bool for_each_leaf(boruvka *job, leaf_step step) {
 
 /* --- Before the first round --- */
 
-/* Where searches are costly, longer lists pay by making more of them unnecessary. */
+/* Where searches are costly, longer lists are worth it, because they save more searches. */
 static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
-    ptrdiff_t least = ct_is_narrow(index) ? 4 : ct_is_flat(index) ? 16 : 8;
-    ptrdiff_t wanted = nearest.rows || nearest.k <= LONGEST_LIST ? nearest.k : 0;
+    ptrdiff_t least = ct_is_low_dimensional(index) ? 4 : ct_is_flat(index) ? 16 : 8;
+    ptrdiff_t wanted = nearest.rows || nearest.k <= MAX_LIST_LENGTH ? nearest.k : 0;
     return ct_min(ct_max(least, wanted), index->space->n - 1);
 }
 
@@ -126,9 +127,9 @@ static void write_nearest(boruvka *job, ptrdiff_t leaf) {
         ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
         job->slots[row] = (uint32_t)slot;
         if (out.k && out.k <= lists.k)
-            job->cores[slot] = out.kth[row] = lists.distances[slot * lists.k + out.k - 1];
+            job->core_distances[slot] = out.kth[row] = lists.distances[slot * lists.k + out.k - 1];
         else if (out.k)
-            job->cores[slot] = out.kth[row];
+            job->core_distances[slot] = out.kth[row];
         for (ptrdiff_t rank = 0; out.rows && rank < out.k; rank++) {
             out.rows[row * out.k + rank] = lists.rows[slot * lists.k + rank];
             out.distances[row * out.k + rank] = lists.distances[slot * lists.k + rank];
@@ -136,8 +137,8 @@ static void write_nearest(boruvka *job, ptrdiff_t leaf) {
     }
 }
 
-/* The slot of the lowest row that this is a copy of, or -1. Copies would flood a search with ties.
- */
+/* The slot of the lowest row that this one duplicates, or -1. Duplicates are joined before the
+ * first round, because their ties would defeat pruning. */
 static ptrdiff_t original_of(const boruvka *job, ptrdiff_t slot) {
     const ct_space *space = job->index->space;
     ptrdiff_t nearest = job->lists.rows[slot * job->lists.k];
@@ -156,17 +157,17 @@ static void start_leaf(boruvka *job, ptrdiff_t leaf) {
     for (ptrdiff_t at = 0; at < count * k; at++)
         listed[at] = listed[at] < 0 ? -1 : (ptrdiff_t)job->slots[listed[at]];
     ct_mask distinct = 0;
-    double least_core = INFINITY;
+    double min_core = INFINITY;
     for (ptrdiff_t i = 0, slot = leaf * CT_LEAF; i < count; i++, slot++) {
         double farthest = job->lists.distances[(slot + 1) * k - 1];
         job->outgoing[slot] = (outgoing_edge){
             INFINITY, .lower_bound = ct_greater(core_at(job, slot), farthest), .other = NONE};
         job->components[slot] = (uint32_t)slot;
         distinct |= (ct_mask)(original_of(job, slot) < 0) << i;
-        least_core = ct_lesser(least_core, core_at(job, slot));
+        min_core = ct_lesser(min_core, core_at(job, slot));
     }
     job->leaves[leaf] = (leaf_state){distinct, distinct, ct_first_bits(count), 0};
-    job->node_cores[job->index->tree.leaves[leaf]] = least_core;
+    job->min_core_distances[job->index->tree.leaves[leaf]] = min_core;
     job->node_components[job->index->tree.leaves[leaf]] = MIXED;
 }
 
@@ -179,7 +180,7 @@ static void add_edge(boruvka *job, ct_tree_edge edge) {
         job->edges[job->n_edges++] = edge;
 }
 
-static void join_copies(boruvka *job) {
+static void join_duplicates(boruvka *job) {
     for (ptrdiff_t leaf = 0; leaf < job->index->tree.n_leaves && ct_goes_on(job->pool, 16 * leaf);
          leaf++)
         CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf) & ~job->leaves[leaf].distinct) {
@@ -225,7 +226,8 @@ static void label_nodes(boruvka *job) {
         if (!right)
             continue;
         components[node] = common_component(components[node + 1], components[right]);
-        job->node_cores[node] = ct_lesser(job->node_cores[node + 1], job->node_cores[right]);
+        job->min_core_distances[node] =
+            ct_lesser(job->min_core_distances[node + 1], job->min_core_distances[right]);
     }
 }
 
@@ -244,10 +246,10 @@ static ptrdiff_t largest_component(const boruvka *job) {
     return largest;
 }
 
-/* The component with the most rows for the width of a box. Searches from a dense clump, such as one
- * inside a shell, prune badly because many boxes are about equally near. Searches towards it prune
- * well. */
-static ptrdiff_t most_crowded_component(const boruvka *job) {
+/* The component of the node that has the most rows for its width. Searches from a dense clump, such
+ * as one inside a shell, prune badly because many boxes are about equally near. Searches towards it
+ * prune well. */
+static ptrdiff_t densest_component(const boruvka *job) {
     const ct_kd_tree *tree = &job->index->tree;
     ptrdiff_t found = MIXED;
     double most = 0;
@@ -266,7 +268,7 @@ static ptrdiff_t most_crowded_component(const boruvka *job) {
 /* Looks for the row's outgoing edge in its list. Any row outside the list is farther than the last
  * one in it, or as far and later. So an edge from the list wins even if it only ties with the lower
  * bound. */
-static void consult_list(boruvka *job, ptrdiff_t slot) {
+static void find_edge_in_list(boruvka *job, ptrdiff_t slot) {
     outgoing_edge *edge = &job->outgoing[slot];
     ptrdiff_t first = slot * job->lists.k;
     edge->list_is_exhausted = true;
@@ -280,7 +282,7 @@ static void consult_list(boruvka *job, ptrdiff_t slot) {
             offer_edge(job, slot, other, job->lists.distances[at]);
         }
     }
-    edge->is_proven = edge->other != NONE && edge->weight <= edge->lower_bound;
+    edge->is_lightest = edge->other != NONE && edge->weight <= edge->lower_bound;
 }
 
 /* Drops the edges that the last round has made internal, and replaces them from the lists. */
@@ -290,11 +292,11 @@ static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
         outgoing_edge *edge = &job->outgoing[slot];
         if (edge->other != NONE && job->components[edge->other] == job->components[slot]) {
-            edge->lower_bound = ct_greater(edge->lower_bound, edge->is_proven ? edge->weight : 0);
-            edge->weight = INFINITY, edge->other = NONE, edge->is_proven = false;
+            edge->lower_bound = ct_greater(edge->lower_bound, edge->is_lightest ? edge->weight : 0);
+            edge->weight = INFINITY, edge->other = NONE, edge->is_lightest = false;
         }
         if (edge->other == NONE && !edge->list_is_exhausted)
-            consult_list(job, slot);
+            find_edge_in_list(job, slot);
         with_edge |= (ct_mask)(edge->other != NONE) << i;
     }
     CT_EACH_BIT(i, job->leaves[leaf].with_edge = with_edge) {
@@ -304,29 +306,29 @@ static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
 
 /* --- The search: each row of a batch looks for edges up to a limit on their weight --- */
 
-static void lower_limit(ct_walker *walker, int i) {
+static void tighten_limit(ct_walker *walker, int i) {
     const boruvka *job = walker->context;
-    ptrdiff_t slot = walker->home * CT_LEAF + i;
+    ptrdiff_t slot = walker->own_leaf * CT_LEAF + i;
     const outgoing_edge *edge = &job->outgoing[slot];
     double limit = ((double *)walker->state)[i] = lightest_of(job, slot);
     if (edge->lower_bound > limit)
-        walker->open &= ~ct_bit(i);
+        walker->active &= ~ct_bit(i);
     /* Nothing is lighter than the row's own core distance, so then only a shorter edge can win. */
     ct_shrink_radius(walker, i, edge->weight == core_at(job, slot) ? edge->distance : limit);
 }
 
 static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
     const boruvka *job = walker->context;
-    leaf_state *state = &job->leaves[walker->home];
-    ptrdiff_t common = job->node_components[walker->index->tree.leaves[walker->home]];
+    leaf_state *state = &job->leaves[walker->own_leaf];
+    ptrdiff_t common = job->node_components[walker->index->tree.leaves[walker->own_leaf]];
     if (common >= 0 && (common == job->skipped || state->lower_bound > lightest_of(job, common)))
         return walker->flagged = 0;
     ct_mask searching = 0;
     double lower_bound = INFINITY;
     CT_EACH_BIT(i, state->distinct) {
-        ptrdiff_t slot = walker->home * CT_LEAF + i;
+        ptrdiff_t slot = walker->own_leaf * CT_LEAF + i;
         double limit = walker->radii[i] = ((double *)walker->state)[i] = lightest_of(job, slot);
-        bool might_win = !job->outgoing[slot].is_proven &
+        bool might_win = !job->outgoing[slot].is_lightest &
                          (job->outgoing[slot].lower_bound <= limit) &
                          (job->components[slot] != job->skipped);
         searching |= (ct_mask)might_win << i;
@@ -338,24 +340,24 @@ static ct_mask start_batch(ct_walker *walker, ct_mask rows) {
 
 static ct_mask skip_own_component(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const boruvka *job = walker->context;
-    const uint32_t *own = job->components + walker->home * CT_LEAF;
-    const double *limits = walker->state, least_core = job->node_cores[node];
+    const uint32_t *own = job->components + walker->own_leaf * CT_LEAF;
+    const double *limits = walker->state, min_core = job->min_core_distances[node];
     ptrdiff_t component = job->node_components[node];
     if (component == EMPTY)
         return 0;
-    ptrdiff_t home = walker->index->tree.leaves[walker->home];
-    if (component != MIXED && component == job->node_components[home])
+    ptrdiff_t own_leaf = walker->index->tree.leaves[walker->own_leaf];
+    if (component != MIXED && component == job->node_components[own_leaf])
         return 0;
-    /* No limit is below the row's own core distance. */
-    CT_EACH_BIT(i, component != MIXED || least_core > job->node_cores[home] ? rows : 0) {
-        rows ^= (ct_mask)((own[i] == component) | (least_core > limits[i])) << i;
+    /* Limits are at least the rows' own core distances, so only greater ones can prune. */
+    CT_EACH_BIT(i, component != MIXED || min_core > job->min_core_distances[own_leaf] ? rows : 0) {
+        rows ^= (ct_mask)((own[i] == component) | (min_core > limits[i])) << i;
     }
     return rows;
 }
 
 static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     const boruvka *job = walker->context;
-    const uint32_t *own = job->components + walker->home * CT_LEAF;
+    const uint32_t *own = job->components + walker->own_leaf * CT_LEAF;
     const uint32_t *theirs = job->components + leaf * CT_LEAF;
     CT_EACH_BIT(i, rows = ct_screen_pairs(walker, leaf, rows, job->leaves[leaf].distinct)) {
         ct_mask outside = 0;
@@ -363,26 +365,26 @@ static void search_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
         rows ^= (ct_mask) !(walker->near[i] = outside) << i;
     }
     CT_EACH_BIT(i, ct_decide_pairs(walker, leaf, rows)) {
-        ptrdiff_t slot = walker->home * CT_LEAF + i;
+        ptrdiff_t slot = walker->own_leaf * CT_LEAF + i;
         CT_EACH_BIT(j, walker->near[i]) {
             if (theirs[j] != own[i])
                 offer_edge(job, slot, leaf * CT_LEAF + j, walker->distances[i][j]);
         }
         publish_weight(job, slot);
-        lower_limit(walker, (int)i);
+        tighten_limit(walker, (int)i);
     }
 }
 
 static void end_batch(ct_walker *walker, ct_mask rows) {
     const boruvka *job = walker->context;
     CT_EACH_BIT(i, walker->flagged) {
-        outgoing_edge *edge = &job->outgoing[walker->home * CT_LEAF + i];
+        outgoing_edge *edge = &job->outgoing[walker->own_leaf * CT_LEAF + i];
         double limit = ((const double *)walker->state)[i];
         /* A search that found nothing shows that the weight is strictly above its limit. */
-        edge->is_proven = edge->weight <= limit;
+        edge->is_lightest = edge->weight <= limit;
         edge->lower_bound =
-            ct_greater(edge->lower_bound, ct_value_of(ct_key_of(limit) + !edge->is_proven));
-        job->leaves[walker->home].with_edge |= (ct_mask)(edge->other != NONE) << i;
+            ct_greater(edge->lower_bound, ct_value_of(ct_key_of(limit) + !edge->is_lightest));
+        job->leaves[walker->own_leaf].with_edge |= (ct_mask)(edge->other != NONE) << i;
     }
 }
 
@@ -426,7 +428,7 @@ static void join_components(boruvka *job) {
         }
 }
 
-/* Tells whether it has joined anything. */
+/* Returns whether it joined any components. */
 static bool run_round(boruvka *job) {
     ptrdiff_t n_before = job->n_edges;
     ct_search_rule rule = {.detail = CT_DISTANCES,
@@ -439,7 +441,8 @@ static bool run_round(boruvka *job) {
     if (!for_each_leaf(job, label_leaf))
         return false;
     label_nodes(job);
-    job->skipped = ct_is_narrow(job->index) ? most_crowded_component(job) : largest_component(job);
+    job->skipped =
+        ct_is_low_dimensional(job->index) ? densest_component(job) : largest_component(job);
     if (for_each_leaf(job, refresh_leaf) && ct_traverse(job->pool, job->index, &rule) &&
         for_each_leaf(job, choose_edges))
         join_components(job);
@@ -465,8 +468,8 @@ void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest
     job.lists = (ct_neighbors){k, CT_NEW(&arena, ptrdiff_t, (n_slots * k)),
                                CT_NEW(&arena, double, (n_slots * k)), .by_slot = true};
     job.slots = CT_NEW(&arena, uint32_t, n);
-    job.cores = nearest.k ? CT_NEW(&arena, double, n_slots) : NULL;
-    job.node_cores = CT_NEW(&arena, double, n_nodes);
+    job.core_distances = nearest.k ? CT_NEW(&arena, double, n_slots) : NULL;
+    job.min_core_distances = CT_NEW(&arena, double, n_nodes);
     job.leaves = CT_NEW(&arena, leaf_state, index->tree.n_leaves);
     job.sets = ct_sets_new(&arena, n_slots);
     job.components = CT_NEW(&arena, uint32_t, n_slots);
@@ -476,7 +479,7 @@ void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest
     job.chosen = CT_NEW(&arena, _Atomic uint32_t, n_slots);
     if (ct_allocated(pool, &arena) && find_lists(&job)) {
         ct_stage(pool, "spanning tree", n - 1);
-        join_copies(&job);
+        join_duplicates(&job);
         while (job.n_edges < n - 1 && run_round(&job))
             ;
         for (ptrdiff_t row = 1; job.n_edges < n - 1 && ct_ok(pool); row++)

@@ -4,7 +4,7 @@
 #include "neighbors/screen.h"
 
 static ct_byte_screen with_columns(ct_byte_screen screen, ptrdiff_t d) {
-    enum { CODE_GROUP = 16 }; /* the kernels read and write so many codes at once */
+    enum { CODE_GROUP = 16 }; /* the kernels read and write this many codes at once */
     screen.d = d;
     screen.row_bytes = (ptrdiff_t)sizeof(ct_byte_row) + ct_round_up(d, CODE_GROUP);
     screen.panel_bytes = screen.kernels->panel_bytes(d);
@@ -29,7 +29,7 @@ ct_byte_screen ct_byte_screen_fit(ct_pool *pool, ct_arena *arena, const ct_point
 static void new_batch(const ct_screen *screen, const ct_geometry *geometry, ct_arena *arena,
                       ct_screen_batch *batch) {
     batch->bytes = CT_NEW(arena, ct_byte_batch, 1);
-    batch->room = CT_NEW(arena, char, CT_LEAF * screen->bytes.row_bytes);
+    batch->buffer = CT_NEW(arena, char, CT_LEAF * screen->bytes.row_bytes);
     batch->scratch = CT_NEW(arena, double, geometry->decode ? geometry->points.d : 0);
 }
 
@@ -37,7 +37,7 @@ static void encode(const ct_screen *screen, const ct_geometry *geometry, ct_rows
                    ct_screen_batch *batch) {
     for (ptrdiff_t i = 0; i < rows.count; i++) {
         ct_coordinates one = ct_coordinates_of(geometry, ct_slice(rows, i, 1), batch->scratch);
-        ct_byte_row *row = ct_byte_row_at(&screen->bytes, batch->room, i);
+        ct_byte_row *row = ct_byte_row_at(&screen->bytes, batch->buffer, i);
         ct_encode(&screen->bytes, &one.points, ct_row(one.rows, 0), row);
         batch->bytes->rows[i] = row;
     }

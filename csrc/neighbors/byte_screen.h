@@ -16,11 +16,12 @@
 #include "kernels/bytes.h"
 #include "spaces/geometry.h"
 
-/* For the first d columns, at most CT_BYTE_COLUMNS, of rows like these. It lives in `arena`. */
+/* For the first d columns, at most CT_BYTE_COLUMNS, of rows distributed like `rows`. It lives in
+ * `arena`. */
 ct_byte_screen ct_byte_screen_fit(ct_pool *pool, ct_arena *arena, const ct_points *points,
                                   ct_rows rows, ptrdiff_t d);
 
-/* In memory of `row_bytes` a row, or `panel_bytes` a panel. */
+/* These index arrays whose items take `row_bytes` or `panel_bytes`. */
 static inline ct_byte_row *ct_byte_row_at(const ct_byte_screen *screen, void *rows, ptrdiff_t i) {
     return (ct_byte_row *)((char *)rows + i * screen->row_bytes);
 }
@@ -35,14 +36,14 @@ static inline void ct_encode(const ct_byte_screen *screen, const ct_points *poin
     screen->kernels->encode(screen, ct_point(points, row), points->type, out);
 }
 
-/* A Euclidean distance in the screen's units, with room for the roundings of `within`. */
+/* A Euclidean distance in the screen's units, widened to cover the rounding in `within`. */
 static inline float ct_byte_radius(const ct_byte_screen *screen, double distance) {
     double radius = distance * screen->scale * (1 + 0x1p-20);
     return radius < 0x1p60 ? (float)radius : INFINITY;
 }
 
-/* On the true Euclidean distance between row i of the batch and row j of the panel, after `within`
- * has compared them. The lower bound may be negative. */
+/* Bounds on the true Euclidean distance between row i of the batch and row j of the panel, after
+ * `within` has compared them. The lower bound may be negative. */
 static inline ct_interval ct_byte_bounds(const ct_byte_screen *screen, const ct_byte_batch *batch,
                                          ptrdiff_t i, const ct_byte_panel *panel, ptrdiff_t j) {
     double root = sqrt(ct_greater(batch->squares[i][j], 0)), unit = 1 / screen->scale;

@@ -1,4 +1,5 @@
-/* The screens that give each row a few floats, and measure between those. */
+/* The screens that map each row to float coordinates: its own columns, a float32 copy, principal
+ * components, or its distances to pivots. */
 #include <float.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ static void new_batch(const ct_screen *screen, const ct_geometry *geometry, ct_a
     batch->floats.rows = CT_NEW(arena, char, screen->leaf_bytes);
     batch->floats.limits = CT_ZEROS(arena, char, bytes);
     batch->floats.sums = CT_ZEROS(arena, char, (bytes * CT_LEAF));
-    batch->room = CT_ZEROS(arena, char, screen->leaf_bytes);
+    batch->buffer = CT_ZEROS(arena, char, screen->leaf_bytes);
     batch->scratch = CT_NEW(arena, double, 2 * CT_PROJECTED_ROWS * screen->axes.d);
 }
 
@@ -26,25 +27,26 @@ static void clamp(const double *values, ptrdiff_t count, float *out) {
         out[i] = (float)ct_lesser(ct_greater(values[i], -LARGEST_COORDINATE), LARGEST_COORDINATE);
 }
 
-/* A row's size is its distance from the axes' origin. */
+/* A row's norm is its distance from the axes' origin. */
 static void encode_from_origin(const ct_screen *screen, const ct_geometry *geometry, ct_rows rows,
                                ct_screen_batch *batch) {
     const ct_axes *axes = &screen->axes;
-    double parts[CT_PROJECTED_ROWS * CT_MOST_COMPONENTS], *centered = batch->scratch;
+    double scores[CT_PROJECTED_ROWS * CT_MAX_COMPONENTS], *centered = batch->scratch;
     for (ptrdiff_t first = 0; first < rows.count; first += CT_PROJECTED_ROWS) {
         ct_coordinates some = ct_coordinates_of(geometry, ct_slice(rows, first, CT_PROJECTED_ROWS),
                                                 centered + CT_PROJECTED_ROWS * axes->d);
-        ct_project(axes, &some.points, some.rows, centered, batch->sizes + first, parts);
+        ct_project(axes, &some.points, some.rows, centered, batch->norms + first, scores);
         for (ptrdiff_t i = 0; i < some.rows.count; i++) {
-            batch->sizes[first + i] = sqrt(batch->sizes[first + i]);
-            clamp(axes->count ? parts + i * axes->count : centered + i * axes->d, screen->d,
+            batch->norms[first + i] = sqrt(batch->norms[first + i]);
+            clamp(axes->count ? scores + i * axes->count : centered + i * axes->d, screen->d,
                   (float *)batch->floats.rows + (first + i) * screen->d);
         }
     }
 }
 
-/* A row's size is its greatest distance to a pivot. Of an irregular row the pivots prove nothing:
- * it is infinite in size, and placed below all others, so that a tree keeps such rows together. */
+/* A row's norm is its greatest distance to a pivot. Pivots give no bound for an irregular row, so
+ * its norm is infinite. Its coordinates are below all others, so that a tree keeps such rows
+ * together. */
 static void encode_by_pivots(const ct_screen *screen, const ct_space *space, ct_rows rows,
                              ct_screen_batch *batch) {
     double distances[CT_LEAF * CT_N_PIVOTS];
@@ -52,10 +54,10 @@ static void encode_by_pivots(const ct_screen *screen, const ct_space *space, ct_
     ct_distances(space, rows, &screen->pivots, distances, CT_N_PIVOTS);
     for (ptrdiff_t i = 0; i < rows.count; i++) {
         bool is_irregular = ct_is_irregular(space, ct_row(rows, i));
-        batch->sizes[i] = is_irregular ? INFINITY : 0;
+        batch->norms[i] = is_irregular ? INFINITY : 0;
         for (ptrdiff_t at = i * CT_N_PIVOTS; at < (i + 1) * CT_N_PIVOTS; at++) {
             out[at] = is_irregular ? -FLT_MIN : (float)ct_lesser(distances[at], FLT_MAX);
-            batch->sizes[i] = ct_greater(batch->sizes[i], distances[at]);
+            batch->norms[i] = ct_greater(batch->norms[i], distances[at]);
         }
     }
 }
@@ -84,18 +86,18 @@ static double sum_of(const ct_screen *screen, double length) {
     return screen->norm == CT_SQEUCLIDEAN ? length * length : length;
 }
 
-static double error_of(const ct_screen *screen, double scaled_length, double size) {
-    return scaled_length * screen->relative_error + size * screen->error_per_size +
+static double error_of(const ct_screen *screen, double scaled_length, double row_norm) {
+    return scaled_length * screen->relative_error + row_norm * screen->error_per_norm +
            screen->absolute_error;
 }
 
-static bool may_be_clamped(const ct_screen *screen, double scaled_length, double size) {
-    return screen->kind != CT_OWN_COLUMNS && !(scaled_length + size < LARGEST_COORDINATE / 2);
+static bool may_be_clamped(const ct_screen *screen, double scaled_length, double row_norm) {
+    return screen->kind != CT_OWN_COLUMNS && !(scaled_length + row_norm < LARGEST_COORDINATE / 2);
 }
 
 static void set_limit(const ct_screen *screen, ct_screen_batch *batch, int row, double length) {
     length *= screen->scale;
-    double limit = sum_of(screen, length + error_of(screen, length, batch->sizes[row]));
+    double limit = sum_of(screen, length + error_of(screen, length, batch->norms[row]));
     ct_write(batch->floats.limits, screen->type, row, ct_lesser(limit, INFINITY)); /* never NaN */
 }
 
@@ -107,21 +109,22 @@ static ct_mask within(const ct_screen *screen, ct_screen_batch *batch, ct_mask r
 
 static void bounds(const ct_screen *screen, const ct_screen_batch *batch, int row, const void *leaf,
                    ct_mask columns, ct_interval *lengths) {
-    double unit = 1 / screen->scale, size = batch->sizes[row];
+    double unit = 1 / screen->scale, row_norm = batch->norms[row];
     CT_EACH_BIT(j, columns) {
         double sum = ct_read(batch->floats.sums, screen->type, row * CT_LEAF + j);
         double length = screen->norm == CT_SQEUCLIDEAN ? sqrt(sum) : sum;
-        double error = 2 * error_of(screen, length, size); /* as the true length may be greater */
-        lengths[j] = may_be_clamped(screen, length, size)
+        double error =
+            2 * error_of(screen, length, row_norm); /* as the true length may be greater */
+        lengths[j] = may_be_clamped(screen, length, row_norm)
                          ? (ct_interval){0, INFINITY}
                          : (ct_interval){(length - error) * unit, (length + error) * unit};
     }
 }
 
-double ct_inner_limit(const ct_screen *screen, double length, double size) {
+double ct_inner_limit(const ct_screen *screen, double length, double row_norm) {
     length *= screen->scale;
-    double least = length - error_of(screen, length, size);
-    if (may_be_clamped(screen, length, size) || !(least > 0))
+    double least = length - error_of(screen, length, row_norm);
+    if (may_be_clamped(screen, length, row_norm) || !(least > 0))
         return -1;
     /* A sum that has overflowed proves nothing. */
     return ct_lesser(sum_of(screen, least), screen->type == CT_FLOAT32 ? FLT_MAX : DBL_MAX);
@@ -129,16 +132,17 @@ double ct_inner_limit(const ct_screen *screen, double length, double size) {
 
 static ct_mask inside(const ct_screen *screen, const ct_screen_batch *batch, int row,
                       const void *leaf, ct_mask columns, double length) {
-    double limit = ct_inner_limit(screen, length, batch->sizes[row]);
+    double limit = ct_inner_limit(screen, length, batch->norms[row]);
     return columns & screen->kernels->at_most(&batch->floats, row, limit);
 }
 
 static const ct_screen_methods methods = {new_batch, encode, pack,  set_limit,
                                           within,    bounds, inside};
 
-/* Two things make the error. A sum of terms has a rounding for each column of a run and for each
+/* The error has two sources. A sum of terms has a rounding for each column of a run and for each
  * run, and its squares may underflow. And where the coordinates were computed, each row's are off
- * by `coordinate_error` of its size; the other row's size is at most this one's plus the length. */
+ * by `coordinate_error` times its norm; the other row's norm is at most this one's plus the pair's
+ * length. */
 static ct_screen new_screen(ct_screen_kind kind, ct_isa isa, ptrdiff_t d, ct_type type,
                             double coordinate_error) {
     double n_roundings = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 8);
@@ -155,7 +159,7 @@ static ct_screen new_screen(ct_screen_kind kind, ct_isa isa, ptrdiff_t d, ct_typ
         .scale = 1,
         .relative_error =
             n_roundings * (type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) + coordinate_error,
-        .error_per_size = 2 * coordinate_error,
+        .error_per_norm = 2 * coordinate_error,
         .absolute_error = (type == CT_FLOAT32 ? 0x1p-60 : 0x1p-500) * sqrt((double)d),
     };
 }
@@ -183,7 +187,8 @@ ct_screen ct_float32_screen(const ct_axes *axes) {
     return screen;
 }
 
-/* |d(x, p) - d(y, p)| <= d(x, y) for each pivot p, which is Chebyshev's norm. */
+/* |d(x, p) - d(y, p)| <= d(x, y) for each pivot p, so the Chebyshev distance between the rows'
+ * coordinates is a lower bound. */
 ct_screen ct_pivot_screen(ct_pool *pool, ct_arena *arena, const ct_space *space) {
     ct_screen screen = new_screen(CT_PIVOTS, pool->isa, CT_N_PIVOTS, CT_FLOAT32,
                                   ct_relative_error(space) + FLT_EPSILON);

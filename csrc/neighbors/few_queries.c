@@ -5,23 +5,24 @@
 
 #include "neighbors/neighbor_list.h"
 
-enum { STRIPES = 64, QUERIES_AT_ONCE = 12, WORK_PER_PANEL = 16 << 10, MOST_PANEL_ROWS = 512 };
+enum { STRIPES = 64, QUERIES_AT_ONCE = 12, WORK_PER_PANEL = 16 << 10, MAX_PANEL_ROWS = 512 };
 
 typedef struct {
     ct_pool *pool;
     ct_list_layout layout;
     ct_neighbors out;
     ptrdiff_t panel_rows, stripe_rows;
-    ct_panel *panels; /* NULL if the rows are read where they lie */
+    ct_panel *panels; /* NULL if the rows are read in place */
     double *blocks;
     void *lists;
-} scan;
+} scan_job;
 
-static ct_neighbor_list *list_of(const scan *job, int worker, ptrdiff_t query) {
+static ct_neighbor_list *list_of(const scan_job *job, int worker, ptrdiff_t query) {
     return ct_list_at(&job->layout, job->lists, worker * job->layout.space->n + query);
 }
 
-static void offer_rows(const scan *job, ct_neighbor_list *list, ct_rows rows, double *distances) {
+static void offer_rows(const scan_job *job, ct_neighbor_list *list, ct_rows rows,
+                       double *distances) {
     const ct_radius_kernels *kernels = CT_KERNELS_OF(ct_radius, job->pool->isa, f64);
     for (ptrdiff_t first = 0; first < rows.count; first += CT_LEAF) {
         ct_mask near =
@@ -34,7 +35,7 @@ static void offer_rows(const scan *job, ct_neighbor_list *list, ct_rows rows, do
 }
 
 static void scan_stripe(void *context, ptrdiff_t task, int worker) {
-    const scan *job = context;
+    const scan_job *job = context;
     const ct_space *queries = job->layout.space, *space = job->layout.others;
     ct_rows stripe = ct_slice(ct_range(0, space->n), task * job->stripe_rows, job->stripe_rows);
     ct_panel panel = job->panels ? job->panels[worker] : (ct_panel){.space = space};
@@ -55,7 +56,7 @@ static void scan_stripe(void *context, ptrdiff_t task, int worker) {
 }
 
 static void merge_lists(void *context, ptrdiff_t query, int worker) {
-    const scan *job = context;
+    const scan_job *job = context;
     const ct_list_layout *layout = &job->layout;
     ct_neighbor_list *merged = list_of(job, 0, query);
     for (int other = 1; other < job->pool->size; other++) {
@@ -71,9 +72,9 @@ void ct_scan_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *que
                        ct_neighbors out) {
     ct_arena arena = {0};
     ptrdiff_t n = space->n, m = queries->n;
-    scan job = {pool, ct_list_layout_of(pool->isa, out.k, queries, space), .out = out};
+    scan_job job = {pool, ct_list_layout_of(pool->isa, out.k, queries, space), .out = out};
     job.panel_rows = ct_min(
-        ct_round_up(1 + (ptrdiff_t)(WORK_PER_PANEL / space->pair_work), CT_LEAF), MOST_PANEL_ROWS);
+        ct_round_up(1 + (ptrdiff_t)(WORK_PER_PANEL / space->pair_work), CT_LEAF), MAX_PANEL_ROWS);
     job.stripe_rows = job.panel_rows * ct_ceil_div(n, STRIPES * job.panel_rows);
     if (m > 1 || !space->reads_unpacked)
         job.panels = ct_panels_new(&arena, space, job.panel_rows, pool->size);

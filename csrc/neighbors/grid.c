@@ -7,11 +7,11 @@
 #include "kernels/radius.h"
 
 enum {
-    FEW_ROWS = 1024,
+    MIN_ROWS = 1024,
     SAMPLE = 255,
-    TRIMMED = 3,         /* from each end of the sample, so that outliers do not coarsen the grid */
-    CROWD = 8 * CT_LEAF, /* a cell with more rows needs a kd-tree to split it */
-    RUN = 4 * CT_LEAF,   /* so few rows are cut along the curve, which fills the leaves */
+    TRIMMED = 3, /* from each end of the sample, so that outliers do not coarsen the grid */
+    MAX_CELL_ROWS = 8 * CT_LEAF, /* a cell with more rows needs a kd-tree to split it */
+    SMALL_NODE = 4 * CT_LEAF,    /* up to this many rows are split by count, to fill the leaves */
     TASK_ROWS = 1 << 15,
     TASK_LEAVES = 512,
 };
@@ -47,7 +47,7 @@ static void place_cells(grid *job) {
 }
 
 /* Moves bit i to bit i * d. */
-static inline uint64_t spread(uint64_t x, ptrdiff_t d) {
+static inline uint64_t spread_bits(uint64_t x, ptrdiff_t d) {
     if (d == 2) {
         x = (x | x << 8) & 0x00ff00ff;
         x = (x | x << 4) & 0x0f0f0f0f;
@@ -69,17 +69,17 @@ static void find_cells(void *context, ptrdiff_t task, int worker) {
         uint64_t key = 0;
         for (ptrdiff_t c = 0; c < points->d; c++) {
             double cell = (ct_coordinate(points, row, c) - job.origin[c]) * job.cells_per_unit;
-            key |=
-                spread((uint64_t)(int64_t)ct_lesser(ct_greater(cell, 0), job.last_cell), points->d)
-                << c;
+            key |= spread_bits((uint64_t)(int64_t)ct_lesser(ct_greater(cell, 0), job.last_cell),
+                               points->d)
+                   << c;
         }
         job.items[row] = (ct_keyed){key, row};
     }
 }
 
 static bool is_crowded(const ct_keyed *items, ptrdiff_t n) {
-    for (ptrdiff_t i = 0; i + CROWD < n; i += CT_LEAF)
-        if (items[i].key == items[i + CROWD].key)
+    for (ptrdiff_t i = 0; i + MAX_CELL_ROWS < n; i += CT_LEAF)
+        if (items[i].key == items[i + MAX_CELL_ROWS].key)
             return true;
     return false;
 }
@@ -87,7 +87,7 @@ static bool is_crowded(const ct_keyed *items, ptrdiff_t n) {
 /* How many of the sorted items have a 0 in the highest bit in which any differ. */
 static ptrdiff_t left_count(const ct_keyed *items, ptrdiff_t count) {
     uint64_t differing = items[0].key ^ items[count - 1].key;
-    if (!differing || count <= RUN)
+    if (!differing || count <= SMALL_NODE)
         return ct_ceil_div(count, CT_LEAF) / 2 * CT_LEAF;
     int bit = 63 - __builtin_clzll(differing);
     ptrdiff_t last_zero = 0;
@@ -151,7 +151,7 @@ static void grow_tree(ct_pool *pool, ct_arena *arena, ct_arena *scratch, grid *j
 
 bool ct_grid_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_kd_tree *tree) {
     ptrdiff_t n = points->n;
-    if (points->d < 1 || points->d > 3 || n < FEW_ROWS)
+    if (points->d < 1 || points->d > 3 || n < MIN_ROWS)
         return false;
     ct_arena scratch = {0};
     grid job = {.pool = pool, .tree = {.points = *points, .n = n, .leaf_size = CT_LEAF}};

@@ -8,11 +8,11 @@ typedef struct {
     ct_index *index;
     ct_screen_batch *batches; /* by worker */
     float *coordinates;       /* by row */
-    double *sizes;            /* likewise */
-} encoding;
+    double *norms;            /* likewise */
+} encode_job;
 
 static bool encode_with(ct_pool *pool, const ct_screen *screen, ptrdiff_t n_tasks, ct_task task,
-                        encoding *job) {
+                        encode_job *job) {
     const ct_index *index = job->index;
     ct_arena arena = {0};
     job->batches = CT_ZEROS(&arena, ct_screen_batch, pool->size);
@@ -27,17 +27,17 @@ static bool encode_with(ct_pool *pool, const ct_screen *screen, ptrdiff_t n_task
 }
 
 static void encode_coarsely(void *context, ptrdiff_t task, int worker) {
-    const encoding *job = context;
+    const encode_job *job = context;
     const ct_screen *screen = &job->index->plan.coarse;
     ct_screen_batch *batch = &job->batches[worker];
     ct_rows rows = ct_slice(ct_range(0, job->index->space->n), task * CT_LEAF, CT_LEAF);
     screen->methods->encode(screen, &job->index->geometry, rows, batch);
     memcpy(job->coordinates + rows.first * screen->d, batch->floats.rows,
            (size_t)(rows.count * screen->d) * sizeof(float));
-    memcpy(job->sizes + rows.first, batch->sizes, (size_t)rows.count * sizeof(double));
+    memcpy(job->norms + rows.first, batch->norms, (size_t)rows.count * sizeof(double));
 }
 
-static void finish_leaf(const encoding *job, ptrdiff_t leaf, ct_screen_batch *batch) {
+static void finish_leaf(const encode_job *job, ptrdiff_t leaf, ct_screen_batch *batch) {
     const ct_index *index = job->index;
     const ct_screen *screen = &index->plan.fine;
     ct_rows rows = ct_leaf_rows(index, leaf);
@@ -45,8 +45,8 @@ static void finish_leaf(const encoding *job, ptrdiff_t leaf, ct_screen_batch *ba
     for (ptrdiff_t i = 0; i < rows.count; i++)
         lowest = ct_min(lowest, rows.index[i]);
     index->lowest_rows[node] = lowest;
-    for (ptrdiff_t i = 0; index->sizes && i < rows.count; i++)
-        index->sizes[leaf * CT_LEAF + i] = job->sizes[rows.index[i]];
+    for (ptrdiff_t i = 0; index->norms && i < rows.count; i++)
+        index->norms[leaf * CT_LEAF + i] = job->norms[rows.index[i]];
     if (index->irregular)
         index->irregular[node] = ct_irregular_among(index->space, rows);
     if (screen->kind) {
@@ -58,7 +58,7 @@ static void finish_leaf(const encoding *job, ptrdiff_t leaf, ct_screen_batch *ba
 static ptrdiff_t task_leaves(const ct_index *index) { return index->plan.fine.kind ? 1 : 256; }
 
 static void finish_leaves(void *context, ptrdiff_t task, int worker) {
-    const encoding *job = context;
+    const encode_job *job = context;
     ptrdiff_t count = task_leaves(job->index), n_leaves = job->index->tree.n_leaves;
     for (ptrdiff_t leaf = task * count; leaf < ct_min(n_leaves, (task + 1) * count); leaf++)
         finish_leaf(job, leaf, &job->batches[worker]);
@@ -70,7 +70,7 @@ static bool build_tree(ct_pool *pool, ct_index *index, const ct_points *points) 
            ct_kd_build(pool, &index->arena, points, ct_range(0, points->n), CT_LEAF, &index->tree);
 }
 
-static bool build_coarse_tree(ct_pool *pool, ct_arena *scratch, encoding *job) {
+static bool build_coarse_tree(ct_pool *pool, ct_arena *scratch, encode_job *job) {
     ct_index *index = job->index;
     const ct_screen *screen = &index->plan.coarse;
     ptrdiff_t n = index->space->n;
@@ -79,11 +79,11 @@ static bool build_coarse_tree(ct_pool *pool, ct_arena *scratch, encoding *job) {
     if (screen->kind == CT_NO_SCREEN)
         return build_tree(pool, index, &(ct_points){"", n, 0, CT_FLOAT32});
     job->coordinates = CT_NEW(scratch, float, (n * screen->d));
-    job->sizes = CT_NEW(scratch, double, n);
+    job->norms = CT_NEW(scratch, double, n);
     if (ct_allocated(pool, scratch) &&
         encode_with(pool, screen, ct_ceil_div(n, CT_LEAF), encode_coarsely, job) &&
         build_tree(pool, index, &(ct_points){job->coordinates, n, screen->d, CT_FLOAT32}))
-        index->sizes = CT_NEW(&index->arena, double, ct_slots(index));
+        index->norms = CT_NEW(&index->arena, double, ct_slots(index));
     index->tree.points.values = NULL;
     return ct_allocated(pool, &index->arena);
 }
@@ -97,8 +97,7 @@ static void finish_nodes(ct_index *index) {
                 ct_min(index->lowest_rows[node + 1], index->lowest_rows[right]);
         if (right && index->irregular)
             index->irregular[node] = index->irregular[node + 1] | index->irregular[right];
-        /* Pivots do not say where an irregular row is, so a box that holds one takes in all space.
-         */
+        /* Pivots give no bound for an irregular row, so a box that holds one is unbounded. */
         if (index->plan.coarse.kind == CT_PIVOTS && ct_irregular_in(index, node))
             for (ptrdiff_t c = 0; c < 2 * d; c++)
                 tree->boxes[2 * node * d + c] = c < d ? -INFINITY : INFINITY;
@@ -111,7 +110,7 @@ static void pack_long_panel(void *context, ptrdiff_t p, int worker) {
     ct_pack(&index->long_panels[p], ct_slice(rows, p * CT_LONG_PANEL, CT_LONG_PANEL));
 }
 
-/* Such a space has no coordinates, and so no grid: all its slots are in use. */
+/* A space that prefers long panels has no coordinates, and so no grid: all its slots are in use. */
 static void pack_long_panels(ct_pool *pool, ct_index *index) {
     const ct_space *space = index->space;
     ptrdiff_t count = ct_ceil_div(space->n, CT_LONG_PANEL);
@@ -125,7 +124,7 @@ bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_ind
     *index =
         (ct_index){space, ct_geometry_of(space), plan, .isa = pool->isa, .arena = index->arena};
     ct_arena scratch = {0};
-    encoding job = {.index = index};
+    encode_job job = {.index = index};
     if (ct_ok(pool) && build_coarse_tree(pool, &scratch, &job)) {
         ptrdiff_t n_leaves = index->tree.n_leaves, n_nodes = index->tree.n_nodes;
         index->fine_leaves = CT_NEW(&index->arena, char, (n_leaves * plan.fine.leaf_bytes));
@@ -137,7 +136,7 @@ bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_ind
             finish_nodes(index);
     }
     ct_arena_free(&scratch);
-    if (ct_ok(pool) && space->likes_long_panels && space->pair_work > CT_WORK_FOR_LONG_PANELS)
+    if (ct_ok(pool) && space->prefers_long_panels && space->pair_work > CT_WORK_FOR_LONG_PANELS)
         pack_long_panels(pool, index);
     return ct_ok(pool);
 }

@@ -15,13 +15,13 @@ typedef struct {
     ct_geometry geometry;
     ct_plan plan;
     ct_kd_tree tree;
-    ct_isa isa; /* which laid the leaves out */
+    ct_isa isa; /* the leaves are packed for this instruction set */
     bool is_grid;
     char *fine_leaves;
-    double *sizes;          /* by slot, in the coarse screen; NULL if they are all 0 */
+    double *norms;          /* of the coarse screen's rows, by slot; NULL if all are 0 */
     ct_mask *irregular;     /* by node; NULL if the space has no irregular rows */
     ptrdiff_t *lowest_rows; /* by node */
-    ct_panel *long_panels;  /* of all the slots, where they may pay; else NULL */
+    ct_panel *long_panels;  /* cover all the slots; NULL unless the space prefers them */
     ct_arena arena;
 } ct_index;
 
@@ -37,8 +37,8 @@ bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_ind
 static inline bool ct_is_flat(const ct_index *index) { return !index->plan.coarse.kind; }
 
 /* Whether the tree has so few columns that its boxes prune nearly everything, whatever the data. */
-static inline bool ct_is_narrow(const ct_index *index) {
-    return index->plan.coarse.kind == CT_OWN_COLUMNS && index->tree.points.d <= CT_NARROW;
+static inline bool ct_is_low_dimensional(const ct_index *index) {
+    return index->plan.coarse.kind == CT_OWN_COLUMNS && index->tree.points.d <= CT_LOW_DIMENSIONS;
 }
 
 static inline ptrdiff_t ct_slots(const ct_index *index) { return index->tree.n_leaves * CT_LEAF; }
@@ -59,7 +59,7 @@ static inline void *ct_fine_leaf(const ct_index *index, ptrdiff_t leaf) {
     return index->fine_leaves + leaf * index->plan.fine.leaf_bytes;
 }
 
-/* Whether all the node's rows are known to be the same. */
+/* Whether all the node's rows are known to be equal. */
 static inline bool ct_is_one_point(const ct_index *index, ptrdiff_t node) {
     const double *box = ct_kd_box(&index->tree, node);
     ptrdiff_t d = index->tree.points.d;

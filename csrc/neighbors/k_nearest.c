@@ -15,8 +15,8 @@
 #include "neighbors/traversal.h"
 
 enum {
-    MOST_WALKER_BYTES = 16 << 20, /* with longer lists, fewer rows walk at once */
-    SHORT_LIST_BYTES = 2 << 10,   /* so much may be kept for each row, whatever the answer's size */
+    MAX_WALKER_BYTES = 16 << 20, /* with longer lists, fewer rows walk at once */
+    SHORT_LIST_BYTES = 2 << 10,  /* lists this short may be kept for all rows at once */
     TASK_ROWS = 64,
 };
 
@@ -27,17 +27,17 @@ typedef struct {
     double radius;
     ptrdiff_t rows_at_once;
 
-    /* Where the index's rows have the lists. */
+    /* Used only if the lists belong to the index's rows. */
     void *lists; /* by slot */
     ct_column_radii radii;
     atomic_bool *locks; /* by leaf */
-} search;
+} search_job;
 
 static void write_answer(const ct_list_layout *layout, ct_neighbor_list *list, ct_neighbors out,
-                         ptrdiff_t place) {
-    ptrdiff_t at = place * out.k;
+                         ptrdiff_t out_row) {
+    ptrdiff_t at = out_row * out.k;
     if (out.kth)
-        out.kth[place] = ct_kth_distance(layout, list);
+        out.kth[out_row] = ct_kth_distance(layout, list);
     else
         ct_write_list(layout, list, out.rows ? out.rows + at : NULL,
                       out.distances ? out.distances + at : NULL);
@@ -52,41 +52,41 @@ CT_INLINE void prefetch_answer(ct_neighbors out, ptrdiff_t row) {
 }
 
 static void offer_columns(ct_walker *walker, ptrdiff_t leaf, int i, ct_neighbor_list *list) {
-    const ct_list_layout layout = ((const search *)walker->context)->layout;
+    const ct_list_layout layout = ((const search_job *)walker->context)->layout;
     const ptrdiff_t *rows = walker->index->tree.order + leaf * CT_LEAF;
-    CT_EACH_BIT(j, walker->near[i] & ~((ct_mask)(leaf == walker->home) << i)) {
+    CT_EACH_BIT(j, walker->near[i] & ~((ct_mask)(leaf == walker->own_leaf) << i)) {
         ct_offer_neighbor(&layout, list, rows[j], walker->distances[i][j], walker->ratios[i][j]);
     }
     ct_trim_if_due(&layout, list);
     ct_shrink_radius(walker, i, list->radius);
 }
 
-/* --- The batch has the lists --- */
+/* --- Lists that belong to the batch --- */
 
 static ct_neighbor_list *list_of(const ct_walker *walker, ptrdiff_t i) {
-    const search *job = walker->context;
+    const search_job *job = walker->context;
     return ct_list_at(&job->layout, walker->state, i & (job->rows_at_once - 1));
 }
 
-static ptrdiff_t place_of(const ct_walker *walker, ptrdiff_t i) {
-    const search *job = walker->context;
-    return job->out.by_slot ? walker->home * CT_LEAF + i : ct_row(walker->rows, i);
+static ptrdiff_t output_row(const ct_walker *walker, ptrdiff_t i) {
+    const search_job *job = walker->context;
+    return job->out.by_slot ? walker->own_leaf * CT_LEAF + i : ct_row(walker->rows, i);
 }
 
 static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
-    const search *job = walker->context;
+    const search_job *job = walker->context;
     CT_EACH_BIT(i, rows) {
         ct_start_list(&job->layout, list_of(walker, i), ct_row(walker->rows, i), walker->radii[i]);
-        prefetch_answer(job->out, place_of(walker, i));
+        prefetch_answer(job->out, output_row(walker, i));
     }
     walker->flagged = 0;
     return rows;
 }
 
-/* Among many copies, distances tie, and only the row numbers can prune. A row is `flagged` once its
- * list has been cut to k, so that its last row is known. It then skips a node of later rows if its
- * radius is 0, or if those rows are copies of that last one. */
-static ct_mask skip_later_copies(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
+/* Among many duplicates, distances tie, and only the row numbers can prune. A row is `flagged` once
+ * its list has been cut to k, so that its last row is known. It then skips a node of later rows if
+ * its radius is 0, or if those rows are duplicates of that last one. */
+static ct_mask skip_later_duplicates(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const ct_index *index = walker->index;
     ptrdiff_t lowest = index->lowest_rows[node];
     const ct_points *points = &index->geometry.points;
@@ -101,8 +101,8 @@ static ct_mask skip_later_copies(ct_walker *walker, ptrdiff_t node, ct_mask rows
 }
 
 /* The batch's own leaf comes first, when no radius rules out anything yet. */
-static void start_at_home(ct_walker *walker, ct_mask rows) {
-    const ct_list_layout *layout = &((const search *)walker->context)->layout;
+static void start_at_own_leaf(ct_walker *walker, ct_mask rows) {
+    const ct_list_layout *layout = &((const search_job *)walker->context)->layout;
     if (!ct_shrink_to_own_leaf(walker, rows, layout->k))
         return;
     CT_EACH_BIT(i, rows) {
@@ -114,27 +114,27 @@ static void start_at_home(ct_walker *walker, ct_mask rows) {
 
 static void offer_to_batch(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     rows = ct_screen_pairs(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
-    if (leaf == walker->home)
-        start_at_home(walker, rows);
+    if (leaf == walker->own_leaf)
+        start_at_own_leaf(walker, rows);
     CT_EACH_BIT(i, rows ? ct_decide_pairs(walker, leaf, rows) : 0) {
         ct_neighbor_list *list = list_of(walker, i);
         offer_columns(walker, leaf, (int)i, list);
         walker->flagged |= (ct_mask)(list->last_row != UINT32_MAX) << i;
-        if (list->radius == 0 && ((const search *)walker->context)->out.kth)
-            walker->open &= ~ct_bit((int)i);
+        if (list->radius == 0 && ((const search_job *)walker->context)->out.kth)
+            walker->active &= ~ct_bit((int)i);
     }
 }
 
 static void write_batch(ct_walker *walker, ct_mask rows) {
-    const search *job = walker->context;
+    const search_job *job = walker->context;
     CT_EACH_BIT(i, rows) {
-        write_answer(&job->layout, list_of(walker, i), job->out, place_of(walker, i));
+        write_answer(&job->layout, list_of(walker, i), job->out, output_row(walker, i));
     }
 }
 
-static void search_by_batch(ct_pool *pool, search *job, const ct_space *queries) {
+static void search_by_batch(ct_pool *pool, search_job *job, const ct_space *queries) {
     for (job->rows_at_once = CT_LEAF;
-         job->rows_at_once > 1 && job->rows_at_once * job->layout.bytes > MOST_WALKER_BYTES;)
+         job->rows_at_once > 1 && job->rows_at_once * job->layout.bytes > MAX_WALKER_BYTES;)
         job->rows_at_once /= 2;
     ptrdiff_t n_lists = ct_min(job->rows_at_once, job->layout.space->n);
     ct_traverse(pool, job->index,
@@ -146,27 +146,27 @@ static void search_by_batch(ct_pool *pool, search *job, const ct_space *queries)
                                   .state_bytes = (size_t)(n_lists * job->layout.bytes),
                                   .context = job,
                                   .begin = start_lists,
-                                  .prune = skip_later_copies,
+                                  .prune = skip_later_duplicates,
                                   .visit = offer_to_batch,
                                   .end = write_batch});
 }
 
-/* --- The index has the lists --- */
+/* --- Lists that belong to the index's rows --- */
 
-static void lock(const search *job, ptrdiff_t leaf) {
+static void lock(const search_job *job, ptrdiff_t leaf) {
     while (atomic_exchange_explicit(&job->locks[leaf], true, memory_order_acquire))
         os_yield();
 }
 
-static void unlock(const search *job, ptrdiff_t leaf) {
+static void unlock(const search_job *job, ptrdiff_t leaf) {
     atomic_store_explicit(&job->locks[leaf], false, memory_order_release);
 }
 
-static double radius_at(const search *job, ptrdiff_t slot) {
+static double radius_at(const search_job *job, ptrdiff_t slot) {
     return atomic_load_explicit(&job->radii.radii[slot], memory_order_relaxed);
 }
 
-static void publish_radius(const search *job, ptrdiff_t slot, const ct_neighbor_list *list) {
+static void publish_radius(const search_job *job, ptrdiff_t slot, const ct_neighbor_list *list) {
     if (list->radius < radius_at(job, slot))
         ct_set_column_radius(job->index, &job->radii, slot, list->radius);
 }
@@ -175,24 +175,25 @@ static void publish_radius(const search *job, ptrdiff_t slot, const ct_neighbor_
 static ct_mask take_radii(ct_walker *walker, ct_mask rows) {
     CT_EACH_BIT(i, rows) {
         walker->radii[i] =
-            walker->home < 0 ? 0 : radius_at(walker->context, walker->home * CT_LEAF + i);
+            walker->own_leaf < 0 ? 0 : radius_at(walker->context, walker->own_leaf * CT_LEAF + i);
     }
     return rows;
 }
 
 static void offer_to_own_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    const search *job = walker->context;
-    lock(job, walker->home);
+    const search_job *job = walker->context;
+    lock(job, walker->own_leaf);
     CT_EACH_BIT(i, rows) {
-        ct_neighbor_list *list = ct_list_at(&job->layout, job->lists, walker->home * CT_LEAF + i);
+        ct_neighbor_list *list =
+            ct_list_at(&job->layout, job->lists, walker->own_leaf * CT_LEAF + i);
         offer_columns(walker, leaf, (int)i, list);
-        publish_radius(job, walker->home * CT_LEAF + i, list);
+        publish_radius(job, walker->own_leaf * CT_LEAF + i, list);
     }
-    unlock(job, walker->home);
+    unlock(job, walker->own_leaf);
 }
 
 static void offer_to_other_leaf(const ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    const search *job = walker->context;
+    const search_job *job = walker->context;
     ct_mask offered = 0;
     lock(job, leaf);
     CT_EACH_BIT(i, rows) {
@@ -217,15 +218,15 @@ static void offer_to_other_leaf(const ct_walker *walker, ptrdiff_t leaf, ct_mask
 
 static void offer_both_ways(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     rows = ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf));
-    if (rows && walker->home >= 0)
+    if (rows && walker->own_leaf >= 0)
         offer_to_own_leaf(walker, leaf, rows);
-    if (rows && leaf != walker->home)
+    if (rows && leaf != walker->own_leaf)
         offer_to_other_leaf(walker, leaf, rows);
 }
 
 /* In a flat index, a row's slot is its number. */
 static void start_leaf(void *context, ptrdiff_t leaf, int worker) {
-    const search *job = context;
+    const search_job *job = context;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         ptrdiff_t row = leaf * CT_LEAF + i;
         ct_start_list(&job->layout, ct_list_at(&job->layout, job->lists, row), row, job->radius);
@@ -233,7 +234,7 @@ static void start_leaf(void *context, ptrdiff_t leaf, int worker) {
 }
 
 static void write_leaf(void *context, ptrdiff_t leaf, int worker) {
-    const search *job = context;
+    const search_job *job = context;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         write_answer(&job->layout, ct_list_at(&job->layout, job->lists, leaf * CT_LEAF + i),
                      job->out, leaf * CT_LEAF + i);
@@ -241,7 +242,7 @@ static void write_leaf(void *context, ptrdiff_t leaf, int worker) {
 }
 
 /* For each of the index's rows, the nearest of `others`, or of its own if that is NULL. */
-static void search_by_slot(ct_pool *pool, search *job, const ct_space *others) {
+static void search_by_slot(ct_pool *pool, search_job *job, const ct_space *others) {
     const ct_index *index = job->index;
     ptrdiff_t n = index->space->n, n_leaves = index->tree.n_leaves;
     ct_arena arena = {0};
@@ -266,8 +267,8 @@ static void search_by_slot(ct_pool *pool, search *job, const ct_space *others) {
 void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries, double radius,
                   ct_neighbors out) {
     const ct_space *space = index->space;
-    search job = {index, ct_list_layout_of(index->isa, out.k, queries ? queries : space, space),
-                  out, .radius = ct_lesser(radius, DBL_MAX)};
+    search_job job = {index, ct_list_layout_of(index->isa, out.k, queries ? queries : space, space),
+                      out, .radius = ct_lesser(radius, DBL_MAX)};
     bool each_pair_once = !queries && ct_is_flat(index) && !space->may_be_asymmetric &&
                           (!out.kth || job.layout.bytes <= SHORT_LIST_BYTES);
     if (each_pair_once)
@@ -277,8 +278,8 @@ void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries,
 }
 
 static bool are_few(const ct_pool *pool, const ct_space *queries, ct_list_layout layout) {
-    return queries->n < CT_QUERIES_FOR_BYTES && !queries->likes_long_panels &&
-           queries->n * layout.bytes * pool->size < MOST_WALKER_BYTES;
+    return queries->n < CT_QUERIES_FOR_BYTES && !queries->prefers_long_panels &&
+           queries->n * layout.bytes * pool->size < MAX_WALKER_BYTES;
 }
 
 void ct_find_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *queries, ct_path path,
@@ -286,8 +287,8 @@ void ct_find_k_nearest(ct_pool *pool, const ct_space *space, const ct_space *que
     ct_index index = {0};
     ct_plan plan =
         ct_make_plan(pool, &index.arena, space, (ct_search_hint){queries, out.k, .path = path});
-    search job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
-                  .radius = DBL_MAX};
+    search_job job = {&index, ct_list_layout_of(pool->isa, out.k, queries, space), out,
+                      .radius = DBL_MAX};
     bool streams = queries && !plan.coarse.kind && queries->n < space->n;
     if (streams && !plan.fine.kind && are_few(pool, queries, job.layout)) {
         ct_scan_k_nearest(pool, space, queries, out);

@@ -1,12 +1,12 @@
 /* Each row's k nearest, exactly, in order of (distance, row). Among a space's own rows, a row is
- * left out of its own list by position, so its copies stay in. */
+ * left out of its own list by position, so its duplicates stay in. */
 #pragma once
 
 #include "base/csr.h"
 #include "neighbors/index.h"
 
-/* Where the answers go; what is not wanted is NULL. An infinite distance is never a neighbour's: a
- * row that has fewer than k ends in rows of -1 at infinity. */
+/* The output arrays; those that are not wanted are NULL. A row at an infinite distance is never a
+ * neighbour. A list of fewer than k is padded with row -1 and distance infinity. */
 typedef struct {
     ptrdiff_t k;       /* at least 1 */
     ptrdiff_t *rows;   /* k for each row */
@@ -16,8 +16,8 @@ typedef struct {
     bool is_silent;    /* no progress is reported; not for `queries` */
 } ct_neighbors;
 
-/* Of the index's rows, for each of `queries`, or for each of its own if that is NULL. Rows beyond
- * the radius, which may be infinite, are left out. */
+/* Searches the index for each of `queries`, or for each of its own rows if that is NULL. Rows
+ * beyond the radius, which may be infinite, are left out. */
 void ct_k_nearest(ct_pool *pool, const ct_index *index, const ct_space *queries, double radius,
                   ct_neighbors out);
 

@@ -3,16 +3,17 @@
 #include "base/union_find.h"
 #include "neighbors/spanning_tree.h"
 
-static ct_tree_edge edge_at(const ct_csr *graph, const double *cores, ptrdiff_t row, ptrdiff_t at) {
+static ct_tree_edge edge_at(const ct_csr *graph, const double *core_distances, ptrdiff_t row,
+                            ptrdiff_t at) {
     ptrdiff_t column = graph->columns[at];
     double distance = ct_csr_value(graph, at),
-           core = cores ? ct_greater(cores[row], cores[column]) : 0;
+           core = core_distances ? ct_greater(core_distances[row], core_distances[column]) : 0;
     return (ct_tree_edge){row, column, ct_greater(distance, core), distance};
 }
 
-/* Stable sorts, from the last part of the edges' order to the first. `rows` is by entry. */
-static ptrdiff_t sort_edges(ct_pool *pool, const ct_csr *graph, const double *cores, uint32_t *rows,
-                            ct_keyed *sorted) {
+/* Sorts by distance and then, stably, by weight. Sets `rows` to each entry's row. */
+static ptrdiff_t sort_edges(ct_pool *pool, const ct_csr *graph, const double *core_distances,
+                            uint32_t *rows, ct_keyed *sorted) {
     ptrdiff_t count = 0;
     for (ptrdiff_t row = 0; row < graph->n && ct_goes_on(pool, 16 * row); row++)
         for (ptrdiff_t at = graph->starts[row]; at < graph->starts[row + 1]; at++) {
@@ -20,10 +21,10 @@ static ptrdiff_t sort_edges(ct_pool *pool, const ct_csr *graph, const double *co
             if (graph->columns[at] > row)
                 sorted[count++] = (ct_keyed){ct_key_of(ct_csr_value(graph, at)), at};
         }
-    if (ct_sort(pool, sorted, count) && cores) {
+    if (ct_sort(pool, sorted, count) && core_distances) {
         for (ptrdiff_t i = 0; i < count && ct_goes_on(pool, i); i++)
-            sorted[i].key =
-                ct_key_of(edge_at(graph, cores, rows[sorted[i].index], sorted[i].index).weight);
+            sorted[i].key = ct_key_of(
+                edge_at(graph, core_distances, rows[sorted[i].index], sorted[i].index).weight);
         ct_sort(pool, sorted, count);
     }
     return count;

@@ -5,7 +5,7 @@
 #include "neighbors/byte_screen.h"
 #include "neighbors/measure.h"
 
-enum { RETRY_VISITS = 16 }; /* a screen that has not paid is still tried on one leaf in so many */
+enum { RETRY_VISITS = 16 }; /* a screen that saves no work is retried once in this many leaves */
 
 /* --- Radii --- */
 
@@ -61,7 +61,8 @@ ct_column_radii ct_column_radii_new(ct_arena *arena, const ct_index *index) {
 
 /* --- Screening --- */
 
-/* An incomplete screen is of no use on rows without structure, so it runs only while it pays. */
+/* An incomplete screen is of no use on rows without structure, so it runs only while it saves more
+ * work than it costs. */
 static ct_mask screen_coarsely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {
     const ct_index *index = walker->index;
     const ct_screen *screen = &index->plan.coarse, *fine = &index->plan.fine;
@@ -79,9 +80,9 @@ static ct_mask screen_coarsely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, 
     double spent = __builtin_popcount(rows) * screen->pair_work;
     walker->coarse_gain += (saved - spent - walker->coarse_gain) / 8;
 
-    ct_mask unplaced =
+    ct_mask irregular =
         screen->kind == CT_PIVOTS ? ct_irregular_in(index, index->tree.leaves[leaf]) : 0;
-    CT_EACH_BIT(i, unplaced &columns ? left = rows : 0) { walker->near[i] |= unplaced & columns; }
+    CT_EACH_BIT(i, irregular &columns ? left = rows : 0) { walker->near[i] |= irregular & columns; }
     return left;
 }
 
@@ -178,38 +179,40 @@ ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows) 
 
 /* The index's own rows need not be encoded again, where their coordinates can be read back. */
 static void load_screen(ct_walker *walker, const ct_screen *screen, ct_screen_batch *batch,
-                        const void *own_leaf) {
-    const double *sizes = walker->index->sizes;
+                        const void *encoded) {
+    const double *norms = walker->index->norms;
     ptrdiff_t count = walker->rows.count;
-    if (!own_leaf || screen->kind == CT_BYTES) {
+    if (!encoded || screen->kind == CT_BYTES) {
         screen->methods->encode(screen, &walker->geometry, walker->rows, batch);
         return;
     }
-    batch->floats.panel = own_leaf;
+    batch->floats.panel = encoded;
     screen->kernels->unpack(&batch->floats, count);
-    if (sizes)
-        memcpy(batch->sizes, sizes + walker->home * CT_LEAF, (size_t)count * sizeof *sizes);
+    if (norms)
+        memcpy(batch->norms, norms + walker->own_leaf * CT_LEAF, (size_t)count * sizeof *norms);
 }
 
 void ct_load_batch(ct_walker *walker) {
     const ct_index *index = walker->index;
     const ct_screen *coarse = &index->plan.coarse, *fine = &index->plan.fine;
-    ptrdiff_t home = walker->home;
+    ptrdiff_t own_leaf = walker->own_leaf;
     if (coarse->kind)
-        load_screen(walker, coarse, &walker->coarse, home < 0 ? NULL : ct_coarse_leaf(index, home));
-    if (coarse->kind && home < 0) { /* boxes are tested against packed rows */
-        coarse->methods->pack(coarse, &walker->coarse, walker->rows.count, walker->coarse.room);
-        walker->coarse.floats.panel = walker->coarse.room;
+        load_screen(walker, coarse, &walker->coarse,
+                    own_leaf < 0 ? NULL : ct_coarse_leaf(index, own_leaf));
+    if (coarse->kind && own_leaf < 0) { /* boxes are tested against packed rows */
+        coarse->methods->pack(coarse, &walker->coarse, walker->rows.count, walker->coarse.buffer);
+        walker->coarse.floats.panel = walker->coarse.buffer;
     }
     if (fine->kind)
-        load_screen(walker, fine, &walker->fine, home < 0 ? NULL : ct_fine_leaf(index, home));
-    walker->irregular = home < 0 ? ct_irregular_among(walker->space, walker->rows)
-                                 : ct_irregular_in(index, index->tree.leaves[home]);
+        load_screen(walker, fine, &walker->fine,
+                    own_leaf < 0 ? NULL : ct_fine_leaf(index, own_leaf));
+    walker->irregular = own_leaf < 0 ? ct_irregular_among(walker->space, walker->rows)
+                                     : ct_irregular_in(index, index->tree.leaves[own_leaf]);
     walker->in_panel = walker->in_long_block = 0;
     bool has_exact_limit = walker->sums_are_exact && walker->rule.detail == CT_MEMBERSHIP;
-    CT_EACH_BIT(i, coarse->kind || fine->kind ? walker->open : 0) {
+    CT_EACH_BIT(i, coarse->kind || fine->kind ? walker->active : 0) {
         if (has_exact_limit)
-            ct_write(walker->coarse.floats.limits, coarse->type, i, walker->greatest_sum);
+            ct_write(walker->coarse.floats.limits, coarse->type, i, walker->max_sum);
         else
             set_limits(walker, (int)i);
     }
@@ -236,5 +239,5 @@ void ct_start_walker(ct_arena *arena, const ct_search_rule *rule, ct_walker *wal
     double radius = ct_lesser(rule->radius, DBL_MAX);
     walker->inner_length = ct_lengths_at(&walker->geometry, radius).lower;
     if (walker->sums_are_exact && rule->detail == CT_MEMBERSHIP)
-        walker->greatest_sum = ct_greatest_sum(&walker->geometry, radius);
+        walker->max_sum = ct_max_sum(&walker->geometry, radius);
 }

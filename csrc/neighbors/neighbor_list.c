@@ -6,7 +6,7 @@
 
 enum {
     SPARE = 32,
-    MOST_RANKED = 256, /* longer lists are sorted as a heap */
+    MAX_RANKED = 256, /* longer lists are sorted as a heap */
     MEASURED_AT_ONCE = 64,
 };
 
@@ -49,21 +49,21 @@ static void measure_within(const ct_list_layout *layout, ct_neighbor_list *list,
     float *ratios = ct_list_ratios(layout, list);
     const uint32_t *rows = ct_list_rows(layout, list);
     for (ptrdiff_t i = 0; i < list->count;) {
-        ptrdiff_t places[MEASURED_AT_ONCE], others[MEASURED_AT_ONCE], count = 0;
+        ptrdiff_t positions[MEASURED_AT_ONCE], others[MEASURED_AT_ONCE], count = 0;
         double distances[MEASURED_AT_ONCE];
         for (; i < list->count && count < MEASURED_AT_ONCE; i++)
             if (ratios[i] < 1 && list->uppers[i] <= limit)
-                places[count] = i, others[count++] = rows[i];
+                positions[count] = i, others[count++] = rows[i];
         if (!count)
             break;
         ct_distances(layout->space, ct_range(list->row, 1),
                      &(ct_panel){layout->others, ct_listed(others, count), NULL}, distances, count);
         for (ptrdiff_t m = 0; m < count; m++)
-            list->uppers[places[m]] = distances[m], ratios[places[m]] = 1;
+            list->uppers[positions[m]] = distances[m], ratios[positions[m]] = 1;
     }
 }
 
-/* Measuring the likeliest first shrinks the radius, which spares many of the others. */
+/* Measures the nearest candidates first. That shrinks the radius, and so rules out many others. */
 static void measure(const ct_list_layout *layout, ct_neighbor_list *list) {
     if (list->count > layout->k + CT_RANK_GROUP && has_bounds(layout, list)) {
         measure_within(layout, list, list->radius);
@@ -107,12 +107,12 @@ static void heap_sort(entries e, ptrdiff_t count) {
     }
 }
 
-/* Each goes straight to its rank. Equal distances share one, and are inserted by their rows. */
+/* Moves each entry straight to its rank. Equal distances share a rank, and are ordered by row. */
 static void rank_sort(const ct_list_layout *layout, entries e, ptrdiff_t count) {
-    int ranks[MOST_RANKED];
-    uint8_t n_tied[MOST_RANKED];
-    double distances[MOST_RANKED];
-    uint32_t rows[MOST_RANKED];
+    int ranks[MAX_RANKED];
+    uint8_t n_tied[MAX_RANKED];
+    double distances[MAX_RANKED];
+    uint32_t rows[MAX_RANKED];
     layout->kernels->ranks(e.distances, count, ranks);
     memset(n_tied, 0, (size_t)count);
     for (ptrdiff_t i = 0; i < count; i++) {
@@ -126,10 +126,10 @@ static void rank_sort(const ct_list_layout *layout, entries e, ptrdiff_t count) 
     memcpy(e.rows, rows, (size_t)count * sizeof *rows);
 }
 
-/* Of a list that has been measured. */
+/* The list must hold exact distances. */
 static void sort_and_cut(const ct_list_layout *layout, ct_neighbor_list *list) {
     entries e = {list->uppers, ct_list_rows(layout, list)};
-    if (list->count > MOST_RANKED)
+    if (list->count > MAX_RANKED)
         heap_sort(e, list->count);
     else if (list->count > 1)
         rank_sort(layout, e, list->count);
@@ -142,9 +142,9 @@ static void sort_and_cut(const ct_list_layout *layout, ct_neighbor_list *list) {
 }
 
 void ct_trim_list(const ct_list_layout *layout, ct_neighbor_list *list) {
-    ptrdiff_t k = layout->k, room = layout->capacity - k;
+    ptrdiff_t k = layout->k, spare = layout->capacity - k;
     drop_far(layout, list, k / 8);
-    if (list->count > layout->capacity - room / 4 || list->radius == 0) {
+    if (list->count > layout->capacity - spare / 4 || list->radius == 0) {
         measure(layout, list);
         sort_and_cut(layout, list);
     }

@@ -1,9 +1,9 @@
 /* The candidates for one row's k nearest, in order of (distance, row).
  *
  * Candidates pile up unsorted, with bounds on their distances. Now and then the list is *trimmed*:
- * its radius becomes about the k-th least upper bound, and those whose lower bounds are beyond it
- * go. So a candidate costs a constant time whatever k, and most are never measured. Only at the
- * end, or when trimming frees too little, is the list measured, sorted and cut to k. */
+ * its radius becomes about the k-th least upper bound, and candidates whose lower bounds are beyond
+ * it are dropped. So a candidate costs a constant time whatever k, and most are never measured.
+ * Only at the end, or when trimming frees too little, is the list measured, sorted and cut to k. */
 #pragma once
 
 #include <stdint.h>
@@ -21,9 +21,9 @@ typedef struct {
 typedef struct {
     double radius;     /* the k-th nearest is within it */
     uint32_t last_row; /* exactly at the radius, no later row can get in; UINT32_MAX if unknown */
-    uint32_t row;      /* its own */
+    uint32_t row;      /* the row whose list this is */
     ptrdiff_t count, next_trim;
-    double uppers[]; /* then as many ratios of the lower bounds to these, and as many rows */
+    double uppers[]; /* upper bounds; then the ratios lower / upper, and then the rows */
 } ct_neighbor_list;
 
 ct_list_layout ct_list_layout_of(ct_isa isa, ptrdiff_t k, const ct_space *space,
@@ -46,7 +46,7 @@ static inline void ct_start_list(const ct_list_layout *layout, ct_neighbor_list 
     *list = (ct_neighbor_list){radius, UINT32_MAX, (uint32_t)row, .next_trim = layout->k};
 }
 
-/* The count at which a list of so many exact distances repays another trimming. */
+/* The length at which a list of `count` exact distances is worth trimming again. */
 static inline ptrdiff_t ct_next_trim(const ct_list_layout *layout, ptrdiff_t count) {
     return count + layout->k + 4;
 }
@@ -73,7 +73,7 @@ static inline void ct_trim_if_due(const ct_list_layout *layout, ct_neighbor_list
         ct_trim_list(layout, list);
 }
 
-/* Writes k of each, ending in -1 and infinity where there are fewer. Either may be NULL. */
+/* Writes k rows and distances, padded with -1 and infinity. Either may be NULL. */
 void ct_write_list(const ct_list_layout *layout, ct_neighbor_list *list, ptrdiff_t *rows,
                    double *distances);
 

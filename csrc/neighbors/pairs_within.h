@@ -5,9 +5,9 @@
 #include "neighbors/index.h"
 
 /* The number of pairs, or an estimate from every step-th batch of rows if `step` is above 1. It
- * stops soon after it has passed `most`. */
+ * stops soon after it has passed `limit`. */
 ptrdiff_t ct_count_pairs_within(ct_pool *pool, const ct_index *index, const ct_space *queries,
-                                double radius, ptrdiff_t step, ptrdiff_t most);
+                                double radius, ptrdiff_t step, ptrdiff_t limit);
 
 typedef struct {
     ptrdiff_t capacity;
@@ -15,6 +15,6 @@ typedef struct {
     double *distances;
 } ct_pairs;
 
-/* Gives the number of pairs. If they all fit, writes them in order of (row, column). */
+/* Returns the number of pairs. If they all fit, writes them in order of (row, column). */
 ptrdiff_t ct_pairs_within(ct_pool *pool, const ct_index *index, const ct_space *queries,
                           double radius, ct_pairs out);

@@ -13,41 +13,41 @@ typedef struct {
     ct_rows sample, batch;
     ct_coordinates coordinates; /* of the sample */
     double radii[CT_LEAF];
-    double wanted; /* the share of the pairs that a search must find */
-    double copies; /* and of those at distance 0 */
+    double wanted;     /* the share of the pairs that a search must find */
+    double duplicates; /* and of those at distance 0 */
 } trial;
 
-/* One from each of `count` equal stretches of the rows. */
-static ct_rows draw(ct_random *random, ptrdiff_t n, ptrdiff_t count, ptrdiff_t *rows) {
+/* A stratified sample: one row from each of `count` equal ranges. */
+static ct_rows draw_sample(ct_random *random, ptrdiff_t n, ptrdiff_t count, ptrdiff_t *rows) {
     for (ptrdiff_t i = 0; i < count; i++)
         rows[i] = i * n / count + ct_random_below(random, (i + 1) * n / count - i * n / count);
     return ct_listed(rows, count);
 }
 
-/* A query's radius is the hinted one, or that of as large a share of the sample as k is of all. */
+/* A query's radius is the hint's, or else the k / n quantile of its distances to the sample. */
 static void find_radii(trial *t, ct_search_hint hint, const double *distances) {
-    ptrdiff_t count = t->sample.count, n_wanted = 0, n_copies = 0;
+    ptrdiff_t count = t->sample.count, n_wanted = 0, n_duplicates = 0;
     ptrdiff_t rank = ct_min(count - 1, hint.k * count / t->geometry.space->n);
     for (ptrdiff_t i = 0; i < t->batch.count; i++) {
         ct_keyed sorted[CT_TRIAL_ROWS];
         for (ptrdiff_t j = 0; j < count; j++) {
             sorted[j].key = ct_key_of(distances[j * CT_LEAF + i]);
-            n_copies += distances[j * CT_LEAF + i] == 0;
+            n_duplicates += distances[j * CT_LEAF + i] == 0;
             n_wanted += hint.radius ? distances[j * CT_LEAF + i] <= hint.radius : j <= rank;
         }
         ct_select(t->pool, 0, sorted, count, rank);
         t->radii[i] = hint.radius ? hint.radius : ct_value_of(sorted[rank].key);
     }
     t->wanted = (double)n_wanted / (double)(count * t->batch.count);
-    t->copies = (double)n_copies / (double)(count * t->batch.count);
+    t->duplicates = (double)n_duplicates / (double)(count * t->batch.count);
 }
 
 static bool start_trial(trial *t, const ct_space *space, ct_search_hint hint) {
     const ct_space *queries = hint.queries ? hint.queries : space;
     ct_random random = {0};
     t->query_geometry = ct_geometry_of(queries);
-    t->sample = draw(&random, space->n, ct_min(space->n, CT_TRIAL_ROWS), t->rows);
-    t->batch = draw(&random, queries->n, ct_min(queries->n, CT_LEAF), t->queries);
+    t->sample = draw_sample(&random, space->n, ct_min(space->n, CT_TRIAL_ROWS), t->rows);
+    t->batch = draw_sample(&random, queries->n, ct_min(queries->n, CT_LEAF), t->queries);
     /* A query that found itself in the sample would look easier than it is. */
     for (ptrdiff_t j = 0, i = 0; queries == space && j < t->sample.count; j++) {
         i += i + 1 < t->batch.count && t->queries[i] < t->rows[j];
@@ -70,7 +70,8 @@ static bool start_trial(trial *t, const ct_space *space, ct_search_hint hint) {
     return ct_ok(t->pool);
 }
 
-/* The share of the trial's pairs that the screen cannot rule out, with the radii so widened. */
+/* The share of the trial's pairs that the screen cannot rule out, with the radii multiplied by
+ * `widening`. */
 static double share_left(const trial *t, const ct_screen *screen, double widening) {
     const ct_screen_methods *methods = screen->methods;
     ct_arena arena = {0};
@@ -113,8 +114,7 @@ static double work_with(const trial *t, const ct_screen *screen, double left) {
 typedef struct {
     ct_plan plan;
     double work;
-    double
-        looseness; /* of the 8-bit screen: the pairs that it leaves for each one that is wanted */
+    double looseness; /* the pairs that the 8-bit screen leaves for each one that is wanted */
 } estimate;
 
 /* Under a small radius, some of the columns are enough to rule out nearly every pair. */
@@ -134,14 +134,14 @@ static estimate estimate_bytes(const trial *t, ct_arena *arena, ct_search_hint h
         bool is_tight = screen.is_complete && left <= CT_TIGHT_BOUNDS * t->wanted + 1e-3;
         best = (estimate){{path, .fine = screen, .has_tight_bounds = is_tight},
                           work_with(t, &screen, left),
-                          hint.radius ? 1 : left / ct_greater(t->wanted, t->copies)};
+                          hint.radius ? 1 : left / ct_greater(t->wanted, t->duplicates)};
         if (!hint.radius || hint.path || d < 64)
             break;
     }
     return best;
 }
 
-static bool repays_axes(ptrdiff_t n, ptrdiff_t n_queries) {
+static bool is_worth_axes(ptrdiff_t n, ptrdiff_t n_queries) {
     return ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION &&
            (double)n * (double)n_queries >= CT_PAIRS_FOR_AXES;
 }
@@ -149,14 +149,14 @@ static bool repays_axes(ptrdiff_t n, ptrdiff_t n_queries) {
 static ct_plan plan_components(const trial *t, ct_arena *arena) {
     const ct_coordinates *sample = &t->coordinates;
     ptrdiff_t n = t->geometry.space->n, d = sample->points.d;
-    ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MOST_COMPONENTS);
-    count = ct_min(count, ct_ceil_div(n, 128)); /* few rows repay few components */
+    ptrdiff_t count = ct_clamp(ct_round_up(d / 4, 4), ct_min(d, 12), CT_MAX_COMPONENTS);
+    count = ct_min(count, ct_ceil_div(n, 128)); /* few rows are worth few components */
     double scale = ct_unit_scale(ct_typical_difference(t->pool, &sample->points, sample->rows));
     ct_axes axes =
         ct_find_axes(t->pool, arena, &sample->points, sample->rows,
                      ct_clamp(n / 16, 1, CT_TRIAL_ROWS), ct_round_up(count, CT_AXIS_GROUP), scale);
     ct_plan plan = {CT_PATH_COMPONENTS, .coarse = ct_projection_screen(&axes, count)};
-    if (!t->geometry.decode) /* compact rows are not to be widened */
+    if (!t->geometry.decode) /* a float32 copy would undo the saving of compact rows */
         plan.fine = ct_float32_screen(&axes), plan.has_tight_bounds = true;
     return plan;
 }
@@ -180,7 +180,7 @@ static ct_plan plan_own_columns(ct_pool *pool, const ct_geometry *geometry) {
 static ct_plan plan_few_columns(const trial *t, const ct_axes *axes, ct_path forced) {
     ct_screen copy = ct_float32_screen(axes);
     bool is_exact_enough =
-        share_left(t, &copy, 1) <= CT_TIGHT_BOUNDS * ct_greater(t->wanted, t->copies) + 1e-3;
+        share_left(t, &copy, 1) <= CT_TIGHT_BOUNDS * ct_greater(t->wanted, t->duplicates) + 1e-3;
     if (forced || is_out_of_range(t->pool, &t->geometry) ||
         (t->geometry.points.type == CT_FLOAT64 && is_exact_enough))
         return (ct_plan){CT_PATH_FLOAT32_TREE, copy, .has_tight_bounds = true};
@@ -191,11 +191,11 @@ static ct_plan with_bytes(ct_plan tree, ct_plan bytes) {
     return (ct_plan){CT_PATH_COMPONENTS_BYTES, tree.coarse, bytes.fine, bytes.has_tight_bounds};
 }
 
-/* The share of pairs that the first d axes leave. Copies and wanted pairs do not count, since a
- * search passes over copies, and over nodes that are wholly within its radius. */
+/* The share of pairs that the first d axes leave. Duplicates and wanted pairs do not count, since a
+ * search skips duplicates, and nodes that are wholly within its radius. */
 static double share_left_by(const trial *t, const ct_axes *axes, ptrdiff_t d, double widening) {
     ct_screen leading = ct_projection_screen(axes, d);
-    return ct_greater(share_left(t, &leading, widening) - ct_greater(t->wanted, t->copies), 0);
+    return ct_greater(share_left(t, &leading, widening) - ct_greater(t->wanted, t->duplicates), 0);
 }
 
 /* The share of all pairs that ends in the lists of a search for the k nearest. */
@@ -221,7 +221,7 @@ static estimate estimate_tree(const trial *t, ct_plan tree, ct_search_hint hint,
     ptrdiff_t d = t->geometry.points.d, n_split = ct_min(coarse->d, CT_SPLIT_COMPONENTS);
     double work = (CT_PLACING_WORK + 2.0 * (double)(d * coarse->d)) / t->query_geometry.space->n +
                   share_left_by(t, &coarse->axes, n_split, CT_BOX_WIDENING) * coarse->pair_work;
-    if (d <= CT_FEW_COLUMNS)
+    if (d <= CT_COLUMNS_FOR_COMPONENTS)
         return (estimate){plan_few_columns(t, &coarse->axes, CT_ANY_PATH), work, 1};
     /* The fine screen sees only what the coarse one leaves. */
     double left = share_left_by(t, &coarse->axes, coarse->d, CT_ROW_WIDENING);
@@ -238,7 +238,7 @@ static ct_plan plan_by_trial(const trial *t, ct_arena *arena, ct_search_hint hin
     estimate bytes = estimate_bytes(t, arena, hint), flat = estimate_flat(t, hint, bytes);
     if (hint.path >= CT_PATH_BYTES)
         return bytes.plan;
-    if (!hint.path && !repays_axes(t->geometry.space->n, t->query_geometry.space->n))
+    if (!hint.path && !is_worth_axes(t->geometry.space->n, t->query_geometry.space->n))
         return flat.plan;
     ct_plan tree = plan_components(t, arena);
     if (!ct_ok(t->pool) || hint.path == CT_PATH_COMPONENTS)
@@ -251,25 +251,25 @@ static ct_plan plan_by_trial(const trial *t, ct_arena *arena, ct_search_hint hin
     return by_tree.work < flat.work ? by_tree.plan : flat.plan;
 }
 
-/* CT_ANY_PATH leaves it to a trial. */
+/* Returns CT_ANY_PATH if a trial must decide. */
 static ct_path path_by_shape(ct_pool *pool, const ct_geometry *geometry, ct_search_hint hint) {
     const ct_space *space = geometry->space;
     ptrdiff_t n = space->n, n_queries = hint.queries ? hint.queries->n : n;
     ptrdiff_t d = geometry->points.d;
-    bool has_norm = d && geometry->norm == CT_SQEUCLIDEAN, has_tree = d && !geometry->decode;
+    bool is_euclidean = d && geometry->norm == CT_SQEUCLIDEAN, has_tree = d && !geometry->decode;
     bool has_pivots = !d && (space->obeys_triangle || space->is_irregular);
     if (hint.path == CT_PATH_TILES || (hint.path == CT_PATH_TREE && has_tree) ||
         (hint.path == CT_PATH_PIVOTS && has_pivots) ||
-        (hint.path >= CT_PATH_FLOAT32_TREE && has_norm))
+        (hint.path >= CT_PATH_FLOAT32_TREE && is_euclidean))
         return hint.path;
     if (has_pivots && ct_min(n, n_queries) >= CT_ROWS_FOR_PROJECTION)
         return CT_PATH_PIVOTS;
-    if (has_norm && d > CT_WIDE) {
-        bool repays_trial = ct_min(n, n_queries) >= CT_QUERIES_FOR_BYTES &&
-                            (double)n * (double)n_queries >= CT_PAIRS_FOR_TRIAL;
-        return repays_trial ? CT_ANY_PATH : CT_PATH_TILES;
+    if (is_euclidean && d > CT_COLUMNS_FOR_TRIAL) {
+        bool is_worth_trial = ct_min(n, n_queries) >= CT_QUERIES_FOR_BYTES &&
+                              (double)n * (double)n_queries >= CT_PAIRS_FOR_TRIAL;
+        return is_worth_trial ? CT_ANY_PATH : CT_PATH_TILES;
     }
-    if (has_norm && d > CT_NARROW && repays_axes(n, n_queries))
+    if (is_euclidean && d > CT_LOW_DIMENSIONS && is_worth_axes(n, n_queries))
         return CT_ANY_PATH;
     if (!has_tree || n_queries < ct_min(n, CT_QUERIES_FOR_TREE))
         return CT_PATH_TILES;

@@ -15,8 +15,8 @@ typedef enum {
     CT_PATH_LEADING_BYTES,    /* every pair in 8 bits, on some of the columns */
 } ct_path;
 
-/* What an index will be asked. It answers anything else too, but may be slow at it. All zeros
- * stand for the nearest row to each of its own. */
+/* What an index will be asked. It answers anything else too, but may be slow at it. A hint of all
+ * zeros means the nearest neighbour of each of its own rows. */
 typedef struct {
     const ct_space *queries; /* NULL: its own rows, or as many others like them */
     ptrdiff_t k;             /* nearest rows */
@@ -28,7 +28,7 @@ typedef struct {
     ct_path path;
     ct_screen coarse;      /* carries the tree; CT_NO_SCREEN if there is none */
     ct_screen fine;        /* for the pairs that the coarse one leaves */
-    bool has_tight_bounds; /* so that it pays to keep a pair's bounds and measure it later */
+    bool has_tight_bounds; /* lists may then keep a pair's bounds, and measure it later */
 } ct_plan;
 
 /* The screens live in `arena`, and may borrow the space. */

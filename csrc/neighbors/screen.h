@@ -1,6 +1,6 @@
 /* A screen encodes rows so that bounds on their lengths (spaces/geometry.h) come cheaply, for a
- * batch of rows against a leaf. What a screen cannot prove is asked of the space, so a screen
- * changes the time of a search and never its answer. */
+ * batch of rows against a leaf. The space computes the pairs that a screen cannot decide, so a
+ * screen changes the time of a search and never its answer. */
 #pragma once
 
 #include "base/thread_pool.h"
@@ -25,9 +25,9 @@ typedef struct ct_screen ct_screen;
 /* Up to CT_LEAF encoded rows, to be compared with leaves. */
 typedef struct {
     ct_radius_batch floats;
-    double sizes[CT_LEAF]; /* the magnitude of each row, which its rounding error follows */
+    double norms[CT_LEAF]; /* of the encoded rows; the rounding error grows with them */
     ct_byte_batch *bytes;
-    void *room;      /* for the packed floats, or the codes */
+    void *buffer;    /* for the packed floats, or the codes */
     double *scratch; /* for decoded and centred rows */
 } ct_screen_batch;
 
@@ -44,7 +44,7 @@ typedef struct {
     void (*set_limit)(const ct_screen *screen, ct_screen_batch *batch, int row, double length);
 
     /* Sets near[i], for each of `rows`, to those of the leaf's `columns` that may be within its
-     * limit, and gives the rows that have any. Only CT_BYTES takes limits for the columns too. */
+     * limit, and returns the rows that have any. Only CT_BYTES takes limits for the columns too. */
     ct_mask (*within)(const ct_screen *screen, ct_screen_batch *batch, ct_mask rows,
                       const void *leaf, ct_mask columns, const float *column_limits, ct_mask *near);
 
@@ -61,25 +61,25 @@ struct ct_screen {
     const ct_screen_methods *methods;
     ptrdiff_t d, leaf_bytes;
     double pair_work; /* as a space's */
-    bool is_complete; /* else it gives lower bounds alone */
+    bool is_complete; /* it gives upper bounds too; otherwise only lower ones */
 
     ct_byte_screen bytes;
 
-    /* All other kinds are coordinates. For a row of size s, a length l comes out as l * scale, to
-     * within l * scale * relative_error + s * error_per_size + absolute_error. */
+    /* All other kinds are coordinates. For a row of norm s, a length l comes out as l * scale, to
+     * within l * scale * relative_error + s * error_per_norm + absolute_error. */
     ct_isa isa;
     const ct_radius_kernels *kernels;
     ct_type type;
     ct_metric norm;
-    double scale, relative_error, error_per_size, absolute_error;
+    double scale, relative_error, error_per_norm, absolute_error;
     ct_axes axes;
     ct_panel pivots;
 };
 
 ct_screen ct_own_columns_screen(ct_isa isa, const ct_geometry *geometry);
 
-/* On the first d of the axes, at most CT_MOST_COMPONENTS. */
-enum { CT_MOST_COMPONENTS = 32 };
+/* On the first d of the axes, at most CT_MAX_COMPONENTS. */
+enum { CT_MAX_COMPONENTS = 32 };
 ct_screen ct_projection_screen(const ct_axes *axes, ptrdiff_t d);
 
 /* The rows in float32, less the axes' origin, so that an offset costs no precision. */
@@ -91,6 +91,6 @@ ct_screen ct_pivot_screen(ct_pool *pool, ct_arena *arena, const ct_space *space)
 /* On the first d of the columns that `bytes` was fitted to. */
 ct_screen ct_bytes_screen(ct_byte_screen bytes, ptrdiff_t d, const ct_geometry *geometry);
 
-/* For the screens that are coordinates: the sum of terms up to which a length is certainly within
- * `length`, or -1. */
-double ct_inner_limit(const ct_screen *screen, double length, double size);
+/* For a coordinate screen: the greatest sum of terms that proves a pair to be within `length`, or
+ * -1 if none does. */
+double ct_inner_limit(const ct_screen *screen, double length, double row_norm);

@@ -9,12 +9,12 @@ typedef struct {
     double weight, distance;
 } ct_tree_edge;
 
-/* Of two rows or more. Writes one edge fewer than there are rows, in no particular order.
+/* Writes the n - 1 edges of n >= 2 rows, in no particular order.
  *
- * If `nearest.k` is 0, an edge's weight is its distance. Otherwise it is the greatest of that and
- * its two rows' *core distances*, to their k-th nearest. Those are written to `nearest.kth`, and
- * the k nearest themselves too if there is room for them. Pieces that only infinite weights could
- * join are joined to row 0, at an infinite weight and distance. */
+ * If `nearest.k` is 0, an edge's weight is its distance. Otherwise it is the mutual reachability:
+ * the greatest of that and the two rows' core distances, to their k-th nearest. Core distances are
+ * written to `nearest.kth`, and the k nearest too unless `nearest.rows` is NULL. Components that
+ * only infinite weights could join are joined to row 0, at an infinite weight and distance. */
 void ct_spanning_tree(ct_pool *pool, const ct_index *index, ct_neighbors nearest,
                       ct_tree_edge *edges);
 

@@ -4,8 +4,8 @@
 
 static const double WORK_TO_POLL = 1e6;
 
-/* How far a row of the batch is from a node's box, roughly. */
-static double gap(const ct_walker *walker, int row, ptrdiff_t node) {
+/* The Manhattan distance from a row of the batch to a node's box. It only orders the visits. */
+static double distance_to_box(const ct_walker *walker, int row, ptrdiff_t node) {
     const ct_radius_batch *batch = &walker->coarse.floats;
     const double *box = ct_kd_box(&walker->index->tree, node);
     double sum = 0;
@@ -16,15 +16,15 @@ static double gap(const ct_walker *walker, int row, ptrdiff_t node) {
     return sum;
 }
 
-static bool holds_home(const ct_walker *walker, const ct_kd_node *node) {
-    return walker->home * CT_LEAF >= node->first &&
-           walker->home * CT_LEAF < node->first + node->count;
+static bool holds_own_leaf(const ct_walker *walker, const ct_kd_node *node) {
+    return walker->own_leaf * CT_LEAF >= node->first &&
+           walker->own_leaf * CT_LEAF < node->first + node->count;
 }
 
 static bool is_in_extent(const ct_walker *walker, const ct_kd_node *node) {
     ct_extent extent = walker->rule.extent;
-    bool is_earlier = node->first < walker->home * CT_LEAF;
-    return extent == CT_ALL_LEAVES || holds_home(walker, node) ||
+    bool is_earlier = node->first < walker->own_leaf * CT_LEAF;
+    return extent == CT_ALL_LEAVES || holds_own_leaf(walker, node) ||
            extent == (is_earlier ? CT_EARLIER_LEAVES : CT_LATER_LEAVES);
 }
 
@@ -34,18 +34,19 @@ static bool takes_right_first(const ct_walker *walker, ptrdiff_t node, ct_mask r
     const ct_kd_tree *tree = &walker->index->tree;
     ptrdiff_t right = tree->nodes[node].right;
     bool is_small_part =
-        walker->home >= 0 && walker->index->is_grid && tree->nodes[node].count <= 32 * CT_LEAF;
+        walker->own_leaf >= 0 && walker->index->is_grid && tree->nodes[node].count <= 32 * CT_LEAF;
     if (walker->rule.detail == CT_MEMBERSHIP || !tree->points.d || is_small_part ||
-        holds_home(walker, &tree->nodes[node]))
-        return walker->home * CT_LEAF >= tree->nodes[right].first;
-    return gap(walker, ct_lowest(rows), right) < gap(walker, ct_lowest(rows), node + 1);
+        holds_own_leaf(walker, &tree->nodes[node]))
+        return walker->own_leaf * CT_LEAF >= tree->nodes[right].first;
+    return distance_to_box(walker, ct_lowest(rows), right) <
+           distance_to_box(walker, ct_lowest(rows), node + 1);
 }
 
 static void walk(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     const ct_kd_tree *tree = &walker->index->tree;
     const ct_kd_node *at = &tree->nodes[node];
-    rows = is_in_extent(walker, at) ? rows & walker->open : 0;
-    if (rows && tree->points.d && !holds_home(walker, at))
+    rows = is_in_extent(walker, at) ? rows & walker->active : 0;
+    if (rows && tree->points.d && !holds_own_leaf(walker, at))
         rows = walker->index->plan.coarse.kernels->near_box(&walker->coarse.floats, rows,
                                                             ct_kd_box(tree, node));
     if (rows && walker->rule.prune)
@@ -55,7 +56,7 @@ static void walk(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
     if ((walker->work += (double)(CT_LEAF * (tree->points.d + 4))) > WORK_TO_POLL) {
         walker->work = 0;
         if (!ct_poll(walker->pool, walker->worker))
-            walker->open = 0;
+            walker->active = 0;
     }
     if (!at->right) {
         walker->rule.visit(walker, at->first / CT_LEAF, rows);
@@ -80,16 +81,16 @@ typedef struct {
 static void walk_together(const traversal *job, ct_walker *walkers, ptrdiff_t count,
                           ptrdiff_t node) {
     const ct_kd_node *at = &job->index->tree.nodes[node];
-    ptrdiff_t n_open = 0;
+    ptrdiff_t n_active = 0;
     for (ptrdiff_t w = 0; w < count; w++)
-        n_open += walkers[w].open && is_in_extent(&walkers[w], at);
-    if (n_open > 1 && at->count > job->cached_rows) {
+        n_active += walkers[w].active && is_in_extent(&walkers[w], at);
+    if (n_active > 1 && at->count > job->cached_rows) {
         bool right_first = takes_right_first(walkers, node, 0);
         walk_together(job, walkers, count, right_first ? at->right : node + 1);
         walk_together(job, walkers, count, right_first ? node + 1 : at->right);
     } else {
-        for (ptrdiff_t w = 0; n_open && w < count; w++)
-            walk(&walkers[w], node, walkers[w].open);
+        for (ptrdiff_t w = 0; n_active && w < count; w++)
+            walk(&walkers[w], node, walkers[w].active);
     }
 }
 
@@ -101,10 +102,10 @@ static void run_batches(const traversal *job, ct_walker *walkers, ptrdiff_t coun
     for (ct_walker *walker = walkers; walker < walkers + count; walker++) {
         for (int i = 0; i < CT_LEAF; i++)
             walker->radii[i] = ct_lesser(rule->radius, DBL_MAX);
-        walker->open = part & rows_of(walker);
+        walker->active = part & rows_of(walker);
         if (rule->begin)
-            walker->open = rule->begin(walker, walker->open);
-        if (walker->open)
+            walker->active = rule->begin(walker, walker->active);
+        if (walker->active)
             ct_load_batch(walker);
     }
     walk_together(job, walkers, count, 0);
@@ -123,7 +124,7 @@ static void run_task(void *context, ptrdiff_t task, int worker) {
         ct_rows some = ct_slice(batches, done, job->n_together);
         for (ptrdiff_t w = 0; w < some.count; w++) {
             ptrdiff_t batch = (some.first + w) * ct_max(rule->step, 1);
-            walkers[w].home = rule->queries ? -1 : batch;
+            walkers[w].own_leaf = rule->queries ? -1 : batch;
             walkers[w].rows = job->batching ? ct_leaf_rows(job->batching, batch)
                                             : ct_slice(ct_range(0, walkers->space->n),
                                                        batch * job->batch_rows, job->batch_rows);
@@ -135,17 +136,18 @@ static void run_task(void *context, ptrdiff_t task, int worker) {
         ct_advance(walkers->pool, batches.count);
 }
 
-/* Queries walk best in batches of rows that are near each other, so enough of them get a tree. */
-static bool repays_ordering(const ct_index *index, const ct_space *queries) {
-    ptrdiff_t least =
-        ct_is_narrow(index) ? CT_ROWS_FOR_PROJECTION + index->space->n / 8 : 2 * CT_LEAF;
-    return queries && !ct_is_flat(index) && queries->n >= least;
+/* Queries walk best in batches of rows that are near each other, so they get a tree of their own if
+ * there are enough of them. */
+static bool is_worth_ordering(const ct_index *index, const ct_space *queries) {
+    ptrdiff_t min_queries =
+        ct_is_low_dimensional(index) ? CT_ROWS_FOR_PROJECTION + index->space->n / 8 : 2 * CT_LEAF;
+    return queries && !ct_is_flat(index) && queries->n >= min_queries;
 }
 
 static void cut_into_tasks(ct_pool *pool, traversal *job, ptrdiff_t n_rows) {
     const ct_index *index = job->index;
     /* In few dimensions, unsorted queries share little of their paths, so each walks alone. */
-    job->batch_rows = !job->batching && ct_is_narrow(index) ? 1 : CT_LEAF;
+    job->batch_rows = !job->batching && ct_is_low_dimensional(index) ? 1 : CT_LEAF;
     job->n_batches =
         job->batching ? job->batching->tree.n_leaves : ct_ceil_div(n_rows, job->batch_rows);
     job->n_batches = ct_ceil_div(job->n_batches, ct_max(job->rule->step, 1));
@@ -163,7 +165,7 @@ static void cut_into_tasks(ct_pool *pool, traversal *job, ptrdiff_t n_rows) {
 bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rule) {
     traversal job = {index, rule, .batching = rule->queries ? NULL : index};
     ct_index order = {0};
-    if (repays_ordering(index, rule->queries) &&
+    if (is_worth_ordering(index, rule->queries) &&
         ct_index_arrange(pool, rule->queries, (ct_plan){.coarse = index->plan.coarse}, &order))
         job.batching = &order;
     ptrdiff_t n = index->space->n, n_rows = rule->queries ? rule->queries->n : n;
@@ -182,7 +184,7 @@ bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rul
     if (rule->stage)
         ct_stage(pool, rule->stage, job.n_batches);
     double n_pairs = (double)(n_rows / ct_max(rule->step, 1)) *
-                     (double)(ct_is_narrow(index) ? ct_min(n, 100) : n / 4 + 8);
+                     (double)(ct_is_low_dimensional(index) ? ct_min(n, 100) : n / 4 + 8);
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, n_tasks, n_pairs * index->space->pair_work, run_task, &job);
     ct_arena_free(&arena);

@@ -3,7 +3,7 @@
  * A *batch* of up to CT_LEAF rows walks the index together, each row with a radius of its own. A
  * row does not enter a node whose box is beyond its radius. A rule may prune more, and says what to
  * do at a leaf, where it calls ct_find_near. Sets of a batch's rows, and of a leaf's (the
- * *columns*), are masks. Where the index's own rows search, each batch is one leaf, its *home*. */
+ * *columns*), are masks. Where the index's own rows search, a batch is one leaf, its *own leaf*. */
 #pragma once
 
 #include "neighbors/index.h"
@@ -39,9 +39,9 @@ typedef struct {
     size_t state_bytes;     /* for each walker */
     void *context;
 
-    /* Optional. Gives those of the batch's `rows` that are to walk, and may set their radii. */
+    /* Optional. Returns those of the batch's `rows` that are to walk, and may set their radii. */
     ct_mask (*begin)(ct_walker *walker, ct_mask rows);
-    /* Optional. Gives those of `rows` that must enter the node. */
+    /* Optional. Returns those of `rows` that must enter the node. */
     ct_mask (*prune)(ct_walker *walker, ptrdiff_t node, ct_mask rows);
     void (*visit)(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
     /* Optional. Gets the same `rows` as `begin` did, whether they walked or not. */
@@ -57,8 +57,8 @@ struct ct_walker {
 
     const ct_space *space; /* of the batch */
     ct_rows rows;          /* likewise */
-    ptrdiff_t home;        /* the batch's leaf; -1 for queries */
-    ct_mask open;          /* the rows that still walk; a rule clears those that are finished */
+    ptrdiff_t own_leaf;    /* the batch's leaf; -1 for queries */
+    ct_mask active;        /* the rows that still walk; a rule clears those that are finished */
     ct_mask flagged;       /* for the rule's own use */
     double radii[CT_LEAF];
 
@@ -74,10 +74,10 @@ struct ct_walker {
     ct_screen_batch coarse, fine;
     ct_mask irregular;
     bool sums_are_exact; /* the coarse screen's sums give the space's own distances */
-    double greatest_sum; /* then, the greatest sum within the rule's radius */
-    double inner_length; /* up to which a pair is within the rule's radius */
+    double max_sum;      /* then, the greatest sum within the rule's radius */
+    double inner_length; /* a pair up to this length is within the rule's radius */
     double work;         /* since the last poll */
-    double coarse_gain;  /* the work that the coarse screen has lately saved at a leaf */
+    double coarse_gain;  /* a moving average of the work that the coarse screen saves at a leaf */
     unsigned n_visits;
     ct_panel panel; /* of the batch's rows `in_panel` */
     ct_mask in_panel;
@@ -88,7 +88,7 @@ struct ct_walker {
     double *long_block;
 };
 
-/* Returns whether all is well. Batches run at once, on any worker. */
+/* Batches run in parallel. Returns ct_ok. */
 bool ct_traverse(ct_pool *pool, const ct_index *index, const ct_search_rule *rule);
 
 /* The two halves of ct_find_near. The first leaves in `near` the pairs that the screens cannot rule
@@ -98,15 +98,15 @@ ct_mask ct_screen_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask
 ct_mask ct_decide_pairs(ct_walker *walker, ptrdiff_t leaf, ct_mask rows);
 
 /* Sets near[i], for each of `rows`, to those of the leaf's `columns` that are within its radius,
- * and gives the rows that have any. */
+ * and returns the rows that have any. */
 static inline ct_mask ct_find_near(ct_walker *walker, ptrdiff_t leaf, ct_mask rows,
                                    ct_mask columns) {
     rows = ct_screen_pairs(walker, leaf, rows, columns);
     return rows ? ct_decide_pairs(walker, leaf, rows) : 0;
 }
 
-/* Of `rows`, some that have every row of the node within the rule's radius. For a narrow index and
- * CT_MEMBERSHIP. */
+/* Those of `rows` whose radius certainly covers the whole node. Only for a low-dimensional index
+ * and CT_MEMBERSHIP. */
 ct_mask ct_find_covering(const ct_walker *walker, ptrdiff_t node, ct_mask rows);
 
 /* Not for CT_MEMBERSHIP. A greater radius changes nothing. */

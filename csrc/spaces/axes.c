@@ -4,7 +4,7 @@
 
 #include "base/rows.h"
 
-enum { RECENTRINGS = 2, POWER_STEPS = 2 };
+enum { WEISZFELD_STEPS = 2, POWER_STEPS = 2 };
 
 typedef struct {
     ct_strided left;
@@ -12,10 +12,10 @@ typedef struct {
     ptrdiff_t width;
     double *out;
     ct_isa isa;
-} product;
+} product_job;
 
 static void multiply_rows(void *context, ptrdiff_t task, int worker) {
-    product job = *(const product *)context;
+    product_job job = *(const product_job *)context;
     ptrdiff_t first = task * CT_PROJECTED_ROWS;
     job.left.values += first * job.left.row_step;
     job.left.n_rows = ct_min(CT_PROJECTED_ROWS, job.left.n_rows - first);
@@ -27,13 +27,13 @@ static void multiply(ct_pool *pool, ct_strided left, const double *right, ptrdif
                      double *out) {
     ct_parallel(pool, ct_ceil_div(left.n_rows, CT_PROJECTED_ROWS),
                 (double)left.n_rows * left.n_columns * width, multiply_rows,
-                &(product){left, right, width, out, pool->isa});
+                &(product_job){left, right, width, out, pool->isa});
 }
 
-/* Gram-Schmidt. An axis that keeps at most the share `least` of its squared length is set to 0. */
-static void orthonormalise(ct_pool *pool, const ct_axes *axes, double least, double *spare) {
+/* Gram-Schmidt. An axis that keeps at most `tolerance` of its squared norm is set to 0. */
+static void orthonormalize(ct_pool *pool, const ct_axes *axes, double tolerance, double *work) {
     ptrdiff_t count = axes->count;
-    double *end = axes->basis + axes->d * count, *before = spare, *restrict dots = spare + count;
+    double *end = axes->basis + axes->d * count, *before = work, *restrict dots = work + count;
     memset(before, 0, (size_t)count * sizeof *before);
     for (const double *row = axes->basis; row < end; row += count)
         for (ptrdiff_t j = 0; j < count; j++)
@@ -43,11 +43,11 @@ static void orthonormalise(ct_pool *pool, const ct_axes *axes, double least, dou
         for (const double *row = axes->basis; row < end; row += count)
             for (ptrdiff_t j = a; j < count; j++)
                 dots[j] += row[a] * row[j];
-        double factor = dots[a] > least * before[a] + 1e-200 ? 1 / sqrt(dots[a]) : 0;
+        double factor = dots[a] > tolerance * before[a] + 1e-200 ? 1 / sqrt(dots[a]) : 0;
         for (double *row = axes->basis; row < end; row += count) {
-            double pull = (row[a] *= factor) * factor;
+            double coefficient = (row[a] *= factor) * factor;
             for (ptrdiff_t j = a + 1; j < count; j++)
-                row[j] -= pull * dots[j];
+                row[j] -= coefficient * dots[j];
         }
     }
 }
@@ -79,39 +79,40 @@ ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct
         pool->isa, d, count, scale, CT_NEW(arena, double, d), CT_NEW(arena, double, (d * count))};
     ct_arena scratch = {0};
     double *sample = CT_NEW(&scratch, double, (n_sampled * d));
-    double *parts = CT_NEW(&scratch, double, (n_sampled * count));
-    double *spare = CT_NEW(&scratch, double, 2 * count);
+    double *scores = CT_NEW(&scratch, double, (n_sampled * count));
+    double *work = CT_NEW(&scratch, double, 2 * count);
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch))
         ct_median_point(pool, points, rows, axes.origin);
-    for (int step = 0; step <= RECENTRINGS && ct_ok(pool); step++) {
-        ptrdiff_t n_taken = step < RECENTRINGS ? ct_ceil_div(n_sampled, 2) : n_sampled;
+    for (int step = 0; step <= WEISZFELD_STEPS && ct_ok(pool); step++) {
+        ptrdiff_t n_taken = step < WEISZFELD_STEPS ? ct_ceil_div(n_sampled, 2) : n_sampled;
         double total = take_sample(pool, &axes, points, rows, n_taken, sample);
-        for (ptrdiff_t i = 0; step < RECENTRINGS && total > 0 && i < n_taken && ct_poll(pool, 0);
-             i++)
+        for (ptrdiff_t i = 0;
+             step < WEISZFELD_STEPS && total > 0 && i < n_taken && ct_poll(pool, 0); i++)
             for (ptrdiff_t c = 0; c < d; c++)
                 axes.origin[c] += sample[i * d + c] * (1 / total / scale);
     }
     ct_random random = {0};
     for (ptrdiff_t v = 0; ct_ok(pool) && v < n_sampled * count; v++)
-        parts[v] = ct_random_unit(&random) - 0.5;
+        scores[v] = ct_random_unit(&random) - 0.5;
     for (int step = 0; step <= POWER_STEPS && ct_ok(pool); step++) {
         if (step > 0)
-            multiply(pool, (ct_strided){sample, n_sampled, d, d, 1}, axes.basis, count, parts);
-        multiply(pool, (ct_strided){sample, d, n_sampled, 1, d}, parts, count, axes.basis);
-        orthonormalise(pool, &axes, 1e-12, spare);
+            multiply(pool, (ct_strided){sample, n_sampled, d, d, 1}, axes.basis, count, scores);
+        multiply(pool, (ct_strided){sample, d, n_sampled, 1, d}, scores, count, axes.basis);
+        orthonormalize(pool, &axes, 1e-12, work);
     }
     if (ct_ok(pool)) /* nearly dependent axes need a second pass to become orthogonal */
-        orthonormalise(pool, &axes, 0.99, spare);
+        orthonormalize(pool, &axes, 0.99, work);
     ct_arena_free(&scratch);
     return axes;
 }
 
-void ct_project(const ct_axes *axes, const ct_points *points, ct_rows rows, double *relative,
-                double *squares, double *parts) {
+void ct_project(const ct_axes *axes, const ct_points *points, ct_rows rows, double *centered,
+                double *squares, double *scores) {
     const ct_projection_kernels *kernels = CT_KERNELS(ct_projection, axes->isa, points->type);
     ptrdiff_t d = axes->d;
     for (ptrdiff_t r = 0; r < rows.count; r++)
         squares[r] = kernels->relative(ct_point(points, ct_row(rows, r)), axes->origin, axes->scale,
-                                       d, relative + r * d);
-    kernels->multiply((ct_strided){relative, rows.count, d, d, 1}, axes->basis, axes->count, parts);
+                                       d, centered + r * d);
+    kernels->multiply((ct_strided){centered, rows.count, d, d, 1}, axes->basis, axes->count,
+                      scores);
 }

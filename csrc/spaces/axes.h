@@ -1,5 +1,5 @@
-/* Roughly the leading principal axes of dense rows. Only speed depends on how well they are found;
- * what holds is that each is zero or a unit vector at right angles to the rest. */
+/* Approximate leading principal axes of dense rows. Their accuracy affects only speed. What is
+ * guaranteed is that they are orthonormal, except that some may be zero. */
 #pragma once
 
 #include "base/thread_pool.h"
@@ -8,8 +8,8 @@
 typedef struct {
     ct_isa isa;
     ptrdiff_t d, count;
-    double scale;   /* of lengths from the origin; it must keep their squares in range */
-    double *origin; /* amid the rows, whatever their outliers */
+    double scale;   /* multiplies rows less the origin, to keep their squares in range */
+    double *origin; /* a robust centre of the rows */
     double *basis;  /* d x count */
 } ct_axes;
 
@@ -17,7 +17,7 @@ typedef struct {
 ct_axes ct_find_axes(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_rows rows,
                      ptrdiff_t n_sampled, ptrdiff_t count, double scale);
 
-/* For each of up to CT_PROJECTED_ROWS rows, writes its d scaled values from the origin, their
- * squared length, and its `count` parts along the axes. */
-void ct_project(const ct_axes *axes, const ct_points *points, ct_rows rows, double *relative,
-                double *squares, double *parts);
+/* For each of up to CT_PROJECTED_ROWS rows, writes its d centred and scaled values, their squared
+ * norm, and its `count` scores on the axes. */
+void ct_project(const ct_axes *axes, const ct_points *points, ct_rows rows, double *centered,
+                double *squares, double *scores);

@@ -25,7 +25,7 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
 
 static const ct_space_methods methods = {panel_bytes, pack, distances};
 
-/* Bit i tells whether byte i is other than 0. The product gathers the bytes' top bits. */
+/* Bit i is set if byte i is not 0. The product gathers the bytes' top bits. */
 static inline uint64_t eight_flags(const uint8_t *flags) {
     const uint64_t low = 0x7f7f7f7f7f7f7f7f;
     uint64_t bytes;
@@ -34,8 +34,8 @@ static inline uint64_t eight_flags(const uint8_t *flags) {
 }
 
 void ct_pack_flags(ct_pool *pool, const uint8_t *flags, ptrdiff_t n, ptrdiff_t d, uint64_t *words) {
-    ptrdiff_t unpolled = d < 4096 ? 1023 : 0;
-    for (ptrdiff_t i = 0; i < n && (i & unpolled || ct_poll(pool, 0)); i++, flags += d)
+    ptrdiff_t poll_mask = d < 4096 ? 1023 : 0;
+    for (ptrdiff_t i = 0; i < n && (i & poll_mask || ct_poll(pool, 0)); i++, flags += d)
         for (ptrdiff_t first = 0; first < d; first += 64) {
             uint64_t word = 0;
             ptrdiff_t c = 0, width = ct_min(64, d - first);

@@ -10,7 +10,7 @@ void ct_decode_row(const ct_space *space, ptrdiff_t row, double *out) {
     else
         memcpy(out, ct_point(stored, row), (size_t)stored->d * sizeof *out);
     if (compact->widened.metric == CT_COSINE)
-        compact->scans->unit_row(out, stored->d, compact->centers, out);
+        compact->scans->unit_row(out, stored->d, compact->subtracts_mean, out);
 }
 
 static ct_points decode(const ct_space *space, ct_rows rows, double *buffer) {
@@ -20,25 +20,25 @@ static ct_points decode(const ct_space *space, ct_rows rows, double *buffer) {
     return (ct_points){buffer, rows.count, d, CT_FLOAT64};
 }
 
-static bool has_no_direction(const ct_space *space, ptrdiff_t row) {
+static bool is_zero_row(const ct_space *space, ptrdiff_t row) {
     const ct_compact *compact = (const ct_compact *)space;
-    double level = compact->centers ? ct_any_coordinate(&compact->stored, row, 0) : 0;
+    double constant = compact->subtracts_mean ? ct_any_coordinate(&compact->stored, row, 0) : 0;
     for (ptrdiff_t c = 0; c < compact->stored.d; c++)
-        if (ct_any_coordinate(&compact->stored, row, c) != level)
+        if (ct_any_coordinate(&compact->stored, row, c) != constant)
             return false;
     return true;
 }
 
-/* A strip is decoded behind the packed rows. */
+/* A panel holds the packed rows, and after them scratch space to decode one strip. */
 static ptrdiff_t panel_bytes(const ct_space *space, ptrdiff_t count) {
     return ct_packed_bytes(&((const ct_compact *)space)->widened.points, count + CT_PANEL_STRIP);
 }
 
 static void pack(const ct_space *space, ct_rows rows, void *packed) {
     const ct_dense *widened = &((const ct_compact *)space)->widened;
-    double *behind = (double *)((char *)packed + ct_packed_bytes(&widened->points, rows.count));
+    double *scratch = (double *)((char *)packed + ct_packed_bytes(&widened->points, rows.count));
     for (ptrdiff_t first = 0; first < rows.count; first += CT_PANEL_STRIP) {
-        ct_points strip = decode(space, ct_slice(rows, first, CT_PANEL_STRIP), behind);
+        ct_points strip = decode(space, ct_slice(rows, first, CT_PANEL_STRIP), scratch);
         widened->tiles->pack(&strip, ct_range(0, strip.n), (double *)packed + first * strip.d);
     }
 }
@@ -64,16 +64,16 @@ static void against_unpacked(const ct_compact *x, ptrdiff_t row, const ct_space 
     }
 }
 
-/* As in a dense space, a row without a direction is at 1 from any that has one. */
-static void mend_zero_rows(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
-                           ptrdiff_t stride) {
+/* As in a dense space, a zero row is at a cosine distance of 1 from any non-zero row. */
+static void correct_zero_rows(const ct_space *space, ct_rows rows, const ct_panel *panel,
+                              double *out, ptrdiff_t stride) {
     bool any = false;
     for (ptrdiff_t j = 0; j < panel->rows.count; j++)
-        any |= has_no_direction(panel->space, ct_row(panel->rows, j));
+        any |= is_zero_row(panel->space, ct_row(panel->rows, j));
     for (ptrdiff_t i = 0; i < rows.count; i++) {
-        bool is_zero = has_no_direction(space, ct_row(rows, i));
+        bool is_zero = is_zero_row(space, ct_row(rows, i));
         for (ptrdiff_t j = 0; (any || is_zero) && j < panel->rows.count; j++)
-            if (is_zero != has_no_direction(panel->space, ct_row(panel->rows, j)))
+            if (is_zero != is_zero_row(panel->space, ct_row(panel->rows, j)))
                 out[i * stride + j] = 1;
     }
 }
@@ -89,10 +89,10 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
             against_unpacked(x, ct_row(rows, i), panel->space, panel->rows, buffer,
                              out + i * stride);
     if (x->widened.metric == CT_COSINE)
-        mend_zero_rows(space, rows, panel, out, stride);
+        correct_zero_rows(space, rows, panel, out, stride);
 }
 
-/* A run of pairs with one row decodes it once. */
+/* Consecutive pairs that share their first row decode it once. */
 static void pair_distances(const ct_space *space, const ptrdiff_t *rows, const ct_space *other,
                            const ptrdiff_t *others, ptrdiff_t count, double *out) {
     for (ptrdiff_t first = 0, end = 0; first < count; first = end) {
@@ -106,14 +106,15 @@ static void pair_distances(const ct_space *space, const ptrdiff_t *rows, const c
 static const ct_space_methods methods = {panel_bytes, pack, distances};
 
 void ct_compact_init(ct_compact *compact, ct_isa isa, ct_points stored, ct_metric metric,
-                     bool centers) {
-    *compact = (ct_compact){
-        .stored = stored, .scans = CT_KERNELS(ct_scans, isa, CT_FLOAT64), .centers = centers};
+                     bool subtracts_mean) {
+    *compact = (ct_compact){.stored = stored,
+                            .scans = CT_KERNELS(ct_scans, isa, CT_FLOAT64),
+                            .subtracts_mean = subtracts_mean};
     ct_dense_init(&compact->widened, isa, (ct_points){NULL, stored.n, stored.d, CT_FLOAT64}, metric,
                   NULL, false);
     compact->space = compact->widened.space;
     compact->space.methods = &methods;
-    compact->space.is_irregular = metric == CT_COSINE ? has_no_direction : NULL;
+    compact->space.is_irregular = metric == CT_COSINE ? is_zero_row : NULL;
     compact->space.pair_distances = pair_distances;
 }
 

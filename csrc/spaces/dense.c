@@ -18,7 +18,7 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     dense->tiles->pack(&dense->points, rows, packed);
 }
 
-/* Euclidean distance in units of the largest difference, whose square is safe. */
+/* The Euclidean distance, scaled by the largest difference so that no square leaves the range. */
 static double rescaled_distance(const ct_points *x, ptrdiff_t i, const ct_points *y, ptrdiff_t j) {
     double unit = 0, sum = 0;
     for (ptrdiff_t c = 0; c < x->d; c++)
@@ -30,28 +30,28 @@ static double rescaled_distance(const ct_points *x, ptrdiff_t i, const ct_points
     return x->type == CT_FLOAT32 ? (float)(unit * sqrt(sum)) : unit * sqrt(sum);
 }
 
-static void mend_extremes(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
-                          double *out) {
+static void correct_extremes(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                             double *out) {
     double least_safe = x->points.type == CT_FLOAT32 ? 0x1p-48 : 0x1p-480;
     for (ptrdiff_t j = 0; j < others.count; j++)
         if (out[j] < least_safe || isinf(out[j]))
             out[j] = rescaled_distance(&x->points, row, &y->points, ct_row(others, j));
 }
 
-static void mend_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
-                           double *out) {
+static void correct_zero_rows(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                              double *out) {
     bool row_is_zero = x->is_zero && x->is_zero[row];
     for (ptrdiff_t j = 0; j < others.count; j++)
         if (row_is_zero != (y->is_zero && y->is_zero[ct_row(others, j)]))
             out[j] = 1;
 }
 
-static inline void mend(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
-                        double *out) {
+static inline void correct(const ct_dense *x, ptrdiff_t row, const ct_dense *y, ct_rows others,
+                           double *out) {
     if (x->extreme || y->extreme)
-        mend_extremes(x, row, y, others, out);
+        correct_extremes(x, row, y, others, out);
     if (x->is_zero || y->is_zero)
-        mend_zero_rows(x, row, y, others, out);
+        correct_zero_rows(x, row, y, others, out);
 }
 
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
@@ -64,7 +64,7 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
                             stride);
     bool is_plain = !x->extreme && !y->extreme && !x->is_zero && !y->is_zero;
     for (ptrdiff_t i = 0; !is_plain && i < rows.count; i++)
-        mend(x, ct_row(rows, i), y, panel->rows, out + i * stride);
+        correct(x, ct_row(rows, i), y, panel->rows, out + i * stride);
 }
 
 static void pair_distances(const ct_space *space, const ptrdiff_t *rows, const ct_space *other,
@@ -72,10 +72,10 @@ static void pair_distances(const ct_space *space, const ptrdiff_t *rows, const c
     const ct_dense *x = (const ct_dense *)space, *y = (const ct_dense *)other;
     x->unpacked->pairs(x->metric, &x->points, rows, &y->points, others, count, out);
     for (ptrdiff_t i = 0; i < count; i++)
-        mend(x, rows[i], y, ct_range(others[i], 1), out + i);
+        correct(x, rows[i], y, ct_range(others[i], 1), out + i);
 }
 
-static bool has_no_direction(const ct_space *space, ptrdiff_t row) {
+static bool is_zero_row(const ct_space *space, ptrdiff_t row) {
     return ((const ct_dense *)space)->is_zero[row];
 }
 
@@ -90,7 +90,7 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
                   .pair_work = (double)points.d + 8,
                   .obeys_triangle = metric != CT_SQEUCLIDEAN && metric != CT_COSINE,
                   .reads_unpacked = true,
-                  .is_irregular = is_zero ? has_no_direction : NULL,
+                  .is_irregular = is_zero ? is_zero_row : NULL,
                   .pair_distances = pair_distances},
         .points = points,
         .metric = metric,
@@ -126,7 +126,7 @@ static void scan_rows(ct_pool *pool, ct_task task, double value_work, row_scan *
                 task, scan);
 }
 
-static ct_magnitudes together(ct_magnitudes a, ct_magnitudes b) {
+static ct_magnitudes combine(ct_magnitudes a, ct_magnitudes b) {
     return (ct_magnitudes){a.finite && b.finite, ct_greater(a.largest, b.largest),
                            ct_lesser(a.smallest, b.smallest)};
 }
@@ -140,27 +140,27 @@ static ct_magnitudes magnitudes_of(const ct_scan_kernels *scans, const char *val
     ct_magnitudes all = {true, 0, INFINITY};
     for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
         scans->widen(values + at * ct_type_size(type), type, ct_min(AT_ONCE, count - at), widened);
-        all = together(all, scans->magnitudes(widened, ct_min(AT_ONCE, count - at)));
+        all = combine(all, scans->magnitudes(widened, ct_min(AT_ONCE, count - at)));
     }
     return all;
 }
 
-static void survey_task(void *context, ptrdiff_t task, int worker) {
+static void magnitudes_task(void *context, ptrdiff_t task, int worker) {
     row_scan *scan = context;
     const ct_points *points = scan->points;
     ptrdiff_t first = task * scan->task_rows, count = ct_min(scan->task_rows, points->n - first);
     ct_magnitudes part =
         magnitudes_of(scan->scans, ct_point(points, first), points->type, count * points->d);
-    scan->found[worker] = together(scan->found[worker], part);
+    scan->found[worker] = combine(scan->found[worker], part);
 }
 
-ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points) {
+ct_magnitudes ct_scan_magnitudes(ct_pool *pool, const ct_points *points) {
     ct_magnitudes found[CT_MAX_THREADS], all = {true, 0, INFINITY};
     for (int worker = 0; worker < pool->size; worker++)
         found[worker] = all;
-    scan_rows(pool, survey_task, 4, &(row_scan){.points = points, .found = found});
+    scan_rows(pool, magnitudes_task, 4, &(row_scan){.points = points, .found = found});
     for (int worker = 0; worker < pool->size; worker++)
-        all = together(all, found[worker]);
+        all = combine(all, found[worker]);
     return all;
 }
 

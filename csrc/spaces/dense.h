@@ -15,7 +15,7 @@ typedef struct {
     ct_metric metric;
     const ct_tile_kernels *tiles;
     const ct_long_row_kernels *unpacked;
-    const uint8_t *is_zero; /* cosine: the rows without a direction; NULL if there is none */
+    const uint8_t *is_zero; /* cosine: flags the zero rows; NULL if there are none */
     bool extreme;           /* Euclidean: squares may leave the range of the type */
 } ct_dense;
 
@@ -26,8 +26,9 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
 /* NULL for any other kind of space. */
 const ct_dense *ct_as_dense(const ct_space *space);
 
-/* Of any type. */
-ct_magnitudes ct_survey(ct_pool *pool, const ct_points *points);
+/* Whether all values are finite, and their extreme magnitudes. It accepts compact types. */
+ct_magnitudes ct_scan_magnitudes(ct_pool *pool, const ct_points *points);
 
-/* Fills `out`, shaped and typed like `points`, and the n flags of `is_zero`. */
+/* Scales each row to unit length, after subtracting its mean if `center`. `out` has the shape and
+ * type of `points`, and `is_zero` flags the rows of length 0. */
 void ct_unit_rows(ct_pool *pool, const ct_points *points, bool center, void *out, uint8_t *is_zero);

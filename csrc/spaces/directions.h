@@ -12,6 +12,6 @@ typedef struct {
     uint8_t *is_zero;
 } ct_directions;
 
-/* `is_zero` has room for n flags, which packing fills. */
+/* Packing fills the n flags of `is_zero`. */
 void ct_directions_init(ct_directions *directions, ct_isa isa, ct_points points, bool center,
                         uint8_t *is_zero);

@@ -3,8 +3,8 @@
 
 #include "spaces/space.h"
 
-/* Fills `out` as ct_distances does, and keeps the promises of space.h. Each side comes as its
- * space's context and some rows. */
+/* Fills `out` as ct_distances does, and keeps the promises of space.h. `x` and `y` are the contexts
+ * of the two spaces. */
 typedef void (*ct_measure)(void *x, ct_rows rows, void *y, ct_rows others, double *out,
                            ptrdiff_t stride);
 

@@ -7,7 +7,7 @@
 static ct_geometry dense_geometry(const ct_dense *dense) {
     ct_metric metric = dense->metric;
     ptrdiff_t d = dense->points.d;
-    bool is_single = dense->space.type == CT_FLOAT32;
+    bool is_float32 = dense->space.type == CT_FLOAT32;
     double n_roundings = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 8);
     ct_geometry geometry = {
         .space = &dense->space,
@@ -16,13 +16,13 @@ static ct_geometry dense_geometry(const ct_dense *dense) {
         .transformation = metric == CT_SQEUCLIDEAN ? CT_SQUARE
                           : metric == CT_COSINE    ? CT_HALF_SQUARE
                                                    : CT_LENGTH,
-        .relative_error = n_roundings * (is_single ? 0x1p-23 : 0x1p-52),
-        .absolute_error = is_single ? 0x1p-140 : 0x1p-1060,
+        .relative_error = n_roundings * (is_float32 ? 0x1p-23 : 0x1p-52),
+        .absolute_error = is_float32 ? 0x1p-140 : 0x1p-1060,
         .has_extremes = dense->extreme,
         .is_plain_sum = d <= CT_TILE_RUN && !dense->extreme,
     };
     if (geometry.transformation != CT_LENGTH) /* a distance that is a square can underflow */
-        geometry.absolute_error = (is_single ? 0x1p-60 : 0x1p-500) * sqrt((double)d);
+        geometry.absolute_error = (is_float32 ? 0x1p-60 : 0x1p-500) * sqrt((double)d);
     return geometry;
 }
 
@@ -59,7 +59,7 @@ ct_coordinates ct_coordinates_of(const ct_geometry *geometry, ct_rows rows, doub
 }
 
 /* Finds it by bisection over the integer keys, which sort as the floats do. */
-double ct_greatest_sum(const ct_geometry *geometry, double radius) {
+double ct_max_sum(const ct_geometry *geometry, double radius) {
     uint64_t inside = ct_key_of(0), outside = ct_key_of(INFINITY);
     while (inside + 1 < outside) {
         uint64_t middle = inside + (outside - inside) / 2;

@@ -1,8 +1,8 @@
 /* What a search may know of a space beyond its distances: coordinates, if it has any.
  *
  * A *length* is the exact norm of the difference between two rows' coordinates. The space's
- * distance rises with it, and is the same but for a transformation and for rounding. In a space
- * without coordinates, a length is the exact value that a distance was rounded from. */
+ * distance is an increasing transformation of it, apart from rounding. In a space without
+ * coordinates, a length is the exact value that a distance was rounded from. */
 #pragma once
 
 #include <math.h>
@@ -29,12 +29,13 @@ typedef struct {
     ct_transformation transformation;
     double sphere_radius;
 
-    /* A distance is that of a length within length * relative_error + absolute_error. */
+    /* Rounding changes a length by at most length * relative_error +
+     * absolute_error. */
     double relative_error, absolute_error;
     bool has_extremes; /* squares of differences may leave the range of the type */
-    bool is_plain_sum; /* a distance is ct_distance_of_sum of one run of the tiles' terms */
+    bool is_plain_sum; /* ct_distance_of_sum gives a distance exactly, from the tiles' sum */
 
-    /* Where `points` are not yet the coordinates: writes those of one row, in float64. */
+    /* For compact rows, which `points` do not hold: writes one row's coordinates in float64. */
     void (*decode)(const ct_space *space, ptrdiff_t row, double *out);
 } ct_geometry;
 
@@ -61,7 +62,7 @@ static inline double ct_distance_of(const ct_geometry *geometry, double length) 
         return length;
     if (geometry->transformation == CT_ARC)
         return 2 * geometry->sphere_radius * asin(ct_lesser(length / 2, 1)) +
-               ct_greater(length - 2, 0); /* so that it still rises beyond the antipode */
+               ct_greater(length - 2, 0); /* so that it still increases beyond the antipode */
     return length * length * (geometry->transformation == CT_SQUARE ? 1 : 0.5);
 }
 
@@ -80,7 +81,7 @@ static inline ct_interval ct_distances_at(const ct_geometry *geometry, ct_interv
                          ct_distance_of(geometry, upper) * (1 + geometry->relative_error)};
 }
 
-/* With the space's own bits, if `is_plain_sum`. */
+/* If `is_plain_sum`, this equals the space's own distance bit for bit. */
 static inline double ct_distance_of_sum(const ct_geometry *geometry, double sum) {
     if (geometry->transformation == CT_HALF_SQUARE)
         return ct_lesser(ct_rounded(geometry->space, sum / 2), 2);
@@ -89,4 +90,4 @@ static inline double ct_distance_of_sum(const ct_geometry *geometry, double sum)
 }
 
 /* The greatest sum whose distance is within the radius. */
-double ct_greatest_sum(const ct_geometry *geometry, double radius);
+double ct_max_sum(const ct_geometry *geometry, double radius);

@@ -37,19 +37,19 @@ static ptrdiff_t widest_column(const builder *job, const ct_keyed *items, ptrdif
     ptrdiff_t d = points.d, origin = items[0].index, widest = -1;
     double *restrict means = job->scratch + worker * job->scratch_stride;
     double *restrict spreads = means + d;
-    double share = 1 / (double)ct_ceil_div(count, step), most = 0;
+    double weight = 1 / (double)ct_ceil_div(count, step), max_spread = 0;
     for (ptrdiff_t c = 0; c < d; c++)
         means[c] = ct_coordinate(&points, origin, c), spreads[c] = 0;
     for (ptrdiff_t i = 0; i < count; i += step)
         for (ptrdiff_t c = 0; c < d; c++)
-            means[c] += share * (ct_coordinate(&points, items[i].index, c) -
-                                 ct_coordinate(&points, origin, c));
+            means[c] += weight * (ct_coordinate(&points, items[i].index, c) -
+                                  ct_coordinate(&points, origin, c));
     for (ptrdiff_t i = 0; i < count; i += step)
         for (ptrdiff_t c = 0; c < d; c++)
             spreads[c] += fabs(ct_coordinate(&points, items[i].index, c) - means[c]);
     for (ptrdiff_t c = 0; c < d; c++)
-        if (spreads[c] > most)
-            most = spreads[c], widest = c;
+        if (spreads[c] > max_spread)
+            max_spread = spreads[c], widest = c;
     return widest;
 }
 
@@ -61,9 +61,9 @@ static void split(const builder *job, ptrdiff_t node, int worker) {
     ct_keyed *items = job->items + nodes[node].first;
     ptrdiff_t count = nodes[node].count;
     ptrdiff_t column = widest_column(job, items, count, ct_ceil_div(count, SAMPLE), worker);
-    ptrdiff_t most_rows = ct_clamp(64 * POLL_ROWS / points.d, SAMPLE, POLL_ROWS);
+    ptrdiff_t max_rows = ct_clamp(64 * POLL_ROWS / points.d, SAMPLE, POLL_ROWS);
     if (column < 0)
-        column = widest_column(job, items, count, ct_ceil_div(count, most_rows), worker);
+        column = widest_column(job, items, count, ct_ceil_div(count, max_rows), worker);
     column = ct_max(column, 0);
     for (ptrdiff_t i = 0; i < count && (i == 0 || ct_poll(job->pool, worker));)
         for (ptrdiff_t end = ct_min(count, i + POLL_ROWS); i < end; i++)
@@ -119,7 +119,7 @@ static ptrdiff_t node_on_level(const builder *job, ptrdiff_t path) {
     return node;
 }
 
-static void number_task(void *context, ptrdiff_t task, int worker) {
+static void list_rows_task(void *context, ptrdiff_t task, int worker) {
     builder *job = context;
     for (ptrdiff_t p = task * POLL_ROWS; p < ct_min(job->rows.count, (task + 1) * POLL_ROWS); p++)
         job->items[p] = (ct_keyed){0, ct_row(job->rows, p)};
@@ -156,7 +156,7 @@ bool ct_kd_build(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_row
     job.scratch = CT_NEW(&scratch, double, job.scratch_stride * pool->size);
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch)) {
         lay_out(tree, 0, 0, n);
-        ct_parallel(pool, ct_ceil_div(n, POLL_ROWS), 8.0 * n, number_task, &job);
+        ct_parallel(pool, ct_ceil_div(n, POLL_ROWS), 8.0 * n, list_rows_task, &job);
         for (; (n_leaves >> job.level) > 1 && (n >> job.level) * d > SUBTREE_VALUES; job.level++)
             ct_parallel(pool, (ptrdiff_t)1 << job.level, 50.0 * n, split_task, &job);
         ct_parallel(pool, (ptrdiff_t)1 << job.level, (400.0 + 20 * d) * n, subtree_task, &job);

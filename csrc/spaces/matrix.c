@@ -23,9 +23,9 @@ CT_INLINE void read_listed(const ct_matrix *matrix, ct_type type, ptrdiff_t row,
     }
 }
 
-/* Reads those of a range of columns that are stored contiguously in the row itself. */
-CT_INLINE void read_along(const ct_matrix *matrix, ct_type type, ptrdiff_t row, ct_rows columns,
-                          double *restrict out) {
+/* Reads the part of a range of columns that is stored contiguously in the row itself. */
+CT_INLINE void read_contiguous(const ct_matrix *matrix, ct_type type, ptrdiff_t row,
+                               ct_rows columns, double *restrict out) {
     ptrdiff_t diagonal = row - columns.first, start = row_start(matrix, row) + columns.first;
     const void *values = matrix->values;
     for (ptrdiff_t j = matrix->condensed ? ct_max(0, diagonal + 1) : 0; j < columns.count; j++)
@@ -36,8 +36,8 @@ CT_INLINE void read_along(const ct_matrix *matrix, ct_type type, ptrdiff_t row, 
 
 /* Reads a condensed block's entries below the diagonal. It goes column by column, as consecutive
  * rows then share cache lines. */
-CT_INLINE void read_across(const ct_matrix *matrix, ct_type type, ct_rows rows, ct_rows columns,
-                           double *restrict out, ptrdiff_t stride) {
+CT_INLINE void read_below_diagonal(const ct_matrix *matrix, ct_type type, ct_rows rows,
+                                   ct_rows columns, double *restrict out, ptrdiff_t stride) {
     enum { AHEAD = 16 };
     ptrdiff_t last_row = 0;
     for (ptrdiff_t i = 0; i < rows.count; i++)
@@ -63,9 +63,9 @@ CT_INLINE void read_block(const ct_matrix *matrix, ct_type type, ct_rows rows, c
         if (columns.index)
             read_listed(matrix, type, ct_row(rows, i), columns, out + i * stride);
         else
-            read_along(matrix, type, ct_row(rows, i), columns, out + i * stride);
+            read_contiguous(matrix, type, ct_row(rows, i), columns, out + i * stride);
     if (matrix->condensed && !columns.index)
-        read_across(matrix, type, rows, columns, out, stride);
+        read_below_diagonal(matrix, type, rows, columns, out, stride);
 }
 
 static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
@@ -105,15 +105,15 @@ const ct_matrix *ct_as_matrix(const ct_space *space) {
 
 enum { TILE = CT_SYMMETRY_TILE, SCRATCH = CT_SYMMETRY_SCRATCH, SAMPLES = 15 };
 
-/* The tolerances of the checks for symmetry and a zero diagonal. Two entries may differ by the
- * share `linear` of their size. Or their squares may differ by the share `squared`, since distances
+/* The tolerances of the checks for symmetry and a zero diagonal. Two entries may have the relative
+ * difference `linear`. Or their squares may have the relative difference `squared`, since distances
  * from dot products are rounded before the root is taken. Entries up to `noise` are what 1 -
  * similarity leaves for equal rows. */
 typedef struct {
     double linear, squared, noise;
-} rounding;
+} tolerances;
 
-static const rounding ROUNDING[] = {
+static const tolerances TOLERANCES[] = {
     [CT_FLOAT32] = {1e-4, 3e-5, 16 * FLT_EPSILON},
     [CT_FLOAT64] = {2e-6, 1e-8, 16 * DBL_EPSILON},
 };
@@ -122,7 +122,7 @@ typedef struct {
     ct_pool *pool;
     const ct_matrix *matrix;
     const ct_symmetry_kernels *kernels;
-    rounding allowed;
+    tolerances allowed;
     double *scratch;
     ptrdiff_t faults[CT_MAX_THREADS];
 } matrix_check;
@@ -137,7 +137,7 @@ static bool is_allowed_infinity(const ct_matrix *matrix, double value) {
     return matrix->allows_infinity && value == INFINITY;
 }
 
-/* The size of a row's distances: the upper quartile of a sample, which outliers and duplicates
+/* The scale of a row's distances: the upper quartile of a sample, which outliers and duplicates
  * hardly affect. */
 static double typical_distance(const matrix_check *job, ptrdiff_t row) {
     ptrdiff_t n = job->matrix->space.n, samples = ct_min(n, SAMPLES), count = 0;
@@ -159,12 +159,12 @@ static double typical_distance(const matrix_check *job, ptrdiff_t row) {
 }
 
 static bool nearly_equal(const matrix_check *job, double a, double b, double typical) {
-    double size = ct_greater(typical, ct_greater(a, b)), gap = fabs(a - b);
-    return gap <= job->allowed.linear * size ||
-           (a >= 0 && gap / size * ((a + b) / size) <= job->allowed.squared);
+    double magnitude = ct_greater(typical, ct_greater(a, b)), difference = fabs(a - b);
+    return difference <= job->allowed.linear * magnitude ||
+           (a >= 0 && difference / magnitude * ((a + b) / magnitude) <= job->allowed.squared);
 }
 
-static bool is_zero(const matrix_check *job, ptrdiff_t row) {
+static bool has_zero_diagonal(const matrix_check *job, ptrdiff_t row) {
     double value = entry(job->matrix, row, row);
     return value == 0 ||
            (isfinite(value) && nearly_equal(job, value, 0, typical_distance(job, row)));
@@ -189,13 +189,13 @@ static ptrdiff_t fault_in_tile(const matrix_check *job, ptrdiff_t top, ptrdiff_t
     return PTRDIFF_MAX;
 }
 
-static void check_square(void *context, ptrdiff_t band, int worker) {
+static void check_square(void *context, ptrdiff_t row_block, int worker) {
     matrix_check *job = context;
-    ptrdiff_t n = job->matrix->space.n, top = band * TILE, *fault = &job->faults[worker];
+    ptrdiff_t n = job->matrix->space.n, top = row_block * TILE, *fault = &job->faults[worker];
     if (*fault < top * n)
         return;
     for (ptrdiff_t i = top; i < ct_min(n, top + TILE); i++)
-        if (!is_zero(job, i))
+        if (!has_zero_diagonal(job, i))
             *fault = ct_min(*fault, i * n + i);
     for (ptrdiff_t left = top; left < n && ct_poll(job->pool, worker); left += TILE)
         if (!job->kernels->mirrored(job->matrix->values, n, top, left, job->allowed.linear,
@@ -203,11 +203,12 @@ static void check_square(void *context, ptrdiff_t band, int worker) {
             *fault = ct_min(*fault, fault_in_tile(job, top, left));
 }
 
-static void check_condensed(void *context, ptrdiff_t band, int worker) {
+static void check_condensed(void *context, ptrdiff_t row_block, int worker) {
     matrix_check *job = context;
     const ct_matrix *matrix = job->matrix;
     ptrdiff_t n = matrix->space.n, *fault = &job->faults[worker];
-    for (ptrdiff_t i = band * TILE; i < ct_min(n - 1, (band + 1) * TILE) && *fault > i * n; i++) {
+    for (ptrdiff_t i = row_block * TILE;
+         i < ct_min(n - 1, (row_block + 1) * TILE) && *fault > i * n; i++) {
         ptrdiff_t offset = (row_start(matrix, i) + i + 1) * ct_type_size(matrix->space.type);
         if (job->kernels->in_range((const char *)matrix->values + offset, n - i - 1))
             continue;
@@ -225,7 +226,7 @@ ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix) {
         .pool = pool,
         .matrix = matrix,
         .kernels = CT_KERNELS(ct_symmetry, pool->isa, matrix->space.type),
-        .allowed = ROUNDING[matrix->space.type],
+        .allowed = TOLERANCES[matrix->space.type],
         .scratch = CT_NEW(&arena, double, matrix->condensed ? 0 : pool->size * SCRATCH),
     };
     for (int worker = 0; worker < pool->size; worker++)

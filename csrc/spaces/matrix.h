@@ -18,5 +18,5 @@ void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff
 const ct_matrix *ct_as_matrix(const ct_space *space);
 
 /* Looks for an entry that is negative, NaN or too large, or that breaks the symmetry or the zero
- * diagonal by more than rounding. Gives row * n + column, with row <= column, or -1. */
+ * diagonal by more than rounding. Returns row * n + column, with row <= column, or -1. */
 ptrdiff_t ct_matrix_fault(ct_pool *pool, const ct_matrix *matrix);

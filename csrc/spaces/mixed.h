@@ -5,19 +5,15 @@
 #include "kernels/tiles.h"
 #include "spaces/space.h"
 
-/* Is called, on any worker, for two rows with no column in common, and must fail the pool. `other`
- * is -1 if it belongs to another space. */
-typedef void (*ct_undefined)(void *context, ptrdiff_t row, ptrdiff_t other);
-
 typedef struct {
     ct_space space;
     ct_points points;
     ct_mixed_columns columns;
     bool has_gaps;   /* as in kernels/mixed.h */
-    bool takes_root; /* of CT_HUANG, which makes a distance of the cost */
+    bool takes_root; /* turns CT_HUANG's cost into a distance */
     const ct_tile_kernels *packer;
     const ct_mixed_kernels *tiles;
-    ct_undefined undefined; /* NULL: such a pair is at NaN, which only pdist and cdist can take */
+    ct_undefined undefined; /* if NULL, such a pair is at NaN, which only pdist and cdist accept */
     void *context;
 } ct_mixed;
 

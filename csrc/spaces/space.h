@@ -3,7 +3,7 @@
  *
  * A pair's distance has the same bits however it is asked for, and from either side (a square
  * matrix of the user's may differ from its transpose by rounding). It is finite and not negative,
- * and 0 from a row to itself. A space that cannot give a distance fails the pool and gives 0.
+ * and 0 from a row to itself. A space that cannot give a distance fails the pool and returns 0.
  * Spaces and packed panels are only read, so that all workers can share them. */
 #pragma once
 
@@ -24,7 +24,7 @@ typedef struct {
     /* Both are NULL for a space that packs nothing. */
     ptrdiff_t (*panel_bytes)(const ct_space *space, ptrdiff_t count);
     void (*pack)(const ct_space *space, ct_rows rows, void *packed);
-    /* NULL for one that only fills panels, which only ct_cdist takes. */
+    /* NULL for a space that can only be the panel's side. Only ct_cdist accepts such a space. */
     void (*distances)(const ct_space *space, ct_rows rows, const ct_panel *panel, double *out,
                       ptrdiff_t stride);
 } ct_space_methods;
@@ -33,21 +33,20 @@ typedef struct {
 struct ct_space {
     const ct_space_methods *methods;
     ptrdiff_t n;
-    ct_type type;           /* holds any of its distances exactly */
-    double pair_work;       /* the rough cost of one distance, in multiply-adds */
-    bool obeys_triangle;    /* up to rounding */
-    bool likes_long_panels; /* a row costs nearly as much against a short one */
-    bool reads_unpacked;    /* a panel may have no room, which suits a single row */
-    bool
-        may_be_asymmetric; /* by rounding, so that a row's distances are to be read from its side */
+    ct_type type;             /* holds any of its distances exactly */
+    double pair_work;         /* the rough cost of one distance, in multiply-adds */
+    bool obeys_triangle;      /* up to rounding */
+    bool prefers_long_panels; /* a row's cost hardly depends on the panel's length */
+    bool reads_unpacked;      /* accepts unpacked panels, which suits a single row */
+    bool may_be_asymmetric;   /* by rounding, so d(i, j) must not stand in for d(j, i) */
 
-    /* For stored distances: how many rows are best read together, and (optional) a row's distances
-     * where they lie as doubles, or NULL. */
+    /* For stored distances: how many rows are best read together, and optionally a function that
+     * points to a row's distances in place. It returns NULL if it cannot. */
     int rows_at_once;
     const double *(*stored_row)(const ct_space *space, ptrdiff_t row);
 
-    /* Optional. The other rows obey the triangle inequality, or are as far apart as their
-     * coordinates say. An irregular row, such as one with a gap, need not. */
+    /* Optional. No screen's bounds hold for an irregular row, such as a zero row under the cosine
+     * distance, or one with a gap under Gower's. They hold among all the other rows. */
     bool (*is_irregular)(const ct_space *space, ptrdiff_t row);
 
     /* Optional. out[i] = the distance from rows[i] to others[i], of the space `other`. */
@@ -55,7 +54,11 @@ struct ct_space {
                            const ptrdiff_t *others, ptrdiff_t count, double *out);
 };
 
-/* For a space that computes in float64, whatever its type. */
+/* Reports two rows that have no distance, and must fail the pool. Any worker may call it. `other`
+ * is -1 if it belongs to another space. */
+typedef void (*ct_undefined)(void *context, ptrdiff_t row, ptrdiff_t other);
+
+/* Rounds a distance that was computed in float64 to the space's type. */
 static inline double ct_rounded(const ct_space *space, double distance) {
     return space->type == CT_FLOAT32 ? (float)distance : distance;
 }
@@ -65,8 +68,8 @@ static inline bool ct_is_irregular(const ct_space *space, ptrdiff_t row) {
 }
 
 /* A bound on the relative rounding error of a distance. A sum has no more terms than its
- * `pair_work`, and each adds one rounding at most. The constant covers float64 sums that cancel in
- * part, as those of sparse rows may, by four bits. */
+ * `pair_work`, and each adds one rounding at most. The constant covers the float64 sums of sparse
+ * rows, which may lose four bits to cancellation. */
 static inline double ct_relative_error(const ct_space *space) {
     return (space->pair_work + 8) * (space->type == CT_FLOAT32 ? 0x1p-23 : 0x1p-52) + 0x1p-26;
 }

@@ -18,14 +18,14 @@ CT_INLINE double term(ct_sparse_metric metric, double x, double y) {
 typedef struct {
     const ct_csr *x, *y;
     ptrdiff_t p, p_end, q, q_end;
-} merge;
+} row_merge;
 
-static merge start_merge(const ct_csr *x, ptrdiff_t i, const ct_csr *y, ptrdiff_t j) {
-    return (merge){x, y, x->starts[i], x->starts[i + 1], y->starts[j], y->starts[j + 1]};
+static row_merge start_merge(const ct_csr *x, ptrdiff_t i, const ct_csr *y, ptrdiff_t j) {
+    return (row_merge){x, y, x->starts[i], x->starts[i + 1], y->starts[j], y->starts[j + 1]};
 }
 
 /* The two values of the next column that either row has. */
-CT_INLINE bool next_column(merge *m, double *x, double *y) {
+CT_INLINE bool next_column(row_merge *m, double *x, double *y) {
     ptrdiff_t in_x = m->p < m->p_end ? m->x->columns[m->p] : PTRDIFF_MAX;
     ptrdiff_t in_y = m->q < m->q_end ? m->y->columns[m->q] : PTRDIFF_MAX;
     if (in_x == PTRDIFF_MAX && in_y == PTRDIFF_MAX)
@@ -35,21 +35,21 @@ CT_INLINE bool next_column(merge *m, double *x, double *y) {
     return true;
 }
 
-static double largest_difference(merge m) {
+static double largest_difference(row_merge m) {
     double largest = 0;
     for (double x, y; next_column(&m, &x, &y);)
         largest = ct_greater(largest, fabs(x - y));
     return largest;
 }
 
-CT_INLINE double direct_sum(ct_sparse_metric metric, merge m, double factor) {
+CT_INLINE double direct_sum(ct_sparse_metric metric, row_merge m, double factor) {
     double sum = 0;
     for (double x, y; next_column(&m, &x, &y);)
         sum += term(metric, (x - y) * factor, 0);
     return sum;
 }
 
-static double direct_distance(ct_sparse_metric metric, merge m) {
+static double direct_distance(ct_sparse_metric metric, row_merge m) {
     if (metric == CT_SPARSE_CHEBYSHEV)
         return largest_difference(m);
     double sum = direct_sum(metric, m, 1);
@@ -61,7 +61,7 @@ static double direct_distance(ct_sparse_metric metric, merge m) {
     return sqrt(direct_sum(metric, m, factor)) / factor;
 }
 
-static double merged_overlap(ct_sparse_metric metric, merge m) {
+static double merged_overlap(ct_sparse_metric metric, row_merge m) {
     double sum = 0;
     for (double x, y; next_column(&m, &x, &y);)
         sum += x == 0 ? 0 : ct_overlap(metric, x, y);
@@ -83,9 +83,9 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
  * pair to direct differences. */
 CT_INLINE void add_offset_columns(ct_sparse_metric metric, const ct_sparse *x, ptrdiff_t row,
                                   const ct_sparse *y, ct_rows others, double *restrict overlaps) {
-    for (ptrdiff_t c = 0; c < x->apart.count; c++) {
-        double value = x->apart.values[c * x->space.n + row];
-        const double *column = y->apart.values + c * y->space.n;
+    for (ptrdiff_t c = 0; c < x->offset.count; c++) {
+        double value = x->offset.values[c * x->space.n + row];
+        const double *column = y->offset.values + c * y->space.n;
         for (ptrdiff_t j = 0; j < others.count; j++) {
             double half = term(metric, value, column[ct_row(others, j)]) / 2;
             overlaps[j] -= half < 0x1p900 ? half : NAN;
@@ -95,7 +95,7 @@ CT_INLINE void add_offset_columns(ct_sparse_metric metric, const ct_sparse *x, p
 
 static ct_csr whole_rows(const ct_sparse *sparse) {
     ct_csr rows = sparse->rows.csr;
-    rows.values = sparse->apart.count ? sparse->apart.all_values : rows.values;
+    rows.values = sparse->offset.count ? sparse->offset.all_values : rows.values;
     return rows;
 }
 
@@ -103,7 +103,7 @@ static void row_distances(const ct_sparse *x, ptrdiff_t row, const ct_panel *pan
     const ct_sparse *y = (const ct_sparse *)panel->space;
     ct_sparse_metric metric = x->rows.metric;
     ct_rows others = panel->rows;
-    bool all_direct = metric == CT_SPARSE_CHEBYSHEV || x->apart.count != y->apart.count;
+    bool all_direct = metric == CT_SPARSE_CHEBYSHEV || x->offset.count != y->offset.count;
     if (!all_direct) {
         memset(out, 0, (size_t)others.count * sizeof(double));
         ptrdiff_t n_indexed = x->kernels->add_overlaps(&x->rows, row, panel->packed, out);
@@ -120,7 +120,7 @@ static void row_distances(const ct_sparse *x, ptrdiff_t row, const ct_panel *pan
     ct_csr mine = whole_rows(x), theirs = whole_rows(y);
     for (ptrdiff_t j = 0; j < others.count; j++)
         if (all_direct || out[j] < 0) {
-            merge pair = start_merge(&mine, row, &theirs, ct_row(others, j));
+            row_merge pair = start_merge(&mine, row, &theirs, ct_row(others, j));
             out[j] = ct_rounded(&x->space, direct_distance(metric, pair));
         }
 }
@@ -181,7 +181,7 @@ void ct_sparse_init(ct_pool *pool, ct_sparse *sparse, ct_csr rows, ct_sparse_met
                   .type = rows.type,
                   .pair_work = 32 + mean * (metric == CT_SPARSE_CHEBYSHEV ? 32 : 1),
                   .obeys_triangle = metric != CT_SPARSE_SQEUCLIDEAN && metric != CT_SPARSE_COSINE,
-                  .likes_long_panels = metric != CT_SPARSE_CHEBYSHEV},
+                  .prefers_long_panels = metric != CT_SPARSE_CHEBYSHEV},
         .rows = {rows, metric, norms, longest},
         .kernels = CT_KERNELS(ct_inverted, pool->isa, rows.type),
     };
@@ -191,10 +191,10 @@ static void unit_rows_task(void *context, ptrdiff_t task, int worker) {
     const row_scan *scan = context;
     const ct_csr *rows = scan->rows;
     for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(rows->n, (task + 1) * TASK_ROWS); i++) {
-        ptrdiff_t offset = rows->starts[i] * ct_type_size(rows->type);
+        ptrdiff_t start = rows->starts[i] * ct_type_size(rows->type);
         scan->is_zero[i] =
-            !scan->scans->unit_row((const char *)rows->values + offset, ct_csr_length(rows, i),
-                                   false, (char *)scan->out + offset);
+            !scan->scans->unit_row((const char *)rows->values + start, ct_csr_length(rows, i),
+                                   false, (char *)scan->out + start);
     }
 }
 

@@ -3,7 +3,8 @@
  * A pair's sum over all columns is the two rows' norms less a sum over the shared columns, taken in
  * float64 and in column order. Where that subtraction would lose more than four bits, the pair is
  * computed by direct differences. A column with a large offset, such as a year, would send every
- * pair that way, so such columns can be set apart and summed by differences on their own. */
+ * pair that way, so such *offset columns* can be stored densely and summed by differences on their
+ * own. */
 #pragma once
 
 #include <stdint.h>
@@ -22,9 +23,9 @@ typedef struct {
     ct_space space;
     ct_normed_rows rows;
     const ct_inverted_kernels *kernels;
-    ct_offset_columns apart; /* none after ct_sparse_init. For the Euclidean and Manhattan sums */
-    /* Cosine with columns set apart is half the squared distance between unit rows. Then this flags
-     * the rows without a direction, which are at 1 from the others. Otherwise it is NULL. */
+    ct_offset_columns offset; /* none after ct_sparse_init. For the Euclidean and Manhattan sums */
+    /* With offset columns, the cosine distance is taken as half the squared distance between unit
+     * rows. Then this flags the zero rows, which are at 1 from the others. Otherwise it is NULL. */
     const uint8_t *is_zero;
 } ct_sparse;
 

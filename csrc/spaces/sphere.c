@@ -14,8 +14,9 @@ static void pack(const ct_space *space, ct_rows rows, void *packed) {
     chords_of(space)->methods->pack(chords_of(space), rows, packed);
 }
 
-/* Near the antipode the chord hardly changes with the angle, but the chord to the antipode does. */
-static double far_angle(const double *a, const double *b) {
+/* For nearly opposite points the chord hardly changes with the angle, so this uses the chord from a
+ * to -b. */
+static double angle_near_antipode(const double *a, const double *b) {
     double x = a[0] + b[0], y = a[1] + b[1], z = a[2] + b[2];
     return M_PI - 2 * asin(sqrt(x * x + y * y + z * z) / 2);
 }
@@ -28,10 +29,11 @@ static void distances(const ct_space *space, ct_rows rows, const ct_panel *panel
     for (ptrdiff_t i = 0; i < rows.count; i++)
         for (ptrdiff_t j = 0; j < panel->rows.count; j++) {
             double chord = out[i * stride + j];
-            double angle = chord < 1.99
-                               ? 2 * asin(chord / 2)
-                               : far_angle(ct_point(&x->chords.points, ct_row(rows, i)),
-                                           ct_point(&y->chords.points, ct_row(panel->rows, j)));
+            double angle =
+                chord < 1.99
+                    ? 2 * asin(chord / 2)
+                    : angle_near_antipode(ct_point(&x->chords.points, ct_row(rows, i)),
+                                          ct_point(&y->chords.points, ct_row(panel->rows, j)));
             out[i * stride + j] = ct_rounded(space, x->radius * angle);
         }
 }

@@ -9,8 +9,7 @@ typedef struct {
     ct_space space;
     ct_termwise_rows rows;
     const ct_termwise_kernels *tiles;
-    /* Optional. Is told of two rows that have no distance, the second -1 if of another space. */
-    void (*undefined)(void *context, ptrdiff_t row, ptrdiff_t other);
+    ct_undefined undefined; /* optional */
     void *context;
 } ct_termwise;
 

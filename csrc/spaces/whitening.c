@@ -14,10 +14,10 @@ typedef struct {
     const double *matrix; /* d x width */
     double *buffers;      /* for each worker, some rows and then their products */
     void *out;
-} whitening;
+} whiten_job;
 
 static void whiten_task(void *context, ptrdiff_t task, int worker) {
-    const whitening *job = context;
+    const whiten_job *job = context;
     ptrdiff_t d = job->points->d, width = job->width;
     ptrdiff_t end = ct_min(job->points->n, (task + 1) * job->task_rows);
     double *rows = job->buffers + worker * 2 * CT_PROJECTED_ROWS * width;
@@ -37,7 +37,7 @@ void ct_whiten(ct_pool *pool, const ct_points *points, const double *matrix, voi
     ptrdiff_t d = points->d, width = ct_round_up(d, CT_AXIS_GROUP);
     ct_arena arena = {0};
     double *padded = CT_NEW(&arena, double, d *width);
-    whitening job = {
+    whiten_job job = {
         .kernels = CT_KERNELS(ct_projection, pool->isa, points->type),
         .points = points,
         .width = width,

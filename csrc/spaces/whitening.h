@@ -5,5 +5,5 @@
 #include "base/thread_pool.h"
 
 /* out = points x matrix, for a d x d matrix, in the type of `points`. Unlike a BLAS product, it
- * gives a row the same bits in any batch, so that copies of a row stay at distance 0. */
+ * gives a row the same bits in any batch, so that duplicate rows stay at distance 0. */
 void ct_whiten(ct_pool *pool, const ct_points *points, const double *matrix, void *out);

@@ -28,8 +28,9 @@ static ct_sample sample_of(const run *r) {
         ct_dense_init(squares, r->pool->isa, in->points, CT_SQEUCLIDEAN, NULL, false);
         costs = &squares->space;
     }
-    ct_sample sample = ct_sample_of(r->pool->isa, rule, in->points, sparse ? &in->csr : NULL,
-                                    in->weights, ct_survey(r->pool, &in->points).largest, costs);
+    ct_sample sample =
+        ct_sample_of(r->pool->isa, rule, in->points, sparse ? &in->csr : NULL, in->weights,
+                     ct_scan_magnitudes(r->pool, &in->points).largest, costs);
     if (wants(r, SUBSET))
         sample.rows = ct_listed(counted_from(1, in->points.n - 1), in->points.n - 1);
     return sample;

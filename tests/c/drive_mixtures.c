@@ -78,10 +78,10 @@ void drive_mixture(run *r) {
             return;
     }
     double *sums = NEW(double, ct_mixture_sum_count(&model));
-    ct_expect(r->pool, &model, &rows, in->blobs, sums);
+    ct_e_step(r->pool, &model, &rows, in->blobs, sums);
     if (!finish(r))
         return;
-    ct_maximize(r->pool, &model, sums, &(ct_em){.collapse_share = 1});
+    ct_m_step(r->pool, &model, sums, &(ct_em){.collapse_share = 1});
     ct_em em = {.max_iter = 2, .mean_log_likelihood = -INFINITY};
     ct_run_em(r->pool, &model, &rows, &em);
     if (!finish(r))

@@ -66,7 +66,7 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     char *units = NEW(char, bytes);
     uint8_t *is_zero = NEW(uint8_t, points->n);
     double *summary = NEW(double, (BLOCKS * CT_STATISTICS * points->d));
-    ct_magnitudes found = ct_survey(r->pool, points);
+    ct_magnitudes found = ct_scan_magnitudes(r->pool, points);
     ct_unit_rows(r->pool, points, true, units, is_zero);
     ct_summarize(r->pool, points, r->input->weights, BLOCKS, summary);
     double *steps = NEW(double, 3 * points->d);

@@ -67,10 +67,10 @@ static ct_bit_rows pack_bits(const ct_points *points, bool is_hamming) {
     return (ct_bit_rows){words, points->n, n_words, is_hamming ? points->d : 0};
 }
 
-/* The columns take each kind in turn. The first has no holes, so every pair has a distance. */
+/* The columns take each kind in turn. The first has no gaps, so every pair has a distance. */
 static ct_mixed_columns mix_columns(const input *in, void *values) {
     recipe r = in->recipe;
-    int n_kinds = r.metric == CT_HUANG ? 2 : r.form == HOLED ? 4 : 3;
+    int n_kinds = r.metric == CT_HUANG ? 2 : r.form == MIXED_GAPS ? 4 : 3;
     ct_random random = {0};
     uint8_t *kinds = NEW(uint8_t, r.d);
     for (ptrdiff_t at = 0; at < r.n * r.d; at++) {
@@ -78,8 +78,8 @@ static ct_mixed_columns mix_columns(const input *in, void *values) {
         double value = ct_read(values, r.type, at);
         if (kind != CT_NUMERIC)
             value = fmod(floor(fabs(value)), kind == CT_ASYMMETRIC ? 2 : N_LEVELS);
-        bool is_hole = r.form == HOLED && at % r.d && !ct_random_below(&random, 10);
-        ct_write(values, r.type, at, is_hole ? NAN : value);
+        bool is_gap = r.form == MIXED_GAPS && at % r.d && !ct_random_below(&random, 10);
+        ct_write(values, r.type, at, is_gap ? NAN : value);
     }
     return (ct_mixed_columns){r.metric, kinds, random_values(&random, CT_FLOAT64, r.d, 0.5, 2)};
 }
@@ -132,8 +132,9 @@ static void make_space(ct_pool *pool, input *in, void *values, const uint8_t *is
         ct_bits_init(&in->bits, pool->isa, pack_bits(&in->points, r.metric), r.type);
         break;
     case MIXED:
-    case HOLED:
-        ct_mixed_init(&in->mixed, pool->isa, in->points, mix_columns(in, values), r.form == HOLED);
+    case MIXED_GAPS:
+        ct_mixed_init(&in->mixed, pool->isa, in->points, mix_columns(in, values),
+                      r.form == MIXED_GAPS);
         break;
     case TERMWISE:
         ct_termwise_init(pool, &in->termwise, termwise_rows(in, values), r.type);

@@ -29,7 +29,7 @@ typedef enum {
     SPARSE,
     BITS,
     MIXED,
-    HOLED,
+    MIXED_GAPS,
     TERMWISE,
     SPHERE,
     SQUARE,

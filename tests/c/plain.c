@@ -83,7 +83,7 @@ double plain_distance(const input *in, ptrdiff_t i, ptrdiff_t j) {
         return plain_metric(CT_HAMMING, &in->points, i, j);
     if (r.form == BITS || (r.form == SPARSE && r.metric == CT_SPARSE_JACCARD))
         return jaccard(&in->points, i, j);
-    if (r.form == MIXED || r.form == HOLED)
+    if (r.form == MIXED || r.form == MIXED_GAPS)
         return mixed(in->mixed.columns, &in->points, i, j);
     if (r.form == SPHERE)
         return angle(ct_point(&in->points, i), ct_point(&in->points, j));

@@ -57,8 +57,8 @@ const scenario SCENARIOS[] = {
     {"fuzzy, sparse", drive_fuzzy, {BLOBS, 1100, 50, F32, SPARSE, CT_SPARSE_SQEUCLIDEAN}, 3},
 
     {"k-prototypes", drive_prototypes, {BLOBS, 2100, 16, F64, MIXED, CT_HUANG}, 6, FINDS_BLOBS},
-    {"k-prototypes, holes", drive_prototypes, {LATTICE, 2100, 5, F64, HOLED, CT_HUANG, WEIGHTED}, 4, RANDOM_START},
-    {"k-prototypes, refined", drive_prototypes, {BLOBS, 2100, 4, F64, HOLED, CT_HUANG}, 3, REFINED},
+    {"k-prototypes, gaps", drive_prototypes, {LATTICE, 2100, 5, F64, MIXED_GAPS, CT_HUANG, WEIGHTED}, 4, RANDOM_START},
+    {"k-prototypes, refined", drive_prototypes, {BLOBS, 2100, 4, F64, MIXED_GAPS, CT_HUANG}, 3, REFINED},
     {"k-prototypes, empty", drive_prototypes, {LATTICE, 2100, 4, F64, MIXED, CT_HUANG}, 5, GIVEN_START},
 
     {"mixture, full", drive_mixture, {BLOBS, 2000, 3, F64}, CT_FULL, FINDS_BLOBS},
@@ -74,7 +74,7 @@ const scenario SCENARIOS[] = {
     {"k-medoids, square", drive_medoids, {BLOBS, 300, 2, F64, SQUARE}, 6, FINDS_BLOBS},
     {"k-medoids, condensed", drive_medoids, {UNIFORM, 300, 2, F32, CONDENSED, WEIGHTED}, 4, PAM},
     {"k-medoids, sparse", drive_medoids, {BLOBS, 300, 60, F64, SPARSE, CT_SPARSE_COSINE}, 6, FINDS_BLOBS},
-    {"k-medoids, Gower", drive_medoids, {LATTICE, 300, 5, F32, HOLED, CT_GOWER}, 3},
+    {"k-medoids, Gower", drive_medoids, {LATTICE, 300, 5, F32, MIXED_GAPS, CT_GOWER}, 3},
     {"k-medoids, function", drive_medoids, {BLOBS, 140, 1, F64, FUNCTION}, 3, PAM},
 
     {"average, rounds", drive_matrix_linkage, {BLOBS, 300, 3, F32}, CT_AVERAGE, FINDS_BLOBS},

@@ -27,7 +27,7 @@ typedef struct {
     const char *name;
     void (*drive)(run *run);
     recipe recipe;
-    ptrdiff_t k; /* clusters, min_samples, a tree's ct_method or a mixture's ct_covariance */
+    ptrdiff_t k; /* clusters, min_samples, a ct_linkage_method or a ct_covariance */
     unsigned options;
     ct_path path; /* that its search must take */
 } scenario;

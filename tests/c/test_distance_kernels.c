@@ -43,7 +43,7 @@ static void check_spaces(ct_isa isa, ct_type type, shape s, ptrdiff_t d) {
         [SPARSE] = CT_SPARSE_JACCARD + 1,
         [BITS] = 2, /* Jaccard and Hamming */
         [MIXED] = CT_HUANG + 1,
-        [HOLED] = CT_HUANG + 1,
+        [MIXED_GAPS] = CT_HUANG + 1,
         [TERMWISE] = CT_JENSEN_SHANNON + 1,
         [CONDENSED] = 1,
         [SQUARE] = 1,

@@ -116,7 +116,7 @@ static void check_dense_rows(ct_pool *pool, ct_type type) {
 }
 
 static void check_mixed_rows(ct_pool *pool, ct_type type) {
-    const input *in = make_input((recipe){BLOBS, FEW, 4, type, HOLED, CT_GOWER, 0}, pool->isa);
+    const input *in = make_input((recipe){BLOBS, FEW, 4, type, MIXED_GAPS, CT_GOWER, 0}, pool->isa);
     ct_mixed far = in->mixed;
     far.points.values = moved_far(in->points.values, FEW, 4 * ct_type_size(type), FAR / 4);
     far.space.n = far.points.n = FAR / 4 + FEW;

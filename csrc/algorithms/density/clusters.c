@@ -1,4 +1,4 @@
-/* The second pass: core rows within eps of each other are joined.
+/* DBSCAN's second pass: core rows within eps of each other are joined.
  *
  * Each leaf is first split into its own connected *groups*. It then walks the leaves before it, and
  * a group skips any node whose core rows are known to be all in its set already. */
@@ -13,10 +13,10 @@ typedef struct {
     ct_marks cores;
     ct_regions regions;
     ct_mask *groups;         /* by slot: the group of a core row */
-    ct_sets sets;            /* of slots; a group takes part by its lowest */
+    ct_sets sets;            /* of slots; a group is represented by its lowest slot */
     atomic_bool *is_one_set; /* by node: its core rows are known to be in one set */
     ptrdiff_t *labels;
-} joining;
+} cluster_job;
 
 /* The groups of the batch, which merge as they are found to be in one set. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     ct_mask rows[CT_LEAF];
 } batch_groups;
 
-static ptrdiff_t set_of(const joining *job, ptrdiff_t slot) {
+static ptrdiff_t set_of(const cluster_job *job, ptrdiff_t slot) {
     return ct_find(job->sets, slot / CT_LEAF * CT_LEAF + ct_lowest(job->groups[slot]));
 }
 
@@ -34,34 +34,35 @@ static ct_mask near_any(const ct_walker *walker, ct_mask rows) {
     return columns;
 }
 
-/* Breadth first. A screen of the rows' own columns is cheap for single rows, so there only the
- * unreached ones are measured. Otherwise all the leaf's pairs are, at once. */
+/* A breadth-first search. If the screen is the rows' own columns, single rows are cheap, so each
+ * frontier is compared only with the unreached rows. Otherwise all the leaf's pairs are compared at
+ * once. */
 static void find_groups(ct_walker *walker, ptrdiff_t leaf, ct_mask unreached) {
-    joining *job = walker->context;
+    cluster_job *job = walker->context;
     ct_mask found = walker->index->plan.coarse.kind == CT_OWN_COLUMNS
                         ? 0
                         : ct_find_near(walker, leaf, unreached, unreached);
     while (unreached) {
         ct_mask group = ct_bit(ct_lowest(unreached));
-        for (ct_mask front = group; front && (unreached &= ~group);) {
-            if (front & ~found)
-                ct_find_near(walker, leaf, front, unreached);
-            group |= front = near_any(walker, front) & unreached;
+        for (ct_mask frontier = group; frontier && (unreached &= ~group);) {
+            if (frontier & ~found)
+                ct_find_near(walker, leaf, frontier, unreached);
+            group |= frontier = near_any(walker, frontier) & unreached;
         }
         CT_EACH_BIT(i, group) { job->groups[leaf * CT_LEAF + i] = group; }
     }
 }
 
 static ct_mask take_cores(ct_walker *walker, ct_mask rows) {
-    return ((const joining *)walker->context)->cores.in_leaf[walker->home];
+    return ((const cluster_job *)walker->context)->cores.in_leaf[walker->own_leaf];
 }
 
-static bool known_one_set(const joining *job, ptrdiff_t node) {
+static bool known_one_set(const cluster_job *job, ptrdiff_t node) {
     return job->cores.first[node] < 0 ||
            atomic_load_explicit(&job->is_one_set[node], memory_order_relaxed);
 }
 
-static bool leaf_is_one_set(const joining *job, ptrdiff_t node) {
+static bool leaf_is_one_set(const cluster_job *job, ptrdiff_t node) {
     ptrdiff_t start = job->index->tree.nodes[node].first, set = set_of(job, job->cores.first[node]);
     for (ct_mask left = job->cores.in_leaf[start / CT_LEAF]; left;) {
         if (set_of(job, start + ct_lowest(left)) != set)
@@ -72,7 +73,7 @@ static bool leaf_is_one_set(const joining *job, ptrdiff_t node) {
 }
 
 /* Looks only one level down. The answers are kept, so they reach the root over many walks. */
-static bool is_one_set(joining *job, ptrdiff_t node) {
+static bool is_one_set(cluster_job *job, ptrdiff_t node) {
     if (known_one_set(job, node))
         return true;
     ptrdiff_t right = job->index->tree.nodes[node].right;
@@ -87,13 +88,13 @@ static bool is_one_set(joining *job, ptrdiff_t node) {
 }
 
 static ptrdiff_t group_slot(const ct_walker *walker, ct_mask group) {
-    return walker->home * CT_LEAF + ct_lowest(group);
+    return walker->own_leaf * CT_LEAF + ct_lowest(group);
 }
 
 static ct_mask skip_joined(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
-    joining *job = walker->context;
+    cluster_job *job = walker->context;
     const batch_groups *own = walker->state;
-    if (job->cores.first[node] < 0 || job->index->tree.leaves[walker->home] == node)
+    if (job->cores.first[node] < 0 || job->index->tree.leaves[walker->own_leaf] == node)
         return 0;
     rows &= ct_may_have_neighbors(job->regions, walker, node);
     if (!rows || !is_one_set(job, node))
@@ -106,7 +107,7 @@ static ct_mask skip_joined(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
 }
 
 static void merge_groups(ct_walker *walker) {
-    const joining *job = walker->context;
+    const cluster_job *job = walker->context;
     batch_groups *own = walker->state;
     ptrdiff_t sets[CT_LEAF];
     int count = 0;
@@ -125,7 +126,7 @@ static void merge_groups(ct_walker *walker) {
 }
 
 static void join_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    joining *job = walker->context;
+    cluster_job *job = walker->context;
     const batch_groups *own = walker->state;
     ct_mask found = ct_find_near(walker, leaf, rows, job->cores.in_leaf[leaf]);
     bool joined = false;
@@ -141,9 +142,9 @@ static void join_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
 }
 
 static ct_mask list_groups(ct_walker *walker, ct_mask rows) {
-    const joining *job = walker->context;
+    const cluster_job *job = walker->context;
     batch_groups *own = walker->state;
-    ct_mask cores = job->cores.in_leaf[walker->home];
+    ct_mask cores = job->cores.in_leaf[walker->own_leaf];
     own->count = 0;
     for (ct_mask left = cores; left; left &= ~own->rows[own->count++])
         own->rows[own->count] = job->groups[group_slot(walker, left)];
@@ -151,7 +152,7 @@ static ct_mask list_groups(ct_walker *walker, ct_mask rows) {
 }
 
 static void label_by_set(void *context, ptrdiff_t task, int worker) {
-    const joining *job = context;
+    const cluster_job *job = context;
     ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
     for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
         ct_rows rows = ct_leaf_rows(job->index, leaf);
@@ -180,7 +181,7 @@ void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n)
 void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                    ct_regions regions, ptrdiff_t *labels) {
     ct_arena arena = {0};
-    joining job = {.index = index, .regions = regions, .labels = labels};
+    cluster_job job = {.index = index, .regions = regions, .labels = labels};
     job.groups = CT_NEW(&arena, ct_mask, ct_slots(index));
     job.sets = ct_sets_new(&arena, ct_slots(index));
     job.is_one_set = CT_ZEROS(&arena, atomic_bool, index->tree.n_nodes);

@@ -1,9 +1,10 @@
-/* The first pass: a row counts its neighbours, and stops when it has enough. */
+/* DBSCAN's first pass, the neighbourhood query: a row counts its neighbours within eps, and stops
+ * at min_samples. */
 #include "algorithms/density/dbscan.h"
 
 enum { FEW_LEAVES = 8, TASK_LEAVES = 1024 };
 
-enum { MANY_SAMPLES = 8 * CT_LEAF }; /* for which it pays to count whole nodes */
+enum { MANY_SAMPLES = 8 * CT_LEAF }; /* from this min_samples on, whole nodes are counted */
 
 typedef struct {
     const ct_index *index;
@@ -14,14 +15,14 @@ typedef struct {
     atomic_ptrdiff_t n_visits; /* rows that visited a leaf, during the trial */
     uint8_t *is_core;
     ct_regions regions;
-} counting;
+} core_job;
 
 typedef struct {
     int64_t totals[CT_LEAF];
     ptrdiff_t n_visits;
-} tally;
+} batch_counts;
 
-static int64_t weight_of(const counting *job, ptrdiff_t leaf, ct_mask columns) {
+static int64_t weight_of(const core_job *job, ptrdiff_t leaf, ct_mask columns) {
     if (!job->weights)
         return __builtin_popcount(columns);
     int64_t sum = 0;
@@ -29,96 +30,97 @@ static int64_t weight_of(const counting *job, ptrdiff_t leaf, ct_mask columns) {
     return sum;
 }
 
-static void set_is_core(const counting *job, ptrdiff_t slot, int64_t total) {
+static void set_is_core(const core_job *job, ptrdiff_t slot, int64_t total) {
     bool has_weight = !job->weights || job->weights[slot];
     job->is_core[job->index->tree.order[slot]] = has_weight && total >= job->min_samples->needed;
 }
 
-/* Finds the neighbours, and notes their region. The home leaf needs no note, since every pass
- * visits it. */
+/* Finds the neighbours, and notes their region. The batch's own leaf needs no note, since every
+ * pass visits it. */
 static ct_mask find_neighbors(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    const counting *job = walker->context;
+    const core_job *job = walker->context;
     rows = ct_find_near(walker, leaf, rows, ct_leaf_mask(job->index, leaf));
-    if (leaf != walker->home)
-        ct_note_neighbors(job->regions, walker->home, rows, leaf);
+    if (leaf != walker->own_leaf)
+        ct_note_neighbors(job->regions, walker->own_leaf, rows, leaf);
     return rows;
 }
 
 static void add_weight(ct_walker *walker, int row, int64_t weight) {
-    const counting *job = walker->context;
-    tally *own = walker->state;
+    const core_job *job = walker->context;
+    batch_counts *own = walker->state;
     own->totals[row] += weight;
-    walker->open &= ~((ct_mask)(own->totals[row] >= job->min_samples->needed) << row);
+    walker->active &= ~((ct_mask)(own->totals[row] >= job->min_samples->needed) << row);
 }
 
 static void count_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    ((tally *)walker->state)->n_visits += __builtin_popcount(rows);
+    ((batch_counts *)walker->state)->n_visits += __builtin_popcount(rows);
     CT_EACH_BIT(i, find_neighbors(walker, leaf, rows)) {
         add_weight(walker, i, weight_of(walker->context, leaf, walker->near[i]));
     }
 }
 
-/* A node that lies wholly within a row's radius counts at once, so only the rim is walked. */
+/* A node that lies wholly within a row's radius counts at once, so only the nodes on the boundary
+ * are walked. */
 static ct_mask count_node(ct_walker *walker, ptrdiff_t node, ct_mask rows) {
-    const counting *job = walker->context;
+    const core_job *job = walker->context;
     ct_mask covering = ct_find_covering(walker, node, rows);
     CT_EACH_BIT(i, covering) { add_weight(walker, i, job->node_weights[node]); }
-    ct_note_neighbors(job->regions, walker->home, covering, CT_ANY_LEAF);
+    ct_note_neighbors(job->regions, walker->own_leaf, covering, CT_ANY_LEAF);
     return rows & ~covering;
 }
 
 static ct_mask start_counts(ct_walker *walker, ct_mask rows) {
-    *(tally *)walker->state = (tally){0};
+    *(batch_counts *)walker->state = (batch_counts){0};
     return rows;
 }
 
 static void finish_batch(ct_walker *walker, ct_mask rows) {
-    const counting *job = walker->context;
-    const tally *own = walker->state;
-    ct_note_neighbors(job->regions, walker->home, ~walker->open, CT_ANY_LEAF);
-    CT_EACH_BIT(i, rows) { set_is_core(job, walker->home * CT_LEAF + i, own->totals[i]); }
+    const core_job *job = walker->context;
+    const batch_counts *own = walker->state;
+    ct_note_neighbors(job->regions, walker->own_leaf, ~walker->active, CT_ANY_LEAF);
+    CT_EACH_BIT(i, rows) { set_is_core(job, walker->own_leaf * CT_LEAF + i, own->totals[i]); }
 }
 
 static void end_trial(ct_walker *walker, ct_mask rows) {
-    ((counting *)walker->context)->n_visits += ((const tally *)walker->state)->n_visits;
+    ((core_job *)walker->context)->n_visits += ((const batch_counts *)walker->state)->n_visits;
 }
 
 /* Where rows seldom stop early and the tree prunes little, it is quicker to visit each pair once
  * and count it for both rows. A batch then visits the leaves up to its own. */
 
-static bool needs_more(const counting *job, ptrdiff_t slot) {
+static bool needs_more(const core_job *job, ptrdiff_t slot) {
     return atomic_load_explicit(&job->totals[slot], memory_order_relaxed) <
            job->min_samples->needed;
 }
 
-static void add_to_total(counting *job, ptrdiff_t slot, int64_t weight) {
+static void add_to_total(core_job *job, ptrdiff_t slot, int64_t weight) {
     if (needs_more(job, slot))
         atomic_fetch_add_explicit(&job->totals[slot], ct_min(weight, job->min_samples->needed),
                                   memory_order_relaxed);
 }
 
 static void count_both_ways(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    counting *job = walker->context;
+    core_job *job = walker->context;
     ct_mask columns = 0;
     rows = find_neighbors(walker, leaf, rows);
     CT_EACH_BIT(i, rows) {
-        add_to_total(job, walker->home * CT_LEAF + i, weight_of(job, leaf, walker->near[i]));
+        add_to_total(job, walker->own_leaf * CT_LEAF + i, weight_of(job, leaf, walker->near[i]));
         columns |= walker->near[i];
     }
-    if (leaf == walker->home)
+    if (leaf == walker->own_leaf)
         return;
-    ct_note_neighbors(job->regions, leaf, columns, walker->home);
+    ct_note_neighbors(job->regions, leaf, columns, walker->own_leaf);
     CT_EACH_BIT(j, columns) {
         ct_mask near = 0;
         CT_EACH_BIT(i, needs_more(job, leaf * CT_LEAF + j) ? rows : 0) {
             near |= (walker->near[i] >> j & 1) << i;
         }
-        add_to_total(job, leaf * CT_LEAF + j, weight_of(job, walker->home, near));
+        add_to_total(job, leaf * CT_LEAF + j, weight_of(job, walker->own_leaf, near));
     }
 }
 
 static void finish_leaves(void *context, ptrdiff_t task, int worker) {
-    const counting *job = context;
+    const core_job *job = context;
     ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
     for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
         CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
@@ -127,9 +129,10 @@ static void finish_leaves(void *context, ptrdiff_t task, int worker) {
 }
 
 /* Decided by a trial on a few batches: do their rows visit over 40% of the leaves? */
-static bool each_pair_once_is_quicker(ct_pool *pool, counting *job, ct_search_rule rule) {
+static bool each_pair_once_is_quicker(ct_pool *pool, core_job *job, ct_search_rule rule) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
-    if (n_leaves < FEW_LEAVES || ct_is_narrow(job->index) || job->index->space->may_be_asymmetric)
+    if (n_leaves < FEW_LEAVES || ct_is_low_dimensional(job->index) ||
+        job->index->space->may_be_asymmetric)
         return false;
     rule.stage = NULL;
     rule.end = end_trial;
@@ -138,7 +141,7 @@ static bool each_pair_once_is_quicker(ct_pool *pool, counting *job, ct_search_ru
     return 5 * job->n_visits > 2 * ct_ceil_div(n_leaves, step) * CT_LEAF * n_leaves;
 }
 
-static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job,
+static void count_each_pair_once(ct_pool *pool, ct_arena *arena, core_job *job,
                                  ct_search_rule rule) {
     const ct_index *index = job->index;
     job->totals = CT_ZEROS(arena, _Atomic int64_t, ct_slots(index));
@@ -149,7 +152,7 @@ static void count_each_pair_once(ct_pool *pool, ct_arena *arena, counting *job,
         ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, finish_leaves, job);
 }
 
-static void weigh_slots(ct_pool *pool, ct_arena *arena, counting *job) {
+static void weigh_slots(ct_pool *pool, ct_arena *arena, core_job *job) {
     const ct_index *index = job->index;
     job->weights = CT_NEW(arena, int64_t, ct_slots(index));
     for (ptrdiff_t leaf = 0; job->weights && leaf < index->tree.n_leaves; leaf++) {
@@ -162,7 +165,7 @@ static void weigh_slots(ct_pool *pool, ct_arena *arena, counting *job) {
     }
 }
 
-static void weigh_nodes(ct_pool *pool, ct_arena *arena, counting *job) {
+static void weigh_nodes(ct_pool *pool, ct_arena *arena, core_job *job) {
     const ct_kd_tree *tree = &job->index->tree;
     int64_t *weights = job->node_weights = CT_NEW(arena, int64_t, tree->n_nodes);
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0 && ct_allocated(pool, arena); node--) {
@@ -176,15 +179,15 @@ static void weigh_nodes(ct_pool *pool, ct_arena *arena, counting *job) {
 void ct_find_cores(ct_pool *pool, const ct_index *index, double eps,
                    const ct_min_samples *min_samples, uint8_t *is_core, ct_regions regions) {
     ct_arena arena = {0};
-    counting job = {
+    core_job job = {
         .index = index, .min_samples = min_samples, .is_core = is_core, .regions = regions};
     if (min_samples->weights)
         weigh_slots(pool, &arena, &job);
-    if (ct_is_narrow(index) && min_samples->most_rows >= MANY_SAMPLES)
+    if (ct_is_low_dimensional(index) && min_samples->most_rows >= MANY_SAMPLES)
         weigh_nodes(pool, &arena, &job);
     ct_search_rule rule = {.stage = "core rows",
                            .radius = eps,
-                           .state_bytes = sizeof(tally),
+                           .state_bytes = sizeof(batch_counts),
                            .context = &job,
                            .begin = start_counts,
                            .prune = job.node_weights ? count_node : NULL,

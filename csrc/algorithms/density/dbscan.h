@@ -11,12 +11,12 @@
 #include "base/csr.h"
 #include "base/union_find.h"
 
-/* What it takes to be core. Weights are integers, so that their sums do not depend on the order of
- * the terms. None is above `needed`, which is below 2^48. */
+/* The weight that a core row's neighbourhood must reach. Weights are integers, so that their sums
+ * do not depend on the order of the terms. None is above `needed`, which is below 2^48. */
 typedef struct {
     const int64_t *weights; /* NULL: 1 each. A row of weight 0 is never core */
     int64_t needed;
-    ptrdiff_t most_rows; /* the most that are needed to reach it; at most n */
+    ptrdiff_t most_rows; /* the most rows that it can take to reach `needed`; at most n */
 } ct_min_samples;
 
 static inline int64_t ct_weight_of(const ct_min_samples *min_samples, ptrdiff_t row) {
@@ -35,7 +35,7 @@ void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8
 /* Turns labels that are roots of `sets` into numbers, by first appearance. Overwrites the sets. */
 void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n);
 
-/* Gives each other row the label of its nearest core row within eps. */
+/* Returns each other row the label of its nearest core row within eps. */
 void ct_attach_borders(ct_pool *pool, const ct_index *index, double eps, const uint8_t *is_core,
                        ct_regions regions, ptrdiff_t *labels);
 

@@ -14,7 +14,7 @@ typedef struct graph_job {
     const ct_min_samples *min_samples;
     const uint8_t *is_core;
     ct_sets sets;
-    ct_keyed *lists; /* room for each worker's */
+    ct_keyed *lists; /* the entries of each worker's list */
     void *out;
 } graph_job;
 
@@ -40,11 +40,11 @@ static bool for_each_row(ct_pool *pool, const char *stage, const ct_csr *graph, 
 static void count_row(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
     int64_t weight = ct_weight_of(job->min_samples, row),
-            lacking = job->min_samples->needed - weight;
-    for (ptrdiff_t p = graph->starts[row]; lacking > 0 && p < graph->starts[row + 1]; p++)
+            remaining = job->min_samples->needed - weight;
+    for (ptrdiff_t p = graph->starts[row]; remaining > 0 && p < graph->starts[row + 1]; p++)
         if (graph->columns[p] != row && ct_csr_value(graph, p) <= job->eps)
-            lacking -= ct_weight_of(job->min_samples, graph->columns[p]);
-    ((uint8_t *)job->out)[row] = weight && lacking <= 0;
+            remaining -= ct_weight_of(job->min_samples, graph->columns[p]);
+    ((uint8_t *)job->out)[row] = weight && remaining <= 0;
 }
 
 void ct_graph_find_cores(ct_pool *pool, const ct_csr *graph, double eps,
@@ -93,11 +93,11 @@ void ct_graph_nearest_cores(ct_pool *pool, const ct_csr *graph, double eps, cons
     for_each_row(pool, "nearest core rows", graph, job);
 }
 
-static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
+static void find_k_distance(const graph_job *job, ptrdiff_t row, int worker) {
     const ct_csr *graph = job->graph;
     const ct_min_samples *min_samples = job->min_samples;
-    ct_keyed *room = job->lists + worker * ct_weighted_list_room(min_samples);
-    ct_weighted_list list = ct_weighted_list_new(job->pool, worker, min_samples, room);
+    ct_keyed *entries = job->lists + worker * ct_weighted_list_capacity(min_samples);
+    ct_weighted_list list = ct_weighted_list_new(job->pool, worker, min_samples, entries);
     ct_offer_weight(&list, 0, ct_weight_of(min_samples, row));
     for (ptrdiff_t p = graph->starts[row];
          ct_weight_of(min_samples, row) && p < graph->starts[row + 1]; p++)
@@ -110,8 +110,8 @@ static void measure_row(const graph_job *job, ptrdiff_t row, int worker) {
 void ct_graph_k_distances(ct_pool *pool, const ct_csr *graph, const ct_min_samples *min_samples,
                           double *out) {
     ct_arena arena = {0};
-    graph_job job = {.handle = measure_row, .min_samples = min_samples, .out = out};
-    job.lists = CT_NEW(&arena, ct_keyed, ct_weighted_list_room(min_samples) * pool->size);
+    graph_job job = {.handle = find_k_distance, .min_samples = min_samples, .out = out};
+    job.lists = CT_NEW(&arena, ct_keyed, ct_weighted_list_capacity(min_samples) * pool->size);
     if (ct_allocated(pool, &arena))
         for_each_row(pool, "k-distances", graph, job);
     ct_arena_free(&arena);

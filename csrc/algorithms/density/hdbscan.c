@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 
-static const double STILL_IN = -1; /* in place of the lambda at which a node fell out */
+static const double STILL_IN = -1; /* the lambda of a node that has not fallen out of its cluster */
 
 typedef struct {
     const ct_link *links;
@@ -13,17 +13,17 @@ typedef struct {
     uint8_t *n_large; /* by link: the large parts left once it and its ties are cut; up to 2 */
     ptrdiff_t *link_clusters, *row_clusters;
     double *link_lambdas, *row_lambdas;
-} condensing;
+} condense_job;
 
 static ptrdiff_t child_of(const ct_link *link, int side) {
     return (ptrdiff_t)(side ? link->right : link->left);
 }
 
-static bool is_tied(const condensing *job, ptrdiff_t node, ptrdiff_t link) {
+static bool is_tied(const condense_job *job, ptrdiff_t node, ptrdiff_t link) {
     return node >= job->n && job->lambdas[node - job->n] == job->lambdas[link];
 }
 
-static void count_large_parts(condensing *job, ptrdiff_t link) {
+static void count_large_parts(condense_job *job, ptrdiff_t link) {
     int count = 0;
     for (int side = 0; side < 2 && job->links[link].size >= (double)job->min_size; side++) {
         ptrdiff_t child = child_of(&job->links[link], side);
@@ -34,7 +34,7 @@ static void count_large_parts(condensing *job, ptrdiff_t link) {
     job->n_large[link] = (uint8_t)ct_min(count, 2);
 }
 
-static void place(condensing *job, ptrdiff_t node, ptrdiff_t cluster, double fell_at) {
+static void assign_node(condense_job *job, ptrdiff_t node, ptrdiff_t cluster, double fell_at) {
     if (node >= job->n) {
         job->link_clusters[node - job->n] = cluster;
         job->link_lambdas[node - job->n] = fell_at;
@@ -44,7 +44,7 @@ static void place(condensing *job, ptrdiff_t node, ptrdiff_t cluster, double fel
     }
 }
 
-static void undo_link(condensing *job, ptrdiff_t link) {
+static void split_link(condense_job *job, ptrdiff_t link) {
     ptrdiff_t owner = job->link_clusters[link];
     double lambda = job->lambdas[link], fell_at = job->link_lambdas[link];
     if (fell_at == STILL_IN) { /* of tied links, only the first adds anything */
@@ -55,21 +55,21 @@ static void undo_link(condensing *job, ptrdiff_t link) {
     for (int side = 0; side < 2; side++) {
         ptrdiff_t child = child_of(&job->links[link], side);
         if (fell_at != STILL_IN) {
-            place(job, child, owner, fell_at);
+            assign_node(job, child, owner, fell_at);
             continue;
         }
         ptrdiff_t size = ct_node_size(job->links, job->n, child);
         if (size < job->min_size) {
-            place(job, child, owner, lambda);
+            assign_node(job, child, owner, lambda);
         } else if (is_tied(job, child, link)) {
             job->n_large[child - job->n] = job->n_large[link];
-            place(job, child, owner, STILL_IN);
+            assign_node(job, child, owner, STILL_IN);
         } else if (job->n_large[link] < 2) {
-            place(job, child, owner, STILL_IN);
+            assign_node(job, child, owner, STILL_IN);
         } else {
             job->clusters[job->n_clusters] =
                 (ct_condensed_cluster){(double)owner, (double)size, lambda, lambda, lambda, 0};
-            place(job, child, job->n_clusters++, STILL_IN);
+            assign_node(job, child, job->n_clusters++, STILL_IN);
         }
     }
 }
@@ -78,7 +78,7 @@ ptrdiff_t ct_condense_tree(ct_pool *pool, const ct_link *links, const double *la
                            ptrdiff_t min_size, ct_condensed_cluster *clusters,
                            ptrdiff_t *row_clusters, double *row_lambdas) {
     ct_arena arena = {0};
-    condensing job = {
+    condense_job job = {
         .links = links,
         .lambdas = lambdas,
         .n = n,
@@ -93,12 +93,12 @@ ptrdiff_t ct_condense_tree(ct_pool *pool, const ct_link *links, const double *la
     };
     clusters[0] = (ct_condensed_cluster){.parent = -1, .size = (double)n};
     if (ct_allocated(pool, &arena)) {
-        place(&job, 2 * n - 2, 0, n > 1 ? STILL_IN : 0);
+        assign_node(&job, 2 * n - 2, 0, n > 1 ? STILL_IN : 0);
         for (ptrdiff_t link = 0; link < n - 1 && ct_goes_on(pool, link); link++)
             count_large_parts(&job, link);
         for (ptrdiff_t link = n - 2; link >= 0 && ct_ok(pool) && ct_goes_on(pool, link); link--)
             if (row_clusters || links[link].size >= (double)min_size)
-                undo_link(&job, link);
+                split_link(&job, link);
         for (ptrdiff_t c = job.n_clusters - 1; c > 0; c--) {
             ct_condensed_cluster *parent = &clusters[(ptrdiff_t)clusters[c].parent];
             parent->peak = ct_greater(parent->peak, clusters[c].peak);
@@ -111,19 +111,20 @@ ptrdiff_t ct_condense_tree(ct_pool *pool, const ct_link *links, const double *la
 void ct_select_clusters(ct_pool *pool, const ct_condensed_cluster *clusters, ptrdiff_t count,
                         ct_selection rule, ptrdiff_t *selected) {
     ct_arena arena = {0};
-    double *below = CT_ZEROS(&arena, double, count); /* the best total stability of descendants */
+    double *subtree_stability =
+        CT_ZEROS(&arena, double, count); /* the best total stability of descendants */
     bool *has_children = CT_ZEROS(&arena, bool, count), *is_chosen = CT_ZEROS(&arena, bool, count);
     bool *replaces_descendant = CT_ZEROS(&arena, bool, count); /* one was born above max_birth */
     for (ptrdiff_t c = ct_allocated(pool, &arena) ? count - 1 : -1; c >= 0; c--) {
         const ct_condensed_cluster *cluster = &clusters[c];
         ptrdiff_t parent = (ptrdiff_t)cluster->parent;
         bool wins = cluster->size <= rule.max_size && (c > 0 || rule.allows_root) &&
-                    (rule.leaves ? !has_children[c] : cluster->stability >= below[c]);
+                    (rule.leaves ? !has_children[c] : cluster->stability >= subtree_stability[c]);
         is_chosen[c] = wins || replaces_descendant[c];
         if (c == 0)
             break;
         has_children[parent] = true;
-        below[parent] += wins ? cluster->stability : below[c];
+        subtree_stability[parent] += wins ? cluster->stability : subtree_stability[c];
         if (is_chosen[c] && cluster->birth > rule.max_birth && (parent > 0 || rule.allows_root))
             replaces_descendant[parent] = true;
     }

@@ -1,5 +1,5 @@
-/* HDBSCAN's steps after the spanning tree (Campello, Moulavi and Sander, 2013). They speak of
- * lambda, the reciprocal of a distance, which rises from the root of the tree to its leaves. */
+/* HDBSCAN's steps after the spanning tree (Campello, Moulavi and Sander, 2013). Lambda is the
+ * reciprocal of a distance, and increases from the root of the tree to its leaves. */
 #pragma once
 
 #include "algorithms/hierarchy/tree.h"
@@ -17,7 +17,7 @@ typedef struct {
  * 2 rows falls out of its cluster, and a cluster splits only into parts that are large enough.
  * Links of equal lambda are undone together, so the order of the rows changes nothing.
  *
- * Fills `clusters`, of which there are at most 1 + 2n / min_size, and gives their number. Unless
+ * Fills `clusters`, of which there are at most 1 + 2n / min_size, and returns their number. Unless
  * they are NULL, fills in the last cluster of each row, and the lambda at which it falls out. */
 ptrdiff_t ct_condense_tree(ct_pool *pool, const ct_link *links, const double *lambdas, ptrdiff_t n,
                            ptrdiff_t min_size, ct_condensed_cluster *clusters,
@@ -30,6 +30,6 @@ typedef struct {
     double max_birth; /* a cluster that appears at a greater lambda is replaced by an ancestor */
 } ct_selection;
 
-/* Sets each cluster's `selected` to the selected one that contains it, or to -1. */
+/* Sets selected[c] to the selected cluster that contains cluster c, or to -1. */
 void ct_select_clusters(ct_pool *pool, const ct_condensed_cluster *clusters, ptrdiff_t count,
                         ct_selection rule, ptrdiff_t *selected);

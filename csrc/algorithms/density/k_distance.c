@@ -3,12 +3,12 @@
 #include "algorithms/density/weighted_list.h"
 #include "neighbors/k_nearest.h"
 
-enum { MOST_ENTRIES = 1 << 20 }; /* for one walker; with long lists, fewer rows walk at once */
+enum { MAX_ENTRIES = 1 << 20 }; /* for one walker; with long lists, fewer rows walk at once */
 
 typedef struct {
     const ct_min_samples *min_samples;
     double *out;
-} measuring;
+} k_distance_job;
 
 typedef struct {
     ct_weighted_list lists[CT_LEAF];
@@ -16,19 +16,19 @@ typedef struct {
 } batch_lists;
 
 static ct_mask start_lists(ct_walker *walker, ct_mask rows) {
-    const ct_min_samples *min_samples = ((const measuring *)walker->context)->min_samples;
+    const ct_min_samples *min_samples = ((const k_distance_job *)walker->context)->min_samples;
     batch_lists *own = walker->state;
-    ct_keyed *room = own->entries;
+    ct_keyed *entries = own->entries;
     CT_EACH_BIT(i, rows) {
-        own->lists[i] = ct_weighted_list_new(walker->pool, walker->worker, min_samples, room);
-        room += ct_weighted_list_room(min_samples);
+        own->lists[i] = ct_weighted_list_new(walker->pool, walker->worker, min_samples, entries);
+        entries += ct_weighted_list_capacity(min_samples);
         rows ^= (ct_mask)!ct_weight_of(min_samples, walker->rows.index[i]) << i;
     }
     return rows;
 }
 
 static void offer_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
-    const measuring *job = walker->context;
+    const k_distance_job *job = walker->context;
     const ptrdiff_t *order = walker->index->tree.order + leaf * CT_LEAF;
     CT_EACH_BIT(i, ct_find_near(walker, leaf, rows, ct_leaf_mask(walker->index, leaf))) {
         ct_weighted_list *list = &((batch_lists *)walker->state)->lists[i];
@@ -37,20 +37,20 @@ static void offer_leaf(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
                             ct_weight_of(job->min_samples, order[j]));
         }
         ct_shrink_radius(walker, (int)i, list->radius);
-        walker->open &= ~((ct_mask)(list->radius == 0) << i);
+        walker->active &= ~((ct_mask)(list->radius == 0) << i);
     }
 }
 
 static void write_batch(ct_walker *walker, ct_mask rows) {
-    const measuring *job = walker->context;
+    const k_distance_job *job = walker->context;
     batch_lists *own = walker->state;
     CT_EACH_BIT(i, rows) { job->out[walker->rows.index[i]] = ct_cut_weighted_list(&own->lists[i]); }
 }
 
-static void weighted_k_distances(ct_pool *pool, const ct_index *index, measuring job) {
-    ptrdiff_t room = ct_weighted_list_room(job.min_samples);
-    ptrdiff_t at_once = ct_clamp(MOST_ENTRIES / room, 1, CT_LEAF);
-    size_t entry_bytes = (size_t)(at_once * room) * sizeof(ct_keyed);
+static void weighted_k_distances(ct_pool *pool, const ct_index *index, k_distance_job job) {
+    ptrdiff_t capacity = ct_weighted_list_capacity(job.min_samples);
+    ptrdiff_t at_once = ct_clamp(MAX_ENTRIES / capacity, 1, CT_LEAF);
+    size_t entry_bytes = (size_t)(at_once * capacity) * sizeof(ct_keyed);
     ct_traverse(pool, index,
                 &(ct_search_rule){.stage = "k-distances",
                                   .detail = CT_DISTANCES,
@@ -67,7 +67,7 @@ void ct_k_distances(ct_pool *pool, const ct_index *index, const ct_min_samples *
                     double *out) {
     ptrdiff_t n = index->space->n, n_others = min_samples->needed - 1;
     if (min_samples->weights)
-        weighted_k_distances(pool, index, (measuring){min_samples, out});
+        weighted_k_distances(pool, index, (k_distance_job){min_samples, out});
     else if (n_others > 0 && n_others < n)
         ct_k_nearest(pool, index, NULL, INFINITY, (ct_neighbors){n_others, .kth = out});
     else

@@ -1,12 +1,12 @@
 /* Cuts the heaviest edge of the spanning tree that leaves both sides large enough, k - 1 times.
  * The tree's leaves are often outliers, so they do not count towards a size, and stay with their
- * neighbours. Where no edge is left that can be cut, the least size is halved. */
+ * neighbours. Where no edge is left that can be cut, the minimum size is halved. */
 #include "algorithms/density/lumbermark.h"
 
 #include "base/arith.h"
 #include "base/sort.h"
 
-enum { LEAST_SIZE = 10, PARTS_OF_MEAN_SIZE = 4 };
+enum { DEFAULT_MIN_SIZE = 10, MEAN_TO_MIN_SIZE = 4 };
 
 /* The spanning tree, with a root. Its nodes are numbered in preorder, so the subtree of node i is i
  * .. ends[i]. */
@@ -87,14 +87,14 @@ static void cut_above(rooted_tree *tree, ptrdiff_t top) {
 }
 
 /* Clusters only shrink, so an edge that is passed over once need not be tried again. */
-static ptrdiff_t cut_edges(ct_pool *pool, rooted_tree *tree, ptrdiff_t least_size, ptrdiff_t most) {
+static ptrdiff_t cut_edges(ct_pool *pool, rooted_tree *tree, ptrdiff_t min_size,
+                           ptrdiff_t max_cuts) {
     ptrdiff_t n_cuts = 0;
-    for (ptrdiff_t i = tree->n - 2; i >= 0 && n_cuts < most; i--) {
+    for (ptrdiff_t i = tree->n - 2; i >= 0 && n_cuts < max_cuts; i--) {
         ct_tree_edge edge = tree->edges[tree->order[i].index];
         ptrdiff_t top = ct_max(tree->node_of_row[edge.a], tree->node_of_row[edge.b]);
         ptrdiff_t root = tree->roots[top], size = tree->sizes[top];
-        if (root == top || edge.distance == 0 ||
-            ct_min(size, tree->sizes[root] - size) < least_size)
+        if (root == top || edge.distance == 0 || ct_min(size, tree->sizes[root] - size) < min_size)
             continue;
         cut_above(tree, top);
         n_cuts++;
@@ -122,14 +122,15 @@ ptrdiff_t ct_lumbermark(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t n, p
     ct_stage(pool, "cutting", k);
     if (ct_allocated(pool, &arena) && sort_edges(pool, &tree) && root_tree(pool, &tree)) {
         count_inner_nodes(&tree);
-        ptrdiff_t least_size = ct_max(1, tree.sizes[0] / k / PARTS_OF_MEAN_SIZE);
-        if (least_size < LEAST_SIZE && (count += cut_edges(pool, &tree, LEAST_SIZE, k - 1)) < k) {
-            /* Some clusters are smaller than that, so these cuts may run through others. */
+        ptrdiff_t min_size = ct_max(1, tree.sizes[0] / k / MEAN_TO_MIN_SIZE);
+        if (min_size < DEFAULT_MIN_SIZE &&
+            (count += cut_edges(pool, &tree, DEFAULT_MIN_SIZE, k - 1)) < k) {
+            /* Fewer than k clusters have that size, so these cuts may be wrong. Start again. */
             count_inner_nodes(&tree);
             count = 1;
         }
-        for (; count < k && least_size > 0 && ct_ok(pool); least_size /= 2)
-            count += cut_edges(pool, &tree, least_size, k - count);
+        for (; count < k && min_size > 0 && ct_ok(pool); min_size /= 2)
+            count += cut_edges(pool, &tree, min_size, k - count);
         count += cut_edges(pool, &tree, 0, k - count);
         for (ptrdiff_t row = 0; row < n; row++)
             groups[row] = tree.roots[tree.node_of_row[row]];

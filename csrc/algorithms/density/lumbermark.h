@@ -3,8 +3,7 @@
 
 #include "neighbors/spanning_tree.h"
 
-/* Cuts the spanning tree of n rows into k clusters, and gives each row a number below n for its
- * cluster. Returns the number of clusters, which is less only if there are no more distinct rows.
- */
+/* Cuts the spanning tree of n rows into k clusters, and returns each row a number below n for its
+ * cluster. Returns the number of clusters, which is k unless there are fewer distinct rows. */
 ptrdiff_t ct_lumbermark(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t n, ptrdiff_t k,
                         ptrdiff_t *groups);

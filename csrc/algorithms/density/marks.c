@@ -6,10 +6,10 @@ typedef struct {
     const ct_index *index;
     const uint8_t *flags;
     ct_marks *marks;
-} marking;
+} mark_job;
 
 static void mark_leaves(void *context, ptrdiff_t task, int worker) {
-    const marking *job = context;
+    const mark_job *job = context;
     const ct_kd_tree *tree = &job->index->tree;
     ptrdiff_t end = ct_min(tree->n_leaves, (task + 1) * TASK_LEAVES);
     for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
@@ -29,7 +29,7 @@ bool ct_mark(ct_pool *pool, ct_arena *arena, const ct_index *index, const uint8_
     ptrdiff_t *first = marks->first = CT_NEW(arena, ptrdiff_t, tree->n_nodes);
     if (!ct_allocated(pool, arena) ||
         !ct_parallel(pool, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 16.0 * tree->n, mark_leaves,
-                     &(marking){index, flags, marks}))
+                     &(mark_job){index, flags, marks}))
         return false;
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--)
         if (tree->nodes[node].right)

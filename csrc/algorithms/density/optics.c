@@ -29,7 +29,7 @@ static ct_tree_edge pair_at(const ct_optics_input *input, ptrdiff_t i) {
     return (ct_tree_edge){i / lists.k, lists.rows[i], .distance = lists.distances[i]};
 }
 
-/* Counts the arcs of each row or, once there is room, writes them from the end of its list. */
+/* Counts each row's arcs or, once `arcs` is allocated, writes them from the end of its list. */
 static void list_arcs(ct_pool *pool, const ct_optics_input *input, double max_eps,
                       arc_lists lists) {
     for (ptrdiff_t i = 0; i < input->n * (input->lists.k + 1) - 1 && ct_goes_on(pool, i); i++) {

@@ -7,7 +7,7 @@ enum { POLL_STEPS = 1 << 12 };
 typedef struct {
     ptrdiff_t *sizes, *firsts;  /* of each node */
     ptrdiff_t *classes;         /* at each place */
-    ptrdiff_t *places, *bounds; /* class j is at places[bounds[j]..bounds[j + 1]), which rise */
+    ptrdiff_t *places, *bounds; /* class j is at places[bounds[j]..bounds[j + 1]), ascending */
 } leaf_order;
 
 static bool poll_at(ct_pool *pool, ptrdiff_t step) { return step % POLL_STEPS || ct_poll(pool, 0); }

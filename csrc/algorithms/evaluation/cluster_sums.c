@@ -45,8 +45,8 @@ static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_bl
     double weights[STEP_ROWS];
     for (ptrdiff_t start = 0, i = 0; i < block.n_rows; i++) {
         weights[i - start] = ct_weight_at(job->members->weights, job->members->rows[first + i]);
-        bool goes_on = shares_clusters_with_next(job->members, first + i);
-        if (goes_on && i + 1 < block.n_rows)
+        bool run_continues = shares_clusters_with_next(job->members, first + i);
+        if (run_continues && i + 1 < block.n_rows)
             continue;
         ct_block run = {block.values + start * block.stride, i + 1 - start, block.width,
                         block.stride};
@@ -56,7 +56,7 @@ static void add_block(const sweep *job, ptrdiff_t column, ptrdiff_t first, ct_bl
             continue;
         }
         job->tally->add_columns(&run, weights, pending);
-        if (!goes_on) {
+        if (!run_continues) {
             add_to_clusters(job, column, first + i, (ct_block){pending, 1, block.width, 0},
                             &(double){1});
             memset(pending, 0, (size_t)block.width * sizeof *pending);
@@ -112,7 +112,7 @@ static void sweep_panels(ct_pool *pool, const ct_space *space, ct_rows rows,
     sweep job = {.pool = pool, .rows = rows, .members = members, .out = out};
     job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
     bool is_matrix = !space->methods->pack; /* memory is read faster in long stretches */
-    ptrdiff_t widest = is_matrix || space->likes_long_panels ? LONG_PANEL : ct_block_side(space);
+    ptrdiff_t widest = is_matrix || space->prefers_long_panels ? LONG_PANEL : ct_block_side(space);
     job.side = ct_clamp(ct_round_up(ct_ceil_div(rows.count, ENOUGH_TASKS), 16), 32, widest);
     ct_arena arena = {0};
     job.panels = ct_panels_new(&arena, space, job.side, pool->size);

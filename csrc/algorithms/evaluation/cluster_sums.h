@@ -5,7 +5,7 @@
 #include "spaces/space.h"
 
 /* Rows that each belong to one cluster of each of several clusterings, whose clusters are
- * numbered together. Neighbours in `rows` that share all their clusters are added up once. */
+ * numbered together. Consecutive rows that share all their clusters are added up once. */
 typedef struct {
     const ct_space *space;
     const ptrdiff_t *rows;
@@ -18,7 +18,7 @@ typedef struct {
 void ct_cluster_sums(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums);
 
-/* least[i] falls to the distance from rows[i] to the nearest row of `others` that is not itself.
- * The rows must rise. */
+/* Lowers least[i] to the distance from rows[i] to the nearest row of `others` that is not itself.
+ * The rows must be ascending. */
 void ct_least_distances(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                         const ct_space *others, double *least);

@@ -15,26 +15,26 @@ typedef struct {
     ct_grouping groups;
     ptrdiff_t d, side;
     ptrdiff_t *cluster_at;
-    double *cores;
+    double *core_distances;
     ct_panel *panels;          /* by block of `side` positions */
     double *buffers;           /* by worker */
     double *weights, *lengths; /* of the lightest edge to the growing tree, and its distance */
     ptrdiff_t *parents, *degrees;
     double *sparseness, *separation_at;
-} validation;
+} dbcv_job;
 
-static ct_rows rows_at(const validation *job, ptrdiff_t first, ptrdiff_t end) {
+static ct_rows rows_at(const dbcv_job *job, ptrdiff_t first, ptrdiff_t end) {
     return ct_listed(job->groups.rows + first, end - first);
 }
 
 static void pack_block(void *context, ptrdiff_t block, int worker) {
-    validation *job = context;
+    dbcv_job *job = context;
     ct_rows all = rows_at(job, 0, job->groups.starts[job->groups.k]);
     ct_pack(&job->panels[block], ct_slice(all, block * job->side, job->side));
 }
 
 /* The distances from positions `first` to `end` to one block, with a stride of `side`. */
-static const double *measure(const validation *job, int worker, ptrdiff_t first, ptrdiff_t end,
+static const double *measure(const dbcv_job *job, int worker, ptrdiff_t first, ptrdiff_t end,
                              ptrdiff_t block) {
     double *buffer = job->buffers + worker * STEP_ROWS * job->side;
     ct_distances(job->space, rows_at(job, first, end), &job->panels[block], buffer, job->side);
@@ -50,10 +50,10 @@ static double power(double base, ptrdiff_t exponent) {
 }
 
 /* The all-points core distance is the mean of distance^-d over the rest of the cluster, to the
- * power -1/d. Distances are taken relative to the least so far, so that no power overflows. A copy
- * adds nothing to the sum. */
-static void find_cores(void *context, ptrdiff_t task, int worker) {
-    validation *job = context;
+ * power -1/d. Distances are taken relative to the least so far, so that no power overflows. A
+ * duplicate adds nothing to the sum. */
+static void find_core_distances(void *context, ptrdiff_t task, int worker) {
+    dbcv_job *job = context;
     const ptrdiff_t *starts = job->groups.starts, side = job->side;
     ptrdiff_t first = task * STEP_ROWS, end = ct_min(first + STEP_ROWS, starts[job->groups.k]);
     double least[STEP_ROWS], sums[STEP_ROWS] = {0};
@@ -77,19 +77,19 @@ static void find_cores(void *context, ptrdiff_t task, int worker) {
     for (ptrdiff_t i = 0; i < end - first; i++) {
         const ptrdiff_t *own = starts + job->cluster_at[first + i];
         double mean = sums[i] / (double)ct_max(own[1] - own[0] - 1, 1);
-        job->cores[first + i] = mean > 0 ? least[i] * pow(mean, -1 / (double)job->d) : 0;
+        job->core_distances[first + i] = mean > 0 ? least[i] * pow(mean, -1 / (double)job->d) : 0;
     }
     ct_advance(job->pool, end - first);
 }
 
-static bool is_lighter(const validation *job, double weight, double length, ptrdiff_t than) {
+static bool is_lighter(const dbcv_job *job, double weight, double length, ptrdiff_t than) {
     return weight < job->weights[than] ||
            (weight == job->weights[than] && length < job->lengths[than]);
 }
 
 /* Prim's algorithm on one cluster. Ties between edges decide which rows are internal nodes, so they
  * are broken by the plain distance, which does not depend on the order of the rows. */
-static void span_cluster(validation *job, int worker, ptrdiff_t first, ptrdiff_t end) {
+static void prim_on_cluster(dbcv_job *job, int worker, ptrdiff_t first, ptrdiff_t end) {
     for (ptrdiff_t p = first; p < end; p++)
         job->weights[p] = job->lengths[p] = INFINITY;
     job->degrees[first] = 0;
@@ -101,7 +101,8 @@ static void span_cluster(validation *job, int worker, ptrdiff_t first, ptrdiff_t
                 if (job->degrees[p] >= 0)
                     continue;
                 double length = distances[p - offset];
-                double weight = ct_greater(length, ct_greater(job->cores[added], job->cores[p]));
+                double weight = ct_greater(
+                    length, ct_greater(job->core_distances[added], job->core_distances[p]));
                 if (is_lighter(job, weight, length, p))
                     job->weights[p] = weight, job->lengths[p] = length, job->parents[p] = added;
                 if (next < 0 || is_lighter(job, job->weights[p], job->lengths[p], next))
@@ -118,23 +119,23 @@ static void span_cluster(validation *job, int worker, ptrdiff_t first, ptrdiff_t
 /* A cluster's sparseness is its heaviest edge between two internal nodes, or its heaviest edge if
  * it has no such edge. Afterwards the rows that count as internal have a degree above 1. */
 static void find_sparseness(void *context, ptrdiff_t cluster, int worker) {
-    validation *job = context;
+    dbcv_job *job = context;
     ptrdiff_t first = job->groups.starts[cluster], end = job->groups.starts[cluster + 1];
-    span_cluster(job, worker, first, end);
-    double inner = -1, any = 0;
+    prim_on_cluster(job, worker, first, end);
+    double internal = -1, any = 0;
     for (ptrdiff_t p = first + 1; p < end && ct_ok(job->pool); p++) {
         any = ct_greater(any, job->weights[p]);
         if (job->degrees[p] > 1 && job->degrees[job->parents[p]] > 1)
-            inner = ct_greater(inner, job->weights[p]);
+            internal = ct_greater(internal, job->weights[p]);
     }
-    job->sparseness[cluster] = inner >= 0 ? inner : any;
+    job->sparseness[cluster] = internal >= 0 ? internal : any;
     for (ptrdiff_t p = first; p < end && end - first <= 2; p++)
         job->degrees[p] = 2;
     ct_advance(job->pool, end - first);
 }
 
 static void find_separations(void *context, ptrdiff_t task, int worker) {
-    validation *job = context;
+    dbcv_job *job = context;
     ptrdiff_t n = job->groups.starts[job->groups.k], side = job->side;
     ptrdiff_t first = task * STEP_ROWS, end = ct_min(first + STEP_ROWS, n);
     for (ptrdiff_t p = first; p < end; p++)
@@ -147,7 +148,7 @@ static void find_separations(void *context, ptrdiff_t task, int worker) {
                 double distance = distances[(p - first) * side + q - offset];
                 if (distance < least && job->degrees[q] > 1 &&
                     job->cluster_at[q] != job->cluster_at[p])
-                    least = ct_lesser(least, ct_greater(distance, job->cores[q]));
+                    least = ct_lesser(least, ct_greater(distance, job->core_distances[q]));
             }
             job->separation_at[p] = least;
         }
@@ -162,14 +163,14 @@ void ct_dbcv(ct_pool *pool, const ct_space *space, ct_grouping groups, ptrdiff_t
     ct_arena arena = {0};
     ptrdiff_t n = groups.starts[groups.k], side = ct_block_side(space);
     ptrdiff_t n_blocks = ct_ceil_div(n, side), n_tasks = ct_ceil_div(n, STEP_ROWS);
-    validation job = {
+    dbcv_job job = {
         .pool = pool,
         .space = space,
         .groups = groups,
         .d = d,
         .side = side,
         .cluster_at = CT_NEW(&arena, ptrdiff_t, n),
-        .cores = CT_NEW(&arena, double, n),
+        .core_distances = CT_NEW(&arena, double, n),
         .panels = ct_panels_new(&arena, space, side, n_blocks),
         .buffers = CT_NEW(&arena, double, side * STEP_ROWS * pool->size),
         .weights = CT_NEW(&arena, double, n),
@@ -187,13 +188,13 @@ void ct_dbcv(ct_pool *pool, const ct_space *space, ct_grouping groups, ptrdiff_t
     ct_stage(pool, "validating", 3 * n);
     double work = (double)n * (double)n * (space->pair_work + 4);
     ct_parallel(pool, n_blocks, (double)n * space->pair_work, pack_block, &job);
-    ct_parallel(pool, n_tasks, work, find_cores, &job);
+    ct_parallel(pool, n_tasks, work, find_core_distances, &job);
     ct_parallel(pool, groups.k, work, find_sparseness, &job);
     ct_parallel(pool, n_tasks, work, find_separations, &job);
     for (ptrdiff_t p = 0; p < n && ct_ok(pool); p++) {
         double *least = &separation[job.cluster_at[p]];
         if (job.degrees[p] > 1)
-            *least = ct_lesser(*least, ct_greater(job.cores[p], job.separation_at[p]));
+            *least = ct_lesser(*least, ct_greater(job.core_distances[p], job.separation_at[p]));
     }
     ct_arena_free(&arena);
 }

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* Cluster j is rows[starts[j]..starts[j + 1]), which rise, and is not empty. */
+/* Cluster j is rows[starts[j]..starts[j + 1]), in ascending order. None is empty. */
 typedef struct {
     const ptrdiff_t *rows, *starts;
     ptrdiff_t k;

@@ -4,7 +4,7 @@
 #include "base/arith.h"
 #include "kernels/tally.h"
 
-enum { STEP_VALUES = 1 << 16, MOST_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 8 };
+enum { STEP_VALUES = 1 << 16, MAX_PARTS = 32, STRIP = CT_TALLY_STRIP, STEP_MEANS = 8 };
 
 typedef struct {
     ct_pool *pool;
@@ -17,10 +17,10 @@ typedef struct {
     double *out, *strips;
 } scan;
 
-static void run(scan *job, ct_task task, double work_a_value) {
+static void run(scan *job, ct_task task, double value_work) {
     ptrdiff_t n = job->rows.count;
     ct_parallel(job->pool, ct_ceil_div(n, job->task_rows),
-                work_a_value * (double)(n * job->points->d), task, job);
+                value_work * (double)(n * job->points->d), task, job);
 }
 
 static ct_rows rows_of(const scan *job, ptrdiff_t task) {
@@ -47,7 +47,7 @@ static void add_offsets(void *context, ptrdiff_t task, int worker) {
 void ct_offset_sums(ct_pool *pool, const ct_points *points, const ptrdiff_t *labels,
                     const double *weights, const double *anchors, ptrdiff_t k, double *sums) {
     /* Each part has sums of its own, which together stay far smaller than the rows. */
-    ptrdiff_t n_parts = ct_clamp(points->n / (64 * k), 1, MOST_PARTS), size = k * points->d;
+    ptrdiff_t n_parts = ct_clamp(points->n / (64 * k), 1, MAX_PARTS), size = k * points->d;
     ct_arena arena = {0};
     scan job = {pool,
                 points,
@@ -96,7 +96,7 @@ static void pack_strips(ct_points points, ct_rows rows, double *strips) {
     }
 }
 
-/* A few means at a time meet all the task's rows, and so stay in the cache. */
+/* Compares a few means at a time with all the task's rows, so that they stay in the cache. */
 static void square_to_all(void *context, ptrdiff_t task, int worker) {
     const scan *job = context;
     const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->pool->isa, f64);

@@ -12,7 +12,7 @@ typedef struct {
     ptrdiff_t k;
 } ct_means;
 
-/* sums[j] += the rows of cluster j, each less the anchor and times its weight, if there are any.
+/* sums[j] += the rows of cluster j, each less the anchor and times its weight.
  * Here and below, label -1 is skipped. */
 void ct_offset_sums(ct_pool *pool, const ct_points *points, const ptrdiff_t *labels,
                     const double *weights, const double *anchors, ptrdiff_t k, double *sums);

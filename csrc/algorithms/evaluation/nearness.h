@@ -1,12 +1,12 @@
-/* What a silhouette width is made of. Sums and means are by the other rows' weights. */
+/* The terms of the silhouette (Rousseeuw, 1987). Sums and means are weighted by the other rows. */
 #pragma once
 
 #include "base/thread_pool.h"
 
 /* One entry a row. Start with `other` infinite and `total` 0, and record the clusters in order. */
 typedef struct {
-    double *own;          /* the sum of distances to the row's own cluster */
-    double *other;        /* the least mean distance to another */
+    double *own;          /* the sum of distances to the row's own cluster, for a(i) */
+    double *other;        /* b(i): the least mean distance to another cluster */
     ptrdiff_t *neighbors; /* that cluster */
     double *total;        /* the sum of distances to all the clusters */
 } ct_nearness;

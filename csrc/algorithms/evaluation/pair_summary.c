@@ -81,11 +81,11 @@ typedef struct {
     const ct_pair_summary *summary;
     ptrdiff_t *labels; /* by row of the space, as are the weights */
     double *weights, *scratch;
-} triangle;
+} matrix_job;
 
 /* For each column of the stripe, the statistics of its distances to the members before it. */
-static void describe_stripe(const triangle *job, ct_rows members, ct_rows stripe, double *distances,
-                            double *statistics) {
+static void describe_stripe(const matrix_job *job, ct_rows members, ct_rows stripe,
+                            double *distances, double *statistics) {
     const ct_tally_kernels *tally = CT_KERNELS_OF(ct_tallies, job->pool->isa, f64);
     ct_clear_statistics(statistics, STRIPE);
     for (ptrdiff_t i = 0, count; i < members.count; i += count) {
@@ -105,7 +105,7 @@ static void describe_stripe(const triangle *job, ct_rows members, ct_rows stripe
 }
 
 static void summarize_cluster(void *context, ptrdiff_t cluster, int worker) {
-    const triangle *job = context;
+    const matrix_job *job = context;
     const ptrdiff_t *starts = job->grouping.starts + cluster;
     ct_rows members = ct_listed(job->grouping.rows + starts[0], starts[1] - starts[0]);
     double *statistics = job->scratch + worker * (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE;
@@ -124,7 +124,7 @@ void ct_summarize_matrix(ct_pool *pool, const ct_space *space, ct_grouping group
                          const ct_pair_summary *summary) {
     ptrdiff_t n = space->n;
     ct_arena arena = {0};
-    triangle job = {.pool = pool, .space = space, .grouping = grouping, .summary = summary};
+    matrix_job job = {.pool = pool, .space = space, .grouping = grouping, .summary = summary};
     job.labels = CT_NEW(&arena, ptrdiff_t, n);
     job.weights = CT_NEW(&arena, double, n);
     job.scratch = CT_NEW(&arena, double, (CT_PAIR_STATISTICS + STEP_ROWS) * STRIPE * pool->size);

@@ -1,5 +1,5 @@
-/* What the indices need of the pairs, cluster by cluster. A pair counts as the product of its
- * rows' weights. */
+/* Statistics of the pairs' distances by cluster, for the internal validity indices. A pair counts
+ * as the product of its rows' weights. */
 #pragma once
 
 #include "algorithms/evaluation/grouping.h"
@@ -10,12 +10,12 @@
 /* Each pair is added once, under either of its two clusters. */
 typedef struct {
     ptrdiff_t k;
-    double typical;          /* given: any distance, to keep CT_PAIR_DEVIATIONS small */
+    double typical;          /* input: CT_PAIR_DEVIATIONS are taken from this distance */
     double *within, *across; /* k x CT_PAIR_STATISTICS */
     double *sums, *least;    /* k x k. In the end, over ordered pairs; `least` is 0 within */
 } ct_pair_summary;
 
-/* The statistics of no pairs, for `width` columns. */
+/* Resets the statistics of `width` columns. */
 void ct_clear_statistics(double *statistics, ptrdiff_t width);
 
 bool ct_clear_summary(ct_pool *pool, const ct_pair_summary *summary);

@@ -42,7 +42,7 @@ typedef struct {
     double *scratch;        /* `stride` for each worker */
     ptrdiff_t stride;
     ct_split *splits; /* by column */
-} search;
+} split_search;
 
 /* A node in two parts. The squares are those of each label's weight on that side. */
 typedef struct {
@@ -50,14 +50,14 @@ typedef struct {
     double left_weight, left_squares, right_squares;
 } sides;
 
-static sides all_on_the_right(const search *job, int worker) {
+static sides all_on_the_right(const split_search *job, int worker) {
     double *left = job->scratch + worker * job->stride;
     memset(left, 0, (size_t)job->table->k * sizeof *left);
     return (sides){left, 0, 0, job->squares};
 }
 
 /* `direction` is 1 to the left, and -1 back. */
-CT_INLINE void move(const search *job, sides *s, ct_cell cell, double direction) {
+CT_INLINE void move(const split_search *job, sides *s, ct_cell cell, double direction) {
     double weight = direction * job->weights[cell.label], left = s->left[cell.label];
     s->left_squares += weight * (2 * left + weight);
     s->right_squares -= weight * (2 * (job->totals[cell.label] - left) - weight);
@@ -65,15 +65,15 @@ CT_INLINE void move(const search *job, sides *s, ct_cell cell, double direction)
     s->left[cell.label] = left + weight;
 }
 
-static void move_all(const search *job, sides *s, const ct_cell *cells, ptrdiff_t start,
+static void move_all(const split_search *job, sides *s, const ct_cell *cells, ptrdiff_t start,
                      ptrdiff_t end, double direction) {
     for (ptrdiff_t i = start; i < end; i++)
         move(job, s, cells[i], direction);
 }
 
 /* Gini's gain is about the same for any split that cuts no cluster, so alone it would often peel
- * clusters off one by one, into long rules. Even sides get up to a quarter more. */
-CT_INLINE double gain_of(const search *job, const sides *s) {
+ * clusters off one by one, into long rules. So a balanced split gets a bonus of up to 25%. */
+CT_INLINE double gain_of(const split_search *job, const sides *s) {
     double left = s->left_weight, right = job->weight - left, both = left * right;
     if (both <= 0)
         return 0;
@@ -81,7 +81,8 @@ CT_INLINE double gain_of(const search *job, const sides *s) {
     return (purity - job->squares / job->weight) * (1 + both / (job->weight * job->weight));
 }
 
-static void try_thresholds(const search *job, const ct_cell *cells, int worker, ct_split *best) {
+static void try_thresholds(const split_search *job, const ct_cell *cells, int worker,
+                           ct_split *best) {
     ptrdiff_t n_present = job->count;
     while (n_present && cells[n_present - 1].is_gap)
         n_present--;
@@ -112,10 +113,11 @@ static bool is_listed(const ct_split *split, ct_cell first_of_category) {
     return false;
 }
 
-/* Lists the category that helps most, for as long as one does. */
-static void try_categories(const search *job, const ct_cell *cells, int worker, ct_split *best) {
+/* Greedily adds to the left side the category that gains most, while any does. */
+static void try_categories(const split_search *job, const ct_cell *cells, int worker,
+                           ct_split *best) {
     sides s = all_on_the_right(job, worker);
-    while (best->n_rows < CT_MOST_LISTED && ct_poll(job->pool, worker)) {
+    while (best->n_rows < CT_MAX_CATEGORIES && ct_poll(job->pool, worker)) {
         ptrdiff_t found = -1;
         for (ptrdiff_t start = 0, end; start < job->count; start = end) {
             end = end_of_value(cells, start, job->count);
@@ -137,7 +139,7 @@ static void try_categories(const search *job, const ct_cell *cells, int worker, 
 }
 
 static void search_column(void *context, ptrdiff_t column, int worker) {
-    const search *job = context;
+    const split_search *job = context;
     const ct_cell *cells = job->table->cells + column * job->table->n + job->first;
     ct_split best = {.column = column};
     if (job->table->is_categorical[column])
@@ -149,7 +151,8 @@ static void search_column(void *context, ptrdiff_t column, int worker) {
 
 ct_split ct_best_split(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first,
                        ptrdiff_t count, const double *weights, const double *totals) {
-    search job = {pool, table, first, count, weights, totals, .stride = ct_round_up(table->k, 16)};
+    split_search job = {
+        pool, table, first, count, weights, totals, .stride = ct_round_up(table->k, 16)};
     for (ptrdiff_t label = 0; label < table->k; label++) {
         job.weight += totals[label];
         job.squares += totals[label] * totals[label];
@@ -173,10 +176,10 @@ typedef struct {
     ptrdiff_t first, count, n_tasks;
     const uint8_t *goes_left;
     ct_cell *scratch; /* `count` for each task */
-} division;
+} partition_job;
 
 static void split_columns(void *context, ptrdiff_t task, int worker) {
-    const division *job = context;
+    const partition_job *job = context;
     ct_cell *right = job->scratch + task * job->count;
     for (ptrdiff_t c = task; c < job->table->d && ct_poll(job->pool, worker); c += job->n_tasks) {
         ct_cell *cells = job->table->cells + c * job->table->n + job->first;
@@ -202,8 +205,8 @@ static void split_columns(void *context, ptrdiff_t task, int worker) {
 
 void ct_split_node(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first, ptrdiff_t count,
                    const uint8_t *goes_left) {
-    /* Columns do not meet, so here the cut may follow the threads, and so may the memory. */
-    division job = {pool, table, first, count, ct_min(pool->size, table->d), goes_left, NULL};
+    /* Columns are independent, so using one task for each thread changes no result. */
+    partition_job job = {pool, table, first, count, ct_min(pool->size, table->d), goes_left, NULL};
     ct_arena arena = {0};
     job.scratch = CT_NEW(&arena, ct_cell, (job.n_tasks * count));
     if (ct_allocated(pool, &arena))
@@ -211,36 +214,36 @@ void ct_split_node(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first,
     ct_arena_free(&arena);
 }
 
-/* One label's walk along a column. Its lead is the share of its rows that have been passed, less
- * the share of the other rows. */
+/* One label's scan along a column. Its *lead* is the empirical distribution function of its rows,
+ * less that of the other rows. */
 typedef struct {
     double own_share, other_share; /* of one row */
     double passed, in_value;       /* its rows before the current value, and with that value */
-    double least_lead, most_lead;
-    double steps[CT_MOST_LISTED]; /* the greatest rises of the lead at one value, falling */
-} walk;
+    double min_lead, max_lead;
+    double steps[CT_MAX_CATEGORIES]; /* the lead's greatest rises at one value, descending */
+} label_scan;
 
 typedef struct {
     ct_pool *pool;
     const ct_sorted_table *table;
     const double *sizes;
-    walk *walks; /* k for each worker */
+    label_scan *scans; /* k for each worker */
     double *out;
-} comparison;
+} separation_job;
 
-static double lead_at(const walk *w, ptrdiff_t position) {
+static double lead_at(const label_scan *w, ptrdiff_t position) {
     return w->passed * w->own_share - ((double)position - w->passed) * w->other_share;
 }
 
 /* The lead falls wherever the label has no row, so its extremes are at the ends of such values. */
-static void pass_value(walk *w, ptrdiff_t start, ptrdiff_t end, bool is_categorical) {
+static void pass_value(label_scan *w, ptrdiff_t start, ptrdiff_t end, bool is_categorical) {
     double before = lead_at(w, start);
     w->passed += w->in_value;
     w->in_value = 0;
     double after = lead_at(w, end), step = after - before;
-    w->least_lead = ct_lesser(w->least_lead, ct_lesser(before, after));
-    w->most_lead = ct_greater(w->most_lead, ct_greater(before, after));
-    for (int i = 0; is_categorical && i < CT_MOST_LISTED; i++) {
+    w->min_lead = ct_lesser(w->min_lead, ct_lesser(before, after));
+    w->max_lead = ct_greater(w->max_lead, ct_greater(before, after));
+    for (int i = 0; is_categorical && i < CT_MAX_CATEGORIES; i++) {
         double lesser = ct_lesser(step, w->steps[i]);
         w->steps[i] = ct_greater(step, w->steps[i]);
         step = lesser;
@@ -248,41 +251,42 @@ static void pass_value(walk *w, ptrdiff_t start, ptrdiff_t end, bool is_categori
 }
 
 static void separate_column(void *context, ptrdiff_t column, int worker) {
-    const comparison *job = context;
+    const separation_job *job = context;
     ptrdiff_t n = job->table->n, k = job->table->k;
     const ct_cell *cells = job->table->cells + column * n;
     bool is_categorical = job->table->is_categorical[column];
-    walk *walks = job->walks + worker * k;
+    label_scan *scans = job->scans + worker * k;
     for (ptrdiff_t label = 0; label < k; label++) {
         double own = job->sizes[label], others = (double)n - own;
-        walks[label] =
-            own && others ? (walk){.own_share = 1 / own, .other_share = 1 / others} : (walk){0};
+        scans[label] = own && others ? (label_scan){.own_share = 1 / own, .other_share = 1 / others}
+                                     : (label_scan){0};
     }
     for (ptrdiff_t start = 0, end, step = 0; start < n && goes_on(job->pool, worker, step++);
          start = end) {
         end = end_of_value(cells, start, n);
         for (ptrdiff_t i = start; i < end; i++)
-            walks[cells[i].label].in_value++;
+            scans[cells[i].label].in_value++;
         for (ptrdiff_t i = start; i < end; i++)
-            if (walks[cells[i].label].in_value)
-                pass_value(&walks[cells[i].label], start, end, is_categorical);
+            if (scans[cells[i].label].in_value)
+                pass_value(&scans[cells[i].label], start, end, is_categorical);
     }
     for (ptrdiff_t label = 0; label < k; label++) {
-        const walk *w = &walks[label];
+        const label_scan *w = &scans[label];
         double listed = 0;
-        for (int i = 0; i < CT_MOST_LISTED; i++)
+        for (int i = 0; i < CT_MAX_CATEGORIES; i++)
             listed += w->steps[i];
-        double one_end = ct_greater(w->most_lead, -w->least_lead);
-        double two_ends = w->most_lead - w->least_lead - sqrt(w->own_share + w->other_share) / 2;
-        job->out[column * k + label] = is_categorical ? listed : ct_greater(one_end, two_ends);
+        double kolmogorov_smirnov = ct_greater(w->max_lead, -w->min_lead);
+        double kuiper = w->max_lead - w->min_lead - sqrt(w->own_share + w->other_share) / 2;
+        job->out[column * k + label] =
+            is_categorical ? listed : ct_greater(kolmogorov_smirnov, kuiper);
     }
 }
 
 void ct_separations(ct_pool *pool, const ct_sorted_table *table, const double *sizes, double *out) {
     ct_arena arena = {0};
-    walk *walks = CT_NEW(&arena, walk, (pool->size * table->k));
+    label_scan *scans = CT_NEW(&arena, label_scan, (pool->size * table->k));
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, table->d, 50.0 * (double)(table->n * table->d), separate_column,
-                    &(comparison){pool, table, sizes, walks, out});
+                    &(separation_job){pool, table, sizes, scans, out});
     ct_arena_free(&arena);
 }

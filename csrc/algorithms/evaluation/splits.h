@@ -8,7 +8,7 @@
 
 #include "base/thread_pool.h"
 
-enum { CT_MOST_LISTED = 5 }; /* categories in one test */
+enum { CT_MAX_CATEGORIES = 5 }; /* listed in one split */
 
 /* A cell of a sorted column. Only its order matters, so it does not keep its value. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     ptrdiff_t column;
     /* For numbers, the rows on each side of the threshold; the second may be a gap. For categories,
      * one row of each category that goes left. */
-    ptrdiff_t rows[CT_MOST_LISTED], n_rows;
+    ptrdiff_t rows[CT_MAX_CATEGORIES], n_rows;
     bool gaps_go_left; /* for numbers */
 } ct_split;
 
@@ -40,7 +40,7 @@ void ct_sort_column(ct_pool *pool, const double *values, const ptrdiff_t *labels
 
 /* The split of a node that most lowers Gini's impurity, with a slight preference for even sides.
  * A row counts for the weight of its label, and `totals` are the node's sums of those by label.
- * Whole weights keep the sums exact, so that ties go to the first column. */
+ * Integer weights keep the sums exact, so that ties go to the first column. */
 ct_split ct_best_split(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first,
                        ptrdiff_t count, const double *weights, const double *totals);
 
@@ -48,8 +48,9 @@ ct_split ct_best_split(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t fi
 void ct_split_node(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first, ptrdiff_t count,
                    const uint8_t *goes_left);
 
-/* Fills d x k, before any node is split: the most by which a range of the column, or a list of its
- * categories, holds a greater share of a label's rows than of the others. For numbers this is
- * Kolmogorov and Smirnov's statistic, or Kuiper's less what its second end gains by chance.
- * `sizes` count each label's rows. */
+/* Fills d x k scores of how well each column separates each label from the rest. A score is the
+ * greatest difference between the label's share and the others' share in a range of the column, or
+ * in a list of its categories. For numbers it is the Kolmogorov-Smirnov statistic or, if greater,
+ * Kuiper's with a correction for chance. `sizes` count each label's rows. Call it before any node
+ * is split. */
 void ct_separations(ct_pool *pool, const ct_sorted_table *table, const double *sizes, double *out);

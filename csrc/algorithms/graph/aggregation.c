@@ -3,20 +3,20 @@
 
 #include "algorithms/graph/levels.h"
 
-/* The number of edges is not known beforehand. So each block of parts first writes its edges where
- * there is room for all those of its members, and the gaps are closed afterwards. */
+/* The number of edges is not known beforehand. So each block of parts first writes its edges to a
+ * range that could hold all its members' edges, and the ranges are compacted afterwards. */
 typedef struct {
-    ct_coarsener *run;
+    ct_coarsener *coarsener;
     const ct_level *level;
     const ct_node *parts;
     ct_node_groups groups;
     ct_level *coarse;
-} aggregation;
+} aggregate_job;
 
 static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
-    const aggregation a = *(aggregation *)context;
-    const ct_graph graph = a.level->graph, spare = a.run->spare;
-    ct_links links = a.run->links[worker];
+    const aggregate_job a = *(aggregate_job *)context;
+    const ct_graph graph = a.level->graph, spare = a.coarsener->spare;
+    ct_edge_sums edge_sums = a.coarsener->edge_sums[worker];
     ptrdiff_t entry = a.groups.entry_starts[first];
     for (ptrdiff_t part = first; part < end; part++) {
         ptrdiff_t start = entry, listed = entry;
@@ -24,15 +24,15 @@ static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t
         for (ptrdiff_t i = a.groups.starts[part]; i < a.groups.starts[part + 1]; i++) {
             ct_prefetch_edges(&graph, a.groups.members, i, graph.n);
             __builtin_prefetch(&a.level->strengths[a.groups.members[ct_min(i + 4, graph.n - 1)]]);
-            links.labels = spare.neighbors + listed;
-            listed += ct_gather_labels(links.labels, &graph, a.groups.members[i], a.parts);
-            ct_add_links(links, &graph, a.groups.members[i]);
+            edge_sums.labels = spare.neighbors + listed;
+            listed += ct_gather_labels(edge_sums.labels, &graph, a.groups.members[i], a.parts);
+            ct_add_edge_weights(edge_sums, &graph, a.groups.members[i]);
             strength += a.level->strengths[a.groups.members[i]];
         }
-        /* Keeps the first mention of each other part: at later ones, its sum has been cleared. */
-        ct_take_link(links, (ct_node)part);
+        /* Keeps one edge to each other part. Taking a sum clears it, so repeats have weight 0. */
+        ct_take_sum(edge_sums, (ct_node)part);
         for (ptrdiff_t i = start; i < listed; i++) {
-            double weight = ct_take_link(links, spare.neighbors[i]);
+            double weight = ct_take_sum(edge_sums, spare.neighbors[i]);
             spare.neighbors[entry] = spare.neighbors[i];
             spare.weights[entry] = weight;
             entry += weight > 0;
@@ -42,20 +42,21 @@ static void sum_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t
     }
 }
 
-static void close_gaps(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
-    const aggregation *a = context;
+static void compact_edges(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
+                          int worker) {
+    const aggregate_job *a = context;
     const ct_graph *graph = &a->coarse->graph;
     ptrdiff_t from = a->groups.entry_starts[first], to = graph->starts[first];
     size_t count = (size_t)(graph->starts[end] - to);
-    memcpy(graph->neighbors + to, a->run->spare.neighbors + from, count * sizeof(ct_node));
-    memcpy(graph->weights + to, a->run->spare.weights + from, count * sizeof(double));
+    memcpy(graph->neighbors + to, a->coarsener->spare.neighbors + from, count * sizeof(ct_node));
+    memcpy(graph->weights + to, a->coarsener->spare.weights + from, count * sizeof(double));
 }
 
-bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
-                  ptrdiff_t n_parts, ct_level *coarse) {
-    ct_pool *pool = run->pool;
+bool ct_aggregate(ct_coarsener *coarsener, ct_arena *arena, const ct_level *level,
+                  const ct_node *parts, ptrdiff_t n_parts, ct_level *coarse) {
+    ct_pool *pool = coarsener->pool;
     ct_arena scratch = {0};
-    aggregation a = {.run = run, .level = level, .parts = parts, .coarse = coarse};
+    aggregate_job a = {.coarsener = coarsener, .level = level, .parts = parts, .coarse = coarse};
     coarse->graph = (ct_graph){.n = n_parts, .starts = CT_NEW(arena, ptrdiff_t, n_parts + 1)};
     coarse->strengths = CT_NEW(arena, double, n_parts);
     if (ct_allocated(pool, arena) &&
@@ -65,7 +66,7 @@ bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, con
         coarse->graph.neighbors = CT_NEW(arena, ct_node, n_entries);
         coarse->graph.weights = CT_NEW(arena, double, n_entries);
         if (ct_allocated(pool, arena))
-            ct_for_each_block(pool, a.groups.entry_starts, n_parts, close_gaps, &a);
+            ct_for_each_block(pool, a.groups.entry_starts, n_parts, compact_edges, &a);
     }
     ct_arena_free(&scratch);
     return ct_ok(pool);

@@ -2,7 +2,7 @@
  * coloured at the same time, and the edges of one colour lie close together in memory. */
 #include "algorithms/graph/levels.h"
 
-enum { LEAST_SPAN = 1 << 14, MOST_SPANS = 64 };
+enum { MIN_SPAN = 1 << 14, MAX_SPANS = 64 };
 
 typedef struct {
     ct_pool *pool;
@@ -11,11 +11,11 @@ typedef struct {
     ptrdiff_t span;
     ct_node *order, *colors;
     ct_node *last_seen_by; /* by span and colour */
-    ct_node n_colors[MOST_SPANS];
-} coloring;
+    ct_node n_colors[MAX_SPANS];
+} color_job;
 
 static void color_span(void *context, ptrdiff_t task, int worker) {
-    coloring *job = context;
+    color_job *job = context;
     const ct_graph graph = *job->graph;
     ptrdiff_t first = task * job->span, count = ct_min(job->span, graph.n - first), n_colors = 0;
     ct_node *order = job->order + first, *colors = job->colors + first;
@@ -39,28 +39,28 @@ static void color_span(void *context, ptrdiff_t task, int worker) {
     job->n_colors[task] = (ct_node)n_colors;
 }
 
-bool ct_color_nodes(ct_coarsener *run, ct_arena *arena, const ct_graph *graph,
+bool ct_color_nodes(ct_coarsener *coarsener, ct_arena *arena, const ct_graph *graph,
                     ct_node_groups *colors) {
-    ptrdiff_t n = graph->n, span = ct_max(LEAST_SPAN, ct_ceil_div(n, MOST_SPANS));
+    ptrdiff_t n = graph->n, span = ct_max(MIN_SPAN, ct_ceil_div(n, MAX_SPANS));
     ptrdiff_t n_spans = ct_ceil_div(n, span);
     ct_arena scratch = {0};
-    coloring job = {
-        .pool = run->pool,
+    color_job job = {
+        .pool = coarsener->pool,
         .graph = graph,
-        .seed = ct_random_bits(&run->random),
+        .seed = ct_random_bits(&coarsener->random),
         .span = span,
         .order = CT_NEW(&scratch, ct_node, n),
         .colors = CT_NEW(&scratch, ct_node, n),
         .last_seen_by = CT_NEW(&scratch, ct_node, n + n_spans),
     };
-    if (ct_allocated(run->pool, &scratch) &&
-        ct_parallel(run->pool, n_spans, 16.0 * graph->starts[n], color_span, &job)) {
+    if (ct_allocated(coarsener->pool, &scratch) &&
+        ct_parallel(coarsener->pool, n_spans, 16.0 * graph->starts[n], color_span, &job)) {
         ct_node n_colors = 0;
         for (ptrdiff_t task = 0; task < n_spans; n_colors += job.n_colors[task++])
             for (ptrdiff_t node = task * span; node < ct_min(n, (task + 1) * span); node++)
                 job.colors[node] += n_colors;
-        ct_group_nodes(run->pool, arena, graph, job.colors, n_colors, colors);
+        ct_group_nodes(coarsener->pool, arena, graph, job.colors, n_colors, colors);
     }
     ct_arena_free(&scratch);
-    return ct_ok(run->pool);
+    return ct_ok(coarsener->pool);
 }

@@ -9,8 +9,8 @@
 #include "algorithms/graph/levels.h"
 
 enum {
-    LANES = 4,        /* columns that share one pass over the edges */
-    MOST_LEVELS = 33, /* each at least halves the nodes that have an edge */
+    LANES = 4,       /* columns that share one pass over the edges */
+    MAX_LEVELS = 33, /* each at least halves the nodes that have an edge */
 };
 
 static const double DAMPING = 0.8; /* below 1, so that Jacobi's step shrinks every error */
@@ -29,12 +29,12 @@ typedef struct {
 } grid;
 
 struct ct_laplacian {
-    grid grids[MOST_LEVELS];
+    grid grids[MAX_LEVELS];
     int n_grids;
     double *root_strengths;
 };
 
-/* Gives each node its place in the order. */
+/* Returns each node its place in the order. */
 static bool order_breadth_first(ct_pool *pool, const ct_graph *graph, ct_node_order order,
                                 ct_node *places) {
     ct_node n_placed = 0, unplaced = 0;
@@ -63,14 +63,14 @@ static bool allocate_grid(ct_pool *pool, ct_arena *arena, grid *g) {
     return ct_allocated(pool, arena) && ct_sum_weights(pool, &g->level.graph, NULL, g->degrees);
 }
 
-/* With one community and no penalty, refinement joins each node to its most strongly linked part.
- */
-static bool add_coarser_grid(ct_coarsener *run, ct_arena *arena, const ct_node *zeros, grid *g) {
-    ct_pool *pool = run->pool;
-    ptrdiff_t n_parts = ct_refine_communities(run, &g->level, zeros, 1, g->parts);
+/* With one community and no penalty, refinement joins each node to its best-connected part. */
+static bool add_coarser_grid(ct_coarsener *coarsener, ct_arena *arena, const ct_node *zeros,
+                             grid *g) {
+    ct_pool *pool = coarsener->pool;
+    ptrdiff_t n_parts = ct_refine_communities(coarsener, &g->level, zeros, 1, g->parts);
     return n_parts && n_parts < g->level.graph.n &&
            ct_group_nodes(pool, arena, &g->level.graph, g->parts, n_parts, &g[1].merged) &&
-           ct_aggregate(run, arena, &g->level, g->parts, n_parts, &g[1].level) &&
+           ct_aggregate(coarsener, arena, &g->level, g->parts, n_parts, &g[1].level) &&
            allocate_grid(pool, arena, g + 1);
 }
 
@@ -81,13 +81,13 @@ ct_laplacian *ct_laplacian_new(ct_pool *pool, ct_arena *arena, const ct_graph *g
     ct_laplacian *laplacian = CT_ZEROS(arena, ct_laplacian, 1);
     double *root_strengths = CT_NEW(arena, double, n);
     ct_node *places = CT_NEW(&scratch, ct_node, n), *zeros = CT_ZEROS(&scratch, ct_node, n);
-    ct_coarsener run;
+    ct_coarsener coarsener;
     ct_level unordered;
     /* Aggregating parts of one node each puts the nodes in their new order. */
     if (ct_allocated(pool, arena) &&
-        ct_first_level(pool, &scratch, graph, loops, 0, &run, &unordered) &&
+        ct_first_level(pool, &scratch, graph, loops, 0, &coarsener, &unordered) &&
         order_breadth_first(pool, graph, order, places) &&
-        ct_aggregate(&run, arena, &unordered, places, n, &laplacian->grids[0].level) &&
+        ct_aggregate(&coarsener, arena, &unordered, places, n, &laplacian->grids[0].level) &&
         allocate_grid(pool, arena, laplacian->grids)) {
         double *strengths = laplacian->grids[0].level.strengths;
         for (ptrdiff_t i = 0; i < n; i++) {
@@ -95,10 +95,10 @@ ct_laplacian *ct_laplacian_new(ct_pool *pool, ct_arena *arena, const ct_graph *g
             root_strengths[i] = sqrt(strengths[i]);
         }
         laplacian->root_strengths = root_strengths;
-        run.tolerance = 1e-12;
+        coarsener.tolerance = 1e-12;
         int last = 0;
-        while (last + 1 < MOST_LEVELS &&
-               add_coarser_grid(&run, arena, zeros, laplacian->grids + last))
+        while (last + 1 < MAX_LEVELS &&
+               add_coarser_grid(&coarsener, arena, zeros, laplacian->grids + last))
             last++;
         laplacian->n_grids = last + 1;
     }

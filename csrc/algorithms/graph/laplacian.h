@@ -13,7 +13,7 @@ typedef struct {
     double *strengths; /* 1 for a node without edges */
 } ct_node_order;
 
-/* `loops` is NULL, or has the weight of each node's edge to itself. Gives NULL after a failure. */
+/* `loops` is NULL, or has the weight of each node's self-loop. Returns NULL after a failure. */
 ct_laplacian *ct_laplacian_new(ct_pool *pool, ct_arena *arena, const ct_graph *graph,
                                const double *loops, ct_node_order order);
 

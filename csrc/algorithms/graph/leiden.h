@@ -9,7 +9,7 @@ typedef struct {
     uint64_t seed;
 } ct_leiden_options;
 
-/* Improves the clusters in `labels`, which lie below n, and gives their modularity. The clusters
+/* Improves the clusters in `labels`, which lie below n, and returns their modularity. The clusters
  * that result are connected, and numbered by their first nodes. `loops` is NULL, or has the weight
  * of each node's edge to itself. */
 double ct_leiden(ct_pool *pool, const ct_graph *graph, const double *loops,

@@ -9,7 +9,7 @@ typedef struct {
 static void sum_block(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
     const weight_sums *job = context;
     for (ptrdiff_t node = first; node < end; node++)
-        job->sums[node] = ct_weight_at(job->graph, (ct_node)node, job->labels);
+        job->sums[node] = ct_weighted_degree(job->graph, (ct_node)node, job->labels);
 }
 
 bool ct_sum_weights(ct_pool *pool, const ct_graph *graph, const ct_node *labels, double *sums) {
@@ -18,15 +18,16 @@ bool ct_sum_weights(ct_pool *pool, const ct_graph *graph, const ct_node *labels,
 }
 
 bool ct_first_level(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const double *loops,
-                    uint64_t seed, ct_coarsener *run, ct_level *level) {
+                    uint64_t seed, ct_coarsener *coarsener, ct_level *level) {
     ptrdiff_t n = graph->n;
     *level = (ct_level){*graph, CT_NEW(arena, double, n)};
-    *run = (ct_coarsener){.pool = pool, .random = {seed}};
-    run->spare.neighbors = CT_NEW(arena, ct_node, graph->starts[n]);
-    run->spare.weights = CT_NEW(arena, double, graph->starts[n]);
-    run->links = CT_NEW(arena, ct_links, pool->size);
-    for (int worker = 0; run->links && worker < pool->size && ct_poll(pool, 0); worker++)
-        run->links[worker] = (ct_links){CT_ZEROS(arena, double, n), CT_NEW(arena, ct_node, n)};
+    *coarsener = (ct_coarsener){.pool = pool, .random = {seed}};
+    coarsener->spare.neighbors = CT_NEW(arena, ct_node, graph->starts[n]);
+    coarsener->spare.weights = CT_NEW(arena, double, graph->starts[n]);
+    coarsener->edge_sums = CT_NEW(arena, ct_edge_sums, pool->size);
+    for (int worker = 0; coarsener->edge_sums && worker < pool->size && ct_poll(pool, 0); worker++)
+        coarsener->edge_sums[worker] =
+            (ct_edge_sums){CT_ZEROS(arena, double, n), CT_NEW(arena, ct_node, n)};
     if (!ct_allocated(pool, arena) || !ct_sum_weights(pool, graph, NULL, level->strengths))
         return false;
     for (ptrdiff_t node = 0; loops && node < n; node++)

@@ -1,5 +1,5 @@
-/* Ever smaller versions of a graph, and the three steps of the Leiden algorithm that make them.
- * Spectral clustering's multigrid is built with the last two. */
+/* Successively coarser versions of a graph, and the three steps of the Leiden algorithm that make
+ * them. Spectral clustering's multigrid is built with the last two. */
 #pragma once
 
 #include "base/arith.h"
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     double *weights;
     ct_node *labels; /* at the other ends of one node's edges */
-} ct_links;
+} ct_edge_sums;
 
 typedef struct {
     ct_pool *pool;
@@ -24,25 +24,25 @@ typedef struct {
     /* Two sets of nodes gain by joining if the weight between them exceeds this times the product
      * of their strengths. It is the resolution over the strength of the whole graph. */
     double penalty;
-    double tolerance; /* a gain below this times a node's strength could be rounding */
-    ct_links *links;  /* by worker */
-    ct_graph spare;   /* room for as many entries as the input has */
+    double tolerance;        /* a gain below this times a node's strength could be rounding */
+    ct_edge_sums *edge_sums; /* by worker */
+    ct_graph spare;          /* scratch, with as many entries as the input */
 } ct_coarsener;
 
 /* Prepares to coarsen a graph, and makes it the first level. `loops` is NULL, or has the weight of
  * each node's edge to itself. */
 bool ct_first_level(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const double *loops,
-                    uint64_t seed, ct_coarsener *run, ct_level *level);
+                    uint64_t seed, ct_coarsener *coarsener, ct_level *level);
 
-/* Writes ct_weight_at of each node to `sums`. */
+/* Writes ct_weighted_degree of each node to `sums`. */
 bool ct_sum_weights(ct_pool *pool, const ct_graph *graph, const ct_node *labels, double *sums);
 
-/* Numbers n labels, which lie below n, in the order of their first nodes. Gives their count, or 0
+/* Numbers n labels, which lie below n, in the order of their first nodes. Returns their count, or 0
  * after a failure. */
 ptrdiff_t ct_renumber(ct_pool *pool, ct_node *labels, ptrdiff_t n);
 
-/* Lists the labels at the other ends of a node's edges, and gives their number. This has a loop of
- * its own so that its cache misses overlap. */
+/* Lists the labels at the other ends of a node's edges, and returns their number. This has a loop
+ * of its own so that its cache misses overlap. */
 CT_INLINE ptrdiff_t ct_gather_labels(ct_node *restrict ends, const ct_graph *graph, ct_node node,
                                      const ct_node *labels) {
     const ct_node *neighbors = graph->neighbors + graph->starts[node];
@@ -53,28 +53,28 @@ CT_INLINE ptrdiff_t ct_gather_labels(ct_node *restrict ends, const ct_graph *gra
 }
 
 /* Adds each of a node's edges to the sum for its listed label. */
-CT_INLINE void ct_add_links(ct_links links, const ct_graph *graph, ct_node node) {
+CT_INLINE void ct_add_edge_weights(ct_edge_sums edge_sums, const ct_graph *graph, ct_node node) {
     const double *weights = graph->weights + graph->starts[node];
     for (ptrdiff_t i = 0; i < graph->starts[node + 1] - graph->starts[node]; i++)
-        links.weights[links.labels[i]] += weights[i];
+        edge_sums.weights[edge_sums.labels[i]] += weights[i];
 }
 
 /* Reads a sum and clears it. */
-CT_INLINE double ct_take_link(ct_links links, ct_node label) {
-    double sum = links.weights[label];
-    links.weights[label] = 0;
+CT_INLINE double ct_take_sum(ct_edge_sums edge_sums, ct_node label) {
+    double sum = edge_sums.weights[label];
+    edge_sums.weights[label] = 0;
     return sum;
 }
 
 /* The weight of a node's edges to the nodes with its own label, or without labels to all. */
-CT_INLINE double ct_weight_at(const ct_graph *graph, ct_node node, const ct_node *labels) {
+CT_INLINE double ct_weighted_degree(const ct_graph *graph, ct_node node, const ct_node *labels) {
     double sum = 0;
     for (ptrdiff_t p = graph->starts[node]; p < graph->starts[node + 1]; p++)
         sum += graph->weights[p] * (!labels || labels[graph->neighbors[p]] == labels[node]);
     return sum;
 }
 
-/* For step i of a loop over `count` listed nodes: these fetch what later steps will read. */
+/* For step i of a loop over `count` listed nodes: these prefetch what later steps will read. */
 CT_INLINE void ct_prefetch_neighbors(const ct_graph *graph, const ct_node *nodes, ptrdiff_t i,
                                      ptrdiff_t count) {
     if (i + 8 < count) {
@@ -99,7 +99,7 @@ static inline void ct_shuffle_nodes(ct_random *random, ct_node *nodes, ptrdiff_t
     }
 }
 
-/* The nodes with each label, in rising order. */
+/* The nodes with each label, in ascending order. */
 typedef struct {
     ptrdiff_t n;
     ptrdiff_t *starts;       /* among the members */
@@ -111,19 +111,19 @@ bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const
                     ptrdiff_t n_labels, ct_node_groups *groups);
 
 /* Groups the nodes so that no two of a group are adjacent. */
-bool ct_color_nodes(ct_coarsener *run, ct_arena *arena, const ct_graph *graph,
+bool ct_color_nodes(ct_coarsener *coarsener, ct_arena *arena, const ct_graph *graph,
                     ct_node_groups *colors);
 
 /* Moves single nodes between communities, whose labels lie below n, while modularity rises. */
-bool ct_move_nodes(ct_coarsener *run, const ct_level *level, const ct_node_groups *colors,
+bool ct_move_nodes(ct_coarsener *coarsener, const ct_level *level, const ct_node_groups *colors,
                    ct_node *communities);
 
-/* Splits each community into well-connected parts, which are numbered by their first nodes. Gives
+/* Splits each community into well-connected parts, which are numbered by their first nodes. Returns
  * their count, or 0 after a failure. */
-ptrdiff_t ct_refine_communities(ct_coarsener *run, const ct_level *level,
+ptrdiff_t ct_refine_communities(ct_coarsener *coarsener, const ct_level *level,
                                 const ct_node *communities, ptrdiff_t n_communities,
                                 ct_node *parts);
 
 /* The level that has a node for each part. Its neighbours are in no particular order. */
-bool ct_aggregate(ct_coarsener *run, ct_arena *arena, const ct_level *level, const ct_node *parts,
-                  ptrdiff_t n_parts, ct_level *coarse);
+bool ct_aggregate(ct_coarsener *coarsener, ct_arena *arena, const ct_level *level,
+                  const ct_node *parts, ptrdiff_t n_parts, ct_level *coarse);

@@ -3,7 +3,7 @@
 
 #include "base/graph.h"
 
-/* k for each of n rows. A row that has fewer neighbours fills their places with itself. */
+/* k for each of n rows. A shorter list is padded with the row itself. */
 typedef struct {
     ptrdiff_t n, k;
     const ptrdiff_t *rows;
@@ -17,7 +17,7 @@ typedef struct {
 bool ct_neighbor_graph(ct_pool *pool, ct_arena *arena, ct_neighbor_lists lists, double sharpness,
                        const double *counts, ct_graph *graph);
 
-/* For each row of `votes`, the label whose columns have the greatest sum: the lowest of equals, and
- * -1 for an empty row. The values are positive, and the columns need not rise. */
+/* For each row of `votes`, the label whose columns have the greatest sum: the lowest among ties,
+ * and -1 for an empty row. The values are positive, and the columns need not be sorted. */
 void ct_vote(ct_pool *pool, const ct_csr *votes, const ptrdiff_t *labels, ptrdiff_t n_labels,
              ptrdiff_t *winners);

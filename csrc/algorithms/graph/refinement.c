@@ -1,6 +1,6 @@
-/* Leiden's second step. Within each community, every node starts as a part of its own. In a random
- * order, each node that is still alone joins the adjacent part that raises modularity most.
- * Communities do not affect each other, so each is refined by one worker. */
+/* Leiden's second step, refinement. Within each community, every node starts as a part of its own.
+ * In a random order, each node that is still alone joins the adjacent part that raises modularity
+ * most. Communities do not affect each other, so each is refined by one worker. */
 #include <float.h>
 
 #include "algorithms/graph/levels.h"
@@ -13,32 +13,31 @@ typedef struct {
     double to_rest;
 } part_sums;
 
-/* A part is named by its first node's place among the members. So the sums of one community lie
- * together in memory, and a part's name tells which community it is in. */
+/* A part's number is its first node's place among the members. So the sums of one community lie
+ * together in memory, and a part's number tells which community it is in. */
 typedef struct {
-    ct_coarsener *run;
+    ct_coarsener *coarsener;
     const ct_level *level;
     const ct_node *communities;
     ct_node_groups groups;
     uint64_t seed;
-    _Atomic ct_node
-        *parts; /* by node; other workers read them, but only to see that they are outside */
+    _Atomic ct_node *parts; /* by node; atomic, since other communities' workers read them */
     part_sums *sums;
-} refinement;
+} refine_job;
 
 typedef struct {
     ct_node first, end; /* among the members */
     double strength;
 } community;
 
-static bool is_well_connected(const refinement *r, part_sums part, community whole) {
-    double expected = r->run->penalty * (whole.strength - part.strength);
-    return part.to_rest >= part.strength * (expected - r->run->tolerance);
+static bool is_well_connected(const refine_job *r, part_sums part, community whole) {
+    double expected = r->coarsener->penalty * (whole.strength - part.strength);
+    return part.to_rest >= part.strength * (expected - r->coarsener->tolerance);
 }
 
-/* Sums the edges of a lone member within its community by part, and gives the list's length. */
-static ptrdiff_t link_to_parts(const refinement *r, ct_links links, ct_node place,
-                               community whole) {
+/* Sums the edges of a singleton within its community by part, and returns the list's length. */
+static ptrdiff_t sum_edges_by_part(const refine_job *r, ct_edge_sums edge_sums, ct_node place,
+                                   community whole) {
     const ct_graph *graph = &r->level->graph;
     ct_node node = r->groups.members[place];
     const ct_node *neighbors = graph->neighbors + graph->starts[node];
@@ -47,21 +46,23 @@ static ptrdiff_t link_to_parts(const refinement *r, ct_links links, ct_node plac
     for (ptrdiff_t i = 0; i < degree; i++) {
         ct_node part = atomic_load_explicit(&r->parts[neighbors[i]], memory_order_relaxed);
         bool is_inside = (uint32_t)(part - whole.first) < (uint32_t)(whole.end - whole.first);
-        links.labels[i] = is_inside ? part : place;
+        edge_sums.labels[i] = is_inside ? part : place;
     }
-    ct_add_links(links, graph, node);
-    ct_take_link(links, place);
+    ct_add_edge_weights(edge_sums, graph, node);
+    ct_take_sum(edge_sums, place);
     return degree;
 }
 
-static void join_best_part(const refinement *r, ct_links links, ct_node place, community whole) {
-    ptrdiff_t count = link_to_parts(r, links, place, whole);
+static void join_best_part(const refine_job *r, ct_edge_sums edge_sums, ct_node place,
+                           community whole) {
+    ptrdiff_t count = sum_edges_by_part(r, edge_sums, place, whole);
     part_sums own = {r->sums[place].strength, 0};
-    double penalty = r->run->penalty * own.strength, best_gain = 0, to_best = 0;
+    double penalty = r->coarsener->penalty * own.strength, best_gain = 0, to_best = 0;
     ct_node best = place;
     for (ptrdiff_t i = 0; i < count; i++) {
-        ct_node part = links.labels[i];
-        double weight = ct_take_link(links, part), gain = weight - penalty * r->sums[part].strength;
+        ct_node part = edge_sums.labels[i];
+        double weight = ct_take_sum(edge_sums, part),
+               gain = weight - penalty * r->sums[part].strength;
         own.to_rest += weight;
         if (gain > best_gain)
             best_gain = gain, best = part, to_best = weight;
@@ -70,7 +71,8 @@ static void join_best_part(const refinement *r, ct_links links, ct_node place, c
         return;
     part_sums other = r->sums[best];
     if (other.to_rest == UNKNOWN)
-        other.to_rest = ct_weight_at(&r->level->graph, r->groups.members[best], r->communities);
+        other.to_rest =
+            ct_weighted_degree(&r->level->graph, r->groups.members[best], r->communities);
     if (is_well_connected(r, other, whole)) {
         atomic_store_explicit(&r->parts[r->groups.members[place]], best, memory_order_relaxed);
         r->sums[best].strength += own.strength;
@@ -80,7 +82,7 @@ static void join_best_part(const refinement *r, ct_links links, ct_node place, c
 
 static void start_parts(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end,
                         int worker) {
-    const refinement r = *(refinement *)context;
+    const refine_job r = *(refine_job *)context;
     const ptrdiff_t *starts = r.groups.starts;
     ct_random random = {r.seed + (uint64_t)block};
     for (ptrdiff_t c = first; c < end; c++)
@@ -93,32 +95,32 @@ static void start_parts(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff
 }
 
 static void join_parts(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_t end, int worker) {
-    const refinement r = *(refinement *)context;
+    const refine_job r = *(refine_job *)context;
     for (ptrdiff_t c = first; c < end; c++) {
         community whole = {(ct_node)r.groups.starts[c], (ct_node)r.groups.starts[c + 1], 0};
         for (ct_node place = whole.first; place < whole.end; place++)
             whole.strength += r.sums[place].strength;
         for (ct_node place = whole.first; place < whole.end; place++) {
-            if (place % 256 == 255 && !ct_poll(r.run->pool, worker))
+            if (place % 256 == 255 && !ct_poll(r.coarsener->pool, worker))
                 return;
             ct_prefetch_edges(&r.level->graph, r.groups.members, place, r.level->graph.n);
             if (r.sums[place].to_rest == UNKNOWN)
-                join_best_part(&r, r.run->links[worker], place, whole);
+                join_best_part(&r, r.coarsener->edge_sums[worker], place, whole);
         }
     }
 }
 
-ptrdiff_t ct_refine_communities(ct_coarsener *run, const ct_level *level,
+ptrdiff_t ct_refine_communities(ct_coarsener *coarsener, const ct_level *level,
                                 const ct_node *communities, ptrdiff_t n_communities,
                                 ct_node *parts) {
-    ct_pool *pool = run->pool;
+    ct_pool *pool = coarsener->pool;
     ptrdiff_t n = level->graph.n;
     ct_arena arena = {0};
-    refinement r = {
-        .run = run,
+    refine_job r = {
+        .coarsener = coarsener,
         .level = level,
         .communities = communities,
-        .seed = ct_random_bits(&run->random),
+        .seed = ct_random_bits(&coarsener->random),
         .parts = CT_NEW(&arena, _Atomic ct_node, n),
         .sums = CT_NEW(&arena, part_sums, n),
     };

@@ -1,9 +1,9 @@
 /* Ward, average, centroid and median linkage of dense rows.
  *
- * Ward and average linkage merge all mutual nearest neighbours in rounds, for as long as they are
- * many. The remaining merges, and all those of centroid and median, come from a heap that holds
- * each cluster's least cost at its last search. Of any two clusters, the younger one's search
- * covered the older, so no pair costs less than the top of the heap. If the top's nearest cluster
+ * Ward and average linkage merge all reciprocal nearest neighbours in rounds, while there are many.
+ * The remaining merges, and all those of centroid and median, come from a heap that holds each
+ * cluster's least cost at its last search. Of any two clusters, the search of the one made later
+ * covered the other, so no pair costs less than the top of the heap. If the top's nearest cluster
  * has not changed since, that pair is the one to merge; otherwise the top searches again (a
  * repair).
  *
@@ -12,7 +12,7 @@
  * closest_pair.c makes the remaining merges.
  *
  * For m distinct rows that gives O(m² log m) distances at worst. A search meets O(m) clusters.
- * There are m searches at first, fewer than MOST_SEARCHES_PER_PAIR for each merge of a round that
+ * There are m searches at first, fewer than MAX_SEARCHES_PER_PAIR for each merge of a round that
  * is not the last, at most m in the last, and O(m) in the heap's budget. So O(m²) distances come
  * before the O(m² log m) of closest_pair.c. */
 #include "algorithms/hierarchy/centers.h"
@@ -21,9 +21,9 @@
 #include "base/heap.h"
 
 enum {
-    MOST_SEARCHES_PER_PAIR = 24, /* the rounds end when a merge costs more searches */
-    CLUSTERS_PER_SEARCH = 64,    /* a round's bookkeeping for so many clusters costs one search */
-    HEAP_SEARCHES_PER_ROW = 8,   /* the budget; real and random rows take 1 to 4 */
+    MAX_SEARCHES_PER_PAIR = 24, /* the rounds end when a merge costs more searches */
+    CLUSTERS_PER_SEARCH = 64,   /* a round's bookkeeping for this many clusters costs one search */
+    HEAP_SEARCHES_PER_ROW = 8,  /* the budget; real and random rows take 1 to 4 */
     POLL_MERGES = 64,
     POLL_CLUSTERS = 4096,
 };
@@ -44,17 +44,17 @@ static bool needs_rebuild(const ct_centers *centers) {
     return (double)centers->n_live < (centers->wide ? 0.8 : 0.5) * (double)centers->n;
 }
 
-static bool goes_on(merge_job *job) {
+static bool has_merges_left(merge_job *job) {
     return job->centers.n_live > 1 && !job->underflowed && ct_ok(job->pool);
 }
 
-/* The condition of a loop over the clusters, which also polls. */
-static bool goes_on_at(merge_job *job, ptrdiff_t cluster) {
+/* The condition of a loop over the clusters. It also polls. */
+static bool is_next_cluster(merge_job *job, ptrdiff_t cluster) {
     return cluster < job->centers.n && (cluster % POLL_CLUSTERS || ct_poll(job->pool, 0));
 }
 
 static ptrdiff_t merge(merge_job *job, ptrdiff_t a, ptrdiff_t b) {
-    job->underflowed |= job->centers.cost[a] < CT_LEAST_SQUARE;
+    job->underflowed |= job->centers.cost[a] < CT_MIN_SQUARE;
     if (job->merges->count % POLL_MERGES == 0) {
         ct_advance(job->pool, POLL_MERGES);
         ct_poll(job->pool, 0);
@@ -67,11 +67,11 @@ static void search_for_listed(merge_job *job, ptrdiff_t count) {
     ct_find_nearest(job->pool, &job->centers, job->searches, job->listed, count);
 }
 
-/* Finds the nearest of each cluster that lacks one, and gives the number of searches. */
+/* Finds the nearest of each cluster that lacks one, and returns the number of searches. */
 static ptrdiff_t search_for_missing(merge_job *job) {
     ct_centers *centers = &job->centers;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; goes_on_at(job, i); i++) {
+    for (ptrdiff_t i = 0; is_next_cluster(job, i); i++) {
         job->listed[count] = i;
         count += (centers->nearest[i] == i) & ct_is_live(centers, i);
     }
@@ -81,19 +81,20 @@ static ptrdiff_t search_for_missing(merge_job *job) {
 
 static void merge_in_rounds(merge_job *job) {
     ct_centers *centers = &job->centers;
-    for (bool is_productive = true; is_productive && goes_on(job);) {
+    for (bool is_productive = true; is_productive && has_merges_left(job);) {
         ptrdiff_t n = centers->n, *partner = job->partner, *nearest = centers->nearest;
-        ptrdiff_t n_pairs = ct_pair_off(job->pool, n, nearest, centers->cost, partner);
-        for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
+        ptrdiff_t n_pairs = ct_find_reciprocal_pairs(job->pool, n, nearest, centers->cost, partner);
+        for (ptrdiff_t i = 0; is_next_cluster(job, i); i++)
             if (partner[i] > i)
                 merge(job, i, partner[i]);
-        for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
+        for (ptrdiff_t i = 0; is_next_cluster(job, i); i++)
             nearest[i] = partner[nearest[i]] == nearest[i] ? nearest[i] : i;
-        if (!goes_on(job) || (needs_rebuild(centers) && !ct_centers_rebuild(job->pool, centers)))
+        if (!has_merges_left(job) ||
+            (needs_rebuild(centers) && !ct_centers_rebuild(job->pool, centers)))
             return;
         ptrdiff_t effort =
             search_for_missing(job) + n / CLUSTERS_PER_SEARCH / (centers->wide ? 8 : 1);
-        is_productive = effort < n_pairs * MOST_SEARCHES_PER_PAIR;
+        is_productive = effort < n_pairs * MAX_SEARCHES_PER_PAIR;
     }
 }
 
@@ -131,15 +132,15 @@ static void merge_closest_pairs(merge_job *job) {
                            (ct_merge_rule){cost_of_pair, merge_pair, job});
 }
 
-/* Until the tree needs rebuilding, or the budget is spent. */
+/* Merges until the kd-tree needs rebuilding, or the budget is spent. */
 static void merge_by_heap(merge_job *job) {
     ct_centers *centers = &job->centers;
     job->heap.n = centers->n;
     ct_heap_fill(&job->heap, INFINITY);
-    for (ptrdiff_t i = 0; goes_on_at(job, i); i++)
+    for (ptrdiff_t i = 0; is_next_cluster(job, i); i++)
         if (ct_is_live(centers, i))
             ct_heap_set(&job->heap, i, centers->cost[i]);
-    while (goes_on(job) && !needs_rebuild(centers) && job->searches_left > 0) {
+    while (has_merges_left(job) && !needs_rebuild(centers) && job->searches_left > 0) {
         ptrdiff_t a = job->heap.entries[0].item, b = centers->nearest[a], next = a;
         if (is_current(centers, a)) {
             next = merge(job, a, b);
@@ -160,17 +161,17 @@ static void merge_all(merge_job *job, ct_arena *arena) {
     search_for_missing(job);
     if (ct_is_reducible(centers->method))
         merge_in_rounds(job);
-    if (goes_on(job))
+    if (has_merges_left(job))
         job->heap = ct_heap_new(arena, centers->n, INFINITY);
-    while (ct_allocated(job->pool, arena) && goes_on(job) && job->searches_left > 0 &&
+    while (ct_allocated(job->pool, arena) && has_merges_left(job) && job->searches_left > 0 &&
            ct_centers_rebuild(job->pool, centers))
         merge_by_heap(job);
-    if (goes_on(job))
+    if (has_merges_left(job))
         merge_closest_pairs(job);
 }
 
 bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
-                     ct_method method, ct_link *links, ptrdiff_t *n_distances) {
+                     ct_linkage_method method, ct_link *links, ptrdiff_t *n_distances) {
     ct_arena arena = {0}, scratch = {0};
     ct_merges merges = {CT_NEW(&arena, ct_merge, points->n - 1), 0};
     merge_job job = {.pool = pool, .merges = &merges};

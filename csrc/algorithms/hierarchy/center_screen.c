@@ -10,14 +10,14 @@
 #include "algorithms/hierarchy/centers.h"
 #include "neighbors/byte_screen.h"
 
-enum { BLOCK = CT_BYTE_BLOCK, TASK_QUERIES = 24, MOST_CANDIDATES = 32, TRIAL_QUERIES = 48 };
+enum { BLOCK = CT_BYTE_BLOCK, TASK_QUERIES = 24, MAX_CANDIDATES = 32, TRIAL_QUERIES = 48 };
 
 /* Covers the roundings in turning a bound on a distance into one on a cost, and back. */
 #define MARGIN (1 + 0x1p-40)
 
 typedef struct {
     ct_mask live;
-    double least_variance, most_inverse_weight;
+    double min_variance, max_inverse_weight;
     bool is_current;
 } panel_summary;
 
@@ -29,7 +29,7 @@ typedef struct {
     struct {
         ptrdiff_t cluster;
         double lower;
-    } candidates[MOST_CANDIDATES];
+    } candidates[MAX_CANDIDATES];
 } query;
 
 typedef struct {
@@ -42,8 +42,8 @@ typedef struct {
 struct ct_center_screen {
     ct_pool *pool;
     ct_centers *centers;
-    ct_byte_screen bytes;     /* of the centres less the origin, in the units of `means` */
-    void *rows;               /* by the cluster's row, so that they outlast a renumbering */
+    ct_byte_screen bytes;     /* of the centres less the origin, in the units of `centroids` */
+    void *rows;               /* by the cluster's row, so that they survive a renumbering */
     ptrdiff_t *encoded_birth; /* likewise: the cluster's birth when it was encoded, plus 1 */
     void *panels;
     panel_summary *summaries;
@@ -51,7 +51,7 @@ struct ct_center_screen {
     ct_rows clusters; /* of the current search */
 };
 
-void ct_center_screen_touch(ct_center_screen *screen, ptrdiff_t cluster) {
+void ct_center_screen_invalidate(ct_center_screen *screen, ptrdiff_t cluster) {
     screen->summaries[cluster / BLOCK].is_current = false;
 }
 
@@ -64,7 +64,7 @@ static void refresh_panel(void *context, ptrdiff_t panel, int worker) {
     const ct_centers *centers = screen->centers;
     if (screen->summaries[panel].is_current)
         return;
-    panel_summary summary = {.least_variance = INFINITY, .is_current = true};
+    panel_summary summary = {.min_variance = INFINITY, .is_current = true};
     const ct_byte_row *rows[BLOCK];
     double *center = screen->workspaces[worker].center;
     ptrdiff_t first = panel * BLOCK, count = ct_min(BLOCK, centers->n - first);
@@ -80,9 +80,9 @@ static void refresh_panel(void *context, ptrdiff_t panel, int worker) {
                                           encoded(screen, first + j));
         }
         summary.live |= ct_bit(j);
-        summary.least_variance = ct_lesser(summary.least_variance, cluster->variance);
-        summary.most_inverse_weight =
-            ct_greater(summary.most_inverse_weight, centers->inverse_weight[first + j]);
+        summary.min_variance = ct_lesser(summary.min_variance, cluster->variance);
+        summary.max_inverse_weight =
+            ct_greater(summary.max_inverse_weight, centers->inverse_weight[first + j]);
     }
     screen->bytes.kernels->pack(&screen->bytes, rows, count,
                                 ct_byte_panel_at(&screen->bytes, screen->panels, panel));
@@ -112,7 +112,7 @@ static void consider(const ct_centers *centers, workspace *own, query *q, ptrdif
         return;
     upper = ct_cost_of_square(centers, q->cluster, other, upper * upper) * MARGIN;
     q->limit = ct_lesser(upper, q->limit);
-    if (q->n_candidates == MOST_CANDIDATES)
+    if (q->n_candidates == MAX_CANDIDATES)
         measure_candidates(centers, own, q);
     q->candidates[q->n_candidates].cluster = other;
     q->candidates[q->n_candidates++].lower = lower;
@@ -123,19 +123,19 @@ static void scan_panel(const ct_center_screen *screen, workspace *own, int n_que
     const ct_byte_screen *bytes = &screen->bytes;
     const ct_byte_panel *panel = ct_byte_panel_at(bytes, screen->panels, p);
     panel_summary summary = screen->summaries[p];
-    ct_mask asking = 0, near[BLOCK];
+    ct_mask active = 0, near[BLOCK];
     for (int i = 0; i < n_queries && summary.live; i++) {
         const query *q = &own->queries[i];
-        double inverse_weights = centers->inverse_weight[q->cluster] + summary.most_inverse_weight;
+        double inverse_weights = centers->inverse_weight[q->cluster] + summary.max_inverse_weight;
         double square = q->limit * inverse_weights * MARGIN -
-                        (centers->clusters[q->cluster].variance + summary.least_variance);
+                        (centers->clusters[q->cluster].variance + summary.min_variance);
         own->batch.radii[i] = ct_byte_radius(bytes, sqrt(ct_greater(square, 0)));
-        asking |= square >= 0 ? ct_bit(i) : 0;
+        active |= square >= 0 ? ct_bit(i) : 0;
     }
-    if (!asking)
+    if (!active)
         return;
     ct_mask found =
-        bytes->kernels->within(bytes, &own->batch, asking, panel, summary.live, NULL, near);
+        bytes->kernels->within(bytes, &own->batch, active, panel, summary.live, NULL, near);
     CT_EACH_BIT(i, found)
     CT_EACH_BIT(j, near[i])
     consider(centers, own, &own->queries[i], p * BLOCK + j,
@@ -177,7 +177,7 @@ bool ct_center_screen_search(ct_center_screen *screen, ct_rows clusters) {
 }
 
 /* Whether a sample of searches needs few exact costs, each of which takes as long as some 50
- * screened ones. Rows with heavy tails or near copies need too many. */
+ * screened ones. Rows with heavy tails or near duplicates need too many. */
 static bool passes_trial(ct_center_screen *screen) {
     ct_centers *centers = screen->centers;
     ptrdiff_t sample[TRIAL_QUERIES], count = ct_min(TRIAL_QUERIES, centers->n), n_exact = 0;
@@ -186,18 +186,18 @@ static bool passes_trial(ct_center_screen *screen) {
     ct_center_screen_search(screen, ct_listed(sample, count));
     for (int worker = 0; worker < screen->pool->size; worker++)
         n_exact += screen->workspaces[worker].n_exact;
-    return n_exact <= count * (MOST_CANDIDATES + centers->n / 50);
+    return n_exact <= count * (MAX_CANDIDATES + centers->n / 50);
 }
 
 ct_center_screen *ct_center_screen_new(ct_pool *pool, ct_arena *arena, ct_centers *centers,
                                        ct_rows rows) {
-    const ct_points *points = &centers->means.points;
+    const ct_points *points = &centers->centroids.points;
     ptrdiff_t n_panels = ct_ceil_div(centers->n, BLOCK);
     if (points->d > CT_BYTE_COLUMNS)
         return NULL;
     ct_byte_screen bytes = ct_byte_screen_fit(pool, arena, points, rows, points->d);
-    bytes.origin = centers->means.zeros;
-    bytes.scale /= centers->means.factor;
+    bytes.origin = centers->centroids.zeros;
+    bytes.scale /= centers->centroids.factor;
     ct_center_screen *screen = CT_NEW(arena, ct_center_screen, 1),
                      fields = {
                          .pool = pool,

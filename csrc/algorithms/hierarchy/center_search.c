@@ -1,9 +1,10 @@
-/* A group of clusters descends the tree together, so that a leaf meets many of them in one tile. */
+/* The search for the nearest cluster in a kd-tree of centres. A group of clusters descends
+ * together, so that one tile compares many of them with a leaf. */
 #include "algorithms/hierarchy/centers.h"
 #include "kernels/merge_screens.h"
 #include "kernels/tiles.h"
 
-enum { MOST_IN_GROUP = 96, NARROW_GROUP = 30 };
+enum { MAX_IN_GROUP = 96, NARROW_GROUP = 30 };
 
 typedef struct {
     ptrdiff_t cluster, nearest;
@@ -12,7 +13,7 @@ typedef struct {
     double screened;       /* the cost of the nearest so far, from the rounded copies */
     double exact;          /* NaN until it is needed */
     double limit;          /* a screened cost above this is surely worse */
-    double absolute_error; /* what the copies' rounding can add to the root of a cost */
+    double absolute_error; /* what rounding the centres can add to the square root of a cost */
 } query;
 
 struct ct_center_search {
@@ -21,16 +22,16 @@ struct ct_center_search {
     const ct_centers *centers;
     const ct_tile_kernels *tiles;
     const ct_merge_screen_kernels *screens;
-    double relative_error; /* what rounding in the sums can multiply the root of a cost by */
-    query queries[MOST_IN_GROUP];
+    double relative_error; /* the factor on the square root of a cost from rounding in the sums */
+    query queries[MAX_IN_GROUP];
     double *coordinates; /* their rounded centres */
-    double squares[MOST_IN_GROUP * CT_WIDE_LEAF];
+    double squares[MAX_IN_GROUP * CT_WIDE_LEAF];
 };
 
 ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
                                          const ct_centers *centers) {
     ct_center_search *searches = CT_NEW(arena, ct_center_search, pool->size);
-    ptrdiff_t d = centers->means.points.d,
+    ptrdiff_t d = centers->centroids.points.d,
               n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16;
     for (int worker = 0; searches && worker < pool->size; worker++) {
         ct_center_search *search = &searches[worker];
@@ -41,7 +42,7 @@ ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
         search->screens = CT_KERNELS_OF(ct_merge_screens, pool->isa, f64);
         search->relative_error =
             1 + (double)n_roundings * (centers->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
-        search->coordinates = CT_NEW(arena, double, MOST_IN_GROUP *d);
+        search->coordinates = CT_NEW(arena, double, MAX_IN_GROUP *d);
     }
     return searches;
 }
@@ -53,13 +54,13 @@ ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
 static query new_query(const ct_center_search *search, ptrdiff_t cluster, double *coordinates) {
     const ct_centers *centers = search->centers;
     const ct_points rounded = centers->tree.points;
-    double length = 0, inverse_weight = centers->inverse_weight[cluster];
+    double squared_norm = 0, inverse_weight = centers->inverse_weight[cluster];
     for (ptrdiff_t c = 0; c < rounded.d; c++) {
         coordinates[c] = ct_coordinate(&rounded, cluster, c);
-        length += coordinates[c] * coordinates[c];
+        squared_norm += coordinates[c] * coordinates[c];
     }
-    double error = centers->type == CT_FLOAT32 ? FLT_EPSILON * sqrt(length) + 0x1p-60
-                                               : 2 * DBL_EPSILON * sqrt(length) + 0x1p-520;
+    double error = centers->type == CT_FLOAT32 ? FLT_EPSILON * sqrt(squared_norm) + 0x1p-60
+                                               : 2 * DBL_EPSILON * sqrt(squared_norm) + 0x1p-520;
     query q = {.cluster = cluster,
                .nearest = cluster,
                .inverse_weight = inverse_weight,
@@ -93,7 +94,7 @@ static void consider(const ct_center_search *search, query *q, ptrdiff_t other, 
 static void scan_leaf(ct_center_search *search, ptrdiff_t leaf, const int *group, int count) {
     const ct_centers *centers = search->centers;
     const ct_kd_tree *tree = &centers->tree;
-    ptrdiff_t rows[MOST_IN_GROUP], first = tree->nodes[leaf].first, width = tree->nodes[leaf].count;
+    ptrdiff_t rows[MAX_IN_GROUP], first = tree->nodes[leaf].first, width = tree->nodes[leaf].count;
     for (int i = 0; i < count; i++)
         rows[i] = search->queries[group[i]].cluster;
     search->tiles->distances(CT_SQEUCLIDEAN, &tree->points, ct_listed(rows, count),
@@ -123,22 +124,22 @@ static void descend(ct_center_search *search, ptrdiff_t node, const int *group, 
         !ct_poll(search->pool, search->worker))
         return;
     ptrdiff_t children[2] = {node + 1, tree->nodes[node].right};
-    double gaps[2][MOST_IN_GROUP];
+    double to_box[2][MAX_IN_GROUP];
     int votes_for_right = 0;
     for (int side = 0; side < 2; side++)
         search->screens->box_distances(ct_kd_box(tree, children[side]), search->coordinates,
-                                       tree->points.d, group, count, gaps[side]);
+                                       tree->points.d, group, count, to_box[side]);
     for (int i = 0; i < count; i++)
-        votes_for_right += (gaps[0][i] > gaps[1][i]) - (gaps[0][i] < gaps[1][i]);
+        votes_for_right += (to_box[0][i] > to_box[1][i]) - (to_box[0][i] < to_box[1][i]);
     for (int turn = 0; turn < 2; turn++) {
-        int side = turn ^ (votes_for_right > 0), active[MOST_IN_GROUP], n_active = 0;
-        double inverse_weight = centers->most_inverse_weight[children[side]];
+        int side = turn ^ (votes_for_right > 0), active[MAX_IN_GROUP], n_active = 0;
+        double inverse_weight = centers->max_inverse_weight[children[side]];
         for (int i = 0; i < count; i++) {
             const query *q = &search->queries[group[i]];
             active[n_active] = group[i];
-            n_active +=
-                (gaps[side][i] <= (q->limit - q->variance) * (q->inverse_weight + inverse_weight)) &
-                (q->own_leaf != children[side]);
+            n_active += (to_box[side][i] <=
+                         (q->limit - q->variance) * (q->inverse_weight + inverse_weight)) &
+                        (q->own_leaf != children[side]);
         }
         if (n_active)
             descend(search, children[side], active, n_active);
@@ -153,11 +154,11 @@ typedef struct {
 } search_job;
 
 static void search_group(ct_centers *centers, ct_center_search *search, ct_rows clusters) {
-    int group[MOST_IN_GROUP], count = (int)clusters.count;
+    int group[MAX_IN_GROUP], count = (int)clusters.count;
     for (int i = 0; i < count; i++) {
         group[i] = i;
         search->queries[i] = new_query(search, ct_row(clusters, i),
-                                       search->coordinates + i * centers->means.points.d);
+                                       search->coordinates + i * centers->centroids.points.d);
     }
     /* Each query first scans its own leaf, which gives it a tight limit for the descent. */
     for (int first = 0, end = 1; first < count; end++)
@@ -175,9 +176,9 @@ static void search_group(ct_centers *centers, ct_center_search *search, ct_rows 
 
 static void search_task(void *context, ptrdiff_t task, int worker) {
     search_job *job = context;
-    ct_rows share = ct_slice(job->clusters, task * job->task_size, job->task_size);
-    for (ptrdiff_t i = 0; i < share.count; i += job->group_size)
-        search_group(job->centers, &job->searches[worker], ct_slice(share, i, job->group_size));
+    ct_rows clusters = ct_slice(job->clusters, task * job->task_size, job->task_size);
+    for (ptrdiff_t i = 0; i < clusters.count; i += job->group_size)
+        search_group(job->centers, &job->searches[worker], ct_slice(clusters, i, job->group_size));
 }
 
 bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searches,
@@ -187,8 +188,9 @@ bool ct_find_nearest(ct_pool *pool, ct_centers *centers, ct_center_search *searc
     search_job job = {centers, searches, ct_listed(clusters, count), NARROW_GROUP,
                       2 * NARROW_GROUP};
     if (centers->wide)
-        job.group_size = job.task_size = ct_clamp(6 * ct_ceil_div(count, 6 * 8), 6, MOST_IN_GROUP);
-    double work = centers->wide ? (double)centers->n * (double)centers->means.points.d / 4 : 4000;
+        job.group_size = job.task_size = ct_clamp(6 * ct_ceil_div(count, 6 * 8), 6, MAX_IN_GROUP);
+    double work =
+        centers->wide ? (double)centers->n * (double)centers->centroids.points.d / 4 : 4000;
     return ct_parallel(pool, ct_ceil_div(count, job.task_size), work * (double)count, search_task,
                        &job);
 }

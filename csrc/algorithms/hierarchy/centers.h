@@ -2,31 +2,31 @@
  * median, and average linkage of squared distances. The mean squared distance between two clusters'
  * rows is the squared distance between their centres plus both variances.
  *
- * Every cost that decides a merge comes from the exact centres of means.h. The search for a
+ * Every cost that decides a merge comes from the exact centres of centroids.h. The search for a
  * cluster's nearest runs over rounded copies, in a kd-tree (center_search.c) or in the 8-bit screen
  * (center_screen.c), and takes the exact cost wherever rounding could change its answer. A
  * cluster's number is its position there. A merge moves one centre and leaves another position
  * empty, until the clusters are renumbered. */
 #pragma once
 
+#include "algorithms/hierarchy/centroids.h"
 #include "algorithms/hierarchy/distinct.h"
 #include "algorithms/hierarchy/linkage.h"
-#include "algorithms/hierarchy/means.h"
 #include "spaces/kd_tree.h"
 
 typedef struct {
     ptrdiff_t row;
     double size;
-    double variance; /* for average linkage; else 0 */
-    double made_at;  /* the cost of its merge; 0 while its centre is its row */
-    ptrdiff_t birth; /* the number of merges up to its own; 0 likewise */
+    double variance;   /* for average linkage; else 0 */
+    double merge_cost; /* the cost of the merge that made it; 0 for a single row */
+    ptrdiff_t birth;   /* the number of merges up to that one; 0 for a single row */
 } ct_cluster;
 
 typedef struct ct_center_screen ct_center_screen;
 
 typedef struct {
-    ct_method method;
-    ct_centroids means;
+    ct_linkage_method method;
+    ct_centroids centroids;
     bool wide;                /* many columns, in which the tree prunes little */
     ct_type type;             /* of the rounded copies */
     double *origin;           /* of the rounded copies */
@@ -37,15 +37,15 @@ typedef struct {
     ptrdiff_t n, n_live;
     ct_cluster *clusters;
     void *rounded;
-    double *inverse_weight;      /* 1 / (2 size) for Ward, else 1 / 2; NaN for an empty position */
-    double *most_inverse_weight; /* by node; an upper bound */
-    ptrdiff_t *nearest;          /* at the last search; the cluster itself if there is none */
-    double *cost;                /* of the merge with it */
+    double *inverse_weight;     /* 1 / (2 size) for Ward, else 1 / 2; NaN for an empty position */
+    double *max_inverse_weight; /* by node; an upper bound */
+    ptrdiff_t *nearest;         /* at the last search; the cluster itself if there is none */
+    double *cost;               /* of the merge with it */
 } ct_centers;
 
-/* Each returns whether all is well. `centers->arena` is the caller's to free, beside `arena`. */
+/* The caller frees `centers->arena`, as well as `arena`. This and the next return ct_ok. */
 bool ct_centers_init(ct_pool *pool, ct_arena *arena, const ct_points *points,
-                     const uint8_t *is_zero, const ct_distinct *distinct, ct_method method,
+                     const uint8_t *is_zero, const ct_distinct *distinct, ct_linkage_method method,
                      ct_centers *centers);
 
 /* Renumbers the clusters so that no position is empty, and builds the kd-tree again. */
@@ -64,12 +64,12 @@ static inline double ct_cost_of_square(const ct_centers *centers, ptrdiff_t a, p
     return square / (centers->inverse_weight[a] + centers->inverse_weight[b]);
 }
 
-/* The d coordinates of a centre, less the origin and in the units of `means`. */
+/* The d coordinates of a centre, less the origin and in the units of `centroids`. */
 void ct_write_center(const ct_centers *centers, ptrdiff_t cluster, void *out, ct_type type);
 
 double ct_merge_cost(const ct_centers *centers, ptrdiff_t a, ptrdiff_t b);
 
-/* Merges `a` with `b` at its cost, and gives the union, which is one of the two. */
+/* Merges `a` with `b` at cost[a]. Returns the union's number, which is a or b. */
 ptrdiff_t ct_centers_merge(ct_pool *pool, ct_centers *centers, ptrdiff_t a, ptrdiff_t b,
                            ct_merges *merges);
 
@@ -89,7 +89,7 @@ ct_center_screen *ct_center_screen_new(ct_pool *pool, ct_arena *arena, ct_center
                                        ct_rows rows);
 
 /* Notes that the cluster at this position has changed. */
-void ct_center_screen_touch(ct_center_screen *screen, ptrdiff_t cluster);
+void ct_center_screen_invalidate(ct_center_screen *screen, ptrdiff_t cluster);
 
 /* What ct_find_nearest does where there is a screen. */
 bool ct_center_screen_search(ct_center_screen *screen, ct_rows clusters);

@@ -11,10 +11,10 @@
  * in the unions made since its last period began, all its members search again, and the levels
  * above it are emptied.
  *
- * The shortest pointer is a closest pair. For take any x and y, and the highest level k that holds
- * either, say x. A union made during the present period of level k is in a higher level, and
- * nothing has left level k + 1 in that period. So y was there, and outside level k + 1, when x last
- * searched: x's pointer is no longer than the distance to y.
+ * The shortest pointer is a closest pair. To see this, take any x and y, and the highest level k
+ * that holds either, say x. A union made during the present period of level k is in a higher level,
+ * and nothing has left level k + 1 in that period. So y was there, and outside level k + 1, when x
+ * last searched: x's pointer is no longer than the distance to y.
  *
  * In one period, level k makes at most 18 T(k) searches, by induction on k:
  *
@@ -37,7 +37,7 @@
 
 #include "base/arith.h"
 
-enum { MOST_POINTERS = 4, NONE = -1 };
+enum { MAX_POINTERS = 4, NONE = -1 };
 
 /* Between places in the list of clusters. A union takes the place of one of its parts. */
 typedef struct {
@@ -54,18 +54,18 @@ typedef struct {
     uint64_t *levels;    /* bit k is set for a member of level k */
     pointer *pointers;
     ptrdiff_t n_pointers;
-} structure;
+} closest_pairs;
 
-static bool is_member(const structure *s, ptrdiff_t place, int level) {
+static bool is_member(const closest_pairs *s, ptrdiff_t place, int level) {
     return s->levels[place] >> level & 1;
 }
 
-static void join_level(structure *s, ptrdiff_t place, int level) {
+static void join_level(closest_pairs *s, ptrdiff_t place, int level) {
     s->levels[place] |= (uint64_t)1 << level;
     s->pointers[s->n_pointers++] = (pointer){place, NONE, INFINITY, level};
 }
 
-static void search(structure *s, pointer *p) {
+static void search(closest_pairs *s, pointer *p) {
     p->to = p->from, p->distance = INFINITY;
     for (ptrdiff_t other = 0; other < s->m; other++) {
         if (other == p->from || s->clusters[other] == NONE || is_member(s, other, p->level + 1))
@@ -78,12 +78,12 @@ static void search(structure *s, pointer *p) {
     int count = 0;
     for (const pointer *q = s->pointers; q < s->pointers + s->n_pointers; q++)
         count += q->to == p->to && q->level == p->level && q->to != q->from;
-    if (count == MOST_POINTERS && p->to != p->from)
+    if (count == MAX_POINTERS && p->to != p->from)
         join_level(s, p->to, p->level + 1);
 }
 
 /* Makes the searches that are due, also those of the members that join meanwhile. */
-static pointer shortest_pointer(ct_pool *pool, structure *s) {
+static pointer shortest_pointer(ct_pool *pool, closest_pairs *s) {
     pointer shortest = {.distance = INFINITY};
     for (pointer *p = s->pointers; p < s->pointers + s->n_pointers; p++) {
         if (p->to == NONE && ct_poll(pool, 0))
@@ -93,8 +93,8 @@ static pointer shortest_pointer(ct_pool *pool, structure *s) {
     return shortest;
 }
 
-/* After the merge of a and b, with which `level` and those above it start a new period. */
-static void drop_pointers(structure *s, ptrdiff_t a, ptrdiff_t b, int level) {
+/* After the merge of a and b, which starts a new period for `level` and those above it. */
+static void drop_pointers(closest_pairs *s, ptrdiff_t a, ptrdiff_t b, int level) {
     ptrdiff_t n_kept = 0;
     for (ptrdiff_t i = 0; i < s->n_pointers; i++) {
         pointer p = s->pointers[i];
@@ -109,7 +109,7 @@ static void drop_pointers(structure *s, ptrdiff_t a, ptrdiff_t b, int level) {
 }
 
 /* Takes in the clusters that are less than `period` merges old. */
-static void start_period(structure *s, int level, ptrdiff_t n_merges, ptrdiff_t period) {
+static void start_period(closest_pairs *s, int level, ptrdiff_t n_merges, ptrdiff_t period) {
     for (ptrdiff_t place = 0; place < s->m; place++)
         if (s->clusters[place] != NONE && n_merges - s->birth[place] < period &&
             !is_member(s, place, level))
@@ -118,7 +118,7 @@ static void start_period(structure *s, int level, ptrdiff_t n_merges, ptrdiff_t 
 
 void ct_merge_closest_pairs(ct_pool *pool, ptrdiff_t *clusters, ptrdiff_t m, ct_merge_rule rule) {
     ct_arena arena = {0};
-    structure s = {
+    closest_pairs s = {
         .rule = rule,
         .m = m,
         .clusters = clusters,

@@ -7,7 +7,7 @@
 typedef struct {
     /* Finite, and the same from either side. */
     double (*distance)(void *context, ptrdiff_t a, ptrdiff_t b);
-    /* Gives the number of the union. */
+    /* Returns the number of the union. */
     ptrdiff_t (*merge)(void *context, ptrdiff_t a, ptrdiff_t b, double distance);
     void *context;
 } ct_merge_rule;

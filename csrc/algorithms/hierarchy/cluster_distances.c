@@ -31,7 +31,7 @@ struct ct_cluster_members {
     double *buffers;
 };
 
-static bool counts_parts_equally(ct_method method) {
+static bool counts_parts_equally(ct_linkage_method method) {
     return method == CT_WEIGHTED || method == CT_MEDIAN;
 }
 
@@ -41,9 +41,9 @@ static double ward_ratio(const ct_clusters *clusters, ptrdiff_t a, ptrdiff_t b) 
     return clusters->method == CT_WARD ? 2 * size_a * size_b / (size_a + size_b) : 1;
 }
 
-static double neutral(ct_method method) { return method == CT_SINGLE ? INFINITY : 0; }
+static double identity(ct_linkage_method method) { return method == CT_SINGLE ? INFINITY : 0; }
 
-static double combine(ct_method method, double so_far, double weight, double value) {
+static double combine(ct_linkage_method method, double so_far, double weight, double value) {
     return method == CT_SINGLE     ? ct_lesser(so_far, value)
            : method == CT_COMPLETE ? ct_greater(so_far, value)
                                    : so_far + weight * value;
@@ -58,13 +58,13 @@ static void measure(const ct_clusters *clusters, ct_rows rows, const ct_panel *p
         out[i] = (out[i] * factor) * (out[i] * factor);
 }
 
-/* Gives the least, the greatest and the weighted sum each a copy of the function. */
+/* Specialises an inline function for the minimum, the maximum and the weighted sum. */
 #define BY_METHOD(method, function, ...)                                                           \
     ((method) == CT_SINGLE     ? function(CT_SINGLE, __VA_ARGS__)                                  \
      : (method) == CT_COMPLETE ? function(CT_COMPLETE, __VA_ARGS__)                                \
                                : function(CT_AVERAGE, __VA_ARGS__))
 
-CT_INLINE void combine_each(ct_method method, double *restrict so_far, double weight,
+CT_INLINE void combine_each(ct_linkage_method method, double *restrict so_far, double weight,
                             const double *values, ptrdiff_t count) {
     for (ptrdiff_t j = 0; j < count; j++)
         so_far[j] = combine(method, so_far[j], weight, values[j]);
@@ -85,7 +85,7 @@ static void reduce_block(void *context, ptrdiff_t block, int worker) {
         return measure(clusters, from, &panel, reduced);
 
     for (ptrdiff_t j = 0; j < others.count; j++)
-        reduced[j] = neutral(clusters->method);
+        reduced[j] = identity(clusters->method);
     for (ptrdiff_t first = 0; first < from.count; first += STEP_ROWS) {
         ct_rows step = ct_slice(from, first, STEP_ROWS);
         if (first % (64 * STEP_ROWS) == 63 * STEP_ROWS && !ct_poll(clusters->pool, worker))
@@ -97,12 +97,12 @@ static void reduce_block(void *context, ptrdiff_t block, int worker) {
     }
 }
 
-/* Reduces what the blocks have left over the rows of each of the others. */
-CT_INLINE void reduce_clusters(ct_method method, const ct_clusters *clusters,
+/* Reduces the blocks' results over the rows of each of the other clusters. */
+CT_INLINE void reduce_clusters(ct_linkage_method method, const ct_clusters *clusters,
                                const ptrdiff_t *others, ptrdiff_t count, double *out) {
     const struct ct_cluster_members *job = clusters->members;
     for (ptrdiff_t q = 0, at = 0; q < count; q++) {
-        double value = neutral(method);
+        double value = identity(method);
         for (ptrdiff_t end = at + (ptrdiff_t)clusters->size[others[q]]; at < end; at++)
             value = combine(method, value, job->weight[job->others.index[at]], job->reduced[at]);
         out[q] = value;
@@ -128,12 +128,12 @@ static ct_rows rows_of(const ct_clusters *clusters, const ptrdiff_t *some, ptrdi
 static void distances_over_rows(ct_clusters *clusters, ptrdiff_t from, const ptrdiff_t *others,
                                 ptrdiff_t count, double *out) {
     struct ct_cluster_members *job = clusters->members;
-    ct_method method = clusters->method;
+    ct_linkage_method method = clusters->method;
     const double *size = clusters->size;
     job->from = rows_of(clusters, &from, 1), job->others = rows_of(clusters, others, count);
     ptrdiff_t n_rows = job->others.count;
     /* Few rows would leave the tiles nearly empty, so they are measured from their own side. */
-    if (n_rows < ct_min(job->from.count, FEW_ROWS) && !clusters->space->likes_long_panels) {
+    if (n_rows < ct_min(job->from.count, FEW_ROWS) && !clusters->space->prefers_long_panels) {
         for (ptrdiff_t q = 0; q < count; q++)
             distances_over_rows(clusters, others[q], &from, 1, out + q);
         return;
@@ -153,13 +153,13 @@ static void distances_over_rows(ct_clusters *clusters, ptrdiff_t from, const ptr
 
 void ct_cluster_distances(ct_clusters *clusters, ptrdiff_t from, const ptrdiff_t *others,
                           ptrdiff_t count, double *out) {
-    if (!clusters->has_means) {
+    if (!clusters->has_centroids) {
         distances_over_rows(clusters, from, others, count, out);
         return;
     }
     for (ptrdiff_t q = 0; q < count; q++) {
-        double square = ct_centroids_square(&clusters->means, from, others[q]);
-        out[q] = sqrt(square * ward_ratio(clusters, from, others[q])) / clusters->means.factor;
+        double square = ct_centroids_square(&clusters->centroids, from, others[q]);
+        out[q] = sqrt(square * ward_ratio(clusters, from, others[q])) / clusters->centroids.factor;
     }
 }
 
@@ -188,8 +188,8 @@ void ct_clusters_merge(ct_clusters *clusters, ptrdiff_t kept, ptrdiff_t gone, do
     double *size = clusters->size;
     double share =
         counts_parts_equally(clusters->method) ? 0.5 : size[gone] / (size[kept] + size[gone]);
-    if (clusters->has_means) {
-        ct_centroids_merge(&clusters->means, kept, gone, share);
+    if (clusters->has_centroids) {
+        ct_centroids_merge(&clusters->centroids, kept, gone, share);
     } else {
         cluster_rows *x = &clusters->members->of[kept], *y = &clusters->members->of[gone];
         double length = height * clusters->members->factor;
@@ -241,15 +241,16 @@ static void start_members(ct_arena *arena, ct_clusters *clusters) {
 }
 
 bool ct_clusters_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
-                      const ct_points *points, ct_method method, ct_clusters *clusters) {
+                      const ct_points *points, ct_linkage_method method, ct_clusters *clusters) {
     *clusters = (ct_clusters){.pool = pool, .space = space, .method = method};
-    clusters->has_means = points && ct_is_geometric(method);
+    clusters->has_centroids = points && ct_is_geometric(method);
     clusters->size = CT_NEW(arena, double, space->n);
     for (ptrdiff_t i = 0; clusters->size && i < space->n; i++)
         clusters->size[i] = 1;
-    if (clusters->has_means)
-        clusters->means = ct_centroids_new(
-            arena, points, ct_safe_factor(ct_survey(pool, points).largest, CT_SAFE_EXPONENT));
+    if (clusters->has_centroids)
+        clusters->centroids = ct_centroids_new(
+            arena, points,
+            ct_safe_factor(ct_scan_magnitudes(pool, points).largest, CT_SAFE_EXPONENT));
     else
         start_members(arena, clusters);
     return ct_allocated(pool, arena);

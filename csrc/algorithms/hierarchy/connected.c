@@ -1,10 +1,11 @@
-/* The heap merge over a graph: only adjacent clusters merge.
+/* The heap merge under a connectivity constraint: only adjacent clusters merge.
  *
- * Each edge has the linkage's distance between its two clusters, which one of them holds. A heap
- * has the shortest edge that each cluster held at its last scan. Only a merge changes an edge, and
- * the union takes hold of all its edges and is scanned at once, so no edge is shorter than the top
- * of the heap. As in heap_merge.c, a key that proves out of date is repaired when it comes to the
- * top. A cluster that grows row by row thus reads and writes only its own list.
+ * Each edge has the linkage's distance between its two clusters, and is owned by one of them. A
+ * heap has the shortest edge that each cluster owned at its last scan. Only a merge changes an
+ * edge, and the union becomes the owner of all its edges and is scanned at once, so no edge is
+ * shorter than the top of the heap. As in heap_merge.c, a key that proves out of date is repaired
+ * when it comes to the top. A cluster that grows row by row thus reads and writes only its own
+ * list.
  *
  * Clusters that are adjacent stay so, and the update of Lance and Williams keeps their distance.
  * Each pair of rows is therefore measured at most once. */
@@ -18,13 +19,13 @@ enum { NONE = -1, POLL_WORK = 1 << 16 };
 /* An edge is two arcs, one in the list of each end. */
 typedef struct {
     ptrdiff_t target, twin; /* the twin's place in the target's list */
-    double length;          /* NaN if the twin holds it */
+    double length;          /* NaN if the other end owns the edge */
 } arc;
 
 typedef struct {
     arc *arcs;
     ptrdiff_t count, capacity, shortest;
-    ct_arena arena; /* holds the arcs, once they outgrow their first place */
+    ct_arena arena; /* holds the arcs, once they outgrow the initial array */
 } arc_list;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
     ct_heap heap;
     ptrdiff_t work; /* arcs scanned since the last poll */
 
-    /* Scratch for one merge, in which `kept` takes in `gone`. */
-    ptrdiff_t *slot; /* by cluster: its place in the list of `gone`, or NONE */
+    /* Scratch for one merge, of `gone` into `kept`. */
+    ptrdiff_t *place_in_gone; /* by cluster: its place in the list of `gone`, or NONE */
     double *to_gone; /* by arc of the union: the distance to `gone`; NaN if it was not adjacent */
     ptrdiff_t *unmeasured;
     double *distances;
@@ -51,14 +52,14 @@ static void remove_arc(merge_job *job, ptrdiff_t cluster, ptrdiff_t place) {
         twin_of(job, list->arcs[place] = list->arcs[list->count])->twin = place;
 }
 
-static void take_hold(merge_job *job, arc *a) {
+static void take_ownership(merge_job *job, arc *a) {
     if (isnan(a->length)) {
         a->length = twin_of(job, *a)->length;
         twin_of(job, *a)->length = NAN;
     }
 }
 
-static bool make_room(merge_job *job, arc_list *list, ptrdiff_t count) {
+static bool reserve(merge_job *job, arc_list *list, ptrdiff_t count) {
     if (count <= list->capacity)
         return true;
     ct_arena larger = {0};
@@ -90,25 +91,25 @@ static void scan(merge_job *job, ptrdiff_t cluster) {
 static void contract(merge_job *job, ptrdiff_t kept, ptrdiff_t gone) {
     arc_list *mine = &job->lists[kept], *theirs = &job->lists[gone];
     for (ptrdiff_t i = 0; i < theirs->count; i++) {
-        take_hold(job, &theirs->arcs[i]);
-        job->slot[theirs->arcs[i].target] = i;
+        take_ownership(job, &theirs->arcs[i]);
+        job->place_in_gone[theirs->arcs[i].target] = i;
     }
     for (ptrdiff_t i = 0, count = mine->count; i < count; i++) {
-        take_hold(job, &mine->arcs[i]);
-        ptrdiff_t *slot = &job->slot[mine->arcs[i].target];
+        take_ownership(job, &mine->arcs[i]);
+        ptrdiff_t *place = &job->place_in_gone[mine->arcs[i].target];
         job->to_gone[i] = NAN;
-        if (*slot != NONE) {
-            arc repeated = theirs->arcs[*slot];
+        if (*place != NONE) {
+            arc repeated = theirs->arcs[*place];
             job->to_gone[i] = repeated.length;
             remove_arc(job, repeated.target, repeated.twin);
-            *slot = NONE;
+            *place = NONE;
         }
     }
     for (ptrdiff_t i = 0; i < theirs->count; i++) {
         arc a = theirs->arcs[i];
-        if (job->slot[a.target] == NONE)
+        if (job->place_in_gone[a.target] == NONE)
             continue;
-        job->slot[a.target] = NONE;
+        job->place_in_gone[a.target] = NONE;
         *twin_of(job, a) = (arc){kept, mine->count, NAN};
         job->to_gone[mine->count] = a.length;
         mine->arcs[mine->count++] = (arc){a.target, a.twin, NAN};
@@ -136,13 +137,13 @@ static void update_arcs(merge_job *job, ptrdiff_t kept, ptrdiff_t gone, double h
         if (isnan(job->to_gone[i]))
             job->unmeasured[n_unmeasured++] = arcs[i].target;
     ct_cluster_distances(&job->clusters, gone, job->unmeasured, n_unmeasured, job->distances);
-    ct_method method = job->clusters.method;
+    ct_linkage_method method = job->clusters.method;
     const double *size = job->clusters.size, *measured = job->distances;
     ct_union joined = ct_union_of(method, size[kept], size[gone], height);
     for (ptrdiff_t i = 0; i < count; i++) {
         double to_gone = isnan(job->to_gone[i]) ? *measured++ : job->to_gone[i];
         arcs[i].length =
-            ct_update(method, joined, arcs[i].length, to_gone, size[arcs[i].target], NULL);
+            ct_lance_williams(method, joined, arcs[i].length, to_gone, size[arcs[i].target], NULL);
     }
 }
 
@@ -150,11 +151,11 @@ static void merge(merge_job *job, ptrdiff_t a, ptrdiff_t b, double height) {
     ct_clusters *clusters = &job->clusters;
     ptrdiff_t kept = clusters->size[a] >= clusters->size[b] ? a : b, gone = a + b - kept;
     ptrdiff_t n_own = job->lists[kept].count;
-    if (!make_room(job, &job->lists[kept], n_own + job->lists[gone].count))
+    if (!reserve(job, &job->lists[kept], n_own + job->lists[gone].count))
         return;
     ct_add_merge(&job->merges, a, b, height);
     contract(job, kept, gone);
-    if (clusters->has_means) {
+    if (clusters->has_centroids) {
         ct_clusters_merge(clusters, kept, gone, height);
         measure_arcs(job, kept, 0);
     } else {
@@ -168,21 +169,21 @@ static void merge(merge_job *job, ptrdiff_t a, ptrdiff_t b, double height) {
     scan(job, kept);
 }
 
-static bool goes_on(merge_job *job) {
-    if (job->clusters.has_means && job->work * job->clusters.means.points.d < POLL_WORK)
+static bool poll_if_due(merge_job *job) {
+    if (job->clusters.has_centroids && job->work * job->clusters.centroids.points.d < POLL_WORK)
         return ct_ok(job->pool);
     job->work = 0;
     return ct_poll(job->pool, 0);
 }
 
-/* The earlier row holds each edge. */
+/* At first, the earlier row owns each edge. */
 static void add_edges(merge_job *job, const ct_graph *graph, arc *arcs) {
     for (ptrdiff_t i = 0; i < graph->n; i++) {
-        job->slot[i] = NONE;
+        job->place_in_gone[i] = NONE;
         job->lists[i].arcs = arcs + graph->starts[i];
         job->lists[i].capacity = graph->starts[i + 1] - graph->starts[i];
     }
-    for (ptrdiff_t i = 0; i < graph->n && goes_on(job); i++) {
+    for (ptrdiff_t i = 0; i < graph->n && poll_if_due(job); i++) {
         arc_list *mine = &job->lists[i];
         ptrdiff_t n_earlier = mine->count;
         for (ptrdiff_t entry = graph->starts[i]; entry < graph->starts[i + 1]; entry++) {
@@ -200,7 +201,7 @@ static void add_edges(merge_job *job, const ct_graph *graph, arc *arcs) {
 }
 
 static void merge_adjacent(merge_job *job) {
-    while (goes_on(job) && job->heap.entries[0].key < INFINITY) {
+    while (poll_if_due(job) && job->heap.entries[0].key < INFINITY) {
         ct_heap_entry top = job->heap.entries[0];
         const arc_list *list = &job->lists[top.item];
         if (list->shortest < list->count && list->arcs[list->shortest].length == top.key) {
@@ -214,8 +215,8 @@ static void merge_adjacent(merge_job *job) {
     }
 }
 
-/* The graph's separate pieces merge last, as they would without it. */
-static void merge_pieces(merge_job *job, ct_arena *arena) {
+/* The graph's connected components merge last, without the constraint. */
+static void merge_components(merge_job *job, ct_arena *arena) {
     ct_proximities matrix;
     if (!ct_proximities_new(job->pool, arena, job->heap.n - job->merges.count, &matrix))
         return;
@@ -230,7 +231,7 @@ static void merge_pieces(merge_job *job, ct_arena *arena) {
 }
 
 void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *points,
-                       const ct_graph *graph, ct_method method, ct_link *links) {
+                       const ct_graph *graph, ct_linkage_method method, ct_link *links) {
     ct_arena arena = {0};
     ptrdiff_t n = graph->n;
     arc *arcs = CT_NEW(&arena, arc, graph->starts[n]);
@@ -240,7 +241,7 @@ void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *po
         .lists = CT_ZEROS(&arena, arc_list, n),
         .is_gone = CT_ZEROS(&arena, bool, n),
         .heap = ct_heap_new(&arena, n, INFINITY),
-        .slot = CT_NEW(&arena, ptrdiff_t, n),
+        .place_in_gone = CT_NEW(&arena, ptrdiff_t, n),
         .to_gone = CT_NEW(&arena, double, n),
         .unmeasured = CT_NEW(&arena, ptrdiff_t, n),
         .distances = CT_NEW(&arena, double, n),
@@ -249,7 +250,7 @@ void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *po
         ct_stage(pool, "merging", n - 1);
         add_edges(&job, graph, arcs);
         merge_adjacent(&job);
-        merge_pieces(&job, &arena);
+        merge_components(&job, &arena);
         ct_write_links(pool, &job.merges, false, links);
     }
     for (ptrdiff_t i = 0; job.lists && i < n; i++)

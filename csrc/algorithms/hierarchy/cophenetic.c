@@ -1,4 +1,5 @@
-/* The heights at which the pairs of leaves are joined. */
+/* Cophenetic distances, the heights at which pairs of leaves are joined, and their correlation with
+ * the rows' own distances. */
 #include <float.h>
 #include <math.h>
 
@@ -32,12 +33,12 @@ typedef struct {
     layout at;
     double *by_position; /* n for each worker */
     double *out;
-} cophenetic;
+} cophenetic_job;
 
 enum { ROW_BLOCK = 32 };
 
 static void fill_rows(void *context, ptrdiff_t block, int worker) {
-    cophenetic *job = context;
+    cophenetic_job *job = context;
     ptrdiff_t n = job->n, *link_before = job->at.link_before, *position = job->at.position;
     double *heights = job->by_position + worker * n;
     for (ptrdiff_t i = block * ROW_BLOCK; i < ct_min(n - 1, (block + 1) * ROW_BLOCK); i++) {
@@ -53,14 +54,15 @@ static void fill_rows(void *context, ptrdiff_t block, int worker) {
 
 void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out) {
     ct_arena arena = {0};
-    cophenetic job = {.pool = pool, .links = links, .n = n, .out = out};
+    cophenetic_job job = {.pool = pool, .links = links, .n = n, .out = out};
     job.by_position = CT_NEW(&arena, double, n * pool->size);
     if (lay_out(pool, &arena, links, n, &job.at))
         ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), 8.0 * n * n, fill_rows, &job);
     ct_arena_free(&arena);
 }
 
-/* Of distances x, moved and scaled to about [-1, 1], and of heights y, centred and scaled. */
+/* Sums over pairs of the distances x, shifted and scaled to about [-1, 1], and of the heights y,
+ * centred and scaled. */
 typedef struct {
     double x, xx, xy;
 } moments;
@@ -77,11 +79,11 @@ typedef struct {
     ct_panel *panels;
     double *buffers;
     moments *sums; /* by panel */
-} correlation;
+} correlation_job;
 
 /* Adds the pairs of one row with the positions first..end, given the latest link before them. */
-static void add_row(const correlation *job, const double *distances, ptrdiff_t first, ptrdiff_t end,
-                    ptrdiff_t latest, moments *total) {
+static void add_row(const correlation_job *job, const double *distances, ptrdiff_t first,
+                    ptrdiff_t end, ptrdiff_t latest, moments *total) {
     moments sum = {0};
     double per_unit = 1 / job->unit;
     for (ptrdiff_t p = first; p < end; p++) {
@@ -94,7 +96,7 @@ static void add_row(const correlation *job, const double *distances, ptrdiff_t f
 
 /* The positions of one panel against all that come before them, the nearest first. */
 static void add_panel(void *context, ptrdiff_t task, int worker) {
-    correlation *job = context;
+    correlation_job *job = context;
     ct_rows all = ct_listed(job->at.leaf, job->space->n);
     ct_panel *panel = &job->panels[worker];
     ct_pack(panel, ct_slice(all, task * job->side, job->side));
@@ -116,7 +118,7 @@ static void add_panel(void *context, ptrdiff_t task, int worker) {
 
 /* Takes the origin and the unit from the first row. By the triangle inequality, its greatest
  * distance is at least half of the greatest of all. */
-static void choose_unit(correlation *job) {
+static void choose_unit(correlation_job *job) {
     ptrdiff_t n = job->space->n;
     double low = INFINITY, high = 0;
     for (ptrdiff_t first = 1; first < n && ct_poll(job->pool, 0); first += job->side) {
@@ -134,8 +136,8 @@ static double pairs_joined(const ct_link *links, ptrdiff_t n, ptrdiff_t i) {
     return left * (links[i].size - left);
 }
 
-/* Scales the heights and centres them on their mean over all pairs. Gives the sum of their squares
- * over all pairs. */
+/* Scales the heights and centres them on their mean over all pairs. Returns the sum of their
+ * squares over all pairs. */
 static double center_heights(const ct_link *links, ptrdiff_t n, double *y) {
     double unit = DBL_MIN, mean = 0, squares = 0;
     for (ptrdiff_t i = 0; i < n - 1; i++)
@@ -153,7 +155,7 @@ static double center_heights(const ct_link *links, ptrdiff_t n, double *y) {
 
 double ct_cophenetic_correlation(ct_pool *pool, const ct_link *links, const ct_space *space) {
     ct_arena arena = {0};
-    correlation job = {.pool = pool, .space = space, .side = ct_block_side(space)};
+    correlation_job job = {.pool = pool, .space = space, .side = ct_block_side(space)};
     ptrdiff_t n = space->n, n_panels = ct_ceil_div(n, job.side), n_pairs = n * (n - 1) / 2;
     job.y = CT_NEW(&arena, double, n);
     job.panels = ct_panels_new(&arena, space, job.side, pool->size);

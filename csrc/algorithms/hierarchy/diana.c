@@ -1,9 +1,9 @@
-/* A cluster is split by a splinter group: it starts with the row that is farthest from the others
- * on average, and takes one row at a time for as long as any is nearer to it than to the rest.
- * Running sums of the distances to both sides make a move cost one row of distances.
+/* DIANA. A cluster is split by a splinter group: it starts with the row that is farthest from the
+ * others on average, and takes one row at a time for as long as any is nearer to it than to the
+ * rest. Running sums of the distances to both sides make a move cost one row of distances.
  *
  * Where splinters are small, as among ties, the rest keeps its sums for the next split. They are
- * taken afresh before subtraction has cost them accuracy. */
+ * recomputed before subtraction has cost them accuracy. */
 #include <math.h>
 #include <string.h>
 
@@ -33,10 +33,10 @@ typedef struct {
     double *eccentricity; /* an upper bound on the greatest distance to the rest */
     double *distances;    /* from one row */
     bool *in_splinter;
-} diana;
+} diana_job;
 
 static void sum_panel(void *context, ptrdiff_t p, int worker) {
-    diana *job = context;
+    diana_job *job = context;
     ct_rows all = ct_listed(job->rows, job->count);
     ct_pack(&job->panels[p], ct_slice(all, p * job->side, job->side));
     ptrdiff_t width = job->panels[p].rows.count;
@@ -56,7 +56,7 @@ static void sum_panel(void *context, ptrdiff_t p, int worker) {
     }
 }
 
-static bool sum_distances(diana *job, part cluster) {
+static bool sum_distances(diana_job *job, part cluster) {
     job->count = cluster.count;
     memcpy(job->rows, job->members + cluster.first, (size_t)cluster.count * sizeof *job->rows);
     double work = (double)cluster.count * (double)cluster.count * job->space->pair_work;
@@ -64,30 +64,30 @@ static bool sum_distances(diana *job, part cluster) {
 }
 
 static void measure_task(void *context, ptrdiff_t task, int worker) {
-    diana *job = context;
+    diana_job *job = context;
     ptrdiff_t p = task * job->task_panels, end = p + job->task_panels;
     for (; p < end && p * job->side < job->count; p++)
         ct_distances(job->space, ct_range(job->from, 1), &job->panels[p],
                      job->distances + p * job->side, job->side);
 }
 
-static bool measure_from(diana *job, ptrdiff_t position) {
+static bool measure_from(diana_job *job, ptrdiff_t position) {
     job->from = job->rows[position];
     return ct_parallel(job->pool, ct_ceil_div(job->count, job->side * job->task_panels),
                        (double)job->count * job->space->pair_work, measure_task, job);
 }
 
 /* The position of the greatest value that is not NaN. */
-static ptrdiff_t greatest(const double *values, ptrdiff_t count) {
+static ptrdiff_t argmax(const double *values, ptrdiff_t count) {
     ptrdiff_t at = 0;
-    double most = -INFINITY;
+    double maximum = -INFINITY;
     for (ptrdiff_t i = 0; i < count; i++)
-        if (values[i] > most)
-            most = values[i], at = i;
+        if (values[i] > maximum)
+            maximum = values[i], at = i;
     return at;
 }
 
-static double exact_eccentricity(diana *job, ptrdiff_t position) {
+static double exact_eccentricity(diana_job *job, ptrdiff_t position) {
     double eccentricity = 0;
     for (ptrdiff_t j = 0, count = measure_from(job, position) ? job->count : 0; j < count; j++)
         if (job->distances[j] > eccentricity && !isnan(job->eccentricity[j]))
@@ -97,8 +97,8 @@ static double exact_eccentricity(diana *job, ptrdiff_t position) {
 
 /* When an outlier leaves, every bound is far too high. By the triangle inequality, a row's distance
  * to the medoid plus the medoid's eccentricity is a bound too. */
-static void tighten_eccentricities(diana *job) {
-    ptrdiff_t medoid = greatest(job->to_rest, job->count);
+static void tighten_eccentricities(diana_job *job) {
+    ptrdiff_t medoid = argmax(job->to_rest, job->count);
     for (ptrdiff_t j = 0; j < job->count; j++)
         if (job->to_rest[j] < job->to_rest[medoid])
             medoid = j;
@@ -109,12 +109,12 @@ static void tighten_eccentricities(diana *job) {
 }
 
 /* The diameter of the rest. It replaces the greatest bound by the exact value, until an exact value
- * is the greatest. Gives 0 where summing all the distances again would be faster. */
-static double diameter(diana *job) {
+ * is the greatest. Returns 0 where summing all the distances again would be faster. */
+static double diameter(diana_job *job) {
     for (ptrdiff_t tries = 0; tries < job->count / 8 && ct_ok(job->pool); tries++) {
         if (tries == 1 && job->space->obeys_triangle)
             tighten_eccentricities(job);
-        ptrdiff_t farthest = greatest(job->eccentricity, job->count);
+        ptrdiff_t farthest = argmax(job->eccentricity, job->count);
         double eccentricity = exact_eccentricity(job, farthest);
         if (eccentricity >= job->eccentricity[farthest])
             return eccentricity;
@@ -123,12 +123,12 @@ static double diameter(diana *job) {
     return 0;
 }
 
-/* Gives the size of the splinter, and flags its rows. */
-static ptrdiff_t grow_splinter(diana *job, ptrdiff_t size) {
+/* Returns the size of the splinter, and flags its rows. */
+static ptrdiff_t grow_splinter(diana_job *job, ptrdiff_t size) {
     double *restrict to_rest = job->to_rest, *restrict to_splinter = job->to_splinter;
     memset(to_splinter, 0, (size_t)job->count * sizeof *to_splinter);
     memset(job->in_splinter, 0, (size_t)job->count * sizeof *job->in_splinter);
-    ptrdiff_t moved = 0, next = greatest(to_rest, job->count);
+    ptrdiff_t moved = 0, next = argmax(to_rest, job->count);
     while (next >= 0 && moved < size - 1 && measure_from(job, next)) {
         job->in_splinter[next] = true;
         to_rest[next] = job->eccentricity[next] = NAN;
@@ -140,20 +140,20 @@ static ptrdiff_t grow_splinter(diana *job, ptrdiff_t size) {
             to_splinter[j] += gain[j];
             gain[j] = to_rest[j] * (double)moved - to_splinter[j] * others;
         }
-        next = greatest(gain, job->count);
+        next = argmax(gain, job->count);
         if (!(gain[next] > 0))
             next = -1;
     }
     return moved;
 }
 
-static void enqueue(diana *job, part cluster) {
+static void enqueue(diana_job *job, part cluster) {
     if (cluster.count > 1)
         job->waiting[job->n_waiting++] = cluster;
 }
 
-/* Splits once, and gives the rest. */
-static part split(diana *job, part cluster, double height) {
+/* Splits once, and returns the rest. */
+static part split(diana_job *job, part cluster, double height) {
     ptrdiff_t moved = grow_splinter(job, cluster.count);
     if (!ct_ok(job->pool))
         return (part){0};
@@ -169,10 +169,10 @@ static part split(diana *job, part cluster, double height) {
     return (part){cluster.first + moved, cluster.count - moved};
 }
 
-static void divide(diana *job, part cluster) {
+static void divide(diana_job *job, part cluster) {
     if (!sum_distances(job, cluster))
         return;
-    double widest = job->eccentricity[greatest(job->eccentricity, job->count)], height = widest;
+    double widest = job->eccentricity[argmax(job->eccentricity, job->count)], height = widest;
     if (widest == 0) {
         for (ptrdiff_t i = cluster.count - 1; i > 0; i--)
             ct_add_merge(&job->splits, job->rows[0], job->rows[i], 0);
@@ -198,7 +198,7 @@ static void reverse(ct_merges *splits) {
 void ct_diana(ct_pool *pool, const ct_space *space, ct_link *links) {
     ct_arena arena = {0};
     ptrdiff_t n = space->n;
-    diana job = {.pool = pool, .space = space, .side = ct_min(n, ct_block_side(space))};
+    diana_job job = {.pool = pool, .space = space, .side = ct_min(n, ct_block_side(space))};
     job.task_panels = 1 + (ptrdiff_t)(128 / space->pair_work);
     job.members = CT_NEW(&arena, ptrdiff_t, n);
     job.splits.items = CT_NEW(&arena, ct_merge, n - 1);

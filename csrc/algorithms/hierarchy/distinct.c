@@ -13,10 +13,10 @@ typedef struct {
     const ct_points *points;
     ptrdiff_t task_rows;
     ct_keyed *hashes;
-} hashing;
+} hash_job;
 
 static void hash_task(void *context, ptrdiff_t task, int worker) {
-    hashing *job = context;
+    hash_job *job = context;
     const ct_points points = *job->points;
     ptrdiff_t first = task * job->task_rows;
     for (ptrdiff_t row = first; row < ct_min(points.n, first + job->task_rows); row++)
@@ -27,8 +27,8 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
                          ct_distinct *distinct) {
     ct_arena scratch = {0};
     ptrdiff_t n = points->n, count = 0;
-    hashing job = {points, ct_ceil_div(TASK_VALUES, points->d), CT_NEW(&scratch, ct_keyed, n)};
-    ptrdiff_t *copies = CT_ZEROS(arena, ptrdiff_t, n), *rows = CT_NEW(arena, ptrdiff_t, n);
+    hash_job job = {points, ct_ceil_div(TASK_VALUES, points->d), CT_NEW(&scratch, ct_keyed, n)};
+    ptrdiff_t *multiplicities = CT_ZEROS(arena, ptrdiff_t, n), *rows = CT_NEW(arena, ptrdiff_t, n);
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch) &&
         ct_parallel(pool, ct_ceil_div(n, job.task_rows), 30.0 * n * points->d, hash_task, &job) &&
         ct_sort(pool, job.hashes, n)) {
@@ -40,12 +40,13 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
                 ct_add_merge(merges, first->index, next->index, 0);
             else
                 first = next;
-            copies[first->index]++;
+            multiplicities[first->index]++;
         }
         for (ptrdiff_t row = 0; row < n && (row % TASK_VALUES || ct_poll(pool, 0)); row++)
-            if (copies[row])
+            if (multiplicities[row])
                 rows[count++] = row;
-        *distinct = (ct_distinct){ct_listed(rows, count), copies, ct_survey(pool, points).largest};
+        *distinct = (ct_distinct){ct_listed(rows, count), multiplicities,
+                                  ct_scan_magnitudes(pool, points).largest};
     }
     ct_arena_free(&scratch);
     return ct_ok(pool);

@@ -1,21 +1,21 @@
-/* Equal rows merge first, at height 0. A search then meets each set of them once. */
+/* Equal rows merge first, at height 0. The searches then see only distinct rows. */
 #pragma once
 
 #include "algorithms/hierarchy/merges.h"
 #include "base/points.h"
 
 typedef struct {
-    ct_rows rows;      /* the first of each set of equal rows */
-    ptrdiff_t *copies; /* by row: the size of the set that it is the first of, or 0 */
-    double largest;    /* magnitude among the values */
+    ct_rows rows;              /* the first of each set of equal rows */
+    ptrdiff_t *multiplicities; /* by row: the size of the set that it is the first of, or 0 */
+    double largest;            /* the largest magnitude among the values */
 } ct_distinct;
 
-/* Records those merges. Returns whether all is well. */
+/* Records the merges of equal rows. Returns ct_ok. */
 bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_merges *merges,
                          ct_distinct *distinct);
 
 /* Below this, a square has lost digits to underflow. */
-#define CT_LEAST_SQUARE 0x1p-960
+#define CT_MIN_SQUARE 0x1p-960
 
 /* The power of two that brings the largest magnitude to about 2^exponent. */
 double ct_safe_factor(double largest, int exponent);

@@ -29,8 +29,8 @@ typedef struct {
     double *excluded;        /* infinite for a cluster that is gone, else 0 */
     ct_heap rows;
     double *bound;      /* its keys, by row */
-    ptrdiff_t *nearest; /* the column that last met the bound */
-    int *scans, most_scans;
+    ptrdiff_t *nearest; /* the column that last attained the bound */
+    int *scans, max_scans;
     ct_heap *blocks; /* by row; empty until the row has used up its scans */
     bool has_blocks; /* for any row */
     ptrdiff_t stale[REPAIRS_AT_ONCE];
@@ -81,7 +81,7 @@ static void repair_row(void *context, ptrdiff_t task, int worker) {
                                  : scan(job, row, row + 1, job->matrix->n));
 }
 
-/* The top of the heap, and with it those near the top, so that threads can share the scans. */
+/* Repairs the top of the heap, and also the rows near it, so that threads can share the scans. */
 static void repair(merge_job *job) {
     ptrdiff_t n = job->matrix->n, count = 0;
     double work = 0;
@@ -90,7 +90,7 @@ static void repair(merge_job *job) {
         if (job->rows.entries[i].key == INFINITY || is_current(job, row))
             continue;
         job->stale[count++] = row;
-        if (!job->blocks[row].n && ++job->scans[row] > job->most_scans) {
+        if (!job->blocks[row].n && ++job->scans[row] > job->max_scans) {
             job->blocks[row] = ct_heap_new(job->arena, ct_ceil_div(n - row - 1, BLOCK), -INFINITY);
             job->has_blocks = ct_allocated(job->pool, job->arena);
         }
@@ -107,8 +107,8 @@ static void scan_chunk(void *context, ptrdiff_t chunk, int worker) {
         set_bound(job, row, scan(job, row, row + 1, job->matrix->n));
 }
 
-/* Where the other clusters stand to the two that merge. It decides which of their proximities lie
- * in a row, and which in a column. */
+/* Where another cluster's index lies relative to the two that merge, a < b. It decides which of
+ * their proximities lie in a row, and which in a column. */
 typedef enum { BEFORE_A, BETWEEN, AFTER_B } region;
 
 CT_INLINE double *to_a(const ct_proximities *matrix, region where, ptrdiff_t a, ptrdiff_t q) {
@@ -125,9 +125,9 @@ static void lower_block_bound(merge_job *job, ptrdiff_t row, double value) {
         ct_heap_set(&job->blocks[row], block, value);
 }
 
-/* The union's proximities to live[first .. end]. */
-CT_INLINE void update_region(ct_method method, region where, merge_job *job, ptrdiff_t first,
-                             ptrdiff_t end, chunk_result *result) {
+/* The Lance-Williams update of the union's proximities to live[first .. end]. */
+CT_INLINE void update_region(ct_linkage_method method, region where, merge_job *job,
+                             ptrdiff_t first, ptrdiff_t end, chunk_result *result) {
     const ct_proximities matrix = *job->matrix;
     const ct_union joined = job->joined;
     const ptrdiff_t a = job->a, b = job->b, *live = job->live;
@@ -144,8 +144,8 @@ CT_INLINE void update_region(ct_method method, region where, merge_job *job, ptr
         ptrdiff_t q = live[k];
         double *entry = to_a(&matrix, where, a, q);
         double value = *entry =
-            ct_update(method, joined, *entry, *to_b(&matrix, where, b, q), matrix.size[q],
-                      job->coefficients ? &job->coefficients[k] : &job->linkage->constant);
+            ct_lance_williams(method, joined, *entry, *to_b(&matrix, where, b, q), matrix.size[q],
+                              job->coefficients ? &job->coefficients[k] : &job->linkage->constant);
         if (where == BEFORE_A && value < bound[q]) {
             bound[q] = value;
             job->nearest[q] = a;
@@ -156,7 +156,7 @@ CT_INLINE void update_region(ct_method method, region where, merge_job *job, ptr
     }
 }
 
-CT_INLINE void update_as(ct_method method, merge_job *job, ptrdiff_t chunk) {
+CT_INLINE void update_as(ct_linkage_method method, merge_job *job, ptrdiff_t chunk) {
     chunk_result *result = &job->chunks[chunk];
     ptrdiff_t first = chunk * CHUNK, end = ct_min(job->n_live, first + CHUNK);
     ptrdiff_t after_a = ct_max(first, job->n_before_a + 1);
@@ -173,8 +173,8 @@ static void update_chunk(void *context, ptrdiff_t chunk, int worker) {
     merge_job *job = context;
     /* Unrolled, so that each linkage gets a loop of its own. */
     _Pragma("GCC unroll 8") for (int known = CT_SINGLE; known <= CT_CUSTOM; known++) {
-        if ((ct_method)known == job->linkage->method)
-            update_as((ct_method)known, job, chunk);
+        if ((ct_linkage_method)known == job->linkage->method)
+            update_as((ct_linkage_method)known, job, chunk);
     }
 }
 
@@ -198,10 +198,10 @@ static void fetch_coefficients(merge_job *job) {
 
 static void merge(merge_job *job, ptrdiff_t a, ptrdiff_t b, ct_merges *merges) {
     ct_proximities *matrix = job->matrix;
-    ct_method method = job->linkage->method;
+    ct_linkage_method method = job->linkage->method;
     job->a = a, job->b = b;
     job->joined = ct_union_of(method, matrix->size[a], matrix->size[b], job->bound[a]);
-    ct_join(matrix, method, a, b, job->bound[a], merges);
+    ct_record_merge(matrix, method, a, b, job->bound[a], merges);
 
     job->n_before_a = place_among_live(job, a), job->n_before_b = place_among_live(job, b);
     ptrdiff_t *gone = job->live + job->n_before_b;
@@ -232,7 +232,7 @@ void ct_merge_by_heap(ct_pool *pool, ct_proximities *matrix, const ct_linkage *l
     ptrdiff_t n = matrix->n;
     merge_job job = {
         .pool = pool, .arena = &arena, .matrix = matrix, .linkage = linkage, .n_live = n};
-    job.most_scans = (int)log2((double)n);
+    job.max_scans = (int)log2((double)n);
     job.live = CT_NEW(&arena, ptrdiff_t, n);
     job.excluded = CT_ZEROS(&arena, double, n);
     job.rows = ct_heap_new(&arena, n, INFINITY);

@@ -11,18 +11,18 @@ void ct_link_matrix(ct_pool *pool, const ct_space *space, const ct_linkage *link
                     ct_link *links);
 
 /* Ward, centroid or median linkage of dense rows, or average linkage of their squared distances, in
- * linear memory. For unit rows, `is_zero` may flag those without a direction, which are at a
- * squared distance of 2 from the others. Gives false, and no links, if the squares span more than
+ * linear memory. For unit rows, `is_zero` may flag the zero rows, which are at a
+ * squared distance of 2 from the others. Returns false, and no links, if the squares span more than
  * float64 does. `n_distances` is for tests: the pairs of clusters that were measured, or that a
  * search could have measured. */
 bool ct_link_centers(ct_pool *pool, const ct_points *points, const uint8_t *is_zero,
-                     ct_method method, ct_link *links, ptrdiff_t *n_distances);
+                     ct_linkage_method method, ct_link *links, ptrdiff_t *n_distances);
 
 /* Any method but CT_CUSTOM, where only clusters that are adjacent in the graph merge. Memory is
- * linear in the edges, plus a matrix of the graph's separate pieces. `points` are the rows of a
- * dense Euclidean space, or NULL. */
+ * linear in the edges, plus a matrix of the graph's connected components. `points` are the rows of
+ * a dense Euclidean space, or NULL. */
 void ct_link_connected(ct_pool *pool, const ct_space *space, const ct_points *points,
-                       const ct_graph *graph, ct_method method, ct_link *links);
+                       const ct_graph *graph, ct_linkage_method method, ct_link *links);
 
 /* Single linkage, in linear memory. */
 void ct_link_single(ct_pool *pool, const ct_space *space, ct_link *links);

@@ -34,13 +34,13 @@ typedef struct {
     ct_panel *panels;
     double *scratch; /* two blocks of TASK_ROWS x stride for each worker */
     span rows, columns;
-} ordering;
+} order_job;
 
-static double *cost_at(const ordering *job, ptrdiff_t i, ptrdiff_t j) {
+static double *cost_at(const order_job *job, ptrdiff_t i, ptrdiff_t j) {
     return job->costs + i * job->stride + j;
 }
 
-static span span_of(const ordering *job, ptrdiff_t node) {
+static span span_of(const order_job *job, ptrdiff_t node) {
     ptrdiff_t first = job->starts[node], end = first + ct_node_size(job->links, job->n, node);
     ptrdiff_t middle =
         node < job->n ? end : job->starts[(ptrdiff_t)job->links[node - job->n].right];
@@ -49,7 +49,8 @@ static span span_of(const ordering *job, ptrdiff_t node) {
 
 static ptrdiff_t width(span s) { return s.end - s.first; }
 
-/* Where a path through the node can end if it starts at this position. A leaf's ends at itself. */
+/* Where a path through the node can end if it starts at this position. In a leaf, it ends where it
+ * starts. */
 static span other_half(span s, ptrdiff_t position) {
     if (width(s) == 1)
         return s;
@@ -58,7 +59,7 @@ static span other_half(span s, ptrdiff_t position) {
 }
 
 static void measure_block(void *context, ptrdiff_t block, int worker) {
-    ordering *job = context;
+    order_job *job = context;
     ct_rows columns = ct_listed(job->leaf + job->columns.first, width(job->columns));
     ct_pack(&job->panels[worker], ct_slice(columns, block * job->side, job->side));
     for (ptrdiff_t i = job->rows.first; i < job->rows.end; i += job->side) {
@@ -71,15 +72,15 @@ static void measure_block(void *context, ptrdiff_t block, int worker) {
 }
 
 /* Writes the distances between `rows` and `columns` in the place of their costs. */
-static bool measure(ordering *job) {
+static bool measure(order_job *job) {
     double work = (double)width(job->rows) * (double)width(job->columns) * job->space->pair_work;
     return ct_parallel(job->pool, ct_ceil_div(width(job->columns), job->side), work, measure_block,
                        job);
 }
 
 /* out = a (min, +) b, in pieces that are short enough to poll between. */
-static void multiply(const ordering *job, int worker, const double *a, const double *b, double *out,
-                     ptrdiff_t n_rows, ptrdiff_t n_terms, ptrdiff_t n_columns) {
+static void multiply(const order_job *job, int worker, const double *a, const double *b,
+                     double *out, ptrdiff_t n_rows, ptrdiff_t n_terms, ptrdiff_t n_columns) {
     enum { PIECE = 256 };
     for (ptrdiff_t j = 0; j < n_columns && (j == 0 || ct_poll(job->pool, worker)); j += PIECE)
         job->minima->min_plus(a, b + j, out + j, job->stride, n_rows, n_terms,
@@ -93,7 +94,7 @@ static ptrdiff_t count_tasks(ptrdiff_t first, ptrdiff_t end) {
 /* The costs of some rows of one half. They are written transposed, since other tasks still read
  * the distances. */
 static void solve_rows(void *context, ptrdiff_t task, int worker) {
-    ordering *job = context;
+    order_job *job = context;
     span rows = job->rows, columns = job->columns;
     ptrdiff_t in_first_half = count_tasks(rows.first, rows.middle);
     ptrdiff_t i = task < in_first_half ? rows.first + task * TASK_ROWS
@@ -118,14 +119,14 @@ static void solve_rows(void *context, ptrdiff_t task, int worker) {
 }
 
 static void mirror_rows(void *context, ptrdiff_t task, int worker) {
-    ordering *job = context;
+    order_job *job = context;
     ptrdiff_t first = job->rows.first + task * 8, end = ct_min(first + 8, job->rows.end);
     for (ptrdiff_t j = job->columns.first; j < job->columns.end; j++)
         for (ptrdiff_t i = first; i < end; i++)
             *cost_at(job, i, j) = *cost_at(job, j, i);
 }
 
-static void solve_node(ordering *job, const ct_link *link) {
+static void solve_node(order_job *job, const ct_link *link) {
     span left = span_of(job, (ptrdiff_t)link->left), right = span_of(job, (ptrdiff_t)link->right);
     bool left_is_smaller = width(left) < width(right); /* vectors run along the larger child */
     span rows = job->rows = left_is_smaller ? left : right;
@@ -144,7 +145,7 @@ typedef struct {
 } ends;
 
 /* The pair h of `rows` and k of `columns` with the least before[h] + table[h][k] + after[k]. */
-static ends least_pair(const ordering *job, const double *before, const double *after) {
+static ends least_pair(const order_job *job, const double *before, const double *after) {
     ends best = {job->rows.first, job->columns.first};
     double least = INFINITY;
     for (ptrdiff_t h = job->rows.first; h < job->rows.end; h++) {
@@ -158,7 +159,7 @@ static ends least_pair(const ordering *job, const double *before, const double *
 }
 
 /* From the root down, finds where each path crosses, and puts the child that it starts in first. */
-static void trace_back(ordering *job, ends *paths) {
+static void trace_back(order_job *job, ends *paths) {
     ptrdiff_t n = job->n;
     job->rows = span_of(job, (ptrdiff_t)job->links[n - 2].left);
     job->columns = span_of(job, (ptrdiff_t)job->links[n - 2].right);
@@ -183,9 +184,9 @@ static void trace_back(ordering *job, ends *paths) {
 void ct_order_leaves(ct_pool *pool, const ct_space *space, ct_link *links) {
     ct_arena arena = {0};
     ptrdiff_t n = space->n;
-    ordering job = {.pool = pool, .space = space, .links = links, .n = n};
+    order_job job = {.pool = pool, .space = space, .links = links, .n = n};
     job.minima = CT_KERNELS_OF(ct_minima, pool->isa, f64);
-    job.stride = ct_round_up(n, 16) + 8; /* odd in cache lines, so a column uses all sets */
+    job.stride = ct_round_up(n, 16) + 8; /* an odd number of cache lines, against aliasing */
     job.side = ct_block_side(space);
     job.starts = CT_NEW(&arena, ptrdiff_t, 2 * n - 1);
     job.leaf = CT_NEW(&arena, ptrdiff_t, n);

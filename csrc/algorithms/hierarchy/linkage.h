@@ -16,29 +16,29 @@ typedef enum {
     CT_CENTROID,
     CT_MEDIAN,
     CT_CUSTOM,
-} ct_method;
+} ct_linkage_method;
 
 typedef struct {
     double alpha_a, alpha_b, beta, gamma;
 } ct_coefficients;
 
 typedef struct {
-    ct_method method;
+    ct_linkage_method method;
     ct_coefficients constant; /* CT_CUSTOM, unless they depend on the sizes */
 
-    /* Or NULL. Gives the coefficients for each of `count` sizes of Q, on the calling thread. If it
-     * cannot, it fails the pool. */
+    /* Optional. Computes the coefficients for each of `count` sizes of Q, on the calling thread. If
+     * it cannot, it fails the pool. */
     void (*coefficients_for)(void *context, double size_a, double size_b, const double *sizes,
                              ptrdiff_t count, ct_coefficients *out);
     void *context;
 } ct_linkage;
 
-/* A merged cluster is never nearer to a third than both its parts were. Mutual nearest neighbours
- * can then merge in any order, and heights never fall. */
-static inline bool ct_is_reducible(ct_method method) { return method <= CT_WARD; }
+/* A merged cluster is never nearer to a third than both its parts were. Reciprocal nearest
+ * neighbours can then merge in any order, and heights never fall. */
+static inline bool ct_is_reducible(ct_linkage_method method) { return method <= CT_WARD; }
 
 /* These are defined by the clusters' centres, and update squared Euclidean distances. */
-static inline bool ct_is_geometric(ct_method method) {
+static inline bool ct_is_geometric(ct_linkage_method method) {
     return method == CT_WARD || method == CT_CENTROID || method == CT_MEDIAN;
 }
 
@@ -54,12 +54,13 @@ typedef struct {
     double size_a, size_b, share_b, height;
 } ct_union;
 
-static inline ct_union ct_union_of(ct_method method, double size_a, double size_b, double height) {
+static inline ct_union ct_union_of(ct_linkage_method method, double size_a, double size_b,
+                                   double height) {
     bool by_size = method == CT_AVERAGE || method == CT_CENTROID;
     return (ct_union){size_a, size_b, by_size ? size_b / (size_a + size_b) : 0.5, height};
 }
 
-CT_INLINE double ct_squared_update(ct_method method, ct_union u, double to_a, double to_b,
+CT_INLINE double ct_squared_update(ct_linkage_method method, ct_union u, double to_a, double to_b,
                                    double size_q) {
     double aa = to_a * to_a, bb = to_b * to_b, ab = u.height * u.height;
     if (method == CT_WARD)
@@ -68,7 +69,7 @@ CT_INLINE double ct_squared_update(ct_method method, ct_union u, double to_a, do
     return aa + u.share_b * (bb - aa - (1 - u.share_b) * ab);
 }
 
-CT_INLINE double ct_geometric_update(ct_method method, ct_union u, double to_a, double to_b,
+CT_INLINE double ct_geometric_update(ct_linkage_method method, ct_union u, double to_a, double to_b,
                                      double size_q) {
     double square = ct_squared_update(method, u, to_a, to_b, size_q);
     if (__builtin_expect(square > 1e-280 && square < 1e280, 1))
@@ -82,8 +83,8 @@ CT_INLINE double ct_geometric_update(ct_method method, ct_union u, double to_a, 
 
 /* The proximity of Q to the union, from those to A and B. It is finite: DBL_MAX stands for an
  * overflow. Only CT_CUSTOM reads `custom`. */
-CT_INLINE double ct_update(ct_method method, ct_union u, double to_a, double to_b, double size_q,
-                           const ct_coefficients *custom) {
+CT_INLINE double ct_lance_williams(ct_linkage_method method, ct_union u, double to_a, double to_b,
+                                   double size_q, const ct_coefficients *custom) {
     switch (method) {
     case CT_SINGLE:
         return ct_lesser(to_a, to_b);

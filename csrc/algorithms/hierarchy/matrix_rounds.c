@@ -1,6 +1,6 @@
-/* A round merges every pair of mutual nearest neighbours: first their rows, then their columns.
- * The second pass also closes each row's gaps and finds the next round's neighbours, so the matrix
- * is read in order, and shrinks. */
+/* A round merges every pair of reciprocal nearest neighbours: first their rows, then their columns.
+ * The second pass also compacts each row and finds the next round's neighbours, so the matrix is
+ * read in order, and shrinks. */
 #include <string.h>
 
 #include "algorithms/hierarchy/proximities.h"
@@ -8,7 +8,7 @@
 enum {
     ROW_BLOCK = 16,
     COLUMN_BLOCK = 64,
-    MOST_CLUSTERS_PER_PAIR = 20, /* with fewer pairs than that, the heap is faster */
+    MAX_CLUSTERS_PER_PAIR = 20, /* with fewer pairs than that, the heap is faster */
 };
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     ct_proximities *matrix;
-    ct_method method;
+    ct_linkage_method method;
     ptrdiff_t *partner;
     pair *pairs; /* by a */
     ptrdiff_t n_pairs;
@@ -35,30 +35,31 @@ static pair pair_of(const round_job *job, ptrdiff_t a) {
     return (pair){a, b, ct_union_of(job->method, size[a], size[b], job->nearest_distance[a])};
 }
 
-/* Updates row a, except in the columns that earlier pairs take in, since their tasks read those.
- * Such a value goes to the spent entry (a, b), which is cheaper than a branch. */
-CT_INLINE void merge_rows_as(ct_method method, const round_job *job, pair p) {
+/* Updates row a, except in the columns of clusters that merge into an earlier row, since other
+ * tasks read those. Such a value goes to the entry (a, b), which is no longer needed. That is
+ * cheaper than a branch. */
+CT_INLINE void merge_rows_as(ct_linkage_method method, const round_job *job, pair p) {
     const ct_proximities matrix = *job->matrix;
     const ptrdiff_t *partner = job->partner;
     for (ptrdiff_t q = p.a + 1; q < p.b; q++) {
         __builtin_prefetch(ct_proximity(&matrix, ct_min(q + CT_ROWS_AHEAD, p.b - 1), p.b));
         *ct_proximity(&matrix, p.a, partner[q] > p.a ? q : p.b) =
-            ct_update(method, p.joined, *ct_proximity(&matrix, p.a, q),
-                      *ct_proximity(&matrix, q, p.b), matrix.size[q], NULL);
+            ct_lance_williams(method, p.joined, *ct_proximity(&matrix, p.a, q),
+                              *ct_proximity(&matrix, q, p.b), matrix.size[q], NULL);
     }
     for (ptrdiff_t q = p.b + 1; q < matrix.n; q++)
         *ct_proximity(&matrix, p.a, partner[q] > p.a ? q : p.b) =
-            ct_update(method, p.joined, *ct_proximity(&matrix, p.a, q),
-                      *ct_proximity(&matrix, p.b, q), matrix.size[q], NULL);
+            ct_lance_williams(method, p.joined, *ct_proximity(&matrix, p.a, q),
+                              *ct_proximity(&matrix, p.b, q), matrix.size[q], NULL);
 }
 
-CT_INLINE void merge_columns_as(ct_method method, const round_job *job, ptrdiff_t row) {
+CT_INLINE void merge_columns_as(ct_linkage_method method, const round_job *job, ptrdiff_t row) {
     const ct_proximities matrix = *job->matrix;
     double size = matrix.size[row];
     for (ptrdiff_t k = job->n_pairs - 1; k >= 0 && job->pairs[k].a > row; k--) {
         const pair *p = &job->pairs[k];
         double *to_a = ct_proximity(&matrix, row, p->a), to_b = *ct_proximity(&matrix, row, p->b);
-        *to_a = ct_update(method, p->joined, *to_a, to_b, size, NULL);
+        *to_a = ct_lance_williams(method, p->joined, *to_a, to_b, size, NULL);
     }
 }
 
@@ -89,9 +90,9 @@ static void merge_columns(const round_job *job, ptrdiff_t row) {
 }
 
 /* Moves the kept columns of a row to its start. Meanwhile it prefetches the next kept row, whose
- * columns are merged in no order that the processor could foresee. */
-static void close_gaps(const ct_proximities *matrix, ptrdiff_t row, const ptrdiff_t *columns,
-                       ptrdiff_t count) {
+ * columns are merged in an order that the processor cannot predict. */
+static void compact_row(const ct_proximities *matrix, ptrdiff_t row, const ptrdiff_t *columns,
+                        ptrdiff_t count) {
     enum { STEP = 4 };
     double *values = ct_proximity(matrix, row, row + 1);
     const double *next_row = ct_proximity(matrix, columns[0], columns[0] + 1);
@@ -115,7 +116,7 @@ static void shrink_rows(void *context, ptrdiff_t block, int worker) {
         double *values = ct_proximity(job->matrix, row, row + 1);
         if (job->n_pairs) {
             merge_columns(job, row);
-            close_gaps(job->matrix, row, job->kept + i + 1, count);
+            compact_row(job->matrix, row, job->kept + i + 1, count);
         }
         ptrdiff_t mine = worker * job->stride + i + 1;
         ptrdiff_t at = job->matrix->minima->update_columns(
@@ -161,16 +162,17 @@ static bool shrink(ct_pool *pool, round_job *job) {
 
 static bool find_pairs(ct_pool *pool, round_job *job) {
     const ct_proximities *matrix = job->matrix;
-    job->n_pairs = ct_pair_off(pool, matrix->n, job->nearest, job->nearest_distance, job->partner);
+    job->n_pairs = ct_find_reciprocal_pairs(pool, matrix->n, job->nearest, job->nearest_distance,
+                                            job->partner);
     for (ptrdiff_t a = 0, k = 0; a < matrix->n; a++) {
         ptrdiff_t b = job->partner[a];
         if (b > a)
             job->pairs[k++] = pair_of(job, a);
     }
-    return job->n_pairs * MOST_CLUSTERS_PER_PAIR >= matrix->n;
+    return job->n_pairs * MAX_CLUSTERS_PER_PAIR >= matrix->n;
 }
 
-void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
+void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_linkage_method method,
                         ct_merges *merges) {
     ct_arena arena = {0};
     ptrdiff_t n = matrix->n;
@@ -188,7 +190,7 @@ void ct_merge_in_rounds(ct_pool *pool, ct_proximities *matrix, ct_method method,
         ct_parallel(pool, ct_ceil_div(matrix->n, COLUMN_BLOCK), 3.0 * job.n_pairs * matrix->n,
                     merge_rows, &job);
         for (const pair *p = job.pairs; p < job.pairs + job.n_pairs; p++)
-            ct_join(matrix, method, p->a, p->b, p->joined.height, merges);
+            ct_record_merge(matrix, method, p->a, p->b, p->joined.height, merges);
         ct_advance(pool, job.n_pairs);
     }
     ct_arena_free(&arena);

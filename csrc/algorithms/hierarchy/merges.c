@@ -45,8 +45,8 @@ void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_l
     ct_arena_free(&arena);
 }
 
-ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *distance,
-                      ptrdiff_t *partner) {
+ptrdiff_t ct_find_reciprocal_pairs(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest,
+                                   const double *distance, ptrdiff_t *partner) {
     ptrdiff_t n_pairs = 0;
     for (ptrdiff_t i = 0; i < n; i++)
         partner[i] = i;

@@ -11,7 +11,7 @@ typedef struct {
 } ct_merge;
 
 typedef struct {
-    ct_merge *items; /* room for one fewer than there are rows */
+    ct_merge *items; /* capacity for n - 1 */
     ptrdiff_t count;
 } ct_merges;
 
@@ -19,10 +19,10 @@ static inline void ct_add_merge(ct_merges *merges, ptrdiff_t a, ptrdiff_t b, dou
     merges->items[merges->count++] = (ct_merge){a, b, height};
 }
 
-/* Takes the merges in their order, or `by_height`, where equal heights keep their order. */
+/* Writes the merges as a linkage matrix: in their own order, or sorted stably `by_height`. */
 void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_link *links);
 
-/* Pairs off mutual nearest neighbours among n clusters, also where nearness ties. Sets `partner`,
- * to the cluster itself if it has none, and gives the number of pairs. */
-ptrdiff_t ct_pair_off(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest, const double *distance,
-                      ptrdiff_t *partner);
+/* Finds disjoint pairs of reciprocal nearest neighbours among n clusters, also where distances tie.
+ * Sets `partner`, to the cluster itself if it has none, and returns the number of pairs. */
+ptrdiff_t ct_find_reciprocal_pairs(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *nearest,
+                                   const double *distance, ptrdiff_t *partner);

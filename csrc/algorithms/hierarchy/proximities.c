@@ -9,10 +9,10 @@ enum { TASK_VALUES = 1 << 14, TASK_ROWS = 64 };
 typedef struct {
     double *values;
     ct_rows span;
-} widening;
+} widen_job;
 
 static void widen_task(void *context, ptrdiff_t task, int worker) {
-    widening *job = context;
+    widen_job *job = context;
     ct_rows span = ct_slice(job->span, task * TASK_VALUES, TASK_VALUES);
     for (ptrdiff_t i = span.first; i < span.first + span.count; i++) {
         float value;
@@ -27,7 +27,7 @@ static void widen(ct_pool *pool, double *values, ptrdiff_t count) {
     for (ptrdiff_t half; count > 0; count -= half) {
         half = ct_max(1, count / 2);
         ct_parallel(pool, ct_ceil_div(half, TASK_VALUES), 4.0 * (double)half, widen_task,
-                    &(widening){values, ct_range(count - half, half)});
+                    &(widen_job){values, ct_range(count - half, half)});
     }
 }
 
@@ -52,10 +52,10 @@ typedef struct {
     ct_pool *pool;
     const ct_space *space;
     ct_proximities *matrix;
-} copying;
+} copy_job;
 
 static void copy_task(void *context, ptrdiff_t task, int worker) {
-    copying *job = context;
+    copy_job *job = context;
     ptrdiff_t n = job->space->n;
     for (ptrdiff_t i = task * TASK_ROWS; i < ct_min(n - 1, (task + 1) * TASK_ROWS); i++) {
         ct_panel later = {job->space, ct_range(i + 1, n - i - 1), NULL};
@@ -72,7 +72,7 @@ bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
     if (space->rows_at_once) { /* stored distances are read fastest in whole rows */
         ct_stage(pool, "distances", n * (n - 1) / 2);
         return ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), (double)n * (double)n, copy_task,
-                           &(copying){pool, space, matrix});
+                           &(copy_job){pool, space, matrix});
     }
     ct_pdist(pool, space, matrix->values);
     if (space->type == CT_FLOAT32)
@@ -80,8 +80,8 @@ bool ct_proximities_init(ct_pool *pool, ct_arena *arena, const ct_space *space,
     return ct_ok(pool);
 }
 
-void ct_join(ct_proximities *matrix, ct_method method, ptrdiff_t a, ptrdiff_t b, double height,
-             ct_merges *merges) {
+void ct_record_merge(ct_proximities *matrix, ct_linkage_method method, ptrdiff_t a, ptrdiff_t b,
+                     double height, ct_merges *merges) {
     if (ct_is_reducible(method))
         height = ct_greater(height, ct_greater(matrix->height[a], matrix->height[b]));
     ct_add_merge(merges, matrix->first_row[a], matrix->first_row[b], height);

@@ -4,14 +4,14 @@
 #include "algorithms/hierarchy/single_by_blocks.h"
 #include "neighbors/spanning_tree.h"
 
-/* Borůvka's rounds meet some pairs several times, so they need a screen that prunes well, and
- * enough rows to repay building it. Pivots are for costly distances, and repay it sooner. */
+/* Borůvka's rounds visit some pairs several times, so they need a screen that prunes well, and
+ * enough rows to be worth building it. Pivots serve costly distances, so they need fewer rows. */
 static bool suits_spanning_tree(const ct_plan *plan, ptrdiff_t n) {
     const ct_screen *coarse = &plan->coarse;
     if (coarse->kind != CT_OWN_COLUMNS)
         return plan->has_tight_bounds && n >= (coarse->kind == CT_PIVOTS ? 2 : 2000);
     return n >= 300 + 8 * coarse->d * coarse->d &&
-           (coarse->d <= CT_WIDE || coarse->norm == CT_SQEUCLIDEAN);
+           (coarse->d <= CT_COLUMNS_FOR_TRIAL || coarse->norm == CT_SQEUCLIDEAN);
 }
 
 void ct_link_edges(ct_pool *pool, const ct_tree_edge *edges, ptrdiff_t count, ct_link *links) {

@@ -24,15 +24,14 @@ typedef enum {
     CT_BAD_SIZE
 } ct_link_fault;
 
-/* The one function here that takes any matrix. Gives its first fault, and sets `link` to where. */
+/* Validates any matrix. Returns its first fault, and sets `link` to that row. */
 ct_link_fault ct_tree_check(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t *link);
 
-/* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. Returns whether
- * all is well. */
+/* For each of the 2n - 1 nodes, the position of its first leaf in the dendrogram. Returns ct_ok. */
 bool ct_tree_starts(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t *starts);
 
-/* Keeps those of the first `n_links` that are no higher than `height` and rest on none that is.
- * Numbers the clusters by first appearance. */
+/* Cuts the tree. Of the first `n_links` links it keeps those that are no higher than `height`, and
+ * have no higher link below them. Clusters are numbered by first appearance. */
 void ct_tree_cut(ct_pool *pool, const ct_link *links, ptrdiff_t n, ptrdiff_t n_links, double height,
                  ptrdiff_t *labels);
 
@@ -43,5 +42,5 @@ void ct_order_leaves(ct_pool *pool, const ct_space *space, ct_link *links);
 /* For each pair of leaves, in condensed order, the height of the link that joins them. */
 void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out);
 
-/* Pearson's, of those heights with the distances; NaN if either are constant. */
+/* Pearson's correlation of those heights with the distances; NaN if either is constant. */
 double ct_cophenetic_correlation(ct_pool *pool, const ct_link *links, const ct_space *space);

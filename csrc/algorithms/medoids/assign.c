@@ -14,7 +14,7 @@ typedef struct {
     double *buffers;
     ptrdiff_t *labels;
     double *distances;
-} assignment;
+} assign_job;
 
 /* The minimum, taken in four independent parts so that the comparisons can overlap. */
 static inline double least_of(const double *values, ptrdiff_t count) {
@@ -28,7 +28,7 @@ static inline double least_of(const double *values, ptrdiff_t count) {
     return ct_lesser(ct_lesser(parts[0], parts[1]), ct_lesser(parts[2], parts[3]));
 }
 
-static void assign_step(assignment *job, ct_rows rows, ptrdiff_t p, double *buffer) {
+static void assign_step(assign_job *job, ct_rows rows, ptrdiff_t p, double *buffer) {
     ptrdiff_t count = job->panels[p].rows.count;
     ct_distances(job->space, rows, &job->panels[p], buffer, count);
     for (ptrdiff_t i = rows.first; i < rows.first + rows.count; i++, buffer += count) {
@@ -44,7 +44,7 @@ static void assign_step(assignment *job, ct_rows rows, ptrdiff_t p, double *buff
 }
 
 static void assign_task(void *context, ptrdiff_t task, int worker) {
-    assignment *job = context;
+    assign_job *job = context;
     ct_rows rows = ct_slice(ct_range(0, job->space->n), task * job->task_rows, job->task_rows);
     double *buffer = job->buffers + worker * STEP_ROWS * job->panel_rows;
     for (ptrdiff_t p = 0; p < job->n_panels && ct_poll(job->pool, worker); p++)
@@ -53,14 +53,14 @@ static void assign_task(void *context, ptrdiff_t task, int worker) {
     ct_advance(job->pool, rows.count);
 }
 
-void ct_assign_to_medoids(ct_pool *pool, const ct_space *space, const ct_space *home,
+void ct_assign_to_medoids(ct_pool *pool, const ct_space *space, const ct_space *medoid_space,
                           ct_rows medoids, ptrdiff_t *labels, double *distances) {
     ct_arena arena = {0};
-    assignment job = {.pool = pool, .space = space, .labels = labels, .distances = distances};
-    job.panel_rows = ct_min(ct_block_side(home), medoids.count);
+    assign_job job = {.pool = pool, .space = space, .labels = labels, .distances = distances};
+    job.panel_rows = ct_min(ct_block_side(medoid_space), medoids.count);
     job.n_panels = ct_ceil_div(medoids.count, job.panel_rows);
     job.task_rows = STEP_ROWS * (space->pair_work > 100 ? 1 : TASK_STEPS);
-    job.panels = ct_panels_new(&arena, home, job.panel_rows, job.n_panels);
+    job.panels = ct_panels_new(&arena, medoid_space, job.panel_rows, job.n_panels);
     job.buffers = CT_NEW(&arena, double, pool->size * STEP_ROWS * job.panel_rows);
     if (ct_allocated(pool, &arena)) {
         ct_stage(pool, "labels", space->n);

@@ -11,15 +11,15 @@ typedef struct {
     ct_swap_bounds *bounds;
     ct_rows order; /* of the candidates */
     double pass_work;
-} refinement;
+} refine_job;
 
 static void copy_row(void *context, ptrdiff_t i, void *medoid) {
-    *(ptrdiff_t *)medoid = ct_row(((const refinement *)context)->order, i);
+    *(ptrdiff_t *)medoid = ct_row(((const refine_job *)context)->order, i);
 }
 
 /* One local search for ct_random_swap: runs FasterPAM from `medoids`, and returns the cost. */
-static double descend(void *context, void *medoids, double *work) {
-    const refinement *job = context;
+static double local_search(void *context, void *medoids, double *work) {
+    const refine_job *job = context;
     ct_medoids *state = job->bounds->state;
     size_t bytes = (size_t)state->k * sizeof *state->medoids;
     ct_medoid_outcome outcome = {0};
@@ -28,9 +28,9 @@ static double descend(void *context, void *medoids, double *work) {
     ct_repair_medoids(state);
     ct_faster_pam(job->bounds, job->order, PTRDIFF_MAX, NULL, &outcome);
     *work += job->pass_work * (double)outcome.n_passes;
-    bool whole = ct_repair_medoids(state) == state->k;
+    bool all_distinct = ct_repair_medoids(state) == state->k;
     memcpy(medoids, state->medoids, bytes);
-    return whole ? ct_medoid_cost(state) : INFINITY;
+    return all_distinct ? ct_medoid_cost(state) : INFINITY;
 }
 
 /* Random swaps and restarts. The best medoids are left in state->medoids, but the rest of the state
@@ -40,14 +40,15 @@ static void refine(ct_swap_bounds *bounds, ct_rows order, ct_random *random, ct_
     ct_medoids *state = bounds->state;
     /* The work estimate ignores the space, so rows and their distance matrix get the same
      * search. */
-    refinement job = {bounds, order, (double)order.count * (3 * (double)state->n + 800)};
+    refine_job job = {bounds, order, (double)order.count * (3 * (double)state->n + 800)};
     if (state->k == 1 || !ct_can_afford_search(job.pass_work / 3, effort)) /* it takes few passes */
         return;
     ptrdiff_t *best = CT_NEW(arena, ptrdiff_t, state->k);
     if (!ct_allocated(state->pool, arena))
         return;
     size_t bytes = (size_t)state->k * sizeof *best;
-    ct_swap_problem problem = {order.count, state->k, NULL, sizeof *best, &job, copy_row, descend};
+    ct_swap_problem problem = {order.count, state->k, NULL,        sizeof *best,
+                               &job,        copy_row, local_search};
     ct_random_swap(state->pool, &problem, effort, random, memcpy(best, state->medoids, bytes),
                    ct_medoid_cost(state));
     memcpy(state->medoids, best, bytes);

@@ -5,40 +5,40 @@
 #include "base/arith.h"
 #include "base/draw.h"
 
-static void place(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
+static void set_medoid(ct_medoids *s, ptrdiff_t row, ptrdiff_t m) {
     ct_measure_candidate(s, row);
-    ct_swap_in(s, row, slot);
+    ct_swap_in(s, row, m);
 }
 
 /* Random starts and k-medoids++. */
 
-static double odds_by_distance(const void *state, ptrdiff_t o) {
+static double share_by_distance(const void *state, ptrdiff_t o) {
     const ct_medoids *s = state;
     return ct_is_eligible(s, s->row[o]) ? s->weight[o] * s->first[o] : 0;
 }
 
-static double odds_by_weight(const void *state, ptrdiff_t o) {
+static double share_by_weight(const void *state, ptrdiff_t o) {
     const ct_medoids *s = state;
     return ct_is_eligible(s, s->row[o]) && s->first[o] > 0 ? s->weight[o] : 0;
 }
 
 /* Draws a row that is not at distance 0 from a medoid. Returns -1 if there is none. */
-CT_INLINE ptrdiff_t draw(const ct_medoids *s, ct_share odds, ct_random *random) {
+CT_INLINE ptrdiff_t draw(const ct_medoids *s, ct_share share, ct_random *random) {
     double total = 0;
     for (ptrdiff_t o = 0; o < s->n; o++)
-        total += odds(s, o);
-    ptrdiff_t drawn = ct_draw(random, s->n, s->n, &total, odds, s);
+        total += share(s, o);
+    ptrdiff_t drawn = ct_draw(random, s->n, s->n, &total, share, s);
     return drawn < 0 ? -1 : s->row[drawn];
 }
 
 static void draw_medoids(ct_medoids *s, bool by_distance, ct_random *random) {
     ct_reset_medoids(s, 0);
     while (s->n_placed < s->k && ct_ok(s->pool)) {
-        ptrdiff_t row = by_distance && s->n_placed > 0 ? draw(s, odds_by_distance, random)
-                                                       : draw(s, odds_by_weight, random);
+        ptrdiff_t row = by_distance && s->n_placed > 0 ? draw(s, share_by_distance, random)
+                                                       : draw(s, share_by_weight, random);
         if (row < 0)
             return;
-        place(s, row, s->n_placed);
+        set_medoid(s, row, s->n_placed);
         ct_advance(s->pool, 1);
     }
 }
@@ -62,8 +62,8 @@ static ptrdiff_t greatest_gain(ct_swap_bounds *bounds, ct_keyed *queue, ptrdiff_
         if (!ct_ok(s->pool))
             return -1;
         for (ptrdiff_t i = 0; i < count; i++, done++) {
-            best = ct_greater(best, bounds->each[i].gain);
-            queue[done].key = ct_key_of(-bounds->each[i].gain);
+            best = ct_greater(best, bounds->by_candidate[i].gain);
+            queue[done].key = ct_key_of(-bounds->by_candidate[i].gain);
         }
     }
     for (ptrdiff_t i = 0; i < done; i++)
@@ -87,7 +87,7 @@ static void build(ct_swap_bounds *bounds) {
         for (ptrdiff_t i = 0; i < s->candidates.count; i++)
             queue[i] = (ct_keyed){ct_key_of(-INFINITY), ct_row(s->candidates, i)};
         while (s->n_placed < s->k && (row = greatest_gain(bounds, queue, rows)) >= 0) {
-            place(s, row, s->n_placed);
+            set_medoid(s, row, s->n_placed);
             ct_advance(s->pool, 1);
         }
     }
@@ -106,17 +106,18 @@ void ct_start_medoids(ct_swap_bounds *bounds, ct_medoid_start start, ct_random *
     }
 }
 
-/* Repair: a medoid that is no row's only nearest one is moved to the worst-served row. */
+/* Repair: a medoid that is no row's only nearest one is redundant, and is moved to the row that is
+ * farthest from its medoid. */
 
 /* The position of the eligible row that is farthest from its medoid; -1 if all are on theirs. */
-static ptrdiff_t worst_served(const ct_medoids *s) {
-    ptrdiff_t worst = -1;
+static ptrdiff_t farthest_from_medoid(const ct_medoids *s) {
+    ptrdiff_t farthest = -1;
     for (ptrdiff_t o = 0; o < s->n; o++)
         if (ct_is_eligible(s, s->row[o]) && s->first[o] > 0 &&
-            (worst < 0 || s->first[o] > s->first[worst] ||
-             (s->first[o] == s->first[worst] && s->row[o] < s->row[worst])))
-            worst = o;
-    return worst;
+            (farthest < 0 || s->first[o] > s->first[farthest] ||
+             (s->first[o] == s->first[farthest] && s->row[o] < s->row[farthest])))
+            farthest = o;
+    return farthest;
 }
 
 ptrdiff_t ct_repair_medoids(ct_medoids *s) {
@@ -128,16 +129,16 @@ ptrdiff_t ct_repair_medoids(ct_medoids *s) {
         memset(roles, IDLE, (size_t)s->k);
         for (ptrdiff_t o = 0; o < s->n; o++)
             roles[s->nearest[o]] |= s->first[o] < s->second[o] ? NEEDED : TIED;
-        ptrdiff_t spare = -1;
+        ptrdiff_t redundant = -1;
         in_use = 0;
         for (ptrdiff_t m = 0; m < s->n_placed; m++) {
             in_use += roles[m] != IDLE;
-            spare = roles[m] & NEEDED ? spare : m;
+            redundant = roles[m] & NEEDED ? redundant : m;
         }
-        ptrdiff_t worst = spare < 0 ? -1 : worst_served(s);
-        if (worst < 0)
+        ptrdiff_t farthest = redundant < 0 ? -1 : farthest_from_medoid(s);
+        if (farthest < 0)
             break;
-        place(s, s->row[worst], spare);
+        set_medoid(s, s->row[farthest], redundant);
     }
     ct_arena_free(&arena);
     return in_use;

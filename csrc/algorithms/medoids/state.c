@@ -21,7 +21,7 @@ static bool packs(const ct_space *space) { return space->methods->pack; }
 static ptrdiff_t chunks_in_panel(const ct_space *space) {
     if (!packs(space))
         return space->pair_work > SLOW_PAIR ? 2 : TASK_ROWS / CT_SWAP_CHUNK;
-    return space->likes_long_panels && !space->obeys_triangle ? 8 : 2;
+    return space->prefers_long_panels && !space->obeys_triangle ? 8 : 2;
 }
 
 static ct_rows list_candidates(ct_arena *arena, const ct_medoid_options *options) {
@@ -79,15 +79,15 @@ ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
 
 /* Each row's two nearest medoids. */
 
-/* Records medoid `slot` if it is one of the two nearest to position o. */
-static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t slot, double distance) {
+/* Records medoid m if it is one of the two nearest to position o. */
+static inline void offer(ct_medoids *s, ptrdiff_t o, ptrdiff_t m, double distance) {
     if (distance >= s->second[o])
         return;
     bool wins = distance < s->first[o];
     s->second[o] = wins ? s->first[o] : distance;
-    s->second_nearest[o] = wins ? s->nearest[o] : (int32_t)slot;
+    s->second_nearest[o] = wins ? s->nearest[o] : (int32_t)m;
     s->first[o] = wins ? distance : s->first[o];
-    s->nearest[o] = wins ? (int32_t)slot : s->nearest[o];
+    s->nearest[o] = wins ? (int32_t)m : s->nearest[o];
 }
 
 typedef struct {
@@ -273,34 +273,34 @@ ct_swap ct_best_swap_for(ct_medoids *s, ptrdiff_t row) {
     ct_swap swap = {row, -1, gain - least, CT_MEDOID_TIE * (gain + least)};
     for (ptrdiff_t m = 0; m < s->n_placed; m++)
         if (losses[m] <= least + CT_MEDOID_TIE * least &&
-            (swap.slot < 0 || s->medoids[m] < s->medoids[swap.slot]))
-            swap.slot = m;
+            (swap.m < 0 || s->medoids[m] < s->medoids[swap.m]))
+            swap.m = m;
     return swap;
 }
 
-void ct_swap_in(ct_medoids *s, ptrdiff_t row, ptrdiff_t slot) {
+void ct_swap_in(ct_medoids *s, ptrdiff_t row, ptrdiff_t m) {
     if (!ct_ok(s->pool))
         return;
-    s->medoids[slot] = row;
-    s->n_placed = ct_max(s->n_placed, slot + 1);
+    s->medoids[m] = row;
+    s->n_placed = ct_max(s->n_placed, m + 1);
     s->moves_until_sort--;
     ptrdiff_t n_orphans = 0;
     for (ptrdiff_t p = 0; p < s->n_panels; p++)
         for (ptrdiff_t o = p * s->panel_rows; o < ct_min(s->n, (p + 1) * s->panel_rows); o++) {
             double distance = s->to_candidate[o];
-            bool served = (s->nearest[o] == slot) | (s->second_nearest[o] == slot);
-            if (!served & (distance >= s->second[o]))
+            bool loses_medoid = (s->nearest[o] == m) | (s->second_nearest[o] == m);
+            if (!loses_medoid & (distance >= s->second[o]))
                 continue;
             s->changed[p] = true;
-            if (served && distance > s->second[o]) {
+            if (loses_medoid && distance > s->second[o]) {
                 s->orphans[n_orphans++] = o;
                 continue;
             }
-            if (s->nearest[o] == slot)
+            if (s->nearest[o] == m)
                 s->first[o] = s->second[o], s->nearest[o] = s->second_nearest[o];
-            if (served)
+            if (loses_medoid)
                 s->second[o] = INFINITY;
-            offer(s, o, slot, distance);
+            offer(s, o, m, distance);
         }
     find_two_nearest(s, n_orphans);
     for (ptrdiff_t p = 0; s->prunes && p < s->n_panels; p++)

@@ -1,4 +1,5 @@
-/* A set of medoids, and each member's two nearest.
+/* A set of medoids, and each member's two nearest. As in the papers, o indexes a member, and m a
+ * medoid.
  *
  * Members stand at *positions*, in panels that are packed once and read by every candidate. Where
  * the space packs rows, they are sorted by cluster from time to time. Sums over a cluster then
@@ -21,15 +22,15 @@ typedef struct {
 typedef struct {
     ct_pool *pool;
     const ct_space *space;
-    ct_rows members, candidates; /* the rows to serve, and those that may become medoids */
+    ct_rows members, candidates; /* the rows to cluster, and those that may become medoids */
     const uint8_t *eligible;
     const double *member_weights;
     ptrdiff_t n, k, n_placed, *medoids;
 
     /* By position, padded with zeros to whole panels. A medoid not yet placed is infinitely far. */
     ptrdiff_t *row, *member;
-    double *weight, *first,
-        *second; /* the distances to the nearest medoid and the second nearest */
+    double *weight;
+    double *first, *second; /* the distances to the nearest medoid and the second nearest */
     int32_t *nearest, *second_nearest;
     double *to_candidate; /* to the candidate last measured; infinite where it cannot matter */
 
@@ -40,20 +41,21 @@ typedef struct {
 
     bool prunes; /* whether the pivots and runs are in use */
     ct_panel pivots;
-    ptrdiff_t *pivot_rows, *first_run; /* the latter by panel, and one more */
+    ptrdiff_t *pivot_rows;
+    ptrdiff_t *first_run; /* by panel, and then the number of runs */
     ct_pivot_run *runs;
     double *to_pivot; /* by position */
 
     /* Scratch. */
     ct_keyed *keys;
-    ptrdiff_t *orphans, *orphan_rows; /* whose two nearest medoids must be found anew */
+    ptrdiff_t *orphans, *orphan_rows; /* those that have lost one of their two nearest medoids */
     ct_panel *orphan_panels;
     double *buffers, *losses, *candidate_to_pivots;
 } ct_medoids;
 
 typedef struct {
-    ptrdiff_t row, slot; /* the row comes in, and medoids[slot] goes */
-    double saving, tie;  /* the fall in cost, and how much of it may be rounding */
+    ptrdiff_t row, m;   /* the row replaces medoids[m] */
+    double saving, tie; /* the fall in cost, and how much of it may be rounding */
 } ct_swap;
 
 ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,
@@ -74,11 +76,11 @@ double ct_medoid_cost(const ct_medoids *state);
 /* Fills `to_candidate`, for the next two functions. */
 void ct_measure_candidate(ct_medoids *state, ptrdiff_t row);
 
-/* The best swap for the candidate last measured. Of tied medoids, that of the lowest row goes. */
+/* The best swap for the candidate last measured. Among tied medoids, it removes the lowest row. */
 ct_swap ct_best_swap_for(ct_medoids *state, ptrdiff_t row);
 
-/* Makes the candidate last measured a medoid. `slot` is one in use, or the next free one. */
-void ct_swap_in(ct_medoids *state, ptrdiff_t row, ptrdiff_t slot);
+/* The candidate last measured replaces medoid m, or is added if m is `n_placed`. */
+void ct_swap_in(ct_medoids *state, ptrdiff_t row, ptrdiff_t m);
 
 /* A bit for each of `count` candidates, under 64, that may be near a row of the panel. If the state
  * prunes, `to_pivots` has their distances to the pivots, k a row. */

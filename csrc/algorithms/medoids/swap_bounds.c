@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 
-enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_LOOKS = 100000 };
+enum { CHUNK = CT_SWAP_CHUNK, GROUP = 48, WORK_BETWEEN_POLLS = 100000 };
 
 /* A worker's scratch. For each candidate of a group it holds the part of each medoid's removal loss
  * that the candidate recovers, and its distances to the pivots and to one panel. */
@@ -20,7 +20,7 @@ ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *s) {
                     .weight = s->weight,
                     .nearest = s->nearest},
         .removal_losses = CT_NEW(arena, double, s->k),
-        .each = CT_NEW(arena, ct_candidate_bound, s->n),
+        .by_candidate = CT_NEW(arena, ct_candidate_bound, s->n),
         .scratch = CT_NEW(arena, double, s->pool->size *scratch_size(s)),
     };
 }
@@ -31,13 +31,13 @@ static void cap_second_distances(ct_swap_bounds *bounds, ptrdiff_t panel, double
     const ct_medoids *s = bounds->state;
     ptrdiff_t start = panel * s->panel_rows, end = ct_min(s->n, start + s->panel_rows);
     for (ptrdiff_t o = start; o < end; o++) {
-        double most = s->member_weights ? ct_lesser(cost / s->weight[o], DBL_MAX / 2) : cost;
-        bounds->medoids.second[o] = ct_lesser(s->second[o], s->first[o] + most);
+        double cap = s->member_weights ? ct_lesser(cost / s->weight[o], DBL_MAX / 2) : cost;
+        bounds->medoids.second[o] = ct_lesser(s->second[o], s->first[o] + cap);
     }
 }
 
 /* Brings the capped distances and the removal losses up to date after a swap. */
-static void renew(ct_swap_bounds *bounds) {
+static void refresh(ct_swap_bounds *bounds) {
     ct_medoids *s = bounds->state;
     ct_sort_members(s);
     if (!ct_ok(s->pool) || !memchr(s->changed, true, (size_t)s->n_panels))
@@ -67,14 +67,14 @@ typedef struct {
     ptrdiff_t group;
     bool stops_at_first, advances;
     atomic_ptrdiff_t found;
-} bounding;
+} bound_job;
 
 /* Whether another task has already found a promising candidate before `place`. */
-static bool is_overtaken(bounding *job, ptrdiff_t place) {
+static bool is_overtaken(bound_job *job, ptrdiff_t place) {
     return atomic_load_explicit(&job->found, memory_order_relaxed) < place;
 }
 
-static void report_promising(bounding *job, ptrdiff_t place) {
+static void report_promising(bound_job *job, ptrdiff_t place) {
     ptrdiff_t seen = job->found;
     while (place < seen && !atomic_compare_exchange_weak(&job->found, &seen, place))
         ;
@@ -82,7 +82,7 @@ static void report_promising(bounding *job, ptrdiff_t place) {
 
 /* Sums the gains and recovered losses of a group of candidates, panel by panel. Returns false if it
  * stopped early, because it was overtaken or interrupted. */
-static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *gains,
+static bool sum_by_panels(bound_job *job, ptrdiff_t start, int worker, double *gains,
                           double *recovered) {
     const ct_swap_bounds *bounds = job->bounds;
     const ct_medoids *s = bounds->state;
@@ -109,7 +109,7 @@ static bool sum_by_panels(bounding *job, ptrdiff_t start, int worker, double *ga
                                                          recovered + live[i] * k);
         }
         work += (double)(n_live * count) * s->space->pair_work;
-        if (work > WORK_BETWEEN_LOOKS) {
+        if (work > WORK_BETWEEN_POLLS) {
             work = 0;
             if (is_overtaken(job, start) || !ct_poll(s->pool, worker))
                 return false;
@@ -126,7 +126,7 @@ static const double *stored_row(const ct_medoids *s, ptrdiff_t row) {
 }
 
 static void bound_task(void *context, ptrdiff_t task, int worker) {
-    bounding *job = context;
+    bound_job *job = context;
     ct_swap_bounds *bounds = job->bounds;
     const ct_medoids *s = bounds->state;
     ptrdiff_t start = task * job->group, count = ct_min(job->group, job->candidates.count - start);
@@ -140,8 +140,8 @@ static void bound_task(void *context, ptrdiff_t task, int worker) {
     else if (!sum_by_panels(job, start, worker, gains, recovered))
         return;
     for (ptrdiff_t i = 0; i < count; i++) {
-        bounds->each[start + i] = bound_of(bounds, gains[i], recovered + i * s->k);
-        if (job->stops_at_first && bounds->each[start + i].saving > 0) {
+        bounds->by_candidate[start + i] = bound_of(bounds, gains[i], recovered + i * s->k);
+        if (job->stops_at_first && bounds->by_candidate[start + i].saving > 0) {
             report_promising(job, start + i);
             return;
         }
@@ -157,21 +157,21 @@ static ptrdiff_t group_size(const ct_medoids *s, ptrdiff_t wanted) {
     return ct_clamp(wanted < 6 ? wanted : wanted / 6 * 6, 1, GROUP);
 }
 
-static ptrdiff_t run(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group,
-                     bool stops_at_first, bool advances) {
+static ptrdiff_t bound_candidates(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group,
+                                  bool stops_at_first, bool advances) {
     const ct_medoids *s = bounds->state;
     group = group_size(s, group);
-    renew(bounds);
-    bounding job = {bounds, candidates, group, stops_at_first, advances, candidates.count};
+    refresh(bounds);
+    bound_job job = {bounds, candidates, group, stops_at_first, advances, candidates.count};
     double work = (double)candidates.count * (double)s->n * s->space->pair_work;
     ct_parallel(s->pool, ct_ceil_div(candidates.count, group), work, bound_task, &job);
     return job.found;
 }
 
 void ct_bound_swaps(ct_swap_bounds *bounds, ct_rows candidates, bool advances) {
-    run(bounds, candidates, candidates.count / 4, false, advances);
+    bound_candidates(bounds, candidates, candidates.count / 4, false, advances);
 }
 
 ptrdiff_t ct_first_promising(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t group) {
-    return run(bounds, candidates, group, true, false);
+    return bound_candidates(bounds, candidates, group, true, false);
 }

@@ -14,14 +14,14 @@ typedef struct {
     ct_medoids *state;
     const ct_swap_gain_kernels *kernels;
     ct_nearest_medoids medoids;
-    double *removal_losses;   /* by medoid: what its rows would lose if it went */
-    ct_candidate_bound *each; /* room for all members */
+    double *removal_losses;           /* by medoid: what its rows would lose if it went */
+    ct_candidate_bound *by_candidate; /* by place among the candidates */
     double *scratch;
 } ct_swap_bounds;
 
 ct_swap_bounds ct_swap_bounds_new(ct_arena *arena, ct_medoids *state);
 
-/* Fills `each` for all the candidates, and if asked counts them as progress. */
+/* Fills `by_candidate` for all the candidates, and if asked counts them as progress. */
 void ct_bound_swaps(ct_swap_bounds *bounds, ct_rows candidates, bool advances);
 
 /* The place of the first candidate that may save anything, or their count. A task takes up to

@@ -8,8 +8,8 @@
 
 static const double LOG2_OF_2_PI = 2.651496129472319;
 
-/* Keeps a row possible whose levels no component has seen together. */
-static const double LEAST_SHARE = 1e-15;
+/* A floor on a level's probability, so that no row has a likelihood of 0. */
+static const double MIN_PROBABILITY = 1e-15;
 
 static ptrdiff_t scratch_size(const ct_mixture_layout *layout) {
     return layout->diagonal ? 0 : layout->d * (2 * layout->d + 1);
@@ -32,7 +32,7 @@ ct_densities ct_new_densities(ct_pool *pool, ct_arena *arena, const ct_mixture_m
     return densities;
 }
 
-/* The weight and the categories. */
+/* Sets the coefficients of the component's weight and of its levels. */
 static void start_component(const ct_densities *densities, ptrdiff_t j) {
     const ct_mixture_layout *layout = &densities->layout;
     const double *shares = densities->model->shares + j * layout->first_gap_level;
@@ -40,10 +40,10 @@ static void start_component(const ct_densities *densities, ptrdiff_t j) {
     densities->coefficients[ct_linear_at(layout, j)] = log2(weight);
     for (ptrdiff_t level = 0; level < layout->first_gap_level; level++)
         densities->coefficients[ct_level_at(layout, level, j)] =
-            log2(ct_greater(shares[level], LEAST_SHARE));
+            log2(ct_greater(shares[level], MIN_PROBABILITY));
 }
 
-static void take_diagonal(void *context, ptrdiff_t j, int worker) {
+static void set_diagonal_terms(void *context, ptrdiff_t j, int worker) {
     const ct_densities *densities = context;
     const ct_mixture_layout *layout = &densities->layout;
     double *linear = densities->coefficients + ct_linear_at(layout, j);
@@ -61,8 +61,8 @@ static void take_diagonal(void *context, ptrdiff_t j, int worker) {
     }
 }
 
-static void take_mean(const ct_densities *densities, ptrdiff_t j, const double *precision,
-                      double log_determinant) {
+static void set_mean_terms(const ct_densities *densities, ptrdiff_t j, const double *precision,
+                           double log_determinant) {
     const ct_mixture_layout *layout = &densities->layout;
     ptrdiff_t d = layout->d;
     const double *mean = densities->model->means + j * d;
@@ -81,8 +81,8 @@ static void take_mean(const ct_densities *densities, ptrdiff_t j, const double *
     }
 }
 
-/* Takes covariance i, and the components that have it. */
-static void take_matrix(void *context, ptrdiff_t i, int worker) {
+/* Sets the coefficients of covariance i, and of the components that have it. */
+static void set_covariance_terms(void *context, ptrdiff_t i, int worker) {
     const ct_densities *densities = context;
     const ct_mixture_layout *layout = &densities->layout;
     const ct_mixture_model *model = densities->model;
@@ -103,7 +103,7 @@ static void take_matrix(void *context, ptrdiff_t i, int worker) {
         for (ptrdiff_t b = 0; b <= a; b++)
             *products++ = -CT_LOG2_E * precision[a * d + b] * (a == b ? 0.5 : 1);
     for (ptrdiff_t j = i; j < model->k && ct_ok(densities->pool); j += ct_covariance_count(model))
-        take_mean(densities, j, precision, log_determinant);
+        set_mean_terms(densities, j, precision, log_determinant);
 }
 
 void ct_update_densities(ct_densities *densities) {
@@ -111,8 +111,8 @@ void ct_update_densities(ct_densities *densities) {
     double d = (double)layout->d, count = (double)ct_covariance_count(densities->model);
     double work = 64.0 * layout->k * (d + layout->n_levels);
     if (layout->diagonal)
-        ct_parallel(densities->pool, layout->k, work, take_diagonal, densities);
+        ct_parallel(densities->pool, layout->k, work, set_diagonal_terms, densities);
     else
-        ct_parallel(densities->pool, (ptrdiff_t)count, work + 4 * count * d * d * d, take_matrix,
-                    densities);
+        ct_parallel(densities->pool, (ptrdiff_t)count, work + 4 * count * d * d * d,
+                    set_covariance_terms, densities);
 }

@@ -21,5 +21,5 @@ typedef struct {
 ct_densities ct_new_densities(ct_pool *pool, ct_arena *arena, const ct_mixture_model *model,
                               bool has_gaps);
 
-/* Takes the coefficients from the model as it now stands. */
+/* Recomputes the coefficients from the model's current parameters. */
 void ct_update_densities(ct_densities *densities);

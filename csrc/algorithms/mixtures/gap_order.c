@@ -1,3 +1,4 @@
+/* Sorts rows by their patterns of gaps, since consecutive rows with one pattern share work. */
 #include "algorithms/mixtures/mixture.h"
 #include "base/rows.h"
 
@@ -9,10 +10,10 @@ typedef struct {
     const ct_numeric_columns *numeric;
     ct_keyed *items;
     ptrdiff_t most_gaps[CT_MAX_THREADS];
-} ordering;
+} order_job;
 
 static void key_rows(void *context, ptrdiff_t task, int worker) {
-    ordering *job = context;
+    order_job *job = context;
     ct_rows rows = ct_slice(ct_range(0, job->points->n), task * TASK_ROWS, TASK_ROWS);
     ptrdiff_t most = job->most_gaps[worker];
     for (ptrdiff_t i = rows.first; i < rows.first + rows.count; i++) {
@@ -32,7 +33,7 @@ ptrdiff_t ct_order_by_gaps(ct_pool *pool, const ct_points *points,
                            const ct_numeric_columns *numeric, ptrdiff_t *order) {
     ptrdiff_t n = points->n, most_gaps = 0;
     ct_arena arena = {0};
-    ordering job = {points, numeric, CT_NEW(&arena, ct_keyed, n), {0}};
+    order_job job = {points, numeric, CT_NEW(&arena, ct_keyed, n), {0}};
     if (ct_allocated(pool, &arena) &&
         ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 8.0 * n * numeric->d, key_rows, &job) &&
         ct_sort(pool, job.items, n))

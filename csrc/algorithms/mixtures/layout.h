@@ -1,4 +1,6 @@
-/* Where the coefficients of a mixture's log densities stand, and likewise the E step's sums. */
+/* The layout of the coefficients of a mixture's log densities. The E step's sums share it.
+ *
+ * A log density is a linear *form* in a row's *features*: 1, its values, and their products. */
 #pragma once
 
 #include "algorithms/mixtures/mixture.h"

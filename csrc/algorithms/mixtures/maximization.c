@@ -5,8 +5,8 @@
 #include "algorithms/mixtures/layout.h"
 #include "algorithms/mixtures/symmetric.h"
 
-/* In standardised units. Far from the origin, rounding leaves less of a variance than this. */
-static double least_variance(double mean_square) { return ct_greater(1e-8, 1e-10 * mean_square); }
+/* In standardised units. Far from the origin, a smaller variance would be lost to rounding. */
+static double min_variance(double mean_square) { return ct_greater(1e-8, 1e-10 * mean_square); }
 
 /* A component with less than this share of the weight, or of its own weight in some column, keeps
  * the parameters that it had. */
@@ -22,34 +22,34 @@ typedef struct {
     double *wide_floors; /* d: for a column in which a component collapses; 0 not to widen it */
     ptrdiff_t n_flat_columns; /* constant, or collinear with earlier ones, over all the rows */
     double *scratch;
-} maximization;
+} m_step_job;
 
 static ptrdiff_t scratch_size(const ct_mixture_layout *layout) {
     return layout->d * (layout->diagonal ? 2 : 2 * layout->d + 3);
 }
 
-static double weight_of(const maximization *job, ptrdiff_t j) {
+static double weight_of(const m_step_job *job, ptrdiff_t j) {
     return job->sums[ct_linear_at(&job->layout, j)];
 }
 
-static bool is_empty(const maximization *job, ptrdiff_t j) {
+static bool is_empty(const m_step_job *job, ptrdiff_t j) {
     return !(weight_of(job, j) > NEGLIGIBLE * NEGLIGIBLE * job->total_weight);
 }
 
-/* The weight that column c's moments are sums over. */
-static double weight_in_column(const maximization *job, ptrdiff_t j, ptrdiff_t c) {
+/* The component's weight among the rows that have a value in column c. */
+static double weight_in_column(const m_step_job *job, ptrdiff_t j, ptrdiff_t c) {
     const ct_mixture_layout *layout = &job->layout;
     if (!layout->diagonal)
         return weight_of(job, j);
     return weight_of(job, j) - job->sums[ct_level_at(layout, layout->first_gap_level + c, j)];
 }
 
-static double ridge_of(const maximization *job, ptrdiff_t c) {
+static double ridge_of(const m_step_job *job, ptrdiff_t c) {
     double factor = job->model->numeric.inverse_scales[c];
     return job->em->ridge * factor * factor;
 }
 
-static void update_shares(const maximization *job, ptrdiff_t j) {
+static void update_shares(const m_step_job *job, ptrdiff_t j) {
     const ct_mixture_model *model = job->model;
     double *shares = model->shares + j * job->layout.first_gap_level;
     for (ptrdiff_t c = 0; c < model->n_categorical; c++) {
@@ -65,7 +65,7 @@ static void update_shares(const maximization *job, ptrdiff_t j) {
 /* Covariance i is singular in column c. If the component is light enough to count as collapsed (see
  * ct_em), widens it by raising its floor, unless that would hardly differ from `least`. Returns
  * whether it did. */
-static bool raise_floor(const maximization *job, ptrdiff_t i, ptrdiff_t c, double least) {
+static bool raise_floor(const m_step_job *job, ptrdiff_t i, ptrdiff_t c, double least) {
     const ct_mixture_model *model = job->model;
     double *floors = model->floors + i * job->layout.d;
     double share = model->covariance == CT_TIED ? 1.0 / model->k : model->weights[i];
@@ -77,7 +77,7 @@ static bool raise_floor(const maximization *job, ptrdiff_t i, ptrdiff_t c, doubl
 }
 
 /* Replaces the variances by their mean in the table's units. */
-static void make_spherical(const maximization *job, ptrdiff_t j, double *variances, double *least) {
+static void make_spherical(const m_step_job *job, ptrdiff_t j, double *variances, double *least) {
     const double *factors = job->model->numeric.inverse_scales;
     ptrdiff_t d = job->layout.d;
     double *floors = job->model->floors + j * d, *units = least + d;
@@ -102,7 +102,7 @@ static void make_spherical(const maximization *job, ptrdiff_t j, double *varianc
 }
 
 static void update_diagonal(void *context, ptrdiff_t j, int worker) {
-    const maximization *job = context;
+    const m_step_job *job = context;
     const ct_mixture_layout *layout = &job->layout;
     ptrdiff_t d = layout->d;
     const double *linear = job->sums + ct_linear_at(layout, j) + 1, *squares = linear + d;
@@ -113,11 +113,11 @@ static void update_diagonal(void *context, ptrdiff_t j, int worker) {
         return;
     for (ptrdiff_t c = 0; c < d; c++) {
         double weight = weight_in_column(job, j, c);
-        least[c] = least_variance(0);
+        least[c] = min_variance(0);
         if (weight > NEGLIGIBLE * weight_of(job, j)) {
             means[c] = linear[c] / weight;
             variances[c] = squares[c] / weight - means[c] * means[c] + ridge_of(job, c);
-            least[c] = least_variance(squares[c] / weight);
+            least[c] = min_variance(squares[c] / weight);
         }
     }
     if (job->model->covariance == CT_SPHERICAL) {
@@ -138,17 +138,17 @@ static void add_products(double *matrix, ptrdiff_t d, double factor, const doubl
             matrix[b * d + a] += factor * *products++;
 }
 
-static void add_square(double *matrix, ptrdiff_t d, double factor, const double *vector) {
+static void add_outer_product(double *matrix, ptrdiff_t d, double factor, const double *vector) {
     for (ptrdiff_t a = 0; a < d; a++)
         for (ptrdiff_t b = a; b < d; b++)
             matrix[a * d + b] += factor * vector[a] * vector[b];
 }
 
-/* Makes a covariance S the likeliest one that is at least the diagonal F of floors in every
- * direction: in units where F is the identity, eigenvalues below 1 become 1.
- * They are those above 1/2 in the inverse of S + F, which is given, and is overwritten. */
-static void raise_eigenvalues(const maximization *job, int worker, double *covariance,
-                              double *floors, double *inverse) {
+/* Replaces a covariance S by the maximum-likelihood one that is at least the diagonal F of floors
+ * in every direction: in units where F is the identity, eigenvalues below 1 become 1. They are
+ * those above 1/2 in the inverse of S + F, which is given, and is overwritten. */
+static void raise_eigenvalues(const m_step_job *job, int worker, double *covariance, double *floors,
+                              double *inverse) {
     ptrdiff_t d = job->layout.d;
     double trace = 0, *vectors = inverse + d * d;
     for (ptrdiff_t c = 0; c < d; c++) {
@@ -167,12 +167,12 @@ static void raise_eigenvalues(const maximization *job, int worker, double *covar
             continue;
         for (ptrdiff_t c = 0; c < d; c++)
             vector[c] *= floors[c];
-        add_square(covariance, d, shortfall, vector);
+        add_outer_product(covariance, d, shortfall, vector);
     }
 }
 
 /* Widens covariance i if it has collapsed, and raises it to its floors. */
-static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const double *least,
+static void apply_floors(const m_step_job *job, int worker, ptrdiff_t i, const double *least,
                          double *scratch) {
     ptrdiff_t d = job->layout.d;
     double *covariance = job->model->covariances + i * d * d;
@@ -201,7 +201,7 @@ static void apply_floors(const maximization *job, int worker, ptrdiff_t i, const
 
 /* Updates covariance i, and the means of the components that have it. */
 static void update_matrix(void *context, ptrdiff_t i, int worker) {
-    const maximization *job = context;
+    const m_step_job *job = context;
     const ct_mixture_layout *layout = &job->layout;
     ct_mixture_model *model = job->model;
     ptrdiff_t d = layout->d;
@@ -214,14 +214,14 @@ static void update_matrix(void *context, ptrdiff_t i, int worker) {
     memset(covariance, 0, d * d * sizeof(double));
     add_products(covariance, d, 1 / weight, job->sums + ct_products_at(layout, i));
     for (ptrdiff_t c = 0; c < d; c++) {
-        least[c] = least_variance(covariance[c * d + c]);
+        least[c] = min_variance(covariance[c * d + c]);
         covariance[c * d + c] += ridge_of(job, c);
     }
     for (ptrdiff_t j = i; j < model->k; j += ct_covariance_count(model)) {
         double *mean = model->means + j * d;
         for (ptrdiff_t c = 0; c < d && !is_empty(job, j); c++)
             mean[c] = job->sums[ct_linear_at(layout, j) + 1 + c] / weight_of(job, j);
-        add_square(covariance, d, -weight_of(job, j) / weight, mean);
+        add_outer_product(covariance, d, -weight_of(job, j) / weight, mean);
     }
     apply_floors(job, worker, i, least, least + d);
     for (ptrdiff_t a = 0; a < d; a++)
@@ -229,9 +229,9 @@ static void update_matrix(void *context, ptrdiff_t i, int worker) {
             covariance[a * d + b] = covariance[b * d + a];
 }
 
-/* Each column's variance over all the rows: under a full covariance, given the columns before it.
- */
-static void find_overall_variances(maximization *job, double *variances) {
+/* Each column's variance over all the rows. Unless the covariances are diagonal, it is conditional
+ * on the columns before it. */
+static void find_overall_variances(m_step_job *job, double *variances) {
     const ct_mixture_layout *layout = &job->layout;
     ptrdiff_t d = layout->d;
     double *means = job->scratch, *least = means + d, *matrix = least + d;
@@ -251,8 +251,8 @@ static void find_overall_variances(maximization *job, double *variances) {
     for (ptrdiff_t i = 0; i < ct_covariance_count(job->model); i++)
         add_products(matrix, d, 1 / job->total_weight, job->sums + ct_products_at(layout, i));
     for (ptrdiff_t c = 0; c < d; c++)
-        least[c] = least_variance(matrix[c * d + c]);
-    add_square(matrix, d, -1, means);
+        least[c] = min_variance(matrix[c * d + c]);
+    add_outer_product(matrix, d, -1, means);
     ct_cholesky(job->pool, 0, matrix, d, least);
     for (ptrdiff_t c = 0; c < d; c++) {
         variances[c] = matrix[c * d + c];
@@ -262,16 +262,16 @@ static void find_overall_variances(maximization *job, double *variances) {
 
 /* A component that collapses gets the width of one of k equal slices of the column. A constant or
  * collinear column is flat for all the rows, so nothing collapses there. */
-static void find_wide_floors(maximization *job) {
+static void find_wide_floors(m_step_job *job) {
     double k = (double)job->layout.k;
     find_overall_variances(job, job->wide_floors);
     for (ptrdiff_t c = 0; c < job->layout.d; c++)
         job->wide_floors[c] = ct_lesser(job->wide_floors[c], 1) / (k * k);
 }
 
-void ct_maximize(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_em *em) {
+void ct_m_step(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_em *em) {
     ct_arena arena = {0};
-    maximization job = {
+    m_step_job job = {
         .pool = pool, .model = model, .layout = ct_layout_of(model), .sums = sums, .em = em};
     ptrdiff_t k = model->k, d = job.layout.d, count = ct_covariance_count(model);
     job.wide_floors = CT_ZEROS(&arena, double, d);

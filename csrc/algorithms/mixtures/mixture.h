@@ -14,18 +14,18 @@ typedef struct {
     ptrdiff_t k;
     ct_covariance covariance;
     ct_numeric_columns numeric;
-    const double *units; /* d: one standardised unit, in those that densities are to have */
+    const double *units; /* d: one standardised unit, in the units of the reported densities */
     ptrdiff_t n_categorical;
     const ptrdiff_t *categorical;  /* positions in the table */
-    const ptrdiff_t *first_levels; /* of each among all the levels, and then their number */
+    const ptrdiff_t *first_levels; /* where each one's levels start, and then the total */
 
     double *weights; /* k */
     double *means;   /* k x d */
-    /* k x d x d if full, d x d if tied, and otherwise the k x d diagonals. A sphere is one in the
-     * table's units. */
+    /* k x d x d if full, d x d if tied, and otherwise the k x d diagonals. A spherical covariance
+     * is spherical in the table's units, so its diagonal varies here. */
     double *covariances;
     double *shares; /* k x levels: each level's probability */
-    double *floors; /* d a covariance: 0, or the least variances of one that has been widened */
+    double *floors; /* d for each covariance: its minimum variances if it was widened, else 0 */
 } ct_mixture_model;
 
 typedef struct {
@@ -61,11 +61,11 @@ static inline bool ct_em_is_done(const ct_em *em) {
 ptrdiff_t ct_mixture_sum_count(const ct_mixture_model *model);
 
 /* The E step. With `labels`, each row belongs wholly to the component that they name. */
-void ct_expect(ct_pool *pool, const ct_mixture_model *model, const ct_mixture_rows *rows,
+void ct_e_step(ct_pool *pool, const ct_mixture_model *model, const ct_mixture_rows *rows,
                const ptrdiff_t *labels, double *sums);
 
 /* The M step, and the stopping rule. */
-void ct_maximize(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_em *em);
+void ct_m_step(ct_pool *pool, ct_mixture_model *model, const double *sums, ct_em *em);
 
 /* Both steps in turn, until the run is done. */
 void ct_run_em(ct_pool *pool, ct_mixture_model *model, const ct_mixture_rows *rows, ct_em *em);

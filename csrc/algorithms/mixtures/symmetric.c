@@ -12,12 +12,12 @@ static void add_multiple(double *restrict to, double factor, const double *restr
 }
 
 /* A step costs up to d x d operations, so only those of large matrices poll. */
-static bool goes_on(ct_pool *pool, int worker, ptrdiff_t d) {
+static bool poll_if_large(ct_pool *pool, int worker, ptrdiff_t d) {
     return d < 128 || ct_poll(pool, worker);
 }
 
 void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const double *floors) {
-    for (ptrdiff_t c = 0; c < d && goes_on(pool, worker, d); c++) {
+    for (ptrdiff_t c = 0; c < d && poll_if_large(pool, worker, d); c++) {
         double *row = matrix + c * d, pivot = ct_greater(row[c], floors[c]);
         row[c] = pivot;
         for (ptrdiff_t i = c + 1; i < d; i++) {
@@ -30,18 +30,18 @@ void ct_cholesky(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, const d
 
 void ct_invert_factors(ct_pool *pool, int worker, double *factors, ptrdiff_t d, double *scratch) {
     double *lower = memset(scratch, 0, d * d * sizeof(double)); /* the inverse of U' */
-    for (ptrdiff_t c = 0; c < d && goes_on(pool, worker, d); c++) {
+    for (ptrdiff_t c = 0; c < d && poll_if_large(pool, worker, d); c++) {
         lower[c * d + c] = 1;
         for (ptrdiff_t i = c + 1; i < d; i++)
             add_multiple(lower + i * d, -factors[c * d + i], lower + c * d, c + 1);
     }
-    for (ptrdiff_t c = 0; c < d && goes_on(pool, worker, d); c++) {
+    for (ptrdiff_t c = 0; c < d && poll_if_large(pool, worker, d); c++) {
         double inverse_pivot = 1 / factors[c * d + c];
         memset(factors + c * d, 0, (c + 1) * sizeof(double));
         for (ptrdiff_t a = 0; a <= c; a++)
             add_multiple(factors + a * d, lower[c * d + a] * inverse_pivot, lower + c * d, a + 1);
     }
-    for (ptrdiff_t a = 0; a < d && goes_on(pool, worker, d); a++)
+    for (ptrdiff_t a = 0; a < d && poll_if_large(pool, worker, d); a++)
         for (ptrdiff_t b = 0; b < a; b++)
             factors[b * d + a] = factors[a * d + b];
 }
@@ -57,9 +57,10 @@ static void rotate(double *restrict x, double *restrict y, ptrdiff_t d, double c
 
 /* Makes entry (a, b) zero. The larger diagonal entry grows. */
 static void annihilate(double *matrix, double *vectors, ptrdiff_t d, ptrdiff_t a, ptrdiff_t b) {
-    double *x = matrix + a * d, *y = matrix + b * d, half_gap = (x[a] - y[b]) / 2;
+    double *x = matrix + a * d, *y = matrix + b * d, half_difference = (x[a] - y[b]) / 2;
     double tangent =
-        x[b] / (half_gap + copysign(sqrt(half_gap * half_gap + x[b] * x[b]), half_gap));
+        x[b] / (half_difference +
+                copysign(sqrt(half_difference * half_difference + x[b] * x[b]), half_difference));
     double cosine = 1 / sqrt(1 + tangent * tangent);
     double first = x[a] + tangent * x[b], second = y[b] - tangent * x[b];
     rotate(x, y, d, cosine, tangent * cosine);
@@ -70,13 +71,13 @@ static void annihilate(double *matrix, double *vectors, ptrdiff_t d, ptrdiff_t a
 }
 
 void ct_large_eigenvalues(ct_pool *pool, int worker, double *matrix, ptrdiff_t d, double *vectors) {
-    enum { MOST_SWEEPS = 30 };
+    enum { MAX_SWEEPS = 30 };
     memset(vectors, 0, d * d * sizeof(double));
     for (ptrdiff_t a = 0; a < d; a++)
         vectors[a * d + a] = 1;
-    for (int sweep = 0, rotated = true; rotated && sweep < MOST_SWEEPS; sweep++) {
+    for (int sweep = 0, rotated = true; rotated && sweep < MAX_SWEEPS; sweep++) {
         rotated = false;
-        for (ptrdiff_t a = 0; a < d && goes_on(pool, worker, d); a++)
+        for (ptrdiff_t a = 0; a < d && poll_if_large(pool, worker, d); a++)
             for (ptrdiff_t b = a + 1; b < d; b++)
                 if (fabs(matrix[a * d + b]) > 1e-10 &&
                     matrix[a * d + a] + matrix[b * d + b] > 0.1 / d) {

@@ -4,7 +4,7 @@
 
 bool ct_columns_are_sorted(ct_pool *pool, const ptrdiff_t *columns, const ptrdiff_t *starts,
                            ptrdiff_t n, ptrdiff_t d) {
-    size_t signs = 0; /* unsigned, so that any input may wrap round */
+    size_t signs = 0; /* its top bit marks a fault; unsigned, so overflow is defined */
     for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(pool, 0)); i++) {
         const size_t *row = (const size_t *)columns + starts[i];
         ptrdiff_t length = starts[i + 1] - starts[i];
@@ -16,23 +16,24 @@ bool ct_columns_are_sorted(ct_pool *pool, const ptrdiff_t *columns, const ptrdif
     return signs <= PTRDIFF_MAX;
 }
 
-enum { BAND = 32, STEP = 4 };
+enum { TILE_COLUMNS = 32, TILE_ROWS = 4 };
 
-CT_INLINE void transpose_band(size_t size, ct_points x, ptrdiff_t top, ptrdiff_t n_rows,
+CT_INLINE void transpose_tile(size_t size, ct_points x, ptrdiff_t top, ptrdiff_t n_rows,
                               ptrdiff_t left, char *restrict out) {
     const char *values = x.values;
-    for (ptrdiff_t c = left; c < ct_min(x.d, left + BAND); c++)
+    for (ptrdiff_t c = left; c < ct_min(x.d, left + TILE_COLUMNS); c++)
         for (ptrdiff_t i = top; i < top + n_rows; i++)
             memcpy(out + (c * x.n + i) * size, values + (i * x.d + c) * size, size);
 }
 
 CT_INLINE void transpose(size_t size, ct_pool *pool, ct_points x, char *out) {
-    for (ptrdiff_t left = 0; left < x.d && (left % 4096 || ct_poll(pool, 0)); left += BAND) {
+    for (ptrdiff_t left = 0; left < x.d && (left % 4096 || ct_poll(pool, 0));
+         left += TILE_COLUMNS) {
         ptrdiff_t top = 0;
-        for (; top + STEP <= x.n; top += STEP)
-            transpose_band(size, x, top, STEP, left, out);
+        for (; top + TILE_ROWS <= x.n; top += TILE_ROWS)
+            transpose_tile(size, x, top, TILE_ROWS, left, out);
         for (; top < x.n; top++)
-            transpose_band(size, x, top, 1, left, out);
+            transpose_tile(size, x, top, 1, left, out);
     }
 }
 

@@ -4,8 +4,8 @@
 #include "base/points.h"
 #include "base/thread_pool.h"
 
-/* Whether the columns of each of n sparse rows rise strictly and lie from 0 to d - 1. `starts` must
- * be known to rise from 0 to the number of entries. */
+/* Whether the columns of each of n sparse rows are strictly ascending, from 0 to d - 1. `starts`
+ * must already be known to ascend from 0 to the number of entries. */
 bool ct_columns_are_sorted(ct_pool *pool, const ptrdiff_t *columns, const ptrdiff_t *starts,
                            ptrdiff_t n, ptrdiff_t d);
 

@@ -11,11 +11,11 @@ typedef struct {
     const ct_points *points;
     const double *fine, *origin, *weights, *ranks, *units;
     ptrdiff_t n_tasks;
-    ct_weighted *items; /* room for a column, for each task */
+    ct_weighted *items; /* one column for each task */
     double *out;
-} quartiles;
+} quartile_job;
 
-static ptrdiff_t gather(const quartiles *job, ptrdiff_t c, ct_weighted *items, int worker) {
+static ptrdiff_t gather(const quartile_job *job, ptrdiff_t c, ct_weighted *items, int worker) {
     const ct_points *points = job->points;
     ptrdiff_t count = 0;
     for (ptrdiff_t i = 0; i < points->n && ((i + 1) % POLL_ROWS || ct_poll(job->pool, worker));
@@ -31,7 +31,7 @@ static ptrdiff_t gather(const quartiles *job, ptrdiff_t c, ct_weighted *items, i
 }
 
 static void quartiles_task(void *context, ptrdiff_t task, int worker) {
-    const quartiles *job = context;
+    const quartile_job *job = context;
     ptrdiff_t d = job->points->d;
     ct_weighted *items = job->items + task * job->points->n;
     for (ptrdiff_t c = d * task / job->n_tasks;
@@ -59,8 +59,8 @@ void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *f
     ct_arena arena = {0};
     ct_weighted *items = CT_NEW(&arena, ct_weighted, (n_tasks * points->n));
     if (ct_allocated(pool, &arena))
-        ct_parallel(
-            pool, n_tasks, 200.0 * (double)points->n * (double)points->d, quartiles_task,
-            &(quartiles){pool, points, fine, origin, weights, ranks, units, n_tasks, items, out});
+        ct_parallel(pool, n_tasks, 200.0 * (double)points->n * (double)points->d, quartiles_task,
+                    &(quartile_job){pool, points, fine, origin, weights, ranks, units, n_tasks,
+                                    items, out});
     ct_arena_free(&arena);
 }

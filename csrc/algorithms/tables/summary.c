@@ -17,7 +17,7 @@ typedef struct {
     ptrdiff_t block_rows, n_chunks;
     ptrdiff_t fold; /* this many short rows are read as one, to fill the vectors */
     double *out;
-} summary;
+} summary_job;
 
 /* When rows are folded, a column has one partial sum for each of them. This adds those up, and
  * copies back to each what the next pass needs. */
@@ -46,7 +46,7 @@ static void merge_folds(ct_column_pass pass, ct_column_sums *sums, ptrdiff_t d, 
         sums->mean[c] = sums->mean[c - d];
 }
 
-static void add_rows(ct_column_pass pass, const summary *job, ct_rows rows, ct_rows columns,
+static void add_rows(ct_column_pass pass, const summary_job *job, ct_rows rows, ct_rows columns,
                      ct_column_sums *sums) {
     const ct_points *points = job->points;
     const char *start = ct_point(points, rows.first);
@@ -60,7 +60,7 @@ static void add_rows(ct_column_pass pass, const summary *job, ct_rows rows, ct_r
 }
 
 static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
-    const summary *job = context;
+    const summary_job *job = context;
     ptrdiff_t d = job->points->d, block = task / job->n_chunks;
     ct_rows rows = ct_slice(ct_range(0, job->points->n), block * job->block_rows, job->block_rows);
     ct_rows columns = ct_slice(ct_range(0, d), task % job->n_chunks * CT_CHUNK, CT_CHUNK);
@@ -86,7 +86,7 @@ static void summarize_chunk(void *context, ptrdiff_t task, int worker) {
 
 void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out) {
-    summary job = {
+    summary_job job = {
         .pool = pool,
         .kernels = CT_KERNELS(ct_columns, pool->isa, points->type),
         .points = points,
@@ -106,10 +106,10 @@ typedef struct {
     const double *fine, *steps;
     ptrdiff_t task_rows;
     char *out;
-} rescaling;
+} rescale_job;
 
 static void rescale_rows(void *context, ptrdiff_t task, int worker) {
-    const rescaling *job = context;
+    const rescale_job *job = context;
     ptrdiff_t first = task * job->task_rows, d = job->points->d;
     job->kernels->rescale(ct_point(job->points, first), job->fine ? job->fine + first * d : NULL,
                           ct_min(job->task_rows, job->points->n - first), d, job->steps,
@@ -119,7 +119,7 @@ static void rescale_rows(void *context, ptrdiff_t task, int worker) {
 void ct_rescale(ct_pool *pool, const ct_points *points, const double *fine, const double *steps,
                 void *out) {
     ptrdiff_t task_rows = TASK_VALUES / (points->d + 1) + 1;
-    rescaling job = {
+    rescale_job job = {
         CT_KERNELS(ct_columns, pool->isa, points->type), points, fine, steps, task_rows, out};
     ct_parallel(pool, points->d ? ct_ceil_div(points->n, task_rows) : 0,
                 8.0 * (double)points->n * (double)points->d, rescale_rows, &job);
@@ -129,10 +129,10 @@ typedef struct {
     const ct_points *points;
     ptrdiff_t task_rows;
     uint64_t *out;
-} hashing;
+} hash_job;
 
 static void hash_some_rows(void *context, ptrdiff_t task, int worker) {
-    const hashing *job = context;
+    const hash_job *job = context;
     const ct_points points = *job->points;
     ptrdiff_t first = task * job->task_rows, end = ct_min(first + job->task_rows, points.n);
     for (ptrdiff_t row = first; row < end; row++) {
@@ -147,7 +147,7 @@ static void hash_some_rows(void *context, ptrdiff_t task, int worker) {
 }
 
 void ct_hash_rows(ct_pool *pool, const ct_points *points, uint64_t *out) {
-    hashing job = {points, TASK_VALUES / (points->d + 1) + 1, out};
+    hash_job job = {points, TASK_VALUES / (points->d + 1) + 1, out};
     ct_parallel(pool, ct_ceil_div(points->n, job.task_rows),
                 8.0 * (double)points->n * (double)points->d, hash_some_rows, &job);
 }

@@ -12,7 +12,7 @@ enum {
     CT_RANGE,
     CT_COUNT,
     CT_WEIGHT,
-    CT_MEAN,    /* above the least value */
+    CT_MEAN,    /* less the least value */
     CT_UNIT,    /* a power of two near the range */
     CT_SQUARES, /* their weighted sum about the mean, in that unit */
     CT_STATISTICS,
@@ -23,9 +23,9 @@ enum {
 void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights, ptrdiff_t n_blocks,
                   double *out);
 
-/* The values around the quartiles of value - origin + fine. Fills 2 x 3 x d: the least at which the
- * running weight passes each of the 3 x d `ranks`, and then each rank plus its column's unit. An
- * empty column has zeros. `weights` and `fine` may be NULL. */
+/* The order statistics between which the quartiles of value - origin + fine are interpolated. Fills
+ * 2 x 3 x d: the values at the 3 x d weighted `ranks`, and then those at each rank plus its
+ * column's unit of weight. An empty column has zeros. `weights` and `fine` may be NULL. */
 void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *fine,
                          const double *origin, const double *weights, const double *ranks,
                          const double *units, double *out);

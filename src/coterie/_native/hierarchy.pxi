@@ -1,12 +1,12 @@
 cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
-    ctypedef enum ct_method:
+    ctypedef enum ct_linkage_method:
         CT_CUSTOM
 
     ctypedef struct ct_coefficients:
         double alpha_a, alpha_b, beta, gamma
 
     ctypedef struct ct_linkage:
-        ct_method method
+        ct_linkage_method method
         ct_coefficients constant
         void (*coefficients_for)(void *, double, double, const double *, ptrdiff_t,
                                  ct_coefficients *) noexcept nogil
@@ -16,10 +16,10 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
         pass
 
     void ct_link_matrix(ct_pool *, const ct_space *, const ct_linkage *, cbool, ct_link *)
-    cbool ct_link_centers(ct_pool *, const ct_points *, const unsigned char *, ct_method,
+    cbool ct_link_centers(ct_pool *, const ct_points *, const unsigned char *, ct_linkage_method,
                           ct_link *, ptrdiff_t *)
     void ct_link_connected(ct_pool *, const ct_space *, const ct_points *, const ct_graph *,
-                           ct_method, ct_link *)
+                           ct_linkage_method, ct_link *)
     void ct_link_single(ct_pool *, const ct_space *, ct_link *)
     void ct_diana(ct_pool *, const ct_space *, ct_link *)
 
@@ -31,7 +31,7 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
     double ct_cophenetic_correlation(ct_pool *, const ct_link *, const ct_space *)
 
 
-# In the order of ct_method.
+# In the order of ct_linkage_method.
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 
 
@@ -70,7 +70,7 @@ def link_matrix(ThreadPool pool, Space space, rule, out, bint heap_only=False):
 def link_centers(ThreadPool pool, rows, is_zero, str linkage, out):
     """The number of distances that it took, or None if their squares left float64's range."""
     cdef ct_points points = as_points(rows)
-    cdef ct_method method = LINKAGES.index(linkage)
+    cdef ct_linkage_method method = LINKAGES.index(linkage)
     cdef ct_link *links = <ct_link *>address(out)
     cdef const unsigned char *zero = <unsigned char *>address(is_zero)
     cdef bint in_range
@@ -85,7 +85,7 @@ def link_connected(ThreadPool pool, Space space, rows, Graph graph, str linkage,
     """`rows` are the space's, if it is dense and Euclidean, and else None."""
     cdef ct_points points
     cdef const ct_points *given = NULL
-    cdef ct_method method = LINKAGES.index(linkage)
+    cdef ct_linkage_method method = LINKAGES.index(linkage)
     cdef ct_link *links = <ct_link *>address(out)
     if rows is not None:
         points, given = as_points(rows), &points

@@ -45,9 +45,9 @@ cdef extern from "algorithms/mixtures/mixture.h" nogil:
                                ptrdiff_t *)
     cbool ct_em_is_done(const ct_em *)
     ptrdiff_t ct_mixture_sum_count(const ct_mixture_model *)
-    void ct_expect(ct_pool *, const ct_mixture_model *, const ct_mixture_rows *, const ptrdiff_t *,
+    void ct_e_step(ct_pool *, const ct_mixture_model *, const ct_mixture_rows *, const ptrdiff_t *,
                    double *)
-    void ct_maximize(ct_pool *, ct_mixture_model *, const double *, ct_em *)
+    void ct_m_step(ct_pool *, ct_mixture_model *, const double *, ct_em *)
     void ct_run_em(ct_pool *, ct_mixture_model *, const ct_mixture_rows *, ct_em *)
     double ct_find_posteriors(ct_pool *, const ct_mixture_model *, const ct_mixture_rows *,
                               ct_posteriors)
@@ -99,7 +99,7 @@ def mixture_sums(rows, model, labels, sums):
     cdef const ptrdiff_t *given = as_indices(labels)
     cdef double *out = as_doubles(sums)
     with nogil:
-        ct_expect(&pool.c, &mixture, &table, given, out)
+        ct_e_step(&pool.c, &mixture, &table, given, out)
     pool.finish()
 
 
@@ -153,7 +153,7 @@ cdef class EM:
         cdef ct_mixture_model mixture = as_mixture(model)
         cdef const double *totals = as_doubles(sums)
         with nogil:
-            ct_maximize(&pool.c, &mixture, totals, &self.c)
+            ct_m_step(&pool.c, &mixture, totals, &self.c)
         pool.finish()
 
     def run(self, rows, model):

@@ -27,7 +27,7 @@ cdef extern from "spaces/dense.h" nogil:
         double largest, smallest
 
     void ct_dense_init(ct_dense *, ct_isa, ct_points, ct_metric, const uint8_t *, cbool)
-    ct_magnitudes ct_survey(ct_pool *, const ct_points *)
+    ct_magnitudes ct_scan_magnitudes(ct_pool *, const ct_points *)
     void ct_unit_rows(ct_pool *, const ct_points *, cbool, void *, uint8_t *)
 
 
@@ -84,7 +84,7 @@ cdef extern from "spaces/sparse.h" nogil:
 
     ctypedef struct ct_sparse:
         ct_space space
-        ct_offset_columns apart
+        ct_offset_columns offset
         const uint8_t *is_zero
 
     void ct_sparse_init(ct_pool *, ct_sparse *, ct_csr, ct_sparse_metric, double *)
@@ -234,7 +234,7 @@ COMPACT_WIDTHS = range(CT_COMPACT_MIN_COLUMNS, CT_COMPACT_MAX_COLUMNS + 1)
 
 
 cdef class CompactSpace(Space):
-    """Of float16 or int8 rows as they are stored. It meets only others of its kind."""
+    """Of float16 or int8 rows as they are stored. It works only with other CompactSpaces."""
 
     cdef ct_compact compact
 
@@ -242,9 +242,9 @@ cdef class CompactSpace(Space):
         if points.shape[1] not in COMPACT_WIDTHS or points.dtype.char == "f":
             raise ValueError(f"expected compact rows, not {points.shape} {points.dtype}")
         self.borrowed = points
-        cdef bint centers = metric == "correlation"
+        cdef bint subtracts_mean = metric == "correlation"
         ct_compact_init(&self.compact, pool.c.isa, as_stored_points(points),
-                        CT_COSINE if centers else DENSE_METRICS[metric], centers)
+                        CT_COSINE if subtracts_mean else DENSE_METRICS[metric], subtracts_mean)
         self.c = &self.compact.space
 
 
@@ -267,9 +267,9 @@ cdef class SparseSpace(Space):
         self.borrowed = rows, sizes
         cdef ct_csr csr = as_csr(rows)
         cdef ct_sparse_metric known = SPARSE_METRICS[metric]
-        cdef double *scratch = as_doubles(sizes)
+        cdef double *norms = as_doubles(sizes)
         with nogil:
-            ct_sparse_init(&pool.c, &self.sparse, csr, known, scratch)
+            ct_sparse_init(&pool.c, &self.sparse, csr, known, norms)
         self.c = &self.sparse.space
         pool.finish()
 
@@ -277,7 +277,7 @@ cdef class SparseSpace(Space):
         """`columns` are dense, a row each. They are 0 in this space, and not in `all_values`."""
         self.borrowed = self.borrowed, columns, all_values, is_zero
         self.sparse.is_zero = as_bytes(is_zero)
-        self.sparse.apart = ct_offset_columns(
+        self.sparse.offset = ct_offset_columns(
             as_doubles(columns), len(columns), address(all_values))
 
 
@@ -350,7 +350,7 @@ cdef class TermwiseSpace(PartialSpace):
                              CT_FLOAT32 if single else rows.points.type)
         pool.finish()
         if complaint is not None:
-            self.termwise.undefined, self.termwise.context = complain, <void *>self
+            self.termwise.undefined, self.termwise.context = report_undefined, <void *>self
         self.c = &self.termwise.space
 
 
@@ -367,14 +367,14 @@ cdef class MixedSpace(PartialSpace):
             CT_GOWER if gower else CT_HUANG, as_bytes(kinds), as_doubles(weights))
         ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), columns, holes)
         if complaint is not None:
-            self.mixed.undefined, self.mixed.context = complain, <void *>self
+            self.mixed.undefined, self.mixed.context = report_undefined, <void *>self
         self.c = &self.mixed.space
 
     def take_root(self):
         self.mixed.takes_root = True
 
 
-cdef void complain(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil:
+cdef void report_undefined(void *context, ptrdiff_t row, ptrdiff_t other) noexcept nogil:
     with gil:
         space = <PartialSpace>context
         try:
@@ -447,7 +447,7 @@ def survey(ThreadPool pool, values):
     cdef ct_points points = as_stored_points(values)
     cdef ct_magnitudes found
     with nogil:
-        found = ct_survey(&pool.c, &points)
+        found = ct_scan_magnitudes(&pool.c, &points)
     pool.finish()
     return found.finite, found.largest, found.smallest
 
