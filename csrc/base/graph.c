@@ -65,7 +65,7 @@ static void count_columns(void *context, ptrdiff_t block, ptrdiff_t first, ptrdi
     const transpose_job *job = context;
     const ct_csr matrix = *job->matrix;
     ptrdiff_t *restrict counts = job->offsets + block * matrix.d;
-    for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
+    for (ptrdiff_t i = first; i < end && ct_poll_every(job->pool, worker, i, ROWS_PER_POLL); i++)
         for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++)
             counts[matrix.columns[p]]++;
 }
@@ -75,7 +75,7 @@ static void scatter_entries(void *context, ptrdiff_t block, ptrdiff_t first, ptr
     const transpose_job *job = context;
     const ct_csr matrix = *job->matrix;
     ptrdiff_t *restrict offsets = job->offsets + block * matrix.d;
-    for (ptrdiff_t i = first; i < end && (i % ROWS_PER_POLL || ct_poll(job->pool, worker)); i++)
+    for (ptrdiff_t i = first; i < end && ct_poll_every(job->pool, worker, i, ROWS_PER_POLL); i++)
         for (ptrdiff_t p = matrix.starts[i]; p < matrix.starts[i + 1]; p++) {
             ptrdiff_t offset = offsets[matrix.columns[p]]++;
             job->columns[offset] = i;

@@ -55,7 +55,7 @@ double ct_trimming_cost(ct_pool *pool, const double *costs, const double *weight
     ct_weighted *items = CT_NEW(&arena, ct_weighted, n);
     double total = 0, cost = INFINITY, next;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; items && i < n && (i % POLL_ITEMS || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; items && i < n && ct_poll_every(pool, 0, i, POLL_ITEMS); i++) {
         items[count] = (ct_weighted){costs[i], weights ? weights[i] : 1};
         total += items[count].weight;
         count += items[count].weight > 0;

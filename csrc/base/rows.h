@@ -35,7 +35,7 @@ static inline uint64_t ct_hash_point(const ct_points *points, ptrdiff_t row) {
 static inline void ct_median_point(ct_pool *pool, const ct_points *points, ct_rows rows,
                                    double *out) {
     enum { SAMPLE = 31 };
-    for (ptrdiff_t c = 0; c < points->d && (c % 4096 || ct_poll(pool, 0)); c++) {
+    for (ptrdiff_t c = 0; c < points->d && ct_poll_every(pool, 0, c, 4096); c++) {
         ct_keyed sample[SAMPLE];
         for (ptrdiff_t i = 0; i < SAMPLE; i++) {
             ptrdiff_t row = ct_row(rows, i * rows.count / SAMPLE);
@@ -68,9 +68,14 @@ static inline double ct_typical_difference(ct_pool *pool, const ct_points *point
     return count ? ct_value_of(sample[count / 2].key) : 0;
 }
 
-/* The power of two that brings a length to about 1. */
+/* The power of two that brings a magnitude to about 2^exponent. */
+static inline double ct_safe_factor(double magnitude, int exponent) {
+    int present = 0;
+    frexp(magnitude, &present);
+    return ldexp(1, (int)ct_min(exponent - present, 1000));
+}
+
+/* The same for about 1. The length may be infinite. */
 static inline double ct_unit_scale(double length) {
-    int exponent = 0;
-    frexp(ct_lesser(length, 0x1p1000), &exponent);
-    return ldexp(1, (int)ct_min(-exponent, 1000));
+    return ct_safe_factor(ct_lesser(length, 0x1p1000), 0);
 }

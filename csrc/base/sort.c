@@ -94,10 +94,10 @@ static bool argsort(ct_pool *pool, const double *reals, const int64_t *integers,
     ct_arena arena = {0};
     ct_keyed *items = CT_NEW(&arena, ct_keyed, n);
     ct_allocated(pool, &arena);
-    for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(pool, 0)); i++)
+    for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, CHUNK); i++)
         items[i] = (ct_keyed){reals ? ct_key_of(reals[i]) : (uint64_t)integers[i] ^ 1ull << 63, i};
     if (ct_ok(pool) && ct_sort(pool, items, n))
-        for (ptrdiff_t i = 0; i < n && (i % CHUNK || ct_poll(pool, 0)); i++)
+        for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, CHUNK); i++)
             order[i] = items[i].index;
     ct_arena_free(&arena);
     return ct_ok(pool);

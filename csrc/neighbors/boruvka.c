@@ -15,7 +15,6 @@
 #include "neighbors/traversal.h"
 
 enum {
-    TASK_LEAVES = 64,
     MAX_LIST_LENGTH = 32, /* a greater k gets a search of its own, to keep memory linear */
     MIXED = -1,           /* a node with rows of several components */
     EMPTY = -2,           /* a node that holds only duplicates */
@@ -93,23 +92,8 @@ static inline void offer_edge(const boruvka *job, ptrdiff_t slot, ptrdiff_t othe
         edge->weight = weight, edge->distance = distance, edge->other = (uint32_t)other;
 }
 
-typedef void (*leaf_step)(boruvka *job, ptrdiff_t leaf);
-
-typedef struct {
-    boruvka *job;
-    leaf_step step;
-} leaf_loop;
-
-static void step_through_leaves(void *context, ptrdiff_t task, int worker) {
-    const leaf_loop *loop = context;
-    ptrdiff_t end = ct_min(loop->job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
-    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
-        loop->step(loop->job, leaf);
-}
-
-static bool for_each_leaf(boruvka *job, leaf_step step) {
-    return ct_parallel(job->pool, ct_ceil_div(job->index->tree.n_leaves, TASK_LEAVES),
-                       50.0 * job->index->space->n, step_through_leaves, &(leaf_loop){job, step});
+static bool for_each_leaf(boruvka *job, ct_task step) {
+    return ct_for_each_leaf(job->pool, job->index, 50, step, job);
 }
 
 /* --- Before the first round --- */
@@ -121,7 +105,8 @@ static ptrdiff_t list_length(const ct_index *index, ct_neighbors nearest) {
     return ct_min(ct_max(least, wanted), index->space->n - 1);
 }
 
-static void write_nearest(boruvka *job, ptrdiff_t leaf) {
+static void write_nearest(void *context, ptrdiff_t leaf, int worker) {
+    boruvka *job = context;
     const ct_neighbors out = job->nearest, lists = job->lists;
     CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
         ptrdiff_t slot = leaf * CT_LEAF + i, row = row_at(job, slot);
@@ -151,7 +136,8 @@ static ptrdiff_t original_of(const boruvka *job, ptrdiff_t slot) {
     return zero_means_equal && core == core_at(job, nearest) && core < INFINITY ? nearest : -1;
 }
 
-static void start_leaf(boruvka *job, ptrdiff_t leaf) {
+static void start_leaf(void *context, ptrdiff_t leaf, int worker) {
+    boruvka *job = context;
     ptrdiff_t k = job->lists.k, count = ct_leaf_rows(job->index, leaf).count;
     ptrdiff_t *listed = job->lists.rows + leaf * CT_LEAF * k;
     for (ptrdiff_t at = 0; at < count * k; at++)
@@ -181,8 +167,8 @@ static void add_edge(boruvka *job, ct_tree_edge edge) {
 }
 
 static void join_duplicates(boruvka *job) {
-    for (ptrdiff_t leaf = 0; leaf < job->index->tree.n_leaves && ct_goes_on(job->pool, 16 * leaf);
-         leaf++)
+    for (ptrdiff_t leaf = 0;
+         leaf < job->index->tree.n_leaves && ct_poll_every(job->pool, 0, leaf, 4096); leaf++)
         CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf) & ~job->leaves[leaf].distinct) {
             ptrdiff_t slot = leaf * CT_LEAF + i, original = row_at(job, original_of(job, slot));
             add_edge(job, edge_between(original, row_at(job, slot), core_at(job, slot), 0));
@@ -195,7 +181,8 @@ static ptrdiff_t common_component(ptrdiff_t a, ptrdiff_t b) {
     return a == EMPTY ? b : b == EMPTY || a == b ? a : MIXED;
 }
 
-static void label_leaf(boruvka *job, ptrdiff_t leaf) {
+static void label_leaf(void *context, ptrdiff_t leaf, int worker) {
+    boruvka *job = context;
     leaf_state *state = &job->leaves[leaf];
     uint32_t *components = job->components + leaf * CT_LEAF;
     ptrdiff_t count = ct_leaf_rows(job->index, leaf).count;
@@ -286,7 +273,8 @@ static void find_edge_in_list(boruvka *job, ptrdiff_t slot) {
 }
 
 /* Drops the edges that the last round has made internal, and replaces them from the lists. */
-static void refresh_leaf(boruvka *job, ptrdiff_t leaf) {
+static void refresh_leaf(void *context, ptrdiff_t leaf, int worker) {
+    boruvka *job = context;
     ct_mask with_edge = 0;
     CT_EACH_BIT(i, job->leaves[leaf].with_edge) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
@@ -399,7 +387,8 @@ static bool wins_tie(ct_tree_edge x, ct_tree_edge y) {
     return x.distance != y.distance ? x.distance < y.distance : x.a != y.a ? x.a < y.a : x.b < y.b;
 }
 
-static void choose_edges(boruvka *job, ptrdiff_t leaf) {
+static void choose_edges(void *context, ptrdiff_t leaf, int worker) {
+    boruvka *job = context;
     ct_mask lightest = 0;
     CT_EACH_BIT(i, job->leaves[leaf].with_edge) {
         ptrdiff_t slot = leaf * CT_LEAF + i;
@@ -418,7 +407,7 @@ static void choose_edges(boruvka *job, ptrdiff_t leaf) {
 
 static void join_components(boruvka *job) {
     ptrdiff_t n_leaves = job->index->tree.n_leaves;
-    for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_goes_on(job->pool, 16 * leaf); leaf++)
+    for (ptrdiff_t leaf = 0; leaf < n_leaves && ct_poll_every(job->pool, 0, leaf, 4096); leaf++)
         CT_EACH_BIT(i, job->leaves[leaf].roots) {
             ptrdiff_t component = leaf * CT_LEAF + i;
             uint32_t slot = atomic_load_explicit(&job->chosen[component], memory_order_relaxed);

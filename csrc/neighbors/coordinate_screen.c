@@ -139,13 +139,10 @@ static ct_mask inside(const ct_screen *screen, const ct_screen_batch *batch, int
 static const ct_screen_methods methods = {new_batch, encode, pack,  set_limit,
                                           within,    bounds, inside};
 
-/* The error has two sources. A sum of terms has a rounding for each column of a run and for each
- * run, and its squares may underflow. And where the coordinates were computed, each row's are off
- * by `coordinate_error` times its norm; the other row's norm is at most this one's plus the pair's
- * length. */
+/* Besides the error of the sum, computed coordinates are off by `coordinate_error` times their
+ * row's norm. The other row's norm is at most this one's plus the pair's length. */
 static ct_screen new_screen(ct_screen_kind kind, ct_isa isa, ptrdiff_t d, ct_type type,
                             double coordinate_error) {
-    double n_roundings = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 8);
     return (ct_screen){
         .kind = kind,
         .methods = &methods,
@@ -157,10 +154,9 @@ static ct_screen new_screen(ct_screen_kind kind, ct_isa isa, ptrdiff_t d, ct_typ
         .type = type,
         .norm = CT_SQEUCLIDEAN,
         .scale = 1,
-        .relative_error =
-            n_roundings * (type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) + coordinate_error,
+        .relative_error = ct_sum_error(d, type) + coordinate_error,
         .error_per_norm = 2 * coordinate_error,
-        .absolute_error = (type == CT_FLOAT32 ? 0x1p-60 : 0x1p-500) * sqrt((double)d),
+        .absolute_error = ct_underflow_error(d, type),
     };
 }
 

@@ -147,3 +147,25 @@ bool ct_index_build(ct_pool *pool, const ct_space *space, ct_search_hint hint, c
 }
 
 void ct_index_free(ct_index *index) { ct_arena_free(&index->arena); }
+
+enum { TASK_LEAVES = 64 };
+
+typedef struct {
+    ptrdiff_t n_leaves;
+    ct_task step;
+    void *context;
+} leaf_job;
+
+static void step_through_leaves(void *context, ptrdiff_t task, int worker) {
+    const leaf_job *job = context;
+    ptrdiff_t end = ct_min(job->n_leaves, (task + 1) * TASK_LEAVES);
+    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
+        job->step(job->context, leaf, worker);
+}
+
+bool ct_for_each_leaf(ct_pool *pool, const ct_index *index, double row_work, ct_task step,
+                      void *context) {
+    leaf_job job = {index->tree.n_leaves, step, context};
+    return ct_parallel(pool, ct_ceil_div(job.n_leaves, TASK_LEAVES),
+                       row_work * (double)index->space->n, step_through_leaves, &job);
+}

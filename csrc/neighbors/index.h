@@ -34,6 +34,10 @@ void ct_index_free(ct_index *index);
  * columns. Of `index`, only the arena is set beforehand. */
 bool ct_index_arrange(ct_pool *pool, const ct_space *space, ct_plan plan, ct_index *index);
 
+/* Calls `step` with each leaf as its task, in parallel. `row_work` is the work for one row. */
+bool ct_for_each_leaf(ct_pool *pool, const ct_index *index, double row_work, ct_task step,
+                      void *context);
+
 static inline bool ct_is_flat(const ct_index *index) { return !index->plan.coarse.kind; }
 
 /* Whether the tree has so few columns that its boxes prune nearly everything, whatever the data. */

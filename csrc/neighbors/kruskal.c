@@ -15,7 +15,7 @@ static ct_tree_edge edge_at(const ct_csr *graph, const double *core_distances, p
 static ptrdiff_t sort_edges(ct_pool *pool, const ct_csr *graph, const double *core_distances,
                             uint32_t *rows, ct_keyed *sorted) {
     ptrdiff_t count = 0;
-    for (ptrdiff_t row = 0; row < graph->n && ct_goes_on(pool, 16 * row); row++)
+    for (ptrdiff_t row = 0; row < graph->n && ct_poll_every(pool, 0, row, 4096); row++)
         for (ptrdiff_t at = graph->starts[row]; at < graph->starts[row + 1]; at++) {
             rows[at] = (uint32_t)row;
             if (graph->columns[at] > row)

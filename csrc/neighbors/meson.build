@@ -13,4 +13,5 @@ sources += files(
   'pairs_within.c',
   'plan.c',
   'traversal.c',
+  'walker.c',
 )

@@ -2,6 +2,7 @@
  * They are those of a dense space of the same values in float64, bit for bit. */
 #pragma once
 
+#include "kernels/scan.h"
 #include "spaces/dense.h"
 
 /* Shorter rows save too little memory, and a dense space normalises them with other rounding. */

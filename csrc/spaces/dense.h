@@ -3,9 +3,8 @@
 
 #include <stdint.h>
 
-#include "base/thread_pool.h"
+#include "base/cpu.h"
 #include "kernels/long_rows.h"
-#include "kernels/scan.h"
 #include "kernels/tiles.h"
 #include "spaces/space.h"
 
@@ -25,10 +24,3 @@ void ct_dense_init(ct_dense *dense, ct_isa isa, ct_points points, ct_metric metr
 
 /* NULL for any other kind of space. */
 const ct_dense *ct_as_dense(const ct_space *space);
-
-/* Whether all values are finite, and their extreme magnitudes. It accepts compact types. */
-ct_magnitudes ct_scan_magnitudes(ct_pool *pool, const ct_points *points);
-
-/* Scales each row to unit length, after subtracting its mean if `center`. `out` has the shape and
- * type of `points`, and `is_zero` flags the rows of length 0. */
-void ct_unit_rows(ct_pool *pool, const ct_points *points, bool center, void *out, uint8_t *is_zero);

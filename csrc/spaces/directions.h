@@ -3,6 +3,7 @@
  * overlap. A dense space of unit rows measures against them. */
 #pragma once
 
+#include "kernels/scan.h"
 #include "spaces/dense.h"
 
 typedef struct {

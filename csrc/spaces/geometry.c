@@ -7,8 +7,7 @@
 static ct_geometry dense_geometry(const ct_dense *dense) {
     ct_metric metric = dense->metric;
     ptrdiff_t d = dense->points.d;
-    bool is_float32 = dense->space.type == CT_FLOAT32;
-    double n_roundings = (double)(ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 8);
+    ct_type type = dense->space.type;
     ct_geometry geometry = {
         .space = &dense->space,
         .points = dense->points,
@@ -16,13 +15,13 @@ static ct_geometry dense_geometry(const ct_dense *dense) {
         .transformation = metric == CT_SQEUCLIDEAN ? CT_SQUARE
                           : metric == CT_COSINE    ? CT_HALF_SQUARE
                                                    : CT_LENGTH,
-        .relative_error = n_roundings * (is_float32 ? 0x1p-23 : 0x1p-52),
-        .absolute_error = is_float32 ? 0x1p-140 : 0x1p-1060,
+        .relative_error = ct_sum_error(d, type),
+        .absolute_error = type == CT_FLOAT32 ? 0x1p-140 : 0x1p-1060,
         .has_extremes = dense->extreme,
         .is_plain_sum = d <= CT_TILE_RUN && !dense->extreme,
     };
     if (geometry.transformation != CT_LENGTH) /* a distance that is a square can underflow */
-        geometry.absolute_error = (is_float32 ? 0x1p-60 : 0x1p-500) * sqrt((double)d);
+        geometry.absolute_error = ct_underflow_error(d, type);
     return geometry;
 }
 

@@ -41,6 +41,18 @@ typedef struct {
 
 ct_geometry ct_geometry_of(const ct_space *space);
 
+/* A bound on the relative error of the tiles' sum over d columns. There is a rounding for each
+ * column of a run and for each run, and a few more within a term and after the sum. */
+static inline double ct_sum_error(ptrdiff_t d, ct_type type) {
+    ptrdiff_t n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 8;
+    return (double)n_roundings * (type == CT_FLOAT32 ? 0x1p-23 : 0x1p-52);
+}
+
+/* A bound on how much the underflow of d squares can change the root of their sum. */
+static inline double ct_underflow_error(ptrdiff_t d, ct_type type) {
+    return (type == CT_FLOAT32 ? 0x1p-60 : 0x1p-500) * sqrt((double)d);
+}
+
 typedef struct {
     ct_points points;
     ct_rows rows;

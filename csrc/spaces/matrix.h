@@ -1,6 +1,7 @@
 /* Distances that the user has computed: a square or condensed matrix, borrowed. */
 #pragma once
 
+#include "base/arith.h"
 #include "base/thread_pool.h"
 #include "spaces/space.h"
 
@@ -14,8 +15,10 @@ typedef struct {
 void ct_matrix_init(ct_matrix *matrix, const void *values, ct_type type, ptrdiff_t n,
                     bool condensed);
 
-/* NULL for any other kind of space. */
-const ct_matrix *ct_as_matrix(const ct_space *space);
+/* The offset at which row i's column 0 would be. A condensed row stores only columns above i. */
+static inline ptrdiff_t ct_matrix_row_start(const ct_matrix *matrix, ptrdiff_t i) {
+    return matrix->condensed ? ct_condensed_index(matrix->space.n, i, 0) : i * matrix->space.n;
+}
 
 /* Looks for an entry that is negative, NaN or too large, or that breaks the symmetry or the zero
  * diagonal by more than rounding. Returns row * n + column, with row <= column, or -1. */

@@ -33,7 +33,7 @@ static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary)
     ABSORB(r, summary.across, K * CT_PAIR_STATISTICS);
     ABSORB(r, summary.sums, K * K);
     ABSORB(r, summary.least, K * K);
-    if (!ct_as_matrix(&r->input->space))
+    if (r->input->recipe.form != SQUARE && r->input->recipe.form != CONDENSED)
         return true;
     ct_pair_summary again = new_summary();
     ct_summarize_matrix(r->pool, &r->input->space, grouping, &again);

@@ -34,6 +34,30 @@ static bool run_hdbscan(run *r, const ct_tree_edge *edges, ptrdiff_t n) {
     return true;
 }
 
+/* The clusters are the innermost of the valleys, so each has a valley with its ends. */
+static bool run_xi(run *r, const double *plot, const ptrdiff_t *predecessors, ptrdiff_t n) {
+    ptrdiff_t k = r->scenario->k, *labels = NEW(ptrdiff_t, n), *valleys = NEW(ptrdiff_t, 2 * n);
+    ptrdiff_t n_clusters = ct_extract_xi(r->pool, plot, predecessors, n, 0.05, k, MIN_SIZE, labels);
+    ptrdiff_t count = ct_xi_valleys(r->pool, plot, predecessors, n, 0.05, k, MIN_SIZE, n, valleys);
+    ptrdiff_t *only_one = NEW(ptrdiff_t, 2), n_matched = 0;
+    ptrdiff_t recount =
+        ct_xi_valleys(r->pool, plot, predecessors, n, 0.05, k, MIN_SIZE, 1, only_one);
+    if (!finish(r))
+        return false;
+    CHECK(count <= n && recount == count);
+    for (ptrdiff_t v = 0; v < count; v++) {
+        ptrdiff_t first = valleys[2 * v], last = valleys[2 * v + 1];
+        CHECK(0 <= first && first + MIN_SIZE <= last + 1 && last < n);
+        n_matched += labels[first] == n_matched && labels[last] == n_matched &&
+                     (first == 0 || labels[first - 1] != n_matched) &&
+                     (last + 1 == n || labels[last + 1] != n_matched);
+    }
+    CHECK(n_matched == n_clusters && (!wants(r, FINDS_BLOBS) || n_clusters >= N_BLOBS));
+    ABSORB(r, labels, n);
+    ABSORB(r, valleys, 2 * count);
+    return true;
+}
+
 static bool run_optics(run *r, const ct_optics_input *pairs) {
     ptrdiff_t n = pairs->n, *order = NEW(ptrdiff_t, n), *predecessors = NEW(ptrdiff_t, n);
     double *reachability = NEW(double, n), *plot = NEW(double, n);
@@ -43,11 +67,7 @@ static bool run_optics(run *r, const ct_optics_input *pairs) {
     ABSORB(r, order, n);
     for (ptrdiff_t i = 0; i < n; i++)
         plot[i] = reachability[order[i]], predecessors[i] = i - 1;
-    ct_extract_xi(r->pool, plot, predecessors, n, 0.05, r->scenario->k, MIN_SIZE, order);
-    if (!finish(r))
-        return false;
-    ABSORB(r, order, n);
-    return true;
+    return run_xi(r, plot, predecessors, n);
 }
 
 static void run_lumbermark_and_dbcv(run *r, const ct_tree_edge *edges, ptrdiff_t n) {

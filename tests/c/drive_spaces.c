@@ -1,6 +1,9 @@
 #include "algorithms/pairwise.h"
 #include "algorithms/tables/layout.h"
+#include "algorithms/tables/rescale.h"
+#include "algorithms/tables/row_hashes.h"
 #include "algorithms/tables/summary.h"
+#include "base/rows.h"
 #include "scenarios.h"
 #include "spaces/bits.h"
 #include "spaces/directions.h"
@@ -48,16 +51,16 @@ static void scan_sparse_rows(run *r, const ct_csr *csr) {
     ptrdiff_t bytes = csr->starts[csr->n] * ct_type_size(csr->type);
     char *units = NEW(char, bytes);
     uint8_t *is_zero = NEW(uint8_t, csr->n);
-    double *sizes = NEW(double, csr->n);
+    double *norms = NEW(double, csr->n);
     ct_sparse_unit_rows(r->pool, csr, units, is_zero);
-    ct_sparse_init(r->pool, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, sizes);
+    ct_sparse_init(r->pool, NEW(ct_sparse, 1), *csr, CT_SPARSE_MANHATTAN, norms);
     bool are_sorted = ct_columns_are_sorted(r->pool, csr->columns, csr->starts, csr->n, csr->d);
     if (!finish(r))
         return;
     CHECK(are_sorted);
     ABSORB(r, units, bytes);
     ABSORB(r, is_zero, csr->n);
-    ABSORB(r, sizes, csr->n);
+    ABSORB(r, norms, csr->n);
 }
 
 static void scan_dense_rows(run *r, const ct_points *points) {
@@ -97,6 +100,23 @@ static void scan_dense_rows(run *r, const ct_points *points) {
     ABSORB(r, quartiles, 6 * points->d);
 }
 
+/* The same values in float64 must have the same hashes, and only equal rows an equal one. */
+static void hash_rows(run *r, const ct_points *points) {
+    ptrdiff_t n = points->n, d = points->d;
+    double *doubles = NEW(double, (n * d));
+    for (ptrdiff_t at = 0; at < n * d; at++)
+        doubles[at] = ct_read(points->values, points->type, at);
+    uint64_t *hashes = NEW(uint64_t, n), *of_doubles = NEW(uint64_t, n);
+    ct_hash_rows(r->pool, points, hashes);
+    ct_hash_rows(r->pool, &(ct_points){doubles, n, d, CT_FLOAT64}, of_doubles);
+    if (!finish(r))
+        return;
+    for (ptrdiff_t i = 0; i < n; i++)
+        CHECK(hashes[i] == of_doubles[i] &&
+              (hashes[i] == hashes[i / 2]) == ct_points_equal(points, i, points, i / 2));
+    ABSORB(r, hashes, n);
+}
+
 /* The passes that prepare an input. */
 void drive_scans(run *r) {
     const input *in = r->input;
@@ -104,6 +124,8 @@ void drive_scans(run *r) {
         scan_sparse_rows(r, &in->csr);
     } else if (in->recipe.form == DENSE) {
         scan_dense_rows(r, &in->points);
+        if (r->status == CT_OK)
+            hash_rows(r, &in->points);
     } else {
         ptrdiff_t fault = ct_matrix_fault(r->pool, &in->matrix);
         if (finish(r))

@@ -7,6 +7,7 @@
 #include "spaces/function.h"
 #include "spaces/matrix.h"
 #include "spaces/mixed.h"
+#include "spaces/row_scans.h"
 #include "spaces/sparse.h"
 #include "spaces/sphere.h"
 #include "spaces/termwise.h"

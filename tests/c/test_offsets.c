@@ -58,7 +58,7 @@ static uint64_t digest_of_last_rows(ct_pool *pool, const ct_space *space) {
     run r = {.pool = pool};
     ptrdiff_t first = space->n - FEW, *rows = counted_from(first, FEW), medoids[3];
     /* Of a square matrix, a range of members has to be all its rows. */
-    bool is_square = ct_as_matrix(space) && !ct_as_matrix(space)->condensed;
+    bool is_square = space->may_be_asymmetric;
     for (int listed = is_square; listed < 2; listed++) {
         ct_medoid_options options = {
             .members = listed ? ct_listed(rows, FEW) : ct_range(first, FEW),

@@ -6,7 +6,7 @@
 #include "algorithms/density/marks.h"
 #include "base/union_find.h"
 
-enum { POLL_ROWS = 1 << 16, TASK_LEAVES = 1024 };
+enum { POLL_ROWS = 1 << 16 };
 
 typedef struct {
     const ct_index *index;
@@ -151,24 +151,21 @@ static ct_mask list_groups(ct_walker *walker, ct_mask rows) {
     return cores;
 }
 
-static void label_by_set(void *context, ptrdiff_t task, int worker) {
+static void label_by_set(void *context, ptrdiff_t leaf, int worker) {
     const cluster_job *job = context;
-    ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
-    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
-        ct_rows rows = ct_leaf_rows(job->index, leaf);
-        ct_mask cores = job->cores.in_leaf[leaf];
-        CT_EACH_BIT(i, ct_first_bits(rows.count) & ~cores) { job->labels[rows.index[i]] = -1; }
-        while (cores) {
-            ptrdiff_t slot = leaf * CT_LEAF + ct_lowest(cores), set = set_of(job, slot);
-            CT_EACH_BIT(i, job->groups[slot]) { job->labels[rows.index[i]] = set; }
-            cores &= ~job->groups[slot];
-        }
+    ct_rows rows = ct_leaf_rows(job->index, leaf);
+    ct_mask cores = job->cores.in_leaf[leaf];
+    CT_EACH_BIT(i, ct_first_bits(rows.count) & ~cores) { job->labels[rows.index[i]] = -1; }
+    while (cores) {
+        ptrdiff_t slot = leaf * CT_LEAF + ct_lowest(cores), set = set_of(job, slot);
+        CT_EACH_BIT(i, job->groups[slot]) { job->labels[rows.index[i]] = set; }
+        cores &= ~job->groups[slot];
     }
 }
 
 void ct_number_sets(ct_pool *pool, ct_sets sets, ptrdiff_t *labels, ptrdiff_t n) {
     ptrdiff_t n_clusters = 0;
-    for (ptrdiff_t row = 0; row < n && (row % POLL_ROWS || ct_poll(pool, 0)); row++) {
+    for (ptrdiff_t row = 0; row < n && ct_poll_every(pool, 0, row, POLL_ROWS); row++) {
         if (labels[row] < 0)
             continue;
         atomic_ptrdiff_t *root = &sets.parent[labels[row]];
@@ -199,9 +196,7 @@ void ct_join_cores(ct_pool *pool, const ct_index *index, double eps, const uint8
                               .prune = skip_joined,
                               .visit = join_leaf};
     if (ct_mark(pool, &arena, index, is_core, &job.cores) && ct_traverse(pool, index, &grouping) &&
-        ct_traverse(pool, index, &linking) &&
-        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 16.0 * index->space->n,
-                    label_by_set, &job))
+        ct_traverse(pool, index, &linking) && ct_for_each_leaf(pool, index, 16, label_by_set, &job))
         ct_number_sets(pool, job.sets, labels, index->space->n);
     ct_arena_free(&arena);
 }

@@ -2,7 +2,7 @@
  * at min_samples. */
 #include "algorithms/density/dbscan.h"
 
-enum { FEW_LEAVES = 8, TASK_LEAVES = 1024 };
+enum { FEW_LEAVES = 8, POLL_LEAVES = 1024 };
 
 enum { MANY_SAMPLES = 8 * CT_LEAF }; /* from this min_samples on, whole nodes are counted */
 
@@ -119,13 +119,11 @@ static void count_both_ways(ct_walker *walker, ptrdiff_t leaf, ct_mask rows) {
     }
 }
 
-static void finish_leaves(void *context, ptrdiff_t task, int worker) {
+static void finish_leaf(void *context, ptrdiff_t leaf, int worker) {
     const core_job *job = context;
-    ptrdiff_t end = ct_min(job->index->tree.n_leaves, (task + 1) * TASK_LEAVES);
-    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++)
-        CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
-            set_is_core(job, leaf * CT_LEAF + i, job->totals[leaf * CT_LEAF + i]);
-        }
+    CT_EACH_BIT(i, ct_leaf_mask(job->index, leaf)) {
+        set_is_core(job, leaf * CT_LEAF + i, job->totals[leaf * CT_LEAF + i]);
+    }
 }
 
 /* Decided by a trial on a few batches: do their rows visit over 40% of the leaves? */
@@ -149,14 +147,14 @@ static void count_each_pair_once(ct_pool *pool, ct_arena *arena, core_job *job,
     rule.extent = CT_EARLIER_LEAVES;
     rule.visit = count_both_ways;
     if (ct_allocated(pool, arena) && ct_traverse(pool, index, &rule))
-        ct_parallel(pool, ct_ceil_div(index->tree.n_leaves, TASK_LEAVES), 0, finish_leaves, job);
+        ct_for_each_leaf(pool, index, 0, finish_leaf, job);
 }
 
 static void weigh_slots(ct_pool *pool, ct_arena *arena, core_job *job) {
     const ct_index *index = job->index;
     job->weights = CT_NEW(arena, int64_t, ct_slots(index));
     for (ptrdiff_t leaf = 0; job->weights && leaf < index->tree.n_leaves; leaf++) {
-        if (leaf % TASK_LEAVES == 0 && !ct_poll(pool, 0))
+        if (!ct_poll_every(pool, 0, leaf, POLL_LEAVES))
             return;
         CT_EACH_BIT(i, ct_leaf_mask(index, leaf)) {
             job->weights[leaf * CT_LEAF + i] =

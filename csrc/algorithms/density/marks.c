@@ -1,25 +1,20 @@
 #include "algorithms/density/marks.h"
 
-enum { TASK_LEAVES = 1024 };
-
 typedef struct {
     const ct_index *index;
     const uint8_t *flags;
     ct_marks *marks;
 } mark_job;
 
-static void mark_leaves(void *context, ptrdiff_t task, int worker) {
+static void mark_leaf(void *context, ptrdiff_t leaf, int worker) {
     const mark_job *job = context;
     const ct_kd_tree *tree = &job->index->tree;
-    ptrdiff_t end = ct_min(tree->n_leaves, (task + 1) * TASK_LEAVES);
-    for (ptrdiff_t leaf = task * TASK_LEAVES; leaf < end; leaf++) {
-        ct_rows rows = ct_leaf_rows(job->index, leaf);
-        ct_mask marked = 0;
-        for (int i = 0; i < rows.count; i++)
-            marked |= (ct_mask)(job->flags[rows.index[i]] != 0) << i;
-        job->marks->in_leaf[leaf] = marked;
-        job->marks->first[tree->leaves[leaf]] = marked ? leaf * CT_LEAF + ct_lowest(marked) : -1;
-    }
+    ct_rows rows = ct_leaf_rows(job->index, leaf);
+    ct_mask marked = 0;
+    for (int i = 0; i < rows.count; i++)
+        marked |= (ct_mask)(job->flags[rows.index[i]] != 0) << i;
+    job->marks->in_leaf[leaf] = marked;
+    job->marks->first[tree->leaves[leaf]] = marked ? leaf * CT_LEAF + ct_lowest(marked) : -1;
 }
 
 bool ct_mark(ct_pool *pool, ct_arena *arena, const ct_index *index, const uint8_t *flags,
@@ -28,8 +23,7 @@ bool ct_mark(ct_pool *pool, ct_arena *arena, const ct_index *index, const uint8_
     marks->in_leaf = CT_NEW(arena, ct_mask, tree->n_leaves);
     ptrdiff_t *first = marks->first = CT_NEW(arena, ptrdiff_t, tree->n_nodes);
     if (!ct_allocated(pool, arena) ||
-        !ct_parallel(pool, ct_ceil_div(tree->n_leaves, TASK_LEAVES), 16.0 * tree->n, mark_leaves,
-                     &(mark_job){index, flags, marks}))
+        !ct_for_each_leaf(pool, index, 16, mark_leaf, &(mark_job){index, flags, marks}))
         return false;
     for (ptrdiff_t node = tree->n_nodes - 1; node >= 0; node--)
         if (tree->nodes[node].right)

@@ -81,8 +81,7 @@ void ct_optics(ct_pool *pool, const ct_optics_input *input, double max_eps, ptrd
             }
         }
         ct_advance(pool, 1);
-        if (done % 1024 == 0)
-            ct_poll(pool, 0);
+        ct_poll_every(pool, 0, done, 1024);
     }
     ct_arena_free(&arena);
 }

@@ -10,25 +10,24 @@ typedef struct {
     ptrdiff_t *places, *bounds; /* class j is at places[bounds[j]..bounds[j + 1]), ascending */
 } leaf_order;
 
-static bool poll_at(ct_pool *pool, ptrdiff_t step) { return step % POLL_STEPS || ct_poll(pool, 0); }
-
 static bool order_leaves(ct_pool *pool, const leaf_order *order, const ptrdiff_t *children,
                          ptrdiff_t n, const ptrdiff_t *classes, ptrdiff_t n_classes) {
-    for (ptrdiff_t node = 0; node < 2 * n - 1 && poll_at(pool, node); node++)
+    for (ptrdiff_t node = 0; node < 2 * n - 1 && ct_poll_every(pool, 0, node, POLL_STEPS); node++)
         order->sizes[node] = node < n ? 1
                                       : order->sizes[children[2 * (node - n)]] +
                                             order->sizes[children[2 * (node - n) + 1]];
-    for (ptrdiff_t i = n - 2; i >= 0 && ct_ok(pool) && poll_at(pool, i); i--) {
+    for (ptrdiff_t i = n - 2; i >= 0 && ct_ok(pool) && ct_poll_every(pool, 0, i, POLL_STEPS); i--) {
         order->firsts[children[2 * i]] = order->firsts[n + i];
         order->firsts[children[2 * i + 1]] = order->firsts[n + i] + order->sizes[children[2 * i]];
     }
-    for (ptrdiff_t leaf = 0; leaf < n && poll_at(pool, leaf); leaf++) {
+    for (ptrdiff_t leaf = 0; leaf < n && ct_poll_every(pool, 0, leaf, POLL_STEPS); leaf++) {
         order->classes[order->firsts[leaf]] = classes[leaf];
         order->bounds[classes[leaf]]++;
     }
     for (ptrdiff_t j = 0; j < n_classes; j++)
         order->bounds[j + 1] += order->bounds[j];
-    for (ptrdiff_t place = n - 1; place >= 0 && ct_ok(pool) && poll_at(pool, place); place--)
+    for (ptrdiff_t place = n - 1;
+         place >= 0 && ct_ok(pool) && ct_poll_every(pool, 0, place, POLL_STEPS); place--)
         order->places[--order->bounds[order->classes[place]]] = place;
     return ct_ok(pool);
 }
@@ -67,7 +66,8 @@ void ct_best_nodes(ct_pool *pool, const ptrdiff_t *children, ptrdiff_t n, const 
             const ptrdiff_t *pair = children + 2 * (node - n);
             smaller = pair[order.sizes[pair[1]] < order.sizes[pair[0]]];
         }
-        for (ptrdiff_t i = 0; i < order.sizes[smaller] && poll_at(pool, steps++); i++) {
+        for (ptrdiff_t i = 0;
+             i < order.sizes[smaller] && ct_poll_every(pool, 0, steps++, POLL_STEPS); i++) {
             ptrdiff_t j = order.classes[order.firsts[smaller] + i];
             if (seen_at[j] > node)
                 continue;

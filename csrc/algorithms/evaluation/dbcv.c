@@ -71,7 +71,7 @@ static void find_core_distances(void *context, ptrdiff_t task, int worker) {
                 sums[i] += distance > 0 ? power(least[i] / distance, job->d) : 0;
             }
         }
-        if (block % 64 == 63 && !ct_poll(job->pool, worker))
+        if (!ct_poll_every(job->pool, worker, block + 1, 64))
             return;
     }
     for (ptrdiff_t i = 0; i < end - first; i++) {
@@ -111,7 +111,7 @@ static void prim_on_cluster(dbcv_job *job, int worker, ptrdiff_t first, ptrdiff_
         }
         job->degrees[added = next] = 1;
         job->degrees[job->parents[next]]++;
-        if (count % 16 == 0 && !ct_poll(job->pool, worker))
+        if (!ct_poll_every(job->pool, worker, count, 16))
             return;
     }
 }
@@ -152,7 +152,7 @@ static void find_separations(void *context, ptrdiff_t task, int worker) {
             }
             job->separation_at[p] = least;
         }
-        if (offset / side % 64 == 63 && !ct_poll(job->pool, worker))
+        if (!ct_poll_every(job->pool, worker, offset / side + 1, 64))
             return;
     }
     ct_advance(job->pool, end - first);

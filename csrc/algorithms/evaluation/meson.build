@@ -6,5 +6,6 @@ sources += files(
   'moments.c',
   'nearness.c',
   'pair_summary.c',
+  'separations.c',
   'splits.c',
 )

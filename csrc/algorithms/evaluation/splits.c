@@ -5,16 +5,7 @@
 #include "base/arith.h"
 #include "base/sort.h"
 
-/* For step i of a task's loop over cells: polls now and then. */
-static inline bool goes_on(ct_pool *pool, int worker, ptrdiff_t i) {
-    return ((i + 1) & 0xffff) || ct_poll(pool, worker);
-}
-
-static ptrdiff_t end_of_value(const ct_cell *cells, ptrdiff_t start, ptrdiff_t count) {
-    while (++start < count && !cells[start].is_new) {
-    }
-    return start;
-}
+enum { POLL_CELLS = 1 << 16 };
 
 void ct_sort_column(ct_pool *pool, const double *values, const ptrdiff_t *labels, ptrdiff_t n,
                     ct_cell *cells) {
@@ -23,11 +14,11 @@ void ct_sort_column(ct_pool *pool, const double *values, const ptrdiff_t *labels
     ct_keyed *items = CT_NEW(&arena, ct_keyed, n);
     /* The label travels with the row, which saves a random read after the sort. */
     if (ct_allocated(pool, &arena))
-        for (ptrdiff_t i = 0; i < n && goes_on(pool, 0, i); i++)
+        for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i + 1, POLL_CELLS); i++)
             items[i] =
                 (ct_keyed){isnan(values[i]) ? gap : ct_key_of(values[i]), labels[i] << 32 | i};
     if (ct_ok(pool) && ct_sort(pool, items, n))
-        for (ptrdiff_t i = 0; i < n && goes_on(pool, 0, i); i++)
+        for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i + 1, POLL_CELLS); i++)
             cells[i] = (ct_cell){(uint32_t)items[i].index, (uint32_t)(items[i].index >> 32),
                                  i == 0 || items[i].key != items[i - 1].key, items[i].key == gap};
     ct_arena_free(&arena);
@@ -92,7 +83,7 @@ static void try_thresholds(const split_search *job, const ct_cell *cells, int wo
             move_all(job, &s, cells, n_present, job->count, 1);
         ptrdiff_t end = ct_min(n_present, job->count - 1), found = -1;
         double most = best->gain;
-        for (ptrdiff_t i = 0; i < end && goes_on(job->pool, worker, i); i++) {
+        for (ptrdiff_t i = 0; i < end && ct_poll_every(job->pool, worker, i + 1, POLL_CELLS); i++) {
             move(job, &s, cells[i], 1);
             double gain = cells[i + 1].is_new ? gain_of(job, &s) : 0;
             if (gain > most) {
@@ -120,7 +111,7 @@ static void try_categories(const split_search *job, const ct_cell *cells, int wo
     while (best->n_rows < CT_MAX_CATEGORIES && ct_poll(job->pool, worker)) {
         ptrdiff_t found = -1;
         for (ptrdiff_t start = 0, end; start < job->count; start = end) {
-            end = end_of_value(cells, start, job->count);
+            end = ct_end_of_value(cells, start, job->count);
             if (is_listed(best, cells[start]))
                 continue;
             move_all(job, &s, cells, start, end, 1);
@@ -133,7 +124,7 @@ static void try_categories(const split_search *job, const ct_cell *cells, int wo
         }
         if (found < 0)
             return;
-        move_all(job, &s, cells, found, end_of_value(cells, found, job->count), 1);
+        move_all(job, &s, cells, found, ct_end_of_value(cells, found, job->count), 1);
         best->rows[best->n_rows++] = cells[found].row;
     }
 }
@@ -187,7 +178,8 @@ static void split_columns(void *context, ptrdiff_t task, int worker) {
         /* Whether the value has changed since each side's last cell. */
         bool new_on_left = true, new_on_right = true;
         /* Each cell is written to both sides and counted on one, so that nothing branches. */
-        for (ptrdiff_t i = 0; i < job->count && goes_on(job->pool, worker, i); i++) {
+        for (ptrdiff_t i = 0; i < job->count && ct_poll_every(job->pool, worker, i + 1, POLL_CELLS);
+             i++) {
             ct_cell cell = cells[i];
             bool is_left = job->goes_left[cell.row];
             new_on_left |= cell.is_new;
@@ -211,82 +203,5 @@ void ct_split_node(ct_pool *pool, const ct_sorted_table *table, ptrdiff_t first,
     job.scratch = CT_NEW(&arena, ct_cell, (job.n_tasks * count));
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, job.n_tasks, 20.0 * (double)(count * table->d), split_columns, &job);
-    ct_arena_free(&arena);
-}
-
-/* One label's scan along a column. Its *lead* is the empirical distribution function of its rows,
- * less that of the other rows. */
-typedef struct {
-    double own_share, other_share; /* of one row */
-    double passed, in_value;       /* its rows before the current value, and with that value */
-    double min_lead, max_lead;
-    double steps[CT_MAX_CATEGORIES]; /* the lead's greatest rises at one value, descending */
-} label_scan;
-
-typedef struct {
-    ct_pool *pool;
-    const ct_sorted_table *table;
-    const double *sizes;
-    label_scan *scans; /* k for each worker */
-    double *out;
-} separation_job;
-
-static double lead_at(const label_scan *w, ptrdiff_t position) {
-    return w->passed * w->own_share - ((double)position - w->passed) * w->other_share;
-}
-
-/* The lead falls wherever the label has no row, so its extremes are at the ends of such values. */
-static void pass_value(label_scan *w, ptrdiff_t start, ptrdiff_t end, bool is_categorical) {
-    double before = lead_at(w, start);
-    w->passed += w->in_value;
-    w->in_value = 0;
-    double after = lead_at(w, end), step = after - before;
-    w->min_lead = ct_lesser(w->min_lead, ct_lesser(before, after));
-    w->max_lead = ct_greater(w->max_lead, ct_greater(before, after));
-    for (int i = 0; is_categorical && i < CT_MAX_CATEGORIES; i++) {
-        double lesser = ct_lesser(step, w->steps[i]);
-        w->steps[i] = ct_greater(step, w->steps[i]);
-        step = lesser;
-    }
-}
-
-static void separate_column(void *context, ptrdiff_t column, int worker) {
-    const separation_job *job = context;
-    ptrdiff_t n = job->table->n, k = job->table->k;
-    const ct_cell *cells = job->table->cells + column * n;
-    bool is_categorical = job->table->is_categorical[column];
-    label_scan *scans = job->scans + worker * k;
-    for (ptrdiff_t label = 0; label < k; label++) {
-        double own = job->sizes[label], others = (double)n - own;
-        scans[label] = own && others ? (label_scan){.own_share = 1 / own, .other_share = 1 / others}
-                                     : (label_scan){0};
-    }
-    for (ptrdiff_t start = 0, end, step = 0; start < n && goes_on(job->pool, worker, step++);
-         start = end) {
-        end = end_of_value(cells, start, n);
-        for (ptrdiff_t i = start; i < end; i++)
-            scans[cells[i].label].in_value++;
-        for (ptrdiff_t i = start; i < end; i++)
-            if (scans[cells[i].label].in_value)
-                pass_value(&scans[cells[i].label], start, end, is_categorical);
-    }
-    for (ptrdiff_t label = 0; label < k; label++) {
-        const label_scan *w = &scans[label];
-        double listed = 0;
-        for (int i = 0; i < CT_MAX_CATEGORIES; i++)
-            listed += w->steps[i];
-        double kolmogorov_smirnov = ct_greater(w->max_lead, -w->min_lead);
-        double kuiper = w->max_lead - w->min_lead - sqrt(w->own_share + w->other_share) / 2;
-        job->out[column * k + label] =
-            is_categorical ? listed : ct_greater(kolmogorov_smirnov, kuiper);
-    }
-}
-
-void ct_separations(ct_pool *pool, const ct_sorted_table *table, const double *sizes, double *out) {
-    ct_arena arena = {0};
-    label_scan *scans = CT_NEW(&arena, label_scan, (pool->size * table->k));
-    if (ct_allocated(pool, &arena))
-        ct_parallel(pool, table->d, 50.0 * (double)(table->n * table->d), separate_column,
-                    &(separation_job){pool, table, sizes, scans, out});
     ct_arena_free(&arena);
 }

@@ -34,6 +34,13 @@ typedef struct {
     bool gaps_go_left; /* for numbers */
 } ct_split;
 
+/* The position after the last cell that has the value of the one at `start`. */
+static inline ptrdiff_t ct_end_of_value(const ct_cell *cells, ptrdiff_t start, ptrdiff_t count) {
+    while (++start < count && !cells[start].is_new) {
+    }
+    return start;
+}
+
 /* NaN is a gap. There are fewer than 2^30 rows. */
 void ct_sort_column(ct_pool *pool, const double *values, const ptrdiff_t *labels, ptrdiff_t n,
                     ct_cell *cells);

@@ -23,7 +23,7 @@ static void color_span(void *context, ptrdiff_t task, int worker) {
     for (ct_node i = 0; i < count; i++)
         order[i] = (ct_node)first + i, colors[i] = (ct_node)count, last_seen_by[i] = -1;
     ct_shuffle_nodes(&(ct_random){job->seed + (uint64_t)task}, order, count);
-    for (ptrdiff_t i = 0; i < count && (i % 256 || ct_poll(job->pool, worker)); i++) {
+    for (ptrdiff_t i = 0; i < count && ct_poll_every(job->pool, worker, i, 256); i++) {
         ct_prefetch_neighbors(&graph, order, i, count);
         ct_node node = order[i], color = 0;
         for (ptrdiff_t p = graph.starts[node]; p < graph.starts[node + 1]; p++) {

@@ -39,7 +39,7 @@ static bool order_breadth_first(ct_pool *pool, const ct_graph *graph, ct_node_or
                                 ct_node *places) {
     ct_node n_placed = 0, unplaced = 0;
     memset(places, -1, (size_t)graph->n * sizeof *places);
-    for (ptrdiff_t i = 0; i < graph->n && (i % 256 || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < graph->n && ct_poll_every(pool, 0, i, 256); i++) {
         if (i == n_placed) {
             while (places[unplaced] >= 0)
                 unplaced++;
@@ -115,6 +115,12 @@ typedef struct {
     ptrdiff_t width, n_lanes;
 } pass;
 
+static pass new_pass(const ct_laplacian *laplacian, double shift, const double *x, ptrdiff_t width,
+                     ptrdiff_t column, double *out) {
+    ptrdiff_t n_lanes = ct_min(LANES, width - column);
+    return (pass){NULL, shift, laplacian->root_strengths, x + column, out + column, width, n_lanes};
+}
+
 static bool run_pass(ct_pool *pool, pass job, const grid *g, ct_block_task task) {
     job.grid = g;
     return ct_for_each_block(pool, g->level.graph.starts, g->level.graph.n, task, &job);
@@ -168,8 +174,7 @@ static void store_product(void *context, ptrdiff_t block, ptrdiff_t first, ptrdi
 void ct_laplacian_product(ct_pool *pool, ct_laplacian *laplacian, const double *x, ptrdiff_t width,
                           double *out) {
     for (ptrdiff_t j = 0; j < width; j += LANES) {
-        pass job = {NULL,    0,     laplacian->root_strengths, x + j,
-                    out + j, width, ct_min(LANES, width - j)};
+        pass job = new_pass(laplacian, 0, x, width, j, out);
         run_pass(pool, job, laplacian->grids, load_x);
         run_pass(pool, job, laplacian->grids, store_product);
     }
@@ -235,8 +240,7 @@ static void cycle(ct_pool *pool, pass job, const grid *g, int n_grids) {
 void ct_laplacian_precondition(ct_pool *pool, ct_laplacian *laplacian, double shift,
                                const double *x, ptrdiff_t width, double *out) {
     for (ptrdiff_t j = 0; j < width; j += LANES) {
-        pass job = {NULL,    shift, laplacian->root_strengths, x + j,
-                    out + j, width, ct_min(LANES, width - j)};
+        pass job = new_pass(laplacian, shift, x, width, j, out);
         cycle(pool, job, laplacian->grids, laplacian->n_grids);
     }
 }

@@ -101,7 +101,7 @@ static void join_parts(void *context, ptrdiff_t block, ptrdiff_t first, ptrdiff_
         for (ct_node place = whole.first; place < whole.end; place++)
             whole.strength += r.sums[place].strength;
         for (ct_node place = whole.first; place < whole.end; place++) {
-            if (place % 256 == 255 && !ct_poll(r.coarsener->pool, worker))
+            if (!ct_poll_every(r.coarsener->pool, worker, place + 1, 256))
                 return;
             ct_prefetch_edges(&r.level->graph, r.groups.members, place, r.level->graph.n);
             if (r.sums[place].to_rest == UNKNOWN)

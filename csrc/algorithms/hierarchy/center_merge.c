@@ -28,6 +28,8 @@ enum {
     POLL_CLUSTERS = 4096,
 };
 
+static const double MIN_SQUARE = 0x1p-960; /* below it, a square has lost digits to underflow */
+
 typedef struct {
     ct_pool *pool;
     ct_centers centers;
@@ -50,11 +52,11 @@ static bool has_merges_left(merge_job *job) {
 
 /* The condition of a loop over the clusters. It also polls. */
 static bool is_next_cluster(merge_job *job, ptrdiff_t cluster) {
-    return cluster < job->centers.n && (cluster % POLL_CLUSTERS || ct_poll(job->pool, 0));
+    return cluster < job->centers.n && ct_poll_every(job->pool, 0, cluster, POLL_CLUSTERS);
 }
 
 static ptrdiff_t merge(merge_job *job, ptrdiff_t a, ptrdiff_t b) {
-    job->underflowed |= job->centers.cost[a] < CT_MIN_SQUARE;
+    job->underflowed |= job->centers.cost[a] < MIN_SQUARE;
     if (job->merges->count % POLL_MERGES == 0) {
         ct_advance(job->pool, POLL_MERGES);
         ct_poll(job->pool, 0);

@@ -155,7 +155,7 @@ static void search_task(void *context, ptrdiff_t task, int worker) {
         own->batch.rows[i] = encoded(screen, q->cluster);
     }
     for (ptrdiff_t p = 0; p * BLOCK < centers->n; p++) {
-        if (p % 256 == 255 && !ct_poll(screen->pool, worker))
+        if (!ct_poll_every(screen->pool, worker, p + 1, 256))
             return;
         scan_panel(screen, own, (int)clusters.count, p);
     }

@@ -2,7 +2,7 @@
  * together, so that one tile compares many of them with a leaf. */
 #include "algorithms/hierarchy/centers.h"
 #include "kernels/merge_screens.h"
-#include "kernels/tiles.h"
+#include "spaces/geometry.h"
 
 enum { MAX_IN_GROUP = 96, NARROW_GROUP = 30 };
 
@@ -31,8 +31,8 @@ struct ct_center_search {
 ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
                                          const ct_centers *centers) {
     ct_center_search *searches = CT_NEW(arena, ct_center_search, pool->size);
-    ptrdiff_t d = centers->centroids.points.d,
-              n_roundings = ct_min(d, CT_TILE_RUN) + d / CT_TILE_RUN + 16;
+    ptrdiff_t d = centers->centroids.points.d;
+    double epsilon = centers->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
     for (int worker = 0; searches && worker < pool->size; worker++) {
         ct_center_search *search = &searches[worker];
         search->pool = pool;
@@ -40,8 +40,7 @@ ct_center_search *ct_center_searches_new(ct_pool *pool, ct_arena *arena,
         search->centers = centers;
         search->tiles = CT_KERNELS(ct_tiles, pool->isa, centers->type);
         search->screens = CT_KERNELS_OF(ct_merge_screens, pool->isa, f64);
-        search->relative_error =
-            1 + (double)n_roundings * (centers->type == CT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+        search->relative_error = 1 + ct_sum_error(d, centers->type) + 8 * epsilon;
         search->coordinates = CT_NEW(arena, double, MAX_IN_GROUP *d);
     }
     return searches;

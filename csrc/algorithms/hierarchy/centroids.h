@@ -10,6 +10,9 @@
 #include "base/arith.h"
 #include "base/points.h"
 
+/* Values scaled to 2^this leave float64 the range for sums of squares, times sizes. */
+enum { CT_SAFE_EXPONENT = 470 };
+
 typedef struct {
     ct_points points;
     double factor;    /* multiplies every length, so that squares stay in range */

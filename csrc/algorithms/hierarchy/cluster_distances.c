@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-#include "algorithms/hierarchy/distinct.h"
-#include "spaces/dense.h"
+#include "base/rows.h"
+#include "spaces/row_scans.h"
 
 enum { STEP_ROWS = 12, FEW_ROWS = 8 };
 
@@ -88,7 +88,7 @@ static void reduce_block(void *context, ptrdiff_t block, int worker) {
         reduced[j] = identity(clusters->method);
     for (ptrdiff_t first = 0; first < from.count; first += STEP_ROWS) {
         ct_rows step = ct_slice(from, first, STEP_ROWS);
-        if (first % (64 * STEP_ROWS) == 63 * STEP_ROWS && !ct_poll(clusters->pool, worker))
+        if (!ct_poll_every(clusters->pool, worker, first / STEP_ROWS + 1, 64))
             return;
         measure(clusters, step, &panel, buffer);
         for (ptrdiff_t i = 0; i < step.count; i++)

@@ -27,7 +27,6 @@ static bool lay_out(ct_pool *pool, ct_arena *arena, const ct_link *links, ptrdif
 }
 
 typedef struct {
-    ct_pool *pool;
     const ct_link *links;
     ptrdiff_t n;
     layout at;
@@ -54,7 +53,7 @@ static void fill_rows(void *context, ptrdiff_t block, int worker) {
 
 void ct_cophenetic(ct_pool *pool, const ct_link *links, ptrdiff_t n, double *out) {
     ct_arena arena = {0};
-    cophenetic_job job = {.pool = pool, .links = links, .n = n, .out = out};
+    cophenetic_job job = {.links = links, .n = n, .out = out};
     job.by_position = CT_NEW(&arena, double, n * pool->size);
     if (lay_out(pool, &arena, links, n, &job.at))
         ct_parallel(pool, ct_ceil_div(n, ROW_BLOCK), 8.0 * n * n, fill_rows, &job);

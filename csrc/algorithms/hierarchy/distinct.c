@@ -1,11 +1,9 @@
 #include "algorithms/hierarchy/distinct.h"
 
-#include <math.h>
-
 #include "base/arith.h"
 #include "base/rows.h"
 #include "base/sort.h"
-#include "spaces/dense.h"
+#include "spaces/row_scans.h"
 
 enum { TASK_VALUES = 1 << 15 };
 
@@ -33,7 +31,7 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
         ct_parallel(pool, ct_ceil_div(n, job.task_rows), 30.0 * n * points->d, hash_task, &job) &&
         ct_sort(pool, job.hashes, n)) {
         const ct_keyed *first = job.hashes;
-        for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(pool, 0)); i++) {
+        for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, 1024); i++) {
             const ct_keyed *next = &job.hashes[i];
             if (i && next->key == first->key &&
                 ct_points_equal(points, first->index, points, next->index))
@@ -42,7 +40,7 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
                 first = next;
             multiplicities[first->index]++;
         }
-        for (ptrdiff_t row = 0; row < n && (row % TASK_VALUES || ct_poll(pool, 0)); row++)
+        for (ptrdiff_t row = 0; row < n && ct_poll_every(pool, 0, row, TASK_VALUES); row++)
             if (multiplicities[row])
                 rows[count++] = row;
         *distinct = (ct_distinct){ct_listed(rows, count), multiplicities,
@@ -50,10 +48,4 @@ bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points
     }
     ct_arena_free(&scratch);
     return ct_ok(pool);
-}
-
-double ct_safe_factor(double largest, int exponent) {
-    int present;
-    frexp(largest, &present);
-    return ldexp(1, (int)ct_min(exponent - present, 1000));
 }

@@ -13,11 +13,3 @@ typedef struct {
 /* Records the merges of equal rows. Returns ct_ok. */
 bool ct_merge_equal_rows(ct_pool *pool, ct_arena *arena, const ct_points *points, ct_merges *merges,
                          ct_distinct *distinct);
-
-/* Below this, a square has lost digits to underflow. */
-#define CT_MIN_SQUARE 0x1p-960
-
-/* The power of two that brings the largest magnitude to about 2^exponent. */
-double ct_safe_factor(double largest, int exponent);
-
-enum { CT_SAFE_EXPONENT = 470 }; /* leaves float64 room for sums of squares, times sizes */

@@ -9,14 +9,14 @@ enum { POLL_MERGES = 1 << 14, AHEAD = 16 };
 static void number_clusters(ct_pool *pool, const ct_merges *merges, const ct_keyed *order,
                             ct_sets sets, ptrdiff_t *node_of_root, ct_link *links) {
     ptrdiff_t n = merges->count + 1;
-    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++)
+    for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, POLL_MERGES); i++)
         node_of_root[i] = i;
     /* A separate pass, so that these scattered reads can overlap. */
-    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n - 1 && ct_poll_every(pool, 0, i, POLL_MERGES); i++) {
         ct_merge merge = merges->items[order[i].index];
         links[i] = (ct_link){(double)merge.a, (double)merge.b, merge.height, 0};
     }
-    for (ptrdiff_t i = 0; i < n - 1 && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n - 1 && ct_poll_every(pool, 0, i, POLL_MERGES); i++) {
         const ct_link *soon = &links[ct_min(i + AHEAD, n - 2)];
         __builtin_prefetch(&sets.parent[(ptrdiff_t)soon->left]);
         __builtin_prefetch(&sets.parent[(ptrdiff_t)soon->right]);
@@ -37,7 +37,7 @@ void ct_write_links(ct_pool *pool, const ct_merges *merges, bool by_height, ct_l
     ptrdiff_t *node_of_root = CT_NEW(&arena, ptrdiff_t, merges->count + 1);
     ct_sets sets = ct_sets_new(&arena, merges->count + 1);
     if (ct_allocated(pool, &arena)) {
-        for (ptrdiff_t i = 0; i < merges->count && (i % POLL_MERGES || ct_poll(pool, 0)); i++)
+        for (ptrdiff_t i = 0; i < merges->count && ct_poll_every(pool, 0, i, POLL_MERGES); i++)
             order[i] = (ct_keyed){ct_key_of(merges->items[i].height), i};
         if (!by_height || ct_sort(pool, order, merges->count))
             number_clusters(pool, merges, order, sets, node_of_root, links);
@@ -50,7 +50,7 @@ ptrdiff_t ct_find_reciprocal_pairs(ct_pool *pool, ptrdiff_t n, const ptrdiff_t *
     ptrdiff_t n_pairs = 0;
     for (ptrdiff_t i = 0; i < n; i++)
         partner[i] = i;
-    for (ptrdiff_t i = 0; i < n && (i % POLL_MERGES || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, POLL_MERGES); i++) {
         ptrdiff_t j = nearest[i];
         if (j != i && distance[i] == distance[j] && partner[i] == i && partner[j] == j) {
             partner[i] = j;

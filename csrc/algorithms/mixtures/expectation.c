@@ -271,7 +271,7 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
     buffers->block.size = size;
     buffers->cells.pattern_size = 0;
     for (ptrdiff_t b = n_blocks * part / job->n_parts, done = 1; b < end; b++, done++) {
-        if (done % blocks_per_poll == 0 && !ct_poll(job->pool, worker))
+        if (!ct_poll_every(job->pool, worker, done, blocks_per_poll))
             return;
         if (b + 1 < end)
             prefetch_rows(&job->rows->points, ct_slice(all, (b + 1) * size, size));

@@ -5,7 +5,7 @@
 bool ct_columns_are_sorted(ct_pool *pool, const ptrdiff_t *columns, const ptrdiff_t *starts,
                            ptrdiff_t n, ptrdiff_t d) {
     size_t signs = 0; /* its top bit marks a fault; unsigned, so overflow is defined */
-    for (ptrdiff_t i = 0; i < n && (i % 1024 || ct_poll(pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < n && ct_poll_every(pool, 0, i, 1024); i++) {
         const size_t *row = (const size_t *)columns + starts[i];
         ptrdiff_t length = starts[i + 1] - starts[i];
         if (length)
@@ -27,7 +27,7 @@ CT_INLINE void transpose_tile(size_t size, ct_points x, ptrdiff_t top, ptrdiff_t
 }
 
 CT_INLINE void transpose(size_t size, ct_pool *pool, ct_points x, char *out) {
-    for (ptrdiff_t left = 0; left < x.d && (left % 4096 || ct_poll(pool, 0));
+    for (ptrdiff_t left = 0; left < x.d && ct_poll_every(pool, 0, left, 4096);
          left += TILE_COLUMNS) {
         ptrdiff_t top = 0;
         for (; top + TILE_ROWS <= x.n; top += TILE_ROWS)

@@ -1,1 +1,1 @@
-sources += files('layout.c', 'quartiles.c', 'summary.c')
+sources += files('layout.c', 'quartiles.c', 'rescale.c', 'row_hashes.c', 'summary.c')

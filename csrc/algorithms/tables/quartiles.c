@@ -18,7 +18,7 @@ typedef struct {
 static ptrdiff_t gather(const quartile_job *job, ptrdiff_t c, ct_weighted *items, int worker) {
     const ct_points *points = job->points;
     ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; i < points->n && ((i + 1) % POLL_ROWS || ct_poll(job->pool, worker));
+    for (ptrdiff_t i = 0; i < points->n && ct_poll_every(job->pool, worker, i + 1, POLL_ROWS);
          i++) {
         double value = ct_coordinate(points, i, c) - job->origin[c];
         double weight = job->weights ? job->weights[i] : 1;

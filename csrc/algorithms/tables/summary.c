@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "base/rows.h"
 #include "kernels/columns.h"
 
-enum { POLL_ROWS = 1 << 14, TASK_VALUES = 1 << 16, FOLDED_WIDTH = 32 };
+enum { POLL_ROWS = 1 << 14, FOLDED_WIDTH = 32 };
 
 typedef struct {
     ct_pool *pool;
@@ -98,56 +97,4 @@ void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights,
     };
     ct_parallel(pool, n_blocks * job.n_chunks, 16.0 * (double)points->n * (double)points->d,
                 summarize_chunk, &job);
-}
-
-typedef struct {
-    const ct_column_kernels *kernels;
-    const ct_points *points;
-    const double *fine, *steps;
-    ptrdiff_t task_rows;
-    char *out;
-} rescale_job;
-
-static void rescale_rows(void *context, ptrdiff_t task, int worker) {
-    const rescale_job *job = context;
-    ptrdiff_t first = task * job->task_rows, d = job->points->d;
-    job->kernels->rescale(ct_point(job->points, first), job->fine ? job->fine + first * d : NULL,
-                          ct_min(job->task_rows, job->points->n - first), d, job->steps,
-                          job->out + first * d * ct_type_size(job->points->type));
-}
-
-void ct_rescale(ct_pool *pool, const ct_points *points, const double *fine, const double *steps,
-                void *out) {
-    ptrdiff_t task_rows = TASK_VALUES / (points->d + 1) + 1;
-    rescale_job job = {
-        CT_KERNELS(ct_columns, pool->isa, points->type), points, fine, steps, task_rows, out};
-    ct_parallel(pool, points->d ? ct_ceil_div(points->n, task_rows) : 0,
-                8.0 * (double)points->n * (double)points->d, rescale_rows, &job);
-}
-
-typedef struct {
-    const ct_points *points;
-    ptrdiff_t task_rows;
-    uint64_t *out;
-} hash_job;
-
-static void hash_some_rows(void *context, ptrdiff_t task, int worker) {
-    const hash_job *job = context;
-    const ct_points points = *job->points;
-    ptrdiff_t first = task * job->task_rows, end = ct_min(first + job->task_rows, points.n);
-    for (ptrdiff_t row = first; row < end; row++) {
-        uint64_t sum = 0; /* of independent terms, which the processor can overlap */
-        for (ptrdiff_t c = 0; c < points.d; c++) {
-            double value = ct_coordinate(&points, row, c);
-            sum += ct_hash_combine((uint64_t)c * 0xD1B54A32D192ED03,
-                                   isnan(value) ? 0 : ct_key_of(value));
-        }
-        job->out[row] = sum;
-    }
-}
-
-void ct_hash_rows(ct_pool *pool, const ct_points *points, uint64_t *out) {
-    hash_job job = {points, TASK_VALUES / (points->d + 1) + 1, out};
-    ct_parallel(pool, ct_ceil_div(points->n, job.task_rows),
-                8.0 * (double)points->n * (double)points->d, hash_some_rows, &job);
 }

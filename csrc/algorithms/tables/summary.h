@@ -1,7 +1,5 @@
-/* Statistics of each column, scaling by them, and a hash of each row. */
+/* Statistics of each column. */
 #pragma once
-
-#include <stdint.h>
 
 #include "base/points.h"
 #include "base/thread_pool.h"
@@ -29,11 +27,3 @@ void ct_summarize(ct_pool *pool, const ct_points *points, const double *weights,
 void ct_order_statistics(ct_pool *pool, const ct_points *points, const double *fine,
                          const double *origin, const double *weights, const double *ranks,
                          const double *units, double *out);
-
-/* out = (value - origin + fine - center) / divisor, in float64 and in that order. `steps` has d of
- * each of the three. `fine` is n x d, or NULL. `out` is shaped and typed like the points. */
-void ct_rescale(ct_pool *pool, const ct_points *points, const double *fine, const double *steps,
-                void *out);
-
-/* A hash of each row. Equal values give equal hashes, in either float type. */
-void ct_hash_rows(ct_pool *pool, const ct_points *points, uint64_t *out);

@@ -3,18 +3,14 @@ from libc.string cimport memcpy
 
 
 cdef extern from "base/graph.h" nogil:
-    ctypedef struct graph_arena "ct_arena":
-        pass
-
     ctypedef struct ct_graph:
         ptrdiff_t n
         ptrdiff_t *starts
         int32_t *neighbors
         double *weights
 
-    void free_graph_arena "ct_arena_free"(graph_arena *)
     ptrdiff_t ct_components(ct_pool *, const ct_graph *, ptrdiff_t *)
-    cbool ct_graph_from_matrix(ct_pool *, graph_arena *, const ct_csr *, double, ct_graph *)
+    cbool ct_graph_from_matrix(ct_pool *, ct_arena *, const ct_csr *, double, ct_graph *)
 
 
 cdef extern from "algorithms/graph/leiden.h" nogil:
@@ -33,7 +29,7 @@ cdef extern from "algorithms/graph/neighbor_graph.h" nogil:
         const ptrdiff_t *rows
         const double *distances
 
-    cbool ct_neighbor_graph(ct_pool *, graph_arena *, ct_neighbor_lists, double, const double *,
+    cbool ct_neighbor_graph(ct_pool *, ct_arena *, ct_neighbor_lists, double, const double *,
                             ct_graph *)
     void ct_vote(ct_pool *, const ct_csr *, const ptrdiff_t *, ptrdiff_t, ptrdiff_t *)
 
@@ -46,7 +42,7 @@ cdef extern from "algorithms/graph/laplacian.h" nogil:
         ptrdiff_t *nodes
         double *strengths
 
-    ct_laplacian *ct_laplacian_new(ct_pool *, graph_arena *, const ct_graph *, const double *,
+    ct_laplacian *ct_laplacian_new(ct_pool *, ct_arena *, const ct_graph *, const double *,
                                    ct_node_order)
     void ct_laplacian_product(ct_pool *, ct_laplacian *, const double *, ptrdiff_t, double *)
     void ct_laplacian_precondition(ct_pool *, ct_laplacian *, double, const double *, ptrdiff_t,
@@ -57,10 +53,10 @@ cdef class Graph:
     """An undirected graph with positive weights. Once built, it is only read."""
 
     cdef ct_graph c
-    cdef graph_arena arena
+    cdef ct_arena arena
 
     def __dealloc__(self):
-        free_graph_arena(&self.arena)
+        ct_arena_free(&self.arena)
 
     @staticmethod
     def from_matrix(ThreadPool pool, matrix, double unit):
@@ -120,7 +116,7 @@ cdef class Laplacian:
     """A graph's normalised Laplacian, with the scratch memory of one call."""
 
     cdef ct_laplacian *c
-    cdef graph_arena arena
+    cdef ct_arena arena
     cdef ThreadPool pool
 
     def __init__(self, ThreadPool pool, Graph graph, loops, nodes, strengths):
@@ -132,7 +128,7 @@ cdef class Laplacian:
         pool.finish()
 
     def __dealloc__(self):
-        free_graph_arena(&self.arena)
+        ct_arena_free(&self.arena)
 
     def product(self, vectors, products):
         cdef const double *x = as_doubles(vectors)

@@ -16,7 +16,7 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
         pass
 
     void ct_link_matrix(ct_pool *, const ct_space *, const ct_linkage *, cbool, ct_link *)
-    cbool ct_link_centers(ct_pool *, const ct_points *, const unsigned char *, ct_linkage_method,
+    cbool ct_link_centers(ct_pool *, const ct_points *, const uint8_t *, ct_linkage_method,
                           ct_link *, ptrdiff_t *)
     void ct_link_connected(ct_pool *, const ct_space *, const ct_points *, const ct_graph *,
                            ct_linkage_method, ct_link *)
@@ -33,6 +33,10 @@ cdef extern from "algorithms/hierarchy/hierarchy.h" nogil:
 
 # In the order of ct_linkage_method.
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
+
+
+cdef ct_link *as_links(linkage) except? NULL:
+    return <ct_link *>as_doubles(linkage)
 
 
 cdef void vary_coefficients(void *context, double size_a, double size_b, const double *sizes,
@@ -53,7 +57,7 @@ cdef void vary_coefficients(void *context, double size_a, double size_b, const d
 def link_matrix(ThreadPool pool, Space space, rule, out, bint heap_only=False):
     """`rule` is a name, four numbers, or a function of two sizes and the bytes of the others'."""
     cdef ct_linkage linkage = ct_linkage(CT_CUSTOM, ct_coefficients(0, 0, 0, 0), NULL, NULL)
-    cdef ct_link *links = <ct_link *>address(out)
+    cdef ct_link *links = as_links(out)
     context = pool, rule
     if isinstance(rule, str):
         linkage.method = LINKAGES.index(rule)
@@ -71,8 +75,8 @@ def link_centers(ThreadPool pool, rows, is_zero, str linkage, out):
     """The number of distances that it took, or None if their squares left float64's range."""
     cdef ct_points points = as_points(rows)
     cdef ct_linkage_method method = LINKAGES.index(linkage)
-    cdef ct_link *links = <ct_link *>address(out)
-    cdef const unsigned char *zero = <unsigned char *>address(is_zero)
+    cdef ct_link *links = as_links(out)
+    cdef const uint8_t *zero = as_bytes(is_zero)
     cdef bint in_range
     cdef ptrdiff_t n_distances = 0
     with nogil:
@@ -86,7 +90,7 @@ def link_connected(ThreadPool pool, Space space, rows, Graph graph, str linkage,
     cdef ct_points points
     cdef const ct_points *given = NULL
     cdef ct_linkage_method method = LINKAGES.index(linkage)
-    cdef ct_link *links = <ct_link *>address(out)
+    cdef ct_link *links = as_links(out)
     if rows is not None:
         points, given = as_points(rows), &points
     with nogil:
@@ -95,14 +99,14 @@ def link_connected(ThreadPool pool, Space space, rows, Graph graph, str linkage,
 
 
 def link_single(ThreadPool pool, Space space, out):
-    cdef ct_link *links = <ct_link *>address(out)
+    cdef ct_link *links = as_links(out)
     with nogil:
         ct_link_single(&pool.c, space.c, links)
     pool.finish()
 
 
 def diana(ThreadPool pool, Space space, out):
-    cdef ct_link *links = <ct_link *>address(out)
+    cdef ct_link *links = as_links(out)
     with nogil:
         ct_diana(&pool.c, space.c, links)
     pool.finish()
@@ -110,7 +114,7 @@ def diana(ThreadPool pool, Space space, out):
 
 def tree_check(ThreadPool pool, linkage):
     """A ct_link_fault, which is 0 for none, and the row that has it."""
-    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef ptrdiff_t n = len(linkage) + 1, row = 0
     cdef int fault
     with nogil:
@@ -120,7 +124,7 @@ def tree_check(ThreadPool pool, linkage):
 
 
 def tree_starts(ThreadPool pool, linkage, out):
-    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
     cdef ptrdiff_t *starts = as_indices(out)
     with nogil:
@@ -129,7 +133,7 @@ def tree_starts(ThreadPool pool, linkage, out):
 
 
 def tree_cut(ThreadPool pool, linkage, ptrdiff_t n_links, double height, out):
-    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
     cdef ptrdiff_t *labels = as_indices(out)
     with nogil:
@@ -138,14 +142,14 @@ def tree_cut(ThreadPool pool, linkage, ptrdiff_t n_links, double height, out):
 
 
 def order_leaves(ThreadPool pool, Space space, linkage):
-    cdef ct_link *links = <ct_link *>address(linkage)
+    cdef ct_link *links = as_links(linkage)
     with nogil:
         ct_order_leaves(&pool.c, space.c, links)
     pool.finish()
 
 
 def cophenetic(ThreadPool pool, linkage, out):
-    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef ptrdiff_t n = len(linkage) + 1
     cdef double *heights = as_doubles(out)
     with nogil:
@@ -154,7 +158,7 @@ def cophenetic(ThreadPool pool, linkage, out):
 
 
 def cophenetic_correlation(ThreadPool pool, linkage, Space space):
-    cdef const ct_link *links = <ct_link *>address(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef double correlation
     with nogil:
         correlation = ct_cophenetic_correlation(&pool.c, links, space.c)

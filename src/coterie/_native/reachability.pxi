@@ -14,7 +14,7 @@ cdef extern from "algorithms/density/hdbscan.h" nogil:
 
 def condense_tree(ThreadPool pool, linkage, lambdas, ptrdiff_t min_size, clusters,
                   row_clusters=None, row_lambdas=None):
-    cdef const ct_link *links = <ct_link *>as_doubles(linkage)
+    cdef const ct_link *links = as_links(linkage)
     cdef const double *levels = as_doubles(lambdas)
     cdef ct_condensed_cluster *out = <ct_condensed_cluster *>as_doubles(clusters)
     cdef ptrdiff_t *last_clusters = as_indices(row_clusters)
@@ -66,7 +66,7 @@ cdef extern from "algorithms/evaluation/dbcv.h" nogil:
 
 def link_edges(ThreadPool pool, edges, out):
     cdef const ct_tree_edge *tree = as_tree_edges(edges)
-    cdef ct_link *links = <ct_link *>as_doubles(out)
+    cdef ct_link *links = as_links(out)
     cdef ptrdiff_t count = len(edges)
     with nogil:
         ct_link_edges(&pool.c, tree, count, links)

@@ -22,11 +22,14 @@ cdef extern from "spaces/dense.h" nogil:
     ctypedef struct ct_dense:
         ct_space space
 
+    void ct_dense_init(ct_dense *, ct_isa, ct_points, ct_metric, const uint8_t *, cbool)
+
+
+cdef extern from "spaces/row_scans.h" nogil:
     ctypedef struct ct_magnitudes:
         cbool finite
         double largest, smallest
 
-    void ct_dense_init(ct_dense *, ct_isa, ct_points, ct_metric, const uint8_t *, cbool)
     ct_magnitudes ct_scan_magnitudes(ct_pool *, const ct_points *)
     void ct_unit_rows(ct_pool *, const ct_points *, cbool, void *, uint8_t *)
 

@@ -20,7 +20,13 @@ cdef extern from "algorithms/tables/summary.h" nogil:
     void ct_summarize(ct_pool *, const ct_points *, const double *, ptrdiff_t, double *)
     void ct_order_statistics(ct_pool *, const ct_points *, const double *, const double *,
                              const double *, const double *, const double *, double *)
+
+
+cdef extern from "algorithms/tables/rescale.h" nogil:
     void ct_rescale(ct_pool *, const ct_points *, const double *, const double *, void *)
+
+
+cdef extern from "algorithms/tables/row_hashes.h" nogil:
     void ct_hash_rows(ct_pool *, const ct_points *, uint64_t *)
 
 
