@@ -201,7 +201,7 @@ ptrdiff_t ct_components(ct_pool *pool, const ct_graph *graph, ptrdiff_t *labels)
     ct_sets sets = ct_sets_new(&arena, graph->n);
     ptrdiff_t count = 0;
     if (ct_allocated(pool, &arena)) {
-        for (ptrdiff_t i = 0; i < graph->n && ct_goes_on(pool, i); i++)
+        for (ptrdiff_t i = 0; i < graph->n && ct_poll_rarely(pool, i); i++)
             for (ptrdiff_t entry = graph->starts[i]; entry < graph->starts[i + 1]; entry++)
                 if (graph->neighbors[entry] < i)
                     ct_unite(sets, i, graph->neighbors[entry]);

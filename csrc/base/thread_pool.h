@@ -70,7 +70,7 @@ static inline bool ct_poll_every(ct_pool *pool, int worker, ptrdiff_t step, ptrd
 }
 
 /* The same for a serial loop whose steps take a few nanoseconds. */
-static inline bool ct_goes_on(ct_pool *pool, ptrdiff_t step) {
+static inline bool ct_poll_rarely(ct_pool *pool, ptrdiff_t step) {
     return ct_poll_every(pool, 0, step, 1 << 16);
 }
 

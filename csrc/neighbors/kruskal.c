@@ -22,7 +22,7 @@ static ptrdiff_t sort_edges(ct_pool *pool, const ct_csr *graph, const double *co
                 sorted[count++] = (ct_keyed){ct_key_of(ct_csr_value(graph, at)), at};
         }
     if (ct_sort(pool, sorted, count) && core_distances) {
-        for (ptrdiff_t i = 0; i < count && ct_goes_on(pool, i); i++)
+        for (ptrdiff_t i = 0; i < count && ct_poll_rarely(pool, i); i++)
             sorted[i].key = ct_key_of(
                 edge_at(graph, core_distances, rows[sorted[i].index], sorted[i].index).weight);
         ct_sort(pool, sorted, count);
@@ -39,7 +39,7 @@ void ct_stored_spanning_tree(ct_pool *pool, const ct_csr *graph, const double *c
     ct_sets sets = ct_sets_new(&arena, graph->n);
     ptrdiff_t count =
         ct_allocated(pool, &arena) ? sort_edges(pool, graph, core_distances, rows, sorted) : 0;
-    for (ptrdiff_t i = 0; i < count && ct_goes_on(pool, i); i++) {
+    for (ptrdiff_t i = 0; i < count && ct_poll_rarely(pool, i); i++) {
         ct_tree_edge edge = edge_at(graph, core_distances, rows[sorted[i].index], sorted[i].index);
         if (edge.weight < INFINITY && ct_unite(sets, edge.a, edge.b))
             *edges++ = edge;

@@ -94,9 +94,9 @@ ptrdiff_t ct_condense_tree(ct_pool *pool, const ct_link *links, const double *la
     clusters[0] = (ct_condensed_cluster){.parent = -1, .size = (double)n};
     if (ct_allocated(pool, &arena)) {
         assign_node(&job, 2 * n - 2, 0, n > 1 ? STILL_IN : 0);
-        for (ptrdiff_t link = 0; link < n - 1 && ct_goes_on(pool, link); link++)
+        for (ptrdiff_t link = 0; link < n - 1 && ct_poll_rarely(pool, link); link++)
             count_large_parts(&job, link);
-        for (ptrdiff_t link = n - 2; link >= 0 && ct_ok(pool) && ct_goes_on(pool, link); link--)
+        for (ptrdiff_t link = n - 2; link >= 0 && ct_ok(pool) && ct_poll_rarely(pool, link); link--)
             if (row_clusters || links[link].size >= (double)min_size)
                 split_link(&job, link);
         for (ptrdiff_t c = job.n_clusters - 1; c > 0; c--) {

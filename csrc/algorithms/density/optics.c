@@ -32,7 +32,7 @@ static ct_tree_edge pair_at(const ct_optics_input *input, ptrdiff_t i) {
 /* Counts each row's arcs or, once `arcs` is allocated, writes them from the end of its list. */
 static void list_arcs(ct_pool *pool, const ct_optics_input *input, double max_eps,
                       arc_lists lists) {
-    for (ptrdiff_t i = 0; i < input->n * (input->lists.k + 1) - 1 && ct_goes_on(pool, i); i++) {
+    for (ptrdiff_t i = 0; i < input->n * (input->lists.k + 1) - 1 && ct_poll_rarely(pool, i); i++) {
         ct_tree_edge pair = pair_at(input, i);
         for (int side = 0; side < 2 && pair.b >= 0; side++) {
             ptrdiff_t from = side ? pair.b : pair.a, to = side ? pair.a : pair.b;

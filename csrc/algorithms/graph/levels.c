@@ -56,13 +56,13 @@ bool ct_group_nodes(ct_pool *pool, ct_arena *arena, const ct_graph *graph, const
     *groups = (ct_node_groups){n_labels, starts, entry_starts, CT_NEW(arena, ct_node, graph->n)};
     if (!ct_allocated(pool, arena))
         return false;
-    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++) {
+    for (ct_node node = 0; node < graph->n && ct_poll_rarely(pool, node); node++) {
         starts[labels[node] + 2]++;
         entry_starts[labels[node] + 1] += graph->starts[node + 1] - graph->starts[node];
     }
     ct_lengths_to_starts(starts + 1, n_labels);
     ct_lengths_to_starts(entry_starts, n_labels);
-    for (ct_node node = 0; node < graph->n && ct_goes_on(pool, node); node++)
+    for (ct_node node = 0; node < graph->n && ct_poll_rarely(pool, node); node++)
         groups->members[starts[labels[node] + 1]++] = node;
     return ct_ok(pool);
 }

@@ -32,7 +32,7 @@ static void pick_rows(const search *job) {
         job->values[j] = model->cluster_costs[j] * ct_random_unit(job->random);
         job->picks[j] = -1;
     }
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++) {
         int32_t j = model->bounds[i].label;
         double rest = job->values[j];
         job->values[j] -= ct_weight(&model->sample, i) * model->row_costs[i];
@@ -252,7 +252,7 @@ static void set_importance(const ct_model *model, double *cluster_terms, double 
     for (ptrdiff_t j = 0; j < model->k; j++)
         cluster_terms[j] =
             0.5 / total + 0.5 / (double)model->k / ct_wide_value(model->clusters[j].weight);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         importance[i] = model->row_costs[i] / model->cost + cluster_terms[model->bounds[i].label];
 }
 

@@ -84,7 +84,8 @@ static void list_members(update_job *job, ct_arena *arena, ptrdiff_t n_stale) {
         job->starts[job->stale[s]] = total += model->clusters[job->stale[s]].count;
     job->members = CT_NEW(arena, ptrdiff_t, total);
     job->items = CT_NEW(arena, ct_weighted, total);
-    for (ptrdiff_t i = model->n - 1; !arena->failed && i >= 0 && ct_goes_on(model->pool, i); i--) {
+    for (ptrdiff_t i = model->n - 1; !arena->failed && i >= 0 && ct_poll_rarely(model->pool, i);
+         i--) {
         int32_t j = model->bounds[i].label;
         if (model->clusters[j].stale && ct_weight(&model->sample, i) > 0)
             job->members[--job->starts[j]] = i;

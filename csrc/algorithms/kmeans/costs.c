@@ -44,7 +44,7 @@ void ct_measure_costs(ct_model *model) {
     if (!ct_ok(model->pool))
         return;
     memset(model->cluster_costs, 0, (size_t)model->k * sizeof(double));
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         model->cluster_costs[model->bounds[i].label] +=
             ct_weight(&model->sample, i) * model->row_costs[i];
     model->cost = 0;
@@ -115,7 +115,7 @@ static double rise_to(const ct_model *model, ptrdiff_t i, double cost) {
 
 static double removal_cost(const ct_model *model, ptrdiff_t j) {
     double total = 0;
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++) {
         if (model->bounds[i].label != j || !ct_poll(model->pool, 0))
             continue;
         double second = INFINITY;
@@ -132,7 +132,7 @@ ptrdiff_t ct_least_useful_cluster(const ct_model *model) {
     double *lower_bounds = CT_ZEROS(&arena, double, model->k), least = INFINITY;
     ptrdiff_t *order = CT_NEW(&arena, ptrdiff_t, model->k), found = 0;
     if (ct_allocated(model->pool, &arena)) {
-        for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+        for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++) {
             double lower = ct_greater(model->bounds[i].lower, 0) / model->scale;
             lower_bounds[model->bounds[i].label] +=
                 rise_to(model, i, ct_distance_to_cost(&model->sample, lower));

@@ -80,7 +80,7 @@ static ptrdiff_t subsample(const ct_model *model, ct_arena *arena, ct_sample *sa
     if (ct_allocated(model->pool, arena))
         ct_label(model->pool, &model->sample, model->centers, k, NULL, labels, NULL);
     ptrdiff_t *rows = labels; /* in place: it never overtakes the labels still to be read */
-    for (ptrdiff_t i = 0; i < n && ct_goes_on(model->pool, i); i++) {
+    for (ptrdiff_t i = 0; i < n && ct_poll_rarely(model->pool, i); i++) {
         if (seen[2 * labels[i] + (ct_weight(&model->sample, i) > 0)]++ % SAMPLING_STEP)
             continue;
         if (weights)

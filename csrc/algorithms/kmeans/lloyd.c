@@ -39,7 +39,7 @@ static void apply_moves(ct_model *model) {
 static ptrdiff_t costliest_row(const ct_model *model, ptrdiff_t j, const double *weights) {
     ptrdiff_t found = -1;
     double most = 0;
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         if (model->row_costs[i] > most && (j < 0 || model->bounds[i].label == j) &&
             (!weights || weights[i] > 0))
             most = model->row_costs[found = i];

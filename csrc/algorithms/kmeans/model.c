@@ -112,7 +112,7 @@ void ct_remove_center(ct_model *model, ptrdiff_t j, ptrdiff_t receiver) {
         /* A drift above 0 makes the searches refresh their copies of centre j. */
         model->drifts[j] = model->drifts[last] + 0x1p-100f;
     }
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++) {
         ct_row_bounds *bounds = &model->bounds[i];
         if (bounds->label == j)
             *bounds = ct_unknown_bounds((int32_t)receiver);

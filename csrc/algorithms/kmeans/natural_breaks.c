@@ -61,7 +61,7 @@ static inline void extend_down(run *r, const column *x, ptrdiff_t origin, ptrdif
 
 static run run_between(const solver *s, ptrdiff_t first, ptrdiff_t end) {
     run r = {0};
-    for (ptrdiff_t i = first; i < end && ct_goes_on(s->pool, i); i++)
+    for (ptrdiff_t i = first; i < end && ct_poll_rarely(s->pool, i); i++)
         extend_up(&r, &s->x, first, i);
     return r;
 }
@@ -98,7 +98,7 @@ static void choose_breaks(const solver *s, ptrdiff_t first, ptrdiff_t last, ptrd
 /* Whether a break past the pivot serves `end` better. If none does, none serves an earlier end. */
 static bool has_later_break(const solver *s, ptrdiff_t pivot, ptrdiff_t end) {
     run r = {0};
-    for (ptrdiff_t i = end - 1; i > pivot && ct_goes_on(s->pool, i); i--) {
+    for (ptrdiff_t i = end - 1; i > pivot && ct_poll_rarely(s->pool, i); i--) {
         extend_down(&r, &s->x, end - 1, i);
         if (s->best[i] + r.cost + s->penalty < s->best[end])
             return true;
@@ -112,11 +112,11 @@ static ptrdiff_t advance_pivot(const solver *s, ptrdiff_t pivot) {
     ptrdiff_t low = s->previous[pivot], end = pivot;
     run left = {0}, right = {0};
     s->halves[pivot] = (half){s->best[pivot], 0, INFINITY};
-    for (ptrdiff_t i = pivot - 1; i >= low && ct_goes_on(s->pool, i); i--) {
+    for (ptrdiff_t i = pivot - 1; i >= low && ct_poll_rarely(s->pool, i); i--) {
         extend_down(&left, &s->x, pivot, i);
         s->halves[i] = (half){s->best[i] + left.cost, left.from_origin, 1 / left.weight};
     }
-    while (end < s->x.n && ct_goes_on(s->pool, end)) {
+    while (end < s->x.n && ct_poll_rarely(s->pool, end)) {
         extend_up(&right, &s->x, pivot, end);
         if (right.cost > s->penalty / 8)
             break;
@@ -224,12 +224,12 @@ static column sorted_column(ct_pool *pool, const ct_sample *sample, ct_arena *ar
     ct_arena scratch = {0};
     ct_keyed *items = CT_NEW(&scratch, ct_keyed, n);
     if (ct_allocated(pool, arena) && ct_allocated(pool, &scratch)) {
-        for (ptrdiff_t i = 0; i < n && ct_goes_on(pool, i); i++)
+        for (ptrdiff_t i = 0; i < n && ct_poll_rarely(pool, i); i++)
             if (ct_weight(sample, i) > 0)
                 items[count++] = (ct_keyed){ct_key_of(ct_row_value(sample, i, 0)), i};
         ct_sort(pool, items, count);
     }
-    for (ptrdiff_t i = 0; i < count && ct_goes_on(pool, i); i++) {
+    for (ptrdiff_t i = 0; i < count && ct_poll_rarely(pool, i); i++) {
         if (i == 0 || items[i].key != items[i - 1].key)
             x.values[x.n] = ct_value_of(items[i].key), x.weights[x.n++] = 0;
         x.weights[x.n - 1] += ct_weight(sample, items[i].index);

@@ -56,7 +56,7 @@ static bool start_by_weight(seeding *job, ct_model *model) {
     *job =
         (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .trim_cost = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         model->row_costs[i] = 1;
     return ct_allocated(model->pool, &job->arena) &&
            ct_parallel(model->pool, job->n_blocks, 8.0 * model->n, sum_draw_weights, job);
@@ -266,7 +266,7 @@ void ct_seed_groups(ct_model *model, ptrdiff_t k, const ptrdiff_t *labels) {
         row++;
     while (model->k < k)
         ct_set_center_at_row(model, model->k, row);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         model->bounds[i] = ct_unknown_bounds((int32_t)labels[i]);
     model->labeled = true;
     ct_sum_clusters(model);

@@ -194,7 +194,7 @@ void ct_open_transfers(ct_transfers *t, const double *prices) {
     for (ptrdiff_t j = 0, first = 0; j < k; first += t->members[j++].capacity)
         t->members[j] = (ct_cluster_rows){.rows = t->member_rows + first,
                                           .capacity = member_capacity(t->sizes[j])};
-    for (ptrdiff_t i = 0; i < n && ct_goes_on(pool, i); i++) {
+    for (ptrdiff_t i = 0; i < n && ct_poll_rarely(pool, i); i++) {
         ct_cluster_rows *members = &t->members[t->labels[i]];
         members->rows[members->count++].index = i;
     }

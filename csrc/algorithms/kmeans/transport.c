@@ -201,7 +201,7 @@ static void balance(ct_transport *t, const ct_model *model) {
 /* Returns whether the model's labels are within the limits. */
 static bool read_labels(ct_transport *t, const ct_model *model) {
     ptrdiff_t *sizes = memset(t->transfers.sizes, 0, (size_t)t->k * sizeof *sizes);
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++)
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         sizes[t->transfers.labels[i] = model->bounds[i].label]++;
     bool within = true;
     for (ptrdiff_t j = 0; j < t->k; j++)
@@ -216,7 +216,7 @@ static void write_labels(const ct_transport *t, ct_model *model, bool were_withi
     ptrdiff_t n_moved = 0;
     ct_wide_sum gain = {0, 0};
     double magnitude = 0;
-    for (ptrdiff_t i = 0; i < model->n && ct_goes_on(model->pool, i); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++) {
         int32_t old = model->bounds[i].label;
         model->bounds[i] = ct_unknown_bounds(old);
         if (labels[i] == old)

@@ -37,7 +37,7 @@ ptrdiff_t ct_order_by_gaps(ct_pool *pool, const ct_points *points,
     if (ct_allocated(pool, &arena) &&
         ct_parallel(pool, ct_ceil_div(n, TASK_ROWS), 8.0 * n * numeric->d, key_rows, &job) &&
         ct_sort(pool, job.items, n))
-        for (ptrdiff_t i = 0; i < n && ct_goes_on(pool, i); i++)
+        for (ptrdiff_t i = 0; i < n && ct_poll_rarely(pool, i); i++)
             order[i] = job.items[i].index;
     for (int worker = 0; worker < pool->size; worker++)
         most_gaps = ct_max(most_gaps, job.most_gaps[worker]);
