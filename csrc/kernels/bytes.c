@@ -43,6 +43,17 @@ CT_INLINE void center(const ct_byte_screen *screen, const void *x, ct_type type,
         y[c] = c < d ? (float)((ct_read(x, type, c) - origin[c]) * scale) : 0;
 }
 
+/* Takes y's part along the axis out of it, and returns that part. */
+static float remove_axis(const float *axis, ptrdiff_t d, float *y) {
+    vec products = vsplat(0);
+    for (ptrdiff_t c = 0; c < d; c += LANES)
+        products = vfma(vload(y + c), vload(axis + c), products);
+    float along = vsum(products);
+    for (ptrdiff_t c = 0; c < d; c += LANES)
+        vstore(y + c, vfma(vload(axis + c), vsplat(-along), vload(y + c)));
+    return along;
+}
+
 /* The least step that keeps the codes, and the short sums, within their limits. */
 static float choose_step(const float *y, ptrdiff_t d) {
     vec most = vsplat(0);
@@ -87,15 +98,15 @@ static void encode(const ct_byte_screen *screen, const void *values, ct_type typ
     else
         center(screen, type == CT_FLOAT32 ? values : y, CT_FLOAT32, y);
 
-    float step = choose_step(y, d);
-    if (step > 0x1p40f) {
+    float along = screen->axis ? remove_axis(screen->axis, d, y) : 0, step = choose_step(y, d);
+    if (step > 0x1p40f || !(fabsf(along) < 0x1p47f)) {
         *row = (ct_byte_row){.error = INFINITY};
         memset(row->codes, OFFSET, (size_t)screen->row_bytes - sizeof *row);
         return;
     }
     /* Adding 1.5 * 2^23 rounds to a whole number, which the last bits then hold. */
     const vec rounder = vsplat(0x1.8p23f + OFFSET), inverse = vsplat(1 / step);
-    vec residuals = vsplat(0);
+    vec residuals = vsplat(0), products = vsplat(0);
     double square = 0;
     for (ptrdiff_t first = 0; first < d; first += EXACT_SQUARES) {
         vec squares = vsplat(0);
@@ -103,16 +114,20 @@ static void encode(const ct_byte_screen *screen, const void *values, ct_type typ
             vec value = vload(y + c), shifted = vfma(value, inverse, rounder);
             vec code = shifted - rounder, residual = vfma(code, vsplat(-step), value);
             residuals = vfma(residual, residual, residuals);
+            products = vfma(residual, code, products);
             squares = vfma(code, code, squares);
             store_low_bytes(row->codes + c, (words)shifted);
         }
         square += vsum(squares);
     }
-    square *= (double)step * step;
-    row->step = step;
-    row->square = (float)square;
-    row->error =
-        sqrtf(vsum(residuals)) * (1 + 0x1p-12f) + sqrtf(row->square) * 0x1.2p-11f + 0x1p-50f;
+    row->step = step += square > 0 ? vsum(products) / (float)square : 0; /* by least squares */
+    row->along = along;
+    row->square = (float)(square * step * step);
+    row->residual = sqrtf(vsum(residuals)) * (1 + 0x1p-13f); /* the new step only shortens it */
+    float length = sqrtf(row->square) + row->residual;
+    row->error = row->residual + length * 0x1.2p-11f + 0x1p-50f;
+    if (screen->axis) /* `along` is a sum of d / LANES terms, and its error counts twice */
+        row->error += (fabsf(along) + length) * (float)(d / LANES + 16) * 0x1p-23f;
 }
 
 /* --- Packing --- */
@@ -144,6 +159,7 @@ static void pack(const ct_byte_screen *screen, const ct_byte_row *const *rows, p
     for (int j = 0; j < BLOCK; j++) {
         const ct_byte_row *row = rows[ct_min(j, count - 1)];
         panel->steps[j] = row->step;
+        panel->alongs[j] = row->along;
         panel->squares[j] = row->square;
         panel->errors[j] = row->error;
         codes[j] = (const void *)row->codes;
@@ -212,13 +228,14 @@ static void multiply(const ct_byte_screen *screen, const ct_byte_row *const *row
 
 /* A copy of the panel's head, which stays in registers while squares are stored. */
 typedef struct {
-    vec steps[LINE], squares[LINE], errors[LINE];
+    vec steps[LINE], alongs[LINE], squares[LINE], errors[LINE];
 } panel_head;
 
 CT_INLINE panel_head head_of(const ct_byte_panel *panel) {
     panel_head head;
     UNROLL for (int v = 0; v < LINE; v++) {
         head.steps[v] = -2 * vload(panel->steps + v * LANES);
+        head.alongs[v] = vload(panel->alongs + v * LANES);
         head.squares[v] = vload(panel->squares + v * LANES);
         head.errors[v] = vload(panel->errors + v * LANES);
     }
@@ -226,8 +243,10 @@ CT_INLINE panel_head head_of(const ct_byte_panel *panel) {
 }
 
 CT_INLINE vec square_of(const ct_byte_row *row, const panel_head *head, int v, ivec product) {
-    return vfma(__builtin_convertvector(product, vec) * head->steps[v], vsplat(row->step),
-                head->squares[v] + row->square);
+    vec along = head->alongs[v] - row->along;
+    vec rest = vfma(__builtin_convertvector(product, vec) * head->steps[v], vsplat(row->step),
+                    head->squares[v] + row->square);
+    return vfma(along, along, rest);
 }
 
 static void find_squares(const ct_byte_screen *screen, ct_byte_batch *batch, ptrdiff_t count,

@@ -15,6 +15,14 @@
  *
  * where a negative square counts as 0. A row too large for float32 has an infinite error.
  *
+ * Two things make the errors smaller:
+ *
+ * - Rows that vary mostly along one *axis*, as images do in brightness, would spend their codes on
+ *   it. So a row's part `along` the axis is taken out, which changes no distance, and kept in
+ *   float32. The square gains (along(x) - along(y))^2.
+ * - The step is fitted to the codes by least squares, so the `residual` x - x' is at right angles
+ *   to x'. yinyang.c draws a tighter bound from that.
+ *
  * The codes differ between instruction sets, so only these bounds may be relied on. */
 #pragma once
 
@@ -36,16 +44,20 @@ typedef struct {
     const double *origin;
     double scale;                     /* a power of two */
     ptrdiff_t row_bytes, panel_bytes; /* of a ct_byte_row and a ct_byte_panel */
+    const float *axis; /* NULL, or zeros, or a unit vector; zeros pad it to a multiple of 16 */
 } ct_byte_screen;
 
 typedef struct {
-    float step, square, error;
+    float step, along;
+    float square;          /* |x'|^2, without the part along the axis */
+    float error, residual; /* the error includes the residual's length */
     uint8_t codes[];
 } ct_byte_row;
 
 /* Encoded rows side by side. */
 typedef struct {
-    float steps[CT_BYTE_BLOCK], squares[CT_BYTE_BLOCK], errors[CT_BYTE_BLOCK];
+    float steps[CT_BYTE_BLOCK], alongs[CT_BYTE_BLOCK], squares[CT_BYTE_BLOCK],
+        errors[CT_BYTE_BLOCK];
     uint8_t codes[];
 } ct_byte_panel;
 

@@ -253,5 +253,23 @@ static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptr
     return norm;
 }
 
-const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather, prepare,
-                                                       rank,  mark,   sparse_scores};
+static ct_least_scores add_norms(float *scores, const float *norms, float factor,
+                                 ptrdiff_t stride) {
+    vec first = vsplat(INFINITY), second = first;
+    ivec starts = {0}; /* of the vector in which each lane found its first */
+    for (int32_t j = 0; j < stride; j += LANES) {
+        vec score = vfma(vload(norms + j), vsplat(factor), vload(scores + j));
+        vstore(scores + j, score);
+        starts = (ivec)vselect((ivec)(score < first), (vec)((ivec){0} + j), (vec)starts);
+        second = vmin(second, vmax(score, first));
+        first = vmin(first, score);
+    }
+    float least = vleast(first);
+    int lane =
+        __builtin_ctz(vbits_at_most(first, vsplat(least)) | 1u << (LANES - 1)); /* even with NaN */
+    vec rest = vselect(vlane_numbers() == lane, second, first);
+    return (ct_least_scores){least, vleast(rest), starts[lane] + lane};
+}
+
+const ct_score_kernels CT_VARIANT(ct_center_scores) = {WIDTH, gather,        prepare,  rank,
+                                                       mark,  sparse_scores, add_norms};

@@ -53,6 +53,11 @@ typedef struct {
 } ct_row_batch;
 
 typedef struct {
+    float first, second;
+    int32_t best; /* where the first is */
+} ct_least_scores;
+
+typedef struct {
     int width; /* rows in a batch */
 
     /* Fills `block` and `norms`, and returns a bound on the rows' distance from the origin. */
@@ -77,6 +82,9 @@ typedef struct {
      * Returns the row's norm. */
     double (*sparse_scores)(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores);
+
+    /* Adds `factor` times the centres' norms to those scores, and finds the two least. */
+    ct_least_scores (*add_norms)(float *scores, const float *norms, float factor, ptrdiff_t stride);
 } ct_score_kernels;
 
 CT_DECLARE_KERNELS(ct_score_kernels, ct_center_scores);

@@ -96,6 +96,13 @@ CT_INLINE real vsum(vec v) {
 #endif
 }
 
+CT_INLINE ivec vlane_numbers(void) {
+    ivec lanes = {0};
+    UNROLL for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = lane;
+    return lanes;
+}
+
 /* The least of the lanes, none of which is NaN. */
 CT_INLINE real vleast(vec v) {
 #if VECTOR_BYTES == 64

@@ -15,15 +15,12 @@ CT_INLINE double least_lane(const vec v[VECTORS]) {
 static void lower_edges(const ct_cost_block *block, const double *prices, double min_slack,
                         double *slacks, double *least) {
     ptrdiff_t width = block->width, own = block->own;
-    ivec lanes = {0};
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        lanes[lane] = lane;
     for (ptrdiff_t r = 0; r < block->count; r++) {
         const double *costs = block->costs + r * width;
         vec weight = vsplat(block->weights[r]), base = vsplat(costs[own]), cheapest[VECTORS];
         UNROLL for (int v = 0; v < VECTORS; v++)
             cheapest[v] = vsplat(INFINITY);
-        ivec past_own = lanes - own;
+        ivec past_own = vlane_numbers() - own;
         for (ptrdiff_t j = 0; j < width; j += CT_TRANSPORT_LANES) UNROLL
             for (int v = 0; v < VECTORS; v++, past_own += LANES) {
                 ptrdiff_t at = j + v * LANES;

@@ -44,7 +44,7 @@ const scenario SCENARIOS[] = {
     {"k-means, sparse directions", drive_kmeans, {BLOBS, 1600, 100, F64, SPARSE, CT_SPARSE_COSINE}, 6, FINDS_BLOBS | REFINED},
     {"k-means, sparse medians", drive_kmeans, {BLOBS, 500, 100, F32, SPARSE, CT_SPARSE_MANHATTAN, WEIGHTED}, 9, RANDOM_START},
     {"k-means, many refined", drive_kmeans, {UNIFORM, 200, 2, F32, SQUARES}, 116, REFINED | RANDOM_START},
-    {"k-means, long rows", drive_kmeans, {UNIFORM, 500, 100, F32, SQUARES, WEIGHTED}, 70},
+    {"k-means, long rows", drive_kmeans, {UNIFORM, 1030, 100, F32, SQUARES, WEIGHTED}, 70},
     {"k-means, long rows refined", drive_kmeans, {BLOBS, 400, 96, F64, SQUARES}, 9, REFINED},
     {"k-means, long specks", drive_kmeans, {SPECKS, 300, 96, F64, SQUARES}, 50, RANDOM_START},
     {"one column", drive_natural_breaks, {UNIFORM, 70000, 1, F32, SQUARES, WEIGHTED}, 5},

@@ -3,6 +3,7 @@
 #include "kernels/center_scores.h"
 #include "kernels/hamerly.h"
 #include "kernels/memberships.h"
+#include "kernels/yinyang.h"
 #include "suites.h"
 
 enum { N = CT_WIDEST_BATCH, MOST_CENTERS = 72 };
@@ -115,12 +116,22 @@ static void check_sparse_screen(problem p, bool absolute) {
     float *table = ZEROS(float, (p.d * stride)), *scores = NEW(float, stride);
     for (ptrdiff_t at = 0; at < p.k * p.d; at++)
         table[at % p.d * stride + at / p.d] = (float)p.centers[at];
+    float *norms = NEW(float, stride);
+    for (ptrdiff_t j = 0; j < stride; j++)
+        norms[j] = j < p.k ? (float)plain_cost(p, -1, j, absolute) : INFINITY;
     for (ptrdiff_t i = 0; i < N; i++) {
         double own = kernels->sparse_scores(&(ct_local_frame){.absolute = absolute, .scale = 1},
                                             &p.in->csr, i, table, stride, scores);
         for (ptrdiff_t j = 0; j < p.k; j++)
             CHECK(is_near(scores[j] + plain_cost(p, -1, j, absolute) + (absolute ? 0 : own),
                           plain_cost(p, i, j, absolute), 1e-5));
+        ct_least_scores least = kernels->add_norms(scores, norms, 1, stride);
+        float second = INFINITY;
+        for (ptrdiff_t j = 0; j < p.k; j++) {
+            CHECK(is_near(scores[j] + (absolute ? 0 : own), plain_cost(p, i, j, absolute), 1e-5));
+            second = j == least.best ? second : fminf(second, scores[j]);
+        }
+        CHECK(least.first == scores[least.best] && least.first <= second && least.second == second);
     }
 }
 
@@ -152,6 +163,57 @@ static void check_bounds(problem p) {
         CHECK(upper < lower || failed[n_plain++] == i);
     }
     CHECK(n_failed == n_plain);
+}
+
+static ct_byte_row *encoded(const ct_byte_screen *screen, const double *values) {
+    ct_byte_row *row = (ct_byte_row *)NEW(char, screen->row_bytes);
+    screen->kernels->encode(screen, values, CT_FLOAT64, row);
+    return row;
+}
+
+/* The bounds are nearest to failing for centres that lie along the row's rounding error. */
+static void check_byte_bounds(ct_isa isa, ptrdiff_t d, double along_axis) {
+    enum { K = CT_BYTE_BLOCK };
+    float *axis = ZEROS(float, ct_round_up(d, 16)), ones[K];
+    double *x = random_values(&(ct_random){2}, CT_FLOAT64, d, -1, 1), *center = NEW(double, d);
+    for (ptrdiff_t c = 0; c < d; c++)
+        axis[c] = (float)(1 / sqrt((double)d)), x[c] += along_axis;
+    const ct_byte_kernels *bytes = ct_byte_kernels_for(isa);
+    ct_byte_screen screen = {bytes,
+                             d,
+                             ZEROS(double, d),
+                             1,
+                             (ptrdiff_t)sizeof(ct_byte_row) + ct_round_up(d, 16),
+                             bytes->panel_bytes(d),
+                             along_axis ? axis : NULL};
+    const ct_byte_row *row = encoded(&screen, x), *zero = encoded(&screen, screen.origin),
+                      *centers[K];
+    double distances[K], nearest = INFINITY;
+    for (int j = 0; j < K; j++) {
+        double square = 0;
+        for (ptrdiff_t c = 0; c < d; c++) {
+            double offset = row->along * (double)axis[c];
+            double rounded = row->step * (double)(int8_t)(row->codes[c] - zero->codes[c]);
+            center[c] = offset + (x[c] - offset - rounded) * (j - K / 2) * 20;
+            square += (x[c] - center[c]) * (x[c] - center[c]);
+        }
+        centers[j] = encoded(&screen, center), ones[j] = 1;
+        nearest = fmin(nearest, distances[j] = sqrt(square));
+    }
+    ct_byte_panel *panel = (ct_byte_panel *)NEW(char, screen.panel_bytes);
+    bytes->pack(&screen, centers, K, panel);
+    ct_byte_batch batch = {.rows = {row}, .radii = {CT_FAR}};
+    bytes->find_squares(&screen, &batch, 1, panel);
+    ct_mask near;
+    float others[K];
+    CHECK(CT_KERNELS_OF(ct_yinyang_bounds, isa, f32)
+              ->find_candidates(&batch, 1, (int32_t[]){-1},
+                                &(ct_center_panel){panel, K, ones, ones}, &near, others) == 1);
+    CHECK(batch.radii[0] >= nearest && batch.radii[0] <= 1.01 * nearest);
+    for (int j = 0; j < K; j++) {
+        CHECK(batch.squares[0][j] <= distances[j] && batch.squares[0][j] >= 0.97 * distances[j]);
+        CHECK(near >> j & 1 || (distances[j] > nearest && distances[j] >= others[0]));
+    }
 }
 
 static void check_memberships(problem p, double m) {
@@ -205,5 +267,10 @@ void test_center_kernels(ct_isa isa, ct_type type) {
         check_bounds(p);
         if (type == CT_FLOAT64)
             check_memberships(p, s % 2 ? 2 : 1.3);
+    }
+    describe("the 8-bit bounds: instruction set %d", isa);
+    for (ptrdiff_t d = 37; type == CT_FLOAT32 && d < 1000; d *= 5) {
+        check_byte_bounds(isa, d, 0);
+        check_byte_bounds(isa, d, 30);
     }
 }

@@ -40,6 +40,7 @@ ROWS = {
     "two groups": lambda: long_rows() + 1e4 * every(2),
     "far rows": lambda: long_rows() + 1e30 * every(999),
     "one huge column": lambda: long_rows() * np.r_[1e4, np.ones(D - 1)],
+    "one main axis": lambda: long_rows() + 300 * every(2),
     "heavy tails": lambda: np.random.default_rng(0).standard_cauchy((N, D)),
     "ties": lattice,
 }
@@ -62,7 +63,9 @@ def test_each_step_gives_the_nearest_center(isa, kind):
         assert_array_equal(result.labels[-3:], result.predict(X[-3:]))
 
 
-@pytest.mark.parametrize(("kind", "kept"), [("float32", True), ("two groups", False)])
+@pytest.mark.parametrize(
+    ("kind", "kept"), [("float32", True), ("one main axis", True), ("two groups", False)]
+)
 def test_the_screen_is_kept_only_where_it_tells_centers_apart(isa, kind, kept):
     X = ROWS[kind]()
     model = make_problem(X, None).model(K)

@@ -7,54 +7,63 @@ enum {
     PANEL = CT_BYTE_BLOCK,
     BATCH = 24,          /* rows: whole tiles on every instruction set */
     BLOCK_ROWS = 480,    /* their codes stay in the cache while the panels pass */
-    LISTED_PER_ROW = 16, /* the room for candidates, on average */
+    RIVALS_PER_ROW = 16, /* the room for rivals, on average */
     ROWS_AHEAD = 2,      /* that are prefetched */
 };
+
+_Static_assert(BLOCK_ROWS % CT_GROUP_STRIP == 0, "the kernels read whole strips of rows");
 
 /* A centre that may be a row's nearest. `lower`, like a row's radius, is multiplied by the centre's
  * factor (center_codes.h). */
 typedef struct {
-    int16_t row, group;
     int32_t slot;
     float lower;
 } candidate;
 
+/* A row keeps its likeliest candidate. The others, its *rivals*, go in one list for the block. */
 typedef struct {
-    float radius; /* the nearest centre is no farther than this */
-    int32_t own;  /* the slot of its present centre, or -1 */
-    int32_t n_listed;
-    uint64_t most_likely; /* the least `lower` in the high half; its index in the low half */
-    candidate best;       /* the best of those that have been computed */
-    double best_cost;     /* its exact cost, times the squared factor */
+    candidate best;   /* by the lower bounds, until exact costs are computed */
+    double best_cost; /* exact, times the squared factor; infinite until it is computed */
 } row_search;
 
-typedef struct ct_screened_workspace {
-    row_search *rows;
-    candidate *listed;
-    int16_t *queued; /* for each group, the rows to screen against it */
-    int16_t n_queued[CT_MOST_GROUPS];
+typedef struct {
+    ptrdiff_t row;
+    candidate center;
+} rival;
+
+/* The search of one block. Each worker has one. */
+typedef struct ct_block_search {
+    ct_screened_search *search;
+    const ct_center_codes *codes;
+    ct_encoded_block block;
+    ct_group_bounds groups;
+    int worker;
+
+    float radii[BLOCK_ROWS];
+    int32_t own_slots[BLOCK_ROWS], own_groups[BLOCK_ROWS]; /* of its present centre, or -1 */
+    row_search rows[BLOCK_ROWS];
     ct_byte_batch batch;
-} __attribute__((aligned(64))) workspace;
+    ptrdiff_t n_rivals;
+    rival *rivals;
+} __attribute__((aligned(64))) block_search;
 
 void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena *arena,
                              const ct_sample *sample, const ct_center_codes *codes,
                              ptrdiff_t capacity) {
-    ptrdiff_t n = sample->rows.count, n_groups = ct_ceil_div(capacity, codes->group_size);
+    ptrdiff_t block_rows = ct_min(BLOCK_ROWS, ct_round_up(1 + sample->rows.count / 8, BATCH));
     *search = (ct_screened_search){
         .pool = pool,
         .sample = sample,
         .codes = codes,
         .kernels = CT_KERNELS_OF(ct_yinyang_bounds, pool->isa, f32),
-        .block_rows = ct_min(BLOCK_ROWS, ct_round_up(1 + n / 8, BATCH)),
-        .stride = ct_round_up(n_groups, CT_GROUP_STRIP),
-        .workspaces = CT_NEW(arena, workspace, pool->size),
+        .block_rows = block_rows,
+        .bounds_per_block =
+            ct_ceil_div(capacity, codes->group_size) * ct_round_up(block_rows, CT_GROUP_STRIP),
+        .jobs = CT_NEW(arena, block_search, pool->size),
     };
-    for (int worker = 0; search->workspaces && worker < pool->size; worker++) {
-        workspace *ws = &search->workspaces[worker];
-        ws->rows = CT_NEW(arena, row_search, search->block_rows);
-        ws->listed = CT_NEW(arena, candidate, search->block_rows * LISTED_PER_ROW + BATCH * PANEL);
-        ws->queued = CT_NEW(arena, int16_t, (n_groups * search->block_rows));
-    }
+    for (int worker = 0; search->jobs && worker < pool->size; worker++)
+        search->jobs[worker].rivals =
+            CT_NEW(arena, rival, block_rows * RIVALS_PER_ROW + BATCH * PANEL);
 }
 
 /* The budget of exact costs is small: each takes as long as several float32 scores, and the float32
@@ -78,27 +87,12 @@ void ct_encode_block(const ct_screened_search *search, const ct_encoded_block *b
     }
 }
 
-/* The search of one block. */
-typedef struct {
-    ct_screened_search *search;
-    const ct_center_codes *codes;
-    ct_encoded_block block;
-    workspace *ws;
-    int worker;
-    int16_t pending[BLOCK_ROWS]; /* the rows whose bounds do not prove their labels */
-    ptrdiff_t n_pending, n_listed;
-} block_search;
-
-static inline float *bounds_of(const block_search *job, ptrdiff_t r) {
-    return job->block.group_bounds + r * job->search->stride;
+static inline float factor_of(const block_search *job, ptrdiff_t r, int32_t slot) {
+    return (slot == job->own_slots[r] ? job->codes->leaving : job->codes->joining)[slot];
 }
 
 static inline int32_t group_of(const block_search *job, int32_t slot) {
     return slot / (int32_t)job->codes->group_size;
-}
-
-static inline float factor_of(const block_search *job, const row_search *row, int32_t slot) {
-    return (slot == row->own ? job->codes->leaving : job->codes->joining)[slot];
 }
 
 static bool can_continue(const block_search *job) {
@@ -107,167 +101,139 @@ static bool can_continue(const block_search *job) {
 
 /* --- Deciding among the candidates --- */
 
+/* Without a branch, which would often be mispredicted. */
+static inline void swap_if(bool swaps, candidate *a, candidate *b) {
+    uint64_t x, y;
+    memcpy(&x, a, sizeof x), memcpy(&y, b, sizeof y);
+    uint64_t difference = (x ^ y) & -(uint64_t)swaps;
+    x ^= difference, y ^= difference;
+    memcpy(a, &x, sizeof x), memcpy(b, &y, sizeof y);
+}
+
+static inline void add_candidate(block_search *job, ptrdiff_t r, candidate center) {
+    row_search *row = &job->rows[r];
+    bool is_first = row->best.slot < 0;
+    swap_if((center.lower < row->best.lower) & (row->best_cost == INFINITY), &center, &row->best);
+    job->rivals[job->n_rivals] = (rival){r, center};
+    job->n_rivals += !is_first;
+}
+
 /* Lowers a group's bound to that of one of its centres, which is not the row's nearest. A row that
  * leaves its own centre may come back to it later, so that bound takes the joining factor. */
-static inline void rule_out(const block_search *job, candidate loser) {
-    float *bound = bounds_of(job, loser.row) + loser.group;
-    if (job->codes->is_hartigan && loser.slot == job->ws->rows[loser.row].own)
+static inline void rule_out(const block_search *job, ptrdiff_t r, candidate loser) {
+    float *bound = job->groups.bounds + group_of(job, loser.slot) * job->groups.stride + r;
+    if (job->codes->is_hartigan && loser.slot == job->own_slots[r])
         loser.lower *= job->codes->joining[loser.slot] / job->codes->leaving[loser.slot];
     *bound = ct_lesserf(*bound, loser.lower);
 }
 
-/* Drops the candidates that lie beyond their rows' radii. Counts each row's remaining ones, and
- * finds the one with the least lower bound. */
 static void rule_out_beyond_radii(block_search *job) {
-    static const float INFINITE_IF_KEPT[] = {0, INFINITY};
-    candidate *listed = job->ws->listed;
-    row_search *rows = job->ws->rows;
-    for (ptrdiff_t f = 0; f < job->n_pending; f++)
-        rows[job->pending[f]].n_listed = 0, rows[job->pending[f]].most_likely = UINT64_MAX;
+    static const float INFINITE_IF_KEPT[] = {0, INFINITY}; /* branchless */
     ptrdiff_t n_kept = 0;
-    for (ptrdiff_t c = 0; c < job->n_listed; c++) {
-        candidate center = listed[n_kept] = listed[c];
-        row_search *row = &rows[center.row];
-        bool is_kept = center.lower <= row->radius;
-        uint32_t bits;
-        memcpy(&bits, &center.lower, sizeof bits);
-        uint64_t key = (uint64_t)bits << 32 | (uint64_t)n_kept;
-        row->most_likely = key < row->most_likely ? key : row->most_likely;
-        row->n_listed += is_kept;
+    for (ptrdiff_t c = 0; c < job->n_rivals; c++) {
+        rival next = job->rivals[n_kept] = job->rivals[c];
+        bool is_kept = next.center.lower <= job->radii[next.row];
         n_kept += is_kept;
-        center.lower += INFINITE_IF_KEPT[is_kept];
-        rule_out(job, center);
+        next.center.lower += INFINITE_IF_KEPT[is_kept];
+        rule_out(job, next.row, next.center);
     }
-    job->n_listed = n_kept;
+    job->n_rivals = n_kept;
 }
 
-static inline candidate *most_likely_of(const block_search *job, ptrdiff_t r) {
-    return &job->ws->listed[(uint32_t)job->ws->rows[r].most_likely];
-}
-
-static inline void compute_exactly(const block_search *job, candidate center) {
+/* Returns the cost times the squared factor, and tightens `lower` and the row's radius. */
+static inline double exact_cost(block_search *job, ptrdiff_t r, candidate *center) {
     const ct_center_codes *codes = job->codes;
-    row_search *row = &job->ws->rows[center.row];
-    int32_t j = codes->order[center.slot];
-    double cost = ct_row_cost(job->search->sample, job->block.first + center.row,
-                              ct_point(&codes->centers, j), (ct_wide_sum){0});
-    double factor = factor_of(job, row, center.slot);
+    double cost =
+        ct_row_cost(job->search->sample, job->block.first + r,
+                    ct_point(&codes->centers, codes->order[center->slot]), (ct_wide_sum){0});
+    double factor = factor_of(job, r, center->slot);
     cost = cost * factor * factor;
     double distance = sqrt(cost) * codes->screen.scale;
-    center.lower = ct_bound_below(distance);
-    bool wins =
-        (cost < row->best_cost) | ((cost == row->best_cost) & (j < codes->order[row->best.slot]));
-    const candidate both[] = {center, row->best};
-    row->best = both[!wins];
-    row->best_cost = ct_lesser(row->best_cost, cost);
-    row->radius = ct_lesserf(row->radius, ct_bound_above(distance));
-    rule_out(job, both[wins]);
+    center->lower = ct_bound_below(distance);
+    job->radii[r] = ct_lesserf(job->radii[r], ct_bound_above(distance));
+    return cost;
 }
 
-/* Decides among the listed candidates, and empties the list. At the end of the search, a row's only
- * candidate need not be computed. */
-static void decide(block_search *job, bool is_end) {
-    row_search *rows = job->ws->rows;
-    int16_t undecided[BLOCK_ROWS], decided[BLOCK_ROWS];
-    ptrdiff_t n_undecided = 0, n_decided = 0;
+/* Compares each rival with its row's best, by exact costs, and empties the list. */
+static void decide(block_search *job) {
+    const int32_t *order = job->codes->order;
+    ptrdiff_t n_exact = 0, ahead = ROWS_AHEAD + 1024 / job->codes->centers.d;
+    for (ptrdiff_t c = -ahead; c < job->n_rivals; c++) {
+        if (c + ahead < job->n_rivals)
+            ct_prefetch_row(job->search->sample, job->block.first + job->rivals[c + ahead].row);
+        if (c < 0)
+            continue;
+        ptrdiff_t r = job->rivals[c].row;
+        candidate center = job->rivals[c].center;
+        row_search *row = &job->rows[r];
+        if (row->best_cost == INFINITY)
+            row->best_cost = exact_cost(job, r, &row->best), n_exact++;
+        if (center.lower <= job->radii[r]) {
+            double cost = exact_cost(job, r, &center);
+            bool wins_tie = order[center.slot] < order[row->best.slot];
+            swap_if((cost < row->best_cost) | ((cost == row->best_cost) & wins_tie), &center,
+                    &row->best);
+            row->best_cost = ct_lesser(row->best_cost, cost);
+            n_exact++;
+        }
+        rule_out(job, r, center);
+    }
+    job->search->exact_budget -= n_exact;
+    job->n_rivals = 0;
+}
+
+/* Makes room for another batch's rivals. Returns whether the search goes on. */
+static bool shorten_full_list(block_search *job) {
+    ptrdiff_t room = job->search->block_rows * RIVALS_PER_ROW;
+    if (job->n_rivals <= room)
+        return true;
     rule_out_beyond_radii(job);
-    for (ptrdiff_t f = 0; f < job->n_pending; f++) {
-        const row_search *row =
-            &rows[undecided[n_undecided] = decided[n_decided] = job->pending[f]];
-        bool is_decided = is_end & (row->n_listed == 1) & (row->best_cost == INFINITY);
-        n_decided += is_decided;
-        n_undecided += !is_decided & (row->n_listed > 0);
-    }
-    for (ptrdiff_t s = 0; s < n_decided; s++) {
-        rows[decided[s]].best = *most_likely_of(job, decided[s]);
-        most_likely_of(job, decided[s])->lower = INFINITY;
-    }
-    /* The most likely go first, since their exact distances rule out most of the others. */
-    for (ptrdiff_t s = 0; s < n_undecided; s++) {
-        if (s + ROWS_AHEAD < n_undecided)
-            ct_prefetch_row(job->search->sample, job->block.first + undecided[s + ROWS_AHEAD]);
-        compute_exactly(job, *most_likely_of(job, undecided[s]));
-        most_likely_of(job, undecided[s])->lower = INFINITY;
-    }
-    rule_out_beyond_radii(job);
-    for (ptrdiff_t c = 0; c < job->n_listed; c++)
-        compute_exactly(job, job->ws->listed[c]);
-    job->search->exact_budget -= n_undecided + job->n_listed;
-    job->n_listed = 0;
+    if (job->n_rivals > room / 2)
+        decide(job);
+    return can_continue(job);
 }
 
 /* --- Screening against the panels --- */
 
-static inline void list_center(block_search *job, candidate center) {
-    center.lower = center.lower > 0 ? ct_lesserf(center.lower, CT_FAR) : 0;
-    job->ws->listed[job->n_listed++] = center;
-}
-
-/* A row's own centre has another factor, so it is listed here and hidden from the kernel. */
-static inline void list_own(block_search *job, int i, candidate own, const ct_byte_panel *panel) {
-    row_search *row = &job->ws->rows[own.row];
-    float *square = &job->ws->batch.squares[i][own.slot % PANEL];
-    float root = sqrtf(*square > 0 ? *square : 0), factor = job->codes->leaving[own.slot];
-    float error = job->ws->batch.rows[i]->error + panel->errors[own.slot % PANEL];
-    row->radius = ct_lesserf(row->radius, (root + error) * factor);
-    own.lower = (root - error) * factor;
-    list_center(job, own);
-    *square = INFINITY;
-}
-
-static void screen_panel(block_search *job, int32_t first_slot, const int16_t *queued, int count) {
-    const ct_byte_screen *screen = &job->codes->screen;
-    const ct_byte_panel *panel = ct_byte_panel_at(screen, job->codes->panels, first_slot / PANEL);
-    const int16_t group = (int16_t)group_of(job, first_slot);
-    ct_byte_batch *batch = &job->ws->batch;
-    row_search *rows = job->ws->rows;
-    ct_mask near[BATCH], in_own_panel = 0;
-    float others[BATCH];
+static void screen_panel(block_search *job, int32_t first_slot, const int16_t *rows, int count) {
+    const ct_center_codes *codes = job->codes;
+    const ct_byte_screen screen = codes->screen;
+    const ct_center_panel centers = {ct_byte_panel_at(&screen, codes->panels, first_slot / PANEL),
+                                     ct_min(PANEL, codes->centers.n - first_slot),
+                                     codes->joining + first_slot, codes->leaving + first_slot};
+    ct_byte_batch *batch = &job->batch;
+    int32_t own_lanes[BATCH];
     for (int i = 0; i < count; i++) {
-        batch->rows[i] = ct_byte_row_at(screen, job->block.codes, queued[i]);
-        batch->radii[i] = rows[queued[i]].radius;
-        in_own_panel |= (ct_mask)((uint32_t)(rows[queued[i]].own - first_slot) < PANEL) << i;
+        batch->rows[i] = ct_byte_row_at(&screen, job->block.codes, rows[i]);
+        batch->radii[i] = job->radii[rows[i]];
+        own_lanes[i] = job->own_slots[rows[i]] - first_slot;
     }
-    screen->kernels->find_squares(screen, batch, count, panel);
-    CT_EACH_BIT(i, in_own_panel) {
-        list_own(job, (int)i, (candidate){queued[i], group, rows[queued[i]].own, 0}, panel);
-        batch->radii[i] = rows[queued[i]].radius;
-    }
-    const float *factors = job->codes->joining + first_slot;
-    CT_EACH_BIT(i,
-                job->search->kernels->find_candidates(batch, count, panel, factors, near, others)) {
-        rows[queued[i]].radius = batch->radii[i];
+    screen.kernels->find_squares(&screen, batch, count, centers.panel);
+    ct_mask near[BATCH];
+    float others[PANEL];
+    ct_mask any =
+        job->search->kernels->find_candidates(batch, count, own_lanes, &centers, near, others);
+    CT_EACH_BIT(i, any) {
+        job->radii[rows[i]] = batch->radii[i];
         CT_EACH_BIT(lane, near[i]) {
-            list_center(job, (candidate){queued[i], group, first_slot + (int32_t)lane,
-                                         batch->squares[i][lane]});
+            add_candidate(job, rows[i],
+                          (candidate){first_slot + (int32_t)lane, batch->squares[i][lane]});
         }
     }
-    for (int i = 0; i < count; i++) {
-        float *bound = bounds_of(job, queued[i]) + group;
-        *bound = ct_lesserf(*bound, others[i]);
-    }
+    int32_t group = group_of(job, first_slot);
+    float *bounds = job->groups.bounds + group * job->groups.stride;
+    bool starts_group = first_slot == group * codes->group_size;
+    for (int i = 0; i < count; i++)
+        bounds[rows[i]] = starts_group ? others[i] : ct_lesserf(bounds[rows[i]], others[i]);
 }
 
-/* Returns whether the search goes on. */
-static bool shorten_full_list(block_search *job) {
-    ptrdiff_t room = job->search->block_rows * LISTED_PER_ROW;
-    if (job->n_listed <= room)
-        return true;
-    rule_out_beyond_radii(job);
-    if (job->n_listed > room / 2)
-        decide(job, false);
-    return can_continue(job);
-}
-
-static inline void enqueue(const block_search *job, ptrdiff_t r, ptrdiff_t group) {
-    job->ws->queued[group * job->search->block_rows + job->ws->n_queued[group]++] = (int16_t)r;
-    bounds_of(job, r)[group] = CT_FAR;
-}
-
-static bool screen_queued_rows(block_search *job) {
-    for (int32_t slot = 0; slot < job->codes->centers.n; slot += PANEL) {
-        int32_t group = group_of(job, slot), count = job->ws->n_queued[group];
-        const int16_t *rows = job->ws->queued + group * job->search->block_rows;
+/* Screens each row against its `own` group, or else against the others whose bounds fail. Returns
+ * whether the search goes on. */
+static bool screen_groups(block_search *job, bool own) {
+    int16_t rows[BLOCK_ROWS];
+    for (int32_t slot = 0, count = 0; slot < job->codes->centers.n; slot += PANEL) {
+        if (slot % job->codes->group_size == 0)
+            count = job->search->kernels->list_rows(&job->groups, group_of(job, slot), own, rows);
         if (slot % (16 * PANEL) == 0 && !can_continue(job))
             return false;
         for (int i = 0; i < count; i += BATCH) {
@@ -279,80 +245,71 @@ static bool screen_queued_rows(block_search *job) {
     return true;
 }
 
-static bool screen_own_groups(block_search *job) {
-    const ct_byte_screen *screen = &job->codes->screen;
-    memset(job->ws->n_queued, 0, sizeof job->ws->n_queued);
-    for (ptrdiff_t f = 0; f < job->n_pending; f++) {
-        ptrdiff_t r = job->pending[f];
-        ct_prefetch((char *)ct_byte_row_at(screen, job->block.codes, r), screen->row_bytes);
-        if (job->ws->rows[r].own >= 0)
-            enqueue(job, r, group_of(job, job->ws->rows[r].own));
+/* Loosens the bounds. Only the rows whose labels they no longer prove get an own group. */
+static void start_rows(block_search *job, const ct_group_moves *moves, const float *drifts) {
+    const ct_center_codes *codes = job->codes;
+    const ct_encoded_block block = job->block;
+    for (ptrdiff_t r = 0; r < block.count; r++) {
+        ct_row_bounds *row = &block.bounds[r];
+        int32_t own = job->own_slots[r] = row->label < 0 ? -1 : codes->slot[row->label];
+        block.labels[r] = row->label;
+        job->rows[r] = (row_search){{-1, INFINITY}, INFINITY};
+        job->radii[r] = CT_FAR;
+        if (row->upper < CT_FAR) { /* else its label came from elsewhere, without bounds */
+            row->upper = ct_lesserf((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
+            job->radii[r] = ct_lesserf(row->upper * codes->leaving[own], CT_FAR);
+        }
     }
-    return screen_queued_rows(job);
+    for (ptrdiff_t r = block.count; r < job->groups.stride; r++)
+        job->radii[r] = CT_FAR, job->own_groups[r] = -1;
+    job->search->kernels->loosen(&job->groups, moves);
+    for (ptrdiff_t r = block.count; r < job->groups.stride; r++)
+        job->radii[r] = -1; /* so that the padding is never listed */
+
+    float least[BLOCK_ROWS];
+    job->search->kernels->least(&job->groups, least);
+    for (ptrdiff_t r = 0; r < block.count; r++) {
+        bool is_proved = least[r] > job->radii[r];
+        job->own_groups[r] =
+            is_proved || job->own_slots[r] < 0 ? -1 : group_of(job, job->own_slots[r]);
+        if (!is_proved)
+            ct_prefetch((char *)ct_byte_row_at(&codes->screen, block.codes, r),
+                        codes->screen.row_bytes);
+    }
 }
 
-static bool screen_failing_groups(block_search *job) {
-    const uint64_t all = UINT64_MAX >> (CT_MOST_GROUPS - ct_count_groups(job->codes));
-    memset(job->ws->n_queued, 0, sizeof job->ws->n_queued);
-    uint64_t failing_groups[BLOCK_ROWS];
-    for (ptrdiff_t f = 0; f < job->n_pending; f++) {
-        const row_search *row = &job->ws->rows[job->pending[f]];
-        failing_groups[f] =
-            all & job->search->kernels->failing_groups(bounds_of(job, job->pending[f]),
-                                                       job->search->stride, row->radius);
-        if (row->own >= 0)
-            failing_groups[f] &= ~((uint64_t)1 << group_of(job, row->own));
+static void finish_rows(const block_search *job) {
+    float least[BLOCK_ROWS];
+    job->search->kernels->least(&job->groups, least);
+    for (ptrdiff_t r = 0; r < job->block.count; r++) {
+        ct_row_bounds *row = &job->block.bounds[r];
+        int32_t slot = job->rows[r].best.slot;
+        row->lower = least[r];
+        if (slot < 0) /* its bounds proved its label */
+            continue;
+        float upper = job->radii[r] / factor_of(job, r, slot) * (1 + 0x1p-22f);
+        row->upper = job->radii[r] < CT_FAR ? ct_lesserf(upper, CT_FAR) : CT_FAR;
+        job->block.labels[r] = job->codes->order[slot];
     }
-    for (ptrdiff_t f = 0; f < job->n_pending; f++)
-        for (uint64_t groups = failing_groups[f]; groups; groups &= groups - 1)
-            enqueue(job, job->pending[f], __builtin_ctzll(groups));
-    return screen_queued_rows(job);
-}
-
-/* Loosens the row's bounds, and returns whether they no longer prove its label. */
-static inline bool start_row(const block_search *job, ptrdiff_t r, const ct_group_moves *moves,
-                             const float *drifts) {
-    ct_row_bounds *row = &job->block.bounds[r];
-    ptrdiff_t stride = job->search->stride;
-    job->block.labels[r] = row->label;
-    row_search *state = &job->ws->rows[r];
-    *state = (row_search){.radius = CT_FAR,
-                          .own = row->label < 0 ? -1 : job->codes->slot[row->label],
-                          .best = {.row = (int16_t)r, .lower = INFINITY},
-                          .best_cost = INFINITY};
-    if (row->upper >= CT_FAR) { /* its label came from elsewhere, so its group bounds are invalid */
-        for (ptrdiff_t g = 0, n_groups = ct_count_groups(job->codes); g < stride; g++)
-            bounds_of(job, r)[g] = g < n_groups ? 0 : CT_FAR;
-        return true;
-    }
-    row->upper = ct_lesserf((row->upper + drifts[row->label]) * (1 + 0x1p-22f), CT_FAR);
-    state->radius = ct_lesserf(row->upper * job->codes->leaving[state->own], CT_FAR);
-    row->lower = job->search->kernels->loosen(moves, bounds_of(job, r), stride);
-    return row->lower <= state->radius;
 }
 
 void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker) {
     if (search->exact_budget < 0)
         return;
-    block_search job = {search, search->codes, *block, &search->workspaces[worker],
-                        .worker = worker};
-    for (ptrdiff_t r = 0; r < block->count; r++) {
-        job.pending[job.n_pending] = (int16_t)r;
-        job.n_pending += start_row(&job, r, moves, drifts);
-    }
+    block_search *job = &search->jobs[worker];
+    job->search = search, job->codes = search->codes, job->block = *block;
+    job->worker = worker, job->n_rivals = 0;
+    job->groups =
+        (ct_group_bounds){ct_count_groups(job->codes), ct_round_up(block->count, CT_GROUP_STRIP),
+                          block->group_bounds, job->radii, job->own_groups};
+    start_rows(job, moves, drifts);
     /* A row's own group comes first, which gives it a tight radius for the others. */
-    if (!screen_own_groups(&job) || !screen_failing_groups(&job))
+    if (!screen_groups(job, true) || !screen_groups(job, false))
         return;
-    decide(&job, true);
-    for (ptrdiff_t f = 0; f < job.n_pending; f++) {
-        ptrdiff_t r = job.pending[f];
-        const row_search *row = &job.ws->rows[r];
-        float upper = row->radius / factor_of(&job, row, row->best.slot) * (1 + 0x1p-22f);
-        block->labels[r] = search->codes->order[row->best.slot];
-        block->bounds[r].upper = row->radius < CT_FAR ? ct_lesserf(upper, CT_FAR) : CT_FAR;
-        block->bounds[r].lower = search->kernels->least(bounds_of(&job, r), search->stride);
-    }
+    rule_out_beyond_radii(job);
+    decide(job);
+    finish_rows(job);
 }
 
 /* Rows without a model: each worker has the memory of one block. */
@@ -374,7 +331,8 @@ static void label_block(void *context, ptrdiff_t task, int worker) {
         block.bounds[r] = ct_unknown_bounds(-1);
     if (search->exact_budget >= 0)
         ct_encode_block(search, &block);
-    ct_search_block(search, &block, NULL, NULL, worker);
+    static const ct_group_moves NO_MOVES;
+    ct_search_block(search, &block, &NO_MOVES, NULL, worker);
     if (search->exact_budget < 0 || !ct_ok(search->pool))
         return;
     for (ptrdiff_t r = 0, i = block.first; r < block.count; r++, i++) {
@@ -397,7 +355,7 @@ bool ct_label_screened(ct_pool *pool, const ct_sample *sample, const ct_center_c
     for (int worker = 0; job.blocks && worker < pool->size; worker++)
         job.blocks[worker] = (ct_encoded_block){
             .codes = ct_allocate(&arena, rows, (size_t)codes->screen.row_bytes),
-            .group_bounds = CT_NEW(&arena, float, (rows * job.search.stride)),
+            .group_bounds = CT_NEW(&arena, float, job.search.bounds_per_block),
             .bounds = CT_NEW(&arena, ct_row_bounds, rows),
             .labels = CT_NEW(&arena, int32_t, rows),
         };

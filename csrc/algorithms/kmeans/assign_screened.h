@@ -10,7 +10,7 @@
 typedef struct {
     ptrdiff_t first, count;
     void *codes;
-    float *group_bounds; /* `stride` a row: lower bounds for each group, without the row's centre */
+    float *group_bounds;   /* `bounds_per_block` of them */
     ct_row_bounds *bounds; /* a label of -1 is none. The search renews all but the label */
     int32_t *labels;       /* receives the new ones */
 } ct_encoded_block;
@@ -20,9 +20,9 @@ typedef struct {
     const ct_sample *sample;
     const ct_center_codes *codes;
     const ct_yinyang_kernels *kernels;
-    ptrdiff_t block_rows, stride;
-    struct ct_screened_workspace *workspaces; /* one a worker */
-    atomic_ptrdiff_t exact_budget;            /* exact costs left before it gives up */
+    ptrdiff_t block_rows, bounds_per_block;
+    struct ct_block_search *jobs;  /* one a worker */
+    atomic_ptrdiff_t exact_budget; /* exact costs left before it gives up */
 } ct_screened_search;
 
 void ct_screened_search_init(ct_screened_search *search, ct_pool *pool, ct_arena *arena,
@@ -37,7 +37,7 @@ bool ct_screen_blocks(ct_screened_search *search, ct_task task, void *context);
 void ct_encode_block(const ct_screened_search *search, const ct_encoded_block *block);
 
 /* Within such a task: finds the rows' nearest centres. The bounds are from before the centres'
- * `moves` and `drifts`, which may be NULL if no row has a label. */
+ * `moves` and `drifts`. The drifts may be NULL if no row has a label. */
 void ct_search_block(ct_screened_search *search, const ct_encoded_block *block,
                      const ct_group_moves *moves, const float *drifts, int worker);
 

@@ -14,7 +14,7 @@ struct ct_sparse_search {
     const ct_score_kernels *kernels;
     ptrdiff_t stride;
     float *table;
-    double *norms; /* of the centres, scaled */
+    float *norms;  /* of the centres, scaled; infinite in the padding */
     float *scores; /* PADDING apart, so that workers share no cache line */
 };
 
@@ -32,7 +32,7 @@ ct_sparse_search *ct_sparse_search_new(ct_model *model) {
                                kernels,
                                stride,
                                CT_ZEROS(arena, float, model->d *stride),
-                               CT_NEW(arena, double, stride),
+                               CT_NEW(arena, float, stride),
                                CT_NEW(arena, float, model->pool->size *(stride + PADDING))};
     ct_sparse_search *kept = CT_NEW(arena, ct_sparse_search, 1);
     if (kept)
@@ -45,18 +45,26 @@ static void copy_columns(void *context, ptrdiff_t task, int worker) {
     const ct_model *model = search->model;
     ptrdiff_t end = ct_min(model->d, (task + 1) * TASK_COLUMNS);
     for (ptrdiff_t first = task * TASK_COLUMNS; first < end; first += TABLE_COLUMNS)
-        for (ptrdiff_t j = 0; j < model->k; j++)
-            for (ptrdiff_t c = first;
-                 model->drifts[j] > 0 && c < ct_min(end, first + TABLE_COLUMNS); c++)
-                search->table[c * search->stride + j] = (float)ct_greater(
-                    ct_lesser(ct_center(model, j)[c] * model->scale, CLIP), -CLIP);
+        for (ptrdiff_t j = 0; j < model->k; j++) {
+            if (model->drifts[j] == 0)
+                continue;
+            const double *center = ct_center(model, j);
+            if (first + 2 * TABLE_COLUMNS <= end)
+                ct_prefetch((const char *)(center + first + TABLE_COLUMNS),
+                            TABLE_COLUMNS * sizeof *center);
+            for (ptrdiff_t c = first; c < ct_min(end, first + TABLE_COLUMNS); c++)
+                search->table[c * search->stride + j] =
+                    (float)ct_greater(ct_lesser(center[c] * model->scale, CLIP), -CLIP);
+        }
 }
 
 void ct_refresh_sparse_search(ct_sparse_search *search) {
     const ct_model *model = search->model;
     double factor = ct_is_absolute(&model->sample) ? 1 : model->scale;
-    for (ptrdiff_t j = 0; j < model->k; j++)
-        search->norms[j] = ct_wide_value(model->norms[j]) * model->scale * factor;
+    for (ptrdiff_t j = 0; j < search->stride; j++)
+        search->norms[j] = j < model->k
+                               ? (float)(ct_wide_value(model->norms[j]) * model->scale * factor)
+                               : INFINITY;
     ct_parallel(model->pool, ct_ceil_div(model->d, TASK_COLUMNS), 16.0 * model->k * model->d,
                 copy_columns, search);
 }
@@ -70,29 +78,25 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     const ct_model *model = search->model;
     const ct_sample *sample = &model->sample;
     ct_local_frame frame = {.absolute = ct_is_absolute(sample), .scale = model->scale};
-    const double *norms = search->norms;
     ptrdiff_t row = ct_row(sample->rows, i);
     double row_norm = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
                                                      search->stride, scores);
-    /* Centre j's cost is within kappa (row_norm + norms[j]) of its estimate. */
-    double kappa = (double)(ct_csr_length(&sample->csr, row) + 8) * 0x1p-23;
+    /* Centre j's cost is within kappa (row_norm + norms[j]) of its estimate.  That covers a
+     * rounding for each non-zero, and those of adding the norm. */
+    double kappa = (double)(ct_csr_length(&sample->csr, row) + 12) * 0x1p-23;
     double base = frame.absolute ? 0 : row_norm, error = kappa * row_norm + 0x1p-80;
-    double first = INFINITY, second = INFINITY;
-    int32_t best = 0;
-    for (int32_t j = 0; j < model->k; j++) {
-        double least = scores[j] + norms[j] * (1 - kappa);
-        best += (j - best) & -(least < first); /* branchless */
-        second = ct_lesser(second, ct_greater(first, least));
-        first = ct_lesser(first, least);
-    }
-    bool in_range = row_norm < ct_distance_to_cost(sample, CT_SCORED_RANGE);
-    double limit = in_range ? first + 2 * (kappa * norms[best] + error) : INFINITY;
+    ct_least_scores least =
+        search->kernels->add_norms(scores, search->norms, (float)(1 - kappa), search->stride);
+    bool in_range = row_norm < ct_distance_to_cost(sample, CT_SCORED_RANGE) && kappa < 0.5;
+    double limit =
+        in_range ? least.first + 2 * (kappa * search->norms[least.best] + error) : INFINITY;
     float upper = as_distance(model, limit + base - error, 1 + 0x1p-22);
-    if (second > limit)
-        return (ct_row_bounds){upper, as_distance(model, second + base - error, 1 - 0x1p-22), best};
+    if (least.second > limit)
+        return (ct_row_bounds){upper, as_distance(model, least.second + base - error, 1 - 0x1p-22),
+                               least.best};
     ct_two_nearest nearest = CT_NONE_NEAREST;
     for (int32_t j = 0; j < model->k; j++)
-        if (!(scores[j] + norms[j] * (1 - kappa) > limit))
+        if (!(scores[j] > limit))
             ct_try_center(&nearest, model, i, j);
     return ct_bounds_of(&nearest, model, upper * (1 - 0x1p-20f));
 }
@@ -101,6 +105,8 @@ void ct_search_sparse(ct_sparse_search *search, ct_pending *pending, int worker)
     const ct_model *model = search->model;
     for (ptrdiff_t p = 0; p < pending->count; p++) {
         ptrdiff_t i = pending->rows[p];
+        if (p + 2 < pending->count)
+            ct_prefetch_row(&model->sample, pending->rows[p + 2]);
         ct_row_bounds found =
             search_row(search, i, search->scores + worker * (search->stride + PADDING));
         if (model->labeled && found.label != model->bounds[i].label)

@@ -61,7 +61,7 @@ static void encode_panel(void *context, ptrdiff_t p, int worker) {
     ct_byte_panel *panel = ct_byte_panel_at(screen, codes->panels, p);
     screen->kernels->pack(screen, rows, count, panel);
     for (ptrdiff_t s = count; s < PANEL; s++) /* an empty slot is beyond every radius */
-        panel->squares[s] = INFINITY, panel->errors[s] = 0;
+        panel->squares[s] = 0x1p126f, panel->errors[s] = 0;
 }
 
 void ct_encode_centers(ct_pool *pool, const ct_center_codes *codes, const float *drifts) {

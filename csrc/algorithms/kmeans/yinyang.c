@@ -2,6 +2,7 @@
  * about equally far apart, so Hamerly's one lower bound fails at the least drift of any of them. A
  * bound for each group of centres fails only by that group's drift, and is renewed by one panel. */
 #include "algorithms/kmeans/assign_screened.h"
+#include "spaces/axes.h"
 
 struct ct_yinyang {
     ct_model *model;
@@ -13,12 +14,27 @@ struct ct_yinyang {
     bool has_codes, has_bounds, is_grouped;
 };
 
+/* The rows' first principal axis, as the screen takes it; NULL if few rows would not repay it. */
+static const float *main_axis(ct_model *model) {
+    enum { FEWEST_ROWS = 1024, N_SAMPLED = 64 };
+    const ct_sample *sample = &model->sample;
+    if (model->n < FEWEST_ROWS || ct_is_compact(sample->points.type))
+        return NULL;
+    ct_axes axes = ct_find_axes(model->pool, &model->arena, &sample->points, sample->rows,
+                                N_SAMPLED, CT_AXIS_GROUP, model->scale);
+    float *axis = CT_ZEROS(&model->arena, float, ct_round_up(model->d, 16));
+    for (ptrdiff_t c = 0; c < model->d && ct_allocated(model->pool, &model->arena); c++)
+        axis[c] = (float)axes.basis[c * axes.count];
+    return axis;
+}
+
 ct_yinyang *ct_yinyang_new(ct_model *model) {
     ct_arena *arena = &model->arena;
     const ct_sample *sample = &model->sample;
     ct_byte_screen screen =
         ct_byte_screen_fit(model->pool, arena, &sample->points, sample->rows, model->d);
     screen.scale = model->scale; /* so that its bounds are in the model's units */
+    screen.axis = main_axis(model);
     ct_yinyang *state = CT_ZEROS(arena, ct_yinyang, 1);
     if (!state)
         return NULL;
@@ -28,7 +44,8 @@ ct_yinyang *ct_yinyang_new(ct_model *model) {
     ct_screened_search_init(&state->search, model->pool, arena, sample, &state->codes,
                             model->capacity);
     state->row_codes = ct_allocate(arena, model->n, (size_t)screen.row_bytes);
-    state->group_bounds = CT_NEW(arena, float, (model->n * state->search.stride));
+    ptrdiff_t n_blocks = ct_ceil_div(model->n, state->search.block_rows);
+    state->group_bounds = CT_NEW(arena, float, (n_blocks * state->search.bounds_per_block));
     return state;
 }
 
@@ -65,10 +82,8 @@ static void find_group_moves(ct_yinyang *state, bool hartigan) {
         total += ct_wide_value(model->clusters[j].weight);
         count += (double)model->clusters[j].count;
     }
-    for (ptrdiff_t g = 0; g < CT_MOST_GROUPS; g++) {
-        state->moves.shrink[g] = 1;
-        state->moves.drift[g] = g < ct_count_groups(codes) ? 0 : -CT_FAR;
-    }
+    for (ptrdiff_t g = 0; g < CT_MOST_GROUPS; g++)
+        state->moves.shrink[g] = 1, state->moves.drift[g] = 0;
     for (ptrdiff_t slot = 0; slot < model->k; slot++) {
         ptrdiff_t j = codes->order[slot], g = slot / codes->group_size;
         double rows = hartigan ? ct_wide_value(model->clusters[j].weight) / total * count : 0;
@@ -89,7 +104,7 @@ static void assign_block(void *context, ptrdiff_t task, int worker) {
         first,
         ct_min(state->search.block_rows, model->n - first),
         ct_byte_row_at(&state->codes.screen, state->row_codes, first),
-        state->group_bounds + first * state->search.stride,
+        state->group_bounds + task * state->search.bounds_per_block,
         model->bounds + first,
         model->old_labels + first,
     };
