@@ -17,6 +17,8 @@ typedef struct {
     int32_t origin;
     const ct_listed_center *order;
     ptrdiff_t n_prepared;
+    ptrdiff_t
+        n_deferred;  /* rows after the batch's `upcoming` ones, which record_batch prefetches */
     unsigned *marks; /* for each candidate, the lanes that need its exact cost */
 } __attribute__((aligned(64))) workspace;
 
@@ -121,9 +123,13 @@ static void record_batch(const ct_dense_search *search, const workspace *ws,
     const ct_listed_center *order = ws->order;
     ct_row_bounds *bounds = search->model->bounds;
     bool labeled = search->model->labeled;
+    const void *const *deferred = batch->upcoming + batch->n_upcoming;
+    ptrdiff_t n_deferred = ws->n_deferred, row_bytes = batch->row_bytes;
     int32_t old[CT_WIDEST_BATCH];
     unsigned changed = 0;
     for (int lane = 0; lane < size; lane++) {
+        if (lane % 2 == 0 && lane / 2 < n_deferred)
+            ct_prefetch(deferred[lane / 2], row_bytes);
         ct_row_bounds *row = &bounds[positions[lane]];
         int32_t label = order[batch->best[lane]].center;
         old[lane] = labeled ? row->label : label;
@@ -221,8 +227,8 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
     const ct_points points = ws->rows;
     const ct_rows selection = projections ? ct_range(0, model->n) : model->sample.rows;
     const void *addresses[CT_LONGEST_SLICE];
-    for (ptrdiff_t p = 0; p < count; p++)
-        addresses[p] = ct_point(&points, ct_row(selection, rows[p]));
+    for (ptrdiff_t p = 0, row_bytes = ws->batch.row_bytes; p < count; p++)
+        addresses[p] = (const char *)points.values + ct_row(selection, rows[p]) * row_bytes;
     if (count && !pending->sorted) {
         double cost;
         set_origin(ws, ct_nearest_center(model, rows[count / 2], &cost));
@@ -235,11 +241,14 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
             while (model->bounds[rows[end - 1]].label != ws->origin)
                 end--;
         }
-        ptrdiff_t upcoming = ct_min(count, start + ahead);
-        ws->batch.upcoming = addresses + upcoming;
-        ws->batch.n_upcoming = ct_min(count, end + ahead) - upcoming;
-        for (ptrdiff_t p = upcoming; p < upcoming + ws->batch.n_upcoming; p++)
+        ptrdiff_t upcoming = ct_min(count, start + ahead),
+                  n_upcoming = ct_min(count, end + ahead) - upcoming;
+        for (ptrdiff_t p = upcoming; pending->sorted && p < upcoming + n_upcoming; p++)
             __builtin_prefetch(&model->bounds[rows[p]], 1);
+        /* Short rows are scored too quickly to hide all the prefetches, so half of those wait. */
+        ws->n_deferred = points.d <= 32 && !projections ? n_upcoming / 2 : 0;
+        ws->batch.upcoming = addresses + upcoming;
+        ws->batch.n_upcoming = n_upcoming - ws->n_deferred;
         int size = (int)(end - start);
         float radius = gather_batch(search, ws, addresses + start, size);
         const ct_center_neighbors *around = pending->sorted ? &neighbors[ws->origin] : NULL;

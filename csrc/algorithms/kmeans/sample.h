@@ -110,10 +110,15 @@ static inline void ct_add_row(const ct_sample *sample, ptrdiff_t i, double weigh
 }
 
 CT_INLINE void ct_prefetch_row(const ct_sample *sample, ptrdiff_t i) {
-    const ct_points *points = &sample->points;
-    if (!ct_is_sparse(sample))
-        ct_prefetch(ct_point(points, ct_row(sample->rows, i)),
-                    points->d * ct_type_size(points->type));
+    const ct_csr *csr = &sample->csr;
+    ptrdiff_t row = ct_row(sample->rows, i), size = ct_type_size(sample->points.type);
+    if (!ct_is_sparse(sample)) {
+        ct_prefetch(ct_point(&sample->points, row), sample->points.d * size);
+    } else if (ct_csr_length(csr, row)) {
+        ptrdiff_t first = csr->starts[row], length = ct_csr_length(csr, row);
+        ct_prefetch((const char *)(csr->columns + first), length * (ptrdiff_t)sizeof *csr->columns);
+        ct_prefetch((const char *)csr->values + first * size, length * size);
+    }
 }
 
 double ct_row_value(const ct_sample *sample, ptrdiff_t i, ptrdiff_t column);

@@ -5,7 +5,7 @@
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
 
-enum { MOST_PARTS = 32, BLOCK = 512 };
+enum { MOST_PARTS = 32, BLOCK = 1024, CACHED_SUMS = 1 << 15 };
 
 typedef struct {
     ct_cluster_total *clusters;
@@ -39,39 +39,56 @@ static void clear(const ct_model *model, totals into, ptrdiff_t first, ptrdiff_t
                (size_t)(2 * count * model->d) * sizeof(double));
 }
 
+/* A row that joins a cluster, or with a negative sign leaves it. */
+typedef struct {
+    ptrdiff_t row;
+    int32_t cluster, sign;
+} change;
+
+static void apply_changes(const ct_model *model, totals into, const change *changes, int count) {
+    int ahead = ct_row_work(&model->sample) <= 80 ? 40 : 12; /* rows that are prefetched */
+    for (int c = -ahead; c < count; c++) {
+        if (c + ahead < count)
+            ct_prefetch_row(&model->sample, changes[c + ahead].row);
+        if (c >= 0)
+            add_row(model, into, changes[c].row, changes[c].cluster, changes[c].sign);
+    }
+}
+
 static void sum_task(void *context, ptrdiff_t task, int worker) {
     const sum_job *job = context;
     const ct_model *model = job->model;
     ptrdiff_t part = task / job->n_shards, shard = task % job->n_shards;
     ptrdiff_t low = model->k * shard / job->n_shards, high = model->k * (shard + 1) / job->n_shards;
     ptrdiff_t end = job->count * (part + 1) / job->n_parts;
-    ptrdiff_t ahead = model->d <= 32 ? 40 : 12; /* rows that are prefetched */
     totals into = job->parts[part];
     if (job->afresh || part > 0)
         clear(model, into, low, high - low);
 
-    struct {
-        ptrdiff_t row;
-        int32_t cluster, sign;
-    } entries[2 * BLOCK];
+    change changes[BLOCK + 1];
     for (ptrdiff_t m = job->count * part / job->n_parts; m < end && ct_poll(model->pool, worker);) {
         int count = 0;
-        for (ptrdiff_t stop = ct_min(end, m + BLOCK); m < stop; m++) {
+        for (; m < end && count < BLOCK; m++) {
             ptrdiff_t i = job->afresh ? m : model->moved[m];
-            if (!job->afresh && m + 2 * ahead < end)
-                __builtin_prefetch(&model->bounds[model->moved[m + 2 * ahead]]);
+            if (!job->afresh && m + 64 < end)
+                __builtin_prefetch(&model->bounds[model->moved[m + 64]]);
             for (int sign = job->afresh ? 1 : -1; sign <= 1; sign += 2) {
                 int32_t j = sign > 0 ? model->bounds[i].label : model->old_labels[m];
-                entries[count].row = i, entries[count].cluster = j, entries[count].sign = sign;
+                changes[count] = (change){i, j, sign};
                 count += (j >= low) & (j < high);
             }
         }
-        for (int e = 0; e < count; e++) {
-            if (e + ahead < count)
-                ct_prefetch_row(&model->sample, entries[e + ahead].row);
-            add_row(model, into, entries[e].row, entries[e].cluster, entries[e].sign);
-        }
+        apply_changes(model, into, changes, count);
     }
+}
+
+/* Enough shards to occupy the threads, and for each one's sums to stay in the cache. Every shard
+ * reads all the labels, so short rows allow only few. */
+static ptrdiff_t count_shards(const ct_model *model, ptrdiff_t n_parts, ptrdiff_t width) {
+    ptrdiff_t for_threads = n_parts >= 2 * model->pool->size ? 1 : model->pool->size;
+    ptrdiff_t for_cache =
+        ct_min(model->k * width / CACHED_SUMS, (ptrdiff_t)ct_row_work(&model->sample) / 16);
+    return ct_min(model->k, ct_max(for_threads, for_cache));
 }
 
 static void add_cluster(const ct_model *model, totals from, ptrdiff_t a, totals to, ptrdiff_t b) {
@@ -96,7 +113,7 @@ static void sum_rows(ct_model *model, bool afresh) {
     sum_job job = {model, afresh, afresh ? model->n : model->n_moved, 1, 1, {{0}}};
     double work = 3 * (double)job.count * ct_row_work(&model->sample);
     job.n_parts = ct_clamp((ptrdiff_t)(work / (3e5 + 200.0 * k * (width + 4))), 1, MOST_PARTS);
-    job.n_shards = job.n_parts >= 2 * pool->size ? 1 : ct_min(k, pool->size);
+    job.n_shards = count_shards(model, job.n_parts, width);
     ct_arena arena = {0};
     job.parts[0] = (totals){model->clusters, model->sums};
     for (ptrdiff_t part = 1; part < job.n_parts; part++)
