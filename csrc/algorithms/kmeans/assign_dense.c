@@ -223,7 +223,8 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
     const ptrdiff_t *rows = pending->rows, count = pending->count, width = search->kernels->width;
     workspace *ws = &search->workspaces[worker];
     prepare_workspace(model, projections, ws);
-    ptrdiff_t ahead = ws->rows.d <= 32 ? 2 * width : width;
+    bool is_short = ws->rows.d <= 32;
+    ptrdiff_t ahead = is_short ? 2 * width : width;
     const ct_points points = ws->rows;
     const ct_rows selection = projections ? ct_range(0, model->n) : model->sample.rows;
     const void *addresses[CT_LONGEST_SLICE];
@@ -245,8 +246,10 @@ void ct_search_dense(ct_dense_search *search, const ct_center_neighbors *neighbo
                   n_upcoming = ct_min(count, end + ahead) - upcoming;
         for (ptrdiff_t p = upcoming; pending->sorted && p < upcoming + n_upcoming; p++)
             __builtin_prefetch(&model->bounds[rows[p]], 1);
-        /* Short rows are scored too quickly to hide all the prefetches, so half of those wait. */
-        ws->n_deferred = points.d <= 32 && !projections ? n_upcoming / 2 : 0;
+        /* Short rows are scored too quickly to hide all the prefetches, so half of those wait. Rows
+         * of less than a cache line need few. */
+        bool defers = is_short && ws->batch.row_bytes >= 64 && !projections;
+        ws->n_deferred = defers ? n_upcoming / 2 : 0;
         ws->batch.upcoming = addresses + upcoming;
         ws->batch.n_upcoming = n_upcoming - ws->n_deferred;
         int size = (int)(end - start);

@@ -5,7 +5,7 @@
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
 
-enum { MOST_PARTS = 32, BLOCK = 1024, CACHED_SUMS = 1 << 15 };
+enum { MOST_PARTS = 32, BLOCK = 512, CACHED_SUMS = 1 << 15 };
 
 typedef struct {
     ct_cluster_total *clusters;
@@ -47,12 +47,35 @@ typedef struct {
 
 static void apply_changes(const ct_model *model, totals into, const change *changes, int count) {
     int ahead = ct_row_work(&model->sample) <= 80 ? 40 : 12; /* rows that are prefetched */
-    for (int c = -ahead; c < count; c++) {
+    for (int c = 0; c < ct_min(ahead, count); c++)
+        ct_prefetch_row(&model->sample, changes[c].row);
+    for (int c = 0; c < count; c++) {
         if (c + ahead < count)
             ct_prefetch_row(&model->sample, changes[c + ahead].row);
-        if (c >= 0)
-            add_row(model, into, changes[c].row, changes[c].cluster, changes[c].sign);
+        add_row(model, into, changes[c].row, changes[c].cluster, changes[c].sign);
     }
+}
+
+/* Lists what rows, or moves, first..end change in clusters low..high, and returns how many. */
+static int list_changes(const sum_job *job, ptrdiff_t first, ptrdiff_t end, ptrdiff_t low,
+                        ptrdiff_t high, change *changes) {
+    const ct_model *model = job->model;
+    const ct_row_bounds *bounds = model->bounds;
+    const ptrdiff_t *moved = model->moved;
+    int count = 0;
+    for (ptrdiff_t i = first; job->afresh && i < end; i++) {
+        changes[count] = (change){i, bounds[i].label, 1};
+        count += (bounds[i].label >= low) & (bounds[i].label < high);
+    }
+    for (ptrdiff_t m = first; !job->afresh && m < end; m++) {
+        __builtin_prefetch(&bounds[moved[ct_min(m + 80, job->count - 1)]]);
+        int32_t from = model->old_labels[m], to = bounds[moved[m]].label;
+        changes[count] = (change){moved[m], from, -1};
+        count += (from >= low) & (from < high);
+        changes[count] = (change){moved[m], to, 1};
+        count += (to >= low) & (to < high);
+    }
+    return count;
 }
 
 static void sum_task(void *context, ptrdiff_t task, int worker) {
@@ -65,19 +88,11 @@ static void sum_task(void *context, ptrdiff_t task, int worker) {
     if (job->afresh || part > 0)
         clear(model, into, low, high - low);
 
-    change changes[BLOCK + 1];
+    change changes[3 * BLOCK];
     for (ptrdiff_t m = job->count * part / job->n_parts; m < end && ct_poll(model->pool, worker);) {
         int count = 0;
-        for (; m < end && count < BLOCK; m++) {
-            ptrdiff_t i = job->afresh ? m : model->moved[m];
-            if (!job->afresh && m + 64 < end)
-                __builtin_prefetch(&model->bounds[model->moved[m + 64]]);
-            for (int sign = job->afresh ? 1 : -1; sign <= 1; sign += 2) {
-                int32_t j = sign > 0 ? model->bounds[i].label : model->old_labels[m];
-                changes[count] = (change){i, j, sign};
-                count += (j >= low) & (j < high);
-            }
-        }
+        for (; m < end && count < BLOCK; m += BLOCK)
+            count += list_changes(job, m, ct_min(end, m + BLOCK), low, high, changes + count);
         apply_changes(model, into, changes, count);
     }
 }

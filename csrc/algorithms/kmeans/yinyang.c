@@ -14,11 +14,13 @@ struct ct_yinyang {
     bool has_codes, has_bounds, is_grouped;
 };
 
-/* The rows' first principal axis, as the screen takes it; NULL if few rows would not repay it. */
+/* The rows' first principal axis, as the screen takes it; NULL if the job is too small to repay it.
+ */
 static const float *main_axis(ct_model *model) {
-    enum { FEWEST_ROWS = 1024, N_SAMPLED = 64 };
+    enum { FEWEST_ROWS = 1024, FEWEST_PAIRS = 1 << 16, N_SAMPLED = 64 };
     const ct_sample *sample = &model->sample;
-    if (model->n < FEWEST_ROWS || ct_is_compact(sample->points.type))
+    if (model->n < FEWEST_ROWS || model->n * model->capacity < FEWEST_PAIRS ||
+        ct_is_compact(sample->points.type))
         return NULL;
     ct_axes axes = ct_find_axes(model->pool, &model->arena, &sample->points, sample->rows,
                                 N_SAMPLED, CT_AXIS_GROUP, model->scale);
