@@ -242,11 +242,10 @@ CT_INLINE panel_head head_of(const ct_byte_panel *panel) {
     return head;
 }
 
+/* Without the parts along the axis. */
 CT_INLINE vec square_of(const ct_byte_row *row, const panel_head *head, int v, ivec product) {
-    vec along = head->alongs[v] - row->along;
-    vec rest = vfma(__builtin_convertvector(product, vec) * head->steps[v], vsplat(row->step),
-                    head->squares[v] + row->square);
-    return vfma(along, along, rest);
+    return vfma(__builtin_convertvector(product, vec) * head->steps[v], vsplat(row->step),
+                head->squares[v] + row->square);
 }
 
 static void find_squares(const ct_byte_screen *screen, ct_byte_batch *batch, ptrdiff_t count,
@@ -256,8 +255,11 @@ static void find_squares(const ct_byte_screen *screen, ct_byte_batch *batch, ptr
     const panel_head head = head_of(panel);
     for (ptrdiff_t i = 0; i < count; i++) {
         const ct_byte_row row = *batch->rows[i];
-        UNROLL for (int v = 0; v < LINE; v++)
-            vstore(batch->squares[i] + v * LANES, square_of(&row, &head, v, products[i][v]));
+        UNROLL for (int v = 0; v < LINE; v++) {
+            vec along = head.alongs[v] - row.along;
+            vstore(batch->squares[i] + v * LANES,
+                   vfma(along, along, square_of(&row, &head, v, products[i][v])));
+        }
     }
 }
 

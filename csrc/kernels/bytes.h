@@ -87,7 +87,7 @@ struct ct_byte_kernels {
 
     /* For each i of `rows`, fills squares[i] and sets near[i] to those of the panel's `columns`
      * whose lower bound is within row i's radius, or within their own if there are `column_radii`.
-     * Gives the rows that have any. */
+     * Gives the rows that have any. The screen must have no axis. */
     ct_mask (*within)(const ct_byte_screen *screen, ct_byte_batch *batch, ct_mask rows,
                       const ct_byte_panel *panel, ct_mask columns, const float *column_radii,
                       ct_mask *near);

@@ -102,8 +102,9 @@ typedef struct {
 CT_INLINE estimate estimate_of(const ct_byte_row *row, vec square, vec errors, vec lengths) {
     square = vmax(square, vsplat(0x1p-100f));
     vec inverse = inverse_root(square), root = square * inverse;
-    vec share = vmin((lengths + 2 * row->error) * inverse, vsplat(1));
-    vec error = vfma(share, vsplat(row->residual), errors + (row->error - row->residual));
+    vec numerator = vfma(vsplat(row->error), vsplat(2), lengths);
+    vec share_less_1 = vmin(vfma(numerator, inverse, vsplat(-1)), vsplat(0));
+    vec error = vfma(share_less_1, vsplat(row->residual), errors + row->error);
     return (estimate){root, vfma(root, vsplat(ROOT_ERROR), error)};
 }
 
@@ -122,8 +123,9 @@ static ct_mask find_candidates(ct_byte_batch *batch, int count, const int32_t *o
     vec by_lane[CT_BYTE_BLOCK + 3];
     float least[CT_BYTE_BLOCK];
     ct_mask any = 0;
-    for (int i = 0; i < count; i++)
-        any |= (ct_mask)((uint32_t)own[i] < CT_BYTE_BLOCK) << i;
+    UNROLL for (int i = 0; i < CT_BYTE_BLOCK; i += LANES)
+        any |= vbits(((ivec)vload((const float *)(own + i)) & -CT_BYTE_BLOCK) == 0) << i;
+    any &= ct_first_bits(count);
     if (any != ct_first_bits(count)) {
         for (int i = 0; i < count; i++) {
             vec lower = vsplat(CT_FAR);
@@ -135,8 +137,9 @@ static ct_mask find_candidates(ct_byte_batch *batch, int count, const int32_t *o
             by_lane[i] = lower;
         }
         least_of_each(by_lane, count, others);
-        for (int i = 0; i < count; i++)
-            any |= (ct_mask)(others[i] <= batch->radii[i]) << i;
+        UNROLL for (int i = 0; i < CT_BYTE_BLOCK; i += LANES)
+            any |= vbits_at_most(vload(others + i), vload(batch->radii + i)) << i;
+        any &= ct_first_bits(count);
     }
 
     int n = 0;

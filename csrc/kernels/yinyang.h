@@ -43,8 +43,8 @@ typedef struct {
 
     /* Takes the squares (bytes.h) of `count` rows, and the lane of each row's `own` centre, which
      * may lie outside the panel. A row's candidates are that centre, and those whose lower bound is
-     * within the row's radius. Sets `others`, which has room for CT_BYTE_BLOCK, to the least lower
-     * bound among the rest.
+     * within the row's radius. Sets `others` to the least lower bound among the rest. `own` and
+     * `others` have room for CT_BYTE_BLOCK values.
      *
      * Returns the rows that may have candidates. For those, it lowers the radius to the least upper
      * bound, sets `near` to the candidates, and turns the squares into lower bounds. */

@@ -207,7 +207,7 @@ static void check_byte_bounds(ct_isa isa, ptrdiff_t d, double along_axis) {
     ct_mask near;
     float others[K];
     CHECK(CT_KERNELS_OF(ct_yinyang_bounds, isa, f32)
-              ->find_candidates(&batch, 1, (int32_t[]){-1},
+              ->find_candidates(&batch, 1, (int32_t[K]){-1},
                                 &(ct_center_panel){panel, K, ones, ones}, &near, others) == 1);
     CHECK(batch.radii[0] >= nearest && batch.radii[0] <= 1.01 * nearest);
     for (int j = 0; j < K; j++) {

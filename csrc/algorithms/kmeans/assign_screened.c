@@ -202,7 +202,7 @@ static void screen_panel(block_search *job, int32_t first_slot, const int16_t *r
                                      ct_min(PANEL, codes->centers.n - first_slot),
                                      codes->joining + first_slot, codes->leaving + first_slot};
     ct_byte_batch *batch = &job->batch;
-    int32_t own_lanes[BATCH];
+    int32_t own_lanes[PANEL];
     for (int i = 0; i < count; i++) {
         batch->rows[i] = ct_byte_row_at(&screen, job->block.codes, rows[i]);
         batch->radii[i] = job->radii[rows[i]];
