@@ -8,7 +8,7 @@ enum {
     LINE = BLOCK / LANES, /* vectors */
     RUN_WORDS = RUN / 4,
     WIDEST_TILE = LINE < 4 ? LINE : 4,
-    MOST_SUMS = TILE_ROWS * TILE_VECTORS,
+    MAX_SUMS = TILE_ROWS * TILE_VECTORS,
     EXACT_SQUARES = 1024, /* so many squared codes add up exactly in float32 */
 };
 
@@ -175,7 +175,7 @@ CT_INLINE void multiply_tile(int n_rows, int width, const ct_byte_row *const *ro
                              const uint8_t *lines, ptrdiff_t n_words, ivec (*out)[LINE], int at) {
     for (ptrdiff_t w = 0; w < n_words;) {
         bool is_first = w == 0;
-        sums totals[MOST_SUMS];
+        sums totals[MAX_SUMS];
         UNROLL for (int s = 0; s < n_rows * width; s++)
             totals[s] = (sums)load_words(lines, s % width);
         lines += 4 * BLOCK;

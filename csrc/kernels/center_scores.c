@@ -214,12 +214,12 @@ static void mark(const ct_local_frame *frame, const float *scores, ptrdiff_t cou
     }
 }
 
-enum { MOST_VECTORS = 8 };
+enum { MAX_VECTORS = 8 };
 
 /* Returns the row's norm. */
 CT_INLINE double sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, ptrdiff_t row,
                              double scale, const float *table, ptrdiff_t stride, float *scores) {
-    vec sums[MOST_VECTORS];
+    vec sums[MAX_VECTORS];
     double norm = 0;
     UNROLL for (int v = 0; v < n_vectors; v++)
         sums[v] = vsplat(0);
@@ -241,9 +241,9 @@ CT_INLINE double sparse_tile(int n_vectors, bool absolute, const ct_csr *rows, p
 static double sparse_scores(const ct_local_frame *frame, const ct_csr *rows, ptrdiff_t row,
                             const float *table, ptrdiff_t stride, float *scores) {
     double scale = frame->scale, norm = 0;
-    for (ptrdiff_t j = 0; j < stride; j += MOST_VECTORS * LANES) {
-        ptrdiff_t n_vectors = ct_min(MOST_VECTORS, (stride - j) / LANES);
-        UNROLL for (int known = 1; known <= MOST_VECTORS; known++) {
+    for (ptrdiff_t j = 0; j < stride; j += MAX_VECTORS * LANES) {
+        ptrdiff_t n_vectors = ct_min(MAX_VECTORS, (stride - j) / LANES);
+        UNROLL for (int known = 1; known <= MAX_VECTORS; known++) {
             if (known == n_vectors && frame->absolute)
                 norm = sparse_tile(known, true, rows, row, scale, table + j, stride, scores + j);
             else if (known == n_vectors)

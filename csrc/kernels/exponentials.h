@@ -14,7 +14,7 @@ static const double LN2 = 0.6931471805599453;
 static const real ROUNDER = BY_TYPE(0x1.8p23f, 0x1.8p52);
 
 /* Several vectors at once hide the latency of a polynomial's steps. */
-enum { MOST_POWERS = 6 };
+enum { MAX_POWERS = 6 };
 
 /* Keeps interleaved steps interleaved: GCC would put one vector's after another's. */
 CT_INLINE vec in_this_order(vec x) {
@@ -31,7 +31,7 @@ CT_INLINE void vlog2_each(int count, vec *x) {
     static const real terms[] = {1,        1.0 / 3,  1.0 / 5,  1.0 / 7,  1.0 / 9, 1.0 / 11,
                                  1.0 / 13, 1.0 / 15, 1.0 / 17, 1.0 / 19, 1.0 / 21};
     enum { LAST = BY_TYPE(4, 10) };
-    vec e[MOST_POWERS], s[MOST_POWERS], square[MOST_POWERS];
+    vec e[MAX_POWERS], s[MAX_POWERS], square[MAX_POWERS];
     UNROLL for (int v = 0; v < count; v++) {
         uvec biased =
             ((uvec)x[v] + ((uvec)vsplat(1) - (uvec)vsplat(0.7071067811865476))) >> FRACTION_BITS;
@@ -68,7 +68,7 @@ CT_INLINE void vexp2_each(int count, vec *x) {
         0.0013333558146416936,  0.009618129107606888,  0.0555041086648216,
         0.24022650695910097,    0.6931471805599453,    1.0};
 #endif
-    vec shifted[MOST_POWERS], r[MOST_POWERS];
+    vec shifted[MAX_POWERS], r[MAX_POWERS];
     UNROLL for (int v = 0; v < count; v++) {
         shifted[v] = x[v] + ROUNDER;
         r[v] = x[v] - (shifted[v] - ROUNDER);

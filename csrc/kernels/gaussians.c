@@ -10,7 +10,7 @@ static const real LARGEST_VALUE = BY_TYPE(1e12f, 1e100);
 
 /* A row's responsibilities below 2 to these powers are set to 0. In the sums they would round away,
  * and as probabilities they would soon be subnormal. */
-static const real LEAST_SUMMED = BY_TYPE(-25, -60), LEAST_REPORTED = BY_TYPE(-100, -1000);
+static const real MIN_SUMMED = BY_TYPE(-25, -60), MIN_REPORTED = BY_TYPE(-100, -1000);
 
 /* Copies the leading columns that can be read GROUP at a time, and returns their number. */
 static ptrdiff_t load_whole_groups(const ct_points *points, const ptrdiff_t *rows, ptrdiff_t size,
@@ -36,7 +36,7 @@ static void load(ct_feature_block *block, const ct_points *points, ct_rows rows,
                  const ct_numeric_columns *columns) {
     const ptrdiff_t size = block->size;
     real *ones = block->features, *x = ones + size;
-    ptrdiff_t listed[CT_MOST_BLOCK_ROWS];
+    ptrdiff_t listed[CT_MAX_BLOCK_ROWS];
     for (ptrdiff_t r = 0; r < rows.count; r++)
         listed[r] = ct_row(rows, r);
     for (ptrdiff_t r = rows.count; r < size; r++)
@@ -227,7 +227,7 @@ CT_INLINE void exponentiate(int n_components, real *values, ptrdiff_t size, cons
 static void normalize(void *memory, ptrdiff_t k, ptrdiff_t size, const double *weights,
                       double *log_totals, double *labels) {
     real *values = memory, *end = values + k * size;
-    real largest[CT_MOST_BLOCK_ROWS], factors[CT_MOST_BLOCK_ROWS];
+    real largest[CT_MAX_BLOCK_ROWS], factors[CT_MAX_BLOCK_ROWS];
     for (ptrdiff_t r = 0; r < size; r += 2 * LANES) {
         vec most[2] = {vsplat(-INFINITY), vsplat(-INFINITY)};
         for (const real *at = values + r; at < end; at += size) UNROLL
@@ -236,7 +236,7 @@ static void normalize(void *memory, ptrdiff_t k, ptrdiff_t size, const double *w
         UNROLL for (int v = 0; v < 2; v++)
             vstore(largest + r + v * LANES, most[v]);
     }
-    real least = labels ? LEAST_REPORTED : LEAST_SUMMED;
+    real least = labels ? MIN_REPORTED : MIN_SUMMED;
     if (labels)
         find_labels(values, k, size, largest, labels);
     for (ptrdiff_t r = 0; r < size; r += 2 * LANES) {

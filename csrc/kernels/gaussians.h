@@ -10,7 +10,7 @@
 
 enum {
     CT_WIDEST_VECTOR = 64, /* bytes */
-    CT_MOST_BLOCK_ROWS = 128,
+    CT_MAX_BLOCK_ROWS = 128,
     CT_MOMENT_VECTORS = 8,     /* of features, whose moments are summed together */
     CT_FEATURES_AT_ONCE = 320, /* a block holds no more products than this at a time */
 };

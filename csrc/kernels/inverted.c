@@ -20,7 +20,7 @@ typedef struct {
 } inverted_index;
 
 /* A column that at least one row in DENSE_SHARE has is stored densely, for vector arithmetic. */
-enum { DENSE_SHARE = 6, MOST_VECTORS = 4 };
+enum { DENSE_SHARE = 6, MAX_VECTORS = 4 };
 
 static inline bool is_dense(const inverted_index *index, const slot *column) {
     return column->length * DENSE_SHARE >= index->n_indexed;
@@ -128,14 +128,14 @@ static void pack_table(const ct_csr *y, ct_rows rows, inverted_index *index) {
 CT_INLINE void add_table_products(int n_vectors, const ct_csr *x, ptrdiff_t row,
                                   const inverted_index *index, ptrdiff_t first, double *sums) {
     const double *table = index->norms + index->count + first;
-    dvec products[MOST_VECTORS] = {0};
+    dvec products[MAX_VECTORS] = {0};
     for (ptrdiff_t p = x->starts[row]; p < x->starts[row + 1]; p++) {
         const double *column =
             table + ct_min(x->columns[p], index->table_columns - 1) * index->count;
         UNROLL for (int v = 0; v < n_vectors; v++)
             products[v] += (double)((const real *)x->values)[p] * dload(column + v * DOUBLES);
     }
-    double found[MOST_VECTORS * DOUBLES];
+    double found[MAX_VECTORS * DOUBLES];
     UNROLL for (int v = 0; v < n_vectors; v++)
         memcpy(found + v * DOUBLES, &products[v], sizeof(dvec));
     for (ptrdiff_t j = 0; j < ct_min(n_vectors * DOUBLES, index->count - first); j++)
@@ -143,9 +143,9 @@ CT_INLINE void add_table_products(int n_vectors, const ct_csr *x, ptrdiff_t row,
 }
 
 static void add_table(const ct_csr *x, ptrdiff_t row, const inverted_index *index, double *sums) {
-    for (ptrdiff_t first = 0; first < index->count; first += MOST_VECTORS * DOUBLES) UNROLL
-        for (int known = 1; known <= MOST_VECTORS; known++) {
-            if (known == ct_min(MOST_VECTORS, ct_ceil_div(index->count - first, DOUBLES)))
+    for (ptrdiff_t first = 0; first < index->count; first += MAX_VECTORS * DOUBLES) UNROLL
+        for (int known = 1; known <= MAX_VECTORS; known++) {
+            if (known == ct_min(MAX_VECTORS, ct_ceil_div(index->count - first, DOUBLES)))
                 add_table_products(known, x, row, index, first, sums);
         }
 }

@@ -6,7 +6,7 @@
 
 /* Row r of the block has items[starts[r]..starts[r + 1]). */
 typedef struct {
-    ptrdiff_t starts[CT_MOST_BLOCK_ROWS + 1];
+    ptrdiff_t starts[CT_MAX_BLOCK_ROWS + 1];
     int32_t *items;
 } ct_row_lists;
 

@@ -8,7 +8,7 @@ enum {
     TILE_ROWS = 6,
     WIDE = CT_LEAF / LANES < 4 ? CT_LEAF / LANES : 4, /* vectors */
     AHEAD = 32,
-    MOST_SUMS = 2 * TILE_ROWS,
+    MAX_SUMS = 2 * TILE_ROWS,
 };
 
 static void unpack(const ct_radius_batch *batch, ptrdiff_t count) {
@@ -73,7 +73,7 @@ CT_INLINE ct_mask sweep(ct_metric norm, ptrdiff_t d, int n_rows, int width,
         if (!(columns >> first & ct_first_bits(width * LANES)))
             continue;
         for (ptrdiff_t start = 0; start < d; start += CT_TILE_RUN) {
-            vec sums[MOST_SUMS] = {0};
+            vec sums[MAX_SUMS] = {0};
             sum_run(norm, d, n_rows, width, batch->rows, row, panel_lane(leaf, d, first), start,
                     sums);
             UNROLL for (int s = 0; s < n_rows * width; s++) {

@@ -4,8 +4,8 @@
 
 enum {
     CHUNK = CT_SWAP_CHUNK,
-    FEWEST_VECTORIZED = 12, /* rows of one cluster in a chunk that repay vector code */
-    MOST_CLUSTERS = 4,      /* in a chunk that are tried for that */
+    MIN_VECTORIZED = 12, /* rows of one cluster in a chunk that repay vector code */
+    MAX_CLUSTERS = 4,    /* in a chunk that are tried for that */
     AHEAD = 12 * CHUNK,
 };
 
@@ -79,12 +79,11 @@ static double add_gains(const ct_nearest_medoids *medoids, ptrdiff_t start, ptrd
         UNROLL for (int line = 0; line < CHUNK; line += 8)
             __builtin_prefetch((void *)((uintptr_t)distances + (AHEAD + line) * sizeof(double)));
         uint64_t hits = below(distances, c.second + at), unseen = hits;
-        for (int i = 0; i < MOST_CLUSTERS && __builtin_popcountll(unseen) >= FEWEST_VECTORIZED;
-             i++) {
+        for (int i = 0; i < MAX_CLUSTERS && __builtin_popcountll(unseen) >= MIN_VECTORIZED; i++) {
             int32_t medoid = c.nearest[at + __builtin_ctzll(unseen)];
             uint64_t cluster = hits & nearest_to(c.nearest + at, medoid);
             unseen &= ~cluster;
-            if (__builtin_popcountll(cluster) >= FEWEST_VECTORIZED) {
+            if (__builtin_popcountll(cluster) >= MIN_VECTORIZED) {
                 recovered[medoid] += add_chosen(&c, at, distances, cluster, gains);
                 hits &= ~cluster;
             }

@@ -3,17 +3,17 @@
 #include "kernels/exponentials.h"
 #include "kernels/strips.h"
 
-/* A tile is some rows against one strip, which makes up to MOST_VECTORS vectors of pairs. */
-enum { MOST_VECTORS = MOST_POWERS, MOST_ROWS = MOST_VECTORS / STRIP_VECTORS };
+/* A tile is some rows against one strip, which makes up to MAX_VECTORS vectors of pairs. */
+enum { MAX_VECTORS = MAX_POWERS, MAX_ROWS = MAX_VECTORS / STRIP_VECTORS };
 
 typedef struct {
     int n_vectors;
-    const real *x[MOST_ROWS];
+    const real *x[MAX_ROWS];
     const real *strip; /* d columns, and then the totals */
     ptrdiff_t d;
     real p;
-    vec totals[MOST_VECTORS]; /* of each pair's two rows together */
-    vec scales[MOST_VECTORS]; /* Minkowski: what each pair's differences are multiplied by */
+    vec totals[MAX_VECTORS]; /* of each pair's two rows together */
+    vec scales[MAX_VECTORS]; /* Minkowski: what each pair's differences are multiplied by */
 } tile;
 
 #define EACH_VECTOR(t) UNROLL for (int v = 0; v < (t)->n_vectors; v++)
@@ -48,7 +48,7 @@ typedef void add_terms(const tile *t, ptrdiff_t c, vec *sums);
 CT_INLINE void sum_in_steps(const tile *t, add_terms add_many, int many, add_terms add, vec *sums) {
     EACH_VECTOR(t) sums[v] = vsplat(0);
     for (ptrdiff_t c = 0; c < t->d;) {
-        vec run_sums[MOST_VECTORS] = {0};
+        vec run_sums[MAX_VECTORS] = {0};
         ptrdiff_t end = ct_min(t->d, c + CT_TILE_RUN);
         for (; many > 1 && c + many <= end; c += many)
             add_many(t, c, run_sums);
@@ -74,7 +74,7 @@ CT_INLINE void redo_unsafe(const tile *t, const vec *margins, add_terms add, vec
     EACH_VECTOR(t) safe &= vbits_at_most(vsplat(0), margins[v]);
     if (safe == every_lane)
         return;
-    vec plain[MOST_VECTORS];
+    vec plain[MAX_VECTORS];
     sum_columns(t, add, plain);
     EACH_VECTOR(t) {
         ivec is_safe = (ivec)(margins[v] >= 0);
@@ -86,7 +86,7 @@ CT_INLINE void redo_unsafe(const tile *t, const vec *margins, add_terms add, vec
 
 /* The values are not negative. */
 CT_INLINE void raise_to(const tile *t, real power, vec *values) {
-    vec logs[MOST_VECTORS];
+    vec logs[MAX_VECTORS];
     EACH_VECTOR(t) logs[v] = vmax(values[v], vsplat(SMALLEST_NORMAL));
     vlog2_each(t->n_vectors, logs);
     EACH_VECTOR(t) logs[v] = vmax(logs[v] * power, vsplat(2 - EXPONENT_BIAS));
@@ -95,7 +95,7 @@ CT_INLINE void raise_to(const tile *t, real power, vec *values) {
 }
 
 CT_INLINE void add_powers(const tile *t, ptrdiff_t c, vec *sums) {
-    vec terms[MOST_VECTORS];
+    vec terms[MAX_VECTORS];
     EACH_VECTOR(t) terms[v] = difference_at(t, v, c) * t->scales[v];
     raise_to(t, t->p, terms);
     EACH_VECTOR(t) sums[v] += terms[v];
@@ -103,7 +103,7 @@ CT_INLINE void add_powers(const tile *t, ptrdiff_t c, vec *sums) {
 
 /* By repeated squaring. */
 CT_INLINE void add_whole_powers(const tile *t, ptrdiff_t c, vec *sums) {
-    vec bases[MOST_VECTORS], terms[MOST_VECTORS];
+    vec bases[MAX_VECTORS], terms[MAX_VECTORS];
     EACH_VECTOR(t) terms[v] = bases[v] = difference_at(t, v, c) * t->scales[v];
     for (unsigned left = (unsigned)t->p - 1; left; left /= 2) {
         if (left % 2)
@@ -115,7 +115,7 @@ CT_INLINE void add_whole_powers(const tile *t, ptrdiff_t c, vec *sums) {
 }
 
 CT_INLINE void minkowski(tile *t, vec *out) {
-    vec largest[MOST_VECTORS] = {0};
+    vec largest[MAX_VECTORS] = {0};
     for (ptrdiff_t c = 0; c < t->d; c++)
         EACH_VECTOR(t) largest[v] = vmax(largest[v], difference_at(t, v, c));
     EACH_VECTOR(t) t->scales[v] = 1 / vmax(largest[v], vsplat(SMALLEST_NORMAL));
@@ -188,7 +188,7 @@ CT_INLINE void add_denominators(const tile *t, ptrdiff_t c, vec *sums) {
 
 /* Infinite for opposite rows. */
 CT_INLINE void bray_curtis(const tile *t, vec *out) {
-    vec margins[MOST_VECTORS], denominators[MOST_VECTORS];
+    vec margins[MAX_VECTORS], denominators[MAX_VECTORS];
     if (CT_REAL_BITS == 64 && any_at_least(t, t->totals, 0)) {
         sum_columns(t, add_minima, out);
         EACH_VECTOR(t) {
@@ -208,7 +208,7 @@ CT_INLINE void bray_curtis(const tile *t, vec *out) {
  * sum of s ln(s / 2). That takes one logarithm a column, but cancels for near rows. */
 
 CT_INLINE void add_mean_logs(const tile *t, ptrdiff_t c, vec *sums) {
-    vec s[MOST_VECTORS], logs[MOST_VECTORS];
+    vec s[MAX_VECTORS], logs[MAX_VECTORS];
     EACH_VECTOR(t) {
         s[v] = x_at(t, v, c) + y_at(t, v, c);
         logs[v] = vmax(s[v] / 2, vsplat(SMALLEST_NORMAL));
@@ -220,7 +220,7 @@ CT_INLINE void add_mean_logs(const tile *t, ptrdiff_t c, vec *sums) {
 /* With r = |x - y| / s, a column adds s f / 2, where f = (1 + r) ln(1 + r) + (1 - r) ln(1 - r).
  * For small r even these two parts cancel, and the series r^2 + r^4 / 6 takes over. */
 CT_INLINE void add_divergence(const tile *t, ptrdiff_t c, vec *sums) {
-    vec s[MOST_VECTORS], r[MOST_VECTORS], up[MOST_VECTORS], down[MOST_VECTORS];
+    vec s[MAX_VECTORS], r[MAX_VECTORS], up[MAX_VECTORS], down[MAX_VECTORS];
     EACH_VECTOR(t) {
         s[v] = x_at(t, v, c) + y_at(t, v, c);
         r[v] = difference_at(t, v, c) / vmax(s[v], vsplat(SMALLEST_NORMAL));
@@ -238,7 +238,7 @@ CT_INLINE void add_divergence(const tile *t, ptrdiff_t c, vec *sums) {
 }
 
 CT_INLINE void jensen_shannon(const tile *t, vec *out) {
-    vec margins[MOST_VECTORS];
+    vec margins[MAX_VECTORS];
     sum_columns(t, add_mean_logs, out);
     EACH_VECTOR(t) {
         out[v] = t->totals[v] - out[v] * (real)LN2;
@@ -267,20 +267,20 @@ CT_INLINE void measure(ct_termwise_metric metric, tile *t, vec *out) {
 CT_INLINE bool sweep(ct_termwise_metric metric, int n_rows, const ct_termwise_rows *x, ct_rows rows,
                      const real *panel, ptrdiff_t count, double *out, ptrdiff_t stride) {
     tile t = {.n_vectors = n_rows * STRIP_VECTORS, .d = x->points.d, .p = (real)x->p};
-    real x_totals[MOST_ROWS];
+    real x_totals[MAX_ROWS];
     UNROLL for (int r = 0; r < n_rows; r++) {
         t.x[r] = (const real *)x->points.values + ct_row(rows, r) * t.d;
         x_totals[r] = (real)x->totals[ct_row(rows, r)];
     }
     bool is_defined = true;
     for (ptrdiff_t j = 0; j < count; j += STRIP) {
-        vec found[MOST_VECTORS];
+        vec found[MAX_VECTORS];
         t.strip = panel + j * (t.d + 1);
         EACH_VECTOR(&t) t.totals[v] = x_totals[v / STRIP_VECTORS] + y_at(&t, v, t.d);
         measure(metric, &t, found);
         if (metric == CT_BRAY_CURTIS)
             is_defined &= !any_at_least(&t, found, (real)ct_least_undefined(x->points.type));
-        double edge[MOST_ROWS * STRIP];
+        double edge[MAX_ROWS * STRIP];
         bool is_whole = j + STRIP <= count;
         double *to = is_whole ? out + j : edge;
         ptrdiff_t step = is_whole ? stride : STRIP;
@@ -297,8 +297,8 @@ CT_INLINE bool block(ct_termwise_metric metric, const ct_termwise_rows *x, ct_ro
                      const real *panel, ptrdiff_t count, double *out, ptrdiff_t stride) {
     bool is_defined = true;
     ptrdiff_t i = 0;
-    for (; i + MOST_ROWS <= rows.count; i += MOST_ROWS)
-        is_defined &= sweep(metric, MOST_ROWS, x, ct_slice(rows, i, MOST_ROWS), panel, count,
+    for (; i + MAX_ROWS <= rows.count; i += MAX_ROWS)
+        is_defined &= sweep(metric, MAX_ROWS, x, ct_slice(rows, i, MAX_ROWS), panel, count,
                             out + i * stride, stride);
     for (; i < rows.count; i++)
         is_defined &=

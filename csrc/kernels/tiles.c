@@ -2,7 +2,7 @@
 
 #include "kernels/strips.h"
 
-enum { TILE_WIDTH = 2 * LANES, MOST_SUMS = 2 * TILE_ROWS };
+enum { TILE_WIDTH = 2 * LANES, MAX_SUMS = 2 * TILE_ROWS };
 
 /* A panel is a sequence of strips (strips.h). */
 static void pack(const ct_points *points, ct_rows rows, void *panel) {
@@ -17,8 +17,8 @@ static void pack(const ct_points *points, ct_rows rows, void *panel) {
 
 CT_INLINE void tile(ct_metric metric, int n_rows, int width, const real *const *x,
                     const real *strips, ptrdiff_t d, double *out, ptrdiff_t stride) {
-    volatile vec earlier[MOST_SUMS]; /* volatile keeps them out of the registers, which are full */
-    vec sums[MOST_SUMS];
+    volatile vec earlier[MAX_SUMS]; /* volatile keeps them out of the registers, which are full */
+    vec sums[MAX_SUMS];
     for (ptrdiff_t first = 0;; first += CT_TILE_RUN) {
         UNROLL for (int s = 0; s < n_rows * width; s++)
             sums[s] = vsplat(0);
@@ -54,7 +54,7 @@ CT_INLINE void staggered_tiles(int pace, real rows[][WIDEST_STAGGERED], const re
     UNROLL for (int r = 0; r < TILE_ROWS; r++)
         x[r] = rows[r];
     for (ptrdiff_t j = 0; j < count; j += TILE_WIDTH) {
-        vec sums[MOST_SUMS] = {0};
+        vec sums[MAX_SUMS] = {0};
         ptrdiff_t c = 0;
         for (; j && c < pace * TILE_ROWS; c += pace) {
             take_roots(out + c / pace * stride + j - TILE_WIDTH);

@@ -7,7 +7,7 @@
 #include "kernels/bytes.h"
 #include "kernels/hamerly.h"
 
-enum { CT_MOST_GROUPS = 64, CT_GROUP_STRIP = 32 };
+enum { CT_MAX_GROUPS = 64, CT_GROUP_STRIP = 32 };
 
 /* A block of rows. Arrays have `stride` values, a multiple of CT_GROUP_STRIP. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 
 /* What the centres' moves do to a bound: it is multiplied by `shrink`, then lowered by `drift`. */
 typedef struct {
-    float shrink[CT_MOST_GROUPS], drift[CT_MOST_GROUPS];
+    float shrink[CT_MAX_GROUPS], drift[CT_MAX_GROUPS];
 } ct_group_moves;
 
 /* A panel of `count` centres. Distances are multiplied by Hartigan's factors: by `leaving` for a

@@ -79,7 +79,7 @@ void ct_label(ct_pool *pool, const ct_sample *sample, const double *centers, ptr
     ptrdiff_t n = sample->rows.count;
     ct_arena arena = {0};
     ct_center_codes own;
-    if (!codes && n >= CT_FEWEST_SCREENED && ct_suits_screen(sample, k, false)) {
+    if (!codes && n >= CT_MIN_SCREENED && ct_suits_screen(sample, k, false)) {
         ct_points points = {centers, k, sample->points.d, CT_FLOAT64};
         own = ct_center_codes_of(pool, &arena, points, NULL, NULL), codes = &own;
     }

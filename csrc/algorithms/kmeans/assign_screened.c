@@ -319,10 +319,10 @@ typedef struct {
     ct_encoded_block *blocks;
     ptrdiff_t *labels;
     double *costs;
-} labeling;
+} labeling_job;
 
 static void label_block(void *context, ptrdiff_t task, int worker) {
-    labeling *job = context;
+    labeling_job *job = context;
     ct_screened_search *search = &job->search;
     ct_encoded_block block = job->blocks[worker];
     block.first = task * search->block_rows;
@@ -348,7 +348,7 @@ static void label_block(void *context, ptrdiff_t task, int worker) {
 bool ct_label_screened(ct_pool *pool, const ct_sample *sample, const ct_center_codes *codes,
                        ptrdiff_t *labels, double *costs) {
     ct_arena arena = {0};
-    labeling job = {
+    labeling_job job = {
         .blocks = CT_NEW(&arena, ct_encoded_block, pool->size), .labels = labels, .costs = costs};
     ct_screened_search_init(&job.search, pool, &arena, sample, codes, codes->centers.n);
     ptrdiff_t rows = job.search.block_rows;

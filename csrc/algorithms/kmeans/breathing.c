@@ -52,8 +52,8 @@ static void measure_spreads(const search *job, double *spreads) {
         ct_copy_row(&model->sample, ct_max(job->picks[j], 0), picked + j * model->d);
         spreads[j] = 0;
     }
-    for (ptrdiff_t i = 0;
-         i < model->n && ct_allocated(model->pool, &arena) && (i % 1024 || ct_poll(model->pool, 0));
+    for (ptrdiff_t i = 0; i < model->n && ct_allocated(model->pool, &arena) &&
+                          ct_poll_every(model->pool, 0, i, 1024);
          i++) {
         ptrdiff_t j = model->bounds[i].label, pick = job->picks[j];
         if (pick < 0 || pick == i)

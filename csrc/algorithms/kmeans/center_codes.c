@@ -21,7 +21,7 @@ ct_center_codes ct_center_codes_new(ct_arena *arena, ct_byte_screen screen, ct_p
     ct_center_codes codes = {
         .screen = screen,
         .centers = centers,
-        .group_size = PANEL * ct_ceil_div(n_panels, CT_MOST_GROUPS),
+        .group_size = PANEL * ct_ceil_div(n_panels, CT_MAX_GROUPS),
         .order = CT_NEW(arena, int32_t, n_slots),
         .slot = CT_NEW(arena, int32_t, n_slots),
         .panels = ct_allocate(arena, n_panels, (size_t)screen.panel_bytes),
@@ -39,10 +39,10 @@ typedef struct {
     const ct_center_codes *codes;
     const float *drifts;
     void *rows; /* a panel's worth for each worker */
-} encoding;
+} encoding_job;
 
 static void encode_panel(void *context, ptrdiff_t p, int worker) {
-    const encoding *job = context;
+    const encoding_job *job = context;
     const ct_center_codes *codes = job->codes;
     const ct_byte_screen *screen = &codes->screen;
     const int32_t *centers = codes->order + p * PANEL;
@@ -66,8 +66,8 @@ static void encode_panel(void *context, ptrdiff_t p, int worker) {
 
 void ct_encode_centers(ct_pool *pool, const ct_center_codes *codes, const float *drifts) {
     ct_arena arena = {0};
-    encoding job = {codes, drifts,
-                    ct_allocate(&arena, pool->size * PANEL, (size_t)codes->screen.row_bytes)};
+    encoding_job job = {codes, drifts,
+                        ct_allocate(&arena, pool->size * PANEL, (size_t)codes->screen.row_bytes)};
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, ct_ceil_div(codes->centers.n, PANEL),
                     8.0 * (double)codes->centers.n * (double)codes->centers.d, encode_panel, &job);
@@ -85,7 +85,7 @@ void ct_group_centers(ct_pool *pool, const ct_center_codes *codes) {
         left[j].index = j;
     for (ptrdiff_t first = 0; first + size < k && ct_allocated(pool, &arena); first += size) {
         const double *leader = ct_point(centers, left[first].index);
-        for (ptrdiff_t s = first; s < k && (s % 1024 || ct_poll(pool, 0)); s++)
+        for (ptrdiff_t s = first; s < k && ct_poll_every(pool, 0, s, 1024); s++)
             left[s].key =
                 ct_key_of(math->cost(leader, ct_point(centers, left[s].index), centers->d, false));
         if (ct_ok(pool))

@@ -19,7 +19,7 @@ typedef struct ct_center_codes {
     bool is_hartigan;
 } ct_center_codes;
 
-enum { CT_FEWEST_SCREENED = 64 }; /* rows that repay encoding the centres */
+enum { CT_MIN_SCREENED = 64 }; /* rows that repay encoding the centres */
 
 /* Whether the screen beats the float32 search, for rows that are searched `repeatedly` or once. */
 bool ct_suits_screen(const ct_sample *sample, ptrdiff_t k, bool repeatedly);

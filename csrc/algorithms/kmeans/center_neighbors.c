@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "kernels/tiles.h"
 
-enum { STEP = 6, MOST_LISTED_IN_ALL = 1 << 21, LEAST_LISTED = 96 };
+enum { STEP = 6, MAX_LISTED_IN_ALL = 1 << 21, MIN_LISTED = 96 };
 
 struct ct_center_graph {
     const ct_model *model;
@@ -33,7 +33,7 @@ ct_center_graph *ct_center_graph_new(ct_model *model) {
         .each = CT_NEW(arena, ct_center_neighbors, capacity),
     };
     if (worth_listing(model)) {
-        graph.most_listed = ct_min(capacity, ct_max(LEAST_LISTED, MOST_LISTED_IN_ALL / capacity));
+        graph.most_listed = ct_min(capacity, ct_max(MIN_LISTED, MAX_LISTED_IN_ALL / capacity));
         graph.panel = CT_NEW(arena, double, ct_round_up(capacity, CT_PANEL_STRIP) * model->d);
         graph.separations = CT_NEW(arena, double, workers * STEP * capacity);
         graph.distances = CT_NEW(arena, float, workers *capacity);

@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "kernels/memberships.h"
 
-enum { MOST_PARTS = 64, MOST_ROWS = 128 };
+enum { MAX_PARTS = 64, MAX_ROWS = 128 };
 
 typedef struct {
     double *rows, *panel, *costs, *memberships, *fuzzy_weights;
@@ -28,7 +28,7 @@ typedef struct {
 static void load_block(const fuzzy *job, const workspace *ws, ct_rows block, ptrdiff_t padded,
                        double *weights) {
     const ct_sample *sample = job->sample;
-    ptrdiff_t d = sample->points.d, rows[MOST_ROWS];
+    ptrdiff_t d = sample->points.d, rows[MAX_ROWS];
     bool direct = !ct_is_sparse(sample) && sample->points.type == CT_FLOAT64;
     for (ptrdiff_t r = 0; r < padded; r++) {
         ptrdiff_t inside = ct_min(r, block.count - 1), i = block.first + inside;
@@ -64,7 +64,7 @@ static void pass_over_part(void *context, ptrdiff_t part, int worker) {
          first += job->block_rows) {
         ct_rows block = ct_slice(ct_range(0, end), first, job->block_rows);
         ptrdiff_t count = ct_round_up(block.count, CT_PANEL_STRIP);
-        double weights[MOST_ROWS];
+        double weights[MAX_ROWS];
         load_block(job, ws, block, count, weights);
         job->tiles->distances(CT_SQEUCLIDEAN, &job->centers, ct_range(0, k), ws->panel, count,
                               ws->costs, count);
@@ -109,8 +109,8 @@ ct_outcome ct_fuzzy(ct_pool *pool, const ct_sample *sample, ptrdiff_t k, double 
         .kernels = CT_KERNELS_OF(ct_memberships, pool->isa, f64),
         .centers = {centers, k, d, CT_FLOAT64},
         .m = m,
-        .block_rows = CT_PANEL_STRIP * ct_clamp(2048 / (d + k), 1, MOST_ROWS / CT_PANEL_STRIP),
-        .n_parts = ct_clamp(n / ct_max(512, ct_is_sparse(sample) ? d : 4 * k), 1, MOST_PARTS),
+        .block_rows = CT_PANEL_STRIP * ct_clamp(2048 / (d + k), 1, MAX_ROWS / CT_PANEL_STRIP),
+        .n_parts = ct_clamp(n / ct_max(512, ct_is_sparse(sample) ? d : 4 * k), 1, MAX_PARTS),
         .part_size = ct_round_up(k * (d + 1) + 1, 8),
     };
     ct_arena arena = {0};

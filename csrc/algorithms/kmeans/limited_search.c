@@ -10,7 +10,7 @@ enum {
     SAMPLING_STEP = 4,  /* a sample takes one row in so many */
     SMALL_TABLE = 2000, /* a table of up to so many rows is not sampled */
     SMALL_CLUSTER = 64, /* in clusters of more rows, exchanges gain next to nothing */
-    MOST_PASSES = 30,   /* of exchanges */
+    MAX_PASSES = 30,    /* of exchanges */
 };
 
 typedef struct {
@@ -32,7 +32,7 @@ static ptrdiff_t descend(ct_model *model) {
     ptrdiff_t n_passes = ct_lloyd(model, options).n_iter + 1;
     if (model->sample.rule == CT_MEDIANS || model->n > SMALL_CLUSTER * model->k)
         return n_passes;
-    for (int pass = 0; pass < MOST_PASSES && ct_ok(model->pool); pass++, n_passes++) {
+    for (int pass = 0; pass < MAX_PASSES && ct_ok(model->pool); pass++, n_passes++) {
         double before = model->cost;
         bool moved = ct_exchange_rows(model);
         ct_measure_costs(model);

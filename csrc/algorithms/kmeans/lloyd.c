@@ -14,7 +14,7 @@ static void trim(ct_model *model) {
     model->trim_cost = ct_trimming_cost(model->pool, model->row_costs, full, model->n, model->trim);
     const double *before = model->sample.weights; /* the full ones, the first time */
     model->sample.weights = model->kept_weights;
-    for (ptrdiff_t i = 0; i < model->n && (i % 1024 || ct_poll(model->pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_every(model->pool, 0, i, 1024); i++) {
         double weight = model->row_costs[i] > model->trim_cost ? 0 : full ? full[i] : 1;
         model->kept_weights[i] = before ? before[i] : 1;
         bool changes = model->summed && weight != model->kept_weights[i];
@@ -108,7 +108,7 @@ static bool any_drift(const ct_model *model) {
 /* Returns whether any row with weight moved. */
 static bool macqueen_pass(ct_model *model) {
     bool moved = false;
-    for (ptrdiff_t i = 0; i < model->n && (i % 16 || ct_poll(model->pool, 0)); i++) {
+    for (ptrdiff_t i = 0; i < model->n && ct_poll_every(model->pool, 0, i, 16); i++) {
         double cost;
         int32_t nearest = ct_nearest_center(model, i, &cost);
         if (nearest == model->bounds[i].label)

@@ -31,7 +31,7 @@ bool ct_model_init(ct_model *model, ct_pool *pool, const ct_sample *sample, ptrd
         .capacity = capacity,
         .scale = choose_scale(pool, sample),
         .cost = INFINITY,
-        .screened = n >= CT_FEWEST_SCREENED && ct_suits_screen(sample, capacity, true),
+        .screened = n >= CT_MIN_SCREENED && ct_suits_screen(sample, capacity, true),
         .row_costs = row_costs,
         .trim = trim,
         .trim_cost = INFINITY,

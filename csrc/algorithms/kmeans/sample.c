@@ -104,7 +104,7 @@ ptrdiff_t ct_count_distinct(ct_pool *pool, const ct_sample *sample, ptrdiff_t en
     ct_keyed *slots = CT_ZEROS(&arena, ct_keyed, n_slots); /* index: the position, plus 1 */
     ct_allocated(pool, &arena);
     for (ptrdiff_t i = 0; i < sample->rows.count && found < enough; i++) {
-        if (i % 256 == 0 && !ct_poll(pool, 0))
+        if (!ct_poll_every(pool, 0, i, 256))
             break;
         if (ct_weight(sample, i) == 0)
             continue;

@@ -25,16 +25,16 @@ typedef struct {
     double (*gains)[CT_TRIALS]; /* for each block */
     uint8_t *nearer; /* for each row, a bit for each trial that is nearer than its seed */
     int best_trial;
-} seeding;
+} seeding_job;
 
 static double draw_weight(const void *context, ptrdiff_t i) {
-    const seeding *job = context;
+    const seeding_job *job = context;
     double cost = job->model->row_costs[i];
     return cost <= job->trim_cost ? cost * ct_weight(&job->model->sample, i) : 0;
 }
 
 static void sum_draw_weights(void *context, ptrdiff_t block, int worker) {
-    seeding *job = context;
+    seeding_job *job = context;
     double parts[4] = {0};
     ptrdiff_t i = block * BLOCK, end = ct_min(job->model->n, i + BLOCK);
     for (; i + 4 <= end; i += 4)
@@ -47,14 +47,14 @@ static void sum_draw_weights(void *context, ptrdiff_t block, int worker) {
 
 /* If every draw weight is 0, this returns the first row. Lloyd's iterations then restart the
  * cluster that is left empty. */
-static ptrdiff_t draw(const seeding *job, ct_random *random) {
+static ptrdiff_t draw(const seeding_job *job, ct_random *random) {
     return ct_max(0, ct_draw(random, job->model->n, BLOCK, job->totals, draw_weight, job));
 }
 
 /* Every row costs the same, so that the draw goes by weight alone. */
-static bool start_by_weight(seeding *job, ct_model *model) {
-    *job =
-        (seeding){.model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .trim_cost = INFINITY};
+static bool start_by_weight(seeding_job *job, ct_model *model) {
+    *job = (seeding_job){
+        .model = model, .n_blocks = ct_ceil_div(model->n, BLOCK), .trim_cost = INFINITY};
     job->totals = CT_NEW(&job->arena, double, job->n_blocks);
     for (ptrdiff_t i = 0; i < model->n && ct_poll_rarely(model->pool, i); i++)
         model->row_costs[i] = 1;
@@ -63,7 +63,7 @@ static bool start_by_weight(seeding *job, ct_model *model) {
 }
 
 void ct_seed_random(ct_model *model, ptrdiff_t k, ct_random *random) {
-    seeding job;
+    seeding_job job;
     for (bool ok = start_by_weight(&job, model); ok && model->k < k; ok = ct_poll(model->pool, 0)) {
         ptrdiff_t row = draw(&job, random);
         ct_set_center_at_row(model, model->k, row);
@@ -86,10 +86,10 @@ static bool is_accepted(const ct_model *model, ptrdiff_t row, ptrdiff_t last,
 }
 
 void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage) {
-    enum { GROWTH = 3, MOST_REJECTED = 16 };
+    enum { GROWTH = 3, MAX_REJECTED = 16 };
     if (stage)
         ct_stage(model->pool, stage, k);
-    seeding job;
+    seeding_job job;
     start_by_weight(&job, model);
     ptrdiff_t *last = CT_NEW(&job.arena, ptrdiff_t, k),
               *previous = CT_NEW(&job.arena, ptrdiff_t, k);
@@ -105,7 +105,7 @@ void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const ch
             wanted = ct_ceil_div(wanted, GROWTH);
         memset(last, 0, (size_t)before * sizeof *last);
         for (int n_rejected = 0;
-             model->k < wanted && n_rejected < MOST_REJECTED && ct_poll(model->pool, 0);) {
+             model->k < wanted && n_rejected < MAX_REJECTED && ct_poll(model->pool, 0);) {
             ptrdiff_t row = draw(&job, random), *own = &last[model->bounds[row].label];
             bool is_kept = model->cost == 0 || is_accepted(model, row, *own, previous, random);
             n_rejected = is_kept ? 0 : n_rejected + 1;
@@ -119,7 +119,8 @@ void ct_seed_in_rounds(ct_model *model, ptrdiff_t k, ct_random *random, const ch
     ct_arena_free(&job.arena);
 }
 
-static ptrdiff_t list_nearer(const seeding *job, ptrdiff_t block, int bit, ptrdiff_t *positions) {
+static ptrdiff_t list_nearer(const seeding_job *job, ptrdiff_t block, int bit,
+                             ptrdiff_t *positions) {
     ptrdiff_t count = 0, end = ct_min(job->model->n, (block + 1) * BLOCK);
     for (ptrdiff_t first = block * BLOCK; first < end; first += 8) {
         uint64_t flags;
@@ -133,7 +134,7 @@ static ptrdiff_t list_nearer(const seeding *job, ptrdiff_t block, int bit, ptrdi
 }
 
 static void try_on_block(void *context, ptrdiff_t block, int worker) {
-    seeding *job = context;
+    seeding_job *job = context;
     const ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
     ptrdiff_t first = block * BLOCK, end = ct_min(model->n, first + BLOCK);
@@ -159,7 +160,7 @@ static void try_on_block(void *context, ptrdiff_t block, int worker) {
 }
 
 static void join_new_seed(void *context, ptrdiff_t block, int worker) {
-    seeding *job = context;
+    seeding_job *job = context;
     const ct_model *model = job->model;
     ptrdiff_t positions[BLOCK], count = list_nearer(job, block, job->best_trial, positions);
     bool slow = ct_row_work(&model->sample) > SLOW_ROW;
@@ -175,7 +176,7 @@ static void join_new_seed(void *context, ptrdiff_t block, int worker) {
 
 /* Any trial will do for the first seed. With trimming it is the most central one, so as not to
  * start at an outlier. */
-static int choose_first_trial(seeding *job) {
+static int choose_first_trial(seeding_job *job) {
     const ct_sample *sample = &job->model->sample;
     memset(job->nearer, UINT8_MAX, (size_t)job->model->n);
     if (job->model->trim == 0)
@@ -192,7 +193,7 @@ static int choose_first_trial(seeding *job) {
     return best_trial;
 }
 
-static int choose_trial(seeding *job, double work) {
+static int choose_trial(seeding_job *job, double work) {
     const ct_model *model = job->model;
     ct_distances(model->sample.space, ct_listed(job->seeds, model->k), &job->panel, job->seed_costs,
                  CT_PANEL_STRIP);
@@ -214,7 +215,7 @@ static int choose_trial(seeding *job, double work) {
     return best_trial;
 }
 
-static void add_seed(seeding *job, ct_random *random) {
+static void add_seed(seeding_job *job, ct_random *random) {
     ct_model *model = job->model;
     const ct_sample *sample = &model->sample;
     ptrdiff_t positions[CT_PANEL_STRIP];
@@ -240,7 +241,7 @@ static void add_seed(seeding *job, ct_random *random) {
 void ct_seed_plus_plus(ct_model *model, ptrdiff_t k, ct_random *random, const char *stage) {
     if (stage)
         ct_stage(model->pool, stage, k);
-    seeding job;
+    seeding_job job;
     start_by_weight(&job, model);
     job.seeds = CT_NEW(&job.arena, ptrdiff_t, k);
     job.seed_costs = CT_NEW(&job.arena, double, k *CT_PANEL_STRIP);

@@ -5,7 +5,7 @@
 #include "algorithms/kmeans/model.h"
 #include "base/arith.h"
 
-enum { MOST_PARTS = 32, BLOCK = 512, CACHED_SUMS = 1 << 15 };
+enum { MAX_PARTS = 32, BLOCK = 512, CACHED_SUMS = 1 << 15 };
 
 typedef struct {
     ct_cluster_total *clusters;
@@ -18,7 +18,7 @@ typedef struct {
     const ct_model *model;
     bool afresh;
     ptrdiff_t count, n_parts, n_shards;
-    totals parts[MOST_PARTS];
+    totals parts[MAX_PARTS];
 } sum_job;
 
 static inline void add_row(const ct_model *model, totals into, ptrdiff_t i, ptrdiff_t j, int sign) {
@@ -127,7 +127,7 @@ static void sum_rows(ct_model *model, bool afresh) {
 
     sum_job job = {model, afresh, afresh ? model->n : model->n_moved, 1, 1, {{0}}};
     double work = 3 * (double)job.count * ct_row_work(&model->sample);
-    job.n_parts = ct_clamp((ptrdiff_t)(work / (3e5 + 200.0 * k * (width + 4))), 1, MOST_PARTS);
+    job.n_parts = ct_clamp((ptrdiff_t)(work / (3e5 + 200.0 * k * (width + 4))), 1, MAX_PARTS);
     job.n_shards = count_shards(model, job.n_parts, width);
     ct_arena arena = {0};
     job.parts[0] = (totals){model->clusters, model->sums};

@@ -185,7 +185,7 @@ static void balance(ct_transport *t, const ct_model *model) {
             ptrdiff_t target = shortest_path(t, source);
             /* Equal rows have equal transfer costs, so one path can serve several. */
             do {
-                if (++steps % 16 == 0 && !ct_poll(model->pool, 0))
+                if (!ct_poll_every(model->pool, 0, ++steps, 16))
                     return;
                 if (!path_is_tight(t, source, target))
                     break;

@@ -17,9 +17,9 @@ struct ct_yinyang {
 /* The rows' first principal axis, as the screen takes it; NULL if the job is too small to repay it.
  */
 static const float *main_axis(ct_model *model) {
-    enum { FEWEST_ROWS = 1024, FEWEST_PAIRS = 1 << 16, N_SAMPLED = 64 };
+    enum { MIN_ROWS = 1024, MIN_PAIRS = 1 << 16, N_SAMPLED = 64 };
     const ct_sample *sample = &model->sample;
-    if (model->n < FEWEST_ROWS || model->n * model->capacity < FEWEST_PAIRS ||
+    if (model->n < MIN_ROWS || model->n * model->capacity < MIN_PAIRS ||
         ct_is_compact(sample->points.type))
         return NULL;
     ct_axes axes = ct_find_axes(model->pool, &model->arena, &sample->points, sample->rows,
@@ -84,7 +84,7 @@ static void find_group_moves(ct_yinyang *state, bool hartigan) {
         total += ct_wide_value(model->clusters[j].weight);
         count += (double)model->clusters[j].count;
     }
-    for (ptrdiff_t g = 0; g < CT_MOST_GROUPS; g++)
+    for (ptrdiff_t g = 0; g < CT_MAX_GROUPS; g++)
         state->moves.shrink[g] = 1, state->moves.drift[g] = 0;
     for (ptrdiff_t slot = 0; slot < model->k; slot++) {
         ptrdiff_t j = codes->order[slot], g = slot / codes->group_size;

@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 
-enum { MOST_PASSES = 40 };
+enum { MAX_PASSES = 40 };
 
 void ct_hartigan_init(ct_hartigan *search, ct_arena *arena) {
     search->costs = CT_NEW(arena, double, (search->k * search->n));
@@ -88,7 +88,7 @@ double ct_hartigan_descend(const ct_hartigan *search, double *centers, double *w
         search->methods->find_costs(search->context, centers, search->costs);
         cost = propose_moves(search);
         n_moved = 0;
-        for (ptrdiff_t i = 0; i < search->n && pass < MOST_PASSES; i++)
+        for (ptrdiff_t i = 0; i < search->n && pass < MAX_PASSES; i++)
             n_moved += search->targets[i] >= 0 && try_move(search, centers, i);
         *work += search->pass_work * (1 + 4 * (double)n_moved / (double)search->n);
     }

@@ -46,7 +46,7 @@ static ptrdiff_t block_size(const ct_mixture_layout *layout, ct_type type) {
     ptrdiff_t n_arrays = layout->own.n_features + layout->common.n_features + layout->k;
     ptrdiff_t min_steps = layout->levels_start > MANY_COEFFICIENTS ? 2 : 1;
     ptrdiff_t bytes = ct_max(BLOCK_BYTES / n_arrays / step, min_steps) * step;
-    return ct_min(bytes / ct_type_size(type), CT_MOST_BLOCK_ROWS);
+    return ct_min(bytes / ct_type_size(type), CT_MAX_BLOCK_ROWS);
 }
 
 static void allocate_workspace(e_step_job *job, workspace *buffers) {
@@ -172,7 +172,7 @@ static void find_responsibilities(const e_step_job *job, workspace *buffers, ct_
     const ct_cell_kernels *cells = CT_KERNELS_OF(ct_cells, job->pool->isa, f64);
     const void *coefficients = job->type == CT_FLOAT32 ? (void *)job->float32_coefficients
                                                        : (void *)densities->coefficients;
-    double offsets[CT_MOST_BLOCK_ROWS], log_totals[CT_MOST_BLOCK_ROWS];
+    double offsets[CT_MAX_BLOCK_ROWS], log_totals[CT_MAX_BLOCK_ROWS];
     gaussians->load(&buffers->block, &job->rows->points, rows, &job->model->numeric);
     memset(offsets, 0, rows.count * sizeof(double));
     if (!job->given_labels) {
@@ -211,13 +211,13 @@ static void add_to_sums(const e_step_job *job, workspace *buffers, const double 
 }
 
 static void pass_over_block(const e_step_job *job, workspace *buffers, ct_rows rows, double *sums) {
-    double weights[CT_MOST_BLOCK_ROWS], log_densities[CT_MOST_BLOCK_ROWS];
+    double weights[CT_MAX_BLOCK_ROWS], log_densities[CT_MAX_BLOCK_ROWS];
     for (ptrdiff_t r = 0; r < rows.count; r++)
         weights[r] = job->rows->weights ? job->rows->weights[ct_row(rows, r)] : 1;
     for (ptrdiff_t r = rows.count; r < buffers->block.size; r++)
         weights[r] = 0;
     if (job->posteriors) {
-        double ones[CT_MOST_BLOCK_ROWS], labels[CT_MOST_BLOCK_ROWS];
+        double ones[CT_MAX_BLOCK_ROWS], labels[CT_MAX_BLOCK_ROWS];
         for (ptrdiff_t r = 0; r < buffers->block.size; r++)
             ones[r] = 1;
         find_responsibilities(job, buffers, rows, ones, labels, log_densities);

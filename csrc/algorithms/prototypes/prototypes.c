@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 
-enum { STEP_ROWS = 24, LEAST_TASK_ROWS = 1024, MOST_TASKS = 64, POLL_WORK = 1 << 20 };
+enum { STEP_ROWS = 24, MIN_TASK_ROWS = 1024, MAX_TASKS = 64, POLL_WORK = 1 << 20 };
 
 void ct_copy_present_values(const ct_mixed *rows, ptrdiff_t row, double *prototype) {
     const double *x = ct_point(&rows->points, row);
@@ -32,7 +32,7 @@ typedef struct {
     ptrdiff_t task_rows, part_size, buffer_size;
     ptrdiff_t *labels;
     double *parts, *buffers;
-    ct_prototype_pass passes[MOST_TASKS];
+    ct_prototype_pass passes[MAX_TASKS];
 } step;
 
 static inline ptrdiff_t nearest(const double *costs, ptrdiff_t k) {
@@ -87,7 +87,7 @@ ct_prototype_pass ct_prototype_step(ct_pool *pool, const ct_prototype_problem *p
     ptrdiff_t n = space->n, k = problem->layout.k, d = problem->layout.d;
     ptrdiff_t size = totals ? k * ct_totals_width(&problem->layout) : 0;
     /* Each task has its own totals, and together they take no more memory than the rows. */
-    ptrdiff_t n_tasks = ct_clamp(ct_min(n / LEAST_TASK_ROWS, n * d / (size + 1)), 1, MOST_TASKS);
+    ptrdiff_t n_tasks = ct_clamp(ct_min(n / MIN_TASK_ROWS, n * d / (size + 1)), 1, MAX_TASKS);
     step job = {.pool = pool,
                 .problem = problem,
                 .prototypes = prototypes,

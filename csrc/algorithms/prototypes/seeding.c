@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/draw.h"
 
-enum { MOST_TRIALS = 8, STEP_ROWS = 48, TASK_CELLS = 1 << 15 };
+enum { MAX_TRIALS = 8, STEP_ROWS = 48, TASK_CELLS = 1 << 15 };
 
 typedef struct {
     const ct_prototype_problem *problem;
@@ -14,23 +14,23 @@ typedef struct {
     ptrdiff_t task_rows, n_tasks;
     double *costs_so_far; /* each row's cost to the nearest prototype so far */
     ct_panel panel;
-    bool is_chosen;                     /* the panel's one candidate becomes a prototype */
-    double (*totals_left)[MOST_TRIALS]; /* per task: the total draw weight after each candidate */
-    double *draw_totals;                /* per task: the total draw weight of its rows */
-} seeding;
+    bool is_chosen;                    /* the panel's one candidate becomes a prototype */
+    double (*totals_left)[MAX_TRIALS]; /* per task: the total draw weight after each candidate */
+    double *draw_totals;               /* per task: the total draw weight of its rows */
+} seeding_job;
 
-static inline double draw_weight(const seeding *job, ptrdiff_t row, double cost) {
+static inline double draw_weight(const seeding_job *job, ptrdiff_t row, double cost) {
     double share = job->greedy && cost < INFINITY ? cost : cost > 0;
     return ct_prototype_weight(job->problem, row) * share;
 }
 
-static ct_rows rows_of(const seeding *job, ptrdiff_t task) {
+static ct_rows rows_of(const seeding_job *job, ptrdiff_t task) {
     return ct_slice(ct_range(0, job->problem->rows->space.n), task * job->task_rows,
                     job->task_rows);
 }
 
 static void start_task(void *context, ptrdiff_t task, int worker) {
-    seeding *job = context;
+    seeding_job *job = context;
     ct_rows rows = rows_of(job, task);
     double sum = 0;
     for (ptrdiff_t row = rows.first; row < rows.first + rows.count; row++)
@@ -39,13 +39,13 @@ static void start_task(void *context, ptrdiff_t task, int worker) {
 }
 
 static void try_task(void *context, ptrdiff_t task, int worker) {
-    seeding *job = context;
+    seeding_job *job = context;
     ct_rows rows = rows_of(job, task);
     ptrdiff_t count = job->panel.rows.count;
-    double costs[STEP_ROWS][MOST_TRIALS], totals_left[MOST_TRIALS] = {0};
+    double costs[STEP_ROWS][MAX_TRIALS], totals_left[MAX_TRIALS] = {0};
     for (ptrdiff_t first = 0; first < rows.count; first += STEP_ROWS) {
         ct_rows some = ct_slice(rows, first, STEP_ROWS);
-        ct_distances(&job->problem->rows->space, some, &job->panel, &costs[0][0], MOST_TRIALS);
+        ct_distances(&job->problem->rows->space, some, &job->panel, &costs[0][0], MAX_TRIALS);
         for (ptrdiff_t i = 0, row = some.first; i < some.count; i++, row++) {
             for (ptrdiff_t t = 0; t < count; t++)
                 totals_left[t] +=
@@ -60,11 +60,11 @@ static void try_task(void *context, ptrdiff_t task, int worker) {
 }
 
 static double present_draw_weight(const void *context, ptrdiff_t row) {
-    return draw_weight(context, row, ((const seeding *)context)->costs_so_far[row]);
+    return draw_weight(context, row, ((const seeding_job *)context)->costs_so_far[row]);
 }
 
 /* If every draw weight is 0, it returns row 0. */
-static ptrdiff_t draw(const seeding *job, ct_random *random) {
+static ptrdiff_t draw(const seeding_job *job, ct_random *random) {
     ptrdiff_t n = job->problem->rows->space.n;
     return ct_max(0,
                   ct_draw(random, n, job->task_rows, job->draw_totals, present_draw_weight, job));
@@ -72,14 +72,14 @@ static ptrdiff_t draw(const seeding *job, ct_random *random) {
 
 /* Returns the candidate that leaves the least cost. If there is only one, it becomes a prototype
  * and the rows' costs are updated. */
-static ptrdiff_t try_candidates(ct_pool *pool, seeding *job, const double *candidates,
+static ptrdiff_t try_candidates(ct_pool *pool, seeding_job *job, const double *candidates,
                                 ptrdiff_t count) {
     const ct_mixed *rows = job->problem->rows;
     ct_mixed space = ct_prototype_space(pool, rows, candidates, count);
     job->panel.space = &space.space;
     ct_pack(&job->panel, ct_range(0, count));
     job->is_chosen = count == 1;
-    double work = (double)rows->space.n * MOST_TRIALS * rows->space.pair_work, least = INFINITY;
+    double work = (double)rows->space.n * MAX_TRIALS * rows->space.pair_work, least = INFINITY;
     ptrdiff_t best = 0;
     bool done = ct_parallel(pool, job->n_tasks, work, try_task, job);
     for (ptrdiff_t t = 0; done && t < count; t++) {
@@ -97,20 +97,21 @@ void ct_seed_prototypes(ct_pool *pool, const ct_prototype_problem *problem, bool
     const ct_space *space = &problem->rows->space;
     ptrdiff_t k = problem->layout.k, d = problem->layout.d;
     size_t row_bytes = (size_t)d * sizeof(double);
-    seeding job = {.problem = problem, .greedy = greedy, .task_rows = ct_ceil_div(TASK_CELLS, d)};
+    seeding_job job = {
+        .problem = problem, .greedy = greedy, .task_rows = ct_ceil_div(TASK_CELLS, d)};
     job.n_tasks = ct_ceil_div(space->n, job.task_rows);
     ct_arena arena = {0};
     job.costs_so_far = CT_NEW(&arena, double, space->n);
     job.totals_left = ct_allocate(&arena, job.n_tasks, sizeof *job.totals_left);
     job.draw_totals = CT_NEW(&arena, double, job.n_tasks);
-    job.panel = ct_panel_new(&arena, space, MOST_TRIALS);
-    double *candidates = CT_NEW(&arena, double, MOST_TRIALS *d);
+    job.panel = ct_panel_new(&arena, space, MAX_TRIALS);
+    double *candidates = CT_NEW(&arena, double, MAX_TRIALS *d);
 
     ct_stage(pool, "start", k);
     if (ct_allocated(pool, &arena))
         ct_parallel(pool, job.n_tasks, 4.0 * (double)space->n, start_task, &job);
     for (ptrdiff_t j = 0; j < k && ct_poll(pool, 0); j++) {
-        ptrdiff_t n_trials = greedy && j > 0 ? MOST_TRIALS : 1;
+        ptrdiff_t n_trials = greedy && j > 0 ? MAX_TRIALS : 1;
         for (ptrdiff_t t = 0; t < n_trials; t++)
             ct_copy_present_values(problem->rows, draw(&job, random),
                                    memcpy(candidates + t * d, overall, row_bytes));
