@@ -36,12 +36,20 @@ EXAMPLES = {
     "dbscan": (NUMBERS, "DBSCAN", {"eps": 2, "min_samples": 3}),
     "tree": (NUMBERS, "AgglomerativeClustering", {}),
     "tree-connected": (NUMBERS, "AgglomerativeClustering", {"connectivity": np.eye(8, k=1)}),
+    "minibatch": (NUMBERS, "MiniBatchKMeans", SEEDED),
+    "mixture": (NUMBERS, "GaussianMixture", {"n_components": 2, "random_state": 0}),
+    "hdbscan": (NUMBERS, "HDBSCAN", {"min_cluster_size": 3}),
+    "optics": (NUMBERS, "OPTICS", {"min_samples": 3}),
+    "spectral": (NUMBERS, "SpectralClustering", SEEDED),
+    "columns": (NUMBERS, "FeatureAgglomeration", {}),
+    "neighbors": (NUMBERS, "KNeighborsTransformer", {"n_neighbors": 2}),
 }
 METHODS = ["predict", "transform", "score", "predict_memberships"]
 
 
 def answers(model, X):
-    return {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
+    found = {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
+    return {name: a.toarray() if sparse.issparse(a) else a for name, a in found.items()}
 
 
 if __name__ == "__main__":

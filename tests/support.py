@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from coterie import _input
+
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 HAS_SHARED = (SHARED / "reference").is_dir()
@@ -131,3 +133,8 @@ def assert_interruptible(call):
         sender.join()
         signal.signal(signal.SIGINT, handler)
     assert last[0].done < last[0].total
+
+
+def prepare(X, allows_infinity=False, **keywords):
+    """The `Data` that a fit with these keywords works on."""
+    return _input.prepare(X, _input.Options(**keywords), allows_infinity=allows_infinity)

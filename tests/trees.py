@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy.spatial.distance import squareform
+from support import prepare
 
 import coterie as ct
 from coterie import _native
-from coterie._input import prepare
 
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 GEOMETRIC = ("ward", "centroid", "median")

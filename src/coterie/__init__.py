@@ -5,7 +5,8 @@ import typing as _typing
 
 from . import _metrics as _metrics
 from ._core import docs as _docs
-from ._core.threads import Progress as Progress, engine_info as engine_info
+from ._core.progress import Progress as Progress
+from ._core.threads import engine_info as engine_info
 from ._evaluation.choose_k import Choice as Choice, choose_k as choose_k
 from ._evaluation.cluster import cluster as cluster
 from ._evaluation.compare import (

@@ -12,8 +12,8 @@ from ._core.checks import whole_number
 from ._core.docs import explain_common_parameters
 from ._core.threads import make_pool
 from ._core.types import Doubles
-from ._input import BaseMetric, Schema, as_metric
-from ._input.rows import read_weights
+from ._input import BaseMetric, Schema, as_metric, prepare_new
+from ._input.names_and_weights import read_weights
 from ._input.table import Table
 from ._methods.kmeans.problem import Problem, metric_with_center
 
@@ -119,7 +119,7 @@ def kmeans_step(
     """
     start = Table(centers, "centers")
     schema = Schema(summable_metric(metric), start.names, start.n_columns, None, "raise")
-    data = schema.prepare(X, threads=threads)
+    data = prepare_new(schema, X, threads=threads)
     data.weights = read_weights(sample_weight, data.n) if data.n else None
     problem = Problem(data)
     centers = problem.to_model(problem.read_start(centers, start.n))

@@ -19,8 +19,9 @@ from support import blobs, column
 
 import coterie as ct
 import coterie.dask as cd
+from coterie._input import Options
 from coterie.blockwise import kmeans_step
-from coterie.dask import _dataset, _describing, _tasks
+from coterie.dask import _dataset, _describing, _reading, _tasks
 
 UNEVEN = (1, 0, 250, 149, 0, 200)
 
@@ -135,7 +136,7 @@ def test_kmeans_is_the_local_one(anywhere):
     ids=str,
 )
 def test_kmeans_options(options, kept, monkeypatch):
-    monkeypatch.setattr(_dataset, "has_room", lambda _: kept)
+    monkeypatch.setattr(_reading, "has_room", lambda _: kept)
     X, weights = blobs(600, 4, 3, 1.0), np.random.default_rng(0).integers(4, size=600)
     X[0, 1] = X[300, 2] = np.nan
     X[77] = 0
@@ -329,7 +330,7 @@ def test_an_undefined_distance_names_the_rows_of_the_whole():
 def test_dbscan_is_the_local_one(anywhere):
     X = blobs(600, 2, 6)
     result, local = cd.dbscan(chunked(X), 0.5), ct.dbscan(X, 0.5)
-    assert len(result.atlas.cores) == 4
+    assert len(result.core_cells.cores) == 4
     assert_like(result, local)
     assert_array_equal(result.is_border, local.is_border)
     assert_array_equal(cd.predict(result, chunked(X + 0.2)), local.predict(X + 0.2))
@@ -555,8 +556,7 @@ def test_arrays_that_have_travelled_are_aligned():
 
 def test_tasks_leave_their_blocks_alone():
     X = blobs(600, 50, 3)
-    options = {"scale": None, "missing": "raise", "threads": None, "progress": None}
-    dataset = _dataset.read(chunked(X, (600,)), metric="cosine", **options)
+    dataset = _reading.read(chunked(X, (600,)), Options("cosine"))
     block = dataset.blocks[0].compute()
     before = dict(vars(block))
     block.cache.append("bounds")

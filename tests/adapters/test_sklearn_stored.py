@@ -7,16 +7,22 @@ import pytest
 from sklearn.base import clone
 from stored_estimators import EXAMPLES, FOLDER, answers
 
+STORED = [
+    pytest.param(name, *fit, id=f"{path.stem}-{name}")
+    for path in sorted(FOLDER.glob("estimators-*.pickle"))
+    for name, fit in pickle.loads(path.read_bytes()).items()
+]
+
 
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_what_0_2_0_pickled_still_predicts(name):
-    model, expected = pickle.loads((FOLDER / "estimators-0.2.0.pickle").read_bytes())[name]
+@pytest.mark.parametrize(("name", "model", "expected"), STORED)
+def test_what_a_release_pickled_still_predicts(name, model, expected):
     X, kind, params = EXAMPLES[name]
-    for again in model, pickle.loads(pickle.dumps(model)):
-        found = answers(again, X)
+    for _ in range(2):  # the second time, with whatever predicting has cached
+        found = answers(model, X)
         for method, answer in expected.items():
             np.testing.assert_allclose(found[method], answer, rtol=1e-6, atol=1e-7)
+        model = pickle.loads(pickle.dumps(model))
     assert repr(model).startswith(kind)
     np.testing.assert_equal({key: model.get_params()[key] for key in params}, params)
-    assert len(clone(model).fit_predict(X)) == len(model.fit_predict(X)) == 8
+    assert clone(model).fit(X).n_features_in_ == model.fit(X).n_features_in_ == X.shape[1]

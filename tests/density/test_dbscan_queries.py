@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from support import assert_same_on_any_threads, blobs
+from support import assert_same_on_any_threads, blobs, prepare
 
 import coterie as ct
-from coterie._input import prepare
 from coterie._methods.density.passes import SpacePasses
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 from scipy.spatial.distance import pdist
+from support import prepare
 from trees import assert_each_merge_is_a_minimum
 
 import coterie as ct
 from coterie import _native
-from coterie._input import prepare
 
 
 def receding_hub(m):

@@ -9,10 +9,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import blobs, table
+from support import blobs, prepare, table
 
 import coterie as ct
-from coterie._input import prepare
+from coterie._input import prepare_new
 
 X = np.array([[1.0, 0, 7], [4, 4, 7], [1, 12, 2], [0, 3, 5]])
 FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
@@ -62,7 +62,7 @@ def test_every_form_gives_the_same_rows(form):
     assert data.points.dtype == (np.float32 if form[1:] == "f" else np.float64)
     assert data.points.flags.c_contiguous
     assert data.points.flags.aligned
-    assert_array_equal(data.schema.prepare(FORMS[form]).points, X)
+    assert_array_equal(prepare_new(data.schema, FORMS[form]).points, X)
     assert_allclose(ct.pdist(FORMS[form], metric="gower"), ct.pdist(X, metric="gower"), rtol=1e-6)
     assert_array_equal(
         ct.pdist(FORMS[form], metric="jaccard") > 0, ct.pdist(X, metric="jaccard") > 0
@@ -77,7 +77,7 @@ def test_c_ordered_floats_are_not_copied(tmp_path, dtype):
     for rows in X.astype(dtype), np.load(tmp_path / "rows.npy", mmap_mode="r"):
         data = prepare(rows)
         assert np.shares_memory(data.points, rows)
-        assert np.shares_memory(data.schema.prepare(rows).points, rows)
+        assert np.shares_memory(prepare_new(data.schema, rows).points, rows)
         assert_array_equal(ct.pdist(rows), ct.pdist(X.astype(dtype)))
 
 
@@ -117,7 +117,7 @@ def test_missing_values(form):
     assert_array_equal(data.points, X[[0, 1, 3]])
     assert data.weights.tolist() == [1, 2, 4]
     assert data.expand(np.arange(3), -1).tolist() == [0, 1, -1, 2]
-    assert_array_equal(data.schema.prepare(HOLES[form]).dropped, data.dropped)
+    assert_array_equal(prepare_new(data.schema, HOLES[form]).dropped, data.dropped)
 
 
 @pytest.mark.parametrize("make", LIBRARIES)
@@ -183,18 +183,18 @@ def test_times_beside_numbers_need_a_scale():
 def test_predict_matches_columns_by_name(make):
     schema = prepare(FRAME, scale="range").schema
     shuffled = make({"note": list("wxyz"), "c": X[:, 2], "a": X[:, 0], "b": X[:, 1]})
-    assert_array_equal(schema.prepare(shuffled).points, schema.prepare(X).points)
+    assert_array_equal(prepare_new(schema, shuffled).points, prepare_new(schema, X).points)
     with pytest.raises(ValueError, match="lacks the column 'b'"):
-        schema.prepare(make({"a": [1], "c": [1], "d": [1]}))
+        prepare_new(schema, make({"a": [1], "c": [1], "d": [1]}))
 
 
 def test_predict_with_awkward_names():
     numbered = FRAME.set_axis([2, 0, 1], axis=1)
-    assert_array_equal(prepare(numbered).schema.prepare(numbered[[0, 1, 2]]).points, X)
+    assert_array_equal(prepare_new(prepare(numbered).schema, numbered[[0, 1, 2]]).points, X)
     with pytest.raises(ValueError, match="a name is repeated"):
-        prepare(FRAME).schema.prepare(FRAME[["a", "b", "c", "a"]])
+        prepare_new(prepare(FRAME).schema, FRAME[["a", "b", "c", "a"]])
     with pytest.raises(ValueError, match=r"1 column where 3 are expected; pass one row as \[row\]"):
-        prepare(X).schema.prepare(X[0])
+        prepare_new(prepare(X).schema, X[0])
 
 
 def test_names():

@@ -12,10 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics.pairwise import cosine_similarity
-from support import blobs, needs_shared, table
+from support import blobs, needs_shared, prepare, table
 
 import coterie as ct
-from coterie._input import prepare
+from coterie._methods.medoids.search import eligible_rows
 
 X = blobs(40, 3, 2)
 FRAME = pd.DataFrame(X, columns=list("abc"))
@@ -35,8 +35,8 @@ def test_no_medoid_is_emptier_than_the_median_row(k):
 
 def test_which_rows_may_stand_for_a_cluster():
     rows = [[0, 1, 2], [1, None, 2], [3, 1, 0], [4, 4, 4]]
-    assert prepare(rows, metric="gower").representative.tolist() == [True, False, True, True]
-    assert prepare(rows, metric=ct.Gower(min_present=0)).representative is None
+    assert eligible_rows(prepare(rows, metric="gower")).tolist() == [True, False, True, True]
+    assert eligible_rows(prepare(rows, metric=ct.Gower(min_present=0))) is None
 
 
 @SCALES

@@ -4,10 +4,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import assert_same_on_any_threads, blobs, case_table, reference_cases
+from support import assert_same_on_any_threads, blobs, case_table, prepare, reference_cases
 
 import coterie as ct
-from coterie._input import prepare
+from coterie._input import prepare_new
 
 METHODS = ["zscore", "range", "robust"]
 
@@ -52,7 +52,7 @@ def test_constant_and_empty_columns(method):
     assert_array_equal(ct.standardize(X, method), X * 0)
     assert ct.standardize([[3, 4]], method).tolist() == [[0, 0]]
     schema = prepare([[0.1, 1], [0.1, 2]], scale=method).schema
-    assert schema.prepare([[99, 1]]).points[0, 0] == 0
+    assert prepare_new(schema, [[99, 1]]).points[0, 0] == 0
     assert schema.unscaled(np.zeros((1, 2)))[0, 0] == 0.1
 
 
@@ -118,4 +118,4 @@ def test_refusals():
     with pytest.raises(ValueError, match="infinite in column 0, row 1"):
         ct.standardize([1, np.inf])
     with pytest.raises(ValueError, match="overflows float32 when it is scaled"):
-        prepare([[0], [1e-30]], scale="range").schema.prepare(np.float32([[1e30]]))
+        prepare_new(prepare([[0], [1e-30]], scale="range").schema, np.float32([[1e30]]))

@@ -3,10 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial import distance
-from support import blobs
+from support import blobs, prepare
 
 import coterie as ct
-from coterie._input import prepare
 
 METRICS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "hamming"]
 

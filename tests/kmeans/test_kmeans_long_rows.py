@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import blobs
 
 import coterie as ct
+from coterie._input import Options
 from coterie._methods.kmeans import effort
 from coterie._methods.kmeans.problem import make_problem
 
@@ -68,7 +69,7 @@ def test_each_step_gives_the_nearest_center(isa, kind):
 )
 def test_the_screen_is_kept_only_where_it_tells_centers_apart(isa, kind, kept):
     X = ROWS[kind]()
-    model = make_problem(X, None).model(K)
+    model = make_problem(X, Options()).model(K)
     model.start_at(X[:K].astype(float))
     model.lloyd(9, 0)
     assert model.is_screened == kept

@@ -8,13 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
-from support import (
-    assert_interruptible,
-    assert_same_on_any_threads,
-    blobs,
-    column,
-    same_partition,
-)
+from support import assert_interruptible, assert_same_on_any_threads, blobs, column, same_partition
 
 import coterie as ct
 from coterie.sklearn import KMeans

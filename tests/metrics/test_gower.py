@@ -9,11 +9,11 @@ import pyarrow.csv
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
-from support import assert_same_on_any_threads, case_input, reference_cases, table
+from support import assert_same_on_any_threads, case_input, prepare, reference_cases, table
 
 import coterie as ct
 from coterie import _native
-from coterie._input import prepare
+from coterie._input import prepare_new
 from coterie._metrics import Prototypes
 
 KINDS = ["numeric", "nominal", "ordinal", "asymmetric"]
@@ -46,7 +46,7 @@ def plain_gower(X, kinds, weights):
 
 
 def to_fitted(schema, kept, X):
-    new, old = schema.prepare(X).beside(kept)
+    new, old = prepare_new(schema, X).align(kept)
     out = np.empty((new.n, old.n), new.space.dtype)
     _native.cdist(new.pool, new.space, old.space, out)
     return out
@@ -192,7 +192,7 @@ def test_a_clustering_drops_nearly_empty_rows():
     X = table("penguins.csv")[PENGUINS]
     with pytest.warns(UserWarning, match=r"dropped 2 rows \(3, 271\)"):
         data = prepare(X, metric="gower")
-    assert_array_equal(data.schema.prepare(X).dropped, data.dropped)
+    assert_array_equal(prepare_new(data.schema, X).dropped, data.dropped)
     assert prepare(X, metric=ct.Gower(min_present=0)).n == 344
     with pytest.raises(ValueError, match="every row of X has values for no more than 50%"):
         prepare([[1, None], [None, 2]], metric="gower")
@@ -212,7 +212,7 @@ def test_ranges_and_categories_are_frozen_at_fit():
     new = pl.DataFrame({"size": ["M", "huge"], "c": ["y", "z"], "a": [8, 0], "other": [1, 2]})
     expected = [[(2 + 1 + 0.5) / 3, (1 + 0 + 0.5) / 3], [2 / 3, 1]]
     with pytest.warns(UserWarning, match="which the fit has not seen"):
-        assert_allclose(to_fitted(data.schema, data.keep([0, 1]), new), expected)
+        assert_allclose(to_fitted(data.schema, data.copy_rows(np.arange(2)), new), expected)
 
 
 def test_a_code_matches_as_text_or_as_a_number():
@@ -256,7 +256,9 @@ def test_a_lone_row_is_read_as_in_a_batch(metric):
     rows = fitted + [[*fitted[0][:j], v, *fitted[0][j + 1 :]] for j in (1, 3, 4) for v in odd]
     rows += [[v, *fitted[1][1:]] for v in (None, np.nan, "3", 2**60 + 1, True)]
     for row in rows:
-        assert_array_equal(schema.prepare([row]).rows, schema.prepare([row, row]).rows[:1])
+        assert_array_equal(
+            prepare_new(schema, [row]).rows, prepare_new(schema, [row, row]).rows[:1]
+        )
 
 
 def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
@@ -267,4 +269,4 @@ def test_a_column_that_one_side_lacks_takes_the_kind_of_the_other():
     for when in 5.0, "5":
         with pytest.raises(ValueError, match="'when' must hold times"):
             ct.cdist(X, query.assign(when=when), metric="gower")
-    assert prepare(X, metric="gower").schema.prepare(pl.from_pandas(X)[:0]).n == 0
+    assert prepare_new(prepare(X, metric="gower").schema, pl.from_pandas(X)[:0]).n == 0

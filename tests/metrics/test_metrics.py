@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial import distance
 from sklearn.metrics.pairwise import haversine_distances
-from support import assert_interruptible, assert_same_on_any_threads, blobs
+from support import assert_interruptible, assert_same_on_any_threads, blobs, prepare
 
 import coterie as ct
 from coterie import _native
-from coterie._input import prepare
+from coterie._input import prepare_new
 
 
 def flags(n, d, share=0.3):
@@ -198,7 +198,7 @@ def test_same_on_any_threads(case):
 def test_kept_rows_meet_new_ones(case):
     X, metric = CASES[case]
     data, square = prepare(X[:5], metric=metric), ct.cdist(X, metric=metric)
-    new, old = data.schema.prepare(X[5:]).beside(data.keep(np.array([4, 1])))
+    new, old = prepare_new(data.schema, X[5:]).align(data.copy_rows(np.array([4, 1])))
     out = np.empty((new.n, 2))
     _native.cdist(new.pool, new.space, old.space, out)
     assert_array_equal(out, square[5:, [4, 1]])

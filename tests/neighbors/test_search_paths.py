@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from support import assert_same_on_any_threads, blobs
+from support import assert_same_on_any_threads, blobs, prepare
 
 import coterie as ct
 from coterie import _native
-from coterie._input import prepare
 
 DENSE_PATHS = ["tiles", "tree", "components", "components and bytes", "bytes", "leading bytes"]
 

@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from support import assert_same_on_any_threads, blobs
+from support import assert_same_on_any_threads, blobs, prepare
 from test_search_paths import DENSE_PATHS, hard_rows, with_gaps
 
 import coterie as ct
-from coterie._input import prepare
-from coterie._input.stored_distances import prepare_graph
 from coterie._methods.density.reachability import reachability_tree
 
 
@@ -86,8 +84,8 @@ def test_separate_pieces(min_samples):
     expected = plain_tree(D, min_samples)
     data = prepare(D, metric="precomputed", allows_infinity=True)
     assert_is(reachability_tree(data, min_samples), expected)
-    data, graph = prepare_graph(sparse.csr_array(D), sample_weight=None, names=None)
-    assert_is(reachability_tree(data, min_samples, graph=graph), expected)
+    data = prepare(sparse.csr_array(D), metric="precomputed", allows_infinity=True)
+    assert_is(reachability_tree(data, min_samples), expected)
 
 
 def test_one_row():

@@ -5,10 +5,8 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import importlib
-import itertools
 import math
 import numbers
-import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
@@ -16,8 +14,6 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
-
-from .types import Seed
 
 Option = TypeVar("Option")
 _CHOICE_TYPES = (str, type(None), bool, np.bool_)
@@ -57,25 +53,8 @@ def one_of(name: str, value: Option, choices: Collection[Any]) -> Option:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def seed_bits(seed: Seed) -> int:
-    """64 bits to start the C generator from. A NumPy generator advances."""
-    if seed is None:
-        return int.from_bytes(os.urandom(8))
-    if isinstance(seed, int | np.integer):
-        return whole_number("seed", seed, 0, 2**128) % (2**64 - 59)
-    if isinstance(seed, np.random.Generator):
-        return int.from_bytes(seed.bytes(8))
-    raise TypeError(f"seed must be None, an integer or a numpy.random.Generator, not {seed!r}")
-
-
 class TooFewRowsError(ValueError):
     distinct: int
-
-
-def seed_stream(seed: Seed) -> Iterator[int]:
-    """A seed for each of a sequence of runs. The C generator mixes their bits."""
-    first = seed_bits(seed)
-    return ((first + run * 0xD1B54A32D192ED03) % 2**64 for run in itertools.count())
 
 
 def too_few_rows(k: int, distinct: int) -> ValueError:

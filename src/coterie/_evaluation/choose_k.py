@@ -7,14 +7,14 @@ import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from .._core.checks import whole_number
 from .._core.result import Result
-from .._core.types import Doubles, Flags, Indices
-from .._input import Data, prepare
+from .._core.types import Axes, Doubles, Flags, Indices
+from .._input import Data, Options, prepare
 from .._methods.hierarchy import Tree, agglomerative, divisive
 from .._methods.kmeans import kmeans
 from .._methods.kprototypes import kprototypes
@@ -29,11 +29,6 @@ from .partition import Partition, check_masses, labels_of_rows, prepare_like
 from .prototypes import check_squares, sum_of_squares
 from .silhouette import sample_rows
 from .valleys import are_separated, groups_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_READING = ("metric", "scale", "missing", "sample_weight", "names", "threads", "progress")
 
 
 class Choice(Result):
@@ -151,11 +146,8 @@ class Choice(Result):
         lines = []
         if self.elbow is None and self.bics is None:
             bends = ", ".join(f"{k} ({strength:.1f})" for k, strength in self.candidates.items())
-            lines.append(
-                "The cost has no clear elbow"
-                + f"; it bends most at k = {bends}" * bool(bends)
-                + "."
-            )
+            where = f"; it bends most at k = {bends}" if bends else ""
+            lines.append(f"The cost has no clear elbow{where}.")
         if k == 1:
             lines.append("No k gives clusters that are more distinct than chance would make them.")
         elif {criterion.k for criterion in criteria} - {None} == {k}:
@@ -282,11 +274,11 @@ def _fit_each(
 ) -> tuple[Data, list[Any]]:
     while isinstance(method, functools.partial) and not method.args:
         method, options = method.func, method.keywords | options
-    reading = {name: options[name] for name in _READING if name in options}
+    reading = Options(**{name: options[name] for name in Options._fields if name in options})
     if isinstance(method, Tree):
-        if unknown := options.keys() - {*_READING, "seed"}:
+        if unknown := options.keys() - {*Options._fields, "seed"}:
             raise TypeError(f"{unknown.pop()}= does not apply to a tree that is already built")
-        data = prepare_like(method.schema, X, lenient=method.dropped.any(), **reading)
+        data = prepare_like(method.schema, X, reading, lenient=bool(method.dropped.any()))
         return data, _cuts(method, ks)
     if not callable(method):
         raise TypeError(
@@ -294,16 +286,18 @@ def _fit_each(
         )
     if not getattr(method, "__module__", "").startswith("coterie._"):
         fits = [method(X, k, **options) for k in ks]
-        return prepare_like(getattr(fits[0], "schema", None), X, lenient=True, **reading), fits
+        return prepare_like(getattr(fits[0], "schema", None), X, reading, lenient=True), fits
 
     builds_tree = method in (agglomerative, divisive)
     if not builds_tree and "k" not in inspect.signature(method).parameters:
         raise TypeError(f"method must take k or build a tree, and {method.__name__} does neither")
     if method is kprototypes:
-        reading = {"scale": "zscore", **reading, "metric": Prototypes(options.get("kinds"))}
+        reading = reading._replace(
+            metric=Prototypes(options.get("kinds")), scale=options.get("scale", "zscore")
+        )
     elif method is mixture:
-        reading = {**reading, "metric": MixtureCells(options.get("kinds"))}
-    data = prepare(X, **reading, takes_distances=builds_tree or method is kmedoids)
+        reading = reading._replace(metric=MixtureCells(options.get("kinds")))
+    data = prepare(X, reading, takes_distances=builds_tree or method is kmedoids)
     if builds_tree:
         return data, _cuts(method(data, **{n: v for n, v in options.items() if n != "seed"}), ks)
     # From the largest k, so that one which is too large is refused at once.

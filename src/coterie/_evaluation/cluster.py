@@ -10,11 +10,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._core.checks import seed_bits, whole_number, without_warnings
+from .._core.checks import whole_number, without_warnings
 from .._core.display import count
-from .._core.threads import ProgressOption
-from .._core.types import Missing, Scale, Seed
-from .._input import Metric
+from .._core.seeds import integer_seed
+from .._core.types import Missing, ProgressOption, Scale, Seed
+from .._input import Metric, Options
+from .._input.names_and_weights import is_column_key
 from .._methods.clustering import Clustering
 from .._methods.density.hdbscan import default_min_samples, hdbscan
 from .._methods.density.lumbermark import lumbermark
@@ -44,12 +45,10 @@ _NOISE_SIZE_RATIO = 20  # a cluster so many times smaller than the largest is ta
 _MANY_ROWS = 100_000
 _LARGEST_EMBEDDING = 10**6  # values; beyond it spectral takes many seconds
 _SAME_CLUSTERS = 0.9  # the adjusted Rand index above which two fits have nearly the same clusters
-_LEAK_TOLERANCE = (
-    2  # a mixture or k-means can still win if it leaks at most so many times the least
-)
+_LEAK_TOLERANCE = 2  # a mixture or k-means may still win at so many times the least leak
 
 
-class Plan(NamedTuple):
+class Call(NamedTuple):
     """A call to make, and why."""
 
     method: Callable[..., Clustering]
@@ -113,11 +112,13 @@ def cluster(
     >>> result.reason.splitlines()[-1]
     "ct.mixture(X, 3, covariance='spherical', seed=0)"
     """
-    k, bits = None if k is None else whole_number("k", k, 1), seed_bits(seed)
-    seed = int(seed) if isinstance(seed, int | np.integer) else bits % 10**6
-    common = {"missing": missing, "names": names, "threads": threads, "progress": progress}
+    k, drawn = None if k is None else whole_number("k", k, 1), integer_seed(seed)
+    seed = int(seed) if isinstance(seed, int | np.integer) else drawn % 10**6  # short, to print
+    is_auto = isinstance(scale, str) and scale == "auto"
+    given_scale: Any = None if is_auto else scale
+    options = Options(metric, given_scale, missing, names, threads, progress)
     with without_warnings():  # the last fit gives those that matter
-        reading = read(X, metric, scale, seed, **common)
+        reading = read(X, options, is_auto, seed)
         if k is None and reading.n < _FEWEST_ROWS:
             raise ValueError(
                 f"X has {count(reading.n, 'row')}, too few to tell how many clusters there are; "
@@ -125,27 +126,31 @@ def cluster(
             )
         shape = _shape(reading, seed) if k is None or reading.could_scale else ONE_CLOUD
         if shape == ONE_CLOUD and reading.could_scale:  # a narrow column may hold the clusters
-            scaled = read(X, metric, "zscore", seed, **common)._replace(account=STANDARDISED)
+            scaled = read(X, options._replace(scale="zscore"), False, seed)
             if (shape := _shape(scaled, seed)) != ONE_CLOUD:
-                reading = scaled
-        plan = _choose(reading, k, seed) if k else _count_and_choose(reading, shape, seed, threads)
-    options = reading.options | {"missing": missing} | plan.options
-    if plan.method is mixture:
-        options.pop("metric", None)
-    if plan.method not in (hdbscan, lumbermark):
-        options["seed"] = seed
-    given = [] if plan.k is None else [plan.k]
-    result = plan.method(X, *given, **common | options)
-    sampled = f"The choice was made on {SAMPLE_SIZE:,} random rows." * (reading.n > SAMPLE_SIZE)
-    lines = (
-        reading.account,
-        plan.why,
-        sampled,
-        "To repeat it:",
-        _call_as_text(plan.method, given, options, names),
-    )
+                reading = scaled._replace(account=STANDARDISED)
+        call = _choose(reading, k, seed) if k else _count_and_choose(reading, shape, seed, threads)
+    keywords = _keywords(call, reading, missing, seed)
+    arguments = [] if call.k is None else [call.k]
+    result = call.method(X, *arguments, **keywords, names=names, threads=threads, progress=progress)
+    lines = [reading.account, call.why]
+    if reading.n > SAMPLE_SIZE:
+        lines.append(f"The choice was made on {SAMPLE_SIZE:,} random rows.")
+    lines += ["To repeat it:", _call_as_text(call.method, arguments, keywords, names)]
     vars(result)["reason"] = "\n".join(filter(None, lines))
     return result
+
+
+def _keywords(call: Call, reading: Reading, missing: Missing, seed: int) -> dict[str, Any]:
+    """Those that decide the result, and so are needed to repeat it."""
+    keywords = {
+        "metric": None if call.method is mixture else reading.metric,
+        "scale": reading.scale,
+        "missing": missing,
+        **call.options,
+        "seed": None if call.method in (hdbscan, lumbermark) else seed,
+    }
+    return {name: value for name, value in keywords.items() if value is not None}
 
 
 def _call_as_text(method: Any, given: list[int], options: dict[str, Any], names: Any) -> str:
@@ -155,7 +160,7 @@ def _call_as_text(method: Any, given: list[int], options: dict[str, Any], names:
             words.append(f"{name}={name}")
         elif (name, value) != ("missing", "raise"):
             words.append(f"{name}={'' if isinstance(value, str | int) else 'ct.'}{value!r}")
-    if isinstance(names, str | int | np.integer):
+    if is_column_key(names):
         words.append(f"names={names if isinstance(names, str) else int(names)!r}")
     return f"ct.{method.__name__}({', '.join(words)})"
 
@@ -171,7 +176,7 @@ def _shape(reading: Reading, seed: int) -> Shape:
     return find_shape(sample.pool, points, seed)
 
 
-def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | None) -> Plan:
+def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | None) -> Call:
     (kind, k), codes = shape, reading.categories
     if kind == "bent" and codes is None and reading.incomplete <= _MOST_DROPPED:
         return _without_gaps(_by_density(reading), reading)
@@ -182,15 +187,18 @@ def _count_and_choose(reading: Reading, shape: Shape, seed: int, threads: int | 
     elif k > 1:
         found = f"The rows fall into {k} groups with valleys of low density between them."
     else:
-        lacks = ["the density has no valley deeper than chance would give"] * bool(reading.sample)
-        lacks += ["the categories form no distinct patterns"] * (codes is not None)
+        lacks = (
+            ["the density has no valley deeper than chance would give"] if reading.sample else []
+        )
+        if codes is not None:
+            lacks.append("the categories form no distinct patterns")
         found = "There is no sign of structure, so all the rows are one cluster:\n"
         found += " and ".join(lacks) + "."
-    plan = _choose(reading, k, seed)
-    return plan._replace(why=f"{found}\n{plan.why}".strip())
+    call = _choose(reading, k, seed)
+    return call._replace(why=f"{found}\n{call.why}".strip())
 
 
-def _by_density(reading: Reading) -> Plan:
+def _by_density(reading: Reading) -> Call:
     assert reading.sample is not None
     why = (
         "The rows lie along bent shapes, which no centre describes.\n"
@@ -199,10 +207,10 @@ def _by_density(reading: Reading) -> Plan:
     sizes = hdbscan(reading.sample).sizes
     least = sizes.max(initial=0) / _NOISE_SIZE_RATIO
     if reading.n == reading.sample.n and (sizes >= least).all():
-        return Plan(hdbscan, None, why)
+        return Call(hdbscan, None, why)
     size = max(math.ceil(least * reading.n / reading.sample.n), 2)
     options = {"min_cluster_size": size, "min_samples": default_min_samples(reading.n)}
-    return Plan(hdbscan, None, why, options)
+    return Call(hdbscan, None, why, options)
 
 
 def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
@@ -225,16 +233,16 @@ def _count_classes(codes: Any, seed: int, threads: int | None) -> int:
 # Which method.
 
 
-def _choose(reading: Reading, k: int, seed: int) -> Plan:
+def _choose(reading: Reading, k: int, seed: int) -> Call:
     sample = reading.sample
     if sample is None or reading.categories is not None:
         why = "A mixture was fitted, as it alone weighs categories by what they tell of the groups."
-        return _mixture(reading, k, why * (k > 1))
+        return _mixture(reading, k, why if k > 1 else "")
     if reading.incomplete > _MOST_DROPPED or (reading.incomplete and k == 1):
         why = "A mixture was fitted, as it uses incomplete rows without filling them in."
-        return _mixture(reading, k, why * (k > 1))
+        return _mixture(reading, k, why if k > 1 else "")
     by_center: Any = kmeans if sample.metric.center else kmedoids
-    center = Plan(by_center, k, "")
+    center = Call(by_center, k, "")
     if by_center is kmedoids and reading.n > SAMPLE_SIZE:
         center = center._replace(options={"method": "clara"})
     if k == 1 or not (fits := _try_methods(reading, by_center, k, seed)):
@@ -244,9 +252,9 @@ def _choose(reading: Reading, k: int, seed: int) -> Plan:
     if isinstance(fit := fits[method][0], MixtureResult):
         if reading.incomplete:
             return _mixture(reading, k, why)
-        return Plan(mixture, k, why, {"covariance": fit.covariance})
-    plan = center._replace(why=why) if method is by_center else Plan(method, k, why)
-    return _without_gaps(plan, reading)
+        return Call(mixture, k, why, {"covariance": fit.covariance})
+    call = center._replace(why=why) if method is by_center else Call(method, k, why)
+    return _without_gaps(call, reading)
 
 
 def _try_methods(
@@ -271,7 +279,7 @@ def _try_methods(
     if reading.n * max(k, 10) <= _LARGEST_EMBEDDING and importlib.util.find_spec("scipy"):
         few = usual_n_neighbors(data.n)
         nodes = nodes_from_neighbors(data, lists[0][:, :few], lists[1][:, :few], SHARPNESS)
-        trials[spectral] = lambda: fit_spectral(nodes, k, seed_bits(seed))
+        trials[spectral] = lambda: fit_spectral(nodes, k, integer_seed(seed))
     links, fits = Links.of(*lists), {}
     for number, (method, trial) in enumerate(trials.items()):
         data.pool.report_progress("trying methods", number, len(trials))
@@ -307,13 +315,13 @@ def _verdict(fits: dict[Any, tuple[Clustering, float]], has_head_start: bool) ->
     return least, f"{tried}\nNone does better than {least.__name__}."
 
 
-def _mixture(reading: Reading, k: int, why: str) -> Plan:
+def _mixture(reading: Reading, k: int, why: str) -> Call:
     is_wide = reading.sample is not None and reading.sample.schema.n_columns > _WIDEST_MIXTURE
-    return Plan(mixture, k, why, {"covariance": "spherical"} if is_wide else {})
+    return Call(mixture, k, why, {"covariance": "spherical"} if is_wide else {})
 
 
-def _without_gaps(plan: Plan, reading: Reading) -> Plan:
+def _without_gaps(call: Call, reading: Reading) -> Call:
     if not reading.incomplete:
-        return plan
-    why = f"{plan.why}\nIt cannot use the incomplete rows, which are labelled -1."
-    return plan._replace(why=why, options=plan.options | {"missing": "drop"})
+        return call
+    why = f"{call.why}\nIt cannot use the incomplete rows, which are labelled -1."
+    return call._replace(why=why, options=call.options | {"missing": "drop"})

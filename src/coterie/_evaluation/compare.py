@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, overload
+from typing import Annotated, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._core.arrays import count_distinct
 from .._core.cached import cached_property
 from .._core.display import Heading, count
 from .._core.machine import require_memory
 from .._core.result import Result
 from .._core.row_order import positions_in
 from .._core.threads import make_pool
-from .._core.types import Doubles, Indices
-from .._input.labels import Coded, count_distinct, keep_groups
-from .._input.rows import read_weights
+from .._core.types import Axes, Doubles, Indices
+from .._input.labels import Coded, keep_groups
+from .._input.names_and_weights import read_weights
 from .._methods.hierarchy import Tree
 from .._plot.scores import draw_table
 from .partition import encode_labels
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_CLASSES_SHOWN, _MOST_GROUPS_DRAWN = 8, 50
 

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._core.types import Doubles, Indices
-from .._input import Data, Schema, as_metric
-from .._input.blocks import distances_between
+from .._input import Data
 
 _WIDEST_COVARIANCE, _LANDMARKS = 1000, 400
 _ROWS_FOR_AN_AXIS, _MOST_AXES = 25, 32
@@ -20,12 +18,6 @@ class Coordinates(NamedTuple):
 
     points: Doubles
     smoothed: Doubles  # on the leading axes, and with rounded values spread over their step
-
-
-def as_data(pool: _native.ThreadPool, points: Doubles) -> Data:
-    return Schema(as_metric(None), None, points.shape[1]).holding(
-        pool, np.ascontiguousarray(points)
-    )
 
 
 def draw_rows(data: Data, most: int, random: np.random.Generator) -> Indices:
@@ -45,7 +37,7 @@ def coordinates(data: Data, rows: Indices, random: np.random.Generator) -> Coord
         points = _principal_coordinates(data, rows, random)
         return Coordinates(points, points[:, :n_leading])
     if data.metric.is_angular:
-        some = data.schema.holding(data.pool, data.keep(rows))
+        some = data.subset(rows)
         values = np.asarray(data.metric.unit_rows(some)[0], float)
         steps = np.zeros(values.shape[1])
     else:
@@ -75,7 +67,7 @@ def _rounding_steps(data: Data, values: Doubles) -> Doubles:
 def _principal_coordinates(data: Data, rows: Indices, random: np.random.Generator) -> Doubles:
     """Classical scaling of some rows, among which the others are placed by their distances."""
     marks = random.choice(len(rows), min(len(rows), _LANDMARKS), replace=False)
-    squares = distances_between(data, rows, data, rows[marks]).T
+    squares = data.distances(rows[marks], data, rows).T
     is_known = np.isfinite(squares)
     farthest = squares.max(initial=0, where=is_known) or 1
     squares = np.where(is_known, squares / farthest, 1) ** (1 if data.metric.is_squared else 2)

@@ -8,9 +8,8 @@ import numpy as np
 
 from .. import _native
 from .._core.checks import whole_number
-from .._core.threads import ProgressOption
-from .._core.types import Missing, Scale
-from .._input import Metric
+from .._core.types import Missing, ProgressOption, Scale
+from .._input import Metric, Options
 from .partition import read_partition
 
 
@@ -53,9 +52,8 @@ def dbcv(
     >>> round(ct.dbcv(X, [0, 0, 0, 0, 1, 1, 1, 1]), 2)
     0.94
     """
-    partition = read_partition(
-        X, labels, metric, scale, missing, names=names, threads=threads, progress=progress
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    partition = read_partition(X, labels, options)
     data = partition.data
     if n_columns is not None:
         d = whole_number("n_columns", n_columns, 1, 2**62)

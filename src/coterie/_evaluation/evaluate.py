@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import cluster_totals, row_blocks
 from .._core.cached import cached_property
 from .._core.checks import one_of
 from .._core.display import count
@@ -16,21 +17,18 @@ from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
 from .._core.result import Result
 from .._core.row_order import RowKeys, in_fit_order
-from .._core.threads import ProgressOption, make_pool
-from .._core.types import Doubles, Indices, Missing, Scale
-from .._input import Metric, Rows, Schema
-from .._input.blocks import blocks, cluster_sums, distances_between
-from .._input.labels import Coded, cluster_totals
+from .._core.threads import make_pool
+from .._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale
+from .._input import Data, Metric, Options, Rows, Schema
+from .._input.labels import Coded
 from .._metrics import PrototypeDistance
 from .._plot.scores import draw_similarities
 from .._storage import require, within
 from . import prototypes
+from .nearness import cluster_sums
 from .pairs import ratio, visit_pairs
 from .partition import Partition, prepare_like, read_partition
 from .silhouette import silhouette
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_BINS, _ROWS_A_BIN = 500, 8
 MEASURES = ("graph_cohesion", "graph_separation", "prototype_cohesion", "prototype_separation")
@@ -157,7 +155,7 @@ class Evaluation(Result):
         if self.prototype_cohesion is None:
             return None
         spreads, k, total = self.prototype_cohesion / self.sizes, len(self.sizes), 0.0
-        for block in blocks(k, k):
+        for block in row_blocks(k, k):
             gaps: Any = self._center_distances(block)
             ratios = np.full(gaps.shape, np.inf)
             np.divide(spreads[block, np.newaxis] + spreads, gaps, ratios, where=gaps > 0)
@@ -168,9 +166,9 @@ class Evaluation(Result):
     def _center_distances(self, block: slice) -> Doubles | None:
         if self._centers is None:
             return None if self._medoid_separation is None else self._medoid_separation[block]
-        centers = self.schema.holding(make_pool(None, None), self._centers)
+        centers = Data.of(self.schema, make_pool(None, None), self._centers)
         every = np.arange(centers.n)
-        return distances_between(centers, every, centers, every[block])
+        return centers.distances(every[block], centers, every)
 
     def validity(self, measure: str, weights: Any = None, *, similarity: bool = False) -> float:
         """The weighted sum of a measure over the clusters.
@@ -235,7 +233,7 @@ class Evaluation(Result):
 
         A large matrix is binned: a pixel is then the mean over up to 8 x 8 rows of its bins.
         """
-        data = prepare_like(self.schema, in_fit_order(self, X), lenient=True)
+        data = prepare_like(self.schema, in_fit_order(self, X), Options(), lenient=True)
         partition = Partition.of(data, Coded(self.labels, self.clusters))
         means = _binned_distances(partition)
         if data.metric.is_angular:
@@ -273,7 +271,7 @@ class Evaluation(Result):
     def _check(self) -> None:
         k = len(self.sizes)
         require(within(self.labels, -1, k), f"a label is outside -1 to {k - 1}")
-        counts = np.bincount(self.labels + 1, None, k + 1)[1:]
+        counts = cluster_totals(self.labels, k)
         weighted = self.sizes.dtype == float
         require(
             np.all(counts * self.sizes > 0 if weighted else counts == self.sizes), "wrong sizes"
@@ -338,17 +336,8 @@ def evaluate(
     (4.0, 100.0, 4.0, 0.2)
     """
     one_of("pairwise", pairwise, (True, False))
-    partition = read_partition(
-        X,
-        labels,
-        metric,
-        scale,
-        missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    partition = read_partition(X, labels, options)
     if isinstance(partition.data.metric, PrototypeDistance):
         partition = replace(partition, data=partition.data.metric.simplified(partition.data))
     data, sizes = partition.data, partition.masses
@@ -372,8 +361,8 @@ def evaluate(
         }
         if found is None:
             found = prototypes.medoids(partition, pairs.rows, pairs.nearness)
-            fields["medoids"] = np.flatnonzero(~data.dropped)[found.rows]
-            fields["_medoid_separation"] = distances_between(data, found.rows, data, found.rows)
+            fields["medoids"] = data.input_rows(found.rows)
+            fields["_medoid_separation"] = data.distances(found.rows, data, found.rows)
     if found is not None:
         fields |= {"prototype_cohesion": found.cohesion, "overall_separation": found.from_overall}
         if found.scatter is not None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _native
 from .._core.types import Doubles, Indices
+from .._input import Data
 from .._methods.kmeans import kmeans
-from .coordinates import as_data
 from .valleys import parts_of
 
 MOST_ROWS = 5000
@@ -31,7 +31,7 @@ def gap_statistic(
     costs = np.full((count, len(ks)), np.nan)
     for number, of_reference in enumerate(costs if extents.any() else ()):
         pool.report_progress("gap statistic", number, count)
-        data = as_data(pool, random.random(points.shape) * extents)
+        data = Data.of_points(pool, random.random(points.shape) * extents)
         found = {
             k: kmeans(data, k, n_init=n_init, refine=False, tol=1e-3, seed=random).cost
             for k in dict.fromkeys(ks)

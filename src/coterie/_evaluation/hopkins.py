@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._core.checks import seed_bits, whole_number
+from .._core.checks import whole_number
 from .._core.machine import require_memory
-from .._core.threads import ProgressOption
-from .._core.types import Missing, Scale, Seed
-from .._input import Sparse, prepare
+from .._core.seeds import integer_seed
+from .._core.types import Missing, ProgressOption, Scale, Seed
+from .._input import Data, Options, Sparse, prepare
 from .._input.floats import Numbers
 from .._input.scaling import shift
 from .._input.summary import summarize
@@ -56,16 +56,9 @@ def hopkins(
     """
     size = whole_number("sample_size", sample_size, 1)
     # A stream of its own: rows drawn from the same seed would lie on the random points.
-    rng = np.random.default_rng([seed_bits(seed), *b"hopkins"])
-    data = prepare(
-        X,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-        takes_distances=False,
-    )
+    rng = np.random.default_rng([integer_seed(seed), *b"hopkins"])
+    options = Options(None, scale, missing, names, threads, progress)
+    data = prepare(X, options, takes_distances=False)
     shape = data.rows.shape
     require_memory(24 * size * shape[1], f"{size:,} random points", "Lower sample_size.")
     if isinstance(data.rows, Sparse):
@@ -78,7 +71,7 @@ def hopkins(
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
     chosen = points[np.sort(rng.choice(data.n, min(size, data.n), replace=False))]
     data, probes = (
-        data.schema.holding(data.pool, rows) for rows in (points, np.vstack([uniform, chosen]))
+        Data.of(data.schema, data.pool, rows) for rows in (points, np.vstack([uniform, chosen]))
     )
     distances = nearest(data, 2, probes)[1]
     u, w = distances[:size, 0].mean(), distances[size:, 1].mean()  # a row's nearest is itself

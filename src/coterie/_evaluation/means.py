@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core.arrays import sort_by_cluster
 from .._core.types import Doubles, Flags, Indices
 from .._input import BaseMetric, Data, Rows, Sparse
-from .._input.blocks import distances_between
-from .._input.labels import encode, sort_by_cluster
+from .._input.labels import encode
 from .._metrics import SquaredEuclidean
 from .partition import Partition
 
@@ -30,15 +30,17 @@ class Vectors:
     """
 
     data: Data
-    factor: float = 1
-    is_zero: Flags | None = None
+    factor: float
+    is_zero: Flags
 
     @classmethod
     def of(cls, data: Data) -> Vectors:
-        if not data.metric.is_angular:
-            return cls(_squared(data))
-        unit, is_zero = data.metric.unit_rows(data)
-        return cls(_squared(replace(data, values=unit)), 0.5, is_zero if is_zero.any() else None)
+        if data.metric.is_angular:
+            unit, is_zero = data.metric.unit_rows(data)
+            return cls(_squared(replace(data, values=unit)), 0.5, is_zero)
+        if data.metric.is_squared:
+            _ = data.space  # refuses squares that would overflow
+        return cls(_squared(data), 1, np.zeros(data.n, bool))
 
 
 def _squared(data: Data) -> Data:
@@ -51,7 +53,7 @@ def has_closed_form(metric: BaseMetric) -> bool:
 
 def with_rows(data: Data, rows: Rows, metric: BaseMetric) -> Data:
     rows = rows.astype(float) if isinstance(rows, Sparse) else rows
-    return replace(data.schema, metric=metric).holding(data.pool, rows)
+    return Data.of(replace(data.schema, metric=metric), data.pool, rows)
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ class DenseMeans:
     @classmethod
     def of(cls, data: Data, partition: Partition) -> DenseMeans:
         assert data.points is not None
-        members = np.empty(partition.k + 1, np.intp)
+        members = np.zeros(partition.k + 1, np.intp)
         members[partition.labels] = np.arange(data.n)
         anchors = data.points[members[:-1]].astype(float)
         sums = np.zeros_like(anchors)
         _native.offset_sums(
             data.pool, data.points, partition.labels, partition.data.weights, anchors, sums
         )
-        return cls(anchors, sums / partition.masses[:, np.newaxis])
+        masses = np.where(partition.masses > 0, partition.masses, 1)  # a Dask block may lack some
+        return cls(anchors, sums / masses[:, np.newaxis])
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         """k x len(rows) squared distances."""
@@ -102,17 +105,15 @@ class SparseMeans:
         return cls(with_rows(data, sparse_means(data.sparse, partition), data.metric))
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
-        return np.ascontiguousarray(
-            distances_between(self.means, np.arange(self.means.n), data, rows).T
-        )
+        return np.ascontiguousarray(data.distances(rows, self.means, np.arange(self.means.n)).T)
 
     def squares_to_own(self, data: Data, labels: Indices) -> Doubles:
         """Cluster by cluster, so that a block of rows meets few means."""
-        out, order = np.zeros(data.n), sort_by_cluster(labels, self.means.n)
+        out, order = np.zeros(data.n), sort_by_cluster(labels)
         for first in range(0, len(order), _BLOCK_ROWS):
             rows = order[first : first + _BLOCK_ROWS]
             own = labels[rows]
-            squares = distances_between(self.means, np.arange(own[0], own[-1] + 1), data, rows)
+            squares = data.distances(rows, self.means, np.arange(own[0], own[-1] + 1))
             out[rows] = squares[np.arange(len(rows)), own - own[0]]
         return out
 
@@ -134,9 +135,8 @@ def sparse_means(rows: Sparse, partition: Partition) -> Sparse:
     # A second pass takes the rounding out, so that the mean of equal rows is that row.
     absent = masses - np.bincount(cell_of, shares)
     means += (np.bincount(cell_of, shares * (values - means[cell_of])) - absent * means) / masses
-    stored = means != 0
-    starts = np.searchsorted(clusters[stored], np.arange(partition.k + 1))
-    return Sparse(means[stored], used[columns[stored]], starts, rows.n_columns)
+    shape = partition.k, rows.n_columns
+    return Sparse.from_entries(clusters, used[columns], means, shape).where(means != 0)
 
 
 @dataclass(frozen=True)
@@ -152,9 +152,8 @@ class Moments:
     def of(cls, vectors: Vectors, partition: Partition) -> Moments:
         means = means_of(vectors.data, partition)
         scatter = partition.totals(means.squares_to_own(vectors.data, partition.labels))
-        zeros = (
-            np.zeros(partition.k) if vectors.is_zero is None else partition.totals(vectors.is_zero)
-        )
+        has_zeros = vectors.is_zero.any()
+        zeros = partition.totals(vectors.is_zero) if has_zeros else np.zeros(partition.k)
         return cls(partition.masses, means, scatter, zeros)
 
     def sums(self, vectors: Vectors, rows: Indices) -> Doubles:
@@ -163,7 +162,7 @@ class Moments:
         sums = self.means.squares(vectors.data, rows)
         sums *= vectors.factor * masses
         sums += vectors.factor * scatter
-        if vectors.is_zero is not None:  # the distance from a zero row to a unit row is 1, not 1/2
+        if zeros.any():  # the distance from a zero row to a unit row is 1, not 1/2
             sums += np.where(vectors.is_zero[rows], masses - zeros, zeros) / 2
         return sums
 

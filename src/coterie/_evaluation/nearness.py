@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
+from .._core.arrays import row_blocks
 from .._core.sorting import argsort
 from .._core.types import Doubles, Indices
-from .._input.blocks import blocks, cluster_sums
+from .._input import Data
 from .means import Moments, Vectors, has_closed_form
 from .partition import Partition
 
@@ -54,7 +55,19 @@ def measure(
         _native.all_pairs(data.pool, data.space, first.grouping, nearness)
         return first.order, [nearness]
     rows = clustered_rows(partitions) if rows is None else rows
-    return rows, (_by_closed_form if has_closed_form(data.metric) else _by_rows)(partitions, rows)
+    if not has_closed_form(data.metric):
+        return rows, _by_rows(partitions, rows)
+    vectors = Vectors.of(data)
+    return rows, [from_moments(p, rows, vectors, Moments.of(vectors, p)) for p in partitions]
+
+
+def from_moments(
+    partition: Partition, rows: Indices, vectors: Vectors, moments: Moments
+) -> Nearness:
+    nearness = Nearness.empty(len(rows))
+    for block in row_blocks(len(rows), partition.k):
+        nearness.fill(partition, rows, block, moments.sums(vectors, rows[block]))
+    return nearness
 
 
 def _pairs_are_cheapest(partition: Partition) -> bool:
@@ -72,18 +85,6 @@ def clustered_rows(partitions: Sequence[Partition]) -> Indices:
     return np.flatnonzero(np.any([partition.labels >= 0 for partition in partitions], axis=0))
 
 
-def _by_closed_form(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
-    data = partitions[0].data
-    if not data.metric.is_angular:
-        _ = data.space  # refuses squares that would overflow
-    vectors, found = Vectors.of(data), [Nearness.empty(len(rows)) for _ in partitions]
-    for p, nearness in zip(partitions, found, strict=True):
-        moments = Moments.of(vectors, p)
-        for block in blocks(len(rows), p.k):
-            nearness.fill(p, rows, block, moments.sums(vectors, rows[block]))
-    return found
-
-
 def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
     """Sum the distances row by row, computing each once for all the partitions."""
     data, members = partitions[0].data, clustered_rows(partitions)
@@ -94,11 +95,31 @@ def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[Nearness]:
         order = _alike_together(labels)
         members, labels = members[order], labels[order]
     found = [Nearness.empty(len(rows)) for _ in partitions]
-    for block in blocks(len(rows), firsts[-1]):
+    for block in row_blocks(len(rows), firsts[-1]):
         sums = cluster_sums(data, rows[block], data, members, labels, firsts[-1], data.weights)
         for p, nearness, own in zip(partitions, found, np.split(sums, firsts[1:-1]), strict=True):
             nearness.fill(p, rows, block, own)
     return found
+
+
+def cluster_sums(
+    data: Data,
+    rows: Indices,
+    others: Data,
+    members: Indices,
+    labels: Indices,
+    k: int,
+    weights: Doubles | None = None,
+) -> Doubles:
+    """The sum of the distances from each of `rows` to each cluster, as a k x len(rows) array.
+
+    `rows` are positions in `data`, and `members` and `weights` refer to `others`. `labels` has a
+    row for each member and a column for each clustering. The k clusters are numbered across all the
+    clusterings, and -1 is in none. It is fastest if members with the same labels are adjacent.
+    """
+    sums = np.zeros((k, len(rows)))
+    _native.cluster_sums(data.pool, data.space, rows, others.space, members, labels, weights, sums)
+    return sums
 
 
 def _alike_together(labels: Indices) -> Indices:

@@ -10,13 +10,12 @@ import numpy as np
 from .. import _native
 from .._core.machine import require_memory
 from .._core.types import Doubles, Indices
-from .._input.blocks import distances_between
 from .nearness import Nearness, measure, reads_by_rows
 from .partition import Partition
 from .prototypes import check_squares
 
 
-class Statistics(NamedTuple):
+class DistanceStatistics(NamedTuple):
     """Of the distances between distinct rows, by cluster. Its fields follow ct_statistic."""
 
     sums: Doubles
@@ -26,13 +25,13 @@ class Statistics(NamedTuple):
     most: Doubles
 
 
-class Pairs(NamedTuple):
+class PairSummary(NamedTuple):
     rows: Indices  # those of `nearness`
     nearness: Nearness
     sums: Doubles  # k x k, over ordered pairs
     least: Doubles  # k x k; 0 on the diagonal
-    within: Statistics
-    across: Statistics  # a pair counts for just one of its clusters
+    within: DistanceStatistics
+    across: DistanceStatistics  # a pair counts for just one of its clusters
     typical: float
 
     @property
@@ -62,16 +61,16 @@ def ratio(good: float, bad: float) -> float:
     return 0.0 if good == 0 else math.inf if bad == 0 else float(good) / float(bad)
 
 
-def visit_pairs(partition: Partition) -> Pairs:
+def visit_pairs(partition: Partition) -> PairSummary:
     data, order, k = partition.data, partition.order, partition.k
     require_memory(
         16 * k * k, f"The separations of {k:,} clusters", "Pass pairwise=False, or use silhouette."
     )
-    from_first = distances_between(data, order[1:], data, order[:1])
+    from_first = data.distances(order[:1], data, order[1:])
     check_squares(from_first.max() * max(1, partition.masses.sum() / 1e12))
     typical = float(np.median(from_first))
 
-    within, across = np.empty((2, k, len(Statistics._fields)))
+    within, across = np.empty((2, k, len(DistanceStatistics._fields)))
     sums, least = np.empty((k, k)), np.empty((k, k))
     summary = typical, within, across, sums, least
     if reads_by_rows(partition):
@@ -80,4 +79,12 @@ def visit_pairs(partition: Partition) -> Pairs:
     else:
         rows, nearness = order, Nearness.empty(len(order))
         _native.all_pairs(data.pool, data.space, partition.grouping, nearness, summary)
-    return Pairs(rows, nearness, sums, least, Statistics(*within.T), Statistics(*across.T), typical)
+    return PairSummary(
+        rows,
+        nearness,
+        sums,
+        least,
+        DistanceStatistics(*within.T),
+        DistanceStatistics(*across.T),
+        typical,
+    )

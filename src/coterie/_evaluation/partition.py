@@ -8,21 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import cluster_totals, sort_by_cluster
 from .._core.cached import cached_property
 from .._core.checks import one_of, row_number
 from .._core.display import count
 from .._core.row_order import positions_in
-from .._core.types import Doubles, Indices, Missing, Scale
-from .._input import Data, Metric, Schema, as_metric, prepare
-from .._input.labels import (
-    Coded,
-    cluster_totals,
-    encode,
-    keep_groups,
-    sort_by_cluster,
-    without_noise,
-)
-from .._input.rows import split_weights
+from .._core.types import Doubles, Indices, Missing
+from .._input import Data, Options, Schema, as_metric, prepare
+from .._input.labels import Coded, encode, keep_groups, without_noise
+from .._input.names_and_weights import split_weights
 from .._methods.clustering import Clustering
 from .._methods.columns import fitted_columns
 from .._metrics import Euclidean
@@ -63,7 +57,7 @@ class Partition:
     @cached_property
     def order(self) -> Indices:
         """The rows that are in a cluster, cluster by cluster."""
-        return sort_by_cluster(self.labels, self.k)
+        return sort_by_cluster(self.labels)
 
     @cached_property
     def starts(self) -> Indices:
@@ -89,20 +83,14 @@ class Partition:
         return Partition(self.data, np.minimum(self.labels, 0), self.clusters[:1], sizes, masses)
 
 
-def read_partition(
-    X: Any,
-    labels: Any,
-    metric: Metric,
-    scale: Scale,
-    missing: Missing,
-    **options: Any,
-) -> Partition:
-    coded = labels_of_rows(labels, X)
-    one_of("missing", missing, ("raise", "drop"))
+def read_partition(X: Any, labels: Any, options: Options) -> Partition:
+    coded, missing = (
+        labels_of_rows(labels, X),
+        one_of("missing", options.missing, ("raise", "drop")),
+    )
     schema = labels.schema if isinstance(labels, Clustering) else None
-    options["missing"] = missing
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
-    data = prepare_like(schema, X, metric, scale, lenient=(coded.codes < 0).any(), **options)
+    data = prepare_like(schema, X, options, lenient=bool((coded.codes < 0).any()))
     partition = Partition.of(data, coded)
     refuse_lost_rows(data, coded, missing)
     require_clusters(partition.k)
@@ -167,39 +155,32 @@ def check_masses(masses: Doubles) -> None:
         )
 
 
-def prepare_like(
-    schema: Schema | None,
-    X: Any,
-    metric: Any = None,
-    scale: Any = None,
-    *,
-    lenient: Any = False,
-    **options: Any,
-) -> Data:
+def prepare_like(schema: Schema | None, X: Any, options: Options, *, lenient: bool) -> Data:
     """As `prepare`, with the columns of a fit, and its metric and scale unless they are given.
 
     With `lenient`, rows with missing values are dropped if the metric cannot take them.
     """
-    X, options["sample_weight"] = split_weights(X, options.get("sample_weight"))
-    fitted, chosen = options_like(schema, X, metric, scale, lenient)
-    if fitted is not X:
-        options.pop("names", None)  # if it was a column, it is gone
-    return prepare(fitted, **options | chosen)
+    X, sample_weight = split_weights(X, options.sample_weight)
+    X, options = options_like(schema, X, options._replace(sample_weight=sample_weight), lenient)
+    return prepare(X, options)
 
 
 def options_like(
-    schema: Schema | None, X: Any, metric: Any, scale: Any, lenient: Any
-) -> tuple[Any, dict[str, Any]]:
+    schema: Schema | None, X: Any, options: Options, lenient: bool
+) -> tuple[Any, Options]:
     """The fitted columns of X, and the options that `prepare_like` passes to `prepare`."""
-    options: dict[str, Any] = {}
+    metric, scale, missing, names = options[:4]
     if schema is not None and not as_metric(metric).is_precomputed:
-        fit_scale = schema.scaling.method if schema.scaling and schema.metric.takes_scale else None
+        fit_scale: Any = (
+            schema.scaling.method if schema.scaling and schema.metric.takes_scale else None
+        )
         if (fitted := fitted_columns(schema, X)) is not None:
+            names = names if fitted is X else None  # if it was a column, it is gone
             X, metric = fitted, schema.metric.for_refit(schema) if metric is None else metric
             # Learnt afresh, a scale does no harm to a table that the user has already scaled.
             scale = scale or (fit_scale if as_metric(metric).takes_scale else None)
             if schema.metric.takes_gaps and schema.missing == "drop":
-                options["missing"] = "drop"
+                missing = "drop"
         elif metric is None and (
             not isinstance(schema.metric, Euclidean) or (fit_scale and not scale)
         ):
@@ -209,5 +190,5 @@ def options_like(
                 "with metric= and scale="
             )
     if lenient and not as_metric(metric).takes_gaps:
-        options["missing"] = "drop"
-    return X, {"metric": metric, "scale": scale, **options}
+        missing = "drop"
+    return X, options._replace(metric=metric, scale=scale, missing=missing, names=names)

@@ -9,7 +9,6 @@ import numpy as np
 from .._core.sorting import argsort
 from .._core.types import Doubles, Indices
 from .._input import Data, Rows, Sparse
-from .._input.blocks import distances_between
 from .._metrics import out_of_range
 from .means import Moments, Vectors, means_of, with_rows
 from .medians import medians
@@ -17,7 +16,7 @@ from .nearness import Nearness
 from .partition import Partition
 
 
-class Prototypes(NamedTuple):
+class Centers(NamedTuple):
     data: Data  # contains the prototypes
     rows: Indices  # their positions in `data`
     cohesion: Doubles  # each cluster's sum of distances to its prototype
@@ -25,7 +24,7 @@ class Prototypes(NamedTuple):
     scatter: Doubles | None = None  # of means: each cluster's SSE
 
 
-def centers(partition: Partition) -> Prototypes | None:
+def centers(partition: Partition) -> Centers | None:
     """The clusters' means, directions or medians, or None if the metric has no centres."""
     center = partition.data.metric.center
     if center == "mean":
@@ -35,14 +34,14 @@ def centers(partition: Partition) -> Prototypes | None:
     return _medians(partition) if center == "median" else None
 
 
-def medoids(partition: Partition, rows: Indices, nearness: Nearness) -> Prototypes:
+def medoids(partition: Partition, rows: Indices, nearness: Nearness) -> Centers:
     """The row of each cluster with the least sum of distances to the rest of it."""
     data = partition.data
     by_cost = argsort(nearness.own)
     places = by_cost[argsort(partition.labels[rows[by_cost]])[partition.starts[:-1]]]
     overall = rows[nearness.total == nearness.total.min()].min(keepdims=True)
-    from_overall = distances_between(data, rows[places], data, overall)[0]
-    return Prototypes(data, rows[places], nearness.own[places], from_overall)
+    from_overall = data.distances(overall, data, rows[places])[0]
+    return Centers(data, rows[places], nearness.own[places], from_overall)
 
 
 def sum_of_squares(partition: Partition) -> float:
@@ -55,7 +54,7 @@ def check_squares(largest: float) -> None:
         raise out_of_range(largest, "sums of squares")
 
 
-def _means(partition: Partition) -> Prototypes:
+def _means(partition: Partition) -> Centers:
     check_squares(partition.data.largest)
     data = Vectors.of(partition.data).data
     means = means_of(data, partition)
@@ -68,7 +67,7 @@ def _means(partition: Partition) -> Prototypes:
     return _at(partition, means.rows(origin), overall, cohesion)._replace(scatter=scatter)
 
 
-def _directions(partition: Partition) -> Prototypes:
+def _directions(partition: Partition) -> Centers:
     vectors = Vectors.of(partition.data)
     moments = Moments.of(vectors, partition)
     means = moments.means.rows()
@@ -82,13 +81,13 @@ def _directions(partition: Partition) -> Prototypes:
     return _at(partition, means, overall, cohesion)
 
 
-def _medians(partition: Partition) -> Prototypes:
+def _medians(partition: Partition) -> Centers:
     rows, costs = medians(partition)
     return _at(partition, rows, medians(partition.as_one_cluster())[0], costs)
 
 
-def _at(partition: Partition, rows: Rows, overall: Rows, cohesion: Doubles) -> Prototypes:
-    """`Prototypes` from the clusters' centres (`rows`) and that of all the rows (`overall`)."""
+def _at(partition: Partition, rows: Rows, overall: Rows, cohesion: Doubles) -> Centers:
+    """`Centers` from the clusters' centres (`rows`) and that of all the rows (`overall`)."""
     data, every = partition.data, np.arange(partition.k)
     held, middle = (with_rows(data, each, data.schema.metric) for each in (rows, overall))
-    return Prototypes(held, every, cohesion, distances_between(held, every, middle, every[:1])[0])
+    return Centers(held, every, cohesion, middle.distances(every[:1], held, every)[0])

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.types import Doubles, Flags, Floats, Indices, Scale
-from .._input import Data, Scaling, Schema, as_metric, prepare
+from .._input import Data, Metric, Options, Schema, as_metric, prepare
+from .._input.scaling import Scaling
 from .._input.sparse import is_sparse
 from .._metrics import MixtureCells
 from .coordinates import draw_rows
@@ -24,52 +25,57 @@ _DONORS = 1000
 class Reading(NamedTuple):
     n: int  # of rows that take part
     sample: Data | None  # as distances see it; None if every column is categorical
-    options: dict[str, Any]  # the metric and the scale, if any
+    metric: Metric
+    scale: Scale
     account: str
     categories: Floats | None = None  # the sample's codes
     incomplete: float = 0  # the share of its rows that had a gap filled
     could_scale: bool = False  # the columns were left alone, though their spreads differ
 
 
-def read(X: Any, metric: Any, scale: Any, seed: int, **common: Any) -> Reading:
-    """`common` are the other options of `prepare`."""
-    random, is_auto = np.random.default_rng(seed), isinstance(scale, str) and scale == "auto"
-    if metric is None and not is_sparse(X):
-        return _read_table(X, "zscore" if is_auto else scale, is_auto, random, common)
-    account = "X is sparse, so its rows were compared by their angles." * (metric is None)
-    options = _given(metric="cosine" if account else metric, scale=None if is_auto else scale)
-    sample = data = prepare(X, **options, **common)
+def read(X: Any, options: Options, is_auto: bool, seed: int) -> Reading:
+    """With `is_auto`, the scale is chosen here."""
+    random = np.random.default_rng(seed)
+    if options.metric is None and not is_sparse(X):
+        return _read_table(X, options, is_auto, random)
+    account = ""
+    if options.metric is None:
+        options = options._replace(metric="cosine")
+        account = "X is sparse, so its rows were compared by their angles."
+    sample = data = prepare(X, options)
     if not data.metric.is_precomputed:
-        sample = data.schema.holding(data.pool, data.keep(draw_rows(data, SAMPLE_SIZE, random)))
-    return Reading(data.n, sample, options, account)
+        sample = data.subset(draw_rows(data, SAMPLE_SIZE, random))
+    return Reading(data.n, sample, options.metric, options.scale, account)
 
 
-def _read_table(
-    X: Any, scale: Any, is_auto: bool, random: np.random.Generator, common: dict[str, Any]
-) -> Reading:
-    data = prepare(X, metric=MixtureCells(), scale=scale, **common)
+def _read_table(X: Any, options: Options, is_auto: bool, random: np.random.Generator) -> Reading:
+    scale: Scale = "zscore" if is_auto else options.scale
+    could_scale = False
+    data = prepare(X, options._replace(metric=MixtureCells(), scale=scale))
     assert data.schema.coding is not None
     is_numeric, rows = data.schema.coding.are("numeric"), draw_rows(data, SAMPLE_SIZE, random)
     is_plain = is_numeric.all() and not np.isnan(np.asarray(data.rows)).any()
     if is_auto:
         scale, could_scale = _choose_scale(data, rows, is_numeric)
     if is_plain:  # which refuses to guess whether X holds distances
-        data = prepare(X, scale=scale, **common)
+        data = prepare(X, options._replace(scale=scale))
     elif is_auto and scale != "zscore":
-        data = prepare(X, metric=MixtureCells(), scale=scale, **common)
-    values = np.asarray(data.keep(rows))
-    numbers, metric, account = values[:, is_numeric], None, STANDARDISED * bool(is_auto and scale)
+        data = prepare(X, options._replace(metric=MixtureCells(), scale=scale))
+    values = np.asarray(data.copy_rows(rows))
+    numbers, metric = values[:, is_numeric], None
+    account = STANDARDISED if is_auto and scale else ""
     if is_plain and scale is None and _are_embeddings(numbers):
         metric = "cosine"
         account = "The rows look like embeddings, so they were compared by their angles."
     return Reading(
         data.n,
         _as_sample(data, _filled(numbers, random), is_numeric, metric) if numbers.size else None,
-        _given(metric=metric, scale=scale),
+        metric,
+        scale,
         account,
         None if is_numeric.all() else values[:, ~is_numeric],
         float(np.isnan(numbers).any(axis=1).mean()),
-        is_auto and could_scale and not metric,
+        could_scale and not metric,
     )
 
 
@@ -79,11 +85,7 @@ def _as_sample(data: Data, numbers: Floats, is_numeric: Flags, metric: str | Non
         parts = (part[is_numeric] for part in (scaling.origin, scaling.center, scaling.spread))
         scaling = Scaling(scaling.method, *parts)
     schema = Schema(as_metric(metric), None, numbers.shape[1], scaling)
-    return schema.holding(data.pool, np.ascontiguousarray(numbers))
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    return Data.of(schema, data.pool, np.ascontiguousarray(numbers))
 
 
 def _choose_scale(data: Data, rows: Indices, is_numeric: Flags) -> tuple[Scale, bool]:
@@ -95,13 +97,11 @@ def _choose_scale(data: Data, rows: Indices, is_numeric: Flags) -> tuple[Scale, 
     deviations = data.schema.scaling.spread
     if not (varies := is_numeric & (deviations > 0)).any():
         return None, False
-    values = np.nan_to_num(np.asarray(data.keep(rows))[:, varies]).astype(float)
-    clipped_spreads = values.clip(
-        *np.quantile(values, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
-    ).std(axis=0)
-    clipped_spreads[clipped_spreads < 1e-12] = (
-        1  # a column that is nearly always the same has no other spread
-    )
+    values = np.nan_to_num(np.asarray(data.copy_rows(rows))[:, varies]).astype(float)
+    ends = np.quantile(values, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
+    clipped_spreads = values.clip(*ends).std(axis=0)
+    # A column that is nearly constant has no spread but that of its rare values.
+    clipped_spreads[clipped_spreads < 1e-12] = 1
     spreads = np.sort(clipped_spreads * deviations[varies])
     others = spreads[:-1] / spreads[-1]
     if not len(others):

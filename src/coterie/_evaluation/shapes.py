@@ -18,7 +18,6 @@ from .._methods.kmeans import kmeans
 from .._methods.mixtures import mixture
 from .._methods.neighbors import nearest
 from .compare import compare
-from .coordinates import as_data
 from .links import Links
 from .valleys import (
     Group,
@@ -58,7 +57,7 @@ ONE_CLOUD = Shape("groups", 1)
 
 def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
     points = _without_outliers(pool, points)
-    data, random = as_data(pool, points), np.random.default_rng(seed)
+    data, random = Data.of_points(pool, points), np.random.default_rng(seed)
     lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
     nodes, links = nodes_from_neighbors(data, *lists, SHARPNESS), Links.of(*lists)
 
@@ -91,7 +90,7 @@ def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
 
 def _without_outliers(pool: _native.ThreadPool, points: Doubles) -> Doubles:
     """One row that is far from all others would drag the centre of any group that it joined."""
-    neighbors, distances = nearest(as_data(pool, points), 3)
+    neighbors, distances = nearest(Data.of_points(pool, points), 3)
     radii = distances[:, -1]
     usual = np.maximum(np.quantile(radii, 0.9), radii[neighbors[:, -1]])  # a sparse cluster stays
     return points[(radii <= _OUTLIER_RATIO * usual) | (usual == 0)]
@@ -151,8 +150,10 @@ def _hollowness(pool: _native.ThreadPool, group: Group, random: np.random.Genera
         group.points @ axes[:, variances >= min(variances[-1] / _NOISE_AXIS_RATIO, variances[-2])]
     )
     a, b = points[random.integers(len(points), size=(2, _MIDPOINTS))]
-    places = as_data(pool, np.vstack([a, b, (a + b) / 2]))
-    radii = nearest(as_data(pool, points), _DENSITY_RANK + 1, places)[1].reshape(3, _MIDPOINTS, -1)
+    places = Data.of_points(pool, np.vstack([a, b, (a + b) / 2]))
+    radii = nearest(Data.of_points(pool, points), _DENSITY_RANK + 1, places)[1].reshape(
+        3, _MIDPOINTS, -1
+    )
     # A row is its own nearest, and a midpoint is not.
     return float(np.mean(radii[2, :, -2] > _EMPTY_RATIO * radii[:2, :, -1].max(axis=0)))
 
@@ -166,7 +167,7 @@ def _count_islands(data: Data) -> int:
 def _count_arms(pool: _native.ThreadPool, points: Doubles) -> int:
     """Clusters that cross or branch have no valley, but fall apart without the central rows."""
     radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
-    return _count_islands(as_data(pool, points[radii >= np.median(radii)]))
+    return _count_islands(Data.of_points(pool, points[radii >= np.median(radii)]))
 
 
 def _survives_smoothing(data: Data) -> bool:

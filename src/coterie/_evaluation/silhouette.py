@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.checks import seed_bits, whole_number
+from .._core.checks import whole_number
 from .._core.display import count
 from .._core.result import Result
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._input import Metric
+from .._core.seeds import integer_seed
+from .._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from .._input import Metric, Options
 from .._plot.scores import draw_silhouette
 from .nearness import Nearness, clustered_rows, measure
 from .partition import Partition, read_partition
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class Silhouette(Result):
@@ -111,17 +108,8 @@ def silhouette(
     >>> result.widths.round(3)
     array([0.905, 0.895, 0.895, 0.905])
     """
-    partition = read_partition(
-        X,
-        labels,
-        metric,
-        scale,
-        missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    partition = read_partition(X, labels, options)
     rows, (nearness,) = measure([partition], sample_rows([partition], sample_size, seed))
     widths, neighbors, positions, sums, masses = score_rows(partition, rows, nearness)
     return Silhouette(
@@ -141,7 +129,7 @@ def sample_rows(partitions: list[Partition], size: int | None, seed: Seed) -> In
     rows = clustered_rows(partitions)
     if whole_number("sample_size", size, 1) >= len(rows):
         return None
-    return np.sort(np.random.default_rng(seed_bits(seed)).choice(rows, size, replace=False))
+    return np.sort(np.random.default_rng(integer_seed(seed)).choice(rows, size, replace=False))
 
 
 class Scores(NamedTuple):

@@ -7,25 +7,24 @@ import functools
 import inspect
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.checks import one_of, seed_bits, whole_number
+from .._core.arrays import cluster_totals, count_distinct
+from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import Result
-from .._core.threads import ProgressOption, make_pool, map_on_threads
-from .._core.types import Doubles, Indices, Seed
-from .._input.labels import Coded, cluster_totals, count_distinct
+from .._core.seeds import integer_seed
+from .._core.threads import make_pool, map_on_threads
+from .._core.types import Axes, Doubles, Indices, ProgressOption, Seed
+from .._input.labels import Coded
 from .._input.sparse import is_sparse
 from .._input.table import Table, as_frame
 from .._methods.clustering import Clustering
 from .._plot.choice import draw_stability
 from .partition import labels_of_rows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FEWEST_ROWS = 10
 _DISSOLVED, _STABLE = 0.5, 0.75  # Hennig's marks
@@ -131,7 +130,7 @@ def stability(
             "fit must be a function from rows to a clustering, such as "
             f"lambda rows: ct.kmeans(rows, 3, seed=0), not a {type(fit).__name__}"
         )
-    n_resamples, bits = whole_number("n_resamples", n_resamples, 1, 10**7), seed_bits(seed)
+    n_resamples, seed = whole_number("n_resamples", n_resamples, 1, 10**7), integer_seed(seed)
     one_of("pairwise", pairwise, (None, True, False))
     pool = make_pool(threads, progress)
     pool.report_progress("resampling", 0, n_resamples)
@@ -152,7 +151,7 @@ def stability(
     X = X.tocsr() if is_sparse(X) else X
 
     def resample(number: int) -> tuple[Indices, Doubles, NDArray[Any]]:
-        draws = np.random.default_rng([bits, number]).integers(n, size=n)
+        draws = np.random.default_rng([seed, number]).integers(n, size=n)
         rows = np.flatnonzero(np.bincount(draws))
         part = _take_pairs(X, rows, n) if pairwise else _take_rows(X, rows)
         try:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.arrays import cluster_members
 from .._core.types import Doubles, Indices
-from .._input.labels import sort_by_cluster
 
 _BINS = 16  # from one centre to the other
 _WINDOWS = (5, 5), (8, 8), (3, 9)  # the widths of a peak and of a valley, in bins
@@ -37,9 +37,7 @@ def groups_of(points: Doubles, labels: Indices) -> list[Group]:
 
 def parts_of(points: Doubles, labels: Indices) -> list[Doubles]:
     """The points of each cluster that has any."""
-    sizes = np.bincount(labels + 1)[1:]
-    parts = np.split(points[sort_by_cluster(labels, len(sizes))], sizes.cumsum())
-    return [part for part in parts if len(part)]
+    return [points[rows] for rows in cluster_members(labels) if len(rows)]
 
 
 def are_separated(groups: list[Group]) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import renumber_kept
 from .._core.cached import cached_property
 from .._core.sorting import factorize_present
 from .._core.types import Indices
@@ -114,7 +115,7 @@ def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: Colum
     """A column of categories. Blank text is missing, as some readers give that for no cell."""
     kept = [bool(v.strip()) if isinstance(v, (str, bytes)) else not is_absent(v) for v in levels]
     if not all(kept):
-        codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
+        codes = renumber_kept(codes, kept)
         levels = [level for level, keep in zip(levels, kept, strict=True) if keep]
     return Column(label, codes, levels, type_)
 

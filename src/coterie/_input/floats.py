@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._core.arrays import row_blocks
 from .._core.types import Doubles, Floats
 
 EXACT_INTEGERS = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
-_BAND_VALUES = 1 << 20
+_CONVERTED_AT_ONCE = 1 << 20  # values; more would hold up Ctrl-C
 _NARROW = 32  # columns, up to which NumPy is slow to turn a frame's columns into rows
 
 
@@ -22,7 +23,7 @@ class Numbers(NamedTuple):
     """A column or a table as it was read: unscaled, and NaN where a value is missing."""
 
     values: NDArray[Any]  # C-ordered floats, unless a metric reads its cells otherwise
-    fine: Doubles | None = None  # the low digits of timestamps and 64-bit integers
+    low_digits: Doubles | None = None  # the low digits of timestamps and 64-bit integers
     names: tuple[Hashable, ...] | None = None
     times: tuple[str, ...] = ()  # of each column: "" or its kind of time. Empty if none has any
     precision: Doubles | float = 0.0  # of each column: the epsilon of its float type, or 0 if exact
@@ -31,12 +32,12 @@ class Numbers(NamedTuple):
         return column_label(self.names, position)
 
     def take(self, rows: NDArray[Any]) -> Numbers:
-        fine = None if self.fine is None else self.fine[rows]
-        return self._replace(values=self.values[rows], fine=fine)
+        low_digits = None if self.low_digits is None else self.low_digits[rows]
+        return self._replace(values=self.values[rows], low_digits=low_digits)
 
     def rounded(self) -> NDArray[Any]:
         """The values as single floats, which rounds timestamps and 64-bit integers."""
-        return self.values if self.fine is None else self.values + self.fine
+        return self.values if self.low_digits is None else self.values + self.low_digits
 
 
 def column_label(names: Sequence[Hashable] | None, position: int) -> str:
@@ -44,21 +45,23 @@ def column_label(names: Sequence[Hashable] | None, position: int) -> str:
 
 
 def side_by_side(columns: Sequence[Numbers], names: tuple[Hashable, ...] | None) -> Numbers:
-    fine, n = None, len(columns[0].values)
-    if any(column.fine is not None for column in columns):
-        fine = _column_stack([np.zeros(n) if c.fine is None else c.fine for c in columns])
+    low_digits, n = None, len(columns[0].values)
+    if any(column.low_digits is not None for column in columns):
+        low_digits = _column_stack(
+            [np.zeros(n) if c.low_digits is None else c.low_digits for c in columns]
+        )
     times = tuple("".join(column.times) for column in columns)
     precision = np.array([column.precision for column in columns])
     values = _column_stack([column.values for column in columns])
-    return Numbers(values, fine, names, times if any(times) else (), precision)
+    return Numbers(values, low_digits, names, times if any(times) else (), precision)
 
 
 def _column_stack(columns: list[Floats]) -> Any:
     """As `np.column_stack`, but faster: it fills a block of rows that stays in the cache."""
     dtype = np.result_type(*{column.dtype for column in columns})
-    table, band = np.empty((len(columns[0]), len(columns)), dtype), 4096
-    for first in range(0, len(table), band):
-        table.T[:, first : first + band] = [column[first : first + band] for column in columns]
+    table, step = np.empty((len(columns[0]), len(columns)), dtype), 4096
+    for first in range(0, len(table), step):
+        table.T[:, first : first + step] = [column[first : first + step] for column in columns]
     return table
 
 
@@ -80,8 +83,8 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
 
     array, kind = np.asarray(array), array.dtype.kind
     if kind in "iu" and outgrows_floats(array):
-        fine = array % 2048
-        return Numbers((array - fine).astype(float, "C"), fine.astype(float, "C"))
+        low_digits = array % 2048
+        return Numbers((array - low_digits).astype(float, "C"), low_digits.astype(float, "C"))
     if kind in "biuf":
         precision = 0.0 if kind != "f" else 2.0**-23 if array.itemsize <= 4 else 2.0**-52
         return Numbers(as_floats(array), precision=precision)
@@ -98,12 +101,6 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")
 
 
-def bands(array: NDArray[Any]) -> Iterator[slice]:
-    """Slices of rows, each short enough that NumPy does not hold up Ctrl-C for long."""
-    step = _BAND_VALUES // max(1, math.prod(array.shape[1:])) + 1
-    return (slice(first, first + step) for first in range(0, len(array), step))
-
-
 def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
     """An aligned, C-ordered array of float64. Float32 stays float32, unless `double` is set."""
     given, flags = array.dtype, array.flags
@@ -115,12 +112,12 @@ def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
         rows = np.empty(array.shape, dtype)
         _native.transpose(_native.ThreadPool(1), array.T, rows)
         return rows
-    if array.size <= _BAND_VALUES and given.itemsize <= 8:
+    if array.size <= _CONVERTED_AT_ONCE and given.itemsize <= 8:
         return array.astype(dtype, "C")
     converted = np.empty(array.shape, dtype)
     with np.errstate(over="ignore"):
-        for band in bands(array):
-            converted[band] = array[band]
+        for block in row_blocks(len(array), math.prod(array.shape[1:])):
+            converted[block] = array[block]
     return converted
 
 

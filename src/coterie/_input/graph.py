@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._core.types import Flags
-from .data import listed_rows
 from .sparse import Sparse, is_sparse, read_sparse
+from .table import listed_rows
 
 MOST_NODES = 2**31 - 1
 
@@ -33,7 +33,7 @@ def read_graph(
     if dropped is not None and n != len(dropped):
         raise ValueError(f"{argument} has {n:,} nodes, but X has {len(dropped):,} rows")
     if dropped is not None and dropped.any():
-        matrix = _among(matrix, ~dropped)
+        matrix = matrix[~dropped].of_columns(~dropped)
     # Only the ratios of the weights matter, and with the largest as the unit no sum overflows.
     return _native.Graph.from_matrix(pool, matrix, matrix.values.max(initial=0))
 
@@ -79,10 +79,3 @@ def _read_dense(X: Any, argument: str) -> Sparse:
             f"real numbers; it is a {type(X).__name__} of shape {array.shape} and {array.dtype}"
         )
     return Sparse.from_dense(array).astype(float)
-
-
-def _among(matrix: Sparse, kept: Flags) -> Sparse:
-    rows = matrix[kept]
-    entries = np.flatnonzero(kept[rows.columns])
-    columns = (np.cumsum(kept) - 1)[rows.columns[entries]]
-    return Sparse(rows.values[entries], columns, np.searchsorted(entries, rows.starts), len(rows))

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.sorting import argsort, factorize_present, sort, sort_objects
+from .._core.arrays import renumber_kept
+from .._core.sorting import factorize_present, sort_objects
 from .._core.types import Indices
 from .columns import is_absent
 from .table import as_frame, refuse_dask
@@ -29,32 +30,14 @@ def encode(labels: Any, argument: str) -> Coded:
 
 def without_noise(coded: Coded) -> Coded:
     """Treat the label -1 as missing."""
-    codes, groups = coded
+    groups = coded.groups
     kept = groups != -1 if groups.dtype.kind in "ifO" else np.ones(len(groups), bool)
-    return coded if kept.all() else keep_groups(Coded(codes, groups), kept)
+    return coded if kept.all() else keep_groups(coded, kept)
 
 
 def keep_groups(coded: Coded, kept: NDArray[Any]) -> Coded:
     """Renumber the groups that `kept` flags from 0. The rows of the others get -1."""
-    renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-    return Coded(renumbered[coded.codes], coded.groups[kept])
-
-
-def cluster_totals(codes: Indices, k: int, values: NDArray[Any] | None = None) -> NDArray[Any]:
-    """Each cluster's sum of one value a row, or its number of rows."""
-    return np.bincount(codes + 1, values, k + 1)[1:]
-
-
-def count_distinct(keys: Indices) -> tuple[Indices, Indices]:
-    """The distinct keys in order, and how often each occurs."""
-    ranked = sort(keys)
-    starts = np.flatnonzero(np.diff(ranked, prepend=ranked[:1] - 1))
-    return ranked[starts], np.diff(starts, append=len(keys))
-
-
-def sort_by_cluster(codes: Indices, k: int) -> Indices:
-    """The positions of the rows that are in a cluster, sorted by cluster."""
-    return argsort(codes + 1)[np.count_nonzero(codes < 0) :]  # -1 would slow the sort
+    return Coded(renumber_kept(coded.codes, kept), coded.groups[kept])
 
 
 def _one_column(labels: Any, argument: str) -> NDArray[Any]:

@@ -14,11 +14,12 @@ from .._core.checks import one_of
 from .._core.types import Doubles, Flags
 from .._storage import Record, require
 from .floats import Numbers, as_floats
-from .sparse import Sparse
+from .sparse import Rows, Sparse
 from .table import Table
 
 if TYPE_CHECKING:
-    from .data import Data, Rows, Schema
+    from .data import Data
+    from .schema import Schema
 
 _BY_KEYWORD: dict[str, type[BaseMetric]] = {}
 _BY_NAME: dict[str, type[BaseMetric]] = {}

@@ -30,10 +30,10 @@ class Scaling(Record, kw_only=False):
     spread: Annotated[Doubles, "d"]
 
     def apply(
-        self, pool: _native.ThreadPool, values: Floats, fine: Doubles | None = None
+        self, pool: _native.ThreadPool, values: Floats, low_digits: Doubles | None = None
     ) -> Floats:
         scaled = np.empty(values.shape, values.dtype)
-        _native.rescale(pool, np.ascontiguousarray(values), fine, self._steps, scaled)
+        _native.rescale(pool, np.ascontiguousarray(values), low_digits, self._steps, scaled)
         return scaled
 
     @cached_property
@@ -80,8 +80,10 @@ class LocalStatistics:
     def values_at(
         self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
     ) -> Doubles:
-        found, values, fine = np.empty((2, *ranks.shape)), numbers.values, numbers.fine
-        _native.order_statistics(self.pool, values, fine, origin, self.weights, ranks, unit, found)
+        found, values, low_digits = np.empty((2, *ranks.shape)), numbers.values, numbers.low_digits
+        _native.order_statistics(
+            self.pool, values, low_digits, origin, self.weights, ranks, unit, found
+        )
         return found
 
 
@@ -139,7 +141,7 @@ def _central_origin(statistics: Statistics, numbers: Numbers, summary: Summary) 
     """
     origin = np.clip(0, summary.origin, summary.origin + summary.high)
     needs_median = (np.asarray(numbers.precision) == 0) & (summary.high > _EXACT_SECONDS)
-    if numbers.fine is None or not needs_median.any():
+    if numbers.low_digits is None or not needs_median.any():
         return origin
     first, median, third = _quartiles(statistics, numbers, summary, origin)
     above_zeros = np.where(third > 0, third, summary.high)

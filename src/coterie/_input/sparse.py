@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _native
+from .._core.arrays import renumber_kept
 from .._core.machine import require_memory
 from .._core.sorting import argsort
-from .._core.types import Indices
+from .._core.types import Flags, Indices
 from .._storage import Record, require
 
 
@@ -33,6 +34,13 @@ class Sparse(Record, kw_only=False):
         starts = np.searchsorted(places, np.arange(n + 1) * d)
         values = rows.take(places).astype(rows.dtype if rows.dtype.kind == "f" else float)
         return _trusted(values, places - places // d * d, starts, d)
+
+    @classmethod
+    def from_entries(
+        cls, rows: Indices, columns: Indices, values: NDArray[Any], shape: tuple[int, int]
+    ) -> Sparse:
+        """From entries that are sorted by row and then by column."""
+        return cls(values, columns, np.searchsorted(rows, np.arange(shape[0] + 1)), shape[1])
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -67,13 +75,28 @@ class Sparse(Record, kw_only=False):
             values.reshape(self.values.shape), self.columns, self.starts, self.n_columns
         )
 
+    def where(self, kept: Flags) -> Sparse:
+        """The matrix with only the entries that `kept` flags."""
+        if kept.all():
+            return self
+        entries = np.flatnonzero(kept)
+        starts = np.searchsorted(entries, self.starts)
+        return _trusted(self.values[entries], self.columns[entries], starts, self.n_columns)
+
+    def of_columns(self, kept: Flags) -> Sparse:
+        """The matrix with only the columns that `kept` flags."""
+        rows = self.where(kept[self.columns])
+        return _trusted(
+            rows.values, renumber_kept(rows.columns, kept), rows.starts, int(kept.sum())
+        )
+
     def entry_rows(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     def transposed(self) -> Sparse:
         order = argsort(self.columns)
-        starts = np.searchsorted(self.columns[order], np.arange(self.n_columns + 1))
-        return Sparse(self.values[order], self.entry_rows()[order], starts, len(self))
+        entries = self.columns[order], self.entry_rows()[order], self.values[order]
+        return Sparse.from_entries(*entries, (self.n_columns, len(self)))
 
     def looks_like_distances(self) -> bool:
         if not len(self) == self.n_columns > 1:
@@ -100,7 +123,10 @@ class Sparse(Record, kw_only=False):
         require(self.values.dtype in (np.float32, np.float64), "its values are not floats")
 
 
-def stack(parts: Sequence[Any]) -> Sparse | NDArray[Any]:
+Rows: TypeAlias = NDArray[Any] | Sparse
+
+
+def stack(parts: Sequence[Any]) -> Rows:
     """Dense or sparse rows, one part after another."""
     if not isinstance(parts[0], Sparse):
         return np.concatenate(parts)
@@ -128,11 +154,7 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
         raise ValueError(f"{argument} is a malformed sparse matrix: its indices cannot be sorted")
     if rows.n_columns == 0:
         raise ValueError(f"{argument} has no columns")
-    if keep_zeros or (rows.values != 0).all():
-        return rows
-    kept = np.flatnonzero(rows.values)
-    starts = np.searchsorted(kept, rows.starts)
-    return _trusted(rows.values[kept], rows.columns[kept], starts, rows.n_columns)
+    return rows if keep_zeros else rows.where(rows.values != 0)
 
 
 def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:

@@ -9,31 +9,21 @@ from typing import Any
 import numpy as np
 
 from .._core.sorting import factorize
-from .data import Data
-from .fitting import prepare
+from .._core.types import Floats
 from .matrix import read_distances, without_negative_rounding
-from .rows import check_names, read_weights, split_names
 from .sparse import Sparse, is_sparse, read_sparse
 
 BLOCK_VALUES = 1 << 18
 
 
-def prepare_graph(X: Any, *, sample_weight: Any, names: Any, **options: Any) -> tuple[Data, Sparse]:
-    """Read a sparse square matrix of distances. The returned graph is symmetric."""
+def read_distance_graph(X: Any) -> Sparse:
+    """A sparse square matrix of distances, made symmetric."""
     graph = _read_graph(X)
-    n = len(graph)
-    if n == 0 or graph.n_columns != n:
+    if not 0 < len(graph) == graph.n_columns:
         raise ValueError(
             f'with metric="precomputed", a sparse X must be square and not empty; it is {X.shape}'
         )
-    weights, names = read_weights(sample_weight, n), split_names(None, names)[1]
-    check_names(names, n)
-    if weights is not None and not weights.any():
-        raise ValueError("sample_weight is zero in every row")
-    lone = prepare(np.zeros((1, 1)), metric="precomputed", **options)
-    schema = replace(lone.schema, n_columns=n)
-    data = Data(schema, lone.pool, n, np.zeros(n, bool), weights=weights, names=names)
-    return data, _both_ways(graph, _read_graph(X.T))
+    return _both_ways(graph, _read_graph(X.T))
 
 
 def _read_graph(X: Any, argument: str = "X") -> Sparse:
@@ -54,11 +44,7 @@ def _finite(stored: Sparse, argument: str, first_row: int = 0) -> Sparse:
             f"entry ({first_row + stored.entry_rows()[at]}, {stored.columns[at]}) of {argument} is "
             f"{values[at]}; distances are numbers, and not negative"
         )
-    if values.max(initial=0) < np.inf:
-        return stored
-    kept = np.flatnonzero(values < np.inf)
-    starts = np.searchsorted(kept, stored.starts)
-    return Sparse(values[kept], stored.columns[kept], starts, stored.n_columns)
+    return stored.where(values < np.inf)
 
 
 def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
@@ -73,7 +59,7 @@ def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
         values[other], mirrored[own] = flipped.values, graph.values
         values[own], mirrored[other] = graph.values, flipped.values
         rows, columns = np.divmod(merged, n)
-        graph = Sparse(values, columns, np.searchsorted(rows, np.arange(n + 1)), n)
+        graph = Sparse.from_entries(rows, columns, values, (n, n))
     slack = 1e-4 * values.max(initial=0)
     faults = np.where(rows == graph.columns, values, np.abs(values - mirrored)) > slack
     if faults.any():
@@ -99,6 +85,11 @@ def stored_blocks(X: Any, n: int, argument: str) -> Iterator[Sparse]:
         return
     step = BLOCK_VALUES // n + 1
     for first in range(0, max(len(rows), 1), step):
-        block = rows[first : first + step]
-        columns, starts = np.tile(np.arange(n), len(block)), n * np.arange(len(block) + 1)
-        yield _finite(Sparse(block.ravel(), columns, starts, n), argument, first)
+        yield every_entry(rows[first : first + step], argument, first)
+
+
+def every_entry(distances: Floats, argument: str = "X", first_row: int = 0) -> Sparse:
+    """Dense distances as a sparse matrix that stores every finite one, zeros included."""
+    m, n = distances.shape
+    stored = Sparse(distances.ravel(), np.tile(np.arange(n), m), n * np.arange(m + 1), n)
+    return _finite(stored, argument, first_row)

@@ -33,10 +33,10 @@ class Summary(NamedTuple):
 
 
 def shifted(numbers: Numbers, origin: Doubles) -> Doubles:
-    """The values minus `origin`, including the low digits that `Numbers.fine` holds."""
+    """The values minus `origin`, including the low digits that `Numbers.low_digits` holds."""
     values = numbers.values - origin
-    if numbers.fine is not None:
-        values += numbers.fine
+    if numbers.low_digits is not None:
+        values += numbers.low_digits
     return values
 
 
@@ -78,8 +78,8 @@ def combine_parts(numbers: Numbers, parts: Callable[[Doubles | None], Doubles]) 
     measures from it with all their digits.
     """
     origin = None
-    if numbers.fine is not None:
-        origin = combine_parts(numbers._replace(fine=None), parts).origin
+    if numbers.low_digits is not None:
+        origin = combine_parts(numbers._replace(low_digits=None), parts).origin
     least, extent, n, weight, mean, unit, squares = parts(origin).transpose(1, 0, 2)
     with np.errstate(over="ignore", invalid="ignore"):
         found = _merged(

@@ -68,6 +68,12 @@ def as_array(X: Any, argument: str = "X") -> NDArray[Any]:
     return array
 
 
+def listed_rows(X: Any, argument: str) -> Any:
+    """A list of plain rows as an array, for the fast path."""
+    is_plain = type(X) is list and X and type(X[0]) in (list, tuple, np.ndarray)
+    return as_array(X, argument) if is_plain else X
+
+
 def named_cells(row: Any) -> Mapping[Hashable, Any] | None:
     """A dict, a named tuple or a pandas series as a mapping from names to cells. Else None."""
     if isinstance(row, Mapping):

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._core.arrays import cluster_totals
 from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import Result
 from .._core.row_order import RowKeys, in_fit_order
-from .._core.threads import ProgressOption, make_pool
-from .._core.types import Flags, Indices
+from .._core.threads import make_pool
+from .._core.types import Axes, Flags, Indices, ProgressOption
 from .._input import Data, Schema
 from .._plot.clusters import draw_clusters
 from .._plot.outlines import Outline
@@ -24,9 +25,6 @@ from .columns import Columns
 from .explain.explanation import Explanation, explain
 from .profile import profile
 from .projection import project
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_NAMED_ROWS, _MOST_NAMES = 60, 500  # in a picture: by default, and at all
 
@@ -210,10 +208,13 @@ class Clustering(Result):
         points = np.where(self.dropped[:, np.newaxis], np.nan, plane.points)
         draw_clusters(ax, points, self.labels, centers=centers, is_whole=plane.is_whole, **options)
 
+    def _count_dropped(self) -> int:
+        return int(self.dropped.sum())
+
     def _extent(self) -> list[str]:
-        dropped = int(self.dropped.sum())
-        apart = {"noise": np.count_nonzero(self.labels < 0) - dropped, "dropped": dropped}
-        counts = [count(len(self.labels), "row"), count(self.n_clusters, "cluster")]
+        n, dropped = len(self.labels), self._count_dropped()
+        apart = {"noise": n - dropped - int(self.sizes.sum()), "dropped": dropped}
+        counts = [count(n, "row"), count(self.n_clusters, "cluster")]
         return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
 
     def _shown(self) -> tuple[str, dict[str, object], dict[str, Any], str]:
@@ -228,30 +229,21 @@ class Clustering(Result):
         if isinstance(self.labels, np.ndarray):  # and not a Dask array
             k = len(self.sizes)
             require(within(self.labels, -1, k), f"a label is outside -1 to {k - 1}")
-            require(
-                (np.bincount(self.labels + 1, None, k + 1)[1:] == self.sizes).all(), "wrong sizes"
-            )
+            require((cluster_totals(self.labels, k) == self.sizes).all(), "wrong sizes")
+
+
+def input_fields(data: Data) -> dict[str, Any]:
+    """What a clustering or a tree records of the input."""
+    fields = {"dropped": data.dropped, "names": data.names, "schema": data.schema}
+    return fields | {"_row_keys": data.row_keys}
 
 
 def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
     """The fields of a `Clustering`, from the labels of the rows that took part."""
-    return {
-        "labels": data.expand(labels, -1),
-        "sizes": np.bincount(
-            labels[labels >= 0] if labels.min(initial=0) < 0 else labels, minlength=k
-        ),
-        "dropped": data.dropped,
-        "names": data.names,
-        "schema": data.schema,
-        "_row_keys": data.row_keys,
-    }
+    sizes = np.bincount(labels[labels >= 0] if labels.min(initial=0) < 0 else labels, minlength=k)
+    return {"labels": data.expand(labels, -1), "sizes": sizes, **input_fields(data)}
 
 
-def check_kept_rows(rows: Any, count: int, schema: Any) -> None:
-    """For a loaded result that predicts by `count` rows of its fit."""
-    require(schema and (rows is None) == schema.metric.is_precomputed, "no rows for its metric")
-    if rows is None:
-        return
-    require(len(rows) == count, f"it does not keep {count} rows")
-    require(schema.metric.could_encode(rows, schema.n_columns), "its rows do not suit its metric")
-    require(isinstance(rows, np.ndarray) or schema.metric.takes_sparse, "sparse rows")
+def input_fields_of(result: Any) -> dict[str, Any]:
+    """The `input_fields` of a result, for another of the same rows."""
+    return {name: getattr(result, name) for name in ("dropped", "names", "schema", "_row_keys")}

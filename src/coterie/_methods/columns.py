@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import row_blocks
 from .._core.cached import cached_property
 from .._core.types import Doubles
 from .._input import Schema
-from .._input.blocks import blocks
 from .._input.columns import Column
 from .._input.labels import encode
 from .._input.sparse import Sparse, is_sparse
@@ -60,15 +60,15 @@ class Columns:
         source = self._source
         plain = [j for j, name in enumerate(self.names) if self._kinds.get(name) != "nominal"]
         if isinstance(source, Sparse):
-            for some in blocks(len(self.names), self.n):
+            for some in row_blocks(len(self.names), self.n):
                 yield range(len(self.names))[some], self._by_column[some].toarray().T
         elif self.library == "pandas":
             types = source.native.dtypes.tolist()
             plain = [j for j in plain if isinstance(types[j], np.dtype) and types[j].kind in "fiu"]
-            for some in blocks(len(plain), self.n):
+            for some in row_blocks(len(plain), self.n):
                 yield plain[some], source.native.iloc[:, plain[some]].to_numpy(float)
         elif type(source.block) is np.ndarray and source.block.dtype.kind in "fiu":
-            for some in blocks(len(plain), self.n):
+            for some in row_blocks(len(plain), self.n):
                 is_run = len(plain) == len(self.names)
                 yield plain[some], source.block[:, some if is_run else plain[some]]
 

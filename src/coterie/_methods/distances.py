@@ -8,10 +8,8 @@ import numpy as np
 
 from .. import _native
 from .._core.machine import new_array
-from .._core.threads import ProgressOption
-from .._core.types import Floats, Missing, Scale
-from .._input import Data, Metric, prepare, prepare_pair
-from .._input.rows import split_names
+from .._core.types import Floats, Missing, ProgressOption, Scale
+from .._input import Data, Metric, Options, prepare, prepare_pair
 
 _INSTEAD = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
 
@@ -51,16 +49,8 @@ def pdist(
     >>> ct.pdist([[0, 0], [3, 4], [6, 8]])
     array([ 5., 10.,  5.])
     """
-    data = prepare(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-        every_row=True,
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options, every_row=True)
     shape = (data.n * (data.n - 1) // 2,)
     out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _INSTEAD)
     _native.pdist(data.pool, data.space, out)
@@ -105,23 +95,11 @@ def cdist(
     array([[7.],
            [5.]])
     """
+    options = Options(metric, scale, missing, names, threads, progress)
     if Y is None:
-        x = y = prepare(
-            X,
-            metric=metric,
-            scale=scale,
-            missing=missing,
-            names=names,
-            threads=threads,
-            progress=progress,
-            every_row=True,
-        )
+        x = y = prepare(X, options, every_row=True)
     else:
-        if names is not None:
-            X, Y = (split_names(table, names)[0] for table in (X, Y))
-        x, y = prepare_pair(
-            X, Y, metric=metric, scale=scale, missing=missing, threads=threads, progress=progress
-        )
+        x, y = prepare_pair(X, Y, options)
     return between(x, y, _INSTEAD)
 
 
@@ -133,8 +111,12 @@ def between(x: Data, y: Data, instead: str) -> Floats:
     return out
 
 
-def stored(data: Data) -> _native.Space:
-    """The same distances, each computed once and kept. The caller answers for the memory."""
-    distances = np.empty(data.n * (data.n - 1) // 2, data.space.dtype)
-    _native.pdist(data.pool, data.space, distances)
-    return _native.MatrixSpace(distances, data.n)
+def stored_space(data: Data, *, square: bool = False) -> _native.Space:
+    """The same distances, each computed once and kept. The caller checks that they fit."""
+    n, space = data.n, data.space
+    distances = np.empty((n, n) if square else n * (n - 1) // 2, space.dtype)
+    if square:
+        _native.cdist(data.pool, space, space, distances)
+    else:
+        _native.pdist(data.pool, space, distances)
+    return _native.MatrixSpace(distances, n)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -12,11 +11,11 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._core.cached import cached_property
-from .._core.checks import one_of, real_number, seed_bits, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, too_few_rows, whole_number
 from .._core.machine import require_memory
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Flags, Indices, Missing, Scale, Seed
-from .._input import Data, Schema, prepare
+from .._core.seeds import integer_seed
+from .._core.types import Doubles, Flags, Indices, Missing, ProgressOption, Scale, Seed
+from .._input import Data, Options, Schema, prepare, prepare_new
 from .._input.coding import Coding, Kinds
 from .._input.floats import Numbers
 from .._input.summary import Summary, summarize
@@ -95,7 +94,7 @@ class KPrototypesResult(Clustering):
 
         A category that the fit has not seen matches no prototype.
         """
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self.schema, X, threads, progress)
         labels = np.zeros(data.n, np.intp)
         data.pool.report_progress("predicting", 0, data.n)
         _native.prototype_step(data, self._layout, self.prototypes, labels, None)
@@ -195,46 +194,57 @@ def kprototypes(
            [55.0, 'own']], dtype=object)
     """
     k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
-    max_iter, bits = whole_number("max_iter", max_iter, 1), seed_bits(seed)
+    max_iter, seed = whole_number("max_iter", max_iter, 1), integer_seed(seed)
     alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
     is_drawn = isinstance(init, str) and bool(one_of("init", init, ("k-means++", "random")))
     if one_of("refine", refine, (None, True, False)) is None:
         refine = is_drawn
-    data = prepare(
-        X,
-        metric=Prototypes(kinds),
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(Prototypes(kinds), scale, missing, names, threads, progress, sample_weight)
+    data = prepare(X, options)
     rows, layout = np.asarray(data.rows), Layout.of(data.schema)
     if k > data.n:
-        counted = rows if data.weights is None else rows[data.weights > 0]
-        raise too_few_rows(k, len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0)))
+        raise too_few_rows(k, data.count_distinct())
 
     layout.require_room(k)
     summary = summarize(data.pool, Numbers(rows, None, data.schema.columns), data.weights)
-    usual, whole = usual_row(layout, summary, partial(_totals_of_all, data, layout))
-    shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
-    data = _weighted(data, np.where(layout.is_numeric, *shares))
+    totals_against = partial(_totals_of_all, data, layout)
+    column_weights, alpha, usual = weigh_columns(layout, summary, totals_against, alpha)
+    data = data.with_schema(column_weights=column_weights)
 
     return fit_prototypes(
         data,
         np.empty((k, len(usual))) if is_drawn else given_start(data.schema, init, k, usual),
-        shares[0],
+        alpha,
         n_starts=n_init if is_drawn else 0,
         greedy=is_drawn and init == "k-means++",
         refine=refine,
         max_iter=max_iter,
         usual=usual,
-        seed=bits,
+        seed=seed,
     )
 
 
-def default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
+def weigh_columns(
+    layout: Layout,
+    summary: Summary,
+    totals_against: Callable[[Doubles], Doubles],
+    alpha: float | None,
+) -> tuple[Doubles, float, Doubles]:
+    """The columns' weights, alpha, and the whole table's prototype, which fills gaps in starts.
+
+    `totals_against` sums all the rows as one cluster with the given prototype.
+    """
+    widest = summary.high.max(where=layout.is_numeric, initial=0)
+    if 0 < widest < 1e-138:
+        raise out_of_range(widest, "squared distances")
+    usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
+    totals = totals_against(usual)
+    _native.move_prototypes(layout, totals, usual)
+    shares = _default_shares(layout, summary, totals[0]) if alpha is None else (alpha, 1 - alpha)
+    return np.where(layout.is_numeric, *shares), shares[0], usual[0]
+
+
+def _default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
     """alpha and 1 - alpha, from the scaled rows' summary and their totals as one cluster."""
     if layout.is_numeric.all() or not layout.is_numeric.any():
         return (1.0, 0.0) if layout.is_numeric.all() else (0.0, 1.0)
@@ -256,27 +266,13 @@ def _coding(schema: Schema) -> Coding:
     return schema.coding
 
 
-def _weighted(data: Data, column_weights: Doubles) -> Data:
-    return replace(data, schema=replace(data.schema, column_weights=column_weights))
-
-
 def _totals_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
-    unweighted, totals = _weighted(data, np.ones(prototype.size)), layout.new_totals(1)
+    unweighted, totals = (
+        data.with_schema(column_weights=np.ones(prototype.size)),
+        layout.new_totals(1),
+    )
     _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), totals)
     return totals
-
-
-def usual_row(
-    layout: Layout, summary: Summary, totals_against: Callable[[Doubles], Doubles]
-) -> tuple[Doubles, Doubles]:
-    """The prototype of the whole table, which fills gaps in starts, and the table's totals."""
-    widest = summary.high.max(where=layout.is_numeric, initial=0)
-    if 0 < widest < 1e-138:
-        raise out_of_range(widest, "squared distances")
-    usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
-    totals = totals_against(usual)
-    _native.move_prototypes(layout, totals, usual)
-    return usual[0], totals[0]
 
 
 def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +13,11 @@ from .._core.checks import import_extra, real_number, whole_number
 from .._core.display import count
 from .._core.machine import fits_in_memory, require_memory
 from .._core.result import Result
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Floats, Indices, Missing, Scale
-from .._input import Data, Metric, Sparse, as_metric, prepare, prepare_pair
-from .._input.sparse import is_sparse
-from .._input.stored_distances import prepare_graph, stored_blocks
+from .._core.types import Axes, Doubles, Floats, Indices, Missing, ProgressOption, Scale
+from .._input import Data, Metric, Options, Sparse, as_metric, prepare, prepare_pair
+from .._input.stored_distances import stored_blocks
 from .._plot.distances import draw_histograms
 from .._storage import require, within
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _BYTES_A_PAIR = 56  # in the answer, and twice over while the pairs are sorted
 _FEWER_PAIRS = "Lower the radius, or ask for the nearest few with neighbors."
@@ -84,7 +78,6 @@ class Neighbors(Result):
         return draw_histograms(ax, dict(list(shown.items())[: self.k]), "rows")
 
     def _check(self) -> None:
-        super()._check()
         require(within(self.indices, -1, self.n_rows), "a neighbour is not a row")
 
     def _extent(self) -> list[str]:
@@ -138,7 +131,6 @@ class Pairs(Result):
         return draw_histograms(ax, {f"within {self.radius:.4g}": self.distances}, "pairs")
 
     def _check(self) -> None:
-        super()._check()
         n_queries = self.n_rows if self.n_queries is None else self.n_queries
         are_rows = within(self.rows, 0, n_queries) and within(self.columns, 0, self.n_rows)
         require(are_rows, "a pair is not of two rows")
@@ -227,22 +219,21 @@ def neighbors(
     array([[1., 3.]])
     """
     k = whole_number("k", k, 1)
-    search = _prepare(X, query, metric, scale, missing, names, threads, progress)
-    data, asking = search.data, search.queries or search.data
+    options = Options(metric, scale, missing, names, threads, progress)
+    data, queries, stored = _prepare(X, query, options)
+    asking = queries or data
     most = data.n - (query is None)
     if k > most:
         others = count(most, "other row" if query is None else "row")
         raise ValueError(f"k is {k:,}, but X has only {others} to choose from; lower it")
-    if search.stored is None:
-        indices, exact = nearest(data, k, search.queries)
-        indices = asking.expand(_input_rows(data, indices), -1)
+    if stored is None:
+        indices, exact = nearest(data, k, queries)
+        indices = asking.expand(data.input_rows(indices), -1)
         distances = asking.expand(exact.astype(data.space.dtype, copy=False), np.nan)
     else:
-        found = [stored_nearest(data.pool, block, k, query is None) for block in search.stored]
-        indices, distances = (np.concatenate(part) for part in zip(*found, strict=True))
-    return Neighbors(
-        indices=indices, distances=distances, n_rows=len(data.dropped), names=data.names
-    )
+        indices, distances = stored_nearest(data.pool, stored, k, query is None)
+    n_rows = len(data.dropped)
+    return Neighbors(indices=indices, distances=distances, n_rows=n_rows, names=data.names)
 
 
 def pairs_within(
@@ -291,14 +282,15 @@ def pairs_within(
     (array([0, 1]), array([1, 2]), array([1., 2.]))
     """
     radius = real_number("radius", radius, 0)
-    search = _prepare(X, query, metric, scale, missing, names, threads, progress)
-    data, asking = search.data, search.queries or search.data
-    if search.stored is None:
-        rows, columns, distances = _pairs(data, radius, search.queries)
-        rows, columns = _input_rows(asking, rows), _input_rows(data, columns)
+    options = Options(metric, scale, missing, names, threads, progress)
+    data, queries, stored = _prepare(X, query, options)
+    asking = queries or data
+    if stored is None:
+        rows, columns, distances = _pairs(data, radius, queries)
+        rows, columns = asking.input_rows(rows), data.input_rows(columns)
         distances, n_asking = distances.astype(data.space.dtype, copy=False), len(asking.dropped)
     else:
-        (rows, columns, distances), n_asking = _stored_pairs(search.stored, radius, query is None)
+        (rows, columns, distances), n_asking = _stored_pairs(stored, radius, query is None)
     return Pairs(
         rows=rows,
         columns=columns,
@@ -320,12 +312,16 @@ def nearest(data: Data, k: int, queries: Data | None = None) -> tuple[Indices, D
 
 
 def stored_nearest(
-    pool: _native.ThreadPool, stored: Sparse, k: int, is_square: bool
+    pool: _native.ThreadPool, blocks: Iterable[Sparse], k: int, is_square: bool = False
 ) -> tuple[Indices, Floats]:
     """The same among stored distances. A row with fewer than k ends in -1, at infinity."""
-    indices, distances = room_for_neighbors(len(stored), k)
-    _native.stored_k_nearest(pool, stored, is_square, indices, distances)
-    return indices, distances.astype(stored.dtype, copy=False)
+    indices, distances = [], []
+    for block in blocks:
+        found = room_for_neighbors(len(block), k)
+        _native.stored_k_nearest(pool, block, is_square, *found)
+        indices.append(found[0])
+        distances.append(found[1].astype(block.dtype, copy=False))
+    return np.concatenate(indices), np.concatenate(distances)
 
 
 def room_for_neighbors(n: int, k: int) -> tuple[Indices, Doubles]:
@@ -374,41 +370,15 @@ def _stored_pairs(blocks: Iterable[Sparse], radius: float, is_square: bool) -> t
     return (rows, columns, distances), n
 
 
-class _Search(NamedTuple):
-    data: Data
-    queries: Data | None = None
-    stored: Iterable[Sparse] | None = None  # the asking rows' distances, if they are given as such
-
-
 def _prepare(
-    X: Any,
-    query: Any,
-    metric: Metric,
-    scale: Scale,
-    missing: Missing,
-    names: Any,
-    threads: int | None,
-    progress: ProgressOption,
-) -> _Search:
-    options: Any = dict(scale=scale, missing=missing, threads=threads, progress=progress)
-    options["keeps_compact"] = True
-    is_precomputed = as_metric(metric).is_precomputed
-    if is_precomputed and is_sparse(X):
-        data, graph = prepare_graph(X, sample_weight=None, names=names, **options)
-        if query is None:
-            return _Search(data, stored=[graph])
-    elif is_precomputed or query is None:
-        options |= dict(every_row=True, allows_infinity=True)
-        data = prepare(X, metric=metric, names=names, **options)
-    else:
-        pair = prepare_pair(X, query, metric=metric, names=names, argument="query", **options)
-        schema = replace(pair[0].schema, allows_infinity=True)
-        return _Search(replace(pair[0], schema=schema), replace(pair[1], schema=schema))
-    return _Search(data, stored=None if query is None else stored_blocks(query, data.n, "query"))
-
-
-def _input_rows(data: Data, rows: Indices) -> Indices:
-    """From positions among the rows that take part to positions in the input; -1 stays."""
-    if data.n == len(data.dropped):
-        return rows
-    return np.append(np.flatnonzero(~data.dropped), -1)[rows]
+    X: Any, query: Any, options: Options
+) -> tuple[Data, Data | None, Iterable[Sparse] | None]:
+    """The rows, the queries if they are other rows, and the distances if they come as lists."""
+    if query is not None and not as_metric(options.metric).is_precomputed:
+        pair = prepare_pair(X, query, options, argument="query", keeps_compact=True)
+        data, queries = (side.with_schema(allows_infinity=True) for side in pair)
+        return data, queries, None
+    data = prepare(X, options, every_row=True, allows_infinity=True, keeps_compact=True)
+    if query is not None:
+        return data, None, stored_blocks(query, data.n, "query")
+    return data, None, None if data.graph is None else [data.graph]

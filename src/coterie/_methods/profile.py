@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
+from .._core.arrays import cluster_totals, count_distinct, row_blocks
 from .._core.display import as_html, as_text
 from .._core.types import Doubles, Floats, Indices
-from .._input.blocks import blocks
 from .._input.columns import Column
 from .._input.floats import as_floats, from_seconds
 from .._input.frames import make_table
-from .._input.labels import cluster_totals, count_distinct
 from .columns import Columns, as_numbers
 from .traits import LEAST_SHARE, Trait, share_differences, what_stands_out
 
@@ -93,7 +92,7 @@ def _summaries(
     for first in range(0, len(coded), step):
         places, columns = zip(*coded[first : first + step], strict=True)
         yield from zip(places, _of_categories(columns, groups, len(sizes) - 1, detail), strict=True)
-    for some in blocks(len(numbers), table.n):
+    for some in row_blocks(len(numbers), table.n):
         values = np.transpose([as_numbers(column) for _, column in numbers[some]])
         summaries = _of_numbers(values, groups, sizes, detail)
         for (j, column), summary in zip(numbers[some], summaries, strict=True):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import row_blocks
 from .._core.types import Doubles
-from .._input import Data, Schema, prepare
-from .._input.blocks import blocks, distances_between
+from .._input import Data, Options, Schema, prepare, prepare_new
 from .._input.columns import Column
 from .._input.sparse import is_sparse
 from .._plot.plane import ROWS, Axis, Plane, date_numbers
@@ -38,7 +38,7 @@ def project(
     if schema is not None and fitted is not None and schema.metric.is_precomputed:
         if is_sparse(X):
             raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
-        return _on_landmarks(prepare(X, metric="precomputed"))
+        return _on_landmarks(prepare(X, Options("precomputed")))
     if fitted is None:
         fitted, schema = X, None
     table = Columns(fitted, schema)
@@ -54,10 +54,10 @@ def project(
         is_plain = len(table.names) == 2 and not (schema.scaling or schema.coding)
         return plane._replace(is_whole=True, aspect=1 if is_plain else None)
     if schema is None:
-        data = prepare(fitted, metric="euclidean", missing="drop")
+        data = prepare(fitted, Options("euclidean", missing="drop"))
     else:
         lenient = schema if schema.metric.takes_gaps else replace(schema, missing="drop")
-        data = lenient.prepare(fitted)
+        data = prepare_new(lenient, fitted)
     is_plain = data.points is not None
     is_narrow = len(table.names) <= _WIDEST_COVARIANCE
     plane = _on_components(data, unit_free) if is_plain and is_narrow else _on_landmarks(data)
@@ -156,7 +156,7 @@ def _on_components(data: Data, standardize: bool) -> Plane:
     return Plane(
         data.expand(centered @ basis * unit, np.nan),
         _with_shares("principal component", shares),
-        lambda centers: (vectors(schema.prepare(centers)) - mean) * weights @ basis,
+        lambda centers: (vectors(prepare_new(schema, centers)) - mean) * weights @ basis,
         aspect=1,
     )
 
@@ -167,7 +167,7 @@ def _on_landmarks(data: Data) -> Plane:
     It suits any space (de Silva and Tenenbaum, 2004).
     """
     marks = np.random.default_rng(0).choice(data.n, min(data.n, _LANDMARKS), replace=False)
-    among = distances_between(data, marks, data, marks)
+    among = data.distances(marks, data, marks)
     unit = among.max() or 1
     power = 1 if data.metric.is_squared else 2
     squares = (among / unit) ** power
@@ -178,13 +178,11 @@ def _on_landmarks(data: Data) -> Plane:
 
     def locate(rows: Data, fitted: Data) -> Doubles:
         every = np.arange(rows.n)
-        parts = (
-            distances_between(fitted, marks, rows, every[b]) for b in blocks(rows.n, len(marks))
-        )
+        parts = (rows.distances(every[b], fitted, marks) for b in row_blocks(rows.n, len(marks)))
         return np.vstack([(means - (part / unit) ** power) @ basis for part in parts])
 
     def place(centers: Any) -> Doubles:
-        return locate(*data.schema.prepare(centers).beside(data.rows))
+        return locate(*prepare_new(data.schema, centers).align(data.rows))
 
     points = locate(data, data)
     if data.n > len(marks):  # the axes fit the landmarks better than they do the other rows

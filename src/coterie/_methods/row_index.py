@@ -1,53 +1,102 @@
-"""Rows that are indexed once, and searched many times."""
+"""The rows that a result keeps for `predict`, and the search among them."""
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Self
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
 
 from .. import _native
 from .._core.cached import cached_property
+from .._core.result import Result
 from .._core.threads import default_threads
-from .._core.types import Doubles, Indices
-from .._input import Data, Kept, Metric, Rows, Schema, prepare
-from .._input.data import pool_for
-from .._storage import Record
-from .clustering import check_kept_rows
-from .neighbors import nearest, room_for_neighbors
+from .._core.types import Doubles, Flags, Indices, ProgressOption
+from .._input import Data, Rows, Schema, prepare_new
+from .._storage import require
+from .neighbors import room_for_neighbors
+
+Built = TypeVar("Built")
 
 
-class RowIndex(Record):
-    """Unlike in `neighbors`, a metric learns from these rows alone, and not from the queries."""
+class FittedRows(Generic[Built]):
+    """Rows of a fit, with a cache of the space or the search index that `build` makes of them.
+
+    It is built once for each density, float type and instruction set that new rows arrive in.
+    """
+
+    def __init__(self, rows: Rows, build: Callable[[Data], Built]) -> None:
+        self.rows, self.build = rows, build
+        self.built: dict[object, Built] = {}
+
+    def align(self, data: Data) -> tuple[Data, Built]:
+        """The new rows in a form that matches the fitted ones, and what was built of those."""
+        data = data.converted_for(self.rows)
+        rows = data.rows
+        form = type(rows), rows.dtype, data.pool.isa
+        if (found := self.built.get(form)) is None:
+            found = self.build(data.align(self.rows)[1])
+            if not data.schema.metric.runs_python:  # its space is bound to this call's pool
+                self.built[form] = found
+        return data, found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FittedRows, (self.rows, self.build)
+
+
+class RowIndex(Result):
+    """Rows that are indexed once, and searched many times.
+
+    Unlike in `neighbors`, the schema was learnt from these rows alone, and not from the queries.
+    """
 
     schema: Schema
     rows: Annotated[Rows, "* *"]
-    usual_k: int  # for which the kind of index is chosen
+    usual_k: int = 1  # the index is chosen to suit it
+    radius: float | None = None  # a row beyond it is no neighbour
 
-    @classmethod
-    def of(cls, X: Any, metric: Metric, usual_k: int) -> Self:
-        data = prepare(X, metric=metric, allows_infinity=True)
-        return cls(schema=data.schema, rows=data.keep(np.arange(data.n)), usual_k=usual_k)
+    def search(
+        self, X: Any, k: int, threads: int | None, progress: ProgressOption = None
+    ) -> tuple[Data, Indices, Doubles]:
+        """The new rows, and for each its k nearest and their distances, as from `nearest`."""
+        if threads is None and not self._fitted.built:
+            threads = default_threads()  # for the index, even if X is one row
+        data = prepare_new(self.schema, X, threads, progress)
+        return data, *self.nearest(data, k)
 
-    def nearest(self, query: Any, k: int, threads: int | None) -> tuple[Indices, Doubles]:
-        """As in `neighbors`: without a query, each row's nearest among the others."""
-        if query is None:
-            return nearest(
-                self.schema.holding(pool_for(self.schema.metric, threads, None), self.rows), k
-            )
-        if threads is None and not self._kept.built:
-            threads = default_threads()  # for the index, even if the query is one row
-        data, index = self._kept.align(self.schema.prepare(query, threads=threads))
+    def nearest(self, data: Data, k: int) -> tuple[Indices, Doubles]:
+        if not (data.n and len(self.rows)):
+            return np.full((data.n, k), -1, np.intp), np.full((data.n, k), np.inf)
+        data, index = self._fitted.align(data)
         found = room_for_neighbors(data.n, k)
-        index.k_nearest(data.pool, data.space, *found)
+        index.k_nearest(data.pool, data.space, *found, self.radius or math.inf)
         return found
 
     @cached_property
-    def _kept(self) -> Kept[_native.NeighborIndex]:
-        def build(data: Data) -> _native.NeighborIndex:
-            return _native.NeighborIndex(data.pool, data.space, k=self.usual_k)
-
-        return Kept(self.rows, build)
+    def _fitted(self) -> FittedRows[_native.NeighborIndex]:
+        return FittedRows(self.rows, partial(_index, k=self.usual_k, radius=self.radius or 0))
 
     def _check(self) -> None:
-        check_kept_rows(self.rows, len(self.rows), self.schema)
+        check_fitted_rows(self.rows, len(self.rows), self.schema)
+
+
+def _index(data: Data, k: int, radius: float) -> _native.NeighborIndex:
+    return _native.NeighborIndex(data.pool, data.space, k=k, radius=radius)
+
+
+def rows_for_predict(data: Data, chosen: Indices | Flags) -> Rows | None:
+    """Copy the chosen rows for a result to keep. None for precomputed distances."""
+    vars(data).pop("space", None)  # it may hold a copy of its own, such as the unit rows
+    return None if data.metric.is_precomputed else data.copy_rows(chosen)
+
+
+def check_fitted_rows(rows: Any, count: int, schema: Any) -> None:
+    """For a loaded result that predicts by `count` rows of its fit."""
+    require(schema and (rows is None) == schema.metric.is_precomputed, "no rows for its metric")
+    if rows is None:
+        return
+    require(len(rows) == count, f"it does not keep {count} rows")
+    require(schema.metric.could_encode(rows, schema.n_columns), "its rows do not suit its metric")
+    require(isinstance(rows, np.ndarray) or schema.metric.takes_sparse, "sparse rows")

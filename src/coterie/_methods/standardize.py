@@ -57,7 +57,7 @@ def standardize(
     has_gaps = find_gaps(pool, numbers, "X", allowed=True) is not None
     statistics = LocalStatistics(pool)
     scaling = learn_scaling(statistics, numbers, statistics.summary(numbers), method)
-    scaled = scaling.apply(pool, numbers.values, numbers.fine)
+    scaled = scaling.apply(pool, numbers.values, numbers.low_digits)
     if table.library == "pandas":
         frame = _like_pandas(table.native, scaled, positions)
         return frame.iloc[:, 0].rename(X.name) if table.is_flat else frame

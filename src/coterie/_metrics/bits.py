@@ -70,7 +70,7 @@ class Bits(BaseMetric, kw_only=False):
             row, column = divmod(int(is_wrong.argmax()), d)
             raise ValueError(
                 f"Bits() takes the bytes of numpy.packbits, but X has {rows[row, column]:g} in "
-                f"{column_label(data.schema.columns, column)}, row {data.input_row(row)}"
+                f"{column_label(data.schema.columns, column)}, row {data.row_number(row)}"
             )
         return rows.astype(np.int16).astype(np.uint8)
 

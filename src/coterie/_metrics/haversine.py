@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core.arrays import row_blocks
 from .._core.checks import one_of
 from .._core.types import Doubles
 from .._input import BaseMetric, Data, Rows, Schema
-from .._input.floats import bands, column_label
+from .._input.floats import column_label
 from .._input.table import Table
 from .._storage import require
 
@@ -87,12 +88,12 @@ class Haversine(BaseMetric, kw_only=True):
         if (impossible := np.abs(places[:, 0]) > 90).any():
             row = int(impossible.argmax())
             raise ValueError(
-                f"the latitude in row {data.input_row(row)} is {places[row, 0]}; it must lie from "
+                f"the latitude in row {data.row_number(row)} is {places[row, 0]}; it must lie from "
                 "-90 to 90. Are lat and lon the right way round, and in degrees?"
             )
         vectors = np.empty((data.n, 3))
-        for band in bands(vectors):
-            vectors[band] = _unit_vectors(*places[band].astype(float).T)
+        for block in row_blocks(*vectors.shape):
+            vectors[block] = _unit_vectors(*places[block].astype(float).T)
         return vectors
 
     def space(self, data: Data) -> _native.Space:

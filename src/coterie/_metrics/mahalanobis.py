@@ -9,10 +9,10 @@ from typing import Annotated
 import numpy as np
 
 from .. import _native
+from .._core.arrays import row_blocks
 from .._core.machine import new_array
 from .._core.types import Doubles, Floats
 from .._input import BaseMetric, Data, Schema, as_metric
-from .._input.floats import bands
 from .._storage import require
 
 _MOST_ROUNDING = 0.01  # in standard deviations; whole numbers and times may have none at all
@@ -81,9 +81,9 @@ def _cross_products(data: Data) -> Doubles:
     d = rows.shape[1]
     sums = new_array((d + 1, d), "float64", f"The covariances of {d:,} columns", "Use fewer.")
     sums[:-1], sums[-1] = 0, len(rows) if weights is None else np.count_nonzero(weights)
-    for band in bands(rows):
-        part = rows[band].astype(float, copy=False)
+    for block in row_blocks(*rows.shape):
+        part = rows[block].astype(float, copy=False)
         if weights is not None:
-            part = part * np.sqrt(weights[band, np.newaxis])
+            part = part * np.sqrt(weights[block, np.newaxis])
         sums[:-1] += part.T @ part
     return np.asarray(sums, float)

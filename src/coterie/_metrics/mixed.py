@@ -202,7 +202,7 @@ class PrototypeDistance(Prototypes, kw_only=False):
         assert schema.column_weights is not None
         alpha = schema.column_weights[schema.coding.are("numeric")].max(initial=0)
         weights = schema.column_weights / (alpha or schema.column_weights.max() or 1)
-        space = Prototypes()._space(replace(data, schema=replace(schema, column_weights=weights)))
+        space = Prototypes()._space(data.with_schema(column_weights=weights))
         space.take_root()
         return space
 
@@ -213,5 +213,6 @@ class PrototypeDistance(Prototypes, kw_only=False):
             coding and coding.is_numeric and _native.survey(data.pool, np.asarray(data.rows))[0]
         ):
             return data
-        plain: dict[str, Any] = dict.fromkeys(["coding", "column_weights", "min_present"])
-        return replace(data, schema=replace(data.schema, metric=Euclidean(), **plain))
+        return data.with_schema(
+            metric=Euclidean(), coding=None, column_weights=None, min_present=None
+        )

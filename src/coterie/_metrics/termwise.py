@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from .. import _native
+from .._core.arrays import row_blocks
 from .._core.checks import real_number
 from .._core.types import Doubles
 from .._input import BaseMetric, Data, Rows, as_metric
-from .._input.floats import bands, column_label
+from .._input.floats import column_label
 from .norms import check_range
 
 
@@ -84,11 +85,11 @@ class JensenShannon(BaseMetric, keywords=["jensenshannon"]):
         """Each row as shares of its sum."""
         rows = _summable_rows(data)
         shares = np.empty(rows.shape)
-        for band in bands(rows):
-            sums = rows[band].sum(axis=1, dtype=float, keepdims=True)
-            if not sums.all() or rows[band].min() < 0:
+        for block in row_blocks(*rows.shape):
+            sums = rows[block].sum(axis=1, dtype=float, keepdims=True)
+            if not sums.all() or rows[block].min() < 0:
                 raise _no_distribution(data)
-            np.divide(rows[band], sums, out=shares[band])
+            np.divide(rows[block], sums, out=shares[block])
         return shares
 
     def space(self, data: Data) -> _native.Space:
@@ -122,6 +123,6 @@ def _no_distribution(data: Data) -> ValueError:
     if rows[row].any():
         fault = f"is negative in {column_label(data.schema.columns, int(rows[row].argmin()))}"
     return ValueError(
-        f"row {data.input_row(row)} {fault}{' once scaled' if data.schema.scaling else ''}, but "
+        f"row {data.row_number(row)} {fault}{' once scaled' if data.schema.scaling else ''}, but "
         "the jensenshannon metric compares distributions: counts or shares, with a sum above 0"
     )

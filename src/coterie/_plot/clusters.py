@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.types import Doubles, Flags, Indices
+from .._core.arrays import cluster_members
+from .._core.types import Axes, Doubles, Flags, Indices
 from .outlines import Outline, draw_outlines
-from .style import COLORS, INK, N_LOOKS, color, marker, members_of, point_size, shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .style import COLORS, INK, N_LOOKS, color, marker, point_size, shortened
 
 _LAYER_ROWS, _MOST_LINES = 500, 600
 _MOST_VECTORS = 10_000  # points; more would swell a PDF or SVG file
@@ -41,7 +39,7 @@ def draw_clusters(
     points, labels = points[shown], labels[shown]
     _scatter(ax, points, labels, np.zeros_like(labels) if is_border is None else is_border[shown])
 
-    members = members_of(labels + 1, 1)[1:]
+    members = cluster_members(labels)
     clusters = {j: points[rows] for j, rows in enumerate(members) if len(rows)}
     is_crowded, is_numbered = len(members) > len(COLORS), len(members) <= _MOST_NUMBERED
     if outline != "auto" or is_numbered:
@@ -66,7 +64,9 @@ def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]
     """
     n = len(points)
     looks = np.where(labels < 0, 0, labels % N_LOOKS + 1)
-    groups = [(i, rows) for i, rows in enumerate(members_of(2 * looks + is_border, 0)) if len(rows)]
+    groups = [
+        (i, rows) for i, rows in enumerate(cluster_members(2 * looks + is_border)) if len(rows)
+    ]
     n_layers = max(min(n // _LAYER_ROWS, _MOST_LINES // max(len(groups), 1)), 1)
     for layer in range(n_layers):
         for i, rows in groups:

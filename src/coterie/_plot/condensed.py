@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from .._core.types import Doubles, Indices
-from .style import GREY, INK, axes, color, members_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .._core.arrays import cluster_members
+from .._core.types import Axes, Doubles, Indices
+from .style import GREY, INK, axes, color
 
 MOST_STEPS = 200  # in the outline of one branch
 MOST_NUMBERED = 20
@@ -35,7 +31,7 @@ def draw_condensed_tree(
     bottom, top = (finite.min() / 1.1, finite.max() * 1.3) if len(finite) else (0.5, 2)
     births, row_heights = np.minimum(births, top), np.minimum(row_heights, top)
 
-    fallen = members_of(row_clusters, len(parents))
+    fallen = cluster_members(row_clusters, len(parents))
     sizes = np.array([len(rows) for rows in fallen])
     deaths = np.array([row_heights[rows].min(initial=top) for rows in fallen])
     for child in range(len(parents) - 1, 0, -1):

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._core.types import Doubles, Floats
+from .._core.types import Axes, Doubles, Floats
 from .style import axes, color
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def draw_k_distances(ax: Axes | None, distances: Doubles, knee: float, min_samples: int) -> Axes:

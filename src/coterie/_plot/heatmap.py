@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.types import Doubles, Indices
+from .._core.types import Axes, Doubles, Indices
 from .style import INK, axes, color, extent_in_points, ink_on, name_ticks, shortened
-from .trees import Layout, branches
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .trees import Dendrogram, branches
 
 _MOST_BANDS, _MOST_TIPS, _MOST_NAMED = 600, 300, 120
 _LEFT, _TOP, _STRIP = 0.24, 0.2, 0.035  # as shares of the table's width and height
@@ -32,8 +29,8 @@ class Annotation(NamedTuple):
 def draw_heatmap(
     ax: Axes | None,
     values: Doubles,
-    rows: tuple[Layout, NDArray[Any], Indices],
-    columns: tuple[Layout | None, Sequence[Any]],
+    rows: tuple[Dendrogram, NDArray[Any], Indices],
+    columns: tuple[Dendrogram | None, Sequence[Any]],
     annotations: Sequence[Annotation],
     is_standardized: bool,
 ) -> Axes:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .._core.types import Doubles
+from .._core.types import Axes, Doubles
 from .style import color
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Outline: TypeAlias = Literal["auto", "hull", "ellipse"] | None
 

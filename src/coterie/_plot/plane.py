@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.checks import import_extra
 from .._core.display import cell
-from .._core.types import Doubles
+from .._core.types import Axes, Doubles
 from .style import literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_TICKS = 30
 

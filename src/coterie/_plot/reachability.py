@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from .._core.types import Doubles, Indices
+from .._core.types import Axes, Doubles, Indices
 from .style import axes, color
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_BARS = 4000
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._core.types import Axes
 from .style import GREY, INK, axes, color, extent_in_points, shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _INDENT, _BAR, _LONGEST = 3, 22, 70  # in characters
 _CHARACTER = 0.6  # its width, in font sizes

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import cluster_members
 from .._core.display import cell
-from .._core.types import Doubles, Indices
-from .style import INK, axes, color, literal, members_of
+from .._core.types import Axes, Doubles, Indices
+from .style import INK, axes, color, literal
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 _MOST_BARS = 2000
@@ -26,7 +26,7 @@ def draw_silhouette(
     ax = axes(ax, (6.4, float(np.clip(0.18 * k, 4.8, 10))))
     from matplotlib.collections import PolyCollection
 
-    parts = [widths[members] for members in members_of(labels[is_scored], k)]
+    parts = [widths[members] for members in cluster_members(labels[is_scored], k)]
     sizes = np.array(list(map(len, parts)))
     n, outlines = sizes.sum(), []
     gap = n * min(0.02, 0.2 / k)

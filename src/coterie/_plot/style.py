@@ -10,11 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import import_extra
-from .._core.sorting import argsort
-from .._core.types import Doubles, Indices
+from .._core.types import Axes, Doubles
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 # Okabe and Ito's colours, and two of Tol's. They are safe for colour-blind readers.
@@ -108,8 +106,3 @@ def name_ticks(axis: Axis, texts: Sequence[str], rotation: float = 0) -> None:
     step = int(np.ceil(size / 0.81 / room))
     axis.set_ticks(range(0, len(texts), step), texts[::step], rotation=rotation, fontsize=size)
     axis.set_tick_params(length=0)
-
-
-def members_of(labels: Indices, k: int) -> list[Indices]:
-    """The rows with each label from 0 to k - 1."""
-    return np.split(argsort(labels), np.cumsum(np.bincount(labels, minlength=k))[:-1])

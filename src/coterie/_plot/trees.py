@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.types import Doubles, Indices
+from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color, name_ticks, shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_NAMED, MOST_NUMBERED = 40, 16  # rows of a nested diagram
 
 
-class Layout(NamedTuple):
+class Dendrogram(NamedTuple):
     links: Doubles  # SciPy's linkage matrix
     starts: Indices  # the position of each node's first leaf
 
@@ -29,7 +26,7 @@ class Layout(NamedTuple):
 
 
 def branches(
-    tree: Layout, labels: Indices, max_tips: int, *, by_rows: bool = False
+    tree: Dendrogram, labels: Indices, max_tips: int, *, by_rows: bool = False
 ) -> tuple[Doubles, list[str], Indices]:
     """The lines of the last merges, each as three (place, height); their colours; and the tips.
 
@@ -59,7 +56,7 @@ def branches(
 
 def draw_dendrogram(
     ax: Axes | None,
-    tree: Layout,
+    tree: Dendrogram,
     names: NDArray[Any],
     labels: Indices,
     cut_height: float | None,

@@ -10,14 +10,15 @@ import numpy as np
 
 from .. import _native
 from .._core.checks import real_number
-from .._core.threads import ProgressOption, make_pool
-from .._core.types import Flags, Floats, Indices, Missing, Scale
-from .._input import Data, Metric, Schema, Sparse, as_metric
-from .._methods.density import DBSCANResult
+from .._core.threads import make_pool
+from .._core.types import Flags, Floats, Indices, Missing, ProgressOption, Scale
+from .._input import Data, Metric, Options, Schema, Sparse, as_metric
+from .._methods.density.dbscan import DBSCANResult
 from .._methods.density.passes import MinSamples, SpacePasses, read_min_samples
-from ._atlas import Atlas
 from ._cells import Cut, coordinates, cut_up, halo_width, members
-from ._dataset import Block, Dataset, read
+from ._core_cells import CoreCells
+from ._dataset import Block, Dataset
+from ._reading import read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
 from ._tasks import Task, constant, exchange, gather, lazy_array, persist, pick, task
@@ -29,10 +30,10 @@ class LazyDBSCANResult(LazyClustering, DBSCANResult):
     """A `DBSCANResult` whose labels, flags, names and core rows are Dask arrays."""
 
     core_sizes: Indices
-    atlas: Atlas
+    core_cells: CoreCells
 
     def _predict_here(self, X: Any, **options: Any) -> Any:
-        return self.atlas.label_table(X, options.get("threads") or 1)
+        return self.core_cells.label_table(X, options.get("threads") or 1)
 
     def _cluster_columns(self) -> dict[str, Any]:
         return {"size": self.sizes, "core": self.core_sizes, "border": self.sizes - self.core_sizes}
@@ -95,19 +96,11 @@ def dbscan(
             f"the {as_metric(metric).name} metric has no coordinates to cut space by, which "
             'coterie.dask.dbscan needs; it takes the likes of "euclidean", "cosine" and Haversine'
         )
-    dataset = read(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    dataset = read(X, options)
     schema, pool, halo = dataset.schema, dataset.pool, halo_width(dataset.schema, eps)
     sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0, by_weight=False).rows
-    points = coordinates(schema.holding(pool, sample)).astype(float)
+    points = coordinates(Data.of(schema, pool, sample)).astype(float)
     cut, n_cells = cut_up(points, len(dataset.blocks), halo)
     settings = Settings(schema, eps, min_samples, pool.size)
 
@@ -140,7 +133,7 @@ def dbscan(
         eps=eps,
         min_samples=min_samples,
         core_sizes=core_sizes,
-        atlas=Atlas(schema, cut, core_rows, eps),
+        core_cells=CoreCells(schema, cut, core_rows, eps),
     )
 
 
@@ -151,7 +144,7 @@ class Settings(NamedTuple):
     threads: int
 
     def data(self, rows: Floats) -> Data:
-        return self.schema.holding(make_pool(self.threads, None), rows)
+        return Data.of(self.schema, make_pool(self.threads, None), rows)
 
 
 class Cell(NamedTuple):
@@ -248,7 +241,7 @@ def _join(
     numbers = np.empty(n, np.intp)
     if n:
         starts, ends = np.unique(np.vstack([links, links[:, ::-1]]), axis=0).T.copy()
-        graph = Sparse(np.ones(len(ends)), ends, np.searchsorted(starts, np.arange(n + 1)), n)
+        graph = Sparse.from_entries(starts, ends, np.ones(len(ends)), (n, n))
         _native.graph_join_cores(pool, graph, 1, np.ones(n, bool), numbers)
     sizes, core_sizes = (np.bincount(numbers[nodes], x).astype(np.intp) for x in every[1:3])
     return [numbers[np.searchsorted(ids, cell.ids)] for cell in cells], sizes, core_sizes

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._input import BaseMetric, Schema, Sparse, as_metric
-from .._input.fitting import describe
+from .._input import BaseMetric, Schema, Sparse
 from .._input.frames import is_pandas
+from .._input.learning import describe
 from .._input.table import Table, open_rows
 from ._tasks import Task, compute, fold, task
 
@@ -27,10 +27,9 @@ class Examples(NamedTuple):
 
 
 def describe_blocks(
-    X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: Any, missing: str
+    X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: BaseMetric, missing: str
 ) -> tuple[Schema, tuple[int, ...]]:
     """The schema without its scaling, and the blocks' lengths. X may be None."""
-    metric = as_metric(metric)
     if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
     forced = () if metric.takes_categories else None

@@ -10,20 +10,22 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
+from .._core.arrays import expand
+from .._core.checks import one_of, real_number, too_few_rows, whole_number
 from .._core.docs import parameters_as_in
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._input import Rows
+from .._core.seeds import seed_stream
+from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from .._input import Data, Options, Rows
 from .._methods.kmeans import KMeansResult, kmeans as local_kmeans
 from .._methods.kmeans.assignment import Assignment, assign, result_fields
 from .._methods.kmeans.problem import MAX_ITER, TOL, Problem
 from .._methods.kmeans.starts import METHODS
 from ..blockwise import Stepper, Tally, summable_metric
-from ._dataset import Block, Dataset, read
+from ._dataset import Block, Dataset
+from ._reading import read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import scalable_candidates
-from ._tasks import add_each, compute, fold
+from ._sampling import candidates_to_cluster
+from ._tasks import add_each
 
 
 class LazyKMeansResult(LazyClustering, KMeansResult):
@@ -86,19 +88,13 @@ def kmeans(
     split_empty = one_of("empty", empty, ("farthest", "split")) == "split"
     is_drawn = isinstance(init, str) and bool(one_of("init", init, (*METHODS, "k-means||")))
     seeds = seed_stream(seed)
-    dataset = read(
-        X,
-        metric=summable_metric(metric),
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
+    options = Options(
+        summable_metric(metric), scale, missing, names, threads, progress, sample_weight
     )
-    largest = compute(fold(dataset.map(_largest), max))
+    dataset = read(X, options)
+    largest = dataset.total(_largest, merge=max)
     no_rows = np.empty((0, dataset.schema.n_columns))
-    problem = Problem(dataset.schema.holding(dataset.pool, no_rows, (largest, largest)))
+    problem = Magnitudes(largest).problem(Data.of(dataset.schema, dataset.pool, no_rows))
     if is_drawn:
         drawn = (_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init))
         starts = [problem.to_model(start) for start in drawn]
@@ -118,8 +114,8 @@ class Magnitudes(NamedTuple):
     of_rows: float
     of_problem: float = 0  # with the start
 
-    def problem(self, block: Block) -> Problem:
-        problem = Problem(replace(block.data(), largest=self.of_rows))
+    def problem(self, data: Data) -> Problem:
+        problem = Problem(replace(data, largest=self.of_rows))
         problem.largest = max(problem.largest, self.of_problem)
         return problem
 
@@ -127,13 +123,8 @@ class Magnitudes(NamedTuple):
 def _drawn_start(
     dataset: Dataset, largest: float, k: int, init: str, seeds: Iterator[int]
 ) -> Doubles:
-    candidates = scalable_candidates(
-        dataset, k, partial(_nearest_candidates, magnitudes=Magnitudes(largest)), seeds
-    )
-    if len(candidates.weights) < k:
-        raise too_few_rows(k, len(candidates.weights))
-    data = dataset.schema.holding(dataset.pool, candidates.rows)
-    data.weights = candidates.weights
+    nearest = partial(_nearest_candidates, magnitudes=Magnitudes(largest))
+    data = candidates_to_cluster(dataset, k, nearest, seeds)
     method = "k-means++" if init == "k-means||" else init
     return local_kmeans(data, k, init=method, seed=next(seeds)).scaled_centers
 
@@ -141,10 +132,12 @@ def _drawn_start(
 def _nearest_candidates(
     block: Block, rows: Rows, magnitudes: Magnitudes
 ) -> tuple[Indices, Doubles | None, Doubles]:
-    problem = magnitudes.problem(block)
+    problem = magnitudes.problem(block.data())
     weights = np.ones(problem.data.n) if problem.weights is None else problem.weights
-    candidates = Problem(block.schema.holding(problem.pool, rows, (magnitudes.of_rows, 0)))
-    usable = np.arange(len(rows)) if candidates.empty is None else np.flatnonzero(~candidates.empty)
+    candidates = magnitudes.problem(Data.of(block.schema, problem.pool, rows))
+    usable = (
+        np.arange(len(rows)) if candidates.is_zero is None else np.flatnonzero(~candidates.is_zero)
+    )
     if not len(usable):  # none has a direction
         return np.zeros(len(weights), np.intp), 0 * weights, weights
     centers = np.vstack([candidates.row(j) for j in usable.tolist()])
@@ -176,8 +169,9 @@ class Lloyd:
             changed = not np.array_equal(tally.move(centers), centers)
             rule.record(changed, before - tally.cost, tally.cost)
 
-        dataset, options = self.dataset, {"centers": centers, "magnitudes": self.magnitudes}
-        sizes, costs, masses = compute(fold(dataset.map(_totals, **options), add_each))
+        dataset = self.dataset
+        final: dict[str, Any] = {"centers": centers, "magnitudes": self.magnitudes}
+        sizes, costs, masses = dataset.total(_totals, **final, merge=add_each)
         result = LazyKMeansResult(
             **lazy_fields(dataset, sizes),
             scaled_centers=problem.from_model(centers),
@@ -185,7 +179,7 @@ class Lloyd:
             n_iter=rule.n_iter,
             converged=rule.converged,
             cluster_costs=costs,
-            distances=dataset.lazy(_distances, float, **options),
+            distances=dataset.lazy(_distances, float, **final),
             masses=masses,
             trim=0.0,
             trim_distance=np.inf,
@@ -194,8 +188,7 @@ class Lloyd:
         return with_predicted_labels(result, dataset)
 
     def _assign(self, centers: Doubles, afresh: bool = False) -> Tally:
-        parts = self.dataset.map(_step, centers=centers, magnitudes=self.magnitudes, afresh=afresh)
-        return compute(fold(parts))
+        return self.dataset.total(_step, centers=centers, magnitudes=self.magnitudes, afresh=afresh)
 
     def _assign_and_refill(self, centers: Doubles) -> tuple[Doubles, Tally]:
         """Assign the rows, moving empty clusters' centres to far rows until none is empty."""
@@ -203,8 +196,9 @@ class Lloyd:
         for _ in range(k):
             if tally.masses.all():
                 break
-            parts = self.dataset.map(_farthest, centers=centers, magnitudes=self.magnitudes)
-            far: Farthest = compute(fold(parts))
+            far: Farthest = self.dataset.total(
+                _farthest, centers=centers, magnitudes=self.magnitudes
+            )
             if not far.costs.any():
                 break
             centers = centers.copy()
@@ -220,7 +214,7 @@ def _take_stepper(block: Block, k: int, magnitudes: Magnitudes) -> Stepper:
     try:
         return block.cache.pop()
     except IndexError:
-        return Stepper(magnitudes.problem(block), k)
+        return Stepper(magnitudes.problem(block.data()), k)
 
 
 def _step(block: Block, centers: Doubles, magnitudes: Magnitudes, afresh: bool) -> Tally:
@@ -283,9 +277,7 @@ def _totals(
 
 
 def _weights(block: Block) -> Doubles:
-    weights = np.zeros(len(block.dropped))
-    weights[~block.dropped] = block.weights
-    return weights
+    return expand(np.asarray(block.weights), block.dropped, 0)
 
 
 def _distances(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Doubles:

@@ -9,20 +9,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.checks import numbering_rows, one_of, seed_stream, too_few_rows, whole_number
+from .._core.checks import numbering_rows, one_of, too_few_rows, whole_number
 from .._core.docs import parameters_as_in
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._input import Data, Metric, Rows
+from .._core.seeds import seed_stream
+from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from .._input import Data, Metric, Options, Rows
 from .._methods.medoids import kmedoids as local_kmedoids
-from .._methods.medoids.assign import assign_to_kept
+from .._methods.medoids.assign import assign_to_rows
 from .._methods.medoids.clara import default_sample_size
 from .._methods.medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
-from .._methods.medoids.search import Found, Search, fastest_space
-from ._dataset import Block, Dataset, read
+from .._methods.medoids.search import Search, SearchResult, eligible_rows, fastest_space
+from ._dataset import Block, Dataset
+from ._reading import read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import Drawn, draw, fetch, scalable_candidates
-from ._tasks import add_each, compute, fold
+from ._sampling import Sample, draw, fetch, scalable_candidates
+from ._tasks import add_each
 
 
 class LazyKMedoidsResult(LazyClustering, KMedoidsResult):
@@ -89,23 +90,15 @@ def kmedoids(
     passes = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter, 0)
     size = default_sample_size(k) if sample_size is None else sample_size
     size = whole_number("sample_size", size, k)
-    dataset = read(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    dataset = read(X, options)
     start = read_init(init, method, k, sum(dataset.lengths))
     clara, extras = Clara(dataset, k, start, passes, seeds), []
     if not isinstance(start, str):
         extras = [fetch(dataset, start)]
         refuse_dropped(start[~np.isin(start, extras[0].positions)])
 
-    best: tuple[LazyKMedoidsResult, Drawn] | None = None
+    best: tuple[LazyKMedoidsResult, Sample] | None = None
     for run in range(runs):
         dataset.pool.report_progress("samples", run, runs)
         sample = _sample(dataset, size, next(seeds))
@@ -116,9 +109,9 @@ def kmedoids(
     return with_predicted_labels(best[0], dataset)
 
 
-def _sample(dataset: Dataset, size: int, bits: int) -> Drawn:
+def _sample(dataset: Dataset, size: int, seed: int) -> Sample:
     """A weighted sample, in which a row's weight is divided by its chance of being drawn."""
-    drawn = draw(dataset, min(size, dataset.n) + 1, bits)
+    drawn = draw(dataset, min(size, dataset.n) + 1, seed)
     if len(drawn.keys) <= size:
         return drawn
     chances = -np.expm1(-drawn.weights * drawn.keys[size])
@@ -133,7 +126,7 @@ class Clara:
     max_iter: int
     seeds: Iterator[int]
 
-    def search(self, parts: list[Drawn]) -> tuple[Found, Drawn]:
+    def search(self, parts: list[Sample]) -> tuple[SearchResult, Sample]:
         """Search the sample `parts[0]`, together with the extra rows in the other parts."""
         found, medoids = self._attempt(parts)
         if found.n_distinct < self.k:  # the sample has missed rare rows
@@ -143,19 +136,19 @@ class Clara:
             raise too_few_rows(self.k, found.n_distinct)
         return found, medoids
 
-    def _attempt(self, parts: list[Drawn]) -> tuple[Found, Drawn]:
+    def _attempt(self, parts: list[Sample]) -> tuple[SearchResult, Sample]:
         rows, least = parts[0], parts[0].weights.min()
         for extra in parts[1:]:
             rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
         rows = rows.take(np.unique(rows.positions, return_index=True)[1])
-        data = self.dataset.schema.holding(self.dataset.pool, rows.rows)
+        data = Data.of(self.dataset.schema, self.dataset.pool, rows.rows)
         with numbering_rows(rows.positions.__getitem__):
             found = self._search(data, rows)
         return found, rows.take(found.medoids if found.n_distinct == self.k else slice(0))
 
-    def _search(self, data: Data, rows: Drawn) -> Found:
+    def _search(self, data: Data, rows: Sample) -> SearchResult:
         search = Search(data.pool, fastest_space(data), self.k, "random", True, self.max_iter)
-        search = replace(search, eligible=data.representative)
+        search = replace(search, eligible=eligible_rows(data))
         if self.k > data.n:  # only to count the distinct rows
             search = replace(search, k=data.n, max_iter=0)
         elif isinstance(self.start, str):
@@ -166,18 +159,20 @@ class Clara:
 
 
 def _nearest_candidates(block: Block, rows: Rows) -> tuple[Indices, Doubles | None, Doubles]:
-    labels, costs = assign_to_kept(block.data(), rows)
+    labels, costs = assign_to_rows(block.data(), rows)
     return labels, block.weights, costs
 
 
 def _assign(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
-    labels, costs = assign_to_kept(block.data(), medoids)
+    labels, costs = assign_to_rows(block.data(), medoids)
     k = len(medoids)
     return np.bincount(labels, None, k), np.bincount(labels, costs, k).astype(float)
 
 
-def _result_on_all_rows(dataset: Dataset, found: Found, medoids: Drawn) -> LazyKMedoidsResult:
-    sizes, costs = compute(fold(dataset.map(_assign, medoids=medoids.rows), add_each))
+def _result_on_all_rows(
+    dataset: Dataset, found: SearchResult, medoids: Sample
+) -> LazyKMedoidsResult:
+    sizes, costs = dataset.total(_assign, medoids=medoids.rows, merge=add_each)
     return LazyKMedoidsResult(
         **lazy_fields(dataset, sizes),
         medoids=medoids.positions,

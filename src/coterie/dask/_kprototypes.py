@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _native
-from .._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
+from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
-from .._input import Rows, Schema
+from .._core.seeds import seed_stream
+from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from .._input import Data, Options, Rows, Schema
 from .._input.coding import Kinds
 from .._input.floats import Numbers
 from .._methods.kmeans.problem import MAX_ITER
@@ -25,19 +24,18 @@ from .._methods.kprototypes import (
     KPrototypesResult,
     Layout,
     check_totals,
-    default_shares,
     fit_prototypes,
     given_start,
     kprototypes as local_kprototypes,
-    usual_row,
+    weigh_columns,
 )
-from .._methods.medoids.assign import assign_to_kept
+from .._methods.medoids.assign import assign_to_rows
 from .._metrics import Prototypes
-from ._dataset import Block, Dataset, read
+from ._dataset import Block, Dataset
+from ._reading import read
 from ._results import LazyClustering, lazy_fields, with_predicted_labels
-from ._sampling import scalable_candidates
+from ._sampling import candidates_to_cluster
 from ._statistics import BlockStatistics
-from ._tasks import compute, fold
 
 _TRIALS = 10  # fits of the candidates, for each start
 
@@ -99,37 +97,24 @@ def kprototypes(
     alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
     methods = "k-means++", "k-means||", "random"
     is_drawn = isinstance(init, str) and bool(one_of("init", init, methods))
-    dataset = read(
-        X,
-        metric=Prototypes(kinds),
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(Prototypes(kinds), scale, missing, names, threads, progress, sample_weight)
+    dataset = read(X, options)
     layout = Layout.of(dataset.schema)
     statistics = BlockStatistics(
         dataset.map(_numbers), [*filter(None, dataset.counts)], dataset.pool.size
     )
     summary = statistics.summary(Numbers(np.empty((0, dataset.schema.n_columns))))
-    unweighted = _weighted(dataset, np.ones(dataset.schema.n_columns))
-    usual, whole = usual_row(layout, summary, lambda row: _pass(unweighted, row).totals)
-    shares = default_shares(layout, summary, whole) if alpha is None else (alpha, 1 - alpha)
-    dataset = _weighted(dataset, np.where(layout.is_numeric, *shares))
+    unweighted = dataset.with_schema(column_weights=np.ones(dataset.schema.n_columns))
+    column_weights, alpha, usual = weigh_columns(
+        layout, summary, lambda row: _pass(unweighted, row).totals, alpha
+    )
+    dataset = dataset.with_schema(column_weights=column_weights)
     starts = (
         [_drawn_start(dataset, k, init != "random", usual, seeds) for _ in range(n_init)]
         if is_drawn
         else [given_start(dataset.schema, init, k, usual)]
     )
-    return min(
-        (_fit(dataset, start, max_iter, shares[0]) for start in starts), key=lambda r: r.cost
-    )
-
-
-def _weighted(dataset: Dataset, column_weights: Doubles) -> Dataset:
-    return replace(dataset, schema=replace(dataset.schema, column_weights=column_weights))
+    return min((_fit(dataset, start, max_iter, alpha) for start in starts), key=lambda r: r.cost)
 
 
 def _numbers(block: Block) -> tuple[Numbers, Doubles | None]:
@@ -140,11 +125,8 @@ def _drawn_start(
     dataset: Dataset, k: int, greedy: bool, usual: Doubles, seeds: Iterator[int]
 ) -> Doubles:
     nearest = partial(_nearest_candidates, schema=dataset.schema, usual=usual)
-    candidates = scalable_candidates(dataset, k, nearest, seeds)
-    if len(candidates.weights) < k:
-        raise too_few_rows(k, len(candidates.weights))
-    data = dataset.schema.holding(dataset.pool, _filled(candidates.rows, usual))
-    data.weights = candidates.weights
+    data = candidates_to_cluster(dataset, k, nearest, seeds)
+    data = Data.of(data.schema, data.pool, _filled(data.rows, usual), data.weights)
     start = np.empty((k, len(usual)))
     options = {"n_starts": _TRIALS, "greedy": greedy, "refine": True, "max_iter": MAX_ITER}
     fit = fit_prototypes(data, start, 0.0, usual=usual, seed=next(seeds), **options)
@@ -159,7 +141,7 @@ def _filled(rows: Any, usual: Doubles) -> Doubles:
 def _nearest_candidates(
     block: Block, rows: Rows, schema: Schema, usual: Doubles
 ) -> tuple[Indices, Doubles | None, Doubles]:
-    labels, costs = assign_to_kept(block.data(schema), _filled(rows, usual))
+    labels, costs = assign_to_rows(block.data(schema), _filled(rows, usual))
     return labels, block.weights, costs
 
 
@@ -177,7 +159,7 @@ class Pass(NamedTuple):
 
 
 def _pass(dataset: Dataset, prototypes: Doubles) -> Pass:
-    return compute(fold(dataset.map(_step, schema=dataset.schema, prototypes=prototypes.copy())))
+    return dataset.total(_step, schema=dataset.schema, prototypes=prototypes.copy())
 
 
 def _step(block: Block, schema: Schema, prototypes: Doubles) -> Pass:

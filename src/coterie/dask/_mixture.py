@@ -10,12 +10,12 @@ import numpy as np
 
 from .. import _native
 from .._core.docs import parameters_as_in
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Missing, Scale, Seed
+from .._core.types import Doubles, Missing, ProgressOption, Scale, Seed
+from .._input import Data, Options
 from .._input.coding import Kinds
 from .._input.summary import Summary
 from .._methods import mixtures
-from .._methods.mixtures.fit import MAX_ITER, TOL, Covariance, Options, fit_rows, mixture_fields
+from .._methods.mixtures.fit import MAX_ITER, TOL, Covariance, Settings, fit_rows, mixture_fields
 from .._methods.mixtures.model import MixtureModel
 from .._methods.mixtures.rows import (
     LocalRows,
@@ -27,11 +27,12 @@ from .._methods.mixtures.rows import (
     summarize_rows,
 )
 from .._metrics import MixtureCells
-from ._dataset import Block, Dataset, read
+from ._dataset import Block, Dataset
+from ._reading import read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
 from ._statistics import merge_two
-from ._tasks import add_each, compute, constant, fold
+from ._tasks import add_each, constant
 
 
 class LazyMixtureResult(LazyClustering, mixtures.MixtureResult):
@@ -85,19 +86,11 @@ def mixture(
     >>> result.centers.round(6).tolist(), result.labels.compute()
     ([[1.0], [22.0]], array([0, 0, 0, 1, 1, 1]))
     """
-    options = Options.checked(k, covariance, init, n_init, max_iter, tol, seed)
-    dataset = read(
-        X,
-        metric=MixtureCells(kinds),
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    settings = Settings.checked(k, covariance, init, n_init, max_iter, tol, seed)
+    options = Options(MixtureCells(kinds), scale, missing, names, threads, progress, sample_weight)
+    dataset = read(X, options)
     rows = _BlockRows(dataset)
-    fit = fit_rows(rows, options)
+    fit = fit_rows(rows, settings)
     given: dict[str, Any] = {"problem": rows.problem, "model": fit.model}
     lazy = {
         "labels": dataset.lazy(_by_row, np.intp, field="labels", fill=-1, **given),
@@ -108,21 +101,22 @@ def mixture(
 
 
 class _BlockRows:
-    """The `Rows` of a mixture: each block does what `LocalRows` does, and the answers are added."""
+    """A `RowSource` in which each block does what `LocalRows` does, and the answers are added."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.pool = dataset, dataset.pool
         first_rows = dict(
             zip(np.cumsum([0, *dataset.lengths]), np.cumsum([0, *dataset.counts]), strict=True)
         )
-        found = dataset.map(_survey, first_rows=first_rows, wanted=probe_positions(dataset.n))
-        self.problem = Problem.of(dataset.schema, *compute(fold(found, _merge_surveys)))
+        wanted = probe_positions(dataset.n)
+        found = dataset.total(_survey, merge=_merge_surveys, first_rows=first_rows, wanted=wanted)
+        self.problem = Problem.of(dataset.schema, *found)
 
     def _total(
         self, function: Callable[..., Any], model: MixtureModel, merge: Any, **constants: Any
     ) -> Any:
         shared = constant(self.problem), constant(model.copy())
-        return compute(fold(self.dataset.map(function, *shared, **constants), merge))
+        return self.dataset.total(function, *shared, **constants, merge=merge)
 
     def iterate(self, model: MixtureModel, em: _native.EM) -> None:
         while not em.is_done:
@@ -142,12 +136,11 @@ class _BlockRows:
     def local(self) -> LocalRows:
         drawn = draw(self.dataset, self.problem.n, 0)
         drawn = drawn.take(np.argsort(drawn.positions))
-        data = self.dataset.schema.holding(self.pool, drawn.rows)
-        data.weights = drawn.weights if self.dataset.is_weighted else None
-        return LocalRows(data, self.problem)
+        weights = drawn.weights if self.dataset.is_weighted else None
+        return LocalRows(Data.of(self.dataset.schema, self.pool, drawn.rows, weights), self.problem)
 
-    def draw(self, size: int, bits: int) -> Part:
-        drawn = draw(self.dataset, size, bits)
+    def draw(self, size: int, seed: int) -> Part:
+        drawn = draw(self.dataset, size, seed)
         return Part(drawn.positions, np.asarray(drawn.rows), drawn.weights)
 
     def least_likely(self, model: MixtureModel, size: int) -> Part:
@@ -157,7 +150,7 @@ class _BlockRows:
 
 def _survey(block: Block, first_rows: dict[int, int], wanted: Any) -> tuple[Summary, Any, Weights]:
     data, rows = block.data(), wanted - first_rows[block.first]
-    probe = data.keep(rows[(rows >= 0) & (rows < data.n)])
+    probe = data.copy_rows(rows[(rows >= 0) & (rows < data.n)])
     return summarize_rows(data), probe, Weights.of(data)
 
 

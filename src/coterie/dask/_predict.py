@@ -10,15 +10,12 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .._core.checks import whole_number
 from .._core.types import Indices
-from .._methods.density import DBSCANResult
-from .._methods.kmeans.result import CenteredResult
-from .._methods.kprototypes import KPrototypesResult
+from .._methods.density.dbscan import DBSCANResult
 from .._methods.medoids import KMedoidsResult
-from .._methods.mixtures import MixtureResult
+from .._methods.neighbor_clustering import NeighborClustering
 from ._partitions import no_rows, partitions, rows_from
-from ._tasks import Task, constant, lazy_array, task
+from ._tasks import Task, constant, lazy_array, task, task_threads
 
 
 def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
@@ -54,12 +51,12 @@ def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
         raise TypeError(
             f"result must be a clustering that can predict, not a {type(result).__name__}"
         )
-    threads = 1 if threads is None else whole_number("threads", threads, 1)
+    threads = task_threads(threads)
     parts, lengths = partitions(X)
-    if not result.schema.metric.is_precomputed:
+    if _reads_rows(result):
         result.schema.open(no_rows(X), "X")  # the wrong columns fail at once
-    if hasattr(result, "atlas"):
-        return result.atlas.label(parts, lengths, threads)
+    if hasattr(result, "core_cells"):
+        return result.core_cells.label(parts, lengths, threads)
     return label_parts(predictor(result), parts, lengths, threads)
 
 
@@ -81,20 +78,21 @@ def _label(block: Any, result: Any, threads: int, first: float, partition: int) 
         return result.predict(block, threads=threads)
 
 
+def _reads_rows(result: Any) -> bool:
+    """False if new rows come as their distances, or edges, to all the fitted ones."""
+    return result.schema is not None and not result.schema.metric.is_precomputed
+
+
 def predictor(result: Any) -> Any:
     """A local copy of `result` with only what `predict` needs, so that it is cheap to send."""
-    by_parameters = isinstance(result, CenteredResult | KPrototypesResult | MixtureResult)
-    by_few = by_parameters or isinstance(result, KMedoidsResult | DBSCANResult)
-    if not by_few or result.schema.metric.is_precomputed:  # new rows have a column for each row
+    if isinstance(result, NeighborClustering) or not _reads_rows(result):
         return result
     local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
     labels, k = np.empty(0, np.intp), result.n_clusters
-    emptied: dict[str, Any] = {"distances": np.empty(0), "memberships": np.empty((0, k))}
-    emptied |= {"certainty": np.empty(0)} | dict.fromkeys(["names", "sample_weight", "_row_keys"])
-    values = {
-        field.name: emptied[field.name] if field.name in emptied else getattr(result, field.name)
-        for field in fields(local)
-    }
+    emptied: dict[str, Any] = dict.fromkeys(["names", "sample_weight", "_row_keys"])
+    emptied |= {"distances": np.empty(0), "certainty": np.empty(0), "memberships": np.empty((0, k))}
+    names = (field.name for field in fields(local))
+    values = {name: emptied[name] if name in emptied else getattr(result, name) for name in names}
     if local is KMedoidsResult:
         labels = values["medoids"] = np.arange(k)
     elif local is DBSCANResult:

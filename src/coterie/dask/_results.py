@@ -12,7 +12,6 @@ import dask.array as da
 from dask.array.core import concatenate3
 from dask.highlevelgraph import HighLevelGraph
 
-from .._core.display import count
 from .._core.result import Result
 from .._core.types import Indices
 from .._input.table import is_dask, refuse_dask
@@ -75,7 +74,7 @@ def _local_result(chunks: list[Any], local: Any, known: dict[str, Any], lazy: li
 
 
 class LazyClustering(Lazy, Clustering):
-    n_dropped: int
+    _n_dropped: int
 
     def predict(self, X: Any, **options: Any) -> Any:
         """Lazy labels for a Dask collection, and an array for any other table."""
@@ -103,11 +102,8 @@ class LazyClustering(Lazy, Clustering):
         refuse_dask(X, "X")
         return self.compute().plot(X, columns, **options)
 
-    def _extent(self) -> list[str]:
-        n = len(self.labels)
-        apart = {"noise": n - self.n_dropped - int(self.sizes.sum()), "dropped": self.n_dropped}
-        counts = [count(n, "row"), count(self.n_clusters, "cluster")]
-        return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
+    def _count_dropped(self) -> int:
+        return self._n_dropped
 
 
 def lazy_fields(dataset: Dataset, sizes: Indices) -> dict[str, Any]:
@@ -118,7 +114,7 @@ def lazy_fields(dataset: Dataset, sizes: Indices) -> dict[str, Any]:
         "dropped": dataset.lazy(_dropped, bool),
         "names": dataset.names,
         "schema": dataset.schema,
-        "n_dropped": sum(dataset.lengths) - dataset.n,
+        "_n_dropped": sum(dataset.lengths) - dataset.n,
     }
 
 

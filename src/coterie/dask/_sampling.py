@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._core.checks import too_few_rows
 from .._core.types import Doubles, Indices
-from .._input import Rows
+from .._input import Data, Rows
 from .._input.sparse import stack
 from ._dataset import Block, Dataset
-from ._tasks import compute, constant, fold
+from ._tasks import constant
 
 # Each row's nearest candidate, its weight, and its weight times its cost.
 Nearest: TypeAlias = Callable[[Block, Rows], tuple[Indices, Doubles | None, Doubles]]
@@ -21,7 +22,7 @@ Nearest: TypeAlias = Callable[[Block, Rows], tuple[Indices, Doubles | None, Doub
 _ROUNDS = 4
 
 
-class Drawn(NamedTuple):
+class Sample(NamedTuple):
     """A weighted sample: the rows with the least random keys (Efraimidis and Spirakis, 2006)."""
 
     rows: Rows
@@ -29,41 +30,41 @@ class Drawn(NamedTuple):
     weights: Doubles
     keys: Doubles
 
-    def take(self, some: Any) -> Drawn:
-        return Drawn(self.rows[some], *(field[some] for field in self[1:]))
+    def take(self, some: Any) -> Sample:
+        return Sample(self.rows[some], *(field[some] for field in self[1:]))
 
-    def plus(self, other: Drawn) -> Drawn:
+    def plus(self, other: Sample) -> Sample:
         rest = (np.append(a, b) for a, b in zip(self[1:], other[1:], strict=True))
-        return Drawn(stack([self.rows, other.rows]), *rest)
+        return Sample(stack([self.rows, other.rows]), *rest)
 
 
-def draw(dataset: Dataset, size: int, bits: int, by_weight: bool = True) -> Drawn:
+def draw(dataset: Dataset, size: int, seed: int, by_weight: bool = True) -> Sample:
     """Sample `size` rows without replacement; fewer if fewer have a positive chance."""
-    parts = dataset.map(_draw_by_weight if by_weight else _draw, size=size, bits=bits)
-    return compute(fold(parts, partial(_least, size=size)))
+    step, merge = _draw_by_weight if by_weight else _draw, partial(_least, size=size)
+    return dataset.total(step, merge=merge, size=size, seed=seed)
 
 
-def fetch(dataset: Dataset, positions: Indices) -> Drawn:
+def fetch(dataset: Dataset, positions: Indices) -> Sample:
     """The rows at these input positions, in the input's order. Dropped ones are left out."""
-    return compute(fold(dataset.map(_fetch, wanted=positions), Drawn.plus))
+    return dataset.total(_fetch, wanted=positions, merge=Sample.plus)
 
 
-def _fetch(block: Block, wanted: Indices) -> Drawn:
+def _fetch(block: Block, wanted: Indices) -> Sample:
     rows = np.flatnonzero(np.isin(block.positions, wanted))
-    return _drawn(block, rows, np.zeros(len(rows)))
+    return _sample_of(block, rows, np.zeros(len(rows)))
 
 
-def _drawn(block: Block, rows: Indices, keys: Doubles) -> Drawn:
+def _sample_of(block: Block, rows: Indices, keys: Doubles) -> Sample:
     weights = np.ones(len(rows)) if block.weights is None else block.weights[rows]
-    return Drawn(block.rows[rows], block.positions[rows], weights, keys)
+    return Sample(block.rows[rows], block.positions[rows], weights, keys)
 
 
-def _draw_by_weight(block: Block, size: int, bits: int) -> Drawn:
-    return _draw(block, size, bits, block.weights)
+def _draw_by_weight(block: Block, size: int, seed: int) -> Sample:
+    return _draw(block, size, seed, block.weights)
 
 
-def _draw(block: Block, size: int, bits: int, chances: Doubles | None = None) -> Drawn:
-    stream = np.random.PCG64(bits)
+def _draw(block: Block, size: int, seed: int, chances: Doubles | None = None) -> Sample:
+    stream = np.random.PCG64(seed)
     stream.advance(block.first)
     uniform = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
     keys = -np.log1p(-uniform)
@@ -73,15 +74,15 @@ def _draw(block: Block, size: int, bits: int, chances: Doubles | None = None) ->
     rows = np.argpartition(keys, size)[:size] if size < len(keys) else np.arange(len(keys))
     rows = rows[~np.isnan(keys[rows])]
     rows = rows[np.lexsort((rows, keys[rows]))]
-    return _drawn(block, rows, keys[rows])
+    return _sample_of(block, rows, keys[rows])
 
 
-def _least(a: Drawn, b: Drawn, size: int) -> Drawn:
+def _least(a: Sample, b: Sample, size: int) -> Sample:
     both = a.plus(b)
     return both.take(np.argsort(both.keys, kind="stable")[:size])
 
 
-def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Drawn:
+def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Sample:
     """The candidates of k-means|| (Bahmani et al., 2012), weighted by the rows nearest to each.
 
     They are distinct, and there are at least k unless there are fewer distinct rows.
@@ -92,9 +93,9 @@ def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Itera
         dataset.pool.report_progress("seeding", min(done, _ROUNDS), _ROUNDS)
         if not len(candidates.keys):
             break
-        options = {"nearest": nearest, "size": size, "bits": next(seeds)}
-        parts = dataset.map(_round, constant(candidates.rows), **options)
-        masses, more = compute(fold(parts, partial(_merge_rounds, size=size)))
+        options = {"nearest": nearest, "size": size, "seed": next(seeds)}
+        merge = partial(_merge_rounds, size=size)
+        masses, more = dataset.total(_round, constant(candidates.rows), merge=merge, **options)
         candidates = candidates._replace(weights=masses).take(masses > 0)
         if not len(more.keys) or (done >= _ROUNDS and len(candidates.keys) >= k):
             break
@@ -104,15 +105,23 @@ def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Itera
     return candidates
 
 
+def candidates_to_cluster(dataset: Dataset, k: int, nearest: Nearest, seeds: Iterator[int]) -> Data:
+    """The `scalable_candidates` as weighted rows on the client. There must be k."""
+    candidates = scalable_candidates(dataset, k, nearest, seeds)
+    if len(candidates.weights) < k:
+        raise too_few_rows(k, len(candidates.weights))
+    return Data.of(dataset.schema, dataset.pool, candidates.rows, candidates.weights)
+
+
 def _round(
-    block: Block, candidates: Rows, nearest: Nearest, size: int, bits: int
-) -> tuple[Doubles, Drawn]:
+    block: Block, candidates: Rows, nearest: Nearest, size: int, seed: int
+) -> tuple[Doubles, Sample]:
     labels, weights, costs = nearest(block, candidates)
     masses = np.bincount(labels, weights, len(candidates)).astype(float)
-    return masses, _draw(block, size, bits, costs)
+    return masses, _draw(block, size, seed, costs)
 
 
 def _merge_rounds(
-    a: tuple[Doubles, Drawn], b: tuple[Doubles, Drawn], size: int
-) -> tuple[Doubles, Drawn]:
+    a: tuple[Doubles, Sample], b: tuple[Doubles, Sample], size: int
+) -> tuple[Doubles, Sample]:
     return a[0] + b[0], _least(a[1], b[1], size)

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.checks import one_of, seed_bits, whole_number
+from .._core.arrays import sort_by_cluster
+from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.docs import parameters_as_in
-from .._core.threads import ProgressOption
-from .._core.types import Doubles, Indices, Missing, Scale, Seed
+from .._core.seeds import integer_seed
+from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from .._evaluation.means import DenseMeans, Moments, Vectors, has_closed_form
-from .._evaluation.nearness import Nearness
-from .._evaluation.partition import (
-    Partition,
-    check_masses,
-    options_like,
-    refuse_lost_rows,
-    refuse_measurements,
-    require_clusters,
-)
+from .._evaluation.nearness import Nearness, cluster_sums, from_moments
+from .._evaluation.partition import options_like
 from .._evaluation.silhouette import (
     Scores,
     Silhouette,
@@ -32,14 +26,14 @@ from .._evaluation.silhouette import (
     score_rows,
     silhouette as local_silhouette,
 )
-from .._input import Data, Metric, Rows
-from .._input.blocks import blocks, cluster_sums
-from .._input.labels import Coded, cluster_totals, encode, sort_by_cluster, without_noise
+from .._input import Metric, Options, Rows
 from .._input.sparse import stack
 from .._methods.clustering import Clustering
 from .._methods.columns import fitted_columns
-from ._dataset import Block, Dataset, read
-from ._partitions import aligned, as_lazy_array, no_rows, partitions, rows_from
+from ._dataset import Dataset
+from ._labels import LabelledBlock, has_noise, labelled_blocks
+from ._partitions import as_lazy_array, no_rows, partitions
+from ._reading import read
 from ._results import Lazy
 from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
 
@@ -107,7 +101,7 @@ def silhouette(
     """
     one_of("missing", missing, ("raise", "drop"))
     size = None if sample_size is None else whole_number("sample_size", sample_size, 1)
-    bits, schema = seed_bits(seed), labels.schema if isinstance(labels, Clustering) else None
+    seed, schema = integer_seed(seed), labels.schema if isinstance(labels, Clustering) else None
     partitions(X)  # refuses anything else
     template = no_rows(X)
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
@@ -115,31 +109,21 @@ def silhouette(
         labels, lenient = labels.labels, labels.sizes.sum() < len(labels.labels)
     else:
         labels = as_lazy_array(labels, "labels")
-        lenient = any(gather(task(_has_noise, part) for part in partitions(labels)[0]))
-    options = options_like(schema, template, metric, scale, lenient)[1]
+        lenient = any(gather(task(has_noise, part) for part in partitions(labels)[0]))
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    options = options_like(schema, template, options, bool(lenient))[1]
     if schema is not None and fitted_columns(schema, template) is not None:
-        options["columns"] = partial(fitted_columns, schema)
+        dataset = read(X, options._replace(names=None), partial(fitted_columns, schema))
     else:
-        options["names"] = names
-    options.setdefault("missing", missing)
-    dataset = read(X, **options, sample_weight=sample_weight, threads=threads, progress=progress)
-    given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
-
-    pairs = list(zip(dataset.blocks, given, strict=True))
-    keep = persist if dataset.is_kept else list
-    parts = keep(task(_partition, *pair, missing=missing) for pair in pairs)
-    totals = compute(fold([task(_count_clusters, p) for p in parts], _merge_counts))
-    require_clusters(len(totals.clusters))
-    refuse_measurements(totals.clusters, sum(dataset.lengths), "labels")
-    check_masses(totals.masses)
-    known, counts = constant(totals._replace(counts=())), totals.counts
-    parts = keep(task(_with_all_clusters, part, known) for part in parts)
-    chosen = _sampled_ranks(counts, size, bits)
+        dataset = read(X, options)
+    parts, totals = labelled_blocks(dataset, labels, missing)
+    counts = totals.counts
+    chosen = _sampled_ranks(counts, size, seed)
     filled = [part for part, n in zip(parts, counts, strict=True) if n]
 
     if has_closed_form(dataset.schema.metric) and not hasattr(X._meta, "tocsr"):
         moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
-        scores = keep(
+        scores = dataset.keep(
             task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
         )
     else:
@@ -152,109 +136,23 @@ def silhouette(
     return _result(dataset, scores, totals.clusters, totals.sizes)
 
 
-@dataclass(frozen=True)
-class Part:
-    """A block with its labels."""
-
-    block: Block
-    labels: Indices  # of the rows that take part: a position in `clusters`, or -1
-    clusters: NDArray[Any]
-    sizes: Indices
-    masses: Doubles
-
-    def partition(self) -> Partition:
-        """The block as a `Partition`, in which some clusters may have no row."""
-        return Partition(self.block.data(), self.labels, self.clusters, self.sizes, self.masses)
-
-    def rows(self, ranks: Indices | None = None) -> Indices:
-        """The rows that are in a cluster, or those of them that `ranks` picks."""
-        rows = np.flatnonzero(self.labels >= 0)
-        return rows if ranks is None else rows[ranks]
-
-    def __sizeof__(self) -> int:
-        return self.block.__sizeof__()
-
-
-def _has_noise(labels: Any) -> bool:
-    return bool((without_noise(encode(labels, "labels")).codes < 0).any())
-
-
-def _partition(block: Block, labels: Any, missing: Missing) -> Part:
-    data, coded = block.data(), without_noise(encode(labels, "labels"))
-    with rows_from(block.first):
-        refuse_lost_rows(data, coded, missing)
-    own = Partition.of(data, coded)
-    return Part(block, own.labels, own.clusters, own.sizes, own.masses)
-
-
-class ClusterCounts(NamedTuple):
-    clusters: NDArray[Any]
-    sizes: Indices
-    masses: Doubles
-    counts: tuple[int, ...]  # of each block's rows that are in a cluster
-
-
-def _count_clusters(part: Part) -> ClusterCounts:
-    return ClusterCounts(part.clusters, part.sizes, part.masses, (int(part.sizes.sum()),))
-
-
-def _encode_both(a: NDArray[Any], b: NDArray[Any]) -> Coded:
-    return encode(np.concatenate([x for x in (a, b) if len(x)] or [a]), "labels")
-
-
-def _merge_counts(a: ClusterCounts, b: ClusterCounts) -> ClusterCounts:
-    codes, clusters = _encode_both(a.clusters, b.clusters)
-    sizes = cluster_totals(codes, len(clusters), np.append(a.sizes, b.sizes)).astype(np.intp)
-    masses = cluster_totals(codes, len(clusters), np.append(a.masses, b.masses))
-    return ClusterCounts(clusters, sizes, masses, a.counts + b.counts)
-
-
-def _with_all_clusters(part: Part, known: ClusterCounts) -> Part:
-    """Renumber a block's labels as positions among the clusters of all the blocks."""
-    codes = _encode_both(known.clusters, part.clusters).codes[len(known.clusters) :]
-    return Part(
-        part.block, np.append(codes, -1)[part.labels], known.clusters, known.sizes, known.masses
-    )
-
-
-def _sampled_ranks(counts: Sequence[int], size: int | None, bits: int) -> Sequence[Indices | None]:
+def _sampled_ranks(counts: Sequence[int], size: int | None, seed: int) -> Sequence[Indices | None]:
     """For each block, which of its clustered rows to score, or None for all.
 
     The sample is the one that `coterie.silhouette` draws from the same seed.
     """
     if size is None or size >= sum(counts):
         return [None] * len(counts)
-    ranks = np.sort(np.random.default_rng(bits).choice(sum(counts), size, replace=False))
+    ranks = np.sort(np.random.default_rng(seed).choice(sum(counts), size, replace=False))
     ends = np.cumsum(counts)
     shares = np.split(ranks, np.searchsorted(ranks, ends[:-1]))
     return [share - first for share, first in zip(shares, ends - counts, strict=True)]
 
 
-def _vectors(data: Data) -> Vectors:
-    if not data.metric.is_angular:
-        _ = data.space  # refuses squares that would overflow
-        return Vectors.of(data)
-    vectors = Vectors.of(data)  # another block may have zero rows
-    return (
-        vectors if vectors.is_zero is not None else replace(vectors, is_zero=np.zeros(data.n, bool))
-    )
-
-
-def _moments(part: Part) -> Moments:
-    """One block's moments, with zeros for the clusters that it lacks."""
-    data, k = part.block.data(), len(part.sizes)
-    own = Partition.of(
-        replace(data, dropped=np.zeros(data.n, bool)), Coded(part.labels, np.arange(k))
-    )
-    found: Any = Moments.of(_vectors(data), own)
-
-    def padded(values: NDArray[Any]) -> NDArray[Any]:
-        every = np.zeros((k, *values.shape[1:]), values.dtype)
-        every[own.clusters] = values
-        return every
-
-    means = DenseMeans(padded(found.means.anchors), padded(found.means.offsets))
-    return Moments(padded(found.masses), means, padded(found.scatter), padded(found.zeros))
+def _moments(part: LabelledBlock) -> Moments:
+    partition = part.partition()
+    own = replace(partition, masses=partition.totals(np.ones(len(part.labels))))
+    return Moments.of(Vectors.of(own.data), own)
 
 
 def _merge_moments(a: Any, b: Any) -> Moments:
@@ -268,14 +166,11 @@ def _merge_moments(a: Any, b: Any) -> Moments:
     return Moments(masses, means, a.scatter + b.scatter + between, a.zeros + b.zeros)
 
 
-def _by_moments(part: Part, moments: Moments, ranks: Indices | None) -> Scores:
+def _by_moments(part: LabelledBlock, moments: Moments, ranks: Indices | None) -> Scores:
     partition, rows = part.partition(), part.rows(ranks)
-    nearness = Nearness.empty(len(rows))
-    if len(rows):
-        vectors = _vectors(partition.data)
-        for some in blocks(len(rows), partition.k):
-            nearness.fill(partition, rows, some, moments.sums(vectors, rows[some]))
-    return score_rows(partition, rows, nearness)
+    return score_rows(
+        partition, rows, from_moments(partition, rows, Vectors.of(partition.data), moments)
+    )
 
 
 def _pair_sums(parts: Sequence[Task], filled: Sequence[Task]) -> list[Task]:
@@ -297,23 +192,23 @@ def _sample_sums(parts: Sequence[Task], filled: Sequence[Task], chosen: Any) -> 
     return [constant(some.copy()) for some in np.split(sums, ends[:-1], axis=1)]
 
 
-def _kept_rows(part: Part, ranks: Indices | None) -> Rows:
+def _kept_rows(part: LabelledBlock, ranks: Indices | None) -> Rows:
     return part.block.rows[part.rows(ranks)]
 
 
-def _sums_to(part: Part, rows: Rows, total: Doubles | None = None) -> Doubles:
+def _sums_to(part: LabelledBlock, rows: Rows, total: Doubles | None = None) -> Doubles:
     """k x len(rows): the distances to the block's share of each cluster, added to `total`."""
     k = len(part.sizes)
     if not len(rows):
         return np.empty((k, 0))
-    mine, theirs = part.block.data().beside(rows)
-    members = sort_by_cluster(part.labels, k)
+    mine, theirs = part.block.data().align(rows)
+    members = sort_by_cluster(part.labels)
     labels = part.labels[members, np.newaxis]
     sums = cluster_sums(theirs, np.arange(len(rows)), mine, members, labels, k, mine.weights)
     return sums if total is None else sums + total
 
 
-def _by_sums(part: Part, sums: Doubles, ranks: Indices | None) -> Scores:
+def _by_sums(part: LabelledBlock, sums: Doubles, ranks: Indices | None) -> Scores:
     partition, rows = part.partition(), part.rows(ranks)
     nearness = Nearness.empty(len(rows))
     if len(rows):

@@ -16,6 +16,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import funcname
 from numpy.typing import DTypeLike
 
+from .._core.checks import whole_number
 from .._core.machine import fits_in_memory
 
 Task: TypeAlias = Any  # a dask.delayed value
@@ -159,3 +160,8 @@ def lazy_array(
     layer = {(name, i, *(0 for _ in across)): (_given, part.key) for i, part in enumerate(parts)}
     graph = HighLevelGraph.from_collections(name, layer, dependencies=parts)
     return da.Array(graph, name, (tuple(lengths), *across), dtype=dtype)
+
+
+def task_threads(threads: int | None) -> int:
+    """The `threads` keyword. Dask runs several tasks at once, so each gets one by default."""
+    return 1 if threads is None else whole_number("threads", threads, 1)

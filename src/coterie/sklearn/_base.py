@@ -23,9 +23,10 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import _safe_indexing, check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core.checks import TooFewRowsError, one_of, seed_bits, whole_number
+from .._core.checks import TooFewRowsError, one_of, whole_number
+from .._core.seeds import integer_seed
 from .._core.types import Doubles, Floats, Indices, Seed
-from .._input.rows import read_weights
+from .._input.names_and_weights import read_weights
 from ._metrics import learnt_params, takes_tables
 
 _SCORED_AT_ONCE = 1 << 22  # distances
@@ -255,7 +256,7 @@ def seed_of(random_state: Any) -> Seed:
 
 
 def generator_of(random_state: Any) -> np.random.Generator:
-    return np.random.default_rng(seed_bits(seed_of(random_state)))
+    return np.random.default_rng(integer_seed(seed_of(random_state)))
 
 
 def threads_of(n_jobs: int | None) -> int | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.docs import parameters_as_in
 from .._core.types import Indices
-from .._methods.density import DBSCANResult, dbscan
+from .._methods.density.dbscan import DBSCANResult, dbscan
 from ._base import Adapter, Searcher, rows_at, threads_of, weights_of
 from ._metrics import translate
 

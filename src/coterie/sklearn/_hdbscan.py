@@ -9,14 +9,12 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.arrays import cluster_members, number_by_first_row, row_blocks
 from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Indices
-from .._input import Data, prepare
-from .._input.blocks import blocks, distances_between
-from .._input.labels import sort_by_cluster
+from .._input import Data, Options, prepare
 from .._methods.density.hdbscan import HDBSCANResult, hdbscan
-from .._methods.fitted_rows import in_order_of_first_rows
 from ._base import Adapter, Searcher, rows_at, threads_of
 from ._metrics import rows_or_distances, takes_tables, their_distances, translate
 
@@ -155,7 +153,7 @@ class HDBSCAN(Adapter, Searcher):
         is_large = flat.sizes >= whole_number("min_cluster_size", min_cluster_size, 1)
         labels: Indices = self.labels_.astype(np.intp)
         kept = np.where(is_large[flat.labels], flat.labels, -1)
-        labels[labels >= -1] = in_order_of_first_rows(kept)[0]
+        labels[labels >= -1] = number_by_first_row(kept)[0]
         return labels
 
     def _finite_rows(self, X: Any) -> tuple[Any, Indices]:
@@ -176,15 +174,13 @@ class HDBSCAN(Adapter, Searcher):
         if self.store_centers is None:
             return
         result = self.result_
-        members = np.split(
-            sort_by_cluster(result.labels, result.n_clusters), result.sizes.cumsum()
-        )[:-1]
+        members = cluster_members(result.labels, result.n_clusters)
         weights = result.probabilities
         if self.store_centers != "medoid":
             means = [weights[m] @ rows_at(X, m) / weights[m].sum() for m in members]
             self.centroids_ = np.array(means, float).reshape(-1, X.shape[1])
         if self.store_centers != "centroid":
-            data = prepare(rows, metric=metric, threads=threads_of(self.n_jobs))
+            data = prepare(rows, Options(metric, threads=threads_of(self.n_jobs)))
             medoids = [_medoid(data, m, weights[m]) for m in members]
             self.medoids_ = rows_at(X, np.array(medoids, np.intp))
 
@@ -204,6 +200,6 @@ def _without_outskirts(result: HDBSCANResult) -> HDBSCANResult:
 
 
 def _medoid(data: Data, members: Indices, weights: Doubles) -> int:
-    parts = blocks(len(members), len(members))
-    costs = [distances_between(data, members, data, members[part]) @ weights for part in parts]
+    parts = row_blocks(len(members), len(members))
+    costs = [data.distances(members[part], data, members) @ weights for part in parts]
     return int(members[np.concatenate(costs).argmin()])

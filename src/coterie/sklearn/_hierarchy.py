@@ -12,6 +12,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, check_memory
 
+from .._core.arrays import cluster_members
 from .._core.checks import one_of, real_number, warn
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Floats, Indices
@@ -175,10 +176,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
         """X with one pooled column for each cluster of columns."""
         check_is_fitted(self)
         X = np.asarray(self._read(X, reset=False, accept_sparse=False))
-        groups = np.split(
-            np.argsort(self.labels_, kind="stable"), np.bincount(self.labels_).cumsum()
-        )
-        return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups[:-1]])
+        groups = cluster_members(self.labels_)
+        return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups])
 
     def inverse_transform(self, X: Any) -> Floats:
         """Pooled columns, repeated in the places of the columns that they stand for."""

@@ -11,9 +11,11 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from .._core.checks import one_of, real_number, seed_bits, whole_number
+from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
+from .._core.seeds import integer_seed
 from .._core.types import Doubles, Floats
+from .._input import prepare_new
 from .._methods.kmeans import (
     BisectingResult,
     FuzzyResult,
@@ -41,7 +43,7 @@ class _Centered(DistanceTransformer):
                 return self.result_
         d: int = getattr(self, "n_features_in_", 0) or centers.shape[-1]
         result = self._fit_one_row(np.ones((1, d)))
-        centers = np.array(result.schema.prepare(centers).rows, float)
+        centers = np.array(prepare_new(result.schema, centers).rows, float)
         centers = normalize(centers) if getattr(self, "metric", None) == "cosine" else centers
         return with_centers(result, len(centers), scaled_centers=centers)
 
@@ -141,7 +143,7 @@ class KMeans(_Lloyd):
         runs = self._count_starts(10, is_refined=bool(self.refine))
         if not callable(init):
             return kmeans(X, k, init=init, n_init=runs, **options)
-        state = check_random_state(seed_bits(options["seed"]) % 2**32)
+        state = check_random_state(integer_seed(options["seed"]) % 2**32)
         fits = (kmeans(X, k, init=init(X, k, random_state=state), **options) for _ in range(runs))
         return min(fits, key=lambda fit: fit.cost)
 

@@ -10,6 +10,7 @@ from sklearn.metrics import pairwise_distances
 
 from .._core.docs import parameters_as_in
 from .._core.types import Indices
+from .._input import prepare_new
 from .._methods.medoids import KMedoidsResult, kmedoids
 from ._base import DistanceTransformer, Partitioner, rows_at, with_centers
 from ._metrics import learnt_params, translate
@@ -89,7 +90,9 @@ class KMedoids(DistanceTransformer):
         if self._rows is not None:  # new rows come as their distances to the centres
             return kmedoids(1 - np.eye(k), k, metric="precomputed", init=np.arange(k), max_iter=0)
         assert result.schema is not None
-        rows = result.schema.prepare(translate(centers, self.metric)[0]).keep(np.arange(k))
+        rows = prepare_new(result.schema, translate(centers, self.metric)[0]).copy_rows(
+            np.arange(k)
+        )
         return with_centers(result, k, medoids=np.arange(k), medoid_rows=rows)
 
     def _new_rows(self, X: Any) -> Any:

@@ -15,7 +15,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles
-from .._input import Data, prepare
+from .._input import Data, Options, prepare
 from .._methods.kmeans import KMeansResult
 from .._methods.kmeans.batches import Batches
 from .._methods.kmeans.problem import Problem
@@ -179,7 +179,7 @@ class MiniBatchKMeans(_Lloyd):
 
 
 def _prepare(X: Any, sample_weight: Any) -> Data:
-    return prepare(X, sample_weight=weights_of(X, sample_weight))
+    return prepare(X, Options(sample_weight=weights_of(X, sample_weight)))
 
 
 def _mean_variance(X: Any) -> float:

@@ -14,9 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.checks import one_of, whole_number
 from .._core.docs import parameters_as_in
 from .._core.threads import make_pool
-from .._core.types import Doubles, Indices
+from .._core.types import Doubles, Floats, Indices
+from .._input import Data, Options, prepare
+from .._input.options import pool_for
 from .._input.stored_distances import stored_blocks
-from .._methods.neighbors import neighbors, stored_nearest
+from .._methods.neighbors import nearest, neighbors, stored_nearest
 from .._methods.row_index import RowIndex
 from ._base import Searcher, threads_of
 from ._metrics import translate
@@ -70,7 +72,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         if metric is None:
             self._index = self._their_search(X, params)
         elif self.metric != "precomputed":
-            self._index = RowIndex.of(rows, metric, min(k, X.shape[0]))
+            data = prepare(rows, Options(metric), allows_infinity=True)
+            rows = data.copy_rows(np.arange(data.n))
+            self._index = RowIndex(schema=data.schema, rows=rows, usual_k=min(k, data.n))
         elif X.shape[0] == X.shape[1]:
             self._index = X
         else:
@@ -139,10 +143,13 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         distances, indices = self.kneighbors(X, n_neighbors)
         return self._graph(distances, indices, one_of("mode", mode, _MODES))
 
-    def _nearest(self, X: Any, k: int) -> tuple[Indices, Doubles]:
+    def _nearest(self, X: Any, k: int) -> tuple[Indices, Floats]:
         index, threads = self._index, threads_of(self.n_jobs)
         if isinstance(index, RowIndex):
-            return index.nearest(X if X is None else translate(X, self.metric)[0], k, threads)
+            if X is not None:
+                return index.search(translate(X, self.metric)[0], k, threads)[1:]
+            pool = pool_for(index.schema.metric, threads, None)
+            return nearest(Data.of(index.schema, pool, index.rows), k)
         if self.metric != "precomputed":
             distances, indices = index.kneighbors(X, k)
             return indices, distances
@@ -151,9 +158,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             near = neighbors(index, k, metric="precomputed", threads=threads)
             return near.indices.copy(), near.distances.astype(float)
         given = stored_blocks(index if X is None else X, n, "X")  # a sparse matrix is one block
-        found = [stored_nearest(pool, block, k, X is None) for block in given]
-        indices, distances = (np.concatenate(part) for part in zip(*found, strict=True))
-        return indices, distances
+        return stored_nearest(pool, given, k, X is None)
 
     def _graph(self, distances: Doubles, indices: Indices, mode: str) -> Any:
         n, k = indices.shape

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _native
 from .._core.docs import parameters_as_in
 from .._core.types import Scale
+from .._input import prepare_new
 from .._input.coding import Kinds
 from .._methods.kprototypes import COST, KPrototypesResult, kprototypes
 from ._base import Partitioner, rows_at, weights_of, with_centers
@@ -66,7 +67,7 @@ class KPrototypes(Partitioner):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of X under the fitted prototypes, so that greater is better."""
         X, result = self._new_rows(X), self._fitted()
-        data, weights = result.schema.prepare(X), weights_of(X, sample_weight)
+        data, weights = prepare_new(result.schema, X), weights_of(X, sample_weight)
         data.weights = None if weights is None else weights[~data.dropped]
         labels, totals = np.zeros(data.n, np.intp), result._layout.new_totals(result.n_clusters)
         _native.prototype_step(data, result._layout, result.prototypes, labels, totals)
@@ -83,7 +84,7 @@ class KPrototypes(Partitioner):
 
     def _fitted(self) -> KPrototypesResult:
         result = self.result_
-        rows = np.array(result.schema.prepare(self.cluster_centers_).rows, float)
+        rows = np.array(prepare_new(result.schema, self.cluster_centers_).rows, float)
         if rows.shape == result.prototypes.shape:  # scaling them back and forth has rounded them
             is_same = np.isclose(rows, result.prototypes, 1e-12, 1e-12)
             rows[is_same] = result.prototypes[is_same]

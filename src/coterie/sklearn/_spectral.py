@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from .. import _native
-from .._core.checks import one_of, real_number, seed_bits, warn, whole_number
+from .._core.checks import one_of, real_number, warn, whole_number
 from .._core.docs import parameters_as_in
 from .._core.machine import require_memory
+from .._core.seeds import integer_seed
 from .._core.threads import make_pool
 from .._core.types import Doubles, Indices
 from .._input.graph import read_graph
@@ -119,7 +120,7 @@ class SpectralClustering(Adapter):
                 "share a cluster. Lower gamma, or raise n_neighbors"
             )
         self.result_ = fit_spectral(
-            nodes, count, seed_bits(random), _ROTATIONS.get(rule, by_kmeans), tol
+            nodes, count, integer_seed(random), _ROTATIONS.get(rule, by_kmeans), tol
         )
         self.labels_ = self.result_.labels.astype(np.int32)
         self._report()

@@ -1,4 +1,1 @@
-from .dbscan import DBSCANResult, dbscan
-from .k_distance import KDistance, k_distance
-
-__all__ = ["DBSCANResult", "KDistance", "dbscan", "k_distance"]
+"""Methods that find clusters as regions of high density."""

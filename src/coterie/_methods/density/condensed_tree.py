@@ -73,6 +73,9 @@ class Hierarchy:
     def lambda_of(self, height: float) -> float:
         return 1 / share if (share := height / self.unit) else math.inf
 
+    def heights_of(self, lambdas: Doubles) -> Doubles:
+        return np.divide(self.unit, lambdas, out=np.full(len(lambdas), np.inf), where=lambdas > 0)
+
     def selections_by_size(self, rule: Selection) -> dict[int, NDArray[Any]]:
         """The selected clusters at each of many sizes, which are evenly spaced in the logarithm."""
         least = min(max(self.n // 4, 2), 5, rule.max_cluster_size or 5)

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import math
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import real_number
-from ..._core.threads import ProgressOption, default_threads, make_pool
-from ..._core.types import Flags, Indices, Missing, Scale
-from ..._input import Data, Kept, Metric, Rows
+from ..._core.threads import make_pool
+from ..._core.types import Axes, Flags, Indices, Missing, ProgressOption, Scale
+from ..._input import Data, Metric, Options, Rows, prepare
 from ..._input.stored_distances import stored_blocks
 from ..._plot.plane import Plane
 from ..._storage import require
-from ..clustering import Clustering, check_kept_rows, clustering_fields
-from ..fitted_rows import rows_for_predict
-from .defaults import USUAL_MIN_SAMPLES, fit_at_knee, fit_without_fragments
-from .passes import MinSamples, Passes, prepare_passes, read_min_samples
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ..clustering import Clustering, clustering_fields
+from ..row_index import RowIndex, check_fitted_rows, rows_for_predict
+from .defaults import USUAL_MIN_SAMPLES, default_fit, fit_at_knee
+from .passes import MinSamples, passes_over, read_min_samples
 
 
 class DBSCANResult(Clustering):
@@ -63,32 +59,18 @@ class DBSCANResult(Clustering):
         After a fit with ``metric="precomputed"``, X has a row for each new point, with its
         distances to the fitted rows; it may be sparse. The first call indexes the core rows.
         """
-        if self.core_rows is None:
-            if np.shape(X) == (math.comb(len(self.labels), 2),):  # the fit's own, condensed
-                passes = prepare_passes(
-                    X, metric="precomputed", threads=threads, progress=progress
-                )[1]
-                return passes.clusters(self.eps, self.is_core)
-            nearest = self._nearest_core_columns(make_pool(threads, progress), X)
-            return np.where(nearest < 0, -1, self.labels[nearest])
-        assert self.schema is not None
-        if threads is None and not self._kept.built:
-            threads = default_threads()  # for the index, even if X is one row
-        data = self.schema.prepare(X, threads=threads, progress=progress)
-        if not (data.n and self.n_clusters):
-            return np.full(len(data.dropped), -1, np.intp)
-        data, index = self._kept.align(data)
-        nearest = np.empty(data.n, np.intp)
-        index.k_nearest(data.pool, data.space, nearest, radius=self.eps)
-        return data.expand(self._core_labels[nearest], -1)
-
-    def _nearest_core_columns(self, pool: _native.ThreadPool, X: Any) -> Indices:
-        """For rows of distances to the fitted rows, the nearest core one within eps, or -1."""
-        found = []
+        if self.core_rows is not None:
+            data, nearest, _ = self._index.search(X, 1, threads, progress)
+            return data.expand(self._core_labels[nearest[:, 0]], -1)
+        if np.shape(X) == (math.comb(len(self.labels), 2),):  # the fit's own distances, condensed
+            options = Options("precomputed", threads=threads, progress=progress)
+            data = prepare(X, options, allows_infinity=True)
+            return passes_over(data).clusters(self.eps, self.is_core)
+        pool, found = make_pool(threads, progress), []
         for block in stored_blocks(X, len(self.labels), "X"):
             found.append(np.empty(len(block), np.intp))
             _native.graph_nearest_cores(pool, block, self.eps, self.is_core, found[-1])
-        return np.concatenate(found)
+        return np.append(self.labels, -1)[np.concatenate(found)]
 
     def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
         super()._draw(ax, plane, is_border=self.is_border, **options)
@@ -99,12 +81,10 @@ class DBSCANResult(Clustering):
         return np.append(self.labels[self.is_core], -1)
 
     @cached_property
-    def _kept(self) -> Kept[_native.NeighborIndex]:
+    def _index(self) -> RowIndex:
+        assert self.schema is not None
         assert self.core_rows is not None
-        return Kept(self.core_rows, partial(_index_of, eps=self.eps))
-
-    def _facts(self) -> dict[str, object]:
-        return {"eps": self.eps, "min_samples": self.min_samples}
+        return RowIndex(schema=self.schema, rows=self.core_rows, radius=self.eps)
 
     def _cluster_columns(self) -> dict[str, Any]:
         cores = np.bincount(self._core_labels[:-1], minlength=self.n_clusters)
@@ -115,11 +95,7 @@ class DBSCANResult(Clustering):
         require(0 < self.eps < np.inf, "eps is not positive")
         if isinstance(self.is_core, np.ndarray):
             require((self.labels[self.is_core] >= 0).all(), "a core row has no cluster")
-            check_kept_rows(self.core_rows, int(self.is_core.sum()), self.schema)
-
-
-def _index_of(cores: Data, eps: float) -> _native.NeighborIndex:
-    return _native.NeighborIndex(cores.pool, cores.space, radius=eps)
+            check_fitted_rows(self.core_rows, int(self.is_core.sum()), self.schema)
 
 
 def dbscan(
@@ -169,41 +145,20 @@ def dbscan(
     """
     eps = None if eps is None else real_number("eps", eps, 0, strict=True)
     min_samples = None if min_samples is None else read_min_samples(min_samples)
-    data, passes = prepare_passes(
-        X,
-        eps,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
-    fit = fit_dbscan(data, passes, eps, min_samples)
-    del passes  # its index is as large as the copy of the core rows
-    return dbscan_result(data, *fit)
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    return fit_dbscan(prepare(X, options, allows_infinity=True), eps, min_samples)
 
 
-def fit_dbscan(
-    data: Data, passes: Passes, eps: float | None, min_samples: int | None
-) -> tuple[float, int, Flags, Indices]:
-    """The arguments of `dbscan_result`."""
+def fit_dbscan(data: Data, eps: float | None, min_samples: int | None) -> DBSCANResult:
+    passes = passes_over(data, eps)
     if eps is not None:
         min_samples = min_samples or USUAL_MIN_SAMPLES
         is_core, regions = passes.cores(eps, MinSamples.of(min_samples, data.n, data.weights))
-        return eps, min_samples, is_core, passes.clusters(eps, is_core, regions)
-    fit = (
-        fit_without_fragments(data, passes)
-        if min_samples is None
-        else fit_at_knee(data, passes, min_samples)
-    )
-    return fit.eps, fit.min_samples, fit.is_core, fit.labels
-
-
-def dbscan_result(
-    data: Data, eps: float, min_samples: int, is_core: Flags, labels: Indices
-) -> DBSCANResult:
+        labels = passes.clusters(eps, is_core, regions)
+    else:
+        fit = fit_at_knee(data, passes, min_samples) if min_samples else default_fit(data, passes)
+        eps, min_samples, is_core, labels = fit.eps, fit.min_samples, fit.is_core, fit.labels
+    del passes  # its index is as large as the copy of the core rows
     return DBSCANResult(
         **clustering_fields(data, labels, int(labels.max()) + 1),
         is_core=data.expand(is_core, False),

@@ -30,7 +30,7 @@ def fit_at_knee(data: Data, passes: Passes, min_samples: int) -> Fit:
     return Fit(eps, min_samples, distances, passes.clusters(eps, distances <= eps))
 
 
-def fit_without_fragments(data: Data, passes: Passes) -> Fit:
+def default_fit(data: Data, passes: Passes) -> Fit:
     """Double `min_samples` until chance no longer breaks fragments off the clusters.
 
     A density that is estimated from a few rows is noisy, and the more rows there are, the more

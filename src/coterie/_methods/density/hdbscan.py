@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import cluster_totals, expand, number_by_first_row
 from ..._core.checks import one_of, real_number, whole_number
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Doubles, Flags, Indices, Missing, Scale
-from ..._input import Data, Metric
+from ..._core.threads import make_pool
+from ..._core.types import Axes, Doubles, Flags, Indices, Missing, ProgressOption, Scale
+from ..._input import Metric, Options, prepare
 from ..._plot.condensed import draw_condensed_tree
 from ..._storage import require
-from ..fitted_rows import fields_with_rows, in_order_of_first_rows, prepare_rows
+from ..clustering import input_fields
 from ..hierarchy.tree import Tree, fitted_tree
+from ..row_index import rows_for_predict
 from .condensed_tree import Hierarchy, Selection
 from .least_size import choose_least_size
 from .noise import ClusteringWithNoise, cluster_radii
-from .reachability import ReachabilityTree, reachability_tree
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .reachability import reachability_tree
 
 UNCHANGED: Any = ...
 
@@ -99,9 +98,9 @@ class HDBSCANResult(ClusteringWithNoise):
         in_cluster = self._fitted_labels >= 0
         labels[selected[row_clusters[in_cluster]]] = self._fitted_labels[in_cluster]
         parents = clusters["parent"].astype(np.intp)
-        births = _heights(hierarchy, clusters["birth"])
+        births = hierarchy.heights_of(clusters["birth"])
         return draw_condensed_tree(
-            ax, parents, births, labels[selected], row_clusters, _heights(hierarchy, lambdas)
+            ax, parents, births, labels[selected], row_clusters, hierarchy.heights_of(lambdas)
         )
 
     @property
@@ -189,43 +188,32 @@ def hdbscan(
     )
     if min_samples is not None:
         min_samples = whole_number("min_samples", min_samples, 1)
-    data, graph = prepare_rows(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options, allows_infinity=True)
     if min_samples is None and size is not None and size > data.n:
         raise ValueError(f"min_cluster_size is {size:,}, but X has only {data.n:,} rows; lower it")
     min_samples = min_samples or size or default_min_samples(data.n)
-    return hdbscan_of(data, reachability_tree(data, min_samples, graph=graph), size, rule)
-
-
-def default_min_samples(n: int) -> int:
-    """Little smoothing keeps thin clusters, but an estimate of density needs about log n rows."""
-    return min(max(round(math.log10(n)), 3), n)
-
-
-def hdbscan_of(
-    data: Data, spanning: ReachabilityTree, size: int | None, rule: Selection
-) -> HDBSCANResult:
+    spanning = reachability_tree(data, min_samples)
     links = np.empty((data.n - 1, 4))
     _native.link_edges(data.pool, spanning.edges, links)
     heights = links[:, 2]
-    is_gap = heights == np.inf
-    heights[is_gap] = 2 * heights.max(initial=0, where=~is_gap) or 1
-    hierarchy = Hierarchy(data.pool, links, n_pieces := 1 + int(is_gap.sum()))
-    fields = _select(hierarchy, data.dropped, size, rule)
+    joins_pieces = heights == np.inf
+    heights[joins_pieces] = 2 * heights.max(initial=0, where=~joins_pieces) or 1
+    hierarchy = Hierarchy(data.pool, links, n_pieces := 1 + int(joins_pieces.sum()))
     return HDBSCANResult(
-        **fields_with_rows(data, fields["labels"][~data.dropped], len(fields["sizes"])) | fields,
+        **input_fields(data),
+        **_select(hierarchy, data.dropped, size, rule),
+        _rows=rows_for_predict(data, np.arange(data.n)),
         min_samples=spanning.min_samples,
         core_distances=data.expand(spanning.core_distances, np.nan),
         tree=fitted_tree(links, data, "mutual reachability"),
         _n_pieces=n_pieces,
     )
+
+
+def default_min_samples(n: int) -> int:
+    """Little smoothing keeps thin clusters, but an estimate of density needs about log n rows."""
+    return min(max(round(math.log10(n)), 3), n)
 
 
 def _read_options(
@@ -250,23 +238,17 @@ def _select(
     selected: Indices = hierarchy.select(clusters, size, rule)[row_clusters]
     if rule.epsilon:  # only the root has rows that fall out beyond it
         selected[(selected == 0) & (lambdas < hierarchy.lambda_of(rule.epsilon))] = -1
-    labels, positions = in_order_of_first_rows(selected)
+    labels, positions = number_by_first_row(selected)
     chosen = clusters[positions]
     probabilities = np.minimum(_share(lambdas, clusters["death"][selected]), 1) * (labels >= 0)
     peaks = clusters["peak"][row_clusters]
-
-    def by_input_row(values: Any, fill: float) -> Any:
-        expanded = np.full(len(dropped), fill, values.dtype)
-        expanded[~dropped] = values
-        return expanded
-
     return {
-        "labels": by_input_row(labels, -1),
-        "sizes": np.bincount(labels + 1)[1:],
-        "probabilities": by_input_row(probabilities, np.nan),
-        "outlier_scores": by_input_row(1 - _share(lambdas, peaks), np.nan),
+        "labels": expand(labels, dropped, -1),
+        "sizes": cluster_totals(labels, 0),
+        "probabilities": expand(probabilities, dropped, np.nan),
+        "outlier_scores": expand(1 - _share(lambdas, peaks), dropped, np.nan),
         "persistence": _share(chosen["stability"] / chosen["size"], chosen["peak"]),
-        "_radii": cluster_radii(labels, len(chosen), _heights(hierarchy, lambdas)),
+        "_radii": cluster_radii(labels, len(chosen), hierarchy.heights_of(lambdas)),
         "min_cluster_size": size,
         "selection": rule.method,
         "epsilon": rule.epsilon,
@@ -278,7 +260,3 @@ def _select(
 def _share(part: Doubles, whole: Doubles) -> Doubles:
     """0 where there is no finite distance, and so no density at all."""
     return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
-
-
-def _heights(hierarchy: Hierarchy, lambdas: Doubles) -> Doubles:
-    return np.divide(hierarchy.unit, lambdas, out=np.full(len(lambdas), np.inf), where=lambdas > 0)

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.display import count
 from ..._core.result import Result
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Flags, Missing, Scale
-from ..._input import Metric
+from ..._core.types import Axes, Doubles, Flags, Missing, ProgressOption, Scale
+from ..._input import Metric, Options, prepare
 from ..._plot.distances import draw_k_distances
 from .knee import k_distances_and_knee
-from .passes import prepare_passes, read_min_samples
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .passes import passes_over, read_min_samples
 
 
 class KDistance(Result):
@@ -39,8 +35,8 @@ class KDistance(Result):
     """
 
     distances: Annotated[Doubles, "n"]
-    knee: float
     min_samples: int
+    knee: float
     dropped: Annotated[Flags, "n"]
     names: Annotated[NDArray[Any] | None, "n"]
 
@@ -50,9 +46,6 @@ class KDistance(Result):
 
     def _extent(self) -> list[str]:
         return [count(len(self.distances), "row")]
-
-    def _facts(self) -> dict[str, object]:
-        return {"min_samples": self.min_samples, "knee": self.knee}
 
 
 def k_distance(
@@ -93,17 +86,9 @@ def k_distance(
     2.0
     """
     min_samples = read_min_samples(min_samples)
-    data, passes = prepare_passes(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
-    distances, knee = k_distances_and_knee(data, passes, min_samples)
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    data = prepare(X, options, allows_infinity=True)
+    distances, knee = k_distances_and_knee(data, passes_over(data), min_samples)
     return KDistance(
         distances=data.expand(distances, np.nan),
         knee=knee,

@@ -7,35 +7,19 @@ from typing import Any
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import number_by_first_row
 from ..._core.checks import whole_number
 from ..._core.display import count
-from ..._core.threads import ProgressOption
-from ..._core.types import Floats, Indices, Missing, Scale
-from ..._input import Data, Metric
-from ..fitted_rows import NeighborClustering, fields_with_rows, in_order_of_first_rows, prepare_rows
-from .reachability import ReachabilityTree, reachability_tree
+from ..._core.types import Missing, ProgressOption, Scale
+from ..._input import Metric, Options, prepare
+from ..neighbor_clustering import NeighborClustering, fields_with_rows
+from .reachability import reachability_tree
 
 MIN_SAMPLES = 6  # a row and 5 others
 
 
 class LumbermarkResult(NeighborClustering):
     """The result of `lumbermark`. Clusters are numbered by their first rows."""
-
-    def predict(
-        self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
-    ) -> Indices:
-        """The cluster of each row's nearest fitted row. The first call indexes those rows.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            New rows. After a fit with ``metric="precomputed"``, their distances to the fitted rows.
-        """
-
-        def decide(pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
-            return np.where(rows[:, 0] < 0, -1, self._fitted_labels[rows[:, 0]])
-
-        return self._predict(X, decide, threads, progress)
 
 
 def lumbermark(
@@ -75,22 +59,11 @@ def lumbermark(
     array([100, 200])
     """
     k = whole_number("k", k, 1)
-    data, graph = prepare_rows(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options, allows_infinity=True)
     # Below 10 rows a cluster, 5 neighbours would reach into the next one.
     min_samples = min(MIN_SAMPLES, data.n // k // 2 + 1)
-    return lumbermark_of(data, reachability_tree(data, min_samples, graph=graph), k)
-
-
-def lumbermark_of(data: Data, spanning: ReachabilityTree, k: int) -> LumbermarkResult:
-    groups = np.empty(data.n, np.intp)
-    if (found := _native.lumbermark(data.pool, spanning.edges, min(k, data.n), groups)) < k:
+    edges, groups = reachability_tree(data, min_samples).edges, np.empty(data.n, np.intp)
+    if (found := _native.lumbermark(data.pool, edges, min(k, data.n), groups)) < k:
         raise ValueError(f"k is {k:,}, but X has only {count(found, 'distinct row')}; lower it")
-    return LumbermarkResult(**fields_with_rows(data, in_order_of_first_rows(groups)[0], k))
+    return LumbermarkResult(**fields_with_rows(data, number_by_first_row(groups)[0], k))

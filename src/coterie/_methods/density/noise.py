@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Doubles, Flags, Floats, Indices
-from ..._input import Sparse
+from ..._core.arrays import cluster_totals
+from ..._core.threads import make_pool
+from ..._core.types import Doubles, Flags, Floats, Indices, ProgressOption
+from ..._input import Data
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import stored_blocks
-from ..clustering import Clustering
-from ..fitted_rows import NeighborClustering
+from ..clustering import Clustering, input_fields_of
+from ..neighbor_clustering import NeighborClustering
 from ..neighbors import nearest, stored_nearest
 
 
@@ -43,14 +44,11 @@ class ClusteringWithNoise(NeighborClustering):
         X : array, data frame or sparse matrix
             New rows. After a fit with ``metric="precomputed"``, their distances to the fitted rows.
         """
+        return super().predict(X, threads=threads, progress=progress)
 
-        def decide(pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
-            labels = self._fitted_labels[rows[:, 0]]
-            if not self.n_clusters:
-                return labels
-            return np.where(distances[:, 0] <= self._radii[labels], labels, -1)
-
-        return self._predict(X, decide, threads, progress)
+    def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
+        labels = super()._label(pool, rows, distances)
+        return np.where(distances[:, 0] <= np.append(self._radii, 0)[labels], labels, -1)
 
     def without_noise(
         self, X: Any = None, *, threads: int | None = None, progress: ProgressOption = None
@@ -71,19 +69,12 @@ class ClusteringWithNoise(NeighborClustering):
             joined = _nearest_stored_label(pool, X, fitted)[noise]
         else:
             assert self.schema is not None
-            sides = (self.schema.holding(pool, self._rows[rows]) for rows in (members, noise))
+            sides = (Data.of(self.schema, pool, self._rows[rows]) for rows in (members, noise))
             found = nearest(next(sides), 1, next(sides))[0][:, 0] if len(noise) else noise
             joined = np.where(found < 0, -1, fitted[members[found]])
         labels = self.labels.copy()
         labels[self.is_noise] = joined
-        return Clustering(
-            labels=labels,
-            sizes=np.bincount(labels[labels >= 0]),
-            dropped=self.dropped,
-            names=self.names,
-            schema=self.schema,
-            _row_keys=self._row_keys,
-        )
+        return Clustering(labels=labels, sizes=cluster_totals(labels, 0), **input_fields_of(self))
 
 
 def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> Indices:
@@ -92,19 +83,16 @@ def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> 
         raise ValueError(
             f'after a fit with metric="precomputed", pass the {n} x {n} matrix of its distances'
         )
-    found = []
-    for side in (X, X.T) if is_sparse(X) else (X,):  # a graph may store a pair one way
-        lists = [
-            stored_nearest(pool, _among(block, labels >= 0), 1, False)
-            for block in stored_blocks(side, n, "X")
-        ]
-        found.append([np.concatenate(part)[:, 0] for part in zip(*lists, strict=True)])
-    rows = np.where(found[0][1] <= found[-1][1], found[0][0], found[-1][0])
-    return np.where(rows < 0, -1, labels[rows])
 
+    def nearest_member(side: Any) -> tuple[Indices, Floats]:
+        blocks = (part.where(labels[part.columns] >= 0) for part in stored_blocks(side, n, "X"))
+        return stored_nearest(pool, blocks, 1)
 
-def _among(distances: Sparse, columns: Flags) -> Sparse:
-    return distances.with_values(np.where(columns[distances.columns], distances.values, np.inf))
+    rows, distances = nearest_member(X)
+    if is_sparse(X):  # a graph may store a pair one way
+        mirrored, their_distances = nearest_member(X.T)
+        rows = np.where(distances <= their_distances, rows, mirrored)
+    return np.append(labels, -1)[rows[:, 0]]
 
 
 def cluster_radii(labels: Indices, k: int, steps: Doubles) -> Doubles:

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import cluster_totals, renumber_kept
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.row_order import in_fit_order
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Doubles, Indices, Missing, Scale
-from ..._input import Metric
+from ..._core.threads import make_pool
+from ..._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale
+from ..._input import Metric, Options, prepare, prepare_new
 from ..._plot.reachability import draw_reachability
 from ..._storage import require, within
-from ..fitted_rows import fields_with_rows, prepare_rows
-from .dbscan import DBSCANResult, dbscan, dbscan_result, fit_dbscan
+from ..neighbor_clustering import fields_with_rows
+from .dbscan import DBSCANResult, fit_dbscan
 from .noise import ClusteringWithNoise, cluster_radii
-from .passes import SpacePasses
 from .reachability import reachability_tree
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class OPTICSResult(ClusteringWithNoise):
@@ -76,16 +73,13 @@ class OPTICSResult(ClusteringWithNoise):
         assert self.schema is not None
         eps, X = real_number("eps", eps, 0, strict=True), in_fit_order(self, X)
         if self.schema.metric.is_precomputed:
-            options: Any = {"names": self.names, "threads": threads, "progress": progress}
-            result = dbscan(X, eps, self.min_samples, metric="precomputed", **options)
+            options = Options("precomputed", threads=threads, progress=progress)
+            data = prepare(X, options, allows_infinity=True)
         else:
-            data = self.schema.prepare(X, threads=threads, progress=progress)
-            self._check_length(len(data.dropped), "X")
-            data.names, data.row_keys = self.names, self._row_keys
-            fit = fit_dbscan(data, SpacePasses(data, eps), eps, self.min_samples)
-            result = dbscan_result(data, *fit)
-        self._check_length(len(result.labels), "X")
-        return result
+            data = prepare_new(self.schema, X, threads, progress)
+        self._check_length(len(data.dropped), "X")
+        data.names, data.row_keys = self.names, self._row_keys
+        return fit_dbscan(data, eps, self.min_samples)
 
     def plot_reachability(self, *, ax: Axes | None = None) -> Axes:
         """Draw the reachability distances in `order`. Each valley is a cluster."""
@@ -159,16 +153,9 @@ def optics(
     if (xi := real_number("xi", xi, 0)) >= 1:
         raise ValueError(f"xi is a share, from 0 to below 1, not {xi!r}")
     corrects = bool(one_of("predecessor_correction", predecessor_correction, (False, True)))
-    data, graph = prepare_rows(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
-    _, cores, edges, lists = reachability_tree(data, min_samples, graph=graph, keep_neighbors=True)
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options, allows_infinity=True)
+    _, cores, edges, lists = reachability_tree(data, min_samples, keep_neighbors=True)
     assert lists is not None
 
     n = data.n
@@ -180,12 +167,11 @@ def optics(
     labels[order] = in_order
     labels, k = _with_copies_together(labels, *lists)
     is_reached_within = np.append(labels, -1)[predecessors] == labels
-    input_rows = np.append(np.flatnonzero(~data.dropped), -1)
     return OPTICSResult(
         **fields_with_rows(data, labels, k),
-        order=input_rows[order],
+        order=data.input_rows(order),
         reachability=data.expand(reachability, np.nan),
-        predecessors=data.expand(input_rows[predecessors], -1),
+        predecessors=data.expand(data.input_rows(predecessors), -1),
         core_distances=data.expand(np.where(cores <= max_eps, cores, np.inf), np.nan),
         min_samples=min_samples,
         min_cluster_size=size,
@@ -199,7 +185,7 @@ def optics(
 def _plot(
     order: Indices, reachability: Doubles, predecessors: Indices, corrects: bool
 ) -> tuple[Doubles, Indices]:
-    """The heights, and the position from which each counts as reached: uncorrected, its own."""
+    """The reachability plot, and each position's predecessor; without the correction, itself."""
     own = np.arange(len(order))
     positions = np.full(len(reachability) + 1, -1)  # the last stands for no predecessor
     positions[order] = own
@@ -209,11 +195,11 @@ def _plot(
 def _with_copies_together(
     labels: Indices, neighbors: Indices, distances: Doubles
 ) -> tuple[Indices, int]:
-    """A valley can end between two copies of a row. Gives the mended labels and their number."""
+    """Give all copies of a row one label, as a valley can end between them. Also returns k."""
     rows = np.arange(len(labels))
     first_copies = np.where(distances[:, 0] == 0, np.minimum(rows, neighbors[:, 0]), rows)
     shared = np.full(len(labels), -1)
     np.maximum.at(shared, first_copies, labels)
     labels = shared[first_copies]
-    is_used = np.bincount(labels + 1)[1:] > 0
-    return np.append(np.cumsum(is_used) - 1, -1)[labels], int(is_used.sum())
+    is_used = cluster_totals(labels, 0) > 0
+    return renumber_kept(labels, is_used), int(is_used.sum())

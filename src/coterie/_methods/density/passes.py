@@ -12,8 +12,7 @@ from ..._core.checks import whole_number
 from ..._core.sorting import sort
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data, Sparse
-from ..distances import stored
-from ..fitted_rows import prepare_rows
+from ..distances import stored_space
 
 WEIGHT_BITS = 46
 MOST_STORED_ROWS = 1024
@@ -46,7 +45,7 @@ class SpacePasses:
         self.pool, self.n = data.pool, data.n
         # The passes visit some pairs several times, so a few costly distances are better stored.
         is_few = data.n <= min(MOST_STORED_ROWS, data.space.pair_work / 2)
-        space = stored(data) if is_few else data.space
+        space = stored_space(data) if is_few else data.space
         self.index = _native.NeighborIndex(data.pool, space, radius=eps or 0)
 
     def cores(self, eps: float, rule: MinSamples) -> tuple[Flags, Regions | None]:
@@ -69,8 +68,10 @@ class SpacePasses:
 
 
 class GraphPasses:
-    def __init__(self, data: Data, graph: Sparse) -> None:
-        self.pool, self.n, self.graph = data.pool, data.n, graph
+    """The same passes over a sparse graph of distances."""
+
+    def __init__(self, pool: _native.ThreadPool, graph: Sparse) -> None:
+        self.pool, self.n, self.graph = pool, len(graph), graph
 
     def cores(self, eps: float, rule: MinSamples) -> tuple[Flags, Regions | None]:
         is_core = np.empty(self.n, bool)
@@ -93,13 +94,8 @@ Passes = SpacePasses | GraphPasses
 
 
 def read_min_samples(min_samples: Any) -> int:
-    min_samples = whole_number("min_samples", min_samples, 1)
     return whole_number("min_samples", min_samples, 1, 2**WEIGHT_BITS - 1)
 
 
-def prepare_passes(
-    X: Any, eps: float | None = None, *, metric: Any, **options: Any
-) -> tuple[Data, Passes]:
-    """`options` are those of `prepare`."""
-    data, graph = prepare_rows(X, metric=metric, **options)
-    return data, SpacePasses(data, eps) if graph is None else GraphPasses(data, graph)
+def passes_over(data: Data, eps: float | None = None) -> Passes:
+    return SpacePasses(data, eps) if data.graph is None else GraphPasses(data.pool, data.graph)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ... import _native
 from ..._core.display import count
 from ..._core.types import Doubles, Indices
-from ..._input import Data, Sparse
+from ..._input import Data
 from ..neighbors import room_for_neighbors
 from .passes import GraphPasses, MinSamples
 
@@ -31,12 +31,9 @@ class ReachabilityTree(NamedTuple):
 
 
 def reachability_tree(
-    data: Data, min_samples: int, *, graph: Sparse | None = None, keep_neighbors: bool = False
+    data: Data, min_samples: int, *, keep_neighbors: bool = False
 ) -> ReachabilityTree:
-    """Of prepared rows, or of the `graph` that `prepare_rows` gave with them.
-
-    `min_samples` counts the row itself. Weights are ignored.
-    """
+    """`min_samples` counts the row itself. Weights are ignored."""
     pool, n, k = data.pool, data.n, min_samples - 1
     if min_samples > n:
         raise ValueError(
@@ -44,8 +41,8 @@ def reachability_tree(
         )
     edges, cores = np.empty(n - 1, _EDGE), np.zeros(n)
     lists = room_for_neighbors(n, k) if keep_neighbors else None
-    if graph is not None:
-        cores = GraphPasses(data, graph).k_distances(MinSamples.of(min_samples, n))
+    if (graph := data.graph) is not None:
+        cores = GraphPasses(pool, graph).k_distances(MinSamples.of(min_samples, n))
         _native.stored_spanning_tree(pool, graph, cores, edges)
         if lists and k:
             _native.stored_k_nearest(pool, graph, True, *lists)

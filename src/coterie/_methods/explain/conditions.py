@@ -52,11 +52,11 @@ class Bound(Record, kw_only=False):
 
     def is_exceeded(self, numbers: Numbers) -> Flags:
         """False for a gap."""
-        if numbers.fine is None:
+        if numbers.low_digits is None:
             return numbers.values.astype(float, copy=False) > float(self.value)
         whole = float(math.floor(self.value))
         rest = float(_EXACT.subtract(self.value, Decimal(whole)))
-        return (numbers.values - whole) + (numbers.fine - rest) > 0
+        return (numbers.values - whole) + (numbers.low_digits - rest) > 0
 
 
 class Condition(Record):
@@ -152,8 +152,8 @@ def _divides(bound: Bound, pair: Numbers) -> bool:
 
 def _decimals(pair: Numbers) -> list[Decimal]:
     """As the values print. A finite number on the same side of the other stands for infinity."""
-    if pair.fine is not None:
-        parts = zip(pair.values.tolist(), pair.fine.tolist(), strict=True)
+    if pair.low_digits is not None:
+        parts = zip(pair.values.tolist(), pair.low_digits.tolist(), strict=True)
         return [Decimal(whole) + Decimal(repr(rest)) for whole, rest in parts]
     low, high = (Decimal(repr(value)) for value in pair.values.tolist())
     if low.is_infinite():

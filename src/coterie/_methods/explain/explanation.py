@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.display import cell, count
 from ..._core.result import Result
-from ..._core.types import Doubles, Flags, Indices
+from ..._core.types import Axes, Doubles, Flags, Indices
 from ..._input.columns import Column
 from ..._input.frames import is_pandas
 from ..._input.table import Table, named_cells, open_rows
@@ -21,9 +21,6 @@ from ..columns import Columns
 from .clauses import Clause, clauses_by_label, rule_text, shortened
 from .conditions import Condition, Feature
 from .growth import Node, ThresholdTree, read_features
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_PRINTED, _MOST_DRAWN = 20, 100  # rules; leaves
 _NO_LEAF = -2

@@ -87,9 +87,9 @@ def _identifies_rows(name: Hashable, numbers: Numbers, is_categorical: bool) -> 
 def _sort_keys(numbers: Numbers) -> Doubles:
     """Times and 64-bit integers are measured from a middle value, to keep their last digits."""
     values = numbers.values.astype(float, copy=False)
-    if numbers.fine is None or np.isnan(values).all():
+    if numbers.low_digits is None or np.isnan(values).all():
         return values
-    return values - np.floor(np.nanmedian(values)) + numbers.fine
+    return values - np.floor(np.nanmedian(values)) + numbers.low_digits
 
 
 class ThresholdTree:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.checks import real_number, seed_bits, whole_number
-from ..._core.threads import ProgressOption
-from ..._core.types import Missing, Scale, Seed
-from ..._input import Metric
+from ..._core.checks import real_number, whole_number
+from ..._core.seeds import integer_seed
+from ..._core.types import Missing, ProgressOption, Scale, Seed
+from ..._input import Metric, Options
 from .nodes import Nodes, prepare_nodes
 from .result import GraphClustering
 
@@ -31,8 +31,6 @@ class LeidenResult(GraphClustering):
     resolution : float
     n_neighbors : int or None
         The number of neighbours that each row was linked to. None for a given graph.
-    rows : array or None
-        The fitted rows as the metric sees them, for `predict`. None for a graph or distances.
     """
 
     modularity: float
@@ -106,20 +104,11 @@ def leiden(
     (array([0, 0, 0, 1, 1, 1]), 0.357)
     """
     n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
-    resolution, bits = real_number("resolution", resolution, 0, 1e100), seed_bits(seed)
+    resolution, seed = real_number("resolution", resolution, 0, 1e100), integer_seed(seed)
     max_iter = None if max_iter is None else whole_number("max_iter", max_iter, 1)
-    nodes = prepare_nodes(
-        X,
-        n_neighbors,
-        SHARPNESS,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
-    return fit_leiden(nodes, resolution, bits, max_iter)
+    options = Options(metric, scale, missing, names, threads, progress)
+    nodes = prepare_nodes(X, options, n_neighbors, SHARPNESS)
+    return fit_leiden(nodes, resolution, seed, max_iter)
 
 
 def fit_leiden(

@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _native
-from ..._core.checks import one_of, whole_number
+from ..._core.arrays import row_blocks
+from ..._core.checks import whole_number
 from ..._core.row_order import RowKeys, row_keys
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Doubles, Indices, Missing, Scale
-from ..._input import Data, Metric
-from ..._input.blocks import blocks, distances_between
+from ..._core.types import Doubles, Indices
+from ..._input import Data, Options, prepare
 from ..._input.graph import read_graph, refuse_unannounced_graph
-from ..._input.rows import check_names, split_names
-from ..._input.stored_distances import stored_blocks
-from ..fitted_rows import fields_with_rows, prepare_rows
+from ..._input.names_and_weights import check_names, split_names
+from ..._input.stored_distances import every_entry
+from ..neighbor_clustering import fields_with_rows
 from ..neighbors import nearest, stored_nearest
 
 
@@ -63,38 +62,25 @@ def usual_n_neighbors(n: int) -> int:
     return max(5, int(math.log2(n)))
 
 
-def prepare_nodes(
-    X: Any,
-    n_neighbors: int | None,
-    sharpness: float,
-    *,
-    metric: Metric,
-    scale: Scale,
-    missing: Missing,
-    names: Any,
-    threads: int | None,
-    progress: ProgressOption,
-) -> Nodes:
+def prepare_nodes(X: Any, options: Options, n_neighbors: int | None, sharpness: float) -> Nodes:
     if n_neighbors is not None:
         n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
-    if isinstance(metric, str) and metric == "affinity":
-        one_of("missing", missing, ("raise", "drop"))
-        if scale is not None:
+    if isinstance(options.metric, str) and options.metric == "affinity":
+        if options.scale is not None:
             raise ValueError('scale does not apply with metric="affinity"; leave it out')
-        pool, keys = make_pool(threads, progress), row_keys(X)
-        X, names = split_names(X, names)
+        pool, keys = options._replace(metric=None).check()[1], row_keys(X)
+        X, names = split_names(X, options.names)
         graph = read_graph(pool, X, "X")
         check_names(names, graph.n)
         return Nodes(pool, graph, names=names, row_keys=keys)
 
-    if metric is None:
+    if options.metric is None:
         refuse_unannounced_graph(X)
-    options: Any = dict(scale=scale, missing=missing, threads=threads, progress=progress)
-    data, stored = prepare_rows(X, metric=metric, names=names, **options)
+    data = prepare(X, options, allows_infinity=True)
     k = min(n_neighbors or usual_n_neighbors(data.n), max(data.n - 1, 1))
-    if stored is None:
+    if data.graph is None:
         return nodes_from_neighbors(data, *nearest(data, k), sharpness)
-    rows, distances = stored_nearest(data.pool, stored, k, True)
+    rows, distances = stored_nearest(data.pool, [data.graph], k, is_square=True)
     return nodes_from_neighbors(data, rows, distances.astype(float, copy=False), sharpness)
 
 
@@ -112,7 +98,7 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
         of_rows = numbers[first]
         counts = np.bincount(of_rows).astype(float)
         rows, distances = numbers[rows[firsts]], distances[firsts]
-        if has_every_distance(data):
+        if data.graph is None:
             _complete_lists(data, firsts, rows, distances)
         # Where other rows are too few to fill a list, copies do, with links of full weight.
         loops = counts * np.minimum(counts - 1, (rows < 0).sum(axis=1))
@@ -121,11 +107,6 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
     lists = np.ascontiguousarray(rows), np.ascontiguousarray(distances)
     graph = _native.Graph.from_neighbors(data.pool, *lists, sharpness, counts)
     return Nodes(data.pool, graph, data, n_neighbors, firsts, of_rows, counts, loops)
-
-
-def has_every_distance(data: Data) -> bool:
-    """False for a sparse graph of distances."""
-    return data.values is not None or data.matrix is not None
 
 
 def _first_copies(rows: Indices, distances: Doubles) -> Indices:
@@ -139,15 +120,13 @@ def _first_copies(rows: Indices, distances: Doubles) -> Indices:
 
 def _complete_lists(data: Data, firsts: Indices, rows: Indices, distances: Doubles) -> None:
     """Refill the lists that lost entries when copies were merged, searching only `firsts`."""
-    k, holed = rows.shape[1] + 1, np.flatnonzero((rows < 0).any(axis=1))
-    found: list[Any] = []
+    k, short = rows.shape[1] + 1, np.flatnonzero((rows < 0).any(axis=1))
+    if not len(short):
+        return
     if data.metric.is_precomputed:
-        for block in blocks(len(holed), len(firsts)):
-            given = distances_between(data, firsts, data, firsts[holed[block]])
-            for stored in stored_blocks(given, len(firsts), "X"):
-                found.append(stored_nearest(data.pool, stored, k, False))
-    elif len(holed):
-        both = [data.schema.holding(data.pool, data.keep(at)) for at in (firsts, firsts[holed])]
-        found = [nearest(both[0], k, both[1])]
-    for lists, parts in zip((rows, distances), zip(*found, strict=True), strict=False):
-        lists[holed] = np.concatenate(parts)[:, 1:]  # after the row itself
+        parts = (firsts[short[block]] for block in row_blocks(len(short), len(firsts)))
+        blocks = (every_entry(data.distances(part, data, firsts)) for part in parts)
+        found = stored_nearest(data.pool, blocks, k)
+    else:
+        found = nearest(data.subset(firsts), k, data.subset(firsts[short]))
+    rows[short], distances[short] = (lists[:, 1:] for lists in found)  # after the row itself

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._core.arrays import row_blocks
 from ..._core.sorting import argsort
 from ..._core.types import Doubles, Indices
 from ..._input import Data
-from ..._input.blocks import blocks, distances_between
-from .nodes import Nodes, has_every_distance
+from .nodes import Nodes
 
 _MOST_PIECES_TO_MERGE, _SAMPLED_ROWS = 256, 1024
 
@@ -22,7 +22,7 @@ def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
     ranked = argsort(-sizes)
     groups = np.full(len(sizes), k - 1)
     data, firsts = nodes.data, nodes.firsts
-    if data is None or firsts is None or not has_every_distance(data):
+    if data is None or firsts is None or data.graph is not None:
         groups[ranked[:k]] = np.arange(k)  # nothing says which are near, so the largest stay apart
         return groups
     # Merging takes cubic time. So it is among the pieces of some evenly spaced nodes, and each
@@ -34,7 +34,7 @@ def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
     samples = firsts[_sample(pieces, count)]
     targets = samples[merged]
     groups[merged] = _merge(_gaps(data, targets, targets), sizes[merged], k)
-    for block in blocks(len(others), targets.size):
+    for block in row_blocks(len(others), targets.size):
         closest = _gaps(data, samples[others[block], :1], targets).argmin(axis=1)
         groups[others[block]] = groups[merged[closest]]
     return groups
@@ -49,7 +49,7 @@ def _sample(pieces: Indices, count: int) -> Indices:
 
 def _gaps(data: Data, samples: Indices, others: Indices) -> Doubles:
     """The least distance between two sets of rows, for each row of `samples` and of `others`."""
-    distances = distances_between(data, others.ravel(), data, samples.ravel())
+    distances = data.distances(samples.ravel(), data, others.ravel())
     return distances.reshape(*samples.shape, *others.shape).min(axis=(1, 3))
 
 

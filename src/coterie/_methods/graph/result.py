@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ... import _native
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Floats, Indices
+from ..._core.threads import make_pool
+from ..._core.types import Floats, Indices, ProgressOption
 from ..._input import Sparse
 from ..._input.graph import read_edge_weights
 from ..._storage import require
-from ..fitted_rows import NeighborClustering
+from ..neighbor_clustering import NeighborClustering
 
 
 class GraphClustering(NeighborClustering):
@@ -44,9 +44,9 @@ class GraphClustering(NeighborClustering):
                     f"fitted nodes; it has {votes.n_columns:,}"
                 )
             return self._count(make_pool(threads, progress), votes)
-        return self._predict(X, self._vote, threads, progress)
+        return super().predict(X, threads=threads, progress=progress)
 
-    def _vote(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
+    def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         (n, k), least = rows.shape, distances[:, :1]
         weights = np.divide(least, distances, out=(rows >= 0) * 1.0, where=distances > least)
         # With gaps, rows of several clusters can be at 0. A fitted row shares the first one's node.

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ..._core.checks import import_extra, seed_bits, too_few_rows, whole_number
+from ..._core.arrays import number_by_first_row
+from ..._core.checks import import_extra, too_few_rows, whole_number
 from ..._core.docs import parameters_as_in
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Indices, Missing, Scale, Seed
-from ..._input import Metric, Schema, as_metric
-from ..fitted_rows import in_order_of_first_rows
+from ..._core.seeds import integer_seed
+from ..._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from ..._input import Data, Metric, Options
 from ..kmeans import kmeans
 from .eigenvectors import TOLERANCE, lowest_eigenvectors
 from .leiden import leiden
@@ -37,8 +37,6 @@ class SpectralResult(GraphClustering):
         row counts by the weight of its edges. NaN for a dropped row.
     n_neighbors : int or None
         The number of neighbours that each row was linked to. None for a given graph.
-    rows : array or None
-        The fitted rows as the metric sees them, for `predict`. None for a graph or distances.
     """
 
     eigenvalues: Annotated[Doubles, "vectors"]
@@ -99,20 +97,11 @@ def spectral(
     >>> result.sizes, result.predict([[0, 1.1], [0, 1.9]])
     (array([44, 44]), array([0, 1]))
     """
-    k, bits = whole_number("k", k, 1), seed_bits(seed)
+    k, seed = whole_number("k", k, 1), integer_seed(seed)
     import_extra("scipy.sparse.linalg", "graph")  # before the search, and whatever the input
-    nodes = prepare_nodes(
-        X,
-        n_neighbors,
-        SHARPNESS,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
-    return fit_spectral(nodes, k, bits)
+    options = Options(metric, scale, missing, names, threads, progress)
+    nodes = prepare_nodes(X, options, n_neighbors, SHARPNESS)
+    return fit_spectral(nodes, k, seed)
 
 
 def fit_spectral(
@@ -137,7 +126,7 @@ def fit_spectral(
     if assign is None:
         labels = _split_pieces(nodes, pieces, vectors, rng)
     else:
-        labels = in_order_of_first_rows(assign(embedding))[0]
+        labels = number_by_first_row(assign(embedding))[0]
     if nodes.data is not None:
         embedding = nodes.data.expand(nodes.by_row(embedding), np.nan)
     return SpectralResult(**nodes.result_fields(labels), eigenvalues=values, embedding=embedding)
@@ -147,7 +136,7 @@ def _split_pieces(
     nodes: Nodes, pieces: Indices, vectors: Doubles, rng: np.random.Generator
 ) -> Indices:
     """k-means within each piece, with a cluster for each of the eigenvectors that lie in it."""
-    k, squares = vectors.shape[1], np.einsum("ij,ij->i", vectors, vectors)
+    squares = np.einsum("ij,ij->i", vectors, vectors)
     # Pieces with equal eigenvalues may share vectors, so their counts are rounded as a running sum.
     # Each piece's own constant vector is counted apart, which leaves none without a cluster.
     further = (np.bincount(pieces, squares) - 1).clip(0).cumsum().round().astype(np.intp)
@@ -157,7 +146,7 @@ def _split_pieces(
     for piece in np.flatnonzero(ends - starts > 1):
         members = np.flatnonzero(pieces == piece)
         directions = vectors[members] / np.sqrt(squares[members])[:, np.newaxis]
-        data = Schema(as_metric(None), None, k).holding(nodes.pool, directions)
-        data.weights = None if nodes.counts is None else nodes.counts[members]
+        weights = None if nodes.counts is None else nodes.counts[members]
+        data = Data.of_points(nodes.pool, directions, weights)
         labels[members] += kmeans(data, int(ends[piece] - starts[piece]), seed=rng).labels
-    return in_order_of_first_rows(labels)[0]
+    return number_by_first_row(labels)[0]

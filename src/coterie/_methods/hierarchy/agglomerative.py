@@ -9,9 +9,8 @@ import numpy as np
 from ... import _native
 from ..._core.checks import one_of
 from ..._core.machine import fits_in_memory, require_memory
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Missing, Scale
-from ..._input import Data, Metric, Sparse, prepare
+from ..._core.types import Doubles, Missing, ProgressOption, Scale
+from ..._input import Data, Metric, Options, Sparse, prepare
 from ..._input.graph import read_graph
 from .lance_williams import LanceWilliams
 from .tree import Tree, fitted_tree
@@ -86,15 +85,8 @@ def agglomerative(
         )
     if not isinstance(linkage, LanceWilliams):
         one_of("linkage", linkage, _native.LINKAGES)
-    data = prepare(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options)
     if linkage in GEOMETRIC and not (data.metric.is_euclidean or data.metric.is_precomputed):
         raise ValueError(
             f"linkage={linkage!r} needs Euclidean distances, but metric is {data.metric.name!r}; "

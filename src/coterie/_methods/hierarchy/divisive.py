@@ -9,10 +9,9 @@ import numpy as np
 from ... import _native
 from ..._core.checks import one_of
 from ..._core.machine import fits_in_memory
-from ..._core.threads import ProgressOption
-from ..._core.types import Missing, Scale
-from ..._input import Data, Metric, prepare
-from ..distances import stored
+from ..._core.types import Missing, ProgressOption, Scale
+from ..._input import Data, Metric, Options, prepare
+from ..distances import stored_space
 from .tree import Tree, fitted_tree
 
 CHEAP_PAIR_WORK = 136  # that of 128 dense columns
@@ -60,15 +59,8 @@ def divisive(
     array([1., 4., 9.])
     """
     one_of("method", method, ("diana", "mst"))
-    data = prepare(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress)
+    data = prepare(X, options)
     links = np.empty((data.n - 1, 4))
     if method == "mst":
         _native.link_single(data.pool, data.space, links)
@@ -82,4 +74,4 @@ def _stored_if_costly(data: Data) -> _native.Space:
     n_bytes = 4 * data.n**2
     is_costly = data.space.pair_work > CHEAP_PAIR_WORK
     fits = n_bytes <= MOST_STORED_BYTES and fits_in_memory(n_bytes)
-    return stored(data) if is_costly and fits else data.space
+    return stored_space(data) if is_costly and fits else data.space

@@ -9,11 +9,13 @@ import numpy as np
 
 from ... import _native
 from ..._core.machine import require_memory
+from ..._core.threads import make_pool
 from ..._core.types import Doubles, Flags
-from ..._input import prepare
-from ..._input.blocks import distances_between
+from ..._input import Data, Options, prepare
+from ..._input.floats import Numbers, as_floats
+from ..._input.scaling import LocalStatistics, learn_scaling
 from ..._plot.heatmap import Annotation
-from ..._plot.trees import Layout
+from ..._plot.trees import Dendrogram
 from ..columns import Columns, as_numbers
 from .links import layout
 
@@ -45,10 +47,10 @@ def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]
 
 
 def as_square(condensed: Any) -> Doubles:
-    data = prepare(condensed, metric="precomputed")
+    data = prepare(condensed, Options("precomputed"))
     require_memory(40 * data.n**2, f"A heat map of {data.n:,} rows' distances", "Pass the rows.")
     every = np.arange(data.n)
-    return distances_between(data, every, data, every)
+    return data.distances(every, data, every)
 
 
 def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotation]:
@@ -67,27 +69,20 @@ def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotatio
     return found
 
 
-def _centered(values: Doubles) -> tuple[Doubles, Doubles]:
-    """Less each column's mean, with 0 for a gap; and those means."""
-    gaps = np.isnan(values)
-    means = np.nansum(values / np.maximum((~gaps).sum(axis=0), 1), axis=0)
-    return np.where(gaps, 0, values - means), means
-
-
 def z_scores(values: Doubles) -> Doubles:
     """Gaps stay gaps, and a constant column is 0."""
-    offsets = _centered(values - np.fmin.reduce(values))[0]
-    offsets /= np.maximum(np.abs(offsets).max(axis=0), 1e-300)  # keeps the squares in range
-    is_present = ~np.isnan(values)
-    deviations = np.sqrt((offsets**2).sum(axis=0) / np.maximum(is_present.sum(axis=0) - 1, 1))
-    return np.where(is_present, offsets / np.where(deviations > 0, deviations, 1), np.nan)
+    numbers, statistics = Numbers(as_floats(values)), LocalStatistics(_native.ThreadPool(1))
+    scaling = learn_scaling(statistics, numbers, statistics.summary(numbers), "zscore")
+    return np.asarray(scaling.apply(statistics.pool, numbers.values), float)
 
 
-def column_tree(values: Doubles) -> Layout:
+def column_tree(values: Doubles) -> Dendrogram:
     """Average linkage of the columns, in which a gap counts as its column's mean."""
     d = values.shape[1]
     require_memory(4.2 * d**2, f"The tree of {d:,} columns", "Pass cluster_columns=False.")
-    data = prepare(np.add(*_centered(values)).T, metric="euclidean")
+    gaps = np.isnan(values)
+    means = np.nansum(values / np.maximum((~gaps).sum(axis=0), 1), axis=0)
+    data = Data.of_points(make_pool(None, None), np.where(gaps, means, values).T)
     links = np.empty((d - 1, 4))
     _native.link_matrix(data.pool, data.space, "average", links)
     if d <= _MOST_ORDERED:

@@ -9,7 +9,7 @@ import numpy as np
 from ... import _native
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Indices
-from ..._plot.trees import Layout
+from ..._plot.trees import Dendrogram
 
 
 def read_links(Z: Any) -> Doubles:
@@ -47,5 +47,5 @@ def node_starts(links: Doubles) -> Indices:
     return starts
 
 
-def layout(links: Doubles) -> Layout:
-    return Layout(links, node_starts(links))
+def layout(links: Doubles) -> Dendrogram:
+    return Dendrogram(links, node_starts(links))

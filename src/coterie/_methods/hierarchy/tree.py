@@ -10,25 +10,23 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ... import _native
+from ..._core.arrays import expand
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.machine import new_array, require_memory
 from ..._core.result import Result
 from ..._core.row_order import RowKeys, in_fit_order
-from ..._core.threads import ProgressOption, make_pool
-from ..._core.types import Doubles, Flags, Indices
-from ..._input import Data, Metric, Schema, prepare
-from ..._input.rows import check_names, read_names
+from ..._core.threads import make_pool
+from ..._core.types import Axes, Doubles, Flags, Indices, ProgressOption
+from ..._input import Data, Metric, Options, Schema, prepare, prepare_new
+from ..._input.names_and_weights import check_names, read_names
 from ..._plot.heatmap import draw_heatmap
 from ..._plot.trees import draw_dendrogram, draw_nested
-from ..clustering import Clustering
+from ..clustering import Clustering, input_fields, input_fields_of
 from ..columns import Columns, fitted_columns
 from ..projection import project
 from .heatmap import as_square, column_tree, heatmap_values, read_annotations, z_scores
 from .links import layout, read_links
 from .newick import newick
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_NESTED = 500
 
@@ -156,16 +154,8 @@ class Tree(Result):
             Keep the merges at or below this height, unless they rest on one above it.
         """
         leaves = self._leaf_labels(k, height)
-        labels = np.full(len(self.dropped), -1, np.intp)
-        labels[~self.dropped] = leaves
-        return Clustering(
-            labels=labels,
-            sizes=np.bincount(leaves),
-            dropped=self.dropped,
-            names=self.names,
-            schema=self.schema,
-            _row_keys=self._row_keys,
-        )
+        labels = expand(leaves, self.dropped, -1)
+        return Clustering(labels=labels, sizes=np.bincount(leaves), **input_fields_of(self))
 
     def cophenetic(self, *, threads: int | None = None) -> Doubles:
         """The height at which each pair of leaves is joined, condensed as by `pdist`."""
@@ -224,14 +214,7 @@ class Tree(Result):
         )
         links = self.linkage.copy()
         _native.order_leaves(data.pool, data.space, links)
-        return Tree(
-            links,
-            names=self.names,
-            dropped=self.dropped,
-            method=self.method,
-            schema=self.schema,
-            _row_keys=self._row_keys,
-        )
+        return Tree(links, method=self.method, **input_fields_of(self))
 
     def to_newick(self) -> str:
         """The tree in Newick format. A branch is as long as the heights at its ends differ."""
@@ -349,11 +332,11 @@ class Tree(Result):
         X = in_fit_order(self, X)
         if metric is not None or self.schema is None:
             missing: Any = "drop" if self.dropped.any() else "raise"
-            data = prepare(X, metric=metric, missing=missing, threads=threads, progress=progress)
+            data = prepare(X, Options(metric, None, missing, None, threads, progress))
         elif self.schema.metric.is_precomputed:
-            data = prepare(X, metric="precomputed", threads=threads, progress=progress)
+            data = prepare(X, Options("precomputed", threads=threads, progress=progress))
         else:
-            data = self.schema.prepare(X, threads=threads, progress=progress)
+            data = prepare_new(self.schema, X, threads, progress)
         if data.n != self.n_leaves:
             raise ValueError(f"X has {data.n} rows, but the tree has {self.n_leaves} leaves")
         return data
@@ -396,12 +379,5 @@ class Tree(Result):
 def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
     """A `Tree` of links that the engine has just made, which need neither a check nor a copy."""
     tree = Tree.__new__(Tree)
-    tree._hold(
-        linkage=links,
-        names=data.names,
-        dropped=data.dropped,
-        method=method,
-        schema=data.schema,
-        _row_keys=data.row_keys,
-    )
+    tree._hold(linkage=links, method=method, **input_fields(data))
     return tree

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import cluster_totals
 from ..._core.checks import too_few_rows
 from ..._core.types import Doubles, Indices
 from ..._input import Data, Sparse
-from ..._input.labels import cluster_totals
 from ..clustering import clustering_fields
 from .problem import Problem
 
@@ -49,7 +49,7 @@ class KeptCenters:
 
     def codes(self, problem: Problem) -> _native.CenterCodes | None:
         """For the 8-bit screen, if it suits the problem's rows."""
-        if problem.gain != 1 or not problem.sample().suits_screen(len(self.values)):
+        if problem.rescaling != 1 or not problem.sample().suits_screen(len(self.values)):
             return None
         if (codes := self._codes) is None or codes.isa != problem.pool.isa:
             codes = self._codes = _native.CenterCodes(problem.pool, self.values)
@@ -64,7 +64,7 @@ class KeptCenters:
         return centers
 
     def label(self, problem: Problem) -> Indices:
-        if has_few_entries(problem.data) and problem.columns is None and problem.gain == 1:
+        if has_few_entries(problem.data) and problem.columns is None and problem.rescaling == 1:
             sample = problem.sample()
             if self._sizes is None:
                 self._sizes = sample.center_sizes(self.values)
@@ -92,10 +92,10 @@ def labels_and_distances(
 ) -> tuple[Indices, Doubles]:
     """In the user's terms. They take the place of the assignment's labels and costs."""
     labels, distances = assignment.labels, problem.as_distances(assignment.row_costs)
-    if problem.empty is not None:  # at 1 from every centre, and a tie goes to the first
-        distances[problem.empty] = 1
+    if problem.is_zero is not None:  # at 1 from every centre, and a tie goes to the first
+        distances[problem.is_zero] = 1
         if not assignment.is_limited:
-            labels[problem.empty] = 0
+            labels[problem.is_zero] = 0
     if trim_distance < np.inf:
         labels[distances > trim_distance] = -1
     return labels, distances
@@ -110,7 +110,7 @@ def result_fields(
     costs, masses = problem.as_costs(assignment.cluster_costs), assignment.cluster_weights
     if problem.center == "direction":
         masses = np.maximum(masses - costs, 0)
-    if trim or problem.empty is not None:  # the assignment has not counted the same rows
+    if trim or problem.is_zero is not None:  # the assignment has not counted the same rows
         row_costs = distances**2 if problem.center == "mean" else distances
         row_costs = row_costs if data.weights is None else row_costs * data.weights
         costs = cluster_totals(labels, len(centers), row_costs)
@@ -124,6 +124,29 @@ def result_fields(
         "trim_distance": trim_distance,
         "sample_weight": None if data.weights is None else data.expand(data.weights, 0),
     }
+
+
+def fold_in(
+    problem: Problem, labels: Indices, centers: Doubles, masses: Doubles
+) -> tuple[Indices, Doubles]:
+    """Add a batch to the masses. Returns the clusters that got rows, and their new centres."""
+    kept = np.flatnonzero(labels >= 0)
+    if not len(kept):
+        return kept, centers[:0]
+    got_rows = np.bincount(labels[kept], minlength=len(centers)) > 0
+    moved = np.flatnonzero(got_rows)
+    batch = problem.model(len(moved), kept)
+    batch.start_with_groups((np.cumsum(got_rows) - 1)[labels[kept]], len(moved))
+    sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
+    moved, sums, weights = moved[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
+    old = centers[moved]
+    if problem.center == "direction":
+        sums += masses[moved, np.newaxis] * old
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        masses[moved] = lengths[:, 0]
+        return moved, np.divide(sums, lengths, old, where=lengths > 0)
+    masses[moved] += weights[:, 0]
+    return moved, old + (sums - weights * old) / masses[moved, np.newaxis]
 
 
 def fitted_fields(problem: Problem, model: _native.Model, trim: float) -> dict[str, Any]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..._core.types import Doubles
 from ..._input import Data
-from .assignment import KeptCenters, result_fields
+from .assignment import KeptCenters, fold_in, result_fields
 from .problem import Problem
-from .result import KMeansResult, _fold_in
+from .result import KMeansResult
 
-_ROWS_A_CENTER = 10  # between two looks for starved centres
+_ROWS_A_CENTER = 10  # between two checks for centres with too little mass
 
 
 class Batches:
@@ -31,10 +31,10 @@ class Batches:
         problem = self._problem(batch)
         found = self.kept.assign(problem)
         self.rows_since_look += batch.n
-        looks = self.rows_since_look >= _ROWS_A_CENTER * len(self.masses) or not self.masses.all()
-        moves = _fold_in(problem, found.labels, self.kept.values, self.masses)
+        is_due = self.rows_since_look >= _ROWS_A_CENTER * len(self.masses) or not self.masses.all()
+        moves = fold_in(problem, found.labels, self.kept.values, self.masses)
         self.kept = self.kept.with_moves(problem, *moves)
-        if looks:
+        if is_due:
             self._move_starved(problem)
         self.n_steps += 1
         return float(problem.as_costs(found.cluster_costs).sum())
@@ -54,7 +54,7 @@ class Batches:
         for step in range(most_steps):
             draws = self.random.random(size) * total
             rows = draws.astype(np.intp) if totals is None else totals.searchsorted(draws, "right")
-            batch, before = data.schema.holding(data.pool, data.keep(rows)), self.kept.values
+            batch, before = data.subset(rows), self.kept.values
             cost = self.step(batch) / size
             mean += (cost - mean) * (smoothing if step > 1 else 1)  # the first is the start's
             if mean < best or step == 1:
@@ -81,7 +81,7 @@ class Batches:
         if count:
             ranked = np.argsort(masses, kind="stable")
             moved = np.sort(ranked[:count])
-            new = data.keep(self.random.choice(rows, count, replace=False))
+            new = data.copy_rows(self.random.choice(rows, count, replace=False))
             new = new if isinstance(new, np.ndarray) else new.toarray()
             self.kept = self.kept.with_moves(problem, moved, new.astype(float))
-            masses[moved] = masses[ranked[count]]  # so that they have time to settle
+            masses[moved] = masses[ranked[count]]  # or they would be moved again at once

@@ -9,11 +9,11 @@ import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import one_of, real_number, seed_stream, too_few_rows, whole_number
+from ..._core.checks import one_of, real_number, too_few_rows, whole_number
 from ..._core.docs import parameters_as_in
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Indices, Missing, Scale, Seed
-from ..._input import Data
+from ..._core.seeds import seed_stream
+from ..._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from ..._input import Data, Options
 from ..._storage import require, within
 from ..hierarchy import Tree
 from .assignment import fitted_fields
@@ -69,8 +69,8 @@ class BisectingResult(KMeansResult):
             return super()._label(problem)
         halves = problem.to_model(self.split_centers)
         labels = problem.sample().label_by_splits(self.split_parents, halves)
-        if problem.empty is not None:
-            labels[problem.empty] = 0
+        if problem.is_zero is not None:
+            labels[problem.is_zero] = 0
         return labels
 
     def _check(self) -> None:
@@ -136,16 +136,8 @@ def bisecting_kmeans(
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
     refine = bool(one_of("refine", refine, (True, False)))
     seeds = seed_stream(seed)
-    problem = make_problem(
-        X,
-        metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    problem = make_problem(X, options)
     priority = _priority(split, problem)
     problem.drop_empty_columns()
     problem.require_distinct(k)

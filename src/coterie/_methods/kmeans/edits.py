@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import cluster_members
 from ..._core.checks import too_few_rows
 from ..._core.types import Doubles, Indices
-from ..._input.labels import cluster_totals, sort_by_cluster
 from .problem import MAX_ITER, Problem
 
 _TRIALS = 5  # runs of 2-means for a split
@@ -18,9 +18,7 @@ _TRIALS = 5  # runs of 2-means for a split
 
 def _members(model: _native.Model) -> list[Indices]:
     """The rows of each cluster, but for those that are trimmed."""
-    labels, k = model.labels(), len(model.cluster_costs())
-    labels[model.row_costs > model.trim_cost] = -1
-    return np.split(sort_by_cluster(labels, k), np.cumsum(cluster_totals(labels, k))[:-1])
+    return cluster_members(np.where(model.row_costs > model.trim_cost, -1, model.labels()), model.k)
 
 
 def split(problem: Problem, model: _native.Model, j: int | None, seeds: Iterator[int]) -> Doubles:

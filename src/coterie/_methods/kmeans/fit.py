@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from ... import _native
-from ..._core.checks import one_of, real_number, seed_stream, whole_number
-from ..._core.threads import ProgressOption
-from ..._core.types import Missing, Scale, Seed
+from ..._core.checks import one_of, real_number, whole_number
+from ..._core.seeds import seed_stream
+from ..._core.types import Missing, ProgressOption, Scale, Seed
+from ..._input import Options
 from .assignment import fitted_fields
 from .effort import EFFORTS, Plan
 from .limits import SizeLimits
@@ -138,17 +139,8 @@ def kmeans(
         other = "trim; remove the outliers first" if trim else 'update="incremental"'
         raise ValueError(f"min_size and max_size cannot be combined with {other}")
     seeds = seed_stream(seed)
-    problem = make_problem(
-        X,
-        metric,
-        keeps_compact=True,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    problem = make_problem(X, options, keeps_compact=True)
     limits.check(problem.data, k)
     is_line = problem.center == "mean" and problem.data.schema.n_columns == 1
     exact = is_line and not trim and isinstance(init, str) and init == "k-means++"

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.checks import real_number, seed_bits, warn, whole_number
+from ..._core.checks import real_number, warn, whole_number
 from ..._core.docs import parameters_as_in
 from ..._core.machine import require_memory
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Flags, Floats, Indices, Missing, Scale, Seed
+from ..._core.seeds import integer_seed
+from ..._core.types import Doubles, Flags, Floats, Indices, Missing, ProgressOption, Scale, Seed
+from ..._input import Options, prepare_new
 from ..._storage import require
 from ..clustering import clustering_fields
 from .fit import kmeans
@@ -51,7 +52,7 @@ class FuzzyResult(CenteredResult):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Floats:
         """The memberships of new rows."""
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self.schema, X, threads, progress)
         problem = self._problem_of(data)
         memberships = _new_memberships(problem, self.n_clusters)
         self._label(problem, memberships)
@@ -61,7 +62,7 @@ class FuzzyResult(CenteredResult):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:
         """The cluster of each row's greatest membership; -1 for a dropped row."""
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self.schema, X, threads, progress)
         return data.expand(self._label(self._problem_of(data), None), -1)
 
     def _label(self, problem: Problem, memberships: Doubles | None) -> Indices:
@@ -129,22 +130,14 @@ def fuzzy_cmeans(
     k = whole_number("k", k, 1)
     fuzzifiers = _DEFAULT_MS if m is None else [real_number("m", m, 1, _GREATEST_M, strict=True)]
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
-    bits = seed_bits(seed)
-    problem = make_problem(
-        X,
-        None,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    seed = integer_seed(seed)
+    options = Options(None, scale, missing, names, threads, progress, sample_weight)
+    problem = make_problem(X, options)
     start = read_init(problem, init, k)
     memberships = _new_memberships(problem, k)
     if isinstance(start, str):
         model = problem.model(k, seeds=True)
-        initial_centers(problem, model, start, k, bits)
+        initial_centers(problem, model, start, k, seed)
         if start != "k-means++":
             model.lloyd(0, 0)  # separates centres that start on equal rows; fuzzy steps never would
         start = model.centers()

@@ -52,12 +52,12 @@ class SizeLimits(NamedTuple):
         max_iter: int,
         tol: float,
         effort: float = 0,
-        bits: int = 0,
+        seed: int = 0,
     ) -> None:
         """Lloyd's iterations within any limits. With an `effort`, a search comes first."""
         if self:
             self.check(data, model.k)
             model.limit_sizes(self.min_size or 1, min(self.max_size or data.n, data.n))
         if effort:
-            model.search_within_limits(effort, bits)
+            model.search_within_limits(effort, seed)
         model.lloyd(max_iter, tol)

@@ -13,14 +13,13 @@ from ..._core.cached import cached_property
 from ..._core.checks import too_few_rows
 from ..._core.machine import require_memory
 from ..._core.types import Doubles, Flags, Indices
-from ..._input import BaseMetric, Data, as_metric, prepare
-from ..._input.data import Rows
+from ..._input import BaseMetric, Data, Options, Rows, as_metric, prepare
 from ..._input.sparse import Sparse
 from ..._metrics import out_of_range, unit_rows
 
 MAX_ITER = 300
 TOL = 1e-6
-_MOST_CENTERS = 2**24  # a label and its ring share 31 bits
+_MOST_CENTERS = 2**24  # C packs a label with 7 other bits
 
 
 def metric_with_center(option: Any) -> BaseMetric:
@@ -34,49 +33,52 @@ def metric_with_center(option: Any) -> BaseMetric:
     return as_metric(None) if metric.center == "mean" else metric  # squares have the same means
 
 
-def make_problem(X: Any, metric: Any, *, keeps_compact: bool = False, **options: Any) -> Problem:
-    record = metric_with_center(metric)
-    options["keeps_compact"] = keeps_compact and record.center != "direction"  # those are copied
-    return Problem(prepare(X, metric=record, takes_distances=False, **options))
+def make_problem(X: Any, options: Options, *, keeps_compact: bool = False) -> Problem:
+    metric = metric_with_center(options.metric)
+    keeps_compact = keeps_compact and metric.center != "direction"  # unit rows are a copy anyway
+    options = options._replace(metric=metric)
+    return Problem(prepare(X, options, takes_distances=False, keeps_compact=keeps_compact))
 
 
 class Problem:
-    """With `centers`, the rows are new ones, to be measured against them; `typical` is the
-    centres' largest magnitude, where that is known.
+    """Prepared rows as the C code needs them.
 
-    A model sees the rows in its own terms: as unit rows under cosine, where an empty row has no
-    weight; times `gain`, a power of two, if they are too small to square; and without the empty
-    columns of a sparse table. `to_model` and `from_model` convert centres.
+    It may see them changed: as unit rows under cosine, where a row of zeros has no weight; times
+    `rescaling`, a power of two, if they are too small to square; and without the empty columns of a
+    sparse table. `to_model` and `from_model` convert centres between the two.
+
+    With `centers`, the rows are new ones that will be measured against those. `center_magnitude`
+    is their largest, if it is known.
     """
 
     def __init__(
         self,
         data: Data,
         centers: Doubles | None = None,
-        typical: float = 0,
+        center_magnitude: float = 0,
         *,
         keeps_columns: bool = False,
     ) -> None:
         self.data, self.pool = data, data.pool
         self.center = data.metric.center
         self.rows, self.weights, self.largest = data.rows, data.weights, data.largest
-        self.empty: Flags | None = None
-        self.gain = 1.0
+        self.is_zero: Flags | None = None
+        self.rescaling = 1.0
         self.columns: Indices | None = None
         if centers is not None and not keeps_columns:
             self.drop_empty_columns(centers)
         if self.center == "direction":
             self._take_directions()
             return
-        if centers is not None and not typical:
-            typical = _native.survey(self.pool, centers)[1]
+        if centers is not None and not center_magnitude:
+            center_magnitude = _native.survey(self.pool, centers)[1]
         if centers is None and 0 < self.largest < 1e-280:  # centres would lose digits
             raise out_of_range(self.largest, "centres")
-        if 0 < (typical or self.largest) < 1e-60:
-            self.gain = 2.0 ** min(-math.frexp(typical or self.largest)[1], 1000)
-        self._allow(max(self.largest, typical))
-        if self.gain != 1:
-            self.rows = _times(self.rows, self.gain)
+        if 0 < (center_magnitude or self.largest) < 1e-60:
+            self.rescaling = 2.0 ** min(-math.frexp(center_magnitude or self.largest)[1], 1000)
+        self._check_magnitude(max(self.largest, center_magnitude))
+        if self.rescaling != 1:
+            self.rows = _times(self.rows, self.rescaling)
 
     def drop_empty_columns(self, centers: Doubles | None = None) -> None:
         """Those in which neither the rows nor the centres have a value. Call it before `model`."""
@@ -98,18 +100,18 @@ class Problem:
         self.rows, is_zero = unit_rows(self.pool, self.rows)
         self.largest = 1
         if np.count_nonzero(is_zero):
-            self.empty = is_zero
+            self.is_zero = is_zero
             self.weights = np.where(is_zero, 0.0, 1.0 if self.weights is None else self.weights)
 
-    def _allow(self, largest: float) -> None:
-        self.largest = largest * self.gain
+    def _check_magnitude(self, largest: float) -> None:
+        self.largest = largest * self.rescaling
         heaviest = 1 if self.weights is None else max(1, self.weights.max())
         if not self.largest < 1e140 / math.sqrt(heaviest):
             raise out_of_range(largest, "sums of squares")
 
     @cached_property
-    def _costs(self) -> _native.Space:
-        """The space that seeding draws by."""
+    def _seeding_space(self) -> _native.Space:
+        """Its distances are the costs, in proportion to which seeding draws rows."""
         metric = "manhattan" if self.center == "median" else "sqeuclidean"
         if not 1e-10 < self.largest < 1e14:
             self.rows = self.rows.astype(float, copy=False)
@@ -119,7 +121,7 @@ class Problem:
         return space(self.pool, self.rows, metric)
 
     def sample(self, positions: Indices | None = None, *, seeds: bool = False) -> _native.Sample:
-        space = self._costs if seeds else None
+        space = self._seeding_space if seeds else None
         weights = self.weights
         if weights is not None and positions is not None:
             weights = weights[positions]
@@ -167,7 +169,7 @@ class Problem:
             row = np.argwhere(~np.isfinite(centers))[0, 0]
             raise ValueError(f"init has a missing or infinite value in row {row}")
         if self.center != "direction":
-            self._allow(max(largest, self.largest / self.gain))
+            self._check_magnitude(max(largest, self.largest / self.rescaling))
             return centers
         centers, is_zero = unit_rows(self.pool, centers)
         if is_zero.any():
@@ -176,10 +178,10 @@ class Problem:
 
     def to_model(self, centers: Doubles) -> Doubles:
         centers = centers if self.columns is None else centers.take(self.columns, axis=-1)
-        return centers if self.gain == 1 else centers * self.gain
+        return centers if self.rescaling == 1 else centers * self.rescaling
 
     def from_model(self, centers: Doubles) -> Doubles:
-        centers = centers if self.gain == 1 else centers / self.gain
+        centers = centers if self.rescaling == 1 else centers / self.rescaling
         if self.columns is None:
             return centers
         shape = (*centers.shape[:-1], self.data.schema.n_columns)
@@ -191,15 +193,15 @@ class Problem:
 
     def as_costs(self, costs: Any) -> Any:
         if self.center == "mean":
-            return costs / self.gain / self.gain
-        return costs / (2 if self.center == "direction" else self.gain)
+            return costs / self.rescaling / self.rescaling
+        return costs / (2 if self.center == "direction" else self.rescaling)
 
     def as_distances(self, costs: Any) -> Any:
         """Overwrites an array of costs."""
         if self.center == "mean":
             costs **= 0.5
-        if self.center == "direction" or self.gain != 1:
-            costs /= 2 if self.center == "direction" else self.gain
+        if self.center == "direction" or self.rescaling != 1:
+            costs /= 2 if self.center == "direction" else self.rescaling
         return costs
 
 

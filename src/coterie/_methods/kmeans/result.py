@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import seed_stream, whole_number
+from ..._core.checks import whole_number
+from ..._core.docs import parameters_as_in
 from ..._core.row_order import positions_in, row_keys
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Floats, Indices, Seed
-from ..._input import Data, Schema
-from ..._input.compact import is_compact, prepare_compact
-from ..._input.rows import read_weights, split_names, split_weights
+from ..._core.seeds import integer_seed, seed_stream
+from ..._core.types import Doubles, Floats, Indices, ProgressOption, Seed
+from ..._input import Data, Schema, prepare_new
+from ..._input.names_and_weights import read_weights, split_names, split_weights
 from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between
@@ -25,6 +24,7 @@ from . import edits
 from .assignment import (
     KeptCenters,
     fitted_fields,
+    fold_in,
     has_few_entries,
     labels_and_distances,
     result_fields,
@@ -66,11 +66,11 @@ class CenteredResult(Clustering):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Floats:
         """The distance from each row of X to each centre, in scaled units; NaN for dropped rows."""
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self.schema, X, threads, progress)
         # Centres that float32 cannot hold make the distances float64.
         largest = np.abs(self.scaled_centers).max()
         dtype = data.rows.dtype if 1e-30 < largest < 1e30 else np.dtype(float)
-        data, centers = data.beside(self.scaled_centers.astype(dtype))
+        data, centers = data.align(self.scaled_centers.astype(dtype))
         return data.expand(between(data, centers, "Pass fewer rows."), np.nan)
 
     @cached_property
@@ -155,9 +155,8 @@ class KMeansResult(CenteredResult):
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:
         """The cluster of each row of X; -1 where the fit would drop or trim it."""
-        in_place = self.schema.metric.center != "direction" and is_compact(X)
-        prepare = partial(prepare_compact, self.schema) if in_place else self.schema.prepare
-        data = prepare(X, threads=threads, progress=progress)
+        keeps_compact = self.schema.metric.center != "direction"
+        data = prepare_new(self.schema, X, threads, progress, keeps_compact=keeps_compact)
         return data.expand(self._label(self._problem_of(data)), -1)
 
     def _problem_of(self, data: Data) -> Problem:
@@ -168,7 +167,7 @@ class KMeansResult(CenteredResult):
         return self._nearest(problem)
 
     def _nearest(self, problem: Problem) -> Indices:
-        if self.trim == 0 and problem.empty is None:
+        if self.trim == 0 and problem.is_zero is None:
             return self._kept.label(problem)
         return labels_and_distances(problem, self._kept.assign(problem), self.trim_distance)[0]
 
@@ -201,84 +200,13 @@ class KMeansResult(CenteredResult):
             )
         problem = self._problem(X_new, sample_weight, threads, progress)
         masses = self.masses.copy()
-        fed, moved = _fold_in(problem, self._nearest(problem), self.scaled_centers, masses)
-        kept = self._kept.with_moves(problem, fed, moved)
+        moved, centers = fold_in(problem, self._nearest(problem), self.scaled_centers, masses)
+        kept = self._kept.with_moves(problem, moved, centers)
         assignment = kept.assign(problem)
         fields = result_fields(problem, kept.values, assignment, self.trim, self.trim_distance)
         result = KMeansResult(**{**fields, "masses": masses, "n_iter": 1, "converged": False})
         vars(result)["_kept"] = kept
         return result
-
-    def split(
-        self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
-    ) -> KMeansResult:
-        """Split cluster j by 2-means; by default the one whose split lowers the cost most.
-
-        One half keeps the number j, and the other becomes the last cluster.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows of the fit, matched as in `profile`.
-        j : int, optional
-            The cluster to split.
-        **options
-            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
-        """
-        j, seeds = self._cluster("j", j), seed_stream(seed)
-        return self._edit(
-            X, lambda problem, model: edits.split(problem, model, j, seeds), **options
-        )
-
-    def add_center(self, X: Any, **options: Any) -> KMeansResult:
-        """Start a last cluster at the row that is farthest from its centre.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows of the fit, matched as in `profile`.
-        **options
-            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
-        """
-        return self._edit(X, edits.add_center, **options)
-
-    def disperse(self, X: Any, j: int | None = None, **options: Any) -> KMeansResult:
-        """Send cluster j's rows to the others; by default those that raise the cost least.
-
-        Later clusters' numbers fall by one.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows of the fit, matched as in `profile`.
-        j : int, optional
-            The cluster to remove.
-        **options
-            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
-        """
-        j = self._cluster("j", j, least=2)
-        return self._edit(X, lambda _, model: edits.disperse(model, j), **options)
-
-    def merge(
-        self, X: Any, a: int | None = None, b: int | None = None, **options: Any
-    ) -> KMeansResult:
-        """Join clusters a and b; where one or both are left open, as raises the cost least.
-
-        The union takes the lower number, and the numbers above the higher one fall by one.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows of the fit, matched as in `profile`.
-        a, b : int, optional
-            The clusters to join.
-        **options
-            `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
-        """
-        a, b = self._cluster("a", a, least=2), self._cluster("b", b)
-        if a is not None and a == b:
-            raise ValueError(f"a and b must be different clusters; both are {a}")
-        return self._edit(X, lambda problem, model: edits.merge(problem, model, a, b), **options)
 
     def refine(self, X: Any, *, seed: Seed = None, **options: Any) -> KMeansResult:
         """Lower the cost at the same k, by the search of ``kmeans(refine=True)``.
@@ -290,8 +218,62 @@ class KMeansResult(CenteredResult):
         **options
             `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
-        bits = next(seed_stream(seed))
-        return self._edit(X, lambda _, model: model.centers(), bits, **options)
+        return self._edit(X, lambda _, model: model.centers(), integer_seed(seed), **options)
+
+    @parameters_as_in(refine)
+    def split(
+        self, X: Any, j: int | None = None, *, seed: Seed = None, **options: Any
+    ) -> KMeansResult:
+        """Split cluster j by 2-means; by default the one whose split lowers the cost most.
+
+        One half keeps the number j, and the other becomes the last cluster.
+
+        Parameters
+        ----------
+        j : int, optional
+            The cluster to split.
+        """
+        j, seeds = self._cluster("j", j), seed_stream(seed)
+        return self._edit(
+            X, lambda problem, model: edits.split(problem, model, j, seeds), **options
+        )
+
+    @parameters_as_in(refine)
+    def add_center(self, X: Any, **options: Any) -> KMeansResult:
+        """Start a last cluster at the row that is farthest from its centre."""
+        return self._edit(X, edits.add_center, **options)
+
+    @parameters_as_in(refine)
+    def disperse(self, X: Any, j: int | None = None, **options: Any) -> KMeansResult:
+        """Send cluster j's rows to the others; by default those that raise the cost least.
+
+        Later clusters' numbers fall by one.
+
+        Parameters
+        ----------
+        j : int, optional
+            The cluster to remove.
+        """
+        j = self._cluster("j", j, least=2)
+        return self._edit(X, lambda _, model: edits.disperse(model, j), **options)
+
+    @parameters_as_in(refine)
+    def merge(
+        self, X: Any, a: int | None = None, b: int | None = None, **options: Any
+    ) -> KMeansResult:
+        """Join clusters a and b; where one or both are left open, as raises the cost least.
+
+        The union takes the lower number, and the numbers above the higher one fall by one.
+
+        Parameters
+        ----------
+        a, b : int, optional
+            The clusters to join.
+        """
+        a, b = self._cluster("a", a, least=2), self._cluster("b", b)
+        if a is not None and a == b:
+            raise ValueError(f"a and b must be different clusters; both are {a}")
+        return self._edit(X, lambda problem, model: edits.merge(problem, model, a, b), **options)
 
     def _cluster(self, name: str, j: int | None, least: int = 1) -> int | None:
         if self.n_clusters < least:
@@ -306,8 +288,9 @@ class KMeansResult(CenteredResult):
         progress: ProgressOption,
         again: bool = False,
     ) -> Problem:
+        """Of a batch or, with `again`, of the fit's own rows with their names and weights."""
         X, sample_weight = split_weights(X, sample_weight)
-        data = self.schema.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self.schema, X, threads, progress)
         if again and len(data.dropped) == len(self.labels):
             at = positions_in(self, X)
             names = None if self.names is None else self.names[at]
@@ -315,8 +298,8 @@ class KMeansResult(CenteredResult):
                 sample_weight = self.sample_weight[at]
         else:
             names = split_names(X, None)[1]
-        weights = read_weights(sample_weight, len(data.dropped))
-        weights = None if weights is None or not data.n else weights[~data.dropped]
+        weights = read_weights(sample_weight, len(data.dropped), data.dropped)
+        weights = weights if data.n else None
         keys = row_keys(X, self.schema.hash_table(X) if again and self.schema.columns else None)
         data = replace(data, weights=weights, names=names, row_keys=keys)
         return Problem(data, self.scaled_centers, self._kept.largest)
@@ -325,7 +308,7 @@ class KMeansResult(CenteredResult):
         self,
         X: Any,
         edit: Callable[[Problem, _native.Model], Doubles],
-        refine_bits: int | None = None,
+        refine_seed: int | None = None,
         /,
         *,
         sample_weight: Any = None,
@@ -341,14 +324,14 @@ class KMeansResult(CenteredResult):
         model.start_at(problem.to_model(self.scaled_centers))
         limits.iterate(data, model, 0, 0)
         model.start_at(edit(problem, model))
-        if refine_bits is not None and not limits:
-            model.lloyd(max_iter, TOL, effort=1, bits=refine_bits)
+        if refine_seed is not None and not limits:
+            model.lloyd(max_iter, TOL, effort=1, bits=refine_seed)
         else:
             limits.iterate(data, model, max_iter, TOL)
-        if refine_bits is not None and limits:
+        if refine_seed is not None and limits:
             other = problem.model(k)
             other.start_at(model.centers())
-            limits.iterate(data, other, max_iter, TOL, 1, refine_bits)
+            limits.iterate(data, other, max_iter, TOL, 1, refine_seed)
             model = other if other.cost < model.cost else model
         return KMeansResult(**fitted_fields(problem, model, self.trim), **limits._asdict())
 
@@ -358,26 +341,3 @@ class KMeansResult(CenteredResult):
 
     def _cluster_columns(self) -> dict[str, Any]:
         return {"size": self.sizes, "cost": self.cluster_costs}
-
-
-def _fold_in(
-    problem: Problem, labels: Indices, centers: Doubles, masses: Doubles
-) -> tuple[Indices, Doubles]:
-    """Adds a batch to the masses. Gives the clusters that it feeds, and their new centres."""
-    kept = np.flatnonzero(labels >= 0)
-    if not len(kept):
-        return kept, centers[:0]
-    is_fed = np.bincount(labels[kept], minlength=len(centers)) > 0
-    fed = np.flatnonzero(is_fed)
-    batch = problem.model(len(fed), kept)
-    batch.start_with_groups((np.cumsum(is_fed) - 1)[labels[kept]], len(fed))
-    sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
-    fed, sums, weights = fed[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
-    old = centers[fed]
-    if problem.center == "direction":
-        sums += masses[fed, np.newaxis] * old
-        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        masses[fed] = lengths[:, 0]
-        return fed, np.divide(sums, lengths, old, where=lengths > 0)
-    masses[fed] += weights[:, 0]
-    return fed, old + (sums - weights * old) / masses[fed, np.newaxis]

@@ -32,29 +32,29 @@ def read_init(
 
 
 def initial_centers(
-    problem: Problem, model: _native.Model, start: str | Doubles, k: int, bits: int
+    problem: Problem, model: _native.Model, start: str | Doubles, k: int, seed: int
 ) -> None:
     """Gives the model its k centres."""
     if not isinstance(start, str):
         model.start_at(start)
     elif start == "hierarchical":
-        model.start_at(_agglomerated_sample(problem, k, bits))
+        model.start_at(_agglomerated_sample(problem, k, seed))
     elif start == "bisecting":
         leaves = problem.model(k, seeds=True)  # whatever the trimming
-        if (n_leaves := len(leaves.bisect(k, 1, MAX_ITER, None, bits)[0]) + 1) < k:
+        if (n_leaves := len(leaves.bisect(k, 1, MAX_ITER, None, seed)[0]) + 1) < k:
             raise too_few_rows(k, n_leaves)
         model.start_at(leaves.centers())
     else:
-        model.seed(k, start, bits)
+        model.seed(k, start, seed)
 
 
-def _agglomerated_sample(problem: Problem, k: int, bits: int) -> Doubles:
+def _agglomerated_sample(problem: Problem, k: int, seed: int) -> Doubles:
     """Ward's linkage minimises what k-means does; average linkage serves the other cases."""
     data, size = problem.data, max(2000, 4 * k)
     positions = np.arange(data.n) if problem.weights is None else np.flatnonzero(problem.weights)
     if len(positions) > size:
-        positions = np.sort(np.random.default_rng(bits).choice(positions, size, replace=False))
-    sample = data.schema.holding(data.pool, data.keep(positions))
+        positions = np.sort(np.random.default_rng(seed).choice(positions, size, replace=False))
+    sample = data.subset(positions)
     linkage: Any = "ward" if problem.center == "mean" and data.sparse is None else "average"
     model = problem.model(k, positions)
     model.start_with_groups(np.array(agglomerative(sample, linkage).cut(k=k).labels, np.intp), k)

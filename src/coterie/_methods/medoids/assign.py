@@ -10,8 +10,9 @@ import numpy as np
 from ... import _native
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Floats, Indices
-from ..._input import Data, Kept, Rows
+from ..._input import Data, Rows
 from ..._input.matrix import read_distances, read_matrix
+from ..row_index import FittedRows
 
 
 class Assignment(NamedTuple):
@@ -32,21 +33,17 @@ def assign(data: Data, medoids: Indices) -> Assignment:
     return _weighed(data, labels, distances)
 
 
-def assign_to_kept(data: Data, medoid_rows: Rows) -> Assignment:
-    """Assign the rows to medoids that `Data.keep` copied from another table with this schema."""
-    new, fitted = data.beside(medoid_rows)
+def assign_to_rows(data: Data, medoid_rows: Rows) -> Assignment:
+    """Assign the rows to medoids from another table with this schema."""
+    new, fitted = data.align(medoid_rows)
     return _weighed(data, *_nearest(new, fitted.space, None))
 
 
-def kept_medoids(medoid_rows: Rows) -> Kept[_native.Space]:
-    return Kept(medoid_rows, _lasting_space)
-
-
-def nearest_kept(data: Data, medoids: Kept[_native.Space]) -> Indices:
+def nearest_fitted(data: Data, medoids: FittedRows[_native.Space]) -> Indices:
     return _nearest(*medoids.align(data), None)[0]
 
 
-def _lasting_space(fitted: Data) -> _native.Space:
+def lasting_space(fitted: Data) -> _native.Space:
     """A space with its own thread pool, as keeping the call's would keep its progress bar open."""
     return replace(fitted, pool=make_pool(1, None)).space
 

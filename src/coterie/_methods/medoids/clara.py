@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..._core.types import Doubles, Indices
-from .search import Found, Search
+from .search import Search, SearchResult
 
 
 def default_sample_size(k: int) -> int:
     return max(2000, 40 * k)
 
 
-def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> Found:
+def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> SearchResult:
     """Run `search` on a random sample, to which the given and the `best` medoids are added."""
     weights = _draw(search, size, np.random.default_rng(seed))
     given = None if isinstance(search.start, str) else search.start

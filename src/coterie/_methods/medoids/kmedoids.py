@@ -10,17 +10,18 @@ import numpy as np
 
 from ... import _native
 from ..._core.cached import cached_property
-from ..._core.checks import one_of, seed_stream, too_few_rows, whole_number
+from ..._core.checks import one_of, too_few_rows, whole_number
 from ..._core.machine import new_array
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Floats, Indices, Missing, Scale, Seed
-from ..._input import Data, Kept, Metric, Rows, prepare
+from ..._core.seeds import seed_stream
+from ..._core.types import Doubles, Floats, Indices, Missing, ProgressOption, Scale, Seed
+from ..._input import Data, Metric, Options, Rows, prepare, prepare_new
 from ..._input.table import as_array, refuse_dask
 from ..._storage import require, within
-from ..clustering import Clustering, check_kept_rows, clustering_fields
-from .assign import Assignment, assign, kept_medoids, medoid_columns, nearest_kept
+from ..clustering import Clustering, clustering_fields
+from ..row_index import FittedRows, check_fitted_rows, rows_for_predict
+from .assign import Assignment, assign, lasting_space, medoid_columns, nearest_fitted
 from .clara import default_sample_size, search_sample
-from .search import Found, Search, fastest_space
+from .search import Search, SearchResult, eligible_rows, fastest_space
 
 _DRAWN_STARTS = ("k-medoids++", "random")
 _QUICK_TO_COUNT = 3000  # rows; finding the distinct ones takes all their distances
@@ -64,13 +65,13 @@ class KMedoidsResult(Clustering):
         if self.medoid_rows is None:
             return np.asarray(self.transform(X).argmin(axis=1))
         assert self.schema is not None
-        data = self.schema.prepare(X, threads=threads, progress=progress)
-        return data.expand(nearest_kept(data, self._kept), -1)
+        data = prepare_new(self.schema, X, threads, progress)
+        return data.expand(nearest_fitted(data, self._fitted), -1)
 
     @cached_property
-    def _kept(self) -> Kept[_native.Space]:
+    def _fitted(self) -> FittedRows[_native.Space]:
         assert self.medoid_rows is not None
-        return kept_medoids(self.medoid_rows)
+        return FittedRows(self.medoid_rows, lasting_space)
 
     def transform(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -79,8 +80,8 @@ class KMedoidsResult(Clustering):
         if self.medoid_rows is None:
             return medoid_columns(X, len(self.labels), self.medoids)
         assert self.schema is not None
-        data = self.schema.prepare(X, threads=threads, progress=progress)
-        new, fitted = self._kept.align(data)
+        data = prepare_new(self.schema, X, threads, progress)
+        new, fitted = self._fitted.align(data)
         out = new_array(
             (new.n, fitted.n), fitted.dtype, "{:,} x {:,} distances", "Pass blocks of rows."
         )
@@ -97,7 +98,7 @@ class KMedoidsResult(Clustering):
     def _check(self) -> None:
         super()._check()
         require(len(self.medoids) and within(self.medoids, 0, len(self.labels)), "no such row")
-        check_kept_rows(self.medoid_rows, len(self.medoids), self.schema)
+        check_fitted_rows(self.medoid_rows, len(self.medoids), self.schema)
 
 
 def kmedoids(
@@ -177,16 +178,8 @@ def kmedoids(
     size = _sample_size(sample_size, method, k)
     seeds = seed_stream(seed)
     one_of("refine", refine, (None, True, False))
-    data = prepare(
-        X,
-        metric=metric,
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    options = Options(metric, scale, missing, names, threads, progress, sample_weight)
+    data = prepare(X, options)
     if k > data.n:
         raise _more_than_rows(k, data)
     start = _read_start(init, method, k, data)
@@ -196,11 +189,11 @@ def kmedoids(
     refine = is_drawn and method != "pam" if refine is None else refine
     space = data.space if samples or passes == 0 else fastest_space(data)
     search = Search(
-        data.pool, space, k, start, method != "pam", passes, refine, data.representative
+        data.pool, space, k, start, method != "pam", passes, refine, eligible_rows(data)
     )
     search = search.weighted(data.weights)
 
-    best: tuple[Found, Assignment] | None = None
+    best: tuple[SearchResult, Assignment] | None = None
     for run_seed in islice(seeds, runs):
         if samples:
             found = search_sample(search, size, best[0].medoids if best else None, run_seed)
@@ -260,15 +253,15 @@ def refuse_dropped(dropped: Indices) -> None:
         raise ValueError(f"init holds row {dropped[0]}, which is dropped for its missing values")
 
 
-def _result(data: Data, found: Found, assignment: Assignment) -> KMedoidsResult:
+def _result(data: Data, found: SearchResult, assignment: Assignment) -> KMedoidsResult:
     k = len(found.medoids)
     return KMedoidsResult(
         **clustering_fields(data, assignment.labels, k),
-        medoids=np.flatnonzero(~data.dropped)[found.medoids],
+        medoids=data.input_rows(found.medoids),
         cost=assignment.cost,
         cluster_costs=np.asarray(np.bincount(assignment.labels, assignment.costs, k), float),
         n_iter=found.n_iter,
         n_swaps=found.n_swaps,
         converged=found.converged,
-        medoid_rows=None if data.matrix is not None else data.keep(found.medoids),
+        medoid_rows=rows_for_predict(data, found.medoids),
     )

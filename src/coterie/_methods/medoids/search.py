@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,12 +12,14 @@ from ..._core.checks import too_few_rows
 from ..._core.machine import fits_in_memory
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
+from ..._input.missing import share_present, survey
+from ..distances import stored_space
 
 MATRIX_BYTES = 128 << 20
 _CHEAP_PAIR, _SLOW_PAIR = 40, 1000  # in multiply-adds
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     medoids: Indices  # among the rows that take part
     n_distinct: int  # below k, the search has failed
     n_iter: int
@@ -49,7 +50,7 @@ class Search:
         members = np.flatnonzero(weights)
         return replace(self, members=members, weights=weights[members])
 
-    def attempt(self, seed: int) -> Found:
+    def attempt(self, seed: int) -> SearchResult:
         """Search once. If there are fewer than k distinct rows, `n_distinct` says so."""
         given = not isinstance(self.start, str)
         medoids = np.array(self.start) if given else np.zeros(self.k, np.intp)
@@ -68,14 +69,28 @@ class Search:
         )
         if outcome[0] < self.k and self.eligible is not None:  # too few such rows differ
             return replace(self, eligible=None).attempt(seed)
-        return Found(medoids if given else np.sort(medoids), *outcome)
+        return SearchResult(medoids if given else np.sort(medoids), *outcome)
 
-    def run(self, seed: int) -> Found:
+    def run(self, seed: int) -> SearchResult:
         """As `attempt`, but raises if there are fewer than k distinct rows."""
         found = self.attempt(seed)
         if found.n_distinct < self.k:
             raise too_few_rows(self.k, found.n_distinct)
         return found
+
+
+def eligible_rows(data: Data) -> Flags | None:
+    """Flags the rows that may become medoids, or is None if all may.
+
+    A row with missing values looks close to everything, so a medoid must have at least as many
+    values as the median row.
+    """
+    if not data.schema.min_present or survey(data.pool, data.rows)[0]:
+        return None
+    gaps = np.isnan(np.asarray(data.rows))
+    shares = share_present(gaps, data.metric.presence_weights(data.schema))
+    is_full_enough = shares >= np.median(shares)
+    return None if is_full_enough.all() else is_full_enough
 
 
 def fastest_space(data: Data) -> _native.Space:
@@ -85,13 +100,6 @@ def fastest_space(data: Data) -> _native.Space:
         return space
     itemsize = np.dtype(space.dtype).itemsize
     square = space.pair_work <= _SLOW_PAIR and n * n * itemsize <= MATRIX_BYTES
-    shape = (n, n) if square else (n * (n - 1) // 2,)
-    n_bytes = math.prod(shape) * itemsize
-    if n_bytes > MATRIX_BYTES or not fits_in_memory(n_bytes):
-        return space
-    matrix = np.empty(shape, space.dtype)
-    if square:
-        _native.cdist(data.pool, space, space, matrix)
-    else:
-        _native.pdist(data.pool, space, matrix)
-    return _native.MatrixSpace(matrix, n)
+    n_bytes = itemsize * (n * n if square else n * (n - 1) // 2)
+    fits = n_bytes <= MATRIX_BYTES and fits_in_memory(n_bytes)
+    return stored_space(data, square=square) if fits else space

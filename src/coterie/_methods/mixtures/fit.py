@@ -8,17 +8,17 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ... import _native
-from ..._core.checks import one_of, real_number, seed_bits, too_few_rows, whole_number
+from ..._core.checks import one_of, real_number, too_few_rows, whole_number
 from ..._core.machine import fits_in_memory, require_memory
-from ..._core.threads import ProgressOption
-from ..._core.types import Missing, Scale, Seed
-from ..._input import prepare
+from ..._core.seeds import integer_seed
+from ..._core.types import Missing, ProgressOption, Scale, Seed
+from ..._input import Options, prepare
 from ..._input.coding import Kinds
 from ..._metrics import MixtureCells
 from ..clustering import clustering_fields
 from ..kprototypes import given_start
 from .result import MixtureResult
-from .rows import LocalRows, Problem, Rows
+from .rows import LocalRows, Problem, RowSource
 from .search import FEWEST_STARTS, Fit, Limits, finish, search
 from .starts import first_model
 
@@ -107,33 +107,25 @@ def mixture(
     >>> result.means.round(2).tolist(), result.variances.round(2).tolist()
     ([[2.0], [22.0]], [[0.67], [4.0]])
     """
-    options = Options.checked(k, covariance, init, n_init, max_iter, tol, seed)
-    data = prepare(
-        X,
-        metric=MixtureCells(kinds),
-        scale=scale,
-        missing=missing,
-        sample_weight=sample_weight,
-        names=names,
-        threads=threads,
-        progress=progress,
-    )
+    settings = Settings.checked(k, covariance, init, n_init, max_iter, tol, seed)
+    options = Options(MixtureCells(kinds), scale, missing, names, threads, progress, sample_weight)
+    data = prepare(X, options)
     rows = LocalRows.of(data)
-    fit = fit_rows(rows, options)
+    fit = fit_rows(rows, settings)
     assert fit.outcome.labels is not None
     assert fit.outcome.certainty is not None
-    fields = clustering_fields(data, fit.outcome.labels, options.k)
+    fields = clustering_fields(data, fit.outcome.labels, settings.k)
     certainty = data.expand(fit.outcome.certainty, np.nan)
     return MixtureResult(**fields | mixture_fields(rows.problem, fit), certainty=certainty)
 
 
-class Options(NamedTuple):
+class Settings(NamedTuple):
     k: int
     covariance: str
     init: Any
     n_init: int | None
     limits: Limits
-    bits: int
+    seed: int
 
     @classmethod
     def checked(
@@ -145,7 +137,7 @@ class Options(NamedTuple):
         max_iter: int,
         tol: float,
         seed: Seed,
-    ) -> Options:
+    ) -> Settings:
         if isinstance(init, str):
             raise ValueError(f"init must be a table of k centres, or be left out; it is {init!r}")
         return cls(
@@ -154,20 +146,20 @@ class Options(NamedTuple):
             init,
             None if n_init is None else whole_number("n_init", n_init, 1),
             Limits(whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)),
-            seed_bits(seed),
+            integer_seed(seed),
         )
 
 
-def fit_rows(rows: Rows, options: Options) -> Fit:
-    problem, k = rows.problem, options.k
+def fit_rows(rows: RowSource, settings: Settings) -> Fit:
+    problem, k = rows.problem, settings.k
     if k > problem.n:
-        raise too_few_rows(k, rows.local().count_distinct())
-    covariances = _usable_covariances(rows, options)
-    if options.init is None:
-        return search(rows, k, covariances, options.n_init, options.limits, options.bits)
+        raise too_few_rows(k, rows.local().data.count_distinct())
+    covariances = _usable_covariances(rows, settings)
+    if settings.init is None:
+        return search(rows, k, covariances, settings.n_init, settings.limits, settings.seed)
     usual = np.full(problem.schema.n_columns, np.nan)
     usual[problem.columns.numeric] = problem.columns.origins
-    labels = rows.nearest(given_start(problem.schema, options.init, k, usual))
+    labels = rows.nearest(given_start(problem.schema, settings.init, k, usual))
 
     def fit(covariance: str) -> Fit:
         model = first_model(rows, labels, k, covariance)
@@ -176,7 +168,7 @@ def fit_rows(rows: Rows, options: Options) -> Fit:
                 f"no row is nearest to row {model.weights.argmin()} of init, so that component has "
                 "no start; move it, or lower k"
             )
-        return finish(rows, model, _native.EM(*options.limits))
+        return finish(rows, model, _native.EM(*settings.limits))
 
     return min(map(fit, covariances), key=lambda found: found.bic(problem))
 
@@ -194,13 +186,13 @@ def mixture_fields(problem: Problem, fit: Fit) -> dict[str, Any]:
     }
 
 
-def _usable_covariances(rows: Rows, options: Options) -> Sequence[str]:
+def _usable_covariances(rows: RowSource, settings: Settings) -> Sequence[str]:
     """Those asked for that the rows can support and that fit in memory, the simplest first."""
-    problem, k, d = rows.problem, options.k, rows.problem.columns.d
+    problem, k, d = rows.problem, settings.k, rows.problem.columns.d
     # With fewer rows, some covariance is singular however they are shared out.
     least_rows = {"spherical": k, "diag": 2 * k, "tied": k + d, "full": k * (d + 1)}
     supported = [name for name, least in least_rows.items() if least <= problem.size or not d]
-    asked = options.covariance
+    asked = settings.covariance
     if asked != "auto" and asked not in supported:
         raise ValueError(
             f'covariance="{asked}" needs at least {least_rows[asked]:,} rows for k={k} components '
@@ -211,19 +203,19 @@ def _usable_covariances(rows: Rows, options: Options) -> Sequence[str]:
     if asked == "auto":  # copies and weights add no rank, and BIC would reward a singular fit
         enough = [name for name in supported if least_rows[name] <= problem.n_distinct]
         wanted = enough if d and enough else supported[:1]
-    needs = {name: _bytes_needed(rows, options, name) for name in wanted}
+    needs = {name: _bytes_needed(rows, settings, name) for name in wanted}
     what = f'k={k:,} components with covariance="{wanted[0]}"'
     mend = 'Use covariance="diag", lower k, or drop columns, such as those that hold ids.'
     require_memory(needs[wanted[0]], what, mend)
     return [name for name in wanted if fits_in_memory(needs[name])]
 
 
-def _bytes_needed(rows: Rows, options: Options, covariance: str) -> float:
+def _bytes_needed(rows: RowSource, settings: Settings, covariance: str) -> float:
     """For the models in trial, the partial sums, and each thread's scratch."""
-    problem, k, d = rows.problem, options.k, rows.problem.columns.d
+    problem, k, d = rows.problem, settings.k, rows.problem.columns.d
     is_matrix = covariance in ("full", "tied")
     matrices = (k if covariance == "full" else 1) * d * d * is_matrix
     model = matrices + (k + 8) * (3 * d + int(problem.columns.first_levels[-1]))
     scratch = is_matrix * d * d * (2 + (2 * k + 16) * problem.has_gaps)
-    n_models = (options.n_init or FEWEST_STARTS) if options.init is None else 1
+    n_models = (settings.n_init or FEWEST_STARTS) if settings.init is None else 1
     return 8.0 * ((n_models + 10) * model + (rows.pool.size + 1) * scratch)

@@ -11,7 +11,7 @@ import numpy as np
 from ... import _native
 from ..._core.machine import require_memory
 from ..._core.types import Doubles, Indices
-from ..._input import prepare
+from ..._input import Options, prepare
 from ..._metrics import MixtureCells
 from ..clustering import clustering_fields
 from .fit import mixture_fields
@@ -46,7 +46,7 @@ class PlainEM:
     """Runs on the same rows. `ridge` is added to every variance at each step."""
 
     def __init__(self, X: Any, k: int, covariance: str, ridge: float = 0) -> None:
-        self.rows = LocalRows.of(prepare(X, metric=MixtureCells("numeric")))
+        self.rows = LocalRows.of(prepare(X, Options(MixtureCells("numeric"))))
         self.k, self.covariance, self.ridge = k, covariance, ridge
         problem, values = self.rows.problem, self.rows.values
         if ridge:  # a constant column has no scale, and another's could put its floor above this

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ... import _native
-from ..._core.checks import seed_bits, whole_number
+from ..._core.checks import whole_number
 from ..._core.machine import new_array, require_memory
-from ..._core.threads import ProgressOption
-from ..._core.types import Doubles, Indices, Seed
-from ..._input import Schema
+from ..._core.seeds import integer_seed
+from ..._core.types import Axes, Doubles, Indices, ProgressOption, Seed
+from ..._input import Schema, prepare_new
 from ..._metrics import MixtureCells
 from ..._plot.outlines import draw_ellipse
 from ..._plot.plane import Plane
@@ -21,9 +21,6 @@ from ..._storage import require
 from ..clustering import Clustering
 from .model import MixtureModel
 from .rows import OrderedRows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class MixtureResult(Clustering):
@@ -151,7 +148,7 @@ class MixtureResult(Clustering):
         """
         n, model = whole_number("n", n, 0), self._model
         require_memory(32 * n * self.schema.n_columns, "{:,} rows", "Draw fewer at a time.", (n,))
-        random = np.random.default_rng(seed_bits(seed))
+        random = np.random.default_rng(integer_seed(seed))
         numbers = random.standard_normal((n, model.columns.d))
         codes = np.full((n, len(model.columns.categorical)), -1)
         ends = np.cumsum(random.multinomial(n, model.weights / model.weights.sum()))
@@ -163,7 +160,7 @@ class MixtureResult(Clustering):
         return self._as_table(self._in_units(numbers, codes))
 
     def _read(self, X: Any, threads: int | None, progress: ProgressOption) -> OrderedRows:
-        data = self._reading.prepare(X, threads=threads, progress=progress)
+        data = prepare_new(self._reading, X, threads, progress)
         return OrderedRows(data, self._model.columns)
 
     def _in_units(self, numbers: Doubles, codes: Any) -> Doubles:

@@ -14,7 +14,7 @@ from ..._input.floats import Numbers
 from ..._input.missing import survey
 from ..._input.summary import Summary, summarize
 from ..._metrics import Euclidean, PrototypeDistance
-from ..medoids.assign import assign_to_kept
+from ..medoids.assign import assign_to_rows
 from .model import PROBE_ROWS, MixtureColumns, MixtureModel
 
 
@@ -55,7 +55,7 @@ class Problem(NamedTuple):
         varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
         copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
         # Any d rows lie in a plane, so a flat component counts as real only with twice as many.
-        # Rows with gaps do not count towards that, since they fit any plane.
+        # RowSource with gaps do not count towards that, since they fit any plane.
         complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
         share = 2 * (columns.d + 1) * copies / complete
         n_distinct = _estimate_distinct(probe[:, columns.numeric], weights.n)
@@ -93,8 +93,8 @@ class Part(NamedTuple):
     weights: Doubles
 
 
-class Rows(Protocol):
-    """Rows on this machine, or in Dask's blocks."""
+class RowSource(Protocol):
+    """RowSource on this machine, or in Dask's blocks."""
 
     pool: _native.ThreadPool
     problem: Problem
@@ -111,7 +111,7 @@ class Rows(Protocol):
     def local(self) -> LocalRows:
         """All the rows, gathered on this machine."""
 
-    def draw(self, size: int, bits: int) -> Part:
+    def draw(self, size: int, seed: int) -> Part:
         """A random sample, drawn in proportion to the weights."""
 
     def least_likely(self, model: MixtureModel, size: int) -> Part: ...
@@ -140,7 +140,7 @@ class LocalRows(OrderedRows):
 
     @classmethod
     def of(cls, data: Data) -> LocalRows:
-        probe = np.asarray(data.keep(probe_positions(data.n)))
+        probe = np.asarray(data.copy_rows(probe_positions(data.n)))
         return cls(data, Problem.of(data.schema, summarize_rows(data), probe, Weights.of(data)))
 
     def iterate(self, model: MixtureModel, em: _native.EM) -> None:
@@ -148,7 +148,7 @@ class LocalRows(OrderedRows):
 
     def nearest(self, centers: Doubles) -> Indices:
         data = replace(self.data, schema=self.problem.distance_schema(self.most_gaps > 0))
-        return assign_to_kept(data, centers.astype(self.values.dtype))[0]
+        return assign_to_rows(data, centers.astype(self.values.dtype))[0]
 
     def sums(self, model: MixtureModel, labels: Indices | None = None) -> Doubles:
         sums = np.empty(_native.mixture_sum_count(model))
@@ -163,13 +163,9 @@ class LocalRows(OrderedRows):
     def local(self) -> LocalRows:
         return self
 
-    def count_distinct(self) -> int:
-        counted = self.values if self.weights is None else self.values[self.weights > 0]
-        return len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0))
-
-    def draw(self, size: int, bits: int) -> Part:
+    def draw(self, size: int, seed: int) -> Part:
         chances = None if self.weights is None else self.weights / self.weights.sum()
-        random = np.random.default_rng(bits)
+        random = np.random.default_rng(seed)
         return self.part(random.choice(self.data.n, size, chances is not None, chances))
 
     def least_likely(self, model: MixtureModel, size: int) -> Part:

@@ -12,8 +12,9 @@ import numpy as np
 from ... import _native
 from ..._core.checks import TooFewRowsError
 from ..._core.types import Indices
+from ..._input import Data
 from .model import MixtureModel
-from .rows import LocalRows, Outcome, Problem, Rows
+from .rows import LocalRows, Outcome, Problem, RowSource
 from .starts import first_model, partitions
 
 FEWEST_STARTS, _MOST_STARTS = 4, 24
@@ -45,7 +46,7 @@ def _bic(problem: Problem, model: MixtureModel, mean_log_likelihood: float) -> f
     return count * math.log(problem.size) - 2 * problem.size * mean_log_likelihood
 
 
-def finish(rows: Rows, model: MixtureModel, em: _native.EM) -> Fit:
+def finish(rows: RowSource, model: MixtureModel, em: _native.EM) -> Fit:
     rows.iterate(model, em)
     return Fit(model, em, rows.outcome(model))
 
@@ -53,7 +54,7 @@ def finish(rows: Rows, model: MixtureModel, em: _native.EM) -> Fit:
 class _Trial:
     """A run that can be paused."""
 
-    def __init__(self, rows: Rows, start: MixtureModel, limits: Limits) -> None:
+    def __init__(self, rows: RowSource, start: MixtureModel, limits: Limits) -> None:
         self.rows, self.start, self.limits = rows, start, limits
         self.model = start.copy()
         self.model.floors[:] = 0  # it may outgrow the few rows that it started with
@@ -78,10 +79,15 @@ class _Trial:
 
 
 def search(
-    rows: Rows, k: int, covariances: Sequence[str], n_init: int | None, limits: Limits, bits: int
+    rows: RowSource,
+    k: int,
+    covariances: Sequence[str],
+    n_init: int | None,
+    limits: Limits,
+    seed: int,
 ) -> Fit:
     """The fit with the lowest BIC among the best of each covariance."""
-    problem, random = rows.problem, np.random.default_rng(bits)
+    problem, random = rows.problem, np.random.default_rng(seed)
     sample = _sample(rows, k, random)
     counts = [1 if k == 1 else n_init or _affordable(sample, k, name) for name in covariances]
     starts = list(itertools.islice(partitions(sample, k, random), max(counts)))
@@ -108,7 +114,7 @@ def _affordable(rows: LocalRows, k: int, covariance: str) -> int:
     return int(np.clip(_FIRST_STEPS_WORK / work, FEWEST_STARTS, _MOST_STARTS))
 
 
-def _sample(rows: Rows, k: int, random: np.random.Generator) -> LocalRows:
+def _sample(rows: RowSource, k: int, random: np.random.Generator) -> LocalRows:
     """Enough rows to tell good starts from bad, weighted to stand for all.
 
     The rows that a rough fit finds least likely are always among them, or a small, far cluster
@@ -119,7 +125,7 @@ def _sample(rows: Rows, k: int, random: np.random.Generator) -> LocalRows:
     if problem.n <= 2 * size:
         return rows.local()
     drawn = rows.draw(size, int(random.integers(2**63)))
-    pilot = LocalRows(problem.schema.holding(rows.pool, drawn.values), problem)
+    pilot = LocalRows(Data.of(problem.schema, rows.pool, drawn.values), problem)
     try:
         groups = next(partitions(pilot, k, random))
     except TooFewRowsError:
@@ -127,8 +133,8 @@ def _sample(rows: Rows, k: int, random: np.random.Generator) -> LocalRows:
     odd = rows.least_likely(first_model(pilot, groups, groups.max() + 1, "diag"), size // 16)
     usual = drawn.values[~np.isin(drawn.positions, odd.positions)]
     rest = max(problem.total_weight - odd.weights.sum(), 0) / max(len(usual), 1)
-    data = problem.schema.holding(rows.pool, np.vstack([odd.values, usual]))
-    data.weights = np.append(odd.weights, np.full(len(usual), rest))
+    weights = np.append(odd.weights, np.full(len(usual), rest))
+    data = Data.of(problem.schema, rows.pool, np.vstack([odd.values, usual]), weights)
     return LocalRows(data, problem)
 
 

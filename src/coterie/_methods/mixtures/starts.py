@@ -14,14 +14,14 @@ from ..._core.checks import TooFewRowsError
 from ..._core.types import Doubles, Indices
 from ..kmeans import kmeans
 from .model import MixtureModel
-from .rows import LocalRows, Rows
+from .rows import LocalRows, RowSource
 
 _CODE_LENGTH = 16  # a column with more levels gets random codes in place of indicators
 _WIDEST_SPHERED = 256
 _SMOOTHING = 0.05  # EM could never raise a share of 0
 
 
-def first_model(rows: Rows, labels: object, k: int, covariance: str) -> MixtureModel:
+def first_model(rows: RowSource, labels: object, k: int, covariance: str) -> MixtureModel:
     """The initial model for a partition: one component fitted to each group."""
     model = MixtureModel.standard(rows.problem.columns, k, covariance)
     if rows.problem.has_gaps and not model.is_diagonal:

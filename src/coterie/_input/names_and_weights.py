@@ -9,17 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import row_number
-from .._core.types import Doubles
+from .._core.types import Doubles, Flags
 from .frames import is_pandas
 from .guards import refuse_unsplit
 from .table import Table, read_numbers, refuse_dask
+
+
+def is_column_key(option: Any) -> bool:
+    """Whether ``names=`` gives a column of X, and not the names themselves."""
+    return isinstance(option, str | int | np.integer)
 
 
 def split_names(X: Any, names: Any) -> tuple[Any, Any]:
     """Returns X without its column of names, if `names` picks one, and the names."""
     if names is None:
         return X, X.index if is_pandas(X) else None
-    if not isinstance(names, str | int | np.integer):
+    if not is_column_key(names):
         return X, read_names(names)
     X, taken = _split_column(X, names, "names")
     column = taken.columns[0]
@@ -57,10 +62,11 @@ def check_names(names: Any, n: int) -> None:
         raise ValueError(f"names must have one entry for each of {n} rows, not shape {names.shape}")
 
 
-def read_weights(sample_weight: Any, n: int) -> Doubles | None:
+def read_weights(sample_weight: Any, n: int, dropped: Flags | None = None) -> Doubles | None:
+    """The checked weights of n rows, without those that are dropped."""
     if sample_weight is None:
         return None
-    weights = read_numbers(sample_weight, "sample_weight").values.astype(float, copy=False)
+    weights = read_numbers(sample_weight, "sample_weight").values.astype(float)  # a copy to keep
     if weights.shape != (n, 1):
         raise ValueError(
             f"sample_weight must have one value for each of {n} rows; "
@@ -74,4 +80,9 @@ def read_weights(sample_weight: Any, n: int) -> Doubles | None:
             f"sample_weight is {weights[row]} in row {row_number(row)}; a weight is finite and "
             "not negative: 0, or 1e-100 to 1e100"
         )
-    return weights
+    return weights if dropped is None else weights[~dropped]
+
+
+def require_weight(weights: Doubles | None) -> None:
+    if weights is not None and not weights.any():
+        raise ValueError("sample_weight is zero in every row that takes part")

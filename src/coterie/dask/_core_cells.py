@@ -9,17 +9,17 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .. import _native
 from .._core.threads import make_pool
 from .._core.types import Floats, Indices
-from .._input import Schema
+from .._input import Data, Schema, prepare_new
+from .._methods.row_index import RowIndex
 from ._cells import Cut, coordinates, members
 from ._partitions import rows_from
 from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
 
 
 @dataclass(frozen=True)
-class Atlas:
+class CoreCells:
     """The cells of a fit, with each one's core rows, which stay on the workers."""
 
     schema: Schema
@@ -56,10 +56,10 @@ def _route(
 ) -> tuple[list[Any], tuple[int, Indices]]:
     """Sort a block's rows by cell. Also returns what `_assemble` needs to restore their order."""
     with rows_from(first, partition):
-        data = schema.prepare(block, threads=threads)
+        data = prepare_new(schema, block, threads=threads)
     cells = members(cut, coordinates(data), None)
     positions = np.flatnonzero(~data.dropped)[np.concatenate(cells)]
-    return [data.keep(rows) for rows in cells], (len(data.dropped), positions)
+    return [data.copy_rows(rows) for rows in cells], (len(data.dropped), positions)
 
 
 def _answer(
@@ -67,11 +67,8 @@ def _answer(
 ) -> list[Indices]:
     """Label the rows that were sent to one cell, by their nearest core row within eps."""
     (rows, labels), asked = cores, np.concatenate(messages)
-    nearest = np.full(len(asked), -1, np.intp)
-    if len(asked) and len(rows):
-        new, old = schema.holding(make_pool(threads, None), asked).beside(rows)
-        index = _native.NeighborIndex(new.pool, old.space, new.space, radius=eps)
-        index.k_nearest(new.pool, new.space, nearest, radius=eps)
+    index = RowIndex(schema=schema, rows=rows.view(), radius=eps)
+    nearest = index.nearest(Data.of(schema, make_pool(threads, None), asked), 1)[0][:, 0]
     ends = np.cumsum([len(message) for message in messages])
     return np.split(np.append(labels, -1)[nearest], ends[:-1])
 

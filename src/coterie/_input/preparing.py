@@ -1,0 +1,242 @@
+"""The ways in: `prepare` for a fit, `prepare_pair` for two tables, `prepare_new` after a fit."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.row_order import row_keys
+from .._core.types import Flags, ProgressOption, Scale
+from .data import Data
+from .fast_paths import CompactData, compact_rows, fast_path, is_compact, one_named_row, plain_rows
+from .floats import Numbers, as_floats
+from .guards import warn_if_totalled
+from .learning import check_rows, describe, with_scaling
+from .matrix import read_matrix, refuse_to_guess
+from .metric import BaseMetric
+from .missing import survey
+from .names_and_weights import (
+    check_names,
+    is_column_key,
+    read_weights,
+    require_weight,
+    split_names,
+    split_weights,
+)
+from .options import Options, pool_for
+from .scaling import LocalStatistics
+from .schema import Schema, hash_rows, sparse_scaling_error
+from .sparse import Sparse, is_sparse
+from .stored_distances import read_distance_graph
+from .table import listed_rows
+
+_DEFAULTS = Options()
+
+
+def prepare(
+    X: Any,
+    options: Options = _DEFAULTS,
+    *,
+    takes_distances: bool = True,
+    every_row: bool = False,
+    allows_infinity: bool = False,
+    keeps_compact: bool = False,
+) -> Data:
+    """Read, check and scale the rows of a fit. A `Data` passes through unchanged.
+
+    The keywords describe the calling method. `takes_distances`: X could be a distance matrix, so
+    refuse one that comes without a metric. `every_row`: Gower's distance drops no row, and is NaN
+    where it is undefined. `allows_infinity`: distances may be infinite, or come as a sparse graph.
+    `keeps_compact`: float16 and int8 rows need not be widened.
+    """
+    if isinstance(X, Data):
+        return X
+    metric, pool = options.check()
+    is_ambiguous = options.metric is None and takes_distances
+    X = listed_rows(X, "X")
+    whole = None if metric.is_precomputed and np.ndim(X) == 1 else X  # that index would count pairs
+    X, names = (
+        (X, None) if whole is None and options.names is None else split_names(X, options.names)
+    )
+    X, sample_weight = split_weights(X, options.sample_weight)
+
+    if metric.is_precomputed:
+        data = _from_distances(X, metric, pool, allows_infinity)
+    elif fast := _from_array(X, metric, options, pool, keeps_compact):
+        if is_ambiguous and fast.n == fast.schema.n_columns:
+            refuse_to_guess(X, Numbers(as_floats(np.asarray(fast.rows))), pool)
+        data = fast
+    else:
+        schema, (table,) = describe(metric, options.missing, X)
+        if every_row or allows_infinity:
+            min_present = None if every_row else schema.min_present
+            schema = replace(schema, min_present=min_present, allows_infinity=allows_infinity)
+        rows, dropped = schema.take_rows(pool, table, "X")
+        if is_ambiguous:
+            refuse_to_guess(X, rows, pool)
+        data = _from_rows(schema, pool, rows, dropped, options.scale, sample_weight)
+    if sample_weight is not None and data.weights is None:
+        data.weights = read_weights(sample_weight, data.n)
+        require_weight(data.weights)
+    if names is not None:
+        check_names(names, len(data.dropped))
+        data.names, data.row_keys = names, row_keys(whole, data.row_keys)
+    return data
+
+
+def prepare_new(
+    schema: Schema,
+    X: Any,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    *,
+    keeps_compact: bool = False,
+) -> Data:
+    """Read new rows as a fit read its own. Named columns are matched by name."""
+    array = X
+    if type(X) is not np.ndarray:
+        X = listed_rows(X, "X")
+        array = X if isinstance(X, np.ndarray) else one_named_row(schema, X)
+    is_one_row = array is not None and array.size == schema.n_columns
+    if is_one_row and threads is None and progress is None:
+        pool = _native.ThreadPool(1)  # counting the CPUs would slow the call by 20%
+    else:
+        pool = pool_for(schema.metric, threads, progress)
+    if data := fast_path(schema, pool, array, keeps_compact):
+        return data
+    return Data.scaled(schema, pool, *schema.take_rows(pool, schema.open(X, "X"), "X")).encoded()
+
+
+def prepare_pair(
+    X: Any, Y: Any, options: Options, *, argument: str = "Y", keeps_compact: bool = False
+) -> tuple[Data, Data]:
+    """Prepare two tables with the same columns, learning one schema from both.
+
+    The names are those of X's rows, or a column of both. `argument` is what messages call Y.
+    """
+    metric, pool = options.check()
+    if metric.is_precomputed:
+        raise ValueError('Y must be None with metric="precomputed"')
+    X, names = split_names(listed_rows(X, "X"), options.names)
+    Y = listed_rows(Y, argument)
+    if names is not None and is_column_key(options.names):
+        Y = split_names(Y, options.names)[0]
+    x = _from_array(X, metric, options, pool, keeps_compact)
+    pair = x and _pair_with_array(x, Y, argument)
+    x, y = pair or _pair_of_tables(X, Y, argument, metric, options, pool)
+    check_names(names, len(x.dropped))
+    x.names = names
+    return x, y
+
+
+def _from_distances(
+    X: Any, metric: BaseMetric, pool: _native.ThreadPool, allows_infinity: bool
+) -> Data:
+    matrix = graph = None
+    if allows_infinity and is_sparse(X):
+        graph = read_distance_graph(X)
+        n = len(graph)
+    else:
+        matrix, n = read_matrix(X, pool, allows_infinity)
+    if not n:
+        raise ValueError("X is empty")
+    schema = Schema(metric, None, n, allows_infinity=allows_infinity)
+    return Data(schema, pool, n, np.zeros(n, bool), matrix=matrix, graph=graph)
+
+
+def _from_array(
+    X: Any, metric: BaseMetric, options: Options, pool: _native.ThreadPool, keeps_compact: bool
+) -> Data | None:
+    """The fast path of a fit, which applies where there is nothing to learn from the rows."""
+    if metric.learns or options.scale is not None or not isinstance(X, np.ndarray):
+        return None
+    if X.ndim != 2 or X.dtype.kind not in "fiub" or not X.size:
+        return None
+    schema = _array_schema(metric, X.shape[1], options.missing, X.dtype.char == "f")
+    return fast_path(schema, pool, X, keeps_compact)
+
+
+@functools.lru_cache
+def _array_schema(metric: BaseMetric, n_columns: int, missing: str, single: bool) -> Schema:
+    return Schema(metric, None, n_columns, None, missing, single=single, times=())
+
+
+def _from_rows(
+    schema: Schema,
+    pool: _native.ThreadPool,
+    rows: Numbers | Sparse,
+    dropped: Flags,
+    scale: Scale,
+    sample_weight: Any,
+) -> Data:
+    """The rest of the general path, from the rows of `Schema.take_rows`."""
+    keys = None
+    if schema.columns and isinstance(rows, Numbers):
+        warn_if_totalled(rows)
+        keys = hash_rows(pool, rows, dropped)
+    weights = read_weights(sample_weight, len(dropped), dropped)
+    schema = with_scaling(schema, rows, scale, LocalStatistics(pool, weights))
+    data = Data.scaled(schema, pool, rows, dropped)
+    data.weights, data.row_keys = weights, keys
+    check_rows(schema, len(dropped), data.n, np.flatnonzero(dropped))
+    require_weight(weights)
+    return _fit_and_encode(data)[0]
+
+
+def _fit_and_encode(*parts: Data) -> list[Data]:
+    if (fitted := parts[0].metric.fit(parts)) is not parts[0].metric:
+        parts = tuple(part.with_schema(metric=fitted) for part in parts)
+    return [part.encoded() for part in parts]
+
+
+def _pair_with_array(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None:
+    """For an X that took the fast path. None if Y cannot follow it."""
+    schema, pool = x.schema, x.pool
+    if not isinstance(x, CompactData):
+        if (y := plain_rows(schema, pool, Y)) is None:
+            return None
+        is_single = Y.dtype.char == "f"
+        return (x, y) if schema.single == is_single else x.with_schema(single=False).align(y.rows)
+    if is_compact(schema, Y):
+        y = compact_rows(schema, pool, Y)
+        return (x, y) if y else None
+    rows, dropped = schema.take_rows(pool, schema.open(Y, argument), argument)
+    values = rows.toarray() if isinstance(rows, Sparse) else rows.rounded()
+    y = compact_rows(schema, pool, as_floats(values, double=True))
+    return (x, replace(y, dropped=dropped)) if y else None
+
+
+def _pair_of_tables(
+    X: Any, Y: Any, argument: str, metric: BaseMetric, options: Options, pool: _native.ThreadPool
+) -> tuple[Data, Data]:
+    schema, tables = describe(metric, options.missing, X, Y, other=argument)
+    schema = replace(schema, min_present=None)
+    first, x_dropped = schema.take_rows(pool, tables[0], "X")
+    if isinstance(first, Numbers) and (first.times or survey(pool, first.values)[0]):
+        schema = replace(schema, times=first.times)  # an empty column may be times in Y
+    second, y_dropped = schema.take_rows(pool, tables[1], argument)
+    if options.scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
+        raise sparse_scaling_error(argument)
+    schema = with_scaling(schema, _stacked(first, second), options.scale, LocalStatistics(pool))
+    x, y = _fit_and_encode(
+        Data.scaled(schema, pool, first, x_dropped), Data.scaled(schema, pool, second, y_dropped)
+    )
+    x, y = x.align(y.rows)
+    y.dropped = y_dropped
+    return x, y
+
+
+def _stacked(x: Numbers | Sparse, y: Numbers | Sparse) -> Numbers | Sparse:
+    if isinstance(x, Sparse) or isinstance(y, Sparse):
+        return x if isinstance(x, Sparse) else y
+    low_digits = None
+    if x.low_digits is not None or y.low_digits is not None:
+        low_digits = np.vstack(
+            [np.zeros(t.values.shape) if t.low_digits is None else t.low_digits for t in (x, y)]
+        )
+    values, precision = np.vstack([x.values, y.values]), np.maximum(x.precision, y.precision)
+    return Numbers(values, low_digits, x.names, x.times or y.times, precision)

@@ -1,0 +1,210 @@
+"""What a fit learns about its input."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Hashable
+from typing import Annotated, Any
+
+import numpy as np
+
+from .. import _native
+from .._core.arrays import expand
+from .._core.cached import cached_property
+from .._core.checks import without_warnings
+from .._core.display import count
+from .._core.row_order import RowKeys
+from .._core.threads import make_pool
+from .._core.types import Doubles, Flags, Floats
+from .._storage import Record, require
+from .coding import Coding
+from .floats import Numbers
+from .frames import is_pandas
+from .metric import BaseMetric, metric_class
+from .missing import find_gaps, incomplete_rows, share_present
+from .scaling import Scaling
+from .sparse import Sparse
+from .table import Table, named_cells, open_rows
+
+_TREND_ROWS = 64
+
+
+class Schema(Record, kw_only=False):
+    """What a fit learnt about its input, so that later rows are read in the same way.
+
+    Its methods are the first steps of reading: `open` finds the columns, `take_rows` reads the
+    cells and drops incomplete rows, and `scaled` scales them.
+    """
+
+    metric: BaseMetric
+    columns: tuple[Hashable, ...] | None
+    n_columns: int
+    scaling: Scaling | None = None
+    missing: str = "raise"
+    coding: Coding | None = None  # the kinds and categories of mixed columns
+    column_weights: Annotated[Doubles | None, "d"] = None
+    min_present: float | None = None  # None: no row is dropped, and Gower's distance may be NaN
+    items: tuple[Hashable, ...] | None = None  # the distinct items, if the rows are sets
+    place: tuple[int, ...] | None = None  # the columns that the metric picks, if not all
+    single: bool = False  # the input was float32, even if the encoded rows are not
+    times: tuple[str, ...] | None = None  # as in `Numbers`; None if unknown
+    allows_infinity: bool = False  # as a distance, from a matrix or a function
+
+    @property
+    def kinds(self) -> dict[Hashable, str]:
+        """The kind that each column was given, by name or position."""
+        kinds = self.coding.kinds if self.coding else ("numeric",) * self.n_columns
+        names = self.columns or range(self.n_columns)
+        return {names[j]: kinds[j] for j in self.place or range(self.n_columns)}
+
+    @cached_property
+    def item_columns(self) -> dict[Hashable, int]:
+        return {item: column for column, item in enumerate(self.items or ())}
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether `fast_path` can apply: no times, sets, picked columns or recoded categories."""
+        is_coded = self.coding is not None and not self.metric.takes_gaps
+        has_times = self.times or (self.coding and any(t.time for t in self.coding.types))
+        return not (is_coded or has_times or self.place or self.items is not None)
+
+    @cached_property
+    def row_coding(self) -> Coding:
+        """The coding, which for a fit of numbers says that every column is numeric."""
+        return self.coding or Coding(
+            ("numeric",) * self.n_columns, (None,) * self.n_columns, (), ""
+        )
+
+    def open(self, X: Any, argument: str) -> Table | Sparse:
+        """X as a table that has the fit's columns in the fit's order. Others are left out."""
+        unpack = not self.metric.takes_collections
+        table = open_rows(named_cells(X) if self.is_one_row(X) else X, argument, unpack=unpack)
+        if isinstance(table, Table) and table.names and not table.is_flat:
+            if self.columns:
+                used = self.place or range(self.n_columns)
+                return table.select_named(tuple(self.columns[j] for j in used))
+            if unpack and table.block is None:
+                table = table.column_of_vectors()
+        if table.n_columns != self.n_columns:
+            is_row = isinstance(table, Table) and table.is_flat and table.n == self.n_columns
+            raise ValueError(
+                f"{argument} has {count(table.n_columns, 'column')} where {self.n_columns} "
+                f"{'is' if self.n_columns == 1 else 'are'} expected"
+                + ("; pass one row as [row]" if is_row else "")
+            )
+        return table.select(self.place) if self.place and isinstance(table, Table) else table
+
+    def is_one_row(self, X: Any) -> bool:
+        """Whether X is a pandas series that is indexed by the fit's columns."""
+        if not (self.columns and is_pandas(X) and X.ndim == 1):
+            return False
+        could_be = len(X) == self.n_columns > 1 or isinstance(self.columns[0], str)
+        return could_be and X.index.is_unique and any(name in X.index for name in self.columns)
+
+    def numbers(self, table: Table) -> Numbers:
+        """The table as numbers. Refuses a column whose kind of time differs from the fit's."""
+        if self.coding is None:
+            numbers = table.numbers(trust_text=self.times is not None)
+        else:
+            numbers = self.coding.encode(table)
+        if self.times is None or numbers.times == self.times:
+            return numbers
+        is_floats = table.block is not None and table.block.dtype.kind == "f"
+        if self.coding is None and table.names is None and is_floats:
+            return numbers  # seconds, as in the centres of k-means
+        plain = ("",) * table.n_columns
+        for j, (held, wanted) in enumerate(
+            zip(numbers.times or plain, self.times or plain, strict=True)
+        ):
+            if held != wanted and not np.isnan(numbers.values[:, j]).all():
+                raise ValueError(
+                    f"{numbers.label(j)} must hold {wanted or 'numbers'}, as before; it holds "
+                    f"{held or 'numbers'}"
+                )
+        return numbers
+
+    def take_rows(
+        self, pool: _native.ThreadPool, table: Table | Sparse, argument: str
+    ) -> tuple[Numbers | Sparse, Flags]:
+        """Read the cells and drop the incomplete rows. Returns unscaled rows and dropped flags."""
+        if isinstance(table, Sparse):
+            self._check_sparse(argument)
+        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
+        dropped = np.zeros(len(rows if isinstance(rows, Sparse) else rows.values), bool)
+        drops = self.missing == "drop"
+        gaps = find_gaps(pool, rows, argument, allowed=drops or self.metric.takes_gaps)
+        if gaps is not None and drops:
+            dropped = incomplete_rows(rows, gaps)
+        elif gaps is not None and self.min_present is not None:
+            shares = share_present(gaps, self.metric.presence_weights(self))
+            dropped = shares <= round(self.min_present, 14)
+        if dropped.any():
+            rows = rows[~dropped] if isinstance(rows, Sparse) else rows.take(~dropped)
+        return rows, dropped
+
+    def _check_sparse(self, argument: str) -> None:
+        if not self.metric.takes_sparse or self.coding or self.items is not None:
+            raise TypeError(
+                f"{argument} is sparse, but {self.metric.name!r} needs dense rows here; "
+                f"pass {argument}.toarray()"
+            )
+        if self.scaling is not None:
+            raise sparse_scaling_error(argument)
+
+    def read(self, X: Any, argument: str) -> Numbers:
+        """Read a few rows, such as ``init``: dense, unscaled, and with missing values kept."""
+        table = self.open(X, argument)
+        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
+        return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
+
+    def hash_table(self, X: Any) -> RowKeys | None:
+        """`hash_rows` of a frame or an array. None if it cannot be read as the fit's was."""
+        if len(getattr(X, "shape", ())) != 2:
+            return None
+        pool = make_pool(None, None)
+        try:
+            with without_warnings():
+                return hash_rows(pool, *self.take_rows(pool, self.open(X, "X"), "X"))
+        except (TypeError, ValueError):
+            return None
+
+    def scaled(self, numbers: Numbers, pool: _native.ThreadPool | None = None) -> Floats:
+        if self.scaling is None:
+            return numbers.rounded()
+        return self.scaling.apply(pool or _native.ThreadPool(1), numbers.values, numbers.low_digits)
+
+    def unscaled(self, points: Floats) -> Floats:
+        return points if self.scaling is None else self.scaling.undo(points)
+
+    @classmethod
+    def _migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """Formats 1 and 2 stored the metric as a name, with a radius or a function beside it."""
+        metric = metric_class(fields["metric"])._from_old_schema(fields)
+        others = {name: v for name, v in fields.items() if name not in ("radius", "function")}
+        return others | {"metric": metric}
+
+    def _check(self) -> None:
+        d, coding, scaling, weights = self.n_columns, self.coding, self.scaling, self.column_weights
+        require(self.missing in ("raise", "drop"), "its rule for missing values is unknown")
+        parts: Any = self.columns, weights, coding and coding.kinds, scaling and scaling.origin
+        require(all(part is None or len(part) == d for part in parts), f"it has not {d} columns")
+        require(all(j in range(d) for j in self.place or ()), "no such columns")
+        self.metric._check_schema(self)
+
+
+def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> RowKeys | None:
+    """The keys of unscaled rows; a dropped row's is 0. None unless the rows are dense floats."""
+    if isinstance(rows, Sparse) or rows.values.dtype.kind != "f":
+        return None
+    hashes = np.empty(len(rows.values), np.uint64)
+    _native.hash_rows(pool, rows.values, hashes)
+    hashes = expand(hashes, dropped, 0)
+    sample = rows.values[:: len(hashes) // _TREND_ROWS + 1]
+    return RowKeys(hashes, zlib.crc32(np.greater(sample[1:], sample[:-1]).tobytes()))
+
+
+def sparse_scaling_error(argument: str) -> ValueError:
+    return ValueError(
+        f"{argument} is sparse, and scale would fill in its zeros. Divide its columns by their "
+        f"spread beforehand, or pass {argument}.toarray()"
+    )
