@@ -25,7 +25,7 @@ from .limits import measure_limits
 from .report import OURS, chart, table
 from .workloads import ALL
 
-MOST_CALLS, ENOUGH_SECONDS = 9, 1.5
+MAX_CALLS, ENOUGH_SECONDS = 9, 1.5
 
 
 def resident_mb(field: str) -> float:
@@ -55,7 +55,7 @@ def measure(name: str, entrant: str) -> dict[str, Any]:
     data = workload.data()
     Path("/proc/self/clear_refs").write_text("5")  # Linux then counts the peak from here
     at_rest = resident_mb("VmRSS")
-    while len(times) < MOST_CALLS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < MAX_CALLS and sum(times) < ENOUGH_SECONDS:
         answer, start = None, time.perf_counter()
         answer = call(*data)
         times.append(time.perf_counter() - start)

@@ -7,17 +7,18 @@ from . import _metrics as _metrics
 from ._core import docs as _docs
 from ._core.progress import Progress as Progress
 from ._core.threads import engine_info as engine_info
-from ._evaluation.choose_k import Choice as Choice, choose_k as choose_k
-from ._evaluation.cluster import cluster as cluster
-from ._evaluation.compare import (
+from ._describing.explain.explanation import Explanation as Explanation
+from ._evaluation.choosing.choose_k import Choice as Choice, choose_k as choose_k
+from ._evaluation.choosing.cluster import cluster as cluster
+from ._evaluation.hopkins import hopkins as hopkins
+from ._evaluation.scores.compare import (
     Comparison as Comparison,
     TreeComparison as TreeComparison,
     compare as compare,
 )
-from ._evaluation.dbcv import dbcv as dbcv
-from ._evaluation.evaluate import Evaluation as Evaluation, evaluate as evaluate
-from ._evaluation.hopkins import hopkins as hopkins
-from ._evaluation.silhouette import Silhouette as Silhouette, silhouette as silhouette
+from ._evaluation.scores.dbcv import dbcv as dbcv
+from ._evaluation.scores.evaluate import Evaluation as Evaluation, evaluate as evaluate
+from ._evaluation.scores.silhouette import Silhouette as Silhouette, silhouette as silhouette
 from ._evaluation.stability import Stability as Stability, stability as stability
 from ._methods.clustering import Clustering as Clustering
 from ._methods.density.dbscan import DBSCANResult as DBSCANResult, dbscan as dbscan
@@ -29,7 +30,6 @@ from ._methods.density.lumbermark import (
 )
 from ._methods.density.optics import OPTICSResult as OPTICSResult, optics as optics
 from ._methods.distances import cdist as cdist, pdist as pdist
-from ._methods.explain.explanation import Explanation as Explanation
 from ._methods.graph.leiden import LeidenResult as LeidenResult, leiden as leiden
 from ._methods.graph.spectral import SpectralResult as SpectralResult, spectral as spectral
 from ._methods.hierarchy import LanceWilliams as LanceWilliams, Tree as Tree

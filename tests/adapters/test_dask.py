@@ -21,7 +21,7 @@ import coterie as ct
 import coterie.dask as cd
 from coterie._input import Options
 from coterie.blockwise import kmeans_step
-from coterie.dask import _dataset, _describing, _reading, _tasks
+from coterie.dask import _dataset, _reading, _schema, _tasks
 
 UNEVEN = (1, 0, 250, 149, 0, 200)
 
@@ -288,7 +288,7 @@ def test_warnings_are_of_the_whole_table(monkeypatch):
     frame = frame.assign(plan=[f"p{i}" for i in range(600)])
     with pytest.warns(UserWarning, match="'plan' differs in every row"):
         cd.kprototypes(framed(frame), 2, seed=0, max_iter=1)
-    monkeypatch.setattr(_describing, "MOST_CATEGORIES", 400)
+    monkeypatch.setattr(_schema, "MAX_CATEGORIES", 400)
     with pytest.raises(ValueError, match="'plan' has over 400 categories"):
         cd.kprototypes(framed(frame), 2)
 
@@ -419,6 +419,9 @@ def test_silhouette_borrows_from_a_result():
         functools.partial(ct.kmedoids, k=3),
         functools.partial(ct.kprototypes, k=3),
         functools.partial(ct.dbscan, eps=0.4),
+        functools.partial(ct.mixture, k=3),
+        functools.partial(ct.hdbscan),
+        functools.partial(ct.leiden),
     ],
     ids=lambda fit: fit.func.__name__,
 )
@@ -428,6 +431,12 @@ def test_any_local_result_predicts(fit, client):
     assert_array_equal(
         cd.predict(result, framed(frame[["y", "x"]])).compute(), result.predict(frame)
     )
+
+
+def test_the_clustering_of_a_graph_predicts():
+    weights = np.exp(-ct.cdist(blobs(600, 2, 3)))
+    result = ct.leiden(weights, metric="affinity", seed=0)
+    assert_array_equal(cd.predict(result, chunked(weights)).compute(), result.predict(weights))
 
 
 @pytest.mark.parametrize("method", ["kmeans", "kprototypes", "kmedoids", "dbscan"])

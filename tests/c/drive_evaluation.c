@@ -15,8 +15,9 @@ static ct_grouping group_rows(const input *in) {
     return (ct_grouping){rows, starts, K, in->weights};
 }
 
-static ct_nearness new_nearness(ptrdiff_t n) {
-    return (ct_nearness){NEW(double, n), filled(n, INFINITY), NEW(ptrdiff_t, n), ZEROS(double, n)};
+static ct_silhouette_terms new_terms(ptrdiff_t n) {
+    return (ct_silhouette_terms){NEW(double, n), filled(n, INFINITY), NEW(ptrdiff_t, n),
+                                 ZEROS(double, n)};
 }
 
 static ct_pair_summary new_summary(void) {
@@ -46,17 +47,17 @@ static bool check_summary(run *r, ct_grouping grouping, ct_pair_summary summary)
     return true;
 }
 
-static bool visit_pairs(run *r, ct_grouping grouping, ct_nearness nearness) {
+static bool visit_pairs(run *r, ct_grouping grouping, ct_silhouette_terms terms) {
     ptrdiff_t n = r->input->space.n;
     ct_pair_summary summary = new_summary();
-    ct_all_pairs(r->pool, &r->input->space, grouping, nearness,
+    ct_all_pairs(r->pool, &r->input->space, grouping, terms,
                  wants(r, SUMMARISED) ? &summary : NULL);
     if (!finish(r))
         return false;
-    ABSORB(r, nearness.own, n);
-    ABSORB(r, nearness.other, n);
-    ABSORB(r, nearness.neighbors, n);
-    ABSORB(r, nearness.total, n);
+    ABSORB(r, terms.own, n);
+    ABSORB(r, terms.other, n);
+    ABSORB(r, terms.neighbors, n);
+    ABSORB(r, terms.total, n);
     return !wants(r, SUMMARISED) || check_summary(r, grouping, summary);
 }
 
@@ -79,7 +80,7 @@ void drive_silhouette(run *r) {
     ptrdiff_t n = in->space.n, *labels = NEW(ptrdiff_t, 2 * n);
     double masses[K] = {0};
     ct_grouping grouping = group_rows(in);
-    ct_nearness by_pairs = new_nearness(n), by_sums = new_nearness(n);
+    ct_silhouette_terms by_pairs = new_terms(n), by_sums = new_terms(n);
     if (!visit_pairs(r, grouping, by_pairs))
         return;
     for (ptrdiff_t i = 0; i < n; i++)
@@ -91,7 +92,7 @@ void drive_silhouette(run *r) {
                     &(ct_members){&in->space, grouping.rows, labels, n, 2, in->weights}, sums);
     if (!finish(r))
         return;
-    ct_nearness_from_sums(r->pool, sums, masses, K, in->blobs, n, by_sums);
+    ct_terms_from_sums(r->pool, sums, masses, K, in->blobs, n, by_sums);
     if (!finish(r))
         return;
     ABSORB(r, sums, (K + 1) * n);

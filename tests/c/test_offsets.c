@@ -70,12 +70,11 @@ static uint64_t digest_of_last_rows(ct_pool *pool, const ct_space *space) {
         for (ptrdiff_t j = 0; j < COUNT(medoids); j++)
             ABSORB(&r, &(ptrdiff_t){medoids[j] - first}, 1);
     }
-    ct_nearness nearness = {NEW(double, FEW), filled(FEW, INFINITY), NEW(ptrdiff_t, FEW),
-                            ZEROS(double, FEW)};
-    ct_all_pairs(pool, space, (ct_grouping){rows, (ptrdiff_t[]){0, 40, FEW}, 2, NULL}, nearness,
-                 NULL);
-    ABSORB(&r, nearness.own, FEW);
-    ABSORB(&r, nearness.other, FEW);
+    ct_silhouette_terms terms = {NEW(double, FEW), filled(FEW, INFINITY), NEW(ptrdiff_t, FEW),
+                                 ZEROS(double, FEW)};
+    ct_all_pairs(pool, space, (ct_grouping){rows, (ptrdiff_t[]){0, 40, FEW}, 2, NULL}, terms, NULL);
+    ABSORB(&r, terms.own, FEW);
+    ABSORB(&r, terms.other, FEW);
     CHECK(finish(&r));
     return r.digest;
 }

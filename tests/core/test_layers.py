@@ -13,7 +13,7 @@ LAYERS = [
     ["_native", "_storage"],
     ["_core"],
     ["_input", "_plot"],
-    ["_metrics"],
+    ["_describing", "_metrics"],
     ["_methods"],
     ["_evaluation"],
     ["blockwise"],

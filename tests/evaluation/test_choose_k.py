@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from support import ROOT, assert_same_on_any_threads, blobs, column, needs_shared, table
 
 import coterie as ct
-from coterie._evaluation import knee
+from coterie._evaluation.choosing.elbow import find_elbow
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 SIX_GROUPS = column(np.add.outer(range(0, 60, 10), [-1, -0.5, 0, 0.5, 1]).ravel())
@@ -212,12 +212,12 @@ def test_a_disagreement_is_shown():
     ],
 )
 def test_costs_that_vanish_or_rise(costs, expected):
-    assert knee.elbow(np.arange(1, len(costs) + 1), np.array(costs, float), 1000) == expected
+    assert find_elbow(np.arange(1, len(costs) + 1), np.array(costs, float), 1000) == expected
 
 
 def test_uneven_steps_make_no_elbow():
     ks = np.array([1, 2, 3, 10, 100, 101])
-    assert knee.elbow(ks, 1 / ks, 10_000) is None
+    assert find_elbow(ks, 1 / ks, 10_000) is None
 
 
 def test_bad_calls():

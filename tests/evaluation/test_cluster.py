@@ -9,9 +9,9 @@ from sklearn import datasets
 from support import needs_shared, table
 
 import coterie as ct
-from coterie._evaluation import cluster as choosing, reading
-from coterie._evaluation.links import Links
-from coterie._evaluation.valleys import Group, valley_depth
+from coterie._evaluation.choosing import cluster as choosing, reading
+from coterie._evaluation.choosing.neighbor_links import Links
+from coterie._evaluation.choosing.valleys import Group, valley_depth
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

@@ -92,7 +92,7 @@ def test_ties_go_to_the_lowest_index(isa):
 @pytest.fixture
 def as_if_large(monkeypatch):
     monkeypatch.setattr(effort, "_LARGE_PASS", 0)
-    monkeypatch.setattr(effort, "_FEWEST_QUICK_ROWS", 0)
+    monkeypatch.setattr(effort, "_MIN_QUICK_ROWS", 0)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from support import (
 
 import coterie as ct
 from coterie import _native
+from coterie._input import prepare_new
 from coterie._methods.kprototypes import Layout
 
 
@@ -243,10 +244,11 @@ def test_a_fit_can_be_driven_block_by_block():
     schema = whole.schema
 
     layout = Layout.of(schema)
-    prototypes = schema.scaled(schema.read(X.dropna()[::150][:3], "init"))
+    prototypes = schema.scaled(schema.read_few(X.dropna()[::150][:3], "init"))
     for _ in range(whole.n_iter):
         tallies = np.array([layout.new_totals(3) for _ in blocks])
-        for data, tally in zip(map(schema.prepare, blocks), tallies, strict=True):
+        for block, tally in zip(blocks, tallies, strict=True):
+            data = prepare_new(schema, block)
             _native.prototype_step(data, layout, prototypes, np.zeros(data.n, np.intp), tally)
         _native.move_prototypes(layout, tallies.sum(axis=0), prototypes)
     assert_allclose(prototypes, whole.prototypes, atol=1e-13)

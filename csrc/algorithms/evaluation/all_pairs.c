@@ -25,7 +25,7 @@ typedef struct {
     const ct_space *space;
     const ct_tally_kernels *tally;
     const ptrdiff_t *rows, *starts;
-    ct_nearness nearness;
+    ct_silhouette_terms terms;
     const ct_pair_summary *summary;
     ptrdiff_t n, k, side, step_rows, accumulator_size;
     ptrdiff_t *labels;
@@ -39,7 +39,7 @@ static inline void add_to_row(const pass *job, ptrdiff_t row, ptrdiff_t cluster,
     sum += job->partial_sums[row];
     job->partial_sums[row] = is_last ? 0 : sum;
     if (is_last)
-        ct_record_cluster_sum(&job->nearness, row, job->labels[row], cluster, job->masses[cluster],
+        ct_record_cluster_sum(&job->terms, row, job->labels[row], cluster, job->masses[cluster],
                               sum);
 }
 
@@ -185,15 +185,15 @@ static ptrdiff_t step_rows(const ct_space *space, ptrdiff_t n) {
     return are_long ? (n < 8 * MAX_STEP_ROWS ? MAX_STEP_ROWS / 2 : MAX_STEP_ROWS) : STEP_ROWS;
 }
 
-void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping, ct_nearness nearness,
-                  const ct_pair_summary *summary) {
+void ct_all_pairs(ct_pool *pool, const ct_space *space, ct_grouping grouping,
+                  ct_silhouette_terms terms, const ct_pair_summary *summary) {
     ptrdiff_t k = grouping.k, n = grouping.starts[k];
     ptrdiff_t n_accumulators = k + ct_min(MAX_CHUNKS, ct_ceil_div(n, STEP_ROWS));
     pass job = {.pool = pool,
                 .space = space,
                 .rows = grouping.rows,
                 .starts = grouping.starts,
-                .nearness = nearness,
+                .terms = terms,
                 .summary = summary,
                 .n = n,
                 .k = k};

@@ -4,8 +4,8 @@ sources += files(
   'cluster_sums.c',
   'dbcv.c',
   'moments.c',
-  'nearness.c',
   'pair_summary.c',
   'separations.c',
+  'silhouette_terms.c',
   'splits.c',
 )

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from .sorting import argsort, sort
 from .types import Flags, Indices
 
-_BLOCK_VALUES, _LEAST_BLOCK_ROWS = 1 << 20, 64
+_BLOCK_VALUES, _MIN_BLOCK_ROWS = 1 << 20, 64
 
 
 def row_blocks(n: int, width: int = 1) -> Iterator[slice]:
     """Slices of n rows, short enough to take little memory and not to hold up Ctrl-C."""
-    step = max(_BLOCK_VALUES // max(width, 1), _LEAST_BLOCK_ROWS)
+    step = max(_BLOCK_VALUES // max(width, 1), _MIN_BLOCK_ROWS)
     return (slice(first, first + step) for first in range(0, n, step))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-_MOST_ROWS, _MOST_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
+_MAX_ROWS, _MAX_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
 
 
 class Heading:
@@ -37,8 +37,8 @@ def listing(kinds: Mapping[Any, str]) -> str:
     lines = []
     for kind in dict.fromkeys(kinds.values()):
         names = [cell(name) for name, its in kinds.items() if its == kind]
-        more = [f"and {len(names) - _MOST_ROWS:,} more"] if len(names) > _MOST_ROWS else []
-        lines.append(f"{kind}: {', '.join(names[:_MOST_ROWS] + more)}")
+        more = [f"and {len(names) - _MAX_ROWS:,} more"] if len(names) > _MAX_ROWS else []
+        lines.append(f"{kind}: {', '.join(names[:_MAX_ROWS] + more)}")
     return "\n".join(lines)
 
 
@@ -78,10 +78,10 @@ def _cells(table: Mapping[Any, Any]) -> list[list[str]]:
     """The table's text, column by column. A long or wide table is shortened with dots."""
     columns = [
         [cell(name), *("..." if i is None else cell(values[i]) for i in _ends(len(values)))]
-        for name, values in list(table.items())[:_MOST_COLUMNS]
+        for name, values in list(table.items())[:_MAX_COLUMNS]
     ]
-    return [*columns, ["..."] * len(columns[0])] if len(table) > _MOST_COLUMNS else columns
+    return [*columns, ["..."] * len(columns[0])] if len(table) > _MAX_COLUMNS else columns
 
 
 def _ends(n: int) -> list[int | None]:
-    return [*range(n)] if n <= _MOST_ROWS else [*range(6), None, *range(n - 3, n)]
+    return [*range(n)] if n <= _MAX_ROWS else [*range(6), None, *range(n - 3, n)]

@@ -9,7 +9,7 @@ import numpy as np
 from .._storage import Record, is_stored, restore, save, take_apart
 from .._storage.files import File
 from .display import as_html, as_text, listing
-from .row_order import FromIndex, set_aside
+from .pandas_index import FromIndex, set_aside
 
 
 class Result(Record):

@@ -12,7 +12,7 @@ from .machine import usable_cpus
 from .progress import reporter
 from .types import ProgressOption
 
-MOST_THREADS = 256
+MAX_THREADS = 256
 
 # The limits set through threadpoolctl, by the thread that set each: (a serial number, the count).
 limits: dict[int, tuple[int, int]] = {}
@@ -49,7 +49,7 @@ def make_pool(threads: int | None, progress: ProgressOption) -> ThreadPool:
     if (stop := vars(_worker).get("stop")) is not None:
         return ThreadPool(1, stop)
     size = default_threads() if threads is None else whole_number("threads", threads, 1)
-    return ThreadPool(min(size, MOST_THREADS), None if progress is None else reporter(progress))
+    return ThreadPool(min(size, MAX_THREADS), None if progress is None else reporter(progress))
 
 
 def map_on_threads(

@@ -20,13 +20,15 @@ from .._core.seeds import integer_seed
 from .._core.threads import make_pool, map_on_threads
 from .._core.types import Axes, Doubles, Indices, ProgressOption, Seed
 from .._input.labels import Coded
+from .._input.matrix import condensed_position
+from .._input.row_order import select_rows
 from .._input.sparse import is_sparse
-from .._input.table import Table, as_frame
+from .._input.table import Table
 from .._methods.clustering import Clustering
 from .._plot.choice import draw_stability
-from .partition import labels_of_rows
+from .scores.partition import labels_of_rows
 
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 _DISSOLVED, _STABLE = 0.5, 0.75  # Hennig's marks
 
 
@@ -134,10 +136,10 @@ def stability(
     one_of("pairwise", pairwise, (None, True, False))
     pool = make_pool(threads, progress)
     pool.report_progress("resampling", 0, n_resamples)
-    if (n := X.shape[0] if is_sparse(X) else Table(X).n) < _FEWEST_ROWS:
+    if (n := X.shape[0] if is_sparse(X) else Table(X).n) < _MIN_ROWS:
         size = f"has {count(n, 'row')}" if n else "is empty"
         raise ValueError(
-            f"X {size}; resampling takes at least {_FEWEST_ROWS} rows, so that is too few"
+            f"X {size}; resampling takes at least {_MIN_ROWS} rows, so that is too few"
         )
     whole = fit(X)
     if pairwise is None and isinstance(whole, Clustering):
@@ -153,7 +155,7 @@ def stability(
     def resample(number: int) -> tuple[Indices, Doubles, NDArray[Any]]:
         draws = np.random.default_rng([seed, number]).integers(n, size=n)
         rows = np.flatnonzero(np.bincount(draws))
-        part = _take_pairs(X, rows, n) if pairwise else _take_rows(X, rows)
+        part = _take_pairs(X, rows, n) if pairwise else select_rows(X, rows)
         try:
             found = _labels(fit(part), part, len(rows)).codes
         except Exception as error:
@@ -207,21 +209,9 @@ def _is_estimator(value: object) -> bool:
     return hasattr(type(value), "fit")
 
 
-def _take_rows(X: Any, rows: Indices) -> Any:
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    if isinstance(X, dict):
-        return {name: _take_rows(column, rows) for name, column in X.items()}
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows]
-    if is_sparse(X) or (frame := as_frame(X)) is None:
-        return X[rows]
-    return (frame[rows] if hasattr(X, "columns") else frame[rows, 0]).to_native()
-
-
 def _take_pairs(X: Any, rows: Indices, n: int) -> Any:
     if np.ndim(X) == 1:  # condensed: each row's distances to the later ones
-        values, starts = np.asarray(X), rows * (2 * n - rows - 3) // 2 - 1
+        values, starts = np.asarray(X), condensed_position(n, rows, 0)
         return np.concatenate([values[start + rows[i + 1 :]] for i, start in enumerate(starts)])
     if hasattr(X, "iloc"):
         return X.iloc[rows, rows]

@@ -20,6 +20,7 @@ from .._core.types import Indices
 from .._storage import Record
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
+FEW_ROWS = 5  # so few can look like ids or a total, or all lack a value, by chance
 _ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decimal)
 

@@ -13,11 +13,11 @@ from .. import _native
 from .._core.arrays import expand
 from .._core.cached import cached_property
 from .._core.checks import row_number
-from .._core.row_order import RowKeys
 from .._core.types import Doubles, Flags, Floats, Indices
 from .floats import Numbers
 from .metric import BaseMetric, as_metric
-from .missing import survey
+from .missing import scan_values
+from .row_order import RowKeys
 from .schema import Schema
 from .sparse import Rows, Sparse
 
@@ -47,7 +47,7 @@ class Data:
         cls, schema: Schema, pool: _native.ThreadPool, rows: Rows, weights: Doubles | None = None
     ) -> Data:
         """From rows that are already scaled and encoded, such as those of `copy_rows`."""
-        _, largest, smallest = survey(pool, rows)
+        _, largest, smallest = scan_values(pool, rows)
         n = len(rows)
         return cls(schema, pool, n, np.zeros(n, bool), rows, largest, smallest, weights)
 
@@ -63,9 +63,9 @@ class Data:
     def scaled(
         cls, schema: Schema, pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags
     ) -> Data:
-        """From the rows of `Schema.take_rows`. They are not yet `encoded`."""
+        """From the rows of `Schema.read_rows`. They are not yet `encoded`."""
         scaled = rows if isinstance(rows, Sparse) else schema.scaled(rows, pool)
-        finite, largest, smallest = survey(pool, scaled)
+        finite, largest, smallest = scan_values(pool, scaled)
         if schema.scaling is not None and isinstance(scaled, np.ndarray):
             if not finite and np.isinf(scaled).any():
                 raise ValueError(f"X overflows {scaled.dtype} when it is scaled")
@@ -79,7 +79,7 @@ class Data:
     def _with_rows(self, rows: Rows) -> Data:
         if rows is self.values:
             return self
-        _, largest, smallest = survey(self.pool, rows)
+        _, largest, smallest = scan_values(self.pool, rows)
         return replace(self, values=rows, largest=largest, smallest=smallest)
 
     def with_schema(self, **changes: Any) -> Data:

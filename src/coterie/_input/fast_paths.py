@@ -12,7 +12,7 @@ from .._core.cached import cached_property
 from .data import Data
 from .floats import EXACT_INTEGERS
 from .frames import one_row
-from .missing import survey
+from .missing import scan_values
 from .schema import Schema
 from .sparse import Rows
 
@@ -29,11 +29,11 @@ def plain_rows(schema: Schema, pool: _native.ThreadPool, X: Any) -> Data | None:
             return None
         kind = "f"
     rows = schema.metric.cast(X)
-    if kind != "f" and survey(pool, rows)[1] >= EXACT_INTEGERS:
+    if kind != "f" and scan_values(pool, rows)[1] >= EXACT_INTEGERS:
         return None
     if schema.scaling is not None:
         rows = schema.scaling.apply(pool, rows)
-    finite, largest, smallest = (_native.survey if kind == "f" else survey)(pool, rows)
+    finite, largest, smallest = (_native.scan_values if kind == "f" else scan_values)(pool, rows)
     if not finite:
         return None
     n = len(rows)
@@ -92,7 +92,7 @@ def is_compact(schema: Schema, X: Any) -> bool:
 
 def compact_rows(schema: Schema, pool: _native.ThreadPool, X: Any) -> Data | None:
     """The rows without a copy. None if a value is missing, or its square may not fit float64."""
-    finite, largest, smallest = _native.survey(pool, X)
+    finite, largest, smallest = _native.scan_values(pool, X)
     if not (finite and largest < 1e100 and smallest > 1e-100):
         return None
     n = len(X)

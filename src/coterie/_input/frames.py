@@ -16,7 +16,7 @@ from .columns import Column, ColumnType, coded_column, listed_column, read_colum
 from .floats import EXACT_INTEGERS
 
 _WIDEN_TO_FLOAT64 = {"float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
-_FEW_ROWS = 1000  # up to this many, Python lists are faster than a query
+_SHORT_FRAME = 1000  # up to this many, Python lists are faster than a query
 
 
 def is_pandas(X: Any) -> bool:
@@ -55,7 +55,7 @@ def number_block(frame: Any) -> NDArray[Any] | None:
         dtypes = set(frame.schema.dtypes())
     names = {str(dtype).lower() for dtype in dtypes}
     is_uniform = len(names) == 1 and names <= {"float32", *_WIDEN_TO_FLOAT64}
-    if not (is_uniform or (names <= _WIDEN_TO_FLOAT64 and len(frame) <= _FEW_ROWS)):
+    if not (is_uniform or (names <= _WIDEN_TO_FLOAT64 and len(frame) <= _SHORT_FRAME)):
         return None
     block = frame.to_numpy()
     if block.dtype.kind == "f" and not names <= {"float32", "float64"}:  # integers became floats
@@ -104,8 +104,13 @@ def pandas_column(series: Any, label: str) -> Column:
     if hasattr(dtype, "freq"):
         return read_column(series.dt.to_timestamp().to_numpy(), label, type_)
     if hasattr(dtype, "numpy_dtype"):
-        values, gaps = series.array.to_numpy(dtype.numpy_dtype, na_value=0), series.array.isna()
-        return read_column(np.ma.array(values, mask=gaps) if gaps.any() else values, label, type_)
+        values, is_missing = (
+            series.array.to_numpy(dtype.numpy_dtype, na_value=0),
+            series.array.isna(),
+        )
+        return read_column(
+            np.ma.array(values, mask=is_missing) if is_missing.any() else values, label, type_
+        )
     return read_column(np.asarray(series), label, type_)
 
 
@@ -125,7 +130,7 @@ def narwhals_column(series: Any, label: str) -> Column:
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _plain_column(series, label)
     type_ = ColumnType(type(dtype).__name__, dtype != nw.String, dtype == nw.Enum)
-    if len(series) <= _FEW_ROWS and not type_.ordered:
+    if len(series) <= _SHORT_FRAME and not type_.ordered:
         return listed_column(series.to_list(), label, type_)
     text = series.cast(nw.String).fill_null("")
     levels = text.unique(maintain_order=True).to_list()

@@ -12,7 +12,7 @@ from .._core.types import Flags
 from .sparse import Sparse, is_sparse, read_sparse
 from .table import listed_rows
 
-MOST_NODES = 2**31 - 1
+MAX_NODES = 2**31 - 1
 
 
 def read_graph(
@@ -25,9 +25,9 @@ def read_graph(
     """
     matrix = read_edge_weights(X, argument)
     n = len(matrix)
-    if n != matrix.n_columns or not 0 < n <= MOST_NODES:
+    if n != matrix.n_columns or not 0 < n <= MAX_NODES:
         raise ValueError(
-            f"{argument} must be a square matrix with a row for each of 1 to {MOST_NODES:,} nodes; "
+            f"{argument} must be a square matrix with a row for each of 1 to {MAX_NODES:,} nodes; "
             f"its shape is {matrix.shape}"
         )
     if dropped is not None and n != len(dropped):

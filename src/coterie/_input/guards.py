@@ -9,11 +9,11 @@ import numpy as np
 
 from .._core.checks import warn
 from .._core.types import Flags
+from .columns import FEW_ROWS
 from .floats import Numbers
 from .summary import Summary
 from .table import Table
 
-_FEW_ROWS = 5  # this few rows can look like ids or a total by chance
 _LONG_COUNTER = 30  # rows
 # What programs call the index that they write, and names that end in the word "id".
 _ID_NAME = r"(?i:|unnamed: 0(\.\d)?|index|rownames|__index_level_0__|(.*[\W_])?id)|.*[a-z]I[dD]"
@@ -37,7 +37,7 @@ def refuse_unsplit(table: Table) -> None:
 def warn_if_totalled(numbers: Numbers) -> None:
     """Warn if the last row is the sum of the others, as in a spreadsheet's row of totals."""
     values = numbers.values
-    if len(values) <= _FEW_ROWS or values.dtype == object:
+    if len(values) <= FEW_ROWS or values.dtype == object:
         return
     with np.errstate(over="ignore"):
         stands_out = values[-1] > 2 * np.fmax.reduce(np.abs(values[:-1][:100]))
@@ -62,7 +62,7 @@ def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
     n, least, extent = summary.n, summary.origin + summary.low, summary.high - summary.low
     if not (has_room := extent >= n - 1).any():
         return False
-    could_be = has_room & is_measured & (n > _FEW_ROWS) & (least % 1 + extent % 1 == 0)
+    could_be = has_room & is_measured & (n > FEW_ROWS) & (least % 1 + extent % 1 == 0)
     is_counter = (n >= _LONG_COUNTER) & (extent == n - 1) & (least >= 0) & (least <= 1)
     for j in np.flatnonzero(could_be).tolist():
         counts = is_counter[j] and math.isclose(summary.deviation()[j] ** 2, n[j] * (n[j] + 1) / 12)

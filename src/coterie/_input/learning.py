@@ -76,7 +76,7 @@ def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices) -> None:
 
     `n` of the `n_input` rows take part. `dropped` needs only the first five positions.
     """
-    were_too_empty = schema.metric.takes_gaps and schema.missing != "drop"
+    were_too_empty = schema.metric.takes_missing and schema.missing != "drop"
     if n_input == 0:
         raise ValueError("X is empty")
     if n == 0 and not were_too_empty:

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _native
 from .._core.types import Floats
 from .floats import Numbers, as_floats
-from .sparse import Sparse
+from .sparse import Sparse, is_sparse
 from .table import as_array, as_frame, read_numbers
 
 _LARGEST = 1e280
@@ -55,7 +55,7 @@ def read_matrix(
     X: Any, pool: _native.ThreadPool, allows_infinity: bool = False
 ) -> tuple[Floats, int]:
     """A checked square or condensed matrix, and the number of rows that it is about."""
-    if hasattr(X, "tocsr"):
+    if is_sparse(X):
         raise TypeError(
             'with metric="precomputed", X cannot be sparse: every pair needs its distance'
         )
@@ -86,7 +86,7 @@ def matrix_space(values: Floats, n: int) -> _native.MatrixSpace:
 
 def _describe(values: Floats, n: int, i: int, j: int) -> str:
     if values.ndim == 1:
-        at = i * (2 * n - i - 3) // 2 + j - 1
+        at = condensed_position(n, i, j)
         return f"entry {at}, for rows ({i}, {j}), is {_invalid(values[at])}"
     if i == j:
         return (
@@ -139,3 +139,8 @@ def _looks_like_distances(rows: Numbers | Sparse, pool: _native.ThreadPool) -> b
         return False
     values = without_negative_rounding(rows.values)
     return matrix_space(values, len(values)).fault(pool, False) is None
+
+
+def condensed_position(n: int, i: Any, j: Any) -> Any:
+    """Where the distance of rows i < j lies among the condensed distances of n rows."""
+    return i * (2 * n - i - 3) // 2 + j - 1

@@ -39,7 +39,7 @@ class BaseMetric(Record):
     takes_compact: ClassVar[bool] = False  # float16 and int8 in place; its name picks the kernel
     takes_categories: ClassVar[bool] = False
     takes_collections: ClassVar[bool] = False  # a list in a cell is a value, and not a row
-    takes_gaps: ClassVar[bool] = False  # missing values
+    takes_missing: ClassVar[bool] = False
     takes_scale: ClassVar[bool] = True  # if not, `own_scale` applies whatever scale= says
     refuses_scale: ClassVar[bool] = False
     own_scale: ClassVar[str | None] = None
@@ -139,7 +139,7 @@ class BaseMetric(Record):
         return (
             rows.shape[1] == n_columns
             and values.dtype in (np.float32, np.float64)
-            and (self.takes_gaps or bool(np.isfinite(values).all()))
+            and (self.takes_missing or bool(np.isfinite(values).all()))
         )
 
     def _check_schema(self, schema: Schema) -> None:

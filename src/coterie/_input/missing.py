@@ -1,54 +1,61 @@
-"""Finds missing values, called gaps for short, and the rows that they exclude."""
+"""Finds missing values, and the rows that they exclude."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _native
 from .._core.checks import row_number
 from .._core.types import Doubles, Flags
+from .columns import FEW_ROWS
 from .floats import Numbers, column_label
-from .sparse import Sparse
-
-_FEW_ROWS = 5  # this few rows can all lack a value by chance
+from .sparse import Rows, Sparse
 
 
-def survey(pool: _native.ThreadPool, rows: NDArray[Any] | Sparse) -> tuple[bool, float, float]:
+def scan_values(pool: _native.ThreadPool, rows: Rows) -> tuple[bool, float, float]:
     """Whether all values are finite; their largest magnitude; and their smallest other than 0."""
     if rows.dtype.kind != "f":
         return True, 0.0, np.inf
-    return _native.survey(pool, rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows)
+    return _native.scan_values(
+        pool, rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows
+    )
 
 
-def find_gaps(
+def is_complete(pool: _native.ThreadPool, rows: Rows) -> bool:
+    """Whether no value is missing or infinite."""
+    return scan_values(pool, rows)[0]
+
+
+def find_missing(
     pool: _native.ThreadPool, rows: Numbers | Sparse, argument: str, *, allowed: bool
 ) -> Flags | None:
     """Which values are missing, or None if none is. An infinite value is always an error."""
     values = rows.values
     if values.dtype == object:
-        gaps = np.array([cell is None for cell in values.flat], bool).reshape(values.shape)
-    elif survey(pool, rows if isinstance(rows, Sparse) else values)[0]:
+        is_missing = np.array([cell is None for cell in values.flat], bool).reshape(values.shape)
+    elif is_complete(pool, rows if isinstance(rows, Sparse) else values):
         return None
     elif (infinite := np.isinf(values)).any():
         place = _first_place(rows, infinite)
         raise ValueError(f"{argument} is infinite in {place}; replace the value or drop the row")
     else:
-        gaps = np.isnan(values)
-    if not allowed and gaps.any():
-        if isinstance(rows, Numbers) and len(gaps) > _FEW_ROWS and (empty := gaps.all(0)).any():
-            raise ValueError(
-                f"{argument} has a missing value (NaN) in {rows.label(int(empty.argmax()))}, row "
-                f"{row_number(0)}, and in every other row of it. Drop that column"
-            )
-        raise ValueError(
-            f"{argument} has a missing value (NaN) in {_first_place(rows, gaps)}. Fill it in, pass "
-            'missing="drop", or use a method that takes incomplete rows: kprototypes, mixture, '
-            'or metric="gower"'
+        is_missing = np.isnan(values)
+    if not allowed and is_missing.any():
+        raise _missing_value_error(rows, is_missing, argument)
+    return is_missing
+
+
+def _missing_value_error(rows: Numbers | Sparse, is_missing: Flags, argument: str) -> ValueError:
+    fault = f"{argument} has a missing value (NaN) in"
+    if isinstance(rows, Numbers) and len(is_missing) > FEW_ROWS and is_missing.all(axis=0).any():
+        column = rows.label(int(is_missing.all(axis=0).argmax()))
+        return ValueError(
+            f"{fault} {column}, row {row_number(0)}, and in every other row of it. Drop that column"
         )
-    return gaps
+    return ValueError(
+        f'{fault} {_first_place(rows, is_missing)}. Fill it in, pass missing="drop", or use a '
+        'method that takes incomplete rows: kprototypes, mixture, or metric="gower"'
+    )
 
 
 def _first_place(rows: Numbers | Sparse, flags: Flags) -> str:
@@ -60,14 +67,14 @@ def _first_place(rows: Numbers | Sparse, flags: Flags) -> str:
     return f"{rows.label(column)}, row {row_number(row)}"
 
 
-def incomplete_rows(rows: Numbers | Sparse, gaps: Flags) -> Flags:
+def incomplete_rows(rows: Numbers | Sparse, is_missing: Flags) -> Flags:
     if isinstance(rows, Sparse):
-        return np.bincount(rows.entry_rows()[gaps], minlength=len(rows)) > 0
-    return np.any(gaps, axis=1)
+        return np.bincount(rows.entry_rows()[is_missing], minlength=len(rows)) > 0
+    return np.any(is_missing, axis=1)
 
 
-def share_present(gaps: Flags, column_weights: Doubles | None) -> Doubles:
+def share_present(is_missing: Flags, column_weights: Doubles | None) -> Doubles:
     """Each row's share of the column weight that is present, rounded so that ties stay ties."""
-    weights = np.ones(gaps.shape[1]) if column_weights is None else column_weights
-    shares = np.einsum("ij,j->i", ~gaps, weights) / weights.sum()
+    weights = np.ones(is_missing.shape[1]) if column_weights is None else column_weights
+    shares = np.einsum("ij,j->i", ~is_missing, weights) / weights.sum()
     return np.where(shares > 1e-6, shares.round(14), shares)

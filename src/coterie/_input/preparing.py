@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._core.row_order import row_keys
 from .._core.types import Flags, ProgressOption, Scale
 from .data import Data
 from .fast_paths import CompactData, compact_rows, fast_path, is_compact, one_named_row, plain_rows
@@ -18,7 +17,7 @@ from .guards import warn_if_totalled
 from .learning import check_rows, describe, with_scaling
 from .matrix import read_matrix, refuse_to_guess
 from .metric import BaseMetric
-from .missing import survey
+from .missing import is_complete
 from .names_and_weights import (
     check_names,
     is_column_key,
@@ -28,6 +27,7 @@ from .names_and_weights import (
     split_weights,
 )
 from .options import Options, pool_for
+from .row_order import row_keys
 from .scaling import LocalStatistics
 from .schema import Schema, hash_rows, sparse_scaling_error
 from .sparse import Sparse, is_sparse
@@ -75,7 +75,7 @@ def prepare(
         if every_row or allows_infinity:
             min_present = None if every_row else schema.min_present
             schema = replace(schema, min_present=min_present, allows_infinity=allows_infinity)
-        rows, dropped = schema.take_rows(pool, table, "X")
+        rows, dropped = schema.read_rows(pool, table, "X")
         if is_ambiguous:
             refuse_to_guess(X, rows, pool)
         data = _from_rows(schema, pool, rows, dropped, options.scale, sample_weight)
@@ -108,7 +108,7 @@ def prepare_new(
         pool = pool_for(schema.metric, threads, progress)
     if data := fast_path(schema, pool, array, keeps_compact):
         return data
-    return Data.scaled(schema, pool, *schema.take_rows(pool, schema.open(X, "X"), "X")).encoded()
+    return Data.scaled(schema, pool, *schema.read_rows(pool, schema.open(X, "X"), "X")).encoded()
 
 
 def prepare_pair(
@@ -173,7 +173,7 @@ def _from_rows(
     scale: Scale,
     sample_weight: Any,
 ) -> Data:
-    """The rest of the general path, from the rows of `Schema.take_rows`."""
+    """The rest of the general path, from the rows of `Schema.read_rows`."""
     keys = None
     if schema.columns and isinstance(rows, Numbers):
         warn_if_totalled(rows)
@@ -204,7 +204,7 @@ def _pair_with_array(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None
     if is_compact(schema, Y):
         y = compact_rows(schema, pool, Y)
         return (x, y) if y else None
-    rows, dropped = schema.take_rows(pool, schema.open(Y, argument), argument)
+    rows, dropped = schema.read_rows(pool, schema.open(Y, argument), argument)
     values = rows.toarray() if isinstance(rows, Sparse) else rows.rounded()
     y = compact_rows(schema, pool, as_floats(values, double=True))
     return (x, replace(y, dropped=dropped)) if y else None
@@ -215,10 +215,10 @@ def _pair_of_tables(
 ) -> tuple[Data, Data]:
     schema, tables = describe(metric, options.missing, X, Y, other=argument)
     schema = replace(schema, min_present=None)
-    first, x_dropped = schema.take_rows(pool, tables[0], "X")
-    if isinstance(first, Numbers) and (first.times or survey(pool, first.values)[0]):
+    first, x_dropped = schema.read_rows(pool, tables[0], "X")
+    if isinstance(first, Numbers) and (first.times or is_complete(pool, first.values)):
         schema = replace(schema, times=first.times)  # an empty column may be times in Y
-    second, y_dropped = schema.take_rows(pool, tables[1], argument)
+    second, y_dropped = schema.read_rows(pool, tables[1], argument)
     if options.scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
         raise sparse_scaling_error(argument)
     schema = with_scaling(schema, _stacked(first, second), options.scale, LocalStatistics(pool))

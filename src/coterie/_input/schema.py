@@ -12,8 +12,6 @@ from .. import _native
 from .._core.arrays import expand
 from .._core.cached import cached_property
 from .._core.checks import without_warnings
-from .._core.display import count
-from .._core.row_order import RowKeys
 from .._core.threads import make_pool
 from .._core.types import Doubles, Flags, Floats
 from .._storage import Record, require
@@ -21,10 +19,11 @@ from .coding import Coding
 from .floats import Numbers
 from .frames import is_pandas
 from .metric import BaseMetric, metric_class
-from .missing import find_gaps, incomplete_rows, share_present
+from .missing import find_missing, incomplete_rows, share_present
+from .row_order import RowKeys
 from .scaling import Scaling
 from .sparse import Sparse
-from .table import Table, named_cells, open_rows
+from .table import Table, check_width, named_cells, open_rows
 
 _TREND_ROWS = 64
 
@@ -32,7 +31,7 @@ _TREND_ROWS = 64
 class Schema(Record, kw_only=False):
     """What a fit learnt about its input, so that later rows are read in the same way.
 
-    Its methods are the first steps of reading: `open` finds the columns, `take_rows` reads the
+    Its methods are the first steps of reading: `open` finds the columns, `read_rows` reads the
     cells and drops incomplete rows, and `scaled` scales them.
     """
 
@@ -64,7 +63,7 @@ class Schema(Record, kw_only=False):
     @cached_property
     def is_plain(self) -> bool:
         """Whether `fast_path` can apply: no times, sets, picked columns or recoded categories."""
-        is_coded = self.coding is not None and not self.metric.takes_gaps
+        is_coded = self.coding is not None and not self.metric.takes_missing
         has_times = self.times or (self.coding and any(t.time for t in self.coding.types))
         return not (is_coded or has_times or self.place or self.items is not None)
 
@@ -85,13 +84,7 @@ class Schema(Record, kw_only=False):
                 return table.select_named(tuple(self.columns[j] for j in used))
             if unpack and table.block is None:
                 table = table.column_of_vectors()
-        if table.n_columns != self.n_columns:
-            is_row = isinstance(table, Table) and table.is_flat and table.n == self.n_columns
-            raise ValueError(
-                f"{argument} has {count(table.n_columns, 'column')} where {self.n_columns} "
-                f"{'is' if self.n_columns == 1 else 'are'} expected"
-                + ("; pass one row as [row]" if is_row else "")
-            )
+        check_width(table, self.n_columns, argument)
         return table.select(self.place) if self.place and isinstance(table, Table) else table
 
     def is_one_row(self, X: Any) -> bool:
@@ -117,13 +110,10 @@ class Schema(Record, kw_only=False):
             zip(numbers.times or plain, self.times or plain, strict=True)
         ):
             if held != wanted and not np.isnan(numbers.values[:, j]).all():
-                raise ValueError(
-                    f"{numbers.label(j)} must hold {wanted or 'numbers'}, as before; it holds "
-                    f"{held or 'numbers'}"
-                )
+                raise wrong_kind(numbers.label(j), wanted, held)
         return numbers
 
-    def take_rows(
+    def read_rows(
         self, pool: _native.ThreadPool, table: Table | Sparse, argument: str
     ) -> tuple[Numbers | Sparse, Flags]:
         """Read the cells and drop the incomplete rows. Returns unscaled rows and dropped flags."""
@@ -132,11 +122,11 @@ class Schema(Record, kw_only=False):
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
         dropped = np.zeros(len(rows if isinstance(rows, Sparse) else rows.values), bool)
         drops = self.missing == "drop"
-        gaps = find_gaps(pool, rows, argument, allowed=drops or self.metric.takes_gaps)
-        if gaps is not None and drops:
-            dropped = incomplete_rows(rows, gaps)
-        elif gaps is not None and self.min_present is not None:
-            shares = share_present(gaps, self.metric.presence_weights(self))
+        is_missing = find_missing(pool, rows, argument, allowed=drops or self.metric.takes_missing)
+        if is_missing is not None and drops:
+            dropped = incomplete_rows(rows, is_missing)
+        elif is_missing is not None and self.min_present is not None:
+            shares = share_present(is_missing, self.metric.presence_weights(self))
             dropped = shares <= round(self.min_present, 14)
         if dropped.any():
             rows = rows[~dropped] if isinstance(rows, Sparse) else rows.take(~dropped)
@@ -151,7 +141,7 @@ class Schema(Record, kw_only=False):
         if self.scaling is not None:
             raise sparse_scaling_error(argument)
 
-    def read(self, X: Any, argument: str) -> Numbers:
+    def read_few(self, X: Any, argument: str) -> Numbers:
         """Read a few rows, such as ``init``: dense, unscaled, and with missing values kept."""
         table = self.open(X, argument)
         rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
@@ -164,7 +154,7 @@ class Schema(Record, kw_only=False):
         pool = make_pool(None, None)
         try:
             with without_warnings():
-                return hash_rows(pool, *self.take_rows(pool, self.open(X, "X"), "X"))
+                return hash_rows(pool, *self.read_rows(pool, self.open(X, "X"), "X"))
         except (TypeError, ValueError):
             return None
 
@@ -207,4 +197,11 @@ def sparse_scaling_error(argument: str) -> ValueError:
     return ValueError(
         f"{argument} is sparse, and scale would fill in its zeros. Divide its columns by their "
         f"spread beforehand, or pass {argument}.toarray()"
+    )
+
+
+def wrong_kind(label: str, wanted: str, held: str) -> ValueError:
+    """For a column whose kind of time is not the fit's. An empty kind means numbers."""
+    return ValueError(
+        f"{label} must hold {wanted or 'numbers'}, as before; it holds {held or 'numbers'}"
     )

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.cached import cached_property
+from .._core.display import count
 from .columns import Column, ColumnType, read_column
 from .floats import Numbers, column_label, side_by_side, to_numbers
 from .frames import (
@@ -314,6 +315,16 @@ def open_rows(X: Any, argument: str, *, unpack: bool = False) -> Table | Sparse:
     if is_sparse(X):
         return read_sparse(X, argument)
     return Table(X, argument).unpacked() if unpack else Table(X, argument)
+
+
+def check_width(table: Table | Sparse, n_columns: int, argument: str) -> None:
+    if table.n_columns != n_columns:
+        is_row = isinstance(table, Table) and table.is_flat and table.n == n_columns
+        raise ValueError(
+            f"{argument} has {count(table.n_columns, 'column')} where {n_columns} "
+            f"{'is' if n_columns == 1 else 'are'} expected"
+            + ("; pass one row as [row]" if is_row else "")
+        )
 
 
 def read_numbers(X: Any, argument: str = "X") -> Numbers:

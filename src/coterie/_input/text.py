@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from .._core.checks import row_number, warn
-from .columns import Column, read_column
+from .columns import FEW_ROWS, Column, read_column
 from .floats import Numbers, to_numbers
 
 _SAMPLED_LEVELS = 1000
 _MANY_LEVELS = 10  # fewer dates or amounts may well be meant as categories
-_FEW_ROWS = 5  # this few rows can all differ by chance
 _MARKERS = {"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "."}
 _FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
 _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
@@ -171,7 +170,7 @@ def parse_flags(levels: Sequence[Any], label: str) -> list[float]:
 def check_categories(column: Column, categories: Sequence[Any]) -> None:
     """Warns if text that was taken for categories looks like names, or has two spellings."""
     n = np.count_nonzero(column.values >= 0)
-    if n > _FEW_ROWS and len(categories) >= 0.95 * n:
+    if n > FEW_ROWS and len(categories) >= 0.95 * n:
         return warn(
             f"{column.label} differs in {'every' if len(categories) == n else 'nearly every'} row, "
             "like a name or an id, so it tells nothing of groups. Give it as names=, or drop it"

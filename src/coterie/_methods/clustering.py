@@ -12,21 +12,21 @@ from .._core.arrays import cluster_totals
 from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import Result
-from .._core.row_order import RowKeys, in_fit_order
 from .._core.threads import make_pool
 from .._core.types import Axes, Flags, Indices, ProgressOption
+from .._describing.columns import Columns
+from .._describing.explain.explanation import Explanation, explain
+from .._describing.profile import profile
+from .._describing.projection import project
 from .._input import Data, Schema
+from .._input.row_order import RowKeys, in_fit_order
 from .._plot.clusters import draw_clusters
 from .._plot.outlines import Outline
 from .._plot.plane import Plane
 from .._plot.style import axes
 from .._storage import require, within
-from .columns import Columns
-from .explain.explanation import Explanation, explain
-from .profile import profile
-from .projection import project
 
-_MOST_NAMED_ROWS, _MOST_NAMES = 60, 500  # in a picture: by default, and at all
+_MAX_NAMED_ROWS, _MAX_NAMES = 60, 500  # in a picture: by default, and at all
 
 
 class Clustering(Result):
@@ -60,6 +60,11 @@ class Clustering(Result):
     def n_clusters(self) -> int:
         """The number of clusters."""
         return len(self.sizes)
+
+    @property
+    def is_noise(self) -> Flags:
+        """The rows that are in no cluster. Dropped rows are not noise."""
+        return (self.labels < 0) & ~self.dropped
 
     @property
     def kinds(self) -> dict[Hashable, str] | None:
@@ -99,8 +104,7 @@ class Clustering(Result):
             all     6              43.67   19.26           0       2     0.8944              0
         """
         one_of("detail", detail, (True, False))
-        columns = self._columns_of(table)
-        is_noise = (self.labels < 0) & ~self.dropped
+        columns, is_noise = self._columns_of(table), self.is_noise
         titles = [*range(self.n_clusters), *(["noise"] if is_noise.any() else [])]
         return profile(columns, np.where(is_noise, self.n_clusters, self.labels), titles, detail)
 
@@ -170,10 +174,10 @@ class Clustering(Result):
         plane = project(in_fit_order(self, X), self.schema, columns, self._is_unit_free())
         self._check_length(n := len(plane.points), "X")
         if one_of("show_names", show_names, (None, True, False)) is None:
-            is_few = n <= _MOST_NAMED_ROWS and self.names is not None
+            is_few = n <= _MAX_NAMED_ROWS and self.names is not None
             show_names = is_few and np.asarray(self.names).dtype.kind not in "iuf"
-        elif show_names and n > _MOST_NAMES:
-            raise ValueError(f"show_names takes at most {_MOST_NAMES} rows, and X has {n:,}")
+        elif show_names and n > _MAX_NAMES:
+            raise ValueError(f"show_names takes at most {_MAX_NAMES} rows, and X has {n:,}")
         names = (np.arange(n) if self.names is None else self.names) if show_names else None
         if outline == "auto" and not plane.is_continuous:
             outline = None

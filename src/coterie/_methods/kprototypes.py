@@ -277,7 +277,7 @@ def _totals_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
 
 def given_start(schema: Schema, init: Any, k: int, usual: Doubles) -> Doubles:
     """The k rows of `init`, scaled, with their missing values taken from `usual`."""
-    start = schema.scaled(schema.read(init, "init"))
+    start = schema.scaled(schema.read_few(init, "init"))
     if len(start) != k:
         raise ValueError(f"init must have k={k} rows; it has {len(start)}")
     if (np.abs(start, dtype=float) > 1e140).any():

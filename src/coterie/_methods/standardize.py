@@ -10,7 +10,7 @@ from .._core.checks import one_of
 from .._core.threads import make_pool
 from .._core.types import Floats
 from .._input.columns import Column
-from .._input.missing import find_gaps
+from .._input.missing import find_missing
 from .._input.scaling import METHODS, LocalStatistics, learn_scaling
 from .._input.table import Table, as_frame
 from .._input.text import holds_digits, holds_measurements
@@ -54,7 +54,7 @@ def standardize(
     kept = _kept_columns(table, names)
     positions = [j for j in range(table.n_columns) if j not in kept]
     numbers = (table.select(positions) if kept and positions else table).numbers()
-    has_gaps = find_gaps(pool, numbers, "X", allowed=True) is not None
+    has_missing = find_missing(pool, numbers, "X", allowed=True) is not None
     statistics = LocalStatistics(pool)
     scaling = learn_scaling(statistics, numbers, statistics.summary(numbers), method)
     scaled = scaling.apply(pool, numbers.values, numbers.low_digits)
@@ -62,7 +62,7 @@ def standardize(
         frame = _like_pandas(table.native, scaled, positions)
         return frame.iloc[:, 0].rename(X.name) if table.is_flat else frame
     if table.library != "numpy":
-        frame = _like_frame(as_frame(table.native), scaled, positions, has_gaps)
+        frame = _like_frame(as_frame(table.native), scaled, positions, has_missing)
         return (frame[:, 0] if table.is_flat else frame).to_native()
     if table.names and isinstance(X, np.ndarray):
         return scaled.view([(name, scaled.dtype) for name in table.names])[:, 0]
@@ -93,12 +93,12 @@ def _like_pandas(frame: Any, scaled: Floats, positions: list[int]) -> Any:
     return result
 
 
-def _like_frame(frame: Any, scaled: Floats, positions: list[int], has_gaps: bool) -> Any:
+def _like_frame(frame: Any, scaled: Floats, positions: list[int], has_missing: bool) -> Any:
     import narwhals.stable.v2 as nw
 
     names = frame.columns
     result = nw.from_numpy(scaled, backend=frame.implementation)
-    if has_gaps:
+    if has_missing:
         result = result.with_columns(nw.all().fill_nan(None))
     # Named last, as the steps above mistake an empty name for none.
     result = result.rename(dict(zip(result.columns, (names[j] for j in positions), strict=True)))

@@ -8,8 +8,7 @@ from .given import Function, Precomputed
 from .haversine import Haversine
 from .mahalanobis import Mahalanobis
 from .matching import Hamming, Jaccard
-from .mixed import Gower, PrototypeDistance, Prototypes
-from .mixture import MixtureCells
+from .mixed import Gower, MixtureCells, PrototypeDistance, Prototypes
 from .norms import Chebyshev, Euclidean, Manhattan, SquaredEuclidean, out_of_range
 from .termwise import BrayCurtis, Canberra, JensenShannon, Minkowski
 

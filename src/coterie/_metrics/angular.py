@@ -14,7 +14,7 @@ from .._input import BaseMetric, Data, Rows, Sparse
 from .offset_columns import find_offset_columns, sparse_sample, sparse_space
 
 # Against few rows, many short ones are scaled to length 1 as they are packed, with no copy.
-_FEW_ROWS, _MANY_ROWS, _MOST_COLUMNS = 7, 256, 4096
+_FEW_ROWS, _MANY_ROWS, _MAX_COLUMNS = 7, 256, 4096
 
 
 class Angular(BaseMetric):
@@ -32,7 +32,7 @@ class Angular(BaseMetric):
     def space_against(self, data: Data, n_others: int) -> _native.Space:
         if n_others <= _FEW_ROWS and data.n >= _MANY_ROWS:
             points = data.points
-            if points is not None and points.shape[1] <= _MOST_COLUMNS:
+            if points is not None and points.shape[1] <= _MAX_COLUMNS:
                 return _native.DirectionSpace(data.pool, points, self.centers_rows)
         return data.space
 

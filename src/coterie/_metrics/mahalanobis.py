@@ -15,7 +15,7 @@ from .._core.types import Doubles, Floats
 from .._input import BaseMetric, Data, Schema, as_metric
 from .._storage import require
 
-_MOST_ROUNDING = 0.01  # in standard deviations; whole numbers and times may have none at all
+_MAX_ROUNDING = 0.01  # in standard deviations; whole numbers and times may have none at all
 
 
 class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
@@ -40,7 +40,7 @@ class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
         scaling = schema.scaling
         offsets = np.abs(scaling.origin + scaling.center) / np.where(varies, scaling.spread, np.inf)
         rounding = np.finfo("f" if schema.single else "d").eps * (offsets + 1)
-        noise = np.minimum(rounding, _MOST_ROUNDING) ** 2 @ axes**2
+        noise = np.minimum(rounding, _MAX_ROUNDING) ** 2 @ axes**2
         kept = variances > noise + 8 * len(variances) * np.finfo("d").eps * variances.max()
         if varies.sum() >= n and kept.sum() >= n - 1:
             raise ValueError(

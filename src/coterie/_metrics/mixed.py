@@ -16,6 +16,7 @@ from .._core.types import Doubles, Flags
 from .._input import BaseMetric, Data, Schema
 from .._input.coding import Kinds, learn_coding
 from .._input.floats import Numbers, as_floats, column_label
+from .._input.missing import is_complete
 from .._input.table import Table
 from .._storage import require
 from .norms import Euclidean, check_range
@@ -24,7 +25,7 @@ from .norms import Euclidean, check_range
 class Mixed(BaseMetric):
     """Base of the metrics for mixed columns. A fit moves their column options into the schema."""
 
-    takes_categories = takes_gaps = ignores_origin = learns = True
+    takes_categories = takes_missing = ignores_origin = learns = True
 
     def _space(
         self, data: Data, undefined: Callable[[int, int], Exception] | None = None
@@ -33,7 +34,7 @@ class Mixed(BaseMetric):
         assert coding is not None
         assert weights is not None
         rows = np.asarray(data.rows)
-        complete, largest, _ = _native.survey(data.pool, rows)
+        complete, largest, _ = _native.scan_values(data.pool, rows)
         if not complete:
             largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
         check_range(rows.dtype, rows.shape[1], largest, largest, self.is_squared)
@@ -209,10 +210,22 @@ class PrototypeDistance(Prototypes, kw_only=False):
     def simplified(self, data: Data) -> Data:
         """Switch to the Euclidean metric, which has means, if all cells are numbers and present."""
         coding = data.schema.coding
-        if not (
-            coding and coding.is_numeric and _native.survey(data.pool, np.asarray(data.rows))[0]
-        ):
+        if not (coding and coding.is_numeric and is_complete(data.pool, np.asarray(data.rows))):
             return data
         return data.with_schema(
             metric=Euclidean(), coding=None, column_weights=None, min_present=None
         )
+
+
+class MixtureCells(Prototypes):
+    """Reads columns as k-prototypes does, but keeps float32 and drops no empty row."""
+
+    name = "mixture"
+    scale_with_times = "zscore"  # only spherical covariances and `init` notice
+
+    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+        schema, weights = super().describe(schema, tables), np.ones(schema.n_columns)
+        return replace(schema, metric=MixtureCells(), column_weights=weights, min_present=None)
+
+    def cast(self, array: NDArray[Any]) -> NDArray[Any]:
+        return as_floats(array)

@@ -15,7 +15,7 @@ from .._core.types import Flags
 from .._input import Data, Sparse
 from .._input.sparse import stack
 
-_SAMPLED_ROWS, _MOST_OFFSET_COLUMNS = 256, 32
+_SAMPLED_ROWS, _MAX_OFFSET_COLUMNS = 256, 32
 
 
 def sparse_sample(parts: Sequence[Data]) -> Sparse | None:
@@ -34,7 +34,7 @@ def find_offset_columns(sample: Sparse, power: int) -> tuple[int, ...]:
     totals = np.bincount(positions, (sizes / sizes.max(initial=1e-300)) ** power)
     order = np.argsort(-totals, kind="stable")
     lighter = np.cumsum(totals[order][::-1])[::-1][1:]
-    heaviest = order[: min(_MOST_OFFSET_COLUMNS, len(lighter))]
+    heaviest = order[: min(_MAX_OFFSET_COLUMNS, len(lighter))]
     outweighs = totals[heaviest] > 2 * lighter[: len(heaviest)]
     chosen = heaviest[: np.flatnonzero(outweighs).max(initial=-1) + 1]
     return tuple(sorted(columns[chosen[8 * counts[chosen] >= len(sample)]].tolist()))
@@ -49,12 +49,12 @@ def sparse_space(
 ) -> _native.Space:
     """With offset columns and `is_zero`, the squared distances of unit rows become cosine ones."""
     if not offset_columns:
-        return _native.SparseSpace(data.pool, rows, kernel, np.empty(len(rows)))
-    is_apart = np.isin(rows.columns, offset_columns)
+        return _native.SparseSpace(data.pool, rows, kernel)
+    is_offset = np.isin(rows.columns, offset_columns)
     dense = np.zeros((len(offset_columns), len(rows)))
-    places = np.searchsorted(offset_columns, rows.columns[is_apart]), rows.entry_rows()[is_apart]
-    dense[places] = rows.values[is_apart]
-    rest = rows.with_values(np.where(is_apart, 0, rows.values))
-    space = _native.SparseSpace(data.pool, rest, kernel, np.empty(len(rows)))
-    space.set_apart(dense, rows.values, is_zero)
+    places = np.searchsorted(offset_columns, rows.columns[is_offset]), rows.entry_rows()[is_offset]
+    dense[places] = rows.values[is_offset]
+    rest = rows.with_values(np.where(is_offset, 0, rows.values))
+    space = _native.SparseSpace(data.pool, rest, kernel)
+    space.set_offset_columns(dense, rows.values, is_zero)
     return space

@@ -1,5 +1,5 @@
 cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
-    ctypedef struct ct_nearness:
+    ctypedef struct ct_silhouette_terms:
         double *own
         double *other
         ptrdiff_t *neighbors
@@ -19,9 +19,10 @@ cdef extern from "algorithms/evaluation/all_pairs.h" nogil:
         double *sums
         double *least
 
-    void ct_nearness_from_sums(ct_pool *, const double *, const double *, ptrdiff_t,
-                               const ptrdiff_t *, ptrdiff_t, ct_nearness)
-    void ct_all_pairs(ct_pool *, const ct_space *, ct_grouping, ct_nearness, ct_pair_summary *)
+    void ct_terms_from_sums(ct_pool *, const double *, const double *, ptrdiff_t,
+                            const ptrdiff_t *, ptrdiff_t, ct_silhouette_terms)
+    void ct_all_pairs(ct_pool *, const ct_space *, ct_grouping, ct_silhouette_terms,
+                      ct_pair_summary *)
     void ct_summarize_matrix(ct_pool *, const ct_space *, ct_grouping, ct_pair_summary *)
 
 
@@ -57,10 +58,10 @@ cdef extern from "algorithms/evaluation/best_nodes.h" nogil:
                        const ptrdiff_t *, ptrdiff_t, ptrdiff_t *, double *)
 
 
-cdef ct_nearness as_nearness(nearness) except *:
-    own, other, neighbors, total = nearness
-    return ct_nearness(as_doubles(own), as_doubles(other),
-                       as_indices(neighbors), as_doubles(total))
+cdef ct_silhouette_terms as_terms(terms) except *:
+    own, other, neighbors, total = terms
+    return ct_silhouette_terms(as_doubles(own), as_doubles(other), as_indices(neighbors),
+                               as_doubles(total))
 
 
 cdef ct_grouping as_grouping(grouping) except *:
@@ -79,18 +80,18 @@ cdef ct_means as_means(anchors, offsets) except *:
     return ct_means(as_doubles(anchors), as_doubles(offsets), len(anchors))
 
 
-def nearness_from_sums(ThreadPool pool, const double[:, ::1] sums, const double[::1] masses,
-                       const ptrdiff_t[::1] labels, nearness):
-    cdef ct_nearness out = as_nearness(nearness)
+def terms_from_sums(ThreadPool pool, const double[:, ::1] sums, const double[::1] masses,
+                    const ptrdiff_t[::1] labels, terms):
+    cdef ct_silhouette_terms out = as_terms(terms)
     with nogil:
-        ct_nearness_from_sums(&pool.c, &sums[0, 0], &masses[0], sums.shape[0], &labels[0],
-                              sums.shape[1], out)
+        ct_terms_from_sums(&pool.c, &sums[0, 0], &masses[0], sums.shape[0], &labels[0],
+                           sums.shape[1], out)
     pool.finish()
 
 
-def all_pairs(ThreadPool pool, Space space, grouping, nearness, summary=None):
+def all_pairs(ThreadPool pool, Space space, grouping, terms, summary=None):
     cdef ct_grouping groups = as_grouping(grouping)
-    cdef ct_nearness out = as_nearness(nearness)
+    cdef ct_silhouette_terms out = as_terms(terms)
     cdef ct_pair_summary pairs
     cdef ct_pair_summary *wanted = NULL
     if summary is not None:

@@ -5,17 +5,17 @@ from .spaces import Space
 from .thread_pool import ThreadPool
 
 _Grouping: TypeAlias = tuple[Indices, Indices, Doubles | None]
-_Nearness: TypeAlias = tuple[Doubles, Doubles, Indices, Doubles]
+_SilhouetteTerms: TypeAlias = tuple[Doubles, Doubles, Indices, Doubles]
 _Summary: TypeAlias = tuple[float, Doubles, Doubles, Doubles, Doubles]
 
-def nearness_from_sums(
-    pool: ThreadPool, sums: Doubles, masses: Doubles, labels: Indices, nearness: _Nearness
+def terms_from_sums(
+    pool: ThreadPool, sums: Doubles, masses: Doubles, labels: Indices, terms: _SilhouetteTerms
 ) -> None: ...
 def all_pairs(
     pool: ThreadPool,
     space: Space,
     grouping: _Grouping,
-    nearness: _Nearness,
+    terms: _SilhouetteTerms,
     summary: _Summary | None = None,
 ) -> None: ...
 def summarize_matrix(

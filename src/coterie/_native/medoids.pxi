@@ -50,10 +50,10 @@ def kmedoids(ThreadPool pool, Space space, members, eligible, weights, medoids, 
     return outcome.n_distinct, outcome.n_passes, outcome.n_swaps, outcome.converged
 
 
-def assign_to_medoids(ThreadPool pool, Space space, Space home, medoids, labels, distances):
-    cdef ct_rows rows = listed_or_all(medoids, home)
+def assign_to_medoids(ThreadPool pool, Space space, Space fitted, medoids, labels, distances):
+    cdef ct_rows rows = listed_or_all(medoids, fitted)
     cdef ptrdiff_t *nearest = as_indices(labels)
     cdef double *least = as_doubles(distances)
     with nogil:
-        ct_assign_to_medoids(&pool.c, space.c, home.c, rows, nearest, least)
+        ct_assign_to_medoids(&pool.c, space.c, fitted.c, rows, nearest, least)
     pool.finish()

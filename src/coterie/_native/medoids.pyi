@@ -18,7 +18,7 @@ def kmedoids(
 def assign_to_medoids(
     pool: ThreadPool,
     space: Space,
-    home: Space,
+    fitted: Space,
     medoids: Indices | None,
     labels: Indices,
     distances: Doubles,

@@ -266,17 +266,17 @@ cdef class DirectionSpace(Space):
 cdef class SparseSpace(Space):
     cdef ct_sparse sparse
 
-    def __init__(self, ThreadPool pool, rows, str metric, sizes):
-        self.borrowed = rows, sizes
+    def __init__(self, ThreadPool pool, rows, str metric):
+        self.borrowed = rows, empty(len(rows))
         cdef ct_csr csr = as_csr(rows)
         cdef ct_sparse_metric known = SPARSE_METRICS[metric]
-        cdef double *norms = as_doubles(sizes)
+        cdef double *norms = as_doubles(self.borrowed[1])
         with nogil:
             ct_sparse_init(&pool.c, &self.sparse, csr, known, norms)
         self.c = &self.sparse.space
         pool.finish()
 
-    def set_apart(self, columns, all_values, is_zero):
+    def set_offset_columns(self, columns, all_values, is_zero):
         """`columns` are dense, a row each. They are 0 in this space, and not in `all_values`."""
         self.borrowed = self.borrowed, columns, all_values, is_zero
         self.sparse.is_zero = as_bytes(is_zero)
@@ -362,13 +362,14 @@ cdef class MixedSpace(PartialSpace):
 
     cdef ct_mixed mixed
 
-    def __init__(self, ThreadPool pool, rows, bint gower, kinds, weights, bint holes, complaint):
+    def __init__(self, ThreadPool pool, rows, bint gower, kinds, weights, bint has_missing,
+                 complaint):
         if not len(kinds) == len(weights) == rows.shape[1]:
             raise ValueError("expected a kind and a weight for each column")
         self.borrowed, self.pool, self.complaint = (rows, kinds, weights), pool, complaint
         cdef ct_mixed_columns columns = ct_mixed_columns(
             CT_GOWER if gower else CT_HUANG, as_bytes(kinds), as_doubles(weights))
-        ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), columns, holes)
+        ct_mixed_init(&self.mixed, pool.c.isa, as_points(rows), columns, has_missing)
         if complaint is not None:
             self.mixed.undefined, self.mixed.context = report_undefined, <void *>self
         self.c = &self.mixed.space
@@ -446,7 +447,7 @@ cdef class MatrixSpace(Space):
         return None if fault < 0 else divmod(fault, self.c.n)
 
 
-def survey(ThreadPool pool, values):
+def scan_values(ThreadPool pool, values):
     cdef ct_points points = as_stored_points(values)
     cdef ct_magnitudes found
     with nogil:

@@ -12,7 +12,7 @@ from .._core.display import cell
 from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color, literal
 
-_MOST_NAMES = 40
+_MAX_NAMES = 40
 
 
 class Criterion(NamedTuple):
@@ -83,7 +83,7 @@ def draw_stability(
     for name, place in marks.items():
         ax.axvline(place, color=GREY, linestyle="--", linewidth=0.8, zorder=0)
         ax.text(place, 1.01, name, transform=ax.get_xaxis_transform(), ha="center", color=INK)
-    named = range(0, k, -(-k // _MOST_NAMES))
+    named = range(0, k, -(-k // _MAX_NAMES))
     ax.set_yticks(named, [literal(cell(clusters[j])) for j in named])
     ax.set(xlim=(0, 1.03), ylim=(k - 0.5, -0.5), ylabel="cluster")
     ax.set_xlabel("Jaccard similarity to the best match in a resample")

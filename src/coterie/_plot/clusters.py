@@ -12,9 +12,9 @@ from .._core.types import Axes, Doubles, Flags, Indices
 from .outlines import Outline, draw_outlines
 from .style import COLORS, INK, N_LOOKS, color, marker, point_size, shortened
 
-_LAYER_ROWS, _MOST_LINES = 500, 600
-_MOST_VECTORS = 10_000  # points; more would swell a PDF or SVG file
-_MOST_NUMBERED = 150  # clusters
+_LAYER_ROWS, _MAX_LINES = 500, 600
+_MAX_VECTORS = 10_000  # points; more would swell a PDF or SVG file
+_MAX_NUMBERED = 150  # clusters
 
 
 def draw_clusters(
@@ -41,7 +41,7 @@ def draw_clusters(
 
     members = cluster_members(labels)
     clusters = {j: points[rows] for j, rows in enumerate(members) if len(rows)}
-    is_crowded, is_numbered = len(members) > len(COLORS), len(members) <= _MOST_NUMBERED
+    is_crowded, is_numbered = len(members) > len(COLORS), len(members) <= _MAX_NUMBERED
     if outline != "auto" or is_numbered:
         draw_outlines(ax, clusters, outline, most_overlap=0.01 if is_whole else 0.3)
     if centers is not None and not is_crowded:
@@ -67,7 +67,7 @@ def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]
     groups = [
         (i, rows) for i, rows in enumerate(cluster_members(2 * looks + is_border)) if len(rows)
     ]
-    n_layers = max(min(n // _LAYER_ROWS, _MOST_LINES // max(len(groups), 1)), 1)
+    n_layers = max(min(n // _LAYER_ROWS, _MAX_LINES // max(len(groups), 1)), 1)
     for layer in range(n_layers):
         for i, rows in groups:
             cluster, is_hollow = i // 2 - 1, i % 2
@@ -80,7 +80,7 @@ def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]
                 markeredgewidth=0.7 if cluster < 0 or is_hollow else 0,
                 alpha=0.8,
                 zorder=1.9 if cluster < 0 or is_hollow else 2,
-                rasterized=n > _MOST_VECTORS,
+                rasterized=n > _MAX_VECTORS,
                 label=None if layer or is_hollow else "noise" if cluster < 0 else str(cluster),
             )
 

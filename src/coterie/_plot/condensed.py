@@ -8,8 +8,8 @@ from .._core.arrays import cluster_members
 from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color
 
-MOST_STEPS = 200  # in the outline of one branch
-MOST_NUMBERED = 20
+MAX_STEPS = 200  # in the outline of one branch
+MAX_NUMBERED = 20
 
 
 def draw_condensed_tree(
@@ -42,7 +42,7 @@ def draw_condensed_tree(
     branches = []
     for cluster, rows in enumerate(fallen):
         exits = np.sort(row_heights[rows])[::-1]
-        steps = np.unique(np.linspace(0, len(exits), MOST_STEPS).astype(int))
+        steps = np.unique(np.linspace(0, len(exits), MAX_STEPS).astype(int))
         heights = np.concatenate([[births[cluster]], exits[steps[1:] - 1], [deaths[cluster]]])
         halves, ys = np.repeat(sizes[cluster] - steps, 2) / 2, np.repeat(heights, 2)[1:-1]
         xs = middles[cluster] + np.append(-halves, halves[::-1])
@@ -55,7 +55,7 @@ def draw_condensed_tree(
     ]
     ax.add_collection(LineCollection(forks, color=[colors[i] for i in parents[1:]], linewidths=1.5))
     numbers, firsts = np.unique(labels, return_index=True)
-    if 0 <= labels.max() < MOST_NUMBERED:
+    if 0 <= labels.max() < MAX_NUMBERED:
         places = np.column_stack([middles, births])[firsts[numbers >= 0]]
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": GREY}
         texts = [*map(str, numbers[numbers >= 0])]

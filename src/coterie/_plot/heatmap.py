@@ -13,7 +13,7 @@ from .._core.types import Axes, Doubles, Indices
 from .style import INK, axes, color, extent_in_points, ink_on, name_ticks, shortened
 from .trees import Dendrogram, branches
 
-_MOST_BANDS, _MOST_TIPS, _MOST_NAMED = 600, 300, 120
+_MAX_BANDS, _MAX_TIPS, _MAX_NAMED = 600, 300, 120
 _LEFT, _TOP, _STRIP = 0.24, 0.2, 0.035  # as shares of the table's width and height
 _GAP = "#BBBBBB"
 
@@ -41,7 +41,7 @@ def draw_heatmap(
     (row_tree, row_names, labels), (column_tree, column_names) = rows, columns
     n, d = values.shape
     across = np.arange(d) if column_tree is None else column_tree.order
-    down, is_named = row_tree.order, n <= _MOST_NAMED
+    down, is_named = row_tree.order, n <= _MAX_NAMED
     height = 3.2 + min(0.14 * n, 3 + 0.09 * n) if is_named else 8
     ax = axes(
         ax, (float(np.clip(4.5 + 0.25 * d, 6.5, 14)) + 1.5 * bool(annotations), max(height, 5))
@@ -61,11 +61,11 @@ def draw_heatmap(
     image.set_interpolation("nearest")  # smoothing would blend one column into the next
 
     left, top, strip = _LEFT * d, _TOP * n * min(1, 7 / max(height, 5)), _STRIP * d
-    lines, colors, _ = branches(row_tree, labels, _MOST_TIPS, by_rows=True)
+    lines, colors, _ = branches(row_tree, labels, _MAX_TIPS, by_rows=True)
     lines[..., 1] = -0.5 - 1.4 * strip - _shares(lines[..., 1]) * (left - 1.5 * strip)
     ax.add_collection(LineCollection([*lines[..., ::-1]], colors=colors, linewidths=1))
     if column_tree is not None:
-        lines, _, _ = branches(column_tree, np.zeros(d, np.intp), _MOST_TIPS, by_rows=True)
+        lines, _, _ = branches(column_tree, np.zeros(d, np.intp), _MAX_TIPS, by_rows=True)
         lines[..., 1] = -0.5 - top * (0.03 + 0.95 * _shares(lines[..., 1]))
         ax.add_collection(LineCollection([*lines], colors=INK, linewidths=0.8))
     right = d - 0.5 + 1.2 * strip * len(annotations)
@@ -77,7 +77,7 @@ def draw_heatmap(
     ax.yaxis.set_label_position("right")
     name_ticks(ax.xaxis, [shortened(column_names[j]) for j in across], rotation=90)
     name_ticks(ax.yaxis, [*map(shortened, row_names[down])] if is_named else [])
-    ax.set_ylabel("" if is_named else f"{n:,} rows" + ", averaged in bands" * (n > _MOST_BANDS))
+    ax.set_ylabel("" if is_named else f"{n:,} rows" + ", averaged in bands" * (n > _MAX_BANDS))
 
     if annotations:
         _annotate(ax, annotations, down, d - 0.5, strip, first_color=labels.max() + 1)
@@ -98,9 +98,9 @@ def _shares(heights: Doubles) -> Doubles:
 
 def _banded(values: Doubles, order: Indices) -> Doubles:
     """The rows in that order; where they outnumber the pixels, the means of runs of them."""
-    if len(order) <= _MOST_BANDS:
+    if len(order) <= _MAX_BANDS:
         return values[order]
-    edges = np.linspace(0, len(order), _MOST_BANDS + 1).round().astype(int)
+    edges = np.linspace(0, len(order), _MAX_BANDS + 1).round().astype(int)
     bands = (values[order[first:end]] for first, end in pairwise(edges))
     with np.errstate(invalid="ignore"):
         return np.array([np.nansum(band, 0) / np.isfinite(band).sum(axis=0) for band in bands])

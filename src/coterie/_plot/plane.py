@@ -13,7 +13,7 @@ from .._core.display import cell
 from .._core.types import Axes, Doubles
 from .style import literal
 
-_MOST_TICKS = 30
+_MAX_TICKS = 30
 
 
 class Axis(NamedTuple):
@@ -49,7 +49,7 @@ class Plane(NamedTuple):
         for drawn, axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=True):
             drawn.set_label_text(literal(axis.title))
             if axis.categories is not None:
-                ticks = range(0, len(axis.categories), len(axis.categories) // _MOST_TICKS + 1)
+                ticks = range(0, len(axis.categories), len(axis.categories) // _MAX_TICKS + 1)
                 drawn.set_ticks(ticks, [literal(cell(axis.categories[tick])) for tick in ticks])
                 drawn.set_tick_params(labelrotation=90 * (drawn is ax.xaxis and len(ticks) > 6))
             elif axis.is_dates:

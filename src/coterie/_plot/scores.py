@@ -15,7 +15,7 @@ from .style import INK, axes, color, literal
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
-_MOST_BARS = 2000
+_MAX_BARS = 2000
 
 
 def draw_silhouette(
@@ -33,7 +33,7 @@ def draw_silhouette(
     tops = np.cumsum(sizes + gap) - sizes
     for top, part in zip(tops, parts, strict=True):
         # More bars than the picture has pixels would only cost time.
-        bars = min(len(part), _MOST_BARS * len(part) // n + 2)
+        bars = min(len(part), _MAX_BARS * len(part) // n + 2)
         shown = np.sort(part)[np.linspace(len(part) - 1, 0, bars).round().astype(int)]
         edges = top + np.linspace(0, len(part), bars + 1)
         outlines.append(np.column_stack([[0, *np.repeat(shown, 2), 0], np.repeat(edges, 2)]))

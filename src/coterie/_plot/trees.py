@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color, name_ticks, shortened
 
-MOST_NAMED, MOST_NUMBERED = 40, 16  # rows of a nested diagram
+MAX_NAMED, MAX_NUMBERED = 40, 16  # rows of a nested diagram
 
 
 class Dendrogram(NamedTuple):
@@ -113,12 +113,12 @@ def draw_nested(ax: Axes | None, links: Doubles, names: NDArray[Any], points: Do
         rings.append(ring)
         shade = color(i % 7)  # the next is yellow, too pale for a thin line
         ax.fill(*ring.T, facecolor=(GREY, 0.04), edgecolor=shade, linewidth=1.2)
-        if n <= MOST_NUMBERED:
+        if n <= MAX_NUMBERED:
             box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "edgecolor": "none"}
             x, y = ring[(90 + 47 * depths[n + i]) % 360]
             ax.text(x, y, str(i + 1), color=shade, size=8, ha="center", va="center", bbox=box)
-    ax.plot(*points.T, "o", color=INK, markersize=4 if n <= MOST_NAMED else 2)
-    if n <= MOST_NAMED:
+    ax.plot(*points.T, "o", color=INK, markersize=4 if n <= MAX_NAMED else 2)
+    if n <= MAX_NAMED:
         Labels.of(ax).add([*map(shortened, names)], points, on_top=False, size=8, color=INK)
     ax.set_aspect("equal", "datalim")
     return ax

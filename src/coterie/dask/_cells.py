@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core.types import Doubles, Floats, Indices
-from .._evaluation.means import Vectors
+from .._evaluation.scores.means import Vectors
 from .._input import Data, Schema
 
 

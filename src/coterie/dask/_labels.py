@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._core.arrays import cluster_totals
 from .._core.types import Doubles, Indices, Missing
-from .._evaluation.partition import (
+from .._evaluation.scores.partition import (
     Partition,
     check_masses,
     refuse_lost_rows,

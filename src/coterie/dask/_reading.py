@@ -23,8 +23,8 @@ from .._input.names_and_weights import (
     split_weights,
 )
 from ._dataset import Block, Dataset, block_bytes
-from ._describing import describe_blocks
 from ._partitions import aligned, no_rows, partitions, rows_from
+from ._schema import describe_blocks
 from ._statistics import BlockStatistics
 from ._tasks import Task, compute, fold, has_room, lazy_array, persist, pick, task, task_threads
 
@@ -103,7 +103,7 @@ class Reader(NamedTuple):
     def unscaled(self, block: Any, weights: Any) -> tuple[Numbers | Sparse, Flags, Doubles | None]:
         pool, schema = make_pool(self.threads, None), self.schema
         with rows_from(self.first):
-            rows, dropped = schema.take_rows(pool, schema.open(block, "X"), "X")
+            rows, dropped = schema.read_rows(pool, schema.open(block, "X"), "X")
             return rows, dropped, read_weights(weights, len(dropped), dropped)
 
     def scaled(self, block: Any, weights: Any) -> Data:

@@ -16,20 +16,20 @@ from .._core.display import count
 from .._core.docs import parameters_as_in
 from .._core.seeds import integer_seed
 from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
-from .._evaluation.means import DenseMeans, Moments, Vectors, has_closed_form
-from .._evaluation.nearness import Nearness, cluster_sums, from_moments
-from .._evaluation.partition import options_like
-from .._evaluation.silhouette import (
+from .._describing.columns import fitted_columns
+from .._evaluation.scores.means import DenseMeans, Moments, Vectors, has_closed_form
+from .._evaluation.scores.partition import options_like
+from .._evaluation.scores.silhouette import (
     Scores,
     Silhouette,
     mean_widths,
     score_rows,
     silhouette as local_silhouette,
 )
+from .._evaluation.scores.silhouette_terms import SilhouetteTerms, cluster_sums, from_moments
 from .._input import Metric, Options, Rows
-from .._input.sparse import stack
+from .._input.sparse import is_sparse, stack
 from .._methods.clustering import Clustering
-from .._methods.columns import fitted_columns
 from ._dataset import Dataset
 from ._labels import LabelledBlock, has_noise, labelled_blocks
 from ._partitions import as_lazy_array, no_rows, partitions
@@ -121,7 +121,7 @@ def silhouette(
     chosen = _sampled_ranks(counts, size, seed)
     filled = [part for part, n in zip(parts, counts, strict=True) if n]
 
-    if has_closed_form(dataset.schema.metric) and not hasattr(X._meta, "tocsr"):
+    if has_closed_form(dataset.schema.metric) and not is_sparse(X._meta):
         moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
         scores = dataset.keep(
             task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
@@ -210,10 +210,10 @@ def _sums_to(part: LabelledBlock, rows: Rows, total: Doubles | None = None) -> D
 
 def _by_sums(part: LabelledBlock, sums: Doubles, ranks: Indices | None) -> Scores:
     partition, rows = part.partition(), part.rows(ranks)
-    nearness = Nearness.empty(len(rows))
+    terms = SilhouetteTerms.empty(len(rows))
     if len(rows):
-        nearness.fill(partition, rows, slice(None), sums)
-    return score_rows(partition, rows, nearness)
+        terms.fill(partition, rows, slice(None), sums)
+    return score_rows(partition, rows, terms)
 
 
 def _result(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import abc
-import sys
 import warnings
 from dataclasses import replace
 from typing import Any, Self
@@ -20,7 +19,7 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils import _safe_indexing, check_array, check_random_state, gen_batches
+from sklearn.utils import check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.checks import TooFewRowsError, one_of, whole_number
@@ -34,13 +33,21 @@ _SCORED_AT_ONCE = 1 << 22  # distances
 
 class Estimator(BaseEstimator):
     n_features_in_: int
+    _takes_sparse = True
 
     def _read(self, X: Any, *, reset: bool, **checks: Any) -> Any:
         if takes_tables(metric := getattr(self, "metric", None)):
             return self._read_table(X, reset=reset)
         flags = [bool] if metric in PAIRWISE_BOOLEAN_FUNCTIONS else []
-        usual = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, *flags]}
+        usual = {
+            "accept_sparse": self._takes_sparse and "csr",
+            "dtype": [np.float64, np.float32, *flags],
+        }
         return validate_data(self, X, reset=reset, **usual | checks)
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._read(X, reset=False)
 
     def _report(self) -> None:
         if getattr(self, "verbose", False):
@@ -57,7 +64,8 @@ class Estimator(BaseEstimator):
         tags, metric = super().__sklearn_tags__(), getattr(self, "metric", None)
         tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
         tags.input_tags.allow_nan = takes_tables(metric)
-        tags.input_tags.sparse = not takes_tables(metric) and metric != "precomputed"
+        is_rows = not takes_tables(metric) and metric != "precomputed"
+        tags.input_tags.sparse = self._takes_sparse and is_rows
         return tags
 
 
@@ -205,10 +213,6 @@ class Partitioner(Adapter, abc.ABC):
     def _fitted(self) -> Any:
         """The result that predicts by ``cluster_centers_``, which users reorder and replace."""
 
-    def _new_rows(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self._read(X, reset=False)
-
 
 class DistanceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partitioner):
     """A partitioner that also measures rows against its centres."""
@@ -266,15 +270,6 @@ def threads_of(n_jobs: int | None) -> int | None:
 def with_centers(result: Any, k: int, **fields: Any) -> Any:
     """A result that is good only for predicting, by the k centres in `fields`."""
     return replace(result, sizes=np.zeros(k, np.intp), **fields)
-
-
-def rows_at(X: Any, positions: Indices) -> Any:
-    arrow = sys.modules.get("pyarrow")
-    if not (arrow and isinstance(X, arrow.Table | arrow.RecordBatch)):
-        return _safe_indexing(X, positions)
-    # Arrow cannot take rows from views of strings, which Polars hands to it.
-    fields = [f.with_type(arrow.large_string()) if f.type == "string_view" else f for f in X.schema]
-    return X.cast(arrow.schema(fields, X.schema.metadata)).take(positions)
 
 
 def weights_of(X: Any, sample_weight: Any) -> Doubles | None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._core.docs import parameters_as_in
 from .._core.types import Indices
+from .._input.row_order import select_rows
 from .._methods.density.dbscan import DBSCANResult, dbscan
-from ._base import Adapter, Searcher, rows_at, threads_of, weights_of
+from ._base import Adapter, Searcher, threads_of, weights_of
 from ._metrics import translate
 
 
@@ -70,5 +71,5 @@ class DBSCAN(Adapter, Searcher):
         )
         self.labels_ = self.result_.labels.copy()
         self.core_sample_indices_ = np.flatnonzero(self.result_.is_core)
-        self.components_ = rows_at(X, self.core_sample_indices_)
+        self.components_ = select_rows(X, self.core_sample_indices_)
         return self

@@ -14,8 +14,9 @@ from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Indices
 from .._input import Data, Options, prepare
+from .._input.row_order import select_rows
 from .._methods.density.hdbscan import HDBSCANResult, hdbscan
-from ._base import Adapter, Searcher, rows_at, threads_of
+from ._base import Adapter, Searcher, threads_of
 from ._metrics import rows_or_distances, takes_tables, their_distances, translate
 
 _INFINITE, _MISSING = -2, -3  # the labels of rows with such a value
@@ -113,10 +114,8 @@ class HDBSCAN(Adapter, Searcher):
         self.result_ = result = _without_outskirts(result)
         is_finite = self.labels_ == 0
         self.probabilities_ = np.where(self.labels_ == _MISSING, np.nan, 0)
-        self.labels_[is_finite], self.probabilities_[is_finite] = (
-            result.labels,
-            result.probabilities,
-        )
+        self.labels_[is_finite] = result.labels
+        self.probabilities_[is_finite] = result.probabilities
         # Where scikit-learn computes the distances, it needs the rows again for `predict`.
         is_theirs = metric == "precomputed" != self.metric
         self._rows = X.copy() if is_theirs else None
@@ -177,12 +176,12 @@ class HDBSCAN(Adapter, Searcher):
         members = cluster_members(result.labels, result.n_clusters)
         weights = result.probabilities
         if self.store_centers != "medoid":
-            means = [weights[m] @ rows_at(X, m) / weights[m].sum() for m in members]
+            means = [weights[m] @ select_rows(X, m) / weights[m].sum() for m in members]
             self.centroids_ = np.array(means, float).reshape(-1, X.shape[1])
         if self.store_centers != "centroid":
             data = prepare(rows, Options(metric, threads=threads_of(self.n_jobs)))
             medoids = [_medoid(data, m, weights[m]) for m in members]
-            self.medoids_ = rows_at(X, np.array(medoids, np.intp))
+            self.medoids_ = select_rows(X, np.array(medoids, np.intp))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

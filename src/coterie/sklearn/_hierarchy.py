@@ -151,6 +151,7 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
     """
 
     result_: Tree = field(init=False)
+    _takes_sparse = False
 
     n_clusters: int | None = 2
     _: KW_ONLY
@@ -167,15 +168,14 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
         """Build the tree of X's columns, and cut it."""
         if not callable(self.pooling_func):
             raise TypeError(f"pooling_func must be a function, not {self.pooling_func!r}")
-        X = self._read(X, reset=True, accept_sparse=False, ensure_min_features=2)
+        X = self._read(X, reset=True, ensure_min_features=2)
         self._agglomerate(np.asarray(X).T, "n_features")
         self._n_features_out = self.n_clusters_
         return self
 
     def transform(self, X: Any) -> Floats:
         """X with one pooled column for each cluster of columns."""
-        check_is_fitted(self)
-        X = np.asarray(self._read(X, reset=False, accept_sparse=False))
+        X = np.asarray(self._new_rows(X))
         groups = cluster_members(self.labels_)
         return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups])
 
@@ -183,11 +183,6 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
         """Pooled columns, repeated in the places of the columns that they stand for."""
         check_is_fitted(self)
         return np.asarray(X)[..., self.labels_]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags
 
 
 def _tree(X: Any, linkage: Any, metric: Any, connectivity: Any) -> Tree:

@@ -11,8 +11,9 @@ from sklearn.metrics import pairwise_distances
 from .._core.docs import parameters_as_in
 from .._core.types import Indices
 from .._input import prepare_new
+from .._input.row_order import select_rows
 from .._methods.medoids import KMedoidsResult, kmedoids
-from ._base import DistanceTransformer, Partitioner, rows_at, with_centers
+from ._base import DistanceTransformer, Partitioner, with_centers
 from ._metrics import learnt_params, translate
 
 
@@ -80,7 +81,7 @@ class KMedoids(DistanceTransformer):
         return self.result_.labels[np.asarray(self.init)]
 
     def _centers(self, X: Any) -> Any:
-        return None if self.metric == "precomputed" else rows_at(X, self.medoid_indices_)
+        return None if self.metric == "precomputed" else select_rows(X, self.medoid_indices_)
 
     def _fitted(self) -> KMedoidsResult:
         result, centers = self.result_, self.cluster_centers_

@@ -129,22 +129,18 @@ class MiniBatchKMeans(_Lloyd):
             if centers.shape != (k, X.shape[1]):
                 raise ValueError(f"init must have the shape {(k, X.shape[1])}, not {centers.shape}")
             return self._new_batches(centers, np.zeros(k), generator_of(self.random_state))
-        size = (
-            3 * whole_number("batch_size", self.batch_size, 1)
-            if self.init_size is None
-            else self.init_size
-        )
+        size = self.init_size
+        if size is None:
+            size = 3 * whole_number("batch_size", self.batch_size, 1)
         if whole_number("init_size", size, 1) < k:
             size = 3 * k
             if self.init_size is not None:
                 message = f"init_size={self.init_size} is below n_clusters, so {size} is used"
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
         random = generator_of(self.random_state)
-        rows = (
-            np.arange(n)
-            if weights is None or np.count_nonzero(weights) < k
-            else np.flatnonzero(weights)
-        )
+        rows = np.arange(n)
+        if weights is not None and np.count_nonzero(weights) >= k:
+            rows = np.flatnonzero(weights)
         if size < len(rows):
             drawn = np.sort(random.choice(rows, size, replace=False))
             rows = drawn if Problem(data).sample(drawn).count_distinct(k) == k else rows

@@ -80,6 +80,7 @@ class GaussianMixture(DensityMixin, Estimator):
     result_: MixtureResult = field(init=False)
     converged_: bool = field(init=False)
     lower_bound_: float = field(init=False)
+    _takes_sparse = False
 
     n_components: int = 1
     _: KW_ONLY
@@ -100,7 +101,7 @@ class GaussianMixture(DensityMixin, Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the mixture to the rows of X."""
         is_warm = self.warm_start and hasattr(self, "converged_")
-        X = self._read(X, reset=not is_warm, accept_sparse=False, ensure_min_samples=2)
+        X = self._read(X, reset=not is_warm, ensure_min_samples=2)
         k = cluster_count("n_components", self.n_components, X)
         one_of("covariance_type", self.covariance_type, _native.COVARIANCES)
         one_of("init_params", self.init_params, ("random", *_STARTS))
@@ -243,10 +244,8 @@ class GaussianMixture(DensityMixin, Estimator):
         else:
             roots = spreads**-0.5
         self.weights_, self.means_ = weights.astype(dtype), means.astype(dtype)
-        self.covariances_, self.precisions_ = (
-            spreads.astype(dtype),
-            self._square(roots).astype(dtype),
-        )
+        self.covariances_ = spreads.astype(dtype)
+        self.precisions_ = self._square(roots).astype(dtype)
         self.precisions_cholesky_ = roots.astype(dtype)
         self._published = [part.copy() for part in self._parameters()]
 
@@ -261,12 +260,3 @@ class GaussianMixture(DensityMixin, Estimator):
         weights, means, roots = (np.asarray(part, float) for part in parts)
         spreads = self._inverse(self._square(roots))
         return mixture_of(Gaussians(weights, means, spreads), self.covariance_type)
-
-    def _new_rows(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self._read(X, reset=False, accept_sparse=False)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags

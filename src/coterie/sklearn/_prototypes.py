@@ -12,8 +12,9 @@ from .._core.docs import parameters_as_in
 from .._core.types import Scale
 from .._input import prepare_new
 from .._input.coding import Kinds
+from .._input.row_order import select_rows
 from .._methods.kprototypes import COST, KPrototypesResult, kprototypes
-from ._base import Partitioner, rows_at, weights_of, with_centers
+from ._base import Partitioner, weights_of, with_centers
 
 
 @parameters_as_in(Partitioner)
@@ -48,6 +49,7 @@ class KPrototypes(Partitioner):
     """
 
     result_: KPrototypesResult = field(init=False)
+    _takes_sparse = False
 
     n_clusters: int = 8
     _: KW_ONLY
@@ -80,7 +82,7 @@ class KPrototypes(Partitioner):
         )
 
     def _centers(self, X: Any) -> Any:
-        return rows_at(self.result_.centers, np.arange(self.result_.n_clusters)[self._slots])
+        return select_rows(self.result_.centers, np.arange(self.result_.n_clusters)[self._slots])
 
     def _fitted(self) -> KPrototypesResult:
         result = self.result_
@@ -96,5 +98,4 @@ class KPrototypes(Partitioner):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.input_tags.sparse = False
         return tags

@@ -106,10 +106,8 @@ class SpectralClustering(Adapter):
         random, runs = generator_of(self.random_state), whole_number("n_init", self.n_init, 1)
 
         def by_kmeans(embedding: Doubles) -> Indices:
-            labels = KMeans(k, n_init=runs, random_state=random, refine=False).fit_predict(
-                embedding
-            )
-            return labels.astype(np.intp)
+            model = KMeans(k, n_init=runs, random_state=random, refine=False)
+            return model.fit_predict(embedding).astype(np.intp)
 
         self.affinity_matrix_ = self._affinities(X)
         pool = make_pool(threads_of(self.n_jobs), None)
@@ -130,16 +128,9 @@ class SpectralClustering(Adapter):
         if self.affinity == "precomputed":
             return X
         if self.affinity in _SEARCHES:
-            links = (
-                KNeighborsTransformer(
-                    mode="connectivity",
-                    n_neighbors=self.n_neighbors,
-                    metric=_SEARCHES[self.affinity],
-                    n_jobs=self.n_jobs,
-                )
-                .set_output(transform="default")
-                .fit_transform(X)
-            )
+            options = {"n_neighbors": self.n_neighbors, "n_jobs": self.n_jobs}
+            search = KNeighborsTransformer(mode="connectivity", metric=_SEARCHES[self.affinity])
+            links = search.set_params(**options).set_output(transform="default").fit_transform(X)
             return (links + links.T) / 2
         n, mend = X.shape[0], 'Use affinity="nearest_neighbors".'
         require_memory(_BYTES_AN_AFFINITY * n * n, "The affinities of {:,} rows", mend, (n,))

@@ -46,11 +46,6 @@ class DBSCANResult(Clustering):
         """The rows that are not core, but within `eps` of one that is."""
         return (self.labels >= 0) & ~self.is_core
 
-    @property
-    def is_noise(self) -> Flags:
-        """The rows that are in no cluster. Dropped rows are not noise."""
-        return (self.labels < 0) & ~self.dropped
-
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:

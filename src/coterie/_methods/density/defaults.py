@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
-from .knee import k_distances_and_knee
+from .k_distance import k_distances_and_knee
 from .passes import GraphPasses, MinSamples, Passes
 
 USUAL_MIN_SAMPLES = 5

@@ -9,7 +9,7 @@ import numpy as np
 from ... import _native
 from ..._core.arrays import cluster_totals
 from ..._core.threads import make_pool
-from ..._core.types import Doubles, Flags, Floats, Indices, ProgressOption
+from ..._core.types import Doubles, Floats, Indices, ProgressOption
 from ..._input import Data
 from ..._input.sparse import is_sparse
 from ..._input.stored_distances import stored_blocks
@@ -25,11 +25,6 @@ class ClusteringWithNoise(NeighborClustering):
     min_cluster_size: int
     core_distances: Annotated[Doubles, "n"]
     _radii: Annotated[Doubles, "k"]  # the longest step by which a row is joined to each cluster
-
-    @property
-    def is_noise(self) -> Flags:
-        """The rows that are in no cluster. Dropped rows are not noise."""
-        return (self.labels < 0) & ~self.dropped
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None

@@ -10,11 +10,11 @@ import numpy as np
 from ... import _native
 from ..._core.arrays import cluster_totals, renumber_kept
 from ..._core.checks import one_of, real_number, whole_number
-from ..._core.row_order import in_fit_order
 from ..._core.threads import make_pool
 from ..._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale
 from ..._input import Metric, Options, prepare, prepare_new
-from ..._plot.reachability import draw_reachability
+from ..._input.row_order import in_fit_order
+from ..._plot.distances import draw_reachability
 from ..._storage import require, within
 from ..neighbor_clustering import fields_with_rows
 from .dbscan import DBSCANResult, fit_dbscan

@@ -15,7 +15,7 @@ from ..._input import Data, Sparse
 from ..distances import stored_space
 
 WEIGHT_BITS = 46
-MOST_STORED_ROWS = 1024
+MAX_STORED_ROWS = 1024
 Regions: TypeAlias = NDArray[np.uint32]
 
 
@@ -44,7 +44,7 @@ class SpacePasses:
     def __init__(self, data: Data, eps: float | None = None) -> None:
         self.pool, self.n = data.pool, data.n
         # The passes visit some pairs several times, so a few costly distances are better stored.
-        is_few = data.n <= min(MOST_STORED_ROWS, data.space.pair_work / 2)
+        is_few = data.n <= min(MAX_STORED_ROWS, data.space.pair_work / 2)
         space = stored_space(data) if is_few else data.space
         self.index = _native.NeighborIndex(data.pool, space, radius=eps or 0)
 

@@ -21,12 +21,12 @@ from .complete import CompleteGraph
 
 _Laplacian: TypeAlias = _native.Laplacian | CompleteGraph
 
-_MOST_DENSE_NODES = 300  # below this, the dense solver is the faster
-_LEAST_NODES_A_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
+_MAX_DENSE_NODES = 300  # below this, the dense solver is the faster
+_MIN_NODES_A_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
 _LOBPCG_BLOCKS = 14  # how many blocks it holds at once
 TOLERANCE = 1e-2  # of a residual, as a share of the last eigenvalue's distance from 0 or the mean
-_LEAST_RESIDUAL = 1e-10  # still well above rounding
-_MOST_ITERATIONS, _MOST_ROUNDS = 100, 12
+_MIN_RESIDUAL = 1e-10  # still well above rounding
+_MAX_ITERATIONS, _MAX_ROUNDS = 100, 12
 
 
 def lowest_eigenvectors(
@@ -44,7 +44,7 @@ def lowest_eigenvectors(
     eigenvalue of 0, with a vector that is known. Those come first.
     """
     n, n_pieces = graph.n, int(pieces.max()) + 1
-    is_small = n <= max(_MOST_DENSE_NODES, _LEAST_NODES_A_VECTOR * count)
+    is_small = n <= max(_MAX_DENSE_NODES, _MIN_NODES_A_VECTOR * count)
     n_values = n * (4 * n if is_small else _LOBPCG_BLOCKS * count)
     require_memory(8 * n_values, "{:,} eigenvectors of {:,} rows", "Lower k.", (count, n))
 
@@ -89,9 +89,9 @@ def _solve_sparse(
     """
     lobpcg = import_extra("scipy.sparse.linalg", "graph").lobpcg
     warnings.filterwarnings("ignore", module=re.escape(__name__))  # it warns of each short round
-    tolerance, mean = max(share, _LEAST_RESIDUAL), len(known) / (len(known) - known.shape[1])
-    for done in range(_MOST_ROUNDS):
-        pool.report_progress("eigenvectors", done, _MOST_ROUNDS)
+    tolerance, mean = max(share, _MIN_RESIDUAL), len(known) / (len(known) - known.shape[1])
+    for done in range(_MAX_ROUNDS):
+        pool.report_progress("eigenvectors", done, _MAX_ROUNDS)
         # Without a shift, the vectors of far lower eigenvalues would swamp the others.
         precondition = functools.partial(laplacian.precondition, tolerance)
         values, vectors, residuals = lobpcg(
@@ -100,12 +100,12 @@ def _solve_sparse(
             M=functools.partial(_apply, precondition),
             Y=known,
             tol=tolerance,
-            maxiter=_MOST_ITERATIONS,
+            maxiter=_MAX_ITERATIONS,
             largest=False,
             retResidualNormsHistory=True,
         )
         last = values.max()
-        tolerance = max(share * min(last, abs(mean - last)), _LEAST_RESIDUAL)
+        tolerance = max(share * min(last, abs(mean - last)), _MIN_RESIDUAL)
         if np.max(residuals[-1]) <= 2 * tolerance:
             break
     else:

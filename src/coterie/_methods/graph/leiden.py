@@ -17,7 +17,7 @@ SHARPNESS = 1.0  # sharper links would break even regions into more communities
 
 # On a large graph, iterations after the third gain under 0.001 of modularity. A small graph has
 # deeper local optima, and gets as many iterations as fit in a budget of edge visits.
-_LEAST_ITERATIONS, _MOST_ITERATIONS, _EDGE_BUDGET = 3, 50, 1 << 20
+_MIN_ITERATIONS, _MAX_ITERATIONS, _EDGE_BUDGET = 3, 50, 1 << 20
 
 
 class LeidenResult(GraphClustering):
@@ -117,7 +117,7 @@ def fit_leiden(
     graph = nodes.graph
     if max_iter is None:
         affordable = _EDGE_BUDGET // (graph.n_entries + graph.n)
-        max_iter = min(max(affordable, _LEAST_ITERATIONS), _MOST_ITERATIONS)
+        max_iter = min(max(affordable, _MIN_ITERATIONS), _MAX_ITERATIONS)
     labels = np.arange(graph.n)
     modularity = graph.leiden(nodes.pool, nodes.loops, resolution, max_iter, seed, labels)
     return LeidenResult(**nodes.result_fields(labels), modularity=modularity, resolution=resolution)

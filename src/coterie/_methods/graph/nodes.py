@@ -10,11 +10,11 @@ import numpy as np
 from ... import _native
 from ..._core.arrays import row_blocks
 from ..._core.checks import whole_number
-from ..._core.row_order import RowKeys, row_keys
 from ..._core.types import Doubles, Indices
 from ..._input import Data, Options, prepare
 from ..._input.graph import read_graph, refuse_unannounced_graph
 from ..._input.names_and_weights import check_names, split_names
+from ..._input.row_order import RowKeys, row_keys
 from ..._input.stored_distances import every_entry
 from ..neighbor_clustering import fields_with_rows
 from ..neighbors import nearest, stored_nearest

@@ -13,7 +13,7 @@ from ..._core.types import Doubles, Indices
 from ..._input import Data
 from .nodes import Nodes
 
-_MOST_PIECES_TO_MERGE, _SAMPLED_ROWS = 256, 1024
+_MAX_PIECES_TO_MERGE, _SAMPLED_ROWS = 256, 1024
 
 
 def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
@@ -27,8 +27,8 @@ def group_pieces(nodes: Nodes, pieces: Indices, k: int) -> Indices:
         return groups
     # Merging takes cubic time. So it is among the pieces of some evenly spaced nodes, and each
     # other piece joins the nearest of those.
-    is_merged = np.full(len(sizes), len(sizes) <= _MOST_PIECES_TO_MERGE)
-    is_merged[ranked[:k]] = is_merged[pieces[:: len(pieces) // _MOST_PIECES_TO_MERGE + 1]] = True
+    is_merged = np.full(len(sizes), len(sizes) <= _MAX_PIECES_TO_MERGE)
+    is_merged[ranked[:k]] = is_merged[pieces[:: len(pieces) // _MAX_PIECES_TO_MERGE + 1]] = True
     merged, others = np.flatnonzero(is_merged), np.flatnonzero(~is_merged)
     count = min(max(_SAMPLED_ROWS // len(merged), 1), int(np.bincount(pieces).max()))
     samples = firsts[_sample(pieces, count)]

@@ -7,7 +7,7 @@ import numpy as np
 from ..._core.checks import import_extra
 from ..._core.types import Doubles, Indices
 
-_MOST_TURNS = 30
+_MAX_TURNS = 30
 
 
 def cluster_qr(embedding: Doubles) -> Indices:
@@ -23,7 +23,7 @@ def discretize(embedding: Doubles) -> Indices:
     directions = embedding / np.linalg.norm(embedding, axis=0)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     labels = cluster_qr(embedding)
-    for _ in range(_MOST_TURNS):
+    for _ in range(_MAX_TURNS):
         sums = np.array([np.bincount(labels, column, k) for column in directions.T], float)
         last, labels = labels, (directions @ _nearest_rotation(sums)).argmax(axis=1)
         if np.array_equal(labels, last):

@@ -15,7 +15,7 @@ from ..distances import stored_space
 from .tree import Tree, fitted_tree
 
 CHEAP_PAIR_WORK = 136  # that of 128 dense columns
-MOST_STORED_BYTES = 1 << 29
+MAX_STORED_BYTES = 1 << 29
 
 
 def divisive(
@@ -73,5 +73,5 @@ def _stored_if_costly(data: Data) -> _native.Space:
     """DIANA asks for each distance several times, so costly ones are stored if they fit."""
     n_bytes = 4 * data.n**2
     is_costly = data.space.pair_work > CHEAP_PAIR_WORK
-    fits = n_bytes <= MOST_STORED_BYTES and fits_in_memory(n_bytes)
+    fits = n_bytes <= MAX_STORED_BYTES and fits_in_memory(n_bytes)
     return stored_space(data) if is_costly and fits else data.space

@@ -11,16 +11,16 @@ from ... import _native
 from ..._core.machine import require_memory
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Flags
+from ..._describing.columns import Columns, as_numbers
 from ..._input import Data, Options, prepare
 from ..._input.floats import Numbers, as_floats
 from ..._input.scaling import LocalStatistics, learn_scaling
 from ..._plot.heatmap import Annotation
 from ..._plot.trees import Dendrogram
-from ..columns import Columns, as_numbers
 from .links import layout
 
-_MOST_CATEGORIES, _MOST_ANNOTATED = 12, 20  # of a column in the table, and of one beside it
-_MOST_ORDERED = 1000  # columns: their best order takes cubic time
+_MAX_CATEGORIES, _MAX_ANNOTATED = 12, 20  # of a column in the table, and of one beside it
+_MAX_ORDERED = 1000  # columns: their best order takes cubic time
 
 
 def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]]:
@@ -33,7 +33,7 @@ def heatmap_values(table: Columns, rows: Flags) -> tuple[Doubles, list[Hashable]
         if column.levels is None and not column.holds_collections:
             names.append(name)
             columns.append(as_numbers(column)[rows])
-        elif len(column.levels or ()) <= _MOST_CATEGORIES:
+        elif len(column.levels or ()) <= _MAX_CATEGORIES:
             codes = column.values[rows]
             levels = [*enumerate(column.levels or ())]
             for code, level in levels[1:] if len(levels) == 2 else levels:
@@ -60,9 +60,9 @@ def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotatio
         if name not in table.names:
             raise ValueError(f"annotate names {name!r}, and X has {list(table.names)!r:.200}")
         codes, levels = table.at(table.names.index(name)).factorized
-        if len(levels) > _MOST_ANNOTATED:
+        if len(levels) > _MAX_ANNOTATED:
             raise ValueError(
-                f"annotate takes columns of up to {_MOST_ANNOTATED} categories, and {name!r} has "
+                f"annotate takes columns of up to {_MAX_ANNOTATED} categories, and {name!r} has "
                 f"{len(levels):,} values; cut it into classes first"
             )
         found.append(Annotation(name, codes[rows], levels))
@@ -85,6 +85,6 @@ def column_tree(values: Doubles) -> Dendrogram:
     data = Data.of_points(make_pool(None, None), np.where(gaps, means, values).T)
     links = np.empty((d - 1, 4))
     _native.link_matrix(data.pool, data.space, "average", links)
-    if d <= _MOST_ORDERED:
+    if d <= _MAX_ORDERED:
         _native.order_leaves(data.pool, data.space, links)
     return layout(links)

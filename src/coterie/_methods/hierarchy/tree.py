@@ -14,21 +14,21 @@ from ..._core.arrays import expand
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.machine import new_array, require_memory
 from ..._core.result import Result
-from ..._core.row_order import RowKeys, in_fit_order
 from ..._core.threads import make_pool
 from ..._core.types import Axes, Doubles, Flags, Indices, ProgressOption
+from ..._describing.columns import Columns, fitted_columns
+from ..._describing.projection import project
 from ..._input import Data, Metric, Options, Schema, prepare, prepare_new
 from ..._input.names_and_weights import check_names, read_names
+from ..._input.row_order import RowKeys, in_fit_order
 from ..._plot.heatmap import draw_heatmap
 from ..._plot.trees import draw_dendrogram, draw_nested
 from ..clustering import Clustering, input_fields, input_fields_of
-from ..columns import Columns, fitted_columns
-from ..projection import project
 from .heatmap import as_square, column_tree, heatmap_values, read_annotations, z_scores
 from .links import layout, read_links
 from .newick import newick
 
-MOST_NESTED = 500
+MAX_NESTED = 500
 
 
 class Tree(Result):
@@ -313,9 +313,9 @@ class Tree(Result):
         columns are laid on their principal components. A tree of precomputed distances takes any
         coordinates.
         """
-        if self.n_leaves > MOST_NESTED:
+        if self.n_leaves > MAX_NESTED:
             raise ValueError(
-                f"plot_nested draws at most {MOST_NESTED} rows, and this tree has "
+                f"plot_nested draws at most {MAX_NESTED} rows, and this tree has "
                 f"{self.n_leaves:,}; use plot(), or cut(k).plot(X)"
             )
         has_columns = self.schema is not None and not self.schema.metric.is_precomputed

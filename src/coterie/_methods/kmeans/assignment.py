@@ -43,7 +43,7 @@ class KeptCenters:
 
     def __init__(self, values: Doubles, largest: float = 0) -> None:
         self.values = values
-        self.largest = largest or _native.survey(_native.ThreadPool(1), values)[1]
+        self.largest = largest or _native.scan_values(_native.ThreadPool(1), values)[1]
         self._codes: _native.CenterCodes | None = None
         self._sizes: Doubles | None = None
 

@@ -16,7 +16,7 @@ EFFORTS = {"quick": 0.1, "normal": 1.0, "thorough": 30.0}  # multiples of the re
 
 _LARGE_PASS = 2e8  # multiply-adds. Beyond it, greedy k-means++ would take longer than the run
 _LOOSEST_TOL, _QUICK_TOL = 1e-3, 3e-3
-_QUICK_ROWS_A_CENTER, _FEWEST_QUICK_ROWS = 20, 10_000
+_QUICK_ROWS_A_CENTER, _MIN_QUICK_ROWS = 20, 10_000
 
 
 class Plan(NamedTuple):
@@ -64,7 +64,7 @@ class Plan(NamedTuple):
         self, problem: Problem, start: str | Doubles, seeds: Iterator[int]
     ) -> _native.Model:
         """Trains on a sample, unless the rows have weights, and then labels them all."""
-        n, size = problem.data.n, max(_QUICK_ROWS_A_CENTER * self.k, _FEWEST_QUICK_ROWS)
+        n, size = problem.data.n, max(_QUICK_ROWS_A_CENTER * self.k, _MIN_QUICK_ROWS)
         positions = None
         if n > size and problem.data.weights is None:
             positions = np.sort(np.random.default_rng(next(seeds)).choice(n, size, replace=False))

@@ -19,7 +19,7 @@ from ..._metrics import out_of_range, unit_rows
 
 MAX_ITER = 300
 TOL = 1e-6
-_MOST_CENTERS = 2**24  # C packs a label with 7 other bits
+_MAX_CENTERS = 2**24  # C packs a label with 7 other bits
 
 
 def metric_with_center(option: Any) -> BaseMetric:
@@ -71,7 +71,7 @@ class Problem:
             self._take_directions()
             return
         if centers is not None and not center_magnitude:
-            center_magnitude = _native.survey(self.pool, centers)[1]
+            center_magnitude = _native.scan_values(self.pool, centers)[1]
         if centers is None and 0 < self.largest < 1e-280:  # centres would lose digits
             raise out_of_range(self.largest, "centres")
         if 0 < (center_magnitude or self.largest) < 1e-60:
@@ -116,7 +116,7 @@ class Problem:
         if not 1e-10 < self.largest < 1e14:
             self.rows = self.rows.astype(float, copy=False)
         if isinstance(self.rows, Sparse):
-            return _native.SparseSpace(self.pool, self.rows, metric, np.empty(len(self.rows)))
+            return _native.SparseSpace(self.pool, self.rows, metric)
         space = _native.CompactSpace if self.rows.itemsize < 4 else _native.DenseSpace
         return space(self.pool, self.rows, metric)
 
@@ -134,8 +134,8 @@ class Problem:
     ) -> _native.Model:
         """With room for k centres, and with `seeds` able to draw them."""
         n, d = self.rows.shape
-        if k > _MOST_CENTERS:
-            raise ValueError(f"k is too large: there is room for {_MOST_CENTERS:,} centres")
+        if k > _MAX_CENTERS:
+            raise ValueError(f"k is too large: there is room for {_MAX_CENTERS:,} centres")
         require_memory(
             32 * n + k * d * (32 + 4 * self.pool.size),
             "{:,} centres of {:,} columns, and {:,} labels,",
@@ -160,9 +160,9 @@ class Problem:
     def read_start(self, init: Any, k: int) -> Doubles:
         """Scales and checks the centres that the user gives. Call it before `model`."""
         schema = self.data.schema
-        table = schema.read(init, "init")
+        table = schema.read_few(init, "init")
         centers: Any = schema.scaled(table._replace(values=table.values.astype(float)))
-        finite, largest, _ = _native.survey(self.pool, centers)
+        finite, largest, _ = _native.scan_values(self.pool, centers)
         if len(centers) != k:
             raise ValueError(f"init has {len(centers)} centres, but k is {k}")
         if not finite:

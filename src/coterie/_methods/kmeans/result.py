@@ -12,11 +12,11 @@ from ... import _native
 from ..._core.cached import cached_property
 from ..._core.checks import whole_number
 from ..._core.docs import parameters_as_in
-from ..._core.row_order import positions_in, row_keys
 from ..._core.seeds import integer_seed, seed_stream
 from ..._core.types import Doubles, Floats, Indices, ProgressOption, Seed
 from ..._input import Data, Schema, prepare_new
 from ..._input.names_and_weights import read_weights, split_names, split_weights
+from ..._input.row_order import positions_in, row_keys
 from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between

@@ -11,7 +11,7 @@ from ... import _native
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Floats, Indices
 from ..._input import Data, Rows
-from ..._input.matrix import read_distances, read_matrix
+from ..._input.matrix import condensed_position, read_distances, read_matrix
 from ..row_index import FittedRows
 
 
@@ -68,7 +68,7 @@ def medoid_columns(X: Any, n: int, medoids: Indices) -> Floats:
     if n > 1 and values.shape == (n * (n - 1) // 2, 1):  # the condensed matrix of the fit
         rows = np.arange(n)[:, np.newaxis]
         low, high = np.minimum(rows, medoids), np.maximum(rows, medoids)
-        places = np.where(low == high, 0, low * (2 * n - low - 3) // 2 + high - 1)
+        places = np.where(low == high, 0, condensed_position(n, low, high))
         return np.where(low == high, 0, read_matrix(values[:, 0], make_pool(None, None))[0][places])
     if values.shape[1] != n:
         hint = "; pass one row as [row]" if values.shape == (n, 1) else ""

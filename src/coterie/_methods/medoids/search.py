@@ -12,7 +12,7 @@ from ..._core.checks import too_few_rows
 from ..._core.machine import fits_in_memory
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
-from ..._input.missing import share_present, survey
+from ..._input.missing import is_complete, share_present
 from ..distances import stored_space
 
 MATRIX_BYTES = 128 << 20
@@ -85,10 +85,10 @@ def eligible_rows(data: Data) -> Flags | None:
     A row with missing values looks close to everything, so a medoid must have at least as many
     values as the median row.
     """
-    if not data.schema.min_present or survey(data.pool, data.rows)[0]:
+    if not data.schema.min_present or is_complete(data.pool, data.rows):
         return None
-    gaps = np.isnan(np.asarray(data.rows))
-    shares = share_present(gaps, data.metric.presence_weights(data.schema))
+    is_missing = np.isnan(np.asarray(data.rows))
+    shares = share_present(is_missing, data.metric.presence_weights(data.schema))
     is_full_enough = shares >= np.median(shares)
     return None if is_full_enough.all() else is_full_enough
 

@@ -19,7 +19,7 @@ from ..clustering import clustering_fields
 from ..kprototypes import given_start
 from .result import MixtureResult
 from .rows import LocalRows, Problem, RowSource
-from .search import FEWEST_STARTS, Fit, Limits, finish, search
+from .search import MIN_STARTS, Fit, Limits, finish, search
 from .starts import first_model
 
 Covariance: TypeAlias = Literal["auto", "full", "tied", "diag", "spherical"]
@@ -176,7 +176,7 @@ def fit_rows(rows: RowSource, settings: Settings) -> Fit:
 def mixture_fields(problem: Problem, fit: Fit) -> dict[str, Any]:
     """Those of a `MixtureResult` that do not go by row."""
     return {
-        "schema": problem.distance_schema(problem.has_gaps),
+        "schema": problem.distance_schema(problem.has_missing),
         "log_likelihood": fit.outcome.mean_log_likelihood * problem.total_weight,
         "bic": fit.bic(problem),
         "n_iter": fit.em.n_iter,
@@ -216,6 +216,6 @@ def _bytes_needed(rows: RowSource, settings: Settings, covariance: str) -> float
     is_matrix = covariance in ("full", "tied")
     matrices = (k if covariance == "full" else 1) * d * d * is_matrix
     model = matrices + (k + 8) * (3 * d + int(problem.columns.first_levels[-1]))
-    scratch = is_matrix * d * d * (2 + (2 * k + 16) * problem.has_gaps)
-    n_models = (settings.n_init or FEWEST_STARTS) if settings.init is None else 1
+    scratch = is_matrix * d * d * (2 + (2 * k + 16) * problem.has_missing)
+    n_models = (settings.n_init or MIN_STARTS) if settings.init is None else 1
     return 8.0 * ((n_models + 10) * model + (rows.pool.size + 1) * scratch)

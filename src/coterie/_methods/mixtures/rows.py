@@ -11,7 +11,7 @@ from ... import _native
 from ..._core.types import Doubles, Floats, Indices
 from ..._input import Data, Schema
 from ..._input.floats import Numbers
-from ..._input.missing import survey
+from ..._input.missing import is_complete
 from ..._input.summary import Summary, summarize
 from ..._metrics import Euclidean, PrototypeDistance
 from ..medoids.assign import assign_to_rows
@@ -42,7 +42,7 @@ class Problem(NamedTuple):
 
     schema: Schema
     columns: MixtureColumns
-    has_gaps: bool  # in the numeric columns
+    has_missing: bool  # in the numeric columns
     n: int  # of rows with weight
     total_weight: float
     collapse_share: float  # the most of the weight that a few rows and their copies can hold
@@ -51,7 +51,7 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, schema: Schema, summary: Summary, probe: Floats, weights: Weights) -> Problem:
         columns = MixtureColumns.learn(schema, summary, probe)
-        has_gaps = bool((summary.n[columns.numeric] < weights.n).any())
+        has_missing = bool((summary.n[columns.numeric] < weights.n).any())
         varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
         copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
         # Any d rows lie in a plane, so a flat component counts as real only with twice as many.
@@ -59,16 +59,16 @@ class Problem(NamedTuple):
         complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
         share = 2 * (columns.d + 1) * copies / complete
         n_distinct = _estimate_distinct(probe[:, columns.numeric], weights.n)
-        return cls(schema, columns, has_gaps, weights.n, weights.total, share, n_distinct)
+        return cls(schema, columns, has_missing, weights.n, weights.total, share, n_distinct)
 
     @property
     def size(self) -> float:
         """The number of observations. Weights are counts, unless their mean is below 1."""
         return max(self.n, self.total_weight)
 
-    def distance_schema(self, has_gaps: bool) -> Schema:
+    def distance_schema(self, has_missing: bool) -> Schema:
         """How `init` and scores measure rows: Euclidean if possible, else as in k-prototypes."""
-        if not (has_gaps or len(self.columns.categorical)):
+        if not (has_missing or len(self.columns.categorical)):
             return replace(self.schema, metric=Euclidean(), coding=None)
         weights = np.ones(self.schema.n_columns)
         if len(self.columns.categorical):
@@ -125,7 +125,7 @@ class OrderedRows:
     def __init__(self, data: Data, columns: MixtureColumns) -> None:
         self.data, self.pool, self.values = data, data.pool, np.ascontiguousarray(data.rows)
         self.order, self.most_gaps = None, 0
-        if not survey(self.pool, self.values)[0]:
+        if not is_complete(self.pool, self.values):
             order = np.empty(data.n, np.intp)
             self.most_gaps = _native.order_by_gaps(self.pool, self.values, columns, order)
             self.order = order if self.most_gaps else None

@@ -17,7 +17,7 @@ from .model import MixtureModel
 from .rows import LocalRows, Outcome, Problem, RowSource
 from .starts import first_model, partitions
 
-FEWEST_STARTS, _MOST_STARTS = 4, 24
+MIN_STARTS, _MAX_STARTS = 4, 24
 _FIRST_STEPS_WORK = 1e8  # multiply-adds that one E step of all the starts may take
 _ROUNDS = (10, 4), (40, 3)  # after so many steps, one trial in so many goes on
 
@@ -111,7 +111,7 @@ def search(
 def _affordable(rows: LocalRows, k: int, covariance: str) -> int:
     """The number of starts that fit in the budget."""
     work = rows.data.n * rows.problem.columns.count_parameters(k, covariance)
-    return int(np.clip(_FIRST_STEPS_WORK / work, FEWEST_STARTS, _MOST_STARTS))
+    return int(np.clip(_FIRST_STEPS_WORK / work, MIN_STARTS, _MAX_STARTS))
 
 
 def _sample(rows: RowSource, k: int, random: np.random.Generator) -> LocalRows:

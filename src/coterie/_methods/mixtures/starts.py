@@ -24,7 +24,7 @@ _SMOOTHING = 0.05  # EM could never raise a share of 0
 def first_model(rows: RowSource, labels: object, k: int, covariance: str) -> MixtureModel:
     """The initial model for a partition: one component fitted to each group."""
     model = MixtureModel.standard(rows.problem.columns, k, covariance)
-    if rows.problem.has_gaps and not model.is_diagonal:
+    if rows.problem.has_missing and not model.is_diagonal:
         # A full covariance needs a model to impute gaps from. A diagonal fit needs none.
         diagonal = first_model(rows, labels, k, "diag")
         matrices = diagonal.matrices()

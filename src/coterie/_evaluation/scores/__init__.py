@@ -1,0 +1,1 @@
+"""Scores of one clustering, from its rows or against known classes."""
