@@ -254,7 +254,7 @@ static void find_squares(const ct_byte_screen *screen, ct_byte_batch *batch, ptr
     multiply(screen, batch->rows, count, panel, products);
     const panel_head head = head_of(panel);
     for (ptrdiff_t i = 0; i < count; i++) {
-        const ct_byte_row row = *batch->rows[i];
+        const ct_byte_row row = ct_byte_row_head(batch->rows[i]);
         UNROLL for (int v = 0; v < LINE; v++) {
             vec along = head.alongs[v] - row.along;
             vstore(batch->squares[i] + v * LANES,
@@ -280,7 +280,7 @@ static ct_mask within(const ct_byte_screen *screen, ct_byte_batch *batch, ct_mas
     ct_mask any = 0;
     count = 0;
     CT_EACH_BIT(i, rows) {
-        const ct_byte_row row = *batch->rows[i];
+        const ct_byte_row row = ct_byte_row_head(batch->rows[i]);
         const vec radius = vsplat(batch->radii[i]);
         ct_mask found = 0;
         UNROLL for (int v = 0; v < LINE; v++) {

@@ -54,6 +54,11 @@ typedef struct {
     uint8_t codes[];
 } ct_byte_row;
 
+/* A copy that stores cannot alias. GCC would pass a copy of the whole struct through the stack. */
+static inline ct_byte_row ct_byte_row_head(const ct_byte_row *row) {
+    return (ct_byte_row){row->step, row->along, row->square, row->error, row->residual};
+}
+
 /* Encoded rows side by side. */
 typedef struct {
     float steps[CT_BYTE_BLOCK], alongs[CT_BYTE_BLOCK], squares[CT_BYTE_BLOCK],

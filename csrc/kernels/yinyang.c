@@ -144,7 +144,7 @@ static ct_mask find_candidates(ct_byte_batch *batch, int count, const int32_t *o
 
     int n = 0;
     CT_EACH_BIT(i, any) {
-        const ct_byte_row row = *batch->rows[i];
+        const ct_byte_row row = ct_byte_row_head(batch->rows[i]);
         vec upper = vsplat(batch->radii[i]);
         UNROLL for (int v = 0; v < VECTORS; v++) {
             estimate e =

@@ -21,15 +21,15 @@ typedef struct {
     totals parts[MAX_PARTS];
 } sum_job;
 
-static inline void add_row(const ct_model *model, totals into, ptrdiff_t i, ptrdiff_t j, int sign) {
-    double weight = ct_weight(&model->sample, i);
+CT_INLINE void add_row(const ct_sample *sample, totals into, ptrdiff_t i, ptrdiff_t j, int sign) {
+    double weight = ct_weight(sample, i);
     if (weight == 0)
         return;
     into.clusters[j].count += sign;
     into.clusters[j].stale = true;
     ct_add_wide(&into.clusters[j].weight, sign * weight);
     if (into.sums)
-        ct_add_row(&model->sample, i, sign * weight, into.sums + 2 * j * model->d);
+        ct_add_row(sample, i, sign * weight, into.sums + 2 * j * sample->points.d);
 }
 
 static void clear(const ct_model *model, totals into, ptrdiff_t first, ptrdiff_t count) {
@@ -46,13 +46,19 @@ typedef struct {
 } change;
 
 static void apply_changes(const ct_model *model, totals into, const change *changes, int count) {
-    int ahead = ct_row_work(&model->sample) <= 80 ? 40 : 12; /* rows that are prefetched */
+    const ct_sample *sample = &model->sample;
+    const char *values = sample->points.values;
+    const ptrdiff_t row_bytes = model->d * ct_type_size(sample->points.type);
+    const int ahead = ct_row_work(sample) <= 80 ? 40 : 12; /* rows that are prefetched */
     for (int c = 0; c < ct_min(ahead, count); c++)
-        ct_prefetch_row(&model->sample, changes[c].row);
+        ct_prefetch_row(sample, changes[c].row);
     for (int c = 0; c < count; c++) {
-        if (c + ahead < count)
-            ct_prefetch_row(&model->sample, changes[c + ahead].row);
-        add_row(model, into, changes[c].row, changes[c].cluster, changes[c].sign);
+        if (c + ahead < count && values) /* as ct_prefetch_row, which is slow beside a short row */
+            ct_prefetch(values + ct_row(sample->rows, changes[c + ahead].row) * row_bytes,
+                        row_bytes);
+        else if (c + ahead < count)
+            ct_prefetch_row(sample, changes[c + ahead].row);
+        add_row(sample, into, changes[c].row, changes[c].cluster, changes[c].sign);
     }
 }
 
@@ -153,7 +159,8 @@ void ct_update_sums(ct_model *model) {
 }
 
 void ct_count_row(ct_model *model, ptrdiff_t i, int sign) {
-    add_row(model, (totals){model->clusters, model->sums}, i, model->bounds[i].label, sign);
+    add_row(&model->sample, (totals){model->clusters, model->sums}, i, model->bounds[i].label,
+            sign);
 }
 
 void ct_merge_sums(ct_model *model, ptrdiff_t from, ptrdiff_t to) {
