@@ -15,7 +15,7 @@ import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
-from support import blobs, column
+from support import blobs, column, table
 
 import coterie as ct
 import coterie.dask as cd
@@ -291,6 +291,34 @@ def test_warnings_are_of_the_whole_table(monkeypatch):
     monkeypatch.setattr(_schema, "MAX_CATEGORIES", 400)
     with pytest.raises(ValueError, match="'plan' has over 400 categories"):
         cd.kprototypes(framed(frame), 2)
+
+
+# Mixtures
+
+
+@pytest.mark.parametrize("kind", ["auto", "full", "tied", "diag", "spherical"])
+def test_mixture_is_the_local_one(kind):
+    X = table("penguins.csv").drop(columns=["species", "year"])
+    options = {"covariance": kind, "init": X.iloc[[0, 200, 300]], "max_iter": 4}
+    local = ct.mixture(X, 3, sample_weight=np.arange(344) % 3, **options)
+    weights = da.from_array(np.arange(344) % 3, 100)
+    lazy = cd.mixture(dd.from_pandas(X, 3), 3, sample_weight=weights, **options)
+    assert (lazy.covariance, lazy.n_iter) == (local.covariance, local.n_iter)
+    assert lazy.bic == pytest.approx(local.bic, 1e-11)
+    assert_allclose(lazy.covariances, local.covariances, 1e-9)
+    assert_allclose(lazy.compute().certainty, local.certainty, 1e-9)
+    assert_array_equal(lazy.labels.compute(), local.labels)
+    assert_array_equal(lazy.predict(dd.from_pandas(X, 2)).compute(), local.labels)
+
+
+@pytest.mark.parametrize("n", [300, 20_000])
+def test_the_default_search_over_blocks(n):
+    X = blobs(n, 2, 3, 10)
+    X[-8:] += 300
+    lazy = cd.mixture(da.from_array(X, (n // 3, 2)), 4, seed=0)
+    local = ct.mixture(X, 4, seed=0)
+    assert ct.compare(lazy.labels.compute(), local.labels).adjusted_rand > 0.999
+    assert lazy.bic == pytest.approx(local.bic, 1e-5)
 
 
 # k-medoids

@@ -4,9 +4,11 @@ import doctest
 import importlib
 import inspect
 import re
+import runpy
 import sys
 
 import pytest
+from sklearn import datasets
 from support import ROOT
 
 import coterie as ct
@@ -78,3 +80,12 @@ def test_every_picture_is_shown_and_every_link_has_a_file():
     }
     assert not [link for link in links if not link.exists()]
     assert not set((ROOT / "docs" / "pictures").resolve().iterdir()) - links
+
+
+def test_the_demo_runs(tmp_path, monkeypatch, capsys):
+    corner = datasets.load_sample_image("china.jpg")[:40, :40]
+    monkeypatch.setattr(datasets, "load_sample_image", lambda name: corner)
+    monkeypatch.setattr("sys.argv", ["demo.py", str(tmp_path)])
+    runpy.run_path(str(ROOT / "examples/demo.py"), run_name="__main__")
+    assert "342 penguins fall into 3 groups" in capsys.readouterr().out
+    assert len(list(tmp_path.glob("*.png"))) == 7

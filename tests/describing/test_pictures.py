@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 
+import matplotlib.dates
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -149,6 +150,31 @@ def test_shapes_are_kept_where_the_axes_have_one_unit():
     places = X + np.array([60 - np.median(X[:, 0]), 0])
     result = ct.kmedoids(places, 2, metric=ct.Haversine())
     assert result.plot(places).get_aspect() == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("west", "middle"), [(-180, 181), (0, 1), (-180, 1), (0, 181)])
+def test_the_date_line(west, middle):
+    def wrapped(degrees):
+        return (np.asarray(degrees) - west) % 360 + west
+
+    places = pd.DataFrame({"lat": 0.0, "lon": wrapped(middle + np.array([-2, -1, 1, 2, 20, 22]))})
+    result = ct.dbscan(places, 300, 2, metric=ct.Haversine(lat="lat", lon="lon"))
+    np.testing.assert_allclose(result.profile(places).lon, wrapped(middle + np.array([0, 21, 7])))
+    for columns in None, ("lon", "lat"):
+        ax = result.plot(places, columns)
+        points = np.vstack([*drawn(ax).values()])
+        assert np.ptp(points[:, 0]) == pytest.approx(24)
+        ticks = ax.xaxis.get_major_formatter().format_ticks(points[:, 0].round())
+        assert all(
+            west <= float(tick.replace("\N{MINUS SIGN}", "-")) <= west + 360 for tick in ticks
+        )
+
+
+def test_dates_follow_the_epoch_of_matplotlib(monkeypatch):
+    monkeypatch.setattr(matplotlib.dates, "_epoch", "0000-12-31T00:00:00")
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=6), "x": np.arange(6.0)})
+    points = np.vstack([*drawn(ct.kmeans(frame, 2, scale="zscore", seed=0).plot(frame)).values()])
+    assert {moment.year for moment in matplotlib.dates.num2date(points[:, 0])} == {2024}
 
 
 def test_a_mixture_is_drawn_alike_in_any_units():

@@ -150,3 +150,22 @@ def test_columns_of_categories_are_profiled_as_each_would_be_alone():
     for name in frame:
         alone = labelled(groups).profile(frame[[name]], detail=True).drop(columns="stands out")
         pd.testing.assert_frame_equal(together[alone.columns], alone)
+
+
+@pytest.mark.parametrize("library", [np.asarray, pd.DataFrame, pl.DataFrame])
+def test_profile_of_a_wide_table_with_gaps(library):
+    rng = np.random.default_rng(0)
+    values, result = rng.random((60, 50)) + 1e9, labelled(rng.integers(3, size=60))
+    values[rng.random(values.shape) < 0.2] = values[result.labels == 1, 0] = np.nan
+    expected = pd.DataFrame(values - 1e9).groupby(result.labels).mean()
+    expected = np.vstack([expected, np.nanmean(values - 1e9, axis=0)])
+    found = result.profile(library(values))
+    means = np.array(
+        [np.array(found[name], float) for name in list(getattr(found, "columns", found))[-50:]]
+    )
+    np.testing.assert_allclose(means.T - 1e9, expected, atol=3e-7)
+
+
+def test_a_profile_of_huge_values_is_finite():
+    profile = labelled([0] * 160).profile(np.full((160, 1), 1e308))
+    assert profile[0] == pytest.approx([1e308, 1e308])

@@ -1,13 +1,11 @@
 import functools
-import runpy
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn import datasets
 from sklearn.cluster import KMeans
-from support import ROOT, assert_same_on_any_threads, blobs, column, needs_shared, table
+from support import assert_same_on_any_threads, blobs, column, needs_shared, table
 
 import coterie as ct
 from coterie._evaluation.choosing.elbow import find_elbow
@@ -246,13 +244,3 @@ def test_bad_calls():
 def test_same_bits_on_any_threads():
     X = blobs(1500, 4, 5)
     assert_same_on_any_threads(lambda threads: ct.choose_k(X, seed=0, threads=threads).silhouettes)
-
-
-def test_the_demo_runs(tmp_path, monkeypatch, capsys):
-    corner = datasets.load_sample_image("china.jpg")[:40, :40]
-    monkeypatch.setattr(datasets, "load_sample_image", lambda name: corner)
-    monkeypatch.setattr("sys.argv", ["demo.py", str(tmp_path)])
-    runpy.run_path(str(ROOT / "examples/demo.py"), run_name="__main__")
-    plt.close("all")
-    assert "342 penguins fall into 3 groups" in capsys.readouterr().out
-    assert len(list(tmp_path.glob("*.png"))) == 7

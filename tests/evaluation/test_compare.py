@@ -100,6 +100,22 @@ def test_bad_input():
         ct.compare([0, 1], ct.agglomerative(column([0, 1])))
 
 
+def test_measurements_are_no_labels():
+    X = blobs(60, 3, 3)
+    a, b = np.random.default_rng(0).random((2, 60))
+    for call in [
+        lambda: ct.compare(a, b),
+        lambda: ct.compare(np.arange(60) % 2, b.tolist()),
+        lambda: ct.compare(ct.agglomerative(X), b),
+        lambda: ct.silhouette(X, a),
+        lambda: ct.evaluate(X, pd.Series(a)),
+    ]:
+        with pytest.raises(ValueError, match="look like measurements"):
+            call()
+    assert ct.compare(np.arange(60) % 3 / 2, np.arange(60) % 3).nmi == pytest.approx(1)
+    assert ct.compare(np.arange(60.0), np.arange(60)).rand == 1
+
+
 @pytest.mark.parametrize("linkage", ["single", "ward"])
 @pytest.mark.parametrize(("n", "n_classes"), [(1, 1), (2, 2), (150, 3), (150, 60)])
 def test_each_class_finds_its_best_node(linkage, n, n_classes):

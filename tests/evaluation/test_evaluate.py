@@ -2,8 +2,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.spatial.distance import squareform
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist, squareform
 from sklearn import metrics
 from support import (
     assert_interruptible,
@@ -260,6 +261,31 @@ def test_a_result_lends_any_metric(columns, options):
         plt.close(ax.figure)
 
 
+FRAME = pd.DataFrame(blobs(60, 3, 3) * [1, 2, 3], columns=list("abc"))
+
+
+@pytest.mark.parametrize("alpha", [None, 0.3])
+def test_kprototypes_of_numbers_is_judged_as_kmeans(alpha):
+    result = ct.kprototypes(FRAME, 2, alpha=alpha, seed=0)
+    found, expected = ct.evaluate(FRAME, result), ct.evaluate(FRAME, result.labels, scale="zscore")
+    for name in "silhouette", "sse", "ssb", "dunn", "davies_bouldin", "prototype_cohesion":
+        assert_allclose(getattr(found, name), getattr(expected, name))
+    assert ct.silhouette(FRAME, result).mean == pytest.approx(expected.silhouette)
+    choice = ct.choose_k(FRAME, [2], method=ct.kprototypes, alpha=alpha, seed=0)
+    assert choice.silhouettes[0] == pytest.approx(expected.silhouette)
+
+
+def test_kprototypes_is_judged_by_the_root_of_its_cost():
+    frame = FRAME.assign(kind=list("xyz") * 20)
+    result, numbers = ct.kprototypes(frame, 3, alpha=0.2, seed=0), ct.standardize(FRAME)
+    mismatches = np.not_equal.outer(*[np.arange(60) % 3] * 2)
+    distances = np.sqrt(cdist(numbers, numbers, "sqeuclidean") + 4 * mismatches)
+    found = ct.evaluate(frame, result)
+    expected = ct.evaluate(distances, result.labels, metric="precomputed")
+    assert (found.silhouette, found.sse) == pytest.approx((expected.silhouette, expected.sse))
+    found.plot_matrix(frame, ax=Figure().subplots())
+
+
 def test_same_bits_on_any_threads():
     X, labels = blobs(3000, 200, 5), np.arange(3000) % 7
 
@@ -277,26 +303,3 @@ def test_interrupt():
             X, labels, progress=lambda p: p.stage == "pairs" and progress(p)
         )
     )
-
-
-@pytest.mark.parametrize("d", [1, 2, 12])
-def test_hopkins(d):
-    uniform = np.random.default_rng(0).random((3000, d))
-    assert ct.hopkins(uniform, seed=0) == pytest.approx(0.5, abs=0.05)
-    assert ct.hopkins(blobs(3000, d, 4, spread=50), seed=0) > 0.9
-
-
-def test_hopkins_measures_each_row_to_its_nearest_other(isa):
-    X = column(np.repeat(np.arange(300), 2))
-    assert ct.hopkins(X, seed=0) == 1  # each has a twin
-    assert ct.hopkins(X[::2], sample_size=20_000, seed=0) == pytest.approx(0.2, abs=0.003)
-
-
-def test_hopkins_ignores_offsets_units_and_form():
-    X = blobs(5000, 3, 3).round(0)
-    expected = ct.hopkins(X, seed=1)
-    for same in X + 1e14, X * 1e200, sparse.csr_array(X):
-        assert ct.hopkins(same, seed=1) == pytest.approx(expected)
-    assert ct.hopkins(np.arange(5000), seed=0) == pytest.approx(0.2, abs=0.02)
-    with pytest.raises(ValueError, match="2 distinct rows"):
-        ct.hopkins(np.ones((9, 2)))

@@ -303,3 +303,8 @@ def test_rows_in_fortran_order(shape, dtype):
     rows = prepare(np.asfortranarray(X)).rows
     assert (rows.dtype, rows.flags.c_contiguous) == (dtype, True)
     np.testing.assert_array_equal(rows, X)
+
+
+def test_a_large_array_is_converted_whole():
+    flags = np.random.default_rng(0).integers(2, size=(2100, 2100), dtype=np.uint8)
+    np.testing.assert_array_equal(ct.standardize(flags.T, "range"), flags.T)

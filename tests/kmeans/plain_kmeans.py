@@ -1,6 +1,9 @@
-"""The k-means family, slow and obvious."""
+"""The k-means family, slow and obvious, and sparse rows to try it on."""
 
 import numpy as np
+from scipy import sparse
+
+METRICS = ["euclidean", "cosine", "manhattan"]
 
 
 def unit(X):
@@ -78,3 +81,10 @@ def assert_whole(result, X, k, metric="euclidean"):
     X = X.toarray() if hasattr(X, "toarray") else X
     least = costs(X, result.centers, metric).min(axis=1)[result.labels >= 0]
     np.testing.assert_allclose(result.cost, least.sum(), rtol=1e-6, atol=1e-12)
+
+
+def documents(n, d, topics, seed=0):
+    rng = np.random.default_rng(seed)
+    chances = rng.random((topics, d)) ** 8
+    present = rng.random((n, d)) < chances[rng.integers(topics, size=n)]
+    return sparse.csr_array(present * rng.normal(2, 1, (n, d)))

@@ -58,6 +58,12 @@ def test_rows_on_the_centers():
     assert (result.memberships.tolist(), result.cost) == ([[1, 0], [1, 0], [0, 1]], 0)
 
 
+def test_a_random_start_parts_fuzzy_centers_on_equal_rows():
+    for seed in range(10):
+        result = ct.fuzzy_cmeans(column([0] * 20 + [5] * 20), 2, init="random", seed=seed)
+        assert sorted(result.centers[:, 0]) == [0, 5]
+
+
 def test_cost_never_rises():
     X = blobs(300, 2, 4)
     costs = [ct.fuzzy_cmeans(X, 4, max_iter=i, seed=0).cost for i in range(1, 9)]

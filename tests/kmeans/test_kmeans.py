@@ -249,6 +249,11 @@ def test_values_whose_squares_overflow_are_refused():
         ct.kmeans(column([0, 1, 3e200]), 2)
 
 
+def test_centers_too_small_for_a_float_are_refused():
+    with pytest.raises(ValueError, match="too small for centres"):
+        ct.kmeans(blobs(160, 3, 4) * 1e-320, 4)
+
+
 @pytest.mark.parametrize("method", [ct.kmeans, ct.bisecting_kmeans, ct.fuzzy_cmeans])
 def test_too_few_distinct_rows(method):
     for k in 3, 10**12:

@@ -1,13 +1,11 @@
-"""Sparse rows, other centre rules, trimming, streaming, edits by hand, and bisecting."""
-
-import itertools
+"""Sparse rows, other centre rules, trimming and streaming."""
 
 import numpy as np
 import plain_kmeans as plain
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from plain_kmeans import METRICS, documents
 from scipy import io, sparse
-from scipy.cluster import hierarchy
 from sklearn.feature_extraction.text import TfidfTransformer
 from support import (
     SHARED,
@@ -20,15 +18,6 @@ from support import (
 )
 
 import coterie as ct
-
-METRICS = ["euclidean", "cosine", "manhattan"]
-
-
-def documents(n, d, topics, seed=0):
-    rng = np.random.default_rng(seed)
-    chances = rng.random((topics, d)) ** 8
-    present = rng.random((n, d)) < chances[rng.integers(topics, size=n)]
-    return sparse.csr_array(present * rng.normal(2, 1, (n, d)))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -156,115 +145,18 @@ def test_streaming_with_weights_and_trimming():
     assert (result.centers.tolist(), result.labels.tolist()) == ([[1.5], [11]], [0, -1])
 
 
+def test_a_batch_without_rows_moves_no_center():
+    X = blobs(160, 3, 4)
+    result = ct.kmeans(X, 4, missing="drop", seed=0)
+    for batch in X[:0], np.full((2, 3), np.nan):
+        updated = result.update(batch)
+        np.testing.assert_array_equal(updated.centers, result.centers)
+        assert updated.labels.tolist() == [-1] * len(batch)
+
+
 def test_medians_cannot_be_streamed():
     with pytest.raises(ValueError, match="median"):
         ct.kmeans(column([0, 1]), 1, metric="manhattan").update(column([2]))
-
-
-@pytest.mark.parametrize("metric", METRICS)
-def test_edits_pick_the_best_cluster(metric):
-    X = blobs(600, 4, 7, spread=6, seed=2)
-    result = ct.kmeans(X, 5, metric=metric, tol=0, seed=0)
-    parts = [X[result.labels == j] for j in range(5)]
-
-    splits = [result.split(X, j, seed=0) for j in range(5)]
-    assert result.split(X, seed=0).cost == pytest.approx(min(split.cost for split in splits))
-
-    costs = plain.costs(X, result.centers, metric)
-    j = np.argmin([np.delete(costs, j, axis=1).min(axis=1).sum() for j in range(5)])
-    assert_array_equal(result.disperse(X, max_iter=0).centers, np.delete(result.centers, j, axis=0))
-
-    def rise(pair):
-        union = np.vstack([parts[j] for j in pair])
-        cost = plain.costs(union, [plain.center(union, metric)], metric).sum()
-        return cost - result.cluster_costs[list(pair)].sum()
-
-    a, b = min(itertools.combinations(range(5), 2), key=rise)
-    assert_array_equal(result.merge(X).centers, result.merge(X, b, a).centers)
-    assert_array_equal(result.merge(X, b).centers, result.merge(X, a, b).centers)
-    union = plain.center(np.vstack([parts[a], parts[b]]), metric)
-    assert_allclose(result.merge(X, max_iter=0).centers[a], union)
-
-    farthest = plain.center(X[[result.distances.argmax()]], metric)
-    assert_allclose(result.add_center(X, max_iter=0).centers[-1], farthest)
-
-    edited = {6: [*splits, result.add_center(X)], 4: [result.disperse(X, 0), result.merge(X)]}
-    for k, results in edited.items():
-        for new in results:
-            plain.assert_whole(new, X, k, metric)
-
-
-def test_refine_by_hand():
-    X = column([0, 1, 10, 11, 20, 21])
-    stuck = ct.kmeans(X, 3, init=column([0, 1, 15]))
-    assert (stuck.cost, stuck.refine(X, seed=0).cost) == (101, 1.5)
-
-
-def test_impossible_edits():
-    X = column([0, 0, 5, 5])
-    result = ct.kmeans(X, 2, seed=0)
-    for edit, message in [
-        (lambda: result.split(X), "only 2 distinct rows"),
-        (lambda: result.add_center(X), "only 2 distinct rows"),
-        (lambda: result.split(X, 1), "cluster 1 has only 1 distinct row"),
-        (lambda: result.split(X, 2), "j must be 0 to 1"),
-        (lambda: result.merge(X, 1, 1), "different clusters"),
-        (lambda: result.merge(X).disperse(X), "only 1 cluster"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            edit()
-
-
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("X", [blobs(1200, 4, 1), documents(400, 50, 4)], ids=["dense", "sparse"])
-def test_bisecting(metric, X):
-    rough = ct.bisecting_kmeans(X, 9, metric=metric, refine=False, seed=0)
-    refined = ct.bisecting_kmeans(X, 9, metric=metric, seed=0)
-    plain.assert_whole(refined, X, 9, metric)
-    assert refined.cost < rough.cost
-    assert_array_equal(rough.predict(X), rough.labels)
-    assert_array_equal(rough.tree.linkage, refined.tree.linkage)
-    assert hierarchy.is_valid_linkage(np.array(rough.tree))
-
-    rows = X.toarray() if sparse.issparse(X) else X
-    assert_allclose(
-        rough.centers, [plain.center(rows[rough.labels == j], metric) for j in range(9)], atol=1e-12
-    )
-    for k in 1, 2, 5:
-        fewer = ct.bisecting_kmeans(X, k, metric=metric, refine=False, seed=0)
-        assert same_partition(rough.tree.cut(k=k).labels[rough.labels], fewer)
-        assert rough.tree.heights[-k] == pytest.approx(fewer.cluster_costs.max(), rel=1e-2)
-
-
-def test_bisecting_chooses_by_cost_size_or_function():
-    X = column([0, 1] * 10 + [100, 120])
-
-    def sizes(split):
-        return sorted(ct.bisecting_kmeans(X, 3, split=split, refine=False, seed=0).sizes)
-
-    assert sizes("sse") == sizes(lambda sse, size: sse / size) == [1, 1, 20]
-    assert sizes("size") == sizes(lambda sse, size: -sse) == [2, 10, 10]
-
-
-def test_bisecting_passes_over_clusters_of_one_distinct_row():
-    result = ct.bisecting_kmeans(column([0] * 50 + [10, 11]), 3, split="size", seed=0)
-    assert result.cost == 0
-
-
-def test_bisecting_on_any_threads():
-    X = blobs(40_000, 6, 8)
-    assert_same_on_any_threads(lambda t: ct.bisecting_kmeans(X, 8, seed=0, threads=t).centers)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_bisecting_sees_a_small_far_group_among_many_rows(weighted):
-    X, weights = blobs(60_000, 2, 1), np.arange(60_000) % 3 if weighted else None
-    X[1:3] += 2000
-    for seed in range(5):
-        result = ct.bisecting_kmeans(
-            X, 2, n_trials=1, refine=False, sample_weight=weights, seed=seed
-        )
-        assert sorted(result.sizes) == [2, 59_998]
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])

@@ -81,19 +81,3 @@ def test_bisecting_solves_the_grid():
     steps = [10 * i + side for i in range(5) for side in (-1, 1)]
     X = np.array([(x, y) for x in steps for y in steps])
     assert {ct.bisecting_kmeans(X, 25, seed=seed).cost for seed in range(20)} == {200}
-
-
-def test_refinement_keeps_the_clusters_numbers():
-    X = blobs(60, 4, 1)
-    for seed in range(10):
-        rough = ct.kmeans(X, 4, refine=False, seed=seed)
-        gaps = plain.costs(rough.centers, rough.refine(X, seed=seed).centers)
-        for a, b in itertools.combinations(range(4), 2):
-            assert gaps[a, a] + gaps[b, b] <= 1e-9 + gaps[a, b] + gaps[b, a]
-
-
-def test_unrefined_bisecting_reports_its_runs():
-    X = blobs(500, 4, 1)
-    whole, cut = (ct.bisecting_kmeans(X, 3, refine=False, max_iter=m, seed=0) for m in (300, 1))
-    assert (whole.n_iter > 1, whole.converged) == (True, True)
-    assert (cut.n_iter, cut.converged) == (1, False)

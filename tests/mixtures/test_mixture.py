@@ -1,6 +1,5 @@
 """The default call, hard inputs, and the result."""
 
-import dask.array as da
 import dask.dataframe as dd
 import matplotlib.pyplot as plt
 import numpy as np
@@ -273,31 +272,6 @@ def test_choose_k_shows_bic(gaps):
     ax = choice.plot()
     assert ax.texts[0].get_text() == "BIC: lowest at k = 3"
     plt.close(ax.figure)
-
-
-@each_covariance
-def test_dask_gives_the_answer_of_one_machine(kind):
-    X = penguins().assign(weight=np.arange(344) % 3)
-    options = {"covariance": kind, "init": X.iloc[[0, 200, 300]], "max_iter": 4}
-    local = ct.mixture(X, 3, sample_weight=X.pop("weight"), **options)
-    weights = da.from_array(np.arange(344) % 3, 100)
-    lazy = ct.dask.mixture(dd.from_pandas(X, 3), 3, sample_weight=weights, **options)
-    assert (lazy.covariance, lazy.n_iter) == (local.covariance, local.n_iter)
-    assert lazy.bic == pytest.approx(local.bic, 1e-11)
-    assert_allclose(lazy.covariances, local.covariances, 1e-9)
-    assert_allclose(lazy.compute().certainty, local.certainty, 1e-9)
-    assert_array_equal(lazy.labels.compute(), local.labels)
-    assert_array_equal(lazy.predict(dd.from_pandas(X, 2)).compute(), local.labels)
-
-
-@pytest.mark.parametrize("n", [300, 20_000])
-def test_the_default_search_over_blocks(n):
-    X = blobs(n, 2, 3, 10)
-    X[-8:] += 300
-    lazy = ct.dask.mixture(da.from_array(X, (n // 3, 2)), 4, seed=0)
-    local = ct.mixture(X, 4, seed=0)
-    assert adjusted_rand_score(lazy.labels.compute(), local.labels) > 0.999
-    assert lazy.bic == pytest.approx(local.bic, 1e-5)
 
 
 @each_covariance

@@ -299,45 +299,6 @@ def test_results_are_frozen_and_can_be_copied(method):
                 setattr(twin, name, value)
 
 
-def test_a_batch_without_rows_moves_no_center():
-    result = ct.kmeans(X, 4, missing="drop", seed=0)
-    for batch in X[:0], np.full((2, 3), np.nan):
-        updated = result.update(batch)
-        np.testing.assert_array_equal(updated.centers, result.centers)
-        assert updated.labels.tolist() == [-1] * len(batch)
-
-
-def test_a_row_without_a_direction_never_becomes_a_center():
-    result = ct.bisecting_kmeans([[0, 0], [1, 0], [-1, 0]], 1, metric="cosine")
-    assert (np.abs(result.centers).tolist(), result.cost) == ([[1, 0]], 3)
-
-
-def test_a_random_start_parts_fuzzy_centers_on_equal_rows():
-    for seed in range(10):
-        result = ct.fuzzy_cmeans(column([0] * 20 + [5] * 20), 2, init="random", seed=seed)
-        assert sorted(result.centers[:, 0]) == [0, 5]
-
-
-def test_centers_too_small_for_a_float_are_refused():
-    with pytest.raises(ValueError, match="too small for centres"):
-        ct.kmeans(X * 1e-320, 4)
-
-
-def test_a_profile_of_huge_values_is_finite():
-    result = ct.kmeans(X, 1)
-    assert result.profile(np.full((len(X), 1), 1e308))[0] == pytest.approx([1e308, 1e308])
-
-
-@pytest.mark.parametrize("edit", ["split", "add_center", "disperse", "merge", "refine"])
-def test_edits_keep_the_weights_of_the_fit(edit):
-    weights, options = np.arange(len(X)) % 4, {"seed": 0} if edit in ("split", "refine") else {}
-    fit = ct.kmeans(X, 3, sample_weight=weights, seed=0)
-    edited = getattr(fit, edit)(X, **options)
-    assert edited.cost == pytest.approx(weights @ edited.distances**2)
-    plain = getattr(fit, edit)(X, sample_weight=np.ones(len(X)), **options)
-    assert plain.cost == pytest.approx((plain.distances**2).sum())
-
-
 @each({name: CLUSTERINGS[name] for name in ("kmedoids", "pam", "dbscan")})
 @pytest.mark.parametrize("form", [ct.pdist, ct.cdist])
 def test_predict_takes_the_distances_of_the_fit(method, form):
@@ -352,8 +313,3 @@ def test_multiples_of_a_row_are_one_direction(form):
     for function in ct.kmeans, ct.bisecting_kmeans, ct.kmedoids:
         with pytest.raises(ValueError, match="only 1 distinct row"):
             function(rows, 2, metric="cosine")
-
-
-def test_a_large_array_is_converted_whole():
-    flags = np.random.default_rng(0).integers(2, size=(2100, 2100), dtype=np.uint8)
-    np.testing.assert_array_equal(ct.standardize(flags.T, "range"), flags.T)

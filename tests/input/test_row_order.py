@@ -1,8 +1,7 @@
-"""Ordinary calls that could give a wrong answer without a word."""
+"""A table that holds the rows of a fit in another order is matched to it, row by row."""
 
 import io
 
-import matplotlib.dates
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +9,6 @@ import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.spatial.distance import cdist
 from support import blobs
 
 import coterie as ct
@@ -21,28 +19,6 @@ FRAME = pd.DataFrame(blobs(60, 3, 3) * [1, 2, 3], columns=list("abc"))
 def drawn(result, *arguments):
     ax = result.plot(*arguments, ax=Figure().subplots())
     return ax, np.vstack([line.get_xydata() for line in ax.lines])
-
-
-@pytest.mark.parametrize("alpha", [None, 0.3])
-def test_kprototypes_of_numbers_is_judged_as_kmeans(alpha):
-    result = ct.kprototypes(FRAME, 2, alpha=alpha, seed=0)
-    found, expected = ct.evaluate(FRAME, result), ct.evaluate(FRAME, result.labels, scale="zscore")
-    for name in "silhouette", "sse", "ssb", "dunn", "davies_bouldin", "prototype_cohesion":
-        assert_allclose(getattr(found, name), getattr(expected, name))
-    assert ct.silhouette(FRAME, result).mean == pytest.approx(expected.silhouette)
-    choice = ct.choose_k(FRAME, [2], method=ct.kprototypes, alpha=alpha, seed=0)
-    assert choice.silhouettes[0] == pytest.approx(expected.silhouette)
-
-
-def test_kprototypes_is_judged_by_the_root_of_its_cost():
-    frame = FRAME.assign(kind=list("xyz") * 20)
-    result, numbers = ct.kprototypes(frame, 3, alpha=0.2, seed=0), ct.standardize(FRAME)
-    mismatches = np.not_equal.outer(*[np.arange(60) % 3] * 2)
-    distances = np.sqrt(cdist(numbers, numbers, "sqeuclidean") + 4 * mismatches)
-    found = ct.evaluate(frame, result)
-    expected = ct.evaluate(distances, result.labels, metric="precomputed")
-    assert (found.silhouette, found.sse) == pytest.approx((expected.silhouette, expected.sse))
-    found.plot_matrix(frame, ax=Figure().subplots())
 
 
 def saved_and_loaded(result):
@@ -140,56 +116,3 @@ def test_other_rows_go_by_position():
         assert ct.evaluate(given, result).sse == pytest.approx(result.cost)
     labels = pd.Series(np.arange(60) % 3)
     assert ct.silhouette(shuffled, labels).mean == ct.silhouette(shuffled, labels.to_numpy()).mean
-
-
-@pytest.mark.parametrize(("west", "middle"), [(-180, 181), (0, 1), (-180, 1), (0, 181)])
-def test_the_date_line(west, middle):
-    def wrapped(degrees):
-        return (np.asarray(degrees) - west) % 360 + west
-
-    places = pd.DataFrame({"lat": 0.0, "lon": wrapped(middle + np.array([-2, -1, 1, 2, 20, 22]))})
-    result = ct.dbscan(places, 300, 2, metric=ct.Haversine(lat="lat", lon="lon"))
-    assert_allclose(result.profile(places).lon, wrapped(middle + np.array([0, 21, 7])))
-    for columns in None, ("lon", "lat"):
-        ax, points = drawn(result, places, columns)
-        assert np.ptp(points[:, 0]) == pytest.approx(24)
-        ticks = ax.xaxis.get_major_formatter().format_ticks(points[:, 0].round())
-        assert all(
-            west <= float(tick.replace("\N{MINUS SIGN}", "-")) <= west + 360 for tick in ticks
-        )
-
-
-def test_measurements_are_no_labels():
-    a, b = np.random.default_rng(0).random((2, 60))
-    for call in [
-        lambda: ct.compare(a, b),
-        lambda: ct.compare(np.arange(60) % 2, b.tolist()),
-        lambda: ct.compare(ct.agglomerative(FRAME), b),
-        lambda: ct.silhouette(FRAME, a),
-        lambda: ct.evaluate(FRAME, pd.Series(a)),
-    ]:
-        with pytest.raises(ValueError, match="look like measurements"):
-            call()
-    assert ct.compare(np.arange(60) % 3 / 2, np.arange(60) % 3).nmi == pytest.approx(1)
-    assert ct.compare(np.arange(60.0), np.arange(60)).rand == 1
-
-
-def test_dates_follow_the_epoch_of_matplotlib(monkeypatch):
-    monkeypatch.setattr(matplotlib.dates, "_epoch", "0000-12-31T00:00:00")
-    frame = pd.DataFrame({"day": pd.date_range("2024", periods=6), "x": np.arange(6.0)})
-    points = drawn(ct.kmeans(frame, 2, scale="zscore", seed=0), frame)[1]
-    assert {moment.year for moment in matplotlib.dates.num2date(points[:, 0])} == {2024}
-
-
-@pytest.mark.parametrize("library", [np.asarray, pd.DataFrame, pl.DataFrame])
-def test_profile_of_a_wide_table_with_gaps(library):
-    rng = np.random.default_rng(0)
-    values, result = rng.random((60, 50)) + 1e9, ct.kmeans(FRAME, 3, scale="zscore", seed=0)
-    values[rng.random(values.shape) < 0.2] = values[result.labels == 1, 0] = np.nan
-    expected = pd.DataFrame(values - 1e9).groupby(result.labels).mean()
-    expected = np.vstack([expected, np.nanmean(values - 1e9, axis=0)])
-    found = result.profile(library(values))
-    means = np.array(
-        [np.array(found[name], float) for name in list(getattr(found, "columns", found))[-50:]]
-    )
-    assert_allclose(means.T - 1e9, expected, atol=3e-7)
