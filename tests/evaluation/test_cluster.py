@@ -12,6 +12,7 @@ import coterie as ct
 from coterie._evaluation.choosing import cluster as choosing, reading
 from coterie._evaluation.choosing.neighbor_links import Links
 from coterie._evaluation.choosing.valleys import Group, valley_depth
+from coterie._input import Options
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 
@@ -78,7 +79,7 @@ def test_plain_groups_are_counted(n, d, k):
 @needs_shared
 def test_a_hundred_overlapping_groups_are_counted():
     points = table("benchmarks/birch1.csv.gz")[["x", "y"]]
-    assert 90 <= choosing._shape(reading.read(points, None, "auto", 0), 0).k <= 105
+    assert 90 <= choosing._shape(reading.read(points, Options(), True, 0), 0).k <= 105
 
 
 def test_bent_shapes():
