@@ -32,20 +32,19 @@ from ._methods.density.optics import OPTICSResult as OPTICSResult, optics as opt
 from ._methods.distances import cdist as cdist, pdist as pdist
 from ._methods.graph.leiden import LeidenResult as LeidenResult, leiden as leiden
 from ._methods.graph.spectral import SpectralResult as SpectralResult, spectral as spectral
-from ._methods.hierarchy import LanceWilliams as LanceWilliams, Tree as Tree
 from ._methods.hierarchy.agglomerative import agglomerative as agglomerative
 from ._methods.hierarchy.divisive import divisive as divisive
-from ._methods.kmeans import (
+from ._methods.hierarchy.lance_williams import LanceWilliams as LanceWilliams
+from ._methods.hierarchy.tree import Tree as Tree
+from ._methods.kmeans.bisecting import (
     BisectingResult as BisectingResult,
-    FuzzyResult as FuzzyResult,
-    KMeansResult as KMeansResult,
     bisecting_kmeans as bisecting_kmeans,
-    fuzzy_cmeans as fuzzy_cmeans,
-    kmeans as kmeans,
 )
+from ._methods.kmeans.fuzzy import FuzzyResult as FuzzyResult, fuzzy_cmeans as fuzzy_cmeans
+from ._methods.kmeans.kmeans import KMeansResult as KMeansResult, kmeans as kmeans
 from ._methods.kprototypes import KPrototypesResult as KPrototypesResult, kprototypes as kprototypes
 from ._methods.medoids.kmedoids import KMedoidsResult as KMedoidsResult, kmedoids as kmedoids
-from ._methods.mixtures import MixtureResult as MixtureResult, mixture as mixture
+from ._methods.mixtures.mixture import MixtureResult as MixtureResult, mixture as mixture
 from ._methods.neighbors import (
     Neighbors as Neighbors,
     Pairs as Pairs,

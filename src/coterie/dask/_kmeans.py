@@ -16,8 +16,8 @@ from .._core.docs import parameters_as_in
 from .._core.seeds import seed_stream
 from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from .._input import Data, Options, Rows
-from .._methods.kmeans import KMeansResult, kmeans as local_kmeans
 from .._methods.kmeans.assignment import Assignment, assign, result_fields
+from .._methods.kmeans.kmeans import KMeansResult, kmeans as local_kmeans
 from .._methods.kmeans.problem import MAX_ITER, TOL, Problem
 from .._methods.kmeans.starts import METHODS
 from ..blockwise import Stepper, Tally, summable_metric

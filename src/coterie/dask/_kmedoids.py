@@ -14,10 +14,14 @@ from .._core.docs import parameters_as_in
 from .._core.seeds import seed_stream
 from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from .._input import Data, Metric, Options, Rows
-from .._methods.medoids import kmedoids as local_kmedoids
 from .._methods.medoids.assign import assign_to_rows
 from .._methods.medoids.clara import default_sample_size
-from .._methods.medoids.kmedoids import KMedoidsResult, read_init, refuse_dropped
+from .._methods.medoids.kmedoids import (
+    KMedoidsResult,
+    kmedoids as local_kmedoids,
+    read_init,
+    refuse_dropped,
+)
 from .._methods.medoids.search import Search, SearchResult, eligible_rows, fastest_space
 from ._dataset import Block, Dataset
 from ._reading import read

@@ -14,8 +14,15 @@ from .._core.types import Doubles, Missing, ProgressOption, Scale, Seed
 from .._input import Data, Options
 from .._input.coding import Kinds
 from .._input.summary import Summary
-from .._methods import mixtures
-from .._methods.mixtures.fit import MAX_ITER, TOL, Covariance, Settings, fit_rows, mixture_fields
+from .._methods.mixtures.fit import Settings, fit_rows
+from .._methods.mixtures.mixture import (
+    MAX_ITER,
+    TOL,
+    Covariance,
+    MixtureResult,
+    mixture as local_mixture,
+    mixture_fields,
+)
 from .._methods.mixtures.model import MixtureModel
 from .._methods.mixtures.rows import (
     LocalRows,
@@ -35,11 +42,11 @@ from ._statistics import merge_two
 from ._tasks import add_each, constant
 
 
-class LazyMixtureResult(LazyClustering, mixtures.MixtureResult):
+class LazyMixtureResult(LazyClustering, MixtureResult):
     """A `MixtureResult` whose labels, certainty, dropped flags and names are Dask arrays."""
 
 
-@parameters_as_in(mixtures.mixture)
+@parameters_as_in(local_mixture)
 def mixture(
     X: Any,
     k: int,

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._core.types import Indices
 from .._methods.density.dbscan import DBSCANResult
-from .._methods.medoids import KMedoidsResult
+from .._methods.medoids.kmedoids import KMedoidsResult
 from .._methods.neighbor_clustering import NeighborClustering
 from ._partitions import no_rows, partitions, rows_from
 from ._tasks import Task, constant, lazy_array, task, task_threads

@@ -16,8 +16,8 @@ from .._core.arrays import cluster_members
 from .._core.checks import one_of, real_number, warn
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Floats, Indices
-from .._methods.hierarchy import Tree, agglomerative
-from .._methods.hierarchy.agglomerative import GEOMETRIC
+from .._methods.hierarchy.agglomerative import GEOMETRIC, agglomerative
+from .._methods.hierarchy.tree import Tree
 from ._base import Adapter, Estimator, cluster_count
 from ._metrics import rows_or_distances, translate
 

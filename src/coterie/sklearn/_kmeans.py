@@ -16,14 +16,9 @@ from .._core.docs import parameters_as_in
 from .._core.seeds import integer_seed
 from .._core.types import Doubles, Floats
 from .._input import prepare_new
-from .._methods.kmeans import (
-    BisectingResult,
-    FuzzyResult,
-    KMeansResult,
-    bisecting_kmeans,
-    fuzzy_cmeans,
-    kmeans,
-)
+from .._methods.kmeans.bisecting import BisectingResult, bisecting_kmeans
+from .._methods.kmeans.fuzzy import FuzzyResult, fuzzy_cmeans
+from .._methods.kmeans.kmeans import KMeansResult, kmeans
 from ._base import DistanceTransformer, Partitioner, with_centers
 
 _SPLITS: dict[str, Any] = {"biggest_inertia": "sse", "largest_cluster": "size"}

@@ -12,7 +12,7 @@ from .._core.docs import parameters_as_in
 from .._core.types import Indices
 from .._input import prepare_new
 from .._input.row_order import select_rows
-from .._methods.medoids import KMedoidsResult, kmedoids
+from .._methods.medoids.kmedoids import KMedoidsResult, kmedoids
 from ._base import DistanceTransformer, Partitioner, with_centers
 from ._metrics import learnt_params, translate
 

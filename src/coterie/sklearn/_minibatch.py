@@ -16,8 +16,8 @@ from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles
 from .._input import Data, Options, prepare
-from .._methods.kmeans import KMeansResult
 from .._methods.kmeans.batches import Batches
+from .._methods.kmeans.kmeans import KMeansResult
 from .._methods.kmeans.problem import Problem
 from ._base import cluster_count, generator_of, weights_of
 from ._kmeans import KMeans, _Lloyd

@@ -17,8 +17,8 @@ from .. import _native
 from .._core.checks import one_of, real_number, whole_number
 from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Floats, Indices
+from .._methods.mixtures.mixture import MixtureResult
 from .._methods.mixtures.plain import Gaussians, PlainEM, mixture_of
-from .._methods.mixtures.result import MixtureResult
 from ._base import Estimator, cluster_count, generator_of
 from ._kmeans import KMeans
 

@@ -15,11 +15,13 @@ from ..._core.checks import whole_number
 from ..._core.result import Result
 from ..._core.types import Axes, Doubles, Flags, Indices
 from ..._input import Data, Options, prepare
-from ..._methods.hierarchy import Tree, agglomerative, divisive
-from ..._methods.kmeans import kmeans
+from ..._methods.hierarchy.agglomerative import agglomerative
+from ..._methods.hierarchy.divisive import divisive
+from ..._methods.hierarchy.tree import Tree
+from ..._methods.kmeans.kmeans import kmeans
 from ..._methods.kprototypes import kprototypes
-from ..._methods.medoids import kmedoids
-from ..._methods.mixtures import MixtureResult, mixture
+from ..._methods.medoids.kmedoids import kmedoids
+from ..._methods.mixtures.mixture import MixtureResult, mixture
 from ..._metrics import MixtureCells, PrototypeDistance, Prototypes
 from ..._plot.choice import Criterion, draw_choice
 from ..scores.centers import check_squares, sum_of_squares

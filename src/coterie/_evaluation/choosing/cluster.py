@@ -21,9 +21,9 @@ from ..._methods.density.hdbscan import default_min_samples, hdbscan
 from ..._methods.density.lumbermark import lumbermark
 from ..._methods.graph.nodes import nodes_from_neighbors, usual_n_neighbors
 from ..._methods.graph.spectral import SHARPNESS, fit_spectral, spectral
-from ..._methods.kmeans import kmeans
-from ..._methods.medoids import kmedoids
-from ..._methods.mixtures import MixtureResult, mixture
+from ..._methods.kmeans.kmeans import kmeans
+from ..._methods.medoids.kmedoids import kmedoids
+from ..._methods.mixtures.mixture import MixtureResult, mixture
 from ..._methods.neighbors import nearest
 from ..._metrics import Euclidean
 from ..scores.compare import compare

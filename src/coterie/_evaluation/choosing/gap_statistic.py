@@ -9,7 +9,7 @@ import numpy as np
 from ... import _native
 from ..._core.types import Doubles, Indices
 from ..._input import Data
-from ..._methods.kmeans import kmeans
+from ..._methods.kmeans.kmeans import kmeans
 from .valleys import parts_of
 
 MAX_GAP_ROWS = 5000

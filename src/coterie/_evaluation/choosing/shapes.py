@@ -14,8 +14,8 @@ from ..._input import Data
 from ..._methods.density.hdbscan import default_min_samples, hdbscan
 from ..._methods.graph.leiden import SHARPNESS, fit_leiden
 from ..._methods.graph.nodes import nodes_from_neighbors, usual_n_neighbors
-from ..._methods.kmeans import kmeans
-from ..._methods.mixtures import mixture
+from ..._methods.kmeans.kmeans import kmeans
+from ..._methods.mixtures.mixture import mixture
 from ..._methods.neighbors import nearest
 from ..scores.compare import compare
 from .neighbor_links import Links

@@ -19,7 +19,7 @@ from ..._core.types import Axes, Doubles, Indices
 from ..._input.labels import Coded, keep_groups
 from ..._input.names_and_weights import read_weights
 from ..._input.row_order import positions_in
-from ..._methods.hierarchy import Tree
+from ..._methods.hierarchy.tree import Tree
 from ..._plot.scores import draw_table
 from .partition import encode_labels
 

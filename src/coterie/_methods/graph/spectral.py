@@ -13,7 +13,7 @@ from ..._core.docs import parameters_as_in
 from ..._core.seeds import integer_seed
 from ..._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from ..._input import Data, Metric, Options
-from ..kmeans import kmeans
+from ..kmeans.kmeans import kmeans
 from .eigenvectors import TOLERANCE, lowest_eigenvectors
 from .leiden import leiden
 from .nodes import Nodes, prepare_nodes

@@ -1,6 +1,1 @@
-from .agglomerative import agglomerative
-from .divisive import divisive
-from .lance_williams import LanceWilliams
-from .tree import Tree
-
-__all__ = ["LanceWilliams", "Tree", "agglomerative", "divisive"]
+"""Trees of clusters, built from the bottom up or from the top down."""

@@ -1,15 +1,1 @@
-"""The k-means family."""
-
-from .bisecting import BisectingResult, bisecting_kmeans
-from .fit import kmeans
-from .fuzzy import FuzzyResult, fuzzy_cmeans
-from .result import KMeansResult
-
-__all__ = [
-    "BisectingResult",
-    "FuzzyResult",
-    "KMeansResult",
-    "bisecting_kmeans",
-    "fuzzy_cmeans",
-    "kmeans",
-]
+"""k-means and its relatives: k-medians, spherical and bisecting k-means, and fuzzy c-means."""

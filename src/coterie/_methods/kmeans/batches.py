@@ -7,8 +7,8 @@ import numpy as np
 from ..._core.types import Doubles
 from ..._input import Data
 from .assignment import KeptCenters, fold_in, result_fields
+from .kmeans import KMeansResult
 from .problem import Problem
-from .result import KMeansResult
 
 _ROWS_A_CENTER = 10  # between two checks for centres with too little mass
 

@@ -15,11 +15,10 @@ from ..._core.seeds import seed_stream
 from ..._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from ..._input import Data, Options
 from ..._storage import require, within
-from ..hierarchy import Tree
+from ..hierarchy.tree import Tree
 from .assignment import fitted_fields
-from .fit import kmeans
+from .kmeans import KMeansResult, kmeans
 from .problem import MAX_ITER, TOL, Problem, make_problem
-from .result import KMeansResult
 
 Priority = Callable[[float, float], float]
 _PRIORITIES: dict[str, Priority | None] = {"sse": None, "size": lambda _, size: size}

@@ -15,9 +15,9 @@ from ..._core.types import Doubles, Flags, Floats, Indices, Missing, ProgressOpt
 from ..._input import Options, prepare_new
 from ..._storage import require
 from ..clustering import clustering_fields
-from .fit import kmeans
+from .centered import CenteredResult
+from .kmeans import kmeans
 from .problem import MAX_ITER, Problem, make_problem
-from .result import CenteredResult
 from .starts import initial_centers, read_init
 
 _GREATEST_M = 50  # beyond it, membership^m underflows

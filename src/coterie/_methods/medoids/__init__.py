@@ -1,5 +1,1 @@
-"""k-medoids."""
-
-from .kmedoids import KMedoidsResult, kmedoids
-
-__all__ = ["KMedoidsResult", "kmedoids"]
+"""k-medoids, by PAM, FasterPAM and CLARA."""

@@ -1,4 +1,1 @@
-from .fit import mixture
-from .result import MixtureResult
-
-__all__ = ["MixtureResult", "mixture"]
+"""Mixtures of Gaussians and latent classes, fitted by EM."""

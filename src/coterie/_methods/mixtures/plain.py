@@ -14,9 +14,8 @@ from ..._core.types import Doubles, Indices
 from ..._input import Options, prepare
 from ..._metrics import MixtureCells
 from ..clustering import clustering_fields
-from .fit import mixture_fields
+from .mixture import MixtureResult, mixture_fields
 from .model import MixtureModel
-from .result import MixtureResult
 from .rows import LocalRows
 from .search import Fit
 

@@ -12,7 +12,7 @@ import numpy as np
 from ... import _native
 from ..._core.checks import TooFewRowsError
 from ..._core.types import Doubles, Indices
-from ..kmeans import kmeans
+from ..kmeans.kmeans import kmeans
 from .model import MixtureModel
 from .rows import LocalRows, RowSource
 

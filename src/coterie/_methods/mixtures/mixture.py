@@ -1,10 +1,10 @@
-"""What `mixture` returns."""
+"""Mixtures of Gaussians and latent classes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,15 +12,23 @@ from ... import _native
 from ..._core.checks import whole_number
 from ..._core.machine import new_array, require_memory
 from ..._core.seeds import integer_seed
-from ..._core.types import Axes, Doubles, Indices, ProgressOption, Seed
-from ..._input import Schema, prepare_new
+from ..._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale, Seed
+from ..._input import Options, Schema, prepare, prepare_new
+from ..._input.coding import Kinds
 from ..._metrics import MixtureCells
 from ..._plot.outlines import draw_ellipse
 from ..._plot.plane import Plane
 from ..._storage import require
-from ..clustering import Clustering
+from ..clustering import Clustering, clustering_fields
+from .fit import Settings, fit_rows
 from .model import MixtureModel
-from .rows import OrderedRows
+from .rows import LocalRows, OrderedRows, Problem
+from .search import Fit
+
+Covariance: TypeAlias = Literal["auto", "full", "tied", "diag", "spherical"]
+
+MAX_ITER = 500
+TOL = 1e-6
 
 
 class MixtureResult(Clustering):
@@ -226,3 +234,107 @@ class MixtureResult(Clustering):
             columns.d + len(counts) == self._reading.n_columns == self.schema.n_columns,
             "other columns",
         )
+
+
+def mixture(
+    X: Any,
+    k: int,
+    *,
+    covariance: Covariance = "auto",
+    kinds: Kinds = None,
+    init: Any = None,
+    n_init: int | None = None,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    scale: Scale = None,
+    missing: Missing = "raise",
+    sample_weight: Any = None,
+    names: Any = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> MixtureResult:
+    """Fit a mixture of k components, each a Gaussian in the numbers with shares of the categories.
+
+    Clusters may be stretched, overlap, and differ in size. Each row gets a probability of belonging
+    to each, and missing values are integrated out. With only categories, this is latent class
+    analysis.
+
+    Parameters
+    ----------
+    X : array or data frame
+        Text, categories and flags are categorical; numbers and times are numeric.
+    covariance : {"auto", "full", "tied", "diag", "spherical"}
+        Each component has its own covariance matrix; all have the same one; each has its own
+        variance in each column; or each has one variance for all columns. "auto" fits those that
+        the rows can support, and keeps the one with the lowest BIC.
+    kinds : dict, optional
+        "numeric" or "nominal", by column name or position. One kind alone sets them all.
+    init : table of k centres, optional
+        Run once, from the Gaussians of the rows nearest to each centre. By default several
+        different starts run briefly, and the best continue.
+    n_init : int, optional
+        The number of those starts. By default 24, or as few as 4 where a step is costly.
+    max_iter : int
+        The most EM steps of a run.
+    tol : float
+        Stop once a step changes the log likelihood by less than this for each row.
+    scale
+        Here it matters only to spherical covariances, and to which rows are nearest to ``init``.
+        If dates or durations stand beside other numbers, the default is ``"zscore"``.
+    missing : {"raise", "drop"}
+        Incomplete rows take part as they are, unless this is "drop".
+
+    Returns
+    -------
+    MixtureResult
+
+    Notes
+    -----
+    EM [1]_, with missing values as in [2]_ and short trial runs as in [3]_. A step takes O(nkd²)
+    time with full covariances, O(n(k + d)d) with a tied one, and otherwise O(nkd). Memory is a few
+    values a row, and some copies of the covariances. On a large table the trial runs use a sample,
+    and the last run uses every row.
+
+    References
+    ----------
+    .. [1] A. Dempster, N. Laird and D. Rubin, "Maximum likelihood from incomplete data via the EM
+       algorithm", 1977.
+    .. [2] Z. Ghahramani and M. Jordan, "Supervised learning from incomplete data via an EM
+       approach", 1994.
+    .. [3] C. Biernacki, G. Celeux and G. Govaert, "Choosing starting values for the EM algorithm
+       for getting the highest likelihood in multivariate Gaussian mixture models", 2003.
+
+    Examples
+    --------
+    >>> import coterie as ct
+    >>> rows = [[1, "tea"], [2, "tea"], [3, "tea"], [None, "jam"], [20, "jam"], [24, "jam"]]
+    >>> result = ct.mixture(rows, 2, covariance="diag", init=[[1, "tea"], [20, "jam"]])
+    >>> result.labels
+    array([0, 0, 0, 1, 1, 1])
+    >>> result.means.round(2).tolist(), result.variances.round(2).tolist()
+    ([[2.0], [22.0]], [[0.67], [4.0]])
+    """
+    settings = Settings.checked(k, covariance, init, n_init, max_iter, tol, seed)
+    options = Options(MixtureCells(kinds), scale, missing, names, threads, progress, sample_weight)
+    data = prepare(X, options)
+    rows = LocalRows.of(data)
+    fit = fit_rows(rows, settings)
+    assert fit.outcome.labels is not None
+    assert fit.outcome.certainty is not None
+    fields = clustering_fields(data, fit.outcome.labels, settings.k)
+    certainty = data.expand(fit.outcome.certainty, np.nan)
+    return MixtureResult(**fields | mixture_fields(rows.problem, fit), certainty=certainty)
+
+
+def mixture_fields(problem: Problem, fit: Fit) -> dict[str, Any]:
+    """Those of a `MixtureResult` that do not go by row."""
+    return {
+        "schema": problem.distance_schema(problem.has_missing),
+        "log_likelihood": fit.outcome.mean_log_likelihood * problem.total_weight,
+        "bic": fit.bic(problem),
+        "n_iter": fit.em.n_iter,
+        "converged": fit.em.converged,
+        "_model": fit.model,
+        "_reading": problem.schema,
+    }
