@@ -95,6 +95,10 @@ def each(methods=METHODS, taking=None):
     return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
 
 
+def without(methods, *names):
+    return {name: method for name, method in methods.items() if name not in names}
+
+
 LABELLING = {"schema", "names", "_row_keys", "_reading", "reason"}
 
 

@@ -11,7 +11,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from methods import METHODS, each, numbers
+from methods import METHODS, each, numbers, without
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import squareform
@@ -68,10 +68,6 @@ ON_DISTANCES = {
     "evaluate": lambda X, **options: ct.evaluate(X, [0, 0, 1], **options).graph_separation,
     "choose_k": lambda X, **options: ct.choose_k(X, [1, 2], method=ct.kmedoids, **options).costs,
 }
-
-
-def without(methods, *names):
-    return {name: method for name, method in methods.items() if name not in names}
 
 
 @each(without(MEANS, "incremental"))

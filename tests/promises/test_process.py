@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from methods import CLUSTERINGS, METHODS, each, numbers
-from support import assert_interruptible, assert_same_on_any_threads, blobs
+from support import ROOT, assert_interruptible, assert_same_on_any_threads, blobs
 
 import coterie as ct
 from coterie._metrics import Euclidean
@@ -79,7 +79,7 @@ def test_a_call_does_not_wait_for_another_threads_input(monkeypatch):
     monkeypatch.setattr(Euclidean, "space", held_up)
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(ct.pdist, X)
-        entered.wait(60)
+        assert entered.wait(60)
         mine = ct.pdist(X)
         released.set()
         np.testing.assert_array_equal(other.result(), mine)
@@ -92,6 +92,13 @@ LONG_CALLS = {
     "mst": lambda X, **options: ct.divisive(X, method="mst", **options),
     "choose_k": lambda X, **options: ct.choose_k(X, range(3000, 3010), **options),
     "hopkins": lambda X, **options: ct.hopkins(X, sample_size=30_000, **options),
+    "hdbscan": ct.hdbscan,
+    "optics": ct.optics,
+    "lumbermark": lambda X, **options: ct.lumbermark(X, 3, **options),
+    "spectral": lambda X, **options: ct.spectral(X, 3, **options),
+    "neighbors": ct.neighbors,
+    "pairs_within": lambda X, **options: ct.pairs_within(X, 1.2, **options),
+    "dbcv": lambda X, **options: ct.dbcv(X, np.arange(len(X)) % 2, **options),
 }
 
 
@@ -105,8 +112,77 @@ def test_ctrl_c(method):
     assert_interruptible(call)
 
 
-TOO_LARGE = """
+def test_c_releases_the_gil_and_looks_for_ctrl_c_without_a_progress_function():
+    """Only if it does both can another thread's signals be handled thrice within one call to C."""
+    rows, places, ended = np.random.default_rng(0).random((200_000, 32)), [], threading.Event()
+
+    def handle(_, frame):
+        if ended.is_set():
+            return
+        places.append((frame, frame.f_lasti))
+        if places[-3:] == places[-1:] * 3:
+            ended.set()
+            raise KeyboardInterrupt
+
+    def send():
+        while not ended.wait(0.01):
+            signal.raise_signal(signal.SIGINT)
+
+    handler, sender = signal.signal(signal.SIGINT, handle), threading.Thread(target=send)
+    sender.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ct.silhouette(rows, np.arange(len(rows)) % 2, threads=2)
+    finally:
+        ended.set()
+        sender.join()
+        signal.signal(signal.SIGINT, handler)
+    assert places[-1][0].f_globals["__name__"].startswith("coterie")
+
+
+def run_with_a_cap(script):
+    """In a process of its own, where `cap(n_bytes)` allows so much more memory."""
+    if sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("reads /proc, and ASan needs address space")
+    subprocess.run([sys.executable, "-c", CAP + script], check=True, cwd=ROOT / "tests")
+
+
+CAP = """
 import resource
+
+def cap(n_bytes):
+    with open("/proc/self/statm") as file:
+        used = int(file.read().split()[0]) * resource.getpagesize()
+    highest = resource.getrlimit(resource.RLIMIT_AS)[1]
+    resource.setrlimit(resource.RLIMIT_AS, (used + n_bytes, highest))
+"""
+
+LINEAR = """
+import numpy as np
+from methods import METHODS
+
+n = 8000
+X = np.random.default_rng(0).normal(size=(n, 2)) + 20 * (np.arange(n) % 4)[:, np.newaxis]
+for method in METHODS.values():  # libraries load, and make their buffers
+    method(X[:400], threads=1)
+
+cap(120 * 10**6)  # less than the distances of all the pairs, even in float32
+refused = {}
+for name, method in METHODS.items():
+    try:
+        method(X, threads=1)
+    except MemoryError as error:
+        refused[name] = str(error)
+assert refused.keys() == {"pdist", "cdist", "pairs_within", "average"}, refused
+assert all("would take" in message for message in refused.values()), refused
+"""
+
+
+def test_memory_is_linear_or_the_job_is_refused():
+    run_with_a_cap(LINEAR)
+
+
+TOO_LARGE = """
 import numpy as np, pandas as pd, pytest
 from scipy import sparse
 import coterie as ct
@@ -120,9 +196,7 @@ medoids = ct.kmedoids(X[:2000], 2000, init=np.arange(2000), max_iter=0)
 halves = np.arange(n) // 2
 comparison, evaluation = ct.compare(halves, halves), ct.evaluate(X, halves, pairwise=False)
 
-with open("/proc/self/statm") as file:
-    used = int(file.read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + 2**30, resource.getrlimit(resource.RLIMIT_AS)[1]))
+cap(2**30)
 for call in (
     lambda: ct.pdist(X[:20_000]),
     lambda: ct.cdist(X, X[:1000]),
@@ -153,8 +227,5 @@ assert ct.kmedoids(wide, 2).n_clusters == ct.agglomerative(wide).cut(k=2).n_clus
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan needs address space")
-def test_jobs_too_large_for_a_cap_on_memory_are_refused(tmp_path):
-    (script := tmp_path / "too_large.py").write_text(TOO_LARGE)
-    subprocess.run([sys.executable, script], check=True)
+def test_jobs_too_large_for_a_cap_on_memory_are_refused():
+    run_with_a_cap(TOO_LARGE)

@@ -1,8 +1,13 @@
-"""What holds for every function."""
+"""What holds for every function in methods.py.
+
+Each is exact, repeatable and right by default, gives whole results, and never guesses. That it is a
+good guest, in linear memory, is in test_process.py.
+"""
 
 import copy
 import dataclasses
 import inspect
+import itertools
 import pickle
 
 import numpy as np
@@ -11,10 +16,11 @@ import polars as pl
 import pytest
 from awkward import FORMS, may_refuse
 from matplotlib import pyplot
-from methods import CLUSTERINGS, METHODS, TREES, each, numbers, predicts_its_labels
-from support import blobs, column
+from methods import CLUSTERINGS, METHODS, TREES, Method, each, numbers, predicts_its_labels, without
+from support import blobs, column, same_partition
 
 import coterie as ct
+from coterie._native import INSTRUCTION_SETS
 
 # On a grid, so that offsets and powers of two change no digit.
 X = np.round(blobs(160, 3, 4) * 2**16) / 2**16
@@ -39,8 +45,12 @@ def unit_free(result):
         return [result.davies_bouldin, result.calinski_harabasz, result.matrix_correlation]
     if hasattr(result, "knee"):
         return [result.distances / result.knee]
-    if isinstance(result, ct.Neighbors | ct.Pairs):
-        return [result.distances / result.distances.max()]
+    if isinstance(result, ct.Neighbors):
+        return [result.indices, result.distances / result.distances.max()]
+    if isinstance(result, ct.Pairs):
+        return [result.rows, result.columns, result.distances / result.distances.max()]
+    if isinstance(result, ct.Stability):
+        return [result.labels, result.resamples, result.row_stability]
     if getattr(result, "reason", None):  # methods that tie number the same clusters differently
         return [pd.factorize(result.labels)[0]]
     if hasattr(result, "labels"):
@@ -54,13 +64,38 @@ def assert_alike(result, expected):
 
 
 def test_every_function_of_rows_is_held_to_the_promises():
-    public = [getattr(ct, name) for name in ct.__all__]
-    of_rows = {
-        function
-        for function in filter(inspect.isfunction, public)
-        if {"X", "threads", "progress"} <= {*inspect.signature(function).parameters}
-    }
-    assert not of_rows - {method.func for method in METHODS.values()}
+    public = {name for name in ct.__all__ if inspect.isfunction(getattr(ct, name))}
+    listed = {method.func.__name__ for method in METHODS.values()}
+    assert public - listed == {"compare", "engine_info", "load", "standardize"}
+
+
+@each()
+def test_no_instruction_set_or_search_path_changes_the_answer(method, monkeypatch, force):
+    expected = method(X)
+    for isa, path in zip(itertools.cycle(INSTRUCTION_SETS), ["tiles", "components", "bytes"]):
+        monkeypatch.setenv("COTERIE_ISA", isa)
+        force(path)
+        assert_alike(method(X), expected)
+
+
+DEFAULT_CALLS = {m.func.__name__: Method(m.func) for m in (CLUSTERINGS | TREES).values()}
+
+
+@each(DEFAULT_CALLS | {"cluster": Method(ct.cluster)})
+@pytest.mark.parametrize("n", [30, 3000])
+def test_a_call_without_options_finds_plain_groups(method, n):
+    truth = np.arange(n) % 3
+    rows = np.random.default_rng(0).normal(size=(n, 2)) + 15 * np.eye(3, 2)[truth]
+    needed = {"seed": 0} if method.func is ct.cluster else {"seed": 0, "k": 3}
+    result = method(rows, **{name: value for name, value in needed.items() if method.takes(name)})
+    labels = (result.cut(k=3) if isinstance(result, ct.Tree) else result).labels
+    kept = labels >= 0
+    if n > 30 and method.func in (ct.optics, ct.leiden):  # by definition they part a large group
+        assert ct.compare(labels[kept], truth[kept]).purity == 1
+        assert kept.mean() > 0.4
+    else:
+        assert same_partition(labels[kept], truth[kept])
+        assert kept.mean() > 0.8
 
 
 @each(CLUSTERINGS, taking="k")
@@ -98,11 +133,10 @@ def test_units_change_nothing(method, dtype):
                 assert_alike(method(np.ldexp(rows, power), scale=None), plain)
 
 
-@each()
+@each(without(METHODS, "hopkins"))  # its random points depend on the width
 def test_a_constant_column_adds_nothing(method):
     wider = np.column_stack([X, np.full(len(X), 0.1)])
-    if method.func is not ct.hopkins:  # its random points depend on the width
-        assert_alike(method(wider, scale="zscore"), method(X, scale="zscore"))
+    assert_alike(method(wider, scale="zscore"), method(X, scale="zscore"))
 
 
 @each()
@@ -116,9 +150,11 @@ def test_every_form_gives_the_same_bits(method, tmp_path):
 
 
 @each()
-def test_a_result_shares_nothing_with_its_input(method):
+@pytest.mark.parametrize("dtype", [np.float64, np.float16])
+def test_a_result_shares_nothing_with_its_input(method, dtype):
+    rows = np.tile(X, 11).astype(dtype)  # wide enough for float16 to be used where it lies
     given = {"sample_weight": np.ones(len(X)), "names": np.arange(len(X))}
-    rows, given = X.copy(), {name: value for name, value in given.items() if method.takes(name)}
+    given = {name: value for name, value in given.items() if method.takes(name)}
     result = method(rows, **given)
     before = pickle.dumps(result)
     for array in rows, *given.values():
@@ -285,11 +321,9 @@ def test_seeds(method):
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
 
 
-@each()
+@each(without(METHODS, "pdist", "cdist", "dbcv", "hopkins"))  # these give plain numbers
 def test_results_are_frozen_and_can_be_copied(method):
     result = method(X)
-    if not dataclasses.is_dataclass(result):
-        return
     for twin in result, copy.deepcopy(result), pickle.loads(pickle.dumps(result)):
         np.testing.assert_equal(numbers(twin), numbers(result))
         assert len(repr(twin).splitlines()) < 25
