@@ -49,10 +49,10 @@ def table(file):
     return _table(file).copy()
 
 
-def reference_cases(name, keep=lambda case: True):
+def reference_cases(name):
     """A mark that runs a test on each of R's answers, as `case`."""
     path = (SHARED if HAS_SHARED else ROOT / "tests") / "reference" / f"{name}.json"
-    cases = list(filter(keep, json.loads(path.read_bytes())["cases"])) if path.exists() else []
+    cases = json.loads(path.read_bytes())["cases"]
     return pytest.mark.parametrize("case", cases, ids=[case["name"] for case in cases])
 
 

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, cityblock
 from sklearn import cluster, mixture, neighbors
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
@@ -197,11 +198,24 @@ def test_score_is_minus_the_inertia(name):
     assert model.score(X, sample_weight=2) == pytest.approx(2 * model.score(X))
 
 
+def test_fuzzy_memberships_follow_the_centers():
+    model = make("FuzzyCMeans").set_params(m=2).fit(X)
+    shares = 1 / cdist(X, model.cluster_centers_, "sqeuclidean")
+    np.testing.assert_allclose(model.memberships_, shares / shares.sum(axis=1, keepdims=True))
+
+
+def test_fuzzy_centers_that_coincide_share_a_membership():
+    with pytest.warns(ConvergenceWarning):
+        model = make("FuzzyCMeans").fit(rows := column([0, 0, 5, 5]))
+    is_on = rows == model.cluster_centers_.T
+    np.testing.assert_allclose(model.memberships_, is_on / is_on.sum(axis=1, keepdims=True))
+
+
 @pytest.mark.parametrize("metric", ["l1", "minkowski", "canberra", "mahalanobis", "seuclidean"])
 def test_kmedoids_takes_scikit_learns_metrics(metric):
     model = ours.KMedoids(3, metric, method="alternate", init="heuristic").fit(X)
-    distances = cdist(X, X, {"l1": "cityblock"}.get(metric, metric))[:, model.medoid_indices_]
-    np.testing.assert_allclose(model.transform(X[:9]), distances[:9], rtol=0.01)
+    distances = pairwise_distances(X, metric=metric)[:, model.medoid_indices_]
+    np.testing.assert_allclose(model.transform(X[:9]), distances[:9], atol=1e-9)
     np.testing.assert_array_equal(model.cluster_centers_, X[model.medoid_indices_])
     np.testing.assert_array_equal(model.predict(X), model.labels_)
 

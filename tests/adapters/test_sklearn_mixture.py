@@ -72,11 +72,11 @@ def test_warm_starts_continue_one_run(kind):
 
 
 @pytest.mark.parametrize("start", ["kmeans", "k-means++", "random", "random_from_data"])
-def test_more_starts_are_no_worse(start):
+def test_more_starts_find_a_likelier_fit(start):
     one, many = (
-        GaussianMixture(5, init_params=start, n_init=runs, random_state=0).fit(X) for runs in (1, 5)
+        GaussianMixture(8, init_params=start, n_init=runs, random_state=0).fit(X) for runs in (1, 5)
     )
-    assert many.lower_bound_ >= one.lower_bound_
+    assert many.lower_bound_ > one.lower_bound_ + 1e-6
 
 
 def test_the_ridge_supports_more_columns_than_rows():

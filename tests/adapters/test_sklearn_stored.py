@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from stored_estimators import EXAMPLES, FOLDER, answers
+from support import same_partition
 
 STORED = [
     pytest.param(name, *fit, id=f"{path.stem}-{name}")
@@ -25,4 +26,7 @@ def test_what_a_release_pickled_still_predicts(name, model, expected):
         model = pickle.loads(pickle.dumps(model))
     assert repr(model).startswith(kind)
     np.testing.assert_equal({key: model.get_params()[key] for key in params}, params)
-    assert clone(model).fit(X).n_features_in_ == model.fit(X).n_features_in_ == X.shape[1]
+    anew = clone(model).fit(X)
+    if hasattr(anew, "labels_"):  # all that an estimator without `predict` has to show
+        assert same_partition(model.labels_, anew.labels_)
+    assert anew.n_features_in_ == model.fit(X).n_features_in_ == X.shape[1]

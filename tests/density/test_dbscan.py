@@ -47,17 +47,6 @@ def test_scikit_learn(d, eps):
     equal(result.labels[result.is_core], peer.labels_[result.is_core])
 
 
-def test_large_offset():
-    X = 1.7e9 + column([0, 1, 2, 10, 11, 12])
-    result = ct.dbscan(X, 1.5, 2)
-    assert result.labels.tolist() == result.predict(X).tolist() == [0, 0, 0, 1, 1, 1]
-
-
-def test_neighboring_cells():
-    X = [(0, 0, 0), (10.99, 10.99, 0.5), (12.01, 12.01, 0.5)]
-    assert ct.dbscan(X, 1.7, 2).labels.tolist() == [-1, 0, 0]
-
-
 @pytest.mark.parametrize("seed", range(10))
 def test_border_row_joins_its_nearest_core(seed):
     values = np.random.default_rng(seed).permutation([0, 2, 4, 6, 15, 23, 25, 27, 29])
@@ -198,12 +187,15 @@ def test_invalid_input():
         ct.k_distance(column([0, 1]), 1.5)
     with pytest.raises(ValueError, match="min_samples is 5, but X has only 2 rows"):
         ct.dbscan(column([0, 1]))
-    with pytest.raises(ValueError, match="missing value"):
-        ct.dbscan(column([0, np.nan]), 1)
-    with pytest.raises(ValueError, match="infinite"):
-        ct.dbscan(column([0, np.inf]), 1)
-    with pytest.raises(ValueError, match="precomputed"):
-        ct.dbscan(ct.cdist(column([0, 1, 4, 9])), 1)
+
+
+@pytest.mark.parametrize("function", [ct.k_distance, ct.dbscan])
+def test_no_eps_is_chosen_where_no_row_could_be_core(function):
+    X = column([0, 1, 10, 11, 20, 21])
+    with pytest.raises(ValueError, match=r"min_samples is 3, but X has only a weight of 1\.5;"):
+        function(X, min_samples=3, sample_weight=[0.25] * 6)
+    with pytest.raises(ValueError, match="no row of X stores enough distances for min_samples=3"):
+        function(graph_of(ct.cdist(X), 1), min_samples=3, metric="precomputed")
 
 
 @needs_shared

@@ -44,6 +44,8 @@ def test_scikit_learns_answer_where_nothing_ties(options):
     try:
         expected = HDBSCAN(8, 2, copy=True, **theirs).fit(X)
     except TypeError:
+        if "epsilon" not in options:
+            raise
         pytest.skip("this scikit-learn's epsilon fails with this NumPy")
     result = ct.hdbscan(X, 8, min_samples=2, **options)
     assert same_partition(result.labels, expected.labels_)
@@ -151,7 +153,7 @@ def test_predict_and_without_noise(metric):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_cluster_size": 1}, "min_cluster_size"),
+        ({"min_cluster_size": 1}, "min_cluster_size must be at least 2, not 1"),
         ({"min_cluster_size": 11}, "min_cluster_size is 11, but X has only 10 rows"),
         ({"min_samples": 11}, "min_samples is 11, but X has only 10 rows"),
         ({"min_cluster_size": 5, "max_cluster_size": 4}, "max_cluster_size"),
@@ -203,8 +205,3 @@ def test_a_graph_of_neighbours_is_not_taken_for_rows(fit, include_self):
     with pytest.raises(ValueError, match=r'graph of neighbours. Pass metric="precomputed"'):
         fit(graph)
     assert len(fit(graph, metric="euclidean").labels) == 60
-
-
-def test_a_size_below_two_is_refused_plainly():
-    with pytest.raises(ValueError, match="min_cluster_size must be at least 2, not 1"):
-        ct.hdbscan(column([0, 1, 2]), 1)

@@ -18,7 +18,8 @@ def check_against_single_calls(choice, X):
     assert list(choice) == choice.ks.tolist()
     for k, cost, width in zip(choice.ks, choice.costs, choice.silhouettes, strict=True):
         assert choice[k].n_clusters == k
-        assert cost == getattr(choice[k], "cost", cost)
+        if hasattr(choice[k], "cost"):
+            assert cost == choice[k].cost
         assert (
             np.isnan(width) if k == 1 else width == pytest.approx(ct.silhouette(X, choice[k]).mean)
         )
@@ -108,7 +109,7 @@ def test_distances_are_shared_by_all_the_values_of_k():
     X = blobs(30, 2, 3)
     tree = ct.Tree(ct.agglomerative(X))
     ct.choose_k(X, method=tree, metric=lambda x, y: calls.append(1) or abs(x - y).sum())
-    assert len(calls) <= 2 * 30 * 30  # once for the silhouettes, and once for the gaps
+    assert 30 * 29 / 2 <= len(calls) <= 2 * 30 * 30  # for the silhouettes, and for the gaps
 
 
 def test_a_sample():
@@ -148,7 +149,7 @@ def test_the_gap_by_its_definition():
     references = [rng.random(X.shape) * extents for _ in range(30)]
     logs = np.log([[ct.kmeans(box, k, seed=0).cost for k in choice] for box in references])
     np.testing.assert_allclose(choice.gaps, logs.mean(axis=0) - np.log(choice.costs), atol=0.05)
-    np.testing.assert_allclose(choice.gap_errors, logs.std(axis=0), rtol=0.6)
+    np.testing.assert_allclose(choice.gap_errors, logs.std(axis=0), rtol=0.25)
 
 
 def test_noise_in_other_shapes_is_one_cluster():

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import datasets
-from support import needs_shared, table
+from support import needs_shared, same_partition, table
 
 import coterie as ct
 from coterie._evaluation.choosing import cluster as choosing, reading
@@ -161,7 +161,7 @@ def test_gaps():
     result = clustered(X := with_gaps(X, 0.02))
     np.testing.assert_array_equal(result.dropped, np.isnan(X).any(axis=1))
     assert "incomplete rows" in result.reason
-    assert ct.compare(result.labels[~result.dropped], classes[~result.dropped]).purity == 1
+    assert same_partition(result.labels[~result.dropped], classes[~result.dropped])
 
 
 def test_embeddings_and_counts_go_by_angle():
@@ -184,12 +184,33 @@ def test_a_given_metric_is_used():
         assert agreement(clustered(rows, metric=metric), classes) == 1
 
 
-def test_the_choice_is_made_on_a_sample(monkeypatch):
+@pytest.fixture
+def small_sample(monkeypatch):
     for module in choosing, reading:
-        monkeypatch.setattr(module, "SAMPLE_SIZE", 200)
+        monkeypatch.setattr(module, "SAMPLE_SIZE", 400)
+
+
+def test_the_choice_is_made_on_a_sample(small_sample):
     X, classes = groups(1000, 3, 4)
     assert agreement(result := clustered(X), classes) == 1
-    assert "200 random rows" in result.reason
+    assert "400 random rows" in result.reason
+
+
+def test_bent_shapes_in_a_large_table_get_a_size_for_all_its_rows(small_sample):
+    X, classes = datasets.make_moons(4000, noise=0.05, random_state=0)
+    result = clustered(X)
+    assert agreement(result, classes) > 0.99
+    assert result.min_cluster_size == pytest.approx(2000 / 20, rel=0.1)  # of the largest cluster
+    assert result.min_samples == ct.hdbscan(X).min_samples
+
+
+def test_medoids_of_many_rows_are_found_by_clara(small_sample):
+    for n in 400, 1000:
+        X, classes = groups(n, 2, 3)
+        result = clustered(X, 3, metric="chebyshev")
+        assert isinstance(result, ct.KMedoidsResult)
+        assert ("method='clara'" in result.reason) == (n > 400)
+        assert agreement(result, classes) == 1
 
 
 def test_spectral_is_not_tried_without_scipy(monkeypatch):

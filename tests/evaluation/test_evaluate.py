@@ -150,8 +150,13 @@ def test_validity():
     assert result.validity("graph_separation", [1, 0]) == 72
     assert result.validity("prototype_separation", "size") == pytest.approx(2 * 7.2 + 3 * 4.8)
     assert result.validity("sse") == result.sse
-    for arguments in ("I1",), ("cohesion",), ("sse", "rows"), ("sse", [1, 2, 3]), ("I2", 1):
-        with pytest.raises(ValueError, match=r"cosine|measure|weights"):
+    for arguments, message in [
+        (["I1"], "cosine"),
+        (["cohesion"], "measure must be one of"),
+        (["sse", "rows"], "weights must"),
+        (["sse", [1, 2, 3]], "weights must"),
+    ]:
+        with pytest.raises(ValueError, match=message):
             result.validity(*arguments)
 
 
@@ -163,6 +168,8 @@ def test_criteria_of_zhao_and_karypis():
     result = ct.evaluate(X, labels, metric="cosine")
     close(result.validity("I1"), (lengths**2 / sizes).sum())
     close(result.validity("I2"), lengths.sum())
+    with pytest.raises(ValueError, match="weights"):
+        result.validity("I2", 1)
     close(result.validity("E1"), (sizes * (parts @ whole) / lengths).sum() / np.linalg.norm(whole))
     close(result.validity("G1"), ((parts * (whole - parts)).sum(axis=1) / lengths**2).sum())
 

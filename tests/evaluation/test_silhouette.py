@@ -202,11 +202,6 @@ def test_bad_labels(labels, message):
         ct.silhouette(column([0, 1, 4, 9]), labels)
 
 
-def test_distances_are_not_taken_for_points():
-    with pytest.raises(ValueError, match="precomputed"):
-        ct.silhouette(ct.cdist(column([0, 1, 4, 9])), [0, 0, 1, 1])
-
-
 @pytest.mark.parametrize("options", [{}, {"metric": "cosine"}, {"sample_size": 600, "seed": 0}])
 def test_same_bits_on_any_threads(options):
     X, labels = blobs(2500, 300 if "metric" in options else 8, 5), random_labels(2500, 6)

@@ -76,6 +76,19 @@ def test_the_fit_gets_the_same_kind_of_table():
     assert ct.stability(sparse.coo_array(X), means(3), n_resamples=4, seed=0).jaccard.min() == 1
 
 
+def test_an_arrow_table_with_views_of_strings():
+    """Polars hands its text to Arrow as these, from which Arrow cannot take rows."""
+    columns = {"x": X[:, 0], "y": X[:, 1], "who": [f"row {i}" for i in range(len(X))]}
+    given = pa.table(columns | {"who": pa.array(columns["who"], pa.string_view())})
+
+    def fit(rows):
+        assert rows["x"].to_pylist() == [X[int(who[4:]), 0] for who in rows["who"].to_pylist()]
+        return means(5)(rows.drop_columns("who"))
+
+    expected = ct.stability(X, means(5), n_resamples=4, seed=0)
+    assert ct.stability(given, fit, n_resamples=4, seed=0) == expected
+
+
 def test_distances_are_resampled_on_both_sides():
     def cut(rows, **options):
         return ct.agglomerative(rows, "average", **options).cut(6)

@@ -26,6 +26,7 @@ def method(request):
 def test_any_metric(method, metric):
     result = method(X, metric=metric)
     assert ct.compare(result, TRUTH).purity == 1
+    assert result.n_clusters < 10  # leiden may part a group
     np.testing.assert_array_equal(result.predict(X), result.labels)
 
 

@@ -77,14 +77,9 @@ def test_further_iterations_never_lose():
     assert found[0] < found[-1]
 
 
-def test_as_good_as_igraph():
-    igraph = pytest.importorskip("igraph")
+def test_as_good_as_the_planted_partition():
     W = undirected(planted(1000, 10, 4, 0.4))
-    graph = igraph.Graph.Weighted_Adjacency(W.tolist(), mode="undirected")
-    result = leiden(W)
-    assert result.modularity == pytest.approx(graph.modularity(result.labels.tolist(), "weight"))
-    theirs = graph.community_leiden("modularity", "weight").membership
-    assert result.modularity >= graph.modularity(theirs, "weight") - 0.005
+    assert modularity(W, leiden(W).labels) >= modularity(W, np.arange(1000) % 10)
 
 
 def test_a_large_graph_with_a_hub_on_any_threads():

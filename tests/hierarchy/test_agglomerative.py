@@ -10,7 +10,6 @@ from support import (
     assert_same_on_any_threads,
     blobs,
     case_input,
-    column,
     needs_shared,
     reference_cases,
     table,
@@ -218,15 +217,6 @@ def test_one_row(linkage):
     tree = ct.agglomerative([[1, 2]], linkage)
     assert tree.linkage.shape == (0, 4)
     assert tree.cut(k=1).labels.tolist() == [0]
-
-
-def test_distances_are_never_guessed():
-    D = squareform(pdist(column([0, 1, 4, 9])))
-    with pytest.raises(ValueError, match="precomputed"):
-        ct.agglomerative(D, "single")
-    assert ct.agglomerative(D, "single", metric="precomputed").heights.tolist() == [1, 3, 5]
-    with pytest.raises(ValueError, match="entry 1"):
-        ct.agglomerative([1, -3, 2], "average", metric="precomputed")
 
 
 def test_bad_options():

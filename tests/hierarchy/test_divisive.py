@@ -59,6 +59,7 @@ def test_outliers_leave_nothing_behind_in_the_sums():
 def test_all_ties():
     tree = ct.divisive(np.ones(1500 * 1499 // 2), metric="precomputed")
     assert (ct.Tree(tree.linkage).heights == 1).all()
+    assert [tree.cut(k=k).n_clusters for k in (2, 3, 1500)] == [2, 3, 1500]
 
 
 def test_distances():
@@ -71,7 +72,7 @@ def test_distances():
 def test_a_function_is_called_about_once_a_pair():
     calls = []
     ct.divisive(blobs(40, 2, 3), metric=lambda x, y: calls.append(1) or np.abs(x - y).sum())
-    assert len(calls) <= 40 * 40
+    assert 40 * 39 / 2 <= len(calls) <= 40 * 40
 
 
 def test_cutting_the_spanning_tree_is_single_linkage():

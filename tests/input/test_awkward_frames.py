@@ -87,14 +87,21 @@ def check_frame(seed):
             mean = ct.silhouette(other, result).mean
             assert ct.evaluate(X, result).silhouette == pytest.approx(mean, abs=1e-6)
     with may_refuse():
-        means = ct.kmeans(X, k, scale=pick(rng, [None, "robust"]), missing="drop", seed=0)
-        np.testing.assert_array_equal(means.predict(other), means.labels)
-    with may_refuse():
         assert type(ct.standardize(X)) is type(X)
-    for metric in "hamming", "jaccard":
+
+    def columns(chosen):
+        return LIBRARIES[pick(rng, LIBRARIES)](frame[chosen])
+
+    filled = [name for name in frame if frame[name].notna().all()]
+    differ = np.mean([np.not_equal.outer(*[frame[name].factorize()[0]] * 2) for name in filled], 0)
+    np.testing.assert_allclose(ct.cdist(columns(filled), metric="hamming"), differ, atol=1e-6)
+    if numeric := [name for name in filled if not name.startswith((*NOMINAL, "ordinal"))]:
+        k = min(3, frame[numeric[0]].nunique())
+        means = ct.kmeans(columns(numeric), k, scale="robust", seed=0)
+        np.testing.assert_array_equal(means.predict(other), means.labels)
+    for metric in "euclidean", "jaccard":
         with may_refuse():
-            assert (ct.pdist(X, metric=metric, missing="drop") <= 1).all()
-    return X, medoids, prototypes
+            assert np.isfinite(ct.pdist(X, metric=metric, missing="drop")).all()
 
 
 @pytest.mark.parametrize("seed", range(24))

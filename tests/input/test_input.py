@@ -64,9 +64,7 @@ def test_every_form_gives_the_same_rows(form):
     assert data.points.flags.aligned
     assert_array_equal(prepare_new(data.schema, FORMS[form]).points, X)
     assert_allclose(ct.pdist(FORMS[form], metric="gower"), ct.pdist(X, metric="gower"), rtol=1e-6)
-    assert_array_equal(
-        ct.pdist(FORMS[form], metric="jaccard") > 0, ct.pdist(X, metric="jaccard") > 0
-    )
+    assert_allclose(ct.pdist(FORMS[form], metric="jaccard"), np.array([1, 1, 2, 0, 1, 1]) / 3, 1e-6)
     assert len(ct.kprototypes(FORMS[form], 2).centers) == 2
     assert_allclose(prepare(ct.standardize(FORMS[form])).points, ct.standardize(X), atol=1e-6)
 

@@ -219,6 +219,7 @@ def test_a_row_counter_is_named(options, name, step):
     assert_array_equal(ct.pdist(frame, names=name, **options), ct.pdist(FRAME, **options))
 
 
+@pytest.mark.filterwarnings("error")
 def test_measurements_are_not_taken_for_ids():
     prepare(FRAME.assign(paid=np.arange(40) * 3, year=np.arange(1980, 2020)), scale="zscore")
 

@@ -68,6 +68,7 @@ def test_cost_never_rises():
     X = blobs(300, 2, 4)
     costs = [ct.fuzzy_cmeans(X, 4, max_iter=i, seed=0).cost for i in range(1, 9)]
     assert costs == sorted(costs, reverse=True)
+    assert costs[-1] < costs[0]
 
 
 def test_weights_are_repeats_and_rows_can_be_dropped():

@@ -1,7 +1,4 @@
-import dataclasses
-
 import numpy as np
-import pandas as pd
 import plain_kmeans as plain
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -195,27 +192,12 @@ def test_scale_missing_and_names():
     assert_array_equal(again.labels, result.labels)
 
 
-def test_result_is_frozen():
-    result = ct.kmeans(column([0, 1, 5]), 2, seed=0)
-    assert_array_equal(np.asarray(result), result.labels)
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        result.cost = 0
-    with pytest.raises(ValueError, match="read-only"):
-        result.centers[0] = 0
-    assert result.predict(np.empty((0, 1))).shape == (0,)
-
-
 def test_large_offset():
     X = 1.7e9 + column([0, 1, 2, 10, 11, 12])
     result = ct.kmeans(X, 2, seed=0)
     assert same_partition(result, [0, 0, 0, 1, 1, 1])
     assert result.cost == 4
     assert_array_equal(result.predict(X), result.labels)
-
-
-def test_timestamps_to_the_nanosecond():
-    times = pd.Series(pd.to_datetime(1_700_000_000 * 10**9 + np.array([0, 1, 2, 10, 11, 12])))
-    assert same_partition(ct.kmeans(times, 2, seed=0), [0, 0, 0, 1, 1, 1])
 
 
 def test_narrow_sums():

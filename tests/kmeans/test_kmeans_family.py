@@ -23,7 +23,7 @@ import coterie as ct
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("k", [3, 21, 75])
-def test_sparse_rows_follow_plain_lloyd(isa, dtype, metric, k):
+def test_sparse_rows_take_the_steps_of_dense_ones(isa, dtype, metric, k):
     X = documents(1500, 90, k).astype(dtype)
     start = X[:k].toarray().astype(float)
     result = ct.kmeans(X, k, metric=metric, init=X[:k], max_iter=6, tol=0)

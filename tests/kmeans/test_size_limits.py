@@ -108,6 +108,14 @@ def test_a_small_table_gets_the_global_optimum(k, low, high, d):
         assert d > 1 or (np.diff(result.centers[:, 0]) > 0).all()
 
 
+def test_the_centers_of_one_column_rise_though_the_search_moved_them():
+    X = column([9, 1, 16, 0, 169, 484, 36, 64, 676])
+    for seed in range(5):
+        result = ct.kmeans(X, 4, max_size=3, seed=seed)
+        assert result.labels.tolist() == [0, 0, 1, 0, 2, 3, 1, 1, 3]
+        assert_allclose(result.centers[:, 0], [10 / 3, 116 / 3, 169, 580])
+
+
 @pytest.mark.parametrize("unit", [1e-200, 1e-5, 1, 1e6, 1e100])
 def test_units_change_nothing(unit):
     result = ct.kmeans(column([0, 1, 2, 3, 4, 50]) * unit, 2, min_size=3, max_size=3)

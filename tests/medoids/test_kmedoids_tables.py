@@ -110,7 +110,7 @@ def test_a_function_may_raise_at_any_time(either_way, method):
 def test_a_small_matrix_saves_asking_a_function_in_every_pass():
     calls = []
     ct.kmedoids(blobs(50, 2, 3), 3, metric=lambda a, b: calls.append(1) or abs(a - b).sum())
-    assert len(calls) <= 50 * 50 + 50 * 3
+    assert 50 * 49 / 2 <= len(calls) <= 50 * 50 + 50 * 3
 
 
 @pytest.mark.parametrize("method", ["fasterpam", "pam", "clara"])

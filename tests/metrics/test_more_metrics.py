@@ -160,7 +160,7 @@ def test_rows_of_zeros(isa, dtype):
 def test_bray_curtis_of_opposite_rows_is_an_error(isa):
     X = blobs(300, 3, 2)
     result = ct.kmedoids(X, 2, metric="braycurtis", seed=0)
-    result.predict(X)
+    assert_array_equal(result.predict(X), result.labels)
     X[250] = -X[result.medoids[0]]
     calls = ct.pdist, ct.dbscan, lambda X, metric: result.predict(X)
     for call in *calls, lambda X, metric: result.predict(X[250:251]):

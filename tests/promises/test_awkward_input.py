@@ -182,7 +182,7 @@ def check_tree(case, tree):
     assert sorted(tree.order) == list(range(case.n))
     assert not abs(tree.cophenetic_correlation(case.X)) > 1
     assert tree.to_newick().count(",") == case.n - 1
-    assert repr(tree)
+    assert repr(tree).startswith("Tree")
 
 
 def check_dbscan(case):
@@ -218,7 +218,7 @@ def check_indices(case):
     case.assert_close(result.graph_separation, members.T @ sums, case.n**2)
     assert np.isfinite([result.tss, *result.prototype_cohesion]).all()
     assert result.davies_bouldin >= 0
-    assert repr(result)
+    assert repr(result).startswith("Evaluation")
 
 
 def check_hopkins(case):
@@ -230,7 +230,7 @@ def check_choose_k(case):
     method, ks = pick(case.rng, [ct.kmeans, ct.kmedoids, ct.divisive]), range(1, case.k() + 1)
     choice = ct.choose_k(case.X, ks, method=method, metric="euclidean", seed=0)
     assert np.isfinite([*choice.costs, *choice.silhouettes[1:]]).all()
-    assert repr(choice)
+    assert repr(choice).startswith("Choice")
 
 
 def check_cluster(case):

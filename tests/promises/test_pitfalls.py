@@ -180,7 +180,6 @@ def test_tied_heights(linkage):
     X = column(range(4))
     for k in range(1, 5):
         assert len({*adapters.AgglomerativeClustering(k, linkage=linkage).fit_predict(X)}) == k
-        assert ct.divisive(X).cut(k=k).n_clusters == k
 
 
 @pytest.mark.parametrize(
