@@ -59,7 +59,7 @@ def renumber_kept(labels: Indices, kept: Any) -> Indices:
     return np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
 
 
-def count_distinct(keys: Indices) -> tuple[Indices, Indices]:
+def unique_counts(keys: Indices) -> tuple[Indices, Indices]:
     """The distinct keys in order, and how often each occurs."""
     ranked = sort(keys)
     starts = np.flatnonzero(np.diff(ranked, prepend=ranked[:1] - 1))

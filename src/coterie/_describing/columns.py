@@ -67,10 +67,10 @@ class Columns:
             plain = [j for j in plain if isinstance(types[j], np.dtype) and types[j].kind in "fiu"]
             for some in row_blocks(len(plain), self.n):
                 yield plain[some], source.native.iloc[:, plain[some]].to_numpy(float)
-        elif type(source.block) is np.ndarray and source.block.dtype.kind in "fiu":
+        elif type(source.array) is np.ndarray and source.array.dtype.kind in "fiu":
             for some in row_blocks(len(plain), self.n):
                 is_run = len(plain) == len(self.names)
-                yield plain[some], source.block[:, some if is_run else plain[some]]
+                yield plain[some], source.array[:, some if is_run else plain[some]]
 
     @cached_property
     def _by_column(self) -> Sparse:

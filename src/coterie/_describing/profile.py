@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.arrays import cluster_totals, count_distinct, row_blocks
+from .._core.arrays import cluster_totals, row_blocks, unique_counts
 from .._core.display import as_html, as_text
 from .._core.types import Doubles, Floats, Indices
 from .._input.columns import Column
@@ -156,7 +156,7 @@ def _of_categories(
     width = max(len(column.levels or [None]) for column in columns)
     keys, present = codes + np.arange(len(columns))[:, np.newaxis] * (k + 1) * width, codes >= 0
     in_groups = (keys + groups.astype(np.intp) * width)[present & (groups >= 0)]
-    cells, counts = count_distinct(np.append(in_groups, keys[present] + k * width))
+    cells, counts = unique_counts(np.append(in_groups, keys[present] + k * width))
     owners, categories = np.divmod(cells, width)
     totals = np.bincount(owners, counts, math.prod(shape)).astype(float)
     shares = counts / totals[owners]

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import cluster_totals, count_distinct
+from .._core.arrays import cluster_totals, unique_counts
 from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import Result
@@ -222,7 +222,7 @@ def _best_matches(before: Indices, after: Indices, k: int) -> tuple[Doubles, NDA
     """Each old cluster's Jaccard similarity to its best match, and whether each row is in that."""
     width = max(int(after.max()) + 1, 1)
     sizes = cluster_totals(before, k)
-    cells, shared = count_distinct((before * width + after)[(before >= 0) & (after >= 0)])
+    cells, shared = unique_counts((before * width + after)[(before >= 0) & (after >= 0)])
     old, new = np.divmod(cells, width)
     similarities = shared / (sizes[old] + cluster_totals(after, width)[new] - shared)
     best = np.zeros(k)

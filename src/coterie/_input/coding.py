@@ -46,7 +46,7 @@ class Coding(Record, kw_only=False):
 
     def encode(self, table: Table) -> Numbers:
         """The table as floats. Each category that the fit has not seen gets a negative code."""
-        if self.is_numeric and table.block is not None:
+        if self.is_numeric and table.array is not None:
             return table.numbers()
         return side_by_side([self._encode(j, c) for j, c in enumerate(table.columns)], table.names)
 

@@ -61,12 +61,12 @@ class Data:
 
     @classmethod
     def scaled(
-        cls, schema: Schema, pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags
+        cls, schema: Schema, pool: _native.ThreadPool, rows: Numbers, dropped: Flags
     ) -> Data:
         """From the rows of `Schema.read_rows`. They are not yet `encoded`."""
-        scaled = rows if isinstance(rows, Sparse) else schema.scaled(rows, pool)
+        scaled = schema.scaled(rows, pool)
         finite, largest, smallest = scan_values(pool, scaled)
-        if schema.scaling is not None and isinstance(scaled, np.ndarray):
+        if schema.scaling is not None:
             if not finite and np.isinf(scaled).any():
                 raise ValueError(f"X overflows {scaled.dtype} when it is scaled")
             if schema.coding and "ordinal" in schema.coding.kinds:

@@ -22,7 +22,7 @@ _NARROW = 32  # columns, up to which NumPy is slow to turn a frame's columns int
 class Numbers(NamedTuple):
     """A column or a table as it was read: unscaled, and NaN where a value is missing."""
 
-    values: NDArray[Any]  # C-ordered floats, unless a metric reads its cells otherwise
+    values: Any  # C-ordered floats or a `Sparse`, unless a metric reads its cells otherwise
     low_digits: Doubles | None = None  # the low digits of timestamps and 64-bit integers
     names: tuple[Hashable, ...] | None = None
     times: tuple[str, ...] = ()  # of each column: "" or its kind of time. Empty if none has any

@@ -45,7 +45,7 @@ def one_row(X: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
     return names, np.array([cells]) if is_dict else X.to_numpy()  # which keeps float32
 
 
-def number_block(frame: Any) -> NDArray[Any] | None:
+def numeric_array(frame: Any) -> NDArray[Any] | None:
     """A pandas or narwhals frame as one numeric array. None if that is lossy or slow."""
     if is_pandas(frame):
         dtypes = set(frame.dtypes.to_numpy().tolist())
@@ -63,7 +63,7 @@ def number_block(frame: Any) -> NDArray[Any] | None:
     return block if block.dtype.kind in "iuf" else None
 
 
-def vector_block(series: Any) -> NDArray[Any] | None:
+def vectors_as_rows(series: Any) -> NDArray[Any] | None:
     """A Polars or Arrow series of full lists of one length, as rows that share its memory."""
     import narwhals.stable.v2 as nw
 

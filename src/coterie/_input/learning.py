@@ -9,7 +9,6 @@ import numpy as np
 
 from .._core.checks import warn
 from .._core.types import Indices, Scale
-from .floats import Numbers
 from .guards import check_units, refuse_unsplit, warn_of_id
 from .metric import BaseMetric
 from .scaling import Statistics, learn_scaling
@@ -18,7 +17,7 @@ from .sparse import Sparse
 from .table import Table, open_rows
 
 
-def describe(
+def learn_columns(
     metric: BaseMetric, missing: str, *inputs: Any, other: str = "Y"
 ) -> tuple[Schema, list[Table | Sparse]]:
     """Learn the schema of one or two inputs, without its scaling. Also returns them as tables."""
@@ -33,17 +32,17 @@ def describe(
     if all(table.is_single for table in tables):
         schema = replace(schema, single=True)
     if isinstance(first, Table):
-        schema = metric.describe(schema, [table for table in tables if isinstance(table, Table)])
+        schema = metric.learn_columns(
+            schema, [table for table in tables if isinstance(table, Table)]
+        )
     return schema, tables
 
 
-def with_scaling(
-    schema: Schema, rows: Numbers | Sparse, scale: Scale, statistics: Statistics
-) -> Schema:
+def with_scaling(schema: Schema, statistics: Statistics, scale: Scale) -> Schema:
     """Add the scaling to the schema, and check the columns for ids and mismatched units."""
-    metric, coding = schema.metric, schema.coding
+    metric, coding, rows = schema.metric, schema.coding, statistics.numbers
     method = scale if metric.takes_scale else metric.own_scale
-    if isinstance(rows, Sparse):
+    if isinstance(rows.values, Sparse):
         if method is not None:
             raise sparse_scaling_error("X")
         return replace(schema, times=())
@@ -58,14 +57,14 @@ def with_scaling(
     if not (method or shifts or (has_units and (schema.columns or rows.times))):
         return schema
 
-    summary = statistics.summary(rows)
+    summary = statistics.summary
     has_weight = True if schema.column_weights is None else schema.column_weights > 0
     has_id = warn_of_id(rows, summary, is_numeric & has_weight)
     if has_units:
         check_units(rows, summary, int(is_numeric.sum()), warns=coding is None and not has_id)
     if not (method or shifts):
         return schema
-    scaling = learn_scaling(statistics, rows, summary, method)
+    scaling = learn_scaling(statistics, method)
     if coding is not None:  # the codes of categories stay as they are
         scaling = scaling.only(coding.are("numeric", "ordinal"))
     return replace(schema, scaling=scaling)

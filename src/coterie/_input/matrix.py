@@ -10,7 +10,7 @@ import numpy as np
 from .. import _native
 from .._core.types import Floats
 from .floats import Numbers, as_floats
-from .sparse import Sparse, is_sparse
+from .sparse import Rows, Sparse, is_sparse
 from .table import as_array, as_frame, read_numbers
 
 _LARGEST = 1e280
@@ -108,10 +108,10 @@ def _invalid(value: float) -> str:
     return f"{value}; distances are finite and not negative"
 
 
-def refuse_to_guess(X: Any, rows: Numbers | Sparse, pool: _native.ThreadPool) -> None:
+def refuse_to_guess(X: Any, numbers: Numbers, pool: _native.ThreadPool) -> None:
     """Raise if X, which came without `metric`, could be either rows or their distances."""
-    n, d = rows.shape if isinstance(rows, Sparse) else rows.values.shape
-    if d == 1 and n and isinstance(rows, Numbers) and not rows.names and np.ndim(X) == 1:
+    rows, (n, d) = numbers.values, numbers.values.shape
+    if d == 1 and n and not (isinstance(rows, Sparse) or numbers.names) and np.ndim(X) == 1:
         shape = "a flat array, which could be one column or condensed distances"
     elif n == d > 1 and _looks_like_distances(rows, pool):
         shape = "square and symmetric with a zero diagonal, like a distance matrix"
@@ -132,13 +132,13 @@ def _looks_like_neighbors(rows: Sparse) -> bool:
     return not rows.values[rows.entry_rows() == rows.columns].any()
 
 
-def _looks_like_distances(rows: Numbers | Sparse, pool: _native.ThreadPool) -> bool:
+def _looks_like_distances(rows: Rows, pool: _native.ThreadPool) -> bool:
     if isinstance(rows, Sparse):
-        return rows.looks_like_distances()
-    if abs(rows.values[0, 0]) > 1e-2 * np.abs(rows.values[0]).max():
+        has_diagonal = (rows.entry_rows() == rows.columns).any()
+        return not (has_diagonal or (rows.values < 0).any()) and rows.is_symmetric()
+    if abs(rows[0, 0]) > 1e-2 * np.abs(rows[0]).max():  # most tables fail this quick test
         return False
-    values = without_negative_rounding(rows.values)
-    return matrix_space(values, len(values)).fault(pool, False) is None
+    return matrix_space(without_negative_rounding(rows), len(rows)).fault(pool, False) is None
 
 
 def condensed_position(n: int, i: Any, j: Any) -> Any:

@@ -75,11 +75,11 @@ class BaseMetric(Record):
         """The positions of the columns that take part, if not all do."""
         return None
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         """Add what a fit learns about the columns, such as their categories, to the schema."""
         return schema
 
-    def read(self, schema: Schema, table: Table) -> Numbers | Sparse:
+    def read(self, schema: Schema, table: Table) -> Numbers:
         """Read the table's cells, unscaled and with NaN for missing values."""
         return schema.numbers(table)
 
@@ -143,7 +143,7 @@ class BaseMetric(Record):
         )
 
     def _check_schema(self, schema: Schema) -> None:
-        """Raise ValueError if a loaded schema is not one that `describe` could give."""
+        """Raise ValueError if a loaded schema is not one that `learn_columns` could give."""
         require(schema.place is None, "no such columns")
 
     @classmethod

@@ -8,7 +8,7 @@ from .. import _native
 from .._core.checks import row_number
 from .._core.types import Doubles, Flags
 from .columns import FEW_ROWS
-from .floats import Numbers, column_label
+from .floats import Numbers
 from .sparse import Rows, Sparse
 
 
@@ -27,13 +27,13 @@ def is_complete(pool: _native.ThreadPool, rows: Rows) -> bool:
 
 
 def find_missing(
-    pool: _native.ThreadPool, rows: Numbers | Sparse, argument: str, *, allowed: bool
+    pool: _native.ThreadPool, rows: Numbers, argument: str, *, allowed: bool
 ) -> Flags | None:
-    """Which values are missing, or None if none is. An infinite value is always an error."""
-    values = rows.values
+    """Flags for the missing cells or sparse entries, or None if none is. Refuses infinity."""
+    values = rows.values.values if isinstance(rows.values, Sparse) else rows.values
     if values.dtype == object:
         is_missing = np.array([cell is None for cell in values.flat], bool).reshape(values.shape)
-    elif is_complete(pool, rows if isinstance(rows, Sparse) else values):
+    elif is_complete(pool, rows.values):
         return None
     elif (infinite := np.isinf(values)).any():
         place = _first_place(rows, infinite)
@@ -45,9 +45,10 @@ def find_missing(
     return is_missing
 
 
-def _missing_value_error(rows: Numbers | Sparse, is_missing: Flags, argument: str) -> ValueError:
+def _missing_value_error(rows: Numbers, is_missing: Flags, argument: str) -> ValueError:
     fault = f"{argument} has a missing value (NaN) in"
-    if isinstance(rows, Numbers) and len(is_missing) > FEW_ROWS and is_missing.all(axis=0).any():
+    is_dense = not isinstance(rows.values, Sparse)
+    if is_dense and len(is_missing) > FEW_ROWS and is_missing.all(axis=0).any():
         column = rows.label(int(is_missing.all(axis=0).argmax()))
         return ValueError(
             f"{fault} {column}, row {row_number(0)}, and in every other row of it. Drop that column"
@@ -58,16 +59,16 @@ def _missing_value_error(rows: Numbers | Sparse, is_missing: Flags, argument: st
     )
 
 
-def _first_place(rows: Numbers | Sparse, flags: Flags) -> str:
+def _first_place(rows: Numbers, flags: Flags) -> str:
     first = int(flags.argmax())
-    if isinstance(rows, Sparse):
-        row = rows.entry_rows()[first]
-        return f"{column_label(None, rows.columns[first])}, row {row_number(row)}"
-    row, column = divmod(first, flags.shape[1])
+    if isinstance(rows.values, Sparse):
+        row, column = rows.values.entry_rows()[first], rows.values.columns[first]
+    else:
+        row, column = np.unravel_index(first, flags.shape)
     return f"{rows.label(column)}, row {row_number(row)}"
 
 
-def incomplete_rows(rows: Numbers | Sparse, is_missing: Flags) -> Flags:
+def incomplete_rows(rows: Rows, is_missing: Flags) -> Flags:
     if isinstance(rows, Sparse):
         return np.bincount(rows.entry_rows()[is_missing], minlength=len(rows)) > 0
     return np.any(is_missing, axis=1)

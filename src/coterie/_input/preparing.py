@@ -14,7 +14,7 @@ from .data import Data
 from .fast_paths import CompactData, compact_rows, fast_path, is_compact, one_named_row, plain_rows
 from .floats import Numbers, as_floats
 from .guards import warn_if_totalled
-from .learning import check_rows, describe, with_scaling
+from .learning import check_rows, learn_columns, with_scaling
 from .matrix import read_matrix, refuse_to_guess
 from .metric import BaseMetric
 from .missing import is_complete
@@ -71,7 +71,7 @@ def prepare(
             refuse_to_guess(X, Numbers(as_floats(np.asarray(fast.rows))), pool)
         data = fast
     else:
-        schema, (table,) = describe(metric, options.missing, X)
+        schema, (table,) = learn_columns(metric, options.missing, X)
         if every_row or allows_infinity:
             min_present = None if every_row else schema.min_present
             schema = replace(schema, min_present=min_present, allows_infinity=allows_infinity)
@@ -168,18 +168,18 @@ def _array_schema(metric: BaseMetric, n_columns: int, missing: str, single: bool
 def _from_rows(
     schema: Schema,
     pool: _native.ThreadPool,
-    rows: Numbers | Sparse,
+    rows: Numbers,
     dropped: Flags,
     scale: Scale,
     sample_weight: Any,
 ) -> Data:
     """The rest of the general path, from the rows of `Schema.read_rows`."""
     keys = None
-    if schema.columns and isinstance(rows, Numbers):
+    if schema.columns and not isinstance(rows.values, Sparse):
         warn_if_totalled(rows)
         keys = hash_rows(pool, rows, dropped)
     weights = read_weights(sample_weight, len(dropped), dropped)
-    schema = with_scaling(schema, rows, scale, LocalStatistics(pool, weights))
+    schema = with_scaling(schema, LocalStatistics(pool, rows, weights), scale)
     data = Data.scaled(schema, pool, rows, dropped)
     data.weights, data.row_keys = weights, keys
     check_rows(schema, len(dropped), data.n, np.flatnonzero(dropped))
@@ -205,7 +205,7 @@ def _pair_with_array(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None
         y = compact_rows(schema, pool, Y)
         return (x, y) if y else None
     rows, dropped = schema.read_rows(pool, schema.open(Y, argument), argument)
-    values = rows.toarray() if isinstance(rows, Sparse) else rows.rounded()
+    values = rows.values.toarray() if isinstance(rows.values, Sparse) else rows.rounded()
     y = compact_rows(schema, pool, as_floats(values, double=True))
     return (x, replace(y, dropped=dropped)) if y else None
 
@@ -213,15 +213,16 @@ def _pair_with_array(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None
 def _pair_of_tables(
     X: Any, Y: Any, argument: str, metric: BaseMetric, options: Options, pool: _native.ThreadPool
 ) -> tuple[Data, Data]:
-    schema, tables = describe(metric, options.missing, X, Y, other=argument)
+    schema, tables = learn_columns(metric, options.missing, X, Y, other=argument)
     schema = replace(schema, min_present=None)
     first, x_dropped = schema.read_rows(pool, tables[0], "X")
-    if isinstance(first, Numbers) and (first.times or is_complete(pool, first.values)):
+    is_dense = not isinstance(first.values, Sparse)
+    if is_dense and (first.times or is_complete(pool, first.values)):
         schema = replace(schema, times=first.times)  # an empty column may be times in Y
     second, y_dropped = schema.read_rows(pool, tables[1], argument)
-    if options.scale is not None and isinstance(second, Sparse) and isinstance(first, Numbers):
+    if options.scale is not None and is_dense and isinstance(second.values, Sparse):
         raise sparse_scaling_error(argument)
-    schema = with_scaling(schema, _stacked(first, second), options.scale, LocalStatistics(pool))
+    schema = with_scaling(schema, LocalStatistics(pool, _stacked(first, second)), options.scale)
     x, y = _fit_and_encode(
         Data.scaled(schema, pool, first, x_dropped), Data.scaled(schema, pool, second, y_dropped)
     )
@@ -230,9 +231,11 @@ def _pair_of_tables(
     return x, y
 
 
-def _stacked(x: Numbers | Sparse, y: Numbers | Sparse) -> Numbers | Sparse:
-    if isinstance(x, Sparse) or isinstance(y, Sparse):
-        return x if isinstance(x, Sparse) else y
+def _stacked(x: Numbers, y: Numbers) -> Numbers:
+    """Both tables as one, to learn a scaling from. If one is sparse there is nothing to learn."""
+    for table in x, y:
+        if isinstance(table.values, Sparse):
+            return table
     low_digits = None
     if x.low_digits is not None or y.low_digits is not None:
         low_digits = np.vstack(

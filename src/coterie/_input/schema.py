@@ -82,7 +82,7 @@ class Schema(Record, kw_only=False):
             if self.columns:
                 used = self.place or range(self.n_columns)
                 return table.select_named(tuple(self.columns[j] for j in used))
-            if unpack and table.block is None:
+            if unpack and table.array is None:
                 table = table.column_of_vectors()
         check_width(table, self.n_columns, argument)
         return table.select(self.place) if self.place and isinstance(table, Table) else table
@@ -102,7 +102,7 @@ class Schema(Record, kw_only=False):
             numbers = self.coding.encode(table)
         if self.times is None or numbers.times == self.times:
             return numbers
-        is_floats = table.block is not None and table.block.dtype.kind == "f"
+        is_floats = table.array is not None and table.array.dtype.kind == "f"
         if self.coding is None and table.names is None and is_floats:
             return numbers  # seconds, as in the centres of k-means
         plain = ("",) * table.n_columns
@@ -115,22 +115,25 @@ class Schema(Record, kw_only=False):
 
     def read_rows(
         self, pool: _native.ThreadPool, table: Table | Sparse, argument: str
-    ) -> tuple[Numbers | Sparse, Flags]:
+    ) -> tuple[Numbers, Flags]:
         """Read the cells and drop the incomplete rows. Returns unscaled rows and dropped flags."""
         if isinstance(table, Sparse):
             self._check_sparse(argument)
-        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
-        dropped = np.zeros(len(rows if isinstance(rows, Sparse) else rows.values), bool)
+        rows = self._read(table)
+        dropped = np.zeros(len(rows.values), bool)
         drops = self.missing == "drop"
         is_missing = find_missing(pool, rows, argument, allowed=drops or self.metric.takes_missing)
         if is_missing is not None and drops:
-            dropped = incomplete_rows(rows, is_missing)
+            dropped = incomplete_rows(rows.values, is_missing)
         elif is_missing is not None and self.min_present is not None:
             shares = share_present(is_missing, self.metric.presence_weights(self))
             dropped = shares <= round(self.min_present, 14)
         if dropped.any():
-            rows = rows[~dropped] if isinstance(rows, Sparse) else rows.take(~dropped)
+            rows = rows.take(~dropped)
         return rows, dropped
+
+    def _read(self, table: Table | Sparse) -> Numbers:
+        return Numbers(table) if isinstance(table, Sparse) else self.metric.read(self, table)
 
     def _check_sparse(self, argument: str) -> None:
         if not self.metric.takes_sparse or self.coding or self.items is not None:
@@ -143,9 +146,8 @@ class Schema(Record, kw_only=False):
 
     def read_few(self, X: Any, argument: str) -> Numbers:
         """Read a few rows, such as ``init``: dense, unscaled, and with missing values kept."""
-        table = self.open(X, argument)
-        rows = table if isinstance(table, Sparse) else self.metric.read(self, table)
-        return Numbers(rows.toarray()) if isinstance(rows, Sparse) else rows
+        rows = self._read(self.open(X, argument))
+        return Numbers(rows.values.toarray()) if isinstance(rows.values, Sparse) else rows
 
     def hash_table(self, X: Any) -> RowKeys | None:
         """`hash_rows` of a frame or an array. None if it cannot be read as the fit's was."""
@@ -182,9 +184,9 @@ class Schema(Record, kw_only=False):
         self.metric._check_schema(self)
 
 
-def hash_rows(pool: _native.ThreadPool, rows: Numbers | Sparse, dropped: Flags) -> RowKeys | None:
+def hash_rows(pool: _native.ThreadPool, rows: Numbers, dropped: Flags) -> RowKeys | None:
     """The keys of unscaled rows; a dropped row's is 0. None unless the rows are dense floats."""
-    if isinstance(rows, Sparse) or rows.values.dtype.kind != "f":
+    if isinstance(rows.values, Sparse) or rows.values.dtype.kind != "f":
         return None
     hashes = np.empty(len(rows.values), np.uint64)
     _native.hash_rows(pool, rows.values, hashes)

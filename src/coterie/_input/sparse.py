@@ -98,12 +98,7 @@ class Sparse(Record, kw_only=False):
         entries = self.columns[order], self.entry_rows()[order], self.values[order]
         return Sparse.from_entries(*entries, (self.n_columns, len(self)))
 
-    def looks_like_distances(self) -> bool:
-        if not len(self) == self.n_columns > 1:
-            return False
-        rows = self.entry_rows()
-        if (rows == self.columns).any() or (self.values < 0).any():
-            return False
+    def is_symmetric(self) -> bool:
         mirrored = self.transposed()
         return (
             np.array_equal(mirrored.starts, self.starts)

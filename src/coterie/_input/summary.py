@@ -26,9 +26,13 @@ class Summary(NamedTuple):
     n: Doubles
     weight: Doubles
 
+    def weight_of_one_copy(self) -> Doubles:
+        """1, as weights count copies of a row. If their mean is less, they are shares: the mean."""
+        return np.minimum(self.weight / np.maximum(self.n, 1), 1)
+
     def deviation(self) -> Doubles:
-        """The sample standard deviation. Weights count copies, unless their mean is below 1."""
-        freedom = self.weight - np.minimum(self.weight / np.maximum(self.n, 1), 1)
+        """The sample standard deviation."""
+        freedom = self.weight - self.weight_of_one_copy()
         return np.sqrt(self.squares / np.where(freedom > 0, freedom, 1)) * self.unit
 
 

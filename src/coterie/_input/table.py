@@ -16,10 +16,10 @@ from .floats import Numbers, column_label, side_by_side, to_numbers
 from .frames import (
     is_pandas,
     narwhals_column,
-    number_block,
+    numeric_array,
     pandas_column,
     pandas_names,
-    vector_block,
+    vectors_as_rows,
 )
 from .sparse import Sparse, is_sparse, read_sparse
 from .text import column_numbers, tidy
@@ -231,10 +231,10 @@ class Table:
         return dict(enumerate(given))
 
     @cached_property
-    def block(self) -> NDArray[Any] | None:
+    def array(self) -> NDArray[Any] | None:
         """The whole table as one numeric array, or None if it must be read column by column."""
         if self.library != "numpy":
-            return number_block(self.native if self.library == "pandas" else self._frame)
+            return numeric_array(self.native if self.library == "pandas" else self._frame)
         return self.native if self.names is None and self.native.dtype.kind not in "OUST" else None
 
     @cached_property
@@ -250,13 +250,13 @@ class Table:
     @property
     def is_single(self) -> bool:
         """Whether every column is float32."""
-        arrays = [column.values for column in self.columns] if self.block is None else [self.block]
+        arrays = [column.values for column in self.columns] if self.array is None else [self.array]
         return all(array.dtype.char == "f" for array in arrays)
 
     def numbers(self, *, trust_text: bool = False) -> Numbers:
         """The table as numbers. With `trust_text`, digits in text are numbers and never codes."""
-        if self.block is not None:
-            return to_numbers(self.block, self.argument)._replace(names=self.names)
+        if self.array is not None:
+            return to_numbers(self.array, self.argument)._replace(names=self.names)
         is_typed = self.library != "numpy"
         columns = [column_numbers(column, is_typed, trust_text) for column in self.columns]
         return side_by_side(columns, self.names)
@@ -268,12 +268,12 @@ class Table:
 
     def unpacked(self) -> Table:
         """If this is one column of vectors, the table that has them as its rows."""
-        if self.n_columns > 1 or self.block is not None:
+        if self.n_columns > 1 or self.array is not None:
             return self
         if self.library not in ("numpy", "pandas"):
-            rows = vector_block(self._frame[:, 0])
+            rows = vectors_as_rows(self._frame[:, 0])
         elif self.library == "pandas" and hasattr(self.native.dtypes.iloc[0], "pyarrow_dtype"):
-            rows = vector_block(as_frame(self.native.iloc[:, 0].array.__arrow_array__())[:, 0])
+            rows = vectors_as_rows(as_frame(self.native.iloc[:, 0].array.__arrow_array__())[:, 0])
         else:
             rows = None
         if rows is None and _may_hold_vectors(self.columns[0]):

@@ -55,8 +55,7 @@ def standardize(
     positions = [j for j in range(table.n_columns) if j not in kept]
     numbers = (table.select(positions) if kept and positions else table).numbers()
     has_missing = find_missing(pool, numbers, "X", allowed=True) is not None
-    statistics = LocalStatistics(pool)
-    scaling = learn_scaling(statistics, numbers, statistics.summary(numbers), method)
+    scaling = learn_scaling(LocalStatistics(pool, numbers), method)
     scaled = scaling.apply(pool, numbers.values, numbers.low_digits)
     if table.library == "pandas":
         frame = _like_pandas(table.native, scaled, positions)
@@ -76,7 +75,7 @@ def _kept_columns(table: Table, names: Any) -> set[int]:
             raise ValueError("names must be a column of a data frame, and X is not one")
         return set()
     kept = set() if names is None else {table.position(names, "names")}
-    columns = enumerate(table.columns if table.block is None else [])
+    columns = enumerate(table.columns if table.array is None else [])
     return kept | {j for j, column in columns if j not in kept and _holds_labels(column)}
 
 

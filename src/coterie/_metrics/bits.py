@@ -44,7 +44,7 @@ class Bits(BaseMetric, kw_only=False):
             object.__setattr__(self, "n_bits", whole_number("n_bits", self.n_bits, 1))
 
     def read(self, schema: Schema, table: Table) -> Numbers:
-        block = table.block
+        block = table.array
         if type(block) is np.ndarray and block.dtype.kind in "biu":
             return Numbers(self.cast(block))
         return schema.numbers(table)

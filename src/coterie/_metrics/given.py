@@ -40,8 +40,8 @@ class Function(BaseMetric):
     name = "function"
     takes_categories = takes_collections = runs_python = learns = True
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
-        if tables[0].block is not None:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+        if tables[0].array is not None:
             return schema
         columns = tables[0].columns
         is_numeric = [c.levels is None and not c.holds_collections for c in columns]

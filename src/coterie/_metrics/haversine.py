@@ -78,7 +78,7 @@ class Haversine(BaseMetric, kw_only=True):
                 )
         return lat, lon
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         lat, lon = (schema.columns[j] if schema.columns else j for j in schema.place or ())
         return replace(schema, metric=replace(self, lat=lat, lon=lon))
 

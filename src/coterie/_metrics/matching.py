@@ -26,9 +26,9 @@ class Hamming(BaseMetric, keywords=["hamming"]):
     takes_sparse = takes_categories = True
     takes_scale = False
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         """Text is compared as categories, and so are values that floats would confuse."""
-        if (block := tables[0].block) is not None and not outgrows_floats(block):
+        if (block := tables[0].array) is not None and not outgrows_floats(block):
             return schema
         kinds = {
             j: "nominal" if outgrows_floats(column.values) else "numeric"
@@ -51,9 +51,9 @@ class Jaccard(BaseMetric, keywords=["jaccard"]):
     takes_sparse = takes_categories = takes_collections = refuses_scale = True
     takes_scale = False
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         first = tables[0]
-        if first.block is not None:
+        if first.array is not None:
             return schema
         if first.n_columns == 1 and first.columns[0].holds_collections:
             sets = (items for table in tables for items in _sets(table) if items is not None)
@@ -63,10 +63,10 @@ class Jaccard(BaseMetric, keywords=["jaccard"]):
         coding = learn_coding(tables, kinds | codes)
         return schema if coding.is_numeric else replace(schema, coding=coding)
 
-    def read(self, schema: Schema, table: Table) -> Numbers | Sparse:
+    def read(self, schema: Schema, table: Table) -> Numbers:
         if schema.items is not None:
-            return _encode_sets(_sets(table), schema.item_columns)
-        block = table.block
+            return Numbers(_encode_sets(_sets(table), schema.item_columns))
+        block = table.array
         if schema.coding is None and type(block) is np.ndarray and block.dtype.kind in "biu":
             return Numbers(self.cast(block))
         return schema.numbers(table)

@@ -113,7 +113,7 @@ class Gower(Mixed, keywords=["gower"], kw_only=True):
             raise ValueError("weights are zero for every column")
         return np.ldexp(weights, -np.frexp(weights.max())[1])  # exact, and no sum overflows
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         weights, columns = self._column_weights(tables[0]), tables[0].columns
         ignored = [j for j, column in enumerate(columns) if column.levels and not weights[j]]
         kinds = dict.fromkeys(ignored, "nominal") | tables[0].by_position("kinds", self.kinds)
@@ -160,7 +160,7 @@ class Prototypes(Mixed, kw_only=False):
     name = "prototypes"
     is_squared = True
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         def unordered(kind: Any) -> Any:
             return "nominal" if kind in ("ordinal", "asymmetric") else kind
 
@@ -223,8 +223,8 @@ class MixtureCells(Prototypes):
     name = "mixture"
     scale_with_times = "zscore"  # only spherical covariances and `init` notice
 
-    def describe(self, schema: Schema, tables: Sequence[Table]) -> Schema:
-        schema, weights = super().describe(schema, tables), np.ones(schema.n_columns)
+    def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
+        schema, weights = super().learn_columns(schema, tables), np.ones(schema.n_columns)
         return replace(schema, metric=MixtureCells(), column_weights=weights, min_present=None)
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:

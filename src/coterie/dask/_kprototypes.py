@@ -100,10 +100,9 @@ def kprototypes(
     options = Options(Prototypes(kinds), scale, missing, names, threads, progress, sample_weight)
     dataset = read(X, options)
     layout = Layout.of(dataset.schema)
-    statistics = BlockStatistics(
-        dataset.map(_numbers), [*filter(None, dataset.counts)], dataset.pool.size
-    )
-    summary = statistics.summary(Numbers(np.empty((0, dataset.schema.n_columns))))
+    no_rows = Numbers(np.empty((0, dataset.schema.n_columns)))
+    counts = [count for count in dataset.counts if count]
+    summary = BlockStatistics(no_rows, dataset.map(_numbers), counts, dataset.pool.size).summary
     unweighted = dataset.with_schema(column_weights=np.ones(dataset.schema.n_columns))
     column_weights, alpha, usual = weigh_columns(
         layout, summary, lambda row: _pass(unweighted, row).totals, alpha

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core.threads import make_pool
 from .._core.types import Doubles, Flags, Indices
-from .._input import Data, Options, Schema, Sparse
+from .._input import Data, Options, Schema
 from .._input.floats import Numbers
 from .._input.frames import is_pandas
 from .._input.learning import check_rows, with_scaling
@@ -67,8 +67,8 @@ def read(X: Any, options: Options, columns: Callable[[Any], Any] | None = None) 
     found = compute(fold(each(_inspect, schema), _merge_passes))
     if isinstance(found, Exception):
         raise found
-    statistics = BlockStatistics(each(_unscaled, schema), found.counts, pool.size)
-    schema = with_scaling(schema, found.form, options.scale, statistics)
+    statistics = BlockStatistics(found.form, each(_unscaled, schema), found.counts, pool.size)
+    schema = with_scaling(schema, statistics, options.scale)
     check_rows(schema, sum(lengths), sum(found.counts), found.dropped)
     require_weight(np.array(found.has_weight))
     schema = replace(schema, metric=schema.metric.fit_sums(schema, add_up))
@@ -100,7 +100,7 @@ class Reader(NamedTuple):
     first: int  # the position of the block's first row in the whole input
     threads: int
 
-    def unscaled(self, block: Any, weights: Any) -> tuple[Numbers | Sparse, Flags, Doubles | None]:
+    def unscaled(self, block: Any, weights: Any) -> tuple[Numbers, Flags, Doubles | None]:
         pool, schema = make_pool(self.threads, None), self.schema
         with rows_from(self.first):
             rows, dropped = schema.read_rows(pool, schema.open(block, "X"), "X")
@@ -131,7 +131,7 @@ def _prepare(block: Any, weights: Any, reader: Reader) -> Block:
 class FirstPass(NamedTuple):
     """What the first pass over the values finds, before any scaling is known."""
 
-    form: Numbers | Sparse  # with no rows
+    form: Numbers  # with no rows
     counts: tuple[int, ...]
     dropped: Indices  # the first few
     has_weight: bool
@@ -144,9 +144,7 @@ def _inspect(block: Any, weights: Any, reader: Reader) -> FirstPass | Exception:
         table, dropped, weights = reader.unscaled(block, weights)
     except (TypeError, ValueError) as error:
         return error
-    none = np.empty(0, np.intp)
-    form = table[none] if isinstance(table, Sparse) else table.take(none)
-    rows = table if isinstance(table, Sparse) else table.values
+    form, rows = table.take(np.empty(0, np.intp)), table.values
     has_weight = weights is None or bool(weights.any())
     some = reader.first + np.flatnonzero(dropped)[:5]
     return FirstPass(form, (len(rows),), some, has_weight, block_bytes(rows, reader.schema))
@@ -155,7 +153,7 @@ def _inspect(block: Any, weights: Any, reader: Reader) -> FirstPass | Exception:
 def _merge_passes(a: FirstPass | Exception, b: FirstPass | Exception) -> FirstPass | Exception:
     if isinstance(a, Exception) or isinstance(b, Exception):
         return a if isinstance(a, Exception) else b
-    has_low_digits = isinstance(b.form, Numbers) and b.form.low_digits is not None
+    has_low_digits = b.form.low_digits is not None
     return FirstPass(
         b.form if has_low_digits else a.form,
         a.counts + b.counts,

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._input import BaseMetric, Schema, Sparse
 from .._input.frames import is_pandas
-from .._input.learning import describe
+from .._input.learning import learn_columns
 from .._input.sparse import is_sparse
 from .._input.table import Table, open_rows
 from ._tasks import Task, compute, fold, task
@@ -37,15 +37,15 @@ def describe_blocks(
     is_plain = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
     if forced is None and is_plain and not math.isnan(X.size):  # the type says all
         row = np.zeros((1, *X.shape[1:]), X.dtype)
-        return describe(metric, missing, row)[0], tuple(map(int, lengths))
+        return learn_columns(metric, missing, row)[0], tuple(map(int, lengths))
 
     examples = _examples_of(parts, forced, metric)
-    schema = describe(metric, missing, examples.rows)[0]
+    schema = learn_columns(metric, missing, examples.rows)[0]
     if schema.items is not None:
         raise ValueError("coterie.dask takes no column of sets; pass flags or sparse rows")
     listed = schema.coding.categories if schema.coding else ()
     if lacking := [j for j in examples.uncovered if listed and listed[j] is not None]:
-        schema = describe(metric, missing, _examples_of(parts, lacking, metric).rows)[0]
+        schema = learn_columns(metric, missing, _examples_of(parts, lacking, metric).rows)[0]
     return schema, examples.lengths
 
 

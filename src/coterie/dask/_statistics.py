@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.cached import cached_property
 from .._core.threads import make_pool
 from .._core.types import Doubles
 from .._input.floats import Numbers
@@ -33,16 +34,18 @@ def merge_two(a: Summary, b: Summary) -> Summary:
 
 @dataclass(frozen=True)
 class BlockStatistics:
-    """The `Statistics` of all the blocks. The `numbers` that its methods take have no rows."""
+    """The `Statistics` of all the blocks."""
 
+    numbers: Numbers  # with no rows
     tables: Sequence[Task]  # each gives a Numbers and its weights
     counts: Sequence[int]  # of their rows
     threads: int
 
-    def summary(self, numbers: Numbers) -> Summary:
+    @cached_property
+    def summary(self) -> Summary:
         """Sums the same runs of rows as one machine would, so that the result has the same bits."""
         n = sum(self.counts)
-        n_parts = count_parts(n, numbers.values.shape[1])
+        n_parts = count_parts(n, self.numbers.values.shape[1])
         size, step = -(-n // n_parts), -(-n_parts // len(self.tables))
         edges = [*range(0, n_parts - 1, step), n_parts - 1, n_parts]  # the last part is shorter
 
@@ -54,7 +57,7 @@ class BlockStatistics:
             )
             return np.concatenate(gather(groups))
 
-        return combine_parts(numbers, parts)
+        return combine_parts(self.numbers, parts)
 
     def _rows(self, first: int, end: int) -> list[Task]:
         """Tasks for the slices of the blocks that hold rows `first` to `end`; at least one."""
@@ -65,9 +68,7 @@ class BlockStatistics:
             for j in range(low, max(low, high) + 1)
         ]
 
-    def values_at(
-        self, numbers: Numbers, origin: Doubles, ranks: Doubles, unit: Doubles
-    ) -> Doubles:
+    def values_at(self, origin: Doubles, ranks: Doubles, unit: Doubles) -> Doubles:
         below, above = np.hsplit(self._select(np.vstack([ranks, ranks + unit]).T, origin), 2)
         below = np.where(np.isfinite(below), below, 0)  # an empty column
         return np.array([below.T, np.where(np.isfinite(above), above, below).T])

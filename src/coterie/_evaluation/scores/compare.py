@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _native
-from ..._core.arrays import count_distinct
+from ..._core.arrays import unique_counts
 from ..._core.cached import cached_property
 from ..._core.display import Heading, count
 from ..._core.machine import require_memory
@@ -295,7 +295,7 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
         sides, weights = [_used(codes[kept], groups) for codes, groups in sides], weights[kept]
     (rows, clusters), (columns, kinds) = sides
     keys = rows * len(kinds) + columns
-    places, counts = count_distinct(keys)
+    places, counts = unique_counts(keys)
     if weights is not None:
         counts = np.bincount(np.searchsorted(places, keys), weights).astype(np.intp)
     cells = np.array([*np.divmod(places, len(kinds)), counts])

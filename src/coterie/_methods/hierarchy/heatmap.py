@@ -71,9 +71,9 @@ def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotatio
 
 def z_scores(values: Doubles) -> Doubles:
     """Gaps stay gaps, and a constant column is 0."""
-    numbers, statistics = Numbers(as_floats(values)), LocalStatistics(_native.ThreadPool(1))
-    scaling = learn_scaling(statistics, numbers, statistics.summary(numbers), "zscore")
-    return np.asarray(scaling.apply(statistics.pool, numbers.values), float)
+    pool, numbers = _native.ThreadPool(1), Numbers(as_floats(values))
+    scaling = learn_scaling(LocalStatistics(pool, numbers), "zscore")
+    return np.asarray(scaling.apply(pool, numbers.values), float)
 
 
 def column_tree(values: Doubles) -> Dendrogram:

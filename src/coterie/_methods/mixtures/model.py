@@ -12,7 +12,7 @@ from ... import _native
 from ..._core.types import Doubles, Floats, Indices
 from ..._input import Schema
 from ..._input.floats import Numbers
-from ..._input.scaling import LocalStatistics, learn_scaling
+from ..._input.scaling import LocalStatistics, learn_scaling, zscore_scaling
 from ..._input.summary import Summary
 from ..._metrics import out_of_range
 from ..._storage import Record, require
@@ -81,10 +81,9 @@ def _standardization(summary: Summary, probe: Floats) -> tuple[Doubles, Doubles]
     Then the sample's median and interquartile range are used, so that the floor on variances stays
     below the variance of the ordinary rows.
     """
-    statistics = LocalStatistics(_native.ThreadPool(1))
     numbers = Numbers(probe, precision=float(np.finfo(probe.dtype).eps))
-    usual = learn_scaling(statistics, numbers, summary, "zscore")
-    robust = learn_scaling(statistics, numbers, statistics.summary(numbers), "robust")
+    usual = zscore_scaling(summary, numbers.precision)
+    robust = learn_scaling(LocalStatistics(_native.ThreadPool(1), numbers), "robust")
     is_dominated = (robust.spread > 0) & (robust.spread < usual.spread / 100)
     origins = np.where(is_dominated, robust.origin + robust.center, usual.origin + usual.center)
     return origins, np.where(is_dominated, robust.spread, usual.spread)
