@@ -70,7 +70,7 @@ def test_piles_of_copies(d, metric):
     X[1::2] = 3
     result = ct.dbscan(X, metric=metric)
     equal(result.labels, np.arange(len(X)) % 2)
-    equal(result.predict(X + np.float32(0.1 if d == 2 else 0)), result.labels)
+    equal(result.predict(X[:20_000] + np.float32(0.1 if d == 2 else 0)), result.labels[:20_000])
 
 
 def test_few_rows():

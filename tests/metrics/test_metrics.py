@@ -171,7 +171,7 @@ def test_a_faulty_function(function, error, message):
 
 def test_a_function_is_interruptible():
     X = blobs(3000, 2, 2)
-    assert_interruptible(lambda report: ct.pdist(X, metric=lambda a, b: 1.0, progress=report))
+    assert_interruptible(lambda report: ct.pdist(X, metric=distance.canberra, progress=report))
 
 
 CASES = {
