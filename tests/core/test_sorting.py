@@ -10,7 +10,7 @@ from coterie._core import sorting
     "dtype", ["?", "i1", "u2", ">i4", "i8", "u8", "f2", "f4", ">f8", "g", "M8[ns]", "m8[D]"]
 )
 def test_sorts_agree_with_numpy(n, dtype, monkeypatch):
-    monkeypatch.setattr(sorting, "_QUICK_ENOUGH", 64)
+    monkeypatch.setattr(sorting, "_BLOCK_VALUES", 64)
     rng = np.random.default_rng(n)
     for drawn in rng.integers(-40, 40, 2 * n) * 3, 2**62 * rng.integers(-1, 2, 2 * n) + n % 7:
         with np.errstate(over="ignore"):

@@ -44,19 +44,25 @@ def cluster_members(labels: Indices, k: int = 0) -> list[Indices]:
     return np.split(sort_by_cluster(labels), cluster_totals(labels, k).cumsum())[:-1]
 
 
+def look_up(table: Any, codes: Indices, fill: Any = -1) -> NDArray[Any]:
+    """``table[codes]``, where the code -1 gives `fill`."""
+    return np.append(table, fill)[codes]
+
+
 def number_by_first_row(groups: Indices) -> tuple[Indices, Indices]:
     """Renumber groups from 0 in the order of their first rows. Also returns their old numbers."""
-    firsts = np.full(groups.max() + 2, len(groups))
-    np.minimum.at(firsts, groups, np.arange(len(groups)))
-    order = np.argsort(firsts[:-1])[: np.count_nonzero(firsts[:-1] < len(groups))]
-    labels = np.full(len(firsts), -1, np.intp)
+    n = len(groups)
+    first_rows = np.full(groups.max() + 2, n)  # the last entry is for the group -1
+    np.minimum.at(first_rows, groups, np.arange(n))
+    order = np.argsort(first_rows[:-1])[: np.count_nonzero(first_rows[:-1] < n)]
+    labels = np.full(len(first_rows), -1, np.intp)
     labels[order] = np.arange(len(order))
     return labels[groups], order
 
 
 def renumber_kept(labels: Indices, kept: Any) -> Indices:
     """Number the labels that `kept` flags from 0. The others become -1."""
-    return np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
+    return look_up(np.where(kept, np.cumsum(kept) - 1, -1), labels)
 
 
 def unique_counts(keys: Indices) -> tuple[Indices, Indices]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import importlib
 import math
@@ -10,6 +9,7 @@ import numbers
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -25,7 +25,8 @@ def whole_number(name: str, value: Any, low: int, high: int = sys.maxsize) -> in
     if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not low <= value <= high:
-        valid = f"at least {low}" if value < low and high >= 2**31 - 1 else f"{low} to {high}"
+        omits_high = value < low and high >= 2**31 - 1  # a limit that only C's types set
+        valid = f"at least {low}" if omits_high else f"{low} to {high}"
         raise ValueError(f"{name} must be {valid}, not {value}")
     return int(value)
 
@@ -72,24 +73,23 @@ def row_number(row: Any) -> object:
     return _row_numbering.get()(int(row))
 
 
-@contextlib.contextmanager
-def numbering_rows(number: Callable[[int], object]) -> Iterator[None]:
+def numbering_rows(number: Callable[[int], object]) -> AbstractContextManager[None]:
     """Within this context, `row_number` maps positions in a part of a table through `number`."""
-    token = _row_numbering.set(number)
-    try:
-        yield
-    finally:
-        _row_numbering.reset(token)
+    return _setting(_row_numbering, number)
 
 
-@contextlib.contextmanager
-def without_warnings() -> Iterator[None]:
+def without_warnings() -> AbstractContextManager[None]:
     """Silences `warn`. Unlike `warnings.catch_warnings`, it leaves other threads alone."""
-    token = _is_quiet.set(True)
+    return _setting(_is_quiet, True)
+
+
+@contextmanager
+def _setting(variable: contextvars.ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _is_quiet.reset(token)
+        variable.reset(token)
 
 
 def warn(message: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-_MAX_ROWS, _MAX_COLUMNS, _WIDEST_CELL, _LINE = 16, 12, 32, 88
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_WIDTH, _MAX_LINE_WIDTH = 16, 12, 32, 88
 
 
 class Heading:
@@ -21,11 +21,12 @@ class Heading:
 
 
 def cell(value: object) -> str:
+    """A value as short text on one line."""
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.4g}"
     text = str(value)
     text = text if text.isprintable() else repr(text)[1:-1]
-    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+    return text if len(text) <= _MAX_CELL_WIDTH else text[: _MAX_CELL_WIDTH - 3] + "..."
 
 
 def count(n: int, noun: str) -> str:
@@ -36,7 +37,7 @@ def listing(kinds: Mapping[Any, str]) -> str:
     """One line for each kind of column, with the names of those columns."""
     lines = []
     for kind in dict.fromkeys(kinds.values()):
-        names = [cell(name) for name, its in kinds.items() if its == kind]
+        names = [cell(name) for name, own_kind in kinds.items() if own_kind == kind]
         more = [f"and {len(names) - _MAX_ROWS:,} more"] if len(names) > _MAX_ROWS else []
         lines.append(f"{kind}: {', '.join(names[:_MAX_ROWS] + more)}")
     return "\n".join(lines)
@@ -45,7 +46,7 @@ def listing(kinds: Mapping[Any, str]) -> str:
 def as_text(title: str, facts: Mapping[str, object], table: Mapping[Any, Any], note: str) -> str:
     lines = [title]
     for i, fact in enumerate(_phrases(facts)):
-        if i and len(lines[-1]) + len(fact) + 2 <= _LINE:
+        if i and len(lines[-1]) + len(fact) + 2 <= _MAX_LINE_WIDTH:
             lines[-1] += f", {fact}"
         else:
             lines.append(fact)
@@ -77,11 +78,12 @@ def _phrases(facts: Mapping[str, object]) -> list[str]:
 def _cells(table: Mapping[Any, Any]) -> list[list[str]]:
     """The table's text, column by column. A long or wide table is shortened with dots."""
     columns = [
-        [cell(name), *("..." if i is None else cell(values[i]) for i in _ends(len(values)))]
+        [cell(name), *("..." if i is None else cell(values[i]) for i in _shown_rows(len(values)))]
         for name, values in list(table.items())[:_MAX_COLUMNS]
     ]
     return [*columns, ["..."] * len(columns[0])] if len(table) > _MAX_COLUMNS else columns
 
 
-def _ends(n: int) -> list[int | None]:
+def _shown_rows(n: int) -> list[int | None]:
+    """All of a short table, or the ends of a long one with None between them."""
     return [*range(n)] if n <= _MAX_ROWS else [*range(6), None, *range(n - 3, n)]

@@ -41,7 +41,7 @@ ax : matplotlib Axes, optional
 """
 
 _SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?=\n\n\S|\Z)", re.MULTILINE | re.DOTALL)
-_HEADING = re.compile(r"\n\n\w[\w ]*\n---|\Z")
+_NEXT_HEADING = re.compile(r"\n\n\w[\w ]*\n---|\Z")
 _ENTRY = re.compile(r"^(\S.*)((?:\n+ .*)*)", re.MULTILINE)
 
 
@@ -67,7 +67,7 @@ def parameter_names(target: Any) -> list[str]:
     return [name for name in names if name not in ("self", "cls") and not name.startswith("_")]
 
 
-def _complete(target: Any, known: dict[str, tuple[str, str]]) -> None:
+def _add_entries(target: Any, known: dict[str, tuple[str, str]]) -> None:
     """Add the `known` entries that the docstring lacks, in the order of the signature.
 
     An entry that gives a name without a type adds its text to the known one.
@@ -78,8 +78,9 @@ def _complete(target: Any, known: dict[str, tuple[str, str]]) -> None:
     for name in parameter_names(target):
         head, body = own.get(name, (name, ""))
         if head == name and name in known:
-            kind, text = known[name][0].partition(":")[1:], known[name][1]
-            head, body = f"{name} {''.join(kind)}".strip(), text + body
+            known_head, known_body = known[name]
+            _, colon, type_ = known_head.partition(":")
+            head, body = f"{name} {colon}{type_}".strip(), known_body + body
         if body:
             entries.append(head + body)
     if not entries:
@@ -89,14 +90,16 @@ def _complete(target: Any, known: dict[str, tuple[str, str]]) -> None:
     if _SECTION.search(doc):
         target.__doc__ = _SECTION.sub(lambda _: section, doc, count=1)
     else:
-        target.__doc__ = _HEADING.sub(lambda heading: f"\n\n{section}{heading[0]}", doc, count=1)
+        target.__doc__ = _NEXT_HEADING.sub(
+            lambda heading: f"\n\n{section}{heading[0]}", doc, count=1
+        )
 
 
 def parameters_as_in(source: object) -> Callable[[Documented], Documented]:
     """A decorator: the parameters that a docstring leaves out are explained as in `source`."""
 
     def decorate(target: Documented) -> Documented:
-        _complete(target, parameter_entries(source))
+        _add_entries(target, parameter_entries(source))
         return target
 
     return decorate
@@ -106,8 +109,9 @@ def public_functions(public: Iterable[Any]) -> list[Any]:
     """The functions among these, and the classes' public methods that are coterie's own."""
     functions = []
     for item in public:
-        members = [vars(base) for base in getattr(item, "__mro__", ())]
-        functions += [item, *(f for own in members for name, f in own.items() if name[0] != "_")]
+        functions.append(item)
+        for base in getattr(item, "__mro__", ()):
+            functions += [member for name, member in vars(base).items() if not name.startswith("_")]
     return [
         function
         for function in dict.fromkeys(filter(inspect.isfunction, functions))
@@ -117,4 +121,4 @@ def public_functions(public: Iterable[Any]) -> list[Any]:
 
 def explain_common_parameters(public: Iterable[Any]) -> None:
     for function in public_functions(public):
-        _complete(function, _COMMON_ENTRIES)
+        _add_entries(function, _COMMON_ENTRIES)

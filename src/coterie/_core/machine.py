@@ -16,11 +16,11 @@ elif sys.platform == "win32":
 else:
     from .os_macos import free_memory, usable_cpus as usable_cpus
 
-_NOT_WORTH_ASKING = 32 << 20
+_MIN_CHECKED_BYTES = 32 << 20  # asking the system takes longer than a smaller job
 
 
 def fits_in_memory(n_bytes: float) -> bool:
-    return n_bytes < _NOT_WORTH_ASKING or n_bytes <= free_memory()
+    return n_bytes < _MIN_CHECKED_BYTES or n_bytes <= free_memory()
 
 
 def require_memory(
@@ -38,8 +38,8 @@ def require_memory(
 
 
 def new_array(shape: tuple[int, ...], dtype: str, what: str, alternative: str) -> Floats:
-    """`what` may have fields for the shape."""
-    if 8 * (size := math.prod(shape)) >= _NOT_WORTH_ASKING:
+    """`np.empty`, after `require_memory`. The shape fills the fields of `what`."""
+    if 8 * (size := math.prod(shape)) >= _MIN_CHECKED_BYTES:
         require_memory(size * np.dtype(dtype).itemsize, what, alternative, shape)
     return np.empty(shape, dtype)
 

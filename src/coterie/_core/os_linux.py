@@ -21,18 +21,18 @@ def free_memory() -> int:
     import resource  # here, so that the module can be imported on Windows
 
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    room = [1024 * _fields(_PROC / "meminfo").get("MemAvailable", installed // 1024)]
+    available = [1024 * _fields(_PROC / "meminfo").get("MemAvailable", installed // 1024)]
     cap = resource.getrlimit(resource.RLIMIT_AS)[0]
     if cap != resource.RLIM_INFINITY:
-        room.append(cap - 1024 * _fields(_PROC / "self/status").get("VmSize", 0))
+        available.append(cap - 1024 * _fields(_PROC / "self/status").get("VmSize", 0))
     for group in _control_groups("memory"):
-        # Cached files give way under pressure. Shared memory does not.
-        used = _fields(group / "memory.stat")
-        held = sum(used.get(name, 0) for name in ("anon", "shmem", "total_rss", "total_shmem"))
+        # The kernel can reclaim cached files, so only anonymous and shared memory count as used.
+        usage = _fields(group / "memory.stat")
+        used = sum(usage.get(name, 0) for name in ("anon", "shmem", "total_rss", "total_shmem"))
         for name in "memory.max", "memory.high", "memory.limit_in_bytes":
             if (limit := _text(group / name).strip()).isdecimal():
-                room.append(int(limit) - held)
-    return max(0, min(room))
+                available.append(int(limit) - used)
+    return max(0, min(available))
 
 
 def _text(path: Path) -> str:

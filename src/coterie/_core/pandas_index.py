@@ -14,7 +14,7 @@ from .._storage import Record
 class FromIndex:
     """A field that may be given a pandas index, and converts it only when it is first read.
 
-    Converting can take longer than a fit. The record calls `set_aside` once it is made.
+    Converting can take longer than a fit. The record calls `defer_index` once it is made.
     """
 
     def __init__(self, convert: Callable[[Any], NDArray[Any]]) -> None:
@@ -33,7 +33,8 @@ class FromIndex:
         return vars(record).setdefault(self.name, array)
 
 
-def set_aside(record: Record, field: str) -> None:
+def defer_index(record: Record, field: str) -> None:
+    """Move a pandas index out of the field, so that reading the field reaches `FromIndex`."""
     if is_pandas_index(vars(record).get(field)):
         vars(record)["_pandas_index"] = vars(record).pop(field)
 

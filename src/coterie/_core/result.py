@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from .._storage import Record, is_stored, restore, save, take_apart
+from .._storage import Record, is_stored, restore, save, to_state
 from .._storage.files import File
 from .display import as_html, as_text, listing
-from .pandas_index import FromIndex, set_aside
+from .pandas_index import FromIndex, defer_index
 
 
 class Result(Record):
@@ -19,7 +19,7 @@ class Result(Record):
         names = FromIndex(np.array)
 
     def __post_init__(self) -> None:
-        set_aside(self, "names")
+        defer_index(self, "names")
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
@@ -39,7 +39,7 @@ class Result(Record):
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         if not is_stored(self):
             return super().__reduce_ex__(protocol)
-        return restore, tuple(take_apart(self, keep_metric=True))
+        return restore, tuple(to_state(self, keep_metric=True))
 
     def _extent(self) -> list[str]:
         """The counts in the first line of the repr, such as "150 rows"."""
@@ -65,7 +65,10 @@ class Result(Record):
 
     def _table(self) -> dict[str, Any]:
         columns = self._cluster_columns()
-        return columns and {"cluster": range(len(next(iter(columns.values())))), **columns}
+        if not columns:
+            return {}
+        k = len(next(iter(columns.values())))
+        return {"cluster": range(k), **columns}
 
     def __repr__(self) -> str:
         return as_text(*self._shown())

@@ -17,7 +17,7 @@ def integer_seed(seed: Seed) -> int:
     if seed is None:
         return int.from_bytes(os.urandom(8))
     if isinstance(seed, int | np.integer):
-        return whole_number("seed", seed, 0, 2**128) % (2**64 - 59)
+        return whole_number("seed", seed, 0, 2**128) % (2**64 - 59)  # a prime, so high bits count
     if isinstance(seed, np.random.Generator):
         return int.from_bytes(seed.bytes(8))
     raise TypeError(f"seed must be None, an integer or a numpy.random.Generator, not {seed!r}")

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from .. import _native
 from .types import Indices
 
-_QUICK_ENOUGH = 1 << 18  # values that NumPy handles without a noticeable wait
-_FEW = 500  # up to this many values, sorting is faster than counting
+_BLOCK_VALUES = 1 << 18  # values that NumPy handles without a noticeable wait
+_MIN_COUNTED = 501  # for fewer values, sorting is faster than counting
 
 
 def argsort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> Indices:
@@ -22,7 +22,7 @@ def argsort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> Ind
         return np.argsort(values, kind="stable")
     keys = np.require(values, float if kind == "f" else np.int64, ["C", "A"])
     if kind == "u" and values.itemsize == 8:
-        keys = keys ^ -(2**63)  # the upper half had wrapped round
+        keys = keys ^ -(2**63)  # values from 2**63 on are negative as int64
     order = np.empty(len(values), np.intp)
     _native.argsort(pool or _native.ThreadPool(1), keys, order)
     return order
@@ -30,7 +30,7 @@ def argsort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> Ind
 
 def sort(values: NDArray[Any], pool: _native.ThreadPool | None = None) -> NDArray[Any]:
     """The sorted values, none of which may be NaN. Uses NumPy's faster sort while that is brief."""
-    if len(values) < 16 * _QUICK_ENOUGH:
+    if len(values) < 16 * _BLOCK_VALUES:
         return np.sort(values)
     return take(values, argsort(values, pool))
 
@@ -46,8 +46,9 @@ def sort_objects(items: Collection[Any]) -> tuple[Any, ...]:
 def take(values: NDArray[Any], order: Indices) -> NDArray[Any]:
     """``values[order]`` in blocks, since its scattered reads can take as long as the sort."""
     taken = np.empty(len(order), values.dtype)
-    for first in range(0, len(order), _QUICK_ENOUGH):
-        taken[first : first + _QUICK_ENOUGH] = values[order[first : first + _QUICK_ENOUGH]]
+    for first in range(0, len(order), _BLOCK_VALUES):
+        block = slice(first, first + _BLOCK_VALUES)
+        taken[block] = values[order[block]]
     return taken
 
 
@@ -56,14 +57,14 @@ def factorize(
 ) -> tuple[Indices, NDArray[Any]]:
     """As ``np.unique(values, return_inverse=True)``, but the codes come first. No NaN."""
     n = len(values)
-    if n > _FEW and (counted := _by_counting(values)):
+    if n >= _MIN_COUNTED and (counted := _by_counting(values)):
         return counted
-    order = np.argsort(values) if n < _QUICK_ENOUGH else argsort(values, pool)
+    order = np.argsort(values) if n < _BLOCK_VALUES else argsort(values, pool)
     codes, distinct, count = np.empty(n, np.intp), [values[:0]], 0
-    for first in range(0, n, _QUICK_ENOUGH):
-        rows = order[first : first + _QUICK_ENOUGH]
+    for first in range(0, n, _BLOCK_VALUES):
+        rows = order[first : first + _BLOCK_VALUES]
         ranked, is_new = values[rows], np.empty(len(rows), bool)
-        is_new[0] = not first or ranked[0] != values[order[first - 1]]
+        is_new[0] = first == 0 or ranked[0] != values[order[first - 1]]
         is_new[1:] = ranked[1:] != ranked[:-1]
         codes[rows] = np.cumsum(is_new) + (count - 1)
         distinct.append(ranked[is_new])

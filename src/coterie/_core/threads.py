@@ -78,10 +78,10 @@ def map_on_threads(
 def default_threads() -> int:
     """The latest limit that is still in force holds for the whole process."""
     in_force = list(limits.values())
-    return max(in_force)[1] if in_force else _unlimited_threads()
+    return max(in_force)[1] if in_force else _threads_from_environment()
 
 
-def _unlimited_threads() -> int:
+def _threads_from_environment() -> int:
     ours, openmp = thread_variables()
     if not (ours or openmp):
         return usable_cpus()
@@ -91,4 +91,4 @@ def _unlimited_threads() -> int:
         return int(ours)
     # OpenMP allows a list, one count for each level of nesting.
     outermost = openmp.partition(",")[0].strip()
-    return (outermost.isdecimal() and int(outermost)) or usable_cpus()
+    return int(outermost) if outermost.isdecimal() and int(outermost) > 0 else usable_cpus()

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import look_up
 from .._core.cached import cached_property
 from .._core.checks import warn
 from .._core.sorting import factorize, sort_objects
@@ -17,7 +18,7 @@ from .._core.types import Doubles, Flags
 from .._storage import Record, require
 from . import text
 from .columns import Column, ColumnType
-from .floats import EXACT_INTEGERS, Numbers, from_seconds, side_by_side
+from .floats import MAX_EXACT_INTEGER, Numbers, from_seconds, side_by_side
 from .frames import make_table
 from .table import Table
 
@@ -42,6 +43,7 @@ class Coding(Record, kw_only=False):
         return set(self.kinds) == {"numeric"}
 
     def are(self, *kinds: str) -> Flags:
+        """Which columns are of one of these kinds."""
         return np.array([kind in kinds for kind in self.kinds])
 
     def encode(self, table: Table) -> Numbers:
@@ -54,7 +56,7 @@ class Coding(Record, kw_only=False):
         """A fast `encode` for one row. None if a cell needs parsing, or is missing or unseen."""
         row = []
         for cell, kind, known in zip(cells, self.kinds, self._codes, strict=True):
-            is_number = type(cell) in (float, int, bool) and abs(cell) < EXACT_INTEGERS
+            is_number = type(cell) in (float, int, bool) and abs(cell) < MAX_EXACT_INTEGER
             if kind == "numeric" and is_number:
                 row.append(cell)
             elif (is_number or type(cell) is str) and cell in known and str(cell).strip():
@@ -68,9 +70,9 @@ class Coding(Record, kw_only=False):
             return text.column_numbers(text.parse_column(column))
         codes, levels = column.factorized
         if self.kinds[j] == "asymmetric":
-            return Numbers(np.array([*text.parse_flags(levels, column.label), np.nan])[codes])
+            return Numbers(look_up(text.parse_flags(levels, column.label), codes, np.nan))
         found = [self._code(j, level, unseen=-1 - i) for i, level in enumerate(levels)]
-        values = np.array([*found, np.nan])[codes]
+        values = look_up(found, codes, np.nan)
         if (unseen := values < 0).any():
             warn(
                 f"{column.label} holds {levels[codes[unseen.argmax()]]!r:.60}, which the fit has "
@@ -81,9 +83,9 @@ class Coding(Record, kw_only=False):
     def _code(self, j: int, level: Any, unseen: int) -> float:
         if (code := self._known_code(j, level)) is not None:
             return code
-        if text.is_marker(level):
+        if text.is_missing_marker(level):
             return np.nan
-        return self._codes_by_spelling[j].get(text.folded(level), unseen)
+        return self._codes_by_spelling[j].get(text.fold_case(level), unseen)
 
     def _known_code(self, j: int, level: Any) -> int | None:
         known = self._codes[j]
@@ -92,15 +94,19 @@ class Coding(Record, kw_only=False):
     @cached_property
     def _codes(self) -> list[dict[Any, int]]:
         """Each column's codes, by category and by its text, since 1 may come back as "1"."""
-        listed = [list(enumerate(categories or ())) for categories in self.categories]
-        return [{text.tidy(str(v)): i for i, v in of} | {v: i for i, v in of} for of in listed]
+        found = []
+        for categories in self.categories:
+            listed = list(enumerate(categories or ()))
+            by_text = {text.tidy(str(category)): code for code, category in listed}
+            found.append(by_text | {category: code for code, category in listed})
+        return found
 
     @cached_property
     def _codes_by_spelling(self) -> list[dict[str, int]]:
-        """Each column's codes by folded text, for the words that the fit saw in one spelling."""
+        """Each column's codes by caseless text, for words that the fit saw in one spelling."""
         found = []
         for categories in self.categories:
-            words = list(map(text.folded, categories or ()))
+            words = list(map(text.fold_case, categories or ()))
             counts = Counter(words)
             found.append({word: i for i, word in enumerate(words) if counts[word] == 1})
         return found
@@ -122,24 +128,24 @@ class Coding(Record, kw_only=False):
     def _including(self, table: Table, has_markers: bool) -> Coding:
         """A coding that also has the categories of a second table, such as Y in `cdist`."""
         categories = list(self.categories)
-        for j, (mine, column) in enumerate(zip(self.categories, table.columns, strict=True)):
-            if mine is None or self.types[j].ordered:
+        for j, (known, column) in enumerate(zip(self.categories, table.columns, strict=True)):
+            if known is None or self.types[j].ordered:
                 continue  # new levels have no place in an order that was declared
             levels = _levels(column, has_markers)
             new = [v for v in levels if self._known_code(j, v) is None]
             if not (self.types[j].category or column.type.category):
                 new = self._without_respellings(j, new, levels)
             if self.kinds[j] == "nominal":
-                categories[j] = sort_objects([*mine, *new])
-            elif _natural_order(mine) == mine:
-                categories[j] = _natural_order((*mine, *new)) or mine
+                categories[j] = sort_objects([*known, *new])
+            elif _natural_order(known) == known:
+                categories[j] = _natural_order((*known, *new)) or known
         return replace(self, categories=tuple(categories))
 
     def _without_respellings(self, j: int, new: list[Any], levels: Sequence[Any]) -> list[Any]:
         """Leaves out a known word in another case, unless `levels` spell it in several ways."""
-        counts = Counter(map(text.folded, levels))
+        counts = Counter(map(text.fold_case, levels))
         known = {word for word in self._codes_by_spelling[j] if len(word) > 1 and counts[word] == 1}
-        return [level for level in new if text.folded(level) not in known]
+        return [level for level in new if text.fold_case(level) not in known]
 
     def _check(self) -> None:
         require(len(self.kinds) == len(self.categories) == len(self.types), "lengths differ")
@@ -163,7 +169,9 @@ def learn_coding(
     """
     found = []
     for j, columns in enumerate(zip(*(table.columns for table in tables), strict=True)):
-        column = next((c for c in columns if len(tables) > 1 and not c.is_empty), columns[0])
+        column = columns[0]
+        if len(columns) > 1:  # an empty column shows no kind
+            column = next((other for other in columns if not other.is_empty), column)
         is_text = column.levels is not None and not column.type.category
         if j in kinds:
             kind = kinds[j]
@@ -206,7 +214,7 @@ def _kind_and_categories(
     if isinstance(kind, list | tuple):
         codes, levels = column.factorized
         for level in (levels[code] for code in factorize(codes[codes >= 0])[1]):
-            if not (level in kind or text.tidy(level) in kind or text.is_marker(level)):
+            if not (level in kind or text.tidy(level) in kind or text.is_missing_marker(level)):
                 raise ValueError(f"{column.label} holds {level!r}, which kinds does not list")
         return "ordinal", tuple(dict.fromkeys(kind))
     if not isinstance(kind, str) or kind not in KINDS:

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import renumber_kept
+from .._core.arrays import look_up, renumber_kept
 from .._core.cached import cached_property
 from .._core.sorting import factorize_present
 from .._core.types import Indices
 from .._storage import Record
 
 COLLECTIONS = (set, frozenset, list, np.ndarray)
-FEW_ROWS = 5  # so few can look like ids or a total, or all lack a value, by chance
-_ABSENT = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+FEW_ROWS = 5  # up to this many can look like ids, a total or an empty column by chance
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 _MAY_BE_NAN = (float, np.floating, np.datetime64, np.timedelta64, decimal.Decimal)
 
 
@@ -56,7 +56,8 @@ class Column:
         codes, distinct = factorize_present(self.values)
         if kind not in "mM":
             return codes, distinct.tolist()
-        coarse = distinct.astype(f"{kind}8[us]")  # all that Python's own types hold
+        # Python's own types stop at microseconds, so a finer time stays a NumPy scalar.
+        coarse = distinct.astype(f"{kind}8[us]")
         return codes, [a.item() if a == b else b for a, b in zip(coarse, distinct, strict=True)]
 
     @property
@@ -79,52 +80,61 @@ class Column:
 
 
 def read_column(values: NDArray[Any], label: str, type_: ColumnType) -> Column:
-    """Objects get a NumPy type if one suits them all, and otherwise become categories."""
     if values.dtype.kind in "OUST":
-        items = values.tolist()
-        types = set(map(type, items))
-        if types == {str} and (column := listed_column(items, label, type_)).levels:
-            return column
-        if types == {float} or types == {bool} or (types == {int} and max(map(abs, items)) < 2**63):
-            return Column(label, np.array(items), None, type_)
-        items = [None if is_absent(item) else item for item in items]
-        if any(issubclass(found, COLLECTIONS) for found in types if found.__name__ not in _ABSENT):
-            return Column(label, np.fromiter(items, object), None, type_)
-        column = listed_column(items, label, type_)
-        if (typed := _typed(column.levels or [])) is None:
-            return column
-        if any(getattr(level, "tzinfo", None) for level in column.levels or ()):
-            type_ = replace(type_, zone="UTC" if typed.dtype.kind == "M" else None)
-        typed = np.append(typed, np.zeros(1, typed.dtype))[column.values]
-        values = np.ma.array(typed, mask=column.values < 0)
+        return _read_objects(values.tolist(), label, type_)
     if values.dtype.kind in "mM":
         type_ = replace(type_, time=values.dtype.name)
     return Column(label, values, None, type_)
 
 
-def listed_column(items: list[Any], label: str, type_: ColumnType) -> Column:
+def _read_objects(items: list[Any], label: str, type_: ColumnType) -> Column:
+    """Objects get a NumPy type if one suits them all, and otherwise become categories."""
+    types = set(map(type, items))
+    if types == {str} and (column := column_from_items(items, label, type_)).levels:
+        return column
+    if types == {float} or types == {bool} or (types == {int} and max(map(abs, items)) < 2**63):
+        return Column(label, np.array(items), None, type_)
+
+    items = [None if is_missing_value(item) else item for item in items]
+    if any(issubclass(t, COLLECTIONS) for t in types if t.__name__ not in _MISSING_TYPES):
+        return Column(label, np.fromiter(items, object), None, type_)
+    column = column_from_items(items, label, type_)
+    codes, levels = column.factorized
+    if (typed := _typed(levels)) is None:
+        return column
+    if any(getattr(level, "tzinfo", None) for level in levels):
+        type_ = replace(type_, zone="UTC" if typed.dtype.kind == "M" else None)
+    values = look_up(typed, codes, np.zeros(1, typed.dtype))
+    return read_column(np.ma.array(values, mask=codes < 0), label, type_)
+
+
+def column_from_items(items: list[Any], label: str, type_: ColumnType) -> Column:
     """A column of categories, with one level for each distinct item other than None."""
     try:
         levels = [item for item in dict.fromkeys(items) if item is not None]
     except TypeError as error:
         raise TypeError(f"{label} holds an {error}") from None
     positions = {item: position for position, item in enumerate(levels)} | {None: -1}
-    return coded_column(np.fromiter(map(positions.get, items), int), levels, label, type_)
+    return column_from_codes(np.fromiter(map(positions.get, items), int), levels, label, type_)
 
 
-def coded_column(codes: Indices, levels: Sequence[Any], label: str, type_: ColumnType) -> Column:
+def column_from_codes(
+    codes: Indices, levels: Sequence[Any], label: str, type_: ColumnType
+) -> Column:
     """A column of categories. Blank text is missing, as some readers give that for no cell."""
-    kept = [bool(v.strip()) if isinstance(v, (str, bytes)) else not is_absent(v) for v in levels]
+    kept = [
+        bool(v.strip()) if isinstance(v, (str, bytes)) else not is_missing_value(v) for v in levels
+    ]
     if not all(kept):
         codes = renumber_kept(codes, kept)
         levels = [level for level, keep in zip(levels, kept, strict=True) if keep]
     return Column(label, codes, levels, type_)
 
 
-def is_absent(item: Any) -> bool:
+def is_missing_value(item: Any) -> bool:
     if isinstance(item, _MAY_BE_NAN):
         return bool(item != item)
-    return type(item).__name__ in _ABSENT
+    return type(item).__name__ in _MISSING_TYPES
 
 
 def _typed(items: Sequence[Any]) -> NDArray[Any] | None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._core.arrays import expand
+from .._core.arrays import expand, look_up
 from .._core.cached import cached_property
 from .._core.checks import row_number
 from .._core.types import Doubles, Flags, Floats, Indices
@@ -70,7 +70,8 @@ class Data:
             if not finite and np.isinf(scaled).any():
                 raise ValueError(f"X overflows {scaled.dtype} when it is scaled")
             if schema.coding and "ordinal" in schema.coding.kinds:
-                scaled[schema.coding.are("ordinal") & (rows.values < 0)] = np.inf  # unseen levels
+                # C takes infinity for a level that the fit has not seen.
+                scaled[schema.coding.are("ordinal") & (rows.values < 0)] = np.inf
         return cls(schema, pool, len(scaled), dropped, scaled, largest, smallest)
 
     def encoded(self) -> Data:
@@ -100,10 +101,17 @@ class Data:
         return self.values
 
     @property
+    def dense(self) -> NDArray[Any]:
+        """The rows, where they cannot be sparse."""
+        assert isinstance(self.values, np.ndarray)
+        return self.values
+
+    @property
     def points(self) -> Floats | None:
         """The rows, if they are dense coordinates."""
-        is_dense = isinstance(self.values, np.ndarray) and self.schema.metric.has_coordinates
-        return np.asarray(self.values) if is_dense else None
+        if isinstance(self.values, np.ndarray) and self.schema.metric.has_coordinates:
+            return self.values
+        return None
 
     @property
     def sparse(self) -> Sparse | None:
@@ -139,15 +147,16 @@ class Data:
 
     def distances(self, rows: Indices, others: Data, other_rows: Indices) -> Doubles:
         """The float64 matrix of distances from some of these rows to some of `others`."""
-        found, alone = np.zeros((len(rows), len(other_rows))), np.arange(len(rows))[:, np.newaxis]
-        spaces = others.space, other_rows, self.space, rows
-        _native.cluster_sums(others.pool, *spaces, alone, None, found)  # each row is a cluster
+        found = np.zeros((len(rows), len(other_rows)))
+        labels = np.arange(len(rows))[:, np.newaxis]  # each row is a cluster of its own
+        _native.cluster_sums(
+            others.pool, others.space, other_rows, self.space, rows, labels, None, found
+        )
         return found
 
     def count_distinct(self) -> int:
         """The number of distinct dense rows that have weight. It sorts them, so it is slow."""
-        rows = np.asarray(self.rows)
-        counted = rows if self.weights is None else rows[self.weights > 0]
+        counted = self.dense if self.weights is None else self.dense[self.weights > 0]
         return len(np.unique(np.nan_to_num(counted, nan=np.inf), axis=0))
 
     def expand(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
@@ -158,7 +167,7 @@ class Data:
         """From positions among the prepared rows to positions in the input. -1 stays -1."""
         if self.n == len(self.dropped):
             return rows
-        return np.append(np.flatnonzero(~self.dropped), -1)[rows]
+        return look_up(np.flatnonzero(~self.dropped), rows)
 
     def row_number(self, row: int) -> object:
         """A prepared row's number, for a message."""

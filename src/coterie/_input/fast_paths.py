@@ -10,11 +10,17 @@ from numpy.typing import NDArray
 from .. import _native
 from .._core.cached import cached_property
 from .data import Data
-from .floats import EXACT_INTEGERS
+from .floats import MAX_EXACT_INTEGER
 from .frames import one_row
 from .missing import scan_values
 from .schema import Schema
 from .sparse import Rows
+
+
+def fast_path(schema: Schema, pool: _native.ThreadPool, X: Any, keeps_compact: bool) -> Data | None:
+    if keeps_compact and is_compact(schema, X):
+        return compact_rows(schema, pool, X)
+    return plain_rows(schema, pool, X)
 
 
 def plain_rows(schema: Schema, pool: _native.ThreadPool, X: Any) -> Data | None:
@@ -29,11 +35,12 @@ def plain_rows(schema: Schema, pool: _native.ThreadPool, X: Any) -> Data | None:
             return None
         kind = "f"
     rows = schema.metric.cast(X)
-    if kind != "f" and scan_values(pool, rows)[1] >= EXACT_INTEGERS:
+    if kind != "f" and scan_values(pool, rows)[1] >= MAX_EXACT_INTEGER:
         return None
     if schema.scaling is not None:
         rows = schema.scaling.apply(pool, rows)
-    finite, largest, smallest = (_native.scan_values if kind == "f" else scan_values)(pool, rows)
+    scan = _native.scan_values if kind == "f" else scan_values  # the first is quicker to call
+    finite, largest, smallest = scan(pool, rows)
     if not finite:
         return None
     n = len(rows)
@@ -44,17 +51,19 @@ def one_named_row(schema: Schema, X: Any) -> NDArray[Any] | None:
     """The 1 x d cells of one row with names, in the fit's order, for `plain_rows`."""
     if schema.columns is None:
         return None
-    found = one_row(X) or (schema.is_one_row(X) and (X.index.tolist(), X.to_numpy()[None]))
-    if not found:
+    if found := one_row(X):
+        names, cells = found
+    elif schema.is_one_row(X):
+        names, cells = X.index.tolist(), X.to_numpy()[np.newaxis]
+    else:
         return None
-    names, cells = found
     if tuple(names) != schema.columns:
         positions = dict(zip(names, range(len(names)), strict=True))
         wanted = [positions.get(name, -1) for name in schema.columns]
         if -1 in wanted or len(positions) < len(names) or len(set(wanted)) < len(wanted):
             return None
         cells = cells[:, wanted]
-    if cells.dtype.char == "d" and not max(map(abs, cells.tolist()[0])) < EXACT_INTEGERS:
+    if cells.dtype.char == "d" and not max(map(abs, cells.tolist()[0])) < MAX_EXACT_INTEGER:
         return None  # pandas may have made floats of large integers
     return cells
 
@@ -67,7 +76,7 @@ class CompactData(Data):
 
     @cached_property
     def space(self) -> _native.Space:
-        return _native.CompactSpace(self.pool, np.asarray(self.rows), self.metric.name)
+        return _native.CompactSpace(self.pool, self.dense, self.metric.name)
 
     def copy_rows(self, chosen: NDArray[Any]) -> Rows:
         return super().copy_rows(chosen).astype(float)
@@ -97,9 +106,3 @@ def compact_rows(schema: Schema, pool: _native.ThreadPool, X: Any) -> Data | Non
         return None
     n = len(X)
     return CompactData(schema, pool, n, np.zeros(n, bool), np.asarray(X), largest, smallest)
-
-
-def fast_path(schema: Schema, pool: _native.ThreadPool, X: Any, keeps_compact: bool) -> Data | None:
-    if keeps_compact and is_compact(schema, X):
-        return compact_rows(schema, pool, X)
-    return plain_rows(schema, pool, X)

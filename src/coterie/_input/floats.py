@@ -13,17 +13,17 @@ from .. import _native
 from .._core.arrays import row_blocks
 from .._core.types import Doubles, Floats
 
-EXACT_INTEGERS = 2**53
+MAX_EXACT_INTEGER = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
-_CONVERTED_AT_ONCE = 1 << 20  # values; more would hold up Ctrl-C
-_NARROW = 32  # columns, up to which NumPy is slow to turn a frame's columns into rows
+_MAX_CONVERTED_AT_ONCE = 1 << 20  # values; more would hold up Ctrl-C
+_MAX_NARROW_COLUMNS = 32  # columns, up to which NumPy is slow to turn a frame's columns into rows
 
 
 class Numbers(NamedTuple):
     """A column or a table as it was read: unscaled, and NaN where a value is missing."""
 
     values: Any  # C-ordered floats or a `Sparse`, unless a metric reads its cells otherwise
-    low_digits: Doubles | None = None  # the low digits of timestamps and 64-bit integers
+    low_digits: Doubles | None = None  # what `values` cannot hold of timestamps and 64-bit integers
     names: tuple[Hashable, ...] | None = None
     times: tuple[str, ...] = ()  # of each column: "" or its kind of time. Empty if none has any
     precision: Doubles | float = 0.0  # of each column: the epsilon of its float type, or 0 if exact
@@ -36,7 +36,7 @@ class Numbers(NamedTuple):
         return self._replace(values=self.values[rows], low_digits=low_digits)
 
     def rounded(self) -> NDArray[Any]:
-        """The values as single floats, which rounds timestamps and 64-bit integers."""
+        """The values plus their low digits, which rounds timestamps and 64-bit integers."""
         return self.values if self.low_digits is None else self.values + self.low_digits
 
 
@@ -65,37 +65,32 @@ def _column_stack(columns: list[Floats]) -> Any:
     return table
 
 
-def outgrows_floats(array: NDArray[Any]) -> bool:
+def exceeds_float_precision(array: NDArray[Any]) -> bool:
     """Whether it may hold distinct values that float64 cannot tell apart."""
     if array.dtype.kind in "iu" and array.itemsize == 8 and array.size:
         values = np.ma.getdata(array)
-        return max(int(values.max()), -int(values.min())) > EXACT_INTEGERS
+        return max(int(values.max()), -int(values.min())) > MAX_EXACT_INTEGER
     return array.dtype.kind in "mM"
 
 
 def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     """C-ordered floats, in an array of the same shape."""
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-        absent = np.ma.getmaskarray(array)
-        found = to_numbers(np.where(absent, np.zeros((), array.dtype), array.data), label)
-        found.values[absent] = np.nan
+        is_missing = np.ma.getmaskarray(array)
+        found = to_numbers(np.where(is_missing, np.zeros((), array.dtype), array.data), label)
+        found.values[is_missing] = np.nan
         return found
 
     array, kind = np.asarray(array), array.dtype.kind
-    if kind in "iu" and outgrows_floats(array):
-        low_digits = array % 2048
+    if kind in "iu" and exceeds_float_precision(array):
+        low_digits = array % 2**11  # a float64 holds the other 53 bits
         return Numbers((array - low_digits).astype(float, "C"), low_digits.astype(float, "C"))
-    if kind in "biuf":
-        precision = 0.0 if kind != "f" else 2.0**-23 if array.itemsize <= 4 else 2.0**-52
-        return Numbers(as_floats(array), precision=precision)
+    if kind in "biu":
+        return Numbers(as_floats(array))
+    if kind == "f":
+        return Numbers(as_floats(array), precision=2.0**-23 if array.itemsize <= 4 else 2.0**-52)
     if kind in "mM":
-        whole = array.astype(f"{kind}8[s]", "C")
-        seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
-        if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
-            array = whole
-        fractions = np.nan_to_num((array - whole) / np.timedelta64(1, "s"))
-        times = ("times" if kind == "M" else "durations",) * math.prod(array.shape[1:])
-        return Numbers(seconds, np.ascontiguousarray(fractions), times=times)
+        return _to_seconds(array)
     if kind == "c":
         raise TypeError(f"{label} is complex; pass its real and imaginary parts as columns")
     raise TypeError(f"{label} has the type {array.dtype}, where numbers are needed")
@@ -107,12 +102,12 @@ def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
     dtype = _SINGLE if given.char == "f" and not double else _DOUBLE
     if given == dtype and flags.c_contiguous and flags.aligned:
         return array
-    is_narrow = array.ndim == 2 and array.shape[1] <= _NARROW
+    is_narrow = array.ndim == 2 and array.shape[1] <= _MAX_NARROW_COLUMNS
     if is_narrow and given == dtype and flags.f_contiguous and flags.aligned:
         rows = np.empty(array.shape, dtype)
         _native.transpose(_native.ThreadPool(1), array.T, rows)
         return rows
-    if array.size <= _CONVERTED_AT_ONCE and given.itemsize <= 8:
+    if array.size <= _MAX_CONVERTED_AT_ONCE and given.itemsize <= 8:
         return array.astype(dtype, "C")
     converted = np.empty(array.shape, dtype)
     with np.errstate(over="ignore"):
@@ -121,8 +116,21 @@ def as_floats(array: NDArray[Any], double: bool = False) -> Floats:
     return converted
 
 
+def _to_seconds(array: NDArray[Any]) -> Numbers:
+    """Dates or durations as whole seconds, with the fractions as their low digits."""
+    kind = array.dtype.kind
+    whole = array.astype(f"{kind}8[s]", "C")
+    seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
+    if np.datetime_data(array.dtype)[0] in "YM":  # too uneven to subtract seconds from
+        array = whole
+    fractions = np.nan_to_num((array - whole) / np.timedelta64(1, "s"))
+    times = ("times" if kind == "M" else "durations",) * math.prod(array.shape[1:])
+    return Numbers(seconds, np.ascontiguousarray(fractions), times=times)
+
+
 def from_seconds(seconds: Doubles, time: str) -> NDArray[Any]:
     """Dates or durations of a NumPy type, rounded to the microsecond or to its coarser unit."""
     dtype = np.dtype(time)
-    half = np.ones((), np.int64).astype(dtype).astype(f"{dtype.kind}8[us]").astype(np.int64) // 2
-    return (np.round(seconds * 1e6) + half).astype(f"{dtype.kind}8[us]").astype(dtype)
+    microseconds = f"{dtype.kind}8[us]"
+    unit = np.ones((), np.int64).astype(dtype).astype(microseconds).astype(np.int64)
+    return (np.round(seconds * 1e6) + unit // 2).astype(microseconds).astype(dtype)

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Column, ColumnType, coded_column, listed_column, read_column
-from .floats import EXACT_INTEGERS
+from .columns import Column, ColumnType, column_from_codes, column_from_items, read_column
+from .floats import MAX_EXACT_INTEGER
 
 _WIDEN_TO_FLOAT64 = {"float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
-_SHORT_FRAME = 1000  # up to this many, Python lists are faster than a query
+_MAX_SHORT_ROWS = 1000  # up to this many, Python lists are faster than a query
 
 
 def is_pandas(X: Any) -> bool:
@@ -55,12 +55,12 @@ def numeric_array(frame: Any) -> NDArray[Any] | None:
         dtypes = set(frame.schema.dtypes())
     names = {str(dtype).lower() for dtype in dtypes}
     is_uniform = len(names) == 1 and names <= {"float32", *_WIDEN_TO_FLOAT64}
-    if not (is_uniform or (names <= _WIDEN_TO_FLOAT64 and len(frame) <= _SHORT_FRAME)):
+    if not (is_uniform or (names <= _WIDEN_TO_FLOAT64 and len(frame) <= _MAX_SHORT_ROWS)):
         return None
-    block = frame.to_numpy()
-    if block.dtype.kind == "f" and not names <= {"float32", "float64"}:  # integers became floats
-        return None if (np.abs(block) >= EXACT_INTEGERS).any() else block
-    return block if block.dtype.kind in "iuf" else None
+    array = frame.to_numpy()
+    if array.dtype.kind == "f" and not names <= {"float32", "float64"}:  # integers became floats
+        return None if (np.abs(array) >= MAX_EXACT_INTEGER).any() else array
+    return array if array.dtype.kind in "iuf" else None
 
 
 def vectors_as_rows(series: Any) -> NDArray[Any] | None:
@@ -90,27 +90,24 @@ def pandas_column(series: Any, label: str) -> Column:
     type_ = _plain_type(str(dtype))
     if dtype.name == "category":
         type_ = replace(type_, category=True, ordered=bool(dtype.ordered))
-        return coded_column(series.array.codes, dtype.categories.tolist(), label, type_)
+        return column_from_codes(series.array.codes, dtype.categories.tolist(), label, type_)
     if hasattr(dtype, "pyarrow_dtype"):
         column = _arrow_column(series.array.__arrow_array__(), label)
         name = "category" if column.type.category else type_.name
         return replace(column, type=replace(column.type, name=name))
     if dtype.type is str:
         codes, levels = series.array.factorize()
-        return coded_column(codes, levels.tolist(), label, type_)
+        return column_from_codes(codes, levels.tolist(), label, type_)
     if hasattr(dtype, "tz"):
         in_utc = series.dt.tz_convert(None).to_numpy()
         return read_column(in_utc, label, replace(type_, zone=str(dtype.tz)))
-    if hasattr(dtype, "freq"):
+    if hasattr(dtype, "freq"):  # periods
         return read_column(series.dt.to_timestamp().to_numpy(), label, type_)
-    if hasattr(dtype, "numpy_dtype"):
-        values, is_missing = (
-            series.array.to_numpy(dtype.numpy_dtype, na_value=0),
-            series.array.isna(),
-        )
-        return read_column(
-            np.ma.array(values, mask=is_missing) if is_missing.any() else values, label, type_
-        )
+    if hasattr(dtype, "numpy_dtype"):  # nullable numbers and flags
+        values = series.array.to_numpy(dtype.numpy_dtype, na_value=0)
+        if (is_missing := series.array.isna()).any():
+            values = np.ma.array(values, mask=is_missing)
+        return read_column(values, label, type_)
     return read_column(np.asarray(series), label, type_)
 
 
@@ -130,20 +127,20 @@ def narwhals_column(series: Any, label: str) -> Column:
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _plain_column(series, label)
     type_ = ColumnType(type(dtype).__name__, dtype != nw.String, dtype == nw.Enum)
-    if len(series) <= _SHORT_FRAME and not type_.ordered:
-        return listed_column(series.to_list(), label, type_)
+    if len(series) <= _MAX_SHORT_ROWS and not type_.ordered:
+        return column_from_items(series.to_list(), label, type_)
     text = series.cast(nw.String).fill_null("")
     levels = text.unique(maintain_order=True).to_list()
     if type_.ordered:
         levels = list(dict.fromkeys([*dtype.categories, ""]))
     codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int64)
-    return coded_column(np.asarray(codes.to_numpy(), np.intp), levels, label, type_)
+    return column_from_codes(np.asarray(codes.to_numpy(), np.intp), levels, label, type_)
 
 
 def _arrow_column(chunks: Any, label: str) -> Column:
     import narwhals.stable.v2 as nw
 
-    if hasattr(chunks.type, "ordered"):
+    if hasattr(chunks.type, "ordered"):  # a dictionary type
         type_ = ColumnType("Categorical", True, chunks.type.ordered)
     elif "string" in str(chunks.type) and not chunks.type.num_fields:
         type_, chunks = ColumnType("String"), chunks.dictionary_encode()
@@ -151,7 +148,7 @@ def _arrow_column(chunks: Any, label: str) -> Column:
         return _plain_column(nw.from_native(chunks, series_only=True), label)
     coded = chunks.combine_chunks()
     codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
-    return coded_column(codes, coded.dictionary.to_pylist(), label, type_)
+    return column_from_codes(codes, coded.dictionary.to_pylist(), label, type_)
 
 
 def _plain_column(series: Any, label: str) -> Column:
@@ -161,9 +158,8 @@ def _plain_column(series: Any, label: str) -> Column:
     type_ = ColumnType(type(dtype).__name__, zone=getattr(dtype, "time_zone", None))
     if type_.zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if dtype in (nw.Int128, nw.UInt128, nw.Decimal) or not (
-        dtype.is_numeric() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration)
-    ):
+    is_simple = dtype.is_numeric() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration)
+    if not is_simple or dtype in (nw.Int128, nw.UInt128, nw.Decimal):  # NumPy has no such type
         return read_column(np.fromiter(series.to_list(), object), label, type_)
     if (dtype.is_integer() or dtype == nw.Boolean) and series.null_count():
         filled = series.fill_null(False if dtype == nw.Boolean else 0).to_numpy()

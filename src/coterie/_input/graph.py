@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._core.types import Flags
 from .sparse import Sparse, is_sparse, read_sparse
-from .table import listed_rows
+from .table import list_to_array
 
 MAX_NODES = 2**31 - 1
 
@@ -40,7 +40,7 @@ def read_graph(
 
 def refuse_unannounced_graph(X: Any) -> None:
     """For a call without `metric`, by a method that takes rows or a graph."""
-    X = listed_rows(X, "X")
+    X = list_to_array(X, "X")
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) != 2 or not shape[0] == shape[1] > 1:
         return
@@ -71,7 +71,7 @@ def read_edge_weights(X: Any, argument: str) -> Sparse:
 
 
 def _read_dense(X: Any, argument: str) -> Sparse:
-    X = listed_rows(X, argument)
+    X = list_to_array(X, argument)
     array = np.asarray(np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X)
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise (TypeError if array.ndim in (0, 2) else ValueError)(

@@ -14,12 +14,12 @@ from .floats import Numbers
 from .summary import Summary
 from .table import Table
 
-_LONG_COUNTER = 30  # rows
+_MIN_COUNTER_ROWS = 30
 # What programs call the index that they write, and names that end in the word "id".
 _ID_NAME = r"(?i:|unnamed: 0(\.\d)?|index|rownames|__index_level_0__|(.*[\W_])?id)|.*[a-z]I[dD]"
 
 
-def refuse_unsplit(table: Table) -> None:
+def refuse_wrong_separator(table: Table) -> None:
     """Refuse a table that was read with the wrong separator, and so has a single column."""
     name = table.names[0] if table.names and table.n_columns == 1 else None
     if not (isinstance(name, str) and (found := re.search(r"\S([;\t|])\S", name))):
@@ -40,6 +40,7 @@ def warn_if_totalled(numbers: Numbers) -> None:
     if len(values) <= FEW_ROWS or values.dtype == object:
         return
     with np.errstate(over="ignore"):
+        # To spare most tables a sum, first look for a last value far above the first 100.
         stands_out = values[-1] > 2 * np.fmax.reduce(np.abs(values[:-1][:100]))
         for j in np.flatnonzero(stands_out)[:3].tolist():
             total = float(np.nansum(values[:-1, j], dtype=float))
@@ -60,13 +61,15 @@ def warn_of_id(numbers: Numbers, summary: Summary, is_measured: Flags) -> bool:
     if numbers.names is None or len(numbers.names) < 2:
         return False
     n, least, extent = summary.n, summary.origin + summary.low, summary.high - summary.low
-    if not (has_room := extent >= n - 1).any():
+    could_be_distinct = extent >= n - 1
+    if not could_be_distinct.any():
         return False
-    could_be = has_room & is_measured & (n > FEW_ROWS) & (least % 1 + extent % 1 == 0)
-    is_counter = (n >= _LONG_COUNTER) & (extent == n - 1) & (least >= 0) & (least <= 1)
-    for j in np.flatnonzero(could_be).tolist():
-        counts = is_counter[j] and math.isclose(summary.deviation()[j] ** 2, n[j] * (n[j] + 1) / 12)
-        if counts or is_named_like_id(numbers.names[j]):
+    is_whole = least % 1 + extent % 1 == 0
+    spans_count = (n >= _MIN_COUNTER_ROWS) & (extent == n - 1) & (least >= 0) & (least <= 1)
+    for j in np.flatnonzero(could_be_distinct & is_whole & is_measured & (n > FEW_ROWS)).tolist():
+        variance = n[j] * (n[j] + 1) / 12  # of the numbers 1 to n
+        is_counter = spans_count[j] and math.isclose(summary.deviation()[j] ** 2, variance)
+        if is_counter or is_named_like_id(numbers.names[j]):
             warn(
                 f"{numbers.label(j)} looks like an id, which tells nothing of groups. Pass "
                 f"names={numbers.names[j]!r} to keep it out of the distances, or drop it"

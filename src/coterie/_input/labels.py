@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._core.arrays import renumber_kept
 from .._core.sorting import factorize_present, sort_objects
 from .._core.types import Indices
-from .columns import is_absent
+from .columns import is_missing_value
 from .table import as_frame, refuse_dask
 
 
@@ -68,7 +68,7 @@ def _encode_objects(items: list[Any], argument: str) -> Coded:
         raise TypeError(
             f"{argument} must hold one hashable label a row; it has an {error}"
         ) from None
-    groups = sort_objects([label for label in places if not is_absent(label)])
+    groups = sort_objects([label for label in places if not is_missing_value(label)])
     places.update(zip(groups, range(len(groups)), strict=True))
     codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
     are_integers = all(isinstance(g, int | np.integer) and abs(int(g)) < 2**63 for g in groups)

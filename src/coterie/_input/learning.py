@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.checks import warn
 from .._core.types import Indices, Scale
-from .guards import check_units, refuse_unsplit, warn_of_id
+from .guards import check_units, refuse_wrong_separator, warn_of_id
 from .metric import BaseMetric
 from .scaling import Statistics, learn_scaling
 from .schema import Schema, sparse_scaling_error
@@ -22,19 +22,19 @@ def learn_columns(
 ) -> tuple[Schema, list[Table | Sparse]]:
     """Learn the schema of one or two inputs, without its scaling. Also returns them as tables."""
     first = open_rows(inputs[0], "X", unpack=not metric.takes_collections)
-    names = place = None
-    if isinstance(first, Table):
-        refuse_unsplit(first)
-        names, place = first.names, metric.pick_columns(first)
-    schema = Schema(metric, names, first.n_columns, None, missing, place=place)
-    first = first.select(place) if place and isinstance(first, Table) else first
+    if isinstance(first, Sparse):
+        schema = Schema(metric, None, first.n_columns, missing=missing)
+    else:
+        refuse_wrong_separator(first)
+        place = metric.pick_columns(first)
+        schema = Schema(metric, first.names, first.n_columns, missing=missing, place=place)
+        first = first.select(place) if place else first
     tables = [first, *(schema.open(Y, other) for Y in inputs[1:])]
     if all(table.is_single for table in tables):
         schema = replace(schema, single=True)
     if isinstance(first, Table):
-        schema = metric.learn_columns(
-            schema, [table for table in tables if isinstance(table, Table)]
-        )
+        dense = [table for table in tables if isinstance(table, Table)]
+        schema = metric.learn_columns(schema, dense)
     return schema, tables
 
 
@@ -52,17 +52,18 @@ def with_scaling(schema: Schema, statistics: Statistics, scale: Scale) -> Schema
     is_numeric = np.ones(schema.n_columns, bool) if coding is None else coding.are("numeric")
     if method is None and 0 < sum(map(bool, rows.times)) < is_numeric.sum():
         method = metric.scale_with_times
-    shifts = rows.low_digits is not None and metric.ignores_origin
-    has_units = method is None and metric.takes_scale and not metric.runs_python
-    if not (method or shifts or (has_units and (schema.columns or rows.times))):
+    # Timestamps and 64-bit integers are shifted even without a method, to keep their digits.
+    needs_scaling = method is not None or (rows.low_digits is not None and metric.ignores_origin)
+    units_matter = method is None and metric.takes_scale and not metric.runs_python
+    if not (needs_scaling or (units_matter and (schema.columns or rows.times))):
         return schema
 
     summary = statistics.summary
     has_weight = True if schema.column_weights is None else schema.column_weights > 0
     has_id = warn_of_id(rows, summary, is_numeric & has_weight)
-    if has_units:
+    if units_matter:
         check_units(rows, summary, int(is_numeric.sum()), warns=coding is None and not has_id)
-    if not (method or shifts):
+    if not needs_scaling:
         return schema
     scaling = learn_scaling(statistics, method)
     if coding is not None:  # the codes of categories stay as they are
@@ -85,14 +86,14 @@ def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices) -> None:
 
 
 def _report_dropped(rows: Indices, count: int, n_left: int, min_present: float) -> None:
-    lack, mend = "no value at all", ""
+    lack, remedy = "no value at all", ""
     if min_present:
         lack = f"values for no more than {min_present:.0%} of the column weight"
-        mend = ". To keep such rows, lower min_present in Gower()"
+        remedy = ". To keep such rows, lower min_present in Gower()"
     if not n_left:
-        raise ValueError(f"every row of X has {lack}{mend}")
+        raise ValueError(f"every row of X has {lack}{remedy}")
     listed = ", ".join(map(str, rows[:5])) + (", ..." if count > 5 else "")
     warn(
         f"dropped {count} {'row' if count == 1 else 'rows'} ({listed}) with {lack}, which "
-        f"would look close to everything{mend}"
+        f"would look close to everything{remedy}"
     )

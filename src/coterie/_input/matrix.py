@@ -13,8 +13,8 @@ from .floats import Numbers, as_floats
 from .sparse import Rows, Sparse, is_sparse
 from .table import as_array, as_frame, read_numbers
 
-_LARGEST = 1e280
-_ROUNDING_STEPS = 64
+_MAX_DISTANCE = 1e280  # sums over all pairs must stay finite
+_MAX_ROUNDING_STEPS = 64  # spacings of the floats
 
 
 def read_distances(X: Any) -> Floats:
@@ -32,9 +32,9 @@ def without_negative_rounding(values: Floats) -> Floats:
         return values
     is_negative = (values < 0) & (values > -np.inf)
     below, largest = -values[is_negative], np.max(values, where=np.isfinite(values), initial=0)
-    is_rounding = below <= _ROUNDING_STEPS * np.finfo(values.dtype).eps * min(float(largest), 1)
+    is_rounding = below <= _MAX_ROUNDING_STEPS * np.finfo(values.dtype).eps * min(float(largest), 1)
     for step in 2.0**-24, 2.0**-53:
-        is_rounding |= (below <= 2 * _ROUNDING_STEPS * step) & (np.fmod(below, step / 2) == 0)
+        is_rounding |= (below <= 2 * _MAX_ROUNDING_STEPS * step) & (np.fmod(below, step / 2) == 0)
     values = values.copy("K")
     values[is_negative] = np.where(is_rounding, 0, -below)
     return values
@@ -75,7 +75,7 @@ def read_matrix(
     if matrix_space(values, n).fault(pool, allows_infinity):
         values = without_negative_rounding(values)
         if fault := matrix_space(values, n).fault(pool, allows_infinity):
-            raise ValueError(f"X is not a distance matrix: {_describe(values, n, *fault)}")
+            raise ValueError(f"X is not a distance matrix: {_explain_fault(values, n, *fault)}")
     return values, n
 
 
@@ -84,31 +84,33 @@ def matrix_space(values: Floats, n: int) -> _native.MatrixSpace:
     return _native.MatrixSpace(values if values.flags.c_contiguous else values.T, n)
 
 
-def _describe(values: Floats, n: int, i: int, j: int) -> str:
+def _explain_fault(values: Floats, n: int, i: int, j: int) -> str:
     if values.ndim == 1:
         at = condensed_position(n, i, j)
-        return f"entry {at}, for rows ({i}, {j}), is {_invalid(values[at])}"
+        return f"entry {at}, for rows ({i}, {j}), is {_explain_value(values[at])}"
     if i == j:
         return (
             f"entry ({i}, {i}) is {values[i, i]}; the diagonal must be zero. If X holds "
             "similarities, turn them into distances, as with 1 - X"
         )
     for row, column in (i, j), (j, i):
-        if not 0 <= float(values[row, column]) <= _LARGEST:
-            return f"entry ({row}, {column}) is {_invalid(values[row, column])}"
+        if not 0 <= float(values[row, column]) <= _MAX_DISTANCE:
+            return f"entry ({row}, {column}) is {_explain_value(values[row, column])}"
     return (
         f"entry ({i}, {j}) is {values[i, j]} but entry ({j}, {i}) is {values[j, i]}; "
         "it must be symmetric, as (X + X.T) / 2 is"
     )
 
 
-def _invalid(value: float) -> str:
-    if _LARGEST < float(value) < math.inf:
-        return f"{value}; distances above {_LARGEST} are too large to add up, so change the unit"
+def _explain_value(value: float) -> str:
+    if _MAX_DISTANCE < float(value) < math.inf:
+        return (
+            f"{value}; distances above {_MAX_DISTANCE} are too large to add up, so change the unit"
+        )
     return f"{value}; distances are finite and not negative"
 
 
-def refuse_to_guess(X: Any, numbers: Numbers, pool: _native.ThreadPool) -> None:
+def refuse_unannounced_distances(X: Any, numbers: Numbers, pool: _native.ThreadPool) -> None:
     """Raise if X, which came without `metric`, could be either rows or their distances."""
     rows, (n, d) = numbers.values, numbers.values.shape
     if d == 1 and n and not (isinstance(rows, Sparse) or numbers.names) and np.ndim(X) == 1:

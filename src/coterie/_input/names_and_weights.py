@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._core.checks import row_number
 from .._core.types import Doubles, Flags
 from .frames import is_pandas
-from .guards import refuse_unsplit
+from .guards import refuse_wrong_separator
 from .table import Table, read_numbers, refuse_dask
 
 
@@ -42,7 +42,7 @@ def split_weights(X: Any, sample_weight: Any) -> tuple[Any, Any]:
 
 def _split_column(X: Any, key: Any, option: str) -> tuple[Any, Table]:
     table = Table(X)
-    refuse_unsplit(table)
+    refuse_wrong_separator(table)
     position = table.position(key, option)
     others = table.select([j for j in range(table.n_columns) if j != position])
     return others.native, table.select([position])

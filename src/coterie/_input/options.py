@@ -27,8 +27,10 @@ class Options(NamedTuple):
         """Refuse wrong options. Returns the metric's record and the call's threads."""
         metric, scale = as_metric(self.metric), self.scale
         one_of("missing", self.missing, ("raise", "drop"))
-        if scale is not None and one_of("scale", scale, (None, *METHODS)) and metric.refuses_scale:
-            raise ValueError(f"scale does not apply to the {metric.name} metric; leave it out")
+        if scale is not None:
+            one_of("scale", scale, (None, *METHODS))
+            if metric.refuses_scale:
+                raise ValueError(f"scale does not apply to the {metric.name} metric; leave it out")
         return metric, pool_for(metric, self.threads, self.progress)
 
 
@@ -36,5 +38,5 @@ def pool_for(
     metric: BaseMetric, threads: int | None, progress: ProgressOption
 ) -> _native.ThreadPool:
     """The thread pool of a call. A metric in Python holds the GIL, so it gets one thread."""
-    pool = make_pool(threads, progress)
+    pool = make_pool(threads, progress)  # which also checks `threads`
     return make_pool(1, progress) if metric.runs_python else pool

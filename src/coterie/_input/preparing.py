@@ -13,9 +13,10 @@ from .._core.types import Flags, ProgressOption, Scale
 from .data import Data
 from .fast_paths import CompactData, compact_rows, fast_path, is_compact, one_named_row, plain_rows
 from .floats import Numbers, as_floats
+from .frames import is_pandas
 from .guards import warn_if_totalled
 from .learning import check_rows, learn_columns, with_scaling
-from .matrix import read_matrix, refuse_to_guess
+from .matrix import read_matrix, refuse_unannounced_distances
 from .metric import BaseMetric
 from .missing import is_complete
 from .names_and_weights import (
@@ -27,12 +28,12 @@ from .names_and_weights import (
     split_weights,
 )
 from .options import Options, pool_for
-from .row_order import row_keys
+from .row_order import hash_rows, row_keys
 from .scaling import LocalStatistics
-from .schema import Schema, hash_rows, sparse_scaling_error
+from .schema import Schema, sparse_scaling_error
 from .sparse import Sparse, is_sparse
 from .stored_distances import read_distance_graph
-from .table import listed_rows
+from .table import list_to_array
 
 _DEFAULTS = Options()
 
@@ -56,30 +57,30 @@ def prepare(
     if isinstance(X, Data):
         return X
     metric, pool = options.check()
-    is_ambiguous = options.metric is None and takes_distances
-    X = listed_rows(X, "X")
-    whole = None if metric.is_precomputed and np.ndim(X) == 1 else X  # that index would count pairs
-    X, names = (
-        (X, None) if whole is None and options.names is None else split_names(X, options.names)
-    )
+    whole = list_to_array(X, "X")
+    if metric.is_precomputed and is_pandas(whole) and whole.ndim == 1:
+        whole = whole.to_numpy()  # the index of condensed distances does not name rows
+    X, names = split_names(whole, options.names)
     X, sample_weight = split_weights(X, options.sample_weight)
+    may_be_distances = takes_distances and options.metric is None
 
     if metric.is_precomputed:
         data = _from_distances(X, metric, pool, allows_infinity)
     elif fast := _from_array(X, metric, options, pool, keeps_compact):
-        if is_ambiguous and fast.n == fast.schema.n_columns:
-            refuse_to_guess(X, Numbers(as_floats(np.asarray(fast.rows))), pool)
         data = fast
+        if may_be_distances and data.n == data.schema.n_columns:
+            refuse_unannounced_distances(X, Numbers(as_floats(data.dense)), pool)
     else:
         schema, (table,) = learn_columns(metric, options.missing, X)
         if every_row or allows_infinity:
             min_present = None if every_row else schema.min_present
             schema = replace(schema, min_present=min_present, allows_infinity=allows_infinity)
         rows, dropped = schema.read_rows(pool, table, "X")
-        if is_ambiguous:
-            refuse_to_guess(X, rows, pool)
+        if may_be_distances:
+            refuse_unannounced_distances(X, rows, pool)
         data = _from_rows(schema, pool, rows, dropped, options.scale, sample_weight)
-    if sample_weight is not None and data.weights is None:
+
+    if sample_weight is not None and data.weights is None:  # `_from_rows` reads them to scale
         data.weights = read_weights(sample_weight, data.n)
         require_weight(data.weights)
     if names is not None:
@@ -99,7 +100,7 @@ def prepare_new(
     """Read new rows as a fit read its own. Named columns are matched by name."""
     array = X
     if type(X) is not np.ndarray:
-        X = listed_rows(X, "X")
+        X = list_to_array(X, "X")
         array = X if isinstance(X, np.ndarray) else one_named_row(schema, X)
     is_one_row = array is not None and array.size == schema.n_columns
     if is_one_row and threads is None and progress is None:
@@ -108,7 +109,8 @@ def prepare_new(
         pool = pool_for(schema.metric, threads, progress)
     if data := fast_path(schema, pool, array, keeps_compact):
         return data
-    return Data.scaled(schema, pool, *schema.read_rows(pool, schema.open(X, "X"), "X")).encoded()
+    rows, dropped = schema.read_rows(pool, schema.open(X, "X"), "X")
+    return Data.scaled(schema, pool, rows, dropped).encoded()
 
 
 def prepare_pair(
@@ -121,12 +123,13 @@ def prepare_pair(
     metric, pool = options.check()
     if metric.is_precomputed:
         raise ValueError('Y must be None with metric="precomputed"')
-    X, names = split_names(listed_rows(X, "X"), options.names)
-    Y = listed_rows(Y, argument)
+    X, names = split_names(list_to_array(X, "X"), options.names)
+    Y = list_to_array(Y, argument)
     if names is not None and is_column_key(options.names):
         Y = split_names(Y, options.names)[0]
-    x = _from_array(X, metric, options, pool, keeps_compact)
-    pair = x and _pair_with_array(x, Y, argument)
+    pair = None
+    if x := _from_array(X, metric, options, pool, keeps_compact):
+        pair = _compact_pair(x, Y, argument) if isinstance(x, CompactData) else _plain_pair(x, Y)
     x, y = pair or _pair_of_tables(X, Y, argument, metric, options, pool)
     check_names(names, len(x.dropped))
     x.names = names
@@ -193,14 +196,18 @@ def _fit_and_encode(*parts: Data) -> list[Data]:
     return [part.encoded() for part in parts]
 
 
-def _pair_with_array(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None:
+def _plain_pair(x: Data, Y: Any) -> tuple[Data, Data] | None:
     """For an X that took the fast path. None if Y cannot follow it."""
+    if (y := plain_rows(x.schema, x.pool, Y)) is None:
+        return None
+    if x.schema.single == (Y.dtype.char == "f"):
+        return x, y
+    return x.with_schema(single=False).align(y.rows)
+
+
+def _compact_pair(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None:
+    """For an X of float16 or int8, which stays so. Y becomes float64, unless it is compact too."""
     schema, pool = x.schema, x.pool
-    if not isinstance(x, CompactData):
-        if (y := plain_rows(schema, pool, Y)) is None:
-            return None
-        is_single = Y.dtype.char == "f"
-        return (x, y) if schema.single == is_single else x.with_schema(single=False).align(y.rows)
     if is_compact(schema, Y):
         y = compact_rows(schema, pool, Y)
         return (x, y) if y else None
@@ -215,16 +222,17 @@ def _pair_of_tables(
 ) -> tuple[Data, Data]:
     schema, tables = learn_columns(metric, options.missing, X, Y, other=argument)
     schema = replace(schema, min_present=None)
-    first, x_dropped = schema.read_rows(pool, tables[0], "X")
-    is_dense = not isinstance(first.values, Sparse)
-    if is_dense and (first.times or is_complete(pool, first.values)):
-        schema = replace(schema, times=first.times)  # an empty column may be times in Y
-    second, y_dropped = schema.read_rows(pool, tables[1], argument)
-    if options.scale is not None and is_dense and isinstance(second.values, Sparse):
+    x_rows, x_dropped = schema.read_rows(pool, tables[0], "X")
+    is_dense = not isinstance(x_rows.values, Sparse)
+    if is_dense and (x_rows.times or is_complete(pool, x_rows.values)):
+        # Y must then have the same times. An empty column of X does not show whether it has any.
+        schema = replace(schema, times=x_rows.times)
+    y_rows, y_dropped = schema.read_rows(pool, tables[1], argument)
+    if options.scale is not None and is_dense and isinstance(y_rows.values, Sparse):
         raise sparse_scaling_error(argument)
-    schema = with_scaling(schema, LocalStatistics(pool, _stacked(first, second)), options.scale)
+    schema = with_scaling(schema, LocalStatistics(pool, _stacked(x_rows, y_rows)), options.scale)
     x, y = _fit_and_encode(
-        Data.scaled(schema, pool, first, x_dropped), Data.scaled(schema, pool, second, y_dropped)
+        Data.scaled(schema, pool, x_rows, x_dropped), Data.scaled(schema, pool, y_rows, y_dropped)
     )
     x, y = x.align(y.rows)
     y.dropped = y_dropped

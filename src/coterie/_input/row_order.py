@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import sys
+import zlib
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.pandas_index import FromIndex, is_pandas_index, set_aside
-from .._core.types import Indices
+from .. import _native
+from .._core.arrays import expand
+from .._core.pandas_index import FromIndex, defer_index, is_pandas_index
+from .._core.types import Flags, Indices
 from .._storage import Record
+from .floats import Numbers
 from .frames import is_pandas
+from .sparse import Sparse
 
 Hashes: TypeAlias = NDArray[np.uint64]
-_AS_THEY_ARE = slice(None)
-
-
+_SAME_ORDER = slice(None)
+_TREND_ROWS = 64
 _HASHED_INDEX: Any = FromIndex(
     lambda index: sys.modules["pandas"].util.hash_pandas_object(index).to_numpy()
 )
@@ -34,11 +38,22 @@ class RowKeys(Record, kw_only=False):
     index: Annotated[Hashes | None, "n"] = _HASHED_INDEX
 
     def __post_init__(self) -> None:
-        set_aside(self, "index")
+        defer_index(self, "index")
 
     @property
     def has_index(self) -> bool:
         return "_pandas_index" in vars(self) or self.index is not None
+
+
+def hash_rows(pool: _native.ThreadPool, rows: Numbers, dropped: Flags) -> RowKeys | None:
+    """The keys of unscaled rows; a dropped row's is 0. None unless the rows are dense floats."""
+    if isinstance(rows.values, Sparse) or rows.values.dtype.kind != "f":
+        return None
+    hashes = np.empty(len(rows.values), np.uint64)
+    _native.hash_rows(pool, rows.values, hashes)
+    hashes = expand(hashes, dropped, 0)
+    sample = rows.values[:: len(hashes) // _TREND_ROWS + 1]
+    return RowKeys(hashes, zlib.crc32(np.greater(sample[1:], sample[:-1]).tobytes()))
 
 
 def row_keys(X: Any, of_values: RowKeys | None = None) -> RowKeys | None:
@@ -56,20 +71,20 @@ def positions_in(source: Any, rows: Any) -> Indices | slice:
     """
     theirs, ours = _keys(source, rows), _keys(rows, source)
     if theirs is None or ours is None:
-        return _AS_THEY_ARE
-    if theirs.values is None or ours.values is None or len(theirs.values) != len(ours.values):
-        return _by_index(theirs, ours)
+        return _SAME_ORDER
     by_index = _by_index(theirs, ours)
-    for positions in by_index, _AS_THEY_ARE:  # the index also tells copies of a row apart
+    if theirs.values is None or ours.values is None or len(theirs.values) != len(ours.values):
+        return by_index
+    for positions in by_index, _SAME_ORDER:  # the index also tells copies of a row apart
         if np.array_equal(theirs.values[positions], ours.values):
             return positions
     if (by_values := _permutation(theirs.values, ours.values)) is not None:
         return by_values
-    return _AS_THEY_ARE if theirs.trend == ours.trend else by_index
+    return _SAME_ORDER if theirs.trend == ours.trend else by_index
 
 
 def _keys(rows: Any, other: Any) -> RowKeys | None:
-    """A table's values are read as the fit `other` read its own."""
+    """A result's own keys; or a table's, whose values are read by the schema of `other`."""
     if isinstance(rows, Record):
         return getattr(rows, "_row_keys", None)
     fitted = vars(other).get("_row_keys") if isinstance(other, Record) else None
@@ -79,14 +94,14 @@ def _keys(rows: Any, other: Any) -> RowKeys | None:
 
 def _by_index(theirs: RowKeys, ours: RowKeys) -> Indices | slice:
     if not (theirs.has_index and ours.has_index):
-        return _AS_THEY_ARE
+        return _SAME_ORDER
     first, second = vars(theirs).get("_pandas_index"), vars(ours).get("_pandas_index")
     if first is not None and second is not None and first.equals(second):
-        return _AS_THEY_ARE
+        return _SAME_ORDER
     assert theirs.index is not None
     assert ours.index is not None
     positions = _permutation(theirs.index, ours.index, must_be_unique=True)
-    return _AS_THEY_ARE if positions is None else positions
+    return _SAME_ORDER if positions is None else positions
 
 
 def _permutation(theirs: Hashes, ours: Hashes, must_be_unique: bool = False) -> Indices | None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Hashable
 from typing import Annotated, Any
 
 import numpy as np
 
 from .. import _native
-from .._core.arrays import expand
 from .._core.cached import cached_property
 from .._core.checks import without_warnings
 from .._core.threads import make_pool
@@ -20,12 +18,10 @@ from .floats import Numbers
 from .frames import is_pandas
 from .metric import BaseMetric, metric_class
 from .missing import find_missing, incomplete_rows, share_present
-from .row_order import RowKeys
+from .row_order import RowKeys, hash_rows
 from .scaling import Scaling
 from .sparse import Sparse
 from .table import Table, check_width, named_cells, open_rows
-
-_TREND_ROWS = 64
 
 
 class Schema(Record, kw_only=False):
@@ -70,9 +66,8 @@ class Schema(Record, kw_only=False):
     @cached_property
     def row_coding(self) -> Coding:
         """The coding, which for a fit of numbers says that every column is numeric."""
-        return self.coding or Coding(
-            ("numeric",) * self.n_columns, (None,) * self.n_columns, (), ""
-        )
+        d = self.n_columns
+        return self.coding or Coding(("numeric",) * d, (None,) * d, (), "")
 
     def open(self, X: Any, argument: str) -> Table | Sparse:
         """X as a table that has the fit's columns in the fit's order. Others are left out."""
@@ -105,10 +100,9 @@ class Schema(Record, kw_only=False):
         is_floats = table.array is not None and table.array.dtype.kind == "f"
         if self.coding is None and table.names is None and is_floats:
             return numbers  # seconds, as in the centres of k-means
-        plain = ("",) * table.n_columns
-        for j, (held, wanted) in enumerate(
-            zip(numbers.times or plain, self.times or plain, strict=True)
-        ):
+        no_times = ("",) * table.n_columns
+        pairs = zip(numbers.times or no_times, self.times or no_times, strict=True)
+        for j, (held, wanted) in enumerate(pairs):
             if held != wanted and not np.isnan(numbers.values[:, j]).all():
                 raise wrong_kind(numbers.label(j), wanted, held)
         return numbers
@@ -182,17 +176,6 @@ class Schema(Record, kw_only=False):
         require(all(part is None or len(part) == d for part in parts), f"it has not {d} columns")
         require(all(j in range(d) for j in self.place or ()), "no such columns")
         self.metric._check_schema(self)
-
-
-def hash_rows(pool: _native.ThreadPool, rows: Numbers, dropped: Flags) -> RowKeys | None:
-    """The keys of unscaled rows; a dropped row's is 0. None unless the rows are dense floats."""
-    if isinstance(rows.values, Sparse) or rows.values.dtype.kind != "f":
-        return None
-    hashes = np.empty(len(rows.values), np.uint64)
-    _native.hash_rows(pool, rows.values, hashes)
-    hashes = expand(hashes, dropped, 0)
-    sample = rows.values[:: len(hashes) // _TREND_ROWS + 1]
-    return RowKeys(hashes, zlib.crc32(np.greater(sample[1:], sample[:-1]).tobytes()))
 
 
 def sparse_scaling_error(argument: str) -> ValueError:

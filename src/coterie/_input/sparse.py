@@ -33,7 +33,7 @@ class Sparse(Record, kw_only=False):
         places = np.flatnonzero(rows != 0)
         starts = np.searchsorted(places, np.arange(n + 1) * d)
         values = rows.take(places).astype(rows.dtype if rows.dtype.kind == "f" else float)
-        return _trusted(values, places - places // d * d, starts, d)
+        return _unchecked(values, places - places // d * d, starts, d)
 
     @classmethod
     def from_entries(
@@ -71,7 +71,7 @@ class Sparse(Record, kw_only=False):
 
     def with_values(self, values: NDArray[Any]) -> Sparse:
         """A matrix with the same pattern of entries and other values."""
-        return _trusted(
+        return _unchecked(
             values.reshape(self.values.shape), self.columns, self.starts, self.n_columns
         )
 
@@ -81,12 +81,12 @@ class Sparse(Record, kw_only=False):
             return self
         entries = np.flatnonzero(kept)
         starts = np.searchsorted(entries, self.starts)
-        return _trusted(self.values[entries], self.columns[entries], starts, self.n_columns)
+        return _unchecked(self.values[entries], self.columns[entries], starts, self.n_columns)
 
     def of_columns(self, kept: Flags) -> Sparse:
         """The matrix with only the columns that `kept` flags."""
         rows = self.where(kept[self.columns])
-        return _trusted(
+        return _unchecked(
             rows.values, renumber_kept(rows.columns, kept), rows.starts, int(kept.sum())
         )
 
@@ -126,9 +126,8 @@ def stack(parts: Sequence[Any]) -> Rows:
     if not isinstance(parts[0], Sparse):
         return np.concatenate(parts)
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    values, columns = (
-        np.concatenate([getattr(p, x) for p in parts]) for x in ("values", "columns")
-    )
+    values = np.concatenate([part.values for part in parts])
+    columns = np.concatenate([part.columns for part in parts])
     return Sparse(values, columns, np.cumsum(lengths), parts[0].n_columns)
 
 
@@ -152,7 +151,7 @@ def read_sparse(X: Any, argument: str, *, keep_zeros: bool = False) -> Sparse:
     return rows if keep_zeros else rows.where(rows.values != 0)
 
 
-def _trusted(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
+def _unchecked(values: NDArray[Any], columns: Indices, starts: Indices, n_columns: int) -> Sparse:
     """A `Sparse` whose layout is known to be valid, and is not checked again."""
     rows = object.__new__(Sparse)
     vars(rows).update(values=values, columns=columns, starts=starts, n_columns=n_columns)
@@ -164,14 +163,13 @@ def _sorted_rows(X: Any) -> Sparse | None:
     if X.format != "csr" or X.ndim != 2:
         return None
     count, d = _count_entries(X, X.shape[0]), int(X.shape[1])
-    columns, starts = (
-        np.require(a, np.intp, ["C", "A", "E"]) for a in (X.indices[:count], X.indptr)
-    )
+    columns = np.require(X.indices[:count], np.intp, ["C", "A", "E"])
+    starts = np.require(X.indptr, np.intp, ["C", "A", "E"])
     _check_starts(count, starts)
     if not _native.columns_are_sorted(_native.ThreadPool(1), columns, starts, d):
         return None
     values = np.require(X.data[:count], "f" if X.dtype.char == "f" else "d", ["C", "A", "E"])
-    return _trusted(values, columns, starts, d)
+    return _unchecked(values, columns, starts, d)
 
 
 def _converted(X: Any) -> Any:

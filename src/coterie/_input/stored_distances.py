@@ -13,7 +13,7 @@ from .._core.types import Floats
 from .matrix import read_distances, without_negative_rounding
 from .sparse import Sparse, is_sparse, read_sparse
 
-BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 18
 
 
 def read_distance_graph(X: Any) -> Sparse:
@@ -23,7 +23,7 @@ def read_distance_graph(X: Any) -> Sparse:
         raise ValueError(
             f'with metric="precomputed", a sparse X must be square and not empty; it is {X.shape}'
         )
-    return _both_ways(graph, _read_graph(X.T))
+    return _symmetrized(graph, _read_graph(X.T))
 
 
 def _read_graph(X: Any, argument: str = "X") -> Sparse:
@@ -47,17 +47,21 @@ def _finite(stored: Sparse, argument: str, first_row: int = 0) -> Sparse:
     return stored.where(values < np.inf)
 
 
-def _both_ways(graph: Sparse, flipped: Sparse) -> Sparse:
-    """Make the graph symmetric. `flipped` is its transpose, which must not contradict it."""
+def _symmetrized(graph: Sparse, transposed: Sparse) -> Sparse:
+    """Make the graph symmetric. Its transpose must not contradict it."""
     n, rows = len(graph), graph.entry_rows()
-    values, mirrored = graph.values, flipped.values
-    if not np.array_equal(graph.starts, flipped.starts) or (graph.columns != flipped.columns).any():
-        places = [rows * n + graph.columns, flipped.entry_rows() * n + flipped.columns]
+    values, mirrored = graph.values, transposed.values
+    if (
+        not np.array_equal(graph.starts, transposed.starts)
+        or (graph.columns != transposed.columns).any()
+    ):
+        # An entry that is stored in one direction only is copied to the other.
+        places = [rows * n + graph.columns, transposed.entry_rows() * n + transposed.columns]
         at, merged = factorize(np.concatenate(places))
         own, other = at[: len(values)], at[len(values) :]
         values, mirrored = np.empty((2, len(merged)), values.dtype)
-        values[other], mirrored[own] = flipped.values, graph.values
-        values[own], mirrored[other] = graph.values, flipped.values
+        values[other], mirrored[own] = transposed.values, graph.values
+        values[own], mirrored[other] = graph.values, transposed.values
         rows, columns = np.divmod(merged, n)
         graph = Sparse.from_entries(rows, columns, values, (n, n))
     slack = 1e-4 * values.max(initial=0)
@@ -83,7 +87,7 @@ def stored_blocks(X: Any, n: int, argument: str) -> Iterator[Sparse]:
     if isinstance(rows, Sparse):
         yield rows
         return
-    step = BLOCK_VALUES // n + 1
+    step = _BLOCK_VALUES // n + 1
     for first in range(0, max(len(rows), 1), step):
         yield every_entry(rows[first : first + step], argument, first)
 

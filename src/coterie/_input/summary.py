@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -93,12 +93,12 @@ def combine_parts(numbers: Numbers, parts: Callable[[Doubles | None], Doubles]) 
         raise ValueError(f"the range of {numbers.label(int(overflows.argmax()))} overflows")
     if origin is None:
         return found
-    low, high, mean = (found.origin + part for part in found[1:4])
+    low, high, mean = found.origin + np.array([found.low, found.high, found.mean])
     return found._replace(origin=origin, low=low, high=high, mean=mean)
 
 
-def merge_summaries(parts: Sequence[Summary]) -> Summary:
-    return _merged(Summary(*np.array(parts).transpose(1, 0, 2)))
+def merge_summaries(a: Summary, b: Summary) -> Summary:
+    return _merged(Summary(*np.stack([a, b], axis=1)))
 
 
 def _merged(parts: Summary) -> Summary:

@@ -69,7 +69,7 @@ def as_array(X: Any, argument: str = "X") -> NDArray[Any]:
     return array
 
 
-def listed_rows(X: Any, argument: str) -> Any:
+def list_to_array(X: Any, argument: str) -> Any:
     """A list of plain rows as an array, for the fast path."""
     is_plain = type(X) is list and X and type(X[0]) in (list, tuple, np.ndarray)
     return as_array(X, argument) if is_plain else X
@@ -124,6 +124,7 @@ class Table:
     """A dense table as the user gave it. Its columns are converted only when they are asked for.
 
     `native` is a frame of the `library`; or, for "numpy", a 2-D array or a dict of columns.
+    `is_flat` says that it came in one dimension, and `argument` is what messages call it.
     """
 
     def __init__(self, X: Any, argument: str = "X") -> None:
@@ -147,7 +148,10 @@ class Table:
                 found = f"has shape {X.shape}" if X.ndim else f"is a {type(X.item()).__name__}"
                 raise ValueError(f"{argument} must be a table of rows and columns; it {found}")
             self.is_flat = X.ndim == 1
-            X = X[:, np.newaxis] if self.is_flat else np.asarray(X) if type(X) is np.matrix else X
+            if self.is_flat:
+                X = X[:, np.newaxis]
+            elif type(X) is np.matrix:
+                X = np.asarray(X)
         self.native = X
         self.n_columns: int = X.shape[1] if self.names is None else len(self.names)
         if self.n_columns == 0:

@@ -12,17 +12,18 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arrays import cluster_totals
 from .._core.checks import row_number, warn
 from .columns import FEW_ROWS, Column, read_column
 from .floats import Numbers, to_numbers
 
 _SAMPLED_LEVELS = 1000
-_MANY_LEVELS = 10  # fewer dates or amounts may well be meant as categories
+_MIN_AMBIGUOUS_LEVELS = 10  # fewer dates or amounts may well be meant as categories
 _MARKERS = {"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "."}
 _FLAGS = dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0)
 _FLAGS |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0)
 
-# Text in these forms is never parsed, as it is ambiguous. They only tell it from categories.
+# Text in these forms is no category, but is too ambiguous to parse, so it is refused.
 _NUMBER = re.compile(r"[^\w<>]*\d[\d.,'\u2019\s]*[^\w+]*")  # 1,5 and $1,200 and 12%, but not 18-24
 _DATE = re.compile(r"((\w{1,9}[-/., ]{1,2}){2}|\d\d[A-Za-z]{3})\d{2,4}([ T].*)?")  # Jan 5, 2024
 _MONTH_OR_HOUR = re.compile(r"\d{4}[-/]\d\d|\d\d?(:\d\d){1,2}")
@@ -34,7 +35,7 @@ def tidy(cell: Any) -> Any:
     return unicodedata.normalize("NFC", cell).strip() if isinstance(cell, str) else cell
 
 
-def folded(cell: Any) -> str:
+def fold_case(cell: Any) -> str:
     """A cell's text without case, letter width or a final full stop, to compare spellings."""
     return unicodedata.normalize("NFKC", _text(cell)).removesuffix(".").casefold()
 
@@ -43,14 +44,14 @@ def _text(cell: Any) -> str:
     return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip()
 
 
-def is_marker(cell: Any) -> bool:
+def is_missing_marker(cell: Any) -> bool:
     """Whether it is one of the usual ways to write that a value is missing."""
     return isinstance(cell, str | bytes) and _text(cell).lower() in _MARKERS
 
 
 def _is_blank(cell: Any) -> bool:
     """Whether a cell among numbers is missing. "None" is, although it is a valid category."""
-    return is_marker(cell) or _text(cell).lower() == "none"
+    return is_missing_marker(cell) or _text(cell).lower() == "none"
 
 
 def without_markers(levels: Sequence[Any]) -> list[Any]:
@@ -60,8 +61,10 @@ def without_markers(levels: Sequence[Any]) -> list[Any]:
         text = _text(level)
         return len(text), text.isupper(), text.isalnum()
 
-    shapes = {shape(level) for level in levels[:_SAMPLED_LEVELS] if not is_marker(level)}
-    return [v for v in levels if not is_marker(v) or (len(_text(v)) <= 2 and shape(v) in shapes)]
+    shapes = {shape(level) for level in levels[:_SAMPLED_LEVELS] if not is_missing_marker(level)}
+    return [
+        v for v in levels if not is_missing_marker(v) or (len(_text(v)) <= 2 and shape(v) in shapes)
+    ]
 
 
 def _parsed(cell: Any) -> Any:
@@ -85,17 +88,18 @@ def holds_measurements(column: Column, is_typed: bool) -> bool:
     so they are refused or, if they look like codes, taken as categories.
     """
     levels = (column.levels or [])[:_SAMPLED_LEVELS]
-    counts = np.bincount(column.values + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
+    counts = cluster_totals(column.values, len(levels))[: len(levels)]
     cells = {v: count for v, count in zip(levels, counts, strict=True) if not _is_blank(v)}
-    measured = [v for v in cells if _is_measurement(v, len(cells) >= _MANY_LEVELS)]
-    if 2 * len(measured) < len(cells) or 2 * sum(cells[v] for v in measured) <= sum(cells.values()):
+    measured = [v for v in cells if _is_measurement(v, len(cells) >= _MIN_AMBIGUOUS_LEVELS)]
+    measured_rows = sum(cells[v] for v in measured)
+    if 2 * len(measured) < len(cells) or 2 * measured_rows <= sum(cells.values()):
         return False
     if any(re.fullmatch(r"0\d+", _text(cell)) for cell in measured):
         return False  # codes, such as postcodes
     if not (is_typed and holds_digits(column)):
         return True
     if len(set(map(len, levels))) == 1 and len(levels[0]) >= 5:
-        return False
+        return False  # long digits of one length are codes too
     raise ValueError(
         f"{column.label} holds digits as text, such as {levels[0]!r}. If they are numbers, convert "
         'them; if they are codes, give the column a category type, or the kind "nominal" in kinds='
@@ -104,7 +108,8 @@ def holds_measurements(column: Column, is_typed: bool) -> bool:
 
 def holds_digits(column: Column) -> bool:
     """Whether it is text of digits and nothing else, which could be numbers or codes."""
-    return all(isinstance(level, str) and level.isdecimal() for level in column.levels or [None])
+    levels = column.levels or ()
+    return bool(levels) and all(isinstance(level, str) and level.isdecimal() for level in levels)
 
 
 def _is_measurement(cell: Any, among_many: bool) -> bool:
@@ -126,13 +131,13 @@ def parse_column(column: Column) -> Column:
     parsed = read_column(np.fromiter(values, object), column.label, type_)
     if parsed.levels is None:
         return replace(parsed, values=parsed.values[column.values])
-    odd = next((v for v in values if isinstance(v, str | bytes)), column.levels[0])
-    row = row_number(np.argmax(column.values == column.levels.index(odd)))
+    unreadable = next((v for v in values if isinstance(v, str | bytes)), column.levels[0])
+    row = row_number(np.argmax(column.values == column.levels.index(unreadable)))
     raise ValueError(
-        f"{column.label} holds numbers or dates as text, and {odd!r:.60} in row {row} cannot be "
-        "read as one. Convert the column (see the reader's options for the header row, missing "
-        "values, the decimal mark and dates); if it holds codes, give it a category type or the "
-        'kind "nominal" in kinds='
+        f"{column.label} holds numbers or dates as text, and {unreadable!r:.60} in row {row} "
+        "cannot be read as one. Convert the column (see the reader's options for the header row, "
+        "missing values, the decimal mark and dates); if it holds codes, give it a category type "
+        'or the kind "nominal" in kinds='
     )
 
 
@@ -177,8 +182,9 @@ def check_categories(column: Column, categories: Sequence[Any]) -> None:
         )
     spellings: dict[str, Any] = {}
     for category in categories:
-        first = spellings.setdefault(folded(category), category)
-        if str(first) != str(category) and len(folded(category)) > 1:  # a letter's case is a code
+        first = spellings.setdefault(fold_case(category), category)
+        # Single letters, such as "a" and "A", may well be different codes.
+        if str(first) != str(category) and len(fold_case(category)) > 1:
             return warn(
                 f"{column.label} has {first!r} and {category!r}, which count as different "
                 "categories. Give them one spelling, or give the column a category type"

@@ -13,8 +13,8 @@ from .._core.types import Flags
 from .._input import BaseMetric, Data, Rows, Sparse
 from .offset_columns import find_offset_columns, sparse_sample, sparse_space
 
-# Against few rows, many short ones are scaled to length 1 as they are packed, with no copy.
-_FEW_ROWS, _MANY_ROWS, _MAX_COLUMNS = 7, 256, 4096
+# When many short rows are measured against a few, C normalises them as it packs them, with no copy.
+_MAX_OTHERS, _MIN_ROWS, _MAX_COLUMNS = 7, 256, 4096
 
 
 class Angular(BaseMetric):
@@ -30,7 +30,7 @@ class Angular(BaseMetric):
         return _native.DenseSpace(data.pool, unit, "cosine", zero_rows)
 
     def space_against(self, data: Data, n_others: int) -> _native.Space:
-        if n_others <= _FEW_ROWS and data.n >= _MANY_ROWS:
+        if n_others <= _MAX_OTHERS and data.n >= _MIN_ROWS:
             points = data.points
             if points is not None and points.shape[1] <= _MAX_COLUMNS:
                 return _native.DirectionSpace(data.pool, points, self.centers_rows)

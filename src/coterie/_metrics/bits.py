@@ -59,7 +59,7 @@ class Bits(BaseMetric, kw_only=False):
         return np.ascontiguousarray(array).view(np.uint8) if is_bytes else as_floats(array)
 
     def encode(self, data: Data) -> NDArray[np.uint8]:
-        rows, d = np.asarray(data.rows), data.rows.shape[1]
+        rows, d = data.dense, data.rows.shape[1]
         if self.n_bits is not None and (self.n_bits + 7) // 8 != d:
             raise ValueError(
                 f"n_bits={self.n_bits} takes {(self.n_bits + 7) // 8} bytes a row, but X has {d}"
@@ -75,7 +75,7 @@ class Bits(BaseMetric, kw_only=False):
         return rows.astype(np.int16).astype(np.uint8)
 
     def space(self, data: Data) -> _native.Space:
-        rows, d = np.asarray(data.rows), data.rows.shape[1]
+        rows, d = data.dense, data.rows.shape[1]
         padded = np.pad(rows, ((0, 0), (0, -d % 8))) if d % 8 else rows
         words = np.require(padded.view(np.uint64), requirements=["C", "A"])
         return _native.PackedBitSpace(data.pool, words, self.n_bits or 8 * d)

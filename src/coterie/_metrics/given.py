@@ -19,7 +19,7 @@ from .._input.floats import Numbers
 from .._input.matrix import matrix_space
 from .._input.table import Table
 
-_ROUNDING = 1e-6  # as far below 0 as 1 - similarity falls in float32
+_MAX_ROUNDING = 1e-6  # how far below 0 rounding can take 1 - similarity in float32
 
 
 class Precomputed(BaseMetric, keywords=["precomputed"]):
@@ -58,7 +58,7 @@ class Function(BaseMetric):
         return Numbers(np.column_stack([c.objects() for c in table.columns]), None, table.names)
 
     def space(self, data: Data) -> _native.Space:
-        rows = np.asarray(data.rows).view()
+        rows = data.dense.view()
         rows.setflags(write=False)
         check = partial(_as_distance, allows_infinity=data.schema.allows_infinity)
         return _native.FunctionSpace(data.pool, rows, self.function, check, rows.dtype == "f")
@@ -78,7 +78,7 @@ def _as_distance(distance: Any, x: NDArray[Any], y: NDArray[Any], allows_infinit
     if not isinstance(distance, (float, numbers.Real, np.bool_)):
         raise TypeError(f"metric gave {distance!r:.60} for the rows {x} and {y}, not a number")
     value, largest = float(distance), 3e38 if x.itemsize == 4 else 1e280
-    if -_ROUNDING <= value <= largest or (allows_infinity and value == math.inf):
+    if -_MAX_ROUNDING <= value <= largest or (allows_infinity and value == math.inf):
         return max(value, 0.0)
     raise ValueError(
         f"metric gave {distance} for the rows {x} and {y}; distances are finite and not negative"

@@ -18,12 +18,12 @@ from .._input.floats import column_label
 from .._input.table import Table
 from .._storage import require
 
-_EARTH = 6_371_008.8  # the mean radius in metres
+_EARTH_RADIUS = 6_371_008.8  # the mean, in metres
 _RADII = {
-    "km": _EARTH / 1000,
-    "m": _EARTH,
-    "mi": _EARTH / 1609.344,
-    "nmi": _EARTH / 1852,
+    "km": _EARTH_RADIUS / 1000,
+    "m": _EARTH_RADIUS,
+    "mi": _EARTH_RADIUS / 1609.344,
+    "nmi": _EARTH_RADIUS / 1852,
     "deg": 180 / math.pi,
     "rad": 1.0,
 }
@@ -84,7 +84,7 @@ class Haversine(BaseMetric, kw_only=True):
 
     def encode(self, data: Data) -> Doubles:
         """Each place as a unit vector, so that the poles and the date line need no special case."""
-        places = np.asarray(data.rows)
+        places = data.dense
         if (impossible := np.abs(places[:, 0]) > 90).any():
             row = int(impossible.argmax())
             raise ValueError(
@@ -97,8 +97,7 @@ class Haversine(BaseMetric, kw_only=True):
         return vectors
 
     def space(self, data: Data) -> _native.Space:
-        vectors = np.asarray(data.rows)
-        return _native.SphereSpace(data.pool, vectors, self.radius, data.schema.single)
+        return _native.SphereSpace(data.pool, data.dense, self.radius, data.schema.single)
 
     def coordinate_radius(self, distance: float) -> float:
         return distance / self.radius + 1e-15
@@ -120,5 +119,5 @@ class Haversine(BaseMetric, kw_only=True):
 def _unit_vectors(lat: Doubles, lon: Doubles) -> Doubles:
     lon = np.fmod(lon, 360)
     lon = np.radians(lon - 360 * (lon > 180) + 360 * (lon <= -180))
-    ring = np.sin(np.radians(90 - np.abs(lat)))
-    return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(np.radians(lat))])
+    cos_lat = np.sin(np.radians(90 - np.abs(lat)))  # exactly 0 at the poles
+    return np.column_stack([cos_lat * np.cos(lon), cos_lat * np.sin(lon), np.sin(np.radians(lat))])

@@ -21,7 +21,9 @@ _MAX_ROUNDING = 0.01  # in standard deviations; whole numbers and times may have
 class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
     """Rows are z-scored, and then multiplied by a matrix that removes the correlations."""
 
-    whitening: Annotated[Doubles | None, "d d"] = None  # the root of their pseudo-inverse
+    whitening: Annotated[Doubles | None, "d d"] = (
+        None  # the correlations' pseudo-inverse square root
+    )
 
     name = "mahalanobis"
     learns = has_coordinates = ignores_origin = is_euclidean = True
@@ -52,7 +54,7 @@ class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
 
     def encode(self, data: Data) -> Floats:
         assert self.whitening is not None
-        rows = np.asarray(data.rows)
+        rows = data.dense
         if data.largest > (1e25 if rows.dtype == np.float32 else 1e260):
             raise ValueError(
                 f"X has a value {data.largest:.3g} standard deviations from the fitted mean, which "
@@ -70,17 +72,18 @@ class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
 
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
-        matrix = self.whitening
-        is_whole = matrix is not None and len(matrix) == schema.n_columns
-        require(is_whole and np.abs(np.asarray(matrix)).max() < 1e9, "no such covariance")
+        matrix, d = self.whitening, schema.n_columns
+        is_valid = matrix is not None and len(matrix) == d and np.abs(matrix).max() < 1e9
+        require(is_valid, "no such covariance")
 
 
 def _cross_products(data: Data) -> Doubles:
     """The weighted sums of products of columns, d x d, with the row count in an extra row."""
-    rows, weights = np.asarray(data.rows), data.weights
+    rows, weights = data.dense, data.weights
     d = rows.shape[1]
     sums = new_array((d + 1, d), "float64", f"The covariances of {d:,} columns", "Use fewer.")
-    sums[:-1], sums[-1] = 0, len(rows) if weights is None else np.count_nonzero(weights)
+    sums[:-1] = 0
+    sums[-1] = len(rows) if weights is None else np.count_nonzero(weights)
     for block in row_blocks(*rows.shape):
         part = rows[block].astype(float, copy=False)
         if weights is not None:

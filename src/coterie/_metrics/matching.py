@@ -15,7 +15,7 @@ from .._core.types import Flags
 from .._input import BaseMetric, Data, Rows, Schema, Sparse
 from .._input.coding import Coding, learn_coding
 from .._input.columns import COLLECTIONS
-from .._input.floats import Numbers, as_floats, outgrows_floats
+from .._input.floats import Numbers, as_floats, exceeds_float_precision
 from .._input.table import Table
 from .._input.text import holds_digits
 from .offset_columns import sparse_space
@@ -28,10 +28,10 @@ class Hamming(BaseMetric, keywords=["hamming"]):
 
     def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         """Text is compared as categories, and so are values that floats would confuse."""
-        if (block := tables[0].array) is not None and not outgrows_floats(block):
+        if (block := tables[0].array) is not None and not exceeds_float_precision(block):
             return schema
         kinds = {
-            j: "nominal" if outgrows_floats(column.values) else "numeric"
+            j: "nominal" if exceeds_float_precision(column.values) else "numeric"
             for j, column in enumerate(tables[0].columns)
             if column.levels is None
         }
@@ -72,7 +72,7 @@ class Jaccard(BaseMetric, keywords=["jaccard"]):
         return schema.numbers(table)
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Floats stay floats until they have been checked for gaps."""
+        """Floats stay floats until they have been checked for missing values."""
         return as_floats(array) if array.dtype.kind == "f" else array.astype(bool, copy=False)
 
     def encode(self, data: Data) -> Rows:

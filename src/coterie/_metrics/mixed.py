@@ -27,26 +27,8 @@ class Mixed(BaseMetric):
 
     takes_categories = takes_missing = ignores_origin = learns = True
 
-    def _space(
-        self, data: Data, undefined: Callable[[int, int], Exception] | None = None
-    ) -> _native.MixedSpace:
-        coding, weights = data.schema.coding, data.schema.column_weights
-        assert coding is not None
-        assert weights is not None
-        rows = np.asarray(data.rows)
-        complete, largest, _ = _native.scan_values(data.pool, rows)
-        if not complete:
-            largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
-        check_range(rows.dtype, rows.shape[1], largest, largest, self.is_squared)
-        return _native.MixedSpace(
-            data.pool,
-            rows,
-            not self.is_squared,
-            coding.kind_codes,
-            as_floats(weights, True),
-            not complete or "asymmetric" in coding.kinds,
-            undefined,
-        )
+    def space(self, data: Data) -> _native.Space:
+        return _mixed_space(data, self.is_squared)
 
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
@@ -54,6 +36,29 @@ class Mixed(BaseMetric):
         require(schema.coding, "the columns' kinds are absent")
         in_range = weights is not None and ((weights >= 0) & (weights <= 1)).all()
         require(in_range, "a column's weight is out of range")
+
+
+def _mixed_space(
+    data: Data, is_squared: bool, undefined: Callable[[int, int], Exception] | None = None
+) -> _native.MixedSpace:
+    """`undefined` gives the error for two rows with no column in common."""
+    coding, weights = data.schema.coding, data.schema.column_weights
+    assert coding is not None
+    assert weights is not None
+    rows = data.dense
+    complete, largest, _ = _native.scan_values(data.pool, rows)
+    if not complete:
+        largest = float(np.max(np.abs(rows), where=np.isfinite(rows), initial=0))
+    check_range(rows.dtype, rows.shape[1], largest, largest, is_squared)
+    return _native.MixedSpace(
+        data.pool,
+        rows,
+        not is_squared,
+        coding.kind_codes,
+        as_floats(weights, double=True),
+        not complete or "asymmetric" in coding.kinds,
+        undefined,
+    )
 
 
 def _fitted_columns(schema: Schema) -> tuple[list[Any], list[float] | None]:
@@ -130,8 +135,8 @@ class Gower(Mixed, keywords=["gower"], kw_only=True):
 
     def space(self, data: Data) -> _native.Space:
         if data.schema.min_present is None:
-            return self._space(data)
-        return self._space(data, partial(_nothing_in_common, data.dropped))
+            return super().space(data)
+        return _mixed_space(data, self.is_squared, partial(_nothing_in_common, data.dropped))
 
     def for_refit(self, schema: Schema) -> Gower:
         kinds, weights = _fitted_columns(schema)
@@ -141,9 +146,8 @@ class Gower(Mixed, keywords=["gower"], kw_only=True):
 def _nothing_in_common(dropped: Flags, row: int, other: int) -> ValueError:
     pair = "a new row and a fitted one"
     if other >= 0:
-        pair = "rows {} and {}".format(
-            *map(row_number, np.flatnonzero(~dropped)[sorted([row, other])])
-        )
+        first, second = np.flatnonzero(~dropped)[sorted([row, other])]
+        pair = f"rows {row_number(first)} and {row_number(second)}"
     return ValueError(
         f"{pair} have no column in common (two zeros of an asymmetric column do not count), so "
         "their Gower distance is undefined. Drop one, raise min_present, or add a column that all "
@@ -181,9 +185,6 @@ class Prototypes(Mixed, kw_only=False):
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:
         return as_floats(array, double=True)
 
-    def space(self, data: Data) -> _native.Space:
-        return self._space(data)
-
     def for_refit(self, schema: Schema) -> PrototypeDistance:
         return PrototypeDistance(*_fitted_columns(schema))
 
@@ -203,14 +204,14 @@ class PrototypeDistance(Prototypes, kw_only=False):
         assert schema.column_weights is not None
         alpha = schema.column_weights[schema.coding.are("numeric")].max(initial=0)
         weights = schema.column_weights / (alpha or schema.column_weights.max() or 1)
-        space = Prototypes()._space(data.with_schema(column_weights=weights))
+        space = _mixed_space(data.with_schema(column_weights=weights), is_squared=True)
         space.take_root()
         return space
 
     def simplified(self, data: Data) -> Data:
         """Switch to the Euclidean metric, which has means, if all cells are numbers and present."""
         coding = data.schema.coding
-        if not (coding and coding.is_numeric and is_complete(data.pool, np.asarray(data.rows))):
+        if not (coding and coding.is_numeric and is_complete(data.pool, data.dense)):
             return data
         return data.with_schema(
             metric=Euclidean(), coding=None, column_weights=None, min_present=None
@@ -225,7 +226,7 @@ class MixtureCells(Prototypes):
 
     def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         schema, weights = super().learn_columns(schema, tables), np.ones(schema.n_columns)
-        return replace(schema, metric=MixtureCells(), column_weights=weights, min_present=None)
+        return replace(schema, column_weights=weights, min_present=None)
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:
         return as_floats(array)

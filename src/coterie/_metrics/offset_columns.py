@@ -33,11 +33,12 @@ def find_offset_columns(sample: Sparse, power: int) -> tuple[int, ...]:
     sizes = np.abs(sample.values, dtype=float)
     totals = np.bincount(positions, (sizes / sizes.max(initial=1e-300)) ** power)
     order = np.argsort(-totals, kind="stable")
-    lighter = np.cumsum(totals[order][::-1])[::-1][1:]
+    lighter = np.cumsum(totals[order][::-1])[::-1][1:]  # the total of those after each column
     heaviest = order[: min(_MAX_OFFSET_COLUMNS, len(lighter))]
     outweighs = totals[heaviest] > 2 * lighter[: len(heaviest)]
     chosen = heaviest[: np.flatnonzero(outweighs).max(initial=-1) + 1]
-    return tuple(sorted(columns[chosen[8 * counts[chosen] >= len(sample)]].tolist()))
+    is_common = counts[chosen] >= len(sample) / 8
+    return tuple(sorted(columns[chosen[is_common]].tolist()))
 
 
 def sparse_space(

@@ -46,10 +46,10 @@ class Minkowski(BaseMetric, kw_only=False):
         return as_metric(named[self.p]) if self.p in named else self
 
     def space(self, data: Data) -> _native.Space:
-        rows, d = np.asarray(data.rows), data.rows.shape[1]
+        rows, d = data.dense, data.rows.shape[1]
         check_range(rows.dtype, 4 * d, data.largest, data.smallest, squared=False)
-        most_digits = math.log10(d) / self.p + math.log10(max(2 * data.largest, 1))
-        if most_digits > (38 if rows.dtype == np.float32 else 280):
+        log_max_distance = math.log10(d) / self.p + math.log10(max(2 * data.largest, 1))
+        if log_max_distance > (38 if rows.dtype == np.float32 else 280):
             raise ValueError(
                 f"with p={self.p:g}, distances over {d} columns may overflow {rows.dtype}; raise p"
             )
@@ -93,8 +93,7 @@ class JensenShannon(BaseMetric, keywords=["jensenshannon"]):
         return shares
 
     def space(self, data: Data) -> _native.Space:
-        shares = np.asarray(data.rows)
-        return _native.TermwiseSpace(data.pool, shares, self.name, single=data.schema.single)
+        return _native.TermwiseSpace(data.pool, data.dense, self.name, single=data.schema.single)
 
     def could_encode(self, rows: Rows, n_columns: int) -> bool:
         if not (isinstance(rows, np.ndarray) and super().could_encode(rows, n_columns)):
@@ -103,7 +102,7 @@ class JensenShannon(BaseMetric, keywords=["jensenshannon"]):
 
 
 def _summable_rows(data: Data) -> Doubles:
-    rows = np.asarray(data.rows)
+    rows = data.dense
     check_range(rows.dtype, rows.shape[1], data.largest, data.smallest, squared=False)
     return rows
 
@@ -117,7 +116,7 @@ def _opposite_rows(rows: Doubles, row: int, other: int) -> ValueError:
 
 
 def _no_distribution(data: Data) -> ValueError:
-    rows = np.asarray(data.rows)
+    rows = data.dense
     row = int(((rows.min(axis=1) < 0) | ~rows.any(axis=1)).argmax())
     fault = "holds only zeros"
     if rows[row].any():

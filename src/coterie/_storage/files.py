@@ -14,14 +14,14 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from .record import Record
-from .state import NewerFormatError, check_version, restore, take_apart
+from .state import NewerFormatError, check_version, restore, to_state
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _VERSION, _TEXT = "coterie_format", "coterie_result"
 
 # What NumPy, zipfile, json and the constructors of stored values raise on bad bytes.
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     ArithmeticError,
     AttributeError,
     EOFError,
@@ -36,10 +36,11 @@ _DAMAGE = (
 
 
 def save(result: Record, path: File) -> None:
-    state = take_apart(result, keep_metric=False)
-    for stranger in state.objects:
+    state = to_state(result, keep_metric=False)
+    if state.objects:
+        value = state.objects[0]
         raise TypeError(
-            f"a file cannot hold {stranger!r:.60} (type {type(stranger).__name__}). Give names and "
+            f"a file cannot hold {value!r:.60} (type {type(value).__name__}). Give names and "
             "categories as text, numbers or times, compute any lazy array, or use pickle"
         )
     members: dict[str, Any] = {
@@ -56,19 +57,19 @@ def save(result: Record, path: File) -> None:
 def _replace_file(path: str | os.PathLike[str], members: dict[str, Any]) -> None:
     """Write beside the file and then rename, so that a failure leaves the old file whole."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{os.urandom(8).hex()}.npz")
+    temporary = target.with_name(f".{os.urandom(8).hex()}.npz")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             np.savez(file, **members)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def load(path: File, *, metric: Callable[[Any, Any], float] | None = None) -> Any:
@@ -115,7 +116,7 @@ def load(path: File, *, metric: Callable[[Any, Any], float] | None = None) -> An
                 raise ValueError(f"it holds a {type(result).__name__}")
         except NewerFormatError as error:
             raise ValueError(f"{path}: {error}") from None
-        except _DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise ValueError(
                 f"{path} is not a result that coterie saved, or it is damaged: {error}"
             ) from error

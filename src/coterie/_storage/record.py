@@ -51,8 +51,10 @@ class Record:
         hints, lengths = _hints(typing.cast(Any, cls)), dict[str, int]()
         require(fields.keys() <= hints.keys(), f"its fields are {sorted(fields)}")
         for name, value in fields.items():
-            fits = _fits(value, hints[name], lengths) or any(value is other for other in trusted)
-            require(fits, f"{name} has the wrong type or shape")
+            matches = _matches(value, hints[name], lengths) or any(
+                value is other for other in trusted
+            )
+            require(matches, f"{name} has the wrong type or shape")
         record = cls(**fields)
         record._check()
         return record
@@ -66,28 +68,30 @@ class Record:
         return type(self) is type(other) and _same(self._fields(), other._fields())
 
     def __hash__(self) -> int:
-        whole_arrays = (
+        integer_arrays = (
             value.astype(np.int64, copy=False).tobytes()
             for value in self._fields().values()
             if isinstance(value, np.ndarray) and value.dtype.kind == "i"
         )
-        return hash((type(self), *whole_arrays))
+        return hash((type(self), *integer_arrays))
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self._fields().items())
         return f"{type(self).__name__}({fields})"
 
 
-def require(condition: Any, complaint: str) -> None:
+def require(condition: Any, message: str) -> None:
     if not condition:
-        raise ValueError(complaint)
+        raise ValueError(message)
 
 
 def within(values: NDArray[Any], low: int, end: Any) -> bool:
+    """Whether ``low <= value < end`` for all the values."""
     return bool(((values >= low) & (values < end)).all())
 
 
 def is_stored(value: object) -> typing.TypeGuard[Record]:
+    """Whether it is a record of a class that a file can name."""
     return RECORDS.get(type(value).__name__) is type(value)
 
 
@@ -97,14 +101,14 @@ def _hints(kind: Any) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
-def _fits(value: Any, hint: Any, lengths: dict[str, int]) -> bool:
+def _matches(value: Any, hint: Any, lengths: dict[str, int]) -> bool:
     """Whether a value is of the annotated type and shape. Tuples' items are left to `_check`."""
     origin, arguments = get_origin(hint) or hint, get_args(hint)
     if origin is Annotated:
         shaped = not isinstance(value, np.ndarray) or _has_shape(value, arguments[1], lengths)
-        return shaped and _fits(value, arguments[0], lengths)
+        return shaped and _matches(value, arguments[0], lengths)
     if origin in (typing.Union, types.UnionType):
-        return any(_fits(value, choice, lengths) for choice in arguments)
+        return any(_matches(value, choice, lengths) for choice in arguments)
     if origin is Literal:
         return value in arguments
     if origin in (np.ndarray, NDArray):
@@ -121,11 +125,15 @@ def _has_type(array: NDArray[Any], hint: Any) -> bool:
 
 
 def _has_shape(array: NDArray[Any], shape: str, lengths: dict[str, int]) -> bool:
+    """`lengths` remembers what each word stood for when the record first used it."""
     words = shape.split()
-    return array.ndim == len(words) and all(
-        word == "*" or length == (int(word) if word.isdigit() else lengths.setdefault(word, length))
-        for word, length in zip(words, array.shape, strict=True)
-    )
+    if array.ndim != len(words):
+        return False
+    for word, length in zip(words, array.shape, strict=True):
+        expected = int(word) if word.isdigit() else lengths.setdefault(word, length)
+        if word != "*" and length != expected:
+            return False
+    return True
 
 
 def _same(a: Any, b: Any) -> bool:

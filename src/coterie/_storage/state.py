@@ -23,14 +23,14 @@ class State(NamedTuple):
     objects: list[Any]  # what only pickle can hold
 
 
-def _absent_metric(x: Any, y: Any) -> float:
+def _unsaved_metric(x: Any, y: Any) -> float:
     raise ValueError(
         "this result's metric is a function, which a file cannot hold; "
         "open it with ct.load(path, metric=the_function)"
     )
 
 
-def take_apart(result: Record, *, keep_metric: bool) -> State:
+def to_state(result: Record, *, keep_metric: bool) -> State:
     """A result as JSON and arrays. With `keep_metric`, a metric function is kept for pickle."""
     arrays: dict[str, NDArray[Any]] = {}
     objects: list[Any] = []
@@ -97,7 +97,7 @@ def restore(
             case ["record", str(name), dict(fields)] if name in RECORDS or version < FORMAT:
                 return build(name, {field: decode(value) for field, value in fields.items()})
             case ["metric"]:
-                return metric or _absent_metric
+                return metric or _unsaved_metric
             case ["object", int(position)]:
                 return objects[position]
             case [str(name), *parts] if name in CODECS:

@@ -13,7 +13,7 @@ from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Missing, ProgressOption, Scale, Seed
 from .._input import Data, Options
 from .._input.coding import Kinds
-from .._input.summary import Summary
+from .._input.summary import Summary, merge_summaries
 from .._methods.mixtures.fit import Settings, fit_rows
 from .._methods.mixtures.mixture import (
     MAX_ITER,
@@ -38,7 +38,6 @@ from ._dataset import Block, Dataset
 from ._reading import read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
-from ._statistics import merge_two
 from ._tasks import add_each, constant
 
 
@@ -162,7 +161,7 @@ def _survey(block: Block, first_rows: dict[int, int], wanted: Any) -> tuple[Summ
 
 
 def _merge_surveys(a: Any, b: Any) -> tuple[Summary, Any, Weights]:
-    return merge_two(a[0], b[0]), np.vstack([a[1], b[1]]), a[2].plus(b[2])
+    return merge_summaries(a[0], b[0]), np.vstack([a[1], b[1]]), a[2].plus(b[2])
 
 
 def _sums(block: Block, problem: Problem, model: MixtureModel, centers: Doubles | None) -> Doubles:

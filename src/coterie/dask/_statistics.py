@@ -18,7 +18,6 @@ from .._input.summary import (
     Summary,
     combine_parts,
     count_parts,
-    merge_summaries,
     shifted,
     summarize_parts,
 )
@@ -26,10 +25,6 @@ from ._tasks import Task, compute, fold, gather, task
 
 _PROBES = 2048  # each pass finds 11 of a value's 64 bits
 _INFINITY = np.float64(np.inf).view(np.int64)
-
-
-def merge_two(a: Summary, b: Summary) -> Summary:
-    return merge_summaries([a, b])
 
 
 @dataclass(frozen=True)
