@@ -216,7 +216,7 @@ def test_medoids_of_many_rows_are_found_by_clara(small_sample):
 def test_spectral_is_not_tried_without_scipy(monkeypatch):
     X, _ = groups(90, 2, 3)
     assert "spectral" in clustered(X).reason
-    monkeypatch.setattr(choosing.importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert "spectral" not in clustered(X).reason
 
 

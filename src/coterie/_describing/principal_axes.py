@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.types import Doubles
 
-WIDEST_COVARIANCE = 1000  # columns; beyond it, principal coordinates are quicker
+MAX_COVARIANCE_COLUMNS = 1000  # with more, principal coordinates are quicker
 
 
 def principal_axes(symmetric: Doubles) -> tuple[Doubles, Doubles]:

@@ -16,7 +16,7 @@ from .._input.columns import Column
 from .._input.sparse import is_sparse
 from .._plot.plane import ROWS, Axis, Plane, date_numbers
 from .columns import Columns, as_numbers, fitted_columns
-from .principal_axes import WIDEST_COVARIANCE, Landmarks, principal_axes
+from .principal_axes import MAX_COVARIANCE_COLUMNS, Landmarks, principal_axes
 
 _LANDMARKS = 200
 
@@ -60,7 +60,7 @@ def project(
         lenient = schema if schema.metric.takes_missing else replace(schema, missing="drop")
         data = prepare_new(lenient, fitted)
     is_plain = data.points is not None
-    is_narrow = len(table.names) <= WIDEST_COVARIANCE
+    is_narrow = len(table.names) <= MAX_COVARIANCE_COLUMNS
     plane = _on_components(data, unit_free) if is_plain and is_narrow else _on_landmarks(data)
     return plane if schema else plane._replace(place=lambda centers: None)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._core.checks import whole_number
 from ..._core.result import Result
-from ..._core.types import Axes, Doubles, Flags, Indices
+from ..._core.types import Axes, Doubles, Flags, Indices, Seed
 from ..._input import Data, Options, prepare
 from ..._methods.hierarchy.agglomerative import agglomerative
 from ..._methods.hierarchy.divisive import divisive
@@ -27,7 +27,7 @@ from ..._plot.choice import Criterion, draw_choice
 from ..scores.centers import check_squares, sum_of_squares
 from ..scores.partition import Partition, check_masses, labels_of_rows, prepare_like
 from ..scores.silhouette import sample_rows
-from ..scores.silhouette_terms import SilhouetteTerms, silhouette_terms
+from ..scores.silhouette_terms import silhouette_terms
 from .coordinates import coordinates, draw_rows
 from .elbow import bend_strengths, find_elbow
 from .gap_statistic import MAX_GAP_ROWS, gap_statistic
@@ -223,17 +223,7 @@ def choose_k(
         Partition.of(data, labels_of_rows(getattr(fit, "labels_", fit), X)) for fit in fits
     ]
     check_masses(partitions[0].masses)
-    costs = np.array([_known_cost(*pair) for pair in zip(fits, partitions, strict=True)])
-    silhouettes = np.full(len(tried), np.nan)
-    wanted = [i for i, p in enumerate(partitions) if p.k > 1 or (p.k and np.isnan(costs[i]))]
-    if wanted:
-        measured = [partitions[i] for i in wanted]
-        rows, found = silhouette_terms(
-            measured, sample_rows(measured, sample_size, options.get("seed"))
-        )
-        for i, terms in zip(wanted, found, strict=True):
-            silhouettes[i], spread = _summarise(partitions[i], rows, terms)
-            costs[i] = spread if np.isnan(costs[i]) else costs[i]
+    costs, silhouettes = _costs_and_silhouettes(fits, partitions, sample_size, options.get("seed"))
     elbow = find_elbow(np.array(tried), costs, data.n)
     bics = np.array([fit.bic for fit in fits]) if isinstance(fits[0], MixtureResult) else None
     return Choice(
@@ -251,18 +241,21 @@ def choose_k(
 def _recommend(
     data: Data, ks: list[int], partitions: list[Partition], elbow: int | None, bics: Doubles | None
 ) -> dict[str, Any]:
-    """The gap alone finds clusters in skewed or uniform noise, so they must also be distinct."""
+    """Four fields of a `Choice`.
+
+    The gap statistic alone finds clusters in noise, so a k must also be separated or the elbow.
+    """
     random = np.random.default_rng(0)  # the same fits then give the same answer
     rows = draw_rows(data, MAX_GAP_ROWS, random)
-    points, smoothed = coordinates(data, rows, random)
+    points, jittered = coordinates(data, rows, random)
     labelings = [partition.labels[rows] for partition in partitions]
     as_one = np.zeros(len(rows), np.intp)
     gaps, errors = gap_statistic(data.pool, points, [1, *ks], [as_one, *labelings], random)
     gap_of_one, gaps, errors = gaps[0], gaps[1:], errors[1:]
-    separated = np.array([are_separated(groups_of(smoothed, labels)) for labels in labelings])
-    is_sound = (separated | (np.array(ks) == elbow)) & (gaps - errors > gap_of_one)
-    merits = np.where(is_sound, gaps if bics is None else -bics, -np.inf)
-    recommended = ks[merits.argmax()] if is_sound.any() else 1
+    separated = np.array([are_separated(groups_of(jittered, labels)) for labels in labelings])
+    is_eligible = (separated | (np.array(ks) == elbow)) & (gaps - errors > gap_of_one)
+    merits = np.where(is_eligible, gaps if bics is None else -bics, -np.inf)
+    recommended = ks[merits.argmax()] if is_eligible.any() else 1
     return {"gaps": gaps, "gap_errors": errors, "separated": separated, "recommended": recommended}
 
 
@@ -277,34 +270,36 @@ def _read_ks(ks: Iterable[int]) -> list[int]:
 def _fit_each(
     X: Any, ks: list[int], method: Any, options: dict[str, Any]
 ) -> tuple[Data, list[Any]]:
+    """The prepared rows, to score the fits on, and the fit for each k."""
     while isinstance(method, functools.partial) and not method.args:
         method, options = method.func, method.keywords | options
-    reading = Options(**{name: options[name] for name in Options._fields if name in options})
+    input_options = Options(**{name: options[name] for name in Options._fields if name in options})
     if isinstance(method, Tree):
         if unknown := options.keys() - {*Options._fields, "seed"}:
             raise TypeError(f"{unknown.pop()}= does not apply to a tree that is already built")
-        data = prepare_like(method.schema, X, reading, lenient=bool(method.dropped.any()))
-        return data, _cuts(method, ks)
+        data = prepare_like(method.schema, X, input_options, lenient=bool(method.dropped.any()))
+        return data, [method.cut(k) for k in ks]
     if not callable(method):
         raise TypeError(
             f"method must be a function such as coterie.kmeans, or a Tree, not {method!r}"
         )
-    if not getattr(method, "__module__", "").startswith("coterie._"):
+    if not getattr(method, "__module__", "").startswith("coterie._"):  # it cannot take `Data`
         fits = [method(X, k, **options) for k in ks]
-        return prepare_like(getattr(fits[0], "schema", None), X, reading, lenient=True), fits
+        return prepare_like(getattr(fits[0], "schema", None), X, input_options, lenient=True), fits
 
     builds_tree = method in (agglomerative, divisive)
     if not builds_tree and "k" not in inspect.signature(method).parameters:
         raise TypeError(f"method must take k or build a tree, and {method.__name__} does neither")
     if method is kprototypes:
-        reading = reading._replace(
+        input_options = input_options._replace(
             metric=Prototypes(options.get("kinds")), scale=options.get("scale", "zscore")
         )
     elif method is mixture:
-        reading = reading._replace(metric=MixtureCells(options.get("kinds")))
-    data = prepare(X, reading, takes_distances=builds_tree or method is kmedoids)
+        input_options = input_options._replace(metric=MixtureCells(options.get("kinds")))
+    data = prepare(X, input_options, takes_distances=builds_tree or method is kmedoids)
     if builds_tree:
-        return data, _cuts(method(data, **{n: v for n, v in options.items() if n != "seed"}), ks)
+        tree = method(data, **{name: value for name, value in options.items() if name != "seed"})
+        return data, [tree.cut(k) for k in ks]
     # From the largest k, so that one which is too large is refused at once.
     fits = [method(data, k, **options) for k in reversed(ks)][::-1]
     if method is kprototypes:  # only a fit knows the weights of its columns
@@ -314,25 +309,34 @@ def _fit_each(
     return data, fits
 
 
-def _cuts(tree: Tree, ks: list[int]) -> list[Any]:
-    return [tree.cut(k) for k in ks]
+def _costs_and_silhouettes(
+    fits: list[Any], partitions: list[Partition], sample_size: int | None, seed: Seed
+) -> tuple[Doubles, Doubles]:
+    """One pass over the pairs gives every silhouette, and the costs that have no quicker way."""
+    costs = np.array([_quick_cost(*pair) for pair in zip(fits, partitions, strict=True)])
+    silhouettes = np.full(len(fits), np.nan)
+    wanted = [i for i, p in enumerate(partitions) if p.k > 1 or (p.k and np.isnan(costs[i]))]
+    if not wanted:
+        return costs, silhouettes
+    measured = [partitions[i] for i in wanted]
+    rows, found = silhouette_terms(measured, sample_rows(measured, sample_size, seed))
+    for i, partition, terms in zip(wanted, measured, found, strict=True):
+        if not (scored_mass := partition.totals(np.ones(len(rows)), rows).sum()):
+            continue
+        if partition.k > 1:
+            widths = terms.widths(partition, rows)
+            silhouettes[i] = partition.totals(widths, rows).sum() / scored_mass
+        if np.isnan(costs[i]):  # the sum over clusters of their pairs' distances over their size
+            in_sample = (partition.totals(terms.own, rows) / partition.masses).sum() / 2
+            costs[i] = in_sample * (partition.masses.sum() / scored_mass)
+    return costs, silhouettes
 
 
-def _known_cost(fit: Any, partition: Partition) -> float:
-    """NaN where it takes the pass over the pairs."""
+def _quick_cost(fit: Any, partition: Partition) -> float:
+    """The fit's own cost, or else the SSE. NaN if neither applies."""
     is_euclidean = partition.data.metric.center == "mean"
     if hasattr(fit, "cost"):
         if is_euclidean and fit.cost < 1e-280:  # perhaps too small for a float
             check_squares(partition.data.largest)
         return float(fit.cost)
     return sum_of_squares(partition) if is_euclidean and partition.k else math.nan
-
-
-def _summarise(partition: Partition, rows: Indices, terms: SilhouetteTerms) -> tuple[float, float]:
-    """The mean width, and the sum over clusters of their pairs' distances over their size."""
-    scored = partition.totals(np.ones(len(rows)), rows).sum()
-    if not scored:
-        return math.nan, math.nan
-    width = partition.totals(terms.widths(partition, rows), rows).sum() / scored
-    spread = (partition.totals(terms.own, rows) / partition.masses).sum() / 2
-    return width if partition.k > 1 else math.nan, spread * (partition.masses.sum() / scored)

@@ -26,9 +26,9 @@ def bend_strengths(ks: Indices, costs: Doubles, n: int) -> Doubles:
 
     i = np.arange(1, len(k) - 1)
     gain = slope(i - 1, i) * np.log(k[i] / (k[i] - 1))
-    # One poor fit at k + 1 must not pass for the end of the gains,
+    # Look further ahead too, or one poor fit at k + 1 would pass for the end of the gains.
     ahead = np.maximum(slope(i, i + 1), slope(i, np.minimum(i + _STEPS_AHEAD, len(k) - 1)))
-    # nor may chance: on n rows without clusters, gains differ by about this much.
+    # On n rows without clusters, gains differ by about (k + 4) / n, so no gain counts as less.
     next_gain = np.maximum(ahead * np.log((k[i] + 1) / k[i]), (k[i] + 4) / n)
     found[usable[i]] = np.where(ahead > 0, gain / next_gain, np.nan)
     return found
@@ -38,6 +38,6 @@ def find_elbow(ks: Indices, costs: Doubles, n: int) -> int | None:
     found = np.nan_to_num(bend_strengths(ks, costs, n))
     if found.max() >= _MIN_STRENGTH:
         return int(ks[found.argmax()])
-    # Failing that, a few values that are each repeated are a cluster each.
+    # If the rows are copies of a few distinct ones, the cost reaches 0 at that k.
     first_zero = np.argmax(costs == 0)
     return int(ks[first_zero]) if first_zero > 0 and 2 * ks[first_zero] <= n else None

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..._core.types import Doubles, Indices
 
+_MAX_RATIO = 5.0  # of a link's length to its rows' mean lengths, so that no weight is 0
+
 
 class Links(NamedTuple):
     rows: Indices
@@ -16,12 +18,16 @@ class Links(NamedTuple):
 
     @classmethod
     def of(cls, neighbors: Indices, distances: Doubles) -> Links:
-        """A link that is long for both its rows spans a gap, and so weighs little."""
-        rows, places = np.nonzero((neighbors >= 0) & (distances < np.inf))
-        ends, lengths = neighbors[rows, places], distances[rows, places]
-        usual = np.sqrt(np.bincount(rows, lengths, len(neighbors)) / neighbors.shape[1])
-        scales = usual[rows] * usual[ends]
-        ratios = np.divide(lengths, scales, out=(lengths > 0) * 5.0, where=5 * scales > lengths)
+        """A link of length d weighs exp(-d² / (s t)), where s and t are its rows' mean lengths.
+
+        So a link that crosses empty space weighs little, whatever the density at its ends.
+        """
+        rows, ranks = np.nonzero((neighbors >= 0) & (distances < np.inf))
+        ends, lengths = neighbors[rows, ranks], distances[rows, ranks]
+        roots = np.sqrt(np.bincount(rows, lengths, len(neighbors)) / neighbors.shape[1])
+        scales = roots[rows] * roots[ends]
+        ratios = np.where(lengths > 0, _MAX_RATIO, 0)
+        np.divide(lengths, scales, out=ratios, where=lengths < _MAX_RATIO * scales)
         return cls(rows, ends, np.exp(-(ratios**2)))
 
     def between(self, labels: Indices) -> Doubles:
@@ -36,7 +42,10 @@ class Links(NamedTuple):
 
         One more link is counted as cut, so that a few stray rows do not pass for a sound cluster.
         """
-        k, sides = labels.max() + 1, (labels[self.rows], labels[self.neighbors])
-        cut = self.weights * (sides[0] != sides[1])
-        lost, whole = (sum(np.bincount(s, w, k) for s in sides) for w in (cut, self.weights))
-        return float(np.max((lost + 1) / (whole + 1)))
+        k, first, second = labels.max() + 1, labels[self.rows], labels[self.neighbors]
+
+        def by_cluster(weights: Doubles) -> Doubles:
+            return np.asarray(np.bincount(first, weights, k) + np.bincount(second, weights, k))
+
+        cut = np.where(first != second, self.weights, 0)
+        return float(np.max((by_cluster(cut) + 1) / (by_cluster(self.weights) + 1)))

@@ -1,4 +1,4 @@
-"""What a cloud of rows is made of: so many plain groups, the arms of a star, or bent shapes."""
+"""Step 2 of `cluster`: whether points form convex groups, the arms of a star, or bent shapes."""
 
 from __future__ import annotations
 
@@ -31,18 +31,18 @@ from .valleys import (
 
 # A row is an outlier if its neighbours are so many times farther away than is usual around it.
 _OUTLIER_RATIO = 10
-_CROWDED_AXES = 4  # in more, clusters have room to avoid each other
-_FEW_AXES = 12  # in more, a sample shows neither the density nor the tilt of a border
+_MAX_CROWDED_AXES = 4  # in more, clusters have room to avoid each other
+_MAX_DENSITY_AXES = 12  # in more, a sample is too sparse for HDBSCAN or a full covariance
 # The second try for many overlapping clusters: Leiden's resolution, the least depth of a valley in
 # standard errors, and the fewest groups for which its answer is taken.
-_FINE_RESOLUTION, _SHALLOW_DEPTH, _MANY_GROUPS = 3, 2.0, 8
-_FURTHER_KS = 3
-# For `_hollowness`: the number of midpoints to try, the rank of the neighbour whose distance
+_FINE_RESOLUTION, _SHALLOW_DEPTH, _MIN_FINE_GROUPS = 3, 2.0, 8
+_MAX_EXTRA_GROUPS = 3
+# For `_is_bent`: the number of midpoints to try, the rank of the neighbour whose distance
 # measures the density, and how many times farther it must be from a midpoint in empty space.
 _MIDPOINTS, _DENSITY_RANK, _EMPTY_RATIO = 256, 5, 1.5
 _NOISE_AXIS_RATIO = 25  # an axis with so many times less variance than the first is ignored
-_BENT_HOLLOWNESS = 0.22
-_SMALLEST_ISLAND = 30  # rows; the tail of a skewed cloud has smaller ones by chance
+_MAX_EMPTY_SHARE = 0.22  # of the midpoints of a convex group
+_MIN_ISLAND_ROWS = 30  # the tail of a skewed cloud has smaller ones by chance
 # For `_survives_smoothing`: the factor on min_samples, and the adjusted Rand index to exceed.
 _SMOOTHING_FACTOR, _MIN_AGREEMENT = 4, 0.55
 
@@ -58,34 +58,37 @@ ONE_CLOUD = Shape("groups", 1)
 def find_shape(pool: _native.ThreadPool, points: Doubles, seed: int) -> Shape:
     points = _without_outliers(pool, points)
     data, random = Data.of_points(pool, points), np.random.default_rng(seed)
-    lists = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
-    nodes, links = nodes_from_neighbors(data, *lists, SHARPNESS), Links.of(*lists)
+    near = nearest(data, min(usual_n_neighbors(data.n), data.n - 1))
+    nodes, links = nodes_from_neighbors(data, *near, SHARPNESS), Links.of(*near)
+    n_axes = points.shape[1]
 
-    def join_pieces(resolution: float, are_apart: Callable[[Group, Group], bool]) -> list[Group]:
+    def leiden_groups(resolution: float, are_apart: Callable[[Group, Group], bool]) -> list[Group]:
         pieces = fit_leiden(nodes, resolution, seed, 2).labels
-        return _join(groups_of(points, pieces), links.between(pieces), are_apart)
+        return _merge_pieces(groups_of(points, pieces), links.between(pieces), are_apart)
 
-    groups = join_pieces(1, lambda a, b: has_valley(a, b, data.n))
-    is_line = points.shape[1] == 1
-    if not is_line and any(_hollowness(pool, group, random) > _BENT_HOLLOWNESS for group in groups):
+    groups = leiden_groups(1, lambda a, b: has_valley(a, b, data.n))
+    if n_axes > 1 and any(_is_bent(pool, group, random) for group in groups):
         if _count_islands(data) > 1:
             return Shape("bent", len(groups))
         if len(groups) == 1 and (arms := _count_arms(pool, points)) > 2:
             return Shape("arms", arms)
         return Shape("bent", len(groups)) if _survives_smoothing(data) else ONE_CLOUD
-    # Among many overlapping clusters, a few missed valleys start a union that swallows the rest.
-    if points.shape[1] <= _CROWDED_AXES:
-        finer = join_pieces(_FINE_RESOLUTION, lambda a, b: valley_depth(a, b) > _SHALLOW_DEPTH)
-        if len(finer) >= max(_MANY_GROUPS, 1.5 * len(groups)) and are_mostly_separated(finer):
+
+    # Among many overlapping clusters, a few missed valleys can merge most of them into one.
+    if n_axes <= _MAX_CROWDED_AXES:
+        finer = leiden_groups(_FINE_RESOLUTION, lambda a, b: valley_depth(a, b) > _SHALLOW_DEPTH)
+        if len(finer) >= max(_MIN_FINE_GROUPS, 1.5 * len(groups)) and are_mostly_separated(finer):
             return Shape("groups", len(finer))
-    is_clear = has_clear_valley(groups)
-    if k := _count_more(data, points, len(groups), is_clear, seed):
+
+    has_clusters = has_clear_valley(groups)
+    if k := _count_by_centers(data, points, len(groups), has_clusters, seed):
         return Shape("groups", k)
-    if is_clear:
+    if has_clusters:
         return Shape("groups", len(groups))
-    # A valley that winds, as between two spirals, is on no straight line.
-    winds = 1 < points.shape[1] <= _FEW_AXES and _count_islands(data) > 1
-    return Shape("bent", 1) if winds else ONE_CLOUD
+    # No straight line shows a valley that winds, as between two spirals.
+    if 1 < n_axes <= _MAX_DENSITY_AXES and _count_islands(data) > 1:
+        return Shape("bent", 1)
+    return ONE_CLOUD
 
 
 def _without_outliers(pool: _native.ThreadPool, points: Doubles) -> Doubles:
@@ -96,72 +99,75 @@ def _without_outliers(pool: _native.ThreadPool, points: Doubles) -> Doubles:
     return points[(radii <= _OUTLIER_RATIO * usual) | (usual == 0)]
 
 
-def _count_more(data: Data, points: Doubles, found: int, is_clear: bool, seed: int) -> int:
-    """Ragged pieces can hide a valley that straight borders show. 0 if they show no more.
+def _count_by_centers(
+    data: Data, points: Doubles, n_found: int, has_clusters: bool, seed: int
+) -> int | None:
+    """The most separated clusters that k-means draws, if they are more than `n_found`.
 
-    A mixture tilts the borders to suit long clusters. It would also seek out the chance gaps of
-    plain noise, so it is used only if it `is_clear` that there are clusters.
+    Its straight borders can show a valley that Leiden's ragged pieces hide. A mixture then tilts
+    them to suit long clusters, but only if it is known that there are clusters: in plain noise it
+    would find chance valleys.
     """
-    if is_clear and points.shape[1] > _FEW_AXES:
-        return 0
-    most = min(found + _FURTHER_KS, data.n // 10, len(np.unique(points[:, 0])))
-    for k in range(most, found, -1):
+    if has_clusters and points.shape[1] > _MAX_DENSITY_AXES:
+        return None
+    max_k = min(n_found + _MAX_EXTRA_GROUPS, data.n // 10, len(np.unique(points[:, 0])))
+    for k in range(max_k, n_found, -1):
         fit: Any = kmeans(data, k, effort="quick", n_init=3, seed=seed)
-        if is_clear:
+        if has_clusters:
             with contextlib.suppress(ValueError):  # it cannot keep k components
                 options: Any = {"covariance": "tied", "max_iter": 20, "threads": data.pool.size}
                 fit = mixture(points, k, init=fit.centers, **options)
         if are_separated(groups := groups_of(points, fit.labels)):
             return len(groups)
-    return 0
+    return None
 
 
-def _join(
+def _merge_pieces(
     pieces: list[Group], links: Doubles, are_apart: Callable[[Group, Group], bool]
 ) -> list[Group]:
-    """The pairs that share the most of their links go first. Those without a link stay apart."""
-    groups, is_open = dict(enumerate(pieces)), ~np.eye(len(pieces), dtype=bool)
+    """Merge linked pieces unless they `are_apart`, those that share most of their links first."""
+    groups, is_untested = dict(enumerate(pieces)), ~np.eye(len(pieces), dtype=bool)
     while True:
         totals = links.sum(axis=1) + 1e-300
-        shares = is_open * links / np.minimum.outer(totals, totals)
+        shares = np.where(is_untested, links, 0) / np.minimum.outer(totals, totals)
         i, j = divmod(int(shares.argmax()), len(shares))
         if not shares[i, j]:
             return list(groups.values())
         if are_apart(groups[i], groups[j]):
-            is_open[i, j] = is_open[j, i] = False
+            is_untested[i, j] = is_untested[j, i] = False
             continue
         groups[i] = Group.of(np.vstack([groups[i].points, groups.pop(j).points]))
         links[i] += links[j]
         links[:, i] += links[:, j]
         links[j] = links[:, j] = 0
-        is_open[i] = is_open[:, i] = np.arange(len(links)) != i
+        is_untested[i] = is_untested[:, i] = np.arange(len(links)) != i
 
 
-def _hollowness(pool: _native.ThreadPool, group: Group, random: np.random.Generator) -> float:
-    """The share of pairs of rows whose midpoint is in emptier space than either row.
+def _is_bent(pool: _native.ThreadPool, group: Group, random: np.random.Generator) -> bool:
+    """Whether the midpoint of two of its rows often lies in emptier space than either row.
 
-    It is near 0 for any convex cloud, however long or skewed, and high for an arc or a shell.
+    That is rare in any convex cloud, however long or skewed, and common in an arc or a shell.
     """
     if len(group.points) < 4 * _DENSITY_RANK:
-        return 0
+        return False
     # Slight noise in many axes would put every row as far from its neighbours as a midpoint.
     variances, axes = np.linalg.eigh(group.scatter)
-    points = (
-        group.points @ axes[:, variances >= min(variances[-1] / _NOISE_AXIS_RATIO, variances[-2])]
-    )
+    min_variance = min(variances[-1] / _NOISE_AXIS_RATIO, variances[-2])
+    points = group.points @ axes[:, variances >= min_variance]
+
     a, b = points[random.integers(len(points), size=(2, _MIDPOINTS))]
-    places = Data.of_points(pool, np.vstack([a, b, (a + b) / 2]))
-    radii = nearest(Data.of_points(pool, points), _DENSITY_RANK + 1, places)[1].reshape(
-        3, _MIDPOINTS, -1
-    )
-    # A row is its own nearest, and a midpoint is not.
-    return float(np.mean(radii[2, :, -2] > _EMPTY_RATIO * radii[:2, :, -1].max(axis=0)))
+    queries = Data.of_points(pool, np.vstack([a, b, (a + b) / 2]))
+    distances = nearest(Data.of_points(pool, points), _DENSITY_RANK + 1, queries)[1]
+    from_a, from_b, from_midpoint = np.split(distances, 3)
+    # A row is its own nearest neighbour, so its rank is one higher than a midpoint's.
+    is_empty = from_midpoint[:, -2] > _EMPTY_RATIO * np.maximum(from_a[:, -1], from_b[:, -1])
+    return bool(is_empty.mean() > _MAX_EMPTY_SHARE)
 
 
 def _count_islands(data: Data) -> int:
-    """The sizeable clusters of HDBSCAN, when it is free to say that there is only one."""
+    """The number of sizeable clusters that HDBSCAN finds when a single cluster is allowed."""
     sizes = hdbscan(data, allow_single_cluster=True).sizes
-    return int(np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, data.n / 20)))
+    return int(np.count_nonzero(sizes >= max(_MIN_ISLAND_ROWS, data.n / 20)))
 
 
 def _count_arms(pool: _native.ThreadPool, points: Doubles) -> int:
@@ -171,7 +177,10 @@ def _count_arms(pool: _native.ThreadPool, points: Doubles) -> int:
 
 
 def _survives_smoothing(data: Data) -> bool:
-    """HDBSCAN cuts even one ring at chance gaps, but at others once the density is smoothed."""
+    """Whether HDBSCAN finds much the same clusters with a smoother estimate of the density.
+
+    It cuts even a single ring where the rows are thin by chance, but those cuts then move.
+    """
     usual = default_min_samples(data.n)
     fits = [hdbscan(data, min_samples=size) for size in (usual, _SMOOTHING_FACTOR * usual)]
     if min(fit.n_clusters for fit in fits) < 2:

@@ -16,10 +16,12 @@ _WINDOWS = (5, 5), (8, 8), (3, 9)  # the widths of a peak and of a valley, in bi
 _MIN_DEPTH, _CLEAR_DEPTH = 2.85, 3.1  # in standard errors
 _OVERFIT = 25  # fitting the discriminant adds about this times axes / rows to the squared depth
 _MIN_ROWS = 5
-_RIVALS = 2  # the nearest clusters, from which each must be separated
+_N_NEAREST = 2  # each cluster must be separated from so many others
 
 
 class Group(NamedTuple):
+    """Some points, with their mean and their scatter matrix about it."""
+
     points: Doubles
     center: Doubles
     scatter: Doubles
@@ -32,48 +34,44 @@ class Group(NamedTuple):
 
 
 def groups_of(points: Doubles, labels: Indices) -> list[Group]:
-    return [Group.of(part) for part in parts_of(points, labels)]
-
-
-def parts_of(points: Doubles, labels: Indices) -> list[Doubles]:
-    """The points of each cluster that has any."""
-    return [points[rows] for rows in cluster_members(labels) if len(rows)]
+    return [Group.of(points[rows]) for rows in cluster_members(labels) if len(rows)]
 
 
 def are_separated(groups: list[Group]) -> bool:
     """Whether each group has a valley towards its nearest others, and one of those is clear."""
-    n = sum(len(group.points) for group in groups)
-    return all(has_valley(a, b, n) for a, b in _near_pairs(groups)) and has_clear_valley(groups)
+    return all(_test_near_pairs(groups)) and has_clear_valley(groups)
 
 
 def has_clear_valley(groups: list[Group]) -> bool:
-    """To say that there are clusters at all takes more evidence than to find one more."""
-    n = sum(len(group.points) for group in groups)
-    return any(has_valley(a, b, n, _CLEAR_DEPTH) for a, b in _near_pairs(groups))
+    """A stricter test, since it decides whether there are clusters at all."""
+    return any(_test_near_pairs(groups, _CLEAR_DEPTH))
 
 
 def are_mostly_separated(groups: list[Group]) -> bool:
+    found = list(_test_near_pairs(groups))
+    return found.count(True) > found.count(False)
+
+
+def _test_near_pairs(groups: list[Group], min_depth: float = _MIN_DEPTH) -> Iterator[bool]:
+    """`has_valley` for each group and its nearest others, once for each pair."""
     n = sum(len(group.points) for group in groups)
-    return sum(1 if has_valley(a, b, n) else -1 for a, b in _near_pairs(groups)) > 0
-
-
-def _near_pairs(groups: list[Group]) -> Iterator[tuple[Group, Group]]:
     centers, seen = np.array([group.center for group in groups]), set()
     for i, center in enumerate(centers):
         nearest = np.argsort(((centers - center) ** 2).sum(axis=1), kind="stable")
-        for j in nearest[nearest != i][:_RIVALS]:
+        for j in nearest[nearest != i][:_N_NEAREST]:
             if (j, i) not in seen:
                 seen.add((i, j))
-                yield groups[i], groups[j]
+                yield has_valley(groups[i], groups[j], n, min_depth)
 
 
-def has_valley(a: Group, b: Group, n: int, depth: float = _MIN_DEPTH) -> bool:
-    """It must be deeper in a pair that is one of many, or has few rows for the number of axes."""
+def has_valley(a: Group, b: Group, n: int, min_depth: float = _MIN_DEPTH) -> bool:
+    """Whether the valley between two groups, out of n rows in all, is deeper than chance gives."""
     if min(len(a.points), len(b.points)) < _MIN_ROWS:
         return False
-    rows = len(a.points) + len(b.points)
-    allowance = math.log(n / rows) + _OVERFIT * max(len(a.center) - 2, 0) / rows
-    return valley_depth(a, b) >= math.sqrt(depth**2 + allowance)
+    n_in_pair = len(a.points) + len(b.points)
+    for_many_pairs = math.log(n / n_in_pair)
+    for_many_axes = _OVERFIT * max(len(a.center) - 2, 0) / n_in_pair
+    return valley_depth(a, b) >= math.sqrt(min_depth**2 + (for_many_pairs + for_many_axes))
 
 
 def valley_depth(a: Group, b: Group) -> float:
@@ -84,20 +82,25 @@ def valley_depth(a: Group, b: Group) -> float:
     step, scatter = b.center - a.center, a.scatter + b.scatter
     if step @ step < 1e-100:
         return 0
-    # The fewer the rows, the less their covariance is trusted.
+    # The ridge shrinks the covariance more where there are few rows to estimate it from.
     ridge = scatter.trace() / (len(a.points) + len(b.points)) + 1e-9 * step @ step
     direction = np.linalg.solve(scatter + ridge * np.eye(len(step)), step)
     direction *= _BINS / (direction @ step)
     places = np.concatenate([a.points @ direction, b.points @ direction]) - a.center @ direction
     # The bins reach half as far again on each side. The two outermost collect all the rest.
     bins = (places + (_BINS // 2 + 1)).clip(0, 2 * _BINS + 1).astype(np.intp)
-    below = np.bincount(bins, minlength=2 * _BINS + 2)[:-1].cumsum()
-    return max(_deepest(below, *widths) for widths in _WINDOWS)
+    cumulative = np.bincount(bins, minlength=2 * _BINS + 2)[:-1].cumsum()
+    return max(_greatest_depth(cumulative, *widths) for widths in _WINDOWS)
 
 
-def _deepest(below: Indices, peak: int, valley: int) -> float:
-    """Of any window `valley` bins wide, against the fullest of `peak` bins on each side of it."""
-    peaks, valleys = (np.sqrt((below[w:] - below[:-w] + 3 / 8) / w) for w in (peak, valley))
+def _greatest_depth(cumulative: Indices, peak_width: int, valley_width: int) -> float:
+    """Compare each window of bins with the fullest window on either side of it."""
+
+    def root_densities(width: int) -> Doubles:
+        return np.sqrt((cumulative[width:] - cumulative[:-width] + 3 / 8) / width)
+
+    peaks, valleys = root_densities(peak_width), root_densities(valley_width)
     left = np.maximum.accumulate(peaks)[: len(valleys)]
     right = np.maximum.accumulate(peaks[::-1])[::-1][-len(valleys) :]
-    return float(2 * (np.minimum(left, right) - valleys).max() / math.sqrt(1 / peak + 1 / valley))
+    standard_error = math.sqrt(1 / peak_width + 1 / valley_width) / 2
+    return float((np.minimum(left, right) - valleys).max() / standard_error)
