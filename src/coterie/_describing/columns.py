@@ -27,18 +27,20 @@ class Columns:
     def __init__(self, table: Any, schema: Schema | None, argument: str = "X") -> None:
         source = open_rows(table, argument)
         self._source: Any = source
-        self.n = len(source) if isinstance(source, Sparse) else source.n
-        self.library: str = getattr(self._source, "library", "numpy")
-        width = self._source.n_columns
-        names = schema.columns if schema else None
-        fitting = names if names and len(names) == width else tuple(range(width))
-        self.names: tuple[Hashable, ...] = getattr(self._source, "names", None) or fitting
-        is_alike = bool(names) or (schema is not None and schema.n_columns == width)
-        self._kinds = schema.kinds if schema and is_alike else {}
+        if isinstance(source, Sparse):
+            self.n, self.library, names = len(source), "numpy", None
+        else:
+            self.n, self.library, names = source.n, source.library, source.names
+        has_fit_width = schema is not None and schema.n_columns == source.n_columns
+        if names is None and schema and has_fit_width:
+            names = schema.columns
+        self.names: tuple[Hashable, ...] = names or tuple(range(source.n_columns))
+
+        self._kinds = schema.kinds if schema and (schema.columns or has_fit_width) else {}
         self.fitted = np.array([name in self._kinds for name in self.names])
         self.longitude: int | None = None  # its position, after a fit of places on the globe
         if schema and schema.place:
-            name = names[schema.place[1]] if names else schema.place[1]
+            name = fitted_names(schema)[schema.place[1]]
             self.longitude = self.names.index(name) if name in self.names else None
 
     def at(self, position: int) -> Column:
@@ -48,7 +50,7 @@ class Columns:
         return self.select(range(len(self.names)))
 
     def select(self, positions: Sequence[int]) -> Iterator[Column]:
-        """Each holds numbers, times, categories or collections."""
+        """The columns at these positions. Each holds numbers, times, categories or collections."""
         if isinstance(self._source, Sparse):
             rows = (self._by_column[j : j + 1].toarray()[0] for j in positions)
             return (Column("", row.astype(float)) for row in rows)
@@ -56,7 +58,7 @@ class Columns:
         return map(self._as_described, columns, (self._kinds.get(self.names[j]) for j in positions))
 
     def number_blocks(self) -> Iterator[tuple[Sequence[int], NDArray[Any]]]:
-        """Positions and values of those columns of plain numbers that can be read together."""
+        """The columns of plain numbers that can be read in blocks: their positions and values."""
         source = self._source
         plain = [j for j, name in enumerate(self.names) if self._kinds.get(name) != "nominal"]
         if isinstance(source, Sparse):
@@ -68,22 +70,23 @@ class Columns:
             for some in row_blocks(len(plain), self.n):
                 yield plain[some], source.native.iloc[:, plain[some]].to_numpy(float)
         elif type(source.array) is np.ndarray and source.array.dtype.kind in "fiu":
+            are_all_plain = len(plain) == len(self.names)  # then a slice saves a copy
             for some in row_blocks(len(plain), self.n):
-                is_run = len(plain) == len(self.names)
-                yield plain[some], source.array[:, some if is_run else plain[some]]
+                yield plain[some], source.array[:, some if are_all_plain else plain[some]]
 
     @cached_property
     def _by_column(self) -> Sparse:
         return self._source.transposed()
 
     def _as_described(self, column: Column, kind: str | None) -> Column:
-        """Flags, and numbers that the fit took as codes, are categories. Text may spell numbers.
+        """The column as it should be described, given the `kind` that the fit took it for.
 
-        Levels are sorted, unless the user gave them an order.
+        Flags and codes become categories, and text that spells numbers or times is parsed.
+        Categories are sorted, unless the user gave them an order.
         """
         if column.levels is None:
             is_coded = kind == "nominal" and not column.holds_collections
-            # The mean of two codes, such as 0 and 1, still tells their shares.
+            # Two codes, such as 0 and 1, stay numbers: their mean tells their shares.
             if column.values.dtype == bool or (is_coded and len(column.factorized[1]) > 2):
                 return Column(column.label, *column.factorized, column.type)
             return column
@@ -100,6 +103,11 @@ class Columns:
 def as_numbers(column: Column) -> Doubles:
     """NaN where a value is missing. Times are in seconds."""
     return np.array(column_numbers(column).rounded(), float)
+
+
+def fitted_names(schema: Schema) -> tuple[Hashable, ...]:
+    """The names of the fit's columns, or else their positions."""
+    return schema.columns or tuple(range(schema.n_columns))
 
 
 def fitted_columns(schema: Schema, X: Any) -> Any:

@@ -13,15 +13,15 @@ def principal_axes(symmetric: Doubles) -> tuple[Doubles, Doubles]:
     """Eigenvalues from the greatest down, and vectors whose largest entry is positive."""
     values, vectors = np.linalg.eigh(symmetric)
     values, vectors = values[::-1], vectors[:, ::-1]
-    return values, vectors * np.sign(
-        vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
-    )
+    largest_entries = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
+    return values, vectors * np.sign(largest_entries)
 
 
 class Landmarks:
-    """Classical scaling of some rows, among which others are placed by their distances to them.
+    """Landmark multidimensional scaling (de Silva and Tenenbaum, 2004), which suits any metric.
 
-    It suits any space (de Silva and Tenenbaum, 2004). `among` has the landmarks' own distances.
+    A few rows, the landmarks, get principal coordinates from the distances `among` them. Any other
+    row is then placed by its distances to them.
     """
 
     def __init__(self, among: Doubles, is_squared: bool) -> None:
@@ -40,6 +40,6 @@ class Landmarks:
         return (self.means - self._squares(distances)) / 2 @ basis
 
     def _squares(self, distances: Doubles) -> Doubles:
-        """As shares of the landmarks' greatest. An infinite distance counts as that greatest."""
+        """The squared distances in units of `farthest`, which also stands in for infinity."""
         shares = np.where(np.isfinite(distances), distances / self.farthest, 1)
         return shares if self.is_squared else shares**2

@@ -15,10 +15,10 @@ from .._input import Data, Options, Schema, prepare, prepare_new
 from .._input.columns import Column
 from .._input.sparse import is_sparse
 from .._plot.plane import ROWS, Axis, Plane, date_numbers
-from .columns import Columns, as_numbers, fitted_columns
+from .columns import Columns, as_numbers, fitted_columns, fitted_names
 from .principal_axes import MAX_COVARIANCE_COLUMNS, Landmarks, principal_axes
 
-_LANDMARKS = 200
+_MAX_LANDMARKS = 200
 
 
 def project(
@@ -27,51 +27,54 @@ def project(
     columns: Sequence[Hashable] | None = None,
     unit_free: bool = False,
 ) -> Plane:
-    """On two `columns`; else on the fit's own, if it has at most two, or its leading components.
+    """The plane of two `columns`, of the fit's own if it has at most two, or of its components.
 
     For a fit that is `unit_free`, the components are those of the standardised columns.
     """
     if columns is not None:
         if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
             raise ValueError(f"columns must name two columns of X, not {columns!r}")
-        return _on_columns(Columns(X, schema), list(columns), schema)
+        return _on_columns(Columns(X, schema), columns, schema)
     fitted = None if schema is None else fitted_columns(schema, X)
     if schema is not None and fitted is not None and schema.metric.is_precomputed:
         if is_sparse(X):
             raise ValueError("X is a sparse graph; to draw it, pass the rows it was built from")
         return _on_landmarks(prepare(X, Options("precomputed")))
-    if fitted is None:
-        fitted, schema = X, None
+    if schema is None or fitted is None:
+        return _without_fit(X, unit_free)
+
     table = Columns(fitted, schema)
-    if schema is not None and schema.place is not None:
-        lat, lon = (_fitted_names(schema)[position] for position in schema.place)
+    if schema.place is not None:
+        lat, lon = (fitted_names(schema)[position] for position in schema.place)
         plane = _on_columns(table, [lon, lat], None)
         latitude = np.radians(np.nanmedian(plane.points[:, 1]))
         return plane._replace(is_whole=True, aspect=1 / np.cos(latitude))
-    if len(table.names) <= 2 and (schema is None or schema.items is None):
-        plane = _on_columns(table, list(table.names), schema, table.names)
-        if schema is None:
-            return plane
-        is_plain = len(table.names) == 2 and not (schema.scaling or schema.coding)
-        return plane._replace(is_whole=True, aspect=1 if is_plain else None)
-    if schema is None:
-        data = prepare(fitted, Options("euclidean", missing="drop"))
-    else:
-        lenient = schema if schema.metric.takes_missing else replace(schema, missing="drop")
-        data = prepare_new(lenient, fitted)
-    is_plain = data.points is not None
-    is_narrow = len(table.names) <= MAX_COVARIANCE_COLUMNS
-    plane = _on_components(data, unit_free) if is_plain and is_narrow else _on_landmarks(data)
-    return plane if schema else plane._replace(place=lambda centers: None)
+    if len(table.names) <= 2 and schema.items is None:
+        plane = _on_columns(table, table.names, schema, table.names)
+        has_one_unit = len(table.names) == 2 and not (schema.scaling or schema.coding)
+        return plane._replace(is_whole=True, aspect=1 if has_one_unit else None)
+    lenient = schema if schema.metric.takes_missing else replace(schema, missing="drop")
+    return _on_principal_axes(prepare_new(lenient, fitted), unit_free)
 
 
-def _fitted_names(schema: Schema) -> tuple[Hashable, ...]:
-    return schema.columns or tuple(range(schema.n_columns))
+def _without_fit(X: Any, unit_free: bool) -> Plane:
+    """For a table that lacks the columns of the fit. The fit's centres have no place in it."""
+    table = Columns(X, None)
+    if len(table.names) <= 2:
+        return _on_columns(table, table.names, None)
+    plane = _on_principal_axes(prepare(X, Options("euclidean", missing="drop")), unit_free)
+    return plane._replace(place=lambda centers: None)
+
+
+def _on_principal_axes(data: Data, unit_free: bool) -> Plane:
+    if data.points is not None and data.schema.n_columns <= MAX_COVARIANCE_COLUMNS:
+        return _on_components(data, unit_free)
+    return _on_landmarks(data)
 
 
 def _on_columns(
     table: Columns,
-    chosen: list[Hashable],
+    keys: Sequence[Hashable],
     schema: Schema | None,
     fitted: tuple[Hashable, ...] = (),
 ) -> Plane:
@@ -79,31 +82,39 @@ def _on_columns(
 
     `fitted` is what the table calls the columns of the fit, if the fit did not name them.
     """
-    fitted = (fitted or _fitted_names(schema)) if schema else ()
-    for i, name in enumerate(chosen):
-        if name not in table.names:
-            if not (isinstance(name, int | np.integer) and 0 <= name < len(table.names)):
-                raise ValueError(f"X has no column {name!r}; it has {list(table.names)!r:.200}")
-            chosen[i] = table.names[int(name)]
-    positions = [table.names.index(name) for name in chosen]
-    columns = [table.at(position) for position in positions]
-    points = [*map(_coordinates, columns, columns), np.arange(table.n, dtype=float)][:2]
-    axes = [*map(_axis, chosen, columns), ROWS][:2]
+    fitted = (fitted or fitted_names(schema)) if schema else ()
+    positions = [_position(table, key) for key in keys]
+    names, columns = [table.names[j] for j in positions], [table.at(j) for j in positions]
+    points = [_coordinates(column, column) for column in columns]
+    axes = [_axis(name, column) for name, column in zip(names, columns, strict=True)]
+    if len(columns) == 1:
+        points.append(np.arange(table.n, dtype=float))
+        axes.append(ROWS)
     if table.longitude in positions:
         j = positions.index(table.longitude)
-        points[j], axes[j] = _in_one_piece(points[j], axes[j])
+        points[j], axes[j] = _unwrapped(points[j], axes[j])
 
     def place(centers: Any) -> Doubles | None:
-        if not set(chosen) <= set(fitted):
+        if not set(names) <= set(fitted):
             return None
-        held = Columns(centers, schema)
+        of_centers = Columns(centers, schema)
         found = [
-            _coordinates(held.at(fitted.index(name)), like)
-            for name, like in zip(chosen, columns, strict=True)
+            _coordinates(of_centers.at(fitted.index(name)), column)
+            for name, column in zip(names, columns, strict=True)
         ]
-        return np.column_stack([*found, np.full(held.n, table.n / 2)][:2])
+        if len(found) == 1:
+            found.append(np.full(of_centers.n, table.n / 2))
+        return np.column_stack(found)
 
     return Plane(np.column_stack(points), (axes[0], axes[1]), place, shows_columns=True)
+
+
+def _position(table: Columns, key: Hashable) -> int:
+    if key in table.names:
+        return table.names.index(key)
+    if isinstance(key, int | np.integer) and 0 <= key < len(table.names):
+        return int(key)
+    raise ValueError(f"X has no column {key!r}; it has {list(table.names)!r:.200}")
 
 
 def _axis(name: Hashable, column: Column) -> Axis:
@@ -111,26 +122,26 @@ def _axis(name: Hashable, column: Column) -> Axis:
     return Axis(title, column.levels, is_dates=column.values.dtype.kind == "M")
 
 
-def _in_one_piece(longitudes: Doubles, axis: Axis) -> tuple[Doubles, Axis]:
-    """Cuts the globe where the rows leave the widest gap, which need not be the date line."""
+def _unwrapped(longitudes: Doubles, axis: Axis) -> tuple[Doubles, Axis]:
+    """Cut the globe in the widest stretch without rows, which need not be at the date line."""
     ranked = np.sort(longitudes[np.isfinite(longitudes)] % 360)
-    gaps = np.diff(ranked, append=ranked[:1] + 360)
-    if not len(ranked) or np.nanmax(longitudes) - np.nanmin(longitudes) < 361 - gaps.max():
+    steps = np.diff(ranked, append=ranked[:1] + 360)
+    if not len(ranked) or np.nanmax(longitudes) - np.nanmin(longitudes) < 361 - steps.max():
         return longitudes, axis
-    cut = ranked[gaps.argmax()] + gaps.max() / 2
-    west = 0 if np.nanmax(longitudes) > 180 else -180  # as the table counts them
+    cut = ranked[steps.argmax()] + steps.max() / 2
+    west = 0 if np.nanmax(longitudes) > 180 else -180  # the table's own range is kept
     return (longitudes - cut) % 360 + cut, axis._replace(west=west)
 
 
 def _coordinates(column: Column, shown: Column) -> Doubles:
-    """On the axis of `shown`. A category's rows are spread a little, to be told apart."""
+    """On the axis of `shown`. A category's rows get a little jitter, to be told apart."""
     if shown.levels is None:
         numbers = as_numbers(column)
         return date_numbers(numbers) if shown.values.dtype.kind == "M" else numbers
     codes, levels = column.factorized
     places = {level: place for place, level in enumerate(shown.levels)}
-    spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
-    return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + spread
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(codes)) if column is shown else 0
+    return np.array([*(places.get(level, np.nan) for level in levels), np.nan])[codes] + jitter
 
 
 def _on_components(data: Data, standardize: bool) -> Plane:
@@ -164,38 +175,37 @@ def _on_components(data: Data, standardize: bool) -> Plane:
 
 
 def _on_landmarks(data: Data) -> Plane:
-    marks = np.random.default_rng(0).choice(data.n, min(data.n, _LANDMARKS), replace=False)
+    marks = np.random.default_rng(0).choice(data.n, min(data.n, _MAX_LANDMARKS), replace=False)
     landmarks = Landmarks(data.distances(marks, data, marks), data.metric.is_squared)
 
     def locate(rows: Data, fitted: Data) -> Doubles:
         every = np.arange(rows.n)
         parts = (rows.distances(every[b], fitted, marks) for b in row_blocks(rows.n, len(marks)))
-        return (
-            _two_columns(np.vstack([landmarks.locate(part, 2) for part in parts])) * landmarks.unit
-        )
+        located = np.vstack([landmarks.locate(part, 2) for part in parts])
+        return _two_columns(located) * landmarks.unit
 
     def place(centers: Any) -> Doubles:
         return locate(*prepare_new(data.schema, centers).align(data.rows))
 
-    points, shares, hedge = locate(data, data), _shares(landmarks.variances), ""
+    points, shares, prefix = locate(data, data), _shares(landmarks.variances), ""
     if data.n > len(marks):  # the axes fit the landmarks better than they do the other rows
         spreads = (points / landmarks.unit).var(axis=0) * len(marks)
         shares *= np.minimum(spreads / np.maximum(landmarks.variances[:2], 1e-9), 1)
-        hedge = "about "
-    axes = _with_shares("principal coordinate", shares, hedge)
+        prefix = "about "
+    axes = _with_shares("principal coordinate", shares, prefix)
     return Plane(data.expand(points, np.nan), axes, place, aspect=1)
 
 
-def _with_shares(name: str, shares: Doubles, hedge: str = "") -> tuple[Axis, Axis]:
+def _with_shares(name: str, shares: Doubles, prefix: str = "") -> tuple[Axis, Axis]:
     first, second = (
-        Axis(f"{name} {j} ({hedge}{share:.0%} of the variance)")
+        Axis(f"{name} {j} ({prefix}{share:.0%} of the variance)")
         for j, share in enumerate(shares, 1)
     )
     return first, second
 
 
 def _shares(variances: Doubles) -> Doubles:
-    """Those of the first two axes."""
+    """The first two axes' shares of the variance."""
     positive = np.maximum(variances, 0)
     return _two_columns(positive[np.newaxis])[0] / (positive.sum() or 1)
 

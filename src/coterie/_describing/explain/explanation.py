@@ -18,9 +18,10 @@ from ..._input.table import Table, check_width, named_cells, open_rows
 from ..._plot.rules import draw_rules
 from ..._storage import require
 from ..columns import Columns
-from .clauses import Clause, clauses_by_label, rule_text, shortened
-from .conditions import Condition, Feature
-from .growth import Node, ThresholdTree, read_features
+from .clauses import Clause, clauses_by_label, rule_text, simplified
+from .conditions import Condition
+from .features import Feature, read_features
+from .growth import Node, ThresholdTree
 
 _MAX_PRINTED, _MAX_DRAWN = 20, 100  # rules; leaves
 _NO_LEAF = -2
@@ -95,7 +96,7 @@ class Explanation(Result):
                 reached[node.depth :] = [meeting(reached[node.depth - 1], node.condition)]
             if node.label is not None:
                 labels[reached[-1]] = node.label
-        # A gap may stop a row in the tree at a test that its rule does without.
+        # A missing value can stop a row at a test of the tree that its simplified rule lacks.
         if len(left := np.flatnonzero(labels == _NO_LEAF)):
             labels[left] = -1
             for label, rule in reversed([*enumerate(self._clauses[:-1])]):
@@ -104,7 +105,7 @@ class Explanation(Result):
         return labels
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Draw the tree, with a bar for the rows of each leaf. Returns the axes."""
+        """Draw the tree, with a threshold for the rows of each leaf. Returns the axes."""
         if self.n_leaves > _MAX_DRAWN:
             raise ValueError(
                 f"plot draws at most {_MAX_DRAWN} leaves, and this tree has {self.n_leaves:,}; "
@@ -120,6 +121,7 @@ class Explanation(Result):
         return condition.text(feature) if condition and feature else "every row"
 
     def _tested_columns(self, table: Any) -> tuple[int, dict[int, Column]]:
+        """The number of rows, and the column of each feature that a rule tests."""
         tested = {j: feature for j, feature in enumerate(self._features) if feature}
         is_named = any(not isinstance(name, int) for name in self.columns)
         if is_named and is_pandas(table) and table.ndim == 1 and self._n_columns > 1:
@@ -174,12 +176,12 @@ def explain(
     rows: Flags,
     max_leaves: int | None,
 ) -> Explanation:
-    """For the flagged rows of the table."""
+    """Explain the labels of the flagged rows of the table."""
     features, columns = read_features(table, rows)
     labels = np.where(labels < 0, k, labels)[rows].astype(np.intp)
     tree = ThresholdTree(pool, features, columns, labels, k)
     nodes = tree.grow(max_leaves)
-    rules = shortened(clauses_by_label(nodes, k), columns)
+    rules = simplified(clauses_by_label(nodes, k), columns)
 
     matched, right = np.zeros((2, k + 1))  # noise is last, at -1
     for node in nodes:
@@ -191,19 +193,20 @@ def explain(
     names, sizes = tuple(feature.name for feature in features), tree.sizes[:k]
     separations = np.ascontiguousarray(tree.separations.T[:k].round(12))
     with np.errstate(divide="ignore", invalid="ignore"):
-        # A column passes this by chance about once in twenty times.
-        least = np.clip(1.4 * np.sqrt(1 / sizes + 1 / (len(labels) - sizes)), 0.2, 0.95)
+        # A column's separation exceeds this by chance about once in twenty times.
+        thresholds = np.clip(1.4 * np.sqrt(1 / sizes + 1 / (len(labels) - sizes)), 0.2, 0.95)
         precision, recall = right[:k] / matched[:k], right[:k] / sizes
+    distinguishing = []
+    for own, threshold in zip(separations, thresholds, strict=True):
+        strongest = np.argsort(-own, kind="stable")[: np.count_nonzero(own >= threshold)]
+        distinguishing.append(tuple(names[j] for j in strongest.tolist()))
     return Explanation(
         rules=tuple(rule_text(rule, features) for rule in rules[:k]),
         noise_rule=rule_text(rules[k], features) if rules[k] else None,
         accuracy=float(right.sum() / len(labels)),
         precision=precision,
         recall=recall,
-        distinguishing=tuple(
-            tuple(names[j] for j in np.argsort(-own, kind="stable")[: np.sum(own >= bar)].tolist())
-            for own, bar in zip(separations, least, strict=True)
-        ),
+        distinguishing=tuple(distinguishing),
         separations=separations,
         columns=names,
         sizes=sizes.astype(np.intp),

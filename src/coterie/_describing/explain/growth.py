@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from ... import _native
-from ..._core.machine import require_memory
-from ..._core.types import Doubles, Flags, Indices
-from ..._input.columns import FEW_ROWS, Column
+from ..._core.types import Doubles, Indices
 from ..._input.floats import Numbers
-from ..._input.guards import is_named_like_id
-from ..._input.text import column_numbers
 from ..._storage import Record
-from ..columns import Columns
-from .conditions import Condition, Feature, bound_between
+from .bounds import bound_between
+from .conditions import Condition
+from .features import Feature, sort_keys
 
-_MAX_ROWS = 2**30  # that C's cells can number
 _LEAF_PRICE = 0.05  # by default a leaf must put right this share of an average cluster
 _ROW_WEIGHT = 16  # in an average cluster. Weights are whole, so that their sums are exact
-_TRIED_LEAVES = 6  # for each label, before pruning
+_LEAVES_PER_LABEL = 6  # by default, before pruning
 
 
 class Node(Record):
     """A node of the tree. Nodes are listed depth first, from the root."""
 
     depth: int
-    condition: Condition | None  # with those of its ancestors on the same column
+    condition: Condition | None  # it includes those of its ancestors on the same column
     label: int | None  # of a leaf
     size: int
     n_right: int  # the rows with the label that it would give as a leaf
@@ -38,61 +33,17 @@ class Node(Record):
 
 @dataclass
 class _Branch:
-    first: int  # its range in the sorted columns
+    """A node while the tree grows."""
+
+    first: int  # where its rows start in each sorted column
     node: Node
-    error: float
-    conditions: dict[int, Condition]  # by feature
+    error: float  # the weight of the rows that it labels wrongly
+    conditions: dict[int, Condition]  # on the way to it, by feature
     children: list[_Branch] = field(default_factory=list)
 
 
-def read_features(table: Columns, rows: Flags) -> tuple[list[Feature], list[Numbers]]:
-    """All but the columns of collections, and those of names or ids that were not clustered."""
-    what = f"The sorted columns of a table of {table.n:,} x {len(table.names):,}"
-    require_memory(16 * table.n * len(table.names), what, "Pass fewer columns.")
-    if table.n >= _MAX_ROWS:
-        raise ValueError(f"table has {table.n:,} rows, and rules take fewer than {_MAX_ROWS:,}")
-    if repeated := [name for name, n in Counter(table.names).items() if n > 1]:
-        raise ValueError(f"table has two columns named {repeated[0]!r}, so a rule would be unclear")
-    features, columns, takes_all = [], [], rows.all()
-    for position, (name, column) in enumerate(zip(table.names, table, strict=True)):
-        if column.holds_collections:
-            continue
-        numbers, categories = _numbers_or_codes(column)
-        if table.fitted[position] or not _identifies_rows(name, numbers, categories is not None):
-            features.append(
-                Feature(name=name, position=position, categories=categories, times=numbers.times)
-            )
-            columns.append(numbers if takes_all else numbers.take(rows))
-    if not features:
-        raise ValueError("table has only names, ids or collections, of which no rule can be made")
-    return features, columns
-
-
-def _numbers_or_codes(column: Column) -> tuple[Numbers, tuple[object, ...] | None]:
-    if column.levels is None:
-        return column_numbers(column), None
-    return Numbers(np.where(column.values < 0, np.nan, column.values)), tuple(column.levels)
-
-
-def _identifies_rows(name: Hashable, numbers: Numbers, is_categorical: bool) -> bool:
-    n = len(numbers.values)
-    if n <= FEW_ROWS or not (is_categorical or is_named_like_id(name)):
-        return False
-    if is_categorical:
-        return bool(np.fmax.reduce(numbers.values) + 1 >= 0.95 * n)
-    return len(np.unique(_sort_keys(numbers))) >= 0.95 * n
-
-
-def _sort_keys(numbers: Numbers) -> Doubles:
-    """Times and 64-bit integers are measured from a middle value, to keep their last digits."""
-    values = numbers.values.astype(float, copy=False)
-    if numbers.low_digits is None or np.isnan(values).all():
-        return values
-    return values - np.floor(np.nanmedian(values)) + numbers.low_digits
-
-
 class ThresholdTree:
-    """Labels are from 0 to k, which stands for noise."""
+    """A decision tree that predicts the labels. They are from 0 to k, where k stands for noise."""
 
     def __init__(
         self,
@@ -105,7 +56,7 @@ class ThresholdTree:
         self.pool, self.features, self.columns, self.labels = pool, features, columns, labels
         self.cells = np.empty((len(columns), len(labels), 2), np.uint32)
         for j, column in enumerate(columns):
-            _native.sort_column(pool, _sort_keys(column), labels, self.cells[j])
+            _native.sort_column(pool, sort_keys(column), labels, self.cells[j])
             pool.report_progress("sorting columns", j + 1, len(columns))
         is_categorical = np.array([feature.categories is not None for feature in features])
         self.table = _native.SortedTable(self.cells, is_categorical, k + 1)
@@ -121,60 +72,73 @@ class ThresholdTree:
         self.weights[k] = _ROW_WEIGHT
 
     def grow(self, max_leaves: int | None) -> list[Node]:
-        """Splits the leaf that gains most, again and again."""
+        """Split the leaf that gains most, again and again, and then prune."""
         # One row does not earn a leaf, unless it is much of a cluster.
-        in_rows = max(_LEAF_PRICE * self.average_size, min(1.5, 0.4 * self.average_size))
-        price = 0 if max_leaves else in_rows * _ROW_WEIGHT
-        most = max_leaves or _TRIED_LEAVES * int(np.count_nonzero(self.sizes))
+        price_in_rows = max(_LEAF_PRICE * self.average_size, min(1.5, 0.4 * self.average_size))
+        price = 0 if max_leaves else price_in_rows * _ROW_WEIGHT
+        max_leaves = max_leaves or _LEAVES_PER_LABEL * int(np.count_nonzero(self.sizes))
         branches: list[_Branch] = []
-        waiting: list[tuple[float, int, int, list[int], bool]] = []
+        heap: list[tuple[float, int, list[Any]]] = []  # minus the gain, the branch, its best split
 
-        def add(first: int, rows: Indices, depth: int, path: list[Condition]) -> _Branch:
-            counts = np.bincount(self.labels[rows], minlength=len(self.sizes))
-            totals = counts * self.weights
-            label = int(totals.argmax())
-            node = Node(
-                depth=depth,
-                condition=path[-1] if path else None,
-                label=label if label < len(counts) - 1 else -1,
-                size=len(rows),
-                n_right=int(counts[label]),
-            )
-            error = totals.sum() - totals[label]
-            branches.append(_Branch(first, node, error, {c.feature: c for c in path}))
-            if error > price:
+        def add(branch: _Branch, totals: Doubles) -> None:
+            branches.append(branch)
+            if branch.error > price:
                 gain, *split = self.table.best_split(
-                    self.pool, first, len(rows), self.weights, totals
+                    self.pool, branch.first, branch.node.size, self.weights, totals
                 )
                 if gain > 1e-12 * totals.sum():
-                    heapq.heappush(waiting, (-gain, len(branches) - 1, *split))  # type: ignore[misc]
-            return branches[-1]
+                    heapq.heappush(heap, (-gain, len(branches) - 1, split))
 
-        add(0, np.arange(len(self.labels)), 0, [])
+        add(*self._leaf(0, np.arange(len(self.labels)), 0, None, {}))
         goes_left = np.empty(len(self.labels), bool)
-        for n_leaves in range(1, most):
-            if not waiting:
+        for n_leaves in range(1, max_leaves):
+            if not heap:
                 break
-            _, index, j, edge_rows, missing_go_left = heapq.heappop(waiting)
-            branch = branches[index]
-            first, size, path = branch.first, branch.node.size, [*branch.conditions.values()]
+            _, index, (j, edge_rows, missing_go_left) = heapq.heappop(heap)
+            parent = branches[index]
+            first, size, depth = parent.first, parent.node.size, parent.node.depth + 1
             rows = self.cells[j, first : first + size, 0].astype(np.intp)
             values = self.columns[j].take(rows)
             edges = self.columns[j].take(np.array(edge_rows))
-            halves = self._halves(branch, j, values, edges, missing_go_left)
+            halves = self._halves(parent, j, values, edges, missing_go_left)
             # The rows go where the printed condition sends them.
             goes_left[rows] = is_left = halves[0].holds(values)
             self.table.split_node(self.pool, first, size, goes_left)
             for half, own in zip(halves, (rows[is_left], rows[~is_left]), strict=True):
-                branch.children.append(add(first, own, branch.node.depth + 1, [*path, half]))
+                add(*self._leaf(first, own, depth, half, parent.conditions | {j: half}))
                 first += len(own)
-            self.pool.report_progress("growing the tree", n_leaves, most - 1)
+            parent.children = branches[-2:]
+            self.pool.report_progress("growing the tree", n_leaves, max_leaves - 1)
         return _pruned(branches, price)
+
+    def _leaf(
+        self,
+        first: int,
+        rows: Indices,
+        depth: int,
+        condition: Condition | None,
+        conditions: dict[int, Condition],
+    ) -> tuple[_Branch, Doubles]:
+        """A leaf for these rows, which takes their heaviest label; and each label's weight."""
+        counts = np.bincount(self.labels[rows], minlength=len(self.sizes))
+        totals = counts * self.weights
+        label = int(totals.argmax())
+        node = Node(
+            depth=depth,
+            condition=condition,
+            label=label if label < len(counts) - 1 else -1,
+            size=len(rows),
+            n_right=int(counts[label]),
+        )
+        return _Branch(first, node, totals.sum() - totals[label], conditions), totals
 
     def _halves(
         self, branch: _Branch, j: int, values: Numbers, edges: Numbers, missing_go_left: bool
     ) -> tuple[Condition, Condition]:
-        """The conditions for a split, from the values of the rows that C names."""
+        """The two conditions of a split of feature j, whose `values` are those of the branch.
+
+        `edges` has the two values around the threshold, or the categories that go left.
+        """
         categories = self.features[j].categories
         whole = branch.conditions.get(j)
         if categories is None:
