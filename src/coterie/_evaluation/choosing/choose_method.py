@@ -23,7 +23,7 @@ from ..._methods.neighbors import nearest
 from ..._metrics import Euclidean
 from ..scores.compare import compare
 from .neighbor_links import Links
-from .reading import SAMPLE_SIZE, Reading
+from .reading import Reading
 
 Method: TypeAlias = Callable[..., Clustering]
 
@@ -69,7 +69,7 @@ def choose_method(reading: Reading, k: int, seed: int) -> Call:
     if sample.metric.center:
         by_centers = Call(kmeans, k)
     else:
-        by_centers = Call(kmedoids, k, "", {"method": "clara"} if reading.n > SAMPLE_SIZE else {})
+        by_centers = Call(kmedoids, k, "", {"method": "clara"} if reading.exceeds_sample else {})
     if not 1 < k < sample.n:
         return by_centers
     trials = _try_methods(reading, sample, by_centers.method, k, seed)

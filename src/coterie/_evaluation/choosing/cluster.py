@@ -120,7 +120,7 @@ def cluster(
     arguments = [] if call.k is None else [call.k]
     result = call.method(X, *arguments, **keywords, names=names, threads=threads, progress=progress)
     lines = [reading.why, why_k, call.why]
-    if reading.n > SAMPLE_SIZE:
+    if reading.exceeds_sample:
         lines.append(f"The choice was made on {SAMPLE_SIZE:,} random rows.")
     lines += ["To repeat it:", _call_as_text(call, keywords, names)]
     vars(result)["reason"] = "\n".join(filter(None, lines))

@@ -34,6 +34,10 @@ class Reading(NamedTuple):
     incomplete_share: float = 0  # of the sample's rows, before they were imputed
     could_scale: bool = False  # the columns were left alone, though their spreads differ
 
+    @property
+    def exceeds_sample(self) -> bool:
+        return self.n > SAMPLE_SIZE
+
 
 def read(X: Any, options: Options, chooses_scale: bool, seed: int) -> Reading:
     """Choose the metric unless `options` has one, and the scale if `chooses_scale`."""
