@@ -64,9 +64,10 @@ class Tally:
         """
         return self._means(centers, as_metric(self.metric).is_angular)
 
-    def _means(self, otherwise: Any, directions: bool) -> Doubles:
-        means = np.array(otherwise, float, order="C")
-        sums, weights = self.sums.copy(), self.weights.copy()  # aligned, however they travelled
+    def _means(self, fallback: Any, directions: bool) -> Doubles:
+        """An empty cluster takes its row of `fallback`."""
+        means = np.array(fallback, float, order="C")
+        sums, weights = self.sums.copy(), self.weights.copy()  # unpickled arrays may be unaligned
         _native.take_means(make_pool(1, None), sums, weights, directions, means)
         return means
 
@@ -125,9 +126,7 @@ def kmeans_step(
     centers = problem.to_model(problem.read_start(centers, start.n))
     k = whole_number("len(centers)", start.n, 1)
     if not data.n:
-        return Tally(
-            np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, problem.data.metric.name
-        )
+        return Tally(np.zeros((k, 2, start.n_columns)), np.zeros((k, 2)), 0.0, data.metric.name)
     tally = Stepper(problem, k).step(centers)
     return replace(tally, sums=problem.from_model(tally.sums), cost=problem.as_costs(tally.cost))
 
@@ -158,7 +157,7 @@ class Stepper:
         cost = 0.0 if last is None else last.cost + _cost_change(last, model.centers(), centers)
         before = max(cost, self._measured)
         cost -= model.reassign(centers, afresh)
-        # Following the cost by its changes loses digits as it falls.
+        # A cost that is updated by differences loses digits as it falls, so measure it again.
         if last is None or not cost > 0.1 * before:
             cost = self._measured = model.measure_costs()
         self._last = Tally(model.sums(), model.weights(), cost, self.problem.data.metric.name)

@@ -136,7 +136,7 @@ def test_kmeans_is_the_local_one(anywhere):
     ids=str,
 )
 def test_kmeans_options(options, kept, monkeypatch):
-    monkeypatch.setattr(_reading, "has_room", lambda _: kept)
+    monkeypatch.setattr(_reading, "can_persist", lambda _: kept)
     X, weights = blobs(600, 4, 3, 1.0), np.random.default_rng(0).integers(4, size=600)
     X[0, 1] = X[300, 2] = np.nan
     X[77] = 0
@@ -400,8 +400,8 @@ def test_dbscan_exchanges_by_stages(monkeypatch):
 
 def test_an_exchange_has_far_fewer_tasks_than_pairs(monkeypatch):
     monkeypatch.setattr(_tasks, "FAN_OUT", 4)
-    senders = [_tasks.constant([(i, j) for j in range(61)]) for i in range(64)]
-    received = _tasks.task(lambda *parts: parts, *_tasks.exchange(senders, 61))
+    senders = [_tasks.broadcast([(i, j) for j in range(61)]) for i in range(64)]
+    received = _tasks.task(lambda *parts: parts, *_tasks.shuffle(senders, 61))
     assert len(received.dask) < 64 * 61 / 3
     assert _tasks.compute(received) == tuple([(i, j) for i in range(64)] for j in range(61))
 
@@ -586,7 +586,7 @@ def test_arrays_that_have_travelled_are_aligned():
     def check(block, pair, other):
         return [array.flags.aligned for array in (block.rows, pair[0][0], other)]
 
-    inputs = _tasks.constant(block), _tasks.constant(([odd], 1))
+    inputs = _tasks.broadcast(block), _tasks.broadcast(([odd], 1))
     assert _tasks.compute(_tasks.task(check, *inputs, other=odd)) == [True] * 3
     assert block.rows is odd
 

@@ -33,7 +33,7 @@ class Cut:
     high: Cut | int
 
 
-def cut_up(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cut | int, int]:
+def split_space(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cut | int, int]:
     """Divide a sample into at most `count` cells, numbered from `first`. Also returns how many."""
     if count < 2 or len(sample) < 2:
         return first, 1
@@ -47,8 +47,8 @@ def cut_up(sample: Doubles, count: int, halo: float, first: int = 0) -> tuple[Cu
     if loads[axis] == len(sample):
         return first, 1
     is_low = sample[:, axis] <= values[axis]
-    low, n_low = cut_up(sample[is_low], count // 2, halo, first)
-    high, n_high = cut_up(sample[~is_low], count - n_low, halo, first + n_low)
+    low, n_low = split_space(sample[is_low], count // 2, halo, first)
+    high, n_high = split_space(sample[~is_low], count - n_low, halo, first + n_low)
     return Cut(axis, float(values[axis]), low, high), n_low + n_high
 
 

@@ -9,13 +9,14 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
+from .._core.arrays import look_up
 from .._core.threads import make_pool
 from .._core.types import Floats, Indices
 from .._input import Data, Schema, prepare_new
 from .._methods.row_index import RowIndex
 from ._cells import Cut, coordinates, members
 from ._partitions import rows_from
-from ._tasks import Task, compute, constant, exchange, lazy_array, pick, task
+from ._tasks import Task, broadcast, compute, lazy_array, shuffle, task, unzip
 
 
 @dataclass(frozen=True)
@@ -31,23 +32,24 @@ class CoreCells:
         return lazy_array(self._labels(parts, lengths, threads), lengths, np.intp)
 
     def label_table(self, X: Any, threads: int) -> Indices:
-        return compute(self._labels([constant(X)], [np.nan], threads)[0])
+        return compute(self._labels([broadcast(X)], [np.nan], threads)[0])
 
     def _labels(self, parts: Sequence[Task], lengths: Sequence[float], threads: int) -> list[Task]:
         options, firsts = {"schema": self.schema, "threads": threads}, np.cumsum([0, *lengths])
-        cut = constant(self.cut)
+        cut = broadcast(self.cut)
         routed = [
             task(_route, part, cut, first=firsts[i], partition=i, **options)
             for i, part in enumerate(parts)
         ]
-        asked = exchange([task(pick, pair, to=0) for pair in routed], len(self.cores))
+        by_cell, layouts = unzip(routed)
+        asked = shuffle(by_cell, len(self.cores))
         answers = [
             task(_answer, cores, messages, eps=self.eps, **options)
             for cores, messages in zip(self.cores, asked, strict=True)
         ]
         return [
-            task(_assemble, task(pick, pair, to=1), messages)
-            for pair, messages in zip(routed, exchange(answers, len(parts)), strict=True)
+            task(_assemble, layout, messages)
+            for layout, messages in zip(layouts, shuffle(answers, len(parts)), strict=True)
         ]
 
 
@@ -70,10 +72,11 @@ def _answer(
     index = RowIndex(schema=schema, rows=rows.view(), radius=eps)
     nearest = index.nearest(Data.of(schema, make_pool(threads, None), asked), 1)[0][:, 0]
     ends = np.cumsum([len(message) for message in messages])
-    return np.split(np.append(labels, -1)[nearest], ends[:-1])
+    return np.split(look_up(labels, nearest), ends[:-1])
 
 
 def _assemble(layout: tuple[int, Indices], messages: list[Indices]) -> Indices:
-    labels = np.full(layout[0], -1, np.intp)
-    labels[layout[1]] = np.concatenate(messages)
+    n, positions = layout
+    labels = np.full(n, -1, np.intp)
+    labels[positions] = np.concatenate(messages)
     return labels

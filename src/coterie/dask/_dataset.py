@@ -15,9 +15,9 @@ from .. import _native
 from .._core.threads import make_pool
 from .._core.types import Doubles, Flags, Indices
 from .._input import Data, Rows, Schema, Sparse
-from ._tasks import Task, compute, fold, lazy_array, persist, realigned, task
+from ._tasks import Task, lazy_array, persist, realigned, task, tree_reduce
 
-_BYTES_A_ROW = 48  # besides the values: a weight, a flag, and k-means's bounds
+_BYTES_PER_ROW = 48  # besides the values: a weight, a flag, and k-means's bounds
 
 
 # A worker's cached state for each block. It is kept apart, as tasks must not change their inputs.
@@ -32,7 +32,7 @@ class Block:
     rows: Rows
     dropped: Flags
     weights: Doubles | None
-    magnitudes: tuple[float, float]
+    magnitudes: tuple[float, float]  # the largest, and the smallest other than 0
     first: int  # the position of its first input row
     threads: int
 
@@ -47,9 +47,8 @@ class Block:
         return self.first + np.flatnonzero(~self.dropped)
 
     def data(self, schema: Schema | None = None) -> Data:
-        pool, rows = make_pool(self.threads, None), self.rows
-        found = rows, *self.magnitudes, self.weights
-        return Data(schema or self.schema, pool, len(rows), self.dropped, *found)
+        schema, pool, rows = schema or self.schema, make_pool(self.threads, None), self.rows
+        return Data(schema, pool, len(rows), self.dropped, rows, *self.magnitudes, self.weights)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(realigned(state))  # once, and not for each task
@@ -61,7 +60,7 @@ class Block:
 def block_bytes(rows: Rows, schema: Schema) -> int:
     arrays = (rows.values, rows.columns) if isinstance(rows, Sparse) else (rows,)
     copies = 2 if schema.metric.is_angular else 1  # k-means keeps the unit rows too
-    return copies * sum(array.nbytes for array in arrays) + _BYTES_A_ROW * len(rows)
+    return copies * sum(array.nbytes for array in arrays) + _BYTES_PER_ROW * len(rows)
 
 
 @dataclass(frozen=True)
@@ -71,10 +70,10 @@ class Dataset:
     schema: Schema
     pool: _native.ThreadPool  # for the client's own work, and for progress
     raw: list[Task]  # each gives a block as the user passed it
-    sources: list[Task]  # each prepares a Block from `raw` whenever it runs
-    blocks: list[Task]  # the same, kept in memory if `is_kept`
-    is_kept: bool
-    lengths: tuple[int, ...]
+    lazy_blocks: list[Task]  # each prepares a Block from `raw` whenever it runs
+    blocks: list[Task]  # the same, kept in memory if `is_persisted`
+    is_persisted: bool
+    lengths: tuple[int, ...]  # of each block, with its dropped rows
     counts: tuple[int, ...]  # of each block's rows that take part
     names: da.Array | None
     is_weighted: bool
@@ -88,7 +87,7 @@ class Dataset:
         listed = zip(self.blocks, self.counts, strict=True)
         return [task(function, block, *shared, **constants) for block, count in listed if count]
 
-    def total(
+    def reduce(
         self,
         function: Callable[..., Any],
         *shared: Task,
@@ -96,16 +95,16 @@ class Dataset:
         **constants: Any,
     ) -> Any:
         """One pass over the blocks: `map`, and then merge the answers in their order."""
-        return compute(fold(self.map(function, *shared, **constants), merge))
+        return tree_reduce(self.map(function, *shared, **constants), merge)
 
-    def keep(self, parts: Iterable[Task]) -> list[Task]:
+    def persist(self, parts: Iterable[Task]) -> list[Task]:
         """Keep what was made from the blocks in memory, if the blocks themselves are."""
-        return persist(parts) if self.is_kept else list(parts)
+        return persist(parts) if self.is_persisted else list(parts)
 
     def with_schema(self, **changes: Any) -> Dataset:
         return replace(self, schema=replace(self.schema, **changes))
 
     def lazy(self, function: Callable[..., Any], dtype: Any, **constants: Any) -> da.Array:
         """A lazy array with a value for each input row, from calling `function` on each block."""
-        parts = [task(function, block, **constants) for block in self.sources]
+        parts = [task(function, block, **constants) for block in self.lazy_blocks]
         return lazy_array(parts, self.lengths, dtype)

@@ -9,21 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
+from .._core.arrays import look_up
 from .._core.checks import real_number
 from .._core.threads import make_pool
 from .._core.types import Flags, Floats, Indices, Missing, ProgressOption, Scale
 from .._input import Data, Metric, Options, Schema, Sparse, as_metric
 from .._methods.density.dbscan import DBSCANResult
 from .._methods.density.passes import MinSamples, SpacePasses, read_min_samples
-from ._cells import Cut, coordinates, cut_up, halo_width, members
+from ._cells import Cut, coordinates, halo_width, members, split_space
 from ._core_cells import CoreCells
 from ._dataset import Block, Dataset
 from ._reading import read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
-from ._tasks import Task, constant, exchange, gather, lazy_array, persist, pick, task
+from ._tasks import Task, broadcast, gather, lazy_array, persist, shuffle, task, unzip
 
-_SAMPLE_A_CELL = 256
+_SAMPLED_PER_CELL = 256
 
 
 class LazyDBSCANResult(LazyClustering, DBSCANResult):
@@ -99,34 +100,12 @@ def dbscan(
     options = Options(metric, scale, missing, names, threads, progress, sample_weight)
     dataset = read(X, options)
     schema, pool, halo = dataset.schema, dataset.pool, halo_width(dataset.schema, eps)
-    sample = draw(dataset, _SAMPLE_A_CELL * len(dataset.blocks), 0, by_weight=False).rows
+    sample = draw(dataset, _SAMPLED_PER_CELL * len(dataset.blocks), 0, by_weight=False).rows
     points = coordinates(Data.of(schema, pool, sample)).astype(float)
-    cut, n_cells = cut_up(points, len(dataset.blocks), halo)
+    cut, n_cells = split_space(points, len(dataset.blocks), halo)
+    messages = shuffle(dataset.map(_send, broadcast(cut), halo=halo), n_cells)
     settings = Settings(schema, eps, min_samples, pool.size)
-
-    pool.report_progress("cores", 0, 3)
-    messages = exchange(dataset.map(_send, constant(cut), halo=halo), n_cells)
-    cells = persist(
-        task(_find_cores, some, settings=settings, number=j) for j, some in enumerate(messages)
-    )
-    neighbors = gather(task(_owners_of_halo, cell) for cell in cells)
-
-    def with_neighbors(function: Any, parts: Sequence[Task], **constants: Any) -> list[Task]:
-        shared = [task(_shared_cores, part) for part in parts]
-        return [
-            task(function, part, *(shared[other] for other in neighbors[j]), **constants)
-            for j, part in enumerate(parts)
-        ]
-
-    pool.report_progress("clusters", 1, 3)
-    cells = persist(with_neighbors(_cluster, cells, settings=settings))
-    pieces = gather(with_neighbors(_local_clusters, cells))
-    pool.report_progress("joining", 2, 3)
-    numbers, sizes, core_sizes = _join(pool, pieces)
-    cells = [
-        task(_renumber, cell, ids=piece.ids, numbers=numbers[j])
-        for j, (cell, piece) in enumerate(zip(cells, pieces, strict=True))
-    ]
+    cells, sizes, core_sizes = _cluster_cells(pool, messages, settings)
     core_rows = persist(task(_cores_of, cell) for cell in cells)
     return LazyDBSCANResult(
         **lazy_fields(dataset, sizes) | _row_fields(dataset, cells, np.asarray(sample)),
@@ -160,6 +139,36 @@ class Cell(NamedTuple):
     is_own: Flags
     is_core: Flags
     labels: Indices  # until they are joined, the position of the cluster's first core row here
+
+
+def _cluster_cells(
+    pool: _native.ThreadPool, messages: Sequence[Task], settings: Settings
+) -> tuple[list[Task], Indices, Indices]:
+    """From each cell's messages: the labelled cells, and the clusters' sizes and core sizes."""
+    pool.report_progress("cores", 0, 3)
+    cells = persist(
+        task(_find_cores, some, settings=settings, number=j) for j, some in enumerate(messages)
+    )
+    neighbors = gather(task(_owners_of_halo, cell) for cell in cells)
+
+    def with_neighbors(function: Any, cells: Sequence[Task], **constants: Any) -> list[Task]:
+        """Call `function` on each cell and the core rows that its neighbours share."""
+        shared = [task(_shared_cores, cell) for cell in cells]
+        return [
+            task(function, cell, *(shared[other] for other in others), **constants)
+            for cell, others in zip(cells, neighbors, strict=True)
+        ]
+
+    pool.report_progress("clusters", 1, 3)
+    cells = persist(with_neighbors(_cluster, cells, settings=settings))
+    clusters = gather(with_neighbors(_local_clusters, cells))
+    pool.report_progress("joining", 2, 3)
+    numbers, sizes, core_sizes = _join(pool, clusters)
+    cells = [
+        task(_renumber, cell, ids=local.ids, numbers=final)
+        for cell, local, final in zip(cells, clusters, numbers, strict=True)
+    ]
+    return cells, sizes, core_sizes
 
 
 def _send(block: Block, cut: Cut | int, halo: float) -> list[tuple[Any, ...]]:
@@ -196,8 +205,8 @@ def _shared_cores(cell: Cell) -> tuple[Indices, Indices]:
 
 def _halo_cores(cell: Cell, shared: Sequence[tuple[Indices, Indices]]) -> tuple[Indices, Indices]:
     """The core rows of its halo, and their labels in their owners' cells."""
-    none = cell.positions[:0]
-    positions, labels = (np.concatenate(x) for x in zip((none, none), *shared, strict=True))
+    empty = cell.positions[:0]  # for a cell that has no neighbours
+    positions, labels = map(np.concatenate, zip((empty, empty), *shared, strict=True))
     rows = np.minimum(np.searchsorted(cell.positions, positions), len(cell.positions) - 1)
     is_here = cell.positions[rows] == positions
     return rows[is_here], labels[is_here]
@@ -209,7 +218,7 @@ def _cluster(cell: Cell, *shared: tuple[Indices, Indices], settings: Settings) -
     is_core[_halo_cores(cell, shared)[0]] = True
     labels = SpacePasses(settings.data(cell.rows), settings.eps).clusters(settings.eps, is_core)
     firsts = cell.positions[is_core][np.unique(labels[is_core], return_index=True)[1]]
-    return cell._replace(is_core=is_core, labels=np.append(firsts, -1)[labels])
+    return cell._replace(is_core=is_core, labels=look_up(firsts, labels))
 
 
 class LocalClusters(NamedTuple):
@@ -243,13 +252,14 @@ def _join(
         starts, ends = np.unique(np.vstack([links, links[:, ::-1]]), axis=0).T.copy()
         graph = Sparse.from_entries(starts, ends, np.ones(len(ends)), (n, n))
         _native.graph_join_cores(pool, graph, 1, np.ones(n, bool), numbers)
-    sizes, core_sizes = (np.bincount(numbers[nodes], x).astype(np.intp) for x in every[1:3])
+    sizes = np.bincount(numbers[nodes], every.sizes).astype(np.intp)
+    core_sizes = np.bincount(numbers[nodes], every.core_sizes).astype(np.intp)
     return [numbers[np.searchsorted(ids, cell.ids)] for cell in cells], sizes, core_sizes
 
 
 def _renumber(cell: Cell, ids: Indices, numbers: Indices) -> Cell:
     found = np.where(cell.labels < 0, -1, np.searchsorted(ids, cell.labels))
-    return cell._replace(labels=np.append(numbers, -1)[found])
+    return cell._replace(labels=look_up(numbers, found))
 
 
 def _cores_of(cell: Cell) -> tuple[Floats, Indices]:
@@ -259,14 +269,14 @@ def _cores_of(cell: Cell) -> tuple[Floats, Indices]:
 def _row_fields(dataset: Dataset, cells: Sequence[Task], sample: Floats) -> dict[str, Any]:
     """Send the labels back from the cells to the input's blocks, and keep them there."""
     lengths, ends = dataset.lengths, np.cumsum(dataset.lengths)
-    shared = constant(ends)
-    messages = exchange([task(_send_back, cell, shared) for cell in cells], len(ends))
+    shared = broadcast(ends)
+    messages = shuffle([task(_send_back, cell, shared) for cell in cells], len(ends))
     found = persist(
         task(_receive, some, first=end - n, n=n)
         for some, end, n in zip(messages, ends, lengths, strict=True)
     )
-    labels, is_core = ([task(pick, pair, to=j) for pair in found] for j in (0, 1))
-    cores = [task(_core_rows, *pair) for pair in zip(dataset.sources, is_core, strict=True)]
+    labels, is_core = unzip(found)
+    cores = [task(_core_rows, *pair) for pair in zip(dataset.lazy_blocks, is_core, strict=True)]
     return {
         "labels": lazy_array(labels, lengths, np.intp),
         "is_core": lazy_array(is_core, lengths, bool),

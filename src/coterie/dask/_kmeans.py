@@ -86,16 +86,17 @@ def kmeans(
     k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
     split_empty = one_of("empty", empty, ("farthest", "split")) == "split"
-    is_drawn = isinstance(init, str) and bool(one_of("init", init, (*METHODS, "k-means||")))
+    if isinstance(init, str):
+        one_of("init", init, (*METHODS, "k-means||"))
     seeds = seed_stream(seed)
     options = Options(
         summable_metric(metric), scale, missing, names, threads, progress, sample_weight
     )
     dataset = read(X, options)
-    largest = dataset.total(_largest, merge=max)
+    largest = dataset.reduce(_largest, merge=max)
     no_rows = np.empty((0, dataset.schema.n_columns))
     problem = Magnitudes(largest).problem(Data.of(dataset.schema, dataset.pool, no_rows))
-    if is_drawn:
+    if isinstance(init, str):
         drawn = (_drawn_start(dataset, largest, k, init, seeds) for _ in range(n_init))
         starts = [problem.to_model(start) for start in drawn]
     else:
@@ -112,7 +113,7 @@ class Magnitudes(NamedTuple):
     """The largest values of all the blocks, so that each block rescales its rows alike."""
 
     of_rows: float
-    of_problem: float = 0  # with the start
+    of_problem: float = 0  # of the rows and the initial centres, once rescaled
 
     def problem(self, data: Data) -> Problem:
         problem = Problem(replace(data, largest=self.of_rows))
@@ -135,9 +136,8 @@ def _nearest_candidates(
     problem = magnitudes.problem(block.data())
     weights = np.ones(problem.data.n) if problem.weights is None else problem.weights
     candidates = magnitudes.problem(Data.of(block.schema, problem.pool, rows))
-    usable = (
-        np.arange(len(rows)) if candidates.is_zero is None else np.flatnonzero(~candidates.is_zero)
-    )
+    is_zero = candidates.is_zero
+    usable = np.arange(len(rows)) if is_zero is None else np.flatnonzero(~is_zero)
     if not len(usable):  # none has a direction
         return np.zeros(len(weights), np.intp), 0 * weights, weights
     centers = np.vstack([candidates.row(j) for j in usable.tolist()])
@@ -161,17 +161,21 @@ class Lloyd:
         while rule.next_iteration():
             self.dataset.pool.report_progress("iterating", rule.n_iter - 1, max_iter)
             before = tally.cost
-            if rule.is_last and self.dataset.is_kept:  # kept blocks have running sums
+            if rule.is_last and self.dataset.is_persisted:  # drop the running sums' rounding
                 tally = self._assign(centers, afresh=True)
             if not np.array_equal(moved := tally.move(centers), centers):
                 centers, tally = self._assign_and_refill(moved)
             # Converged when the centres stop moving: blocks may not have kept their labels.
             changed = not np.array_equal(tally.move(centers), centers)
             rule.record(changed, before - tally.cost, tally.cost)
+        return self._result(centers, rule, problem)
 
+    def _result(
+        self, centers: Doubles, rule: _native.Stopping, problem: Problem
+    ) -> LazyKMeansResult:
         dataset = self.dataset
         final: dict[str, Any] = {"centers": centers, "magnitudes": self.magnitudes}
-        sizes, costs, masses = dataset.total(_totals, **final, merge=add_each)
+        sizes, costs, masses = dataset.reduce(_totals, **final, merge=add_each)
         result = LazyKMeansResult(
             **lazy_fields(dataset, sizes),
             scaled_centers=problem.from_model(centers),
@@ -188,7 +192,9 @@ class Lloyd:
         return with_predicted_labels(result, dataset)
 
     def _assign(self, centers: Doubles, afresh: bool = False) -> Tally:
-        return self.dataset.total(_step, centers=centers, magnitudes=self.magnitudes, afresh=afresh)
+        return self.dataset.reduce(
+            _step, centers=centers, magnitudes=self.magnitudes, afresh=afresh
+        )
 
     def _assign_and_refill(self, centers: Doubles) -> tuple[Doubles, Tally]:
         """Assign the rows, moving empty clusters' centres to far rows until none is empty."""
@@ -196,7 +202,7 @@ class Lloyd:
         for _ in range(k):
             if tally.masses.all():
                 break
-            far: Farthest = self.dataset.total(
+            far: Farthest = self.dataset.reduce(
                 _farthest, centers=centers, magnitudes=self.magnitudes
             )
             if not far.costs.any():
@@ -240,13 +246,19 @@ class Farthest(NamedTuple):
     rows: Doubles
 
     def __add__(self, other: Any) -> Farthest:
-        theirs = other.costs > self.costs
-        merged = (np.where(theirs, b.T, a.T).T for a, b in zip(self[1:], other[1:], strict=True))
-        return Farthest(self.cluster_costs + other.cluster_costs, *merged)
+        is_farther = other.costs > self.costs
+        return Farthest(
+            self.cluster_costs + other.cluster_costs,
+            np.where(is_farther, other.costs, self.costs),
+            np.where(is_farther, other.positions, self.positions),
+            np.where(is_farther[:, np.newaxis], other.rows, self.rows),
+        )
 
     def row(self, of_costliest: bool) -> Doubles:
-        first = np.lexsort((self.positions, -self.costs))[0]
-        return self.rows[self.cluster_costs.argmax() if of_costliest else first]
+        """The costliest cluster's farthest row; or the farthest of all, and the first on a tie."""
+        if of_costliest:
+            return self.rows[self.cluster_costs.argmax()]
+        return self.rows[np.lexsort((self.positions, -self.costs))[0]]
 
 
 def _farthest(block: Block, centers: Doubles, magnitudes: Magnitudes) -> Farthest:

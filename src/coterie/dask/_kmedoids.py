@@ -102,15 +102,14 @@ def kmedoids(
         extras = [fetch(dataset, start)]
         refuse_dropped(start[~np.isin(start, extras[0].positions)])
 
-    best: tuple[LazyKMedoidsResult, Sample] | None = None
+    best, best_medoids = None, list[Sample]()
     for run in range(runs):
         dataset.pool.report_progress("samples", run, runs)
-        sample = _sample(dataset, size, next(seeds))
-        found, medoids = clara.search([sample, *extras, *(best[1:] if best else ())])
+        found, medoids = clara.search([_sample(dataset, size, next(seeds)), *extras, *best_medoids])
         result = _result_on_all_rows(dataset, found, medoids)
-        best = (result, medoids) if best is None or result.cost < best[0].cost else best
-    assert best is not None
-    return with_predicted_labels(best[0], dataset)
+        if best is None or result.cost < best.cost:
+            best, best_medoids = result, [medoids]
+    return with_predicted_labels(best, dataset)
 
 
 def _sample(dataset: Dataset, size: int, seed: int) -> Sample:
@@ -141,6 +140,7 @@ class Clara:
         return found, medoids
 
     def _attempt(self, parts: list[Sample]) -> tuple[SearchResult, Sample]:
+        """An extra row counts as little as the lightest sampled one, and no row counts twice."""
         rows, least = parts[0], parts[0].weights.min()
         for extra in parts[1:]:
             rows = rows.plus(extra._replace(weights=np.where(extra.weights > 0, least, 0)))
@@ -176,7 +176,7 @@ def _assign(block: Block, medoids: Rows) -> tuple[Indices, Doubles]:
 def _result_on_all_rows(
     dataset: Dataset, found: SearchResult, medoids: Sample
 ) -> LazyKMedoidsResult:
-    sizes, costs = dataset.total(_assign, medoids=medoids.rows, merge=add_each)
+    sizes, costs = dataset.reduce(_assign, medoids=medoids.rows, merge=add_each)
     return LazyKMedoidsResult(
         **lazy_fields(dataset, sizes),
         medoids=medoids.positions,

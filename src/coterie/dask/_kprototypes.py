@@ -95,29 +95,31 @@ def kprototypes(
     k, n_init = whole_number("k", k, 1), whole_number("n_init", n_init, 1)
     max_iter, seeds = whole_number("max_iter", max_iter, 1), seed_stream(seed)
     alpha = None if alpha is None else real_number("alpha", alpha, 0, 1)
-    methods = "k-means++", "k-means||", "random"
-    is_drawn = isinstance(init, str) and bool(one_of("init", init, methods))
+    if isinstance(init, str):
+        one_of("init", init, ("k-means++", "k-means||", "random"))
     options = Options(Prototypes(kinds), scale, missing, names, threads, progress, sample_weight)
-    dataset = read(X, options)
-    layout = Layout.of(dataset.schema)
-    no_rows = Numbers(np.empty((0, dataset.schema.n_columns)))
-    counts = [count for count in dataset.counts if count]
-    summary = BlockStatistics(no_rows, dataset.map(_numbers), counts, dataset.pool.size).summary
-    unweighted = dataset.with_schema(column_weights=np.ones(dataset.schema.n_columns))
-    column_weights, alpha, usual = weigh_columns(
-        layout, summary, lambda row: _pass(unweighted, row).totals, alpha
-    )
-    dataset = dataset.with_schema(column_weights=column_weights)
-    starts = (
-        [_drawn_start(dataset, k, init != "random", usual, seeds) for _ in range(n_init)]
-        if is_drawn
-        else [given_start(dataset.schema, init, k, usual)]
-    )
+    dataset, alpha, usual = _with_column_weights(read(X, options), alpha)
+    if isinstance(init, str):
+        starts = [_drawn_start(dataset, k, init != "random", usual, seeds) for _ in range(n_init)]
+    else:
+        starts = [given_start(dataset.schema, init, k, usual)]
     return min((_fit(dataset, start, max_iter, alpha) for start in starts), key=lambda r: r.cost)
 
 
+def _with_column_weights(dataset: Dataset, alpha: float | None) -> tuple[Dataset, float, Doubles]:
+    """`weigh_columns` over the blocks. Also returns alpha and the whole table's prototype."""
+    d, counts = dataset.schema.n_columns, [count for count in dataset.counts if count]
+    template = Numbers(np.empty((0, d)))
+    summary = BlockStatistics(template, dataset.map(_numbers), counts, dataset.pool.size).summary
+    unweighted = dataset.with_schema(column_weights=np.ones(d))
+    column_weights, alpha, usual = weigh_columns(
+        Layout.of(dataset.schema), summary, lambda row: _assign(unweighted, row).totals, alpha
+    )
+    return dataset.with_schema(column_weights=column_weights), alpha, usual
+
+
 def _numbers(block: Block) -> tuple[Numbers, Doubles | None]:
-    return Numbers(np.asarray(block.rows)), block.weights
+    return Numbers(block.rows), block.weights
 
 
 def _drawn_start(
@@ -133,7 +135,7 @@ def _drawn_start(
 
 
 def _filled(rows: Any, usual: Doubles) -> Doubles:
-    """Fill missing values from `usual`, as a candidate with gaps would look close to everything."""
+    """Fill missing values from `usual`, since an incomplete row would look close to everything."""
     return np.where(np.isnan(rows), usual, rows)
 
 
@@ -144,40 +146,42 @@ def _nearest_candidates(
     return labels, block.weights, costs
 
 
-class Pass(NamedTuple):
+class Assignment(NamedTuple):
+    """What assigning some rows to the prototypes finds. Those of several blocks add up."""
+
     totals: Doubles
     sizes: Indices
     fingerprint: int  # a hash of the labels, so that blocks need not keep them
     farthest_cost: float
     farthest: Doubles
 
-    def __add__(self, other: Any) -> Pass:
+    def __add__(self, other: Any) -> Assignment:
         far = other if other.farthest_cost > self.farthest_cost else self
         fingerprint = hash((self.fingerprint, other.fingerprint))
-        return Pass(self.totals + other.totals, self.sizes + other.sizes, fingerprint, *far[3:])
+        totals, sizes = self.totals + other.totals, self.sizes + other.sizes
+        return Assignment(totals, sizes, fingerprint, far.farthest_cost, far.farthest)
 
 
-def _pass(dataset: Dataset, prototypes: Doubles) -> Pass:
-    return dataset.total(_step, schema=dataset.schema, prototypes=prototypes.copy())
+def _assign(dataset: Dataset, prototypes: Doubles) -> Assignment:
+    return dataset.reduce(_step, schema=dataset.schema, prototypes=prototypes.copy())
 
 
-def _step(block: Block, schema: Schema, prototypes: Doubles) -> Pass:
+def _step(block: Block, schema: Schema, prototypes: Doubles) -> Assignment:
     data, layout, k = block.data(schema), Layout.of(schema), len(prototypes)
     labels, totals = np.zeros(data.n, np.intp), layout.new_totals(k)
     _, row, cost = _native.prototype_step(data, layout, prototypes, labels, totals)
     fingerprint = zlib.crc32((labels if data.weights is None else labels[data.weights > 0]).data)
-    return Pass(
-        totals, np.bincount(labels, minlength=k), fingerprint, cost, np.array(data.rows[row])
-    )
+    sizes = np.bincount(labels, minlength=k)
+    return Assignment(totals, sizes, fingerprint, cost, data.dense[row].copy())
 
 
-def _assign_and_refill(dataset: Dataset, prototypes: Doubles) -> Pass:
+def _assign_and_refill(dataset: Dataset, prototypes: Doubles) -> Assignment:
     """Assign the rows, and move each empty cluster to the farthest row until none is empty."""
-    found = _pass(dataset, prototypes)
+    found = _assign(dataset, prototypes)
     while not found.totals[:, WEIGHT].all() and found.farthest_cost > 0:
         empty = found.totals[:, WEIGHT].argmin()
         prototypes[empty] = _filled(found.farthest, prototypes[empty])
-        found = _pass(dataset, prototypes)
+        found = _assign(dataset, prototypes)
     check_totals(found.totals)
     return found
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import cluster_totals
+from .._core.arrays import cluster_totals, look_up
 from .._core.types import Doubles, Indices, Missing
 from .._evaluation.scores.partition import (
     Partition,
@@ -20,7 +20,7 @@ from .._evaluation.scores.partition import (
 from .._input.labels import Coded, encode, without_noise
 from ._dataset import Block, Dataset
 from ._partitions import aligned, rows_from
-from ._tasks import Task, compute, constant, fold, task
+from ._tasks import Task, broadcast, task, tree_reduce
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ def labelled_blocks(
     """A task that gives each `LabelledBlock`, and the clusters of all of them."""
     given = aligned(labels, dataset.lengths, "labels").to_delayed().tolist()
     pairs = zip(dataset.blocks, given, strict=True)
-    parts = dataset.keep(task(_partition, *pair, missing=missing) for pair in pairs)
-    totals = compute(fold([task(_count_clusters, part) for part in parts], _merge_counts))
+    parts = dataset.persist(task(_partition, *pair, missing=missing) for pair in pairs)
+    totals = tree_reduce([task(_count_clusters, part) for part in parts], _merge_counts)
     require_clusters(len(totals.clusters))
     refuse_measurements(totals.clusters, sum(dataset.lengths), "labels")
     check_masses(totals.masses)
-    known = constant(totals._replace(counts=()))
-    return dataset.keep(task(_with_all_clusters, part, known) for part in parts), totals
+    known = broadcast(totals._replace(counts=()))
+    return dataset.persist(task(_with_all_clusters, part, known) for part in parts), totals
 
 
 def has_noise(labels: Any) -> bool:
@@ -85,6 +85,7 @@ def _count_clusters(part: LabelledBlock) -> ClusterCounts:
 
 
 def _encode_both(a: NDArray[Any], b: NDArray[Any]) -> Coded:
+    """The labels of `a` and then `b`. An empty array is left out, as its type means nothing."""
     return encode(np.concatenate([x for x in (a, b) if len(x)] or [a]), "labels")
 
 
@@ -98,6 +99,5 @@ def _merge_counts(a: ClusterCounts, b: ClusterCounts) -> ClusterCounts:
 def _with_all_clusters(part: LabelledBlock, known: ClusterCounts) -> LabelledBlock:
     """Renumber a block's labels as positions among the clusters of all the blocks."""
     codes = _encode_both(known.clusters, part.clusters).codes[len(known.clusters) :]
-    return LabelledBlock(
-        part.block, np.append(codes, -1)[part.labels], known.clusters, known.sizes, known.masses
-    )
+    labels = look_up(codes, part.labels)
+    return LabelledBlock(part.block, labels, known.clusters, known.sizes, known.masses)

@@ -38,7 +38,7 @@ from ._dataset import Block, Dataset
 from ._reading import read
 from ._results import LazyClustering, lazy_fields
 from ._sampling import draw
-from ._tasks import add_each, constant
+from ._tasks import add_each, broadcast
 
 
 class LazyMixtureResult(LazyClustering, MixtureResult):
@@ -115,14 +115,14 @@ class _BlockRows:
             zip(np.cumsum([0, *dataset.lengths]), np.cumsum([0, *dataset.counts]), strict=True)
         )
         wanted = probe_positions(dataset.n)
-        found = dataset.total(_survey, merge=_merge_surveys, first_rows=first_rows, wanted=wanted)
+        found = dataset.reduce(_survey, merge=_merge_surveys, first_rows=first_rows, wanted=wanted)
         self.problem = Problem.of(dataset.schema, *found)
 
-    def _total(
+    def _reduce(
         self, function: Callable[..., Any], model: MixtureModel, merge: Any, **constants: Any
     ) -> Any:
-        shared = constant(self.problem), constant(model.copy())
-        return self.dataset.total(function, *shared, **constants, merge=merge)
+        shared = broadcast(self.problem), broadcast(model.copy())
+        return self.dataset.reduce(function, *shared, **constants, merge=merge)
 
     def iterate(self, model: MixtureModel, em: _native.EM) -> None:
         while not em.is_done:
@@ -134,10 +134,10 @@ class _BlockRows:
         return centers
 
     def sums(self, model: MixtureModel, labels: Doubles | None) -> Doubles:
-        return self._total(_sums, model, np.add, centers=labels)
+        return self._reduce(_sums, model, np.add, centers=labels)
 
     def outcome(self, model: MixtureModel) -> Outcome:
-        return Outcome(*self._total(_outcome, model, add_each))
+        return Outcome(*self._reduce(_outcome, model, add_each))
 
     def local(self) -> LocalRows:
         drawn = draw(self.dataset, self.problem.n, 0)
@@ -151,7 +151,7 @@ class _BlockRows:
 
     def least_likely(self, model: MixtureModel, size: int) -> Part:
         merge = partial(_lowest, size=size)
-        return Part(*self._total(_least_likely, model, merge, size=size)[1:])
+        return Part(*self._reduce(_least_likely, model, merge, size=size)[1:])
 
 
 def _survey(block: Block, first_rows: dict[int, int], wanted: Any) -> tuple[Summary, Any, Weights]:

@@ -15,7 +15,7 @@ from .._methods.density.dbscan import DBSCANResult
 from .._methods.medoids.kmedoids import KMedoidsResult
 from .._methods.neighbor_clustering import NeighborClustering
 from ._partitions import no_rows, partitions, rows_from
-from ._tasks import Task, constant, lazy_array, task, task_threads
+from ._tasks import Task, broadcast, lazy_array, task, task_threads
 
 
 def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
@@ -63,7 +63,7 @@ def predict(result: Any, X: Any, *, threads: int | None = None) -> da.Array:
 def label_parts(
     result: Any, parts: Sequence[Task], lengths: Sequence[float], threads: int
 ) -> da.Array:
-    shared, firsts = constant(result), np.cumsum([0, *lengths])
+    shared, firsts = broadcast(result), np.cumsum([0, *lengths])
     labels = [
         task(_label, part, shared, threads=threads, first=firsts[i], partition=i)
         for i, part in enumerate(parts)
@@ -83,11 +83,16 @@ def _reads_rows(result: Any) -> bool:
     return result.schema is not None and not result.schema.metric.is_precomputed
 
 
+def local_class(result: Any) -> Any:
+    """The class of a result, or for a lazy one the class that it extends."""
+    return next(c for c in type(result).__mro__ if not c.__module__.startswith("coterie.dask"))
+
+
 def predictor(result: Any) -> Any:
     """A local copy of `result` with only what `predict` needs, so that it is cheap to send."""
     if isinstance(result, NeighborClustering) or not _reads_rows(result):
         return result
-    local = type(result).__bases__[1] if hasattr(result, "predictor") else type(result)
+    local = local_class(result)
     labels, k = np.empty(0, np.intp), result.n_clusters
     emptied: dict[str, Any] = dict.fromkeys(["names", "sample_weight", "_row_keys"])
     emptied |= {"distances": np.empty(0), "certainty": np.empty(0), "memberships": np.empty((0, k))}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.threads import make_pool
-from .._core.types import Doubles, Flags, Indices
+from .._core.types import Doubles, Flags, Indices, Scale
 from .._input import Data, Options, Schema
 from .._input.floats import Numbers
 from .._input.frames import is_pandas
@@ -24,60 +24,75 @@ from .._input.names_and_weights import (
 )
 from ._dataset import Block, Dataset, block_bytes
 from ._partitions import aligned, no_rows, partitions, rows_from
-from ._schema import describe_blocks
+from ._schema import learn_block_columns
 from ._statistics import BlockStatistics
-from ._tasks import Task, compute, fold, has_room, lazy_array, persist, pick, task, task_threads
+from ._tasks import Task, can_persist, lazy_array, persist, task, task_threads, tree_reduce, unzip
 
 
 def read(X: Any, options: Options, columns: Callable[[Any], Any] | None = None) -> Dataset:
     """The counterpart of `prepare` for Dask. `columns`, if given, selects a block's columns."""
     metric, pool = options._replace(threads=task_threads(options.threads)).check()
-    names, sample_weight = options.names, options.sample_weight
-    whole, known = partitions(X)
-    raw, template = whole, no_rows(X)
-    weights: Any = [None] * len(raw)
-    if is_column_key(names):
-        template = split_names(template, names)[0]
-        raw = [task(pick, task(split_names, part, names=names), to=0) for part in raw]
-    if isinstance(sample_weight, str):
-        split_weights(template, sample_weight)  # a wrong name fails at once
-        pairs = [task(split_weights, part, sample_weight=sample_weight) for part in raw]
-        raw, weights = ([task(pick, pair, to=j) for pair in pairs] for j in (0, 1))
-    raw = raw if columns is None else [task(columns, part) for part in raw]
-    schema, lengths = describe_blocks(
-        X if raw is whole else None, raw, known, metric, options.missing
-    )
+    whole, known_lengths = partitions(X)
+    tables, weights = _split_names_and_weights(X, whole, options)
+    if columns is not None:
+        tables = [task(columns, table) for table in tables]
+    unchanged = X if tables is whole else None
+    schema, lengths = learn_block_columns(unchanged, tables, known_lengths, metric, options.missing)
     if not any(lengths):
         raise ValueError("X is empty")
-    whole, raw, weights = (list(compress(parts, lengths)) for parts in (whole, raw, weights))
-    lengths = tuple(filter(None, lengths))
-    if not isinstance(sample_weight, str | None):
-        weights = aligned(sample_weight, lengths, "sample_weight").to_delayed()
-    inputs = list(zip(raw, weights, np.cumsum([0, *lengths]).tolist(), strict=False))
 
-    def each(step: Callable[..., Any], schema: Schema, **constants: Any) -> list[Task]:
-        return [
-            task(step, *pair, reader=Reader(schema, first, pool.size), **constants)
-            for *pair, first in inputs
-        ]
+    # Blocks without any row are left out.
+    whole, tables, weights = (list(compress(parts, lengths)) for parts in (whole, tables, weights))
+    lengths = tuple(length for length in lengths if length)
+    if not isinstance(options.sample_weight, str | None):
+        weights = aligned(options.sample_weight, lengths, "sample_weight").to_delayed().tolist()
+    raw = RawBlocks(tables, weights, lengths, pool.size)
+
+    schema, survey = _learn_from_values(raw, schema, options.scale)
+    lazy_blocks, is_persisted = raw.map(_prepare, schema), can_persist(survey.n_bytes)
+    return Dataset(
+        schema=schema,
+        pool=pool,
+        raw=tables,
+        lazy_blocks=lazy_blocks,
+        blocks=persist(raw.map(_prepare, schema)) if is_persisted else lazy_blocks,
+        is_persisted=is_persisted,
+        lengths=lengths,
+        counts=survey.counts,
+        names=_lazy_names(X, whole, lengths, options.names),
+        is_weighted=options.sample_weight is not None,
+    )
+
+
+def _split_names_and_weights(
+    X: Any, tables: list[Task], options: Options
+) -> tuple[list[Task], list[Task | None]]:
+    """The blocks without any column of names or of weights, and each one's column of weights."""
+    template = no_rows(X)  # on which a wrong name fails at once
+    if is_column_key(names := options.names):
+        template = split_names(template, names)[0]
+        tables = unzip([task(split_names, table, names=names) for table in tables])[0]
+    if not isinstance(column := options.sample_weight, str):
+        return tables, [None] * len(tables)
+    split_weights(template, column)
+    return unzip([task(split_weights, table, sample_weight=column) for table in tables])
+
+
+def _learn_from_values(raw: RawBlocks, schema: Schema, scale: Scale) -> tuple[Schema, Survey]:
+    """Check the values, and add the scaling and whatever the metric learns to the schema."""
+    survey = tree_reduce(raw.map(_survey, schema), _merge_surveys)
+    if isinstance(survey, Exception):
+        raise survey
+    unscaled = raw.map(_unscaled, schema)
+    statistics = BlockStatistics(survey.template, unscaled, survey.counts, raw.threads)
+    schema = with_scaling(schema, statistics, scale)
+    check_rows(schema, sum(raw.lengths), sum(survey.counts), survey.dropped)
+    require_weight(np.array(survey.has_weight))
 
     def add_up(measure: Callable[[Data], Any]) -> Any:
-        return compute(fold(each(_measure, schema, measure=measure), np.add))
+        return tree_reduce(raw.map(_measure, schema, measure=measure), np.add)
 
-    found = compute(fold(each(_inspect, schema), _merge_passes))
-    if isinstance(found, Exception):
-        raise found
-    statistics = BlockStatistics(found.form, each(_unscaled, schema), found.counts, pool.size)
-    schema = with_scaling(schema, statistics, options.scale)
-    check_rows(schema, sum(lengths), sum(found.counts), found.dropped)
-    require_weight(np.array(found.has_weight))
-    schema = replace(schema, metric=schema.metric.fit_sums(schema, add_up))
-    sources, is_kept = each(_prepare, schema), has_room(found.n_bytes)
-    blocks = persist(each(_prepare, schema)) if is_kept else sources
-    row_names, is_weighted = _lazy_names(X, whole, lengths, names), sample_weight is not None
-    return Dataset(
-        schema, pool, raw, sources, blocks, is_kept, lengths, found.counts, row_names, is_weighted
-    )
+    return replace(schema, metric=schema.metric.fit_sums(schema, add_up)), survey
 
 
 def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: Any) -> Any:
@@ -91,6 +106,22 @@ def _lazy_names(X: Any, parts: Sequence[Task], lengths: Sequence[int], names: An
 
 def _names(block: Any, names: Any, dtype: Any) -> Any:
     return np.asarray(split_names(block, names)[1], dtype)
+
+
+class RawBlocks(NamedTuple):
+    """The blocks and their weights, as the user gave them."""
+
+    tables: list[Task]
+    weights: list[Task | None]
+    lengths: tuple[int, ...]
+    threads: int
+
+    def map(self, step: Callable[..., Any], schema: Schema, **constants: Any) -> list[Task]:
+        firsts = np.cumsum([0, *self.lengths[:-1]]).tolist()
+        return [
+            task(step, table, weights, reader=Reader(schema, first, self.threads), **constants)
+            for table, weights, first in zip(self.tables, self.weights, firsts, strict=True)
+        ]
 
 
 class Reader(NamedTuple):
@@ -124,38 +155,40 @@ def _measure(block: Any, weights: Any, reader: Reader, measure: Callable[[Data],
 def _prepare(block: Any, weights: Any, reader: Reader) -> Block:
     with rows_from(reader.first):
         data = reader.scaled(block, weights).encoded()
-    magnitudes = data.largest, data.smallest
-    return Block(data.schema, data.rows, data.dropped, data.weights, magnitudes, *reader[1:])
+    magnitudes, first, threads = (data.largest, data.smallest), reader.first, reader.threads
+    return Block(data.schema, data.rows, data.dropped, data.weights, magnitudes, first, threads)
 
 
-class FirstPass(NamedTuple):
+class Survey(NamedTuple):
     """What the first pass over the values finds, before any scaling is known."""
 
-    form: Numbers  # with no rows
+    template: Numbers  # with no rows
     counts: tuple[int, ...]
     dropped: Indices  # the first few
     has_weight: bool
     n_bytes: int
 
 
-def _inspect(block: Any, weights: Any, reader: Reader) -> FirstPass | Exception:
+def _survey(block: Any, weights: Any, reader: Reader) -> Survey | Exception:
     """Read one block. An error is returned, so that the client can raise that of the first row."""
     try:
         table, dropped, weights = reader.unscaled(block, weights)
     except (TypeError, ValueError) as error:
         return error
-    form, rows = table.take(np.empty(0, np.intp)), table.values
+    template, rows = table.take(np.empty(0, np.intp)), table.values
     has_weight = weights is None or bool(weights.any())
-    some = reader.first + np.flatnonzero(dropped)[:5]
-    return FirstPass(form, (len(rows),), some, has_weight, block_bytes(rows, reader.schema))
+    first_dropped = reader.first + np.flatnonzero(dropped)[:5]
+    return Survey(
+        template, (len(rows),), first_dropped, has_weight, block_bytes(rows, reader.schema)
+    )
 
 
-def _merge_passes(a: FirstPass | Exception, b: FirstPass | Exception) -> FirstPass | Exception:
+def _merge_surveys(a: Survey | Exception, b: Survey | Exception) -> Survey | Exception:
     if isinstance(a, Exception) or isinstance(b, Exception):
         return a if isinstance(a, Exception) else b
-    has_low_digits = b.form.low_digits is not None
-    return FirstPass(
-        b.form if has_low_digits else a.form,
+    has_low_digits = b.template.low_digits is not None
+    return Survey(
+        b.template if has_low_digits else a.template,
         a.counts + b.counts,
         np.append(a.dropped, b.dropped)[:5],
         a.has_weight or b.has_weight,

@@ -17,12 +17,12 @@ from .._core.types import Indices
 from .._input.table import is_dask, refuse_dask
 from .._methods.clustering import Clustering
 from ._dataset import Block, Dataset
-from ._predict import label_parts, predict, predictor
+from ._predict import label_parts, local_class, predict, predictor
 from ._tasks import realigned
 
 
 class Lazy(Result):
-    """Makes a result a Dask collection. A lazy class lists it first, and its local class second."""
+    """Makes a result a Dask collection. A lazy class lists it before its local class."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # lazy arrays have no values to compare
 
@@ -50,7 +50,7 @@ class Lazy(Result):
         return [array.name for array in self._arrays().values()]
 
     def __dask_postcompute__(self) -> tuple[Any, ...]:
-        local, lazy = type(self).__bases__[1], list(self._arrays())
+        local, lazy = local_class(self), list(self._arrays())
         known = {f.name: getattr(self, f.name) for f in fields(local) if f.name not in lazy}
         return partial(_local_result, local=local, known=known, lazy=lazy), ()
 
@@ -123,7 +123,5 @@ def _dropped(block: Block) -> Any:
 
 
 def with_predicted_labels(result: Any, dataset: Dataset) -> Any:
-    return replace(
-        result,
-        labels=label_parts(predictor(result), dataset.raw, dataset.lengths, dataset.pool.size),
-    )
+    labels = label_parts(predictor(result), dataset.raw, dataset.lengths, dataset.pool.size)
+    return replace(result, labels=labels)

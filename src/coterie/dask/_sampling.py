@@ -14,7 +14,7 @@ from .._core.types import Doubles, Indices
 from .._input import Data, Rows
 from .._input.sparse import stack
 from ._dataset import Block, Dataset
-from ._tasks import constant
+from ._tasks import broadcast
 
 # Each row's nearest candidate, its weight, and its weight times its cost.
 Nearest: TypeAlias = Callable[[Block, Rows], tuple[Indices, Doubles | None, Doubles]]
@@ -40,13 +40,13 @@ class Sample(NamedTuple):
 
 def draw(dataset: Dataset, size: int, seed: int, by_weight: bool = True) -> Sample:
     """Sample `size` rows without replacement; fewer if fewer have a positive chance."""
-    step, merge = _draw_by_weight if by_weight else _draw, partial(_least, size=size)
-    return dataset.total(step, merge=merge, size=size, seed=seed)
+    step, merge = _draw_by_weight if by_weight else _draw, partial(_lowest_keys, size=size)
+    return dataset.reduce(step, merge=merge, size=size, seed=seed)
 
 
 def fetch(dataset: Dataset, positions: Indices) -> Sample:
     """The rows at these input positions, in the input's order. Dropped ones are left out."""
-    return dataset.total(_fetch, wanted=positions, merge=Sample.plus)
+    return dataset.reduce(_fetch, wanted=positions, merge=Sample.plus)
 
 
 def _fetch(block: Block, wanted: Indices) -> Sample:
@@ -64,6 +64,7 @@ def _draw_by_weight(block: Block, size: int, seed: int) -> Sample:
 
 
 def _draw(block: Block, size: int, seed: int, chances: Doubles | None = None) -> Sample:
+    """Each row takes the random number at its position in one stream, whatever the chunks."""
     stream = np.random.PCG64(seed)
     stream.advance(block.first)
     uniform = np.random.Generator(stream).random(len(block.dropped))[~block.dropped]
@@ -77,7 +78,7 @@ def _draw(block: Block, size: int, seed: int, chances: Doubles | None = None) ->
     return _sample_of(block, rows, keys[rows])
 
 
-def _least(a: Sample, b: Sample, size: int) -> Sample:
+def _lowest_keys(a: Sample, b: Sample, size: int) -> Sample:
     both = a.plus(b)
     return both.take(np.argsort(both.keys, kind="stable")[:size])
 
@@ -89,15 +90,15 @@ def scalable_candidates(dataset: Dataset, k: int, nearest: Nearest, seeds: Itera
     """
     size = min(max(2 * k, 64), dataset.n)
     candidates = draw(dataset, size, next(seeds))
-    for done in itertools.count(1):
-        dataset.pool.report_progress("seeding", min(done, _ROUNDS), _ROUNDS)
+    for rounds in itertools.count(1):
+        dataset.pool.report_progress("seeding", min(rounds, _ROUNDS), _ROUNDS)
         if not len(candidates.keys):
             break
         options = {"nearest": nearest, "size": size, "seed": next(seeds)}
         merge = partial(_merge_rounds, size=size)
-        masses, more = dataset.total(_round, constant(candidates.rows), merge=merge, **options)
+        masses, more = dataset.reduce(_round, broadcast(candidates.rows), merge=merge, **options)
         candidates = candidates._replace(weights=masses).take(masses > 0)
-        if not len(more.keys) or (done >= _ROUNDS and len(candidates.keys) >= k):
+        if not len(more.keys) or (rounds >= _ROUNDS and len(candidates.keys) >= k):
             break
         if np.isin(more.positions, candidates.positions).all():  # no new row was drawn
             break
@@ -124,4 +125,4 @@ def _round(
 def _merge_rounds(
     a: tuple[Doubles, Sample], b: tuple[Doubles, Sample], size: int
 ) -> tuple[Doubles, Sample]:
-    return a[0] + b[0], _least(a[1], b[1], size)
+    return a[0] + b[0], _lowest_keys(a[1], b[1], size)

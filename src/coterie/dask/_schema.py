@@ -14,7 +14,7 @@ from .._input.frames import is_pandas
 from .._input.learning import learn_columns
 from .._input.sparse import is_sparse
 from .._input.table import Table, open_rows
-from ._tasks import Task, compute, fold, task
+from ._tasks import Task, task, tree_reduce
 
 MAX_CATEGORIES = 100_000
 
@@ -24,59 +24,59 @@ class Examples(NamedTuple):
 
     rows: Any  # a table of the blocks' own kind
     lengths: tuple[int, ...]  # of the blocks that it stands for
-    uncovered: frozenset[int]  # the columns of which it may lack values
+    extremes_only: frozenset[int]  # the columns of which it does not show every value
 
 
-def describe_blocks(
+def learn_block_columns(
     X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: BaseMetric, missing: str
 ) -> tuple[Schema, tuple[int, ...]]:
-    """The schema without its scaling, and the blocks' lengths. X may be None."""
+    """The schema without its scaling, and the blocks' lengths. X is None if columns were removed."""
     if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
-    forced = () if metric.takes_categories else None
-    is_plain = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
-    if forced is None and is_plain and not math.isnan(X.size):  # the type says all
+    is_floats = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
+    if is_floats and not metric.takes_categories and not math.isnan(X.size):  # no pass is needed
         row = np.zeros((1, *X.shape[1:]), X.dtype)
         return learn_columns(metric, missing, row)[0], tuple(map(int, lengths))
 
-    examples = _examples_of(parts, forced, metric)
+    examples = _examples_of(parts, metric)
     schema = learn_columns(metric, missing, examples.rows)[0]
     if schema.items is not None:
         raise ValueError("coterie.dask takes no column of sets; pass flags or sparse rows")
-    listed = schema.coding.categories if schema.coding else ()
-    if lacking := [j for j in examples.uncovered if listed and listed[j] is not None]:
-        schema = learn_columns(metric, missing, _examples_of(parts, lacking, metric).rows)[0]
+    categories = schema.coding.categories if schema.coding else ()
+    if nominal := [j for j in examples.extremes_only if categories and categories[j] is not None]:
+        # Some columns of numbers turn out to be categories, so all their values are needed.
+        schema = learn_columns(metric, missing, _examples_of(parts, metric, nominal).rows)[0]
     return schema, examples.lengths
 
 
 def _examples_of(
-    parts: Sequence[Task], forced: Collection[int] | None, metric: BaseMetric
+    parts: Sequence[Task], metric: BaseMetric, nominal: Collection[int] = ()
 ) -> Examples:
-    options: dict[str, Any] = {"forced": forced, "every_level": not metric.runs_python}
-    return compute(fold([task(_examples, p, **options) for p in parts], partial(_join, **options)))
+    options: dict[str, Any] = {"metric": metric, "nominal": nominal}
+    return tree_reduce([task(_examples, p, **options) for p in parts], partial(_join, **options))
 
 
-def _examples(block: Any, forced: Collection[int] | None, every_level: bool) -> Examples:
-    """The first row and, unless `forced` is None, rows with each column's extremes or categories.
+def _examples(block: Any, metric: BaseMetric, nominal: Collection[int]) -> Examples:
+    """The first row and, if the metric takes categories, each column's categories or extremes.
 
-    The columns in `forced` count as categories, whatever their type. Each category is taken twice
+    The columns in `nominal` count as categories, whatever their type. Each category is taken twice
     if possible, so that the examples look like ids only if the column does.
     """
     source = open_rows(block, "X")
     n = len(source) if isinstance(source, Sparse) else source.n
-    kept, uncovered = [np.arange(min(n, 1))], set()
-    columns = source.columns if isinstance(source, Table) and forced is not None and n else []
+    kept, extremes_only = [np.arange(min(n, 1))], set()
+    columns = source.columns if isinstance(source, Table) and metric.takes_categories and n else []
     for j, column in enumerate(columns):
-        if (column.levels is not None and every_level) or j in (forced or ()):
+        if (column.levels is not None and not metric.runs_python) or j in nominal:
             kept.append(_twice_each(column.factorized[0], column.label))
             continue
-        uncovered.add(j)
+        extremes_only.add(j)
         if column.values.dtype != object:
             values = np.ma.masked_where(column.values != column.values, column.values)
             kept.append(np.array([values.argmin(), values.argmax()]))
     rows = np.unique(np.concatenate(kept))
     return Examples(
-        block.iloc[rows] if is_pandas(block) else block[rows], (n,), frozenset(uncovered)
+        block.iloc[rows] if is_pandas(block) else block[rows], (n,), frozenset(extremes_only)
     )
 
 
@@ -98,9 +98,7 @@ def _join(a: Examples, b: Examples, **options: Any) -> Examples:
     elif is_sparse(a.rows):
         rows = a.rows
     else:
-        rows = (np.ma if np.ma.isMA(a.rows) or np.ma.isMA(b.rows) else np).concatenate(
-            [a.rows, b.rows]
-        )
-    return Examples(
-        _examples(rows, **options).rows, a.lengths + b.lengths, a.uncovered | b.uncovered
-    )
+        is_masked = np.ma.isMA(a.rows) or np.ma.isMA(b.rows)
+        rows = (np.ma if is_masked else np).concatenate([a.rows, b.rows])
+    rows = _examples(rows, **options).rows
+    return Examples(rows, a.lengths + b.lengths, a.extremes_only | b.extremes_only)

@@ -35,7 +35,7 @@ from ._labels import LabelledBlock, has_noise, labelled_blocks
 from ._partitions import as_lazy_array, no_rows, partitions
 from ._reading import read
 from ._results import Lazy
-from ._tasks import Task, add_each, compute, constant, fold, gather, lazy_array, persist, task
+from ._tasks import Task, add_each, broadcast, gather, lazy_array, persist, task, tree_reduce
 
 
 class LazySilhouette(Lazy, Silhouette):
@@ -101,39 +101,42 @@ def silhouette(
     """
     one_of("missing", missing, ("raise", "drop"))
     size = None if sample_size is None else whole_number("sample_size", sample_size, 1)
-    seed, schema = integer_seed(seed), labels.schema if isinstance(labels, Clustering) else None
-    partitions(X)  # refuses anything else
-    template = no_rows(X)
-    # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
-    if isinstance(labels, Clustering):
-        labels, lenient = labels.labels, labels.sizes.sum() < len(labels.labels)
-    else:
-        labels = as_lazy_array(labels, "labels")
-        lenient = any(gather(task(has_noise, part) for part in partitions(labels)[0]))
+    seed = integer_seed(seed)
     options = Options(metric, scale, missing, names, threads, progress, sample_weight)
-    options = options_like(schema, template, options, bool(lenient))[1]
-    if schema is not None and fitted_columns(schema, template) is not None:
-        dataset = read(X, options._replace(names=None), partial(fitted_columns, schema))
-    else:
-        dataset = read(X, options)
+    dataset, labels = _read_like_fit(X, labels, options)
     parts, totals = labelled_blocks(dataset, labels, missing)
-    counts = totals.counts
-    chosen = _sampled_ranks(counts, size, seed)
-    filled = [part for part, n in zip(parts, counts, strict=True) if n]
+    chosen = _sampled_ranks(totals.counts, size, seed)
+    filled = [part for part, n in zip(parts, totals.counts, strict=True) if n]
 
     if has_closed_form(dataset.schema.metric) and not is_sparse(X._meta):
-        moments = constant(compute(fold([task(_moments, p) for p in filled], _merge_moments)))
-        scores = dataset.keep(
+        moments = broadcast(tree_reduce([task(_moments, p) for p in filled], _merge_moments))
+        scores = dataset.persist(
             task(_by_moments, p, moments, ranks=r) for p, r in zip(parts, chosen, strict=True)
         )
     else:
-        sums = (
-            _pair_sums(parts, filled) if chosen[0] is None else _sample_sums(parts, filled, chosen)
-        )
+        is_sampled = chosen[0] is not None
+        sums = _sample_sums(parts, filled, chosen) if is_sampled else _pair_sums(parts, filled)
         scores = persist(
             task(_by_sums, p, s, ranks=r) for p, s, r in zip(parts, sums, chosen, strict=True)
         )
     return _result(dataset, scores, totals.clusters, totals.sizes)
+
+
+def _read_like_fit(X: Any, labels: Any, options: Options) -> tuple[Dataset, Any]:
+    """The rows and their labels. A clustering's rows are read as its fit read them."""
+    partitions(X)  # refuses anything else
+    # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
+    if isinstance(labels, Clustering):
+        schema, lenient = labels.schema, bool(labels.sizes.sum() < len(labels.labels))
+        labels = labels.labels
+    else:
+        schema, labels = None, as_lazy_array(labels, "labels")
+        lenient = any(gather(task(has_noise, part) for part in partitions(labels)[0]))
+    template = no_rows(X)
+    options = options_like(schema, template, options, lenient)[1]
+    if schema is not None and fitted_columns(schema, template) is not None:
+        return read(X, options._replace(names=None), partial(fitted_columns, schema)), labels
+    return read(X, options), labels
 
 
 def _sampled_ranks(counts: Sequence[int], size: int | None, seed: int) -> Sequence[Indices | None]:
@@ -156,13 +159,13 @@ def _moments(part: LabelledBlock) -> Moments:
 
 
 def _merge_moments(a: Any, b: Any) -> Moments:
-    """Chan, Golub and LeVeque (1979)."""
+    """The pairwise update of Chan, Golub and LeVeque (1979)."""
     masses = a.masses + b.masses
     share = b.masses / np.where(masses > 0, masses, 1)
     anchors = np.where(a.masses[:, np.newaxis] > 0, a.means.anchors, b.means.anchors)
-    gaps = b.means.rows(anchors) - a.means.offsets
-    means = DenseMeans(anchors, a.means.offsets + gaps * share[:, np.newaxis])
-    between = a.masses * share * (gaps**2).sum(axis=1)
+    shifts = b.means.rows(anchors) - a.means.offsets
+    means = DenseMeans(anchors, a.means.offsets + shifts * share[:, np.newaxis])
+    between = a.masses * share * (shifts**2).sum(axis=1)
     return Moments(masses, means, a.scatter + b.scatter + between, a.zeros + b.zeros)
 
 
@@ -186,10 +189,10 @@ def _pair_sums(parts: Sequence[Task], filled: Sequence[Task]) -> list[Task]:
 
 def _sample_sums(parts: Sequence[Task], filled: Sequence[Task], chosen: Any) -> list[Task]:
     kept = gather(task(_kept_rows, p, ranks=r) for p, r in zip(parts, chosen, strict=True))
-    sample = constant(stack(kept))
-    sums = compute(fold([task(_sums_to, part, sample) for part in filled]))
+    sample = broadcast(stack(kept))
+    sums = tree_reduce([task(_sums_to, part, sample) for part in filled])
     ends = np.cumsum([len(rows) for rows in kept])
-    return [constant(some.copy()) for some in np.split(sums, ends[:-1], axis=1)]
+    return [broadcast(some.copy()) for some in np.split(sums, ends[:-1], axis=1)]
 
 
 def _kept_rows(part: LabelledBlock, ranks: Indices | None) -> Rows:
@@ -219,7 +222,7 @@ def _by_sums(part: LabelledBlock, sums: Doubles, ranks: Indices | None) -> Score
 def _result(
     dataset: Dataset, scores: Sequence[Task], clusters: NDArray[Any], sizes: Indices
 ) -> LazySilhouette:
-    sums, masses, n_scored = compute(fold([task(_totals, part) for part in scores], add_each))
+    sums, masses, n_scored = tree_reduce([task(_totals, part) for part in scores], add_each)
     types: dict[str, Any] = {"widths": float, "labels": np.intp}
     types["neighbors"] = clusters.dtype if clusters.dtype.kind in "if" else object
     lazy: dict[str, Any] = {

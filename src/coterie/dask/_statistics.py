@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ from .._input.summary import (
     shifted,
     summarize_parts,
 )
-from ._tasks import Task, compute, fold, gather, task
+from ._tasks import Task, gather, task, tree_reduce
 
 _PROBES = 2048  # each pass finds 11 of a value's 64 bits
 _INFINITY = np.float64(np.inf).view(np.int64)
@@ -41,7 +42,7 @@ class BlockStatistics:
         """Sums the same runs of rows as one machine would, so that the result has the same bits."""
         n = sum(self.counts)
         n_parts = count_parts(n, self.numbers.values.shape[1])
-        size, step = -(-n // n_parts), -(-n_parts // len(self.tables))
+        size, step = math.ceil(n / n_parts), math.ceil(n_parts / len(self.tables))
         edges = [*range(0, n_parts - 1, step), n_parts - 1, n_parts]  # the last part is shorter
 
         def parts(origin: Doubles | None) -> Doubles:
@@ -80,10 +81,10 @@ class BlockStatistics:
                 task(_weight_below, table, origin=origin, low=low, high=high, stride=stride)
                 for table in self.tables
             ]
-            passed = (compute(fold(parts)) <= ranks[..., np.newaxis]).sum(axis=-1)
+            passed = (tree_reduce(parts) <= ranks[..., np.newaxis]).sum(axis=-1)
             low = _advanced(low, passed * stride, high)
             high = _advanced(low, stride - 1, high)
-        return _as_floats(low)
+        return _keys_to_floats(low)
 
 
 def _take(block: tuple[Numbers, Doubles | None], rows: Any) -> tuple[Numbers, Doubles | None]:
@@ -106,7 +107,7 @@ def _advanced(
     return low + np.minimum(step.view(np.uint64), (high - low).view(np.uint64)).view(np.int64)
 
 
-def _as_floats(keys: NDArray[np.int64]) -> Doubles:
+def _keys_to_floats(keys: NDArray[np.int64]) -> Doubles:
     return np.copysign(np.abs(keys).view(float), keys)
 
 
@@ -120,7 +121,7 @@ def _weight_below(
     """For each column and rank, the weight at or below the end of each of the strides."""
     table, weights = block
     steps = stride[..., np.newaxis] * np.arange(1, _PROBES + 1) - 1
-    probes = _as_floats(_advanced(low[..., np.newaxis], steps, high[..., np.newaxis]))
+    probes = _keys_to_floats(_advanced(low[..., np.newaxis], steps, high[..., np.newaxis]))
     found = np.empty(probes.shape)
     for j, column in enumerate(shifted(table, origin).T):
         if weights is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import operator
 import uuid
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +24,7 @@ Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
 FAN_OUT = 16
-_KEPT_SHARE = 0.3  # of memory: with an input as large, Dask would start to spill beyond it
+_MAX_PERSISTED = 0.3  # of memory. Beside an input of the same size, Dask would spill any more
 
 
 def task(function: Callable[..., Any], *inputs: Task | None, **constants: Any) -> Task:
@@ -60,29 +61,29 @@ def realigned(value: Any) -> Any:
     return value
 
 
-def constant(value: Any) -> Task:
+def broadcast(value: Any) -> Task:
     """A value that many tasks read, and that travels to each worker once."""
-    return task(_given, value=value)
+    return task(_identity, value=value)
 
 
-def _given(value: Any) -> Any:
+def _identity(value: Any) -> Any:
     return value
 
 
-def fold(parts: Sequence[Task], merge: Callable[[Any, Any], Any] = operator.add) -> Task:
-    """Reduce the parts with `merge`, in their order, in a tree of tasks on the workers."""
+def tree_reduce(parts: Sequence[Task], merge: Callable[[Any, Any], Any] = operator.add) -> Any:
+    """Compute the parts, and merge them in their order in a tree of tasks on the workers."""
     while len(parts) > 1:
         groups = (parts[first : first + FAN_IN] for first in range(0, len(parts), FAN_IN))
         parts = [task(_merge, *group, merge=merge) for group in groups]
-    return parts[0]
+    return compute(parts[0])
 
 
 def _merge(*parts: Any, merge: Callable[[Any, Any], Any]) -> Any:
     return functools.reduce(merge, parts)
 
 
-def exchange(senders: Sequence[Task], n_receivers: int) -> list[Task]:
-    """An all-to-all shuffle. Each sender's list has one message for each receiver.
+def shuffle(senders: Sequence[Task], n_receivers: int) -> list[Task]:
+    """An all-to-all exchange. Each sender's list has one message for each receiver.
 
     Returns a task for each receiver, which gives its messages in the senders' order. A task for
     each pair would overload the scheduler, so large shuffles go through stages of relays, each of
@@ -96,14 +97,14 @@ def _batched(messages: Sequence[Any]) -> list[list[Any]]:
 
 
 def _deliver(senders: Sequence[Task], n_receivers: int) -> list[Task]:
-    """As `exchange`, where each sender has a list of messages for each receiver."""
+    """As `shuffle`, where each sender has a list of messages for each receiver."""
     if min(len(senders), n_receivers) <= FAN_OUT:
-        shares = ([task(pick, sender, to=j) for sender in senders] for j in range(n_receivers))
+        shares = ([task(_item, sender, at=j) for sender in senders] for j in range(n_receivers))
         return [task(_joined, *batches) for batches in shares]
-    received, step = [], -(-n_receivers // FAN_OUT)
+    received, step = [], math.ceil(n_receivers / FAN_OUT)
     for first in range(0, n_receivers, step):
-        shares_of_some = [task(pick, sender, to=slice(first, first + step)) for sender in senders]
-        groups = (shares_of_some[i : i + FAN_OUT] for i in range(0, len(senders), FAN_OUT))
+        ranges = [task(_item, sender, at=slice(first, first + step)) for sender in senders]
+        groups = (ranges[i : i + FAN_OUT] for i in range(0, len(senders), FAN_OUT))
         relays = [task(_each_joined, *group) for group in groups]
         received += _deliver(relays, min(step, n_receivers - first))
     return received
@@ -117,8 +118,13 @@ def _each_joined(*shares: list[list[Any]]) -> list[list[Any]]:
     return list(map(_joined, *shares))
 
 
-def pick(parts: Sequence[Any], to: int | slice) -> Any:
-    return parts[to]
+def _item(parts: Sequence[Any], at: int | slice) -> Any:
+    return parts[at]
+
+
+def unzip(pairs: Sequence[Task]) -> tuple[list[Task], list[Task]]:
+    """From tasks that give pairs, tasks for their first items and tasks for their second."""
+    return [task(_item, pair, at=0) for pair in pairs], [task(_item, pair, at=1) for pair in pairs]
 
 
 def add_each(a: Sequence[Any], b: Sequence[Any]) -> tuple[Any, ...]:
@@ -141,25 +147,30 @@ def persist(parts: Iterable[Task]) -> list[Task]:
     return list(dask.persist(*parts, optimize_graph=False))
 
 
-def has_room(n_bytes: float) -> bool:
+def can_persist(n_bytes: float) -> bool:
     """Whether so many bytes can be kept in the workers' memory, or else in this machine's."""
     client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
     if hasattr(client, "scheduler_info"):
         workers = client.scheduler_info(n_workers=-1)["workers"]
         limits = [worker["memory_limit"] for worker in workers.values()]
         if limits and all(limits):
-            return n_bytes <= _KEPT_SHARE * sum(limits)
-    return fits_in_memory(int(n_bytes / _KEPT_SHARE))
+            return n_bytes <= _MAX_PERSISTED * sum(limits)
+    return fits_in_memory(int(n_bytes / _MAX_PERSISTED))
 
 
 def lazy_array(
     parts: Sequence[Task], lengths: Sequence[float], dtype: DTypeLike, width: int | None = None
 ) -> da.Array:
     """A Dask array from a task for each chunk of rows. An unknown length is NaN."""
-    name, across = f"rows-{uuid.uuid4().hex}", () if width is None else ((width,),)
-    layer = {(name, i, *(0 for _ in across)): (_given, part.key) for i, part in enumerate(parts)}
+    name = f"rows-{uuid.uuid4().hex}"
+    keys: list[tuple[Any, ...]]
+    if width is None:
+        chunks, keys = [tuple(lengths)], [(name, i) for i in range(len(parts))]
+    else:
+        chunks, keys = [tuple(lengths), (width,)], [(name, i, 0) for i in range(len(parts))]
+    layer = {key: (_identity, part.key) for key, part in zip(keys, parts, strict=True)}
     graph = HighLevelGraph.from_collections(name, layer, dependencies=parts)
-    return da.Array(graph, name, (tuple(lengths), *across), dtype=dtype)
+    return da.Array(graph, name, tuple(chunks), dtype=dtype)
 
 
 def task_threads(threads: int | None) -> int:
