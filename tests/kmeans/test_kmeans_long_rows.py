@@ -8,7 +8,7 @@ from support import blobs
 
 import coterie as ct
 from coterie._input import Options
-from coterie._methods.kmeans import effort
+from coterie._methods.kmeans import runs
 from coterie._methods.kmeans.problem import make_problem
 
 N, D, K = 2000, 103, 100
@@ -91,8 +91,8 @@ def test_ties_go_to_the_lowest_index(isa):
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    monkeypatch.setattr(effort, "_LARGE_PASS", 0)
-    monkeypatch.setattr(effort, "_MIN_QUICK_ROWS", 0)
+    monkeypatch.setattr(runs, "_LARGE_PASS", 0)
+    monkeypatch.setattr(runs, "_MIN_QUICK_ROWS", 0)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_finds_every_true_cluster(as_if_large, spread):
 
 def test_more_effort_gives_a_lower_cost(as_if_large):
     X = long_rows(60, 0.1)
-    quick, normal, thorough = (ct.kmeans(X, 40, effort=e, seed=0).cost for e in effort.EFFORTS)
+    quick, normal, thorough = (ct.kmeans(X, 40, effort=e, seed=0).cost for e in runs.EFFORTS)
     assert thorough < normal < ct.kmeans(X, 40, refine=False, seed=0).cost < quick < 1.1 * normal
 
 

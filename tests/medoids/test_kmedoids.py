@@ -21,7 +21,7 @@ EXACT_METHODS = pytest.mark.parametrize("method", ["fasterpam", "pam"])
 
 @pytest.fixture
 def on_demand(monkeypatch):
-    monkeypatch.setattr(search, "MATRIX_BYTES", 0)
+    monkeypatch.setattr(search, "MAX_MATRIX_BYTES", 0)
 
 
 def cost(D, medoids, w=1):
@@ -130,7 +130,7 @@ def test_rows_and_their_matrix_give_one_answer(isa, on_demand, metric, dtype, d,
 def test_keeping_a_matrix_changes_nothing(monkeypatch, d):
     X = blobs(300, d, 5, spread=0.3)
     kept = ct.kmedoids(X, 6, seed=0)
-    monkeypatch.setattr(search, "MATRIX_BYTES", 0)
+    monkeypatch.setattr(search, "MAX_MATRIX_BYTES", 0)
     np.testing.assert_array_equal(ct.kmedoids(X, 6, seed=0).medoids, kept.medoids)
 
 

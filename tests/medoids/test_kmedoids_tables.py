@@ -31,9 +31,9 @@ def assert_like_its_matrix(X, k, metric, **options):
     return result
 
 
-@pytest.fixture(params=[0, search.MATRIX_BYTES], ids=["on demand", "kept"])
+@pytest.fixture(params=[0, search.MAX_MATRIX_BYTES], ids=["on demand", "kept"])
 def either_way(request, monkeypatch):
-    monkeypatch.setattr(search, "MATRIX_BYTES", request.param)
+    monkeypatch.setattr(search, "MAX_MATRIX_BYTES", request.param)
 
 
 @pytest.mark.parametrize("method", ["fasterpam", "pam", "clara"])

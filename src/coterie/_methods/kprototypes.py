@@ -42,12 +42,12 @@ class Layout(NamedTuple):
     def is_numeric(self) -> Flags:
         return self.kinds == 0
 
-    def require_room(self, k: int) -> None:
+    def check_memory(self, k: int) -> None:
         what = f"Counting {self.offsets[-1]:,} categories in each of {k:,} clusters"
         require_memory(24 * k * int(self.offsets[-1]), what, "Drop the columns that hold ids.")
 
     def new_totals(self, k: int) -> Doubles:
-        self.require_room(k)
+        self.check_memory(k)
         return np.empty((k, self.offsets[-1]))
 
 
@@ -152,8 +152,6 @@ def kprototypes(
     ----------
     X : data frame or array
         Text, categories (ordered or not) and flags are categorical; numbers and times are numeric.
-    k : int
-        The number of clusters.
     alpha : float, optional
         From 0 to 1. By default ``(1 - alpha) / alpha`` is the numeric columns' mean variance over
         the categorical columns' mean of ``1 - sum(p²)``, which is R's estimate of lambda.
@@ -201,14 +199,15 @@ def kprototypes(
         refine = is_drawn
     options = Options(Prototypes(kinds), scale, missing, names, threads, progress, sample_weight)
     data = prepare(X, options)
-    rows, layout = np.asarray(data.rows), Layout.of(data.schema)
     if k > data.n:
         raise too_few_rows(k, data.count_distinct())
+    layout = Layout.of(data.schema)
+    layout.check_memory(k)
 
-    layout.require_room(k)
-    summary = summarize(data.pool, Numbers(rows, None, data.schema.columns), data.weights)
     totals_against = partial(_totals_of_all, data, layout)
-    column_weights, alpha, usual = weigh_columns(layout, summary, totals_against, alpha)
+    column_weights, alpha, usual = weigh_columns(
+        layout, summarize_rows(data), totals_against, alpha
+    )
     data = data.with_schema(column_weights=column_weights)
 
     return fit_prototypes(
@@ -224,39 +223,47 @@ def kprototypes(
     )
 
 
+def summarize_rows(data: Data) -> Summary:
+    numbers = Numbers(np.asarray(data.rows), None, data.schema.columns)
+    return summarize(data.pool, numbers, data.weights)
+
+
 def weigh_columns(
     layout: Layout,
     summary: Summary,
     totals_against: Callable[[Doubles], Doubles],
     alpha: float | None,
 ) -> tuple[Doubles, float, Doubles]:
-    """The columns' weights, alpha, and the whole table's prototype, which fills gaps in starts.
+    """The columns' weights, alpha, and the `usual` row: the prototype of the whole table.
 
-    `totals_against` sums all the rows as one cluster with the given prototype.
+    The usual row fills missing values in starts. `totals_against` sums all the rows as one cluster
+    with the given prototype.
     """
-    widest = summary.high.max(where=layout.is_numeric, initial=0)
-    if 0 < widest < 1e-138:
-        raise out_of_range(widest, "squared distances")
+    largest = summary.high.max(where=layout.is_numeric, initial=0)
+    if 0 < largest < 1e-138:
+        raise out_of_range(largest, "squared distances")
     usual = np.where(summary.n > 0, summary.origin, np.nan)[None]
     totals = totals_against(usual)
     _native.move_prototypes(layout, totals, usual)
-    shares = _default_shares(layout, summary, totals[0]) if alpha is None else (alpha, 1 - alpha)
+    shares = _default_alpha(layout, summary, totals[0]) if alpha is None else (alpha, 1 - alpha)
     return np.where(layout.is_numeric, *shares), shares[0], usual[0]
 
 
-def _default_shares(layout: Layout, summary: Summary, whole: Doubles) -> tuple[float, float]:
+def _default_alpha(layout: Layout, summary: Summary, totals: Doubles) -> tuple[float, float]:
     """alpha and 1 - alpha, from the scaled rows' summary and their totals as one cluster."""
-    if layout.is_numeric.all() or not layout.is_numeric.any():
-        return (1.0, 0.0) if layout.is_numeric.all() else (0.0, 1.0)
+    if layout.is_numeric.all():
+        return 1.0, 0.0
+    if not layout.is_numeric.any():
+        return 0.0, 1.0
     present = summary.n > 0
     variances = summary.deviation()[present & layout.is_numeric] ** 2
-    counts = np.split(whole, layout.offsets)[1:-1]
+    counts = np.split(totals, layout.offsets)[1:-1]
     impurities = [
         1 - np.sum((counts[j] / counts[j].sum()) ** 2)
         for j in np.flatnonzero(present & ~layout.is_numeric)
     ]
     if not (variances.any() and any(impurities)):
-        return 0.5, 0.5  # one side never differs
+        return 0.5, 0.5  # the numbers or the categories are all constant
     variance, impurity = float(variances.mean()), float(np.mean(impurities))
     return impurity / (variance + impurity), variance / (variance + impurity)
 
@@ -267,10 +274,8 @@ def _coding(schema: Schema) -> Coding:
 
 
 def _totals_of_all(data: Data, layout: Layout, prototype: Doubles) -> Doubles:
-    unweighted, totals = (
-        data.with_schema(column_weights=np.ones(prototype.size)),
-        layout.new_totals(1),
-    )
+    unweighted = data.with_schema(column_weights=np.ones(prototype.size))
+    totals = layout.new_totals(1)
     _native.prototype_step(unweighted, layout, prototype, np.zeros(data.n, np.intp), totals)
     return totals
 

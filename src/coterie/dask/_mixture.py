@@ -14,6 +14,7 @@ from .._core.types import Doubles, Missing, ProgressOption, Scale, Seed
 from .._input import Data, Options
 from .._input.coding import Kinds
 from .._input.summary import Summary, merge_summaries
+from .._methods.kprototypes import summarize_rows
 from .._methods.mixtures.fit import Settings, fit_rows
 from .._methods.mixtures.mixture import (
     MAX_ITER,
@@ -31,7 +32,6 @@ from .._methods.mixtures.rows import (
     Problem,
     Weights,
     probe_positions,
-    summarize_rows,
 )
 from .._metrics import MixtureCells
 from ._dataset import Block, Dataset

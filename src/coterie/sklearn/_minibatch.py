@@ -167,7 +167,8 @@ class MiniBatchKMeans(_Lloyd):
         return Batches(centers, masses, starved, random)
 
     def _publish(self, data: Data, dtype: Any) -> None:
-        self.result_, self.n_steps_ = self._batches.result(data), self._batches.n_steps
+        self.result_ = KMeansResult(**self._batches.fields(data))
+        self.n_steps_ = self._batches.n_steps
         self.cluster_centers_ = self.result_.centers.astype(dtype)
         if self.compute_labels:
             self.labels_, self.inertia_ = self.result_.labels.astype(np.int32), self.result_.cost

@@ -16,7 +16,7 @@ from .problem import Problem
 
 
 class Assignment(NamedTuple):
-    """In a model's terms."""
+    """Each row's cluster and cost, and the clusters' totals, in the model's units."""
 
     labels: Indices
     row_costs: Doubles
@@ -39,16 +39,16 @@ def has_few_entries(data: Data) -> bool:
 
 
 class KeptCenters:
-    """A result's scaled centres, with what each prediction would otherwise take a pass to find."""
+    """Scaled centres, with what predictions need of them cached: magnitude, norms and codes."""
 
     def __init__(self, values: Doubles, largest: float = 0) -> None:
         self.values = values
         self.largest = largest or _native.scan_values(_native.ThreadPool(1), values)[1]
         self._codes: _native.CenterCodes | None = None
-        self._sizes: Doubles | None = None
+        self._norms: Doubles | None = None
 
     def codes(self, problem: Problem) -> _native.CenterCodes | None:
-        """For the 8-bit screen, if it suits the problem's rows."""
+        """The centres' codes for the 8-bit screen, or None if it does not suit these rows."""
         if problem.rescaling != 1 or not problem.sample().suits_screen(len(self.values)):
             return None
         if (codes := self._codes) is None or codes.isa != problem.pool.isa:
@@ -56,6 +56,7 @@ class KeptCenters:
         return codes
 
     def with_moves(self, problem: Problem, moved: Indices, new: Doubles) -> KeptCenters:
+        """A copy in which the centres at the positions `moved` are `new`."""
         values = self.values.copy()
         values[moved] = new
         centers = KeptCenters(values, max(self.largest, np.abs(new).max(initial=0)))
@@ -66,9 +67,9 @@ class KeptCenters:
     def label(self, problem: Problem) -> Indices:
         if has_few_entries(problem.data) and problem.columns is None and problem.rescaling == 1:
             sample = problem.sample()
-            if self._sizes is None:
-                self._sizes = sample.center_sizes(self.values)
-            return sample.label_directly(self.values, self._sizes)
+            if self._norms is None:
+                self._norms = sample.center_sizes(self.values)
+            return sample.label_directly(self.values, self._norms)
         return problem.sample().label(problem.to_model(self.values), None, self.codes(problem))
 
     def assign(self, problem: Problem) -> Assignment:
@@ -90,9 +91,9 @@ def assign(
 def labels_and_distances(
     problem: Problem, assignment: Assignment, trim_distance: float
 ) -> tuple[Indices, Doubles]:
-    """In the user's terms. They take the place of the assignment's labels and costs."""
+    """Labels after trimming, and distances in scaled units. It overwrites the assignment."""
     labels, distances = assignment.labels, problem.as_distances(assignment.row_costs)
-    if problem.is_zero is not None:  # at 1 from every centre, and a tie goes to the first
+    if problem.is_zero is not None:  # a zero row is at 1 from all, and a tie goes to the first
         distances[problem.is_zero] = 1
         if not assignment.is_limited:
             labels[problem.is_zero] = 0
@@ -104,13 +105,13 @@ def labels_and_distances(
 def result_fields(
     problem: Problem, centers: Doubles, assignment: Assignment, trim: float, trim_distance: float
 ) -> dict[str, Any]:
-    """All but those of the iterations. `centers` are in scaled units."""
+    """The fields of a `KMeansResult`, except `n_iter` and `converged`. `centers` are scaled."""
     data = problem.data
     labels, distances = labels_and_distances(problem, assignment, trim_distance)
     costs, masses = problem.as_costs(assignment.cluster_costs), assignment.cluster_weights
-    if problem.center == "direction":
+    if problem.center == "direction":  # the sum of the cosines is the length of the rows' sum
         masses = np.maximum(masses - costs, 0)
-    if trim or problem.is_zero is not None:  # the assignment has not counted the same rows
+    if trim or problem.is_zero is not None:  # the model's totals cover other rows
         row_costs = distances**2 if problem.center == "mean" else distances
         row_costs = row_costs if data.weights is None else row_costs * data.weights
         costs = cluster_totals(labels, len(centers), row_costs)
@@ -126,31 +127,8 @@ def result_fields(
     }
 
 
-def fold_in(
-    problem: Problem, labels: Indices, centers: Doubles, masses: Doubles
-) -> tuple[Indices, Doubles]:
-    """Add a batch to the masses. Returns the clusters that got rows, and their new centres."""
-    kept = np.flatnonzero(labels >= 0)
-    if not len(kept):
-        return kept, centers[:0]
-    got_rows = np.bincount(labels[kept], minlength=len(centers)) > 0
-    moved = np.flatnonzero(got_rows)
-    batch = problem.model(len(moved), kept)
-    batch.start_with_groups((np.cumsum(got_rows) - 1)[labels[kept]], len(moved))
-    sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
-    moved, sums, weights = moved[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
-    old = centers[moved]
-    if problem.center == "direction":
-        sums += masses[moved, np.newaxis] * old
-        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        masses[moved] = lengths[:, 0]
-        return moved, np.divide(sums, lengths, old, where=lengths > 0)
-    masses[moved] += weights[:, 0]
-    return moved, old + (sums - weights * old) / masses[moved, np.newaxis]
-
-
 def fitted_fields(problem: Problem, model: _native.Model, trim: float) -> dict[str, Any]:
-    """Of a model at the end of its run."""
+    """The fields of a `KMeansResult`, from a model at the end of its run."""
     assignment, centers = Assignment.of(model), problem.from_model(model.centers())
     if not assignment.cluster_weights.all():
         raise too_few_rows(len(centers), int(np.count_nonzero(assignment.cluster_weights)))

@@ -2,15 +2,40 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
-from ..._core.types import Doubles
+from ..._core.arrays import cluster_totals, renumber_kept
+from ..._core.types import Doubles, Indices
 from ..._input import Data
-from .assignment import KeptCenters, fold_in, result_fields
-from .kmeans import KMeansResult
+from .assignment import KeptCenters, result_fields
 from .problem import Problem
 
-_ROWS_A_CENTER = 10  # between two checks for centres with too little mass
+_ROWS_PER_CENTER = 10  # between two checks for centres with too little mass
+
+
+def add_batch(
+    problem: Problem, labels: Indices, centers: Doubles, masses: Doubles
+) -> tuple[Indices, Doubles]:
+    """Update `masses` in place. Returns the clusters that got rows, and their new centres."""
+    kept = np.flatnonzero(labels >= 0)
+    if not len(kept):
+        return kept, centers[:0]
+    got_rows = cluster_totals(labels, len(centers)) > 0
+    moved = np.flatnonzero(got_rows)
+    batch = problem.model(len(moved), kept)
+    batch.start_with_groups(renumber_kept(labels[kept], got_rows), len(moved))
+    sums, weights = problem.from_model(batch.sums().sum(axis=1)), batch.weights().sum(axis=1)
+    moved, sums, weights = moved[weights > 0], sums[weights > 0], weights[weights > 0, np.newaxis]
+    old = centers[moved]
+    if problem.center == "direction":
+        sums += masses[moved, np.newaxis] * old
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        masses[moved] = lengths[:, 0]
+        return moved, np.divide(sums, lengths, old, where=lengths > 0)
+    masses[moved] += weights[:, 0]
+    return moved, old + (sums - weights * old) / masses[moved, np.newaxis]
 
 
 class Batches:
@@ -27,55 +52,58 @@ class Batches:
         self.n_steps = self.rows_since_look = 0
 
     def step(self, batch: Data) -> float:
-        """Folds a batch in, and gives its cost before that."""
+        """Move the centres by one batch. Returns its cost before the move."""
         problem = self._problem(batch)
         found = self.kept.assign(problem)
         self.rows_since_look += batch.n
-        is_due = self.rows_since_look >= _ROWS_A_CENTER * len(self.masses) or not self.masses.all()
-        moves = fold_in(problem, found.labels, self.kept.values, self.masses)
+        is_due = (
+            self.rows_since_look >= _ROWS_PER_CENTER * len(self.masses) or not self.masses.all()
+        )
+        moves = add_batch(problem, found.labels, self.kept.values, self.masses)
         self.kept = self.kept.with_moves(problem, *moves)
         if is_due:
-            self._move_starved(problem)
+            self._reassign_starved(problem)
         self.n_steps += 1
         return float(problem.as_costs(found.cluster_costs).sum())
 
     def run(
-        self, data: Data, size: int, most_steps: int, least_shift: float, patience: float
+        self, data: Data, size: int, max_steps: int, min_shift: float, patience: float
     ) -> tuple[Data, float]:
-        """Steps through random batches. Gives the last, and an estimate of the cost of all rows.
+        """Step through random batches. Returns the last, and an estimate of the total cost.
 
-        It stops once the centres' squared shift is below `least_shift`, or the running mean of the
+        It stops once the centres' squared shift is below `min_shift`, or the running mean of the
         batches' costs has not fallen for `patience` steps.
         """
         totals = None if data.weights is None else data.weights.cumsum()
         total = data.n if totals is None else totals[-1]
         smoothing = min(2 * size / (data.n + 1), 1)
         mean, best, best_step = 0.0, np.inf, 0
-        for step in range(most_steps):
+        for step in range(max_steps):
             draws = self.random.random(size) * total
             rows = draws.astype(np.intp) if totals is None else totals.searchsorted(draws, "right")
             batch, before = data.subset(rows), self.kept.values
             cost = self.step(batch) / size
-            mean += (cost - mean) * (smoothing if step > 1 else 1)  # the first is the start's
+            # The first cost is that of the initial centres, so the mean starts at the second.
+            mean += (cost - mean) * (smoothing if step > 1 else 1)
             if mean < best or step == 1:
                 best, best_step = mean, step
-            is_still = least_shift > 0 and np.square(self.kept.values - before).sum() <= least_shift
-            if step and (is_still or step - best_step >= patience):
+            converged = min_shift > 0 and np.square(self.kept.values - before).sum() <= min_shift
+            if step and (converged or step - best_step >= patience):
                 break
         return batch, mean * total
 
-    def result(self, data: Data) -> KMeansResult:
-        """These rows at their nearest centres."""
+    def fields(self, data: Data) -> dict[str, Any]:
+        """The fields of a `KMeansResult`, with these rows at their nearest centres."""
         problem = self._problem(data)
         fields = result_fields(problem, self.kept.values, self.kept.assign(problem), 0.0, np.inf)
-        fields |= {"masses": self.masses.copy(), "n_iter": self.n_steps, "converged": False}
-        return KMeansResult(**fields)
+        return fields | {"masses": self.masses.copy(), "n_iter": self.n_steps, "converged": False}
 
     def _problem(self, data: Data) -> Problem:
         return Problem(data, self.kept.values, self.kept.largest)
 
-    def _move_starved(self, problem: Problem) -> None:
-        data, masses, self.rows_since_look = problem.data, self.masses, 0
+    def _reassign_starved(self, problem: Problem) -> None:
+        self.rows_since_look = 0
+        data, masses = problem.data, self.masses
         rows = np.arange(data.n) if data.weights is None else np.flatnonzero(data.weights)
         count = min(int((masses < self.starved * masses.max()).sum()), len(rows) // 2)
         if count:

@@ -21,7 +21,6 @@ from .kmeans import KMeansResult, kmeans
 from .problem import MAX_ITER, TOL, Problem, make_problem
 
 Priority = Callable[[float, float], float]
-_PRIORITIES: dict[str, Priority | None] = {"sse": None, "size": lambda _, size: size}
 
 
 class BisectingResult(KMeansResult):
@@ -47,21 +46,19 @@ class BisectingResult(KMeansResult):
     @cached_property
     def tree(self) -> Tree:
         k = self.n_clusters
-        nodes, leaves, merges = list(range(k)), [1] * k, []
+        nodes, sizes, merges = list(range(k)), [1] * k, []
         for s in reversed(range(k - 1)):
-            parent = self.split_parents[s]
-            leaves[parent] += leaves[s + 1]
-            merges.append(
-                [*sorted([nodes[parent], nodes[s + 1]]), self.split_costs[s], leaves[parent]]
-            )
+            parent, child = self.split_parents[s], s + 1
+            sizes[parent] += sizes[child]
+            left, right = sorted([nodes[parent], nodes[child]])
+            merges.append([left, right, self.split_costs[s], sizes[parent]])
             nodes[parent] = k + len(merges) - 1
         return Tree(np.reshape(merges, (k - 1, 4)))
 
     def _problem_of(self, data: Data) -> Problem:
-        halves = self.split_centers.reshape(-1, self.schema.n_columns)
-        return (
-            super()._problem_of(data) if self.refined or not len(halves) else Problem(data, halves)
-        )
+        if self.refined or self.n_clusters == 1:
+            return super()._problem_of(data)
+        return Problem(data, self.split_centers.reshape(-1, self.schema.n_columns))
 
     def _label(self, problem: Problem) -> Indices:
         if self.refined:
@@ -140,7 +137,7 @@ def bisecting_kmeans(
     priority = _priority(split, problem)
     problem.drop_empty_columns()
     problem.require_distinct(k)
-    model = problem.model(k + _native.breathing_room(k), seeds=True)
+    model = problem.model(k + _native.breathing_room(k), seeding=True)
     parents, halves, costs = model.bisect(k, n_trials, max_iter, priority, next(seeds))
     if len(parents) + 1 < k:
         raise too_few_rows(k, len(parents) + 1)
@@ -156,6 +153,9 @@ def bisecting_kmeans(
 
 
 def _priority(split: str | Priority, problem: Problem) -> Priority | None:
-    if not callable(split):
-        return _PRIORITIES[one_of("split", split, _PRIORITIES)]
-    return lambda cost, size: real_number("split(sse, size)", split(problem.as_costs(cost), size))
+    """A function of a cluster's cost and size, or None for the engine's own rule, the cost."""
+    if callable(split):
+        return lambda cost, size: real_number(
+            "split(sse, size)", split(problem.as_costs(cost), size)
+        )
+    return None if one_of("split", split, ("sse", "size")) == "sse" else lambda _, size: size

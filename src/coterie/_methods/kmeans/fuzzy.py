@@ -20,7 +20,7 @@ from .kmeans import kmeans
 from .problem import MAX_ITER, Problem, make_problem
 from .starts import initial_centers, read_init
 
-_GREATEST_M = 50  # beyond it, membership^m underflows
+_MAX_M = 50  # beyond it, membership^m underflows
 _DEFAULT_MS = 2.0, 1.5, 1.25, 1.125, 1.0625, 1.03125
 
 
@@ -128,7 +128,7 @@ def fuzzy_cmeans(
     (array([0.5, 0.5]), array([1, 1, 2, 1, 1]))
     """
     k = whole_number("k", k, 1)
-    fuzzifiers = _DEFAULT_MS if m is None else [real_number("m", m, 1, _GREATEST_M, strict=True)]
+    fuzzifiers = _DEFAULT_MS if m is None else [real_number("m", m, 1, _MAX_M, strict=True)]
     max_iter, tol = whole_number("max_iter", max_iter, 1), real_number("tol", tol, 0)
     seed = integer_seed(seed)
     options = Options(None, scale, missing, names, threads, progress, sample_weight)
@@ -136,7 +136,7 @@ def fuzzy_cmeans(
     start = read_init(problem, init, k)
     memberships = _new_memberships(problem, k)
     if isinstance(start, str):
-        model = problem.model(k, seeds=True)
+        model = problem.model(k, seeding=True)
         initial_centers(problem, model, start, k, seed)
         if start != "k-means++":
             model.lloyd(0, 0)  # separates centres that start on equal rows; fuzzy steps never would
@@ -146,7 +146,7 @@ def fuzzy_cmeans(
         labels, cost, n_iter, converged = problem.sample().fuzzy(
             centers, fuzzifier, max_iter, tol, memberships
         )
-        if not (pair := _coinciding(problem, centers)):
+        if not (pair := _coinciding_centers(problem, centers)):
             break
     else:
         warn(
@@ -176,14 +176,14 @@ def _new_memberships(problem: Problem, k: int) -> Doubles:
     return np.empty((n, k))
 
 
-def _coinciding(problem: Problem, centers: Doubles) -> tuple[int, ...]:
+def _coinciding_centers(problem: Problem, centers: Doubles) -> tuple[int, ...]:
     """Two centres within a hundredth of the typical distance from a row to its centre, if any."""
     k, n = len(centers), problem.data.n
-    gaps = np.empty((k, k))
+    squares = np.empty((k, k))
     space = _native.DenseSpace(problem.pool, centers, "sqeuclidean")
-    _native.cdist(problem.pool, space, space, gaps)
-    np.fill_diagonal(gaps, np.inf)
+    _native.cdist(problem.pool, space, space, squares)
+    np.fill_diagonal(squares, np.inf)
     some_rows = np.arange(0, n, max(1, n // 2000))
     costs = np.empty(len(some_rows))
     problem.sample(some_rows).label(centers, costs)
-    return divmod(int(gaps.argmin()), k) if gaps.min() <= 1e-4 * np.median(costs) else ()
+    return divmod(int(squares.argmin()), k) if squares.min() <= 1e-4 * np.median(costs) else ()

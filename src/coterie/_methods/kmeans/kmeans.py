@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from ... import _native
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.docs import parameters_as_in
 from ..._core.seeds import integer_seed, seed_stream
@@ -16,18 +13,18 @@ from ..._core.types import Doubles, Floats, Indices, Missing, ProgressOption, Sc
 from ..._input import Data, Options, prepare_new
 from ..._input.names_and_weights import read_weights, split_names, split_weights
 from ..._input.row_order import positions_in, row_keys
-from . import edits
 from .assignment import (
     fitted_fields,
-    fold_in,
     has_few_entries,
     labels_and_distances,
     result_fields,
 )
+from .batches import add_batch
 from .centered import CenteredResult
-from .effort import EFFORTS, Plan
+from .edits import Editor
 from .limits import SizeLimits
-from .problem import MAX_ITER, TOL, Problem, make_problem
+from .problem import MAX_ITER, Problem, make_problem
+from .runs import EFFORTS, Runs
 from .starts import read_init
 
 
@@ -104,6 +101,7 @@ class KMeansResult(CenteredResult):
         return Problem(data, self.scaled_centers, self._kept.largest, keeps_columns=is_direct)
 
     def _label(self, problem: Problem) -> Indices:
+        """The rule of `predict`, which a bisecting result overrides."""
         return self._nearest(problem)
 
     def _nearest(self, problem: Problem) -> Indices:
@@ -138,14 +136,18 @@ class KMeansResult(CenteredResult):
                 "min_size and max_size cannot be kept without the earlier rows; "
                 "call kmeans on all the rows with init=result.centers"
             )
-        problem = self._problem(X_new, sample_weight, threads, progress)
+        X_new, sample_weight = split_weights(X_new, sample_weight)
+        data = prepare_new(self.schema, X_new, threads, progress)
+        data.names, data.row_keys = split_names(X_new, None)[1], row_keys(X_new)
+        problem = self._weighted_problem(data, sample_weight)
         masses = self.masses.copy()
-        moved, centers = fold_in(problem, self._nearest(problem), self.scaled_centers, masses)
+        moved, centers = add_batch(problem, self._nearest(problem), self.scaled_centers, masses)
         kept = self._kept.with_moves(problem, moved, centers)
         assignment = kept.assign(problem)
         fields = result_fields(problem, kept.values, assignment, self.trim, self.trim_distance)
-        result = KMeansResult(**{**fields, "masses": masses, "n_iter": 1, "converged": False})
-        vars(result)["_kept"] = kept
+        fields["masses"] = masses
+        result = KMeansResult(**fields, n_iter=1, converged=False)
+        vars(result)["_kept"] = kept  # so that the next batch need not encode the centres again
         return result
 
     def refine(self, X: Any, *, seed: Seed = None, **options: Any) -> KMeansResult:
@@ -158,7 +160,8 @@ class KMeansResult(CenteredResult):
         **options
             `sample_weight`, `max_iter`, `threads` and `progress`, as for `kmeans`.
         """
-        return self._edit(X, lambda _, model: model.centers(), integer_seed(seed), **options)
+        seed = integer_seed(seed)
+        return KMeansResult(**self._editor(X, **options).refine(seed))
 
     @parameters_as_in(refine)
     def split(
@@ -173,15 +176,13 @@ class KMeansResult(CenteredResult):
         j : int, optional
             The cluster to split.
         """
-        j, seeds = self._cluster("j", j), seed_stream(seed)
-        return self._edit(
-            X, lambda problem, model: edits.split(problem, model, j, seeds), **options
-        )
+        j, seeds = self._read_cluster("j", j), seed_stream(seed)
+        return KMeansResult(**self._editor(X, **options).split(j, seeds))
 
     @parameters_as_in(refine)
     def add_center(self, X: Any, **options: Any) -> KMeansResult:
         """Start a last cluster at the row that is farthest from its centre."""
-        return self._edit(X, edits.add_center, **options)
+        return KMeansResult(**self._editor(X, **options).add_center())
 
     @parameters_as_in(refine)
     def disperse(self, X: Any, j: int | None = None, **options: Any) -> KMeansResult:
@@ -194,8 +195,8 @@ class KMeansResult(CenteredResult):
         j : int, optional
             The cluster to remove.
         """
-        j = self._cluster("j", j, least=2)
-        return self._edit(X, lambda _, model: edits.disperse(model, j), **options)
+        j = self._read_cluster("j", j, removes_one=True)
+        return KMeansResult(**self._editor(X, **options).disperse(j))
 
     @parameters_as_in(refine)
     def merge(
@@ -210,70 +211,43 @@ class KMeansResult(CenteredResult):
         a, b : int, optional
             The clusters to join.
         """
-        a, b = self._cluster("a", a, least=2), self._cluster("b", b)
+        a, b = self._read_cluster("a", a, removes_one=True), self._read_cluster("b", b)
         if a is not None and a == b:
             raise ValueError(f"a and b must be different clusters; both are {a}")
-        return self._edit(X, lambda problem, model: edits.merge(problem, model, a, b), **options)
+        return KMeansResult(**self._editor(X, **options).merge(a, b))
 
-    def _cluster(self, name: str, j: int | None, least: int = 1) -> int | None:
-        if self.n_clusters < least:
+    def _read_cluster(self, name: str, j: int | None, removes_one: bool = False) -> int | None:
+        if removes_one and self.n_clusters == 1:
             raise ValueError("there is only 1 cluster, and it must stay")
         return None if j is None else whole_number(name, j, 0, self.n_clusters - 1)
 
-    def _problem(
+    def _editor(
         self,
         X: Any,
-        sample_weight: Any,
-        threads: int | None,
-        progress: ProgressOption,
-        again: bool = False,
-    ) -> Problem:
-        """Of a batch or, with `again`, of the fit's own rows with their names and weights."""
-        X, sample_weight = split_weights(X, sample_weight)
-        data = prepare_new(self.schema, X, threads, progress)
-        if again and len(data.dropped) == len(self.labels):
-            at = positions_in(self, X)
-            names = None if self.names is None else self.names[at]
-            if sample_weight is None and self.sample_weight is not None:
-                sample_weight = self.sample_weight[at]
-        else:
-            names = split_names(X, None)[1]
-        weights = read_weights(sample_weight, len(data.dropped), data.dropped)
-        weights = weights if data.n else None
-        keys = row_keys(X, self.schema.hash_table(X) if again and self.schema.columns else None)
-        data = replace(data, weights=weights, names=names, row_keys=keys)
-        return Problem(data, self.scaled_centers, self._kept.largest)
-
-    def _edit(
-        self,
-        X: Any,
-        edit: Callable[[Problem, _native.Model], Doubles],
-        refine_seed: int | None = None,
-        /,
         *,
         sample_weight: Any = None,
         max_iter: int = MAX_ITER,
         threads: int | None = None,
         progress: ProgressOption = None,
-    ) -> KMeansResult:
-        max_iter, k = whole_number("max_iter", max_iter, 0), self.n_clusters
-        problem = self._problem(X, sample_weight, threads, progress, again=True)
-        data, limits = problem.data, self._limits
-        problem.require_distinct(k, parts_copies=bool(limits))
-        model = problem.model(k + _native.breathing_room(k), trim=self.trim)
-        model.start_at(problem.to_model(self.scaled_centers))
-        limits.iterate(data, model, 0, 0)
-        model.start_at(edit(problem, model))
-        if refine_seed is not None and not limits:
-            model.lloyd(max_iter, TOL, effort=1, bits=refine_seed)
+    ) -> Editor:
+        max_iter = whole_number("max_iter", max_iter, 0)
+        X, sample_weight = split_weights(X, sample_weight)
+        data = prepare_new(self.schema, X, threads, progress)
+        if len(data.dropped) == len(self.labels):  # the fit's own rows keep names and weights
+            positions = positions_in(self, X)
+            data.names = None if self.names is None else self.names[positions]
+            if sample_weight is None and self.sample_weight is not None:
+                sample_weight = self.sample_weight[positions]
         else:
-            limits.iterate(data, model, max_iter, TOL)
-        if refine_seed is not None and limits:
-            other = problem.model(k)
-            other.start_at(model.centers())
-            limits.iterate(data, other, max_iter, TOL, 1, refine_seed)
-            model = other if other.cost < model.cost else model
-        return KMeansResult(**fitted_fields(problem, model, self.trim), **limits._asdict())
+            data.names = split_names(X, None)[1]
+        data.row_keys = row_keys(X, self.schema.hash_table(X) if self.schema.columns else None)
+        problem = self._weighted_problem(data, sample_weight)
+        return Editor(problem, self.scaled_centers, self.trim, self._limits, max_iter)
+
+    def _weighted_problem(self, data: Data, sample_weight: Any) -> Problem:
+        weights = read_weights(sample_weight, len(data.dropped), data.dropped)
+        data.weights = weights if data.n else None
+        return Problem(data, self.scaled_centers, self._kept.largest)
 
     def _facts(self) -> dict[str, object]:
         cohesion = {} if self.total_cohesion is None else {"total cohesion": self.total_cohesion}
@@ -406,22 +380,14 @@ def kmeans(
     options = Options(metric, scale, missing, names, threads, progress, sample_weight)
     problem = make_problem(X, options, keeps_compact=True)
     limits.check(problem.data, k)
-    is_line = problem.center == "mean" and problem.data.schema.n_columns == 1
-    exact = is_line and not trim and isinstance(init, str) and init == "k-means++"
-    start = read_init(problem, init, k, exact=exact, parts_copies=bool(limits))
-    search = EFFORTS[effort] if refine else 0
-    plan = Plan(k, max_iter, tol, incremental, split_empty, trim, 0 if exact else search)
-
-    def run() -> _native.Model:
-        if limits:  # their search starts from the best fit without them
-            model = plan.fit(problem, start, seeds) if search else plan.start(problem, start, seeds)
-            limits.iterate(problem.data, model, max_iter, plan.final_tol, search, next(seeds))
-            return model
-        return (plan.fit_quickly if is_quick and not exact else plan.fit)(problem, start, seeds)
-
-    is_random = isinstance(start, str) or (search and (limits or not exact))
-    best = min((run() for _ in range(n_init if is_random else 1)), key=lambda model: model.cost)
-    if exact and limits and (np.diff(best.centers(), axis=0) < 0).any():
-        best.start_at(np.sort(best.centers(), axis=0))
-        limits.iterate(problem.data, best, max_iter, plan.final_tol)
-    return KMeansResult(**fitted_fields(problem, best, trim), **limits._asdict())
+    start = read_init(problem, init, k, splits_copies=bool(limits))
+    budget = EFFORTS[effort] if refine else 0
+    runs = Runs(
+        problem, seeds, k, max_iter, tol, incremental, split_empty, trim, limits, budget, is_quick
+    )
+    is_one_column = problem.center == "mean" and problem.data.schema.n_columns == 1
+    if is_one_column and not trim and isinstance(init, str) and init == "k-means++":
+        model = runs.best_of_one_column(start, n_init)
+    else:
+        model = runs.best(start, n_init)
+    return KMeansResult(**fitted_fields(problem, model, trim), **limits._asdict())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 from ... import _native
@@ -11,7 +12,7 @@ from ..._input import Data
 
 
 class SizeLimits(NamedTuple):
-    """In rows. It is false if there is neither limit."""
+    """The fewest and the most rows in a cluster. It is false if there is neither limit."""
 
     min_size: int | None
     max_size: int | None
@@ -28,19 +29,20 @@ class SizeLimits(NamedTuple):
         return self != (None, None)
 
     def check(self, data: Data, k: int) -> None:
-        """Raises an error unless k clusters of these rows can keep to the limits."""
+        """Raise an error unless k clusters of these rows can keep to the limits."""
         n = data.n
         rows = f"X has {n:,}" + (" without missing values" if n < len(data.dropped) else "")
         if self.min_size and k * self.min_size > n:
-            mend = f"min_size to {n // k}, or k" if k <= n else "k"
+            advice = f"min_size to {n // k}, or k" if k <= n else "k"
             raise ValueError(
                 f"k={k} clusters of min_size={self.min_size} need {k * self.min_size:,} rows, "
-                f"but {rows}; lower {mend}"
+                f"but {rows}; lower {advice}"
             )
         if self.max_size and k * self.max_size < n:
             raise ValueError(
                 f"k={k} clusters of max_size={self.max_size} hold {k * self.max_size:,} rows, "
-                f"but {rows}; raise max_size to {-(-n // k)}, or k to {-(-n // self.max_size)}"
+                f"but {rows}; raise max_size to {math.ceil(n / k)}, or k to "
+                f"{math.ceil(n / self.max_size)}"
             )
         if self:
             require_memory(80 * n + 16 * k * k, "Size limits on {:,} clusters", "Lower k.", (k,))

@@ -1,4 +1,4 @@
-"""Prepared rows as the k-means family's C code sees them, and the way back to the user's terms."""
+"""Prepared rows as the k-means family's C code sees them, and conversions to and from them."""
 
 from __future__ import annotations
 
@@ -41,14 +41,16 @@ def make_problem(X: Any, options: Options, *, keeps_compact: bool = False) -> Pr
 
 
 class Problem:
-    """Prepared rows as the C code needs them.
+    """Prepared rows, in the form that a `_native.Model` works on.
 
-    It may see them changed: as unit rows under cosine, where a row of zeros has no weight; times
-    `rescaling`, a power of two, if they are too small to square; and without the empty columns of a
-    sparse table. `to_model` and `from_model` convert centres between the two.
+    The model's units can differ from the scaled units of the `Data` in three ways:
 
-    With `centers`, the rows are new ones that will be measured against those. `center_magnitude`
-    is their largest, if it is known.
+    - Under cosine the rows have unit length, and a row of zeros has no weight.
+    - Rows that are too small to square are multiplied by `rescaling`, a power of two.
+    - A wide sparse table keeps only the `columns` that hold a value.
+
+    `to_model` and `from_model` convert centres between the two. To measure new rows against fitted
+    centres, pass those `centers` and, if it is known, their largest magnitude.
     """
 
     def __init__(
@@ -68,7 +70,7 @@ class Problem:
         if centers is not None and not keeps_columns:
             self.drop_empty_columns(centers)
         if self.center == "direction":
-            self._take_directions()
+            self._normalize_rows()
             return
         if centers is not None and not center_magnitude:
             center_magnitude = _native.scan_values(self.pool, centers)[1]
@@ -81,22 +83,22 @@ class Problem:
             self.rows = _times(self.rows, self.rescaling)
 
     def drop_empty_columns(self, centers: Doubles | None = None) -> None:
-        """Those in which neither the rows nor the centres have a value. Call it before `model`."""
+        """Drop the columns that are empty in both rows and centres. Call it before `model`."""
         rows = self.rows
         if not isinstance(rows, Sparse) or len(rows.values) > 8 * rows.n_columns:
-            return  # the rows cost more than any columns of the centres
-        what, remedy = "A centre of {:,} columns", "Drop the empty ones."
-        require_memory(9 * rows.n_columns, what, remedy, (rows.n_columns,))
-        used = np.zeros(rows.n_columns, bool)
+            return  # a pass over the entries would cost more than the narrower centres save
+        d = rows.n_columns
+        require_memory(9 * d, "A centre of {:,} columns", "Drop the empty ones.", (d,))
+        used = np.zeros(d, bool)
         if centers is not None:
             centers.any(axis=0, out=used)
         used[rows.columns] = used[0] = True  # a model needs at least one
         self.columns = np.flatnonzero(used)
-        places = np.empty(rows.n_columns, np.intp)
-        places[self.columns] = np.arange(len(self.columns))
-        self.rows = replace(rows, columns=places[rows.columns], n_columns=len(self.columns))
+        positions = np.empty(d, np.intp)
+        positions[self.columns] = np.arange(len(self.columns))
+        self.rows = replace(rows, columns=positions[rows.columns], n_columns=len(self.columns))
 
-    def _take_directions(self) -> None:
+    def _normalize_rows(self) -> None:
         self.rows, is_zero = unit_rows(self.pool, self.rows)
         self.largest = 1
         if np.count_nonzero(is_zero):
@@ -105,23 +107,24 @@ class Problem:
 
     def _check_magnitude(self, largest: float) -> None:
         self.largest = largest * self.rescaling
-        heaviest = 1 if self.weights is None else max(1, self.weights.max())
-        if not self.largest < 1e140 / math.sqrt(heaviest):
+        max_weight = 1 if self.weights is None else max(1, self.weights.max())
+        if not self.largest < 1e140 / math.sqrt(max_weight):
             raise out_of_range(largest, "sums of squares")
 
     @cached_property
     def _seeding_space(self) -> _native.Space:
         """Its distances are the costs, in proportion to which seeding draws rows."""
         metric = "manhattan" if self.center == "median" else "sqeuclidean"
-        if not 1e-10 < self.largest < 1e14:
+        if not 1e-10 < self.largest < 1e14:  # their squares need float64
             self.rows = self.rows.astype(float, copy=False)
         if isinstance(self.rows, Sparse):
             return _native.SparseSpace(self.pool, self.rows, metric)
         space = _native.CompactSpace if self.rows.itemsize < 4 else _native.DenseSpace
         return space(self.pool, self.rows, metric)
 
-    def sample(self, positions: Indices | None = None, *, seeds: bool = False) -> _native.Sample:
-        space = self._seeding_space if seeds else None
+    def sample(self, positions: Indices | None = None, *, seeding: bool = False) -> _native.Sample:
+        """The rows at `positions`, or all of them. With `seeding`, it can draw first centres."""
+        space = self._seeding_space if seeding else None
         weights = self.weights
         if weights is not None and positions is not None:
             weights = weights[positions]
@@ -130,9 +133,9 @@ class Problem:
         )
 
     def model(
-        self, k: int, positions: Indices | None = None, *, trim: float = 0, seeds: bool = False
+        self, k: int, positions: Indices | None = None, *, trim: float = 0, seeding: bool = False
     ) -> _native.Model:
-        """With room for k centres, and with `seeds` able to draw them."""
+        """A model of that `sample`, with a capacity of k centres."""
         n, d = self.rows.shape
         if k > _MAX_CENTERS:
             raise ValueError(f"k is too large: there is room for {_MAX_CENTERS:,} centres")
@@ -142,13 +145,13 @@ class Problem:
             "Lower k, or drop rare columns.",
             (k, d, n),
         )
-        return _native.Model(self.sample(positions, seeds=seeds), k, trim)
+        return _native.Model(self.sample(positions, seeding=seeding), k, trim)
 
-    def require_distinct(self, k: int, *, parts_copies: bool = False) -> int:
-        """Counts the distinct rows, up to k. Where copies may be parted, any k rows will do."""
+    def require_distinct(self, k: int, *, splits_copies: bool = False) -> int:
+        """Count the distinct rows, up to k. If clusters may split copies, any k rows will do."""
         distinct = self.sample().count_distinct(min(k, self.data.n))
         n_weighted = self.data.n if self.weights is None else np.count_nonzero(self.weights)
-        if (n_weighted if parts_copies else distinct) < k:
+        if (n_weighted if splits_copies else distinct) < k:
             raise too_few_rows(k, distinct)
         return distinct
 
@@ -158,7 +161,7 @@ class Problem:
         return (row.toarray() if isinstance(row, Sparse) else row).astype(float)
 
     def read_start(self, init: Any, k: int) -> Doubles:
-        """Scales and checks the centres that the user gives. Call it before `model`."""
+        """Scale and check the centres that the user gives. Call it before `model`."""
         schema = self.data.schema
         table = schema.read_few(init, "init")
         centers: Any = schema.scaled(table._replace(values=table.values.astype(float)))
@@ -187,17 +190,18 @@ class Problem:
         shape = (*centers.shape[:-1], self.data.schema.n_columns)
         what = "{:,} centres of {:,} columns"
         require_memory(8 * math.prod(shape), what, "Lower k.", (math.prod(shape[:-1]), shape[-1]))
-        whole = np.zeros(shape)
-        whole[..., self.columns] = centers
-        return whole
+        expanded = np.zeros(shape)
+        expanded[..., self.columns] = centers
+        return expanded
 
     def as_costs(self, costs: Any) -> Any:
+        """A model's costs in scaled units. Between unit rows, 1 - cosine is half the square."""
         if self.center == "mean":
             return costs / self.rescaling / self.rescaling
         return costs / (2 if self.center == "direction" else self.rescaling)
 
     def as_distances(self, costs: Any) -> Any:
-        """Overwrites an array of costs."""
+        """Turn an array of a model's row costs into distances in scaled units, in place."""
         if self.center == "mean":
             costs **= 0.5
         if self.center == "direction" or self.rescaling != 1:

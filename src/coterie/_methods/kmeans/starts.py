@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,36 +13,35 @@ from ..hierarchy.agglomerative import agglomerative
 from .problem import MAX_ITER, Problem
 
 METHODS = ("k-means++", "random", "hierarchical", "bisecting")
+Start: TypeAlias = str | Doubles  # a method's name, or centres in the model's units
 
 
-def read_init(
-    problem: Problem, init: Any, k: int, *, exact: bool = False, parts_copies: bool = False
-) -> str | Doubles:
-    """The name of a start, or its centres in the model's terms."""
+def read_init(problem: Problem, init: Any, k: int, *, splits_copies: bool = False) -> Start:
     start = one_of("init", init, METHODS) if isinstance(init, str) else problem.read_start(init, k)
     problem.drop_empty_columns(None if isinstance(start, str) else start)
-    distinct = problem.require_distinct(k, parts_copies=parts_copies)
+    distinct = problem.require_distinct(k, splits_copies=splits_copies)
     if not isinstance(start, str):
         return problem.to_model(start)
-    if distinct < k:
-        model = problem.model(distinct, seeds=True)
+    if distinct < k:  # size limits will split copies, so some centres start at the same row
+        model = problem.model(distinct, seeding=True)
         model.seed(distinct, "k-means++", 0)
         return model.centers()[np.arange(k) % distinct]
-    return problem.sample().natural_breaks(k) if exact else start
+    return start
 
 
 def initial_centers(
-    problem: Problem, model: _native.Model, start: str | Doubles, k: int, seed: int
+    problem: Problem, model: _native.Model, start: Start, k: int, seed: int
 ) -> None:
-    """Gives the model its k centres."""
+    """Give the model its k centres."""
     if not isinstance(start, str):
         model.start_at(start)
     elif start == "hierarchical":
         model.start_at(_agglomerated_sample(problem, k, seed))
     elif start == "bisecting":
-        leaves = problem.model(k, seeds=True)  # whatever the trimming
-        if (n_leaves := len(leaves.bisect(k, 1, MAX_ITER, None, seed)[0]) + 1) < k:
-            raise too_few_rows(k, n_leaves)
+        leaves = problem.model(k, seeding=True)  # a model of its own, without trimming
+        splits = leaves.bisect(k, 1, MAX_ITER, None, seed)[0]
+        if len(splits) + 1 < k:
+            raise too_few_rows(k, len(splits) + 1)
         model.start_at(leaves.centers())
     else:
         model.seed(k, start, seed)

@@ -1,4 +1,4 @@
-"""Assigns rows to their nearest medoids."""
+"""Assigning rows to their nearest medoids."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from ..._core.threads import make_pool
 from ..._core.types import Doubles, Floats, Indices
 from ..._input import Data, Rows
 from ..._input.matrix import condensed_position, read_distances, read_matrix
-from ..row_index import FittedRows
 
 
 class Assignment(NamedTuple):
@@ -26,35 +25,34 @@ class Assignment(NamedTuple):
 
 def assign(data: Data, medoids: Indices) -> Assignment:
     """Assign the rows to medoids that are given by their positions among those rows."""
-    labels, distances = _nearest(data, data.space, medoids)
+    labels, distances = nearest_medoids(data, data.space, medoids)
     if data.matrix is not None and not data.matrix.flags.c_contiguous:
-        # The space reads the transpose, whose rounding could break a tie otherwise than `predict`.
+        # The space reads the transpose, whose rounding could break ties unlike `predict`.
         labels = data.matrix[:, medoids].argmin(axis=1)
-    return _weighed(data, labels, distances)
+    return _weighted(data, labels, distances)
 
 
 def assign_to_rows(data: Data, medoid_rows: Rows) -> Assignment:
     """Assign the rows to medoids from another table with this schema."""
     new, fitted = data.align(medoid_rows)
-    return _weighed(data, *_nearest(new, fitted.space, None))
+    return _weighted(data, *nearest_medoids(new, fitted.space))
 
 
-def nearest_fitted(data: Data, medoids: FittedRows[_native.Space]) -> Indices:
-    return _nearest(*medoids.align(data), None)[0]
-
-
-def lasting_space(fitted: Data) -> _native.Space:
+def space_for_predict(fitted: Data) -> _native.Space:
     """A space with its own thread pool, as keeping the call's would keep its progress bar open."""
     return replace(fitted, pool=make_pool(1, None)).space
 
 
-def _nearest(data: Data, fitted: _native.Space, medoids: Indices | None) -> tuple[Indices, Doubles]:
+def nearest_medoids(
+    data: Data, fitted: _native.Space, medoids: Indices | None = None
+) -> tuple[Indices, Doubles]:
+    """Each row's nearest of the `medoids` in `fitted`, or of all its rows, and the distance."""
     labels, distances = np.empty(data.n, np.intp), np.empty(data.n)
     _native.assign_to_medoids(data.pool, data.space, fitted, medoids, labels, distances)
     return labels, distances
 
 
-def _weighed(data: Data, labels: Indices, distances: Doubles) -> Assignment:
+def _weighted(data: Data, labels: Indices, distances: Doubles) -> Assignment:
     if data.weights is not None:
         if float(distances.max(initial=0)) * float(data.weights.sum()) == np.inf:
             raise ValueError("distances times sample_weight overflow; scale the weights down")
@@ -68,8 +66,9 @@ def medoid_columns(X: Any, n: int, medoids: Indices) -> Floats:
     if n > 1 and values.shape == (n * (n - 1) // 2, 1):  # the condensed matrix of the fit
         rows = np.arange(n)[:, np.newaxis]
         low, high = np.minimum(rows, medoids), np.maximum(rows, medoids)
-        places = np.where(low == high, 0, condensed_position(n, low, high))
-        return np.where(low == high, 0, read_matrix(values[:, 0], make_pool(None, None))[0][places])
+        positions = np.where(low == high, 0, condensed_position(n, low, high))
+        condensed, _ = read_matrix(values[:, 0], make_pool(None, None))
+        return np.where(low == high, 0, condensed[positions])
     if values.shape[1] != n:
         hint = "; pass one row as [row]" if values.shape == (n, 1) else ""
         raise ValueError(

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from ..._core.types import Doubles, Indices
+from ..._input import Data
+from .assign import Assignment, assign
 from .search import Search, SearchResult
 
 
@@ -14,7 +17,21 @@ def default_sample_size(k: int) -> int:
     return max(2000, 40 * k)
 
 
-def search_sample(search: Search, size: int, best: Indices | None, seed: int) -> SearchResult:
+def clara(
+    search: Search, data: Data, size: int, seeds: Iterable[int]
+) -> tuple[SearchResult, Assignment]:
+    """Search one sample for each seed, and keep the medoids that serve all the rows best."""
+    best: tuple[SearchResult, Assignment] | None = None
+    for seed in seeds:
+        found = _search_sample(search, size, best[0].medoids if best else None, seed)
+        assignment = assign(data, found.medoids)
+        if best is None or assignment.cost < best[1].cost:
+            best = found, assignment
+    assert best is not None
+    return best
+
+
+def _search_sample(search: Search, size: int, best: Indices | None, seed: int) -> SearchResult:
     """Run `search` on a random sample, to which the given and the `best` medoids are added."""
     weights = _draw(search, size, np.random.default_rng(seed))
     given = None if isinstance(search.start, str) else search.start
@@ -38,6 +55,7 @@ def _draw(search: Search, size: int, rng: np.random.Generator) -> Doubles:
 
 
 def _including(search: Search, weights: Doubles, *extras: Indices | None) -> Search:
+    """The search on the sample that has these `weights`, with the extra rows added to it."""
     for rows in extras:
         if rows is not None:
             rows = rows if search.members is None else rows[np.isin(rows, search.members)]

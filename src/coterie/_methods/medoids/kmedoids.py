@@ -19,12 +19,12 @@ from ..._input.table import as_array, refuse_dask
 from ..._storage import require, within
 from ..clustering import Clustering, clustering_fields
 from ..row_index import FittedRows, check_fitted_rows, rows_for_predict
-from .assign import Assignment, assign, lasting_space, medoid_columns, nearest_fitted
-from .clara import default_sample_size, search_sample
-from .search import Search, SearchResult, eligible_rows, fastest_space
+from .assign import assign, medoid_columns, nearest_medoids, space_for_predict
+from .clara import clara, default_sample_size
+from .search import Search, eligible_rows, fastest_space
 
 _DRAWN_STARTS = ("k-medoids++", "random")
-_QUICK_TO_COUNT = 3000  # rows; finding the distinct ones takes all their distances
+_MAX_COUNTED_ROWS = 3000  # finding the distinct ones takes all their distances
 
 
 class KMedoidsResult(Clustering):
@@ -66,12 +66,13 @@ class KMedoidsResult(Clustering):
             return np.asarray(self.transform(X).argmin(axis=1))
         assert self.schema is not None
         data = prepare_new(self.schema, X, threads, progress)
-        return data.expand(nearest_fitted(data, self._fitted), -1)
+        labels, _ = nearest_medoids(*self._fitted.align(data))
+        return data.expand(labels, -1)
 
     @cached_property
     def _fitted(self) -> FittedRows[_native.Space]:
         assert self.medoid_rows is not None
-        return FittedRows(self.medoid_rows, lasting_space)
+        return FittedRows(self.medoid_rows, space_for_predict)
 
     def transform(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -126,8 +127,6 @@ def kmedoids(
     ----------
     X : array, data frame or sparse array
         n rows, or with ``metric="precomputed"`` their square or condensed distances.
-    k : int
-        The number of clusters.
     method : {"fasterpam", "pam", "clara"}
         FasterPAM makes each swap that helps as soon as it is found, and PAM only the best of each
         pass; both end where no single swap helps. CLARA runs FasterPAM on samples, and keeps the
@@ -173,8 +172,10 @@ def kmedoids(
     """
     k = whole_number("k", k, 1)
     one_of("method", method, ("fasterpam", "pam", "clara"))
-    runs = (5 if method == "clara" else 1) if n_init is None else whole_number("n_init", n_init, 1)
-    passes = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter, 0)
+    if n_init is None:
+        n_init = 5 if method == "clara" else 1
+    n_init = whole_number("n_init", n_init, 1)
+    max_iter = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter, 0)
     size = _sample_size(sample_size, method, k)
     seeds = seed_stream(seed)
     one_of("refine", refine, (None, True, False))
@@ -183,27 +184,29 @@ def kmedoids(
     if k > data.n:
         raise _more_than_rows(k, data)
     start = _read_start(init, method, k, data)
-    samples = size < (data.n if data.weights is None else np.count_nonzero(data.weights))
     is_drawn = isinstance(start, str) and start in _DRAWN_STARTS
-    runs = runs if samples or is_drawn else 1
-    refine = is_drawn and method != "pam" if refine is None else refine
-    space = data.space if samples or passes == 0 else fastest_space(data)
-    search = Search(
-        data.pool, space, k, start, method != "pam", passes, refine, eligible_rows(data)
-    )
+    is_eager = method != "pam"
+    refine = is_drawn and is_eager if refine is None else refine
+    uses_samples = size < (data.n if data.weights is None else np.count_nonzero(data.weights))
+    space = data.space if uses_samples or max_iter == 0 else fastest_space(data)
+    search = Search(data.pool, space, k, start, is_eager, max_iter, refine, eligible_rows(data))
     search = search.weighted(data.weights)
-
-    best: tuple[SearchResult, Assignment] | None = None
-    for run_seed in islice(seeds, runs):
-        if samples:
-            found = search_sample(search, size, best[0].medoids if best else None, run_seed)
-        else:
-            found = search.run(run_seed)
-        assignment = assign(data, found.medoids)
-        if best is None or assignment.cost < best[1].cost:
-            best = found, assignment
-    assert best is not None
-    return _result(data, *best)
+    if uses_samples:
+        found, assignment = clara(search, data, size, islice(seeds, n_init))
+    else:
+        runs = map(search.run, islice(seeds, n_init if is_drawn else 1))
+        assigned = ((run, assign(data, run.medoids)) for run in runs)
+        found, assignment = min(assigned, key=lambda pair: pair[1].cost)
+    return KMedoidsResult(
+        **clustering_fields(data, assignment.labels, k),
+        medoids=data.input_rows(found.medoids),
+        cost=assignment.cost,
+        cluster_costs=np.asarray(np.bincount(assignment.labels, assignment.costs, k), float),
+        n_iter=found.n_iter,
+        n_swaps=found.n_swaps,
+        converged=found.converged,
+        medoid_rows=rows_for_predict(data, found.medoids),
+    )
 
 
 def _sample_size(sample_size: int | None, method: str, k: int) -> int:
@@ -216,10 +219,10 @@ def _sample_size(sample_size: int | None, method: str, k: int) -> int:
 
 
 def _more_than_rows(k: int, data: Data) -> ValueError:
-    if data.n > _QUICK_TO_COUNT:
+    if data.n > _MAX_COUNTED_ROWS:
         return ValueError(f"k={k} clusters need {k} distinct rows, but X has {data.n} rows in all")
-    everyone = Search(data.pool, data.space, data.n, "random", True, 0).weighted(data.weights)
-    return too_few_rows(k, everyone.attempt(0).n_distinct)
+    every_row = Search(data.pool, data.space, data.n, "random", True, 0).weighted(data.weights)
+    return too_few_rows(k, every_row.attempt(0).n_distinct)
 
 
 def _read_start(init: Any, method: str, k: int, data: Data) -> str | Indices:
@@ -251,17 +254,3 @@ def read_init(init: Any, method: str, k: int, n: int) -> str | Indices:
 def refuse_dropped(dropped: Indices) -> None:
     if dropped.size:
         raise ValueError(f"init holds row {dropped[0]}, which is dropped for its missing values")
-
-
-def _result(data: Data, found: SearchResult, assignment: Assignment) -> KMedoidsResult:
-    k = len(found.medoids)
-    return KMedoidsResult(
-        **clustering_fields(data, assignment.labels, k),
-        medoids=data.input_rows(found.medoids),
-        cost=assignment.cost,
-        cluster_costs=np.asarray(np.bincount(assignment.labels, assignment.costs, k), float),
-        n_iter=found.n_iter,
-        n_swaps=found.n_swaps,
-        converged=found.converged,
-        medoid_rows=rows_for_predict(data, found.medoids),
-    )

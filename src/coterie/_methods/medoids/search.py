@@ -15,7 +15,7 @@ from ..._input import Data
 from ..._input.missing import is_complete, share_present
 from ..distances import stored_space
 
-MATRIX_BYTES = 128 << 20
+MAX_MATRIX_BYTES = 128 << 20
 _CHEAP_PAIR, _SLOW_PAIR = 40, 1000  # in multiply-adds
 
 
@@ -29,6 +29,8 @@ class SearchResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
+    """The options of a search by swaps: FasterPAM if it is `eager`, and otherwise PAM."""
+
     pool: _native.ThreadPool
     space: _native.Space
     k: int
@@ -67,7 +69,7 @@ class Search:
             self.max_iter,
             seed,
         )
-        if outcome[0] < self.k and self.eligible is not None:  # too few such rows differ
+        if outcome[0] < self.k and self.eligible is not None:  # too few eligible rows are distinct
             return replace(self, eligible=None).attempt(seed)
         return SearchResult(medoids if given else np.sort(medoids), *outcome)
 
@@ -80,7 +82,7 @@ class Search:
 
 
 def eligible_rows(data: Data) -> Flags | None:
-    """Flags the rows that may become medoids, or is None if all may.
+    """Flags of the rows that may become medoids, or None if all may.
 
     A row with missing values looks close to everything, so a medoid must have at least as many
     values as the median row.
@@ -99,7 +101,7 @@ def fastest_space(data: Data) -> _native.Space:
     if space.pair_work <= _CHEAP_PAIR:
         return space
     itemsize = np.dtype(space.dtype).itemsize
-    square = space.pair_work <= _SLOW_PAIR and n * n * itemsize <= MATRIX_BYTES
+    square = space.pair_work <= _SLOW_PAIR and n * n * itemsize <= MAX_MATRIX_BYTES
     n_bytes = itemsize * (n * n if square else n * (n - 1) // 2)
-    fits = n_bytes <= MATRIX_BYTES and fits_in_memory(n_bytes)
+    fits = n_bytes <= MAX_MATRIX_BYTES and fits_in_memory(n_bytes)
     return stored_space(data, square=square) if fits else space

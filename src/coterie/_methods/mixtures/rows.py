@@ -10,10 +10,10 @@ import numpy as np
 from ... import _native
 from ..._core.types import Doubles, Floats, Indices
 from ..._input import Data, Schema
-from ..._input.floats import Numbers
 from ..._input.missing import is_complete
-from ..._input.summary import Summary, summarize
+from ..._input.summary import Summary
 from ..._metrics import Euclidean, PrototypeDistance
+from ..kprototypes import summarize_rows
 from ..medoids.assign import assign_to_rows
 from .model import PROBE_ROWS, MixtureColumns, MixtureModel
 
@@ -181,11 +181,6 @@ class LocalRows(OrderedRows):
         weights = self.data.weights
         weights = np.ones(len(positions)) if weights is None else weights[positions]
         return Part(positions, self.values[positions], weights)
-
-
-def summarize_rows(data: Data) -> Summary:
-    numbers = Numbers(np.asarray(data.rows), None, data.schema.columns)
-    return summarize(data.pool, numbers, data.weights)
 
 
 def probe_positions(n: int) -> Indices:
