@@ -45,12 +45,8 @@ from ._methods.kmeans.kmeans import KMeansResult as KMeansResult, kmeans as kmea
 from ._methods.kprototypes import KPrototypesResult as KPrototypesResult, kprototypes as kprototypes
 from ._methods.medoids.kmedoids import KMedoidsResult as KMedoidsResult, kmedoids as kmedoids
 from ._methods.mixtures.mixture import MixtureResult as MixtureResult, mixture as mixture
-from ._methods.neighbors import (
-    Neighbors as Neighbors,
-    Pairs as Pairs,
-    neighbors as neighbors,
-    pairs_within as pairs_within,
-)
+from ._methods.neighbors import Neighbors as Neighbors, neighbors as neighbors
+from ._methods.pairs_within import Pairs as Pairs, pairs_within as pairs_within
 from ._methods.standardize import standardize as standardize
 from ._metrics import Bits as Bits, Gower as Gower, Haversine as Haversine, Minkowski as Minkowski
 from ._storage import load as load

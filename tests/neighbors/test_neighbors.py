@@ -121,6 +121,8 @@ def test_an_infinite_distance_is_never_a_neighbour(form):
         (lambda: ct.neighbors([1, 2, 1], 1, query=[[1]], metric="precomputed"), "each of the 3"),
         (lambda: ct.neighbors([1], 1, query=[[1, -2]], metric="precomputed"), r"\(0, 1\) of query"),
         (lambda: ct.neighbors(LINE, 1, query=[[1]]).graph(symmetric=True), "not of a query"),
+        (lambda: ct.neighbors([[0], [1]], 1, query=[[5], [6]]).graph(symmetric=True), "a query"),
+        (lambda: ct.neighbors([[0], [1]], 1, query=[[5], [6]]).graph(include_self=True), "a query"),
     ],
 )
 def test_bad_input(call, message):

@@ -172,7 +172,8 @@ class Clustering(Result):
         """
         one_of("outline", outline, ("auto", "hull", "ellipse", None))
         plane = project(in_fit_order(self, X), self.schema, columns, self._is_unit_free())
-        self._check_length(n := len(plane.points), "X")
+        n = len(plane.points)
+        self._check_length(n, "X")
         if one_of("show_names", show_names, (None, True, False)) is None:
             is_few = n <= _MAX_NAMED_ROWS and self.names is not None
             show_names = is_few and np.asarray(self.names).dtype.kind not in "iuf"
@@ -216,10 +217,10 @@ class Clustering(Result):
         return int(self.dropped.sum())
 
     def _extent(self) -> list[str]:
-        n, dropped = len(self.labels), self._count_dropped()
-        apart = {"noise": n - dropped - int(self.sizes.sum()), "dropped": dropped}
+        n, n_dropped = len(self.labels), self._count_dropped()
+        left_out = {"noise": n - n_dropped - int(self.sizes.sum()), "dropped": n_dropped}
         counts = [count(n, "row"), count(self.n_clusters, "cluster")]
-        return counts + [f"{n:,} {word}" for word, n in apart.items() if n]
+        return counts + [f"{size:,} {word}" for word, size in left_out.items() if size]
 
     def _shown(self) -> tuple[str, dict[str, object], dict[str, Any], str]:
         title, facts, table, note = super()._shown()
@@ -244,7 +245,8 @@ def input_fields(data: Data) -> dict[str, Any]:
 
 def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:
     """The fields of a `Clustering`, from the labels of the rows that took part."""
-    sizes = np.bincount(labels[labels >= 0] if labels.min(initial=0) < 0 else labels, minlength=k)
+    has_noise = labels.min(initial=0) < 0
+    sizes = cluster_totals(labels, k) if has_noise else np.bincount(labels, minlength=k)
     return {"labels": data.expand(labels, -1), "sizes": sizes, **input_fields(data)}
 
 

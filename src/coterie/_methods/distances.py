@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core.docs import parameters_as_in
 from .._core.machine import new_array
 from .._core.types import Floats, Missing, ProgressOption, Scale
 from .._input import Data, Metric, Options, prepare, prepare_pair
 
-_INSTEAD = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
+_ADVICE = "Pass the rows themselves to the clustering, or call cdist on blocks of them."
 
 
 def pdist(
@@ -52,11 +53,12 @@ def pdist(
     options = Options(metric, scale, missing, names, threads, progress)
     data = prepare(X, options, every_row=True)
     shape = (data.n * (data.n - 1) // 2,)
-    out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _INSTEAD)
+    out = new_array(shape, data.space.dtype, f"The distances of {data.n:,} rows", _ADVICE)
     _native.pdist(data.pool, data.space, out)
     return out
 
 
+@parameters_as_in(pdist)
 def cdist(
     X: Any,
     Y: Any = None,
@@ -76,8 +78,6 @@ def cdist(
         n and m rows over the same d columns, which frames match by name. Y is X by default.
     scale
         It is learnt from X and Y together.
-    missing : {"raise", "drop"}
-        Whether a row with a missing value is an error, or is left out and has no entries.
 
     Returns
     -------
@@ -100,13 +100,13 @@ def cdist(
         x = y = prepare(X, options, every_row=True)
     else:
         x, y = prepare_pair(X, Y, options)
-    return between(x, y, _INSTEAD)
+    return between(x, y, _ADVICE)
 
 
-def between(x: Data, y: Data, instead: str) -> Floats:
-    """The distances of prepared rows. `instead` is the advice if they do not fit in memory."""
+def between(x: Data, y: Data, advice: str) -> Floats:
+    """The distances of prepared rows. `advice` is for the error if they do not fit in memory."""
     spaces = x.metric.space_against(x, y.n), y.metric.space_against(y, x.n)
-    out = new_array((x.n, y.n), spaces[0].dtype, "{:,} x {:,} distances", instead)
+    out = new_array((x.n, y.n), spaces[0].dtype, "{:,} x {:,} distances", advice)
     _native.cdist(x.pool, *spaces, out)
     return out
 

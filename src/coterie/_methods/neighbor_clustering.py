@@ -36,7 +36,8 @@ class NeighborClustering(Clustering):
         """
         n, k = len(self.labels), self._n_voters
         if self._rows is not None:
-            data, rows, distances = self._index.search(X, k, threads, progress)
+            data = self._index.read(X, threads, progress)
+            rows, distances = self._index.k_nearest(data, k)
             return data.expand(self._label(data.pool, rows, distances), -1)
         if np.shape(X) == (math.comb(n, 2),):  # the fit's own distances, condensed
             return self.labels.copy()
@@ -49,11 +50,16 @@ class NeighborClustering(Clustering):
 
     def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         """Label new rows, given their `_n_voters` nearest fitted rows and the distances to them."""
-        return np.where(rows[:, 0] < 0, -1, self._fitted_labels[rows[:, 0]])
+        return self._labels_or_none[rows[:, 0]]
 
     @cached_property
+    def _labels_or_none(self) -> Indices:
+        """The labels of the rows that took part. At position -1, for no row, it has -1."""
+        return np.append(self.labels[~self.dropped], -1)
+
+    @property
     def _fitted_labels(self) -> Indices:
-        return self.labels[~self.dropped]
+        return self._labels_or_none[:-1]
 
     @cached_property
     def _index(self) -> RowIndex:

@@ -16,7 +16,7 @@ from .._core.threads import default_threads
 from .._core.types import Doubles, Flags, Indices, ProgressOption
 from .._input import Data, Rows, Schema, prepare_new
 from .._storage import require
-from .neighbors import room_for_neighbors
+from .neighbors import new_neighbor_lists
 
 Built = TypeVar("Built")
 
@@ -57,22 +57,28 @@ class RowIndex(Result):
     usual_k: int = 1  # the index is chosen to suit it
     radius: float | None = None  # a row beyond it is no neighbour
 
-    def search(
-        self, X: Any, k: int, threads: int | None, progress: ProgressOption = None
-    ) -> tuple[Data, Indices, Doubles]:
-        """The new rows, and for each its k nearest and their distances, as from `nearest`."""
+    def read(self, X: Any, threads: int | None, progress: ProgressOption = None) -> Data:
         if threads is None and not self._fitted.built:
             threads = default_threads()  # for the index, even if X is one row
-        data = prepare_new(self.schema, X, threads, progress)
-        return data, *self.nearest(data, k)
+        return prepare_new(self.schema, X, threads, progress)
 
-    def nearest(self, data: Data, k: int) -> tuple[Indices, Doubles]:
+    def k_nearest(self, data: Data, k: int) -> tuple[Indices, Doubles]:
+        """Each new row's k nearest and their distances. -1, at infinity, stands for none."""
         if not (data.n and len(self.rows)):
             return np.full((data.n, k), -1, np.intp), np.full((data.n, k), np.inf)
         data, index = self._fitted.align(data)
-        found = room_for_neighbors(data.n, k)
-        index.k_nearest(data.pool, data.space, *found, self.radius or math.inf)
-        return found
+        rows, distances = new_neighbor_lists(data.n, k)
+        index.k_nearest(data.pool, data.space, rows, distances, self.radius or math.inf)
+        return rows, distances
+
+    def nearest(self, data: Data) -> Indices:
+        """Each new row's nearest, or -1. It is faster for not reporting the distance."""
+        if not (data.n and len(self.rows)):
+            return np.full(data.n, -1, np.intp)
+        data, index = self._fitted.align(data)
+        rows = np.empty(data.n, np.intp)
+        index.k_nearest(data.pool, data.space, rows, None, self.radius or math.inf)
+        return rows
 
     @cached_property
     def _fitted(self) -> FittedRows[_native.NeighborIndex]:
@@ -93,7 +99,7 @@ def rows_for_predict(data: Data, chosen: Indices | Flags) -> Rows | None:
 
 
 def check_fitted_rows(rows: Any, count: int, schema: Any) -> None:
-    """For a loaded result that predicts by `count` rows of its fit."""
+    """Check the rows of a loaded result, which should have kept `count` of them."""
     require(schema and (rows is None) == schema.metric.is_precomputed, "no rows for its metric")
     if rows is None:
         return

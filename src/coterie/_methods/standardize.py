@@ -104,6 +104,5 @@ def _like_frame(frame: Any, scaled: Floats, positions: list[int], has_missing: b
     if len(positions) == len(names):
         return result
     kept = sorted(set(range(len(names))) - set(positions))
-    return nw.concat([result, frame[:, kept]], how="horizontal")[
-        :, np.argsort(positions + kept).tolist()
-    ]
+    joined = nw.concat([result, frame[:, kept]], how="horizontal")
+    return joined[:, np.argsort(positions + kept).tolist()]

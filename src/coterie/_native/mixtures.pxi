@@ -122,8 +122,9 @@ cdef class EM:
 
     cdef ct_em c
 
-    def __init__(self, ptrdiff_t max_iter, double tol, double collapse_share=0, double ridge=0):
-        self.c = ct_em(max_iter, tol, ridge, collapse_share, 0, False, -float("inf"))
+    def __init__(self, ptrdiff_t max_iter, double tol, double collapse_share=0, double ridge=0,
+                 double mean_log_likelihood=-float("inf")):
+        self.c = ct_em(max_iter, tol, ridge, collapse_share, 0, False, mean_log_likelihood)
 
     @property
     def max_iter(self):

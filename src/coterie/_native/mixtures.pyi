@@ -20,7 +20,12 @@ def mixture_posteriors(
 class EM:
     max_iter: int
     def __init__(
-        self, max_iter: int, tol: float, collapse_share: float = ..., ridge: float = ...
+        self,
+        max_iter: int,
+        tol: float,
+        collapse_share: float = ...,
+        ridge: float = ...,
+        mean_log_likelihood: float = ...,
     ) -> None: ...
     @property
     def n_iter(self) -> int: ...

@@ -70,7 +70,7 @@ def _answer(
     """Label the rows that were sent to one cell, by their nearest core row within eps."""
     (rows, labels), asked = cores, np.concatenate(messages)
     index = RowIndex(schema=schema, rows=rows.view(), radius=eps)
-    nearest = index.nearest(Data.of(schema, make_pool(threads, None), asked), 1)[0][:, 0]
+    nearest = index.nearest(Data.of(schema, make_pool(threads, None), asked))
     ends = np.cumsum([len(message) for message in messages])
     return np.split(look_up(labels, nearest), ends[:-1])
 

@@ -15,7 +15,6 @@ from .._input import Data, Options
 from .._input.coding import Kinds
 from .._input.summary import Summary, merge_summaries
 from .._methods.kprototypes import summarize_rows
-from .._methods.mixtures.fit import Settings, fit_rows
 from .._methods.mixtures.mixture import (
     MAX_ITER,
     TOL,
@@ -33,6 +32,8 @@ from .._methods.mixtures.rows import (
     Weights,
     probe_positions,
 )
+from .._methods.mixtures.search import fit_rows
+from .._methods.mixtures.settings import Settings
 from .._metrics import MixtureCells
 from ._dataset import Block, Dataset
 from ._reading import read

@@ -11,13 +11,13 @@ from .._core.docs import parameters_as_in
 from .._core.types import Indices
 from .._input.row_order import select_rows
 from .._methods.density.dbscan import DBSCANResult, dbscan
-from ._base import Adapter, Searcher, threads_of, weights_of
+from ._base import Clusterer, NeighborsEstimator, threads_of, weights_of
 from ._metrics import translate
 
 
-@parameters_as_in(Searcher)
+@parameters_as_in(NeighborsEstimator)
 @dataclass(eq=False, repr=False)
-class DBSCAN(Adapter, Searcher):
+class DBSCAN(Clusterer, NeighborsEstimator):
     """`coterie.dbscan` as scikit-learn's ``DBSCAN``.
 
     Parameters
@@ -56,10 +56,10 @@ class DBSCAN(Adapter, Searcher):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X."""
-        X, params = self._read(X, reset=True), self._search_params()
+        X, params = self._read(X, reset=True), self._checked_metric_params()
         rows, metric = translate(X, self.metric, **params)
         if metric is None:
-            search, metric = self._their_search(X, params), "precomputed"
+            search, metric = self._sklearn_search(X, params), "precomputed"
             rows = search.radius_neighbors_graph(radius=self.eps, mode="distance")
         self.result_ = dbscan(
             rows,

@@ -16,15 +16,16 @@ from .._core.types import Doubles, Indices
 from .._input import Data, Options, prepare
 from .._input.row_order import select_rows
 from .._methods.density.hdbscan import HDBSCANResult, hdbscan
-from ._base import Adapter, Searcher, threads_of
-from ._metrics import rows_or_distances, takes_tables, their_distances, translate
+from ._base import Clusterer, NeighborsEstimator, threads_of
+from ._metrics import rows_or_distances, sklearn_distances, takes_tables, translate
 
 _INFINITE, _MISSING = -2, -3  # the labels of rows with such a value
 
 
-@parameters_as_in(Searcher)
+@parameters_as_in(hdbscan)
+@parameters_as_in(NeighborsEstimator)
 @dataclass(eq=False, repr=False)
-class HDBSCAN(Adapter, Searcher):
+class HDBSCAN(Clusterer, NeighborsEstimator):
     """`coterie.hdbscan` as scikit-learn's ``HDBSCAN``.
 
     Parameters
@@ -36,8 +37,6 @@ class HDBSCAN(Adapter, Searcher):
         `min_cluster_size`.
     cluster_selection_epsilon : float
         Clusters that are closer than this stay together.
-    max_cluster_size : int, optional
-        A larger cluster gives way to its parts.
     alpha : float
         Only 1 is taken.
     cluster_selection_method : {"eom", "leaf"}
@@ -87,7 +86,7 @@ class HDBSCAN(Adapter, Searcher):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X."""
         X = self._read(X, reset=True, ensure_all_finite=False, ensure_min_samples=2)
-        params = self._search_params()
+        params = self._checked_metric_params()
         if real_number("alpha", self.alpha) != 1:
             raise ValueError(f"alpha={self.alpha!r} is not supported; leave it at 1")
         one_of("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
@@ -111,14 +110,14 @@ class HDBSCAN(Adapter, Searcher):
             metric=metric,
             threads=threads_of(self.n_jobs),
         )
-        self.result_ = result = _without_outskirts(result)
+        self.result_ = result = _trim_single_cluster(result)
         is_finite = self.labels_ == 0
         self.probabilities_ = np.where(self.labels_ == _MISSING, np.nan, 0)
         self.labels_[is_finite] = result.labels
         self.probabilities_[is_finite] = result.probabilities
         # Where scikit-learn computes the distances, it needs the rows again for `predict`.
-        is_theirs = metric == "precomputed" != self.metric
-        self._rows = X.copy() if is_theirs else None
+        uses_sklearn = metric == "precomputed" and self.metric != "precomputed"
+        self._rows = X.copy() if uses_sklearn else None
         self._store_centers(X, rows, metric)
         return self
 
@@ -131,7 +130,7 @@ class HDBSCAN(Adapter, Searcher):
         if self._rows is None:
             rows = translate(X, self.metric)[0]
         else:
-            rows = their_distances(X, self._rows, self.metric, **self._search_params())
+            rows = sklearn_distances(X, self._rows, self.metric, **self._checked_metric_params())
         labels[labels == 0] = self.result_.predict(rows, threads=threads_of(self.n_jobs))
         return labels
 
@@ -189,13 +188,13 @@ class HDBSCAN(Adapter, Searcher):
         return tags
 
 
-def _without_outskirts(result: HDBSCANResult) -> HDBSCANResult:
+def _trim_single_cluster(result: HDBSCANResult) -> HDBSCANResult:
     """Where all the rows are one cluster, scikit-learn keeps only those that stay to its end."""
     if result.epsilon or result.sizes.tolist() != [len(result.labels)]:
         return result
     stays = result.probabilities == 1
-    fields: Any = {"labels": np.where(stays, 0, -1), "probabilities": stays.astype(float)}
-    return replace(result, sizes=np.count_nonzero([stays], axis=1), **fields)
+    labels, sizes = np.where(stays, 0, -1), np.array([np.count_nonzero(stays)])
+    return replace(result, labels=labels, sizes=sizes, probabilities=stays.astype(float))
 
 
 def _medoid(data: Data, members: Indices, weights: Doubles) -> int:

@@ -18,7 +18,7 @@ from .._core.docs import parameters_as_in
 from .._core.types import Doubles, Floats, Indices
 from .._methods.hierarchy.agglomerative import GEOMETRIC, agglomerative
 from .._methods.hierarchy.tree import Tree
-from ._base import Adapter, Estimator, cluster_count
+from ._base import Clusterer, Estimator, cluster_count
 from ._metrics import rows_or_distances, translate
 
 
@@ -61,7 +61,8 @@ class _Agglomeration(Estimator):
             return None, 1
         graph = self.connectivity(X) if callable(self.connectivity) else self.connectivity
         graph = check_array(graph, accept_sparse="csr", input_name="connectivity") != 0
-        if graph.shape != (n := X.shape[0], n):
+        n = X.shape[0]
+        if graph.shape != (n, n):
             raise ValueError(f"connectivity must have the shape {(n, n)}, not {graph.shape}")
         n_pieces = connected_components(graph, directed=False, return_labels=False)
         if n_pieces > 1:
@@ -73,7 +74,7 @@ class _Agglomeration(Estimator):
 
 
 @dataclass(eq=False, repr=False)
-class AgglomerativeClustering(Adapter, _Agglomeration):
+class AgglomerativeClustering(Clusterer, _Agglomeration):
     """`coterie.agglomerative` as scikit-learn's ``AgglomerativeClustering``.
 
     Parameters
@@ -182,7 +183,10 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _A
     def inverse_transform(self, X: Any) -> Floats:
         """Pooled columns, repeated in the places of the columns that they stand for."""
         check_is_fitted(self)
-        return np.asarray(X)[..., self.labels_]
+        X = np.atleast_1d(X)
+        if X.shape[-1] != self.n_clusters_:
+            raise ValueError(f"X has {X.shape[-1]} columns where {self.n_clusters_} are expected")
+        return X[..., self.labels_]
 
 
 def _tree(X: Any, linkage: Any, metric: Any, connectivity: Any) -> Tree:

@@ -19,7 +19,7 @@ from .._input import prepare_new
 from .._methods.kmeans.bisecting import BisectingResult, bisecting_kmeans
 from .._methods.kmeans.fuzzy import FuzzyResult, fuzzy_cmeans
 from .._methods.kmeans.kmeans import KMeansResult, kmeans
-from ._base import DistanceTransformer, Partitioner, with_centers
+from ._partitioner import DistanceTransformer, Partitioner, with_centers
 
 _SPLITS: dict[str, Any] = {"biggest_inertia": "sse", "largest_cluster": "size"}
 
@@ -30,12 +30,13 @@ class _Centered(DistanceTransformer):
     def _centers(self, X: Any) -> Floats:
         return self.result_.centers[self._slots].astype(X.dtype)
 
-    def _fitted(self) -> Any:
+    def _predictor(self) -> Any:
         centers = np.asarray(self.cluster_centers_)
         if hasattr(self, "result_"):
             fitted = self.result_.centers.astype(np.result_type(centers, np.float32))
             if np.array_equal(centers, fitted):
                 return self.result_
+        # The user has changed the centres: put them in a result that is fitted to any one row.
         d: int = getattr(self, "n_features_in_", 0) or centers.shape[-1]
         result = self._fit_one_row(np.ones((1, d)))
         centers = np.array(prepare_new(result.schema, centers).rows, float)
@@ -58,6 +59,7 @@ class _Lloyd(_Centered):
         return kmeans(row, 1, init=row, metric=self.metric)
 
     def _count_starts(self, if_random: int, is_refined: bool = False) -> int:
+        """`n_init` as a number. "auto" is `if_random` for random starts, and otherwise 1."""
         is_named = isinstance(self.init, str)
         if self.n_init == "auto":
             return if_random if callable(self.init) or (is_named and self.init == "random") else 1
@@ -237,12 +239,11 @@ class FuzzyCMeans(_Centered):
     def predict_memberships(self, X: Any) -> Floats:
         """Each row's membership in each cluster."""
         X = self._new_rows(X)
-        return self._fitted().predict_memberships(X)
+        return self._predictor().predict_memberships(X)
 
     def _fit_one_row(self, row: Doubles) -> FuzzyResult:
-        return fuzzy_cmeans(
-            row, 1, init=row, m=self.result_.m if hasattr(self, "result_") else self.m
-        )
+        m = self.result_.m if hasattr(self, "result_") else self.m
+        return fuzzy_cmeans(row, 1, init=row, m=m)
 
     def _cluster(self, X: Any, k: int, init: Any, **options: Any) -> FuzzyResult:
         options |= {"m": self.m, "max_iter": self.max_iter, "tol": self.tol}

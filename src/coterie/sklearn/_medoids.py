@@ -13,8 +13,8 @@ from .._core.types import Indices
 from .._input import prepare_new
 from .._input.row_order import select_rows
 from .._methods.medoids.kmedoids import KMedoidsResult, kmedoids
-from ._base import DistanceTransformer, Partitioner, with_centers
 from ._metrics import learnt_params, translate
+from ._partitioner import DistanceTransformer, Partitioner, with_centers
 
 
 @parameters_as_in(Partitioner)
@@ -83,7 +83,7 @@ class KMedoids(DistanceTransformer):
     def _centers(self, X: Any) -> Any:
         return None if self.metric == "precomputed" else select_rows(X, self.medoid_indices_)
 
-    def _fitted(self) -> KMedoidsResult:
+    def _predictor(self) -> KMedoidsResult:
         result, centers = self.result_, self.cluster_centers_
         if centers is None:
             return with_centers(result, len(self.medoid_indices_), medoids=self.medoid_indices_)
@@ -91,10 +91,8 @@ class KMedoids(DistanceTransformer):
         if self._rows is not None:  # new rows come as their distances to the centres
             return kmedoids(1 - np.eye(k), k, metric="precomputed", init=np.arange(k), max_iter=0)
         assert result.schema is not None
-        rows = prepare_new(result.schema, translate(centers, self.metric)[0]).copy_rows(
-            np.arange(k)
-        )
-        return with_centers(result, k, medoids=np.arange(k), medoid_rows=rows)
+        data, medoids = prepare_new(result.schema, translate(centers, self.metric)[0]), np.arange(k)
+        return with_centers(result, k, medoids=medoids, medoid_rows=data.copy_rows(medoids))
 
     def _new_rows(self, X: Any) -> Any:
         X = super()._new_rows(X)

@@ -25,9 +25,11 @@ def takes_tables(metric: Any) -> bool:
 
 
 def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
-    """The rows and metric to give the engine. None: scikit-learn must compute the distances."""
+    """The rows and the metric to give the engine. The metric is None if the engine lacks it."""
+    if callable(metric) and issparse(X):
+        return X, None
     if callable(metric):
-        return X, None if issparse(X) else functools.partial(metric, **params) if params else metric
+        return X, functools.partial(metric, **params) if params else metric
     if not isinstance(metric, str):
         return X, metric
     if metric in ("minkowski", "p"):
@@ -35,7 +37,8 @@ def translate(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
     if metric == "haversine" and X.shape[1] == 2:
         return _degrees(X), Haversine(unit="rad")
     name = _SYNONYMS.get(metric, metric)
-    return X, name if name in metric_keywords() and not params else None
+    is_known = name in metric_keywords() and not params
+    return X, name if is_known else None
 
 
 def rows_or_distances(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
@@ -43,10 +46,10 @@ def rows_or_distances(X: Any, metric: Any, **params: Any) -> tuple[Any, Metric]:
     rows, native = translate(X, metric, **params)
     if native is not None:
         return rows, native
-    return their_distances(X, X, metric, **params), "precomputed"
+    return sklearn_distances(X, X, metric, **params), "precomputed"
 
 
-def their_distances(X: Any, fitted: Any, metric: Any, **params: Any) -> Any:
+def sklearn_distances(X: Any, fitted: Any, metric: Any, **params: Any) -> Any:
     if metric == "mahalanobis" and "V" in params:  # as scikit-learn's trees take it
         params = {"VI": np.linalg.inv(params["V"])}
     return pairwise_distances(X, fitted, metric, **params or learnt_params(fitted, metric))

@@ -90,16 +90,15 @@ class MiniBatchKMeans(_Lloyd):
         X = self._read(X, reset=True)
         data, n = _prepare(X, sample_weight), X.shape[0]
         size = min(whole_number("batch_size", self.batch_size, 1), n)
-        most_steps = whole_number("max_iter", self.max_iter, 1) * n // size
-        least_shift = real_number("tol", self.tol, 0) and self.tol * _mean_variance(X)
-        patience = self.max_no_improvement
-        if patience is not None:
-            whole_number("max_no_improvement", patience, 0)
+        max_steps = whole_number("max_iter", self.max_iter, 1) * n // size
+        tol = real_number("tol", self.tol, 0)
+        min_shift = tol * _mean_variance(X) if tol else 0
+        patience = math.inf
+        if self.max_no_improvement is not None:
+            patience = whole_number("max_no_improvement", self.max_no_improvement, 0)
         self._batches = self._start(X, data)
-        last, cost = self._batches.run(
-            data, size, most_steps, least_shift, math.inf if patience is None else patience
-        )
-        self._publish(data if self.compute_labels else last, X.dtype)
+        last, cost = self._batches.run(data, size, max_steps, min_shift, patience)
+        self._set_attributes(data if self.compute_labels else last, X.dtype)
         self.inertia_ = self.result_.cost if self.compute_labels else cost
         self.n_iter_ = math.ceil(self.n_steps_ * size / n)
         return self
@@ -112,11 +111,11 @@ class MiniBatchKMeans(_Lloyd):
         if is_first:
             self._batches = self._start(X, data)
             self._batches.masses[:] = 0  # the step counts these rows
-        elif (fitted := self._fitted()) is not getattr(self, "result_", None):
+        elif (fitted := self._predictor()) is not getattr(self, "result_", None):
             self._batches = self._resume(fitted.centers)
         self._batches.starved = real_number("reassignment_ratio", self.reassignment_ratio, 0, 1)
         self._batches.step(data)
-        self._publish(data, X.dtype if is_first else self.cluster_centers_.dtype)
+        self._set_attributes(data, X.dtype if is_first else self.cluster_centers_.dtype)
         return self
 
     def _start(self, X: Any, data: Data) -> Batches:
@@ -137,42 +136,41 @@ class MiniBatchKMeans(_Lloyd):
             if self.init_size is not None:
                 message = f"init_size={self.init_size} is below n_clusters, so {size} is used"
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
-        random = generator_of(self.random_state)
+        rng = generator_of(self.random_state)
         rows = np.arange(n)
         if weights is not None and np.count_nonzero(weights) >= k:
             rows = np.flatnonzero(weights)
         if size < len(rows):
-            drawn = np.sort(random.choice(rows, size, replace=False))
+            drawn = np.sort(rng.choice(rows, size, replace=False))
             rows = drawn if Problem(data).sample(drawn).count_distinct(k) == k else rows
         start = KMeans(
-            k, init=self.init, n_init=runs, random_state=random, effort="quick", refine=True
+            k, init=self.init, n_init=runs, random_state=rng, effort="quick", refine=True
         )
         start.fit(X[rows], sample_weight=None if weights is None else weights[rows])
         masses = np.bincount(start.labels_, minlength=k).astype(float)
-        return self._new_batches(start.cluster_centers_, masses, random)
+        return self._new_batches(start.cluster_centers_, masses, rng)
 
     def _resume(self, centers: Doubles) -> Batches:
         """From centres that the user has set. They keep their masses if there are as many."""
         old = getattr(self, "_batches", None)
         if old is None or len(old.masses) != len(centers):
-            return self._new_batches(
-                centers, np.zeros(len(centers)), generator_of(self.random_state)
-            )
+            rng = generator_of(self.random_state)
+            return self._new_batches(centers, np.zeros(len(centers)), rng)
         batches = self._new_batches(centers, old.masses, old.random)
         batches.n_steps = old.n_steps
         return batches
 
-    def _new_batches(self, centers: Doubles, masses: Doubles, random: Any) -> Batches:
+    def _new_batches(self, centers: Doubles, masses: Doubles, rng: Any) -> Batches:
         starved = real_number("reassignment_ratio", self.reassignment_ratio, 0, 1)
-        return Batches(centers, masses, starved, random)
+        return Batches(centers, masses, starved, rng)
 
-    def _publish(self, data: Data, dtype: Any) -> None:
+    def _set_attributes(self, data: Data, dtype: Any) -> None:
         self.result_ = KMeansResult(**self._batches.fields(data))
         self.n_steps_ = self._batches.n_steps
         self.cluster_centers_ = self.result_.centers.astype(dtype)
         if self.compute_labels:
             self.labels_, self.inertia_ = self.result_.labels.astype(np.int32), self.result_.cost
-        self._report()
+        self._print_if_verbose()
 
 
 def _prepare(X: Any, sample_weight: Any) -> Data:

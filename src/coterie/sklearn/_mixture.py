@@ -110,18 +110,19 @@ class GaussianMixture(DensityMixin, Estimator):
         limits = whole_number("max_iter", self.max_iter, 0), real_number("tol", self.tol, 0)
         em = PlainEM(X, k, self.covariance_type, real_number("reg_covar", self.reg_covar, 0))
         if is_warm:
-            last = self._checked(Gaussians.of(self._fitted()), X, "{}_ of the last fit")
+            last = self._checked(Gaussians.of(self._predictor()), X, "{}_ of the last fit")
             result, history = em.run(em.start(None, last), *limits, self.lower_bound_)
         else:
-            given, random = self._given_start(X), generator_of(self.random_state)
-            is_whole = all(part is not None for part in given)
-            groups = [None] if is_whole else (self._groups(X, given, random) for _ in range(runs))
+            given, rng = self._given_start(X), generator_of(self.random_state)
+            is_given = all(part is not None for part in given)
+            groups = [None] if is_given else (self._groups(X, given, rng) for _ in range(runs))
             fits = (em.run(em.start(labels, given), *limits) for labels in groups)
-            result, history = max(fits, key=lambda fit: fit[1][-1:])
-        self._publish(result, history, X.dtype)
-        for step in range(interval, len(history) + 1, interval) if self.verbose else ():
-            print(f"step {step}: mean log likelihood {history[step - 1]:.5f}")
-        self._report()
+            result, history = max(fits, key=lambda fit: fit[1][-1:])  # by the last likelihood
+        self._set_attributes(result, history, X.dtype)
+        if self.verbose:
+            for step in range(interval, len(history) + 1, interval):
+                print(f"step {step}: mean log likelihood {history[step - 1]:.5f}")
+        self._print_if_verbose()
         if history and not result.converged:
             warnings.warn(
                 "Best performing initialization did not converge; raise max_iter or tol",
@@ -137,17 +138,17 @@ class GaussianMixture(DensityMixin, Estimator):
     def predict(self, X: Any) -> Indices:
         """The likeliest component of each row of X."""
         X = self._new_rows(X)
-        return self._fitted().predict(X)
+        return self._predictor().predict(X)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability that each row of X comes from each component."""
         X = self._new_rows(X)
-        return self._fitted().predict_proba(X).astype(X.dtype, copy=False)
+        return self._predictor().predict_proba(X).astype(X.dtype, copy=False)
 
     def score_samples(self, X: Any) -> Floats:
         """The log of the mixture's density at each row of X."""
         X = self._new_rows(X)
-        return self._fitted().log_density(X).astype(X.dtype, copy=False)
+        return self._predictor().log_density(X).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log likelihood of the rows of X."""
@@ -156,13 +157,13 @@ class GaussianMixture(DensityMixin, Estimator):
     def bic(self, X: Any) -> float:
         """The Bayesian information criterion on the rows of X. Lower is better."""
         densities = self.score_samples(X)
-        penalty = self._fitted().n_parameters * math.log(len(densities))
+        penalty = self._predictor().n_parameters * math.log(len(densities))
         return penalty - 2 * float(densities.sum(dtype=float))
 
     def aic(self, X: Any) -> float:
         """Akaike's information criterion on the rows of X. Lower is better."""
         densities = self.score_samples(X)
-        return 2 * self._fitted().n_parameters - 2 * float(densities.sum(dtype=float))
+        return 2 * self._predictor().n_parameters - 2 * float(densities.sum(dtype=float))
 
     def sample(self, n_samples: int = 1) -> tuple[Doubles, Indices]:
         """Rows drawn from the mixture, in the order of their components, and those components.
@@ -173,20 +174,18 @@ class GaussianMixture(DensityMixin, Estimator):
             The number of rows.
         """
         check_is_fitted(self)
-        random = self.random_state
-        if not isinstance(random, np.random.Generator):
-            random = check_random_state(random)
+        rng = self.random_state
+        if not isinstance(rng, np.random.Generator):
+            rng = check_random_state(rng)
         weights = np.asarray(self.weights_, float)
-        counts = random.multinomial(
-            whole_number("n_samples", n_samples, 1), weights / weights.sum()
-        )
-        spreads = self.covariances_
-        spreads = [spreads] * len(counts) if self.covariance_type == "tied" else spreads
+        counts = rng.multinomial(whole_number("n_samples", n_samples, 1), weights / weights.sum())
+        covariances = self.covariances_
+        covariances = [covariances] * len(counts) if self.covariance_type == "tied" else covariances
         rows = [
-            random.multivariate_normal(mean, spread, count)
+            rng.multivariate_normal(mean, covariance, count)
             if self._has_matrices
-            else random.normal(mean, np.sqrt(spread), (count, len(mean)))
-            for mean, spread, count in zip(self.means_, spreads, counts, strict=True)
+            else rng.normal(mean, np.sqrt(covariance), (count, len(mean)))
+            for mean, covariance, count in zip(self.means_, covariances, counts, strict=True)
         ]
         return np.vstack(rows), np.repeat(np.arange(len(counts)), counts)
 
@@ -194,13 +193,13 @@ class GaussianMixture(DensityMixin, Estimator):
     def _has_matrices(self) -> bool:
         return self.covariance_type in ("full", "tied")
 
-    def _groups(self, X: Any, given: Gaussians, random: np.random.Generator) -> Indices:
+    def _groups(self, X: Any, given: Gaussians, rng: np.random.Generator) -> Indices:
         if self.init_params == "random":
-            return random.permutation(len(X)) % self.n_components
+            return rng.permutation(len(X)) % self.n_components
         options = _STARTS[self.init_params]
         if given.means is not None and self.init_params == "kmeans":
             options = {"init": given.means}  # so that each mean gets its own group's covariance
-        model = KMeans(self.n_components, n_init=1, random_state=random, **options)
+        model = KMeans(self.n_components, n_init=1, random_state=rng, **options)
         return model.fit_predict(X).astype(np.intp)
 
     def _given_start(self, X: Any) -> Gaussians:
@@ -218,8 +217,8 @@ class GaussianMixture(DensityMixin, Estimator):
 
     def _checked(self, given: Gaussians, X: Any, template: str) -> Gaussians:
         k, d = self.n_components, X.shape[1]
-        spreads = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
-        shapes = {"weights": (k,), "means": (k, d), "precisions": spreads[self.covariance_type]}
+        by_type = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
+        shapes = {"weights": (k,), "means": (k, d), "precisions": by_type[self.covariance_type]}
         parts = []
         for part, (name, shape) in zip(given, shapes.items(), strict=True):
             name = template.format(name)
@@ -229,22 +228,22 @@ class GaussianMixture(DensityMixin, Estimator):
             parts.append(part if part is None else check_array(part, **options))
         return Gaussians(*parts)
 
-    def _inverse(self, spreads: Doubles) -> Any:
-        return np.linalg.inv(spreads) if self._has_matrices else 1 / spreads
+    def _inverse(self, precisions: Doubles) -> Any:
+        return np.linalg.inv(precisions) if self._has_matrices else 1 / precisions
 
     def _square(self, roots: Doubles) -> Doubles:
         return roots @ roots.swapaxes(-1, -2) if self._has_matrices else roots**2
 
-    def _publish(self, result: MixtureResult, history: list[float], dtype: Any) -> None:
+    def _set_attributes(self, result: MixtureResult, history: list[float], dtype: Any) -> None:
         self.result_, self.converged_, self.n_iter_ = result, result.converged, result.n_iter
         self.lower_bounds_, self.lower_bound_ = history, history[-1] if history else -math.inf
-        weights, means, spreads = Gaussians.of(result)
+        weights, means, covariances = Gaussians.of(result)
         if self._has_matrices:
-            roots = np.triu(np.linalg.inv(np.linalg.cholesky(spreads).swapaxes(-1, -2)))
+            roots = np.triu(np.linalg.inv(np.linalg.cholesky(covariances).swapaxes(-1, -2)))
         else:
-            roots = spreads**-0.5
+            roots = covariances**-0.5
         self.weights_, self.means_ = weights.astype(dtype), means.astype(dtype)
-        self.covariances_ = spreads.astype(dtype)
+        self.covariances_ = covariances.astype(dtype)
         self.precisions_ = self._square(roots).astype(dtype)
         self.precisions_cholesky_ = roots.astype(dtype)
         self._published = [part.copy() for part in self._parameters()]
@@ -252,11 +251,11 @@ class GaussianMixture(DensityMixin, Estimator):
     def _parameters(self) -> list[Any]:
         return [self.weights_, self.means_, self.precisions_cholesky_]
 
-    def _fitted(self) -> MixtureResult:
+    def _predictor(self) -> MixtureResult:
         """The result that predicts by the attributes, which users reorder and replace."""
         parts = self._parameters()
         if hasattr(self, "result_") and all(map(np.array_equal, parts, self._published)):
             return self.result_
         weights, means, roots = (np.asarray(part, float) for part in parts)
-        spreads = self._inverse(self._square(roots))
-        return mixture_of(Gaussians(weights, means, spreads), self.covariance_type)
+        covariances = self._inverse(self._square(roots))
+        return mixture_of(Gaussians(weights, means, covariances), self.covariance_type)

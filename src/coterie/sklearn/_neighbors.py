@@ -20,16 +20,16 @@ from .._input.options import pool_for
 from .._input.stored_distances import stored_blocks
 from .._methods.neighbors import nearest, neighbors, stored_nearest
 from .._methods.row_index import RowIndex
-from ._base import Searcher, threads_of
+from ._base import NeighborsEstimator, threads_of
 from ._metrics import translate
 
 _MODES = ("distance", "connectivity")
 _NORMS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 
 
-@parameters_as_in(Searcher)
+@parameters_as_in(NeighborsEstimator)
 @dataclass(eq=False, repr=False, kw_only=True)
-class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Searcher):
+class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NeighborsEstimator):
     """The exact search of `coterie.neighbors` as scikit-learn's ``KNeighborsTransformer``.
 
     Parameters
@@ -65,12 +65,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Keep the rows of X, to search among them."""
-        X, params = self._read(X, reset=True), self._search_params()
+        X, params = self._read(X, reset=True), self._checked_metric_params()
         one_of("mode", self.mode, _MODES)
         k = whole_number("n_neighbors", self.n_neighbors, 1)
         rows, metric = translate(X, self.metric, **params)
         if metric is None:
-            self._index = self._their_search(X, params)
+            self._index = self._sklearn_search(X, params)
         elif self.metric != "precomputed":
             data = prepare(rows, Options(metric), allows_infinity=True)
             rows = data.copy_rows(np.arange(data.n))
@@ -87,12 +87,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
 
     def transform(self, X: Any) -> Any:
         """A sparse matrix of each row's nearest fitted rows, with the nearest first."""
-        return self.kneighbors_graph(X, self.n_neighbors + (self.mode == "distance"), self.mode)
+        return self.kneighbors_graph(X, self._n_stored, self.mode)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the graph of X, in which each row is its own first neighbour."""
         self.fit(X)
-        k, n = self.n_neighbors - (self.mode != "distance"), self.n_samples_fit_
+        k, n = self._n_stored - 1, self.n_samples_fit_
         if not (0 < k < n and isinstance(self._index, RowIndex)):
             return self.transform(X)
         distances, indices = self.kneighbors(None, k)  # which measures each pair only once
@@ -115,9 +115,10 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         """
         check_is_fitted(self)
         k = whole_number("n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors, 1)
-        if k > (most := self.n_samples_fit_ - (X is None)):
+        max_k = self.n_samples_fit_ - 1 if X is None else self.n_samples_fit_
+        if k > max_k:
             raise ValueError(
-                f"Expected n_neighbors <= {most}, but n_neighbors = {k} and n_samples = "
+                f"Expected n_neighbors <= {max_k}, but n_neighbors = {k} and n_samples = "
                 f"{self.n_samples_fit_} in the fit"
             )
         indices, distances = self._nearest(X if X is None else self._read(X, reset=False), k)
@@ -143,11 +144,16 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         distances, indices = self.kneighbors(X, n_neighbors)
         return self._graph(distances, indices, one_of("mode", mode, _MODES))
 
+    @property
+    def _n_stored(self) -> int:
+        """The entries in each row of the graph."""
+        return self.n_neighbors + 1 if self.mode == "distance" else self.n_neighbors
+
     def _nearest(self, X: Any, k: int) -> tuple[Indices, Floats]:
         index, threads = self._index, threads_of(self.n_jobs)
         if isinstance(index, RowIndex):
             if X is not None:
-                return index.search(translate(X, self.metric)[0], k, threads)[1:]
+                return index.k_nearest(index.read(translate(X, self.metric)[0], threads), k)
             pool = pool_for(index.schema.metric, threads, None)
             return nearest(Data.of(index.schema, pool, index.rows), k)
         if self.metric != "precomputed":

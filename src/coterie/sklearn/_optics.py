@@ -14,14 +14,14 @@ from sklearn.utils.validation import check_memory
 from .._core.checks import one_of, real_number, warn
 from .._core.docs import parameters_as_in
 from .._methods.density.optics import OPTICSResult, optics
-from ._base import Adapter, Searcher, threads_of
+from ._base import Clusterer, NeighborsEstimator, threads_of
 from ._metrics import rows_or_distances
 
 
 @parameters_as_in(optics)
-@parameters_as_in(Searcher)
+@parameters_as_in(NeighborsEstimator)
 @dataclass(eq=False, repr=False, kw_only=True)
-class OPTICS(Adapter, Searcher):
+class OPTICS(Clusterer, NeighborsEstimator):
     """`coterie.optics` as scikit-learn's ``OPTICS``.
 
     Parameters
@@ -75,7 +75,7 @@ class OPTICS(Adapter, Searcher):
         eps = self.max_eps if self.eps is None else self.eps
         if not by_valleys and eps > self.max_eps:
             raise ValueError(f"eps must be at most max_eps, {self.max_eps}; it is {eps}")
-        rows, metric = rows_or_distances(X, self.metric, **self._search_params())
+        rows, metric = rows_or_distances(X, self.metric, **self._checked_metric_params())
         self.result_ = result = check_memory(self.memory).cache(optics, ignore=["threads"])(
             rows,
             _count("min_samples", self.min_samples, X.shape[0]),

@@ -14,7 +14,8 @@ from .._input import prepare_new
 from .._input.coding import Kinds
 from .._input.row_order import select_rows
 from .._methods.kprototypes import COST, KPrototypesResult, kprototypes
-from ._base import Partitioner, weights_of, with_centers
+from ._base import weights_of
+from ._partitioner import Partitioner, with_centers
 
 
 @parameters_as_in(Partitioner)
@@ -68,7 +69,7 @@ class KPrototypes(Partitioner):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of X under the fitted prototypes, so that greater is better."""
-        X, result = self._new_rows(X), self._fitted()
+        X, result = self._new_rows(X), self._predictor()
         data, weights = prepare_new(result.schema, X), weights_of(X, sample_weight)
         data.weights = None if weights is None else weights[~data.dropped]
         labels, totals = np.zeros(data.n, np.intp), result._layout.new_totals(result.n_clusters)
@@ -84,7 +85,7 @@ class KPrototypes(Partitioner):
     def _centers(self, X: Any) -> Any:
         return select_rows(self.result_.centers, np.arange(self.result_.n_clusters)[self._slots])
 
-    def _fitted(self) -> KPrototypesResult:
+    def _predictor(self) -> KPrototypesResult:
         result = self.result_
         rows = np.array(prepare_new(result.schema, self.cluster_centers_).rows, float)
         if rows.shape == result.prototypes.shape:  # scaling them back and forth has rounded them

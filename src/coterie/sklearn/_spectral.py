@@ -20,19 +20,19 @@ from .._methods.graph.complete import CompleteGraph
 from .._methods.graph.nodes import Nodes
 from .._methods.graph.rotation import cluster_qr, discretize
 from .._methods.graph.spectral import SpectralResult, fit_spectral
-from ._base import Adapter, Searcher, cluster_count, generator_of, threads_of
+from ._base import Clusterer, NeighborsEstimator, cluster_count, generator_of, threads_of
 from ._kmeans import KMeans
 from ._neighbors import KNeighborsTransformer
 
 _ROTATIONS = {"discretize": discretize, "cluster_qr": cluster_qr}
 _SEARCHES = {"nearest_neighbors": "euclidean", "precomputed_nearest_neighbors": "precomputed"}
-_BYTES_AN_AFFINITY = 64  # in the matrix, and in the graphs that are made from it
+_BYTES_PER_AFFINITY = 64  # in the matrix, and in the graphs that are made from it
 
 
 @parameters_as_in(KMeans)
-@parameters_as_in(Searcher)
+@parameters_as_in(NeighborsEstimator)
 @dataclass(eq=False, repr=False)
-class SpectralClustering(Adapter):
+class SpectralClustering(Clusterer):
     """scikit-learn's ``SpectralClustering``, with the eigenvectors of `coterie.spectral`.
 
     Parameters
@@ -92,36 +92,36 @@ class SpectralClustering(Adapter):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X."""
         X = self._read(X, reset=True, dtype=np.float64, ensure_min_samples=2)
-        k = count = cluster_count("n_clusters", self.n_clusters, X)
+        k = n_vectors = cluster_count("n_clusters", self.n_clusters, X)
         if self.n_components is not None:
-            count = cluster_count("n_components", self.n_components, X)
+            n_vectors = cluster_count("n_components", self.n_components, X)
         one_of("eigen_solver", self.eigen_solver, (None, "arpack", "lobpcg", "amg"))
         tol = 1e-4 if self.eigen_tol == "auto" else real_number("eigen_tol", self.eigen_tol, 0)
         rule = one_of("assign_labels", self.assign_labels, ("kmeans", *_ROTATIONS))
-        if rule != "kmeans" and count != k:
+        if rule != "kmeans" and n_vectors != k:
             raise ValueError(
                 f"assign_labels={rule!r} makes a cluster for each component, so n_components must "
                 "be n_clusters"
             )
-        random, runs = generator_of(self.random_state), whole_number("n_init", self.n_init, 1)
+        rng, runs = generator_of(self.random_state), whole_number("n_init", self.n_init, 1)
 
         def by_kmeans(embedding: Doubles) -> Indices:
-            model = KMeans(k, n_init=runs, random_state=random, refine=False)
+            model = KMeans(k, n_init=runs, random_state=rng, refine=False)
             return model.fit_predict(embedding).astype(np.intp)
 
         self.affinity_matrix_ = self._affinities(X)
         pool = make_pool(threads_of(self.n_jobs), None)
         nodes = Nodes(pool, _graph(pool, self.affinity_matrix_))
-        if (n_pieces := nodes.graph.components(pool, np.empty(X.shape[0], np.intp))) > count:
+        if (n_pieces := nodes.graph.components(pool, np.empty(X.shape[0], np.intp))) > n_vectors:
             warn(
                 f"the graph is not fully connected: it has {n_pieces:,} pieces, and the smallest "
                 "share a cluster. Lower gamma, or raise n_neighbors"
             )
         self.result_ = fit_spectral(
-            nodes, count, integer_seed(random), _ROTATIONS.get(rule, by_kmeans), tol
+            nodes, n_vectors, integer_seed(rng), _ROTATIONS.get(rule, by_kmeans), tol
         )
         self.labels_ = self.result_.labels.astype(np.int32)
-        self._report()
+        self._print_if_verbose()
         return self
 
     def _affinities(self, X: Any) -> Any:
@@ -132,8 +132,8 @@ class SpectralClustering(Adapter):
             search = KNeighborsTransformer(mode="connectivity", metric=_SEARCHES[self.affinity])
             links = search.set_params(**options).set_output(transform="default").fit_transform(X)
             return (links + links.T) / 2
-        n, mend = X.shape[0], 'Use affinity="nearest_neighbors".'
-        require_memory(_BYTES_AN_AFFINITY * n * n, "The affinities of {:,} rows", mend, (n,))
+        n, advice = X.shape[0], 'Use affinity="nearest_neighbors".'
+        require_memory(_BYTES_PER_AFFINITY * n * n, "The affinities of {:,} rows", advice, (n,))
         params = dict(self.kernel_params or {})
         if not callable(self.affinity):
             params |= {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}

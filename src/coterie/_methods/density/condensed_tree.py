@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ... import _native
 from ..._core.types import Doubles, Indices
 
-# As ct_condensed_cluster.
+# The layout of ct_condensed_cluster.
 CLUSTER = np.dtype(
     [(name, float) for name in ["parent", "size", "birth", "death", "peak", "stability"]]
 )
@@ -27,8 +27,8 @@ class Selection(NamedTuple):
 
 class CondensedTree(NamedTuple):
     clusters: NDArray[Any]  # of CLUSTER
-    row_clusters: Indices  # the last that each row is in
-    row_lambdas: Doubles  # at which it falls out
+    row_clusters: Indices  # the last cluster that each row is in
+    row_lambdas: Doubles  # the lambda at which the row falls out of it
 
 
 class Hierarchy:

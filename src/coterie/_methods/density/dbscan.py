@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
+from ..._core.arrays import cluster_totals
 from ..._core.cached import cached_property
 from ..._core.checks import real_number
 from ..._core.threads import make_pool
@@ -18,7 +19,7 @@ from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering, clustering_fields
 from ..row_index import RowIndex, check_fitted_rows, rows_for_predict
-from .defaults import USUAL_MIN_SAMPLES, default_fit, fit_at_knee
+from .defaults import DEFAULT_MIN_SAMPLES, default_fit, fit_at_knee
 from .passes import MinSamples, passes_over, read_min_samples
 
 
@@ -55,8 +56,8 @@ class DBSCANResult(Clustering):
         distances to the fitted rows; it may be sparse. The first call indexes the core rows.
         """
         if self.core_rows is not None:
-            data, nearest, _ = self._index.search(X, 1, threads, progress)
-            return data.expand(self._core_labels[nearest[:, 0]], -1)
+            data = self._index.read(X, threads, progress)
+            return data.expand(self._core_labels[self._index.nearest(data)], -1)
         if np.shape(X) == (math.comb(len(self.labels), 2),):  # the fit's own distances, condensed
             options = Options("precomputed", threads=threads, progress=progress)
             data = prepare(X, options, allows_infinity=True)
@@ -72,7 +73,7 @@ class DBSCANResult(Clustering):
 
     @cached_property
     def _core_labels(self) -> Indices:
-        """Ends with the label for no core row, at position -1."""
+        """The labels of the core rows. At position -1, for no core row, it has -1."""
         return np.append(self.labels[self.is_core], -1)
 
     @cached_property
@@ -82,7 +83,7 @@ class DBSCANResult(Clustering):
         return RowIndex(schema=self.schema, rows=self.core_rows, radius=self.eps)
 
     def _cluster_columns(self) -> dict[str, Any]:
-        cores = np.bincount(self._core_labels[:-1], minlength=self.n_clusters)
+        cores = cluster_totals(self._core_labels, self.n_clusters)
         return {"size": self.sizes, "core": cores, "border": self.sizes - cores}
 
     def _check(self) -> None:
@@ -109,8 +110,8 @@ def dbscan(
     """Find the dense regions of the rows, and call the rest noise.
 
     The method is that of Ester, Kriegel, Sander and Xu (1996). A row is *core* if `min_samples`
-    rows, itself included, are at a distance of at most `eps`. Core rows that near each other share
-    a cluster. Any other row joins its nearest core row within `eps`, or else is noise.
+    rows, itself included, are at a distance of at most `eps`. Core rows within `eps` of each other
+    share a cluster. Any other row joins its nearest core row within `eps`, or else is noise.
 
     Time is about n log n in few dimensions, whatever `eps`, and up to n^2 in many. Memory is
     linear: no neighbourhood is stored.
@@ -147,13 +148,13 @@ def dbscan(
 def fit_dbscan(data: Data, eps: float | None, min_samples: int | None) -> DBSCANResult:
     passes = passes_over(data, eps)
     if eps is not None:
-        min_samples = min_samples or USUAL_MIN_SAMPLES
+        min_samples = min_samples or DEFAULT_MIN_SAMPLES
         is_core, regions = passes.cores(eps, MinSamples.of(min_samples, data.n, data.weights))
         labels = passes.clusters(eps, is_core, regions)
     else:
         fit = fit_at_knee(data, passes, min_samples) if min_samples else default_fit(data, passes)
         eps, min_samples, is_core, labels = fit.eps, fit.min_samples, fit.is_core, fit.labels
-    del passes  # its index is as large as the copy of the core rows
+    del passes  # free its index before the core rows are copied
     return DBSCANResult(
         **clustering_fields(data, labels, int(labels.max()) + 1),
         is_core=data.expand(is_core, False),

@@ -11,7 +11,7 @@ from ..._input import Data
 from .k_distance import k_distances_and_knee
 from .passes import GraphPasses, MinSamples, Passes
 
-USUAL_MIN_SAMPLES = 5
+DEFAULT_MIN_SAMPLES = 5
 
 
 class Fit(NamedTuple):
@@ -34,27 +34,28 @@ def default_fit(data: Data, passes: Passes) -> Fit:
     """Double `min_samples` until chance no longer breaks fragments off the clusters.
 
     A density that is estimated from a few rows is noisy, and the more rows there are, the more
-    chance clumps and gaps it finds. A fragment is a cluster with fewer than 2 * `min_samples` core
-    rows that joins another cluster at twice the radius.
+    clumps and holes it finds by chance. A fragment is a cluster that has fewer than twice
+    `min_samples` core rows, and joins another cluster at twice the radius.
     """
     n = data.n if data.weights is None else data.weights.sum()
-    best = fit = fit_at_knee(data, passes, USUAL_MIN_SAMPLES)
-    fewest = np.inf
+    best = fit = fit_at_knee(data, passes, DEFAULT_MIN_SAMPLES)
+    fewest_fragments = np.inf
     while True:
         sizes, is_close = _core_sizes_and_closeness(data, passes, fit)
         if len(sizes) > 1 and not is_close.any() and sizes.min() >= fit.min_samples:
-            return fit
-        # A chance gap can also cut a cluster into large parts. So the first fit without fragments
-        # is taken only now that the next has not shown clusters that are well apart.
-        if fewest == 0:
+            return fit  # its clusters are well apart
+        # Chance can also cut a cluster into large parts, which are not fragments. So a fit without
+        # fragments is accepted one doubling late, in case that gives clusters that are well apart.
+        if fewest_fragments == 0:
             return best
-        if (fragments := int(np.sum(is_close & (sizes < 2 * fit.min_samples)))) < fewest:
-            best, fewest = fit, fragments
+        fragments = int(np.sum(is_close & (sizes < 2 * fit.min_samples)))
+        if fragments < fewest_fragments:
+            best, fewest_fragments = fit, fragments
         if len(sizes) == 1 or fit.min_samples > n**0.5:
             return best
         # A sparse graph may not store that many distances for each row.
-        more = MinSamples.of(2 * fit.min_samples, data.n, data.weights)
-        if isinstance(passes, GraphPasses) and np.isinf(passes.k_distances(more)).mean() > 0.5:
+        doubled = MinSamples.of(2 * fit.min_samples, data.n, data.weights)
+        if isinstance(passes, GraphPasses) and np.isinf(passes.k_distances(doubled)).mean() > 0.5:
             return best
         fit = fit_at_knee(data, passes, 2 * fit.min_samples)
 

@@ -20,7 +20,7 @@ from ..clustering import input_fields
 from ..hierarchy.tree import Tree, fitted_tree
 from ..row_index import rows_for_predict
 from .condensed_tree import Hierarchy, Selection
-from .least_size import choose_least_size
+from .min_cluster_size import choose_min_cluster_size
 from .noise import ClusteringWithNoise, cluster_radii
 from .reachability import reachability_tree
 
@@ -199,12 +199,13 @@ def hdbscan(
     heights = links[:, 2]
     joins_pieces = heights == np.inf
     heights[joins_pieces] = 2 * heights.max(initial=0, where=~joins_pieces) or 1
-    hierarchy = Hierarchy(data.pool, links, n_pieces := 1 + int(joins_pieces.sum()))
+    n_pieces = 1 + int(joins_pieces.sum())
+    hierarchy = Hierarchy(data.pool, links, n_pieces)
     return HDBSCANResult(
         **input_fields(data),
         **_select(hierarchy, data.dropped, size, rule),
         _rows=rows_for_predict(data, np.arange(data.n)),
-        min_samples=spanning.min_samples,
+        min_samples=min_samples,
         core_distances=data.expand(spanning.core_distances, np.nan),
         tree=fitted_tree(links, data, "mutual reachability"),
         _n_pieces=n_pieces,
@@ -223,31 +224,29 @@ def _read_options(
     if max_size is not None:
         max_size = whole_number("max_cluster_size", max_size, size or 2, 2**62)
     one_of("selection", selection, ("eom", "leaf"))
-    one_of("allow_single_cluster", allow_single, (False, True))
-    return size, Selection(
-        selection, real_number("epsilon", epsilon, 0), max_size, bool(allow_single)
-    )
+    allow_single = bool(one_of("allow_single_cluster", allow_single, (False, True)))
+    return size, Selection(selection, real_number("epsilon", epsilon, 0), max_size, allow_single)
 
 
 def _select(
     hierarchy: Hierarchy, dropped: Flags, size: int | None, rule: Selection
 ) -> dict[str, Any]:
     """The fields of a result that depend on the selection."""
-    size = size or choose_least_size(hierarchy, rule)
+    size = size or choose_min_cluster_size(hierarchy, rule)
     clusters, row_clusters, lambdas = hierarchy.condense(size)
     selected: Indices = hierarchy.select(clusters, size, rule)[row_clusters]
-    if rule.epsilon:  # only the root has rows that fall out beyond it
+    if rule.epsilon:  # if the root is selected, its rows beyond epsilon are noise
         selected[(selected == 0) & (lambdas < hierarchy.lambda_of(rule.epsilon))] = -1
     labels, positions = number_by_first_row(selected)
     chosen = clusters[positions]
-    probabilities = np.minimum(_share(lambdas, clusters["death"][selected]), 1) * (labels >= 0)
+    probabilities = np.minimum(_ratio(lambdas, clusters["death"][selected]), 1) * (labels >= 0)
     peaks = clusters["peak"][row_clusters]
     return {
         "labels": expand(labels, dropped, -1),
         "sizes": cluster_totals(labels, 0),
         "probabilities": expand(probabilities, dropped, np.nan),
-        "outlier_scores": expand(1 - _share(lambdas, peaks), dropped, np.nan),
-        "persistence": _share(chosen["stability"] / chosen["size"], chosen["peak"]),
+        "outlier_scores": expand(1 - _ratio(lambdas, peaks), dropped, np.nan),
+        "persistence": _ratio(chosen["stability"] / chosen["size"], chosen["peak"]),
         "_radii": cluster_radii(labels, len(chosen), hierarchy.heights_of(lambdas)),
         "min_cluster_size": size,
         "selection": rule.method,
@@ -257,6 +256,6 @@ def _select(
     }
 
 
-def _share(part: Doubles, whole: Doubles) -> Doubles:
-    """0 where there is no finite distance, and so no density at all."""
+def _ratio(part: Doubles, whole: Doubles) -> Doubles:
+    """A ratio of lambdas. It is 0 where a row has no finite distance, and so no density."""
     return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)

@@ -121,34 +121,33 @@ def _knee(distances: Doubles, weights: Doubles | None = None) -> float:
     """The point farthest below the chord, once zeros and outliers are left out."""
     shown = (distances > 0) & np.isfinite(distances)
     if not shown.any():
-        return 1.0  # all that can be neighbours are copies, so any eps gives the same
+        return 1.0  # only copies can be neighbours, so any eps gives the same clusters
     if weights is None:
         heights = sort(distances[shown])
         ranks = np.arange(1.0, len(heights) + 1)
     else:
         order = argsort(distances[shown])
         heights, ranks = take(distances[shown], order), np.cumsum(take(weights[shown], order))
-    high, highest = heights[np.searchsorted(ranks, np.array([0.9, 0.99]) * ranks[-1])]
-    end = np.searchsorted(heights, min(highest, _OUTLIER_RATIO * high), "right")
+    p90, p99 = heights[np.searchsorted(ranks, np.array([0.9, 0.99]) * ranks[-1])]
+    end = np.searchsorted(heights, min(p99, _OUTLIER_RATIO * p90), "right")
     depths = ranks[:end] / ranks[end - 1] * (heights[end - 1] - heights[0]) - heights[:end]
-    # On a lattice, distances that differ only by rounding stay on one side.
-    return float(
-        heights[np.searchsorted(heights, heights[depths.argmax()] * (1 + 1e-6), "right") - 1]
-    )
+    # Include the distances that differ from it only by rounding, as they do on a lattice.
+    last = np.searchsorted(heights, heights[depths.argmax()] * (1 + 1e-6), "right") - 1
+    return float(heights[last])
 
 
 def _knee_of_distinct_rows(data: Data, passes: Passes, min_samples: int) -> float:
     """The knee with each distinct row counted once, for when most k-distances are 0."""
     is_present = np.ones(data.n, bool) if data.weights is None else data.weights > 0
     copies = passes.clusters(0, is_present)
-    firsts = np.zeros(data.n)
+    weights = np.zeros(data.n)  # 1 for the first copy of each row
     # Clusters are numbered by their first row, so each first copy raises the running maximum.
-    firsts[np.diff(np.maximum.accumulate(np.where(is_present, copies, -1)), prepend=-1) > 0] = 1
+    weights[np.diff(np.maximum.accumulate(np.where(is_present, copies, -1)), prepend=-1) > 0] = 1
     min_samples = max(min_samples, 2)
-    if firsts.sum() > 4 * min_samples:
-        distances = passes.k_distances(MinSamples.of(min_samples, data.n, firsts))
+    if weights.sum() > 4 * min_samples:
+        distances = passes.k_distances(MinSamples.of(min_samples, data.n, weights))
         if np.isfinite(distances).any():
             return _knee(distances)
-    # Too few for a curve: each pile of copies stays apart.
-    least = passes.k_distances(MinSamples.of(2, data.n, firsts)).min()
+    # Too few distinct rows for a curve: take a radius that keeps them all apart.
+    least = passes.k_distances(MinSamples.of(2, data.n, weights)).min()
     return float(least / 2) if 0 < least / 2 < np.inf else 1.0

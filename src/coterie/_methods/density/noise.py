@@ -24,7 +24,7 @@ class ClusteringWithNoise(NeighborClustering):
     min_samples: int
     min_cluster_size: int
     core_distances: Annotated[Doubles, "n"]
-    _radii: Annotated[Doubles, "k"]  # the longest step by which a row is joined to each cluster
+    _radii: Annotated[Doubles, "k"]  # the longest distance at which a row joined each cluster
 
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
@@ -43,7 +43,9 @@ class ClusteringWithNoise(NeighborClustering):
 
     def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         labels = super()._label(pool, rows, distances)
-        return np.where(distances[:, 0] <= np.append(self._radii, 0)[labels], labels, -1)
+        if self.n_clusters:
+            labels[distances[:, 0] > self._radii[labels]] = -1
+        return labels
 
     def without_noise(
         self, X: Any = None, *, threads: int | None = None, progress: ProgressOption = None
@@ -60,15 +62,14 @@ class ClusteringWithNoise(NeighborClustering):
             raise ValueError("every row is noise, so there is no cluster to join")
         pool, fitted = make_pool(threads, progress), self._fitted_labels
         noise, members = np.flatnonzero(fitted < 0), np.flatnonzero(fitted >= 0)
-        if self._rows is None:
-            joined = _nearest_stored_label(pool, X, fitted)[noise]
-        else:
-            assert self.schema is not None
-            sides = (Data.of(self.schema, pool, self._rows[rows]) for rows in (members, noise))
-            found = nearest(next(sides), 1, next(sides))[0][:, 0] if len(noise) else noise
-            joined = np.where(found < 0, -1, fitted[members[found]])
         labels = self.labels.copy()
-        labels[self.is_noise] = joined
+        if self._rows is None:
+            labels[self.is_noise] = _nearest_stored_label(pool, X, fitted)[noise]
+        elif len(noise):
+            assert self.schema is not None
+            clustered = Data.of(self.schema, pool, self._rows[members])
+            found = nearest(clustered, 1, Data.of(self.schema, pool, self._rows[noise]))[0][:, 0]
+            labels[self.is_noise] = np.where(found < 0, -1, fitted[members[found]])
         return Clustering(labels=labels, sizes=cluster_totals(labels, 0), **input_fields_of(self))
 
 
@@ -79,8 +80,8 @@ def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> 
             f'after a fit with metric="precomputed", pass the {n} x {n} matrix of its distances'
         )
 
-    def nearest_member(side: Any) -> tuple[Indices, Floats]:
-        blocks = (part.where(labels[part.columns] >= 0) for part in stored_blocks(side, n, "X"))
+    def nearest_member(matrix: Any) -> tuple[Indices, Floats]:
+        blocks = (part.where(labels[part.columns] >= 0) for part in stored_blocks(matrix, n, "X"))
         return stored_nearest(pool, blocks, 1)
 
     rows, distances = nearest_member(X)
@@ -90,8 +91,8 @@ def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> 
     return np.append(labels, -1)[rows[:, 0]]
 
 
-def cluster_radii(labels: Indices, k: int, steps: Doubles) -> Doubles:
-    """Each cluster's longest finite step."""
+def cluster_radii(labels: Indices, k: int, distances: Doubles) -> Doubles:
+    """The greatest of the finite distances at which each cluster's rows joined it."""
     radii = np.zeros(k + 1)
-    np.maximum.at(radii, labels, np.where(steps < np.inf, steps, 0))
+    np.maximum.at(radii, labels, np.where(distances < np.inf, distances, 0))
     return radii[:-1]

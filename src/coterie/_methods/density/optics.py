@@ -50,10 +50,13 @@ class OPTICSResult(ClusteringWithNoise):
     @property
     def valleys(self) -> Indices:
         """The first and last positions in `order` of every valley, each after those within it."""
-        plot = _plot(self.order, self.reachability, self.predecessors, self.predecessor_correction)
-        job = make_pool(1, None), *plot, self.xi, self.min_samples, self.min_cluster_size
-        ends = np.empty(2 * _native.xi_valleys(*job, np.empty(0, np.intp)), np.intp)
-        _native.xi_valleys(*job, ends)
+        plot = _reachability_plot(
+            self.order, self.reachability, self.predecessors, self.predecessor_correction
+        )
+        arguments = make_pool(1, None), *plot, self.xi, self.min_samples, self.min_cluster_size
+        n_valleys = _native.xi_valleys(*arguments, np.empty(0, np.intp))  # only counts them
+        ends = np.empty(2 * n_valleys, np.intp)
+        _native.xi_valleys(*arguments, ends)
         return ends.reshape(-1, 2)
 
     def cut(
@@ -90,8 +93,8 @@ class OPTICSResult(ClusteringWithNoise):
 
     def _check(self) -> None:
         super()._check()
-        is_whole = np.array_equal(np.sort(self.order), np.flatnonzero(~self.dropped))
-        require(is_whole, "its order is not one of its rows")
+        is_permutation = np.array_equal(np.sort(self.order), np.flatnonzero(~self.dropped))
+        require(is_permutation, "its order is not one of its rows")
         require(within(self.predecessors, -1, len(self.labels)), "a predecessor is not a row")
 
 
@@ -152,16 +155,16 @@ def optics(
         max_eps = real_number("max_eps", max_eps, 0, strict=True)
     if (xi := real_number("xi", xi, 0)) >= 1:
         raise ValueError(f"xi is a share, from 0 to below 1, not {xi!r}")
-    corrects = bool(one_of("predecessor_correction", predecessor_correction, (False, True)))
+    correction = bool(one_of("predecessor_correction", predecessor_correction, (False, True)))
     options = Options(metric, scale, missing, names, threads, progress)
     data = prepare(X, options, allows_infinity=True)
-    _, cores, edges, lists = reachability_tree(data, min_samples, keep_neighbors=True)
+    cores, edges, lists = reachability_tree(data, min_samples, keep_neighbors=True)
     assert lists is not None
 
     n = data.n
     order, reachability, predecessors = np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp)
     _native.optics(data.pool, cores, lists, edges, max_eps, order, reachability, predecessors)
-    plot = _plot(order, reachability, predecessors, corrects)
+    plot = _reachability_plot(order, reachability, predecessors, correction)
     in_order, labels = np.empty(n, np.intp), np.empty(n, np.intp)
     _native.extract_xi(data.pool, *plot, xi, min_samples, size, in_order)
     labels[order] = in_order
@@ -177,19 +180,22 @@ def optics(
         min_cluster_size=size,
         max_eps=float(max_eps),
         xi=xi,
-        predecessor_correction=corrects,
+        predecessor_correction=correction,
         _radii=cluster_radii(labels, k, np.where(is_reached_within, reachability, 0)),
     )
 
 
-def _plot(
-    order: Indices, reachability: Doubles, predecessors: Indices, corrects: bool
+def _reachability_plot(
+    order: Indices, reachability: Doubles, predecessors: Indices, correction: bool
 ) -> tuple[Doubles, Indices]:
-    """The reachability plot, and each position's predecessor; without the correction, itself."""
+    """The reachability in `order`, and the position of each one's predecessor.
+
+    Without the correction, each position counts as its own predecessor.
+    """
     own = np.arange(len(order))
     positions = np.full(len(reachability) + 1, -1)  # the last stands for no predecessor
     positions[order] = own
-    return reachability[order], positions[predecessors[order]] if corrects else own
+    return reachability[order], positions[predecessors[order]] if correction else own
 
 
 def _with_copies_together(

@@ -32,10 +32,10 @@ class MinSamples(NamedTuple):
             return cls(None, min_samples, min(n, min_samples))
         unit = 2 ** (WEIGHT_BITS - min_samples.bit_length())
         # Rounding up lets 0.3 and 0.7 make 1, and keeps the least weight above 0.
-        whole = np.ceil(np.minimum(weights, min_samples) * unit)
-        lightest = np.cumsum(sort(whole[whole > 0]))
-        most_rows = int(np.searchsorted(lightest, min_samples * unit)) + 1
-        return cls(whole.astype(np.int64), min_samples * unit, most_rows)
+        fixed = np.ceil(np.minimum(weights, min_samples) * unit)
+        totals = np.cumsum(sort(fixed[fixed > 0]))  # of the lightest rows
+        most_rows = int(np.searchsorted(totals, min_samples * unit)) + 1
+        return cls(fixed.astype(np.int64), min_samples * unit, most_rows)
 
 
 class SpacePasses:

@@ -11,7 +11,7 @@ from ... import _native
 from ..._core.display import count
 from ..._core.types import Doubles, Indices
 from ..._input import Data
-from ..neighbors import room_for_neighbors
+from ..neighbors import new_neighbor_lists
 from .passes import GraphPasses, MinSamples
 
 _EDGE = np.dtype([("a", np.intp), ("b", np.intp), ("weight", float), ("distance", float)])
@@ -24,7 +24,6 @@ class ReachabilityTree(NamedTuple):
     equal weight the tree takes the shorter, and then that of the lower rows.
     """
 
-    min_samples: int
     core_distances: Doubles
     edges: NDArray[Any]  # with the fields a, b, weight and distance
     neighbors: tuple[Indices, Doubles] | None  # the min_samples - 1 nearest, if they were kept
@@ -40,7 +39,7 @@ def reachability_tree(
             f"min_samples is {min_samples:,}, but X has only {count(n, 'row')}; lower it"
         )
     edges, cores = np.empty(n - 1, _EDGE), np.zeros(n)
-    lists = room_for_neighbors(n, k) if keep_neighbors else None
+    lists = new_neighbor_lists(n, k) if keep_neighbors else None
     if (graph := data.graph) is not None:
         cores = GraphPasses(pool, graph).k_distances(MinSamples.of(min_samples, n))
         _native.stored_spanning_tree(pool, graph, cores, edges)
@@ -50,4 +49,4 @@ def reachability_tree(
         index = _native.NeighborIndex(pool, data.space, k=max(k, 1))
         rows, distances = lists or (None, None)
         _native.spanning_tree(pool, index, k, cores, rows, distances, edges)
-    return ReachabilityTree(min_samples, cores, edges, lists)
+    return ReachabilityTree(cores, edges, lists)

@@ -22,7 +22,7 @@ from .complete import CompleteGraph
 _Laplacian: TypeAlias = _native.Laplacian | CompleteGraph
 
 _MAX_DENSE_NODES = 300  # below this, the dense solver is the faster
-_MIN_NODES_A_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
+_MIN_NODES_PER_VECTOR = 6  # LOBPCG needs room for its three blocks of vectors
 _LOBPCG_BLOCKS = 14  # how many blocks it holds at once
 TOLERANCE = 1e-2  # of a residual, as a share of the last eigenvalue's distance from 0 or the mean
 _MIN_RESIDUAL = 1e-10  # still well above rounding
@@ -36,7 +36,7 @@ def lowest_eigenvectors(
     pieces: Indices,
     count: int,
     rng: np.random.Generator,
-    share: float = TOLERANCE,
+    relative_tol: float,
 ) -> tuple[Doubles, Doubles, Doubles]:
     """The `count` lowest eigenvalues, their orthonormal vectors, and the nodes' strengths.
 
@@ -44,7 +44,7 @@ def lowest_eigenvectors(
     eigenvalue of 0, with a vector that is known. Those come first.
     """
     n, n_pieces = graph.n, int(pieces.max()) + 1
-    is_small = n <= max(_MAX_DENSE_NODES, _MIN_NODES_A_VECTOR * count)
+    is_small = n <= max(_MAX_DENSE_NODES, _MIN_NODES_PER_VECTOR * count)
     n_values = n * (4 * n if is_small else _LOBPCG_BLOCKS * count)
     require_memory(8 * n_values, "{:,} eigenvectors of {:,} rows", "Lower k.", (count, n))
 
@@ -55,31 +55,35 @@ def lowest_eigenvectors(
         nodes, strengths = np.empty(n, np.intp), np.empty(n)
         laplacian = _native.Laplacian(pool, graph, loops, nodes, strengths)
     pieces = pieces[nodes]
-    known = np.zeros((n, n_pieces))
-    known[np.arange(n), pieces] = np.sqrt(strengths / np.bincount(pieces, strengths)[pieces])
+    null_space = np.zeros((n, n_pieces))
+    null_space[np.arange(n), pieces] = np.sqrt(strengths / np.bincount(pieces, strengths)[pieces])
     values, vectors = np.empty(0), np.empty((n, 0))
     if count > n_pieces:
         with _one_blas_thread():
             if is_small:
-                values, vectors = _solve_dense(laplacian, known, count - n_pieces)
+                values, vectors = _solve_dense(laplacian, null_space, count - n_pieces)
             else:
                 start = rng.random((n, count - n_pieces)) - 0.5
-                values, vectors = _solve_sparse(pool, laplacian, known, start, share)
-    places = np.empty(n, np.intp)
-    places[nodes] = np.arange(n)
+                values, vectors = _solve_sparse(pool, laplacian, null_space, start, relative_tol)
+    positions = np.empty(n, np.intp)
+    positions[nodes] = np.arange(n)
     values = np.append(np.zeros(n_pieces), values.clip(0))
-    return values, np.hstack([known, vectors])[places], strengths[places]
+    return values, np.hstack([null_space, vectors])[positions], strengths[positions]
 
 
-def _solve_dense(laplacian: _Laplacian, known: Doubles, count: int) -> tuple[Doubles, Doubles]:
-    matrix = _apply(laplacian.product, np.eye(len(known)))
-    matrix += 3 * known @ known.T  # every other eigenvalue is at most 2
+def _solve_dense(laplacian: _Laplacian, null_space: Doubles, count: int) -> tuple[Doubles, Doubles]:
+    matrix = _apply(laplacian.product, np.eye(len(null_space)))
+    matrix += 3 * null_space @ null_space.T  # every other eigenvalue is at most 2
     values, vectors = import_extra("scipy.linalg", "graph").eigh(matrix, driver="evd")
     return values[:count], vectors[:, :count]
 
 
 def _solve_sparse(
-    pool: _native.ThreadPool, laplacian: _Laplacian, known: Doubles, vectors: Doubles, share: float
+    pool: _native.ThreadPool,
+    laplacian: _Laplacian,
+    null_space: Doubles,
+    vectors: Doubles,
+    relative_tol: float,
 ) -> tuple[Doubles, Doubles]:
     """By LOBPCG (Knyazev, 2001), which unlike Lanczos's method finds repeated eigenvalues.
 
@@ -89,7 +93,9 @@ def _solve_sparse(
     """
     lobpcg = import_extra("scipy.sparse.linalg", "graph").lobpcg
     warnings.filterwarnings("ignore", module=re.escape(__name__))  # it warns of each short round
-    tolerance, mean = max(share, _MIN_RESIDUAL), len(known) / (len(known) - known.shape[1])
+    n, n_zeros = null_space.shape
+    mean = n / (n - n_zeros)  # of the other eigenvalues
+    tolerance = max(relative_tol, _MIN_RESIDUAL)
     for done in range(_MAX_ROUNDS):
         pool.report_progress("eigenvectors", done, _MAX_ROUNDS)
         # Without a shift, the vectors of far lower eigenvalues would swamp the others.
@@ -98,14 +104,14 @@ def _solve_sparse(
             functools.partial(_apply, laplacian.product),
             vectors,
             M=functools.partial(_apply, precondition),
-            Y=known,
+            Y=null_space,
             tol=tolerance,
             maxiter=_MAX_ITERATIONS,
             largest=False,
             retResidualNormsHistory=True,
         )
         last = values.max()
-        tolerance = max(share * min(last, abs(mean - last)), _MIN_RESIDUAL)
+        tolerance = max(relative_tol * min(last, abs(mean - last)), _MIN_RESIDUAL)
         if np.max(residuals[-1]) <= 2 * tolerance:
             break
     else:

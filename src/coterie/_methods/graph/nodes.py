@@ -27,16 +27,18 @@ class Nodes(NamedTuple):
     graph: _native.Graph
     data: Data | None = None  # None for the user's own graph
     n_neighbors: int | None = None
-    firsts: Indices | None = None  # each node's first row
-    of_rows: Indices | None = None  # each row's node, if any row has copies
-    counts: Doubles | None = None  # each node's number of rows, likewise
-    loops: Doubles | None = None  # the weight of the links among those rows, likewise
-    names: Any = None  # of the user's own graph
-    row_keys: RowKeys | None = None  # likewise, if it is a pandas frame
+    first_rows: Indices | None = None  # of each node
+    # Only if some row has copies:
+    row_nodes: Indices | None = None  # each row's node
+    counts: Doubles | None = None  # each node's number of rows
+    loops: Doubles | None = None  # the weight of the links among those rows
+    # Only for the user's own graph:
+    names: Any = None
+    row_keys: RowKeys | None = None
 
     def by_row(self, values: Any) -> Any:
         """Spread one value for each node over the prepared rows."""
-        return values if self.of_rows is None else values[self.of_rows]
+        return values if self.row_nodes is None else values[self.row_nodes]
 
     def result_fields(self, labels: Indices) -> dict[str, Any]:
         """The fields of a `GraphClustering`, from the nodes' labels."""
@@ -57,7 +59,7 @@ class Nodes(NamedTuple):
 def usual_n_neighbors(n: int) -> int:
     """About log n neighbours keep a region of n random rows connected (Brito et al., 1997).
 
-    More than that blur narrow gaps. Fewer than 5 give no steady local scale.
+    More than that join clusters that nearly touch. Fewer than 5 give no steady local scale.
     """
     return max(5, int(math.log2(n)))
 
@@ -68,7 +70,8 @@ def prepare_nodes(X: Any, options: Options, n_neighbors: int | None, sharpness: 
     if isinstance(options.metric, str) and options.metric == "affinity":
         if options.scale is not None:
             raise ValueError('scale does not apply with metric="affinity"; leave it out')
-        pool, keys = options._replace(metric=None).check()[1], row_keys(X)
+        _, pool = options._replace(metric=None).check()
+        keys = row_keys(X)
         X, names = split_names(X, options.names)
         graph = read_graph(pool, X, "X")
         check_names(names, graph.n)
@@ -89,24 +92,25 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
 
     A link as long as the local mean distance has the weight exp(-sharpness).
     """
-    n_neighbors, of_rows, counts, loops = rows.shape[1], None, None, None
-    first = _first_copies(rows, distances)
-    if len(firsts := np.flatnonzero(first == np.arange(data.n))) < data.n:
+    n_neighbors, row_nodes, counts, loops = rows.shape[1], None, None, None
+    first_copies = _first_copies(rows, distances)
+    first_rows = np.flatnonzero(first_copies == np.arange(data.n))
+    if len(first_rows) < data.n:
         # Merge copies into one node, or they would fill each other's lists and be cut off.
         numbers = np.full(data.n + 1, -1)  # the last is for no row
-        numbers[firsts] = np.arange(len(firsts))
-        of_rows = numbers[first]
-        counts = np.bincount(of_rows).astype(float)
-        rows, distances = numbers[rows[firsts]], distances[firsts]
+        numbers[first_rows] = np.arange(len(first_rows))
+        row_nodes = numbers[first_copies]
+        counts = np.bincount(row_nodes).astype(float)
+        rows, distances = numbers[rows[first_rows]], distances[first_rows]
         if data.graph is None:
-            _complete_lists(data, firsts, rows, distances)
+            _complete_lists(data, first_rows, rows, distances)
         # Where other rows are too few to fill a list, copies do, with links of full weight.
         loops = counts * np.minimum(counts - 1, (rows < 0).sum(axis=1))
-    if rows.min() < 0:
+    if rows.min() < 0:  # the engine wants a short list padded with the node itself
         rows = np.where(rows < 0, np.arange(len(rows))[:, np.newaxis], rows)
     lists = np.ascontiguousarray(rows), np.ascontiguousarray(distances)
     graph = _native.Graph.from_neighbors(data.pool, *lists, sharpness, counts)
-    return Nodes(data.pool, graph, data, n_neighbors, firsts, of_rows, counts, loops)
+    return Nodes(data.pool, graph, data, n_neighbors, first_rows, row_nodes, counts, loops)
 
 
 def _first_copies(rows: Indices, distances: Doubles) -> Indices:
@@ -118,15 +122,15 @@ def _first_copies(rows: Indices, distances: Doubles) -> Indices:
     return first
 
 
-def _complete_lists(data: Data, firsts: Indices, rows: Indices, distances: Doubles) -> None:
-    """Refill the lists that lost entries when copies were merged, searching only `firsts`."""
+def _complete_lists(data: Data, first_rows: Indices, rows: Indices, distances: Doubles) -> None:
+    """Refill the lists that lost entries when copies were merged, searching only `first_rows`."""
     k, short = rows.shape[1] + 1, np.flatnonzero((rows < 0).any(axis=1))
     if not len(short):
         return
     if data.metric.is_precomputed:
-        parts = (firsts[short[block]] for block in row_blocks(len(short), len(firsts)))
-        blocks = (every_entry(data.distances(part, data, firsts)) for part in parts)
+        parts = (first_rows[short[block]] for block in row_blocks(len(short), len(first_rows)))
+        blocks = (every_entry(data.distances(part, data, first_rows)) for part in parts)
         found = stored_nearest(data.pool, blocks, k)
     else:
-        found = nearest(data.subset(firsts), k, data.subset(firsts[short]))
+        found = nearest(data.subset(first_rows), k, data.subset(first_rows[short]))
     rows[short], distances[short] = (lists[:, 1:] for lists in found)  # after the row itself

@@ -43,19 +43,21 @@ class GraphClustering(NeighborClustering):
                     f'after a fit with metric="affinity", X needs a column for each of the {n:,} '
                     f"fitted nodes; it has {votes.n_columns:,}"
                 )
-            return self._count(make_pool(threads, progress), votes)
+            return self._count_votes(make_pool(threads, progress), votes)
         return super().predict(X, threads=threads, progress=progress)
 
     def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
-        (n, k), least = rows.shape, distances[:, :1]
-        weights = np.divide(least, distances, out=(rows >= 0) * 1.0, where=distances > least)
-        # With gaps, rows of several clusters can be at 0. A fitted row shares the first one's node.
-        weights[:, 1:] *= least > 0
+        (n, k), nearest = rows.shape, distances[:, :1]
+        weights = np.divide(nearest, distances, out=(rows >= 0) * 1.0, where=distances > nearest)
+        # With missing values, rows of several clusters can be at 0. The first wins, as in the fit.
+        weights[:, 1:] *= nearest > 0
         starts = np.arange(0, n * k + 1, k)
         voters = np.maximum(rows.ravel(), 0)  # an absent neighbour has no weight
-        return self._count(pool, Sparse(weights.ravel(), voters, starts, len(self._fitted_labels)))
+        return self._count_votes(
+            pool, Sparse(weights.ravel(), voters, starts, len(self._fitted_labels))
+        )
 
-    def _count(self, pool: _native.ThreadPool, votes: Sparse) -> Indices:
+    def _count_votes(self, pool: _native.ThreadPool, votes: Sparse) -> Indices:
         winners = np.empty(len(votes), np.intp)
         _native.vote(pool, votes, self._fitted_labels, self.n_clusters, winners)
         return winners

@@ -7,7 +7,7 @@ import numpy as np
 from ..._core.checks import import_extra
 from ..._core.types import Doubles, Indices
 
-_MAX_TURNS = 30
+_MAX_ITERATIONS = 30
 
 
 def cluster_qr(embedding: Doubles) -> Indices:
@@ -18,12 +18,12 @@ def cluster_qr(embedding: Doubles) -> Indices:
 
 
 def discretize(embedding: Doubles) -> Indices:
-    """From there, axes and labels are each fitted to the other in turn (Yu and Shi, 2003)."""
+    """From `cluster_qr`, fit the axes and the labels to each other in turn (Yu and Shi, 2003)."""
     k = embedding.shape[1]
     directions = embedding / np.linalg.norm(embedding, axis=0)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     labels = cluster_qr(embedding)
-    for _ in range(_MAX_TURNS):
+    for _ in range(_MAX_ITERATIONS):
         sums = np.array([np.bincount(labels, column, k) for column in directions.T], float)
         last, labels = labels, (directions @ _nearest_rotation(sums)).argmax(axis=1)
         if np.array_equal(labels, last):

@@ -20,7 +20,7 @@ from .nodes import Nodes, prepare_nodes
 from .pieces import group_pieces
 from .result import GraphClustering
 
-# Twice Leiden's: a few links across a gap must weigh less than the cut through a thin cluster.
+# Twice Leiden's: a few links between clusters must weigh less than a cut through a thin one.
 SHARPNESS = 2.0
 
 

@@ -13,8 +13,6 @@ from ..._core.threads import make_pool
 from ..._core.types import Doubles, Flags
 from ..._describing.columns import Columns, as_numbers
 from ..._input import Data, Options, prepare
-from ..._input.floats import Numbers, as_floats
-from ..._input.scaling import LocalStatistics, learn_scaling
 from ..._plot.heatmap import Annotation
 from ..._plot.trees import Dendrogram
 from .links import layout
@@ -69,20 +67,13 @@ def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotatio
     return found
 
 
-def z_scores(values: Doubles) -> Doubles:
-    """Gaps stay gaps, and a constant column is 0."""
-    pool, numbers = _native.ThreadPool(1), Numbers(as_floats(values))
-    scaling = learn_scaling(LocalStatistics(pool, numbers), "zscore")
-    return np.asarray(scaling.apply(pool, numbers.values), float)
-
-
 def column_tree(values: Doubles) -> Dendrogram:
     """Average linkage of the columns, in which a gap counts as its column's mean."""
     d = values.shape[1]
     require_memory(4.2 * d**2, f"The tree of {d:,} columns", "Pass cluster_columns=False.")
-    gaps = np.isnan(values)
-    means = np.nansum(values / np.maximum((~gaps).sum(axis=0), 1), axis=0)
-    data = Data.of_points(make_pool(None, None), np.where(gaps, means, values).T)
+    is_missing = np.isnan(values)
+    means = np.nansum(values / np.maximum((~is_missing).sum(axis=0), 1), axis=0)
+    data = Data.of_points(make_pool(None, None), np.where(is_missing, means, values).T)
     links = np.empty((d - 1, 4))
     _native.link_matrix(data.pool, data.space, "average", links)
     if d <= _MAX_ORDERED:

@@ -50,6 +50,7 @@ class LanceWilliams:
                 real_number(name, value)
 
     def _rule(self) -> tuple[float, ...] | Callable[[float, float, bytes], Doubles]:
+        """The four numbers, or else a function that the engine calls at each merge."""
         given = vars(self).values()
         return self._evaluate if any(map(callable, given)) else tuple(map(float, given))
 
@@ -58,10 +59,8 @@ class LanceWilliams:
         table = np.empty((len(sizes), 4))
         for column, (name, value) in zip(table.T, vars(self).items(), strict=True):
             if callable(value):
-                value = value(
-                    np.full_like(sizes, size_a), np.full_like(sizes, size_b), sizes.copy()
-                )
-                value = np.asarray(value, float)
+                a, b = np.full_like(sizes, size_a), np.full_like(sizes, size_b)
+                value = np.asarray(value(a, b, sizes.copy()), float)
                 if value.shape not in ((), sizes.shape) or not np.isfinite(value).all():
                     raise ValueError(
                         f"{name} must return a finite number, or one for each of the {len(sizes)} "

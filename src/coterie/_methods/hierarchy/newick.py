@@ -15,18 +15,18 @@ def newick(links: Doubles, names: Sequence[str]) -> str:
     lengths[children(links)] += links[:, 2:3]
     endings = [f":{length!r}" for length in lengths.tolist()]
     endings[-1] = ";"
-    pieces: list[str] = []
-    waiting: list[int | str] = [2 * n - 2]
-    while waiting:
-        item = waiting.pop()
+    tokens: list[str] = []
+    stack: list[int | str] = [2 * n - 2]
+    while stack:
+        item = stack.pop()
         if isinstance(item, str):
-            pieces.append(item)
+            tokens.append(item)
         elif item < n:
-            pieces.append(_quoted(names[item]) + endings[item])
+            tokens.append(_quoted(names[item]) + endings[item])
         else:
             left, right = joined[item - n]
-            waiting += [")" + endings[item], right, ",", left, "("]
-    return "".join(pieces)
+            stack += [")" + endings[item], right, ",", left, "("]
+    return "".join(tokens)
 
 
 def _quoted(name: str) -> str:

@@ -24,7 +24,8 @@ from ..._input.row_order import RowKeys, in_fit_order
 from ..._plot.heatmap import draw_heatmap
 from ..._plot.trees import draw_dendrogram, draw_nested
 from ..clustering import Clustering, input_fields, input_fields_of
-from .heatmap import as_square, column_tree, heatmap_values, read_annotations, z_scores
+from ..standardize import standardize as z_scores
+from .heatmap import as_square, column_tree, heatmap_values, read_annotations
 from .links import layout, read_links
 from .newick import newick
 
@@ -90,7 +91,7 @@ class Tree(Result):
             raise ValueError(f"dropped must be flags that leave {len(links) + 1} rows")
         names = None if names is None else read_names(names)
         check_names(names, len(dropped))
-        self._hold(
+        self._set_fields(
             linkage=links,
             names=names,
             dropped=dropped,
@@ -99,7 +100,7 @@ class Tree(Result):
             _row_keys=_row_keys,
         )
 
-    def _hold(self, **fields: Any) -> None:
+    def _set_fields(self, **fields: Any) -> None:
         vars(self).update(fields)
         self.__post_init__()
 
@@ -140,8 +141,8 @@ class Tree(Result):
         top = self.heights.max(initial=0)
         if not top:
             return math.nan
-        n_firsts = sum(side < self.n_leaves for side in self.linkage.T[:2])
-        return float(1 - np.sum(self.heights / top * n_firsts) / self.n_leaves)
+        n_leaves_joined = sum(child < self.n_leaves for child in self.linkage.T[:2])
+        return float(1 - np.sum(self.heights / top * n_leaves_joined) / self.n_leaves)
 
     def cut(self, k: int | None = None, *, height: float | None = None) -> Clustering:
         """A flat clustering, numbered by first appearance. Give one of the two arguments.
@@ -239,8 +240,6 @@ class Tree(Result):
             A larger tree shows only its last merges, and the sizes of the clusters below them.
         orientation : {"top", "right"}
             The side on which the root is.
-        ax : matplotlib Axes
-            By default, those of a new figure.
         """
         max_leaves = whole_number("max_leaves", max_leaves, 2)
         upright = one_of("orientation", orientation, ("top", "right")) == "top"
@@ -295,16 +294,16 @@ class Tree(Result):
         if standardize is None:
             standardize = not schema or fitted is None or bool(schema.scaling or schema.coding)
         values = z_scores(values) if standardize else values
-        across = None
+        column_dendrogram = None
         if schema and schema.metric.is_precomputed and values.shape == (self.n_leaves,) * 2:
-            across, names = tree, list(self._leaf_names())
+            column_dendrogram, names = tree, list(self._leaf_names())
         elif cluster_columns and len(names) > 1:
-            across = column_tree(values)
-        strips = (
-            [] if annotate is None else read_annotations(Columns(X, None), annotate, ~self.dropped)
-        )
-        rows = tree, self._leaf_names(), labels
-        return draw_heatmap(ax, values, rows, (across, names), strips, standardize)
+            column_dendrogram = column_tree(values)
+        annotations = []
+        if annotate is not None:
+            annotations = read_annotations(Columns(X, None), annotate, ~self.dropped)
+        rows, columns = (tree, self._leaf_names(), labels), (column_dendrogram, names)
+        return draw_heatmap(ax, values, rows, columns, annotations, standardize)
 
     def plot_nested(self, X: Any, *, ax: Axes | None = None) -> Axes:
         """Draw the rows of a small set on a plane, with a ring around each cluster.
@@ -345,21 +344,19 @@ class Tree(Result):
         if (k is None) == (height is None):
             raise ValueError("a cut needs either k or height, and not both")
         n_links = self.n_leaves - (1 if k is None else whole_number("k", k, 1, self.n_leaves))
-        keeps_all = height is None or (
-            isinstance(height, float | np.floating) and height == math.inf
-        )
-        limit = math.inf if keeps_all else real_number("height", height)
+        is_infinite = isinstance(height, float | np.floating) and height == math.inf
+        limit = math.inf if height is None or is_infinite else real_number("height", height)
         labels = np.empty(self.n_leaves, np.intp)
         _native.tree_cut(make_pool(1, None), self.linkage, n_links, limit, labels)
         return labels
 
     def _shown_labels(self, k: int | None, height: float | None) -> Indices:
-        return self._leaf_labels(self._widest_gap() if k is None and height is None else k, height)
+        return self._leaf_labels(self._default_k() if k is None and height is None else k, height)
 
     def _leaf_names(self) -> NDArray[Any]:
         return np.flatnonzero(~self.dropped) if self.names is None else self.names[~self.dropped]
 
-    def _widest_gap(self) -> int:
+    def _default_k(self) -> int:
         """The k, up to 7, at which the next height falls by the greatest ratio."""
         top = self.heights[:-8:-1]
         top = top[top > 0]
@@ -379,5 +376,5 @@ class Tree(Result):
 def fitted_tree(links: Doubles, data: Data, method: str) -> Tree:
     """A `Tree` of links that the engine has just made, which need neither a check nor a copy."""
     tree = Tree.__new__(Tree)
-    tree._hold(linkage=links, method=method, **input_fields(data))
+    tree._set_fields(linkage=links, method=method, **input_fields(data))
     return tree

@@ -20,10 +20,10 @@ from ..._plot.outlines import draw_ellipse
 from ..._plot.plane import Plane
 from ..._storage import require
 from ..clustering import Clustering, clustering_fields
-from .fit import Settings, fit_rows
 from .model import MixtureModel
 from .rows import LocalRows, OrderedRows, Problem
-from .search import Fit
+from .search import Fit, fit_rows
+from .settings import Settings
 
 Covariance: TypeAlias = Literal["auto", "full", "tied", "diag", "spherical"]
 
@@ -55,7 +55,7 @@ class MixtureResult(Clustering):
     n_iter: int
     converged: bool
     _model: MixtureModel
-    _reading: Schema  # takes gaps and categories; `schema` says how scores measure the rows
+    _reading: Schema  # reads new rows; `schema` says how scores measure distances
 
     @property
     def covariance(self) -> str:
@@ -75,9 +75,9 @@ class MixtureResult(Clustering):
     @property
     def centers(self) -> Any:
         """The `means`. With categories, a table that also has each one's commonest level."""
-        modes = [
-            s.argmax(axis=1) if s.size else -np.ones(len(s)) for s in self._model.split_shares()
-        ]
+        no_level = np.full(self._model.k, -1)
+        tables = self._model.split_shares()
+        modes = [shares.argmax(axis=1) if shares.size else no_level for shares in tables]
         return self._like_centers(self._in_units(self._model.means, np.transpose(modes)))
 
     @property
@@ -128,8 +128,8 @@ class MixtureResult(Clustering):
     ) -> Doubles:
         """n x k: the probability that each row comes from each component."""
         rows = self._read(X, threads, progress)
-        what, mend = "{:,} x {:,} probabilities", "Pass fewer rows at a time."
-        found: Any = new_array((rows.data.n, self.n_clusters), "d", what, mend)
+        what, advice = "{:,} x {:,} probabilities", "Pass fewer rows at a time."
+        found: Any = new_array((rows.data.n, self.n_clusters), "d", what, advice)
         _native.mixture_posteriors(rows, self._model, probabilities=found)
         return rows.data.expand(found, np.nan)
 
@@ -156,15 +156,15 @@ class MixtureResult(Clustering):
         """
         n, model = whole_number("n", n, 0), self._model
         require_memory(32 * n * self.schema.n_columns, "{:,} rows", "Draw fewer at a time.", (n,))
-        random = np.random.default_rng(integer_seed(seed))
-        numbers = random.standard_normal((n, model.columns.d))
+        rng = np.random.default_rng(integer_seed(seed))
+        numbers = rng.standard_normal((n, model.columns.d))
         codes = np.full((n, len(model.columns.categorical)), -1)
-        ends = np.cumsum(random.multinomial(n, model.weights / model.weights.sum()))
-        for j, rows in enumerate(np.split(random.permutation(n), ends[:-1])):
-            numbers[rows] = model.means[j] + model.spread(j, numbers[rows])
+        ends = np.cumsum(rng.multinomial(n, model.weights / model.weights.sum()))
+        for j, rows in enumerate(np.split(rng.permutation(n), ends[:-1])):
+            numbers[rows] = model.means[j] + model.correlate(j, numbers[rows])
             for c, shares in enumerate(model.split_shares()):
                 if shares.size:
-                    codes[rows, c] = random.choice(shares.shape[1], len(rows), p=shares[j])
+                    codes[rows, c] = rng.choice(shares.shape[1], len(rows), p=shares[j])
         return self._as_table(self._in_units(numbers, codes))
 
     def _read(self, X: Any, threads: int | None, progress: ProgressOption) -> OrderedRows:
@@ -208,7 +208,7 @@ class MixtureResult(Clustering):
         if placed is None:
             return []
         axes = placed[1:] - placed[0]
-        spreads = [model.spread(j, np.eye(model.columns.d)) @ axes for j in range(model.k)]
+        spreads = [model.correlate(j, np.eye(model.columns.d)) @ axes for j in range(model.k)]
         return list(zip(placed[0] + model.means @ axes, spreads, strict=True))
 
     def _facts(self) -> dict[str, object]:
@@ -226,14 +226,10 @@ class MixtureResult(Clustering):
         require(isinstance(self._reading.metric, MixtureCells), "its metric is not a mixture's")
         assert coding is not None
         counts = [len(levels) for levels in coding.categories if levels is not None]
-        require(
-            np.array_equal(columns.numeric, np.flatnonzero(coding.are("numeric"))), "other columns"
-        )
+        numeric, n_columns = np.flatnonzero(coding.are("numeric")), columns.d + len(counts)
+        require(np.array_equal(columns.numeric, numeric), "other columns")
         require(columns.level_counts.tolist() == counts, "its categories have other levels")
-        require(
-            columns.d + len(counts) == self._reading.n_columns == self.schema.n_columns,
-            "other columns",
-        )
+        require(n_columns == self._reading.n_columns == self.schema.n_columns, "other columns")
 
 
 def mixture(
@@ -317,18 +313,18 @@ def mixture(
     """
     settings = Settings.checked(k, covariance, init, n_init, max_iter, tol, seed)
     options = Options(MixtureCells(kinds), scale, missing, names, threads, progress, sample_weight)
-    data = prepare(X, options)
-    rows = LocalRows.of(data)
-    fit = fit_rows(rows, settings)
-    assert fit.outcome.labels is not None
-    assert fit.outcome.certainty is not None
-    fields = clustering_fields(data, fit.outcome.labels, settings.k)
-    certainty = data.expand(fit.outcome.certainty, np.nan)
+    rows = LocalRows.of(prepare(X, options))
+    return local_result(rows, fit_rows(rows, settings))
+
+
+def local_result(rows: LocalRows, fit: Fit) -> MixtureResult:
+    fields = clustering_fields(rows.data, fit.outcome.labels, fit.model.k)
+    certainty = rows.data.expand(fit.outcome.certainty, np.nan)
     return MixtureResult(**fields | mixture_fields(rows.problem, fit), certainty=certainty)
 
 
 def mixture_fields(problem: Problem, fit: Fit) -> dict[str, Any]:
-    """Those of a `MixtureResult` that do not go by row."""
+    """The fields of a `MixtureResult` that describe the model and not the rows."""
     return {
         "schema": problem.distance_schema(problem.has_missing),
         "log_likelihood": fit.outcome.mean_log_likelihood * problem.total_weight,

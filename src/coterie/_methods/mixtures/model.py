@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class MixtureColumns(Record):
         is_numeric = schema.coding.are("numeric")
         counts = [len(levels) for levels in schema.coding.categories if levels is not None]
         origins, scales = (part[is_numeric] for part in _standardization(summary, probe))
+        # A constant column borrows a scale from the others.
         scales[scales == 0] = scales.max(initial=0) or np.abs(origins).max(initial=0) or 1
         for extent, scale in zip((summary.high - summary.low)[is_numeric], scales, strict=True):
             if not 1e-140 < scale < 1e140 or extent > 1e90 * scale:
@@ -82,11 +83,11 @@ def _standardization(summary: Summary, probe: Floats) -> tuple[Doubles, Doubles]
     below the variance of the ordinary rows.
     """
     numbers = Numbers(probe, precision=float(np.finfo(probe.dtype).eps))
-    usual = zscore_scaling(summary, numbers.precision)
+    plain = zscore_scaling(summary, numbers.precision)
     robust = learn_scaling(LocalStatistics(_native.ThreadPool(1), numbers), "robust")
-    is_dominated = (robust.spread > 0) & (robust.spread < usual.spread / 100)
-    origins = np.where(is_dominated, robust.origin + robust.center, usual.origin + usual.center)
-    return origins, np.where(is_dominated, robust.spread, usual.spread)
+    is_dominated = (robust.spread > 0) & (robust.spread < plain.spread / 100)
+    origins = np.where(is_dominated, robust.origin + robust.center, plain.origin + plain.center)
+    return origins, np.where(is_dominated, robust.spread, plain.spread)
 
 
 class MixtureModel(Record):
@@ -98,7 +99,7 @@ class MixtureModel(Record):
     means: Annotated[Doubles, "k d"]
     covariances: Annotated[Doubles, "covariances d *"]  # a diagonal has one value a column
     shares: Annotated[Doubles, "k *"]
-    floors: Annotated[Doubles, "covariances d"]
+    floors: Annotated[Doubles, "covariances d"]  # the least variances of a widened one, else 0
 
     @classmethod
     def standard(cls, columns: MixtureColumns, k: int, covariance: str) -> Self:
@@ -124,9 +125,8 @@ class MixtureModel(Record):
         return self.covariance in ("diag", "spherical")
 
     def copy(self) -> Self:
-        fields = self._fields().items()
-        arrays: dict[str, Any] = {n: v.copy() for n, v in fields if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        arrays = "weights", "means", "covariances", "shares", "floors"
+        return replace(self, **{name: getattr(self, name).copy() for name in arrays})
 
     def matrices(self) -> Doubles:
         """The k x d x d covariances."""
@@ -139,8 +139,8 @@ class MixtureModel(Record):
         found = self.covariances[..., 0] if self.is_diagonal else self.covariances.diagonal(0, 1, 2)
         return np.broadcast_to(found, self.means.shape)
 
-    def spread(self, j: int, rows: Doubles) -> Doubles:
-        """Gives uncorrelated rows of unit variance the covariance of component j."""
+    def correlate(self, j: int, rows: Doubles) -> Doubles:
+        """Give uncorrelated rows of unit variance the covariance of component j."""
         if self.is_diagonal:
             return rows * np.sqrt(self.variances()[j])
         variances, axes = np.linalg.eigh(self.matrices()[j])

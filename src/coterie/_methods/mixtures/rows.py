@@ -21,7 +21,7 @@ from .model import PROBE_ROWS, MixtureColumns, MixtureModel
 class Weights(NamedTuple):
     """A summary of the rows' weights."""
 
-    n: int  # of rows that have any
+    n: int  # of rows with weight
     total: float
     heaviest: float
 
@@ -53,11 +53,12 @@ class Problem(NamedTuple):
         columns = MixtureColumns.learn(schema, summary, probe)
         has_missing = bool((summary.n[columns.numeric] < weights.n).any())
         varying = columns.numeric[(summary.high > summary.low)[columns.numeric]]
-        copies = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
+        row_share = max(_commonest_share(probe[:, varying]), weights.heaviest / weights.total)
         # Any d rows lie in a plane, so a flat component counts as real only with twice as many.
-        # RowSource with gaps do not count towards that, since they fit any plane.
-        complete = max(float(np.mean(~np.isnan(probe[:, varying]).any(axis=1))), 1 / len(probe))
-        share = 2 * (columns.d + 1) * copies / complete
+        # Rows with missing values do not count towards that, since they fit any plane.
+        is_complete_row = ~np.isnan(probe[:, varying]).any(axis=1)
+        complete_share = max(float(is_complete_row.mean()), 1 / len(probe))
+        share = 2 * (columns.d + 1) * row_share / complete_share
         n_distinct = _estimate_distinct(probe[:, columns.numeric], weights.n)
         return cls(schema, columns, has_missing, weights.n, weights.total, share, n_distinct)
 
@@ -81,8 +82,8 @@ class Problem(NamedTuple):
 class Outcome(NamedTuple):
     mean_log_likelihood: float
     sizes: Indices
-    labels: Indices | None = None
-    certainty: Doubles | None = None
+    labels: Any = None  # these two are left out for Dask's blocks
+    certainty: Any = None
 
 
 class Part(NamedTuple):
@@ -94,19 +95,22 @@ class Part(NamedTuple):
 
 
 class RowSource(Protocol):
-    """RowSource on this machine, or in Dask's blocks."""
+    """The rows of a fit, on this machine or in Dask's blocks."""
 
     pool: _native.ThreadPool
     problem: Problem
 
-    def iterate(self, model: MixtureModel, em: _native.EM) -> None: ...
+    def iterate(self, model: MixtureModel, em: _native.EM) -> None:
+        """Take E and M steps until `em` is done. The model changes in place."""
 
     def nearest(self, centers: Doubles) -> object:
         """Assign the rows to the centres. Returns labels in whatever form `sums` takes."""
 
-    def sums(self, model: MixtureModel, labels: Any) -> Doubles: ...
+    def sums(self, model: MixtureModel, labels: Any) -> Doubles:
+        """The sufficient statistics of the labelled groups, or without labels, of an E step."""
 
-    def outcome(self, model: MixtureModel) -> Outcome: ...
+    def outcome(self, model: MixtureModel) -> Outcome:
+        """A last E step, which gives each row to its likeliest component."""
 
     def local(self) -> LocalRows:
         """All the rows, gathered on this machine."""
@@ -114,7 +118,8 @@ class RowSource(Protocol):
     def draw(self, size: int, seed: int) -> Part:
         """A random sample, drawn in proportion to the weights."""
 
-    def least_likely(self, model: MixtureModel, size: int) -> Part: ...
+    def least_likely(self, model: MixtureModel, size: int) -> Part:
+        """The rows at which the model's density is lowest."""
 
 
 class OrderedRows:
@@ -132,10 +137,12 @@ class OrderedRows:
 
 
 class LocalRows(OrderedRows):
+    """A `RowSource` on this machine."""
+
     def __init__(self, data: Data, problem: Problem) -> None:
         super().__init__(data, problem.columns)
         self.problem = problem
-        if data.weights is not None:  # with the total of unweighted rows, no sum overflows
+        if data.weights is not None:  # scaled to a mean of 1, so that no sum overflows
             self.weights = data.weights * (problem.n / problem.total_weight)
 
     @classmethod
@@ -165,8 +172,8 @@ class LocalRows(OrderedRows):
 
     def draw(self, size: int, seed: int) -> Part:
         chances = None if self.weights is None else self.weights / self.weights.sum()
-        random = np.random.default_rng(seed)
-        return self.part(random.choice(self.data.n, size, chances is not None, chances))
+        rng = np.random.default_rng(seed)
+        return self.part(rng.choice(self.data.n, size, replace=chances is not None, p=chances))
 
     def least_likely(self, model: MixtureModel, size: int) -> Part:
         return self.part(np.argpartition(self.log_densities(model), size)[:size])
@@ -184,12 +191,13 @@ class LocalRows(OrderedRows):
 
 
 def probe_positions(n: int) -> Indices:
+    """The probe is a few evenly spaced rows, for statistics that sums cannot give."""
     size = min(n, PROBE_ROWS)
     return np.arange(size) * n // size
 
 
 def _estimate_distinct(probe: Floats, n: int) -> int:
-    """After Good and Turing: the share of rows that were seen once is that of new ones to come."""
+    """Good and Turing's estimate: the share of new rows is that of the rows seen only once."""
     if not probe.size:
         return n
     rows = np.ascontiguousarray(probe).view(f"V{probe[0].nbytes}")

@@ -1,4 +1,4 @@
-"""Partitions for EM to start from, and the first model of a partition."""
+"""Partitions for EM to start from, and the initial model of a partition."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ from .model import MixtureModel
 from .rows import LocalRows, RowSource
 
 _CODE_LENGTH = 16  # a column with more levels gets random codes in place of indicators
-_WIDEST_SPHERED = 256
+_MAX_WHITENED_COLUMNS = 256
 _SMOOTHING = 0.05  # EM could never raise a share of 0
 
 
-def first_model(rows: RowSource, labels: object, k: int, covariance: str) -> MixtureModel:
-    """The initial model for a partition: one component fitted to each group."""
+def initial_model(rows: RowSource, labels: object, k: int, covariance: str) -> MixtureModel:
+    """One component for each group of a partition, fitted to its rows."""
     model = MixtureModel.standard(rows.problem.columns, k, covariance)
     if rows.problem.has_missing and not model.is_diagonal:
         # A full covariance needs a model to impute gaps from. A diagonal fit needs none.
-        diagonal = first_model(rows, labels, k, "diag")
+        diagonal = initial_model(rows, labels, k, "diag")
         matrices = diagonal.matrices()
         pooled = np.average(matrices, 0, diagonal.weights)
         model.covariances[:] = pooled if covariance == "tied" else matrices
@@ -38,7 +38,7 @@ def first_model(rows: RowSource, labels: object, k: int, covariance: str) -> Mix
     return model
 
 
-def _coordinates(rows: LocalRows, random: np.random.Generator) -> Doubles:
+def _coordinates(rows: LocalRows, rng: np.random.Generator) -> Doubles:
     """Standardised numbers, and a point for each category. Only here is a gap filled in."""
     columns = rows.problem.columns
     numbers = (rows.values[:, columns.numeric] - columns.origins) * columns.inverse_scales
@@ -46,48 +46,46 @@ def _coordinates(rows: LocalRows, random: np.random.Generator) -> Doubles:
     for position, count in zip(columns.categorical, columns.level_counts, strict=True):
         points = np.eye(min(count, _CODE_LENGTH))
         if count > _CODE_LENGTH:
-            points = random.normal(0, _CODE_LENGTH**-0.5, (count, _CODE_LENGTH))
+            points = rng.normal(0, _CODE_LENGTH**-0.5, (count, _CODE_LENGTH))
         points = np.vstack([points, points.sum(axis=0) / max(count, 1)])
         parts.append(points[np.nan_to_num(rows.values[:, position], nan=-1).astype(int)])
     return np.hstack(parts)
 
 
-def partitions(rows: LocalRows, k: int, random: np.random.Generator) -> Iterator[Indices]:
-    """Yields initial partitions without end, the most promising first. Units do not matter."""
-    points = _coordinates(rows, random)
+def partitions(rows: LocalRows, k: int, rng: np.random.Generator) -> Iterator[Indices]:
+    """Initial partitions without end, the most promising first. Units do not matter."""
+    points = _coordinates(rows, rng)
     n, d = points.shape
 
-    def cluster(view: Doubles, **options: Any) -> Indices:
-        threads = rows.pool.size
-        return kmeans(
-            view, k, sample_weight=rows.weights, seed=random, threads=threads, **options
-        ).labels
+    def cluster(projection: Doubles, **options: Any) -> Indices:
+        options |= {"sample_weight": rows.weights, "threads": rows.pool.size}
+        return kmeans(projection, k, seed=rng, **options).labels
 
-    def roughly(view: Doubles) -> Indices:
-        return cluster(view, refine=False, max_iter=5)
+    def roughly(projection: Doubles) -> Indices:
+        return cluster(projection, refine=False, max_iter=5)
 
     yield cluster(points)
-    sphered = _sphered(points)
+    whitened = _whitened(points)
     once: list[Callable[[], Indices]] = [
-        lambda: cluster(sphered),  # parallel, stretched clusters
-        lambda: roughly(np.linalg.norm(sphered, axis=1, keepdims=True)),  # one inside another
+        lambda: cluster(whitened),  # parallel, stretched clusters
+        lambda: roughly(np.linalg.norm(whitened, axis=1, keepdims=True)),  # one inside another
     ]
     repeated: list[Callable[[], Indices]] = [
-        lambda: roughly(points * random.lognormal(0, 1.5, d)),  # apart in only a few columns
+        lambda: roughly(points * rng.lognormal(0, 1.5, d)),  # apart in only a few columns
         lambda: cluster(points, refine=False, max_iter=1, init="random"),
-        lambda: roughly(sphered @ random.normal(size=(sphered.shape[1], 1))),  # slices
+        lambda: roughly(whitened @ rng.normal(size=(whitened.shape[1], 1))),  # slices
         lambda: roughly(points),
-        lambda: random.permutation(n) % k,  # EM itself finds what sets the rows apart
+        lambda: rng.permutation(n) % k,  # EM itself finds what sets the rows apart
     ]
     for start in itertools.chain(once, itertools.cycle(repeated)):
-        with contextlib.suppress(TooFewRowsError):  # that view has too few distinct rows
+        with contextlib.suppress(TooFewRowsError):  # that projection has too few distinct rows
             yield start()
 
 
-def _sphered(points: Doubles) -> Doubles:
+def _whitened(points: Doubles) -> Doubles:
     """The points whitened, unless they have too many columns to estimate a covariance."""
     n, d = points.shape
-    if d > min(n / 2, _WIDEST_SPHERED):
+    if d > min(n / 2, _MAX_WHITENED_COLUMNS):
         return points
     centered = points - points.mean(axis=0)
     variances, axes = np.linalg.eigh(centered.T @ centered / n)
