@@ -55,7 +55,7 @@ def hopkins(
     True
     """
     size = whole_number("sample_size", sample_size, 1)
-    # A stream of its own: rows drawn from the same seed would lie on the random points.
+    # If the user drew X from the same seed, that stream would put the random points on its rows.
     rng = np.random.default_rng([integer_seed(seed), *b"hopkins"])
     options = Options(None, scale, missing, names, threads, progress)
     data = prepare(X, options, takes_distances=False)
@@ -70,9 +70,7 @@ def hopkins(
         raise ValueError("hopkins needs at least 2 distinct rows, and X has 1")
     uniform = (rng.random((size, shape[1])) * box.high).astype(points.dtype)
     chosen = points[np.sort(rng.choice(data.n, min(size, data.n), replace=False))]
-    data, probes = (
-        Data.of(data.schema, data.pool, rows) for rows in (points, np.vstack([uniform, chosen]))
-    )
-    distances = nearest(data, 2, probes)[1]
+    probes = Data.of(data.schema, data.pool, np.vstack([uniform, chosen]))
+    distances = nearest(Data.of(data.schema, data.pool, points), 2, probes)[1]
     u, w = distances[:size, 0].mean(), distances[size:, 1].mean()  # a row's nearest is itself
     return float(u / (u + w))

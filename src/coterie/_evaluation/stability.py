@@ -25,11 +25,11 @@ from .._input.row_order import select_rows
 from .._input.sparse import is_sparse
 from .._input.table import Table
 from .._methods.clustering import Clustering
-from .._plot.choice import draw_stability
+from .._plot.scores import draw_stability
 from .scores.partition import labels_of_rows
 
 _MIN_ROWS = 10
-_DISSOLVED, _STABLE = 0.5, 0.75  # Hennig's marks
+_DISSOLVED, _STABLE = 0.5, 0.75  # Hennig's thresholds
 
 
 class Stability(Result):
@@ -64,8 +64,8 @@ class Stability(Result):
         return draw_stability(ax, self.jaccard, self.resamples, self.clusters, marks)
 
     def _extent(self) -> list[str]:
-        counts = (len(self.labels), "row"), (len(self.sizes), "cluster")
-        return [count(*pair) for pair in (*counts, (len(self.resamples), "resample"))]
+        n, k, n_resamples = len(self.labels), len(self.sizes), len(self.resamples)
+        return [count(n, "row"), count(k, "cluster"), count(n_resamples, "resample")]
 
     def _cluster_columns(self) -> dict[str, Any]:
         marks = [self.jaccard >= _STABLE, self.jaccard <= _DISSOLVED]
@@ -145,7 +145,7 @@ def stability(
     if pairwise is None and isinstance(whole, Clustering):
         took_pairs = whole.schema is None or whole.schema.metric.is_precomputed
         pairwise = took_pairs and (len(whole.labels) != n or np.shape(X) == (n, n))
-    if pairwise and np.ndim(X) == 1:
+    if pairwise and np.ndim(X) == 1:  # condensed, so n has counted the pairs
         n = math.isqrt(2 * n) + 1
     labels, clusters = _labels(whole, X, n)
     if not (k := len(clusters)):
@@ -195,9 +195,8 @@ def _labels(fitted: Any, X: Any, n: int) -> Coded:
 def _uses_an_estimator(fit: Any) -> bool:
     """An estimator keeps its last fit in itself, so two threads would mix up their answers."""
     if isinstance(fit, functools.partial):
-        return any(map(_is_estimator, [*fit.args, *fit.keywords.values()])) or _uses_an_estimator(
-            fit.func
-        )
+        bound = [*fit.args, *fit.keywords.values()]
+        return any(map(_is_estimator, bound)) or _uses_an_estimator(fit.func)
     used = [fit, getattr(fit, "__self__", None)]
     if inspect.isfunction(fit):
         outer = inspect.getclosurevars(fit)
@@ -227,7 +226,8 @@ def _best_matches(before: Indices, after: Indices, k: int) -> tuple[Doubles, NDA
     similarities = shared / (sizes[old] + cluster_totals(after, width)[new] - shared)
     best = np.zeros(k)
     np.maximum.at(best, old, similarities)
-    matches = np.append(np.full(k, width), -1)  # noise is matched with noise
+    # Of equal matches the first is taken. `width` stands for none, and noise is matched with noise.
+    matches = np.append(np.full(k, width), -1)
     is_best = similarities == best[old]
     np.minimum.at(matches, old[is_best], new[is_best])
     return np.where(sizes > 0, best, np.nan), matches[before] == after

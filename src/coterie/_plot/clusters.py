@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from .._core.arrays import cluster_members
 from .._core.types import Axes, Doubles, Flags, Indices
 from .outlines import Outline, draw_outlines
-from .style import COLORS, INK, N_LOOKS, color, marker, point_size, shortened
+from .style import COLORS, INK, N_STYLES, color, marker, point_size, shortened
 
 _LAYER_ROWS, _MAX_LINES = 500, 600
-_MAX_VECTORS = 10_000  # points; more would swell a PDF or SVG file
+_MAX_VECTOR_POINTS = 10_000  # more would swell a PDF or SVG file
 _MAX_NUMBERED = 150  # clusters
 
 
@@ -43,7 +43,7 @@ def draw_clusters(
     clusters = {j: points[rows] for j, rows in enumerate(members) if len(rows)}
     is_crowded, is_numbered = len(members) > len(COLORS), len(members) <= _MAX_NUMBERED
     if outline != "auto" or is_numbered:
-        draw_outlines(ax, clusters, outline, most_overlap=0.01 if is_whole else 0.3)
+        draw_outlines(ax, clusters, outline, max_overlap=0.01 if is_whole else 0.3)
     if centers is not None and not is_crowded:
         style: dict[str, Any] = {"color": INK, "markeredgecolor": "white", "markeredgewidth": 0.7}
         ax.plot(*centers.T, "X", markersize=10, label="centre", **style)
@@ -58,35 +58,36 @@ def draw_clusters(
 
 
 def _scatter(ax: Axes, points: Doubles, labels: Indices, is_border: NDArray[Any]) -> None:
-    """A line of markers is far quicker than `scatter`, but has one look.
+    """A line of markers is far quicker than `scatter`, but has only one colour and marker.
 
-    So each look is drawn in several layers, lest the last cluster hide those that it overlaps.
+    Each cluster is drawn in several layers, so that the last does not hide those it overlaps.
     """
     n = len(points)
-    looks = np.where(labels < 0, 0, labels % N_LOOKS + 1)
-    groups = [
-        (i, rows) for i, rows in enumerate(cluster_members(2 * looks + is_border)) if len(rows)
-    ]
+    styles = np.where(labels < 0, 0, labels % N_STYLES + 1)  # noise is first
+    groups = []
+    for key, rows in enumerate(cluster_members(2 * styles + is_border)):
+        if len(rows):
+            groups.append((key // 2 - 1, key % 2 == 1, rows))
     n_layers = max(min(n // _LAYER_ROWS, _MAX_LINES // max(len(groups), 1)), 1)
     for layer in range(n_layers):
-        for i, rows in groups:
-            cluster, is_hollow = i // 2 - 1, i % 2
+        for cluster, is_hollow, rows in groups:
+            name, is_faint = "noise" if cluster < 0 else str(cluster), cluster < 0 or is_hollow
             ax.plot(
                 *points[rows[layer::n_layers]].T,
                 marker(cluster),
                 color=color(cluster),
                 markerfacecolor="white" if is_hollow else color(cluster),
                 markersize=point_size(n),
-                markeredgewidth=0.7 if cluster < 0 or is_hollow else 0,
+                markeredgewidth=0.7 if is_faint else 0,
                 alpha=0.8,
-                zorder=1.9 if cluster < 0 or is_hollow else 2,
-                rasterized=n > _MAX_VECTORS,
-                label=None if layer or is_hollow else "noise" if cluster < 0 else str(cluster),
+                zorder=1.9 if is_faint else 2,
+                rasterized=n > _MAX_VECTOR_POINTS,
+                label=name if layer == 0 and not is_hollow else None,
             )
 
 
 def _number(ax: Axes, clusters: dict[int, Doubles], centers: Doubles | None) -> None:
-    """The largest clusters have first choice of a place."""
+    """Write each cluster's number on it. The largest have first choice of a place."""
     from .labels import Labels
 
     for j in sorted(clusters, key=lambda j: -len(clusters[j])):
@@ -101,15 +102,18 @@ def _middle(points: Doubles) -> Doubles:
     return points[[(offsets / np.maximum(offsets.mean(axis=0), 1e-300)).sum(axis=1).argmin()]]
 
 
-def _legend(ax: Axes, sizes: dict[int, int], has_noise: bool, has_roles: bool) -> None:
+def _legend(ax: Axes, sizes: dict[int, int], has_noise: bool, has_borders: bool) -> None:
     from matplotlib.lines import Line2D
 
     def key(label: str, cluster: int, **style: Any) -> Line2D:
-        look = {"marker": marker(cluster), "color": color(cluster), **style}
-        return Line2D([], [], linestyle="", markersize=7, label=label, **look)
+        style = {"marker": marker(cluster), "color": color(cluster), **style}
+        return Line2D([], [], linestyle="", markersize=7, label=label, **style)
 
-    keys = [key("core", 0, color=INK), key("border", 0, color=INK, fillstyle="none")] * has_roles
-    keys += [key("noise", -1)] * has_noise
+    keys = []
+    if has_borders:
+        keys += [key("core", 0, color=INK), key("border", 0, color=INK, fillstyle="none")]
+    if has_noise:
+        keys.append(key("noise", -1))
     keys += [key(f"{j} ({size:,})", j) for j, size in sizes.items()]
     keys += [line for line in ax.lines if line.get_label() == "centre"]
     if keys:

@@ -8,8 +8,8 @@ from .._core.arrays import cluster_members
 from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color
 
-MAX_STEPS = 200  # in the outline of one branch
-MAX_NUMBERED = 20
+_MAX_STEPS = 200  # in the outline of one branch
+_MAX_NUMBERED = 20
 
 
 def draw_condensed_tree(
@@ -31,18 +31,18 @@ def draw_condensed_tree(
     bottom, top = (finite.min() / 1.1, finite.max() * 1.3) if len(finite) else (0.5, 2)
     births, row_heights = np.minimum(births, top), np.minimum(row_heights, top)
 
-    fallen = cluster_members(row_clusters, len(parents))
-    sizes = np.array([len(rows) for rows in fallen])
-    deaths = np.array([row_heights[rows].min(initial=top) for rows in fallen])
+    leaving = cluster_members(row_clusters, len(parents))  # the rows that fall out of each cluster
+    sizes = np.array([len(rows) for rows in leaving])
+    deaths = np.array([row_heights[rows].min(initial=top) for rows in leaving])
     for child in range(len(parents) - 1, 0, -1):
         sizes[parents[child]] += sizes[child]
         deaths[parents[child]] = births[child]
     middles = _lay_out(parents, sizes)
 
     branches = []
-    for cluster, rows in enumerate(fallen):
+    for cluster, rows in enumerate(leaving):
         exits = np.sort(row_heights[rows])[::-1]
-        steps = np.unique(np.linspace(0, len(exits), MAX_STEPS).astype(int))
+        steps = np.unique(np.linspace(0, len(exits), _MAX_STEPS).astype(int))
         heights = np.concatenate([[births[cluster]], exits[steps[1:] - 1], [deaths[cluster]]])
         halves, ys = np.repeat(sizes[cluster] - steps, 2) / 2, np.repeat(heights, 2)[1:-1]
         xs = middles[cluster] + np.append(-halves, halves[::-1])
@@ -55,7 +55,7 @@ def draw_condensed_tree(
     ]
     ax.add_collection(LineCollection(forks, color=[colors[i] for i in parents[1:]], linewidths=1.5))
     numbers, firsts = np.unique(labels, return_index=True)
-    if 0 <= labels.max() < MAX_NUMBERED:
+    if 0 <= labels.max() < _MAX_NUMBERED:
         places = np.column_stack([middles, births])[firsts[numbers >= 0]]
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": GREY}
         texts = [*map(str, numbers[numbers >= 0])]
@@ -70,12 +70,12 @@ def draw_condensed_tree(
 
 
 def _lay_out(parents: Indices, sizes: Indices) -> Doubles:
-    """The middle of each branch. The leaves stand in a row, with gaps between them."""
+    """The middle of each branch. The leaves stand in a row, a little apart."""
     children: list[list[int]] = [[] for _ in parents]
     for child, parent in enumerate(parents[1:].tolist(), 1):
         children[parent].append(child)
-    gap = 0.5 * sizes[0] / sum(not own for own in children)
-    widths = 1.3 * sizes + gap
+    spacing = 0.5 * sizes[0] / sum(not own for own in children)
+    widths = 1.3 * sizes + spacing
     for cluster in reversed(range(len(parents))):
         widths[cluster] = max(widths[cluster], widths[children[cluster]].sum())
     middles = widths / 2

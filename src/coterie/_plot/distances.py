@@ -9,7 +9,7 @@ import numpy as np
 from .._core.types import Axes, Doubles, Floats, Indices
 from .style import axes, color
 
-MAX_BARS = 4000
+_MAX_BARS = 4000
 
 
 def draw_k_distances(ax: Axes | None, distances: Doubles, knee: float, min_samples: int) -> Axes:
@@ -50,7 +50,7 @@ def draw_reachability(ax: Axes | None, distances: Doubles, labels: Indices) -> A
     within = distances[(labels >= 0) & np.isfinite(distances)]
     usual = np.quantile(within if len(within) else np.append(finite, 0), 0.95)
     top = 1.05 * min(finite.max(), 5 * usual or np.inf) if finite.any() else 1
-    edges = np.unique(np.linspace(0, n, MAX_BARS + 1).astype(int))
+    edges = np.unique(np.linspace(0, n, _MAX_BARS + 1).astype(int))
     heights = np.minimum(np.maximum.reduceat(distances, edges[:-1]), top)
     xs = np.column_stack([edges[:-1], edges[:-1], edges[1:], edges[1:]])
     ys = heights[:, np.newaxis] * [0, 1, 1, 0]

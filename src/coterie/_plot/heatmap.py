@@ -15,14 +15,14 @@ from .trees import Dendrogram, branches
 
 _MAX_BANDS, _MAX_TIPS, _MAX_NAMED = 600, 300, 120
 _LEFT, _TOP, _STRIP = 0.24, 0.2, 0.035  # as shares of the table's width and height
-_GAP = "#BBBBBB"
+_MISSING_COLOR = "#BBBBBB"
 
 
 class Annotation(NamedTuple):
     """A column of categories, shown beside the table."""
 
     name: object
-    codes: Indices  # -1 for a gap
+    codes: Indices  # -1 for a missing value
     levels: Sequence[Any]
 
 
@@ -42,10 +42,9 @@ def draw_heatmap(
     n, d = values.shape
     across = np.arange(d) if column_tree is None else column_tree.order
     down, is_named = row_tree.order, n <= _MAX_NAMED
-    height = 3.2 + min(0.14 * n, 3 + 0.09 * n) if is_named else 8
-    ax = axes(
-        ax, (float(np.clip(4.5 + 0.25 * d, 6.5, 14)) + 1.5 * bool(annotations), max(height, 5))
-    )
+    width = float(np.clip(4.5 + 0.25 * d, 6.5, 14)) + (1.5 if annotations else 0)
+    height = max(3.2 + min(0.14 * n, 3 + 0.09 * n), 5) if is_named else 8
+    ax = axes(ax, (width, height))
     from matplotlib import colormaps
     from matplotlib.collections import LineCollection
 
@@ -54,13 +53,14 @@ def draw_heatmap(
     present = shown[np.isfinite(shown)]
     low, high = np.quantile(present, [0.005, 0.995], method="nearest") if len(present) else (0, 1)
     if is_standardized:
-        low, high = -(reach := max(-low, high) or 1), reach
-    shades = colormaps["RdBu_r" if is_standardized else "viridis"].with_extremes(bad=_GAP)
+        high = max(-low, high) or 1
+        low = -high
+    shades = colormaps["RdBu_r" if is_standardized else "viridis"].with_extremes(bad=_MISSING_COLOR)
     frame = -0.5, d - 0.5, n - 0.5, -0.5
     image = ax.imshow(shown, shades, vmin=low, vmax=high, aspect="auto", extent=frame)
     image.set_interpolation("nearest")  # smoothing would blend one column into the next
 
-    left, top, strip = _LEFT * d, _TOP * n * min(1, 7 / max(height, 5)), _STRIP * d
+    left, top, strip = _LEFT * d, _TOP * n * min(1, 7 / height), _STRIP * d
     lines, colors, _ = branches(row_tree, labels, _MAX_TIPS, by_rows=True)
     lines[..., 1] = -0.5 - 1.4 * strip - _shares(lines[..., 1]) * (left - 1.5 * strip)
     ax.add_collection(LineCollection([*lines[..., ::-1]], colors=colors, linewidths=1))
@@ -77,14 +77,18 @@ def draw_heatmap(
     ax.yaxis.set_label_position("right")
     name_ticks(ax.xaxis, [shortened(column_names[j]) for j in across], rotation=90)
     name_ticks(ax.yaxis, [*map(shortened, row_names[down])] if is_named else [])
-    ax.set_ylabel("" if is_named else f"{n:,} rows" + ", averaged in bands" * (n > _MAX_BANDS))
+    if not is_named:
+        ax.set_ylabel(f"{n:,} rows, averaged in bands" if n > _MAX_BANDS else f"{n:,} rows")
 
     if annotations:
         _annotate(ax, annotations, down, d - 0.5, strip, first_color=labels.max() + 1)
 
     corner = -0.5 - 0.95 * left, -0.5 - 0.62 * top, 0.8 * left, 0.12 * top
     key = ax.inset_axes(corner, transform=ax.transData)
-    beyond = ["neither", "min", "max", "both"][(present < low).any() + 2 * (present > high).any()]
+    if (present < low).any():
+        beyond = "both" if (present > high).any() else "min"
+    else:
+        beyond = "max" if (present > high).any() else "neither"
     bar = ax.figure.colorbar(image, key, orientation="horizontal", extend=beyond)
     bar.ax.locator_params(nbins=3)
     key.tick_params(labelsize=7, length=2)
@@ -140,19 +144,13 @@ def _annotate(
     n, limits = len(order), {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
     for name, codes, levels in annotations:
         shades = [color(first_color + len(keys) + i) for i in range(len(levels))]
-        pixels = _banded(to_rgba_array([*shades, _GAP])[codes], order)[:, np.newaxis]
-        frame = x + 0.2 * strip, (x := x + 1.2 * strip), n - 0.5, -0.5
+        pixels = _banded(to_rgba_array([*shades, _MISSING_COLOR])[codes], order)[:, np.newaxis]
+        frame = x + 0.2 * strip, x + 1.2 * strip, n - 0.5, -0.5
         ax.imshow(pixels, aspect="auto", extent=frame, interpolation="nearest")
-        ax.text(
-            x - strip / 2,
-            -0.5,
-            f" {shortened(name, 14)}",
-            rotation=90,
-            ha="center",
-            size=8,
-            va="bottom",
-        )
-        texts = (f"{shortened(name, 14)} = {shortened(level, 20)}" for level in levels)
+        x += 1.2 * strip
+        title = shortened(name, 14)
+        ax.text(x - strip / 2, -0.5, f" {title}", rotation=90, ha="center", size=8, va="bottom")
+        texts = (f"{title} = {shortened(level, 20)}" for level in levels)
         keys += [Patch(color=shade, label=text) for shade, text in zip(shades, texts, strict=True)]
     ax.set(**limits)
     # The legend stands beyond the rows' names.

@@ -17,9 +17,9 @@ _TESTED_ROWS = 50  # of each cluster, to see whether hulls cover other clusters
 
 
 def draw_outlines(
-    ax: Axes, clusters: Mapping[int, Doubles], outline: Outline, most_overlap: float
+    ax: Axes, clusters: Mapping[int, Doubles], outline: Outline, max_overlap: float
 ) -> None:
-    """With "auto", hulls, unless more than a share of the points would lie in several."""
+    """For "auto", draw hulls unless over `max_overlap` of the points would lie in several."""
     from matplotlib.patches import Polygon
 
     if outline == "ellipse":
@@ -30,8 +30,8 @@ def draw_outlines(
         hulls = {cluster: Polygon(convex_hull(points)) for cluster, points in clusters.items()}
         if outline == "auto":
             tested = np.vstack([p[:: len(p) // _TESTED_ROWS + 1] for p in clusters.values()])
-            covers = sum(hull.get_path().contains_points(tested) * 1 for hull in hulls.values())
-            if np.mean(np.greater(covers, 1)) > most_overlap:
+            is_inside = [hull.get_path().contains_points(tested) for hull in hulls.values()]
+            if np.mean(np.sum(is_inside, axis=0) > 1) > max_overlap:
                 return
         for cluster, hull in hulls.items():
             hull.set(facecolor=(color(cluster), 0.1), edgecolor=color(cluster), joinstyle="round")
@@ -39,7 +39,7 @@ def draw_outlines(
 
 
 def convex_hull(points: Doubles) -> Doubles:
-    """Its corners in order, by Quickhull, but for bends far too slight to see."""
+    """The corners in order, by Quickhull. Those too slight to see are left out."""
     low, high = points.min(axis=0), points.max(axis=0)
     x, y = ((points - low) / np.where(high > low, high - low, 1)).T
     ends = int((x + 1e-9 * y).argmin()), int((x + 1e-9 * y).argmax())

@@ -29,7 +29,7 @@ ROWS = Axis("row")  # their positions, against which one column alone is drawn
 class Plane(NamedTuple):
     points: Doubles  # n x 2; NaN where a row lacks a value
     axes: tuple[Axis, Axis]
-    place: Callable[[Any], Doubles | None]  # the fit's centres, if they have a place here
+    place: Callable[[Any], Doubles | None]  # maps the fit's centres to the plane, if it can
     shows_columns: bool = False  # and not a projection
     is_whole: bool = False  # it shows all that the fit saw
     aspect: float | None = None  # the length of a unit up, in units across, if they compare
@@ -40,21 +40,22 @@ class Plane(NamedTuple):
         return all(axis.categories is None and axis is not ROWS for axis in self.axes)
 
     def keep_shapes(self, ax: Axes) -> None:
-        """A circle is drawn round, unless that would leave the rows in a thin strip."""
+        """Give both axes one scale, unless that would leave the rows in a thin strip."""
         width, height = np.fmax.reduce(self.points) - np.fmin.reduce(self.points)
         if self.aspect and 0 < width / 5 < height * self.aspect < 3 * width:
             ax.set_aspect(self.aspect, "datalim")
 
     def label(self, ax: Axes) -> None:
         for drawn, axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=True):
+            is_across = drawn is ax.xaxis
             drawn.set_label_text(literal(axis.title))
             if axis.categories is not None:
                 ticks = range(0, len(axis.categories), len(axis.categories) // _MAX_TICKS + 1)
                 drawn.set_ticks(ticks, [literal(cell(axis.categories[tick])) for tick in ticks])
-                drawn.set_tick_params(labelrotation=90 * (drawn is ax.xaxis and len(ticks) > 6))
+                drawn.set_tick_params(labelrotation=90 if is_across and len(ticks) > 6 else 0)
             elif axis.is_dates:
                 drawn.axis_date()
-                drawn.set_tick_params(labelrotation=30 * (drawn is ax.xaxis))
+                drawn.set_tick_params(labelrotation=30 if is_across else 0)
             elif axis.west is not None:
                 drawn.set_major_formatter(partial(_longitude, west=axis.west))
 

@@ -15,7 +15,7 @@ _CHARACTER = 0.6  # its width, in font sizes
 def draw_rules(
     ax: Axes | None, nodes: Sequence[tuple[int, str, int | None, int, int]], title: str
 ) -> Axes:
-    """Depth first: each node's depth and condition; and a leaf's label, rows and right rows."""
+    """Nodes come depth first, each as (depth, text, label or None, rows, rows of that label)."""
     text_width = max(_INDENT * depth + min(len(text), _LONGEST) for depth, text, *_ in nodes)
     bars = text_width + 15
     width = bars + _BAR + 27
@@ -29,7 +29,8 @@ def draw_rules(
 
     parents: list[int] = []  # the line of the latest node at each depth
     for y, (depth, text, label, size, n_right) in enumerate(nodes):
-        x, parents[depth:] = _INDENT * depth, [y]
+        x = _INDENT * depth
+        parents[depth:] = [y]
         if depth:
             corner = [x - 2, x - 2, x - 0.5], [parents[-2] + 0.35, y, y]
             ax.plot(*corner, color=GREY, linewidth=0.8)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,12 +12,12 @@ from numpy.typing import NDArray
 from .._core.arrays import cluster_members
 from .._core.display import cell
 from .._core.types import Axes, Doubles, Indices
-from .style import INK, axes, color, literal
+from .style import GREY, INK, axes, color, literal
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
-_MAX_BARS = 2000
+_MAX_BARS, _MAX_NAMES = 2000, 40
 
 
 def draw_silhouette(
@@ -29,8 +31,8 @@ def draw_silhouette(
     parts = [widths[members] for members in cluster_members(labels[is_scored], k)]
     sizes = np.array(list(map(len, parts)))
     n, outlines = sizes.sum(), []
-    gap = n * min(0.02, 0.2 / k)
-    tops = np.cumsum(sizes + gap) - sizes
+    spacing = n * min(0.02, 0.2 / k)
+    tops = np.cumsum(sizes + spacing) - sizes
     for top, part in zip(tops, parts, strict=True):
         # More bars than the picture has pixels would only cost time.
         bars = min(len(part), _MAX_BARS * len(part) // n + 2)
@@ -40,7 +42,7 @@ def draw_silhouette(
     ax.add_collection(PolyCollection(outlines, facecolors=list(map(color, range(k))), linewidths=0))
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.axvline(mean, color=INK, linestyle="--", linewidth=1)
-    ax.set(xlim=(min(widths.min(), 0) - 0.03, 1), ylim=(n + gap * (k + 1), 0))
+    ax.set(xlim=(min(widths.min(), 0) - 0.03, 1), ylim=(n + spacing * (k + 1), 0))
     ax.set(xlabel="silhouette width", ylabel="cluster", title=f"Mean width {mean:.3f} (dashed)")
     _name_clusters(ax.yaxis, tops + sizes / 2, clusters, n / 60)
     return ax
@@ -79,16 +81,42 @@ def draw_table(
     return ax
 
 
+def draw_stability(
+    ax: Axes | None,
+    means: Doubles,
+    resamples: Doubles,
+    clusters: NDArray[Any],
+    marks: Mapping[str, float],
+) -> Axes:
+    """Each cluster's mean similarity as a dot, on a line that spans 80% of the resamples."""
+    k = len(clusters)
+    ax = axes(ax, (6.4, float(np.clip(1.5 + 0.3 * k, 2.6, 9))))
+    drawn = np.flatnonzero(np.isfinite(means))
+    shades = [color(j) for j in drawn.tolist()]
+    low, high = np.nanquantile(resamples[:, drawn], [0.1, 0.9], axis=0)
+    ax.hlines(drawn, low, high, colors=shades)
+    ax.scatter(means[drawn], drawn, c=shades, zorder=3)
+    for name, place in marks.items():
+        ax.axvline(place, color=GREY, linestyle="--", linewidth=0.8, zorder=0)
+        ax.text(place, 1.01, name, transform=ax.get_xaxis_transform(), ha="center", color=INK)
+    named = range(0, k, math.ceil(k / _MAX_NAMES))
+    ax.set_yticks(named, [literal(cell(clusters[j])) for j in named])
+    ax.set(xlim=(0, 1.03), ylim=(k - 0.5, -0.5), ylabel="cluster")
+    ax.set_xlabel("Jaccard similarity to the best match in a resample")
+    return ax
+
+
 def _turn_long_names(ax: Axes) -> None:
     names = [label.get_text() for label in ax.get_xticklabels()]
-    ax.tick_params(axis="x", labelrotation=90 * (len(names) * max(map(len, names)) > 45))
+    is_crowded = len(names) * max(map(len, names)) > 45
+    ax.tick_params(axis="x", labelrotation=90 if is_crowded else 0)
 
 
-def _name_clusters(axis: Axis, places: Doubles, clusters: NDArray[Any], room: float) -> None:
+def _name_clusters(axis: Axis, places: Doubles, clusters: NDArray[Any], spacing: float) -> None:
     """A name is left out where it would run into the one before."""
     named = [0]
     for j in range(1, len(places)):
-        if places[j] - places[named[-1]] >= room:
+        if places[j] - places[named[-1]] >= spacing:
             named.append(j)
     axis.set_ticks(places[named], [literal(cell(name)) for name in clusters[named]])
     axis.set_tick_params(length=0, labelsize=8 if len(named) > 12 else None)

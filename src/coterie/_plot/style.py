@@ -28,8 +28,8 @@ COLORS = (
     "#882255",
 )
 MARKERS = "os^DvP<>"
-_N_COLORS = 63  # with no factor in common with the number of markers
-N_LOOKS = _N_COLORS * len(MARKERS)
+_N_COLORS = 63  # coprime with the number of markers, so that every pair of them occurs
+N_STYLES = _N_COLORS * len(MARKERS)
 GREY, INK = "#999999", "#222222"
 
 
@@ -59,18 +59,26 @@ def _palette() -> tuple[str, ...]:
     places = perceived(choices)
     is_visible = (places[:, 0] > 55) & (places[:, 0] < 265) & (np.ptp(choices, axis=1) > 60)
     choices, places = choices[is_visible], places[is_visible]
-    colors, room = [*COLORS], np.full(len(choices), np.inf)
-    for i in range(_N_COLORS - 1):
-        latest = perceived(np.array([*bytes.fromhex(colors[i][1:])]))
-        room = np.minimum(room, np.linalg.norm(places - latest, axis=1))
-        if i == len(colors) - 1:
-            colors.append("#" + bytes(choices[room.argmax()].tolist()).hex().upper())
+
+    def distances_from(shade: str) -> Doubles:
+        return np.asarray(np.linalg.norm(places - perceived(_rgb(shade)), axis=1))
+
+    colors = list(COLORS)
+    to_nearest = np.min([distances_from(shade) for shade in colors], axis=0)
+    while len(colors) < _N_COLORS:
+        colors.append("#" + bytes(choices[to_nearest.argmax()].tolist()).hex().upper())
+        to_nearest = np.minimum(to_nearest, distances_from(colors[-1]))
     return tuple(colors)
+
+
+def _rgb(shade: str) -> NDArray[Any]:
+    """From "#RRGGBB" to three numbers from 0 to 255."""
+    return np.array(list(bytes.fromhex(shade[1:])))
 
 
 def ink_on(shade: str) -> str:
     """The colour of text that can be read on this one."""
-    return INK if np.dot([*bytes.fromhex(shade[1:])], [0.3, 0.59, 0.11]) > 125 else "white"
+    return INK if _rgb(shade) @ [0.3, 0.59, 0.11] > 125 else "white"
 
 
 def marker(cluster: int) -> str:
@@ -82,12 +90,12 @@ def point_size(n: int) -> float:
 
 
 def literal(text: object) -> str:
-    """What makes matplotlib show `text` as it is: between dollars it would read mathematics."""
+    """Escape the dollar signs, between which matplotlib would read mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def shortened(name: object, longest: int = 40) -> str:
-    """On one line, and `literal`."""
+    """The name as `literal` text, on one line of at most `longest` characters."""
     text = str(name)
     text = text if text.isprintable() else repr(text)[1:-1]
     return literal(text if len(text) <= longest else text[: longest - 1] + "…")
@@ -99,10 +107,11 @@ def extent_in_points(ax: Axes) -> tuple[float, float]:
 
 
 def name_ticks(axis: Axis, texts: Sequence[str], rotation: float = 0) -> None:
-    """At 0, 1 and so on, within limits already set. Crowded names shrink, and then thin out."""
-    length = extent_in_points(axis.axes)[axis is axis.axes.yaxis]
-    room = length / abs(np.diff(axis.get_view_interval())[0])
-    size = float(np.clip(0.8 * room, 6, 9))
-    step = int(np.ceil(size / 0.81 / room))
+    """Write names at 0, 1 and so on, once the limits are set. Crowded ones shrink and thin out."""
+    width, height = extent_in_points(axis.axes)
+    length = height if axis is axis.axes.yaxis else width
+    spacing = length / abs(np.diff(axis.get_view_interval())[0])
+    size = float(np.clip(0.8 * spacing, 6, 9))
+    step = int(np.ceil(size / 0.81 / spacing))
     axis.set_ticks(range(0, len(texts), step), texts[::step], rotation=rotation, fontsize=size)
     axis.set_tick_params(length=0)

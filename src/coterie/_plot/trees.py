@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._core.types import Axes, Doubles, Indices
 from .style import GREY, INK, axes, color, name_ticks, shortened
 
-MAX_NAMED, MAX_NUMBERED = 40, 16  # rows of a nested diagram
+_MAX_NAMED, _MAX_NUMBERED = 40, 16  # rows of a nested diagram
 
 
 class Dendrogram(NamedTuple):
@@ -30,7 +30,8 @@ def branches(
 ) -> tuple[Doubles, list[str], Indices]:
     """The lines of the last merges, each as three (place, height); their colours; and the tips.
 
-    Tips stand at 0, 1 and so on, or with `by_rows` in the middle of their rows.
+    A tip is a row, or a subtree that is not drawn. Tips stand at 0, 1 and so on, or with
+    `by_rows` in the middle of their rows.
     """
     links, starts = tree
     n = len(links) + 1
@@ -42,6 +43,7 @@ def branches(
     heights = np.concatenate([np.zeros(n + first), links[first:, 2]])
     lasts = starts + np.concatenate([np.zeros(n), links[:, 3] - 1]).astype(np.intp)
     in_order = labels[tree.order]
+    # A node is inside one cluster if its first and last leaves are.
     clusters = np.where(in_order[starts] == in_order[lasts], in_order[starts], -1)
     places = np.zeros(len(starts))
     places[tips] = (starts[tips] + lasts[tips]) / 2 if by_rows else np.arange(len(tips))
@@ -81,13 +83,14 @@ def draw_dendrogram(
     along, up = (ax.xaxis, ax.yaxis) if upright else (ax.yaxis, ax.xaxis)
     along.set_label_text(f"{n:,} rows; a cluster's size is in brackets" if len(tips) < n else "")
     up.set_label_text("height")
-    span = (-0.7, len(tips) - 0.3)
-    ax.set(xlim=span if upright else (0, top), ylim=(0, top) if upright else span[::-1])
+    if upright:
+        ax.set(xlim=(-0.7, len(tips) - 0.3), ylim=(0, top))
+    else:
+        ax.set(xlim=(0, top), ylim=(len(tips) - 0.3, -0.7))
     name_ticks(along, texts, 90 if upright and (margin > 0.2 or len(tips) > 20) else 0)
     if cut_height is not None:
-        (ax.axhline if upright else ax.axvline)(
-            cut_height, color=INK, linewidth=0.8, linestyle="--"
-        )
+        draw_line = ax.axhline if upright else ax.axvline
+        draw_line(cut_height, color=INK, linewidth=0.8, linestyle="--")
     return ax
 
 
@@ -113,12 +116,12 @@ def draw_nested(ax: Axes | None, links: Doubles, names: NDArray[Any], points: Do
         rings.append(ring)
         shade = color(i % 7)  # the next is yellow, too pale for a thin line
         ax.fill(*ring.T, facecolor=(GREY, 0.04), edgecolor=shade, linewidth=1.2)
-        if n <= MAX_NUMBERED:
+        if n <= _MAX_NUMBERED:
             box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "edgecolor": "none"}
             x, y = ring[(90 + 47 * depths[n + i]) % 360]
             ax.text(x, y, str(i + 1), color=shade, size=8, ha="center", va="center", bbox=box)
-    ax.plot(*points.T, "o", color=INK, markersize=4 if n <= MAX_NAMED else 2)
-    if n <= MAX_NAMED:
+    ax.plot(*points.T, "o", color=INK, markersize=4 if n <= _MAX_NAMED else 2)
+    if n <= _MAX_NAMED:
         Labels.of(ax).add([*map(shortened, names)], points, on_top=False, size=8, color=INK)
     ax.set_aspect("equal", "datalim")
     return ax

@@ -17,8 +17,8 @@ from .._core.docs import parameters_as_in
 from .._core.seeds import integer_seed
 from .._core.types import Doubles, Indices, Missing, ProgressOption, Scale, Seed
 from .._describing.columns import fitted_columns
+from .._evaluation.scores.as_fitted import options_like
 from .._evaluation.scores.means import DenseMeans, Moments, Vectors, has_closed_form
-from .._evaluation.scores.partition import options_like
 from .._evaluation.scores.silhouette import (
     Scores,
     Silhouette,

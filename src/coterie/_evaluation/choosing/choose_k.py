@@ -24,8 +24,9 @@ from ..._methods.medoids.kmedoids import kmedoids
 from ..._methods.mixtures.mixture import MixtureResult, mixture
 from ..._metrics import MixtureCells, PrototypeDistance, Prototypes
 from ..._plot.choice import Criterion, draw_choice
+from ..scores.as_fitted import prepare_like
 from ..scores.centers import check_squares, sum_of_squares
-from ..scores.partition import Partition, check_masses, labels_of_rows, prepare_like
+from ..scores.partition import Partition, check_masses, labels_of_rows
 from ..scores.silhouette import sample_rows
 from ..scores.silhouette_terms import silhouette_terms
 from .coordinates import coordinates, draw_rows

@@ -15,7 +15,7 @@ from ..._core.display import Heading, count
 from ..._core.machine import require_memory
 from ..._core.result import Result
 from ..._core.threads import make_pool
-from ..._core.types import Axes, Doubles, Indices
+from ..._core.types import Axes, Doubles, Flags, Indices
 from ..._input.labels import Coded, keep_groups
 from ..._input.names_and_weights import read_weights
 from ..._input.row_order import positions_in
@@ -144,10 +144,11 @@ class Comparison(Result):
     @property
     def nmi(self) -> float:
         """The mutual information over the mean of the two sides' entropies."""
+        if len(self.sizes) == 1 or len(self.class_sizes) == 1:
+            return 1.0 if len(self.sizes) == len(self.class_sizes) else 0.0
         shares = np.concatenate([self.sizes, self.class_sizes]) / self.sizes.sum()
-        if min(len(self.sizes), len(self.class_sizes)) == 1:
-            return float(len(shares) == 2)
-        return max(0.0, 1 + self.vi / float(np.sum(shares * np.log(shares))))
+        both_entropies = -float(np.sum(shares * np.log(shares)))
+        return max(0.0, 1 - self.vi / both_entropies)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the table, for the 50 largest clusters and classes. Returns the axes."""
@@ -190,15 +191,12 @@ class Comparison(Result):
         return {name: getattr(self, name) for name in names.split()}
 
     def _cluster_columns(self) -> dict[Any, Any]:
-        is_narrow = len(self.classes) <= _MAX_CLASSES_SHOWN
-        counts = (
-            zip(map(Heading, self.classes), self.table.T, strict=True)
-            if is_narrow
-            else [("size", self.sizes)]
-        )
+        counts: dict[Any, Any] = {"size": self.sizes}
+        if len(self.classes) <= _MAX_CLASSES_SHOWN:
+            counts = dict(zip(map(Heading, self.classes), self.table.T, strict=True))
         return {
             "cluster": self.clusters,
-            **dict(counts),
+            **counts,
             "purity": self.cluster_purity,
             "entropy": self.cluster_entropy,
         }
@@ -286,42 +284,48 @@ def compare(labels: Any, classes: Any, *, sample_weight: Any = None) -> Comparis
                 "sample_weight does not apply to a tree; cut it first, as in tree.cut(k=3)"
             )
         return _compare_tree(labels, _classes_of_rows(classes, labels, len(labels.dropped)))
-    sides = [_groups(labels, "labels")]
-    sides.append(_classes_of_rows(classes, labels, len(sides[0].codes)))
-    weights = read_weights(sample_weight, len(sides[0].codes))
+    by_cluster = _groups(labels, "labels")
+    by_class = _classes_of_rows(classes, labels, len(by_cluster.codes))
+    weights = read_weights(sample_weight, len(by_cluster.codes))
     if weights is not None:
         _check_counts(weights)
         kept = weights > 0
-        sides, weights = [_used(codes[kept], groups) for codes, groups in sides], weights[kept]
-    (rows, clusters), (columns, kinds) = sides
-    keys = rows * len(kinds) + columns
-    places, counts = unique_counts(keys)
+        by_cluster, by_class = _only_rows(by_cluster, kept), _only_rows(by_class, kept)
+        weights = weights[kept]
+    keys = by_cluster.codes * len(by_class.groups) + by_class.codes  # positions in the table
+    distinct, counts = unique_counts(keys)
     if weights is not None:
-        counts = np.bincount(np.searchsorted(places, keys), weights).astype(np.intp)
-    cells = np.array([*np.divmod(places, len(kinds)), counts])
-    sizes, class_sizes = (np.bincount(side, cells[2]).astype(np.intp) for side in cells[:2])
+        counts = np.bincount(np.searchsorted(distinct, keys), weights).astype(np.intp)
+    rows, columns = np.divmod(distinct, len(by_class.groups))
     return Comparison(
-        clusters=clusters, classes=kinds, sizes=sizes, class_sizes=class_sizes, cells=cells
+        clusters=by_cluster.groups,
+        classes=by_class.groups,
+        sizes=np.bincount(rows, counts).astype(np.intp),
+        class_sizes=np.bincount(columns, counts).astype(np.intp),
+        cells=np.array([rows, columns, counts]),
     )
 
 
 def _check_counts(weights: Doubles) -> None:
-    if (is_broken := weights % 1 != 0).any():
+    if (is_fraction := weights % 1 != 0).any():
+        row = is_fraction.argmax()
         raise ValueError(
-            f"sample_weight is {weights[is_broken.argmax()]} in row {is_broken.argmax()}, but "
-            "compare counts rows and pairs, so it takes whole numbers. Scale them up and round them"
+            f"sample_weight is {weights[row]} in row {row}, but compare counts rows and pairs, so "
+            "it takes whole numbers. Scale them up and round them"
         )
     if not 0 < weights.sum() <= 1e15:
         raise ValueError(f"sample_weight must add up to 1 to 1e15, not {weights.sum():.3g}")
 
 
 def _count_pairs(sizes: Indices) -> int:
-    exact = sizes if sizes.sum() < 2**31 else sizes.astype(object)
+    exact = sizes if sizes.sum() < 2**31 else sizes.astype(object)  # int64 could overflow
     return int(exact @ (exact - 1)) // 2
 
 
-def _used(codes: Indices, groups: NDArray[Any]) -> Coded:
-    return keep_groups(Coded(codes, groups), np.bincount(codes, None, len(groups)) > 0)
+def _only_rows(coded: Coded, kept: Flags) -> Coded:
+    """The flagged rows, without the groups that are then empty."""
+    codes, groups = coded.codes[kept], coded.groups
+    return keep_groups(Coded(codes, groups), np.bincount(codes, minlength=len(groups)) > 0)
 
 
 def _classes_of_rows(classes: Any, labels: Any, n: int) -> Coded:
@@ -340,7 +344,8 @@ def _groups(labels: Any, argument: str) -> Coded:
         raise ValueError(f"{argument} is empty")
     if codes.min() >= 0:
         return Coded(codes, groups)
-    return Coded(codes % (len(groups) + 1), np.append(groups.astype(object), np.array([None])))
+    codes = np.where(codes < 0, len(groups), codes)
+    return Coded(codes, np.append(groups.astype(object), np.array([None])))
 
 
 def _compare_tree(tree: Tree, classes: Coded) -> TreeComparison:

@@ -27,8 +27,8 @@ def dbcv(
 ) -> float:
     """Score a clustering by density, from -1 to 1, whatever the shapes of its clusters.
 
-    It is high where each cluster's sparsest part is denser than the gap to the next cluster. The
-    silhouette instead rewards round clusters, and so misjudges rings and bands.
+    It is high where each cluster's sparsest part is denser than the space before the next cluster.
+    The silhouette instead rewards round clusters, and so misjudges rings and bands.
 
     Parameters
     ----------

@@ -24,13 +24,14 @@ from ..._input.row_order import RowKeys, in_fit_order
 from ..._metrics import PrototypeDistance
 from ..._plot.scores import draw_similarities
 from ..._storage import require, within
-from .centers import find_centers, find_medoids
-from .pairs import ratio, visit_pairs
-from .partition import Partition, prepare_like, read_partition
+from .as_fitted import prepare_like
+from .centers import center_fields
+from .pairs import pair_fields, ratio
+from .partition import Partition, read_partition
 from .silhouette import silhouette
 from .silhouette_terms import cluster_sums
 
-_MAX_BINS, _ROWS_A_BIN = 500, 8
+_MAX_BINS, _ROWS_PER_BIN = 500, 8
 MEASURES = ("graph_cohesion", "graph_separation", "prototype_cohesion", "prototype_separation")
 CRITERIA = {
     "I1": ("graph_cohesion", "1/size"),
@@ -111,7 +112,7 @@ class Evaluation(Result):
         """The k x k mean distances across two clusters. The diagonal is `mean_graph_cohesion`."""
         if self.graph_separation is None:
             return None
-        pairs = np.outer(self.sizes, 1.0 * self.sizes)
+        pairs = np.outer(self.sizes, self.sizes.astype(float))
         np.fill_diagonal(pairs, self._pairs_within)
         return self.graph_separation / pairs
 
@@ -122,12 +123,12 @@ class Evaluation(Result):
 
     @property
     def _counts(self) -> Doubles:
-        """Weights count copies, unless a cluster's are below 1 on average."""
-        return np.maximum(1.0 * self.sizes, cluster_totals(self.labels, len(self.sizes)))
+        """Each cluster's number of rows. Weights count as copies, unless their mean is below 1."""
+        return np.maximum(self.sizes.astype(float), cluster_totals(self.labels, len(self.sizes)))
 
     @property
     def _pairs_within(self) -> Doubles:
-        """Ordered, and by weight. Infinite in place of none, so that a mean is then 0."""
+        """The weight of each cluster's ordered pairs. Infinite for none, to make its mean 0."""
         counts = self._counts
         return np.where(counts > 1, (self.sizes / counts) * self.sizes * (counts - 1), np.inf)
 
@@ -156,9 +157,9 @@ class Evaluation(Result):
             return None
         spreads, k, total = self.prototype_cohesion / self.sizes, len(self.sizes), 0.0
         for block in row_blocks(k, k):
-            gaps: Any = self._center_distances(block)
-            ratios = np.full(gaps.shape, np.inf)
-            np.divide(spreads[block, np.newaxis] + spreads, gaps, ratios, where=gaps > 0)
+            distances: Any = self._center_distances(block)
+            ratios = np.full(distances.shape, np.inf)
+            np.divide(spreads[block, np.newaxis] + spreads, distances, ratios, where=distances > 0)
             np.fill_diagonal(ratios[:, block], 0)
             total += ratios.max(axis=1).sum()
         return float(total / k)
@@ -251,8 +252,9 @@ class Evaluation(Result):
 
     def _facts(self) -> dict[str, object]:
         names = ["sse", "ssb", "tss", "silhouette", "matrix_correlation", "dunn"]
-        names += ["calinski_harabasz"]
-        names += ["davies_bouldin"] if len(self.sizes) <= 2000 else []  # too slow for a repr
+        names.append("calinski_harabasz")
+        if len(self.sizes) <= 2000:  # with more clusters it is too slow for a repr
+            names.append("davies_bouldin")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _cluster_columns(self) -> dict[str, Any]:
@@ -272,10 +274,9 @@ class Evaluation(Result):
         k = len(self.sizes)
         require(within(self.labels, -1, k), f"a label is outside -1 to {k - 1}")
         counts = cluster_totals(self.labels, k)
-        weighted = self.sizes.dtype == float
-        require(
-            np.all(counts * self.sizes > 0 if weighted else counts == self.sizes), "wrong sizes"
-        )
+        is_weighted = self.sizes.dtype == float
+        agree = counts * self.sizes > 0 if is_weighted else counts == self.sizes
+        require(agree.all(), "wrong sizes")
         centers = self._centers
         require(centers is None or len(centers) == k, "wrong centres")
         require(not isinstance(centers, np.ndarray) or centers.dtype.kind in "fbO", "wrong centres")
@@ -285,7 +286,7 @@ def _binned_distances(partition: Partition) -> Doubles:
     """The mean distances between bins of the rows, which are sorted by cluster."""
     data, n = partition.data, len(partition.order)
     n_bins = min(n, _MAX_BINS)
-    n_shown = min(n, n_bins * _ROWS_A_BIN)
+    n_shown = min(n, n_bins * _ROWS_PER_BIN)
     rows = partition.order[np.arange(n_shown) * n // n_shown]
     bins = np.arange(n_shown) * n_bins // n_shown
     sums = cluster_sums(data, rows, data, rows, bins[:, np.newaxis], n_bins)
@@ -340,40 +341,12 @@ def evaluate(
     partition = read_partition(X, labels, options)
     if isinstance(partition.data.metric, PrototypeDistance):
         partition = replace(partition, data=partition.data.metric.simplified(partition.data))
-    data, sizes = partition.data, partition.masses
-    fields: dict[str, Any] = {}
-    found = find_centers(partition)
-    if found is not None:
-        fields["_centers"] = found.data.rows
-    if pairwise:
-        pairs, n = visit_pairs(partition), sizes.sum()
-        scatter, widths = pairs.within.squares / sizes, pairs.terms.widths(partition, pairs.rows)
-        total_scatter = (pairs.within.squares.sum() + pairs.across.squares.sum()) / n
-        fields |= {
-            "graph_separation": pairs.sums,
-            "min_separation": pairs.least,
-            "diameters": pairs.within.most.copy(),
-            "cluster_sse": scatter,
-            "ssb": float(total_scatter - scatter.sum()),
-            "silhouette": float(partition.totals(widths, pairs.rows).sum() / n),
-            "matrix_correlation": pairs.correlation(partition),
-            "dunn": pairs.dunn,
-        }
-        if found is None:
-            found = find_medoids(partition, pairs.rows, pairs.terms)
-            fields["medoids"] = data.input_rows(found.rows)
-            fields["_medoid_separation"] = data.distances(found.rows, data, found.rows)
-    if found is not None:
-        fields |= {"prototype_cohesion": found.cohesion, "overall_separation": found.from_overall}
-        if found.scatter is not None:
-            power = 2 if data.metric.is_euclidean else 1
-            fields |= {
-                "cluster_sse": found.scatter,
-                "ssb": float(sizes @ found.from_overall**power),
-            }
+    data, fields = partition.data, center_fields(partition)
+    if pairwise:  # where both give the sums of squares, those from the means are more accurate
+        fields = pair_fields(partition) | fields
     return Evaluation(
         clusters=partition.clusters,
-        sizes=partition.sizes if data.weights is None else sizes,
+        sizes=partition.sizes if data.weights is None else partition.masses,
         labels=data.expand(partition.labels, -1),
         schema=data.schema,
         _row_keys=data.row_keys,

@@ -66,7 +66,7 @@ class DenseMeans:
     @classmethod
     def of(cls, data: Data, partition: Partition) -> DenseMeans:
         assert data.points is not None
-        members = np.zeros(partition.k + 1, np.intp)
+        members = np.zeros(partition.k + 1, np.intp)  # any row of each cluster, and then of none
         members[partition.labels] = np.arange(data.n)
         anchors = data.points[members[:-1]].astype(float)
         sums = np.zeros_like(anchors)
@@ -90,6 +90,7 @@ class DenseMeans:
         return out
 
     def rows(self, origin: Any = 0) -> Rows:
+        """The means minus `origin`."""
         return (self.anchors - origin) + self.offsets
 
 
@@ -102,7 +103,7 @@ class SparseMeans:
     @classmethod
     def of(cls, data: Data, partition: Partition) -> SparseMeans:
         assert data.sparse is not None
-        return cls(with_rows(data, sparse_means(data.sparse, partition), data.metric))
+        return cls(with_rows(data, _sparse_means(data.sparse, partition), data.metric))
 
     def squares(self, data: Data, rows: Indices) -> Doubles:
         return np.ascontiguousarray(data.distances(rows, self.means, np.arange(self.means.n)).T)
@@ -118,23 +119,25 @@ class SparseMeans:
         return out
 
     def rows(self, origin: Any = 0) -> Rows:
-        """Sparse rows keep their origin."""
+        """`origin` is ignored, since a shift would fill in the zeros."""
         return self.means.rows
 
 
-def sparse_means(rows: Sparse, partition: Partition) -> Sparse:
+def _sparse_means(rows: Sparse, partition: Partition) -> Sparse:
+    """A cell is one column of one cluster. Only those in which a row has an entry are summed."""
     entry_rows, weights = rows.entry_rows(), partition.data.weights
-    owners = partition.labels[entry_rows]
-    kept = slice(None) if partition.labels.min() >= 0 else owners >= 0
+    entry_labels = partition.labels[entry_rows]
+    kept = slice(None) if partition.labels.min() >= 0 else entry_labels >= 0
     columns, used = encode(rows.columns[kept], "columns")
-    cell_of, cells = encode(owners[kept] * len(used) + columns, "cells")
+    cell_of, cells = encode(entry_labels[kept] * len(used) + columns, "cells")
     clusters, columns = np.divmod(cells, len(used) or 1)
     values, masses = rows.values[kept], partition.masses[clusters]
-    shares = np.ones(len(values)) if weights is None else weights[entry_rows[kept]]
-    means = np.bincount(cell_of, shares * values) / masses
+    entry_weights = np.ones(len(values)) if weights is None else weights[entry_rows[kept]]
+    means = np.bincount(cell_of, entry_weights * values) / masses
     # A second pass takes the rounding out, so that the mean of equal rows is that row.
-    absent = masses - np.bincount(cell_of, shares)
-    means += (np.bincount(cell_of, shares * (values - means[cell_of])) - absent * means) / masses
+    mass_of_zeros = masses - np.bincount(cell_of, entry_weights)
+    residuals = np.bincount(cell_of, entry_weights * (values - means[cell_of]))
+    means += (residuals - mass_of_zeros * means) / masses
     shape = partition.k, rows.n_columns
     return Sparse.from_entries(clusters, used[columns], means, shape).where(means != 0)
 

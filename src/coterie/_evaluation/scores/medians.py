@@ -37,7 +37,7 @@ def _of_sparse_rows(data: Data, members: Indices) -> tuple[Sparse, float]:
     weights = np.ones(n) if data.weights is None else data.weights[members]
     (places, columns), entry_weights = factorize(rows.columns), weights[rows.entry_rows()]
     is_common = 2 * np.bincount(places, entry_weights) >= weights.sum()
-    median, cost = np.empty(0), np.abs(rows.values) @ (entry_weights * ~is_common[places])
+    median, cost = np.empty(0), np.abs(rows.values) @ np.where(is_common[places], 0, entry_weights)
     if is_common.any():
         common = replace(rows, columns=places, n_columns=len(columns)).of_columns(is_common)
         dense = Data.of(data.schema, data.pool, common.toarray(), weights)

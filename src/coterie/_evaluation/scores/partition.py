@@ -13,13 +13,11 @@ from ..._core.cached import cached_property
 from ..._core.checks import one_of, row_number
 from ..._core.display import count
 from ..._core.types import Doubles, Indices, Missing
-from ..._describing.columns import fitted_columns
-from ..._input import Data, Options, Schema, as_metric, prepare
+from ..._input import Data, Options
 from ..._input.labels import Coded, encode, keep_groups, without_noise
-from ..._input.names_and_weights import split_weights
 from ..._input.row_order import positions_in
 from ..._methods.clustering import Clustering
-from ..._metrics import Euclidean
+from .as_fitted import prepare_like
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,7 @@ class Partition:
 
     @property
     def grouping(self) -> tuple[Indices, Indices, Doubles | None]:
+        """The clusters as C takes them, in a ``ct_grouping``."""
         return self.order, self.starts, self.data.weights
 
     def totals(self, values: NDArray[Any], rows: Indices | slice = slice(None)) -> Doubles:
@@ -74,8 +73,8 @@ class Partition:
         values = values if weights is None else values * weights[rows]
         return cluster_totals(self.labels[rows], self.k, values).astype(float, copy=False)
 
-    def own_copies(self, rows: Indices | slice = slice(None)) -> Any:
-        """The weight by which a row does not pair with itself: 1, or its own weight if less."""
+    def self_weights(self, rows: Indices | slice = slice(None)) -> Any:
+        """The part of each row's weight that is the row itself, and not copies of it: at most 1."""
         return 1.0 if self.data.weights is None else np.minimum(self.data.weights[rows], 1)
 
     def as_one_cluster(self) -> Partition:
@@ -84,10 +83,8 @@ class Partition:
 
 
 def read_partition(X: Any, labels: Any, options: Options) -> Partition:
-    coded, missing = (
-        labels_of_rows(labels, X),
-        one_of("missing", options.missing, ("raise", "drop")),
-    )
+    coded = labels_of_rows(labels, X)
+    missing = one_of("missing", options.missing, ("raise", "drop"))
     schema = labels.schema if isinstance(labels, Clustering) else None
     # A row in no cluster may lack values: that is how a fit marks the rows that it drops.
     data = prepare_like(schema, X, options, lenient=bool((coded.codes < 0).any()))
@@ -101,9 +98,9 @@ def read_partition(X: Any, labels: Any, options: Options) -> Partition:
 def labels_of_rows(labels: Any, X: Any) -> Coded:
     """The labels as codes in the order of X's rows, with -1 for noise."""
     codes, groups = without_noise(encode_labels(labels, "labels"))
-    return Coded(
-        codes[positions_in(labels, X)] if isinstance(labels, Clustering) else codes, groups
-    )
+    if isinstance(labels, Clustering):
+        codes = codes[positions_in(labels, X)]
+    return Coded(codes, groups)
 
 
 def encode_labels(labels: Any, argument: str) -> Coded:
@@ -153,42 +150,3 @@ def check_masses(masses: Doubles) -> None:
             f"sample_weight adds up to {masses.sum():.3g}; to judge a clustering, rescale it to a "
             "sum from 1e-20 to 1e20"
         )
-
-
-def prepare_like(schema: Schema | None, X: Any, options: Options, *, lenient: bool) -> Data:
-    """As `prepare`, with the columns of a fit, and its metric and scale unless they are given.
-
-    With `lenient`, rows with missing values are dropped if the metric cannot take them.
-    """
-    X, sample_weight = split_weights(X, options.sample_weight)
-    X, options = options_like(schema, X, options._replace(sample_weight=sample_weight), lenient)
-    return prepare(X, options)
-
-
-def options_like(
-    schema: Schema | None, X: Any, options: Options, lenient: bool
-) -> tuple[Any, Options]:
-    """The fitted columns of X, and the options that `prepare_like` passes to `prepare`."""
-    metric, scale, missing, names = options[:4]
-    if schema is not None and not as_metric(metric).is_precomputed:
-        fit_scale: Any = (
-            schema.scaling.method if schema.scaling and schema.metric.takes_scale else None
-        )
-        if (fitted := fitted_columns(schema, X)) is not None:
-            names = names if fitted is X else None  # if it was a column, it is gone
-            X, metric = fitted, schema.metric.for_refit(schema) if metric is None else metric
-            # Learnt afresh, a scale does no harm to a table that the user has already scaled.
-            scale = scale or (fit_scale if as_metric(metric).takes_scale else None)
-            if schema.metric.takes_missing and schema.missing == "drop":
-                missing = "drop"
-        elif metric is None and (
-            not isinstance(schema.metric, Euclidean) or (fit_scale and not scale)
-        ):
-            raise ValueError(
-                f"X lacks the columns of the fit, so its metric ({schema.metric.name}) and scale "
-                f"({fit_scale}) cannot apply. Pass the table that was fitted, or say what you mean "
-                "with metric= and scale="
-            )
-    if lenient and not as_metric(metric).takes_missing:
-        missing = "drop"
-    return X, options._replace(metric=metric, scale=scale, missing=missing, names=names)

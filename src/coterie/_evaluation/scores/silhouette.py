@@ -53,8 +53,8 @@ class Silhouette(Result):
 
     def _extent(self) -> list[str]:
         scored = np.count_nonzero(~np.isnan(self.widths))
-        part = [f"{scored:,} scored"] if scored < len(self.widths) else []
-        return [count(len(self.widths), "row"), count(len(self.sizes), "cluster"), *part]
+        counts = [count(len(self.widths), "row"), count(len(self.sizes), "cluster")]
+        return [*counts, f"{scored:,} scored"] if scored < len(self.widths) else counts
 
     def _cluster_columns(self) -> dict[str, Any]:
         return {"cluster": self.clusters, "size": self.sizes, "mean": self.cluster_means}
@@ -123,7 +123,7 @@ def silhouette(
 
 
 def sample_rows(partitions: list[Partition], size: int | None, seed: Seed) -> Indices | None:
-    """None stands for all the rows."""
+    """So many random rows of those that are in a cluster. None stands for all of them."""
     if size is None:
         return None
     rows = clustered_rows(partitions)
@@ -146,11 +146,13 @@ def score_rows(partition: Partition, rows: Indices, terms: SilhouetteTerms) -> S
     data, clusters, scored = partition.data, partition.clusters, terms.widths(partition, rows)
     widths, neighbors = np.full(data.n, np.nan), np.full(data.n, -1)
     widths[rows], neighbors[rows] = scored, terms.neighbors
-    is_signed = clusters.dtype.kind in "if"
-    named = np.concatenate([clusters, [-1]] if is_signed else [clusters.astype(object), [None]])
+    if clusters.dtype.kind in "if":  # the last label is for rows without a neighbour
+        user_labels = np.concatenate([clusters, [-1]])
+    else:
+        user_labels = np.concatenate([clusters.astype(object), np.array([None])])
     return Scores(
         data.expand(widths, np.nan),
-        named[data.expand(neighbors, -1)],
+        user_labels[data.expand(neighbors, -1)],
         data.expand(partition.labels, -1),
         partition.totals(scored, rows),
         partition.totals(np.ones(len(rows)), rows),

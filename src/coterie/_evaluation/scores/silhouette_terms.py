@@ -35,7 +35,8 @@ class SilhouetteTerms(NamedTuple):
         _native.terms_from_sums(partition.data.pool, sums, partition.masses, labels, part)
 
     def widths(self, partition: Partition, rows: Indices) -> Doubles:
-        rest = partition.masses[partition.labels[rows]] - partition.own_copies(rows)
+        """(b - a) / max(a, b), or 0 where that is undefined."""
+        rest = partition.masses[partition.labels[rows]] - partition.self_weights(rows)
         within = self.own / np.where(rest > 0, rest, np.inf)
         larger = np.maximum(within, self.other)
         is_defined = (rest > 0) & (larger > 0) & (larger < np.inf)
@@ -71,6 +72,7 @@ def from_moments(
 
 
 def _pairs_are_cheapest(partition: Partition) -> bool:
+    """Whether visiting each pair once beats the closed form, or the sums row by row."""
     if has_closed_form(partition.data.metric):
         return 4 * partition.k > len(partition.order)
     return not reads_by_rows(partition)
@@ -88,11 +90,11 @@ def clustered_rows(partitions: Sequence[Partition]) -> Indices:
 def _by_rows(partitions: Sequence[Partition], rows: Indices) -> list[SilhouetteTerms]:
     """Sum the distances row by row, computing each once for all the partitions."""
     data, members = partitions[0].data, clustered_rows(partitions)
-    firsts = np.cumsum([0, *(p.k for p in partitions)])
+    firsts = np.cumsum([0, *(p.k for p in partitions)])  # clusters are numbered across them all
     labels = np.column_stack([p.labels[members] for p in partitions])
     labels = np.where(labels < 0, -1, labels + firsts[:-1])
     if len(partitions) > 1 and not data.metric.is_precomputed:
-        order = _alike_together(labels)
+        order = _order_by_labels(labels)
         members, labels = members[order], labels[order]
     found = [SilhouetteTerms.empty(len(rows)) for _ in partitions]
     for block in row_blocks(len(rows), firsts[-1]):
@@ -122,7 +124,7 @@ def cluster_sums(
     return sums
 
 
-def _alike_together(labels: Indices) -> Indices:
+def _order_by_labels(labels: Indices) -> Indices:
     """An order that puts rows with the same labels side by side, as `np.lexsort` would."""
     order = np.arange(len(labels))
     for column in labels.T:
