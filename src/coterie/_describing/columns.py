@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import row_blocks
+from .._core.arrays import cluster_totals, renumber_kept, row_blocks
 from .._core.cached import cached_property
 from .._core.types import Doubles
 from .._input import Schema
@@ -44,10 +45,12 @@ class Columns:
             self.longitude = self.names.index(name) if name in self.names else None
 
     def at(self, position: int) -> Column:
-        return next(self.select([position]))
+        """One column, with only the categories that its rows have."""
+        return _with_used_categories(next(self.select([position])))
 
     def __iter__(self) -> Iterator[Column]:
-        return self.select(range(len(self.names)))
+        """Every column, as from `at`."""
+        return map(_with_used_categories, self.select(range(len(self.names))))
 
     def select(self, positions: Sequence[int]) -> Iterator[Column]:
         """The columns at these positions. Each holds numbers, times, categories or collections."""
@@ -98,6 +101,15 @@ class Columns:
                     return parse_column(column)
         ranks, in_order = encode(list(column.levels), column.label)
         return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
+
+
+def _with_used_categories(column: Column) -> Column:
+    """A categorical type keeps all its categories when a frame is cut down to a few rows."""
+    if column.levels is None:
+        return column
+    is_used = cluster_totals(column.values, len(column.levels)) > 0
+    levels = list(itertools.compress(column.levels, is_used))
+    return replace(column, values=renumber_kept(column.values, is_used), levels=levels)
 
 
 def as_numbers(column: Column) -> Doubles:
