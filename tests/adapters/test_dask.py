@@ -662,3 +662,15 @@ def test_a_worker_may_die_in_mid_fit(client):
     result = cd.kmeans(chunked(X), 6, init=X[:6], progress=end_a_worker)
     assert doomed[0] not in client.nthreads()
     assert_like(result, ct.kmeans(X, 6, init=X[:6]))
+
+
+@pytest.mark.parametrize("empty", [slice(4), slice(4, 8)])
+@pytest.mark.parametrize("scale", ["zscore", "robust"])
+def test_dates_as_text_that_one_partition_lacks(empty, scale):
+    days = [f"2024-01-{day:02}" for day in (1, 2, 3, 5, 20, 21, 22, 25)]
+    X = pd.DataFrame({"joined": days, "left": days, "x": [0.0, 1, 0, 1, 5, 6, 5, 6]})
+    X.iloc[empty, 1] = None
+    options = {"scale": scale, "init": X.iloc[[0, 7]]}
+    ours, local = cd.kprototypes(framed(X, (4, 4)), 2, **options), ct.kprototypes(X, 2, **options)
+    assert ours.schema.times == local.schema.times
+    assert_allclose(ours.prototypes, local.prototypes)

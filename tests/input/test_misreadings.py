@@ -367,3 +367,26 @@ def test_sparse_columns_with_an_offset(isa, metric):
     assert_allclose(found, cdist(dense, dense, metric), rtol=1e-13)
     assert_array_equal(found, found.T)
     assert_allclose(ct.cdist(dense[:9], rows, metric=metric), found[:9], rtol=1e-13)
+
+
+def with_categories(library, values, levels):
+    if library == "polars":
+        return pl.DataFrame({"x": [1.0, 2, 3], "c": pl.Series(values, dtype=pl.Enum(levels))})
+    return pd.DataFrame({"x": [1.0, 2, 3], "c": pd.Categorical(values, levels)})
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("kind", ["numeric", "asymmetric"])
+def test_a_level_that_no_row_has_is_not_parsed(library, kind):
+    metric = ct.Gower(kinds={"c": kind})
+    X = with_categories(library, ["1", "0", "1"], ["maybe", "0", "1"])
+    plain = pd.DataFrame({"x": [1.0, 2, 3], "c": [1, 0, 1]})
+    assert ct.pdist(X, metric=metric).tolist() == ct.pdist(plain, metric=metric).tolist()
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_level_that_no_row_has_is_not_blamed(library):
+    with pytest.raises(ValueError, match=r"missing value \(NaN\) in column 'c', row 0"):
+        ct.kmeans(with_categories(library, [None] * 3, ["a", "b"]), 2)
+    with pytest.raises(ValueError, match="holds categories, such as 'b'"):
+        ct.kmeans(with_categories(library, ["b"] * 3, ["a", "b"]), 2)

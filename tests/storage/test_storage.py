@@ -6,6 +6,7 @@ import decimal
 import enum
 import io
 import json
+import os
 import pickle
 import sys
 import uuid
@@ -216,6 +217,16 @@ def test_saving_keeps_the_path_its_mode_and_its_link(tmp_path):
     assert link.is_symlink()
     assert private.stat().st_mode & 0o777 == 0o600
     assert isinstance(ct.load(private), ct.Tree)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_saving_writes_into_a_pipe(path):
+    os.mkfifo(path)
+    result = ct.kmeans(column([0, 1]), 2)  # small enough for the pipe's buffer
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        result.save(path)
+        assert path.is_fifo()
+        assert ct.load(io.BytesIO(reader.read())) == result
 
 
 def test_truncated_or_flipped_files(path):

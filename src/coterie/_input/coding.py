@@ -68,9 +68,9 @@ class Coding(Record, kw_only=False):
     def _encode(self, j: int, column: Column) -> Numbers:
         if self.kinds[j] == "numeric":
             return text.column_numbers(text.parse_column(column))
-        codes, levels = column.factorized
         if self.kinds[j] == "asymmetric":
-            return Numbers(look_up(text.parse_flags(levels, column.label), codes, np.nan))
+            return text.column_flags(column)
+        codes, levels = column.factorized
         found = [self._code(j, level, unseen=-1 - i) for i, level in enumerate(levels)]
         values = look_up(found, codes, np.nan)
         if (unseen := values < 0).any():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import itertools
 import math
 import numbers
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import look_up, renumber_kept
+from .._core.arrays import cluster_totals, look_up, renumber_kept
 from .._core.cached import cached_property
 from .._core.sorting import factorize_present
 from .._core.types import Indices
@@ -70,6 +71,14 @@ class Column:
     @property
     def holds_collections(self) -> bool:
         return self.levels is None and self.values.dtype == object
+
+    def without_unused_levels(self) -> Column:
+        """A category type may declare levels that no row has."""
+        if self.levels is None or not self.type.category:
+            return self
+        is_used = cluster_totals(self.values.astype(np.intp), len(self.levels)) > 0
+        levels = list(itertools.compress(self.levels, is_used))
+        return replace(self, values=renumber_kept(self.values, is_used), levels=levels)
 
     def objects(self) -> NDArray[Any]:
         """The cells as Python objects, with None for a missing value."""

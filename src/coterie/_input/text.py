@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import cluster_totals
+from .._core.arrays import cluster_totals, look_up
 from .._core.checks import row_number, warn
 from .columns import FEW_ROWS, Column, read_column
 from .floats import Numbers, to_numbers
@@ -124,6 +124,7 @@ def _is_measurement(cell: Any, among_many: bool) -> bool:
 
 def parse_column(column: Column) -> Column:
     """The numbers or times that a column of text or categories spells."""
+    column = column.without_unused_levels()
     if column.levels is None:
         return column
     values = [*map(_parsed, column.levels), None]
@@ -143,9 +144,9 @@ def parse_column(column: Column) -> Column:
 
 def column_numbers(column: Column, is_typed: bool = True, trust_text: bool = False) -> Numbers:
     """A column as numbers. Text is parsed with `trust_text`, or if it plainly holds numbers."""
+    column = column.without_unused_levels()
     if column.levels is not None and (
-        column.is_empty
-        or all(map(_is_blank, column.levels))
+        all(map(_is_blank, column.levels))
         or (not column.type.category and (trust_text or holds_measurements(column, is_typed)))
     ):
         column = parse_column(column)
@@ -162,14 +163,17 @@ def column_numbers(column: Column, is_typed: bool = True, trust_text: bool = Fal
     )
 
 
-def parse_flags(levels: Sequence[Any], label: str) -> list[float]:
+def column_flags(column: Column) -> Numbers:
+    """An asymmetric column as 0 and 1."""
+    codes, levels = column.without_unused_levels().factorized
     for level in levels:
         if _text(level).lower() not in _FLAGS and not _is_blank(level):
             raise ValueError(
-                f"{label} is asymmetric, but holds {level!r:.60}; "
+                f"{column.label} is asymmetric, but holds {level!r:.60}; "
                 "it takes 0 and 1, False and True, or no and yes"
             )
-    return [_FLAGS.get(_text(level).lower(), math.nan) for level in levels]
+    flags = [_FLAGS.get(_text(level).lower(), math.nan) for level in levels]
+    return Numbers(look_up(flags, codes, math.nan))
 
 
 def check_categories(column: Column, categories: Sequence[Any]) -> None:

@@ -48,10 +48,13 @@ def save(result: Record, path: File) -> None:
         _TEXT: np.frombuffer(state.text.encode(), np.uint8),
         **state.arrays,
     }
-    if isinstance(path, str | os.PathLike):
-        _replace_file(path, members)
-    else:
+    if not isinstance(path, str | os.PathLike):
         np.savez(path, **members)
+    elif Path(path).exists() and not Path(path).is_file():  # a pipe or a device must stay one
+        with Path(path).open("wb") as file:
+            np.savez(file, **members)
+    else:
+        _replace_file(path, members)
 
 
 def _replace_file(path: str | os.PathLike[str], members: dict[str, Any]) -> None:

@@ -186,11 +186,18 @@ def _survey(block: Any, weights: Any, reader: Reader) -> Survey | Exception:
 def _merge_surveys(a: Survey | Exception, b: Survey | Exception) -> Survey | Exception:
     if isinstance(a, Exception) or isinstance(b, Exception):
         return a if isinstance(a, Exception) else b
-    has_low_digits = b.template.low_digits is not None
     return Survey(
-        b.template if has_low_digits else a.template,
+        _merge_templates(a.template, b.template),
         a.counts + b.counts,
         np.append(a.dropped, b.dropped)[:5],
         a.has_weight or b.has_weight,
         a.n_bytes + b.n_bytes,
     )
+
+
+def _merge_templates(a: Numbers, b: Numbers) -> Numbers:
+    """A column of text shows that it holds times only in the blocks where it has a value."""
+    if not (a.times and b.times):
+        return a if a.times or b.low_digits is None else b
+    times = tuple(ours or theirs for ours, theirs in zip(a.times, b.times, strict=True))
+    return b._replace(times=times, precision=np.where(np.array(times) == "", b.precision, 0))

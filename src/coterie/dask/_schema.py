@@ -30,7 +30,7 @@ class Examples(NamedTuple):
 def learn_block_columns(
     X: Any, parts: Sequence[Task], lengths: Sequence[float], metric: BaseMetric, missing: str
 ) -> tuple[Schema, tuple[int, ...]]:
-    """The schema without its scaling, and the blocks' lengths. X is None if columns were removed."""
+    """The unscaled schema, and the blocks' lengths. X is None if columns were removed."""
     if metric.is_precomputed:
         raise ValueError('coterie.dask takes the rows themselves, not metric="precomputed"')
     is_floats = type(getattr(X, "_meta", None)) is np.ndarray and X.dtype.kind == "f"
