@@ -290,6 +290,13 @@ def test_feature_agglomeration(options):
     assert list(mine.get_feature_names_out()) == list(theirs.get_feature_names_out())
 
 
+@pytest.mark.parametrize("width", [3, 6])
+def test_pooled_columns_of_the_wrong_width_are_refused(width):
+    model = ours.FeatureAgglomeration(5).fit(X.T)
+    with pytest.raises(ValueError, match=f"X has {width} columns where 5 are expected"):
+        model.inverse_transform(np.ones((2, width)))
+
+
 def test_a_merge_at_the_threshold_is_not_made(tmp_path):
     model = ours.AgglomerativeClustering(None, linkage="single", memory=str(tmp_path))
     for threshold, n_clusters in (0, 4), (2, 3), (2.5, 2):
