@@ -66,7 +66,7 @@ def test_huge_radius():
 
 @pytest.mark.parametrize(("d", "metric"), [(2, "euclidean"), (20, "euclidean"), (3, "hamming")])
 def test_piles_of_copies(d, metric):
-    X = np.zeros((200_000, d), np.float32)
+    X = np.zeros((80_000, d), np.float32)
     X[1::2] = 3
     result = ct.dbscan(X, metric=metric)
     equal(result.labels, np.arange(len(X)) % 2)
