@@ -37,10 +37,9 @@ static void sum_rows(const ct_block *block, const double *weights, double *sums)
         sum_some_rows(1, b, i, weights, sums);
 }
 
-/* Adds the rows to `out`, or without weights takes their minima. Returns the first column that is
- * not done. */
-CT_INLINE ptrdiff_t fold_vectors(int n_vectors, ct_block b, ptrdiff_t j, const double *weights,
-                                 double *out) {
+/* Adds the weighted rows to `out`, from column j on. Returns the first column that is not done. */
+CT_INLINE ptrdiff_t add_vectors(int n_vectors, ct_block b, ptrdiff_t j, const double *weights,
+                                double *out) {
     for (; j + n_vectors * LANES <= b.width; j += n_vectors * LANES) {
         vec chains[CHAINS];
         UNROLL for (int c = 0; c < n_vectors; c++)
@@ -48,7 +47,7 @@ CT_INLINE ptrdiff_t fold_vectors(int n_vectors, ct_block b, ptrdiff_t j, const d
         for (ptrdiff_t i = 0; i < b.n_rows; i++) UNROLL
             for (int c = 0; c < n_vectors; c++) {
                 vec x = vload(b.values + i * b.stride + j + c * LANES);
-                chains[c] = weights ? vfma(x, vsplat(weights[i]), chains[c]) : vmin(x, chains[c]);
+                chains[c] = vfma(x, vsplat(weights[i]), chains[c]);
             }
         UNROLL for (int c = 0; c < n_vectors; c++)
             vstore(out + j + c * LANES, chains[c]);
@@ -56,23 +55,14 @@ CT_INLINE ptrdiff_t fold_vectors(int n_vectors, ct_block b, ptrdiff_t j, const d
     return j;
 }
 
-CT_INLINE void fold_columns(ct_block b, const double *weights, double *out) {
-    ptrdiff_t j = fold_vectors(CHAINS, b, 0, weights, out);
-    for (j = fold_vectors(2, b, j, weights, out); j < b.width; j++)
+static void add_columns(const ct_block *block, const double *weights, double *sums) {
+    ct_block b = *block;
+    ptrdiff_t j = add_vectors(CHAINS, b, 0, weights, sums);
+    for (j = add_vectors(2, b, j, weights, sums); j < b.width; j++)
         for (ptrdiff_t i = 0; i < b.n_rows; i++) {
             double x = b.values[i * b.stride + j];
-            out[j] = weights ? vfma(vsplat(x), vsplat(weights[i]), vsplat(out[j]))[0]
-                             : ct_lesser(x, out[j]);
+            sums[j] = vfma(vsplat(x), vsplat(weights[i]), vsplat(sums[j]))[0];
         }
-}
-
-__attribute__((nonnull)) static void add_columns(const ct_block *block, const double *weights,
-                                                 double *sums) {
-    fold_columns(*block, weights, sums);
-}
-
-static void lower_columns(const ct_block *block, double *least) {
-    fold_columns(*block, NULL, least);
 }
 
 /* LANES columns from j on, or only column j. */
@@ -136,4 +126,4 @@ static void squares_to_means(const double *strip, ptrdiff_t d, const double *anc
 }
 
 const ct_tally_kernels CT_VARIANT(ct_tallies) = {sum_rows, add_columns, describe_columns,
-                                                 lower_columns, squares_to_means};
+                                                 squares_to_means};

@@ -26,12 +26,11 @@ typedef struct {
     /* sums[i] = the sum of row i, by the columns' weights. */
     void (*sum_rows)(const ct_block *block, const double *weights, double *sums);
 
-    /* These update a value for each column: sums[j], statistics[statistic * block->stride + j]
-     * and least[j]. The weights are the rows'. */
+    /* These update a value for each column: sums[j] and statistics[statistic * block->stride + j].
+     * The weights are the rows'. */
     void (*add_columns)(const ct_block *block, const double *weights, double *sums);
     void (*describe_columns)(const ct_block *block, const double *weights, double typical,
                              double *statistics);
-    void (*lower_columns)(const ct_block *block, double *least);
 
     /* `strip` holds CT_TALLY_STRIP rows, column by column. With k x d anchors and offsets,
      * out[j * CT_TALLY_STRIP + i] = |(row i - anchor j) - offset j|². */

@@ -61,19 +61,6 @@ static bool visit_pairs(run *r, ct_grouping grouping, ct_silhouette_terms terms)
     return !wants(r, SUMMARISED) || check_summary(r, grouping, summary);
 }
 
-static void check_least(run *r) {
-    const input *in = r->input;
-    ptrdiff_t n = in->space.n;
-    double *least = filled(n, INFINITY), plain = INFINITY;
-    ct_least_distances(r->pool, &in->space, counted_from(0, n), n, &in->space, least);
-    if (!finish(r))
-        return;
-    for (ptrdiff_t i = 0; i < n - 1; i++)
-        plain = fmin(plain, plain_distance(in, i, n - 1));
-    CHECK(is_near(least[n - 1], plain, 1e-5));
-    ABSORB(r, least, n);
-}
-
 /* By both ways, which must agree. The second also takes a clustering that has one cluster. */
 void drive_silhouette(run *r) {
     const input *in = r->input;
@@ -100,7 +87,6 @@ void drive_silhouette(run *r) {
         CHECK(is_near(by_pairs.own[i], by_sums.own[grouping.rows[i]], 1e-12));
         CHECK(is_near(by_pairs.other[i], by_sums.other[grouping.rows[i]], 1e-12));
     }
-    check_least(r);
 }
 
 void drive_means(run *r) {

@@ -64,11 +64,10 @@ static void check_tallies(ct_isa isa, ptrdiff_t width) {
     ct_block block = {some(ROWS * stride), ROWS, width, stride};
     double by_row[ROWS], plain_by_row[ROWS] = {0}, *by_column = filled(width, 0.5);
     double *statistics = filled(CT_PAIR_STATISTICS * stride, 0.5);
-    double *of_rows = some(ROWS), *of_columns = some(width), *least = filled(width, 0.5);
+    double *of_rows = some(ROWS), *of_columns = some(width);
     kernels->sum_rows(&block, of_columns, by_row);
     kernels->add_columns(&block, of_rows, by_column);
     kernels->describe_columns(&block, of_rows, 0.25, statistics);
-    kernels->lower_columns(&block, least);
     for (ptrdiff_t j = 0; j < width; j++) {
         double plain[CT_PAIR_STATISTICS] = {0.5, 0.5, 0.5, 0.5, 0.5};
         for (ptrdiff_t i = 0; i < ROWS; i++) {
@@ -80,7 +79,7 @@ static void check_tallies(ct_isa isa, ptrdiff_t width) {
             plain[CT_PAIR_LEAST] = fmin(plain[CT_PAIR_LEAST], x);
             plain[CT_PAIR_MOST] = fmax(plain[CT_PAIR_MOST], x);
         }
-        CHECK(is_near(by_column[j], plain[CT_PAIR_SUM], 1e-13) && least[j] == plain[CT_PAIR_LEAST]);
+        CHECK(is_near(by_column[j], plain[CT_PAIR_SUM], 1e-13));
         for (int s = 0; s < CT_PAIR_STATISTICS; s++)
             CHECK(is_near(statistics[s * stride + j], plain[s], 1e-13));
     }

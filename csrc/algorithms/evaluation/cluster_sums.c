@@ -1,7 +1,6 @@
 /* Sums of the distances from chosen rows to each cluster, for several clusterings at once. */
 #include "algorithms/evaluation/cluster_sums.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "algorithms/evaluation/grouping.h"
@@ -88,50 +87,19 @@ static void sum_panel(void *context, ptrdiff_t task, int worker) {
     ct_advance(job->pool, panel->rows.count);
 }
 
-static void search_panel(void *context, ptrdiff_t task, int worker) {
-    const sweep *job = context;
-    const ct_space *others = job->members->space;
-    ct_panel *panel = &job->panels[worker];
-    double *distances = job->scratch + worker * (STEP_ROWS + 1) * job->side;
-    ct_rows rows = ct_slice(job->rows, task * job->side, job->side);
-    ct_pack(panel, rows);
-    ptrdiff_t itself = panel->space == others ? 0 : rows.count; /* the next row to skip itself */
-    for (ptrdiff_t i = 0; i < others->n && ct_poll(job->pool, worker); i += STEP_ROWS) {
-        ct_rows step = ct_slice(ct_range(0, others->n), i, STEP_ROWS);
-        ct_distances(others, step, panel, distances, job->side);
-        for (; itself < rows.count && rows.index[itself] < i + step.count; itself++)
-            distances[(rows.index[itself] - i) * job->side + itself] = INFINITY;
-        job->tally->lower_columns(&(ct_block){distances, step.count, rows.count, job->side},
-                                  job->out + task * job->side);
-    }
-    ct_advance(job->pool, rows.count);
-}
-
-static void sweep_panels(ct_pool *pool, const ct_space *space, ct_rows rows,
-                         const ct_members *members, ct_task task, double *out) {
-    sweep job = {.pool = pool, .rows = rows, .members = members, .out = out};
-    job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
-    bool is_matrix = !space->methods->pack; /* memory is read faster in long stretches */
-    ptrdiff_t widest = is_matrix || space->prefers_long_panels ? LONG_PANEL : ct_block_side(space);
-    job.side = ct_clamp(ct_round_up(ct_ceil_div(rows.count, ENOUGH_TASKS), 16), 32, widest);
-    ct_arena arena = {0};
-    job.panels = ct_panels_new(&arena, space, job.side, pool->size);
-    job.scratch = CT_ZEROS(&arena, double, pool->size *(STEP_ROWS + 1) * job.side);
-    double work = (double)rows.count * (double)members->n * space->pair_work;
-    if (ct_allocated(pool, &arena))
-        ct_parallel(pool, ct_ceil_div(rows.count, job.side), work, task, &job);
-    ct_arena_free(&arena);
-}
-
 void ct_cluster_sums(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums) {
     ct_stage(pool, "distances to clusters", n);
-    sweep_panels(pool, space, ct_listed(rows, n), members, sum_panel, sums);
-}
-
-void ct_least_distances(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
-                        const ct_space *others, double *least) {
-    ct_stage(pool, "nearest rows", n);
-    ct_members all = {.space = others, .n = others->n};
-    sweep_panels(pool, space, ct_listed(rows, n), &all, search_panel, least);
+    sweep job = {.pool = pool, .rows = ct_listed(rows, n), .members = members, .out = sums};
+    job.tally = CT_KERNELS_OF(ct_tallies, pool->isa, f64);
+    bool is_matrix = !space->methods->pack; /* memory is read faster in long stretches */
+    ptrdiff_t widest = is_matrix || space->prefers_long_panels ? LONG_PANEL : ct_block_side(space);
+    job.side = ct_clamp(ct_round_up(ct_ceil_div(n, ENOUGH_TASKS), 16), 32, widest);
+    ct_arena arena = {0};
+    job.panels = ct_panels_new(&arena, space, job.side, pool->size);
+    job.scratch = CT_ZEROS(&arena, double, pool->size *(STEP_ROWS + 1) * job.side);
+    double work = (double)n * (double)members->n * space->pair_work;
+    if (ct_allocated(pool, &arena))
+        ct_parallel(pool, ct_ceil_div(n, job.side), work, sum_panel, &job);
+    ct_arena_free(&arena);
 }

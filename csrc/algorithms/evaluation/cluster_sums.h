@@ -17,8 +17,3 @@ typedef struct {
 /* sums[j * n + i] += the distances from rows[i] to the members of cluster j, by their weights. */
 void ct_cluster_sums(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
                      const ct_members *members, double *sums);
-
-/* Lowers least[i] to the distance from rows[i] to the nearest row of `others` that is not itself.
- * The rows must be ascending. */
-void ct_least_distances(ct_pool *pool, const ct_space *space, const ptrdiff_t *rows, ptrdiff_t n,
-                        const ct_space *others, double *least);

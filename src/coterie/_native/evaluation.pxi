@@ -36,8 +36,6 @@ cdef extern from "algorithms/evaluation/cluster_sums.h" nogil:
 
     void ct_cluster_sums(ct_pool *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
                          const ct_members *, double *)
-    void ct_least_distances(ct_pool *, const ct_space *, const ptrdiff_t *, ptrdiff_t,
-                            const ct_space *, double *)
 
 
 cdef extern from "algorithms/evaluation/moments.h" nogil:
@@ -117,13 +115,6 @@ def cluster_sums(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Space 
                                          labels.shape[1], as_doubles(weights))
     with nogil:
         ct_cluster_sums(&pool.c, space.c, &rows[0], rows.shape[0], &members, &sums[0, 0])
-    pool.finish()
-
-
-def least_distances(ThreadPool pool, Space space, const ptrdiff_t[::1] rows, Space others,
-                    double[::1] least):
-    with nogil:
-        ct_least_distances(&pool.c, space.c, &rows[0], rows.shape[0], others.c, &least[0])
     pool.finish()
 
 

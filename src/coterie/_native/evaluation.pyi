@@ -31,9 +31,6 @@ def cluster_sums(
     weights: Doubles | None,
     sums: Doubles,
 ) -> None: ...
-def least_distances(
-    pool: ThreadPool, space: Space, rows: Indices, others: Space, least: Doubles
-) -> None: ...
 def offset_sums(
     pool: ThreadPool,
     values: Floats,
