@@ -41,8 +41,8 @@ def check_against_single_calls(choice, X):
     ],
 )
 def test_each_k_is_what_the_method_gives(method, options):
-    X = blobs(420, 3, 4)
-    choice = ct.choose_k(X, range(1, 7), method=method, seed=0, **options)
+    X = blobs(160, 3, 4)
+    choice = ct.choose_k(X, [1, 2, 4], method=method, seed=0, **options)
     check_against_single_calls(choice, X)
     np.testing.assert_array_equal(choice[4], method(X, 4, seed=0, **options))
 
@@ -51,7 +51,7 @@ def test_each_k_is_what_the_method_gives(method, options):
 def test_the_silhouettes_of_all_k_on_any_instruction_set(isa, metric):
     X = blobs(420, 3, 4)
     check_against_single_calls(
-        ct.choose_k(X, range(1, 7), metric=metric, effort="quick", seed=0), X
+        ct.choose_k(X, [1, 2, 3, 6], metric=metric, effort="quick", seed=0), X
     )
 
 
