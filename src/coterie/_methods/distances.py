@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .. import _native
 from .._core.docs import parameters_as_in
-from .._core.machine import new_array
+from .._core.machine import fits_in_memory, new_array
 from .._core.types import Floats, Missing, ProgressOption, Scale
 from .._input import Data, Metric, Options, prepare, prepare_pair
 
@@ -111,10 +112,14 @@ def between(x: Data, y: Data, advice: str) -> Floats:
     return out
 
 
-def stored_space(data: Data, *, square: bool = False) -> _native.Space:
-    """The same distances, each computed once and kept. The caller checks that they fit."""
+def stored_space(data: Data, max_bytes: float = math.inf, *, square: bool = False) -> _native.Space:
+    """The same distances, each computed once and kept. If they do not fit, the rows' own space."""
     n, space = data.n, data.space
-    distances = np.empty((n, n) if square else n * (n - 1) // 2, space.dtype)
+    shape = (n, n) if square else (math.comb(n, 2),)
+    n_bytes = math.prod(shape) * np.dtype(space.dtype).itemsize
+    if n_bytes > max_bytes or not fits_in_memory(n_bytes):
+        return space
+    distances = np.empty(shape, space.dtype)
     if square:
         _native.cdist(data.pool, space, space, distances)
     else:

@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, schema: Schema) -> Layout:
         coding = _coding(schema)
-        widths = [2 if listed is None else len(listed) for listed in coding.categories]
+        widths = [2 if levels is None else len(levels) for levels in coding.categories]
         return cls(coding.kind_codes, np.cumsum([2, *widths]))
 
     @property

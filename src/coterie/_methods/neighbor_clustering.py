@@ -57,7 +57,7 @@ class NeighborClustering(Clustering):
         """The labels of the rows that took part. At position -1, for no row, it has -1."""
         return np.append(self.labels[~self.dropped], -1)
 
-    @property
+    @cached_property
     def _fitted_labels(self) -> Indices:
         return self._labels_or_none[:-1]
 

@@ -123,6 +123,10 @@ def neighbors(
     missing : {"raise", "drop"}
         Whether a row with a missing value is an error, or neither has nor is a neighbour.
 
+    Returns
+    -------
+    Neighbors
+
     Notes
     -----
     In few dimensions, the rows walk a kd-tree (Friedman, Bentley and Finkel, 1977), in time about

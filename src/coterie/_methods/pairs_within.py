@@ -106,6 +106,10 @@ def pairs_within(
     missing : {"raise", "drop"}
         Whether a row with a missing value is an error, or is in no pair.
 
+    Returns
+    -------
+    Pairs
+
     Raises
     ------
     MemoryError

@@ -128,6 +128,10 @@ def dbscan(
         never core. With `eps`, the default is 5. Without, it starts at 5 and is doubled until
         chance no longer breaks small fragments off the clusters.
 
+    Returns
+    -------
+    DBSCANResult
+
     Examples
     --------
     >>> import coterie as ct

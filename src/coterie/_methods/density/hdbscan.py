@@ -167,6 +167,10 @@ def hdbscan(
         Whether all the rows may be taken as one cluster. Only those beyond a positive `epsilon`
         are then noise.
 
+    Returns
+    -------
+    HDBSCANResult
+
     Notes
     -----
     The method is that of Campello, Moulavi and Sander (2013), with `epsilon` from Malzer and Baum

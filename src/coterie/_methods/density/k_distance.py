@@ -78,6 +78,10 @@ def k_distance(
     min_samples : int
         As in `dbscan`; at most the number of rows, or their total weight.
 
+    Returns
+    -------
+    KDistance
+
     Examples
     --------
     >>> import coterie as ct

@@ -40,6 +40,10 @@ def lumbermark(
     X : array, data frame or sparse matrix
         The rows, or their distances, as in `hdbscan`.
 
+    Returns
+    -------
+    LumbermarkResult
+
     Notes
     -----
     The method is that of Gagolewski (2026). In the minimum spanning tree of mutual reachability

@@ -82,9 +82,8 @@ def _without_specks(selections: Selections, size: int, n: int) -> int:
     if len(significant) < 2:
         return size
     n_kept = np.count_nonzero(_SPECK_RATIO * sizes >= significant.min())
-    return next(
-        (other for other in selections if other >= size and len(selections[other]) == n_kept), size
-    )
+    matching = (other for other in selections if other >= size and len(selections[other]) == n_kept)
+    return next(matching, size)
 
 
 def _is_significant(clusters: NDArray[Any], n: int) -> Flags:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import _native
 from ..._core.arrays import cluster_totals
+from ..._core.docs import parameters_as_in
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Floats, Indices, ProgressOption
 from ..._input import Data
@@ -26,6 +27,7 @@ class ClusteringWithNoise(NeighborClustering):
     core_distances: Annotated[Doubles, "n"]
     _radii: Annotated[Doubles, "k"]  # the longest distance at which a row joined each cluster
 
+    @parameters_as_in(NeighborClustering.predict)
     def predict(
         self, X: Any, *, threads: int | None = None, progress: ProgressOption = None
     ) -> Indices:
@@ -33,11 +35,6 @@ class ClusteringWithNoise(NeighborClustering):
 
         A row is noise if it is farther from that row than any member of the cluster was from the
         rest. The first call indexes the fitted rows.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            New rows. After a fit with ``metric="precomputed"``, their distances to the fitted rows.
         """
         return super().predict(X, threads=threads, progress=progress)
 

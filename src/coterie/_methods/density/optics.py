@@ -131,6 +131,10 @@ def optics(
     predecessor_correction : bool
         Whether a valley gives up its last rows if they were reached from outside it.
 
+    Returns
+    -------
+    OPTICSResult
+
     Notes
     -----
     The method is that of Ankerst, Breunig, Kriegel and Sander (1999), with the correction of

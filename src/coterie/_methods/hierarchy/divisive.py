@@ -8,9 +8,8 @@ import numpy as np
 
 from ... import _native
 from ..._core.checks import one_of
-from ..._core.machine import fits_in_memory
 from ..._core.types import Missing, ProgressOption, Scale
-from ..._input import Data, Metric, Options, prepare
+from ..._input import Metric, Options, prepare
 from ..distances import stored_space
 from .tree import Tree, fitted_tree
 
@@ -65,13 +64,7 @@ def divisive(
     if method == "mst":
         _native.link_single(data.pool, data.space, links)
     else:
-        _native.diana(data.pool, _stored_if_costly(data), links)
+        is_costly = data.space.pair_work > CHEAP_PAIR_WORK  # DIANA reads each pair several times
+        space = stored_space(data, MAX_STORED_BYTES) if is_costly else data.space
+        _native.diana(data.pool, space, links)
     return fitted_tree(links, data, method)
-
-
-def _stored_if_costly(data: Data) -> _native.Space:
-    """DIANA asks for each distance several times, so costly ones are stored if they fit."""
-    n_bytes = 4 * data.n**2
-    is_costly = data.space.pair_work > CHEAP_PAIR_WORK
-    fits = n_bytes <= MAX_STORED_BYTES and fits_in_memory(n_bytes)
-    return stored_space(data) if is_costly and fits else data.space

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import _native
 from ..._core.threads import make_pool
-from ..._core.types import Doubles, Indices
+from ..._core.types import Doubles
 from ..._plot.trees import Dendrogram
 
 
@@ -32,20 +32,7 @@ def read_links(Z: Any) -> Doubles:
     return links
 
 
-def children(links: Doubles) -> Indices:
-    return links[:, :2].astype(np.intp)
-
-
-def node_heights(links: Doubles) -> Doubles:
-    return np.concatenate([np.zeros(len(links) + 1), links[:, 2]])
-
-
-def node_starts(links: Doubles) -> Indices:
-    """The position of each node's first leaf in the dendrogram."""
-    starts = np.empty(2 * len(links) + 1, np.intp)
-    _native.tree_starts(make_pool(1, None), links, starts)
-    return starts
-
-
 def layout(links: Doubles) -> Dendrogram:
-    return Dendrogram(links, node_starts(links))
+    starts = np.empty(2 * len(links) + 1, np.intp)  # the position of each node's first leaf
+    _native.tree_starts(make_pool(1, None), links, starts)
+    return Dendrogram(links, starts)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..._core.types import Doubles
-from .links import children, node_heights
 
 
 def newick(links: Doubles, names: Sequence[str]) -> str:
-    n, joined = len(names), children(links).tolist()
-    lengths = -node_heights(links)
-    lengths[children(links)] += links[:, 2:3]
+    n, children, heights = len(names), links[:, :2].astype(np.intp), links[:, 2]
+    lengths = -np.append(np.zeros(n), heights)  # of each node's branch, up to its parent
+    lengths[children] += heights[:, np.newaxis]
+    joined = children.tolist()
     endings = [f":{length!r}" for length in lengths.tolist()]
     endings[-1] = ";"
     tokens: list[str] = []

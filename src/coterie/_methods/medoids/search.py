@@ -9,7 +9,6 @@ import numpy as np
 
 from ... import _native
 from ..._core.checks import too_few_rows
-from ..._core.machine import fits_in_memory
 from ..._core.types import Doubles, Flags, Indices
 from ..._input import Data
 from ..._input.missing import is_complete, share_present
@@ -100,8 +99,6 @@ def fastest_space(data: Data) -> _native.Space:
     space, n = data.space, data.n
     if space.pair_work <= _CHEAP_PAIR:
         return space
-    itemsize = np.dtype(space.dtype).itemsize
-    square = space.pair_work <= _SLOW_PAIR and n * n * itemsize <= MAX_MATRIX_BYTES
-    n_bytes = itemsize * (n * n if square else n * (n - 1) // 2)
-    fits = n_bytes <= MAX_MATRIX_BYTES and fits_in_memory(n_bytes)
-    return stored_space(data, square=square) if fits else space
+    square_fits = n * n * np.dtype(space.dtype).itemsize <= MAX_MATRIX_BYTES
+    square = square_fits and space.pair_work <= _SLOW_PAIR  # it computes each pair twice
+    return stored_space(data, MAX_MATRIX_BYTES, square=square)
