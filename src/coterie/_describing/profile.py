@@ -41,8 +41,10 @@ def profile(table: Columns, groups: Indices, titles: list[Any], detail: bool) ->
         columns.append(Column("", np.arange(k + 1), [*what_stands_out(table, traits, sizes), ""]))
     for j, summary in summaries.items():
         names.append(table.names[j])
-        names += (_unused(f"{table.names[j]} {suffix}", taken) for suffix in summary.extras)
-        columns += summary.center, *summary.extras.values()
+        columns.append(summary.center)
+        for suffix, column in summary.extras.items():
+            names.append(_unused(f"{table.names[j]} {suffix}", taken))
+            columns.append(column)
     return _as_table(table.library, _unused("cluster", taken), [*titles, "all"], names, columns)
 
 

@@ -56,7 +56,7 @@ def summarize_columns(table: Columns, groups: Indices, k: int, detail: bool) -> 
         values = np.transpose([as_numbers(columns[j]) for j in numeric[block]])
         for j, summary in zip(numeric[block], _of_numbers(values, groups, k, detail), strict=True):
             found[j] = _as_times(summary, columns[j]) if columns[j].type.time else summary
-    return dict(sorted(found.items()))
+    return {j: found[j] for j in sorted(found)}
 
 
 def _as_times(summary: Summary, column: Column) -> Summary:
