@@ -1,8 +1,14 @@
 """Turns whatever the user passes into checked, typed rows that C can read.
 
-`prepare` is the entry point. It opens the input as a `Table`, reads its `Column`s as `Numbers`, and
-learns a `Schema`: the column names, categories and scaling. It returns `Data`, and so does
-`prepare_new` for the rows that `predict` is given. This package knows metrics only as `BaseMetric`.
+Start at `prepare` in `preparing.py`. The rows pass through three types:
+
+1. A `Table` wraps the input, whatever its library, and gives its `Column`s.
+2. `Numbers` are its cells as floats, unscaled, with NaN for a missing value.
+3. `Data` are the scaled and encoded rows, with their weights and names.
+
+On the way, a fit learns a `Schema`: the column names, categories and scaling. `prepare_new` reads
+the rows of `predict` by it. A plain array skips to `Data` through `fast_paths.py`. This package
+knows metrics only as `BaseMetric`.
 """
 
 from .data import Data

@@ -76,23 +76,20 @@ def check_rows(schema: Schema, n_input: int, n: int, dropped: Indices) -> None:
 
     `n` of the `n_input` rows take part. `dropped` needs only the first five positions.
     """
-    were_too_empty = schema.metric.takes_missing and schema.missing != "drop"
     if n_input == 0:
         raise ValueError("X is empty")
-    if n == 0 and not were_too_empty:
+    if n == 0 and schema.missing == "drop":
         raise ValueError("every row of X has a missing value")
-    if were_too_empty and n < n_input:
-        _report_dropped(dropped, n_input - n, n, schema.min_present or 0)
-
-
-def _report_dropped(rows: Indices, count: int, n_left: int, min_present: float) -> None:
+    if n == n_input or schema.missing == "drop":
+        return
     lack, remedy = "no value at all", ""
-    if min_present:
-        lack = f"values for no more than {min_present:.0%} of the column weight"
+    if schema.min_present:
+        lack = f"values for no more than {schema.min_present:.0%} of the column weight"
         remedy = ". To keep such rows, lower min_present in Gower()"
-    if not n_left:
+    if n == 0:
         raise ValueError(f"every row of X has {lack}{remedy}")
-    listed = ", ".join(map(str, rows[:5])) + (", ..." if count > 5 else "")
+    count = n_input - n
+    listed = ", ".join(map(str, dropped[:5])) + (", ..." if count > 5 else "")
     warn(
         f"dropped {count} {'row' if count == 1 else 'rows'} ({listed}) with {lack}, which "
         f"would look close to everything{remedy}"

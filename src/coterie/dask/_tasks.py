@@ -24,7 +24,7 @@ Task: TypeAlias = Any  # a dask.delayed value
 
 FAN_IN = 32
 FAN_OUT = 16
-_MAX_PERSISTED = 0.3  # of memory. Beside an input of the same size, Dask would spill any more
+_MAX_PERSISTED = 0.3  # of memory. The input may take as much again, and Dask spills above 0.6
 
 
 def task(function: Callable[..., Any], *inputs: Task | None, **constants: Any) -> Task:
