@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from support import (
-    blobs,
-    column,
-)
+from support import blobs, column
 
 import coterie as ct
 

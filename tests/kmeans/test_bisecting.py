@@ -5,12 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from plain_kmeans import METRICS, documents
 from scipy import sparse
 from scipy.cluster import hierarchy
-from support import (
-    assert_same_on_any_threads,
-    blobs,
-    column,
-    same_partition,
-)
+from support import assert_same_on_any_threads, blobs, column, same_partition
 
 import coterie as ct
 

@@ -7,10 +7,7 @@ import plain_kmeans as plain
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from plain_kmeans import METRICS
-from support import (
-    blobs,
-    column,
-)
+from support import blobs, column
 
 import coterie as ct
 

@@ -114,7 +114,13 @@ def prepare_new(
 
 
 def prepare_pair(
-    X: Any, Y: Any, options: Options, *, argument: str = "Y", keeps_compact: bool = False
+    X: Any,
+    Y: Any,
+    options: Options,
+    argument: str = "Y",
+    *,
+    allows_infinity: bool = False,
+    keeps_compact: bool = False,
 ) -> tuple[Data, Data]:
     """Prepare two tables with the same columns, learning one schema from both.
 
@@ -130,7 +136,7 @@ def prepare_pair(
     pair = None
     if x := _from_array(X, metric, options, pool, keeps_compact):
         pair = _compact_pair(x, Y, argument) if isinstance(x, CompactData) else _plain_pair(x, Y)
-    x, y = pair or _pair_of_tables(X, Y, argument, metric, options, pool)
+    x, y = pair or _pair_of_tables(X, Y, argument, metric, options, pool, allows_infinity)
     check_names(names, len(x.dropped))
     x.names = names
     return x, y
@@ -218,10 +224,16 @@ def _compact_pair(x: Data, Y: Any, argument: str) -> tuple[Data, Data] | None:
 
 
 def _pair_of_tables(
-    X: Any, Y: Any, argument: str, metric: BaseMetric, options: Options, pool: _native.ThreadPool
+    X: Any,
+    Y: Any,
+    argument: str,
+    metric: BaseMetric,
+    options: Options,
+    pool: _native.ThreadPool,
+    allows_infinity: bool,
 ) -> tuple[Data, Data]:
     schema, tables = learn_columns(metric, options.missing, X, Y, other=argument)
-    schema = replace(schema, min_present=None)
+    schema = replace(schema, min_present=None, allows_infinity=allows_infinity)
     x_rows, x_dropped = schema.read_rows(pool, tables[0], "X")
     is_dense = not isinstance(x_rows.values, Sparse)
     if is_dense and (x_rows.times or is_complete(pool, x_rows.values)):

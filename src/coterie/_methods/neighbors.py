@@ -42,7 +42,7 @@ class Neighbors(Result):
     distances: Annotated[Floats, "m width"]
     n_rows: int
     names: Annotated[NDArray[Any] | None, "*"]
-    _has_query: bool = False
+    _has_query: bool = False  # an older file lacks it, and tells only by its number of rows
 
     @property
     def k(self) -> int:
@@ -62,7 +62,8 @@ class Neighbors(Result):
             Also store each row's distance of 0 to itself. scikit-learn's estimators need that with
             ``metric="precomputed"``, or they skip each row's nearest. Not after a `query`.
         """
-        if (symmetric or include_self) and self._has_query:
+        has_query = self._has_query or len(self.indices) != self.n_rows
+        if (symmetric or include_self) and has_query:
             option = "symmetric" if symmetric else "include_self"
             raise ValueError(f"{option}=True needs the neighbours of the rows of X, not of a query")
         rows, ranks = np.nonzero(self.indices >= 0)
@@ -82,7 +83,6 @@ class Neighbors(Result):
 
     def _check(self) -> None:
         require(within(self.indices, -1, self.n_rows), "a neighbour is not a row")
-        require(self._has_query or len(self.indices) == self.n_rows, "it lists other rows")
 
     def _extent(self) -> list[str]:
         return [count(len(self.indices), "row"), count(self.k, "neighbour")]
@@ -205,9 +205,8 @@ def prepare_search(
     The blocks come from a precomputed query, or from X if it is a sparse graph of distances.
     """
     if query is not None and not as_metric(options.metric).is_precomputed:
-        pair = prepare_pair(X, query, options, argument="query", keeps_compact=True)
-        data, queries = (side.with_schema(allows_infinity=True) for side in pair)
-        return data, queries, None
+        pair = prepare_pair(X, query, options, "query", allows_infinity=True, keeps_compact=True)
+        return *pair, None
     data = prepare(X, options, every_row=True, allows_infinity=True, keeps_compact=True)
     if query is not None:
         return data, None, stored_blocks(query, data.n, "query")

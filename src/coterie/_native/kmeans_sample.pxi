@@ -185,7 +185,7 @@ cdef class Sample:
         self.pool.finish()
         return out
 
-    def center_sizes(self, centers):
+    def center_norms(self, centers):
         """k x 2: each centre's norm, as a wide sum."""
         out = empty((len(centers), 2))
         cdef const double *values = self.centers_at(centers)
@@ -196,12 +196,12 @@ cdef class Sample:
         self.pool.finish()
         return out
 
-    def label_directly(self, centers, center_sizes):
-        if center_sizes.shape != (len(centers), 2):
+    def label_directly(self, centers, center_norms):
+        if center_norms.shape != (len(centers), 2):
             raise ValueError("the norms do not fit")
         out = empty(self.c.rows.count, "intp")
         cdef const double *values = self.centers_at(centers)
-        cdef const ct_wide_sum *norms = <ct_wide_sum *>as_doubles(center_sizes)
+        cdef const ct_wide_sum *norms = <ct_wide_sum *>as_doubles(center_norms)
         cdef ptrdiff_t *labels = as_indices(out)
         cdef ptrdiff_t k = len(centers)
         with nogil:

@@ -24,14 +24,7 @@ from .._methods.mixtures.mixture import (
     mixture_fields,
 )
 from .._methods.mixtures.model import MixtureModel
-from .._methods.mixtures.rows import (
-    LocalRows,
-    Outcome,
-    Part,
-    Problem,
-    Weights,
-    probe_positions,
-)
+from .._methods.mixtures.rows import LocalRows, Outcome, Part, Problem, Weights, probe_positions
 from .._methods.mixtures.search import fit_rows
 from .._methods.mixtures.settings import Settings
 from .._metrics import MixtureCells

@@ -15,13 +15,7 @@ from .._core.cached import cached_property
 from .._core.threads import make_pool
 from .._core.types import Doubles
 from .._input.floats import Numbers
-from .._input.summary import (
-    Summary,
-    combine_parts,
-    count_parts,
-    shifted,
-    summarize_parts,
-)
+from .._input.summary import Summary, combine_parts, count_parts, shifted, summarize_parts
 from ._tasks import Task, gather, task, tree_reduce
 
 _PROBES = 2048  # each pass finds 11 of a value's 64 bits

@@ -68,7 +68,7 @@ class KeptCenters:
         if has_few_entries(problem.data) and problem.columns is None and problem.rescaling == 1:
             sample = problem.sample()
             if self._norms is None:
-                self._norms = sample.center_sizes(self.values)
+                self._norms = sample.center_norms(self.values)
             return sample.label_directly(self.values, self._norms)
         return problem.sample().label(problem.to_model(self.values), None, self.codes(problem))
 

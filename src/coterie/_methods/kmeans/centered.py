@@ -12,9 +12,7 @@ from ..._input import Data, Schema, prepare_new
 from ..._storage import require
 from ..clustering import Clustering
 from ..distances import between
-from .assignment import (
-    KeptCenters,
-)
+from .assignment import KeptCenters
 from .problem import Problem
 
 

@@ -13,12 +13,7 @@ from ..._core.types import Doubles, Floats, Indices, Missing, ProgressOption, Sc
 from ..._input import Data, Options, prepare_new
 from ..._input.names_and_weights import read_weights, split_names, split_weights
 from ..._input.row_order import positions_in, row_keys
-from .assignment import (
-    fitted_fields,
-    has_few_entries,
-    labels_and_distances,
-    result_fields,
-)
+from .assignment import fitted_fields, has_few_entries, labels_and_distances, result_fields
 from .batches import add_batch
 from .centered import CenteredResult
 from .edits import Editor
