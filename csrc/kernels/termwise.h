@@ -15,6 +15,8 @@ typedef enum {
     CT_JENSEN_SHANNON, /* of float64 rows that add up to 1 */
 } ct_termwise_metric;
 
+enum { CT_N_TERMWISE_METRICS = CT_JENSEN_SHANNON + 1 }; /* one more than the last above */
+
 typedef struct {
     ct_termwise_metric metric;
     double p; /* Minkowski's power; 1 for the other metrics */

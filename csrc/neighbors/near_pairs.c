@@ -27,8 +27,10 @@ static ct_mask screen_coarsely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, 
 
     ct_mask irregular =
         screen->kind == CT_PIVOTS ? ct_irregular_in(index, index->tree.leaves[leaf]) : 0;
-    CT_EACH_BIT(i, irregular &columns ? left = rows : 0) { walker->near[i] |= irregular & columns; }
-    return left;
+    if (!(irregular & columns))
+        return left;
+    CT_EACH_BIT(i, rows) { walker->near[i] |= irregular & columns; }
+    return rows;
 }
 
 static ct_mask screen_finely(ct_walker *walker, ptrdiff_t leaf, ct_mask rows, ct_mask columns) {

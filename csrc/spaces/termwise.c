@@ -52,23 +52,33 @@ static void totals_task(void *context, ptrdiff_t task, int worker) {
                                  ct_slice(ct_range(0, points->n), task * count, count));
 }
 
+typedef struct {
+    double term_work; /* in multiply-adds */
+    bool obeys_triangle;
+} traits;
+
+static traits traits_of(ct_termwise_rows rows) {
+    switch (rows.metric) {
+    case CT_MINKOWSKI:
+        return (traits){16, rows.p >= 1};
+    case CT_CANBERRA:
+        return (traits){3, true};
+    case CT_BRAY_CURTIS:
+        return (traits){2, false};
+    case CT_JENSEN_SHANNON:
+        return (traits){16, true};
+    }
+    __builtin_unreachable();
+}
+
 void ct_termwise_init(ct_pool *pool, ct_termwise *termwise, ct_termwise_rows rows, ct_type type) {
-    static const struct {
-        double term_work;
-        bool obeys_triangle;
-    } traits[] = {
-        [CT_MINKOWSKI] = {16, true}, /* from p = 1 on */
-        [CT_CANBERRA] = {3, true},
-        [CT_BRAY_CURTIS] = {2, false},
-        [CT_JENSEN_SHANNON] = {16, true},
-    };
     ct_points points = rows.points;
     *termwise = (ct_termwise){
         .space = {.methods = &methods,
                   .n = points.n,
                   .type = type,
-                  .pair_work = traits[rows.metric].term_work * (double)(points.d + 4),
-                  .obeys_triangle = traits[rows.metric].obeys_triangle && rows.p >= 1},
+                  .pair_work = traits_of(rows).term_work * (double)(points.d + 4),
+                  .obeys_triangle = traits_of(rows).obeys_triangle},
         .rows = rows,
         .tiles = CT_KERNELS(ct_termwise_tiles, pool->isa, points.type),
     };

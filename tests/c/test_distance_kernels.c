@@ -44,7 +44,7 @@ static void check_spaces(ct_isa isa, ct_type type, shape s, ptrdiff_t d) {
         [BITS] = 2, /* Jaccard and Hamming */
         [MIXED] = CT_HUANG + 1,
         [MIXED_GAPS] = CT_HUANG + 1,
-        [TERMWISE] = CT_JENSEN_SHANNON + 1,
+        [TERMWISE] = CT_N_TERMWISE_METRICS,
         [CONDENSED] = 1,
         [SQUARE] = 1,
     };

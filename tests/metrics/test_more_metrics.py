@@ -15,8 +15,9 @@ from support import assert_same_on_any_threads, blobs, same_partition
 import coterie as ct
 
 POWERS = [ct.Minkowski(p) for p in (0.5, 1.5, 3, 6, 70)]
-TERMWISE = [*POWERS, "canberra", "braycurtis", "jensenshannon"]
-ALL = [*POWERS[:3], *TERMWISE[-3:], "mahalanobis", ct.Bits()]
+NAMED = ["canberra", "braycurtis", "jensenshannon"]
+TERMWISE = [*POWERS, *NAMED]
+ALL = [*POWERS[:3], *NAMED, "mahalanobis", ct.Bits()]
 
 
 def rows_for(metric, n, d, dtype=float):

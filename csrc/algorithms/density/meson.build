@@ -1,12 +1,12 @@
 sources += files(
   'borders.c',
   'clusters.c',
-  'cores.c',
   'graph.c',
   'hdbscan.c',
   'k_distance.c',
   'lumbermark.c',
   'marks.c',
+  'neighborhood_query.c',
   'optics.c',
   'xi.c',
 )

@@ -123,7 +123,8 @@ static bool macqueen_pass(ct_model *model) {
 /* The test of `tol`. Measuring the cost takes a pass over the rows, so the gain is first compared
  * with the last measured cost. The cost only falls, so a gain that is large against that one is
  * large against the present one too. */
-static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_of_centers) {
+static bool estimated_gain_is_small(ct_model *model, const ct_stopping *rule,
+                                    double gain_of_centers) {
     if (rule->tol > 0 && model->cost == INFINITY)
         ct_measure_costs(model);
     if (!ct_gains_little(rule, gain_of_centers, model->cost))
@@ -135,7 +136,8 @@ static bool gains_little(ct_model *model, const ct_stopping *rule, double gain_o
     return ct_gains_little(rule, gain, model->cost);
 }
 
-static bool cost_fell_little(ct_model *model, const ct_stopping *rule, double cost_before) {
+/* The same test where no formula gives the gain: for medians, trimming and MacQueen's updates. */
+static bool measured_gain_is_small(ct_model *model, const ct_stopping *rule, double cost_before) {
     if (rule->tol > 0)
         ct_measure_costs(model);
     return ct_gains_little(rule, cost_before - model->cost, model->cost);
@@ -144,16 +146,16 @@ static bool cost_fell_little(ct_model *model, const ct_stopping *rule, double co
 /* Each of the next two functions runs one iteration, and returns whether the run has converged. */
 
 static bool lloyd_iteration(ct_model *model, const ct_lloyd_options *options, ct_stopping *rule) {
-    rule->is_last |= options->provisional;
-    if (rule->is_last && !options->provisional && model->sums)
+    rule->is_confirming |= options->provisional;
+    if (rule->is_confirming && !options->provisional && model->sums)
         ct_sum_clusters(model); /* a huge row that joined and left can leave a rounding error */
     double cost_before = model->cost, gain_of_centers = ct_update_centers(model);
     bool restarted = any_drift(model) && assign_rows(model, options->split_empty);
     if (!any_stale(model))
         return true;
     if (model->sample.rule == CT_MEDIANS || model->trim > 0)
-        return cost_fell_little(model, rule, cost_before);
-    return !restarted && gains_little(model, rule, gain_of_centers);
+        return measured_gain_is_small(model, rule, cost_before);
+    return !restarted && estimated_gain_is_small(model, rule, gain_of_centers);
 }
 
 static bool macqueen_iteration(ct_model *model, const ct_lloyd_options *options,
@@ -163,15 +165,16 @@ static bool macqueen_iteration(ct_model *model, const ct_lloyd_options *options,
         ct_sum_clusters(model);
     ct_update_centers(model);
     bool moved = ct_ok(model->pool) && macqueen_pass(model);
-    if (moved && !rule->is_last && first_empty(model) < 0) {
+    if (moved && !rule->is_confirming && first_empty(model) < 0) {
         if (model->trim > 0)
             trim(model);
     } else if (any_drift(model)) {
         assign_rows(model, options->split_empty);
     }
     if (moved || any_stale(model))
-        return cost_fell_little(model, rule, cost_before);
-    return rule->is_last = true; /* the sums were fresh, so there is nothing to confirm */
+        return measured_gain_is_small(model, rule, cost_before);
+    rule->is_confirming = true; /* the sums were fresh already */
+    return true;
 }
 
 ct_outcome ct_lloyd(ct_model *model, ct_lloyd_options options) {
@@ -209,7 +212,7 @@ ct_outcome ct_rough_run(ct_model *model, ptrdiff_t max_iter, double tol) {
         double gain = restarted ? before - model->cost : ct_gain_of_moves(model);
         double gain_of_centers = ct_update_centers(model);
         gain += restarted ? 0 : gain_of_centers;
-        rule.is_last = true;
+        rule.is_confirming = true;
         rule.converged = !model->n_moved || ct_gains_little(&rule, gain, model->cost);
     }
     model->hartigan = false;

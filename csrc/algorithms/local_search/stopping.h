@@ -5,8 +5,9 @@
  *         ... move the centres, assign the rows ...
  *         rule.converged = no cluster changed || ct_gains_little(&rule, gain, cost);
  *
- * Running sums collect rounding errors, so convergence is confirmed by one more iteration that
- * takes its sums afresh. */
+ * A run has converged when no cluster changes, or when an iteration lowers the cost by at most
+ * `tol` times what is left. Running sums collect rounding errors, so one more iteration, which
+ * takes its sums afresh, must confirm that. `max_iter` ends the run in any case. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,13 +18,15 @@ typedef struct {
     double tol;
     ptrdiff_t n_iter;
     bool converged;
-    bool is_last; /* this iteration should take its sums afresh, and may end the run */
+    /* Whether this iteration ends the run if it converges. It should take its sums afresh. A caller
+     * that needs no confirmation sets this itself. */
+    bool is_confirming;
 } ct_stopping;
 
 static inline bool ct_next_iteration(ct_stopping *rule) {
-    if ((rule->is_last && rule->converged) || rule->n_iter == rule->max_iter)
+    if ((rule->is_confirming && rule->converged) || rule->n_iter == rule->max_iter)
         return false;
-    rule->is_last = ++rule->n_iter == rule->max_iter || rule->converged;
+    rule->is_confirming = ++rule->n_iter == rule->max_iter || rule->converged;
     return true;
 }
 

@@ -24,7 +24,7 @@ static ct_swap evaluate_candidate(ct_medoids *state, ptrdiff_t row) {
     return ct_ok(state->pool) ? ct_best_swap_for(state, row) : (ct_swap){0};
 }
 
-static bool lowers_cost(ct_swap swap) { return swap.saving > swap.tie; }
+static bool lowers_cost(ct_swap swap) { return swap.saving > swap.tolerance; }
 
 /* The first swap that lowers the cost. `seen` receives the number of candidates examined.
  * `interval` estimates how far ahead that swap is, which sets the size of the batches. */
@@ -67,7 +67,7 @@ void ct_faster_pam(ct_swap_bounds *bounds, ct_rows candidates, ptrdiff_t max_pas
             since_swap += seen;
             ct_advance(pool, stage ? seen : 0);
             if (lowers_cost(swap)) {
-                ct_swap_in(state, swap.row, swap.m);
+                ct_swap_in(state, swap.row, swap.medoid);
                 outcome->n_swaps++;
                 mean_interval = (3 * mean_interval + since_swap) / 4;
                 since_swap = 1;
@@ -96,7 +96,7 @@ static ct_swap best_swap(ct_swap_bounds *bounds) {
         if (by_candidate[i].saving <= to_beat)
             continue;
         ct_swap swap = evaluate_candidate(state, ct_row(state->candidates, i));
-        if (swap.saving > best.saving + swap.tie)
+        if (swap.saving > best.saving + swap.tolerance)
             best = swap;
     }
     return best;
@@ -111,7 +111,7 @@ void ct_pam_swap(ct_swap_bounds *bounds, ptrdiff_t max_passes, ct_medoid_outcome
         outcome->converged = !lowers_cost(swap);
         if (lowers_cost(swap)) {
             ct_measure_candidate(state, swap.row);
-            ct_swap_in(state, swap.row, swap.m);
+            ct_swap_in(state, swap.row, swap.medoid);
             outcome->n_swaps++;
         }
     }

@@ -273,8 +273,8 @@ ct_swap ct_best_swap_for(ct_medoids *s, ptrdiff_t row) {
     ct_swap swap = {row, -1, gain - least, CT_MEDOID_TIE * (gain + least)};
     for (ptrdiff_t m = 0; m < s->n_placed; m++)
         if (losses[m] <= least + CT_MEDOID_TIE * least &&
-            (swap.m < 0 || s->medoids[m] < s->medoids[swap.m]))
-            swap.m = m;
+            (swap.medoid < 0 || s->medoids[m] < s->medoids[swap.medoid]))
+            swap.medoid = m;
     return swap;
 }
 

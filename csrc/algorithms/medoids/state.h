@@ -54,8 +54,8 @@ typedef struct {
 } ct_medoids;
 
 typedef struct {
-    ptrdiff_t row, m;   /* the row replaces medoids[m] */
-    double saving, tie; /* the fall in cost, and how much of it may be rounding */
+    ptrdiff_t row, medoid;    /* the row replaces medoids[medoid] */
+    double saving, tolerance; /* the fall in cost, and how much of it may be rounding */
 } ct_swap;
 
 ct_medoids ct_medoids_new(ct_pool *pool, ct_arena *arena, const ct_space *space,

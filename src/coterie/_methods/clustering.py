@@ -13,7 +13,7 @@ from .._core.checks import one_of, whole_number
 from .._core.display import count
 from .._core.result import Result
 from .._core.threads import make_pool
-from .._core.types import Axes, Flags, Indices, ProgressOption
+from .._core.types import Axes, Doubles, Flags, Indices, ProgressOption
 from .._describing.columns import Columns
 from .._describing.explain.explanation import Explanation, explain
 from .._describing.profile import profile
@@ -204,12 +204,12 @@ class Clustering(Result):
                 f"{argument} has {count(n, 'row')}, but the clustering has {len(self.labels):,}"
             )
 
+    def _centers_on(self, plane: Plane) -> Doubles | None:
+        """Where a picture marks the clusters. By default at their `centers`, if they have any."""
+        return plane.place(self.centers) if hasattr(self, "centers") else None
+
     def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
-        centers = None
-        if (medoids := getattr(self, "medoids", None)) is not None:
-            centers = plane.points[medoids]
-        elif hasattr(self, "centers"):
-            centers = plane.place(self.centers)
+        centers = self._centers_on(plane)
         points = np.where(self.dropped[:, np.newaxis], np.nan, plane.points)
         draw_clusters(ax, points, self.labels, centers=centers, is_whole=plane.is_whole, **options)
 

@@ -72,11 +72,11 @@ cdef ct_mixture_model as_mixture(model) except *:
 
 
 cdef ct_mixture_rows as_mixture_rows(rows) except *:
-    return ct_mixture_rows(as_points(rows.values), as_doubles(rows.weights), rows.most_gaps,
+    return ct_mixture_rows(as_points(rows.values), as_doubles(rows.weights), rows.max_missing,
                            as_indices(rows.order))
 
 
-def order_by_gaps(ThreadPool pool, values, columns, order):
+def order_by_missing(ThreadPool pool, values, columns, order):
     cdef ct_points points = as_points(values)
     cdef ct_numeric_columns numeric = as_numeric_columns(columns)
     cdef ptrdiff_t *positions = as_indices(order)

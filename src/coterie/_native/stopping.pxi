@@ -3,7 +3,7 @@ cdef extern from "algorithms/local_search/stopping.h" nogil:
         ptrdiff_t max_iter
         double tol
         ptrdiff_t n_iter
-        cbool converged, is_last
+        cbool converged, is_confirming
 
     ctypedef struct ct_outcome:
         ptrdiff_t n_iter
@@ -36,5 +36,5 @@ cdef class Stopping:
         return self.c.converged
 
     @property
-    def is_last(self):
-        return self.c.is_last
+    def is_confirming(self):
+        return self.c.is_confirming

@@ -161,7 +161,7 @@ class Lloyd:
         while rule.next_iteration():
             self.dataset.pool.report_progress("iterating", rule.n_iter - 1, max_iter)
             before = tally.cost
-            if rule.is_last and self.dataset.is_persisted:  # drop the running sums' rounding
+            if rule.is_confirming and self.dataset.is_persisted:  # drop the running sums' rounding
                 tally = self._assign(centers, afresh=True)
             if not np.array_equal(moved := tally.move(centers), centers):
                 centers, tally = self._assign_and_refill(moved)

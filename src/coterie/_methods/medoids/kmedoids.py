@@ -16,6 +16,7 @@ from ..._core.seeds import seed_stream
 from ..._core.types import Doubles, Floats, Indices, Missing, ProgressOption, Scale, Seed
 from ..._input import Data, Metric, Options, Rows, prepare, prepare_new
 from ..._input.table import as_array, refuse_dask
+from ..._plot.plane import Plane
 from ..._storage import require, within
 from ..clustering import Clustering, clustering_fields
 from ..row_index import FittedRows, check_fitted_rows, rows_for_predict
@@ -88,6 +89,9 @@ class KMedoidsResult(Clustering):
         )
         _native.cdist(data.pool, new.space, fitted, out)
         return data.expand(out, np.nan)
+
+    def _centers_on(self, plane: Plane) -> Doubles:
+        return plane.points[self.medoids]
 
     def _facts(self) -> dict[str, object]:
         return {"cost": self.cost, "converged": self.converged}

@@ -129,11 +129,11 @@ class OrderedRows:
 
     def __init__(self, data: Data, columns: MixtureColumns) -> None:
         self.data, self.pool, self.values = data, data.pool, np.ascontiguousarray(data.rows)
-        self.order, self.most_gaps = None, 0
+        self.order, self.max_missing = None, 0
         if not is_complete(self.pool, self.values):
             order = np.empty(data.n, np.intp)
-            self.most_gaps = _native.order_by_gaps(self.pool, self.values, columns, order)
-            self.order = order if self.most_gaps else None
+            self.max_missing = _native.order_by_missing(self.pool, self.values, columns, order)
+            self.order = order if self.max_missing else None
 
 
 class LocalRows(OrderedRows):
@@ -154,7 +154,7 @@ class LocalRows(OrderedRows):
         em.run(self, model)
 
     def nearest(self, centers: Doubles) -> Indices:
-        data = replace(self.data, schema=self.problem.distance_schema(self.most_gaps > 0))
+        data = replace(self.data, schema=self.problem.distance_schema(self.max_missing > 0))
         return assign_to_rows(data, centers.astype(self.values.dtype))[0]
 
     def sums(self, model: MixtureModel, labels: Indices | None = None) -> Doubles:
