@@ -87,6 +87,20 @@ static float gather(const ct_local_frame *frame, const void *const *rows, ct_typ
     return vgreatest(radius_bound(frame, greatest));
 }
 
+/* For a whole vector of columns or half of one. Returns `norms` with their squares added. */
+CT_INLINE vec prepare_columns(const ct_local_frame *frame, const double *center, ptrdiff_t first,
+                              int count, float factor, vec norms, float *candidate) {
+    dvec x[2] = {0}, origin[2] = {0};
+    UNROLL for (int half = 0; half < count / DOUBLES; half++) {
+        x[half] = dload(center + first + half * DOUBLES);
+        origin[half] = dload(frame->origin + first + half * DOUBLES);
+    }
+    vec e = vmax(vmin(relative(x, origin, frame->scale), vsplat(CLIP)), vsplat(-CLIP));
+    vec scaled = e * factor;
+    memcpy(candidate + first, &scaled, count * sizeof(float));
+    return vfma(e, e, norms);
+}
+
 /* With e = centre - origin, a candidate is -2e and then |e|^2. For absolute differences it is e and
  * then 0. */
 static void prepare(const ct_local_frame *frame, const double *center, float *candidate) {
@@ -94,12 +108,11 @@ static void prepare(const ct_local_frame *frame, const double *center, float *ca
     const double *origin = frame->origin;
     float factor = frame->absolute ? 1 : -2, norm = 0;
     vec norms = vsplat(0);
-    for (; c + LANES <= d; c += LANES) {
-        vec e = relative((dvec[]){dload(center + c), dload(center + c + DOUBLES)},
-                         (dvec[]){dload(origin + c), dload(origin + c + DOUBLES)}, frame->scale);
-        e = vmax(vmin(e, vsplat(CLIP)), vsplat(-CLIP));
-        norms = vfma(e, e, norms);
-        vstore(candidate + c, e * factor);
+    for (; c + LANES <= d; c += LANES)
+        norms = prepare_columns(frame, center, c, LANES, factor, norms, candidate);
+    if (c + DOUBLES <= d) {
+        norms = prepare_columns(frame, center, c, DOUBLES, factor, norms, candidate);
+        c += DOUBLES;
     }
     if (c > 0)
         norm = vsum(norms);
