@@ -64,6 +64,17 @@ def test_sparse_column_with_a_large_offset():
     assert result.cost == pytest.approx(4 + 4 / 3, rel=1e-12)
 
 
+def test_sparse_centers_whose_norms_straddle_the_largest_float32():
+    X = sparse.random(200, 20, density=0.3, random_state=0).toarray()
+    for far in 2.0 ** np.arange(64, 78):  # one of these is 2^64 in the search's units
+        X[:, 0] = 0
+        X[:2, 0] = 0.9 * far / 2**24, far / 2**20
+        start = np.zeros((2, 20))
+        start[:, 0] = -far * (1 - 2**-25), far
+        result = ct.kmeans(sparse.csr_array(X), 2, init=start, max_iter=1)
+        assert_allclose(result.centers, [X[2:].mean(axis=0), X[:2].mean(axis=0)])
+
+
 def test_cosine_ignores_lengths():
     result = ct.kmeans([[100, 0]] * 40 + [[0, 1]] * 40, 1, metric="cosine")
     assert_allclose(result.centers, [[0.5**0.5] * 2])

@@ -81,13 +81,15 @@ static ct_row_bounds search_row(const ct_sparse_search *search, ptrdiff_t i, flo
     ptrdiff_t row = ct_row(sample->rows, i);
     double row_norm = search->kernels->sparse_scores(&frame, &sample->csr, row, search->table,
                                                      search->stride, scores);
-    /* Centre j's cost is within kappa (row_norm + norms[j]) of its estimate.  That covers a
+    /* Centre j's cost is within kappa (row_norm + norms[j]) of its estimate. That covers a
      * rounding for each non-zero, and those of adding the norm. */
     double kappa = (double)(ct_csr_length(&sample->csr, row) + 12) * 0x1p-23;
     double base = frame.absolute ? 0 : row_norm, error = kappa * row_norm + 0x1p-80;
     ct_least_scores least =
         search->kernels->add_norms(scores, search->norms, (float)(1 - kappa), search->stride);
-    bool in_range = row_norm < ct_distance_to_cost(sample, CT_SCORED_RANGE) && kappa < 0.5;
+    /* A norm that overflowed float32 rules its centre out only if the best is far below it. */
+    bool in_range = row_norm < ct_distance_to_cost(sample, CT_SCORED_RANGE) && kappa < 0.5 &&
+                    least.first < 0x1p120f;
     double limit =
         in_range ? least.first + 2 * (kappa * search->norms[least.best] + error) : INFINITY;
     float upper = as_distance(model, limit + base - error, 1 + 0x1p-22);
