@@ -194,6 +194,13 @@ def test_squares_out_of_range_are_refused(metric, unit):
         ct.evaluate(unit * column([0, 1, 5, 6]), [0, 0, 1, 1], metric=metric)
 
 
+@pytest.mark.parametrize("unit", [2.0**80, 2.0**-80])
+def test_sums_of_squares_need_not_fit_float32(unit):
+    X = (unit * column([0, 1, 5, 6])).astype(np.float32)
+    found = ct.evaluate(X, [0, 0, 1, 1], metric="sqeuclidean", pairwise=False)
+    assert (found.sse, found.ssb) == (unit**2, 25 * unit**2)
+
+
 def test_degenerate_clusterings():
     assert ct.evaluate(column([-1, 1, -5, 5]), [0, 0, 1, 1]).davies_bouldin == np.inf
     tight = ct.evaluate(column([0, 0, 5, 5]), [0, 0, 1, 1])

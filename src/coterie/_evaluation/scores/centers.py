@@ -9,7 +9,7 @@ import numpy as np
 from ..._core.types import Doubles
 from ..._input import Rows, Sparse
 from ..._metrics import out_of_range
-from .means import Moments, Vectors, means_of, with_rows
+from .means import Moments, Vectors, means_of, squared, with_rows
 from .medians import medians
 from .partition import Partition
 
@@ -29,7 +29,9 @@ def center_fields(partition: Partition) -> dict[str, Any]:
 
 def sum_of_squares(partition: Partition) -> float:
     check_squares(partition.data.largest)
-    return float(Moments.of(Vectors.of(partition.data), partition).scatter.sum())
+    data = squared(partition.data)
+    squares = means_of(data, partition).squares_to_own(data, partition.labels)
+    return float(partition.totals(squares).sum())
 
 
 def check_squares(largest: float) -> None:
@@ -39,7 +41,7 @@ def check_squares(largest: float) -> None:
 
 def _of_means(partition: Partition) -> dict[str, Any]:
     check_squares(partition.data.largest)
-    data = Vectors.of(partition.data).data
+    data = squared(partition.data)
     means = means_of(data, partition)
     squares = means.squares_to_own(data, partition.labels)
     scatter = partition.totals(squares)

@@ -37,13 +37,12 @@ class Vectors:
     def of(cls, data: Data) -> Vectors:
         if data.metric.is_angular:
             unit, is_zero = data.metric.unit_rows(data)
-            return cls(_squared(replace(data, values=unit)), 0.5, is_zero)
-        if data.metric.is_squared:
-            _ = data.space  # refuses squares that would overflow
-        return cls(_squared(data), 1, np.zeros(data.n, bool))
+            return cls(squared(replace(data, values=unit)), 0.5, is_zero)
+        _ = data.space  # refuses squares that would overflow
+        return cls(squared(data), 1, np.zeros(data.n, bool))
 
 
-def _squared(data: Data) -> Data:
+def squared(data: Data) -> Data:
     return with_rows(data, data.rows, SquaredEuclidean().fit([data]))
 
 
