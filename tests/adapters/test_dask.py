@@ -19,6 +19,7 @@ from support import blobs, column, table
 
 import coterie as ct
 import coterie.dask as cd
+from coterie import _native
 from coterie._input import Options
 from coterie.blockwise import kmeans_step
 from coterie.dask import _dataset, _reading, _schema, _tasks
@@ -387,6 +388,20 @@ def test_dbscan_on_a_lattice_full_of_ties(metric, eps, d):
     options = {"metric": metric, "missing": "drop", "sample_weight": weights}
     lazy = chunked(X, (1, *[75] * 7, 74))
     assert_like(cd.dbscan(lazy, eps, 4, **options), ct.dbscan(X, eps, 4, **options))
+
+
+def test_dbscan_builds_no_tree_to_predict_one_row(monkeypatch):
+    X = np.random.default_rng(0).random((5000, 3))
+    result = cd.dbscan(da.from_array(X, chunks=-1), 0.1)
+    build, indexes = _native.NeighborIndex, []
+
+    def recording(*arguments, **options):
+        indexes.append(build(*arguments, **options))
+        return indexes[-1]
+
+    monkeypatch.setattr(_native, "NeighborIndex", recording)
+    assert result.predict(X[:1]).tolist() == [0]
+    assert [index.path for index in indexes] == ["tiles"]
 
 
 def test_dbscan_exchanges_by_stages(monkeypatch):

@@ -9,11 +9,11 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
+from .. import _native
 from .._core.arrays import look_up
 from .._core.threads import make_pool
 from .._core.types import Floats, Indices
 from .._input import Data, Schema, prepare_new
-from .._methods.row_index import RowIndex
 from ._cells import Cut, coordinates, members
 from ._partitions import rows_from
 from ._tasks import Task, broadcast, compute, lazy_array, shuffle, task, unzip
@@ -69,8 +69,12 @@ def _answer(
 ) -> list[Indices]:
     """Label the rows that were sent to one cell, by their nearest core row within eps."""
     (rows, labels), asked = cores, np.concatenate(messages)
-    index = RowIndex(schema=schema, rows=rows.view(), radius=eps)
-    nearest = index.nearest(Data.of(schema, make_pool(threads, None), asked))
+    nearest = np.full(len(asked), -1, np.intp)
+    if len(asked) and len(rows):
+        new, fitted = Data.of(schema, make_pool(threads, None), asked).align(rows)
+        # The index is not kept, so it is chosen for these queries: a few do not repay a tree.
+        index = _native.NeighborIndex(new.pool, fitted.space, new.space, radius=eps)
+        index.k_nearest(new.pool, new.space, nearest, radius=eps)
     ends = np.cumsum([len(message) for message in messages])
     return np.split(look_up(labels, nearest), ends[:-1])
 
