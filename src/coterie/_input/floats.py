@@ -16,7 +16,7 @@ from .._core.types import Doubles, Floats
 MAX_EXACT_INTEGER = 2**53
 _SINGLE, _DOUBLE = np.dtype("f"), np.dtype("d")
 _MAX_CONVERTED_AT_ONCE = 1 << 20  # values; more would hold up Ctrl-C
-_MAX_NARROW_COLUMNS = 32  # columns, up to which NumPy is slow to turn a frame's columns into rows
+_MAX_NARROW_COLUMNS = 32  # up to this many, NumPy is slow to turn a frame's columns into rows
 
 
 class Numbers(NamedTuple):

@@ -16,9 +16,8 @@ def scan_values(pool: _native.ThreadPool, rows: Rows) -> tuple[bool, float, floa
     """Whether all values are finite; their largest magnitude; and their smallest other than 0."""
     if rows.dtype.kind != "f":
         return True, 0.0, np.inf
-    return _native.scan_values(
-        pool, rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows
-    )
+    values = rows.values[:, np.newaxis] if isinstance(rows, Sparse) else rows
+    return _native.scan_values(pool, values)
 
 
 def is_complete(pool: _native.ThreadPool, rows: Rows) -> bool:

@@ -51,10 +51,8 @@ def _symmetrized(graph: Sparse, transposed: Sparse) -> Sparse:
     """Make the graph symmetric. Its transpose must not contradict it."""
     n, rows = len(graph), graph.entry_rows()
     values, mirrored = graph.values, transposed.values
-    if (
-        not np.array_equal(graph.starts, transposed.starts)
-        or (graph.columns != transposed.columns).any()
-    ):
+    same_counts = np.array_equal(graph.starts, transposed.starts)
+    if not same_counts or (graph.columns != transposed.columns).any():
         # An entry that is stored in one direction only is copied to the other.
         places = [rows * n + graph.columns, transposed.entry_rows() * n + transposed.columns]
         at, merged = factorize(np.concatenate(places))

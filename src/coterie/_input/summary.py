@@ -37,7 +37,7 @@ class Summary(NamedTuple):
 
 
 def shifted(numbers: Numbers, origin: Doubles) -> Doubles:
-    """The values minus `origin`, including the low digits that `Numbers.low_digits` holds."""
+    """The values minus `origin`, with their low digits."""
     values = numbers.values - origin
     if numbers.low_digits is not None:
         values += numbers.low_digits

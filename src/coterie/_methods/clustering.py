@@ -127,7 +127,7 @@ class Clustering(Result):
         ----------
         table : data frame or array
             The rows of the fit, matched as in `profile`, with any columns: numbers, times and
-            categories, with or without gaps, fitted or not. Names and ids are passed over.
+            categories, complete or not, fitted or not. Names and ids are passed over.
         max_leaves : int, optional
             The most leaves of the tree, each of which is a clause of a rule. By default a leaf is
             added only if it puts right about 5% of a cluster.
@@ -239,8 +239,7 @@ class Clustering(Result):
 
 def input_fields(data: Data) -> dict[str, Any]:
     """What a clustering or a tree records of the input."""
-    fields = {"dropped": data.dropped, "names": data.names, "schema": data.schema}
-    return fields | {"_row_keys": data.row_keys}
+    return dict(dropped=data.dropped, names=data.names, schema=data.schema, _row_keys=data.row_keys)
 
 
 def clustering_fields(data: Data, labels: Indices, k: int) -> dict[str, Any]:

@@ -44,9 +44,9 @@ class Bits(BaseMetric, kw_only=False):
             object.__setattr__(self, "n_bits", whole_number("n_bits", self.n_bits, 1))
 
     def read(self, schema: Schema, table: Table) -> Numbers:
-        block = table.array
-        if type(block) is np.ndarray and block.dtype.kind in "biu":
-            return Numbers(self.cast(block))
+        array = table.array
+        if type(array) is np.ndarray and array.dtype.kind in "biu":
+            return Numbers(self.cast(array))
         return schema.numbers(table)
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:

@@ -21,9 +21,7 @@ _MAX_ROUNDING = 0.01  # in standard deviations; whole numbers and times may have
 class Mahalanobis(BaseMetric, keywords=["mahalanobis"]):
     """Rows are z-scored, and then multiplied by a matrix that removes the correlations."""
 
-    whitening: Annotated[Doubles | None, "d d"] = (
-        None  # the correlations' pseudo-inverse square root
-    )
+    whitening: Annotated[Doubles | None, "d d"] = None  # the correlations' inverse square root
 
     name = "mahalanobis"
     learns = has_coordinates = ignores_origin = is_euclidean = True

@@ -28,7 +28,7 @@ class Hamming(BaseMetric, keywords=["hamming"]):
 
     def learn_columns(self, schema: Schema, tables: Sequence[Table]) -> Schema:
         """Text is compared as categories, and so are values that floats would confuse."""
-        if (block := tables[0].array) is not None and not exceeds_float_precision(block):
+        if (array := tables[0].array) is not None and not exceeds_float_precision(array):
             return schema
         kinds = {
             j: "nominal" if exceeds_float_precision(column.values) else "numeric"
@@ -66,9 +66,9 @@ class Jaccard(BaseMetric, keywords=["jaccard"]):
     def read(self, schema: Schema, table: Table) -> Numbers:
         if schema.items is not None:
             return Numbers(_encode_sets(_sets(table), schema.item_columns))
-        block = table.array
-        if schema.coding is None and type(block) is np.ndarray and block.dtype.kind in "biu":
-            return Numbers(self.cast(block))
+        array = table.array
+        if schema.coding is None and type(array) is np.ndarray and array.dtype.kind in "biu":
+            return Numbers(self.cast(array))
         return schema.numbers(table)
 
     def cast(self, array: NDArray[Any]) -> NDArray[Any]:

@@ -51,9 +51,8 @@ class Record:
         hints, lengths = _hints(typing.cast(Any, cls)), dict[str, int]()
         require(fields.keys() <= hints.keys(), f"its fields are {sorted(fields)}")
         for name, value in fields.items():
-            matches = _matches(value, hints[name], lengths) or any(
-                value is other for other in trusted
-            )
+            is_trusted = any(value is other for other in trusted)
+            matches = _matches(value, hints[name], lengths) or is_trusted
             require(matches, f"{name} has the wrong type or shape")
         record = cls(**fields)
         record._check()

@@ -105,7 +105,7 @@ class Explanation(Result):
         return labels
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Draw the tree, with a threshold for the rows of each leaf. Returns the axes."""
+        """Draw the tree, with a bar for the rows of each leaf. Returns the axes."""
         if self.n_leaves > _MAX_DRAWN:
             raise ValueError(
                 f"plot draws at most {_MAX_DRAWN} leaves, and this tree has {self.n_leaves:,}; "

@@ -60,7 +60,7 @@ def coordinates(data: Data, rows: Indices, random: np.random.Generator) -> Coord
 
 
 def _rounding_steps(data: Data, values: Doubles) -> Doubles:
-    """Each column's least difference, but at max_size 1 in the user's units.
+    """Each column's least difference, but at most 1 in the user's units.
 
     Nothing lies between a rating of 3 and one of 4, yet they are not two clusters.
     """

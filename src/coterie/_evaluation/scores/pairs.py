@@ -72,17 +72,13 @@ def _correlation(
     partition: Partition, within: DistanceStatistics, across: DistanceStatistics, typical: float
 ) -> float:
     """Pearson's correlation, over pairs, of the distance with being in different clusters."""
-    masses, weights, self_weights = (
-        partition.masses,
-        partition.data.weights,
-        partition.self_weights(),
-    )
+    masses, self_weights = partition.masses, partition.self_weights()
     n_within = partition.totals(masses[partition.labels] - self_weights).sum() / 2
     n_across = masses[1:] @ np.cumsum(masses[:-1])
     n_pairs = n_within + n_across
     sum_within, sum_across = within.sums.sum(), across.sums.sum()
     deviations = within.deviations.sum() + across.deviations.sum()
-    if weights is not None:  # a row's copies are at 0 from each other
+    if (weights := partition.data.weights) is not None:  # a row's copies are at 0 from each other
         deviations += partition.totals(weights - self_weights).sum() / 2 * typical**2
     variance = deviations / n_pairs - ((sum_within + sum_across) / n_pairs - typical) ** 2
     if n_within == 0 or variance <= 0:

@@ -114,7 +114,7 @@ def nodes_from_neighbors(data: Data, rows: Indices, distances: Doubles, sharpnes
 
 
 def _first_copies(rows: Indices, distances: Doubles) -> Indices:
-    """The lowest row at distance 0 from each. With gaps, that row may in turn have a lower one."""
+    """The lowest row at distance 0 from each. With missing values, it may have a lower one."""
     own = np.arange(len(rows))
     first = np.where(distances[:, 0] == 0, np.minimum(rows[:, 0], own), own)
     while (first[first] != first).any():

@@ -53,9 +53,8 @@ class GraphClustering(NeighborClustering):
         weights[:, 1:] *= nearest > 0
         starts = np.arange(0, n * k + 1, k)
         voters = np.maximum(rows.ravel(), 0)  # an absent neighbour has no weight
-        return self._count_votes(
-            pool, Sparse(weights.ravel(), voters, starts, len(self._fitted_labels))
-        )
+        votes = Sparse(weights.ravel(), voters, starts, len(self._fitted_labels))
+        return self._count_votes(pool, votes)
 
     def _count_votes(self, pool: _native.ThreadPool, votes: Sparse) -> Indices:
         winners = np.empty(len(votes), np.intp)

@@ -68,7 +68,7 @@ def read_annotations(table: Columns, chosen: Any, rows: Flags) -> list[Annotatio
 
 
 def column_tree(values: Doubles) -> Dendrogram:
-    """Average linkage of the columns, in which a gap counts as its column's mean."""
+    """Average linkage of the columns, in which a missing value counts as its column's mean."""
     d = values.shape[1]
     require_memory(4.2 * d**2, f"The tree of {d:,} columns", "Pass cluster_columns=False.")
     is_missing = np.isnan(values)

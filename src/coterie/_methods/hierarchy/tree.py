@@ -263,7 +263,7 @@ class Tree(Result):
         ----------
         X : data frame or array
             The rows of the fit. If it has the fit's columns, those are drawn, and else all.
-            A category is a column of 0 and 1, and gaps are grey.
+            A category is a column of 0 and 1, and missing values are grey.
         k, height
             The cut that is marked, as in `plot`.
         annotate : column name or list of names, optional

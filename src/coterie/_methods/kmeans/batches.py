@@ -56,9 +56,8 @@ class Batches:
         problem = self._problem(batch)
         found = self.kept.assign(problem)
         self.rows_since_look += batch.n
-        is_due = (
-            self.rows_since_look >= _ROWS_PER_CENTER * len(self.masses) or not self.masses.all()
-        )
+        interval = _ROWS_PER_CENTER * len(self.masses)
+        is_due = self.rows_since_look >= interval or not self.masses.all()
         moves = add_batch(problem, found.labels, self.kept.values, self.masses)
         self.kept = self.kept.with_moves(problem, *moves)
         if is_due:

@@ -138,7 +138,7 @@ class MixtureResult(Clustering):
     ) -> Doubles:
         """The log of the mixture's density at each row, in your units. It is lowest at outliers.
 
-        A row with gaps gets the density of the values that it has, so compare it only with rows
+        An incomplete row gets the density of the values that it has, so compare it only with rows
         that have the same columns.
         """
         rows = self._read(X, threads, progress)

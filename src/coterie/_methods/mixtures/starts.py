@@ -25,7 +25,7 @@ def initial_model(rows: RowSource, labels: object, k: int, covariance: str) -> M
     """One component for each group of a partition, fitted to its rows."""
     model = MixtureModel.standard(rows.problem.columns, k, covariance)
     if rows.problem.has_missing and not model.is_diagonal:
-        # A full covariance needs a model to impute gaps from. A diagonal fit needs none.
+        # A full covariance needs a model to impute from. A diagonal fit needs none.
         diagonal = initial_model(rows, labels, k, "diag")
         matrices = diagonal.matrices()
         pooled = np.average(matrices, 0, diagonal.weights)
@@ -39,7 +39,7 @@ def initial_model(rows: RowSource, labels: object, k: int, covariance: str) -> M
 
 
 def _coordinates(rows: LocalRows, rng: np.random.Generator) -> Doubles:
-    """Standardised numbers, and a point for each category. Only here is a gap filled in."""
+    """Standardised numbers, and a point for each category. Missing values are filled in."""
     columns = rows.problem.columns
     numbers = (rows.values[:, columns.numeric] - columns.origins) * columns.inverse_scales
     parts = [np.nan_to_num(numbers)]
