@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arrays import cluster_totals, renumber_kept, row_blocks
+from .._core.arrays import look_up, row_blocks
 from .._core.cached import cached_property
 from .._core.types import Doubles
 from .._input import Schema
@@ -46,11 +45,10 @@ class Columns:
 
     def at(self, position: int) -> Column:
         """One column, with only the categories that its rows have."""
-        return _with_used_categories(next(self.select([position])))
+        return next(self.select([position])).without_unused_levels()
 
     def __iter__(self) -> Iterator[Column]:
-        """Every column, as from `at`."""
-        return map(_with_used_categories, self.select(range(len(self.names))))
+        return map(Column.without_unused_levels, self.select(range(len(self.names))))
 
     def select(self, positions: Sequence[int]) -> Iterator[Column]:
         """The columns at these positions. Each holds numbers, times, categories or collections."""
@@ -100,16 +98,7 @@ class Columns:
                 if kind or holds_measurements(column, self.library != "numpy"):
                     return parse_column(column)
         ranks, in_order = encode(list(column.levels), column.label)
-        return replace(column, values=np.append(ranks, -1)[column.values], levels=in_order.tolist())
-
-
-def _with_used_categories(column: Column) -> Column:
-    """A categorical type keeps all its categories when a frame is cut down to a few rows."""
-    if column.levels is None:
-        return column
-    is_used = cluster_totals(column.values, len(column.levels)) > 0
-    levels = list(itertools.compress(column.levels, is_used))
-    return replace(column, values=renumber_kept(column.values, is_used), levels=levels)
+        return replace(column, values=look_up(ranks, column.values), levels=in_order.tolist())
 
 
 def as_numbers(column: Column) -> Doubles:

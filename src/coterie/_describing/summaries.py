@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.arrays import row_blocks, unique_counts
+from .._core.arrays import look_up, row_blocks, unique_counts
 from .._core.types import Doubles, Floats, Indices
 from .._input.columns import Column
 from .._input.floats import as_floats, from_seconds
@@ -182,7 +182,7 @@ def _of_categories(
 
     def categories_in(chosen: Indices) -> list[tuple[Column, Doubles]]:
         """For each column, the categories of the chosen cells and their shares."""
-        parts = columns, np.append(categories, -1)[chosen], np.append(shares, np.nan)[chosen]
+        parts = columns, look_up(categories, chosen), look_up(shares, chosen, np.nan)
         return [(replace(c, values=own), share) for c, own, share in zip(*parts, strict=True)]
 
     modes = best_cells(shares)

@@ -72,7 +72,6 @@ def _palette() -> tuple[str, ...]:
 
 
 def _rgb(shade: str) -> NDArray[Any]:
-    """From "#RRGGBB" to three numbers from 0 to 255."""
     return np.array(list(bytes.fromhex(shade[1:])))
 
 

@@ -25,8 +25,6 @@ from ._tasks import Task, broadcast, task, tree_reduce
 
 @dataclass(frozen=True)
 class LabelledBlock:
-    """A block with its labels."""
-
     block: Block
     labels: Indices  # of the rows that take part: a position in `clusters`, or -1
     clusters: NDArray[Any]

@@ -13,6 +13,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
+from .._core.arrays import look_up
 from .._core.checks import TooFewRowsError
 from .._core.types import Doubles, Floats, Indices
 from ._base import Clusterer, cluster_count, seed_of, weights_of
@@ -52,7 +53,7 @@ class Partitioner(Clusterer, abc.ABC):
         if self.result_.n_clusters < k:
             self._slots = self._repeat_clusters()
             first_centers = np.unique(self._slots, return_index=True)[1]
-            labels = np.append(first_centers, -1)[labels]
+            labels = look_up(first_centers, labels)
         self.labels_ = labels.astype(np.int32)
         self.cluster_centers_ = self._centers(X)
         self.inertia_, self.n_iter_ = self.result_.cost, self.result_.n_iter

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.arrays import cluster_totals
+from ..._core.arrays import cluster_totals, look_up
 from ..._core.cached import cached_property
 from ..._core.checks import real_number
 from ..._core.threads import make_pool
@@ -66,7 +66,7 @@ class DBSCANResult(Clustering):
         for block in stored_blocks(X, len(self.labels), "X"):
             found.append(np.empty(len(block), np.intp))
             _native.graph_nearest_cores(pool, block, self.eps, self.is_core, found[-1])
-        return np.append(self.labels, -1)[np.concatenate(found)]
+        return look_up(self.labels, np.concatenate(found))
 
     def _draw(self, ax: Axes, plane: Plane, **options: Any) -> None:
         super()._draw(ax, plane, is_border=self.is_border, **options)

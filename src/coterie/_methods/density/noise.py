@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.arrays import cluster_totals
+from ..._core.arrays import cluster_totals, look_up
 from ..._core.docs import parameters_as_in
 from ..._core.threads import make_pool
 from ..._core.types import Doubles, Floats, Indices, ProgressOption
@@ -85,7 +85,7 @@ def _nearest_stored_label(pool: _native.ThreadPool, X: Any, labels: Indices) -> 
     if is_sparse(X):  # a graph may store a pair one way
         mirrored, their_distances = nearest_member(X.T)
         rows = np.where(distances <= their_distances, rows, mirrored)
-    return np.append(labels, -1)[rows[:, 0]]
+    return look_up(labels, rows[:, 0])
 
 
 def cluster_radii(labels: Indices, k: int, distances: Doubles) -> Doubles:

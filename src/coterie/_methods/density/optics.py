@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ... import _native
-from ..._core.arrays import cluster_totals, renumber_kept
+from ..._core.arrays import cluster_totals, look_up, renumber_kept
 from ..._core.checks import one_of, real_number, whole_number
 from ..._core.threads import make_pool
 from ..._core.types import Axes, Doubles, Indices, Missing, ProgressOption, Scale
@@ -173,7 +173,7 @@ def optics(
     _native.extract_xi(data.pool, *plot, xi, min_samples, size, in_order)
     labels[order] = in_order
     labels, k = _with_copies_together(labels, *lists)
-    is_reached_within = np.append(labels, -1)[predecessors] == labels
+    is_reached_within = look_up(labels, predecessors) == labels
     return OPTICSResult(
         **fields_with_rows(data, labels, k),
         order=data.input_rows(order),

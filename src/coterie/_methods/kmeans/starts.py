@@ -32,7 +32,6 @@ def read_init(problem: Problem, init: Any, k: int, *, splits_copies: bool = Fals
 def initial_centers(
     problem: Problem, model: _native.Model, start: Start, k: int, seed: int
 ) -> None:
-    """Give the model its k centres."""
     if not isinstance(start, str):
         model.start_at(start)
     elif start == "hierarchical":
