@@ -8,9 +8,12 @@ from sklearn.base import clone
 from stored_estimators import EXAMPLES, FOLDER, answers
 from support import same_partition
 
+FILES = sorted(FOLDER.glob("estimators-*.pickle"))
+if np.__version__.startswith("1."):  # the later files hold a random generator of NumPy 2
+    FILES = FILES[:1]
 STORED = [
     pytest.param(name, *fit, id=f"{path.stem}-{name}")
-    for path in sorted(FOLDER.glob("estimators-*.pickle"))
+    for path in FILES
     for name, fit in pickle.loads(path.read_bytes()).items()
 ]
 

@@ -194,6 +194,14 @@ def test_squares_out_of_range_are_refused(metric, unit):
         ct.evaluate(unit * column([0, 1, 5, 6]), [0, 0, 1, 1], metric=metric)
 
 
+@pytest.mark.parametrize("unit", [2.0**800, 2.0**-1000])
+def test_medians_take_the_range_of_manhattan_distances(unit):
+    X, labels = unit * column([0, 1, 3, 10, 12]), [0, 0, 0, 1, 1]
+    found = ct.evaluate(X, labels, metric="manhattan", pairwise=False)
+    assert (found.prototype_cohesion / unit).tolist() == [3, 2]
+    assert (found.overall_separation / unit).tolist() == [2, 8]
+
+
 @pytest.mark.parametrize("unit", [2.0**80, 2.0**-80])
 def test_sums_of_squares_need_not_fit_float32(unit):
     X = (unit * column([0, 1, 5, 6])).astype(np.float32)

@@ -24,10 +24,15 @@ def medians(partition: Partition) -> tuple[Rows, Doubles]:
 
 
 def _as_in_k_medians(data: Data, rows: Indices, labels: Indices, k: int) -> tuple[Doubles, Doubles]:
+    unit = 1.0
+    if data.largest > 1e100 or 0 < data.largest < 1e-100:  # k-medians takes a narrower range
+        unit = 2.0**500 if data.largest > 1 else 2.0**-500
+        data = Data.of(data.schema, data.pool, data.dense / unit, data.weights)
     problem = Problem(data)
     model = problem.model(k, rows)
     model.start_with_groups(labels, k)
-    return problem.from_model(model.centers()), problem.as_costs(model.cluster_costs())
+    centers, costs = problem.from_model(model.centers()), problem.as_costs(model.cluster_costs())
+    return centers * unit, costs * unit
 
 
 def _of_sparse_rows(data: Data, members: Indices) -> tuple[Sparse, float]:
