@@ -661,6 +661,11 @@ def test_a_column_of_weights():
     assert_like(scores, ct.silhouette(frame, local, sample_weight=frame.w))
 
 
+def test_the_blocks_stay_on_the_workers_of_a_client_that_is_not_the_default(client):
+    blocks = _reading.read(chunked(blobs(600, 3, 4)), Options()).blocks
+    assert len(client.futures_of(blocks)) == len(blocks) == 4
+
+
 def test_a_worker_may_die_in_mid_fit(client):
     X, doomed = blobs(600, 3, 4, 1.0), []
 

@@ -143,14 +143,21 @@ def _listed(*parts: Any) -> tuple[Any, ...]:
     return parts
 
 
+def _client() -> Any:
+    """The `dask.distributed` client that runs the tasks, or None for a local scheduler."""
+    owner = getattr(dask.base.get_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "scheduler_info") else None
+
+
 def persist(parts: Iterable[Task]) -> list[Task]:
+    if client := _client():  # `dask.persist` of 2025.5 gathers them for a non-default client
+        return client.persist(list(parts), optimize_graph=False)
     return list(dask.persist(*parts, optimize_graph=False))
 
 
 def can_persist(n_bytes: float) -> bool:
     """Whether so many bytes can be kept in the workers' memory, or else in this machine's."""
-    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
-    if hasattr(client, "scheduler_info"):
+    if client := _client():
         workers = client.scheduler_info(n_workers=-1)["workers"]
         limits = [worker["memory_limit"] for worker in workers.values()]
         if limits and all(limits):
