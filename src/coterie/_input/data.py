@@ -161,7 +161,7 @@ class Data:
 
     def expand(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
         """From a value for each prepared row to one for each input row."""
-        return values if self.n == len(self.dropped) else expand(values, self.dropped, fill)
+        return expand(values, self.dropped, fill)
 
     def input_rows(self, rows: Indices) -> Indices:
         """From positions among the prepared rows to positions in the input. -1 stays -1."""

@@ -50,16 +50,16 @@ class NeighborClustering(Clustering):
 
     def _label(self, pool: _native.ThreadPool, rows: Indices, distances: Floats) -> Indices:
         """Label new rows, given their `_n_voters` nearest fitted rows and the distances to them."""
-        return self._labels_or_none[rows[:, 0]]
+        return self._neighbor_labels[rows[:, 0]]
 
     @cached_property
-    def _labels_or_none(self) -> Indices:
-        """The labels of the rows that took part. At position -1, for no row, it has -1."""
+    def _neighbor_labels(self) -> Indices:
+        """The labels of the rows that took part. A last entry of -1 is for "no neighbour"."""
         return np.append(self.labels[~self.dropped], -1)
 
     @cached_property
     def _fitted_labels(self) -> Indices:
-        return self._labels_or_none[:-1]
+        return self._neighbor_labels[:-1]
 
     @cached_property
     def _index(self) -> RowIndex:

@@ -10,6 +10,7 @@ from .mixtures import *  # noqa: F403
 from .neighbors import *  # noqa: F403
 from .prototypes import *  # noqa: F403
 from .reachability import *  # noqa: F403
+from .rows import *  # noqa: F403
 from .spaces import *  # noqa: F403
 from .splits import *  # noqa: F403
 from .stopping import *  # noqa: F403

@@ -4,6 +4,7 @@
 include "thread_pool.pxi"
 include "buffers.pxi"
 include "spaces.pxi"
+include "rows.pxi"
 include "neighbors.pxi"
 include "tables.pxi"
 include "splits.pxi"

@@ -25,15 +25,6 @@ cdef extern from "spaces/dense.h" nogil:
     void ct_dense_init(ct_dense *, ct_isa, ct_points, ct_metric, const uint8_t *, cbool)
 
 
-cdef extern from "spaces/row_scans.h" nogil:
-    ctypedef struct ct_magnitudes:
-        cbool finite
-        double largest, smallest
-
-    ct_magnitudes ct_scan_magnitudes(ct_pool *, const ct_points *)
-    void ct_unit_rows(ct_pool *, const ct_points *, cbool, void *, uint8_t *)
-
-
 cdef extern from "spaces/compact.h" nogil:
     enum:
         CT_COMPACT_MIN_COLUMNS
@@ -151,10 +142,6 @@ cdef extern from "spaces/termwise.h" nogil:
         void *context
 
     void ct_termwise_init(ct_pool *, ct_termwise *, ct_termwise_rows, ct_type)
-
-
-cdef extern from "spaces/whitening.h" nogil:
-    void ct_whiten(ct_pool *, const ct_points *, const double *, void *)
 
 
 cdef extern from "spaces/function.h" nogil:
@@ -445,44 +432,6 @@ cdef class MatrixSpace(Space):
             fault = ct_matrix_fault(&pool.c, &self.matrix)
         pool.finish()
         return None if fault < 0 else divmod(fault, self.c.n)
-
-
-def scan_values(ThreadPool pool, values):
-    cdef ct_points points = as_stored_points(values)
-    cdef ct_magnitudes found
-    with nogil:
-        found = ct_scan_magnitudes(&pool.c, &points)
-    pool.finish()
-    return found.finite, found.largest, found.smallest
-
-
-def unit_rows(ThreadPool pool, values, bint center, out, is_zero):
-    cdef ct_points points = as_points(values)
-    cdef void *rows = address(out)
-    cdef uint8_t *flags = as_bytes(is_zero)
-    with nogil:
-        ct_unit_rows(&pool.c, &points, center, rows, flags)
-    pool.finish()
-
-
-def whiten(ThreadPool pool, values, matrix, out):
-    cdef ct_points points = as_points(values)
-    if matrix.shape != (points.d, points.d):
-        raise ValueError("expected a row and a column of the matrix for each column")
-    cdef const double *whitening = as_doubles(matrix)
-    cdef void *rows = address(out)
-    with nogil:
-        ct_whiten(&pool.c, &points, whitening, rows)
-    pool.finish()
-
-
-def sparse_unit_rows(ThreadPool pool, rows, out, is_zero):
-    cdef ct_csr csr = as_csr(rows)
-    cdef void *values = address(out)
-    cdef uint8_t *flags = as_bytes(is_zero)
-    with nogil:
-        ct_sparse_unit_rows(&pool.c, &csr, values, flags)
-    pool.finish()
 
 
 def pdist(ThreadPool pool, Space space, out):

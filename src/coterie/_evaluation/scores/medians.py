@@ -18,14 +18,15 @@ def medians(partition: Partition) -> tuple[Rows, Doubles]:
     """Each cluster's median, and the sum of its rows' distances to that median."""
     data, order = partition.data, partition.order
     if data.sparse is None:
-        return _as_in_k_medians(data, order, partition.labels[order], partition.k)
+        return _of_dense_rows(data, order, partition.labels[order], partition.k)
     found = [_of_sparse_rows(data, members) for members in np.split(order, partition.starts[1:-1])]
     return stack([row for row, _ in found]), np.array([cost for _, cost in found])
 
 
-def _as_in_k_medians(data: Data, rows: Indices, labels: Indices, k: int) -> tuple[Doubles, Doubles]:
+def _of_dense_rows(data: Data, rows: Indices, labels: Indices, k: int) -> tuple[Doubles, Doubles]:
+    """The medians and costs of a k-medians model that starts from these labels."""
     unit = 1.0
-    if data.largest > 1e100 or 0 < data.largest < 1e-100:  # k-medians takes a narrower range
+    if data.largest > 1e100 or 0 < data.largest < 1e-100:  # near the limits of k-medians
         unit = 2.0**500 if data.largest > 1 else 2.0**-500
         data = Data.of(data.schema, data.pool, data.dense / unit, data.weights)
     problem = Problem(data)
@@ -46,7 +47,7 @@ def _of_sparse_rows(data: Data, members: Indices) -> tuple[Sparse, float]:
     if is_common.any():
         common = replace(rows, columns=places, n_columns=len(columns)).of_columns(is_common)
         dense = Data.of(data.schema, data.pool, common.toarray(), weights)
-        (median,), (rest,) = _as_in_k_medians(dense, np.arange(n), np.zeros(n, np.intp), 1)
+        (median,), (rest,) = _of_dense_rows(dense, np.arange(n), np.zeros(n, np.intp), 1)
         cost += rest
     row = Sparse(median, columns[is_common], np.array([0, len(median)]), rows.n_columns)
     return row.where(median != 0), cost
